@@ -1,0 +1,1 @@
+"""Files to typed tables: formats, account classes, completeness checks and the engagement file."""

@@ -1,0 +1,65 @@
+"""How one file was read, and the proof that nothing in it was lost."""
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Literal
+
+import polars as pl
+from pydantic import BaseModel
+
+from ledgertrace.books.book import Kind
+
+
+class Totals(BaseModel):
+    """The records and money of one currency."""
+
+    currency: str | None
+    records: int
+    debits: Decimal
+    credits: Decimal
+
+
+class LeftOut(BaseModel):
+    """Rows that are not records, for one reason."""
+
+    reason: str
+    lines: list[int]
+    sheet: str | None = None
+
+
+class Check(BaseModel):
+    """One completeness check. A `gap` is something that the auditor should clear with the client."""
+
+    name: str
+    outcome: Literal["agrees", "gap", "note"]
+    detail: str
+    lines: list[int] = []
+
+
+class Source(BaseModel):
+    """One input file: what it is, what was decided about it, and what it adds up to."""
+
+    file: str
+    sha256: str = ""
+    format: str
+    kind: Kind
+    records: int = 0
+    debits: Decimal | None = None
+    credits: Decimal | None = None
+    totals: list[Totals] = []
+    first_date: date | None = None
+    last_date: date | None = None
+    columns: dict[str, str] = {}
+    date_order: str | None = None
+    number_style: str | None = None
+    left_out: list[LeftOut] = []
+    checks: list[Check] = []
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a format's reader returns: the file's description, and its records in the schema of its kind."""
+
+    source: Source
+    records: pl.DataFrame

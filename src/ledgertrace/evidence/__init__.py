@@ -1,0 +1,1 @@
+"""Nulls, episodes, p-values and multiple testing: how surprising a sequence is."""

@@ -1,0 +1,1 @@
+"""Findings to HTML, Excel and JSON."""
