@@ -1,0 +1,68 @@
+"""Find long-running fraud in accounting records with Markov models.
+
+`scan` tests books and writes a workpaper. The other names are the modelling library underneath it.
+Each is imported on first use, so that the command line starts at once.
+"""
+
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ledgertrace.books.engagement import Engagement
+    from ledgertrace.errors import InputError
+    from ledgertrace.evidence.episodes import find_episodes
+    from ledgertrace.models import (
+        BicTree,
+        ContextTreeWeighting,
+        MarkovChain,
+        MarkovMixture,
+        Sequences,
+        SuffixTree,
+        select_components,
+        select_order,
+    )
+    from ledgertrace.scan import Scan, scan
+
+__all__ = [
+    "BicTree",
+    "ContextTreeWeighting",
+    "Engagement",
+    "InputError",
+    "MarkovChain",
+    "MarkovMixture",
+    "Scan",
+    "Sequences",
+    "SuffixTree",
+    "find_episodes",
+    "scan",
+    "select_components",
+    "select_order",
+]
+
+_OUTSIDE_MODELS = {
+    "Engagement": "books.engagement",
+    "InputError": "errors",
+    "Scan": "scan",
+    "find_episodes": "evidence.episodes",
+    "scan": "scan",
+}
+
+
+class _Package(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module 'ledgertrace' has no attribute {name!r}")
+        return getattr(import_module(f"ledgertrace.{_OUTSIDE_MODELS.get(name, 'models')}"), name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Importing the module `ledgertrace.scan` would otherwise hide the function of the same name.
+        if not (name in __all__ and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        return __all__
+
+
+sys.modules[__name__].__class__ = _Package

@@ -12,6 +12,13 @@ from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.method import Method
 from ledgertrace.schemes.pattern import Pattern
 
+# A lead this unlikely within its own test is shown, as secondary if no more. With seven tests, an honest
+# book then averages under one such finding.
+WORTH_A_LOOK = 0.1
+
+# The scheme that reports repetition which no named scheme explains.
+GENERAL_SCREEN = "sequence"
+
 
 class CannotTestError(Exception):
     """The book lacks what the test needs. The message is the reason that the workpaper gives."""

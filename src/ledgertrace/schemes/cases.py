@@ -1,0 +1,110 @@
+"""Run the schemes on the books, at one false-alarm rate for all of them together."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import polars as pl
+
+from ledgertrace.books.book import Book, Kind
+from ledgertrace.books.engagement import Engagement
+from ledgertrace.evidence.significance import after_search
+from ledgertrace.schemes.ledger import Ledger
+from ledgertrace.schemes.merging import RatedLead, merge_into_findings
+from ledgertrace.schemes.method import Method
+from ledgertrace.schemes.registry import SCHEMES
+from ledgertrace.schemes.results import Finding, Test
+from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Routine, Scheme, Screening
+
+_KIND_NAMES = {
+    Kind.JOURNAL: "a journal",
+    Kind.RECEIVABLES: "a receivables ledger",
+    Kind.BANK: "bank statements",
+    Kind.SERIES: "a series of returns or balances",
+    Kind.EVENTS: "coded events",
+}
+
+
+@dataclass(frozen=True)
+class Examination:
+    """What the schemes found. `screenings` counts the runs of a scheme on a book that share the error rate."""
+
+    findings: list[Finding]
+    tests: list[Test]
+    routines: list[Routine]
+    methods: list[Method]
+    screenings: int
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    scheme: Scheme
+    book: Book
+    screening: Screening | None = None
+    obstacle: str = ""
+
+
+def examine(
+    books: Sequence[Book],
+    engagement: Engagement,
+    schemes: Sequence[Scheme] = SCHEMES,
+    *,
+    screenings: int | None = None,
+    money_only: bool = False,
+) -> Examination:
+    """Screen each book for each scheme, and merge the leads into findings.
+
+    To measure the tests themselves, `screenings` shares the error rate as a larger scan would, and
+    `money_only` judges each lead without its sequence evidence.
+    """
+    attempts = [attempt for book in books for attempt in _screen_book(book, engagement, schemes)]
+    run = [(attempt, attempt.screening) for attempt in attempts if attempt.screening]
+    screenings = screenings or len(run)
+    leads = [
+        RatedLead(attempt.scheme.name, attempt.book, lead, after_search(p_value, screenings))
+        for attempt, screening in run
+        for lead in screening.leads
+        if (p_value := lead.money_p_value if money_only else lead.p_value) <= WORTH_A_LOOK
+    ]
+    return Examination(
+        findings=merge_into_findings(leads, [scheme.name for scheme in schemes], engagement),
+        tests=[_account_for(scheme, attempts) for scheme in schemes],
+        routines=[routine for _, screening in run for routine in screening.routines],
+        methods=[screening.method for _, screening in run if screening.method],
+        screenings=screenings,
+    )
+
+
+def _screen_book(book: Book, engagement: Engagement, schemes: Sequence[Scheme]) -> list[_Attempt]:
+    ledger = Ledger(book, engagement)
+
+    def attempt(scheme: Scheme) -> _Attempt:
+        try:
+            return _Attempt(scheme, book, scheme.screen(ledger))
+        except CannotTestError as obstacle:
+            return _Attempt(scheme, book, obstacle=str(obstacle))
+
+    if book.kind is Kind.JOURNAL:
+        ledger.postings  # noqa: B018 (built here so that the threads do not each build it)
+    with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
+        return list(threads.map(attempt, [scheme for scheme in schemes if book.kind in scheme.kinds]))
+
+
+def _account_for(scheme: Scheme, attempts: list[_Attempt]) -> Test:
+    """Say what a scheme searched, and why it could not search the rest."""
+    own = [attempt for attempt in attempts if attempt.scheme is scheme]
+    if not own:
+        needed = " or ".join(name for kind, name in _KIND_NAMES.items() if kind in scheme.kinds)
+        return Test(scheme=scheme.name, status="not-run", reason=f"it needs {needed}")
+
+    def about(attempt: _Attempt, text: str) -> str:
+        return f"{attempt.book.label}: {text}" if len(own) > 1 else text
+
+    searched = [about(attempt, attempt.screening.searched) for attempt in own if attempt.screening]
+    obstacles = [about(attempt, attempt.obstacle) for attempt in own if not attempt.screening]
+    return Test(
+        scheme=scheme.name,
+        status="run" if searched else "not-run",
+        reason="; ".join(obstacles) or None,
+        searched=searched,
+    )
