@@ -32,3 +32,10 @@ class Engagement(BaseModel):
     related_parties: list[str] = []
     accounts: dict[str, AccountClass] = {}
     files: dict[str, FileSettings] = {}
+
+    def settings(self, file: str) -> FileSettings:
+        """Give the settings of one file: its own, over those under `"*"`, which stands for every file."""
+        shared, own = (self.files.get(name, FileSettings()) for name in ("*", file))
+        return FileSettings(
+            **(shared.model_dump(exclude_defaults=True) | own.model_dump(exclude_defaults=True))
+        )

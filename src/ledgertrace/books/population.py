@@ -1,28 +1,89 @@
 """From the files that an auditor names to the books that a scan tests."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from pydantic import BaseModel
+import polars as pl
 
-from ledgertrace.books.book import AccountClass, Book
+from ledgertrace.books.book import ACCOUNT_CLASS, NAME, AccountClass, Book, Kind
+from ledgertrace.books.classes import Account, classify
 from ledgertrace.books.engagement import Engagement
-from ledgertrace.books.source import Source
+from ledgertrace.books.read import name_inputs, read_inputs
+from ledgertrace.books.source import Reading, Source
+from ledgertrace.books.totals import with_currency, with_totals
 
-
-class Account(BaseModel):
-    """A ledger account, its class, and what the class rests on."""
-
-    account: str
-    name: str | None
-    account_class: AccountClass
-    basis: str
+__all__ = ["Account", "Population", "load"]
 
 
 @dataclass(frozen=True)
 class Population:
-    """Everything that was read. `engagement` holds the auditor's settings with the guesses filled in."""
+    """Everything that was read. `engagement` holds the auditor's settings with the guesses filled in.
+
+    `paths` gives the file behind each `Source.file`; a data frame has none.
+    """
 
     sources: list[Source]
     books: list[Book]
     accounts: list[Account]
     engagement: Engagement
+    paths: dict[str, Path] = field(default_factory=dict)
+
+
+def load(inputs: Sequence[Path | pl.DataFrame], engagement: Engagement) -> Population:
+    """Read and check files or frames, and merge them into one book for each kind and currency."""
+    named = name_inputs(inputs)
+    readings = [
+        with_currency(reading, engagement.settings(reading.source.file).currency)
+        for reading in read_inputs(named, engagement)
+    ]
+    sources = [with_totals(reading) for reading in readings]
+    merged = {kind: records for kind in Kind if (records := _merge(readings, kind)) is not None}
+
+    accounts: list[Account] = []
+    if Kind.JOURNAL in merged:
+        chosen = dict.fromkeys(engagement.own_accounts, AccountClass.CASH) | engagement.accounts
+        accounts = classify(merged[Kind.JOURNAL], chosen)
+        merged[Kind.JOURNAL] = _with_classes(merged[Kind.JOURNAL], accounts)
+
+    return Population(
+        sources=sources,
+        books=[book for kind, records in merged.items() for book in _by_currency(kind, records)],
+        accounts=accounts,
+        engagement=engagement,
+        paths={name: path for name, path in named.items() if isinstance(path, Path)},
+    )
+
+
+def _merge(readings: list[Reading], kind: Kind) -> pl.DataFrame | None:
+    """Stack the records of one kind in the order of their files' names, keeping entries apart."""
+    frames, first_entry = [], 0
+    for reading in sorted(readings, key=lambda reading: reading.source.file):
+        if reading.source.kind is kind and (records := reading.records).height:
+            if kind is Kind.JOURNAL:
+                if first_entry:
+                    records = records.with_columns(pl.col("entry_id") + first_entry)
+                first_entry = records.select(pl.max("entry_id")).item() + 1
+            frames.append(records)
+    return pl.concat(frames) if frames else None
+
+
+def _with_classes(journal: pl.DataFrame, accounts: list[Account]) -> pl.DataFrame:
+    """Put its account's class on each line."""
+    codes = pl.Series([account.account for account in accounts], dtype=NAME).to_physical()
+    no_account = int(codes.to_numpy().max(initial=0)) + 1
+    classes = pl.Series([account.account_class.value for account in accounts], dtype=ACCOUNT_CLASS)
+    lookup = pl.repeat(AccountClass.UNKNOWN.value, no_account + 1, dtype=ACCOUNT_CLASS, eager=True)
+    lookup = pl.Series(lookup.to_physical().scatter(codes, classes.to_physical())).cat.to(ACCOUNT_CLASS)
+    return journal.with_columns(
+        account_class=lookup.gather(journal["account"].to_physical().fill_null(no_account))
+    )
+
+
+def _by_currency(kind: Kind, records: pl.DataFrame) -> list[Book]:
+    """Split records by currency. Those that state none join the others, if these have just one."""
+    stated = sorted(records["currency"].unique().drop_nulls()) if "currency" in records.columns else []
+    if len(stated) < 2:
+        return [Book(kind, records, stated[0] if stated else None)]
+    parts = ((name, records.filter(pl.col("currency").eq_missing(name))) for name in (*stated, None))
+    return [Book(kind, part, name) for name, part in parts if part.height]

@@ -1,0 +1,100 @@
+"""The class of each ledger account: from its file, its name, its number, its neighbours or its postings."""
+
+from bisect import bisect
+from collections.abc import Mapping
+
+import polars as pl
+from pydantic import BaseModel
+
+from ledgertrace.books.book import AccountClass as Class
+from ledgertrace.books.classes.activity import Activity, describe_accounts, main_flows
+from ledgertrace.books.classes.behaviour import infer_classes
+from ledgertrace.books.classes.charts import Chart, recognise
+from ledgertrace.books.classes.names import Rule, match_names
+
+_RESULTS = (Class.REVENUE, Class.EXPENSE, Class.PAYROLL)
+_LIABILITIES = (Class.PAYABLE, Class.DEBT, Class.OTHER_LIABILITY, Class.EQUITY)
+_ASSETS = (Class.CASH, Class.RECEIVABLE, Class.INVENTORY, Class.LOAN_ASSET, Class.OTHER_ASSET)
+
+_Guess = tuple[Class, str]
+
+
+class Account(BaseModel):
+    """A ledger account, its class, and what the class rests on."""
+
+    account: str
+    name: str | None
+    account_class: Class
+    basis: str
+
+
+def classify(journal: pl.DataFrame, chosen: Mapping[str, Class]) -> list[Account]:
+    """Class every account of a journal. The auditor's `chosen` classes replace guesses, and cause none."""
+    accounts = describe_accounts(journal)
+    if not accounts:
+        return []
+    rules = match_names(pl.Series([account.name or account.account for account in accounts]))
+    flows = main_flows(journal, [account.account for account in accounts])
+    certain = {
+        account.account: kind
+        for account, rule in zip(accounts, rules, strict=True)
+        if (
+            kind := account.stated
+            or (rule.account_class if rule and rule.firm and not rule.if_credit else None)
+        )
+    }
+    chart = recognise(accounts, certain, flows)
+    guesses = {
+        account.account: guess
+        for account, rule in zip(accounts, rules, strict=True)
+        if (guess := _from_labels(account, rule, chart))
+    }
+    guesses |= _from_neighbours(accounts, guesses)
+    known = {account: kind for account, (kind, _) in guesses.items()}
+    guesses |= {name: (kind, "its postings") for name, kind in infer_classes(accounts, known, flows).items()}
+
+    classed = []
+    for account in accounts:
+        kind, basis = guesses.get(account.account, (Class.UNKNOWN, "nothing in the books shows its class"))
+        if chosen.get(account.account, kind) is not kind:
+            kind, basis = chosen[account.account], "the engagement file"
+        classed.append(Account(account=account.account, name=account.name, account_class=kind, basis=basis))
+    return classed
+
+
+def _from_labels(account: Activity, rule: Rule | None, chart: Chart | None) -> _Guess | None:
+    if account.stated:
+        return account.stated, "stated in the file"
+    numbered = chart.classify(account.number) if chart else None
+    if chart and numbered and (rule is None or _number_wins(chart, numbered, rule)):
+        return numbered, f"its number, in the {chart.name} chart"
+    if rule is None:
+        return None
+    if rule.if_credit is None:
+        return rule.account_class, "its name"
+    if rule.if_credit is Class.DEBT and numbered in _ASSETS + _LIABILITIES:
+        return (Class.DEBT if numbered in _LIABILITIES else rule.account_class), "its name and number"
+    is_credit = account.net < 0 if rule.if_credit is Class.DEBT else account.leans_to_credit
+    return (rule.if_credit if is_credit else rule.account_class), "its name and postings"
+
+
+def _number_wins(chart: Chart, numbered: Class, rule: Rule) -> bool:
+    """Names beat numbers, unless the name is only a topic or a standard chart rules it out."""
+    in_results = rule.account_class in _RESULTS
+    if not rule.firm:
+        return not (in_results and numbered in _RESULTS) or chart.standard
+    # A customer's or supplier's own account bears the party's name, which may be "Bank of the North".
+    personal = numbered in (Class.RECEIVABLE, Class.PAYABLE) and rule.account_class is not Class.ACCRUAL
+    return chart.standard and (personal or in_results != (numbered in _RESULTS))
+
+
+def _from_neighbours(accounts: list[Activity], guesses: Mapping[str, _Guess]) -> dict[str, _Guess]:
+    """Give an account the class of those numbered just before and after it, where the two agree."""
+    numbers = {a.account: (len(a.number), a.number) for a in accounts if a.number}
+    classed = sorted((number, guesses[name][0]) for name, number in numbers.items() if name in guesses)
+    found = {}
+    for name, number in numbers.items():
+        place = bisect(classed, number, key=lambda pair: pair[0])
+        if name not in guesses and 0 < place < len(classed) and classed[place - 1][1] is classed[place][1]:
+            found[name] = (classed[place][1], "the accounts numbered next to it")
+    return found

@@ -1,0 +1,105 @@
+"""What a journal shows of each account: its labels, its sides, and the accounts that it is posted against."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.books.book import AccountClass
+
+# Reversals and the closing entry put up to a sixth of an income or cost account's lines on its other side.
+ONE_SIDED = 0.83
+
+# "1010", "1010 Checking", "411DUPONT", "GL-1010", "01-1010-000" or "Sales (200)".
+_NUMBER = re.compile(r"^(?:[A-Za-z]{1,3}[-_ ]?|\d{1,3}[-.](?=\d{4}))?(\d[\d.]*)|\((\d+)\)$")
+
+
+@dataclass(frozen=True)
+class Activity:
+    """One account. `stated` is the class that its file gives it, if any."""
+
+    account: str
+    name: str | None
+    stated: AccountClass | None
+    number: str | None
+    debit_lines: int
+    credit_lines: int
+    net: int
+
+    @property
+    def lines(self) -> int:
+        """How many lines it has, counting at least one."""
+        return max(self.debit_lines + self.credit_lines, 1)
+
+    @property
+    def leans_to_credit(self) -> bool:
+        """Whether most of its lines are credits. Lines outlast a closing entry, as a balance does not."""
+        return (self.credit_lines, 0) > (self.debit_lines, self.net)
+
+    @property
+    def one_sided(self) -> bool:
+        """Whether it behaves like income or a cost, which pile up on one side."""
+        return max(self.debit_lines, self.credit_lines) >= ONE_SIDED * self.lines
+
+
+class Flow(NamedTuple):
+    """The entries whose largest debit is to one account and whose largest credit is to another."""
+
+    entries: int
+    amount: int
+
+
+Flows = dict[tuple[str, str], Flow]
+
+
+def describe_accounts(journal: pl.DataFrame) -> list[Activity]:
+    """List a journal's accounts in order, each under the name and stated class that most of its lines have."""
+    amount = pl.col("amount")
+    labelled = (
+        journal.lazy()
+        .group_by("account", "account_name", "account_class")
+        .agg(debits=(amount > 0).sum(), credits=(amount < 0).sum(), net=amount.sum(), lines=pl.len())
+        .drop_nulls("account")
+        .with_columns(pl.col("account", "account_name", "account_class").cast(pl.String))
+        .sort("account", "lines", "account_name", "account_class", descending=[False, True, False, False])
+        .group_by("account", maintain_order=True)
+        .agg(pl.col("account_name", "account_class").drop_nulls().first(), pl.sum("debits", "credits", "net"))
+        .collect(engine="streaming")
+    )
+    return [
+        Activity(account, name, AccountClass(stated) if stated else None, _number(account), *figures)
+        for account, name, stated, *figures in labelled.iter_rows()
+    ]
+
+
+def _number(account: str) -> str | None:
+    found = _NUMBER.search(account)
+    return (found[1] or found[2]).replace(".", "") if found else None
+
+
+def main_flows(journal: pl.DataFrame, accounts: list[str]) -> Flows:
+    """Count the entries between each pair of accounts. Of equal lines, the last account is the main one."""
+    entry, amount = journal["entry_id"].to_numpy(), journal["amount"].fill_null(0).to_numpy()
+    codes = pl.Series(accounts, dtype=journal["account"].dtype).to_physical().to_numpy()
+    no_account = int(codes.max(initial=0)) + 1
+    rank = np.full(no_account + 1, -1, dtype=np.int32)
+    rank[codes] = np.arange(len(accounts))
+    account = journal["account"].to_physical().fill_null(no_account).to_numpy()
+    columns = {}
+    for side, extreme in (("credit", np.minimum), ("debit", np.maximum)):
+        largest = np.zeros(int(entry.max(initial=0)) + 1, dtype=np.int64)
+        extreme.at(largest, entry, amount)
+        main = np.flatnonzero((amount == largest[entry]) & (amount != 0))
+        columns[side] = np.full(len(largest), -1, dtype=np.int32)
+        np.maximum.at(columns[side], entry[main], rank[account[main]])
+    pairs = (
+        pl.LazyFrame({**columns, "amount": largest})
+        .filter(pl.col("debit") >= 0, pl.col("credit") >= 0, pl.col("debit") != pl.col("credit"))
+        .group_by("debit", "credit")
+        .agg(pl.len(), pl.sum("amount"))
+        .sort("debit", "credit")
+        .collect()
+    )
+    return {(accounts[debit], accounts[credit]): Flow(*flow) for debit, credit, *flow in pairs.iter_rows()}
