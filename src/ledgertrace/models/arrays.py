@@ -1,0 +1,69 @@
+"""Array types and the few array idioms that the models share."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ledgertrace.errors import InputError
+
+Ints = NDArray[np.signedinteger[Any]]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Array = TypeVar("Array", bound=NDArray[Any])
+
+# Counting into a table beats sorting until the table has this many slots for each key.
+SLOTS_PER_KEY = 4
+
+
+def frozen(array: Array) -> Array:
+    """Make an array read-only, so that a fitted model cannot be changed through it."""
+    array.flags.writeable = False
+    return array
+
+
+def whole_number(name: str, value: object, least: int = 0) -> int:
+    """Check a setting that counts something."""
+    if not isinstance(value, int | np.integer) or value < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def run_starts(keys: Ints) -> Ints:
+    """Find where each run of equal keys begins. The keys of a 2-D array are its columns."""
+    changed = np.ones(keys.shape[-1], dtype=bool)
+    differs = keys[..., 1:] != keys[..., :-1]
+    changed[1:] = differs if keys.ndim == 1 else differs.any(axis=0)
+    return np.flatnonzero(changed)
+
+
+def tally(keys: Ints, weights: Ints | None = None) -> tuple[Ints, Ints]:
+    """Return the distinct keys in order, and the count or summed weight of each."""
+    if len(keys) and keys.max() < SLOTS_PER_KEY * len(keys):
+        sums = np.bincount(keys, weights)
+        distinct = np.flatnonzero(sums > 0)
+        return distinct, sums[distinct].astype(np.int64)
+    if weights is None:
+        return np.unique(keys, return_counts=True)
+    order = np.argsort(keys)
+    starts = run_starts(keys[order])
+    return keys[order[starts]], np.add.reduceat(weights[order], starts)
+
+
+def look_up(ordered: Ints, keys: Ints) -> tuple[Ints, Mask]:
+    """Find each key in a sorted array: its index, and whether it is there at all."""
+    if not len(ordered):
+        return np.zeros(len(keys), dtype=np.int64), np.zeros(len(keys), dtype=bool)
+    index = np.minimum(np.searchsorted(ordered, keys), len(ordered) - 1)
+    return index, ordered[index] == keys
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """Join the ranges `start, ..., start + length - 1` end to end."""
+    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+
+
+def x_log_x(values: Ints | Floats) -> Floats:
+    """Compute x ln x, which is 0 at 0."""
+    products: Floats = values * np.log(np.where(values > 0, values, 1.0))
+    return products

@@ -1,0 +1,172 @@
+"""Models in which the next state depends on a context, and the contexts that they report."""
+
+from abc import abstractmethod
+from bisect import bisect
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from ledgertrace.errors import InputError
+from ledgertrace.models.arrays import Floats, Ints
+from ledgertrace.models.counts import HALF, CountTree, smooth
+from ledgertrace.models.labels import State
+from ledgertrace.models.model import Model
+from ledgertrace.models.sequences import Sequences
+from ledgertrace.models.summary import MOST_ROWS, Summary
+from ledgertrace.models.windows import Windows
+
+# Sampling remembers next-state distributions up to this many numbers in all.
+REMEMBERED_CHANCES = 1 << 21
+# A picture of more contexts than this cannot be read. The most frequent are drawn.
+MOST_DRAWN = 60
+
+
+@dataclass(frozen=True)
+class Context:
+    """A stretch of the past, most recent state first, and what came next.
+
+    `counts` holds the states that followed, most frequent first. `divergence` is the Kullback-Leibler
+    divergence, in nats, from the parent: the same context without its oldest state.
+    """
+
+    context: tuple[State, ...]
+    counts: dict[State, int]
+    total: int
+    divergence: float
+    leaf: bool
+    _data: Sequences | None = field(repr=False, compare=False)
+    _skipped: int = field(repr=False, compare=False)
+
+    @property
+    def follows(self) -> State:
+        """The state that came next most often."""
+        return next(iter(self.counts))
+
+    @property
+    def share(self) -> float:
+        """How often that state came next."""
+        return self.counts[self.follows] / self.total
+
+    @property
+    def positions(self) -> Ints:
+        """The counted steps that followed this context, as rows of (sequence, step)."""
+        if self._data is None:
+            raise InputError("A saved model holds no data. Use Sequences(data).find(context) instead.")
+        return self._data.find(self.context, self._skipped)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ContextModel(Model):
+    """A model that looks at most `depth` steps back. `data` is what it was fitted to, unless it was loaded."""
+
+    depth: int
+    data: Sequences | None
+
+    @property
+    @abstractmethod
+    def _tree(self) -> CountTree: ...
+
+    @abstractmethod
+    def _headline(self) -> str: ...
+
+    @property
+    def _smoothing(self) -> float:
+        return HALF
+
+    @property
+    def _skipped(self) -> int:
+        """How many steps at the start of each sequence served as context only."""
+        return self.depth
+
+    @property
+    def _memory(self) -> int:
+        """How many steps back a prediction really looks."""
+        return len(self._tree.levels) - 1
+
+    @cached_property
+    def nodes(self) -> tuple[Context, ...]:
+        """Every context of the tree that occurred, each before its children, starting with the root."""
+        levels, size = self._tree.levels, len(self.states)
+        nodes = {}
+        for depth, (level, paths) in enumerate(zip(levels, self._tree.paths(), strict=True)):
+            divergences = level.divergences(levels[depth - 1], np.arange(len(paths))) if depth else [0.0]
+            parents = set((levels[depth + 1].edges // size).tolist()) if depth + 1 < len(levels) else set()
+            ranked = np.lexsort((-level.counts, level.cells // size))
+            pairs = list(
+                zip(self._spell(level.cells[ranked] % size), level.counts[ranked].tolist(), strict=True)
+            )
+            for index, path in enumerate(paths):
+                counts = dict(pairs[level.bounds[index] : level.bounds[index + 1]])
+                facts = counts, sum(counts.values()), float(divergences[index]), index not in parents
+                nodes[path] = Context(self._spell(path), *facts, self.data, self._skipped)
+        return tuple(nodes[path] for path in sorted(nodes))
+
+    def node(self, context: Iterable[State]) -> Context:
+        """Look up one of `nodes` by its states, most recent first."""
+        wanted = tuple(context)
+        if wanted not in self._nodes_by_context:
+            raise InputError(f"The context {wanted!r} never occurred, or is not in the tree.")
+        return self._nodes_by_context[wanted]
+
+    @cached_property
+    def _nodes_by_context(self) -> dict[tuple[State, ...], Context]:
+        return {node.context: node for node in self.nodes}
+
+    def _spell(self, codes: Iterable[Any]) -> tuple[State, ...]:
+        return tuple(self.states[code] for code in codes)
+
+    def _score(self, data: Sequences) -> float:
+        return self._tree.score(Windows.of(data, self.depth), self._smoothing)
+
+    def _predict(self, history: Sequence[int]) -> Floats:
+        depth, index = self._tree.deepest(history[::-1])
+        chances: Floats = smooth(self._tree.levels[depth].dense(np.array([index])), self._smoothing)[0]
+        return chances
+
+    def _sample(self, lengths: Ints, random: np.random.Generator) -> Ints:
+        @lru_cache(REMEMBERED_CHANCES // len(self.states))
+        def thresholds(history: tuple[int, ...]) -> list[float]:
+            cumulative = self._predict(history).cumsum()
+            return list((cumulative / cumulative[-1]).tolist())
+
+        codes, memory = [], self._memory
+        for length in lengths:
+            history: tuple[int, ...] = ()
+            for draw in random.random(length).tolist():
+                codes.append(bisect(thresholds(history), draw))
+                history = (*history, codes[-1])[-memory:] if memory else ()
+        return np.array(codes, dtype=np.int32)
+
+    def _most_frequent(self, limit: int) -> list[Context]:
+        # A parent is at least as frequent as its child and wins a tie, so the choice is a tree.
+        ranked = sorted(range(len(self.nodes)), key=lambda index: -self.nodes[index].total)
+        return [self.nodes[index] for index in sorted(ranked[:limit])]
+
+    def summary(self) -> Summary:
+        """List the most frequent contexts, with the state that most often follows each."""
+        rows = [
+            (
+                ", ".join(map(str, node.context)) or "(any)",
+                f"{node.total:,}",
+                str(node.follows),
+                f"{node.share:.0%}",
+                f"{node.divergence:.3f}",
+            )
+            for node in self._most_frequent(MOST_ROWS)
+        ]
+        columns = ("after (most recent first)", "count", "comes", "share", "divergence")
+        return Summary(self._headline(), columns, rows, len(self.nodes))
+
+    def draw(self) -> str:
+        """Draw the most frequent contexts as a tree, in SVG."""
+        from ledgertrace import drawing
+
+        branches = [
+            drawing.Branch([str(state) for state in node.context], str(node.follows), node.share, node.total)
+            for node in self._most_frequent(MOST_DRAWN)
+        ]
+        shown = f": {len(branches)} of {len(self.nodes):,} contexts" if len(self.nodes) > MOST_DRAWN else ""
+        return drawing.context_tree(branches, title=type(self).__name__ + shown)
