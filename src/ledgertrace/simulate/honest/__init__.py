@@ -1,0 +1,1 @@
+"""Honest books, with the ordinary business that most resembles each scheme."""

@@ -1,0 +1,227 @@
+"""A book as a fraudster inside the firm knows it: its accounts, names, calendar and usual amounts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.books.book import AccountClass, Book, Kind, conform
+from ledgertrace.books.money import UNIT, to_decimal
+from ledgertrace.simulate.charts import Account, chart
+from ledgertrace.simulate.daybook import Daybook, to_units
+from ledgertrace.simulate.days import Floats, Ints, Span, month_of, to_date, workday
+from ledgertrace.simulate.names import PAIRS, company_names
+
+PLANTED_FILE = "(planted)"
+
+_FEWEST_DAYS = 28  # no long-running scheme fits in less
+_STRAY_SHARE = 0.005  # of the dates at either end, which may be opening items or typing errors
+_STRAY_DAYS = 45
+_USUAL_ACCOUNTS = 3  # a fraudster hides in one of the busiest accounts of a class
+
+
+class CannotPlantError(Exception):
+    """The book lacks what the scheme needs. The message says what."""
+
+
+@dataclass(frozen=True)
+class Planted:
+    """One scheme that was planted: the answer that a scan should give.
+
+    `amount` is the money misstated or taken, or None in a book without money. `repeats` counts the covers,
+    laps, trips, debits, reporting dates, periods or cycles.
+    """
+
+    scheme: str
+    variant: str
+    parties: tuple[str, ...]
+    repeats: int
+    amount: Decimal | None = None
+    first_date: date | None = None
+    last_date: date | None = None
+
+
+def planted(
+    scheme: str, variant: str, parties: Iterable[str], repeats: int, amount: float | None, days: Ints
+) -> Planted:
+    """Describe a scheme from its amount in currency units and the days on which it acted."""
+    money = None if amount is None else to_decimal(int(to_units(amount)))
+    dates = (to_date(days.min()), to_date(days.max())) if len(days) else (None, None)
+    return Planted(scheme, variant, tuple(sorted(set(parties))), int(repeats), money, *dates)
+
+
+class Host:
+    """A working copy of a book, into which schemes are planted one after another.
+
+    Every choice is made from sorted values, so the order of the book's rows changes nothing.
+    """
+
+    def __init__(
+        self,
+        book: Book,
+        seed: int = 0,
+        *,
+        span: Span | None = None,
+        spare_accounts: dict[str, Account] | None = None,
+        name_cheques: bool = False,
+    ) -> None:
+        self.kind, self.records = book.kind, book.records
+        self.rng = np.random.default_rng([seed, 1])
+        self.daybook = Daybook()
+        self.involved: set[str] = set()  # parties and accounts that a scheme already uses
+        self._original = book
+        self._span = span
+        self._spare = spare_accounts or chart(0)
+        self._opened: list[Account] = []
+        self._name_cheques = name_cheques
+
+    def book(self) -> Book:
+        """Give the book with all that has been planted. New rows belong to the file `PLANTED_FILE`."""
+        records = self.records
+        if self.daybook:
+            records = pl.concat([records, self._posted()])
+        is_new = pl.col("file").is_null()
+        records = records.with_columns(
+            file=pl.col("file").fill_null(PLANTED_FILE), line=pl.coalesce("line", is_new.cum_sum())
+        )
+        return Book(self.kind, conform(records, self.kind), self._original.currency)
+
+    def _posted(self) -> pl.DataFrame:
+        if self.kind is Kind.BANK:
+            rows = self.daybook.statements(self.span, self.banks, self._name_cheques)
+        else:
+            transit = self.open_account("transit").code
+            rows = self.daybook.journal(self.span, [*self.accounts.values(), *self._opened], transit)
+            entry = pl.col("entry_id") + self.next_entry()
+            rows = rows.with_columns(
+                entry_id=entry, entry="P" + entry.cast(pl.String), user=pl.lit(self.insider)
+            )
+        return conform(rows.with_columns(currency=pl.lit(self._original.currency)), self.kind)
+
+    def next_entry(self) -> int:
+        """Give the first entry id that a journal has not used."""
+        return int(self.records["entry_id"].to_numpy().max(initial=0)) + 1
+
+    @cached_property
+    def span(self) -> Span:
+        """The days that the book covers, leaving out stray dates. Its year starts with its first month."""
+        if self._span:
+            return self._span
+        days = np.sort(self._original.records["date"].drop_nulls().to_physical().to_numpy())
+        if len(days):
+            stray = int(len(days) * _STRAY_SHARE)
+            days = days[(days >= days[stray] - _STRAY_DAYS) & (days <= days[-1 - stray] + _STRAY_DAYS)]
+        if not len(days) or days[-1] - days[0] < _FEWEST_DAYS:
+            raise CannotPlantError("the book covers less than four weeks")
+        return Span(int(days[0]), int(days[-1]), int(month_of(days[0])) % 12 or 12)
+
+    @cached_property
+    def insider(self) -> str | None:
+        """The user who keys the scheme's entries."""
+        users = self._original.records["user"].drop_nulls().unique().cast(pl.String).sort()
+        return users[int(self.rng.integers(len(users)))] if len(users) else None
+
+    @cached_property
+    def accounts(self) -> dict[str, Account]:
+        """The book's accounts by code, those that deal with most parties first."""
+        records = self._original.records.drop_nulls("account")
+        if self.kind is Kind.BANK:
+            records = records.with_columns(
+                account_name="account", account_class=pl.lit(AccountClass.CASH.value)
+            )
+        table = records.group_by("account").agg(
+            pl.col("account_name").cast(pl.String).max(),
+            pl.col("account_class").cast(pl.String).max().fill_null(AccountClass.UNKNOWN.value),
+            parties=pl.col("party").n_unique(),
+            lines=pl.len(),
+        )
+        table = table.sort("parties", "lines", pl.col("account").cast(pl.String), descending=True)
+        return {
+            code: Account(code, name or code, AccountClass(kind)) for code, name, kind, _, _ in table.rows()
+        }
+
+    def codes(self, account_class: AccountClass) -> list[str]:
+        """List the book's accounts of one class, busiest first."""
+        return [code for code, account in self.accounts.items() if account.account_class is account_class]
+
+    @property
+    def banks(self) -> list[str]:
+        """The own bank accounts, busiest first."""
+        if banks := self.codes(AccountClass.CASH):
+            return banks
+        raise CannotPlantError("the book has no bank account")
+
+    def usual(self, role: str, among: int = _USUAL_ACCOUNTS) -> str:
+        """Pick a busy account of the class that a role has, or open one if the book has none."""
+        codes = self.codes(self._spare[role].account_class)[:among]
+        return codes[self.rng.integers(len(codes))] if codes else self.open_account(role).code
+
+    def open_account(self, role: str) -> Account:
+        """Give an account for a role that no other scheme uses, and that holds nothing else."""
+        account = spare = self._spare[role]
+        if role == "transit" and self.accounts.get(spare.code) == spare:
+            return spare
+        taken = {word for other in (*self.accounts.values(), *self._opened) for word in other[:2]}
+        number = 1
+        while account.code in taken or account.name in taken:
+            number += 1
+            account = spare._replace(code=f"{spare.code}{number}", name=f"{spare.name} {number}")
+        self._opened.append(account)
+        return account
+
+    @cached_property
+    def parties(self) -> list[str]:
+        """Every name in the book, in alphabetical order."""
+        return sorted(self._original.records["party"].drop_nulls().unique().to_list())
+
+    def strangers(self, count: int) -> list[str]:
+        """Make up names that the book does not hold."""
+        taken = self.involved.union(self.parties)
+        names = company_names(np.arange(PAIRS), int(self.rng.integers(2**31))).to_list()
+        chosen = [name for name in names if name not in taken][:count]
+        self.involved.update(chosen)
+        return chosen
+
+    def acquaintance(self, rows: pl.Expr) -> str:
+        """Pick a party with modest business of some sort, or a stranger if there is none."""
+        counts = self._original.records.filter(rows).drop_nulls("party").group_by("party").len()
+        modest = counts.filter(pl.col("len") <= pl.col("len").median())["party"].to_list()
+        free = sorted(
+            set(modest) - self.involved - set(self.accounts if self.kind is not Kind.RECEIVABLES else ())
+        )
+        if not free:
+            return self.strangers(1)[0]
+        self.involved.add(name := free[self.rng.integers(len(free))])
+        return str(name)
+
+    @cached_property
+    def usual_amount(self) -> float:
+        """A large but unremarkable movement of cash, in currency units: the upper quartile."""
+        records = self._original.records
+        if self.kind is Kind.JOURNAL:
+            records = records.filter(account_class=AccountClass.CASH.value)
+        amounts = np.abs(records["amount"].drop_nulls().to_numpy())
+        if not amounts.any():
+            raise CannotPlantError("no money moves in the book")
+        return max(float(np.quantile(amounts[amounts > 0], 0.75)) / UNIT, 1.0)
+
+    def amounts(self, typical: float, count: int, spread: float) -> Floats:
+        """Draw amounts around a typical one."""
+        return np.round(typical * self.rng.lognormal(0, spread, count), 2)
+
+    def schedule(self, count: int, *, pace: float, room: int = 0) -> Ints:
+        """Draw working days about `pace` days apart, or closer if they must be, ending `room` days early."""
+        available = max(self.span.length - room - 4, 1)
+        gaps = self.rng.gamma(self.rng.uniform(3, 12), size=count)
+        length = min(pace * count, available * 0.95)
+        start = self.span.first + self.rng.uniform(0, available - length)
+        return workday(start + np.cumsum(gaps) / gaps.sum() * length)
+
+    def document_numbers(self, prefix: str, count: int) -> pl.Series:
+        """Make up a run of invoice numbers."""
+        numbers = self.rng.integers(10**7, 9 * 10**7) + np.cumsum(self.rng.integers(1, 90, count))
+        return prefix + pl.Series(numbers).cast(pl.String)

@@ -1,0 +1,187 @@
+"""A receipt is stolen, and later receipts from other customers cover the hole."""
+
+from collections import Counter, deque
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.books.book import AccountClass, Kind, conform
+from ledgertrace.books.money import CENT, UNIT
+from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
+
+_FEWEST_TURNS = 3  # a customer who is touched less often is no victim of a long-running scheme
+_TURNS_EACH = 5  # the clerk keeps to few enough customers to come back to each about this often
+_LISTING_DELAY = (12, 30)  # days of the victims' receipts that are missing, where invoices settle only whole
+
+
+@dataclass
+class _Receipt:
+    day: int
+    customer: str
+    rows: list[int]  # one for each invoice that the customer meant to pay
+    amounts: list[int]
+
+
+def plant_lapping(host: Host, variant: str, repeats: int | None, scale: float) -> Planted:
+    """Cover from whichever victim pays next (`opportunist`), or from the victims in a fixed `rotation`."""
+    covers = repeats or int(host.rng.integers(25, 90))
+    payments = _payments(host)
+    whole = _is_listing(host)
+    chain = _chain(host, payments, covers, in_turn=variant == "rotation" and not whole, whole=whole)
+    thefts = _thefts(host, chain, scale, whole)
+    pieces = _misapply(chain, thefts, whole)
+    touched = [row for receipt in chain for row in receipt.rows]
+    _rewrite(host, touched, pieces)
+    victims = {receipt.customer for receipt in chain}
+    host.involved.update(victims)
+    days = np.array([receipt.day for receipt in chain])
+    return planted("lapping", variant, victims, len(chain) - 1, sum(thefts) / UNIT, days)
+
+
+def _is_listing(host: Host) -> bool:
+    """Tell whether every invoice is settled by one payment, on the invoice's own line."""
+    if host.kind is not Kind.RECEIVABLES:
+        return False
+    payments = host.records.filter(pl.len().over("file", "sheet", "line") == 2, type="payment")
+    return 2 * payments["line"].count() > len(host.records.filter(type="payment"))
+
+
+def _payments(host: Host) -> pl.DataFrame:
+    """List the lines on which one customer's own receipt is applied."""
+    rows = host.records.with_row_index("row").with_columns(customer=pl.col("party").cast(pl.String))
+    if host.kind is Kind.JOURNAL:
+        is_cash = pl.col("account_class") == AccountClass.CASH.value
+        is_debtor = pl.col("account_class") == AccountClass.RECEIVABLE.value
+        banked = pl.col("amount").filter(is_cash).sum().over("entry_id")
+        applied = -pl.col("amount").filter(is_debtor & (pl.col("amount") < 0)).sum().over("entry_id")
+        rows = rows.filter(is_cash | is_debtor).filter(
+            is_debtor, is_cash.sum().over("entry_id") == 1, banked >= applied
+        )
+        # Where lines name nobody, each customer has an account of its own.
+        account = pl.coalesce("account_name", "account").cast(pl.String)
+        rows = rows.with_columns(customer=pl.coalesce("customer", account), receipt="entry_id")
+    else:
+        rows = rows.filter(type="payment")
+    alone = pl.col("receipt").is_null() | (pl.col("customer").n_unique().over("receipt") == 1)
+    rows = rows.filter(pl.col("amount") < 0).drop_nulls(["date", "customer"]).filter(alone)
+    return rows.filter(~pl.col("customer").is_in(sorted(host.involved)))
+
+
+def _chain(host: Host, payments: pl.DataFrame, covers: int, *, in_turn: bool, whole: bool) -> list[_Receipt]:
+    """Choose the victims, and the receipts of theirs that the clerk diverts, up to the end of the book."""
+    rng = host.rng
+    counts = payments.group_by("customer").agg(days=pl.col("date").n_unique())
+    regulars = counts.filter(pl.col("days") >= _FEWEST_TURNS).sort("days", "customer", descending=True)
+    wanted = int(np.clip(covers // _TURNS_EACH, 3, rng.integers(4, 7) if in_turn else rng.integers(5, 13)))
+    pool = regulars["customer"].head(max(len(regulars) // 4, wanted))
+    if len(pool) < 2:
+        raise CannotPlantError("fewer than two customers pay regularly")
+    victims = pool.gather(rng.choice(len(pool), min(wanted, len(pool)), replace=False)).to_list()
+    receipts = (
+        payments.filter(pl.col("customer").is_in(victims))
+        .sort("date", "customer", "amount", "reference")
+        .group_by(pl.col("date").to_physical(), "customer", "receipt", maintain_order=True)
+        .agg("row", -pl.col("amount"))
+    )
+    skip = 0 if whole or in_turn else rng.choice([0, 0.15, 0.3])
+    chain: list[_Receipt] = []
+    for day, customer, _, rows, amounts in receipts.rows():
+        if chain and not whole:
+            last = chain[-1]
+            next_in_turn = victims[(victims.index(last.customer) + 1) % len(victims)]
+            if day == last.day or customer == last.customer or (in_turn and customer != next_in_turn):
+                continue
+        if rng.random() >= skip:
+            chain.append(_Receipt(day, customer, rows, amounts))
+    chain = chain[-(covers * (2 if whole else 1) + 1) :]
+    turns = Counter(receipt.customer for receipt in chain)
+    fewest = min(_FEWEST_TURNS, len(chain) // len(victims))
+    chain = [receipt for receipt in chain if turns[receipt.customer] >= fewest]
+    if len({receipt.customer for receipt in chain}) < 2:
+        raise CannotPlantError("the customers' receipts do not alternate")
+    return chain
+
+
+def _thefts(host: Host, chain: list[_Receipt], scale: float, whole: bool) -> list[int]:
+    """Decide what the clerk takes from each receipt: a first sum, and more now and then."""
+    rng = host.rng
+    sizes = np.array([sum(receipt.amounts) for receipt in chain])
+    if whole:
+        days = np.array([receipt.day for receipt in chain])
+        wanted = sizes.sum() / (np.ptp(days) + 1) * rng.uniform(*_LISTING_DELAY) * scale
+        taken = np.cumsum(sizes) - sizes < min(wanted, sizes.sum() / 4)
+        return [int(theft) for theft in sizes * taken]
+    typical = np.median(sizes) * scale
+    again = rng.random(len(chain)) < rng.choice([0.03, 0.08, 0.15])
+    wishes = typical * rng.uniform(0.05, 0.3, len(chain)) * again
+    wishes[0] = typical * rng.uniform(0.25, 1.2)
+    step = 10 ** int(np.log10(max(typical / 20, CENT))) if rng.random() < 0.25 else CENT
+    return [int(theft) for theft in np.minimum(np.ceil(wishes / step) * step, sizes)]
+
+
+def _misapply(chain: list[_Receipt], thefts: list[int], whole: bool) -> list[tuple[int, int, int]]:
+    """Apply each receipt to the oldest shortfalls first: (row as meant, row of the money used, amount)."""
+    waiting: deque[tuple[int, int]] = deque()
+    pieces, money = [], 0
+    for receipt, theft in zip(chain, thefts, strict=True):
+        waiting.extend(zip(receipt.rows, receipt.amounts, strict=True))
+        money += sum(receipt.amounts) - theft
+        while waiting and money >= (waiting[0][1] if whole else 1):
+            row, owed = waiting.popleft()
+            applied = min(owed, money)
+            pieces.append((row, receipt.rows[0], applied))
+            money -= applied
+            if applied < owed:
+                waiting.appendleft((row, owed - applied))
+    return pieces
+
+
+def _rewrite(host: Host, touched: list[int], pieces: list[tuple[int, int, int]]) -> None:
+    """Replace the honest applications. Each piece keeps its invoice, and takes the date of the money used."""
+    records = host.records
+    meant, used, amounts = np.array(pieces, dtype=np.int64).reshape(-1, 3).T
+    of_receipt = ("date", "entry", "entry_id") if host.kind is Kind.JOURNAL else ("date", "receipt", "payer")
+    rows = records[meant].with_columns(*records[used].select(of_receipt), amount=-amounts)
+    if not _is_listing(host):
+        rows = rows.with_columns(file=None, sheet=None, line=None)
+    clerks = records[touched]["user"].drop_nulls().cast(pl.String).sort()
+    if len(clerks) and host.rng.random() < 0.8:
+        rows = rows.with_columns(user=pl.lit(clerks[len(clerks) // 2]))
+    rows = conform(rows, host.kind)
+    kept = records.filter(~pl.int_range(pl.len()).is_in(touched))
+    if host.kind is Kind.JOURNAL:
+        kept, rows = _rebank(host, kept, records[touched], rows)
+    host.records = pl.concat([kept, rows])
+
+
+def _rebank(
+    host: Host, kept: pl.DataFrame, honest: pl.DataFrame, rows: pl.DataFrame
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Make the bank lines agree. Some clerks give each customer's share an entry of its own."""
+    is_bank_line = (pl.col("account_class") == AccountClass.CASH.value) & pl.col("entry_id").is_in(
+        honest["entry_id"].implode()
+    )
+    bank_lines = kept.filter(is_bank_line)
+    changes = [honest]
+    if host.rng.random() < 0.5:
+        changes.append(rows.with_columns(amount=-pl.col("amount")))
+    else:
+        share = (
+            pl.struct("date", pl.col("party", "account").cast(pl.String)).rank("dense") + host.next_entry()
+        )
+        rows = rows.with_columns(share=share)
+        shares = rows.group_by("share", maintain_order=True).agg(
+            pl.col("entry_id", "party", "user").first(), -pl.col("amount").sum()
+        )
+        deposits = shares.join(
+            bank_lines.drop("party", "user", "amount", "file", "line"), on="entry_id", maintain_order="left"
+        )
+        moved = pl.concat([deposits, rows], how="diagonal")
+        rows = conform(
+            moved.with_columns(entry_id="share", entry="P" + pl.col("share").cast(pl.String)), host.kind
+        )
+    change = pl.concat(changes).group_by("entry_id").agg(change=pl.col("amount").sum())
+    bank_lines = bank_lines.join(change, on="entry_id", maintain_order="left")
+    bank_lines = bank_lines.with_columns(amount=pl.col("amount") + pl.col("change")).drop("change")
+    return pl.concat([kept.filter(~is_bank_line), bank_lines.filter(pl.col("amount") != 0)]), rows

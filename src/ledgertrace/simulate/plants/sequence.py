@@ -1,0 +1,157 @@
+"""Repetition that no named scheme describes."""
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.books.book import AccountClass, Kind, conform
+from ledgertrace.simulate.daybook import to_units
+from ledgertrace.simulate.days import Ints, workday
+from ledgertrace.simulate.plants.columns import free_columns, read_column, write_column
+from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
+
+# Debits and credits, by role, that bring a balance round without its ever being paid.
+_JOURNAL_CYCLES = (
+    (("customers", "services"), ("suspense", "customers"), ("advice", "suspense")),
+    (("customers", "goods"), ("goods", "customers"), ("customers", "services"), ("suspense", "customers")),
+    (("stock", "suppliers"), ("suspense", "stock"), ("suppliers", "bank"), ("cost", "suspense")),
+    (
+        ("advice", "suppliers"),
+        ("suppliers", "bank"),
+        ("suspense", "advice"),
+        ("customers", "suspense"),
+        ("goods", "customers"),
+    ),
+)
+# Old invoices are credited and raised again, with token payments, so that a debt never ages.
+_RECEIVABLE_CYCLES = (
+    ("invoice", "credit", "invoice", "payment"),
+    ("invoice", "payment", "credit"),
+    ("invoice", "invoice", "credit", "payment", "credit"),
+)
+_BANK_CYCLES = ((1, -1, -1), (1, 1, -1, -1), (1, 1, -1, 1, -1))  # money in and out
+_FEWEST_STATES = 3
+
+
+def plant_sequence(host: Host, variant: str, repeats: int | None, scale: float) -> Planted:
+    """Take one party's records round a `cycle` of steps, or let several parties take strict `turns`."""
+    if host.kind is Kind.EVENTS:
+        return _cycle_entities(host, repeats)
+    if host.kind is Kind.SERIES:
+        return _repeat_values(host, repeats)
+    laps = repeats or int(host.rng.integers(14, 30))
+    typical = host.usual_amount * scale * host.rng.uniform(0.4, 1.5)
+    return _take_turns(host, laps, typical) if variant == "turns" else _go_round(host, laps, typical)
+
+
+def _step_days(host: Host, steps: int) -> Ints:
+    """Draw working days at irregular gaps, no two the same, since the rows of one day have no order."""
+    workdays = host.span.workdays
+    if steps > len(workdays):
+        raise CannotPlantError("the book has too few days")
+    length = min(int(steps * host.rng.uniform(1.5, 4)), len(workdays))
+    start = host.rng.integers(len(workdays) - length + 1)
+    return np.sort(host.rng.choice(workdays[start : start + length], steps, replace=False))
+
+
+def _add_receivables(host: Host, days: Ints, parties: pl.Series, types: pl.Series, amounts: Ints) -> None:
+    is_invoice = pl.col("type") == "invoice"
+    rows = pl.DataFrame({"date": days, "party": parties, "type": types, "amount": amounts}).with_columns(
+        amount=pl.when(is_invoice).then("amount").otherwise(-pl.col("amount")),
+        reference=pl.when(is_invoice).then(host.document_numbers("INV-", len(days))).forward_fill(),
+        due=pl.when(is_invoice).then(workday(days + 30)),
+        user=pl.lit(host.insider),
+    )
+    host.records = pl.concat([host.records, conform(rows, Kind.RECEIVABLES)])
+
+
+def _go_round(host: Host, laps: int, typical: float) -> Planted:
+    rng, (party,) = host.rng, host.strangers(1)
+    options = {Kind.JOURNAL: _JOURNAL_CYCLES, Kind.RECEIVABLES: _RECEIVABLE_CYCLES, Kind.BANK: _BANK_CYCLES}
+    choice = int(rng.integers(len(options[host.kind])))
+    period = len(options[host.kind][choice])
+    days = _step_days(host, laps * period)
+    amounts = host.amounts(typical, len(days), 0.6)
+    if host.kind is Kind.RECEIVABLES:
+        types = pl.Series(_RECEIVABLE_CYCLES[choice] * laps)
+        _add_receivables(host, days, pl.Series([party] * len(days)), types, to_units(amounts))
+    else:
+        for step, (debit, credit) in enumerate(_sides(host, choice)):
+            host.daybook.post(days[step::period], debit, credit, amounts[step::period], "Adjustment", party)
+    return planted("sequence", "cycle", [party], laps, amounts.sum(), days)
+
+
+def _sides(host: Host, choice: int) -> list[tuple[str, str]]:
+    """Give the accounts to debit and credit at each step of a cycle."""
+    if host.kind is Kind.BANK:
+        banks = host.rng.choice(host.banks[:3], len(_BANK_CYCLES[choice])).tolist()
+        return [
+            (bank, "") if sign > 0 else ("", bank)
+            for bank, sign in zip(banks, _BANK_CYCLES[choice], strict=True)
+        ]
+    steps = _JOURNAL_CYCLES[choice]
+    codes = {"bank": host.banks[0], "suspense": host.open_account("suspense").code}
+    for role in sorted({role for step in steps for role in step} - set(codes)):
+        codes[role] = host.usual(role, among=1)
+    return [(codes[debit], codes[credit]) for debit, credit in steps]
+
+
+def _take_turns(host: Host, laps: int, typical: float) -> Planted:
+    """Share out payments among front companies, or credit notes among customers, in a fixed order."""
+    size = int(host.rng.integers(3, 6))
+    days = _step_days(host, laps * size)
+    amounts = host.amounts(typical, len(days), 0.4)
+    if host.kind is Kind.RECEIVABLES:
+        names = [host.acquaintance(pl.col("type") == "invoice") for _ in range(size)]
+        _add_receivables(
+            host, days, pl.Series(names * laps), pl.Series(["credit"] * len(days)), to_units(amounts)
+        )
+    else:
+        names = host.strangers(size)
+        cost = host.usual("advice") if host.codes(AccountClass.EXPENSE) else ""
+        host.daybook.post(days, cost, host.banks[0], amounts, "Payment", pl.Series(names * laps))
+    return planted("sequence", "turns", names, laps, amounts.sum(), days)
+
+
+def _repeat_values(host: Host, repeats: int | None) -> Planted:
+    """Fill a series by copying a few of its periods again and again, with small changes."""
+    (name,) = free_columns(host, 1)
+    days, values = read_column(host, name)
+    period = int(host.rng.choice([5, 7]))  # no season has such a length
+    laps = min(repeats or len(days), len(days) // period)
+    if laps < 2:
+        raise CannotPlantError("the series is too short")
+    block = host.rng.permutation(np.quantile(values, np.linspace(0.08, 0.92, period)))
+    stretch = slice(-laps * period, None)
+    values[stretch] = np.tile(block, laps) + host.rng.normal(0, values.std() * 0.05, laps * period)
+    write_column(host, name, values)
+    return planted("sequence", "cycle", [name], laps, None, days[stretch])
+
+
+def _cycle_entities(host: Host, repeats: int | None) -> Planted:
+    """Overwrite a stretch of some entities' events with a cycle, followed not quite faithfully."""
+    rng = host.rng
+    states = host.records["state"].drop_nulls().unique().cast(pl.String).sort()
+    if len(states) < _FEWEST_STATES:
+        raise CannotPlantError("the events have fewer than three states")
+    cycle = rng.permutation(len(states))[: rng.integers(_FEWEST_STATES, min(len(states), 5) + 1)]
+    rows = host.records.with_row_index("row").with_columns(pl.col("party", "state").cast(pl.String))
+    lengths = rows.group_by("party").len().filter(pl.col("len") >= (repeats or 10) * len(cycle))
+    free = sorted(set(lengths["party"]) - host.involved, key=str) or (
+        [] if repeats else [rows["party"].max()]
+    )
+    if not free:
+        raise CannotPlantError("no sequence is long enough")
+    count = 1 if repeats else int(np.clip(len(free) * rng.uniform(0.02, 0.06), 1, 30))
+    names = [free[index] for index in rng.choice(len(free), count, replace=False)]
+    column, slips, laps = rows["state"].clone(), rng.choice([0, 0.04, 0.08]), []
+    for name in names:
+        own = rows.filter(pl.col("party").eq_missing(name)).sort("step", "date", "state")["row"]
+        steps = repeats * len(cycle) if repeats else int(len(own) * rng.uniform(0.8, 1))
+        path = np.where(
+            rng.random(steps) < slips, rng.integers(len(states), size=steps), np.resize(cycle, steps)
+        )
+        column.scatter(own.slice(int(rng.integers(len(own) - steps + 1)), steps), states.gather(path))
+        laps.append(steps // len(cycle))
+    host.records = conform(host.records.with_columns(column), Kind.EVENTS)
+    host.involved.update(names)
+    return planted("sequence", "cycle", filter(None, names), min(laps), None, np.array([], dtype=np.int64))
