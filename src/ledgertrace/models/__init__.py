@@ -1,20 +1,33 @@
 """Markov chains, context trees and mixtures of chains: mathematics that knows nothing of money or files."""
 
+from ledgertrace.models.baseline import BaselineComparison, ChiSquared, chi_squared, compare_with_baseline
 from ledgertrace.models.bic_tree import BicTree
 from ledgertrace.models.chain import MarkovChain
+from ledgertrace.models.components import ComponentSelection, select_components
 from ledgertrace.models.contexts import Context
+from ledgertrace.models.mixture import MarkovMixture
 from ledgertrace.models.order import OrderSelection, select_order
 from ledgertrace.models.sequences import Sequences
+from ledgertrace.models.signatures import Signature, signature
 from ledgertrace.models.suffix_tree import SuffixTree
 from ledgertrace.models.weighting import ContextTreeWeighting
 
 __all__ = [
+    "BaselineComparison",
     "BicTree",
+    "ChiSquared",
+    "ComponentSelection",
     "Context",
     "ContextTreeWeighting",
     "MarkovChain",
+    "MarkovMixture",
     "OrderSelection",
     "Sequences",
+    "Signature",
     "SuffixTree",
+    "chi_squared",
+    "compare_with_baseline",
+    "select_components",
     "select_order",
+    "signature",
 ]

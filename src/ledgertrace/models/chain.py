@@ -29,6 +29,13 @@ def bic(log_likelihood: float, parameters: int, observations: int) -> float:
     return math.inf if too_many else parameters * math.log(observations) - 2 * log_likelihood
 
 
+def check_smoothing(smoothing: float) -> float:
+    """Check a pseudo-count."""
+    if not 0 <= smoothing < math.inf:
+        raise InputError(f"smoothing must be zero or more, not {smoothing!r}.")
+    return float(smoothing)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class MarkovChain(ContextModel):
     """A chain in which each state depends on the `order` states before it.
@@ -51,11 +58,9 @@ class MarkovChain(ContextModel):
         `smoothing` is added to every count when the chain predicts, scores or samples. Without it, new
         data with a transition that was never seen score minus infinity.
         """
-        if not 0 <= smoothing < math.inf:
-            raise InputError(f"smoothing must be zero or more, not {smoothing!r}.")
-        sequences = to_fit(data)
+        sequences, smoothing = to_fit(data), check_smoothing(smoothing)
         windows = Windows.of(sequences, order)
-        return cls(sequences.states, windows.depth, sequences, float(smoothing), CountTree.grow(windows))
+        return cls(sequences.states, windows.depth, sequences, smoothing, CountTree.grow(windows))
 
     @property
     def order(self) -> int:

@@ -47,13 +47,11 @@ class OrderSelection(Shown):
         columns = ("order", "parameters", "steps", "log-likelihood", "BIC", "AIC")
         return Summary(f"BIC selects order {self.order}", columns, rows)
 
-    def draw(self) -> str:
+    def draw(self, title: str = "BIC by order") -> str:
         """Draw how far each order's BIC lies above the lowest, in SVG."""
         from ledgertrace import drawing
 
-        return drawing.score_chart(
-            {f"order {row.order}": row.bic for row in self.table}, title="BIC by order"
-        )
+        return drawing.score_chart({f"order {row.order}": row.bic for row in self.table}, title=title)
 
 
 def select_order(data: Data, orders: Iterable[int] = range(6), *, textbook: bool = False) -> OrderSelection:
@@ -66,12 +64,7 @@ def select_order(data: Data, orders: Iterable[int] = range(6), *, textbook: bool
     2
     """
     sequences = to_fit(data)
-    asked = sorted({whole_number("An order", order) for order in orders})
-    if not asked:
-        raise InputError("There are no orders to choose from. Give some, such as orders=range(6).")
-    # If none is supported, counting the lowest raises the error that explains why.
-    longest = sequences.lengths.max()
-    supported = [order for order in asked if order < longest] or asked[:1]
+    supported = supported_orders(sequences, orders)
     if textbook:
         table = [
             _score(order, CountTree.grow(Windows.of(sequences, order)).levels[-1]) for order in supported
@@ -80,6 +73,16 @@ def select_order(data: Data, orders: Iterable[int] = range(6), *, textbook: bool
         levels = CountTree.grow(Windows.of(sequences, supported[-1])).levels
         table = [_score(order, levels[order]) for order in supported]
     return OrderSelection(min(table, key=lambda row: row.bic).order, tuple(table), sequences)
+
+
+def supported_orders(data: Sequences, orders: Iterable[int]) -> list[int]:
+    """Sort the orders, and keep those that some sequence is long enough for."""
+    asked = sorted({whole_number("An order", order) for order in orders})
+    if not asked:
+        raise InputError("There are no orders to choose from. Give some, such as orders=range(6).")
+    # If none is supported, counting the lowest raises the error that explains why.
+    longest = data.lengths.max()
+    return [order for order in asked if order < longest] or asked[:1]
 
 
 def _score(order: int, level: Level) -> OrderScore:

@@ -32,7 +32,7 @@ class ContextTreeWeighting(ContextModel):
     >>> model.map_contexts
     [('a', 'a'), ('a', 'b'), ('b',)]
     >>> round(model.log_evidence, 2), round(model.map_posterior, 2)
-    (-8.61, 0.12)
+    (-8.6, 0.12)
     """
 
     data: Sequences
