@@ -22,8 +22,19 @@ To plant in any other book, make `host = Host(book, seed)`, call `plant(host, sc
 for each scheme, and take `host.book()`.
 """
 
+from ledgertrace.simulate.demo import demo_company
 from ledgertrace.simulate.plants import PLANTERS, plant
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted
 from ledgertrace.simulate.simulation import LAYOUTS, Simulation, simulate
 
-__all__ = ["LAYOUTS", "PLANTERS", "CannotPlantError", "Host", "Planted", "Simulation", "plant", "simulate"]
+__all__ = [
+    "LAYOUTS",
+    "PLANTERS",
+    "CannotPlantError",
+    "Host",
+    "Planted",
+    "Simulation",
+    "demo_company",
+    "plant",
+    "simulate",
+]

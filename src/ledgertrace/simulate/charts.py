@@ -7,20 +7,20 @@ from ledgertrace.books.book import AccountClass
 _TABLE = """
 transit      other-asset 1090 Transfers in Transit; 1290 Funds in transit; 580000 Virements internes
 customers    receivable  1200 Accounts Receivable; 1100 Debtors control account; 411000 Clients
-allowance    accrual     1210 Allowance for Doubtful Accounts; 1105 Bad debt provision; 491000 Provisions clients
+allowance    accrual     1210 Allowance for Bad Debts; 1105 Bad debt provision; 491000 Provisions clients
 stock        inventory   1300 Inventory; 1001 Stock; 370000 Stocks de marchandises
 prepaid      accrual     1400 Prepaid Expenses; 1103 Prepayments; 486000 Charges constatées d'avance
 earned       accrual     1410 Accrued Interest Income; 1104 Accrued income; 468700 Produits à recevoir
 unbilled     accrual     1420 Unbilled Revenue; 1106 Accrued contract income; 418100 Factures à établir
-affiliates   loan-asset  1450 Due from Related Companies; 1150 Amounts owed by group companies; 267000 Créances groupe
+affiliates   loan-asset  1450 Due from Related Parties; 1150 Owed by group companies; 267000 Créances groupe
 notes        loan-asset  1460 Notes Receivable; 1160 Short-term loans made; 274000 Prêts
 suspense     other-asset 1490 Other Current Assets; 1190 Sundry assets; 471000 Compte d'attente
 equipment    other-asset 1500 Equipment; 0020 Plant and machinery; 215000 Matériel
-wear         other-asset 1510 Accumulated Depreciation; 0021 Plant depreciation; 281500 Amortissements du matériel
+wear         other-asset 1510 Accumulated Depreciation; 0021 Plant depreciation; 281500 Amortissements
 suppliers    payable     2000 Accounts Payable; 2100 Creditors control account; 401000 Fournisseurs
 accrued      accrual     2100 Accrued Expenses; 2109 Accruals; 468600 Charges à payer
 bonus        accrual     2110 Accrued Bonuses; 2110 Bonus accrual; 428600 Primes à payer
-reserve      accrual     2150 General Reserve for Contingencies; 2150 General provision; 151000 Provisions pour risques
+reserve      accrual     2150 Contingency Reserve; 2150 General provision; 151000 Provisions pour risques
 tax          tax         2200 Sales Tax Payable; 2200 VAT control account; 445710 TVA collectée
 line         debt        2400 Line of Credit; 2310 Revolving credit facility; 164100 Emprunt renouvelable
 loan         debt        2500 Loans Payable; 2300 Bank loans; 164000 Emprunts
@@ -39,7 +39,7 @@ fees         expense     6400 Card Processing Fees; 7901 Card charges; 627000 Se
 utilities    expense     6500 Utilities; 7200 Electricity; 606100 Énergie
 insurance    expense     6600 Insurance; 8204 Insurance; 616000 Assurances
 losses       expense     6700 Bad Debt Expense; 8100 Bad debts written off; 654000 Pertes sur créances
-depreciation expense     6800 Depreciation Expense; 8000 Depreciation charge; 681100 Dotations aux amortissements
+depreciation expense     6800 Depreciation Expense; 8000 Depreciation charge; 681100 Dotations aux amort.
 interest     expense     7000 Interest Expense; 7903 Loan interest paid; 661000 Charges d'intérêts
 """
 

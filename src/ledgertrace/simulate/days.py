@@ -55,13 +55,13 @@ class Span:
     @property
     def month_ends(self) -> Ints:
         """The last day of every month that ends in the span."""
-        return month_start(np.arange(month_of(self.first), month_of(self.last + 1)) + 1) - 1
+        return month_start(np.arange(*month_of([self.first, self.last + 1])) + 1) - 1
 
     @property
     def quarter_ends(self) -> Ints:
         """The last day of every fiscal quarter that ends in the span."""
         ends = self.month_ends
-        return ends[(month_of(ends) + 1 - self.closing_month) % 3 == 0]
+        return np.compress((month_of(ends) + 1 - self.closing_month) % 3 == 0, ends)
 
     def monthly(self, day_of_month: int) -> Ints:
         """The first working day from a given day of each month."""

@@ -29,20 +29,19 @@ _REGIONS = (
     .cast(pl.String)
     .append(
         _words(
-            "North South East West Central Coastal Highland Lowland Valley Island Metro Regional National Global "
-            "Atlantic Pacific Nordic Alpine Baltic Iberia Americas Europe Asia Africa Overseas Direct Online "
-            "Wholesale Retail Export"
+            "North South East West Central Coastal Highland Lowland Valley Island Metro Regional National "
+            "Global Atlantic Pacific Nordic Alpine Baltic Iberia Americas Europe Asia Africa Overseas Direct "
+            "Online Wholesale Retail Export"
         )
     )
 )
 _FORMS = _words("Inc LLC Ltd Co Corp plc GmbH")
 
 PAIRS = len(_MARKS) * len(_TRADES)
-CAPACITY = PAIRS * len(_REGIONS)
 
 
 def company_names(numbers: Ints, seed: int) -> pl.Series:
-    """Give each number below `CAPACITY` a name of its own. Numbers below `PAIRS` get the shortest."""
+    """Give each number, up to about 120,000, a name of its own. Numbers below `PAIRS` get the shortest."""
     rng = np.random.default_rng(seed)
     pair = rng.permutation(PAIRS)[numbers % PAIRS]
     words = (

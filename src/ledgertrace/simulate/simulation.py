@@ -37,7 +37,8 @@ _UNFIT = {
 _DIVISION_LINES = 1_000_000  # a larger journal is made in divisions of about this size, to bound memory
 _MOST_CUSTOMERS = 40_000
 _MOST_SERIES = 2_000
-_MONTHS = range(3, 601)
+# Only a journal is made in divisions, so only a journal may be larger than this.
+_LIMITS = {"seed": (0, 2**63), "lines": (1, 10**7), "months": (3, 600), "repeats": (2, 1000)}
 
 
 @dataclass(frozen=True)
@@ -99,12 +100,12 @@ def simulate(
     book, `months` its length, and `repeats` how often each scheme acts.
     """
     schemes = [schemes] if isinstance(schemes, str) else list(schemes)
-    _check(kind, seed, layout, lines, months, repeats)
+    _check(kind, layout, seed=seed, lines=lines, months=months, repeats=repeats)
     kind, rng = Kind(kind), np.random.default_rng([seed, 3])
     names = [scheme.partition(":")[0] for scheme in schemes]
-    fit = [each for each in LAYOUTS[kind] if not any(each in _UNFIT.get(name, ()) for name in names)]
+    fit = layouts_for(kind, names)
     draw, size, length, lines_each = rng.random(), rng.uniform(-1, 1), rng.random(), rng.uniform(50, 130)
-    layout = layout or (fit or LAYOUTS[kind])[int(draw * len(fit))]
+    layout = layout or fit[int(draw * len(fit))]
     lengths = (48, 60, 96, 144) if kind is Kind.SERIES or "smoothing" in names else (12, 12, 12, 15, 18, 24)
     months = months or lengths[int(length * len(lengths))]
     lines = lines or round({Kind.SERIES: 9 * months, Kind.BANK: 6_000}.get(kind, 13_000) * 1.8**size)
@@ -116,8 +117,9 @@ def simulate(
     )
     firm = Firm(kind, seed, months)
     honest = number_rows(_honest(firm, layout, share, customers), kind, layout)
-    host = host_of(firm, honest, name_cheques=layout.startswith("named"))
-    truth = plant_all(host, schemes, repeats)
+    named = layout.startswith("named")
+    host = Host(Book(kind, honest), seed, span=firm.span, spare_accounts=firm.chart, name_cheques=named)
+    truth = _plant_all(host, schemes, repeats)
     first = number_rows(host.book().records, kind, layout) if truth else honest
 
     def parts() -> Iterator[pl.DataFrame]:
@@ -133,20 +135,26 @@ def simulate(
     return Simulation(kind, layout, truth, firm.fiscal_year_end, Style.draw(seed), parts)
 
 
-def _check(
-    kind: str, seed: int, layout: str | None, lines: int | None, months: int | None, repeats: int | None
-) -> None:
+def layouts_for(kind: Kind, schemes: Sequence[str]) -> tuple[str, ...]:
+    """List the layouts that can show all of some schemes, or every layout if none can."""
+    unfit = {layout for scheme in schemes for layout in _UNFIT.get(scheme, ())}
+    return tuple(layout for layout in LAYOUTS[kind] if layout not in unfit) or LAYOUTS[kind]
+
+
+def _check(kind: str, layout: str | None, **numbers: int | None) -> None:
     if kind not in list(Kind):
         raise InputError(f"There is no kind of book called {kind!r}. Choose from {', '.join(Kind)}.")
     if layout is not None and layout not in LAYOUTS[Kind(kind)]:
         raise InputError(
             f"A {kind} book has no layout {layout!r}. Choose from {', '.join(LAYOUTS[Kind(kind)])}."
         )
-    if months is not None and months not in _MONTHS:
-        raise InputError(f"Cannot simulate {months} months. Choose from {_MONTHS[0]} to {_MONTHS[-1]}.")
-    for name, value, least in (("seed", seed, 0), ("lines", lines, 1), ("repeats", repeats, 2)):
-        if value is not None and value < least:
-            raise InputError(f"Cannot simulate with {name} set to {value}. Give at least {least}.")
+    limits = _LIMITS | ({"lines": (1, 10**9)} if kind == Kind.JOURNAL else {})
+    for name, value in numbers.items():
+        least, most = limits[name]
+        if value is not None and not least <= value <= most:
+            raise InputError(
+                f"Cannot simulate with {name} set to {value}. Choose from {least:,} to {most:,}."
+            )
 
 
 def _honest(firm: Firm, layout: str, lines: int, customers: int) -> pl.DataFrame:
@@ -162,13 +170,7 @@ def _honest(firm: Firm, layout: str, lines: int, customers: int) -> pl.DataFrame
     return firm.daybook.statements(firm.span, firm.banks, name_cheques=layout.startswith("named"))
 
 
-def host_of(firm: Firm, records: pl.DataFrame, *, name_cheques: bool) -> Host:
-    """Prepare a firm's honest records for planting."""
-    book = Book(firm.kind, records)
-    return Host(book, firm.seed, span=firm.span, spare_accounts=firm.chart, name_cheques=name_cheques)
-
-
-def plant_all(host: Host, schemes: Sequence[str], repeats: int | None = None) -> list[Planted]:
+def _plant_all(host: Host, schemes: Sequence[str], repeats: int | None) -> list[Planted]:
     """Plant schemes in turn. Smoothing goes last, as it must allow for what the others do to profit."""
     truth = []
     for scheme in sorted(schemes, key=lambda name: name.startswith("smoothing")):

@@ -200,7 +200,7 @@ def _overnight_deposits(firm: Firm, turnover: float) -> None:
 
 
 def _sweeps(firm: Firm) -> None:
-    """Bring some accounts to zero each day: sweep a surplus to the concentration account, or fund a deficit."""
+    """Bring some accounts to zero each day, against the concentration account."""
     hub = firm["concentration"]
     for account in firm.operating[2:][: firm.rng.integers(3)]:
         days, net = firm.daybook.turnover(account, firm.span)

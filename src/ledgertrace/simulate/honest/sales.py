@@ -101,7 +101,7 @@ def _invoices(firm: Firm, people: pl.DataFrame, count: int) -> pl.DataFrame:
     step = 10 ** np.floor(np.log10(firm.price)) / 4
     amount = np.where(listed, np.ceil(amount / step) * step, amount)
 
-    months = np.arange(month_of(firm.span.first - WARM_UP_DAYS), month_of(firm.span.last) + 1)
+    months = np.arange(*month_of([firm.span.first - WARM_UP_DAYS, firm.span.last + 1]))
     subscriber = np.repeat(np.flatnonzero(subscribes), len(months))
     renewal = workday(np.resize(month_start(months), len(subscriber)) + subscriber % 2 * 14)
     plan = firm.sums(0.5, 3).round()[subscriber % 3]

@@ -17,7 +17,7 @@ from ledgertrace.simulate.plants.smoothing import plant_smoothing
 class Planter(NamedTuple):
     """How to plant a scheme, and its variants in each kind of book that it fits."""
 
-    plant: Callable[[Host, str, int | None, float], Planted]
+    plant: Callable[[Host, str, int | None, float | None], Planted]
     variants: dict[Kind, tuple[str, ...]]
 
 
@@ -44,11 +44,11 @@ PLANTERS = {
 }
 
 
-def plant(host: Host, scheme: str, *, repeats: int | None = None, scale: float = 1.0) -> Planted:
+def plant(host: Host, scheme: str, *, repeats: int | None = None, scale: float | None = None) -> Planted:
     """Plant a scheme, named as `kiting` or with its variant as `kiting:ring`.
 
-    `repeats` is how often it acts, as far as the book has room, and `scale` multiplies its amounts.
-    The host's seed decides whatever is not given.
+    `repeats` is how often it acts, as far as the book has room, and `scale` sets its amounts as a
+    multiple of middling ones. The host's seed decides whatever is not given.
     """
     name, _, variant = scheme.partition(":")
     if name not in PLANTERS:

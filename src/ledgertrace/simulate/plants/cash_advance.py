@@ -9,7 +9,7 @@ _FACTORS = (1.28, 1.47)  # repayments over the lump
 _FEWEST_DEBITS = 3
 
 
-def plant_cash_advance(host: Host, variant: str, repeats: int | None, scale: float) -> Planted:
+def plant_cash_advance(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
     """Take an advance and repay it `daily` or `weekly`, take it through an `affiliate`, or take several."""
     rng, workdays = host.rng, host.span.workdays
     weekly = variant == "weekly" or (variant != "daily" and rng.random() < 0.3)
@@ -27,7 +27,7 @@ def plant_cash_advance(host: Host, variant: str, repeats: int | None, scale: flo
     for advance in range(advances):
         funder = host.strangers(1)[0]
         sender = host.strangers(1)[0] if variant == "affiliate" else funder
-        size = host.usual_amount * scale * debits * step * rng.uniform(0.1, 0.35)
+        size = host.usual_amount * debits * step * host.boldness(scale, 0.1, 0.35)
         lump = float(np.round(size, 2 - int(np.log10(size))))
         ahead = workdays[start + advance * stagger :]
         due = ahead[rng.integers(1, 6) :: step]

@@ -65,6 +65,7 @@ class Host:
         book: Book,
         seed: int = 0,
         *,
+        closing_month: int | None = None,
         span: Span | None = None,
         spare_accounts: dict[str, Account] | None = None,
         name_cheques: bool = False,
@@ -74,7 +75,7 @@ class Host:
         self.daybook = Daybook()
         self.involved: set[str] = set()  # parties and accounts that a scheme already uses
         self._original = book
-        self._span = span
+        self._span, self._closing_month = span, closing_month
         self._spare = spare_accounts or chart(0)
         self._opened: list[Account] = []
         self._name_cheques = name_cheques
@@ -108,16 +109,8 @@ class Host:
 
     @cached_property
     def span(self) -> Span:
-        """The days that the book covers, leaving out stray dates. Its year starts with its first month."""
-        if self._span:
-            return self._span
-        days = np.sort(self._original.records["date"].drop_nulls().to_physical().to_numpy())
-        if len(days):
-            stray = int(len(days) * _STRAY_SHARE)
-            days = days[(days >= days[stray] - _STRAY_DAYS) & (days <= days[-1 - stray] + _STRAY_DAYS)]
-        if not len(days) or days[-1] - days[0] < _FEWEST_DAYS:
-            raise CannotPlantError("the book covers less than four weeks")
-        return Span(int(days[0]), int(days[-1]), int(month_of(days[0])) % 12 or 12)
+        """The days that the book covers."""
+        return self._span or _span_of(self._original, self._closing_month)
 
     @cached_property
     def insider(self) -> str | None:
@@ -209,6 +202,10 @@ class Host:
             raise CannotPlantError("no money moves in the book")
         return max(float(np.quantile(amounts[amounts > 0], 0.75)) / UNIT, 1.0)
 
+    def boldness(self, scale: float | None, low: float, high: float) -> float:
+        """Give a multiple of the middle of a range, or draw from the range if no scale is set."""
+        return scale * (low + high) / 2 if scale else float(self.rng.uniform(low, high))
+
     def amounts(self, typical: float, count: int, spread: float) -> Floats:
         """Draw amounts around a typical one."""
         return np.round(typical * self.rng.lognormal(0, spread, count), 2)
@@ -225,3 +222,14 @@ class Host:
         """Make up a run of invoice numbers."""
         numbers = self.rng.integers(10**7, 9 * 10**7) + np.cumsum(self.rng.integers(1, 90, count))
         return prefix + pl.Series(numbers).cast(pl.String)
+
+
+def _span_of(book: Book, closing_month: int | None) -> Span:
+    """Leave out stray dates. Unless it is known, the year is taken to start with the book's first month."""
+    days = np.sort(book.records["date"].drop_nulls().to_physical().to_numpy())
+    if len(days):
+        stray = int(len(days) * _STRAY_SHARE)
+        days = days[(days >= days[stray] - _STRAY_DAYS) & (days <= days[-1 - stray] + _STRAY_DAYS)]
+    if not len(days) or days[-1] - days[0] < _FEWEST_DAYS:
+        raise CannotPlantError("the book covers less than four weeks")
+    return Span(int(days[0]), int(days[-1]), closing_month or int(month_of(days[0])) % 12 or 12)

@@ -9,7 +9,7 @@ from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, pl
 _LARGEST_RING = 5
 
 
-def plant_kite(host: Host, variant: str, repeats: int | None, scale: float) -> Planted:
+def plant_kite(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
     """Fly a kite between a `pair` of accounts, or round a `ring` of three to five if there are so many."""
     rng = host.rng
     free = [bank for bank in host.banks if bank not in host.involved][:_LARGEST_RING]
@@ -29,7 +29,7 @@ def plant_kite(host: Host, variant: str, repeats: int | None, scale: float) -> P
         days = host.schedule(laps * size, pace=float_days * 1.4 + rng.uniform(0, 1), room=12)
     growth = np.geomspace(1, rng.uniform(1.8, 8), laps * size)
     amounts = growth * host.amounts(
-        host.usual_amount * scale * rng.uniform(1, 4), laps * size, rng.choice([0.003, 0.02, 0.06])
+        host.usual_amount * host.boldness(scale, 1, 4), laps * size, rng.choice([0.003, 0.02, 0.06])
     )
     if rng.random() < 0.3 and amounts.min() > 2000:
         amounts = amounts.round(-2)

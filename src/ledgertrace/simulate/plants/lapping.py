@@ -23,7 +23,7 @@ class _Receipt:
     amounts: list[int]
 
 
-def plant_lapping(host: Host, variant: str, repeats: int | None, scale: float) -> Planted:
+def plant_lapping(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
     """Cover from whichever victim pays next (`opportunist`), or from the victims in a fixed `rotation`."""
     covers = repeats or int(host.rng.integers(25, 90))
     payments = _payments(host)
@@ -73,8 +73,8 @@ def _chain(host: Host, payments: pl.DataFrame, covers: int, *, in_turn: bool, wh
     rng = host.rng
     counts = payments.group_by("customer").agg(days=pl.col("date").n_unique())
     regulars = counts.filter(pl.col("days") >= _FEWEST_TURNS).sort("days", "customer", descending=True)
-    wanted = int(np.clip(covers // _TURNS_EACH, 3, rng.integers(4, 7) if in_turn else rng.integers(5, 13)))
-    pool = regulars["customer"].head(max(len(regulars) // 4, wanted))
+    wanted = int(np.clip(covers // _TURNS_EACH, 3, rng.integers(3, 6) if in_turn else rng.integers(5, 13)))
+    pool = regulars["customer"].head(min(max(len(regulars) // 4, wanted), wanted * (2 if in_turn else 4)))
     if len(pool) < 2:
         raise CannotPlantError("fewer than two customers pay regularly")
     victims = pool.gather(rng.choice(len(pool), min(wanted, len(pool)), replace=False)).to_list()
@@ -103,19 +103,19 @@ def _chain(host: Host, payments: pl.DataFrame, covers: int, *, in_turn: bool, wh
     return chain
 
 
-def _thefts(host: Host, chain: list[_Receipt], scale: float, whole: bool) -> list[int]:
+def _thefts(host: Host, chain: list[_Receipt], scale: float | None, whole: bool) -> list[int]:
     """Decide what the clerk takes from each receipt: a first sum, and more now and then."""
     rng = host.rng
     sizes = np.array([sum(receipt.amounts) for receipt in chain])
     if whole:
         days = np.array([receipt.day for receipt in chain])
-        wanted = sizes.sum() / (np.ptp(days) + 1) * rng.uniform(*_LISTING_DELAY) * scale
+        wanted = sizes.sum() / (np.ptp(days) + 1) * host.boldness(scale, *_LISTING_DELAY)
         taken = np.cumsum(sizes) - sizes < min(wanted, sizes.sum() / 4)
         return [int(theft) for theft in sizes * taken]
-    typical = np.median(sizes) * scale
+    typical = np.median(sizes) * (scale or 1)
     again = rng.random(len(chain)) < rng.choice([0.03, 0.08, 0.15])
     wishes = typical * rng.uniform(0.05, 0.3, len(chain)) * again
-    wishes[0] = typical * rng.uniform(0.25, 1.2)
+    wishes[0] = np.median(sizes) * host.boldness(scale, 0.25, 1.2)
     step = 10 ** int(np.log10(max(typical / 20, CENT))) if rng.random() < 0.25 else CENT
     return [int(theft) for theft in np.minimum(np.ceil(wishes / step) * step, sizes)]
 

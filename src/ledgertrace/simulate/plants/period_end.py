@@ -11,7 +11,7 @@ from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, pl
 _FEWEST_DATES = 2
 
 
-def plant_period_end(host: Host, variant: str, repeats: int | None, scale: float) -> Planted:
+def plant_period_end(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
     """Park a related party's debt with third parties (`rotation`), or raise `accruals` that never settle."""
     ends = host.span.quarter_ends
     if len(ends) < max(repeats or 0, _FEWEST_DATES):
@@ -21,7 +21,7 @@ def plant_period_end(host: Host, variant: str, repeats: int | None, scale: float
     ends = ends[-repeats:] if repeats else ends
     if host.kind is Kind.SERIES:
         return _rotate_balances(host, ends, scale)
-    size = host.usual_amount * scale * host.rng.uniform(10, 60)
+    size = host.usual_amount * host.boldness(scale, 10, 60)
     return _rotate(host, ends, size) if variant == "rotation" else _accrue(host, ends, size)
 
 
@@ -63,7 +63,7 @@ def _accrue(host: Host, ends: Ints, size: float) -> Planted:
     return planted("period-end", "accruals", [account.name], len(ends), amounts.sum(), days)
 
 
-def _rotate_balances(host: Host, ends: Ints, scale: float) -> Planted:
+def _rotate_balances(host: Host, ends: Ints, scale: float | None) -> Planted:
     """Move most of one balance to the others, in turn, on each reporting date."""
     related, *helpers = names = free_columns(host, 1 + _helpers(host, len(ends)))
     days, owed = read_column(host, related)
@@ -72,7 +72,7 @@ def _rotate_balances(host: Host, ends: Ints, scale: float) -> Planted:
     at = np.unique(np.searchsorted(days, ends, side="right") - 1)
     at = at[at >= 0]
     # The hidden debt is large beside the ordinary balances, or there would be no point in hiding it.
-    debt = round(float(np.median(owed)) * scale * host.rng.uniform(2, 5), 2)
+    debt = round(float(np.median(owed)) * host.boldness(scale, 2, 5), 2)
     owed += debt
     owed[at] -= debt
     write_column(host, related, owed)

@@ -8,7 +8,7 @@ from ledgertrace.simulate.days import workday
 from ledgertrace.simulate.plants.host import Host, Planted, planted
 
 
-def plant_round_trips(host: Host, variant: str, repeats: int | None, scale: float) -> Planted:
+def plant_round_trips(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
     """Send money to one name and get it back from the same name (`direct`) or from another (`relayed`)."""
     rng, book, bank = host.rng, host.daybook, host.banks[0]
     trips = repeats or int(rng.integers(9, 26))
@@ -21,7 +21,7 @@ def plant_round_trips(host: Host, variant: str, repeats: int | None, scale: floa
     longest_wait = int(rng.integers(3, 12))
     paid = host.schedule(trips, pace=rng.uniform(10, 35), room=2 * longest_wait)
     returned = workday(paid, rng.integers(1, longest_wait + 1, trips))
-    sent = host.amounts(host.usual_amount * scale * rng.uniform(1, 4), trips, rng.uniform(0.15, 0.6))
+    sent = host.amounts(host.usual_amount * host.boldness(scale, 1, 4), trips, rng.uniform(0.15, 0.6))
     if rng.random() < 0.2 and sent.min() > 1000:
         sent = sent.round(-2)
     cut = rng.uniform(0.005, 0.04) * (1 + rng.choice([0, 0.3, 0.8]) * rng.uniform(-1, 1, trips))

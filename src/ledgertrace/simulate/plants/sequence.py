@@ -32,14 +32,14 @@ _BANK_CYCLES = ((1, -1, -1), (1, 1, -1, -1), (1, 1, -1, 1, -1))  # money in and 
 _FEWEST_STATES = 3
 
 
-def plant_sequence(host: Host, variant: str, repeats: int | None, scale: float) -> Planted:
+def plant_sequence(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
     """Take one party's records round a `cycle` of steps, or let several parties take strict `turns`."""
     if host.kind is Kind.EVENTS:
         return _cycle_entities(host, repeats)
     if host.kind is Kind.SERIES:
         return _repeat_values(host, repeats)
     laps = repeats or int(host.rng.integers(14, 30))
-    typical = host.usual_amount * scale * host.rng.uniform(0.4, 1.5)
+    typical = host.usual_amount * host.boldness(scale, 0.4, 1.5)
     return _take_turns(host, laps, typical) if variant == "turns" else _go_round(host, laps, typical)
 
 
@@ -73,6 +73,7 @@ def _go_round(host: Host, laps: int, typical: float) -> Planted:
     amounts = host.amounts(typical, len(days), 0.6)
     if host.kind is Kind.RECEIVABLES:
         types = pl.Series(_RECEIVABLE_CYCLES[choice] * laps)
+        amounts[(types != "invoice").to_numpy()] /= 2  # so that the customer stays in debt
         _add_receivables(host, days, pl.Series([party] * len(days)), types, to_units(amounts))
     else:
         for step, (debit, credit) in enumerate(_sides(host, choice)):

@@ -13,7 +13,7 @@ _FEWEST_MONTHS = 12
 _LARGEST_RETURN = 1.0  # a series that mostly stays below this is a return, not money
 
 
-def plant_smoothing(host: Host, variant: str, repeats: int | None, scale: float) -> Planted:
+def plant_smoothing(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
     """Report `invented` figures, or hold gains in a `reserve` and release them to hide losses."""
     if host.kind is Kind.JOURNAL:
         return _smooth_journal(host, repeats, scale)
@@ -30,30 +30,30 @@ def plant_smoothing(host: Host, variant: str, repeats: int | None, scale: float)
     return planted("smoothing", variant, [name], len(days[stretch]), None, days[stretch])
 
 
-def _invented_returns(host: Host, count: int, scale: float) -> Floats:
+def _invented_returns(host: Host, count: int, scale: float | None) -> Floats:
     """Make up a return like that of shares, with a few small losses for show."""
     mean = host.rng.uniform(0.007, 0.013)
-    returns = host.rng.normal(mean, mean * host.rng.uniform(0.4, 0.7) / scale, count)
+    returns = host.rng.normal(mean, mean / host.boldness(scale, 1.4, 2.5), count)
     return np.where(returns < 0, returns / 3, returns)
 
 
-def _reserved_returns(host: Host, actual: Floats, scale: float) -> Floats:
+def _reserved_returns(host: Host, actual: Floats, scale: float | None) -> Floats:
     """Report a target, with a faint echo of the true result and of what the reserve holds."""
     target = max(float(actual.mean()), host.rng.uniform(0.007, 0.011))
-    echo = (actual - actual.mean()) / (actual.std() or 1) * target * host.rng.uniform(0.35, 0.6) / scale
+    echo = (actual - actual.mean()) / (actual.std() or 1) * target / host.boldness(scale, 1.6, 2.8)
     reported = target + echo
     hidden = (reported < 0) & (host.rng.random(len(actual)) < 0.6)
     return np.where(hidden, host.rng.uniform(0, target / 4, len(actual)), reported)
 
 
-def _steady_growth(host: Host, actual: Floats, scale: float) -> Floats:
+def _steady_growth(host: Host, actual: Floats, scale: float | None) -> Floats:
     """Beat the last period by a little, nearly every time, for about the same total."""
     growth = host.rng.uniform(0.005, 0.015)
-    path = np.cumprod(1 + host.rng.normal(growth, growth * 0.5 / scale, len(actual)))
+    path = np.cumprod(1 + host.rng.normal(growth, growth / host.boldness(scale, 1.5, 2.5), len(actual)))
     return np.asarray(path / path.mean() * max(actual.mean(), np.abs(actual).mean() / 2))
 
 
-def _smooth_journal(host: Host, repeats: int | None, scale: float) -> Planted:
+def _smooth_journal(host: Host, repeats: int | None, scale: float | None) -> Planted:
     """Top up or release a reserve at each month's end, so that profit rises steadily."""
     ends = host.span.month_ends
     classes = [AccountClass.REVENUE.value, AccountClass.EXPENSE.value, AccountClass.PAYROLL.value]
@@ -62,7 +62,7 @@ def _smooth_journal(host: Host, repeats: int | None, scale: float) -> Planted:
         raise CannotPlantError("the journal holds less than a year of earnings")
     daily = lines.group_by("date").agg(pl.col("amount").sum()).sort("date")
     month = np.searchsorted(ends, daily["date"].to_physical().to_numpy())
-    profit = -np.bincount(month, daily["amount"].to_numpy() / UNIT, len(ends) + 1)[: len(ends)]
+    profit = -np.bincount(month, daily["amount"].to_numpy() / UNIT, len(ends) + 1)[: len(ends)].astype(float)
     stretch = slice(-min(repeats or len(ends), len(ends)), None)
     held = profit[stretch] - _steady_growth(host, profit[stretch], scale)
     reserve = host.open_account("reserve")
