@@ -17,12 +17,12 @@ def replace_files(folder: Path, files: Mapping[str, bytes | None]) -> None:
     All that needs disk space happens before any earlier file is touched. Each file then changes in one
     step, so that even a power cut leaves every one whole. Any lesser failure undoes those steps.
     """
-    new = {name: folder / f"{_SCRATCH}{os.getpid()}-new-{name}" for name in files}
-    old = {name: folder / f"{_SCRATCH}{os.getpid()}-old-{name}" for name in files}
+    new = {name: folder / f"{_SCRATCH}{os.getpid()}-{place}.new" for place, name in enumerate(files)}
+    old = {name: path.with_suffix(".old") for name, path in new.items()}
     name = ""
     try:
-        folder.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             if content is not None:
                 _write_durably(new[name], content)
             if (folder / name).exists():

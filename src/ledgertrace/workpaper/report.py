@@ -18,9 +18,6 @@ from ledgertrace.errors import InputError
 from ledgertrace.schemes.results import Finding, Results, Sensitivity, Test, Tier
 from ledgertrace.schemes.scheme import Routine
 
-# The last digits of a float differ between machines, and a re-performance must not.
-SIGNIFICANT_DIGITS = 6
-
 
 class InputFile(Source):
     """One input: where it lies, how it was read, and what it adds up to."""
@@ -112,12 +109,7 @@ def relative_path(path: Path, folder: Path) -> str:
 
 
 def _reported(finding: Finding, rows: pl.DataFrame) -> ReportedFinding:
-    places = rows.select("file", "sheet", "line").unique(maintain_order=True)
+    places = rows.select(pl.col("^(file|sheet|line)$")).unique(maintain_order=True)
     return ReportedFinding.model_validate(
-        {
-            **vars(finding),
-            "p_value": float(f"{finding.p_value:.{SIGNIFICANT_DIGITS}g}"),
-            "summary": finding.leads[0].summary,
-            "rows": places.to_dicts(),
-        }
+        {**vars(finding), "summary": finding.leads[0].summary, "rows": places.to_dicts()}
     )

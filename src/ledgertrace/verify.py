@@ -1,0 +1,78 @@
+"""Re-performance: repeat a scan from its own record, and say what differs."""
+
+import hashlib
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+
+from ledgertrace.errors import InputError
+from ledgertrace.scan import scan
+from ledgertrace.workpaper.compare import compare_folder, compare_reports
+from ledgertrace.workpaper.content import Content
+from ledgertrace.workpaper.folder import PAGE, REPORT, WORKBOOK, existing
+from ledgertrace.workpaper.page import review_shown
+from ledgertrace.workpaper.report import InputFile, read_report
+
+
+def verify(folder: Path) -> list[str]:
+    """List, in plain words, how a workpaper differs from a fresh scan of its inputs. Nothing is written.
+
+    The list is empty when all agrees. What reviewers have entered in the workbook is not a difference.
+    A folder that holds no workpaper raises `InputError`.
+    """
+    if not any((folder / name).is_file() for name in (REPORT, PAGE, WORKBOOK)):
+        raise InputError(f"{folder} holds no workpaper. Name the folder that was given to scan as --out.")
+    try:
+        recorded = read_report(folder / REPORT)
+    except InputError as error:
+        return [f"{error} The scan cannot be repeated without it."]
+
+    found = {source.file: _locate(source, folder) for source in recorded.inputs}
+    if changes := list(_check_inputs(recorded.inputs, found)):
+        return changes
+    try:
+        inputs = dict.fromkeys(found.values())
+        results = scan(*inputs, engagement=recorded.settings, sensitivity=bool(recorded.sensitivity)).results
+    except InputError as error:
+        return [f"The scan cannot be repeated with the settings in {REPORT}: {error}"]
+
+    page = (existing(folder / PAGE) or b"").decode(errors="replace")
+    paths = {source.file: source.path for source in recorded.inputs}
+    content = Content(results, paths, review_shown(page))
+    if recorded.version != version("ledgertrace"):
+        return [
+            f"{REPORT} says that ledgertrace {recorded.version} wrote it, and this is {content.report.version}. "
+            "Only the results were compared: use the same version to check the other files too.",
+            *compare_reports(recorded, content.report),
+        ]
+    return list(compare_folder(folder, recorded, content))
+
+
+def _locate(source: InputFile, folder: Path) -> Path | None:
+    """Look for an input where it was, then in and beside the folder, where it may have been archived."""
+    if source.path is None:
+        return None
+    recorded = folder.resolve() / source.path
+    places = (recorded, folder / recorded.name, folder.resolve().parent / recorded.name)
+    return next((place for place in places if place.is_file()), None)
+
+
+def _check_inputs(inputs: list[InputFile], found: dict[str, Path | None]) -> Iterator[str]:
+    for source in {source.file: source for source in inputs}.values():
+        if source.path is None:
+            yield f"{source.file} was passed as a data frame, so there is no file to repeat the scan from."
+        elif (path := found[source.file]) is None:
+            yield f"{source.file} is missing. Put it back at {source.path}, counted from the workpaper's folder."
+        elif (digest := _sha256(path)) != source.sha256:
+            yield (
+                f"{source.file} is not the file that was scanned: "
+                f"its SHA-256 is {digest}, and {REPORT} records {source.sha256}."
+            )
+
+
+def _sha256(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error

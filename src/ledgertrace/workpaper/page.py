@@ -1,0 +1,113 @@
+"""`workpaper.html`: one file that opens offline, and says so wherever it shows only part of a table."""
+
+import base64
+import hashlib
+import re
+from datetime import date
+from decimal import Decimal
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic import ValidationError
+
+from ledgertrace.books.money import spell
+from ledgertrace.schemes.scheme import WORTH_A_LOOK
+from ledgertrace.schemes.standards import STANDARDS
+from ledgertrace.schemes.wording import counted
+from ledgertrace.workpaper import pictures, review, rows, words
+from ledgertrace.workpaper.content import CAUTION, OBJECTIVE, Content
+from ledgertrace.workpaper.review import Review
+from ledgertrace.workpaper.sheets import SHEET_ROWS, overflow_name
+
+# A browser lays out this much at once. The workbook has the rest.
+FINDINGS_IN_FULL = 40
+ROWS_IN_ALL = 3_000
+ROWS_IN_A_FINDING = 1_000
+LISTED = 300
+
+_REVIEW = re.compile(r'<script type="application/json" id="review">(.*?)</script>', re.DOTALL)
+
+
+def page_text(content: Content) -> str:
+    """Write the page. The same results and entries always give the same text."""
+    script = _asset("page.js")
+    sizes = [len(case.rows) for case in content.cases]
+    return (
+        _environment()
+        .get_template("page.html")
+        .render(
+            paper=content,
+            results=content.results,
+            settings=content.results.population.engagement,
+            style=_asset("page.css"),
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            row_limit=min(ROWS_IN_A_FINDING, rows.fair_share(sizes[:FINDINGS_IN_FULL], ROWS_IN_ALL)),
+            all_rows=where_all("Rows", sum(sizes)),
+        )
+    )
+
+
+def review_shown(page: str) -> Review:
+    """Recover the entries with which a page was written. The workbook may have moved on since."""
+    found = _REVIEW.search(page)
+    try:
+        return Review.model_validate_json(found[1] if found else "")
+    except ValidationError:
+        return Review()
+
+
+def where_all(sheet: str, length: int = 0) -> str:
+    """Say where the whole of a table is."""
+    return overflow_name(sheet) if length > SHEET_ROWS else f"the {sheet} sheet of workpaper.xlsx"
+
+
+def _asset(name: str) -> str:
+    return (files("ledgertrace.workpaper") / "templates" / name).read_text(encoding="utf-8")
+
+
+def _cell(value: rows.Cell) -> str:
+    if isinstance(value, Decimal):
+        return f"{value:,}"
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return "" if value is None else value.isoformat() if isinstance(value, date) else str(value)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("ledgertrace.workpaper"),
+        autoescape=True,
+        extensions=["jinja2.ext.do"],
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(
+        cell=_cell,
+        day=words.day,
+        sentence=words.sentence,
+        listing=words.listing,
+        units=spell,
+        figure=lambda number, places=0: f"{number:,.{places}f}",
+        percent=lambda share, places=0: f"{share:.{places}%}",
+    )
+    environment.globals.update(
+        words=words,
+        pictures=pictures,
+        rows=rows,
+        where_all=where_all,
+        counted=counted,
+        zip=zip,
+        SIGNATURES=review.SIGNATURES,
+        CAUTION=CAUTION,
+        OBJECTIVE=OBJECTIVE,
+        STANDARDS=STANDARDS,
+        WORTH_A_LOOK=WORTH_A_LOOK,
+        FINDINGS_IN_FULL=FINDINGS_IN_FULL,
+        LISTED=LISTED,
+    )
+    return environment

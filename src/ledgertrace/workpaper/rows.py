@@ -1,0 +1,78 @@
+"""Source records as a reader sees them, on the page and in the workbook."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from decimal import Decimal
+
+import polars as pl
+
+from ledgertrace.books.money import to_decimal
+
+Cell = str | int | float | Decimal | date | None
+
+HEADINGS = {
+    "file": "File",
+    "sheet": "Sheet",
+    "line": "Line",
+    "date": "Date",
+    "value_date": "Value date",
+    "step": "Step",
+    "entry": "Entry",
+    "type": "Type",
+    "account": "Account",
+    "account_name": "Account name",
+    "party": "Party",
+    "payer": "Payer",
+    "state": "State",
+    "value": "Value",
+    "debit": "Debit",
+    "credit": "Credit",
+    "amount": "Amount",
+    "balance": "Balance",
+    "currency": "Currency",
+    "reference": "Reference",
+    "receipt": "Receipt",
+    "matching": "Matching",
+    "due": "Due",
+    "user": "User",
+    "memo": "Memo",
+}
+_MONEY = ("debit", "credit", "amount", "balance")
+FIGURES = frozenset(("line", "step", "value", *_MONEY))
+DATES = frozenset(("date", "value_date", "due"))
+
+
+def readable(records: pl.DataFrame) -> pl.DataFrame:
+    """Split a journal's amounts into debits and credits, and keep the columns that say something."""
+    if "entry_id" in records.columns:
+        amount, in_journal = pl.col("amount"), pl.col("entry_id").is_not_null()
+        records = records.with_columns(
+            debit=pl.when(in_journal & (amount >= 0)).then(amount),
+            credit=pl.when(in_journal & (amount < 0)).then(-amount),
+            amount=pl.when(~in_journal).then(amount),
+        )
+    filled = {column.name for column in records if column.null_count() < len(column)}
+    return records[[name for name in HEADINGS if name in filled]]
+
+
+def cells(rows: pl.DataFrame, columns: Sequence[str]) -> Iterator[tuple[Cell, ...]]:
+    """Give some columns row by row, with exact money, and blanks for a column that these rows lack."""
+
+    def values(name: str) -> list[Cell]:
+        if name not in rows.columns:
+            return [None] * len(rows)
+        if name in _MONEY:
+            return [None if units is None else to_decimal(units) for units in rows[name].to_list()]
+        return rows[name].to_list()
+
+    return zip(*map(values, columns), strict=True)
+
+
+def fair_share(sizes: Sequence[int], budget: int) -> int:
+    """Find the most rows that each of several tables may show, if together they are to fit a budget."""
+    for done, size in enumerate(sorted(sizes)):
+        share = budget // (len(sizes) - done)
+        if size > share:
+            return max(share, 1)
+        budget -= size
+    return max(sizes, default=0)

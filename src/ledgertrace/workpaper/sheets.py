@@ -1,0 +1,227 @@
+"""What each sheet of the workbook holds."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from ledgertrace.workpaper import review, words
+from ledgertrace.workpaper.content import CAUTION, OBJECTIVE, Content
+from ledgertrace.workpaper.rows import HEADINGS, Cell, cells, fair_share
+
+Row = tuple[Cell, ...]
+
+# A workbook takes a second to write for every few thousand rows. A longer table goes whole into a CSV file.
+SHEET_ROWS = 5_000
+# Excel shows about this many runs of line numbers in one wrapped cell.
+_RANGES_IN_A_CELL = 100
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table. `excerpt` is what the workbook shows of it, where that is not simply its first rows."""
+
+    name: str
+    headings: Sequence[str]
+    rows: list[Row]
+    excerpt: list[Row] | None = None
+
+    @property
+    def shown(self) -> list[Row]:
+        """The rows that go into the workbook."""
+        return self.rows[:SHEET_ROWS] if self.excerpt is None else self.excerpt
+
+
+def build_sheets(content: Content) -> list[Sheet]:
+    """Lay out the workbook. The summary comes first, and names each table that is cut short."""
+    results = content.results
+    sheets = [
+        _findings(content),
+        _source_rows(content),
+        _population(content),
+        Sheet("Checks", ("File", "Check", "Outcome", "Detail", "Lines"), list(_checks(content))),
+        Sheet("Left out", ("File", "Sheet", "Reason", "Rows", "Lines"), list(_left_out(content))),
+        _tests(content),
+        Sheet(
+            "Routines",
+            ("Routine", "Party", "Occurrences of the routine", "Why it was not flagged"),
+            [
+                (r.name, party, r.occurrences, r.reason)
+                for r in results.routines
+                for party in r.parties or [""]
+            ],
+        ),
+        Sheet(
+            "Accounts",
+            ("Account", "Name", "Class", "Basis"),
+            [(a.account, a.name, a.account_class.value, a.basis) for a in results.population.accounts],
+        ),
+        _settings(content),
+    ]
+    return [_summary(content, sheets), *sheets]
+
+
+def overflow_name(sheet: str) -> str:
+    """Name the file that holds the whole of a table too long for its sheet."""
+    return f"workpaper-{sheet.lower().replace(' ', '-')}.csv"
+
+
+def _summary(content: Content, sheets: list[Sheet]) -> Sheet:
+    first, last = content.dates
+    rows: list[Row] = [
+        ("Objective", OBJECTIVE),
+        ("Result", f"{content.headline} {CAUTION if content.cases else ''}".strip()),
+        ("Primary findings", len(content.primary)),
+        ("Secondary findings", len(content.cases) - len(content.primary)),
+        *((f"Amount at risk {unit or ''}".strip(), amount) for unit, amount in content.at_risk.items()),
+        ("Records tested", content.records),
+        *((label, day) for label, day in (("First date", first), ("Last date", last)) if day),
+        ("Tests run", len(content.run)),
+        ("Tests not run", len(content.results.tests) - len(content.run)),
+        ("Gaps in the population", len(content.gaps)),
+        *(
+            (
+                f"Sheet {sheet.name}",
+                f"Shows {len(sheet.shown):,} of {len(sheet.rows):,} rows. "
+                f"All are in {overflow_name(sheet.name)}, beside this workbook.",
+            )
+            for sheet in sheets
+            if len(sheet.shown) < len(sheet.rows)
+        ),
+        (
+            "How to review",
+            "Fill in the shaded cells here and on the Findings sheet, then save and close this workbook. "
+            "The next scan into this folder keeps your entries and shows them in workpaper.html.",
+        ),
+        *zip(review.ON_SUMMARY, _entered(content.review.overall, review.ON_SUMMARY), strict=True),
+    ]
+    return Sheet(review.SUMMARY, (review.ITEM, review.DETAIL), rows)
+
+
+def _findings(content: Content) -> Sheet:
+    added = {name for note in content.review.notes.values() for name in note.entries} - {*review.ON_FINDINGS}
+    entered = (*review.ON_FINDINGS, *sorted(added))
+    headings = (
+        *(
+            review.ID,
+            "No.",
+            "Tier",
+            "Scheme",
+            "Parties",
+            "Amount at risk",
+            "Currency",
+            "First date",
+            "Last date",
+        ),
+        *entered,
+        *("p-value", "Source rows", "What was seen"),
+    )
+    rows: list[Row] = [
+        (
+            *(
+                found.id,
+                case.number,
+                found.tier.capitalize(),
+                case.scheme.title,
+                words.listing(found.parties),
+            ),
+            *(found.amount or None, found.currency, found.first_date, found.last_date),
+            *_entered(case.entries, entered),
+            *(found.p_value, len(case.rows), found.summary),
+        )
+        for case, found in zip(content.cases, content.report.findings, strict=True)
+    ]
+    for finding_id, note in content.gone.items():
+        known = {review.ID: finding_id, "Tier": review.GONE, **note.about, **note.entries}
+        rows.append(tuple(_entered(known, headings)))
+    return Sheet(review.FINDINGS, headings, rows, excerpt=rows)
+
+
+def _entered(entries: review.Entries, names: Sequence[str]) -> Iterator[Cell]:
+    """Give entries back as they were made, so that a date stays a date."""
+    for name in names:
+        text = entries.get(name, "")
+        value: Cell = text or None
+        with suppress(ValueError):
+            if (day := date.fromisoformat(text)).isoformat() == text:
+                value = day
+        yield value
+
+
+def _source_rows(content: Content) -> Sheet:
+    present = {"file", "line"}.union(*(case.rows.columns for case in content.cases))
+    columns = [name for name in HEADINGS if name in present]
+    tables = [[(c.finding.id, c.number, *row) for row in cells(c.rows, columns)] for c in content.cases]
+    share = fair_share([len(table) for table in tables], SHEET_ROWS)
+    return Sheet(
+        "Rows",
+        (review.ID, "No.", *(HEADINGS[name] for name in columns)),
+        [row for table in tables for row in table],
+        excerpt=[row for table in tables for row in table[:share]],
+    )
+
+
+def _population(content: Content) -> Sheet:
+    headings = ("File", "Format", "Kind of book", "Currency", "Records", "Debits", "Credits")
+    rows: list[Row] = [
+        (
+            *(source.file, source.format, source.kind.value, getattr(part, "currency", None)),
+            *(part.records, part.debits, part.credits, source.first_date, source.last_date, source.sha256),
+        )
+        for source in content.report.inputs
+        for part in source.totals or [source]
+    ]
+    return Sheet("Population", (*headings, "First date", "Last date", "SHA-256"), rows)
+
+
+def _in_cells(lines: list[int]) -> list[str]:
+    ranges = words.line_ranges(lines)
+    starts = range(0, len(ranges), _RANGES_IN_A_CELL)
+    return [", ".join(ranges[start : start + _RANGES_IN_A_CELL]) for start in starts] or [""]
+
+
+def _checks(content: Content) -> Iterator[Row]:
+    for source in content.report.inputs:
+        for check in source.checks:
+            for lines in _in_cells(check.lines):
+                yield source.file, check.name, check.outcome.capitalize(), check.detail, lines
+
+
+def _left_out(content: Content) -> Iterator[Row]:
+    for source in content.report.inputs:
+        for left in source.left_out:
+            for part, lines in enumerate(_in_cells(left.lines)):
+                yield source.file, left.sheet, left.reason, None if part else len(left.lines), lines
+
+
+def _tests(content: Content) -> Sheet:
+    rows: list[Row] = [
+        (
+            content.schemes[test.scheme].title,
+            "Run" if test.status == "run" else "Not run",
+            "\n".join(test.searched),
+            test.reason and words.sentence(test.reason),
+            "\n".join(size.statement for size in content.results.sensitivity if size.scheme == test.scheme),
+            content.schemes[test.scheme].criterion,
+        )
+        for test in content.results.tests
+    ]
+    return Sheet(
+        "Tests", ("Test", "Status", "Searched", "Why not run", "What would be missed", "Criterion"), rows
+    )
+
+
+def _settings(content: Content) -> Sheet:
+    settings = content.results.population.engagement.model_dump(exclude={"accounts"})
+    return Sheet("Settings", ("Setting", "Value"), [("version", content.report.version), *_flatten(settings)])
+
+
+def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[Row]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        elif isinstance(value, list):
+            yield from ((prefix + key, str(item)) for item in value)
+        elif value is not None:
+            yield prefix + key, value

@@ -1,0 +1,138 @@
+"""Sheets as an Excel workbook, and as CSV where they are too long for one."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+import xlsxwriter
+
+from ledgertrace.workpaper import review
+from ledgertrace.workpaper.rows import Cell
+from ledgertrace.workpaper.sheets import Sheet
+
+_AUTHOR = "ledgertrace"
+_CELL_LIMIT = 32_767  # Excel's own, in UTF-16 units
+_CUT = " [cut short: too long for a cell]"
+_FIRST_YEAR = 1900  # Excel has no earlier dates
+_EXACT_DIGITS = 15  # nor longer numbers
+_WIDEST_COLUMN = 60
+_ENTRY_WIDTHS = {"Disposition": 16, "Notes": 50}
+_NUMBER_FORMATS: dict[type, str] = {date: "yyyy-mm-dd", Decimal: "#,##0.00##", int: "0", str: "@"}
+
+# Any program that saves the workbook again changes one of these properties, or their order.
+_AS_WRITTEN = re.compile(
+    rf"{_AUTHOR}</cp:lastModifiedBy><dcterms:created [^>]*>([^<]*)</dcterms:created><dcterms:modified [^>]*>\1<"
+)
+
+
+def workbook_bytes(sheets: Sequence[Sheet]) -> bytes:
+    """Write the sheets, with filters, frozen headings and shaded cells for the reviewer."""
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+        book.set_properties({"title": "Workpaper", "author": _AUTHOR})
+        writer = _Writer(book)
+        for sheet in sheets:
+            writer.add(sheet)
+    return buffer.getvalue()
+
+
+def was_saved_again(content: bytes) -> bool:
+    """Tell whether another program has saved a workbook since a scan wrote it."""
+    try:
+        properties = zipfile.ZipFile(io.BytesIO(content)).read("docProps/core.xml")
+    except (KeyError, zipfile.BadZipFile):
+        return True
+    return not _AS_WRITTEN.search(properties.decode(errors="replace"))
+
+
+def csv_bytes(sheet: Sheet) -> bytes:
+    """Write a whole table. An apostrophe goes before text that a spreadsheet would take for a formula."""
+    buffer = io.StringIO()
+    writer = csv.writer(buffer)
+    writer.writerow(sheet.headings)
+    writer.writerows(
+        [
+            f"'{cell}" if isinstance(cell, str) and cell.lstrip()[:1] in ("=", "+", "-", "@") else cell
+            for cell in row
+        ]
+        for row in sheet.rows
+    )
+    return buffer.getvalue().encode("utf-8-sig")
+
+
+class _Writer:
+    def __init__(self, book: Any) -> None:
+        self._book = book
+        self._style = cache(self._new_style)
+        self._heading = book.add_format({"bold": True, "font_color": "white", "bg_color": "#1F3A5F"})
+
+    def add(self, sheet: Sheet) -> None:
+        page, rows = self._book.add_worksheet(sheet.name), sheet.shown
+        is_summary = sheet.name == review.SUMMARY
+        for column, heading in enumerate(sheet.headings):
+            _write_text(page, 0, column, heading, self._heading)
+            values = [row[column] for row in rows]
+            is_entry = sheet.name == review.FINDINGS and heading not in review.FROM_THE_SCAN
+            longest = max((len(str(value)) for value in values if value is not None), default=0)
+            width = _ENTRY_WIDTHS.get(heading, 14) if is_entry else max(len(heading), longest) + 4
+            page.set_column(column, column, min(width, _WIDEST_COLUMN * (1.5 if is_summary else 1)))
+            # A sheet of records keeps one line to a row, so that it can be scanned by eye.
+            wrap = sheet.name != "Rows"
+            for place, value in enumerate(values):
+                label = rows[place][0] if is_summary and column else heading
+                shaded = is_entry or (is_summary and label in review.ON_SUMMARY)
+                if value is not None or shaded:
+                    blank = date if str(label).endswith(" on") else str
+                    style = self._style(blank if value is None else type(value), shaded, wrap, is_summary)
+                    _write(page, place + 1, column, value, style)
+        self._finish(page, sheet)
+
+    def _new_style(self, kind: type, shaded: bool, wrap: bool, left: bool) -> Any:
+        return self._book.add_format(
+            {"num_format": _NUMBER_FORMATS.get(kind, "General"), "valign": "top", "text_wrap": wrap}
+            # Excel shows a long text in a cell formatted as text as ####. Only entries need that format.
+            | ({"num_format": "General"} if kind is str and not shaded else {})
+            | ({"bg_color": "#FFF9E5", "border": 1, "border_color": "#D9D2B8"} if shaded else {})
+            | ({"align": "left"} if left else {})
+        )
+
+    def _finish(self, page: Any, sheet: Sheet) -> None:
+        rows = len(sheet.shown)
+        page.freeze_panes(1, int(sheet.headings[0] == review.ID))
+        if sheet.name != review.SUMMARY:
+            page.autofilter(0, 0, rows, len(sheet.headings) - 1)
+        if sheet.name == review.FINDINGS and rows:
+            column = sheet.headings.index("Disposition")
+            choices = {"validate": "list", "source": list(review.DISPOSITIONS), "show_error": False}
+            page.data_validation(1, column, rows, column, choices)
+        page.set_landscape()
+        page.fit_to_pages(1, 0)
+        page.repeat_rows(0)
+        page.set_footer("&L&A&RPage &P of &N")
+
+
+def _write(page: Any, row: int, column: int, value: Cell, style: Any) -> None:
+    if value is None or value == "":
+        page.write_blank(row, column, None, style)
+    elif isinstance(value, date) and value.year >= _FIRST_YEAR:
+        page.write_datetime(row, column, value, style)
+    elif isinstance(value, float | Decimal) or (isinstance(value, int) and abs(value) < 10**_EXACT_DIGITS):
+        page.write_number(row, column, value, style)
+    else:
+        _write_text(page, row, column, str(value), style)
+
+
+def _write_text(page: Any, row: int, column: int, text: str, style: Any) -> None:
+    if len(text) > _CELL_LIMIT // 2 and len(units := text.encode("utf-16-le")) > 2 * _CELL_LIMIT:
+        text = units[: 2 * (_CELL_LIMIT - len(_CUT))].decode("utf-16-le", errors="ignore") + _CUT
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup. In pieces, it is escaped like any other text.
+        page.write_rich_string(row, column, text[0], text[1], text[2:], style)
+    else:
+        page.write_string(row, column, text, style)
