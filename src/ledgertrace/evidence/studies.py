@@ -1,0 +1,178 @@
+"""Two checks on order selection and the suffix tree: what clean data would show, and whether they agree."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ledgertrace.errors import InputError
+from ledgertrace.models import ContextTreeWeighting, MarkovChain, Sequences, SuffixTree, select_order
+from ledgertrace.models.arrays import whole_number
+from ledgertrace.models.chain import parameter_count
+from ledgertrace.models.contexts import Context, ContextModel
+from ledgertrace.models.order import supported_orders
+from ledgertrace.models.sequences import Data, to_fit
+from ledgertrace.models.walks import walk
+
+# Replicates are drawn side by side, in batches of about this many steps.
+BATCH_STEPS = 4_000_000
+
+
+@dataclass(frozen=True)
+class FalsePositiveStudy:
+    """The order selected, and the size of the suffix tree, in each clean replicate."""
+
+    orders: tuple[int, ...]
+    tree_sizes: tuple[int, ...]
+
+    @property
+    def replicates(self) -> int:
+        """How many replicates were studied."""
+        return len(self.orders)
+
+    @property
+    def share_above_first_order(self) -> float:
+        """How often a clean replicate appears to have a long memory."""
+        return sum(order > 1 for order in self.orders) / self.replicates
+
+    @property
+    def mean_tree_size(self) -> float:
+        """The mean number of nodes."""
+        return float(np.mean(self.tree_sizes))
+
+    @property
+    def tree_size_deviation(self) -> float:
+        """The standard deviation of the number of nodes."""
+        return float(np.std(self.tree_sizes, ddof=min(1, self.replicates - 1)))
+
+    @property
+    def tree_size_95th_percentile(self) -> float:
+        """The number of nodes that one clean tree in twenty exceeds."""
+        return float(np.percentile(self.tree_sizes, 95))
+
+
+def false_positive_study(
+    data: Data, baseline: Data | None = None, *, replicates: int = 100, seed: int = 0
+) -> FalsePositiveStudy:
+    """Run the default order selection and suffix tree on clean data of the same shape as `data`.
+
+    Clean means drawn from the first-order chain of `baseline`, or of the data themselves if there is none.
+    The time grows with replicates times steps, so study a sample of a very large book.
+
+    >>> false_positive_study("aab" * 100, replicates=20).share_above_first_order
+    0.0
+    """
+    sequences = to_fit(data)
+    source = sequences if baseline is None else to_fit(baseline)
+    count = whole_number("replicates", replicates, 1)
+    return study_replicates(_replicates(source, sequences, count, np.random.default_rng(seed)))
+
+
+def _replicates(
+    source: Sequences, shape: Sequences, count: int, random: np.random.Generator
+) -> Iterator[Sequences]:
+    size = len(source.states)
+    firsts = np.bincount(source.codes[source.starts[source.lengths > 0]], minlength=size)
+    chances = np.vstack([MarkovChain.fit(source).transitions, firsts])[None]
+    batch = max(BATCH_STEPS // len(shape.codes), 1)
+    for done in range(0, count, batch):
+        lengths = np.tile(shape.lengths, min(batch, count - done))
+        drawn = walk(chances, np.full(len(lengths), size), lengths, random)
+        for codes in drawn.reshape(-1, len(shape.codes)):
+            yield Sequences.from_codes(codes, shape.lengths, source.states)
+
+
+def study_replicates(
+    replicates: Iterable[Data],
+    orders: Iterable[int] = range(6),
+    *,
+    textbook: bool = False,
+    max_depth: int = 4,
+    min_count: int = 10,
+    threshold: float = 0.15,
+) -> FalsePositiveStudy:
+    """Study replicates from any source, with the settings of `select_order` and `SuffixTree.fit`."""
+    selected, sizes, orders = [], [], list(orders)
+    for replicate in map(to_fit, replicates):
+        order = (
+            select_order(replicate, orders, textbook=True).order if textbook else _order(replicate, orders)
+        )
+        selected.append(order)
+        sizes.append(SuffixTree.fit(replicate, max_depth, min_count, threshold).size)
+    if not selected:
+        raise InputError("A study needs at least one replicate.")
+    return FalsePositiveStudy(tuple(selected), tuple(sizes))
+
+
+def _order(data: Sequences, orders: list[int]) -> int:
+    """Select the order as `select_order` does, without counting for orders that cannot win."""
+    orders, size = supported_orders(data, orders), len(data.states)
+    scored = np.maximum(data.lengths - orders[-1], 0)
+    steps = max(int(scored.sum()), 1)
+    # Even a perfect fit gains no more than this on the lowest order.
+    most_gain = 2 * steps * math.log(size)
+    extra = {order: parameter_count(size, order) - parameter_count(size, orders[0]) for order in orders}
+    viable = [order for order in orders if extra[order] * math.log(steps) <= most_gain]
+    unused = orders[-1] - viable[-1]
+    trimmed = Sequences.from_codes(
+        data.codes[data.past(unused)], np.maximum(data.lengths - unused, 0), data.states
+    )
+    return select_order(trimmed, viable).order
+
+
+@dataclass(frozen=True)
+class CrossReference:
+    """Whether the selected order and the retained contexts point at the same structure, and why."""
+
+    agree: bool
+    long_contexts: tuple[Context, ...]  # those of two or more states, most informative first
+    statement: str
+
+
+def cross_reference(
+    order: int, tree: SuffixTree, weighted: ContextTreeWeighting | None = None
+) -> CrossReference:
+    """Compare the selected order with a suffix tree. Where they differ, the weighted tree arbitrates.
+
+    >>> data = "abac" * 100
+    >>> cross_reference(select_order(data).order, SuffixTree.fit(data)).agree
+    True
+    """
+    found = _long_contexts(tree)
+    agree = (order > 1) == bool(found)
+    if found:
+        count = "1 context" if len(found) == 1 else f"{len(found):,} contexts"
+        kept = f"keeps {count} of two or more steps. In the strongest, {_in_words(found[0])}"
+    else:
+        kept = "keeps no context of more than one step"
+    sentences = [f"BIC selects order {order}, {'and' if agree else 'but'} the suffix tree {kept}."]
+    if agree:
+        sentences.append(
+            "Both point to a memory beyond one step." if found else "Neither shows a longer memory."
+        )
+    elif found:
+        sentences.append(
+            "BIC misses a pattern confined to a few contexts, and the tree keeps some by chance."
+        )
+    else:
+        sentences.append("The tree cannot see past an uninformative step, or a change below its threshold.")
+    if weighted is not None:
+        sentences.append(_second_opinion(_long_contexts(weighted)))
+    return CrossReference(agree, found, " ".join(sentences))
+
+
+def _long_contexts(tree: ContextModel) -> tuple[Context, ...]:
+    long = (node for node in tree.nodes if len(node.context) > 1)
+    return tuple(sorted(long, key=lambda node: -round(node.total * node.divergence, 6)))
+
+
+def _in_words(node: Context) -> str:
+    past = " then ".join(str(state) for state in reversed(node.context))
+    return f"{past} is followed by {node.follows} in {node.counts[node.follows]:,} of {node.total:,} cases"
+
+
+def _second_opinion(confirmed: tuple[Context, ...]) -> str:
+    if not confirmed:
+        return "Context-tree weighting, which guards against chance, finds no memory beyond one step."
+    return f"Context-tree weighting, which guards against chance, finds a longer memory: {_in_words(confirmed[0])}."
