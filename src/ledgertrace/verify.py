@@ -41,7 +41,7 @@ def verify(folder: Path) -> list[str]:
     content = Content(results, paths, review_shown(page))
     if recorded.version != version("ledgertrace"):
         return [
-            f"{REPORT} says that ledgertrace {recorded.version} wrote it, and this is {content.report.version}. "
+            f"{REPORT} names ledgertrace {recorded.version}, and this is {content.report.version}. "
             "Only the results were compared: use the same version to check the other files too.",
             *compare_reports(recorded, content.report),
         ]
@@ -62,7 +62,7 @@ def _check_inputs(inputs: list[InputFile], found: dict[str, Path | None]) -> Ite
         if source.path is None:
             yield f"{source.file} was passed as a data frame, so there is no file to repeat the scan from."
         elif (path := found[source.file]) is None:
-            yield f"{source.file} is missing. Put it back at {source.path}, counted from the workpaper's folder."
+            yield f"{source.file} is missing. Its path from the workpaper's folder was {source.path}."
         elif (digest := _sha256(path)) != source.sha256:
             yield (
                 f"{source.file} is not the file that was scanned: "

@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, zip_longest
-from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
 import fastexcel
 
-from ledgertrace.books.engagement import engagement_text, read_engagement
+from ledgertrace.books.engagement_file import read_engagement
 from ledgertrace.errors import InputError
 from ledgertrace.workpaper import review
 from ledgertrace.workpaper.content import Content
@@ -63,8 +62,8 @@ def compare_reports(recorded: Report, repeated: Report) -> Iterator[str]:
 
 def _compare_settings(path: Path, content: Content) -> Iterator[str]:
     used = content.results.population.engagement
-    if existing(path) in (None, engagement_text(used).encode()):
-        yield from () if path.exists() else (f"{ENGAGEMENT} is missing.",)
+    if not path.exists():
+        yield f"{ENGAGEMENT} is missing."
         return
     try:
         on_file = read_engagement(path)
@@ -85,7 +84,8 @@ def _compare_text(name: str, actual: bytes | None, expected: bytes) -> Iterator[
     lines = (text.replace(b"\r\n", b"\n").decode(errors="replace").split("\n") for text in (actual, expected))
     for number, (was, now) in enumerate(zip_longest(*lines), 1):
         if was != now:
-            start = max(len(commonprefix([was or "", now or ""])) - _QUOTED // 2, 0)
+            letters = enumerate(zip_longest(was or "", now or ""))
+            start = max(next((place for place, (a, b) in letters if a != b), 0) - _QUOTED // 2, 0)
             was, now = (_quote(line and line[start:]) for line in (was, now))
             yield f"{name} has changed at line {number}: it has {was} where the scan gives {now}."
             return
@@ -110,7 +110,7 @@ def _compare_workbook(actual: bytes | None, sheets: list[Sheet]) -> Iterator[str
 
 
 def _figures(workbook: review.Workbook, sheet: Sheet) -> Counter[tuple[str, ...]]:
-    """Collect a sheet's rows in any order, without the reviewer's cells and the notes that outlive a finding."""
+    """Collect a sheet's rows in any order, without the reviewer's cells or the findings that have gone."""
     own = _own_headings(sheet)
     rows = Counter(
         tuple(row.get(heading, "") for heading in own)
@@ -139,7 +139,7 @@ def _changed_rows(
         lacking.remove(nearest)
         for heading, was, now in zip(_own_headings(sheet), row, nearest, strict=True):
             if was != now:
-                yield f"{where}, {heading} of {nearest[0]} is {_quote(was)}, and the scan gives {_quote(now)}."
+                yield f"{where}, {heading} of {nearest[0]} is {_quote(was)} in place of {_quote(now)}."
     for row in lacking:
         yield f"{where}, the row {_quote(', '.join(filter(None, row)))} is missing."
 

@@ -6,8 +6,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ledgertrace.books import engagement as _e
 from ledgertrace.books.engagement import Engagement
+from ledgertrace.books.engagement_file import engagement_text, read_engagement
 from ledgertrace.errors import InputError
 from ledgertrace.schemes.results import Results
 from ledgertrace.workpaper.content import Content
@@ -20,8 +20,6 @@ from ledgertrace.workpaper.workbook import csv_bytes, was_saved_again, workbook_
 
 PAGE, WORKBOOK, REPORT, ENGAGEMENT = "workpaper.html", "workpaper.xlsx", "findings.json", "engagement.toml"
 EARLIER = "earlier"
-engagement_text = getattr(_e, "engagement_text", lambda _: "")
-read_engagement = getattr(_e, "read_engagement", None)
 
 # Excel and LibreOffice keep these beside a workbook for as long as it is open.
 _LOCKS = (f"~${WORKBOOK}", f".~lock.{WORKBOOK}#")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from ledgertrace.books.source import Source, Totals
 from ledgertrace.workpaper import review, words
 from ledgertrace.workpaper.content import CAUTION, OBJECTIVE, Content
 from ledgertrace.workpaper.rows import HEADINGS, Cell, cells, fair_share
@@ -170,7 +171,7 @@ def _population(content: Content) -> Sheet:
             *(part.records, part.debits, part.credits, source.first_date, source.last_date, source.sha256),
         )
         for source in content.report.inputs
-        for part in source.totals or [source]
+        for part in list[Totals | Source](source.totals) or [source]
     ]
     return Sheet("Population", (*headings, "First date", "Last date", "SHA-256"), rows)
 

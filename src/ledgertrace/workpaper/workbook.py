@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 from decimal import Decimal
 from functools import cache
@@ -27,7 +27,8 @@ _NUMBER_FORMATS: dict[type, str] = {date: "yyyy-mm-dd", Decimal: "#,##0.00##", i
 
 # Any program that saves the workbook again changes one of these properties, or their order.
 _AS_WRITTEN = re.compile(
-    rf"{_AUTHOR}</cp:lastModifiedBy><dcterms:created [^>]*>([^<]*)</dcterms:created><dcterms:modified [^>]*>\1<"
+    rf"{_AUTHOR}</cp:lastModifiedBy>"
+    r"<dcterms:created [^>]*>([^<]*)</dcterms:created><dcterms:modified [^>]*>\1<"
 )
 
 
@@ -69,7 +70,7 @@ def csv_bytes(sheet: Sheet) -> bytes:
 class _Writer:
     def __init__(self, book: Any) -> None:
         self._book = book
-        self._style = cache(self._new_style)
+        self._style: Callable[[type, bool, bool, bool], Any] = cache(self._new_style)
         self._heading = book.add_format({"bold": True, "font_color": "white", "bg_color": "#1F3A5F"})
 
     def add(self, sheet: Sheet) -> None:
