@@ -8,10 +8,15 @@ import polars as pl
 
 from ledgertrace.books.book import ACCOUNT_CLASS, NAME, AccountClass, Book, Kind
 from ledgertrace.books.classes import Account, classify
+from ledgertrace.books.completeness.continuity import check_continuity
+from ledgertrace.books.completeness.overlap import drop_overlap
+from ledgertrace.books.completeness.records import check_records
+from ledgertrace.books.decisions import check_file_names, record_decisions
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.read import name_inputs, read_inputs
 from ledgertrace.books.source import Reading, Source
 from ledgertrace.books.totals import with_currency, with_totals
+from ledgertrace.errors import InputError
 
 __all__ = ["Account", "Population", "load"]
 
@@ -33,24 +38,32 @@ class Population:
 def load(inputs: Sequence[Path | pl.DataFrame], engagement: Engagement) -> Population:
     """Read and check files or frames, and merge them into one book for each kind and currency."""
     named = name_inputs(inputs)
+    check_file_names(engagement, named)
     readings = [
-        with_currency(reading, engagement.settings(reading.source.file).currency)
+        with_totals(with_currency(reading, engagement.settings(reading.source.file).currency))
         for reading in read_inputs(named, engagement)
     ]
-    sources = [with_totals(reading) for reading in readings]
+    if not any(reading.records.height for reading in readings):
+        raise InputError(f"No record was found in {', '.join(named)}. Export a period that has some.")
+    for reading in readings:
+        reading.source.checks.extend(check_records(reading.source.kind, reading.records))
+    check_continuity(readings)
+    readings = drop_overlap(readings)
     merged = {kind: records for kind in Kind if (records := _merge(readings, kind)) is not None}
 
     accounts: list[Account] = []
     if Kind.JOURNAL in merged:
-        chosen = dict.fromkeys(engagement.own_accounts, AccountClass.CASH) | engagement.accounts
+        chosen = engagement.accounts | dict.fromkeys(engagement.own_accounts, AccountClass.CASH)
         accounts = classify(merged[Kind.JOURNAL], chosen)
         merged[Kind.JOURNAL] = _with_classes(merged[Kind.JOURNAL], accounts)
 
+    sources = [reading.source for reading in readings]
+    books = [book for kind, records in merged.items() for book in _by_currency(kind, records)]
     return Population(
         sources=sources,
-        books=[book for kind, records in merged.items() for book in _by_currency(kind, records)],
+        books=books,
         accounts=accounts,
-        engagement=engagement,
+        engagement=record_decisions(engagement, sources, books, accounts),
         paths={name: path for name, path in named.items() if isinstance(path, Path)},
     )
 

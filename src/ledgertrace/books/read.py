@@ -10,7 +10,9 @@ from pathlib import Path
 import polars as pl
 
 from ledgertrace.books.engagement import Engagement
+from ledgertrace.books.engagement_file import key_name
 from ledgertrace.books.source import Reading
+from ledgertrace.books.structured import read_structured
 from ledgertrace.books.tables import read_tables
 from ledgertrace.errors import InputError
 
@@ -50,7 +52,7 @@ def _checked(path: Path) -> Path:
         path.open("rb").close()
     except OSError as error:
         raise InputError(
-            f"{path} cannot be opened: {error.strerror}. Close it in other programs, and check its permissions."
+            f"{path} cannot be opened: {error.strerror}. Close it elsewhere and check its permissions."
         ) from error
     if size == 0:
         raise InputError(f"{path} is empty. Export it again.")
@@ -75,7 +77,20 @@ def read_inputs(named: dict[str, Input], engagement: Engagement) -> list[Reading
     """Read every input, in the order given, while another thread hashes them."""
     with ThreadPoolExecutor(max_workers=1) as hasher:
         hashes = {name: hasher.submit(_sha256, source) for name, source in named.items()}
-        readings = read_tables([(source, name, engagement.settings(name)) for name, source in named.items()])
+        readings, tables = [], []
+        for name, source in named.items():
+            settings = engagement.settings(name)
+            reading = read_structured(source, name) if isinstance(source, Path) else None
+            if reading is None:
+                tables.append((source, name, settings))
+            elif settings.kind in (None, reading.source.kind):
+                readings.append(reading)
+            else:
+                raise InputError(
+                    f'{key_name("files", name, "kind")} is "{settings.kind}", but every {reading.source.format} '
+                    f'file is of the kind "{reading.source.kind}". Delete that setting.'
+                )
+        readings += read_tables(tables) if tables else []
     order = {name: place for place, name in enumerate(named)}
     return [
         replace(

@@ -7,11 +7,11 @@ import polars as pl
 
 from ledgertrace.books.book import NAME
 from ledgertrace.books.money import to_decimal
-from ledgertrace.books.source import Check, Reading, Source, Totals
+from ledgertrace.books.source import Check, Reading, Totals
 
 
 def with_currency(reading: Reading, currency: str | None) -> Reading:
-    """Apply the auditor's currency: to every record if the file shows one at most, else to those with none."""
+    """Apply the auditor's currency to every record or, in a file of several, to those that state none."""
     records = reading.records
     if currency is None or "currency" not in records.columns:
         return reading
@@ -23,7 +23,7 @@ def with_currency(reading: Reading, currency: str | None) -> Reading:
     )
 
 
-def with_totals(reading: Reading) -> Source:
+def with_totals(reading: Reading) -> Reading:
     """Fill in a file's dates and totals. Deposits and invoices count as debits."""
     source, records = reading.source, reading.records
     update: dict[str, object] = {"first_date": records["date"].min(), "last_date": records["date"].max()}
@@ -37,7 +37,7 @@ def with_totals(reading: Reading) -> Source:
             "credits": sum((part.credits for part in totals), Decimal("0.00")),
             "checks": source.checks + _currency_note(totals),
         }
-    return source.model_copy(update=update)
+    return replace(reading, source=source.model_copy(update=update))
 
 
 def _by_currency(records: pl.DataFrame) -> list[Totals]:

@@ -1,0 +1,1 @@
+"""The proof that nothing is missing: checks within each file, and between files."""

@@ -1,0 +1,150 @@
+"""Movements that two files both hold, which are counted once."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from ledgertrace.books.book import NAME, Kind
+from ledgertrace.books.completeness.report import flag
+from ledgertrace.books.source import LeftOut, Reading
+
+# Two exports of the same books agree on nearly all of the days that they share. Those of two companies or
+# accounts agree only on the odd fee or rent, and then nothing may be dropped.
+LEAST_SHARED = 0.8
+
+# What makes two records the same movement. Wording counts too, between files that word things alike.
+_FIGURES = {
+    Kind.JOURNAL: ("date", "amount", "currency", "account", "entry"),
+    Kind.RECEIVABLES: ("date", "amount", "currency", "type", "party", "reference"),
+    Kind.BANK: ("date", "amount", "currency", "account"),
+    Kind.SERIES: ("date", "party", "value"),
+    Kind.EVENTS: ("date", "party", "step", "state"),
+}
+_WORDING = ("party", "reference", "memo")
+
+# The column that says whose records a file holds, which an export of one account or entity may lack.
+_OWNER = {Kind.BANK: "account", Kind.EVENTS: "party"}
+
+
+def drop_overlap(readings: list[Reading]) -> list[Reading]:
+    """Keep a movement that several files hold in just one: the longest, or else the first by name.
+
+    A file's nth repeat of a movement pairs with another file's nth, so true repeats survive.
+    """
+    result = list(readings)
+    for kind in Kind:
+        places = [n for n, r in enumerate(readings) if r.source.kind is kind and r.records.height]
+        if len(places) < 2:
+            continue
+        places.sort(
+            key=lambda n: (_is_unnamed(readings[n]), -readings[n].records.height, readings[n].source.file)
+        )
+        files = [readings[n] for n in places]
+        pairs = _pairs(kind, files).partition_by("later", as_dict=True)
+        for later, place in enumerate(places):
+            repeated = _repeated_rows(files, later, pairs[later,]) if (later,) in pairs else {}
+            named = _named(files[later], [result[places[earlier]] for earlier in repeated])
+            result[place] = _without(named, {files[n].source.file: rows for n, rows in repeated.items()})
+    return result
+
+
+def _is_unnamed(reading: Reading) -> bool:
+    column = _OWNER.get(reading.source.kind)
+    return column is not None and reading.records[column].null_count() == reading.records.height
+
+
+def _named(reading: Reading, overlapped: list[Reading]) -> Reading:
+    """Keep a file that does not say whose it is apart from the rest, unless it continues one of them."""
+    if not _is_unnamed(reading):
+        return reading
+    column = _OWNER[reading.source.kind]
+    owners = {owner for other in overlapped for owner in other.records[column].unique()}
+    owner = owners.pop() if len(owners) == 1 else reading.source.file
+    return replace(reading, records=reading.records.with_columns(pl.lit(owner, NAME).alias(column)))
+
+
+def _pairs(kind: Kind, files: list[Reading]) -> pl.DataFrame:
+    """List each `row` of a `later` file that an earlier `file` holds too, and whether it is `certain`."""
+    frames = [reading.records for reading in files]
+    filled = [name for name in frames[0].columns if all(f[name].null_count() < f.height for f in frames)]
+    figures = [name for name in _FIGURES[kind] if name in filled]
+    rows = pl.concat(
+        frame.select(
+            figures=pl.struct(pl.col(figures).to_physical()).hash(),
+            wording=pl.struct("amount" if "amount" in filled else figures[0], *_text(filled)).hash(),
+            account=pl.col("account").to_physical()
+            if "account" in frame.columns
+            else pl.lit(None, pl.UInt32),
+            file=pl.lit(place, pl.UInt32),
+            layout=pl.lit(hash((reading.source.format, *sorted(reading.source.columns.values()))), pl.Int64),
+        ).with_row_index("row")
+        for place, (reading, frame) in enumerate(zip(files, frames, strict=True))
+    )
+    rows = rows.filter(pl.col("file").min().over("figures") != pl.col("file").max().over("figures"))
+    alike = pl.col("layout").min().over("figures") == pl.col("layout").max().over("figures")
+    rows = rows.with_columns(
+        key=pl.when(alike).then(pl.col("figures") ^ pl.col("wording")).otherwise("figures")
+    )
+    rows = rows.with_columns(nth=pl.int_range(pl.len()).over("key", "file"))
+    same_account = pl.col("account").eq(pl.col("account_later"))
+    return (
+        rows.join(rows, on=["key", "nth"], suffix="_later")
+        .filter(pl.col("file") < pl.col("file_later"), same_account.fill_null(True))
+        .select(
+            "file",
+            later="file_later",
+            row="row_later",
+            certain=same_account.fill_null(False) & (kind is Kind.BANK),
+        )
+    )
+
+
+def _text(filled: list[str]) -> list[pl.Expr]:
+    return [pl.col(name).cast(pl.String).str.to_lowercase() for name in _WORDING if name in filled]
+
+
+def _repeated_rows(files: list[Reading], later: int, pairs: pl.DataFrame) -> dict[int, pl.Series]:
+    """Give the rows of one file under the first earlier file that truly overlaps it and holds them."""
+    overlapping = [
+        earlier
+        for earlier, count, certain in pairs.group_by("file").agg(pl.len(), pl.all("certain")).iter_rows()
+        if certain or count >= LEAST_SHARED * _shared(files[later].records, files[earlier].records)
+    ]
+    first = (
+        pairs.filter(pl.col("file").is_in(overlapping))
+        .group_by("row")
+        .agg(pl.min("file"))
+        .sort("file", "row")
+    )
+    return {part["file"][0]: part["row"] for part in first.partition_by("file")}
+
+
+def _without(reading: Reading, repeated: dict[str, pl.Series]) -> Reading:
+    """Take out of a file the rows that other files hold, and say so."""
+    if not repeated:
+        return reading
+    records, source = reading.records, reading.source
+    keep = pl.repeat(True, records.height, eager=True)
+    for other, rows in repeated.items():
+        keep = keep.scatter(rows, False)
+        places = records.select("sheet", "line")[rows]
+        for (sheet,), part in places.partition_by("sheet", as_dict=True).items():
+            lines = part["line"].unique().sort().to_list()
+            source.left_out.append(
+                LeftOut(reason=f"also in {other}, and counted there", sheet=sheet, lines=lines)
+            )
+        detail = (
+            f"Records that are also in {other}: {len(rows):,}. They are tested once, as part of that file. "
+            "Each file's count and totals still include them, so as to tie to its export."
+        )
+        source.checks.append(flag("Overlap between files", "note", detail, places["line"]))
+    return replace(reading, records=records.filter(keep))
+
+
+def _shared(first: pl.DataFrame, second: pl.DataFrame) -> int:
+    """Count the records of the days that both files cover, in the file that has fewer of them."""
+    if first["date"].has_nulls() or second["date"].has_nulls():
+        return min(first.height, second.height)
+    ends = pl.concat(frame.select(start=pl.min("date"), end=pl.max("date")) for frame in (first, second))
+    start, end = ends.select(pl.max("start"), pl.min("end")).row(0)
+    return min(int(frame["date"].is_between(start, end).sum()) for frame in (first, second))

@@ -1,0 +1,212 @@
+"""Checks on the records of one file. None of them depends on the order of its rows."""
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.books.book import Kind
+from ledgertrace.books.completeness.report import MAX_EXAMPLES, examples, flag
+from ledgertrace.books.money import spell
+from ledgertrace.books.source import Check
+
+# Numbers form a run if at least this share follow on from the one before. Others were never consecutive.
+LEAST_CONSECUTIVE = 0.7
+LEAST_RUN = 5
+# A jump of this many starts another range of numbers, as for a new year or type of document.
+NEW_RANGE = 5_000
+
+# The columns that tell two records apart, beside where they stand.
+_NOT_CONTENT = ("file", "sheet", "line", "entry_id", "entry", "account_name", "account_class")
+
+
+def check_records(kind: Kind, records: pl.DataFrame) -> list[Check]:
+    """Run the checks that suit a kind of book."""
+    if records.is_empty():
+        return []
+    if kind is Kind.JOURNAL:
+        first_lines = records.select("entry", "line")[_first_rows(records["entry_id"])]
+        return [
+            _unbalanced(records, first_lines.height),
+            *_numbering("entry", first_lines.rename({"entry": "number"})),
+            _duplicate_entries(records),
+            *_blank(records, "date", "account"),
+        ]
+    if kind is Kind.RECEIVABLES:
+        invoices = records.select("line", number="reference").filter(records["type"] == "invoice")
+        return [*_numbering("invoice", invoices), _duplicate_rows(records), *_blank(records, "date", "party")]
+    if kind is Kind.BANK:
+        return [*_running_balance(records), _duplicate_rows(records), *_blank(records, "date")]
+    return []
+
+
+def _first_rows(entry_id: pl.Series) -> pl.Series:
+    entry = entry_id.to_numpy()
+    first = np.full(int(entry.max()) + 1, len(entry), dtype=np.uint32)
+    np.minimum.at(first, entry, np.arange(len(entry), dtype=np.uint32))
+    return pl.Series(first[first < len(entry)])
+
+
+def _sum_by_entry(records: pl.DataFrame, values: pl.Series) -> pl.Series:
+    entry, numbers = records["entry_id"].to_numpy(), values.to_numpy()
+    sums = np.zeros(int(entry.max()) + 1, dtype=numbers.dtype)
+    np.add.at(sums, entry, numbers)
+    return pl.Series(sums)
+
+
+def _unbalanced(records: pl.DataFrame, entries: int) -> Check:
+    name = "Entries balance"
+    net = _sum_by_entry(records, records["amount"].fill_null(0))
+    if records["currency"].n_unique() > 1:
+        suspect = pl.repeat(True, records.height, eager=True)  # two currencies may cancel by number alone
+    else:
+        suspect = (net != 0).gather(records["entry_id"])
+    unbalanced = (
+        records.lazy()
+        .filter(suspect)
+        .group_by("entry_id", "currency")
+        .agg(pl.first("entry"), pl.min("line"), pl.sum("amount"))
+        .filter(pl.col("amount") != 0)
+        .sort("line", "amount")
+        .collect()
+    )
+    if unbalanced.is_empty():
+        return Check(name=name, outcome="agrees", detail=f"Debits equal credits in all {entries:,} entries.")
+    named = [
+        f"{entry or f'line {line}'} by {spell(amount)} {currency or ''}".rstrip()
+        for _, currency, entry, line, amount in unbalanced.head(MAX_EXAMPLES).iter_rows()
+    ]
+    detail = (
+        f"Entries whose debits and credits differ: {unbalanced['entry_id'].n_unique():,} of {entries:,}; "
+        f"{examples(named, '; ', unbalanced.height)}."
+    )
+    return flag(name, "gap", detail, unbalanced["line"])
+
+
+def _numbering(what: str, numbered: pl.DataFrame) -> list[Check]:
+    """Look for numbers missing from each run that shares a prefix, such as `JE-`."""
+    text, digits = pl.col("number"), pl.col("number").str.slice(pl.col("prefix").str.len_chars())
+    parts = (
+        numbered.lazy()
+        .with_columns(prefix=text.str.strip_chars_end("0123456789"))
+        .select("line", "number", value=digits.cast(pl.Int64, strict=False), run=pl.col("prefix").hash())
+        .drop_nulls("value")
+        .collect()
+    )
+    if parts.is_empty():
+        return []
+    run, value = parts["run"].to_numpy(), parts["value"].to_numpy()
+    order = np.argsort(value, kind="stable")
+    order = order[np.argsort(run[order], kind="stable")]
+    step = np.diff(value[order])
+    goes_on = (np.diff(run[order]) == 0) & (step < NEW_RANGE)
+    run_of_step = np.cumsum(~goes_on)
+    steps = np.bincount(run_of_step, goes_on & (step > 0))
+    consecutive = np.bincount(run_of_step, goes_on & (step == 1))
+    in_run = goes_on & ((steps >= LEAST_RUN) & (consecutive >= LEAST_CONSECUTIVE * steps))[run_of_step]
+    name = f"{what.capitalize()} numbers"
+    if not in_run.any():
+        return [Check(name=name, outcome="note", detail="They are not consecutive, so gaps show nothing.")]
+    gaps = np.flatnonzero(in_run & (step > 1))
+    if not len(gaps):
+        detail = f"None is missing from the consecutive runs, which hold {int(in_run.sum()) + 1:,} or more."
+        return [Check(name=name, outcome="agrees", detail=detail)]
+    before, after = parts[order[gaps]], parts[order[gaps + 1]]
+    ends = pl.DataFrame({"from": before["number"], "to": after["number"]}).sort("from").head(MAX_EXAMPLES)
+    named = [f"between {first} and {second}" for first, second in ends.iter_rows()]
+    detail = f"Numbers missing: {int((step[gaps] - 1).sum()):,}; {examples(named, total=len(gaps))}."
+    return [flag(name, "gap", detail, after["line"])]
+
+
+def _content(records: pl.DataFrame) -> pl.Series:
+    """Hash what each record says."""
+    filled = (name for name in records.columns if records[name].null_count() < records.height)
+    return records.select(
+        pl.col(name).to_physical() for name in filled if name not in _NOT_CONTENT
+    ).hash_rows()
+
+
+def _repeated(hashes: pl.Series) -> pl.Series:
+    """Mark the values that occur more than once. Sorting takes a fraction of the memory of a hash table."""
+    ordered = np.sort(hashes.to_numpy())
+    return hashes.is_in(pl.Series(np.unique(ordered[1:][ordered[1:] == ordered[:-1]])).implode())
+
+
+def _duplicate_rows(records: pl.DataFrame) -> Check:
+    lines = records["line"].filter(_repeated(_content(records))).unique()
+    return _duplicates(lines, f"Records equal to another in every field: {len(lines):,}.")
+
+
+def _duplicate_entries(records: pl.DataFrame) -> Check:
+    """Find entries posted twice under two numbers, and entries whose lines all appear twice under one."""
+    content, entry = _content(records), records["entry_id"]
+    whole = _sum_by_entry(records, content.hash())
+    used = (whole != 0).arg_true()
+    posted_twice = used.filter(_repeated(whole.gather(used)))
+    single = ~_repeated(content ^ entry.hash())
+    listed_twice = ((_sum_by_entry(records, single.cast(pl.UInt32)) == 0) & (whole != 0)).arg_true()
+    entries = pl.concat([posted_twice, listed_twice]).unique()
+    lines = records["line"].filter(entry.is_in(entries.implode()))
+    return _duplicates(
+        lines, f"Entries that equal another, or whose lines all appear twice: {len(entries):,}."
+    )
+
+
+def _duplicates(lines: pl.Series, detail: str) -> Check:
+    if lines.is_empty():
+        return Check(name="Duplicates", outcome="agrees", detail="Nothing is recorded twice.")
+    return flag("Duplicates", "note", f"{detail} All are kept, since a true repeat looks the same.", lines)
+
+
+def _blank(records: pl.DataFrame, *columns: str) -> list[Check]:
+    return [
+        flag(
+            f"Records with no {column}",
+            "note",
+            f"Records with no {column}: {records[column].null_count():,}. They count in the totals, but "
+            f"not in tests that need the {column}.",
+            records["line"].filter(records[column].is_null()),
+        )
+        for column in columns
+        if records[column].has_nulls()
+    ]
+
+
+def _running_balance(records: pl.DataFrame) -> list[Check]:
+    """Check that the movements lead from each day's balance to the next.
+
+    Any of a day's balances may be its last, so each implies an opening balance for the account. The days agree
+    when one of those is also implied by the day before.
+    """
+    if records["balance"].null_count() == records.height:
+        return []
+    account = pl.struct(pl.col("account", "currency").to_physical()).hash()
+    days = (
+        records.lazy()
+        .drop_nulls("date")
+        .group_by("date", account=account)
+        .agg(pl.sum("amount"), pl.min("line"), pl.col("balance").drop_nulls())
+        .sort("account", "date")
+        .with_columns(moved=pl.col("amount").cum_sum())
+        .filter(pl.col("balance").list.len() > 0)
+        .with_row_index("day")
+        .collect()
+    )
+    later = days.filter(pl.col("account") == pl.col("account").shift())
+    if later.is_empty():
+        return []
+    # A card or loan statement may show what is owed as a positive balance.
+    breaks = min((later.join(_chained(days, sign), on="day", how="anti") for sign in (1, -1)), key=len)
+    name = "Running balance"
+    if breaks.is_empty():
+        detail = f"The movements lead from each day's balance to the next ({later.height:,} checked)."
+        return [Check(name=name, outcome="agrees", detail=detail)]
+    detail = (
+        f"Days whose balance does not follow from the day before: {breaks.height:,} of {later.height:,}; "
+        f"{examples(breaks['date'].unique().sort().to_list())}. Movements may be missing or altered."
+    )
+    return [flag(name, "gap", detail, breaks["line"])]
+
+
+def _chained(days: pl.DataFrame, sign: int) -> pl.DataFrame:
+    implied = days.select("day", "moved", "balance").explode("balance")
+    implied = implied.select("day", opening=pl.col("balance") - sign * pl.col("moved"))
+    return implied.join(implied.with_columns(pl.col("day") + 1), on=["day", "opening"], how="semi")

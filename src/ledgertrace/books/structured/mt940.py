@@ -1,0 +1,119 @@
+"""SWIFT MT940 statements.
+
+The mt-940 library reads each movement. The file is split into fields here, because the library keeps no
+line numbers and passes over a field that it does not know.
+"""
+
+import logging
+import re
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import mt940
+
+from ledgertrace.books.source import Reading
+from ledgertrace.books.structured.fields import DamageError, amount, day, read_text, words
+from ledgertrace.books.structured.statements import Balance, Movement, Statement, bank_reading
+
+SIGNATURE = re.compile(r"(?s)(?:^|[\r\n]|\{4:):20:.*?[\r\n]:25P?:.*?[\r\n]:(?:28C?|60[FM]?):")
+
+# The library logs what it also raises.
+logging.getLogger("mt940").addHandler(logging.NullHandler())
+
+_FIELD = re.compile(r"(?:.*\{4:|[\x00-\x1f]*):(2[0158]|13|34|6[01245]|86|90|NS)[A-Z]?:")
+_ENVELOPE = re.compile(r"[\x00-\x1f]*(?:-(?:XXX)?[\x00-\x20]*$|-\}|\{[1-5S]:)")
+_BALANCE = re.compile(r"([CD])(\d{6})([A-Z]{3})?\s*(\d+[,.]?\d*)")
+# The counterparty in the slash-coded details of Dutch and Belgian banks, and in ABN AMRO's plain ones.
+_NAME = re.compile(r"/NAME/([^/]+)|/CNTP/[^/]*/[^/]*/([^/]+)|NAAM: (.+?)(?:\s{2}|OMSCHRIJVING|$)")
+_OPTIONS = mt940.Options.all()
+_LONG_REFERENCES: dict[int | str, mt940.tags.Tag] = {61: mt940.tags.StatementGLS()}
+
+
+class _Field(NamedTuple):
+    line: int
+    tag: str
+    lines: list[str]
+
+
+def read(path: Path, name: str) -> Reading:
+    """Read every statement. One without its closing balance has been cut short."""
+    statements: list[Statement] = []
+    fields = list(_fields(read_text(path)))
+    for place, field in enumerate(fields):
+        # Some banks repeat neither the reference nor the account before a further page.
+        if field.tag == "20" or not statements or (field.tag in ("25", "60") and statements[-1].closing):
+            statements.append(Statement(field.line, statements[-1].account if statements else None))
+        statement = statements[-1]
+        if field.tag == "25":
+            statement.account = field.lines[0].strip()
+        elif field.tag == "60":
+            statement.opening = _balance(field, statement)
+        elif field.tag == "62":
+            statement.closing = _balance(field, statement)
+        elif field.tag == "61":
+            statement.movements.append(_movement(field, _details(fields, place + 1)))
+    for statement in statements:
+        if not (statement.opening and statement.closing):
+            cause = "the statement that starts here lacks its opening (:60F:) or closing (:62F:) balance"
+            raise DamageError(statement.line, cause, "The file may be cut short: download it again.")
+    return bank_reading(name, "MT940", statements)
+
+
+def _fields(text: str) -> Iterator[_Field]:
+    field = _Field(0, "", [])  # takes the lines between messages
+    for number, line in enumerate(text.split("\n"), start=1):
+        if found := _FIELD.match(line):
+            yield (field := _Field(number, found[1], [line[found.end() :]]))
+        elif _ENVELOPE.match(line):
+            field = _Field(0, "", [])
+        elif line.strip():
+            field.lines.append(line)
+
+
+def _details(fields: list[_Field], place: int) -> list[str]:
+    """Gather the lines of the :86: fields that follow a movement."""
+    lines: list[str] = []
+    while place < len(fields) and fields[place].tag in ("86", "NS"):
+        lines += fields[place].lines
+        place += 1
+    return lines
+
+
+def _balance(field: _Field, statement: Statement) -> Balance:
+    """Read a balance, and take the statement's currency from it."""
+    found = _BALANCE.fullmatch(field.lines[0].strip())
+    if not found:
+        raise DamageError(field.line, f"{field.lines[0][:40]!r} is not a balance")
+    side, when, currency, figure = found.groups()
+    if currency and statement.account:  # some banks add the currency to the account's number
+        statement.account = re.sub(rf"(?<=\d)[ /]?{currency}$", "", statement.account)
+    statement.currency = statement.currency or currency
+    units = amount(figure.replace(",", "."), field.line)
+    return Balance(day(f"20{when}", field.line), units if side == "C" else -units)
+
+
+def _movement(field: _Field, details: list[str]) -> Movement:
+    first = re.sub(r"^(\d+[A-Z]+\d+)\.", r"\1,", field.lines[0].strip())  # a decimal point for the comma
+    parser = mt940.models.Transactions(tags=_LONG_REFERENCES, options=_OPTIONS)
+    try:
+        data: dict[str, Any] = parser.parse(f":61:{first}\n:86:{''.join(details)}")[0].data
+    except (RuntimeError, ValueError, ArithmeticError):
+        data = {}
+    if not data.get("id"):  # without the type code after it, the amount may have been read only in part
+        raise DamageError(field.line, f"{first[:40]!r} is not a statement line")
+    named = _NAME.search("".join(details))
+    references = (words(data.get(key)) for key in ("customer_reference", "bank_reference"))
+    remarks = (data.get(key) for key in ("posting_text", "purpose", "applicant_iban"))
+    # Banks wrap details in the middle of a word at 65 characters; a shorter line ends between words.
+    plain = "".join(line if len(line) >= 61 else f"{line} " for line in details)
+    return Movement(
+        line=field.line,
+        date=date.fromordinal((data.get("entry_date") or data["date"]).toordinal()),
+        amount=amount(f"{data['amount'].amount:f}", field.line),
+        value_date=date.fromordinal(data["date"].toordinal()),
+        party=words(*named.groups()) if named else words(data.get("applicant_name")),
+        reference=next((text for text in references if text not in (None, "NONREF", "EREF")), None),
+        memo=words(words(*remarks) or plain, *field.lines[1:]),
+    )
