@@ -65,6 +65,12 @@ def examine(
         for attempt, screening in run
         for lead in screening.leads
         if (p_value := lead.money_p_value if money_only else lead.p_value) <= WORTH_A_LOOK
+        and not any(
+            other.scheme is attempt.scheme
+            and other is not attempt
+            and theirs.cleared.intersection(lead.parties)
+            for other, theirs in run
+        )
     ]
     return Examination(
         findings=merge_into_findings(leads, [scheme.name for scheme in schemes], engagement),

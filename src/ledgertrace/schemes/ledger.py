@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -33,6 +34,12 @@ class Ledger:
         if self.book.kind is not Kind.JOURNAL:
             return self.book.records[wanted]
         return self.book.records.filter(pl.col("entry_id").is_in(pl.Series(wanted).implode()))
+
+    @cached_property
+    def period(self) -> tuple[date, date]:
+        """The first and last dates of the book."""
+        first, last = self.book.records.select(first=pl.min("date"), last=pl.max("date")).row(0)
+        return first, last
 
     @cached_property
     def postings(self) -> pl.DataFrame:
@@ -79,3 +86,7 @@ class Ledger:
             return {account: account for account in self.book.records["account"].drop_nulls().unique()}
         pairs = self.book.records.select("account", "account_name").unique().drop_nulls("account")
         return {account: name or account for account, name in pairs.sort(pl.all()).iter_rows()}
+
+    def account_name(self, column: str) -> pl.Expr:
+        """Spell a column of accounts as `account_names` does."""
+        return pl.col(column).cast(pl.String).replace(self.account_names)

@@ -5,6 +5,12 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
+from ledgertrace.models import ContextTreeWeighting, MarkovChain
+
+# Leads are short sequences: they cannot support a longer memory, nor a reader more contexts.
+_DEPTH = 3
+_MOST_CONTEXTS = 8
+
 
 class ContextRow(BaseModel):
     """After the states in `context` (most recent first), `follows` came `count` times out of `total`."""
@@ -26,5 +32,27 @@ class Pattern(BaseModel):
 
 
 def describe(states: Sequence[str], encoding: str) -> Pattern:
-    """Fit a context tree to an encoded trace, and keep the contexts that say most."""
-    raise NotImplementedError(Counter)
+    """Fit a context tree to an encoded trace, and keep the contexts that say most.
+
+    Where the trace is too short for the most probable tree to branch, its one-step counts are given.
+    """
+    states = [str(state) for state in states]
+    contexts = []
+    if len(set(states)) > 1:
+        # This prior lets a tree branch on far less evidence than a test would ask: it only describes.
+        tree = ContextTreeWeighting.fit(states, depth=min(_DEPTH, len(states) // 4), beta=0.5)
+        contexts = [node for node in tree.nodes if node.leaf and node.context]
+        contexts = contexts or list(MarkovChain.fit(states, order=1).nodes[1:])
+    usual = Counter(states)
+    rows = [
+        ContextRow(
+            context=[str(state) for state in node.context],
+            follows=str(node.follows),
+            count=node.counts[node.follows],
+            total=node.total,
+            usual_share=usual[str(node.follows)] / len(states),
+        )
+        for node in contexts
+    ]
+    rows.sort(key=lambda row: (row.usual_share * row.total - row.count, row.context))
+    return Pattern(encoding=encoding, states=states, contexts=rows[:_MOST_CONTEXTS])

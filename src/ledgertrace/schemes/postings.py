@@ -15,7 +15,8 @@ def summarise_entries(journal: pl.DataFrame) -> pl.DataFrame:
     The columns are `key` (the entry), `date`, `party`, and for each of `debit` and `credit` the positive
     amount, `_account` and `_class`. Lines are netted by account first. Lines with no party belong to the
     entry's party if it has just one; in a batch of several they supply the other side of each party's
-    posting, at that party's amount. A side that the entry lacks is null.
+    posting, at that party's amount, with `own_debit` or `own_credit` false. A side that the entry lacks
+    is null.
     """
     party, _ = name_codes(journal["party"])
     account, _ = name_codes(journal["account"])
@@ -48,6 +49,7 @@ def summarise_entries(journal: pl.DataFrame) -> pl.DataFrame:
         absent = np.flatnonzero(leg < 0)
         source = pl.Series(line[leg]).scatter(absent, None)
         amount = np.abs(net[np.where(own[side] >= 0, own[side], own[other])])
+        columns[f"own_{side}"] = pl.Series(own[side] >= 0)
         columns[side] = pl.Series(amount).scatter(absent, None)
         columns[f"{side}_account"] = journal["account"].gather(source)
         columns[f"{side}_class"] = journal["account_class"].gather(source)

@@ -4,8 +4,11 @@ from importlib import import_module
 
 from ledgertrace.schemes.scheme import Scheme
 
-_MODULES: tuple[str, ...] = (
-    # One name a line.
+# Where two schemes explain the same rows, the one listed first reports them.
+_MODULES = (
+    "cash_advance",
+    "period_end",
+    "smoothing",
 )
 
 SCHEMES: tuple[Scheme, ...] = tuple(import_module(f"ledgertrace.schemes.{name}").SCHEME for name in _MODULES)

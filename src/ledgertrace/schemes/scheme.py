@@ -71,6 +71,7 @@ class Screening:
     leads: list[Lead]
     routines: list[Routine] = field(default_factory=list)
     method: Method | None = None
+    cleared: frozenset[str] = frozenset()  # parties that this book shows to be innocent in other books too
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,156 @@
+"""Income that is accrued at quarter ends and never collected or reversed."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.books.book import AccountClass
+from ledgertrace.books.money import spell
+from ledgertrace.evidence.significance import after_search
+from ledgertrace.schemes.ledger import Ledger
+from ledgertrace.schemes.pattern import describe
+from ledgertrace.schemes.period_end.reporting import Calendar, ReportingDates, at_least
+from ledgertrace.schemes.scheme import WORTH_A_LOOK, Lead, Routine, Screening, Step
+from ledgertrace.schemes.wording import counted, long_date
+
+# An entry of the close is dated on the last day or two, or at any rate in the last week or so.
+_CLOSE_DAYS = (1, 4, 10)
+_FEWEST_QUARTERS = 3
+# A token collection does not settle an accrual, and a stray mid-quarter entry does not excuse one.
+_MOST_SETTLED, _LEAST_AT_CLOSE = 0.25, 0.7
+
+_INCOME = [AccountClass.REVENUE.value, AccountClass.EXPENSE.value, AccountClass.PAYROLL.value]
+_CARRIERS = [
+    member.value
+    for member in (
+        AccountClass.ACCRUAL,
+        AccountClass.RECEIVABLE,
+        AccountClass.LOAN_ASSET,
+        AccountClass.OTHER_ASSET,
+        AccountClass.INVENTORY,
+        AccountClass.UNKNOWN,
+    )
+]
+_BALANCE = ["account", "party"]
+
+
+def screen_accruals(ledger: Ledger, dates: ReportingDates) -> Screening:
+    """Find balances that only ever grow, by entries that raise income at quarter ends."""
+    unsettled = _unsettled(ledger, dates)
+    quarters = [calendar for calendar in dates.calendars if calendar.name == "quarter end"]
+    # Being unsettled says nothing about dates, so only unsettled balances count as searched.
+    # Half of the scheme's error rate is for rotation.
+    searched = 2 * len(unsettled) * len(quarters) * len(_CLOSE_DAYS)
+    leads, monthly = [], []
+    for balance in unsettled.iter_rows(named=True):
+        days, amounts = np.array(balance["day"]), np.array(balance["amount"], dtype=np.float64)
+        tests = [
+            (_timing_p(days, amounts, q, close, dates.length), q) for q in quarters for close in _CLOSE_DAYS
+        ]
+        p_value, calendar = min(tests, key=lambda test: test[0], default=(1.0, dates.calendars[0]))
+        if (p_value := after_search(p_value, searched)) <= WORTH_A_LOOK:
+            leads.append(_lead(ledger, dates, calendar, balance, p_value))
+        elif _timing_p(days, amounts, dates.calendars[0], _CLOSE_DAYS[1], dates.length) <= WORTH_A_LOOK:
+            monthly.append(balance)
+    routine = Routine(
+        name="Income accrued every month",
+        parties=sorted({balance["name"] for balance in monthly}),
+        occurrences=sum(len(balance["day"]) for balance in monthly),
+        reason="It builds up month by month, as interest does, and not at quarter ends.",
+    )
+    return Screening(counted(len(unsettled), "unsettled balance"), leads, [routine] if monthly else [])
+
+
+def _unsettled(ledger: Ledger, dates: ReportingDates) -> pl.DataFrame:
+    """List each balance that income entries raise again and again, and that little ever lowers."""
+    postings = ledger.postings.lazy()
+
+    def side(name: str) -> list[pl.Expr]:
+        # A customer's balance is its own. On other accounts, names are often left off one leg.
+        party = pl.when(pl.col(f"{name}_class") == AccountClass.RECEIVABLE.value).then("party")
+        return [
+            pl.col(f"{name}_account").alias("account"),
+            party.alias("party"),
+            pl.col(name).alias("amount"),
+        ]
+
+    raised = postings.filter(pl.col("debit_class").is_in(_CARRIERS), pl.col("credit_class").is_in(_INCOME))
+    raises = raised.select("key", "date", "credit_account", *side("debit"), named="party").collect()
+    lowerings = postings.filter(pl.col("credit_class").is_in(_CARRIERS)).select(side("credit")).collect()
+    # A customer who pays is settled, which spares the exact matching below almost all of a large book.
+    paying = _settled(raises, lowerings).filter(pl.col("party").is_not_null())
+    raises, lowerings = (t.join(paying, on=_BALANCE, how="anti") for t in (raises, lowerings))
+    # Exact reversals go first, so that honest accruals in the same account hide nothing.
+    raises, lowerings = (
+        one.join(other, on=[*_BALANCE, "amount"], how="anti", nulls_equal=True)
+        for one, other in ((raises, lowerings), (lowerings, raises))
+    )
+    return (
+        raises.join(_settled(raises, lowerings), on=_BALANCE, how="anti", nulls_equal=True)
+        .with_columns(day=(pl.col("date") - dates.first).dt.total_days())
+        .sort("account", "named", "day", "amount", "credit_account")
+        .group_by("account", "named", maintain_order=True)
+        .agg("key", "day", "amount", "credit_account")
+        .filter(pl.col("day").list.n_unique() >= _FEWEST_QUARTERS)
+        .with_columns(name=pl.coalesce(pl.col("named").cast(pl.String), ledger.account_name("account")))
+    )
+
+
+def _settled(raises: pl.DataFrame, lowerings: pl.DataFrame) -> pl.DataFrame:
+    up, down = (
+        table.group_by(_BALANCE).agg(pl.col("amount").cast(pl.Int128).sum()) for table in (raises, lowerings)
+    )
+    return (
+        up.join(down, on=_BALANCE, nulls_equal=True, suffix="_settled")
+        .filter(pl.col("amount_settled") / pl.col("amount") > _MOST_SETTLED)
+        .select(_BALANCE)
+    )
+
+
+def _timing_p(days: np.ndarray, amounts: np.ndarray, calendar: Calendar, close: int, length: int) -> float:
+    """The chance that entries on random days would be followed so often, and so soon, by a reporting date."""
+    following = np.minimum(np.searchsorted(calendar.days, days), len(calendar.days) - 1)
+    wait = calendar.days[following] - days
+    # The last business day may be two days short of the date itself.
+    at_close = (wait >= 0) & (wait < close + 2)
+    hits = len(np.unique(following[at_close]))
+    if hits < _FEWEST_QUARTERS or amounts[at_close].sum() < _LEAST_AT_CLOSE * amounts.sum():
+        return 1.0
+    strays = len(np.unique(days[~at_close]))
+    return at_least(hits, hits + strays, len(calendar.days) * (close + 2) / length)
+
+
+def _lead(
+    ledger: Ledger, dates: ReportingDates, calendar: Calendar, balance: dict[str, Any], p_value: float
+) -> Lead:
+    names, days, total = ledger.account_names, balance["day"], sum(balance["amount"])
+    account, income = names[balance["account"]], names[balance["credit_account"][0]]
+    whose = f" for {balance['named']}" if balance["named"] else ""
+    events = [(day, 0, f"raised in {account}") for day in set(days)]
+    events += [
+        (day, 1, calendar.name if day in calendar.days else "other month end") for day in dates.month_ends
+    ]
+    return Lead(
+        parties=(balance["name"],),
+        p_value=p_value,
+        money_p_value=1.0,  # many honest balances go unsettled: only the dates set this one apart
+        amount=total,
+        summary=(
+            f"From {long_date(dates.date(days[0]))} to {long_date(dates.date(days[-1]))}, {len(days)} entries "
+            f"raised income by {spell(total)} and carried it in {account}{whose}. They cluster in the last days "
+            "of quarters, and little or none of the balance was later collected or reversed. Income that never "
+            "turns into cash may have been booked to meet a target."
+        ),
+        rows=ledger.rows(balance["key"]),
+        pattern=describe(
+            [state for *_, state in sorted(events)],
+            "The entries and the month and quarter ends are the states, in date order.",
+        ),
+        trace=tuple(
+            Step(dates.date(day), names[source], account, amount)
+            for day, source, amount in zip(days, balance["credit_account"], balance["amount"], strict=True)
+        ),
+        cycle=(income, account),
+        facts={"Carried in": account, "Credited to": income},
+    )
