@@ -4,49 +4,76 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from ledgertrace.books.engagement import Engagement
+from ledgertrace.books.frames import PandasFrame, as_input
 from ledgertrace.books.population import load
+from ledgertrace.books.settings import settle
 from ledgertrace.schemes.cases import examine
 from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.schemes.results import Finding, Results
-from ledgertrace.workpaper.folder import write_workpaper
+from ledgertrace.sensitivity import measure_sensitivity
+from ledgertrace.workpaper.folder import PAGE, write_workpaper
+from ledgertrace.workpaper.headline import headline, headline_html
 
 Location = str | PathLike[str]
 
 
-@dataclass(frozen=True)
-class Scan:
-    """The outcome of a scan. `results` also holds the population, the tests and the fitted models."""
-
-    results: Results
-
-    @property
-    def findings(self) -> list[Finding]:
-        """The cases to vouch, primary ones first."""
-        return self.results.findings
-
-    def write(self, folder: Location) -> None:
-        """Write the workpaper into a folder, keeping the review notes that are already there."""
-        write_workpaper(self.results, Path(folder))
-
-
 def scan(
-    *inputs: Location | pl.DataFrame | Any,
+    *inputs: Location | pl.DataFrame | PandasFrame,
     engagement: Engagement | Location | None = None,
     alpha: float | None = None,
     seed: int | None = None,
     sensitivity: bool = True,
     progress: Callable[[str], object] = lambda _: None,
-) -> Scan:
-    """Test files or frames."""
-    settings = engagement if isinstance(engagement, Engagement) else Engagement()
-    settings = settings.model_copy(update={k: v for k, v in {"alpha": alpha, "seed": seed}.items() if v is not None})
+) -> "Scan":
+    """Test one client's files, or Polars or pandas frames, for every scheme that they can show.
+
+    `engagement` is an `Engagement` or the path of an engagement file; `alpha` and `seed` override it.
+    `sensitivity=False` skips measuring the size of scheme that would have been missed. `progress` is told
+    as each stage begins. Input that cannot be read raises `InputError`.
+
+    >>> from ledgertrace.simulate import simulate
+    >>> files = simulate("bank", ["kiting"], seed=1).write(folder)
+    >>> [finding.scheme for finding in scan(*files).findings if finding.tier == "primary"]
+    ['kiting']
+    """
+    settings = settle(engagement, alpha=alpha, seed=seed)
+
     progress("Reading the files")
-    population = load([i if isinstance(i, pl.DataFrame) else Path(i) for i in inputs], settings)
-    progress("Tracing the money")
+    population = load([as_input(source) for source in inputs], settings)
+
+    progress("Tracing the money and modelling its sequences")
     found = examine(population.books, population.engagement)
-    return Scan(Results(population, SCHEMES, found.findings, found.tests, found.routines, found.methods, []))
+
+    progress("Measuring what would have been missed")
+    missed = measure_sensitivity(population, found) if sensitivity else []
+
+    return Scan(
+        Results(population, SCHEMES, found.findings, found.tests, found.routines, found.methods, missed)
+    )
+
+
+@dataclass(frozen=True, repr=False)
+class Scan:
+    """The outcome of `scan`. `results` also holds the population, the tests, the routines and the models."""
+
+    results: Results
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The cases to vouch, primary ones first. Each has its `parties`, `amount`, dates and `rows`."""
+        return self.results.findings
+
+    def write(self, folder: Location) -> Path:
+        """Write the workpaper into a folder, keeping any review notes there, and give the page's path."""
+        write_workpaper(self.results, Path(folder))
+        return Path(folder, PAGE)
+
+    def __repr__(self) -> str:
+        return headline(self.results)
+
+    def _repr_html_(self) -> str:
+        return headline_html(self.results)

@@ -1,0 +1,99 @@
+"""One client of a portfolio: its files, its scan, and what the index keeps of the result."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from importlib.metadata import version
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from ledgertrace.books.hashing import file_hash
+from ledgertrace.errors import InputError
+from ledgertrace.scan import scan
+from ledgertrace.workpaper.folder import ENGAGEMENT, PAGE, REPORT, WORKBOOK
+
+# Files that operating systems, spreadsheets and the simulator leave beside the books.
+_NOT_BOOKS = (".*", "~$*", "Thumbs.db", "desktop.ini", "truth.json", ENGAGEMENT)
+
+
+class Outcome(BaseModel):
+    """How one client's scan ended. `error` is set if it gave no workpaper."""
+
+    client: str
+    error: str | None = None
+    fingerprint: str | None = None
+    records: int = 0
+    tests_run: int = 0
+    primary: int = 0
+    secondary: int = 0
+    schemes: list[str] = []
+    at_risk: dict[str, Decimal] = {}  # in primary findings, by currency; "" where the books state none
+    smallest_p_value: float = 1.0
+
+
+@dataclass(frozen=True)
+class Client:
+    """A file, or a folder of files to scan together. Paths are absolute, so that any worker can use them."""
+
+    name: str
+    source: Path
+    out: Path
+
+    def files(self) -> list[Path]:
+        """The client's books."""
+        if not self.source.is_dir():
+            return [self.source]
+        found = (path for path in self.source.iterdir() if path.is_file())
+        return sorted(path for path in found if not any(map(path.match, _NOT_BOOKS)))
+
+    def engagement(self) -> Path | None:
+        """The engagement file in the client's folder, if there is one."""
+        return path if (path := self.source / ENGAGEMENT).is_file() else None
+
+    def fingerprint(self) -> str:
+        """A hash of all that decides the result."""
+        inputs = [(path.name, file_hash(path)) for path in (*self.files(), self.engagement()) if path]
+        return hashlib.sha256(repr((version("ledgertrace"), inputs)).encode()).hexdigest()
+
+
+def name_clients(sources: Sequence[Path], out: Path) -> list[Client]:
+    """Name each client after its folder or file."""
+    if not sources:
+        raise InputError("No client was given. Name a folder, or a file, for each client.")
+    # A wildcard may take in the output folder of an earlier run.
+    paths = sorted({source.resolve() for source in sources} - {out.resolve()})
+    names = [path.name if path.is_dir() else path.stem for path in paths]
+    for name, count in Counter(name.casefold() for name in names).items():
+        if count > 1:
+            raise InputError(
+                f"Two clients are both called {name}. Put each in a folder with a name of its own."
+            )
+    return [Client(name, path, out.resolve() / name) for name, path in zip(names, paths, strict=True)]
+
+
+def scan_client(client: Client, earlier: Outcome | None) -> Outcome:
+    """Scan one client, on whichever worker, unless an earlier run's workpaper is still current."""
+    fingerprint = client.fingerprint()
+    is_written = all((client.out / name).is_file() for name in (PAGE, WORKBOOK, REPORT))
+    if earlier and earlier.fingerprint == fingerprint and is_written:
+        return earlier
+    done = scan(*client.files(), engagement=client.engagement())
+    done.write(client.out)
+    primary = [finding for finding in done.findings if finding.tier == "primary"]
+    at_risk: dict[str, Decimal] = defaultdict(Decimal)
+    for finding in primary:
+        at_risk[finding.currency or ""] += finding.amount
+    return Outcome(
+        client=client.name,
+        fingerprint=fingerprint,
+        records=sum(source.records for source in done.results.population.sources),
+        tests_run=sum(test.status == "run" for test in done.results.tests),
+        primary=len(primary),
+        secondary=len(done.findings) - len(primary),
+        schemes=sorted({finding.scheme for finding in primary}),
+        at_risk={currency: amount for currency, amount in at_risk.items() if amount},
+        smallest_p_value=min((finding.p_value for finding in done.findings), default=1.0),
+    )

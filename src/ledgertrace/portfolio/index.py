@@ -1,0 +1,40 @@
+"""The index of a portfolio: a page for people, and a JSON file that also lets a later run resume."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+from jinja2 import Environment, PackageLoader
+from pydantic import BaseModel, ValidationError
+
+from ledgertrace.portfolio.clients import Outcome
+from ledgertrace.workpaper.folder import PAGE, existing
+from ledgertrace.workpaper.replace import replace_files
+from ledgertrace.workpaper.words import money
+
+INDEX_PAGE, INDEX_DATA = "index.html", "index.json"
+
+_TEMPLATES = Environment(loader=PackageLoader("ledgertrace.portfolio"), autoescape=True, trim_blocks=True)
+
+
+class _Index(BaseModel):
+    format: Literal[1] = 1
+    clients: list[Outcome]
+
+
+def read_index(folder: Path) -> dict[str, Outcome]:
+    """Give the outcomes of an earlier run. Without a readable index, every client is scanned again."""
+    try:
+        index = _Index.model_validate_json(existing(folder / INDEX_DATA) or b"")
+    except ValidationError:
+        return {}
+    return {outcome.client: outcome for outcome in index.clients}
+
+
+def write_index(folder: Path, outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """Rank clients by their findings, which unlike their money can be compared across currencies."""
+    ranking = sorted(outcomes, key=lambda o: (bool(o.error), -o.primary, o.smallest_p_value, o.client))
+    page = _TEMPLATES.get_template("index.html").render(clients=ranking, money=money, page=PAGE)
+    data = _Index(clients=ranking).model_dump_json(indent=2)
+    replace_files(folder, {INDEX_PAGE: page.encode(), INDEX_DATA: data.encode()})
+    return ranking

@@ -1,0 +1,60 @@
+"""Hand each client to a worker, and keep the index current as they finish."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, as_completed
+from os import PathLike
+from pathlib import Path
+
+from ledgertrace.errors import InputError
+from ledgertrace.portfolio.clients import Outcome, name_clients, scan_client
+from ledgertrace.portfolio.index import read_index, write_index
+from ledgertrace.portfolio.workers import cluster_workers, local_workers
+
+# Each scan uses threads too and holds its books in memory, so more than this at once seldom pays.
+_MOST_DEFAULT_WORKERS = 4
+
+
+def scan_portfolio(
+    clients: Sequence[str | PathLike[str]],
+    out: str | PathLike[str],
+    *,
+    workers: int | None = None,
+    cluster: str | None = None,
+    progress: Callable[[str], object] = lambda _: None,
+) -> list[Outcome]:
+    """Scan each client, a folder or a file, into its own folder under `out`, and give their ranking.
+
+    `cluster` is the address of a Dask scheduler; without one, `workers` local processes share the work.
+    A client that fails costs no other its result, and a second run scans only what failed or changed.
+    """
+    folder = Path(out)
+    named = name_clients([Path(client) for client in clients], folder)
+    earlier = read_index(folder)
+    outcomes = {
+        client.name: earlier.get(client.name) or Outcome(client=client.name, error="Not scanned yet.")
+        for client in named
+    }
+    ranking = write_index(folder, outcomes.values())
+    if workers is None:
+        workers = min(os.cpu_count() or 1, _MOST_DEFAULT_WORKERS)
+    with cluster_workers(cluster) if cluster else local_workers(workers) as executor:
+        running = {executor.submit(scan_client, client, earlier.get(client.name)): client for client in named}
+        progress(f"Scanning {len(named)} clients")
+        for done, future in enumerate(as_completed(running), start=1):
+            name = running[future].name
+            outcomes[name] = _outcome(name, future)
+            ranking = write_index(folder, outcomes.values())
+            progress(f"Scanned {done} of {len(named)} clients")
+    return ranking
+
+
+def _outcome(name: str, future: Future[Outcome]) -> Outcome:
+    try:
+        return future.result()
+    except InputError as error:
+        return Outcome(client=name, error=str(error))
+    except OSError as error:
+        return Outcome(client=name, error=f"{error.filename} cannot be read by the worker: {error.strerror}.")
+    except Exception as error:  # Whatever befell one client, a lost worker included, the others go on.
+        return Outcome(client=name, error=f"The scan did not finish ({type(error).__name__}: {error}).")

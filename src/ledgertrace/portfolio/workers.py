@@ -1,0 +1,82 @@
+"""Where the scans of a portfolio run: in local processes, or on the firm's Dask cluster."""
+
+import multiprocessing
+import signal
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from ledgertrace.errors import InputError
+
+Result = TypeVar("Result")
+
+_CONNECT_SECONDS = 15
+
+
+class _SeparateProcesses(ThreadPoolExecutor):
+    """A pool for each process, because one shared pool fails every task when any of its processes dies."""
+
+    def __init__(self, workers: int) -> None:
+        super().__init__(workers)
+        self._idle: SimpleQueue[ProcessPoolExecutor] = SimpleQueue()
+        for _ in range(workers):
+            self._idle.put(_process())
+
+    def submit(self, task: Callable[..., Result], /, *arguments: Any, **options: Any) -> Future[Result]:
+        return super().submit(self._run, task, *arguments, **options)
+
+    def _run(self, task: Callable[..., Result], *arguments: Any, **options: Any) -> Result:
+        process = self._idle.get()
+        try:
+            return process.submit(task, *arguments, **options).result()
+        except BrokenExecutor:
+            process = _process()
+            raise
+        finally:
+            self._idle.put(process)
+
+    def close(self) -> None:
+        self.shutdown(cancel_futures=True)
+        while not self._idle.empty():
+            self._idle.get().shutdown()
+
+
+def _process() -> ProcessPoolExecutor:
+    # Polars' threads do not survive a fork. Ctrl-C ends a worker without a traceback of its own.
+    context = multiprocessing.get_context("spawn")
+    return ProcessPoolExecutor(
+        1, context, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL)
+    )
+
+
+@contextmanager
+def local_workers(workers: int) -> Iterator[Executor]:
+    """Run tasks in processes of this machine, where the loss of one costs only its own task."""
+    if workers < 1:
+        raise InputError(f"workers cannot be {workers}. Choose 1 or more.")
+    pool = _SeparateProcesses(workers)
+    try:
+        yield pool
+    finally:
+        pool.close()
+
+
+@contextmanager
+def cluster_workers(address: str) -> Iterator[Executor]:
+    """Run tasks on a Dask scheduler's workers, which retries a task whose worker is lost."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "A cluster needs Dask. Install ledgertrace again with its `cluster` extra."
+        ) from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answered at {address}: {error}. Check that it is running."
+        ) from None
+    with client:
+        yield client.get_executor(pure=False)

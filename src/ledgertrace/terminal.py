@@ -1,0 +1,37 @@
+"""What the command line needs of a terminal: progress, wildcards, and text that any console can show."""
+
+import glob
+import io
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def tolerate_any_console() -> None:
+    """Spell out the characters that the console's encoding lacks, instead of failing on them."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def expand(paths: Iterable[Path]) -> list[Path]:
+    """Expand wildcards, which the Windows shells leave to the program."""
+    # Path.glob cannot take an absolute pattern.
+    matches = ((path, [] if path.exists() else sorted(glob.glob(str(path)))) for path in paths)  # noqa: PTH207
+    return [Path(match) for path, found in matches for match in found or [str(path)]]
+
+
+@contextmanager
+def stages() -> Iterator[Callable[[str], object]]:
+    """Give a function that shows the current stage and the time so far on a terminal, and nothing in a pipe."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn("line"), "{task.description}", TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+        task = progress.add_task("Starting", total=None)
+        yield lambda stage: progress.update(task, description=stage)
