@@ -1,0 +1,183 @@
+"""Rings and queues as leads: the story in plain words, the hole, and the rows behind them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import date, timedelta
+from itertools import accumulate
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.books.money import CENT, spell
+from ledgertrace.schemes.lapping.arrays import NEVER, Ints
+from ledgertrace.schemes.lapping.delays import Queue
+from ledgertrace.schemes.lapping.links import Link
+from ledgertrace.schemes.lapping.rings import Ring
+from ledgertrace.schemes.lapping.settlement import Settlement
+from ledgertrace.schemes.ledger import Ledger
+from ledgertrace.schemes.pattern import describe
+from ledgertrace.schemes.scheme import Lead, Step
+
+# A summary names this many customers and counts the rest.
+NAMED = 4
+
+
+def ring_lead(ledger: Ledger, book: Settlement, ring: Ring) -> Lead:
+    """Explain a hole that was traced from customer to customer."""
+    names, payments, links = book.accounts.names, book.accounts.payments, ring.chain.links
+    trace = tuple(
+        Step(_date(link.day), names[link.source], names[party], int(payments.amount[piece]))
+        for link in links
+        for piece, party in zip(link.pieces, link.covered, strict=True)
+        if party != link.source
+    )
+    posted = np.array([payment for link in links for payment in (*link.pieces, link.own) if payment >= 0])
+    hole = _deepest_hole(book, links)
+    parties = tuple(names[party] for party in sorted(ring.parties))
+    summary = (
+        f"From {_day(links[0].day)} to {_day(links[-1].day)}, money that one customer seems to have paid was "
+        f"posted to another's account {len(links)} times, among {_listed(parties)}. In {ring.chain.handovers} of "
+        f"these, the account credited had itself just been left short, so the shortfall moved on instead of "
+        f"closing. For example, {_example(book, links, ring)} At its largest the traced shortfall was {spell(hole)}."
+    )
+    return Lead(
+        parties=parties,
+        p_value=ring.p_value,
+        money_p_value=ring.money_p_value,
+        amount=hole,
+        summary=summary,
+        rows=_rows(ledger, book, posted, [invoice for link in links for invoice in link.invoices]),
+        pattern=describe(
+            [names[link.source] for link in links],
+            "Each state is the customer left short, in the order in which the shortfall passed on.",
+        ),
+        trace=trace,
+        cycle=_commonest_cycle(trace),
+        facts={
+            "Receipts traced to another account": f"{len(links):,}",
+            "Times the shortfall passed on": f"{ring.chain.handovers:,}",
+            "Total posted to other accounts": spell(sum(step.amount for step in trace)),
+            **_clerk(ledger, payments.key[posted]),
+        },
+    )
+
+
+def queue_lead(ledger: Ledger, book: Settlement, queue: Queue) -> Lead:
+    """Explain customers whose whole invoices began to be settled late together."""
+    names, payments = book.accounts.names, book.accounts.payments
+    settled, amounts = payments.day[queue.payments], payments.amount[queue.payments]
+    days = np.arange(queue.expected[0], settled.max() + 1)
+    change = np.bincount(queue.expected - days[0], amounts, len(days) + NEVER)[: len(days)]
+    change -= np.bincount(np.maximum(settled - days[0], 0), amounts, len(days))
+    hole = max(round(float(np.median(change.cumsum())) / CENT), 0) * CENT
+    delay = round(float(np.median(settled - queue.expected)))
+    parties = tuple(names[party] for party in sorted(queue.parties))
+    summary = (
+        f"From about {_day(days[0])} to {_day(days[-1])}, the invoices of {_listed(parties)} were settled some "
+        f"{delay} days later than at other times. They slowed down together, and other customers did not. This is "
+        f"how lapping looks when only whole invoices show: each invoice waits for another customer's money. On a "
+        f"typical day {spell(hole)} was outstanding that their usual habits would have settled. The evidence is "
+        f"dates alone, so confirm with the customers when they paid."
+    )
+    return Lead(
+        parties=parties,
+        p_value=queue.p_value,
+        money_p_value=queue.money_p_value,
+        amount=hole,
+        summary=summary,
+        rows=_rows(ledger, book, queue.payments, []),
+        pattern=describe(
+            [f"{'over' if wait > delay else 'up to'} {delay} days late" for wait in settled - queue.expected],
+            "Each state is how late an invoice of these customers was settled, in the order in which they were expected.",
+        ),
+        facts={
+            "Invoices settled in the period": f"{len(settled):,}",
+            "Typical extra delay": f"{delay} days",
+            **_clerk(ledger, payments.key[queue.payments]),
+        },
+    )
+
+
+def _deepest_hole(book: Settlement, links: list[Link]) -> int:
+    """Find the most that was missing at once. A shortfall lasts until its cover, or else its customer's next payment."""
+    payments = book.accounts.payments
+    change: Counter[int] = Counter()
+    short: dict[int, list[tuple[int, int]]] = defaultdict(list)  # days and amounts, the latest last
+    for link in links:
+        moved = 0
+        for piece, party in zip(link.pieces, link.covered, strict=True):
+            cover = int(payments.amount[piece]) if party != link.source else 0
+            moved += cover
+            while cover and short[party]:
+                since, missing = short[party].pop()
+                filled = min(cover, missing)
+                change[link.day] -= filled
+                cover -= filled
+                short[party] += [(since, missing - filled)] * (filled < missing)
+        change[link.day] += moved
+        short[link.source].append((link.day, moved))
+    for party, holes in short.items():
+        days = np.append(payments.day[payments.of(np.array([party]))], NEVER)
+        for since, missing in holes:
+            change[int(days[np.searchsorted(days, since, side="right")])] -= missing
+    return max(accumulate(change[day] for day in sorted(change)))
+
+
+def _example(book: Settlement, links: list[Link], ring: Ring) -> str:
+    """Spell out the simplest and strongest link that passed the shortfall on."""
+    names = book.accounts.names
+    handovers = [link for link, parent in zip(links, ring.chain.parent, strict=True) if parent >= 0]
+    link = min(handovers, key=lambda link: (len(link.pieces), len(link.invoices) != 1, -link.strength))
+    covered = _listed(sorted({names[party] for party in link.covered}))
+    opening = f"on {_day(link.day)}, {spell(link.amount)} was posted to {covered}, while {names[link.source]}"
+    if link.own < 0:
+        return f"{opening} had invoices for exactly that sum left open."
+    own = spell(int(book.accounts.payments.amount[link.own]))
+    if not link.invoices:
+        return f"{opening} was credited with an odd {own}."
+    return f"{opening} was credited with only {own} of the {spell(int(book.owed[list(link.invoices)].sum()))} that it owed."
+
+
+def _commonest_cycle(trace: Sequence[Step]) -> tuple[str, ...]:
+    """Follow the money's commonest step out of each account until it comes back to one."""
+    onward: dict[str, str] = {}
+    for (source, target), _ in Counter((step.source, step.target) for step in trace).most_common():
+        onward.setdefault(source, target)
+    longest: list[str] = []
+    for start in onward:
+        stops = [start]
+        while (stop := onward.get(stops[-1])) and stop not in stops:
+            stops.append(stop)
+        if stop == start:
+            longest = max(longest, stops, key=len)
+    return tuple(longest)
+
+
+def _rows(ledger: Ledger, book: Settlement, payments: Ints, invoices: list[int]) -> pl.DataFrame:
+    billed = np.array([*invoices, *book.invoice[payments]], dtype=np.int64)
+    return ledger.rows(
+        [*book.accounts.payments.key[payments], *book.accounts.invoices.key[billed[billed >= 0]]]
+    )
+
+
+def _clerk(ledger: Ledger, keys: Ints) -> dict[str, str]:
+    users = Counter(sorted(ledger.rows(keys)["user"].drop_nulls()))
+    return {
+        "Posted mostly by": f"{user} ({count / users.total():.0%} of the lines)"
+        for user, count in users.most_common(1)
+    }
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = (
+        list(names) if len(names) <= NAMED + 1 else [*names[:NAMED], f"{len(names) - NAMED} other customers"]
+    )
+    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else shown[0]
+
+
+def _date(day: int) -> date:
+    return date(1970, 1, 1) + timedelta(int(day))
+
+
+def _day(day: int) -> str:
+    return _date(day).isoformat()
