@@ -10,6 +10,7 @@ _MODULES = (
     "cash_advance",
     "period_end",
     "smoothing",
+    "sequence",
 )
 
 SCHEMES: tuple[Scheme, ...] = tuple(import_module(f"ledgertrace.schemes.{name}").SCHEME for name in _MODULES)

@@ -1,0 +1,162 @@
+"""The null of the episode search: one Markov chain that explains every stretch of the data equally well."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import gammaln, xlogy
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+# The rules that are searched look back two steps, so one more covers the memory that could mimic them.
+HIGHEST_ORDER = 3
+# Jeffreys' prior, for moves that a baseline never saw.
+PSEUDO_COUNT = 0.5
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Sequences laid end to end. `position` counts from 0 in each, and `group` says whose chain applies."""
+
+    states: Ints
+    position: Ints
+    group: Ints
+    size: int  # the number of states
+
+    @classmethod
+    def of(cls, states: Ints, lengths: Ints, size: int, groups: Ints | None = None) -> "Steps":
+        """Lay out sequences of the given lengths, each with its group."""
+        position = np.arange(len(states)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+        group = np.zeros_like(position) if groups is None else np.repeat(groups, lengths)
+        return cls(states.astype(np.int64), position, group, size)
+
+    def before(self, lag: int) -> Ints:
+        """Give the state `lag` steps earlier, or `size` where the sequence had not begun."""
+        return np.where(self.position >= lag, np.roll(self.states, lag), self.size)
+
+    @cached_property
+    def previous(self) -> Ints:
+        """The state one step earlier."""
+        return self.before(1)
+
+    @cached_property
+    def last_two(self) -> Ints:
+        """The two states before each step, as one number."""
+        return self.before(2) * (self.size + 1) + self.previous
+
+    def select(self, kept: Ints) -> "Steps":
+        """Keep some steps. A sequence starts afresh after each gap."""
+        index = np.arange(len(kept))
+        starts = (self.position[kept] == 0) | (np.diff(kept, prepend=-2) != 1)
+        position = index - np.maximum.accumulate(index * starts)
+        return Steps(self.states[kept], position, self.group[kept], self.size)
+
+    def joined(self, other: "Steps") -> "Steps":
+        """Put other sequences after these."""
+        pairs = (self.states, other.states), (self.position, other.position), (self.group, other.group)
+        states, position, group = (np.concatenate(pair) for pair in pairs)
+        return Steps(states, position, group, self.size)
+
+
+class Background:
+    """The chain against which a stretch is judged.
+
+    Without a baseline the test takes the data's own transition counts as given, and asks how likely a
+    stretch is when its moves are drawn from those counts without replacement. So an episode cannot hide by
+    bending the fit, however much of the data it fills. With a baseline, the chain is the baseline's.
+    """
+
+    def __init__(self, steps: Steps, baseline: Steps | None = None) -> None:
+        self.steps = steps
+        self._own_counts = baseline is None
+        tested = len(steps.states)
+        both = steps if baseline is None else steps.joined(baseline)
+        training = slice(0 if baseline is None else tested, None)
+        context, cell = _contexts_of_best_order(both, training)
+        self._context, self._cell = context[:tested], cell[:tested]
+        prior = 0.0 if baseline is None else PSEUDO_COUNT
+        self._context_counts = _count(context, training) + prior * steps.size
+        self._cell_counts = _count(cell, training) + prior
+        self.probability: Floats = self._cell_counts[self._cell] / self._context_counts[self._context]
+
+        states = both.states[training]
+        self.frequency: Floats = (np.bincount(states, minlength=steps.size) + 1) / (len(states) + steps.size)
+        self._moves, self._move_counts = np.unique(
+            both.previous[training] * steps.size + states, return_counts=True
+        )
+        self._departures = np.bincount(both.previous[training], minlength=steps.size)
+
+    def log_probability(self, start: int, stop: int) -> float:
+        """Give the log probability of a stretch."""
+        cells = self._log_draws(self._cell[start:stop], self._cell_counts)
+        return cells - self._log_draws(self._context[start:stop], self._context_counts)
+
+    def _log_draws(self, drawn: Ints, counts: Floats) -> float:
+        kinds, times = np.unique(drawn, return_counts=True)
+        if self._own_counts:
+            return float(np.sum(gammaln(counts[kinds] + 1) - gammaln(counts[kinds] + 1 - times)))
+        return float(np.sum(gammaln(counts[kinds] + times) - gammaln(counts[kinds])))
+
+    def probability_elsewhere(self, around: slice, inside: slice) -> Floats:
+        """Give each step of `around` its probability under a fit that leaves out the part `inside` it."""
+        if not self._own_counts:
+            return self.probability[around]
+
+        def left(ids: Ints, counts: Floats) -> Floats:
+            local = np.unique(ids, return_inverse=True)[1]
+            remaining: Floats = counts[ids] - _count(local, inside)[local]
+            return remaining
+
+        cells = left(self._cell[around], self._cell_counts)
+        contexts = left(self._context[around], self._context_counts)
+        return (cells + self.frequency[self.steps.states[around]]) / (contexts + 1)
+
+    def naming_cost(self, sources: Ints, targets: Ints) -> Floats:
+        """Give the nats that it takes to name the target of each move, among the moves from its source."""
+        moves = sources * self.steps.size + targets
+        found = np.searchsorted(self._moves, moves).clip(max=len(self._moves) - 1)
+        counts = np.where(self._moves[found] == moves, self._move_counts[found], 0)
+        cost: Floats = -np.log((counts + self.frequency[targets]) / (self._departures[sources] + 1))
+        return cost
+
+
+def _count(ids: Ints, part: slice) -> Floats:
+    return np.bincount(ids[part], minlength=ids.max() + 1).astype(np.float64)
+
+
+def _compact(ids: Ints) -> Ints:
+    """Renumber ids that are too sparse to count in an array."""
+    return ids if ids.max() <= 4 * len(ids) else np.unique(ids, return_inverse=True)[1]
+
+
+def _contexts_of_best_order(steps: Steps, training: slice) -> tuple[Ints, Ints]:
+    """Number each step's context, and its context with its state, at the order that AIC picks.
+
+    AIC adds memory more readily than BIC. That is the safe side: honest memory that the null lacked would
+    be reported as an episode.
+    """
+
+    def fit(history: Ints) -> tuple[Ints, Ints, float]:
+        context = _compact(history)
+        cell = _compact(context * steps.size + steps.states)
+        cells, contexts = _count(cell, training), _count(context, training)
+        return context, cell, float(xlogy(cells, cells).sum() - xlogy(contexts, contexts).sum())
+
+    context, cell, log_likelihood = fit(steps.group * (steps.size + 1) + steps.previous)
+    for order in range(2, HIGHEST_ORDER + 1):
+        longer, longer_cell, improved = fit(context * (steps.size + 1) + steps.before(order))
+        outcomes = _distinct(cell[training], context[training])
+        pasts = _distinct(longer[training], context[training])
+        if improved - log_likelihood <= np.sum((outcomes - 1).clip(0) * (pasts - 1)) + 1:
+            break
+        context, cell, log_likelihood = longer, longer_cell, improved
+    return context, cell
+
+
+def _distinct(children: Ints, parents: Ints) -> Ints:
+    """Count the different children that each parent has."""
+    parent_of = np.full(children.max() + 1, -1)
+    parent_of[children] = parents
+    return np.bincount(parent_of[parent_of >= 0])

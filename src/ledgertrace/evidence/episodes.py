@@ -1,0 +1,140 @@
+"""When a rotation began and ended, with a p-value that allows for the whole search."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby, islice
+from typing import Any
+
+import numpy as np
+
+from ledgertrace.errors import InputError
+from ledgertrace.evidence.background import Ints, Steps
+from ledgertrace.evidence.stretches import find_stretches
+from ledgertrace.models import Sequences
+from ledgertrace.models.labels import State
+from ledgertrace.models.sequences import Data, to_fit
+from ledgertrace.models.summary import MOST_ROWS, Shown, Summary
+
+
+@dataclass(frozen=True)
+class Episode:
+    """Steps `start` up to but not including `stop`, counted from 0 in their own sequence, follow a rule.
+
+    Attributes:
+        p_value: A bound on the chance of evidence this strong anywhere in data with no episode.
+        cycle: The states that the stretch goes round. It is empty for a rule that closes no loop.
+        sequence: The index of the sequence that holds the episode.
+        name: That sequence's name, if the data have names, and otherwise its index.
+        hits: How many of the rule's predictions came true.
+        predictions: How many it made. Some rules speak only after certain states.
+    """
+
+    start: int
+    stop: int
+    p_value: float
+    cycle: tuple[State, ...]
+    sequence: int
+    name: Any
+    hits: int
+    predictions: int
+
+
+class Episodes(Shown, list[Episode]):
+    """A list of episodes, in order of sequence and then of time, that prints as a table and draws itself."""
+
+    def __init__(self, episodes: Iterable[Episode], lengths: Ints) -> None:
+        super().__init__(episodes)
+        self._lengths = lengths
+
+    def summary(self) -> Summary:
+        """List the episodes."""
+        rows = [
+            (
+                str(episode.name),
+                f"{episode.start:,}",
+                f"{episode.stop:,}",
+                f"{episode.p_value:.2g}",
+                f"{episode.hits:,} of {episode.predictions:,}",
+                _spell(episode.cycle),
+            )
+            for episode in self[:MOST_ROWS]
+        ]
+        columns = ("sequence", "start", "stop", "p-value", "rule kept", "cycle")
+        headline = f"{len(self):,} episode{'' if len(self) == 1 else 's'} in {self._lengths.sum():,} steps"
+        return Summary(headline, columns, rows, len(self))
+
+    def draw(self) -> str:
+        """Draw where each episode lies in its sequence, in SVG."""
+        from ledgertrace.drawing.timeline import Lane, timeline
+
+        lanes = (
+            Lane(
+                str(name),
+                int(self._lengths[index]),
+                [
+                    (each.start, each.stop, f"{each.start} to {each.stop}: {_spell(each.cycle)}")
+                    for each in own
+                ],
+            )
+            for (index, name), own in groupby(self, lambda episode: (episode.sequence, episode.name))
+        )
+        return timeline(list(islice(lanes, MOST_ROWS)), self.summary().headline)
+
+
+def find_episodes(
+    data: Data,
+    alpha: float = 0.01,
+    seed: int | None = 0,  # noqa: ARG001
+    *,
+    baseline: Data | None = None,
+    groups: Iterable[Any] | None = None,
+) -> Episodes:
+    """Find the stretches in which states go round a cycle, or follow a rule, that the rest does not.
+
+    Data that come from one Markov chain give any episode at all with chance at most about `alpha`. That chain
+    is fitted to `baseline` if one is given. Otherwise it is the data's own, and `groups` may give a label for
+    each sequence so that each group has its own chain. The p-values are bounds that need no replicates, so
+    every `seed` gives the same result.
+
+    >>> import numpy as np
+    >>> data = np.random.default_rng(0).choice(list("abcde"), 600)
+    >>> data[200:230] = list("bda") * 10
+    >>> [(episode.start, episode.stop, episode.cycle) for episode in find_episodes(data)]
+    [(200, 230, ('b', 'd', 'a'))]
+    """
+    if not 0 < alpha < 1:
+        raise InputError(f"alpha must lie strictly between 0 and 1, not {alpha!r}.")
+    sequences, earlier = to_fit(data), None
+    if baseline is not None:
+        if groups is not None:
+            raise InputError(
+                "A baseline is one chain for all sequences. Give a baseline or groups, not both."
+            )
+        before = to_fit(baseline)
+        states = tuple(dict.fromkeys(sequences.states + before.states))
+        sequences, before = Sequences(sequences, states), Sequences(before, states)
+        earlier = Steps.of(before.codes, before.lengths, len(states))
+    steps = Steps.of(
+        sequences.codes, sequences.lengths, len(sequences.states), _codes(groups, len(sequences))
+    )
+    episodes = []
+    for found in find_stretches(steps, alpha, earlier) if steps.size > 1 else []:
+        index = int(np.searchsorted(sequences.starts, found.start, side="right")) - 1
+        offset, name = int(sequences.starts[index]), sequences.names[index] if sequences.names else index
+        cycle = tuple(sequences.states[code] for code in found.cycle)
+        span = found.start - offset, found.stop - offset
+        episodes.append(Episode(*span, found.p_value, cycle, index, name, found.hits, found.predictions))
+    return Episodes(episodes, sequences.lengths)
+
+
+def _codes(groups: Iterable[Any] | None, sequences: int) -> Ints | None:
+    if groups is None:
+        return None
+    codes = Sequences(list(groups)).codes
+    if len(codes) != sequences:
+        raise InputError(f"There are {len(codes)} group labels for {sequences} sequences. Give one for each.")
+    return codes.astype(np.int64)
+
+
+def _spell(cycle: tuple[State, ...]) -> str:
+    return " > ".join(map(str, cycle)) or "none"

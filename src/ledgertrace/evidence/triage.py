@@ -1,0 +1,147 @@
+"""Which components of a mixture to queue: those that are both real and suspect.
+
+Different is not suspect. A component is suspect when it is a minority that goes round a cycle, more
+tightly than ordinary business does, which the rest of the population does not go round.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtrc, gammaln
+
+from ledgertrace.evidence.background import PSEUDO_COUNT, Floats, Ints, Steps
+from ledgertrace.evidence.significance import SMALLEST_P, after_search, from_log_evidence
+from ledgertrace.models import MarkovMixture, Sequences
+from ledgertrace.models.labels import State
+from ledgertrace.models.sequences import Data
+
+# Ordinary business has mild cycles: the likeliest move is often made three times in five. Going back and
+# forth between two states, as with invoice and payment, is ordinary at a higher rate still.
+MILD_CYCLE, MILD_ALTERNATION = 0.62, 0.8
+# What more than this share of the population does is the way that the population works.
+LARGEST_MINORITY = 1 / 3
+# Members must complete a lap this many times as readily as everyone else.
+LAP_CONTRAST = 3.0
+# Members must spend this share of their steps on the cycle, or it is not what sets them apart.
+TIME_ON_CYCLE = 0.4
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The judgement of one component. Components that go round the same cycle are judged together.
+
+    `keeping` is how often members in a state of the cycle move to the next, and `keeping_elsewhere` is the
+    same for everyone else. `p_value` is 1 for a component that is not suspect.
+    """
+
+    cycle: tuple[State, ...]
+    components: tuple[int, ...]
+    p_value: float
+    reason: str
+    keeping: float = 0.0
+    keeping_elsewhere: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Triage:
+    """A verdict for each component, and each sequence's posterior for each component."""
+
+    verdicts: tuple[Verdict, ...]
+    posteriors: Floats
+
+    def membership(self, verdict: Verdict) -> Floats:
+        """Give each sequence's posterior for the components of a verdict."""
+        together: Floats = self.posteriors[:, verdict.components].sum(axis=1)
+        return together
+
+    def suspects(self, alpha: float = 0.01) -> list[Verdict]:
+        """List the verdicts that are significant at `alpha`, each once."""
+        return [verdict for verdict in dict.fromkeys(self.verdicts) if verdict.p_value <= alpha]
+
+
+def triage(data: Data, mixture: MarkovMixture) -> Triage:
+    """Judge each component of a mixture on some data, which may be more than it was fitted to.
+
+    >>> data = [list("aabbcc" * 9)] * 40 + [list("acb" * 18)] * 6
+    >>> [verdict.cycle for verdict in triage(data, MarkovMixture.fit(data, components=2)).suspects()]
+    [('a', 'c', 'b')]
+    """
+    sequences = Sequences(data, mixture.states)
+    posteriors = mixture.classify(sequences)
+    size, assigned = len(mixture.states), posteriors.round(9).argmax(axis=1)
+    steps = Steps.of(sequences.codes, sequences.lengths, size, assigned)
+    cells = (steps.group * (size + 1) + steps.previous) * size + steps.states
+    shape = mixture.components, size + 1, size
+    counts = np.bincount(cells, minlength=math.prod(shape)).reshape(shape)[:, :size]
+    members = np.bincount(assigned, minlength=mixture.components)
+    cycles = [marks.cycle for marks in mixture.signatures]
+    verdicts = (_judge(index, cycles, mixture.states, counts, members) for index in range(len(cycles)))
+    return Triage(tuple(verdicts), posteriors)
+
+
+def tighter_than_mild(hits: int, chances: int, length: int) -> float:
+    """Test whether a cycle of some length is kept more closely than ordinary business keeps one."""
+    mild = MILD_ALTERNATION if length == 2 else MILD_CYCLE
+    return max(float(bdtrc(hits - 1, chances, mild)), SMALLEST_P) if hits else 1.0
+
+
+def _judge(
+    index: int, cycles: list[tuple[State, ...]], states: tuple[State, ...], counts: Ints, members: Ints
+) -> Verdict:
+    cycle = cycles[index]
+    if not cycle:
+        stays = 2 * np.trace(counts[index]) > counts[index].sum()
+        return Verdict(cycle, (index,), 1.0, "it mostly stays put" if stays else "it goes round no cycle")
+    stops = np.array([states.index(state) for state in cycle])
+    kept, chances = counts[:, stops, np.roll(stops, -1)], counts[:, stops].sum(axis=2)
+    rates = kept.sum(axis=1) / chances.sum(axis=1).clip(1)
+    tight = (rates > MILD_CYCLE) & np.array([other == cycle for other in cycles])
+    group = tight if tight[index] else np.arange(len(cycles)) == index
+    hits, tries = int(kept[group].sum()), int(chances[group].sum())
+    p_tight = after_search(tighter_than_mild(hits, tries, len(cycle)), len(cycles))
+
+    def lap(chosen: Ints) -> float:
+        return float(np.log((kept[chosen].sum(axis=0) + 1) / (chances[chosen].sum(axis=0) + 2)).sum())
+
+    inside, outside = np.flatnonzero(group), np.flatnonzero(~group)
+    p_real = _p_real(counts, members, inside, outside)
+    doubts = {
+        "its cycle is no tighter than those of ordinary business": p_tight > 0.5,
+        "it spends little of its time on its cycle": hits < TIME_ON_CYCLE * counts[group].sum(),
+        "too much of the population goes round its cycle": members[group].sum()
+        > LARGEST_MINORITY * members.sum(),
+        "the rest of the population goes round the same cycle": lap(inside) - lap(outside)
+        < math.log(LAP_CONTRAST),
+        "chance could have produced it": p_real > 0.5,
+    }
+    doubt = next((text for text, applies in doubts.items() if applies), None)
+    return Verdict(
+        cycle,
+        tuple(inside.tolist()),
+        1.0 if doubt else max(p_tight, p_real),  # both must hold, so the weaker decides
+        doubt or "it is a minority that goes round a cycle which the rest of the population does not",
+        hits / max(tries, 1),
+        float(kept[outside].sum() / max(chances[outside].sum(), 1)),
+    )
+
+
+def _p_real(counts: Ints, members: Ints, inside: Ints, outside: Ints) -> float:
+    """Test whether members have a chain of their own, against their belonging to the nearest other component.
+
+    The Bayes factor pays for every way of choosing that many members, since the mixture chose them.
+    """
+    own, chosen, population = counts[inside].sum(axis=0), int(members[inside].sum()), int(members.sum())
+    if not len(outside):
+        return 1.0
+    split = min(
+        _log_marginal(own) + _log_marginal(other) - _log_marginal(own + other) for other in counts[outside]
+    )
+    choices = math.lgamma(population + 1) - math.lgamma(chosen + 1) - math.lgamma(population - chosen + 1)
+    return from_log_evidence(split - choices - math.log(population))
+
+
+def _log_marginal(counts: Ints) -> float:
+    row_prior = PSEUDO_COUNT * len(counts)
+    cells = gammaln(counts + PSEUDO_COUNT) - math.lgamma(PSEUDO_COUNT)
+    return float(cells.sum() - np.sum(gammaln(counts.sum(axis=1) + row_prior) - math.lgamma(row_prior)))

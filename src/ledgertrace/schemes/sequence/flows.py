@@ -1,0 +1,98 @@
+"""Which movements between classes of account are ordinary business, and when movements close a loop."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ledgertrace.books.book import AccountClass as Class
+
+CLASSES = list(Class)
+
+_COSTS = {Class.EXPENSE, Class.PAYROLL, Class.TAX}
+_HELD_FOR_OTHERS = {Class.RECEIVABLE, Class.PAYABLE, Class.LOAN_ASSET}
+# Cash moves to and from almost anything. These four undo a sale or a purchase.
+_REFUNDS = {
+    (Class.CASH, Class.RECEIVABLE),
+    (Class.CASH, Class.REVENUE),
+    (Class.PAYABLE, Class.CASH),
+    (Class.EXPENSE, Class.CASH),
+}
+# From each class that is credited, the classes that ordinary business debits.
+_FORWARD = {
+    Class.REVENUE: {Class.RECEIVABLE, Class.ACCRUAL, Class.LOAN_ASSET},
+    Class.PAYABLE: _COSTS | {Class.INVENTORY, Class.OTHER_ASSET, Class.ACCRUAL},
+    Class.DEBT: _COSTS | {Class.INVENTORY, Class.PAYABLE},
+    Class.ACCRUAL: _COSTS | {Class.REVENUE},
+    Class.INVENTORY: {Class.EXPENSE, Class.INVENTORY},
+    Class.EXPENSE: {Class.ACCRUAL, Class.INVENTORY, Class.LOAN_ASSET},
+    Class.PAYROLL: _COSTS | {Class.ACCRUAL, Class.LOAN_ASSET},
+    Class.TAX: _COSTS | {Class.ACCRUAL},
+    Class.OTHER_ASSET: {Class.EXPENSE},
+    Class.OTHER_LIABILITY: _COSTS,
+}
+
+
+def _is_ordinary(source: Class, target: Class) -> bool:
+    if Class.CASH in (source, target):
+        return (source, target) not in _REFUNDS
+    return target in _FORWARD.get(source, ())
+
+
+# Indexed by the credited class's position times the number of classes, plus the debited class's position.
+ORDINARY = np.array([_is_ordinary(source, target) for source in CLASSES for target in CLASSES])
+
+
+@dataclass(frozen=True)
+class Flow:
+    """Money moves from `source`, which is credited, to `target`, which is debited."""
+
+    source: str
+    target: str
+    source_class: Class
+    target_class: Class
+    party: str | None
+    ordinary: bool
+
+    @property
+    def is_receipt(self) -> bool:
+        """Whether cash comes in from trade."""
+        return self.target_class is Class.CASH and self.source_class in (Class.RECEIVABLE, Class.REVENUE)
+
+    @property
+    def is_payment(self) -> bool:
+        """Whether cash goes out for trade."""
+        return self.source_class is Class.CASH and self.target_class in (Class.PAYABLE, Class.EXPENSE)
+
+    @property
+    def ends_by_party(self) -> tuple[str, str]:
+        """The source and target, with the party's name in place of the account that is kept for it."""
+        if self.party is None:
+            return self.source, self.target
+        if self.source_class in _HELD_FOR_OTHERS or self.target_class is Class.CASH:
+            return self.party, self.target
+        return self.source, self.party
+
+    def __str__(self) -> str:
+        return f"{self.source} to {self.target}"
+
+
+def closed_loop(flows: Sequence[Flow]) -> list[Flow]:
+    """Find the longest of the shortest ways in which an unusual flow's money gets back to its source."""
+
+    def end(place: str, role: Class) -> str:
+        return Class.CASH.value if role is Class.CASH else place  # any bank account will do
+
+    arrows = [(end(f.source, f.source_class), end(f.target, f.target_class), f) for f in flows]
+    loops = []
+    for home, start, first in arrows:
+        if first.ordinary or home == start:
+            continue
+        paths, frontier = {start: [first]}, [start]
+        for place in frontier:
+            for source, target, flow in arrows:
+                if source == place and target not in paths:
+                    paths[target] = [*paths[place], flow]
+                    frontier.append(target)
+        loops.append(paths.get(home, []))
+    return max(loops, key=len, default=[])

@@ -1,0 +1,184 @@
+"""Order selection, the trees and the mixture, fitted to an encoded book for the workpaper's method part."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from ledgertrace.books.engagement import Engagement
+from ledgertrace.evidence.studies import cross_reference, false_positive_study
+from ledgertrace.evidence.triage import Triage, triage
+from ledgertrace.models import (
+    ComponentSelection,
+    ContextTreeWeighting,
+    Sequences,
+    SuffixTree,
+    compare_with_baseline,
+    select_components,
+    select_order,
+)
+from ledgertrace.models.contexts import ContextModel
+from ledgertrace.schemes.ledger import Ledger
+from ledgertrace.schemes.links import Mask
+from ledgertrace.schemes.method import CleanStudy, ComponentRow, Method, OrderRow, TriageRow
+from ledgertrace.schemes.pattern import ContextRow
+from ledgertrace.schemes.sequence.encoded import Encoded
+from ledgertrace.schemes.wording import long_date
+
+# The clean study fits every model a hundred times, so the tables describe a sample of about this size.
+TABLE_STEPS = 4_000
+# A reader cannot take in more states, contexts or ranked parties than these.
+MOST_STATES, MOST_CONTEXTS, MOST_RANKED = 24, 30, 40
+ORDERS, DEPTH = range(5), 4
+# The mixture that decides findings gets more candidates and more starts than one that only describes.
+THOROUGH, QUICK = (range(1, 8), 12), (range(1, 5), 4)
+
+
+@dataclass(frozen=True)
+class Groups:
+    """A mixture, and its judgement of the sequences in `names`."""
+
+    selection: ComponentSelection
+    triage: Triage
+    names: list[str]
+
+    @classmethod
+    def fit(cls, sample: Encoded, judged: Encoded, seed: int, effort: tuple[range, int]) -> "Groups":
+        """Fit mixtures to a sample, and judge the best on sequences that may be more."""
+        selection = select_components(sample.sequences, effort[0], seed=seed, restarts=effort[1], held_out=0)
+        return cls(selection, triage(judged.sequences, selection.model), judged.names)
+
+
+def describe_book(
+    ledger: Ledger, encoded: Encoded, flagged: Collection[str], groups: Groups | None = None
+) -> Method | None:
+    """Fill the method tables. Without `groups`, a mixture is fitted that describes and decides nothing."""
+    engagement = ledger.engagement
+    sample = encoded.sample(TABLE_STEPS)
+    if not (sample.sequences.lengths > 1).any():
+        return None
+    decides = groups is not None
+    if groups is None:
+        sample = sample.with_common_states(MOST_STATES)
+        groups = Groups.fit(sample, sample, engagement.seed, QUICK)
+    data = sample.sequences
+    selection, tree = select_order(data, ORDERS), SuffixTree.fit(data, DEPTH)
+    weighted = ContextTreeWeighting.fit(data, min(DEPTH, int(data.lengths.max()) - 1), beta=0.5)
+    before, after, period = _split_at_baseline(sample, engagement)
+    comparison = compare_with_baseline(after, before, ORDERS) if period else None
+    earlier = {row.order: row.bic for row in comparison.baseline.table} if comparison else {}
+    study = false_positive_study(data, before if period else None, seed=engagement.seed)
+    return Method(
+        book=ledger.book.label,
+        encoding=sample.description,
+        states=list(data.states),
+        sequences=len(data),
+        steps=len(data.codes),
+        orders=[OrderRow(**row._asdict(), baseline_bic=earlier.get(row.order)) for row in selection.table],
+        order=selection.order,
+        baseline=period,
+        baseline_order=comparison.baseline.order if comparison else None,
+        chi_squared=comparison.chi_squared.statistic if comparison else None,
+        contexts=_context_rows(tree),
+        weighted_contexts=_context_rows(weighted),
+        cross_reference=cross_reference(selection.order, tree, weighted).statement,
+        study=CleanStudy.model_validate(study, from_attributes=True),
+        component_bics={row.components: row.bic for row in groups.selection.table},
+        components=_components(groups, decides),
+        triage=_ranking(groups, flagged),
+    )
+
+
+def _context_rows(tree: ContextModel) -> list[ContextRow]:
+    """List the contexts that say most, by how often they occur and how far they differ from their parents."""
+    root, *nodes = tree.nodes
+    nodes.sort(key=lambda node: -round(node.total * node.divergence, 6))
+    return [
+        ContextRow(
+            context=list(node.context),
+            follows=node.follows,
+            count=node.counts[node.follows],
+            total=node.total,
+            usual_share=root.counts[node.follows] / root.total,
+            divergence=node.divergence,
+        )
+        for node in nodes[:MOST_CONTEXTS]
+    ]
+
+
+def _split_at_baseline(sample: Encoded, engagement: Engagement) -> tuple[Sequences, Sequences, str | None]:
+    """Give the baseline's steps, the other steps and the baseline's name, which is None if either is empty."""
+    data, days, chosen = sample.sequences, sample.days, engagement.baseline
+    owner = np.repeat(np.arange(len(data)), data.lengths)
+    if days is None:
+        inside = 3 * (np.arange(len(owner)) - data.starts[owner]) < data.lengths[owner]
+        name = "the first third of each sequence, by default"
+    else:
+        third = days.min() + np.ptp(days) // 3
+        first, last = (chosen.start, chosen.end) if chosen else (_date(days.min()), _date(third))
+        dates = days.astype("datetime64[D]")
+        inside = (dates >= np.datetime64(first)) & (dates <= np.datetime64(last))
+        source = "as the engagement file sets" if chosen else "the first third of the period, by default"
+        name = f"{long_date(first)} to {long_date(last)}, {source}"
+
+    def part(kept: Mask) -> Sequences:
+        lengths = np.bincount(owner[kept], minlength=len(data))
+        return Sequences.from_codes(data.codes[kept], lengths, data.states)
+
+    before, after = part(inside), part(~inside)
+    return before, after, name if min(before.lengths.max(), after.lengths.max()) > 1 else None
+
+
+def _date(day: int) -> date:
+    result: date = np.datetime64(int(day), "D").item()
+    return result
+
+
+def _label(component: int) -> str:
+    return f"Group {component + 1}"
+
+
+def _components(groups: Groups, decides: bool) -> list[ComponentRow]:
+    mixture = groups.selection.model
+    members = np.bincount(groups.triage.posteriors.argmax(axis=1), minlength=mixture.components)
+    rows = []
+    for index, (marks, verdict) in enumerate(zip(mixture.signatures, groups.triage.verdicts, strict=True)):
+        if verdict.p_value == 1:
+            judgement = f"Not suspect: {verdict.reason}."
+        elif decides:
+            judgement = f"Suspect: {verdict.reason}."
+        else:
+            judgement = "It has a cycle of its own. So has much routine, and the traced money decides."
+        rows.append(
+            ComponentRow(
+                label=_label(index),
+                weight=float(mixture.weights[index]),
+                members=int(members[index]),
+                thin=bool(mixture.thin[index]),
+                cycle_dominance=marks.dominance,
+                entropy=marks.entropy,
+                cycle=list(marks.cycle),
+                verdict=judgement,
+                transitions=mixture.transitions[index].round(4).tolist(),
+            )
+        )
+    return rows
+
+
+def _ranking(groups: Groups, flagged: Collection[str]) -> list[TriageRow]:
+    """Rank parties by their posterior for the component that is most suspect, or else most cyclic."""
+    verdicts = groups.triage.verdicts
+    if len(verdicts) == 1:
+        return []
+    worst = min(verdicts, key=lambda verdict: (verdict.p_value, -verdict.keeping))
+    posteriors = groups.triage.membership(worst).round(6)
+    return [
+        TriageRow(
+            party=groups.names[index],
+            component=", ".join(map(_label, worst.components)),
+            posterior=float(posteriors[index]),
+            queued=groups.names[index] in flagged,
+        )
+        for index in np.argsort(-posteriors, kind="stable")[:MOST_RANKED]
+    ]
