@@ -24,7 +24,7 @@ def expand(paths: Iterable[Path]) -> list[Path]:
 
 @contextmanager
 def stages() -> Iterator[Callable[[str], object]]:
-    """Give a function that shows the current stage and the time so far on a terminal, and nothing in a pipe."""
+    """Give a function that shows the stage and the time so far on a terminal, and nothing in a pipe."""
     if not sys.stderr.isatty():
         yield lambda _: None
         return

@@ -37,6 +37,7 @@ class AccountClass(StrEnum):
 
 
 ACCOUNT_CLASS = pl.Enum([member.value for member in AccountClass])
+INCOME_CLASSES = [AccountClass.REVENUE.value, AccountClass.EXPENSE.value, AccountClass.PAYROLL.value]
 RECEIVABLE_TYPE = pl.Enum(["invoice", "payment", "credit"])
 
 # Text that repeats. Its physical codes follow the order of reading, so no result may depend on them.

@@ -30,6 +30,7 @@ def as_input(source: object) -> Path | pl.DataFrame:
 
 
 def _from_pandas(frame: PandasFrame) -> pl.DataFrame:
-    # Text needs no PyArrow and copes with columns of mixed types. An index is data unless it just counts rows.
+    # Text needs no PyArrow and copes with columns of mixed types.
+    # An index is data, unless it just counts rows.
     has_index = any(frame.index.names) or frame.index.dtype.kind not in "iu"
     return pl.read_csv(frame.to_csv(index=has_index).encode(), infer_schema=False, raise_if_empty=False)

@@ -27,7 +27,7 @@ _KIND_NAMES = {
 
 @dataclass(frozen=True)
 class Examination:
-    """What the schemes found. `screenings` counts the runs of a scheme on a book that share the error rate."""
+    """What the schemes found. `screenings` counts the runs of a scheme on a book, which share alpha."""
 
     findings: list[Finding]
     tests: list[Test]

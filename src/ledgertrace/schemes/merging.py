@@ -110,7 +110,7 @@ def _finding(case: Case, significant: bool, engagement: Engagement) -> Finding:
     amount = to_decimal(max(sum(r.lead.amount for r in case if r.book.kind is kind) for kind in Kind))
     immaterial = 0 < amount < engagement.materiality
     dates = [day for rated in case for day in rated.lead.rows["date"].drop_nulls().unique()]
-    # The id rests on what the case is about, so that review notes follow it through a re-sort or a new export.
+    # The id rests on what the case is about, so review notes follow it through a re-sort or a new export.
     digest = hashlib.sha256(json.dumps([first.book.currency, parties]).encode()).hexdigest()
     return Finding(
         id=f"{first.scheme}-{digest[:8]}",

@@ -37,7 +37,9 @@ class Finding:
     def rows(self) -> pl.DataFrame:
         """The source records, in file order."""
         rows = pl.concat((lead.rows for lead in self.leads), how="diagonal")
-        return rows.unique().sort("file", "sheet", "line", "date", pl.exclude("file", "sheet", "line", "date"))
+        return rows.unique().sort(
+            "file", "sheet", "line", "date", pl.exclude("file", "sheet", "line", "date")
+        )
 
 
 class Test(BaseModel):

@@ -14,9 +14,8 @@ _MOST_FINDINGS = 10
 def headline(results: Results) -> str:
     """Say what was read, what was found and what could not be tested. Client text is made safe to print."""
     sources = results.population.sources
-    lines = [
-        f"Read {counted(sum(s.records for s in sources), 'record')} from {listed([s.file for s in sources], 3)}."
-    ]
+    files = listed(list(dict.fromkeys(source.file for source in sources)), 3)
+    lines = [f"Read {counted(sum(source.records for source in sources), 'record')} from {files}."]
     if gaps := sum(check.outcome == "gap" for source in sources for check in source.checks):
         lines.append(
             f"{counted(gaps, 'completeness check')} showed a gap: see the population in the workpaper."

@@ -89,7 +89,7 @@ class Receipts:
         bayes_factor = fit * self._book_days / nearby * _mark_odds(receipt, comparables)
         if stream.party is not None:
             same_name = receipt["party"] == stream.party
-            name_odds = len(self) / (self._table["party"] == stream.party).sum() if same_name else 0
+            name_odds = len(self) / int((self._table["party"] == stream.party).sum()) if same_name else 0
             bayes_factor *= 1 - _SAME_NAME_SHARE + _SAME_NAME_SHARE * name_odds
         return Lump(
             key=receipt["key"],

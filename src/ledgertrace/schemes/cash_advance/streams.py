@@ -52,7 +52,7 @@ class Stream:
     def steps(self, days: list[date], first: date) -> NDArray[np.int64]:
         """Place days on the calendar of business days, or of weeks, that starts at `first`."""
         after = np.array(days, dtype="datetime64[D]") + 1
-        return np.busday_count(first, after, weekmask=self.cadence.weekmask)
+        return np.asarray(np.busday_count(first, after, weekmask=self.cadence.weekmask))
 
     def calendar(self, first: date, last: date) -> NDArray[np.int8]:
         """Encode each step of a book's calendar as 1 if it has a debit, and 0 if not."""

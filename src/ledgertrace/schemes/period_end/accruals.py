@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from ledgertrace.books.book import AccountClass
+from ledgertrace.books.book import INCOME_CLASSES, AccountClass
 from ledgertrace.books.money import spell
 from ledgertrace.evidence.significance import after_search
 from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.pattern import describe
-from ledgertrace.schemes.period_end.reporting import Calendar, ReportingDates, at_least
+from ledgertrace.schemes.period_end.reporting import Calendar, Days, ReportingDates, at_least
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, Lead, Routine, Screening, Step
 from ledgertrace.schemes.wording import counted, long_date
 
@@ -19,8 +20,9 @@ _CLOSE_DAYS = (1, 4, 10)
 _FEWEST_QUARTERS = 3
 # A token collection does not settle an accrual, and a stray mid-quarter entry does not excuse one.
 _MOST_SETTLED, _LEAST_AT_CLOSE = 0.25, 0.7
+# Accruals under this share of revenue, and under this many ordinary sales, are true-ups and meet no target.
+_TRIVIAL_SHARE, _TRIVIAL_SALES = 0.0025, 20
 
-_INCOME = [AccountClass.REVENUE.value, AccountClass.EXPENSE.value, AccountClass.PAYROLL.value]
 _CARRIERS = [
     member.value
     for member in (
@@ -42,24 +44,31 @@ def screen_accruals(ledger: Ledger, dates: ReportingDates) -> Screening:
     # Being unsettled says nothing about dates, so only unsettled balances count as searched.
     # Half of the scheme's error rate is for rotation.
     searched = 2 * len(unsettled) * len(quarters) * len(_CLOSE_DAYS)
-    leads, monthly = [], []
+    leads, ordinary = [], []
     for balance in unsettled.iter_rows(named=True):
         days, amounts = np.array(balance["day"]), np.array(balance["amount"], dtype=np.float64)
         tests = [
             (_timing_p(days, amounts, q, close, dates.length), q) for q in quarters for close in _CLOSE_DAYS
         ]
         p_value, calendar = min(tests, key=lambda test: test[0], default=(1.0, dates.calendars[0]))
-        if (p_value := after_search(p_value, searched)) <= WORTH_A_LOOK:
+        p_value = after_search(p_value, searched)
+        if p_value <= WORTH_A_LOOK and amounts.sum() > _trivial(ledger):
             leads.append(_lead(ledger, dates, calendar, balance, p_value))
         elif _timing_p(days, amounts, dates.calendars[0], _CLOSE_DAYS[1], dates.length) <= WORTH_A_LOOK:
-            monthly.append(balance)
+            ordinary.append(balance)
     routine = Routine(
-        name="Income accrued every month",
-        parties=sorted({balance["name"] for balance in monthly}),
-        occurrences=sum(len(balance["day"]) for balance in monthly),
-        reason="It builds up month by month, as interest does, and not at quarter ends.",
+        name="Monthly accruals and small true-ups",
+        parties=sorted({balance["name"] for balance in ordinary}),
+        occurrences=sum(len(balance["day"]) for balance in ordinary),
+        reason="The balance builds up every month, as interest does, or is too small to change the results.",
     )
-    return Screening(counted(len(unsettled), "unsettled balance"), leads, [routine] if monthly else [])
+    return Screening(counted(len(unsettled), "unsettled balance"), leads, [routine] if ordinary else [])
+
+
+def _trivial(ledger: Ledger) -> float:
+    is_sale = ledger.postings["credit_class"] == AccountClass.REVENUE.value
+    sales = ledger.postings["credit"].filter(is_sale).cast(pl.Float64).to_numpy()
+    return min(_TRIVIAL_SHARE * sales.sum(), _TRIVIAL_SALES * float(np.median(sales))) if len(sales) else 0
 
 
 def _unsettled(ledger: Ledger, dates: ReportingDates) -> pl.DataFrame:
@@ -75,7 +84,9 @@ def _unsettled(ledger: Ledger, dates: ReportingDates) -> pl.DataFrame:
             pl.col(name).alias("amount"),
         ]
 
-    raised = postings.filter(pl.col("debit_class").is_in(_CARRIERS), pl.col("credit_class").is_in(_INCOME))
+    raised = postings.filter(
+        pl.col("debit_class").is_in(_CARRIERS), pl.col("credit_class").is_in(INCOME_CLASSES)
+    )
     raises = raised.select("key", "date", "credit_account", *side("debit"), named="party").collect()
     lowerings = postings.filter(pl.col("credit_class").is_in(_CARRIERS)).select(side("credit")).collect()
     # A customer who pays is settled, which spares the exact matching below almost all of a large book.
@@ -108,7 +119,7 @@ def _settled(raises: pl.DataFrame, lowerings: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _timing_p(days: np.ndarray, amounts: np.ndarray, calendar: Calendar, close: int, length: int) -> float:
+def _timing_p(days: Days, amounts: NDArray[np.float64], calendar: Calendar, close: int, length: int) -> float:
     """The chance that entries on random days would be followed so often, and so soon, by a reporting date."""
     following = np.minimum(np.searchsorted(calendar.days, days), len(calendar.days) - 1)
     wait = calendar.days[following] - days
@@ -137,10 +148,10 @@ def _lead(
         money_p_value=1.0,  # many honest balances go unsettled: only the dates set this one apart
         amount=total,
         summary=(
-            f"From {long_date(dates.date(days[0]))} to {long_date(dates.date(days[-1]))}, {len(days)} entries "
-            f"raised income by {spell(total)} and carried it in {account}{whose}. They cluster in the last days "
-            "of quarters, and little or none of the balance was later collected or reversed. Income that never "
-            "turns into cash may have been booked to meet a target."
+            f"From {long_date(dates.date(days[0]))} to {long_date(dates.date(days[-1]))}, "
+            f"{len(days)} entries raised income by {spell(total)} and carried it in {account}{whose}. "
+            "They cluster in the last days of quarters, and little or none of the balance was later "
+            "collected or reversed. Income that never turns into cash may have been booked to meet a target."
         ),
         rows=ledger.rows(balance["key"]),
         pattern=describe(

@@ -1,18 +1,19 @@
 """A series of balances that dips, or steps up for good, at reporting dates."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ledgertrace.books.money import UNIT, spell
+from ledgertrace.books.money import CENT, spell
 from ledgertrace.evidence.significance import after_search
 from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.pattern import describe
-from ledgertrace.schemes.period_end.reporting import Calendar, ReportingDates
+from ledgertrace.schemes.period_end.reporting import FEWEST_DATES, Calendar, Days, ReportingDates, at_least
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Routine, Screening
 from ledgertrace.schemes.series import Series, split_series
-from ledgertrace.schemes.wording import counted, long_date
+from ledgertrace.schemes.wording import counted, listed, long_date
 
 Values = NDArray[np.float64]
 
@@ -22,9 +23,41 @@ _FEWEST_A_YEAR = 10
 # A balance is compared with its level about half a month away, or the next period if that is further.
 _COMPARISONS_A_YEAR = 24
 # Ordinary seasons move a balance by less than this share of its level.
-_DEEP = 0.2
+_DEEP = 0.4
 # A step is this many times the series' ordinary movement.
 _ABRUPT = 5
+# While a scheme runs it dresses most reporting dates. A season hits one quarter end in four, or two.
+_MOST_DATES = 0.7
+# A third party's balance has its own noise, so it takes up the dip only to within this share.
+_TAKEN_UP = 0.4
+
+
+@dataclass(frozen=True)
+class _Shape:
+    measure: Callable[[Values, Values, Values], Values]
+    verb: str
+    meaning: str
+
+
+@dataclass(frozen=True)
+class _Dressing:
+    """A series with a shape at reporting dates. `sizes` has its size in each period, or 0."""
+
+    series: Series
+    shape: _Shape
+    sizes: Values
+    calendar: Calendar
+    reported: Days
+    p_value: float
+
+    @property
+    def hits(self) -> Days:
+        return self.reported[self.sizes[self.reported] > 0]
+
+    @property
+    def is_regular(self) -> bool:
+        running = (self.reported >= self.hits[0]) & (self.reported <= self.hits[-1])
+        return self.calendar.name != "year end" and len(self.hits) >= _MOST_DATES * int(running.sum())
 
 
 def _dips(before: Values, now: Values, after: Values) -> Values:
@@ -40,9 +73,9 @@ def _steps(before: Values, now: Values, after: Values) -> Values:
     return np.where(abrupt & kept & ~(after - now > rise / 2), rise, 0)
 
 
-_SHAPES: tuple[tuple[Callable[[Values, Values, Values], Values], str, str], ...] = (
-    (_dips, "dips", "It recovers soon after, so the reported balance is lower than the usual one."),
-    (_steps, "steps up", "It never comes down again, as if what was accrued was never settled."),
+_SHAPES = (
+    _Shape(_dips, "dips", "It recovers soon after, so the reported balance is lower than the usual one."),
+    _Shape(_steps, "steps up", "It never comes down again, as if what was accrued was never settled."),
 )
 
 
@@ -55,30 +88,29 @@ def screen_balances(ledger: Ledger, dates: ReportingDates) -> Screening:
     ]
     if not balances:
         raise CannotTestError(f"it needs a journal, or {_FEWEST_PERIODS} monthly or more frequent balances")
-    leads, yearly = [], []
-    for series in balances:
-        days = np.array([(day - dates.first).days for day in series.days])
-        # Each day of the book reports the latest figure on or before it.
-        latest = np.searchsorted(days, np.arange(dates.length), side="right") - 1
-        for shape, verb, meaning in _SHAPES:
-            sizes = shape(*_with_neighbours(series))
-            calendar, p_value = dates.best_calendar(
-                (sizes[latest] > 0) & (latest >= 0), float(np.mean(sizes > 0))
-            )
-            if (p_value := after_search(p_value, len(_SHAPES) * len(balances))) > WORTH_A_LOOK:
-                continue
-            if calendar.name == "year end":
-                yearly.append(series)
-            else:
-                periods = np.unique(latest[calendar.days].clip(0))
-                leads.append(_lead(ledger, series, sizes, periods, calendar, (verb, meaning), p_value))
+    tested = (
+        _test(series, shape, dates, len(_SHAPES) * len(balances)) for series in balances for shape in _SHAPES
+    )
+    found = [dressing for dressing in tested if dressing.p_value <= WORTH_A_LOOK]
+    seasonal = [dressing for dressing in found if not dressing.is_regular]
     routine = Routine(
         name="Yearly clean-downs and seasons",
-        parties=sorted({series.name for series in yearly}),
-        occurrences=len(yearly),
-        reason="The balance moves once a year, as a covenant or a season would make it.",
+        parties=sorted({dressing.series.name for dressing in seasonal}),
+        occurrences=sum(len(dressing.hits) for dressing in seasonal),
+        reason="The balance moves once or twice a year, as a covenant or a season would make it.",
     )
-    return Screening(counted(len(balances), "balance"), leads, [routine] if yearly else [])
+    leads = [_lead(ledger, dressing, balances) for dressing in found if dressing.is_regular]
+    return Screening(counted(len(balances), "balance"), leads, [routine] if seasonal else [])
+
+
+def _test(series: Series, shape: _Shape, dates: ReportingDates, searched: int) -> _Dressing:
+    days = np.array([(day - dates.first).days for day in series.days])
+    # Each day of the book reports the latest figure on or before it.
+    latest = np.searchsorted(days, np.arange(dates.length), side="right") - 1
+    sizes = shape.measure(*_with_neighbours(series))
+    calendar, p_value = dates.best_calendar((sizes[latest] > 0) & (latest >= 0), float(np.mean(sizes > 0)))
+    reported = np.unique(latest[calendar.days].clip(0))
+    return _Dressing(series, shape, sizes, calendar, reported, after_search(p_value, searched))
 
 
 def _with_neighbours(series: Series) -> tuple[Values, Values, Values]:
@@ -89,32 +121,41 @@ def _with_neighbours(series: Series) -> tuple[Values, Values, Values]:
     return padded[: -2 * reach], values, padded[2 * reach :]
 
 
-def _lead(
-    ledger: Ledger,
-    series: Series,
-    sizes: Values,
-    reported: NDArray[np.int64],
-    calendar: Calendar,
-    words: tuple[str, str],
-    p_value: float,
-) -> Lead:
-    verb, meaning = words
-    hits = reported[sizes[reported] > 0]
-    largest = round(sizes[hits].max() * 100) * (UNIT // 100)
-    states = np.where(sizes > 0, verb, "holds").astype(object)
-    states[reported] += f" at {calendar.name}"
+def _chance_of_standing_in(dressing: _Dressing, other: Series) -> float:
+    """The chance that another balance would so often swell by just what this one lost."""
+    if other is dressing.series or other.days != dressing.series.days:
+        return 1.0
+    before, now, after = _with_neighbours(other)
+    swell, hits = now - np.fmax(before, after), dressing.hits
+    matches = np.count_nonzero(np.abs(swell[hits] / dressing.sizes[hits] - 1) <= _TAKEN_UP)
+    elsewhere = np.abs(np.delete(swell, hits) / np.median(dressing.sizes[hits]) - 1) <= _TAKEN_UP
+    chance = (np.count_nonzero(elsewhere) + 0.5) / (len(elsewhere) + 1)
+    return at_least(int(matches), len(hits), float(chance)) if matches >= FEWEST_DATES else 1.0
+
+
+def _lead(ledger: Ledger, dressing: _Dressing, balances: list[Series]) -> Lead:
+    series, hits, calendar = dressing.series, dressing.hits, dressing.calendar
+    chances = [after_search(_chance_of_standing_in(dressing, other), len(balances)) for other in balances]
+    others = [other for other, chance in zip(balances, chances, strict=True) if chance <= WORTH_A_LOOK]
+    names = [other.name for other in others]
+    largest = round(dressing.sizes[hits].max() * 100) * CENT
+    states = np.where(dressing.sizes > 0, dressing.shape.verb, "holds").astype(object)
+    states[dressing.reported] += f" at {calendar.name}"
+    stretch = slice(max(hits[0] - 1, 0), hits[-1] + 2)
     return Lead(
-        parties=(series.name,),
-        p_value=p_value,
-        money_p_value=1.0,  # a series has no movements to trace
+        parties=(series.name, *names),
+        p_value=dressing.p_value,
+        money_p_value=after_search(min(chances), len(balances)),
         amount=largest,
         summary=(
-            f"{series.name} {verb} by up to {spell(largest)} at {len(hits)} of "
-            f"{counted(len(reported), calendar.name)}, from {long_date(series.days[hits[0]])} to "
-            f"{long_date(series.days[hits[-1]])}, and seldom at other times. {meaning}"
+            f"{series.name} {dressing.shape.verb} by up to {spell(largest)} at {len(hits)} of "
+            f"{counted(len(dressing.reported), calendar.name)}, from {long_date(series.days[hits[0]])} to "
+            f"{long_date(series.days[hits[-1]])}, and seldom at other times. {dressing.shape.meaning}"
+            + (f" On the same dates about the same amount appears in {listed(names)}." if names else "")
         ),
-        rows=ledger.rows(series.keys[max(hits[0] - 1, 0) : hits[-1] + 2]),
+        rows=ledger.rows(np.concatenate([each.keys[stretch] for each in (series, *others)])),
         pattern=describe(
             list(states), "Each period is a state: how the balance stands beside its neighbours."
         ),
+        cycle=(series.name, listed(names)) if names else (),
     )

@@ -65,7 +65,7 @@ class ReportingDates:
         return self.first + timedelta(days=int(day))
 
     def best_calendar(self, marked: NDArray[np.bool_], chance: float) -> tuple[Calendar, float]:
-        """Find the calendar that the marked days hit most surprisingly, with a p-value that pays for the choice."""
+        """Find the calendar that the marked days fit best, with a p-value that pays for the choice."""
         p_values = [at_least(marked[c.days].sum(), len(c.days), chance) for c in self.calendars]
         best = int(np.argmin(p_values))
         return self.calendars[best], after_search(p_values[best], len(self.calendars))

@@ -24,6 +24,7 @@ _ALIKE_UNRESTORED = 0.95
 # A third party's part is a good slice of the whole, and not an ordinary receipt on the same day.
 _SMALLEST_SHARE = 0.15
 
+_CLIENT = "The client"
 _TRADE = [AccountClass.RECEIVABLE.value, AccountClass.PAYABLE.value]
 _OWED_BY_CLIENT = [AccountClass.PAYABLE.value, AccountClass.DEBT.value, AccountClass.OTHER_LIABILITY.value]
 _BALANCES = [
@@ -35,7 +36,7 @@ _BALANCES = [
 
 @dataclass(frozen=True)
 class _Balances:
-    """The funding moves of every balance: `holder` numbers each party and account, and debits are positive."""
+    """The funding moves of every balance, debits positive. A `holder` is a party in one account."""
 
     moves: pl.DataFrame
     holders: pl.DataFrame
@@ -47,7 +48,9 @@ class _Balances:
         """Each holder's net move in the window up to a day, and in the window after it."""
         edges = np.searchsorted(self.day, [day - _WINDOW_DAYS, day, day + _WINDOW_DAYS], side="right")
         before, after = (
-            np.bincount(self.holder[start:stop], self.amount[start:stop], len(self.holders))
+            np.bincount(self.holder[start:stop], self.amount[start:stop], len(self.holders)).astype(
+                np.float64
+            )
             for start, stop in (edges[:2], edges[1:])
         )
         return before, after
@@ -97,7 +100,7 @@ def screen_rotation(ledger: Ledger, dates: ReportingDates) -> Screening:
 
 
 def _funding_moves(ledger: Ledger, dates: ReportingDates) -> _Balances:
-    """Collect moves of a balance against cash or another balance. Sales, costs and accruals are not funding."""
+    """Collect moves of a balance against cash or another balance. Sales and costs are not funding."""
     sides = [
         ledger.postings.lazy()
         .filter(
@@ -146,8 +149,8 @@ def _undone(first: NDArray[np.float64], then: NDArray[np.float64]) -> NDArray[np
 def _dipping_at_month_ends(
     balances: _Balances, subjects: pl.DataFrame, dates: ReportingDates
 ) -> pl.DataFrame:
-    """Keep the balances that dip and recover at some month end: few do, and only they need a daily profile."""
-    direction = np.where(balances.holders["owed_by_client"].to_numpy(), -1, 1)
+    """Keep the balances that dip and recover at some month end: only those few need a daily profile."""
+    direction = np.where(balances.holders["owed_by_client"].to_numpy(), -1.0, 1.0)
     dipped = np.zeros(len(direction), dtype=np.bool_)
     for day in dates.month_ends:
         before, after = balances.around(day)
@@ -217,15 +220,16 @@ def _lead(
     events = [(day, 1, calendar.name) for day in calendar.days]
     trace = []
     for day, other, amount in moves.select("day", "holder", "amount").iter_rows():
-        ends = ("The client", names[other]) if amount > 0 else (names[other], "The client")
-        trace.append(Step(dates.date(day), *ends, abs(amount)))
+        source, target = (_CLIENT, names[other]) if amount > 0 else (names[other], _CLIENT)
+        trace.append(Step(dates.date(day), source, target, abs(amount)))
         if other == holder:
             events.append((day, 0, f"{'out to' if amount > 0 else 'in from'} {subject}"))
     largest = round(max(dip.amount for dip in dips))
+    first, last = (long_date(dates.date(dip.day)) for dip in (dips[0], dips[-1]))
     summary = (
         f"The balance with {subject} was paid down by up to {spell(largest)} in the days before "
-        f"{len(dips)} of {counted(len(calendar.days), calendar.name)}, from {long_date(dates.date(dips[0].day))} "
-        f"to {long_date(dates.date(dips[-1].day))}, and put back in the days after, as far as the book goes. "
+        f"{len(dips)} of {counted(len(calendar.days), calendar.name)}, from {first} to {last}, "
+        "and put back in the days after, as far as the book goes. "
         + (f"On the same days about the same money passed through {listed(others)}. " if others else "")
         + "The reported balance is then lower than the one that stood for the rest of each period."
     )
@@ -241,8 +245,6 @@ def _lead(
             "The moves of the balance and the reporting dates are the states, in date order.",
         ),
         trace=tuple(trace),
-        cycle=("The client", *others[:1], subject)
-        if len(others) < 2
-        else ("The client", listed(others), subject),
+        cycle=(_CLIENT, listed(others), subject) if others else (_CLIENT, subject),
         facts={"Balance dressed": subject} | ({"Third parties": listed(others)} if others else {}),
     )
