@@ -76,7 +76,7 @@ def _letters(name: str) -> str:
 
 
 def _settings(parts: list[Source], given: FileSettings) -> FileSettings:
-    """Record what holds for a whole file. A workbook whose sheets differ on a point leaves that point open."""
+    """Record what holds for a whole file. Where a workbook's sheets differ, the point is left open."""
     found = {
         "kind": [part.kind for part in parts],
         "columns": [part.columns for part in parts],

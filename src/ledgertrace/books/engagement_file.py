@@ -21,15 +21,15 @@ from ledgertrace.errors import InputError
 FORMAT = 1
 
 _HELP = {
-    "format": "The decisions of a ledgertrace scan. Edit this file and pass it back with --engagement. Whatever "
-    "you delete is worked out from the books again. A line that starts with # is ignored.",
+    "format": "The decisions of a ledgertrace scan. Edit this file and pass it back with --engagement. "
+    "Whatever you delete is worked out from the books again. A line that starts with # is ignored.",
     "alpha": "The chance, for the whole scan, that honest books give a primary finding.",
     "seed": "The same records and seed always give the same findings.",
     "materiality": "A finding for less than this amount is secondary. Write it without commas.",
     "fiscal_year_end": "The month and day on which the client's year ends.",
     "baseline": "A period that you trust, to compare the rest with.",
-    "own_accounts": "The client's own bank accounts. A ledger account listed here is cash, whatever its class "
-    'below. For example: ["1010", "1020"]',
+    "own_accounts": "The client's own bank accounts. A ledger account listed here is cash, whatever its "
+    'class below. For example: ["1010", "1020"]',
     "related_parties": 'Names of related parties. For example: ["Alder Holdings", "Birch Estates"]',
     "files": f"How each file is read. A kind is one of: {', '.join(Kind)}. Settings under "
     '[files."*"] apply to every file that does not have its own.',

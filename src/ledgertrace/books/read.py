@@ -87,8 +87,8 @@ def read_inputs(named: dict[str, Input], engagement: Engagement) -> list[Reading
                 readings.append(reading)
             else:
                 raise InputError(
-                    f'{key_name("files", name, "kind")} is "{settings.kind}", but every {reading.source.format} '
-                    f'file is of the kind "{reading.source.kind}". Delete that setting.'
+                    f'{key_name("files", name, "kind")} is "{settings.kind}", but every '
+                    f'{reading.source.format} file is of the kind "{reading.source.kind}". Delete that setting.'
                 )
         readings += read_tables(tables) if tables else []
     order = {name: place for place, name in enumerate(named)}

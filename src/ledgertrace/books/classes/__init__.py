@@ -51,7 +51,9 @@ def classify(journal: pl.DataFrame, chosen: Mapping[str, Class]) -> list[Account
     }
     guesses |= _from_neighbours(accounts, guesses)
     known = {account: kind for account, (kind, _) in guesses.items()}
-    guesses |= {name: (kind, "its postings") for name, kind in infer_classes(accounts, known, flows).items()}
+    guesses |= {
+        name: (kind, "its postings") for name, kind in infer_classes(journal, accounts, known, flows).items()
+    }
 
     classed = []
     for account in accounts:
@@ -82,9 +84,12 @@ def _number_wins(chart: Chart, numbered: Class, rule: Rule) -> bool:
     """Names beat numbers, unless the name is only a topic or a standard chart rules it out."""
     in_results = rule.account_class in _RESULTS
     if not rule.firm:
-        return not (in_results and numbered in _RESULTS) or chart.standard
+        return not (in_results and numbered in _RESULTS) or chart.standard or numbered is Class.REVENUE
     # A customer's or supplier's own account bears the party's name, which may be "Bank of the North".
-    personal = numbered in (Class.RECEIVABLE, Class.PAYABLE) and rule.account_class is not Class.ACCRUAL
+    personal = numbered in (Class.RECEIVABLE, Class.PAYABLE) and rule.account_class not in (
+        numbered,
+        Class.ACCRUAL,
+    )
     return chart.standard and (personal or in_results != (numbered in _RESULTS))
 
 

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -44,18 +43,12 @@ class Activity:
         return max(self.debit_lines, self.credit_lines) >= ONE_SIDED * self.lines
 
 
-class Flow(NamedTuple):
-    """The entries whose largest debit is to one account and whose largest credit is to another."""
-
-    entries: int
-    amount: int
-
-
-Flows = dict[tuple[str, str], Flow]
+# The number of entries whose largest debit is to one account and whose largest credit is to another.
+Flows = dict[tuple[str, str], int]
 
 
 def describe_accounts(journal: pl.DataFrame) -> list[Activity]:
-    """List a journal's accounts in order, each under the name and stated class that most of its lines have."""
+    """List a journal's accounts in order, each with the name and stated class of most of its lines."""
     amount = pl.col("amount")
     labelled = (
         journal.lazy()
@@ -95,11 +88,11 @@ def main_flows(journal: pl.DataFrame, accounts: list[str]) -> Flows:
         columns[side] = np.full(len(largest), -1, dtype=np.int32)
         np.maximum.at(columns[side], entry[main], rank[account[main]])
     pairs = (
-        pl.LazyFrame({**columns, "amount": largest})
+        pl.LazyFrame(columns)
         .filter(pl.col("debit") >= 0, pl.col("credit") >= 0, pl.col("debit") != pl.col("credit"))
         .group_by("debit", "credit")
-        .agg(pl.len(), pl.sum("amount"))
+        .len()
         .sort("debit", "credit")
         .collect()
     )
-    return {(accounts[debit], accounts[credit]): Flow(*flow) for debit, credit, *flow in pairs.iter_rows()}
+    return {(accounts[debit], accounts[credit]): entries for debit, credit, entries in pairs.iter_rows()}

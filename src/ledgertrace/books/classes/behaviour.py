@@ -3,73 +3,125 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
+import polars as pl
+
 from ledgertrace.books.book import AccountClass as Class
 from ledgertrace.books.classes.activity import Activity, Flows
 
 # Fewer entries than this show no habit.
 LEAST_ENTRIES = 3
+# Reclassifications and write-offs are rarer than this share of an account's entries; receipts are not.
+LEAST_SHARE = 0.05
+# In receivables and payables, at least this share of the money is cleared again by the same party.
+LEAST_CLEARED = 0.5
 
-_COSTS = {Class.EXPENSE, Class.PAYROLL, Class.INVENTORY}
-_Contras = dict[str, Counter[str]]
+_COSTS = (Class.EXPENSE, Class.PAYROLL, Class.INVENTORY)
+_BOUGHT = (*_COSTS, Class.UNKNOWN)
 
 
-def infer_classes(accounts: list[Activity], known: Mapping[str, Class], flows: Flows) -> dict[str, Class]:
-    """Work inwards: income and costs by their side, the bank as the hub, then what lies between them."""
-    debited_against: _Contras = defaultdict(Counter)
-    credited_against: _Contras = defaultdict(Counter)
-    for (debit, credit), flow in flows.items():
-        debited_against[debit][credit] = credited_against[credit][debit] = flow.entries
+def infer_classes(
+    journal: pl.DataFrame, accounts: list[Activity], known: Mapping[str, Class], flows: Flows
+) -> dict[str, Class]:
+    """Work inwards: income and costs by their side, open items by their clearing, then what settles those."""
+    debited: dict[str, Counter[str]] = defaultdict(Counter)
+    credited: dict[str, Counter[str]] = defaultdict(Counter)
+    for (debit, credit), entries in flows.items():
+        debited[debit][credit] = credited[credit][debit] = entries
 
-    classes = dict(known)
+    classes, two_sided = dict(known), []
     for account in accounts:
-        if account.account not in known and account.one_sided:
-            if not account.leans_to_credit:
-                classes[account.account] = Class.EXPENSE
-            # Tax on sales is credited as often as the sales are, but is never the entry's main credit.
-            elif 4 * credited_against[account.account].total() >= account.credit_lines:
-                classes[account.account] = Class.REVENUE
+        if (name := account.account) in known:
+            continue
+        if not account.one_sided or _passes_money_on(debited[name], credited[name]):
+            two_sided.append(name)
+        elif not account.leans_to_credit:
+            classes[name] = Class.EXPENSE
+        # Tax on sales is credited as often as the sales are, but is never the entry's main credit.
+        elif 4 * credited[name].total() >= account.credit_lines:
+            classes[name] = Class.REVENUE
 
-    two_sided = [a.account for a in accounts if not a.one_sided and a.lines >= 2 * LEAST_ENTRIES]
-    if Class.CASH not in classes.values() and (hub := _hub(set(two_sided), classes, flows)):
-        classes[hub] = Class.CASH
-    for _ in range(3):  # a second bank account shows only once receivables or payables are known
+    cleared = _open_items(journal, two_sided)
+    classes |= {name: Class.RECEIVABLE for name in cleared if _usual(debited[name], classes) is Class.REVENUE}
+    for name in cleared:
+        takes_receipts = _by_class(debited[name], classes)[Class.RECEIVABLE] >= LEAST_ENTRIES
+        is_owed = _usual(credited[name], classes) in _BOUGHT and not takes_receipts
+        # An accrual or a loan is cleared against the account that raised it; a payable is not.
+        if is_owed and _passes_money_on(debited[name], credited[name]):
+            classes.setdefault(name, Class.PAYABLE)
+
+    # Banks first, since the other roles are told from them.
+    for role in (_settles, _role):
         found = {
-            name: _role(_usual(debited_against[name], classes), _usual(credited_against[name], classes))
-            for name in two_sided
-            if name not in classes
+            name: role(debited[name], credited[name], classes) for name in two_sided if name not in classes
         }
-        classes |= {name: role for name, role in found.items() if role}
+        classes |= {name: kind for name, kind in found.items() if kind}
     return {name: kind for name, kind in classes.items() if name not in known}
 
 
-def _hub(two_sided: set[str], classes: Mapping[str, Class], flows: Flows) -> str | None:
-    """Find the bank: both receipts and payments pass through it, so it moves most with its own kind."""
-    moved: Counter[str] = Counter()
-    for (debit, credit), flow in flows.items():
-        if debit in two_sided and credit in two_sided:
-            moved.update({debit: 2 * flow.amount, credit: 2 * flow.amount})
-        elif credit in two_sided and classes.get(debit) in _COSTS:
-            moved[credit] += flow.amount
-    return max(sorted(name for name in moved if name not in classes), key=moved.__getitem__, default=None)
+def _passes_money_on(debits: Counter[str], credits: Counter[str]) -> bool:
+    """Whether an account's rarer side leads to other accounts, and is no mere reversal of its usual side."""
+    rarer, usual = sorted((debits, credits), key=Counter.total)
+    onward = sum(entries for name, entries in rarer.items() if usual[name] < entries / 2)
+    return onward >= max(LEAST_ENTRIES, LEAST_SHARE * usual.total())
+
+
+def _open_items(journal: pl.DataFrame, accounts: list[str]) -> list[str]:
+    """Find the accounts in which a party's items are cleared later."""
+    if not accounts:
+        return []
+    amount, date = pl.col("amount"), pl.col("date").to_physical()
+    debits, credits, wait = pl.col("debits"), pl.col("credits"), pl.col("wait")
+    cleared = (
+        journal.lazy()
+        .filter(pl.col("account").is_in(accounts))
+        # A line that names no party can still be paired by its amount.
+        .group_by("account", "party", size=pl.when(pl.col("party").is_null()).then(amount.abs()))
+        .agg(
+            debits=amount.clip(lower_bound=0).sum(),
+            credits=-amount.clip(upper_bound=0).sum(),
+            wait=pl.when(amount < 0).then(date).min() - pl.when(amount > 0).then(date).min(),
+        )
+        .group_by("account")
+        .agg(
+            wait.abs().median(),
+            items=wait.count(),
+            share=pl.min_horizontal(debits, credits).sum() / pl.max_horizontal(debits, credits).sum(),
+        )
+        # Money that returns overnight is a sweep or a transfer.
+        .filter(pl.col("items") >= LEAST_ENTRIES, pl.col("share") >= LEAST_CLEARED, wait > 1)
+    )
+    return sorted(cleared.collect()["account"])
+
+
+def _by_class(contras: Counter[str], classes: Mapping[str, Class]) -> Counter[Class]:
+    by_class: Counter[Class] = Counter()
+    for name, entries in contras.items():
+        by_class[classes.get(name, Class.UNKNOWN)] += entries
+    return by_class
 
 
 def _usual(contras: Counter[str], classes: Mapping[str, Class]) -> Class | None:
     """Give the class that most of these entries are posted against."""
-    by_class: Counter[Class] = Counter()
-    for name, entries in contras.items():
-        by_class[classes.get(name, Class.UNKNOWN)] += entries
-    return by_class.most_common(1)[0][0] if contras.total() >= LEAST_ENTRIES else None
+    return _by_class(contras, classes).most_common(1)[0][0] if contras.total() >= LEAST_ENTRIES else None
 
 
-def _role(debited_against: Class | None, credited_against: Class | None) -> Class | None:
-    if debited_against is Class.RECEIVABLE and credited_against is not Class.RECEIVABLE:
-        return Class.CASH
-    if debited_against is Class.REVENUE:
-        return Class.RECEIVABLE if credited_against in (Class.CASH, None) else Class.CASH
-    if debited_against is Class.CASH and credited_against in (*_COSTS, Class.UNKNOWN):
-        return Class.PAYABLE
-    if debited_against is Class.PAYABLE and credited_against in (*_COSTS, None):
+def _settles(debits: Counter[str], credits: Counter[str], classes: Mapping[str, Class]) -> Class | None:
+    """A bank takes in what customers owe or pay at once, and pays what suppliers are owed."""
+    settled = _by_class(debits, classes)[Class.RECEIVABLE] + _by_class(credits, classes)[Class.PAYABLE]
+    # Credit notes are posted against the same accounts, but so are the invoices that they reverse.
+    raised = _by_class(credits, classes)[Class.RECEIVABLE] + _by_class(debits, classes)[Class.PAYABLE]
+    settles = settled > 2 * raised and settled >= max(LEAST_ENTRIES, (debits + credits).total() / 4)
+    trades = _usual(debits, classes) is Class.REVENUE and _usual(credits, classes) in (*_COSTS, Class.PAYABLE)
+    # Stock also lies between income and costs, so this counts only where all sales are for cash.
+    return Class.CASH if settles or (trades and Class.RECEIVABLE not in classes.values()) else None
+
+
+def _role(debits: Counter[str], credits: Counter[str], classes: Mapping[str, Class]) -> Class | None:
+    debited_against, credited_against = _usual(debits, classes), _usual(credits, classes)
+    if debited_against is Class.REVENUE and credited_against is Class.CASH:
+        return Class.RECEIVABLE
+    if debited_against is Class.PAYABLE and credited_against in _COSTS:
         return Class.INVENTORY
-    if debited_against is Class.CASH and credited_against in (Class.PAYABLE, Class.PAYROLL):
+    if debited_against is Class.CASH and credited_against is Class.PAYROLL:
         return Class.CASH
     return None

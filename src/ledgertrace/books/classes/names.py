@@ -38,35 +38,48 @@ _OWED = "(payables?|liabilit*|owed|owing|due|withh*|control|clearing|creditors?)
 
 # The first rule that matches decides, so phrases come before the words that they contain.
 RULES = [
-    Rule("cost of ~ (sales?|goods|revenues?|services?), cogs, cos, bad debts?( expenses?| written off)?$, "
+    Rule("^accru*, ^prepaid", Class.ACCRUAL),
+    Rule("cost of ~ (sales?|goods|revenues?|services?), cogs, cos, ^bad debts?( expenses?| written off)?$, "
+         "pertes? sur, (payroll|cash advance|checking) ~ (fees?|charges?), "
          "(bank|card|merchant|loan|finance|overdraft|factoring) ~ (charges?|fees?|costs?|commissions?), "
-         "cash (over|short)*, (inventory|stock) (shrink*|write*|adjust*|variances?), (opening|closing) stock, "
-         "provision for income tax*, *gebuhr*, *gebyr*, bankkost*, geldverkehr, (frais|services) bancaires?, "
-         "(spese|gastos|comisiones|despesas) bancari*, variations? ~ stocks?, dotations?", Class.EXPENSE),
-    Rule("accumulated ~ (dep*|amort*), accum* dep*, acc dep*, original cost, at cost", Class.OTHER_ASSET),
-    Rule("(sales|revenue) ~ (returns?|discounts?|allowances?|refunds?|rebates?), discounts? (given|allowed), "
-         "returns ~ allowances, erlosschmalerung*, gewahrte skonti", Class.REVENUE),
+         "cash (over|short)*, (inventory|stock) (shrink*|write*|adjust*|variances?), "
+         "(opening|closing) stock, provision for income tax*, *gebuhr*, *gebyr*, bankkost*, geldverkehr, "
+         "(frais|services) bancaires?, (spese|gastos|comisiones|despesas) bancari*, variations? ~ stocks?, "
+         "dotations?", Class.EXPENSE),
+    Rule("accumulated ~ (dep*|amort*), accum* dep*, acc dep*, original cost, at cost, "
+         "(transfers?|funds) in transit, virements? internes?, geldtransit, kruisposten, suspense, "
+         "compte d attente", Class.OTHER_ASSET),
+    Rule("(sales|revenue) ~ (returns?|discounts?|allowances?|refunds?|rebates?|credits?), "
+         "discounts? (given|allowed), (rabais|remises) ~ accordes, returns ~ allowances, "
+         "erlosschmalerung*, gewahrte skonti", Class.REVENUE),
     Rule("purchases? ~ (returns?|discounts?|allowances?), discounts? (received|taken), erhaltene skonti, "
          "(car|travel|meal|mileage|phone) allowances?", Class.EXPENSE),
-    Rule("accru*, prepa*, deferred, unearned, unbilled, allowances?, provisions?, doubtful, "
+    Rule("accru*, prepa(id|y*), deferred, unearned, unbilled, allowances?, provisions?, doubtful, "
          "(warranty|inventory|loss|debt|contractual|returns?|legal) reserves?, reserves? for, in advance, "
          "contract (assets?|liabilit*), not (yet )?invoiced, gr ir, *ruckstellung*, *abgrenzung*, "
-         "wertberichtigung*, constate* d avance, a etablir, non parvenues?, charges? a payer, a recevoir, "
-         "overlopende, vooruit*, voorziening*, nog te, ratei, risconti, periodific*, acrescimos, "
-         "diferimentos, upplupn*, forutbetal*, palopt*, palopn*, forskuddsbetal*, avsetning*", Class.ACCRUAL),
-    Rule("retained, equity, (share|owners?|partners?|members?|paid in) (s )?(capital|premium|contrib*|invest*), "
+         "wertberichtigung*, constate* d avance, a etablir, non parvenues?, "
+         "(charges?|primes|conges) a payer, a recevoir, overlopende, vooruit*, voorziening*, nog te, "
+         "ratei, risconti, periodific*, acrescimos, diferimentos, upplupn*, forutbetal*, palopt*, palopn*, "
+         "forskuddsbetal*, avsetning*", Class.ACCRUAL),
+    Rule("retained, equity, "
+         "(share|owners?|partners?|members?|paid in) (s )?(capital|premium|contrib*|invest*), "
          "(common|preferred|capital|treasury) stock, ordinary shares, drawings?, draws?, distributions, "
          "dividends (paid|declared), *kapital, gewinnvortrag, privat(entnahme|einlage)*, capital social*, "
          "capitale, report a nouveau, eigen vermogen, aandelenkapitaal", Class.EQUITY),
-    Rule(f"{_PAY} (bank|checking|chequing|account|acct)$, bank ~ payroll, checking ~ (payroll|tax)", Class.CASH),
-    Rule(f"payroll tax*( expenses?)?$, employers? ~ (ni|nic|tax*|contrib*|national insurance), "
-         f"arbeidsgiveravgift$, {_PAY} ~ expenses?, directors? (s )?(salar*|remuneration|fees)", Class.PAYROLL),
-    Rule("(property|road|vehicle|franchise) tax*( expenses?)?$, tax* ~ (expenses?|licen*|fees|preparation)",
+    Rule(f"{_PAY} (bank|checking|chequing|account|acct)$, bank ~ payroll, checking$, "
+         "(checking|^cash) ~ (payroll|tax)",
+         Class.CASH),
+    Rule("payroll tax*( expenses?)?$, employers? ~ (n ?i|nic|tax*|contrib*|national insurance), "
+         f"arbeidsgiveravgift$, {_PAY} ~ expenses?, "
+         "(director|officer)s? (s )?(salar*|remuneration|compensation|fees)", Class.PAYROLL),
+    Rule("(property|road|vehicle|franchise) tax*( expenses?)?$, tax* ~ (expenses?|licen*|fees|preparation$)",
          Class.EXPENSE),
-    Rule("erlose, *erlose, *ertrag, *ertrage, salgsinntekt*, ^ventes?, ^forsaljning, ^omzet, ^salg", Class.REVENUE),
+    Rule("erlose, *erlose, *ertrag, *ertrage, salgsinntekt*, ^ventes?, ^forsaljning, ^omzet, ^salg",
+         Class.REVENUE),
     Rule("wareneingang, wareneinkauf, *aufwand, *aufwendungen, ^achats?, varekjop, varekob, ^inkop*",
          Class.EXPENSE),
-    Rule("(sales|revenues?|income) ~ (exempt|non tax*|no tax|zero rated|(ex|excl|incl|net of) (vat|tax))",
+    Rule("(sales|revenues?|income) ~ (exempt|non tax*|no tax|zero rated|(ex|excl|incl|net of) (vat|tax)), "
+         "(card|visa|cash) sales$, ^sales (cash|card|credit card)s?$, tax ~ (income|revenue)$",
          Class.REVENUE),
     Rule(f"{_TAX}, (dept|department) of revenue, board of equalization, hmrc, irs, p a y e", Class.TAX),
     Rule(f"{_PAY} ~ {_OWED}, (interest|dividends?) payable, customer (deposits?|advances?), gift cards?, "
@@ -75,52 +88,60 @@ RULES = [
     Rule("interest receivable, (security|rent|rental|supplier|vendor|utility) deposits?, "
          "(supplier|vendor) advances?, advances? to (supplier|vendor)*", Class.OTHER_ASSET),
     Rule("interest ~ (income|received|earned|revenue)", Class.REVENUE),
-    Rule("interest, interets?, *zinsen, rente*, *ranta, intereses, interessi, juros", Class.EXPENSE, Class.REVENUE),
+    Rule("interest, interets?, *zinsen, rente*, *ranta, intereses, interessi, juros",
+         Class.EXPENSE, Class.REVENUE),
     Rule(f"(due|owed) (to|from) (from|to), {_RELATED} ~ current account", Class.LOAN_ASSET, Class.DEBT),
     Rule("(due|owed|receivables?) (from|by) (customers?|clients?)", Class.RECEIVABLE),
-    Rule("(due|owed|payables?) to (suppliers?|vendors?)", Class.PAYABLE),
-    Rule(f"due from, owed by, {_LOAN} ~ (receivables?|to), (employee|staff) {_LOAN}, "
-         f"{_RELATED} ~ (receivables?|debtors?), (receivables?|forderungen) ~ {_RELATED}, ausleihungen, prets",
-         Class.LOAN_ASSET),
+    Rule("(card|visa|amex|merchant) (receivables?|clearing|settlements?)", Class.OTHER_ASSET),
+    Rule("expenses? payable, (due|owed|payables?) to (suppliers?|vendors?)", Class.PAYABLE),
+    Rule(f"due from, owed by, {_LOAN} ~ (receivables?|to|made), (employee|staff) {_LOAN}, "
+         f"{_RELATED} ~ (receivables?|debtors?), (receivables?|forderungen) ~ {_RELATED}, ausleihungen, "
+         "prets, creances ~ (groupe|participations?)", Class.LOAN_ASSET),
     Rule(f"due to, owed to, {_LOAN} ~ (payables?|from), {_RELATED} ~ (payables?|creditors?), "
          f"(payables?|verbindlichkeiten) ~ {_RELATED}, (bank|term|sba|business|vehicle|equipment) loans?, "
          "lines? of credit, credit (line|facility|cards?), revolv*, overdraft, mortgages?, borrowings?, "
-         "(term|senior|subordinated) debt, hire purchase, lease (liabilit*|obligations?|payable), debentures?, "
-         "bonds payable, merchant (cash )?advances?, mastercard, visa, amex, american express, emprunts?, "
-         "verbindlichkeiten ~ kreditinstitut*, kassekredit*, checkkredit, gjeld til kreditt*, mutui", Class.DEBT),
-    Rule("expenses?, exp, costs?, *kosten, *kostnad*, *omkostning*, gastos?, costi, spese, custos?, frais",
-         Class.EXPENSE, firm=False),
-    Rule("receivables?, debtors?, a r, ar, sales ledger, *debitor*, debiteuren, forderung*, kundefordring*, "
-         "kundfordr*, myyntisaamiset, ^clients?$, ^clients? ~ (ventes?|divers|collectif), ^clientes, "
-         "^clienti, crediti ~ clienti, cuentas (por|a) cobrar, creances", Class.RECEIVABLE),
+         "(term|senior|subordinated) debt, hire purchase, lease (liabilit*|obligations?|payable), "
+         "debentures?, bonds payable, merchant (cash )?advances?, mastercard, visa, amex, "
+         "american express, emprunts?, verbindlichkeiten ~ kreditinstitut*, kassekredit*, checkkredit, "
+         "gjeld til kreditt*, mutui", Class.DEBT),
+    Rule("expenses?, exp, costs?, *kosten, *kostnad*, *omkostning*, gastos?, costi, spese, custos?, frais, "
+         "discounts?, (stock|inventory) purchases", Class.EXPENSE, Class.REVENUE, firm=False),
+    Rule("receivables?, debtors?, a r, ar, sales ledger, *debitor*, debiteuren, forderung*, "
+         "kundefordring*, kundfordr*, myyntisaamiset, ^clients?$, ^clients? ~ (ventes?|divers|collectif), "
+         "^clientes, ^clienti, crediti ~ clienti, cuentas (por|a) cobrar, creances", Class.RECEIVABLE),
     Rule("payables?, creditors?, a p, ap, purchases? ledger, *kreditor*, crediteuren, verbindlichkeiten, "
-         "leverandorgjeld, leverantorsskuld*, ostovelat, fournisseurs?, proveedores, acreedores, fornitori, "
-         "fornecedores, cuentas (por|a) pagar", Class.PAYABLE),
-    Rule(f"{_RELATED} ~ (sales|revenues?|income), income, revenues?, turnover, fees earned, "
-         "sales$, ^sales (of|type|north|south|east|west|domestic|export*|products?|services?|goods), "
-         "chiffre d affaires, prestations? de services?, umsatz*, *opbrengst*, *inntekt*, *intakt*, "
-         "omsaetning, ventas, ingresos, ricavi, vendite, vendas, receitas, rendimentos", Class.REVENUE),
-    Rule(f"{_RELATED} ~ (fees?|charges?|recharges?|purchases|rent)", Class.EXPENSE, Class.REVENUE, firm=False),
-    Rule(f"{_RELATED}, loans?, *darlehen, *lening*, prestamos?, emprestimos?, finanziamenti, lan",
+         "leverandorgjeld, leverantorsskuld*, ostovelat, fournisseurs?, proveedores, acreedores, "
+         "fornitori, fornecedores, cuentas (por|a) pagar", Class.PAYABLE),
+    Rule(f"{_RELATED} ~ (sales|revenues?|income), income, revenues?, turnover, fees earned, sales$, "
+         "^sales (of|type|north|south|east|west|domestic|export*|products?|services?|goods), "
+         "chiffre d affaires, produits (financiers|divers|exceptionnels), prestations? de services?, "
+         "umsatz*, *opbrengst*, *inntekt*, *intakt*, omsaetning, ventas, ingresos, ricavi, vendite, "
+         "vendas, receitas, rendimentos", Class.REVENUE),
+    Rule(f"{_RELATED} ~ (fees?|charges?|recharges?|purchases|rent)",
+         Class.EXPENSE, Class.REVENUE, firm=False),
+    Rule(f"{_RELATED}, loans?, cash advances?, *darlehen, *lening*, prestamos?, emprestimos?, "
+         "finanziamenti, lan",
          Class.LOAN_ASSET, Class.DEBT),
-    Rule("cash, bank, checking, chequing, cheque account, savings, (current|deposit|operating) (account|acct), "
-         "undeposited, money market, lockbox, payments to deposit, banques?, caisse, kasse, kassa, *bank, "
-         "girokonto, bank(konto|innskudd|rekening|giro)*, plusgiro, foretagskonto, kontanter, kas, bancos?, "
-         "caja, banca, banche, cassa, caixa, depositos a ordem", Class.CASH),
-    Rule(f"{_PAY}, bonus*, overtime, remunerations?, *lohne, lohn, *gehalt*, lonn*, loner, lon, lonen, "
-         "feriepenger, sueldos, stipendi, remuneracoes, charges sociales", Class.PAYROLL),
+    Rule("cash, bank, checking, chequing, cheque account, savings, "
+         "(current|deposit|operating|sweep) (account|acct), operating$, undeposited, money market, lockbox, "
+         "payments to deposit, banques?, caisse, kasse, sparkasse, kassa, *bank, girokonto, "
+         "bank(konto|innskudd|rekening|giro)*, plusgiro, foretagskonto, kontanter, kas, bancos?, caja, "
+         "banca, banche, cassa, caixa, depositos a ordem", Class.CASH),
+    Rule(f"{_PAY}, bonus*, salaires?, overtime, remunerations?, *lohne, lohn, *gehalt*, lonn*, loner, lon, "
+         "lonen, feriepenger, sueldos, stipendi, remuneracoes, charges sociales", Class.PAYROLL),
     Rule("inventory, inventories, stocks?, finished goods, work in pro*, wip, vorrate, *bestand, voorra*, "
          "*lager, varebeholdning, existencias, rimanenze, magazzino, inventarios", Class.INVENTORY),
     Rule("raw materials?, merchandise, trading goods", Class.INVENTORY, firm=False),
     Rule("capital, reserves?, dividends?", Class.EQUITY, firm=False),
     Rule("sales, rent*, leas*, fees?, charges?, services?, commissions?, consult*, insurance, advertis*, "
-         "marketing, utilit*, repairs?, maintenance, supplies, purchases?, materials?, travel*, meals, fuel, "
-         "freight, shipping, postage, telephone, legal, subscriptions?, depreciation, amorti*, royalt*, "
-         "labou?r, *contractors?, electricity, entertain*, training, cleaning, gains?, loss*, hire, "
-         "miscellaneous, loyers?, honoraires, *miete*, abschreibung*, huur, leie, hyra",
-         Class.EXPENSE, Class.REVENUE, firm=False),
+         "marketing, utilit*, repairs?, maintenance, supplies, purchases?, materials?, travel*, meals, "
+         "fuel, freight, shipping, postage, telephone, legal, subscriptions?, royalt*, labou?r, "
+         "*contractors?, electricity, entertain*, training, cleaning, gains?, loss*, hire, miscellaneous, "
+         "loyers?, honoraires, *miete*, huur, leie, hyra", Class.EXPENSE, Class.REVENUE, firm=False),
+    Rule("depreciation, amorti*, abschreibung*", Class.EXPENSE, Class.OTHER_ASSET, firm=False),
     Rule("equipment, machinery, furniture, fixtures, buildings?, land, vehicles?, trucks?, goodwill, "
-         "improvements, investments?, assets?, immobilis*, maschinen, inventar", Class.OTHER_ASSET, firm=False),
+         "improvements, investments?, assets?, immobilis*, materiel, maschinen, inventar",
+         Class.OTHER_ASSET, firm=False),
     Rule("liabilit*", Class.OTHER_LIABILITY, firm=False),
 ]  # fmt: skip
 

@@ -67,23 +67,28 @@ def _pairs(kind: Kind, files: list[Reading]) -> pl.DataFrame:
     """List each `row` of a `later` file that an earlier `file` holds too, and whether it is `certain`."""
     frames = [reading.records for reading in files]
     filled = [name for name in frames[0].columns if all(f[name].null_count() < f.height for f in frames)]
-    figures = [name for name in _FIGURES[kind] if name in filled]
+    figures = [name for name in _FIGURES[kind] if name in filled or name == "date"]
+    wording = [pl.col(name).cast(pl.String).str.to_lowercase() for name in _WORDING if name in filled]
+    days = pl.concat(frame["date"].unique() for frame in frames)
+    on_shared_day = pl.col("date").is_in(days.filter(days.is_duplicated()).implode(), nulls_equal=True)
     rows = pl.concat(
-        frame.select(
+        reading.records.lazy()
+        .with_row_index("row")
+        .filter(on_shared_day)
+        .select(
+            "row",
             figures=pl.struct(pl.col(figures).to_physical()).hash(),
-            wording=pl.struct("amount" if "amount" in filled else figures[0], *_text(filled)).hash(),
-            account=pl.col("account").to_physical()
-            if "account" in frame.columns
-            else pl.lit(None, pl.UInt32),
+            wording=pl.struct(*wording, "date").hash(),
+            account=pl.col("account").to_physical() if kind is Kind.BANK else pl.lit(None, pl.UInt32),
             file=pl.lit(place, pl.UInt32),
             layout=pl.lit(hash((reading.source.format, *sorted(reading.source.columns.values()))), pl.Int64),
-        ).with_row_index("row")
-        for place, (reading, frame) in enumerate(zip(files, frames, strict=True))
-    )
+        )
+        for place, reading in enumerate(files)
+    ).collect()
     rows = rows.filter(pl.col("file").min().over("figures") != pl.col("file").max().over("figures"))
     alike = pl.col("layout").min().over("figures") == pl.col("layout").max().over("figures")
     rows = rows.with_columns(
-        key=pl.when(alike).then(pl.col("figures") ^ pl.col("wording")).otherwise("figures")
+        key=pl.when(alike).then(pl.struct("figures", "wording").hash()).otherwise("figures")
     )
     rows = rows.with_columns(nth=pl.int_range(pl.len()).over("key", "file"))
     same_account = pl.col("account").eq(pl.col("account_later"))
@@ -94,13 +99,9 @@ def _pairs(kind: Kind, files: list[Reading]) -> pl.DataFrame:
             "file",
             later="file_later",
             row="row_later",
-            certain=same_account.fill_null(False) & (kind is Kind.BANK),
+            certain=same_account.fill_null(False),
         )
     )
-
-
-def _text(filled: list[str]) -> list[pl.Expr]:
-    return [pl.col(name).cast(pl.String).str.to_lowercase() for name in _WORDING if name in filled]
 
 
 def _repeated_rows(files: list[Reading], later: int, pairs: pl.DataFrame) -> dict[int, pl.Series]:

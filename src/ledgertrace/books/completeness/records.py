@@ -173,8 +173,8 @@ def _blank(records: pl.DataFrame, *columns: str) -> list[Check]:
 def _running_balance(records: pl.DataFrame) -> list[Check]:
     """Check that the movements lead from each day's balance to the next.
 
-    Any of a day's balances may be its last, so each implies an opening balance for the account. The days agree
-    when one of those is also implied by the day before.
+    Any of a day's balances may be its last, so each implies an opening balance for the account. The days
+    agree when one of those is also implied by the day before.
     """
     if records["balance"].null_count() == records.height:
         return []

@@ -56,7 +56,7 @@ class _Record:
 
 @dataclass
 class _File:
-    """The sections now open, each with its sum of amounts and its count of records, and what has been read."""
+    """The sections now open, each with its sum and its count of records, and what has been read."""
 
     sections: list[list[int]] = field(default_factory=list)
     statements: list[Statement] = field(default_factory=list)
@@ -93,6 +93,8 @@ class _File:
         total = 0
         while record.rest.strip():
             code, is_given = record.take(), not record.rest.startswith(",")
+            if not code:  # some banks end each line with a comma too many
+                continue
             figure = record.number()
             record.take()  # the count of items
             self._available(record)

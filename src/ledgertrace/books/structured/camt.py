@@ -13,7 +13,7 @@ SIGNATURE = root_signature("BkToCstmr(?:Stmt|AcctRpt)")
 
 
 def read(path: Path, name: str) -> Reading:
-    """Read each booked entry as one record. Its details may repeat or split the amount, so they give only text."""
+    """Read each booked entry as one record. Details may repeat or split the amount, so give only text."""
     statements, totals, unbooked = [], [], []
     booked: list[Movement] = []
     amounts: list[int] = []
@@ -50,8 +50,10 @@ def _movement(entry: Element) -> Movement:
     signed = _signed(entry)
     value_date = entry.text("ValDt/Dt", "ValDt/DtTm")
     details = entry.all("NtryDtls/TxDtls", "TxDtls")
-    # A reversal keeps the debtor and creditor of the payment that it undoes.
-    other = "Dbtr" if (signed > 0) != (entry.text("RvslInd") in ("true", "1")) else "Cdtr"
+    # In a reversal, most banks keep the debtor and creditor of the payment that it undoes.
+    other, own = ("Dbtr", "Cdtr") if signed > 0 else ("Cdtr", "Dbtr")
+    if entry.text("RvslInd") in ("true", "1") and any(part.all(f"RltdPties/{own}") for part in details):
+        other = own
     names = {part.text(f"RltdPties/{other}/Nm", f"RltdPties/{other}/Pty/Nm") for part in details}
     accounts = {_account(account) for part in details for account in part.all(f"RltdPties/{other}Acct")}
     reference = entry.text("NtryDtls/TxDtls/Refs/ChqNb", "NtryDtls/TxDtls/Refs/EndToEndId")

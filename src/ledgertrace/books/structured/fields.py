@@ -46,7 +46,7 @@ def amount(text: str | None, line: int) -> int:
 
 
 def day(text: str | None, line: int) -> date:
-    """Read a date that starts with its year. A time and zone after it are ignored, as the bank's day counts."""
+    """Read a date that starts with its year. A time and zone are ignored, as the bank's day counts."""
     if not text:
         raise DamageError(line, "a date is missing")
     found = _DATE.match(text)

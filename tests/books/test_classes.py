@@ -1,0 +1,150 @@
+"""Account classes from names, from numbers, and from postings alone."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+from ledgertrace.books.book import AccountClass, Kind, conform
+from ledgertrace.books.classes import classify
+
+NAMES = {
+    "cash": "Operating Checking; Current Account; Undeposited Funds; Petty Cash; Payroll Account; "
+    "Bank:Savings; Business Bank Account; Cash in Bank - Payroll; Banque Populaire; Kasse; Bankinnskudd; "
+    "Företagskonto; Bancos c/c; Wells Fargo Operating; Sweep Account; Cash - Tax Account; Sparkasse",
+    "receivable": "Accounts Receivable (A/R); Trade Debtors; Debtors Control Account; "
+    "Sales Ledger Control; Clients; Forderungen aus Lieferungen und Leistungen; Kundfordringar; "
+    "Debiteuren; Crediti verso clienti",
+    "payable": "Accounts Payable (A/P); Sundry Creditors; Purchase Ledger Control; Fournisseurs; "
+    "Crediteuren; Verbindlichkeiten aus Lieferungen und Leistungen; Leverandørgjeld; Proveedores; "
+    "Trade Payables",
+    "revenue": "Turnover; Sales; Interest Income; Sales Returns; Discounts given; Erlöse 19% USt; "
+    "Omzet hoog; Ventes de marchandises; Intercompany Sales; Sales - Tax Exempt; Bank Interest Received; "
+    "Cash Sales; Billable Expense Income; Sales - Hardware; Sales - Cash; Tax Preparation Income; "
+    "Credit Card Sales",
+    "expense": "Bank Charges; Cost of Sales; Bad Debt Expense; Credit Card Fees; Loan Interest; "
+    "Sales Commissions; Utilities:Gas and Electric; Taxes & Licenses; Wareneingang 19% Vorsteuer; "
+    "Frais bancaires; Travel Allowance; Loan Interest Expense; Cash Over/Short; Income Tax Expense; "
+    "Stock Purchases; Bank Service Charge; Mortgage Interest; Inventory Expense; Payroll Service Fees; "
+    "Bank Expenses",
+    "payroll": "Wages; Payroll Expenses; Payroll Taxes; Directors' Salaries; Löhne und Gehälter; "
+    "Lønn til ansatt; Officer Compensation; Employers N.I.; Salaries Expense",
+    "inventory": "Inventory Asset; Stock; Finished Goods; Stocks de marchandises; Varelager",
+    "loan-asset": "Due from Affiliate; Notes Receivable; Loans to Shareholders; Intercompany Receivable; "
+    "Amounts owed by group undertakings; Employee Advances; Short-term loans made; Receivable from Parent",
+    "debt": "Line of Credit; Loans Payable; Bank Loan; Due to Affiliate; Mastercard; Bank Overdraft; "
+    "Emprunts; Intercompany Payable; Long-Term Debt; Credit Card Payable; Loan - First National Bank",
+    "accrual": "Accrued Revenue; Allowance for Bad Debts; Prepaid Insurance; Deferred Income; Accruals; "
+    "Bad debt provision; Accrued Payroll; Rückstellungen; Charges constatées d'avance; Accrued Bank Fees",
+    "tax": "Sales Tax; Sales Tax Payable; VAT Control; TVA collectée; Umsatzsteuer 19%; "
+    "Payroll Taxes Payable",
+    "equity": "Retained Earnings; Common Stock; Owner's Draw; Opening Balance Equity; Share Capital",
+    "other-asset": "Accumulated Depreciation; Truck:Original Cost; Office Equipment; Security Deposits",
+    "other-liability": "Wages Payable; Payroll Liabilities; Customer Deposits; Interest Payable",
+}
+
+
+def journal(entries):
+    """Build a journal from (day, debit account, credit account, amount, party)."""
+    rows = [
+        (number, date(2025, 1, 1) + timedelta(day), account, sign * amount, party)
+        for number, (day, debit, credit, amount, party) in enumerate(entries)
+        for account, sign in ((debit, 1), (credit, -1))
+    ]
+    frame = pl.DataFrame(rows, ["entry_id", "date", "account", "amount", "party"], orient="row")
+    return conform(frame, Kind.JOURNAL)
+
+
+def trading(bank, receivable, payable, sales, costs):
+    """A year of sales and purchases on credit, settled some weeks later."""
+    rng = np.random.default_rng(0)
+    entries = []
+    for day in range(0, 300, 2):
+        sale, bill, wait = (int(n) for n in rng.integers((5000, 1000, 10), (9000, 4000, 50)))
+        customer, supplier = f"C{day % 14}", f"S{day % 10}"
+        entries += [(day, receivable, sales, sale, customer), (day + wait, bank, receivable, sale, customer)]
+        entries += [(day, costs, payable, bill, supplier), (day + wait, payable, bank, bill, supplier)]
+    return entries
+
+
+def classes(records, chosen=None):
+    return {account.account: account.account_class.value for account in classify(records, chosen or {})}
+
+
+def with_names(records, names):
+    name = pl.col("account").cast(pl.String).replace_strict(names, default=None)
+    return conform(records.with_columns(account_name=name), Kind.JOURNAL)
+
+
+def test_names_alone():
+    expected = {name: kind for kind, names in NAMES.items() for name in names.split("; ")}
+    on_credit = ("revenue", "debt")
+    entries = [
+        (0, "?", name, 1, None) if kind in on_credit else (0, name, "?", 1, None)
+        for name, kind in expected.items()
+    ]
+    found = classes(journal(entries))
+    assert not [(name, found[name]) for name in expected if found[name] != expected[name]]
+
+
+@pytest.mark.parametrize(
+    ("chart", "numbers"),
+    [
+        ("US", "1010 1200 2000 4000 6100"),
+        ("US", "10100 11000 20000 40100 62000"),
+        ("US", "01-1010-000 01-1200-000 01-2000-000 01-4000-000 01-6100-000"),
+        ("Sage", "1200 1100 2100 4000 7100"),
+        ("Xero", "090 610 800 200 469"),
+        ("PCG", "512000 411DUPONT 401000 707000 613200"),
+        ("SKR03", "1200 1400 1600 8400 4210"),
+        ("SKR03", "1200 10001 70001 8400 4210"),
+        ("SKR04", "1800 1200 3300 4400 6310"),
+        ("Norwegian", "1920 1500 2400 3000 6300"),
+        ("Swedish", "1930 1510 2440 3010 5010"),
+        ("Spanish", "57200001 43000001 40000001 70000000 62100000"),
+        ("Belgian", "550000 400000 440000 700000 610000"),
+        ("Portuguese", "1201 21111 22111 7111 6261"),
+        ("SAP", "0000113100 0000140000 0000160000 0000800000 0000470000"),
+        ("its postings", "PQRS ABCD WXYZ KLMN EFGH"),
+    ],
+)
+def test_accounts_without_names(chart, numbers):
+    accounts = {account.account: account for account in classify(journal(trading(*numbers.split())), {})}
+    found = [accounts[number].account_class for number in numbers.split()]
+    assert found == ["cash", "receivable", "payable", "revenue", "expense"]
+    assert all(chart in account.basis for account in accounts.values())
+
+
+def test_names_beat_numbers_and_topics_follow_the_postings():
+    entries = [*trading("1010", "1200", "2000", "4000", "6100"), (5, "1010", "7100", 900, None)]
+    entries += [(5, "1250", "1010", 70, None), (5, "1400", "1010", 70, None)]
+    names = {"1250": "Due from Affiliate", "7100": "Rent", "6100": "Rent", "1400": "Insurance"}
+    found = classes(with_names(journal(entries), names))
+    assert [found[number] for number in names] == ["loan-asset", "revenue", "expense", "other-asset"]
+
+
+def test_a_customer_named_like_a_bank_stays_a_customer():
+    records = journal(trading("512000", "411NORD", "401000", "707000", "613200"))
+    assert classes(with_names(records, {"411NORD": "Banque du Nord"}))["411NORD"] == "receivable"
+
+
+@pytest.mark.parametrize("name", ["Director's Loan Account", "Intercompany"])
+def test_a_loan_takes_the_side_of_its_balance(name):
+    assert classes(journal([(0, name, "Bank", 5, None)]))[name] == "loan-asset"
+    assert classes(journal([(0, "Bank", name, 5, None)]))[name] == "debt"
+
+
+def test_an_unknown_account_takes_the_class_of_its_neighbours():
+    entries = [(0, "9010 Checking", "9020 Zeta", 5, None), (0, "9020 Zeta", "9030 Savings", 5, None)]
+    assert classes(journal(entries))["9020 Zeta"] == "cash"
+
+
+def test_a_choice_replaces_one_guess_and_no_other():
+    records = journal(trading("PQRS", "ABCD", "WXYZ", "KLMN", "EFGH"))
+    assert classes(records, {"PQRS": AccountClass.DEBT}) == classes(records) | {"PQRS": "debt"}
+
+
+def test_row_order_changes_nothing():
+    records = journal(trading("PQRS", "ABCD", "WXYZ", "KLMN", "EFGH"))
+    assert classify(records.sample(fraction=1, shuffle=True, seed=1), {}) == classify(records, {})

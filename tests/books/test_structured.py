@@ -1,0 +1,301 @@
+"""Generated files of each structured format, whole and damaged."""
+
+import json
+import random
+from datetime import date, timedelta
+from decimal import Decimal
+
+import pytest
+
+from ledgertrace.books.engagement import Engagement
+from ledgertrace.books.inspection import inspection_data
+from ledgertrace.books.population import load
+from ledgertrace.books.structured import fields, read_structured
+from ledgertrace.errors import InputError
+
+
+def movements(seed, count=12):
+    """Give (date, cents, party), across the end of a year."""
+    rng = random.Random(seed)
+    return [
+        (date(2024, 12, 27) + timedelta(n), rng.choice((1, -1)) * rng.randrange(1, 10**7), f"Müller {n} GmbH")
+        for n in range(count)
+    ]
+
+
+def figure(cents, point="."):
+    return f"{abs(cents) // 100}{point}{abs(cents) % 100:02}"
+
+
+def mt940(rows, opening=0):
+    def balance(day, cents):
+        return f"{'CD'[cents < 0]}{day:%y%m%d}EUR{figure(cents, ',')}"
+
+    lines = ["{1:F01BANKDEFFXXXX0000000000}{4:", ":20:STARTUMS", ":25:10020030/1234567", ":28C:1/1"]
+    lines.append(f":60F:{balance(rows[0][0], opening)}")
+    for day, cents, party in rows:
+        value = day + timedelta(2)
+        lines.append(f":61:{value:%y%m%d}{day:%m%d}{'CD'[cents < 0]}R{figure(cents, ',')}NTRFNONREF//B1")
+        lines += [":86:166?00GUTSCHRIFT?20SVWZ+Rechnung", f"?32{party}"]
+    return "\n".join([*lines, f":62F:{balance(rows[-1][0], opening + sum(row[1] for row in rows))}", "-}"])
+
+
+def ofx(rows, close=lambda _: "", head="OFXHEADER:100\nDATA:OFXSGML\n", card=""):
+    def field(tag, value):
+        return f"<{tag}>{value}{close(tag)}"
+
+    items = "".join(
+        f"<STMTTRN>{field('TRNTYPE', 'OTHER')}{field('DTPOSTED', f'{day:%Y%m%d}230000[-5:EST]')}\n"
+        f"{field('TRNAMT', '-' * (cents < 0) + figure(cents))}{field('FITID', 1)}"
+        f"{field('NAME', party)}</STMTTRN>\n"
+        for day, cents, party in rows
+    )
+    return (
+        f"{head}\n<OFX><{card}STMTRS>{field('CURDEF', 'EUR')}\n<BANKACCTFROM>{field('ACCTID', '007')}"
+        f"</BANKACCTFROM><BANKTRANLIST>\n{items}</BANKTRANLIST></{card}STMTRS></OFX>"
+    )
+
+
+def ofx_xml(rows):
+    return ofx(rows, lambda tag: f"</{tag}>", '<?xml version="1.0"?>\n<?OFX OFXHEADER="200"?>', card="CC")
+
+
+def camt(rows, status="<Cd>BOOK</Cd>", name="<Pty><Nm>{}</Nm></Pty>"):
+    def money(cents):
+        return f'<Amt Ccy="EUR">{figure(cents)}</Amt><CdtDbtInd>{"DBIT" if cents < 0 else "CRDT"}</CdtDbtInd>'
+
+    balances = "".join(
+        f"<Bal><Tp><CdOrPrtry><Cd>{code}</Cd></CdOrPrtry></Tp>{money(cents)}<Dt><Dt>2025-01-01</Dt></Dt></Bal>\n"
+        for code, cents in (("OPBD", 0), ("CLBD", sum(row[1] for row in rows)))
+    )
+    entries = "".join(
+        f"<Ntry>{money(cents)}<Sts>{status}</Sts>\n<BookgDt><DtTm>{day}T23:30:00-05:00</DtTm></BookgDt>\n"
+        f"<NtryDtls><TxDtls>{money(1)}<RltdPties><Dbtr>{name.format(party if cents > 0 else 'Us')}</Dbtr>"
+        f"<Cdtr>{name.format(party if cents < 0 else 'Us')}</Cdtr></RltdPties></TxDtls></NtryDtls></Ntry>\n"
+        for day, cents, party in rows
+    )
+    return (
+        '<Document xmlns="urn:iso:std:iso:20022:tech:xsd:camt.053.001.08"><BkToCstmrStmt>\n<Stmt>'
+        f"<Acct><Id><IBAN>DE02</IBAN></Id></Acct>\n{balances}{entries}</Stmt></BkToCstmrStmt></Document>"
+    )
+
+
+def camt_2(rows):
+    return camt(rows, "BOOK", "<Nm>{}</Nm>").replace("001.08", "001.02")
+
+
+def bai2(rows, currency="EUR"):
+    lines = ["01,BANK,US,250101,0800,1,,,2/"]
+    for day, cents, party in rows:
+        lines += [f"02,US,BANK,1,{day:%y%m%d},,{currency},2/", "03,007,,,,,/"]
+        lines += [f"16,{475 if cents < 0 else 165},{abs(cents)},S,0,{abs(cents)},0,B1,/", f"88,{party}"]
+        lines += [f"49,{abs(cents)},4/", f"98,{abs(cents)},1,6/"]
+    return "\n".join([*lines, f"99,{sum(abs(row[1]) for row in rows)},{len(rows)},{len(lines) + 1}/"])
+
+
+def saft(rows, portugal=False):
+    def line(side, account, cents, party):
+        tag, money = (
+            (f"{side}Line", figure(cents)) if portugal else ("Line", f"<Amount>{figure(cents)}</Amount>")
+        )
+        return f"<{tag}><AccountID>{account}</AccountID>{party}<{side}Amount>{money}</{side}Amount></{tag}>\n"
+
+    customers = entries = ""
+    for n, (day, cents, party) in enumerate(rows):
+        name, code = "CompanyName" if portugal else "Name", f"<CustomerID>K{n}</CustomerID>"
+        customers += f"<Customer>{code}<{name}>{party}</{name}></Customer>\n"
+        first, second = ("Debit", "Credit") if cents > 0 else ("Credit", "Debit")
+        lines = line(first, "007", cents, "" if portugal else code) + line(second, "3000", cents, "")
+        entries += (
+            f"<Transaction><TransactionID>{n}</TransactionID><TransactionDate>{day}</TransactionDate>\n"
+        )
+        entries += (f"{code}<Lines>{lines}</Lines>" if portugal else lines) + "</Transaction>\n"
+    total = figure(sum(abs(row[1]) for row in rows))
+    return (
+        f"<AuditFile><Header><CurrencyCode>EUR</CurrencyCode></Header>\n<MasterFiles>{customers}</MasterFiles>"
+        f"<GeneralLedgerEntries><NumberOfEntries>{len(rows)}</NumberOfEntries><TotalDebit>{total}</TotalDebit>"
+        f"<TotalCredit>{total}</TotalCredit><Journal>\n{entries}</Journal></GeneralLedgerEntries></AuditFile>"
+    )
+
+
+def saft_portugal(rows):
+    return saft(rows, portugal=True)
+
+
+WRITERS = {
+    mt940: ":61:",
+    ofx: "<STMTTRN>",
+    ofx_xml: "<STMTTRN>",
+    camt: "<Ntry>",
+    camt_2: "<Ntry>",
+    bai2: "16,",
+    saft: "Line>",
+    saft_portugal: "Line>",
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_text(text, encoding="utf-8"):
+        (tmp_path / "export.csv").write_bytes(text.encode(encoding))  # the extension is no guide
+        return read_structured(tmp_path / "export.csv", "export.csv")
+
+    return read_text
+
+
+def gaps(source):
+    return [check.name for check in source.checks if check.outcome == "gap"]
+
+
+@pytest.mark.parametrize("write", WRITERS)
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r")])
+def test_records_come_back_with_their_lines(read, write, encoding, newline):
+    rows = movements(encoding)
+    text = write(rows)
+    reading = read(text.replace("\n", newline), encoding)
+    records = reading.records.filter(reading.records["account"] != "3000")
+    assert records.select("date", "amount", "memo" if write is bai2 else "party").rows() == [
+        (day, cents * 100, party) for day, cents, party in rows
+    ]
+    assert set(records["currency"]) == {"EUR"}
+    assert records["line"].is_unique().all()
+    assert all(WRITERS[write] in text.split("\n")[line - 1] for line in records["line"])
+    assert gaps(reading.source) == []
+
+
+@pytest.mark.parametrize("write", [mt940, ofx, bai2])
+def test_a_windows_encoding_keeps_names(read, write):
+    records = read(write(movements(0)), "cp1252").records
+    assert records["memo" if write is bai2 else "party"][0] == "Müller 0 GmbH"
+
+
+@pytest.mark.parametrize("write", WRITERS)
+def test_damage_is_refused_or_reported(read, write):
+    """A cut, a lost line, a repeated line or a changed character never loses money in silence."""
+    rng, text = random.Random(0), write(movements(1, count=5))
+    whole, lines = read(text).records["amount"].to_list(), text.split("\n")
+    noticed = 0
+    for _ in range(40):
+        at, row = rng.randrange(len(text)), rng.randrange(len(lines))
+        for damaged in (
+            text[:at],
+            text[:at] + rng.choice("#<\0,\n") + text[at + 1 :],
+            "\n".join(lines[:row] + lines[row + 1 :]),
+            "\n".join(lines[: row + 1] + lines[row:]),
+        ):
+            try:
+                reading = read(damaged)
+            except InputError as error:
+                message = str(error)
+            else:
+                message = "export.csv"
+                if reading is None:  # no longer this format, and so left to the table reader to refuse
+                    continue
+                if not gaps(reading.source):
+                    amounts = reading.records["amount"].to_list()
+                    # OFX states no total, so a digit that becomes a decimal comma cannot be noticed.
+                    assert len(amounts) == len(whole) if write in (ofx, ofx_xml) else amounts == whole
+                    continue
+            assert message.startswith("export.csv")
+            noticed += 1
+    assert noticed > 40
+
+
+@pytest.mark.parametrize("write", [mt940, camt, bai2, saft])
+def test_a_changed_amount_is_a_gap(read, write):
+    rows = [(date(2025, 1, 2), 12345, "A"), (date(2025, 1, 3), 500, "B")]
+    old = {mt940: "R123,45", bai2: "165,12345"}.get(write, ">123.45")
+    assert gaps(read(write(rows).replace(old, old.replace("3", "4"), 1)).source)
+
+
+def test_mt940_reversals_names_and_wrapped_details(read):
+    text = (
+        ":20:X\n:25:NL20INGB0001234567EUR\n:28C:1\n:60F:C250102EUR100,\n:61:250102RC30,NTRFEREF//77\n"
+        ":86:/EREF/1//CNTP/NL02ABNA0123456789/ABNANL2A/Vliet Ho\nlding BV///REMI/USTD//Huur/\n"
+        ":61:250102RD5.50NCHK1042\n:62F:C250102EUR75,50\n:86:not about a movement\n-"
+    )
+    reading = read(text)
+    assert reading.records.select("account", "amount", "party", "reference").rows() == [
+        ("NL20INGB0001234567", -300_000, "Vliet Holding BV", "77"),
+        ("NL20INGB0001234567", 55_000, None, "1042"),
+    ]
+    assert gaps(reading.source) == []
+
+
+def test_ofx_commas_entities_and_unsigned_debits(read):
+    text = ofx([(date(2025, 1, 2), 123456, "B&notary &amp; <3 Co")]).replace("1234.56", "1.234,56")
+    reading = read(text.replace("OTHER", "DEBIT"))
+    assert reading.records.select("amount", "party").row(0) == (-12_345_600, "B&notary & <3 Co")
+    assert reading.source.checks[0].name == "Signs"
+
+
+def test_camt_pending_entries_are_left_out(read):
+    reading = read(camt(movements(0, 3)).replace("BOOK", "PDNG", 1))
+    assert reading.source.records == 2
+    assert [rows.lines for rows in reading.source.left_out] == [[5]]
+
+
+def test_bai2_minor_units_availability_and_one_line_files(read):
+    friday = date(2025, 1, 3)
+    records = read(bai2([(friday, 500, "A/")], "JPY").replace("\n", "")).records
+    assert records.select("amount", "value_date").row(0) == (5_000_000, date(2025, 1, 6))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("<AuditFile><Header/><SourceDocuments/></AuditFile>", "billing file"),
+        (
+            '<!DOCTYPE a [<!ENTITY e SYSTEM "other.txt">]>\n<AuditFile>&e;</AuditFile>',
+            "line 1: it has a DOCTYPE",
+        ),
+        ("<AuditFile>" + "<a>" * 100_000, "nest more than 64"),
+        ('<?xml version="1.0" encoding="nonsense"?><AuditFile></AuditFile>', "encoding"),
+        (
+            saft([(date(2025, 1, 2), 100, "A")]).replace("<Amount>1.00", "<Amount>n/a"),
+            "line 5: 'n/a' is not an",
+        ),
+        (ofx(movements(0)).replace("20241228", "20241328"), "is not a date"),
+    ],
+    ids=["billing", "entity", "nesting", "encoding", "amount", "date"],
+)
+def test_refusals(read, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
+
+
+def test_a_statement_past_the_size_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(fields, "MAX_TEXT_BYTES", 100)
+    with pytest.raises(InputError, match="larger than the limit"):
+        read(ofx(movements(0)))
+
+
+def test_a_missing_statement_between_files_is_a_gap(tmp_path):
+    rows, paths = movements(2), [tmp_path / f"{n}.sta" for n in range(3)]
+    for n, path in enumerate(paths):
+        opening = sum(row[1] for row in rows[: 4 * n])
+        path.write_text(mt940(rows[4 * n : 4 * n + 4], opening), encoding="utf-8")
+    assert [gaps(source) for source in load(paths, Engagement()).sources] == [[], [], []]
+    assert [gaps(source) for source in load(paths[::-2], Engagement()).sources] == [
+        ["Statements follow on"],
+        [],
+    ]
+
+
+def test_one_account_in_two_formats_is_counted_once(tmp_path):
+    rows = movements(3)
+    (tmp_path / "a").write_text(ofx(rows[:8]), encoding="utf-8")
+    (tmp_path / "b").write_text(bai2(rows[5:]), encoding="utf-8")
+    (book,) = load([tmp_path / "a", tmp_path / "b"], Engagement()).books
+    assert sorted(book.records["amount"]) == sorted(row[1] * 100 for row in rows)
+
+
+def test_real_samples_match_to_the_cent(shared):
+    expected = json.loads((shared / "samples" / "expected.json").read_text(encoding="utf-8"))
+    names = [name for name in expected if name.startswith(("saft", "mt940", "ofx", "camt", "bai2"))]
+    assert names
+    for name in names:
+        (found,) = inspection_data(load([shared / "samples" / name], Engagement()))["inputs"]
+        assert (found["kind"], found["records"]) == (expected[name]["kind"], expected[name]["records"])
+        for key in expected[name].keys() & {"debits", "credits", "net"}:
+            assert Decimal(found[key]) == Decimal(expected[name][key])
