@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import ValidationError
 
 from ledgertrace.books.money import spell
+from ledgertrace.drawing import heat_map
 from ledgertrace.schemes.scheme import WORTH_A_LOOK
 from ledgertrace.schemes.standards import STANDARDS
 from ledgertrace.schemes.wording import counted
@@ -101,6 +102,7 @@ def _environment() -> Environment:
         rows=rows,
         where_all=where_all,
         counted=counted,
+        heat_map=heat_map,
         zip=zip,
         SIGNATURES=review.SIGNATURES,
         CAUTION=CAUTION,

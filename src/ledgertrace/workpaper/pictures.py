@@ -1,4 +1,4 @@
-"""The geometry of a finding's two pictures. The templates turn it into SVG."""
+"""The geometry of the page's pictures. The templates turn it into SVG."""
 
 import math
 import textwrap
@@ -11,6 +11,8 @@ import polars as pl
 
 from ledgertrace.books.money import spell
 from ledgertrace.books.population import Population
+from ledgertrace.drawing import Branch, context_tree
+from ledgertrace.schemes.pattern import ContextRow
 from ledgertrace.schemes.scheme import Lead
 from ledgertrace.schemes.wording import counted
 from ledgertrace.workpaper import words
@@ -112,6 +114,12 @@ def cycle(lead: Lead) -> list[Stop]:
     if len(stops) <= _MOST_STOPS:
         return stops
     return [*stops[: _MOST_STOPS - 2], _stop(f"{len(stops) - _MOST_STOPS + 1} more in turn", ""), stops[-1]]
+
+
+def tree(contexts: list[ContextRow], title: str) -> str:
+    """Draw the contexts of a fitted tree under their parents."""
+    branches = (Branch(row.context, row.follows, row.count / (row.total or 1), row.total) for row in contexts)
+    return context_tree(branches, title)
 
 
 def _stop(name: str, onward: str) -> Stop:
