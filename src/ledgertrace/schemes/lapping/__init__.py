@@ -13,7 +13,8 @@ from ledgertrace.schemes.lapping.accounts import read_accounts
 from ledgertrace.schemes.lapping.delays import FEWEST_RECEIPTS, find_queues, list_receipts
 from ledgertrace.schemes.lapping.leads import queue_lead, ring_lead
 from ledgertrace.schemes.lapping.links import Tracer
-from ledgertrace.schemes.lapping.rings import find_rings
+from ledgertrace.schemes.lapping.receipts import Sharing
+from ledgertrace.schemes.lapping.rings import Ring, find_rings
 from ledgertrace.schemes.lapping.routines import list_routines
 from ledgertrace.schemes.lapping.settlement import settle
 from ledgertrace.schemes.ledger import Ledger
@@ -34,11 +35,12 @@ def screen(ledger: Ledger) -> Screening:
             "every payment settles whole invoices, so only the dates could show lapping, and too few "
             f"customers paid the {FEWEST_RECEIPTS} times that show a habit"
         )
-    rings = find_rings(Tracer(book)) if has_odd else []
+    sharing = Sharing(book)
+    rings = _rings(Tracer(book, sharing)) if has_odd else []
     queues = find_queues(book, receipts) if receipts else []
     leads = [ring_lead(ledger, book, ring) for ring in rings]
     leads += [queue_lead(ledger, book, queue) for queue in queues]
-    tests = has_odd + bool(receipts)
+    tests = 2 * has_odd + bool(receipts)
     suspects = {party for found in [*rings, *queues] for party in found.parties}
     return Screening(
         searched=f"{len(book.accounts.names):,} customers and {len(book.odd):,} payments"
@@ -51,8 +53,17 @@ def screen(ledger: Ledger) -> Screening:
             )
             for lead in leads
         ],
-        routines=list_routines(book, suspects),
+        routines=list_routines(book, sharing, suspects),
     )
+
+
+def _rings(tracer: Tracer) -> list[Ring]:
+    """Look for a clerk who covers to the cent and for one who covers roughly. The better account of a ring stands."""
+    kept: list[Ring] = []
+    for ring in sorted([*find_rings(tracer), *find_rings(tracer.roughly())], key=lambda ring: ring.p_value):
+        if all(ring.parties.isdisjoint(other.parties) for other in kept):
+            kept.append(ring)
+    return kept
 
 
 SCHEME = Scheme(

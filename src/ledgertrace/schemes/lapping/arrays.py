@@ -1,6 +1,6 @@
 """Searching and grouping in sorted arrays."""
 
-from itertools import combinations
+from itertools import accumulate, combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,6 @@ Mask = NDArray[np.bool_]
 # Day numbers fit in 16 bits until the year 2149, so a value and a day pack into one sortable integer.
 DAY_BITS = 16
 NEVER = 64_000
-
-# Most receipts are posted in at most three pieces, and each further piece makes coincidences far commoner.
-BUNDLE = 3
 
 
 def dated(values: Ints, days: Ints) -> Ints:
@@ -34,13 +31,19 @@ def spans(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     return owner, np.arange(len(owner)) + (starts - np.cumsum(sizes) + sizes)[owner]
 
 
-def within(keys: Ints, low: Ints, high: Ints, limit: int) -> tuple[Ints, Ints]:
-    """Pair each range with the keys inside it, ends included, keeping the `limit` highest of each."""
-    order, asked = np.argsort(keys, kind="stable"), np.argsort(low)
-    ranked = keys[order]
-    stops = np.searchsorted(ranked, high[asked], side="right")
-    owner, position = spans(np.maximum(np.searchsorted(ranked, low[asked]), stops - limit), stops)
-    return asked[owner], order[position]
+class Index:
+    """Keys sorted once, to be searched by range."""
+
+    def __init__(self, keys: Ints) -> None:
+        self._order = np.argsort(keys, kind="stable")
+        self._keys = keys[self._order]
+
+    def within(self, low: Ints, high: Ints, limit: int) -> tuple[Ints, Ints]:
+        """Pair each range with the positions of its `limit` highest keys, ends included."""
+        asked = np.argsort(low, kind="stable")  # searching in order is several times faster
+        stops = np.searchsorted(self._keys, high[asked], side="right")
+        owner, place = spans(np.maximum(np.searchsorted(self._keys, low[asked]), stops - limit), stops)
+        return asked[owner], self._order[place]
 
 
 def occurrences(pool: Ints, values: Ints) -> Ints:
@@ -48,28 +51,40 @@ def occurrences(pool: Ints, values: Ints) -> Ints:
     return np.searchsorted(pool, values, side="right") - np.searchsorted(pool, values)
 
 
-def bundles(group: Ints, reach: int) -> Ints:
-    """List the sets of two or three positions that lie in one run of `group`, at most `reach` apart.
-
-    Each row is one set in rising order, padded with -1.
-    """
-    found = [np.empty((0, BUNDLE), dtype=np.int64)]
-    for last in range(1, reach + 1):
-        first = np.flatnonzero(group[last:] == group[:-last])
-        for count in range(BUNDLE - 1):
-            for middle in combinations(range(1, last), count):
-                found.append(padded(first[:, None] + np.array([0, *middle, last])))
-    return np.concatenate(found)
+def bundles(items: Ints, group: Ints, size: int, reach: int) -> Ints:
+    """List the sets of `size` items that lie in one run of `group`, at most `reach` apart, one to a row."""
+    found = [np.empty((0, size), dtype=np.int64)]
+    for last in range(size - 1, reach + 1):
+        first = np.flatnonzero(group[last:] == group[:-last])[:, None]
+        found += [first + np.array([0, *middle, last]) for middle in combinations(range(1, last), size - 2)]
+    return items[np.concatenate(found)]
 
 
-def padded(members: Ints) -> Ints:
-    """Widen single positions, or rows of them, to the width of a bundle."""
-    columns = members[:, None] if members.ndim == 1 else members
-    rows = np.full((len(columns), BUNDLE), -1, dtype=np.int64)
-    rows[:, : columns.shape[1]] = columns
+def runs(items: Ints, group: Ints, longest: int) -> Ints:
+    """List the runs of `group` that hold from two to `longest` items, one to a row, padded with -1."""
+    starts = np.flatnonzero(np.diff(group, prepend=group[:1] - 1))
+    sizes = np.diff(starts, append=len(group))
+    kept = (sizes > 1) & (sizes <= longest)
+    row, position = spans(starts[kept], starts[kept] + sizes[kept])
+    rows = np.full((kept.sum(), longest), -1)
+    rows[row, position - starts[kept][row]] = items[position]
+    return rows
+
+
+def stacked(*parts: Ints) -> Ints:
+    """Put rows of different widths under one another, padded with -1."""
+    rows = np.full((sum(map(len, parts)), max(part.shape[1] for part in parts)), -1)
+    for part, stop in zip(parts, accumulate(map(len, parts)), strict=True):
+        rows[stop - len(part) : stop, : part.shape[1]] = part
     return rows
 
 
 def gathered(values: Ints, members: Ints, fill: int) -> Ints:
     """Look up padded positions, with `fill` for the padding."""
     return np.where(members >= 0, values[members], fill)
+
+
+def totals(values: Ints, members: Ints) -> Ints:
+    """Add up the values of each padded row."""
+    sums: Ints = gathered(values, members, 0).sum(axis=1)
+    return sums

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaln
 
-from ledgertrace.schemes.lapping.arrays import Floats, Ints, Mask, dated, spans
+from ledgertrace.schemes.lapping.arrays import Floats, Index, Ints, Mask, dated, spans
+from ledgertrace.schemes.lapping.covers import MOST_PIECES
 from ledgertrace.schemes.lapping.links import Link
 from ledgertrace.schemes.lapping.settlement import Settlement
 
@@ -77,9 +78,7 @@ class Chain:
                 value[parent] += value[child] - HANDOVER_COST
                 trail[parent] += trail[child]
                 trail[child] = []
-        return [
-            (value[root], trail[root]) for root in np.argsort(-value, kind="stable") if len(trail[root]) > 1
-        ]
+        return [(value[root], trail[root]) for root in np.argsort(-value, kind="stable") if trail[root]]
 
 
 def follow(book: Settlement, found: list[Link], payments: Ints) -> Chain:
@@ -116,4 +115,13 @@ def _left_short_by(book: Settlement, links: list[Link], payments: Ints) -> Ints:
         stops = np.searchsorted(keys[places], shortfalls + LONGEST_WAIT, side="right")
         link, following = spans(starts, np.minimum(stops, starts + PATIENCE))
         np.maximum.at(left_by, places[following], link)
+    # A payment of the very invoice that was left short is the likeliest cover, however late it comes.
+    invoice, number = (
+        np.array([(item, n) for n, link in enumerate(links) for item in link.invoices], dtype=np.int64)
+        .reshape(-1, 2)
+        .T
+    )
+    link, place = Index(book.invoice[payments]).within(invoice, invoice, MOST_PIECES)
+    later = keys[place] > shortfalls[number[link]]
+    left_by[place[later]] = number[link[later]]
     return left_by

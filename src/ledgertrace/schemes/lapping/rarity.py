@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ledgertrace.books.money import CENT
-from ledgertrace.schemes.lapping.arrays import Floats, Ints
+from ledgertrace.books.money import CENT, UNIT
+from ledgertrace.schemes.lapping.arrays import Floats, Ints, occurrences
 
 # Amounts are counted in bins that each span a factor of 1.65: narrow enough to follow a book's prices,
 # and wide enough that one customer's cluster does not look rare.
@@ -16,12 +16,19 @@ STEPS = CENT * 10 ** np.arange(7)
 # More amounts than this do not change a histogram.
 SAMPLE = 20_000
 
+# Fees, list prices and agreed instalments come in multiples of this.
+ROUND = UNIT // 2
+
+# A slowly growing hole leaves this many amounts of about one size. Only more make the size a common one.
+NEIGHBOURS = 3
+
 
 class Rarity:
     """The spread of a pool of amounts: their sizes, and how often they are round."""
 
     def __init__(self, pool: Ints) -> None:
-        sample = pool[:: len(pool) // SAMPLE + 1]
+        self.pool = np.sort(pool)
+        sample = self.pool[:: len(pool) // SAMPLE + 1]
         self._sizes = (np.bincount(_bins(sample), minlength=BINS) + 1) / (len(sample) + 1) / BIN_WIDTH
         counts = np.bincount(_roundness(sample), minlength=len(STEPS))
         expected = 0.9 * CENT / STEPS
@@ -29,7 +36,13 @@ class Rarity:
 
     def near(self, amounts: Ints, tolerance: float) -> Floats:
         """Give the chance that an amount from the pool lies within a relative tolerance of each amount."""
-        return np.minimum(self._sizes[_bins(amounts)] * 2 * tolerance, 1.0)
+        low, high = (np.searchsorted(self.pool, amounts * (1 + sign * tolerance)) for sign in (-1, 1))
+        crowded = (high - low - NEIGHBOURS) / len(self.pool)
+        return np.maximum(self._sizes[_bins(amounts)] * 2 * tolerance, crowded)
+
+    def recurring(self, amounts: Ints, spared: Floats | float) -> Floats:
+        """Give the share of the pool that equals each amount, beyond the occurrences that are accounted for."""
+        return np.maximum(occurrences(self.pool, amounts) - spared, 0) / len(self.pool)
 
     def exact(self, amounts: Ints) -> Floats:
         """Give the chance that an amount from the pool equals each amount, if no price recurs."""
@@ -44,7 +57,10 @@ def price_list_factor(party: Ints, amount: Ints) -> float:
     Goods sold from a price list put amounts on a lattice. Good and Turing's estimate measures that from
     the amounts that exactly two customers have, so a few very common prices do not distort it.
     """
-    order = np.argsort(amount, kind="stable")
+    order = np.flatnonzero(amount % ROUND)
+    if not len(order):
+        return 1.0
+    order = order[np.argsort(amount[order], kind="stable")]
     amount, party = amount[order], party[order]
     is_new = np.concatenate([[True], (np.diff(amount) != 0) | (np.diff(party) != 0)])
     values, customers = np.unique(amount[is_new], return_counts=True)

@@ -47,7 +47,7 @@ class Ring:
 
 def find_rings(tracer: Tracer) -> list[Ring]:
     """Grow the best trails through a book's links into rings, and keep those worth a look."""
-    whole_book = follow(tracer.book, tracer.links(None, WEAKEST_IN_BOOK), np.arange(len(tracer.book.odd)))
+    whole_book = follow(tracer.book, tracer.in_book(WEAKEST_IN_BOOK), np.arange(len(tracer.book.odd)))
     touching: dict[int, list[Link]] = defaultdict(list)
     for link in whole_book.links:
         for party in link.parties:
@@ -74,7 +74,8 @@ def _grow(tracer: Tracer, members: set[int], touching: dict[int, list[Link]]) ->
     tried = set(members)
     for _ in range(ROUNDS):
         pull: dict[int, float] = defaultdict(float)
-        for link in (link for party in sorted(members) for link in touching[party]):
+        inward = tracer.into(np.array(sorted(members)), WEAKEST_IN_BOOK)
+        for link in [*inward, *(link for party in sorted(members) for link in touching[party])]:
             for party in link.parties - members:
                 pull[party] += link.strength
         neighbours = sorted(pull, key=lambda party: (-pull[party], party))[:MOST_NEIGHBOURS]
@@ -87,7 +88,7 @@ def _grow(tracer: Tracer, members: set[int], touching: dict[int, list[Link]]) ->
 
 def _trace(tracer: Tracer, parties: set[int]) -> Chain:
     chosen = np.array(sorted(parties), dtype=np.int64)
-    links = tracer.links(chosen, WEAKEST_IN_RING) if parties else []
+    links = tracer.among(chosen, WEAKEST_IN_RING) if parties else []
     return follow(tracer.book, links, tracer.book.accounts.payments.of(chosen))
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ledgertrace.schemes.lapping.arrays import Mask
+from ledgertrace.schemes.lapping.receipts import Sharing
 from ledgertrace.schemes.lapping.settlement import Settlement
 from ledgertrace.schemes.scheme import Routine
 
@@ -11,7 +11,7 @@ FEWEST_TIMES = 3
 SMALLEST_SHARE = 0.25
 
 
-def list_routines(book: Settlement, suspects: set[int]) -> list[Routine]:
+def list_routines(book: Settlement, sharing: Sharing, suspects: set[int]) -> list[Routine]:
     """Group the customers outside any lead by the habit that explains their postings."""
     payments, names = book.accounts.payments, book.accounts.names
     needed = np.maximum(np.bincount(payments.party, minlength=len(names)) * SMALLEST_SHARE, FEWEST_TIMES)
@@ -21,13 +21,13 @@ def list_routines(book: Settlement, suspects: set[int]) -> list[Routine]:
     habits = (
         (
             "Part-payments",
-            payments.party[book.odd],
+            payments.party[book.odd | book.instalment],
             "These customers often pay in instalments, on account, or short of the invoice. What they leave "
             "open does not keep turning up on other customers' accounts.",
         ),
         (
             "Receipts shared by several customers",
-            payments.party[_shares_receipt(book) & ~book.odd],
+            payments.party[sharing.shared & ~book.odd],
             "A parent pays for its subsidiaries, or several cheques are banked under one number. Each "
             "customer's share settles its own invoices in full.",
         ),
@@ -46,14 +46,3 @@ def list_routines(book: Settlement, suspects: set[int]) -> list[Routine]:
                 Routine(name=name, parties=parties, occurrences=int(times[regulars].sum()), reason=reason)
             )
     return routines
-
-
-def _shares_receipt(book: Settlement) -> Mask:
-    payments = book.accounts.payments
-    order = np.argsort(payments.receipt)
-    starts = np.flatnonzero(np.diff(payments.receipt[order], prepend=-2))
-    party = payments.party[order]
-    mixed = np.minimum.reduceat(party, starts) < np.maximum.reduceat(party, starts)
-    shares = np.empty(len(order), dtype=np.bool_)
-    shares[order] = np.repeat(mixed, np.diff(starts, append=len(order)))
-    return shares & (payments.receipt >= 0)

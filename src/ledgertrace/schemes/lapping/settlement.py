@@ -1,14 +1,19 @@
-"""Which payments settle which invoices, and which are odd: they settle no invoice in full."""
+"""Which payments settle which invoices, and which are odd: they are neither an invoice nor an equal part of one."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from ledgertrace.books.money import CENT
 from ledgertrace.schemes.lapping.accounts import Accounts, Items
-from ledgertrace.schemes.lapping.arrays import NEVER, Ints, Mask, dated, occurrences, paired, spans, within
+from ledgertrace.schemes.lapping.arrays import NEVER, Index, Ints, Mask, dated, occurrences, paired, spans
 
 # One payment may clear a statement of this many consecutive invoices.
 LONGEST_STATEMENT = 12
+
+# An invoice may be paid in this many equal parts, give or take what the last makes up for rounding.
+MOST_INSTALMENTS = 4
+ROUNDING = 2 * CENT
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class Settlement:
     paid_whole: Mask
     # For each payment:
     invoice: Ints  # the invoice that it names or equals, or -1
+    instalment: Mask  # an equal part of the invoice that it names
     odd: Mask
 
 
@@ -41,7 +47,9 @@ def settle(accounts: Accounts) -> Settlement:
     paid_whole = np.zeros(len(invoices), dtype=np.bool_)
     paid_whole[invoice[whole]] = True
 
-    settlement = Settlement(accounts, owed, first_paid, paid_whole, invoice, ~whole)
+    parts = np.clip(np.rint(owed[invoice] / payments.amount), 2, MOST_INSTALMENTS)
+    instalment = (invoice >= 0) & ~whole & (np.abs(owed[invoice] / parts - payments.amount) < ROUNDING)
+    settlement = Settlement(accounts, owed, first_paid, paid_whole, invoice, instalment, ~whole & ~instalment)
     # Single invoices go first, so that the runs are made of what they leave.
     for longest in (1, LONGEST_STATEMENT):
         _settle_runs(settlement, longest)
@@ -52,7 +60,9 @@ def _named_invoice(invoices: Items, items: Items) -> Ints:
     """Find the invoice that each item names, where the customer has exactly one of that reference."""
     named, naming = np.flatnonzero(invoices.reference), np.flatnonzero(items.reference)
     wanted = paired(items.party[naming], items.reference[naming])
-    item, match = within(paired(invoices.party[named], invoices.reference[named]), wanted, wanted, limit=2)
+    item, match = Index(paired(invoices.party[named], invoices.reference[named])).within(
+        wanted, wanted, limit=2
+    )
     alone = np.bincount(item)[item] == 1
     found = np.full(len(items), -1)
     found[naming[item[alone]]] = named[match[alone]]
@@ -85,7 +95,7 @@ def _next_equal(payments: Items, loose: Ints, party: Ints, amount: Ints, day: In
     """Pair amounts owed with the customer's first loose payment of that amount on or after the day."""
     keys = dated(paired(payments.party[loose], payments.amount[loose]), NEVER - payments.day[loose])
     wanted = dated(paired(party, amount), np.zeros_like(day))
-    owed, match = within(keys, wanted, wanted + NEVER - day, limit=1)
+    owed, match = Index(keys).within(wanted, wanted + NEVER - day, limit=1)
     payment = loose[match]
     same = np.flatnonzero(
         (payments.amount[payment] == amount[owed]) & (payments.party[payment] == party[owed])

@@ -1,0 +1,153 @@
+"""The other end of a link: sums that a customer may have paid without being credited with them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ledgertrace.schemes.lapping.arrays import Index, Ints, Mask, bundles, dated, gathered, stacked, totals
+from ledgertrace.schemes.lapping.rarity import Rarity
+from ledgertrace.schemes.lapping.settlement import ROUNDING, Settlement
+
+# A receipt for an invoice older than this is rare, and leaving such invoices out sharpens the rest.
+OLDEST_INVOICE = 150
+
+# Where no invoice shows the size of a hole, it is looked for in what was posted this many days later.
+LONGEST_DEFERRAL = 60
+
+# A payment that names no invoice is compared with this many of its customer's latest, or sets of them.
+LATEST_INVOICES = 6
+LATEST_BUNDLES = 60
+
+# How far apart the invoices that one receipt pays may lie among the customer's.
+INVOICE_REACH = 5
+
+
+@dataclass(frozen=True)
+class Sources:
+    """One tier of sources. The shares of all tiers add up to 1, which pays for trying them all."""
+
+    share: float  # how often a hole takes this form, as a prior
+    short: bool  # a shortfall on the day of a part-payment, as against a receipt of which nothing was posted
+    party: Ints
+    first_day: Ints
+    last_day: Ints
+    amount: Ints
+    own: Ints  # the part-payment that the customer was left with, or -1
+    # One padded row for each source. Either of the two gives its amount, and the other is empty.
+    invoices: Ints
+    repaid: Ints  # the later payments that made the sum good
+
+    @cached_property
+    def index(self) -> Index:
+        """The sources by amount, then by day."""
+        return Index(dated(self.amount, self.first_day))
+
+    @cached_property
+    def rarity(self) -> Rarity:
+        """The spread of the sources' amounts."""
+        return Rarity(self.amount)
+
+    def may_hold(self, amounts: Ints) -> Mask:
+        """Rule out most amounts that are absent, at less cost than searching for them."""
+        return self._buckets[amounts % len(self._buckets)]
+
+    def open_on(self, days: Ints, lag: int = 0) -> Ints:
+        """Count the sources that a cover of each day could have matched, and at least one."""
+        begun, ended = self._days
+        return np.maximum(np.searchsorted(begun, days + lag, "right") - np.searchsorted(ended, days - lag), 1)
+
+    @cached_property
+    def _days(self) -> tuple[Ints, Ints]:
+        return np.sort(self.first_day), np.sort(self.last_day)
+
+    @cached_property
+    def _buckets(self) -> Mask:
+        buckets = np.zeros(30 * len(self.amount) + 1, dtype=np.bool_)
+        buckets[self.amount % len(buckets)] = True
+        return buckets
+
+
+def list_sources(book: Settlement, invoices: Ints, payments: Ints, thorough: bool) -> list[Sources]:
+    """List the sources among some invoices and payments, the commonest form first."""
+    invoices = invoices[book.owed[invoices] > 0]
+    odd = payments[book.odd[payments]]
+    named, unnamed = odd[book.invoice[odd] >= 0], odd[book.invoice[odd] < 0]
+    opening = named[book.accounts.payments.day[named] == book.first_paid[book.invoice[named]]]
+    unsettled = _unpaid(book, 0.18, invoices[~book.paid_whole[invoices], None])
+    own, claimed = _latest(book, unnamed, unsettled, LATEST_INVOICES)
+    tiers = [
+        _short(book, 0.3, np.concatenate([opening, own]), stacked(book.invoice[opening, None], claimed)),
+        unsettled,
+        _unpaid(book, 0.1, invoices[book.paid_whole[invoices], None]),
+        *_made_good(book, payments[book.odd[payments] | book.instalment[payments]]),
+    ]
+    if thorough:
+        party = book.accounts.invoices.party[invoices]
+        together = _unpaid(
+            book, 0.1, stacked(*(bundles(invoices, party, size, INVOICE_REACH) for size in (2, 3)))
+        )
+        own, claimed = _latest(book, np.concatenate([opening, unnamed]), together, LATEST_BUNDLES)
+        fits = (book.invoice[own] < 0) | (claimed == book.invoice[own, None]).any(axis=1)
+        tiers += [together, _short(book, 0.1, own[fits], claimed[fits])]
+    return [tier for tier in tiers if len(tier.party)]
+
+
+def _unpaid(book: Settlement, share: float, members: Ints) -> Sources:
+    """Take sets of invoices as paid on any day when all of them were still open."""
+    invoices = book.accounts.invoices
+    first_day = invoices.day[members.max(axis=1)]
+    last_day = invoices.day[members[:, 0]] + OLDEST_INVOICE
+    for member in members.T:
+        np.minimum(last_day, book.first_paid[member], out=last_day, where=member >= 0)
+    kept = first_day <= last_day
+    members, own = members[kept], np.full(kept.sum(), -1)
+    party, amount = invoices.party[members[:, 0]], totals(book.owed, members)
+    return Sources(share, False, party, first_day[kept], last_day[kept], amount, own, members, members[:, :0])
+
+
+def _latest(book: Settlement, own: Ints, unpaid: Sources, limit: int) -> tuple[Ints, Ints]:
+    """Pair part-payments with the latest of their customer's sets of invoices that were open on the day."""
+    items = book.accounts.payments
+    today = dated(items.party[own], items.day[own])
+    payment, source = Index(dated(unpaid.party, unpaid.first_day)).within(
+        today - OLDEST_INVOICE, today, limit
+    )
+    is_open = unpaid.last_day[source] >= items.day[own[payment]]
+    return own[payment[is_open]], unpaid.invoices[source[is_open]]
+
+
+def _short(book: Settlement, share: float, own: Ints, invoices: Ints) -> Sources:
+    missing = totals(book.owed, invoices) - book.accounts.payments.amount[own]
+    return _shortfalls(book, share, own, missing, (invoices, invoices[:, :0]))
+
+
+def _made_good(book: Settlement, parts: Ints) -> list[Sources]:
+    """Take the size of a hole from the part-payments that later filled it.
+
+    This serves where the invoice does not show what was sent: the customer pays in instalments, holds
+    something back, or was billed before the book begins.
+    """
+    items = book.accounts.payments
+    thread = np.where(book.invoice[parts] >= 0, book.invoice[parts], -1 - items.party[parts])
+    order = np.argsort(thread, kind="stable")
+    parts, thread = parts[order], thread[order]
+    places = np.arange(len(parts))
+    rows = stacked(places[:, None], *(bundles(places, thread, size, size - 1) for size in (2, 3)))
+    repaid, first = gathered(parts, rows, -1), rows[:, 0]
+    amount, day = totals(items.amount, repaid), items.day[parts[first]]
+    own = parts[first - 1]
+    follows = (first > 0) & (thread[first - 1] == thread[first]) & book.odd[own] & (items.day[own] < day)
+    party, nothing = items.party[parts[first]], np.full(len(day), -1)
+    return [
+        _shortfalls(book, 0.12, own[follows], amount[follows], (repaid[follows, :0], repaid[follows])),
+        Sources(0.1, False, party, day - LONGEST_DEFERRAL, day - 1, amount, nothing, repaid[:, :0], repaid),
+    ]
+
+
+def _shortfalls(book: Settlement, share: float, own: Ints, missing: Ints, rows: tuple[Ints, Ints]) -> Sources:
+    items = book.accounts.payments
+    # Equal parts are instalments, and customers with the same price list have the same ones.
+    kept = (missing > 0) & (np.abs(missing - items.amount[own]) > ROUNDING)
+    own, day = own[kept], items.day[own[kept]]
+    return Sources(share, True, items.party[own], day, day, missing[kept], own, rows[0][kept], rows[1][kept])
