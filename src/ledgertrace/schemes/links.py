@@ -1,11 +1,12 @@
 """Linking events by amount and date, without trying every pair.
 
 `link` joins events that share a label and lie within some days of each other. Label them by amount to
-find the two legs of a transfer, or by party to find what followed a payment. `one_to_one` then settles
-rival links. Both work on positions, so sort the events by content first and the result will not depend
-on the order of the file.
+find the two legs of a transfer, or by party to find what followed a payment. `link_near` also asks for
+similar amounts, and `one_to_one` settles rival links. All work on positions, so sort the events by content
+first and the result will not depend on the order of the file.
 """
 
+from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,9 @@ Mask = NDArray[np.bool_]
 
 # Labels and days share one sortable integer. This leaves room for any date from year 1 to year 9999.
 _DAY_BITS = 23
+_BAND_BITS = 12
+
+_WIDTHS = np.array([0.002, 0.008, 0.025, 0.07, 0.2, 0.5])
 
 
 class Events(NamedTuple):
@@ -42,6 +46,29 @@ def link(left: Events, right: Events, lags: tuple[int, int], most: int) -> tuple
     count = np.searchsorted(stamps, wanted + lags[1], side="right") - start
     owner, position = expand(start, np.where(count > most, 0, count))
     return owner, order[position]
+
+
+def link_near(
+    left: Events,
+    right: Events,
+    amounts: tuple[Integers, Integers],
+    gap: float,
+    lags: tuple[int, int],
+    most: int,
+) -> tuple[Indices, Indices]:
+    """Link as `link` does, where the logs of the left and right `amounts` also differ by at most `gap`.
+
+    Pairs come in left order and then right order. Labels must be under 2**27 in size, and `gap` over 0.011.
+    """
+    left_level, right_level = (np.log(side) / gap for side in amounts)
+    left_band = (left.label.astype(np.int64) << _BAND_BITS) + left_level.astype(np.int64)
+    right_band = (right.label.astype(np.int64) << _BAND_BITS) + right_level.astype(np.int64)
+    probes = Events((left_band[:, None] + [-1, 0, 1]).ravel(), np.repeat(left.day, 3))
+    probe, partner = link(probes, Events(right_band, right.day), lags, most)
+    owner = probe // 3
+    near = np.abs(right_level[partner] - left_level[owner]) <= 1
+    pairs = np.sort(owner[near] << 32 | partner[near])
+    return pairs >> 32, pairs & 0xFFFFFFFF
 
 
 def expand(start: Integers, count: Integers) -> tuple[Indices, Indices]:
@@ -72,6 +99,23 @@ def grain(amounts: Integers) -> Floats:
     while (coarser := unit % (place * 10) == 0).any():
         place[coarser] *= 10
     return np.asarray(np.minimum(place / amounts, 1.0))
+
+
+def crowding(amounts: Integers, peers: Integers) -> Floats:
+    """Estimate the density of log amounts at each amount, from a row of peers that includes it.
+
+    The highest estimate over several widths is taken, so a tight cluster is not mistaken for a rare one.
+    """
+    distance = np.abs(np.log(peers / amounts[:, None]))
+    within = np.count_nonzero(distance[:, :, None] <= _WIDTHS, axis=1)
+    # A narrow width counts neither the amount itself nor the one neighbour that luck often puts there.
+    within[:, :-1] -= 2
+    return np.asarray((within / (2 * _WIDTHS)).max(axis=1) / peers.shape[1])
+
+
+def to_date(day: int | np.integer[Any]) -> date:
+    """Turn a day number back into a date."""
+    return date(1970, 1, 1) + timedelta(int(day))
 
 
 def _stamp(events: Events) -> Indices:

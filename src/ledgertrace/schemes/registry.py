@@ -9,6 +9,8 @@ _MODULES = (
     "lapping",
     "cash_advance",
     "period_end",
+    "kiting",
+    "round_tripping",
     "smoothing",
     "sequence",
 )
