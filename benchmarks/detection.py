@@ -215,7 +215,7 @@ def misses(outcomes: Iterable[Outcome]) -> Iterator[str]:
         if named != outcome.planted:
             wrong = sorted(f"{scheme}: {party}" for scheme, party in named - outcome.planted)
             found = len(named & outcome.planted)
-            yield f"- {outcome.title}: found {found} of {len(outcome.planted)}; {len(wrong)} wrong {wrong[:4]}"
+            yield f"- {outcome.title}: found {found}/{len(outcome.planted)}; {len(wrong)} wrong {wrong[:4]}"
 
 
 def run(

@@ -154,15 +154,16 @@ def _statement(study: _Study, ladder: _Ladder, trials: list[tuple[Planted, bool]
 
     found, missed = map(size, _boundary(trials))
     if found and missed:
-        outcome = f"It was found at {found} and missed at {missed}, so one that small could have gone unseen."
+        outcome = f"It was found at {found} and missed at {missed}, so one that short could have gone unseen."
     elif found:
         outcome = f"It was found at {found}, the smallest size tried. A smaller one could have gone unseen."
     else:
         outcome = f"It was missed at {missed}, the largest size tried, so this test does not rule one out."
     text = f"{ladder.what} was planted in a copy of this book, once at each size. {outcome}"
     if study.sample is not study.book:
+        held, whole = len(study.sample.records), len(study.book.records)
         text += (
-            f" The copy held a slice of the parties, {len(study.sample.records):,} of {len(study.book.records):,}"
+            f" The copy held a slice of the parties, {held:,} of {whole:,}"
             " records, and the threshold was tightened in proportion. The whole book has more chance matches"
             " to hide among, so take these sizes as estimates."
         )

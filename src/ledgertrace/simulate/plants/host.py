@@ -21,6 +21,7 @@ PLANTED_FILE = "(planted)"
 _FEWEST_DAYS = 28  # no long-running scheme fits in less
 _STRAY_SHARE = 0.005  # of the dates at either end, which may be opening items or typing errors
 _STRAY_DAYS = 45
+_USUAL_AMOUNTS = (1, 1e10)  # so that planted sums neither round to nothing nor overflow
 _USUAL_ACCOUNTS = 3  # a fraudster hides in one of the busiest accounts of a class
 
 
@@ -200,7 +201,7 @@ class Host:
         amounts = np.abs(records["amount"].drop_nulls().to_numpy())
         if not amounts.any():
             raise CannotPlantError("no money moves in the book")
-        return max(float(np.quantile(amounts[amounts > 0], 0.75)) / UNIT, 1.0)
+        return float(np.clip(np.quantile(amounts[amounts > 0], 0.75) / UNIT, *_USUAL_AMOUNTS))
 
     def boldness(self, scale: float | None, low: float, high: float) -> float:
         """Give a multiple of the middle of a range, or draw from the range if no scale is set."""
