@@ -27,6 +27,7 @@ class Items:
     key: Ints
     reference: Ints  # a hash of the invoice number or the matching code; 0 where there is none
     receipt: Ints  # shared by the pieces of one receipt or entry; -1 where there is none
+    user: Ints
 
     def __len__(self) -> int:
         return len(self.party)
@@ -60,6 +61,7 @@ def read_accounts(ledger: Ledger) -> Accounts:
         "key",
         "type",
         party=pl.Series(party),
+        user=pl.Series(name_codes(frame["user"])[0] + 1),
         amount=pl.col("amount").abs(),
         reference=pl.when(pl.col("reference").is_not_null()).then(_hashed("reference")).otherwise(0),
         receipt=pl.col("receipt").fill_null(-1),
@@ -86,6 +88,7 @@ def _ledger_lines(ledger: Ledger) -> pl.LazyFrame:
         "party",
         "amount",
         "reference",
+        "user",
         # A bounced or reversed payment puts the debt back, as an invoice does.
         type=pl.when(pl.col("amount") > 0).then(INVOICE).otherwise(reduction),
         receipt=pl.when(pl.col("receipt").is_not_null()).then(_hashed("receipt")),
@@ -108,6 +111,7 @@ def _journal_lines(ledger: Ledger) -> pl.LazyFrame:
             "key",
             "date",
             "amount",
+            "user",
             # Some charts give each customer an account of its own instead of a name.
             party=pl.coalesce("party", "account"),
             reference=pl.coalesce(pl.col("matching").cast(pl.String), "reference"),
@@ -119,5 +123,5 @@ def _journal_lines(ledger: Ledger) -> pl.LazyFrame:
 
 def _items(frame: pl.DataFrame, kind: int) -> Items:
     rows = frame.filter(pl.col("type") == kind).drop("type").cast(pl.Int64)
-    rows = rows.sort(pl.col("party") * NEVER + pl.col("day"), "amount", "reference")
+    rows = rows.sort(pl.col("party") * NEVER + pl.col("day"), "amount", "reference", "user")
     return Items(**{column.name: column.to_numpy() for column in rows})

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaln
 
-from ledgertrace.schemes.lapping.arrays import Floats, Index, Ints, Mask, dated, spans
+from ledgertrace.schemes.lapping.arrays import Floats, Index, Ints, Mask, dated, paired, spans
 from ledgertrace.schemes.lapping.covers import MOST_PIECES
 from ledgertrace.schemes.lapping.links import Link
 from ledgertrace.schemes.lapping.settlement import Settlement
@@ -21,22 +21,26 @@ from ledgertrace.schemes.lapping.settlement import Settlement
 PATIENCE = 3
 LONGEST_WAIT = 150
 
-# Beta priors for the share of covers among payments that are: whole, odd, whole when short, odd when short.
-PRIOR_COVERS = np.array([0.5, 0.5, 0.5, 1.5])
-PRIOR_OTHERS = np.array([20.0, 3.0, 5.0, 1.0])
+# The states, and for each a Beta prior of the share of its payments that are covers.
+WHOLE, ODD, WHOLE_WHEN_SHORT, ODD_WHEN_SHORT, FILLS_HOLE = range(5)
+PRIOR_COVERS = np.array([0.5, 0.5, 0.5, 0.7, 2.0])
+PRIOR_OTHERS = np.array([20.0, 3.0, 8.0, 1.5, 1.0])
 
 # Minus the log of a typical chance that a short customer's payment is the cover. It ranks trails only.
-HANDOVER_COST = 2.0
+HANDOVER_COST = 1.5
+
+# Where one clerk posts a ring's covers, others are expected to post this share of them.
+OTHER_CLERKS = 0.05
 
 
 @dataclass(frozen=True)
 class Chain:
-    """Links between customers in order of date, and the state of the payments among which they were found."""
+    """Links between customers in order of date, and the log Bayes factors of the payments that they picked."""
 
     links: list[Link]
     parent: Ints  # for each link, the link that left its covered customer short, or -1
-    state: Ints  # for each link, the state of its cover
-    trials: Ints  # the number of payments in each state
+    evidence: float
+    money_evidence: float  # of the same links in no order, as if no one had been left short before
 
     @property
     def strengths(self) -> Floats:
@@ -55,20 +59,6 @@ class Chain:
         """How often a customer left short by one link was covered by the next."""
         return int(np.count_nonzero(self.parent >= 0))
 
-    def evidence(self) -> float:
-        """Give the log Bayes factor of the links in their sequence."""
-        return self._log_bayes_factor(self.state, self.trials)
-
-    def money_evidence(self) -> float:
-        """Give the log Bayes factor of the links alone, as if no one had been left short before."""
-        return self._log_bayes_factor(self.state % 2, self.trials[:2] + self.trials[2:])
-
-    def _log_bayes_factor(self, state: Ints, trials: Ints) -> float:
-        covers = np.bincount(state, minlength=len(trials))
-        first, second = PRIOR_COVERS[: len(trials)], PRIOR_OTHERS[: len(trials)]
-        choice = betaln(first + covers, second + trials - covers) - betaln(first, second)
-        return math.fsum([*self.strengths, *choice])
-
     def trails(self) -> list[tuple[float, list[Link]]]:
         """List the runs of handovers, best first, each cut back to the links that add to its log odds."""
         value = self.strengths
@@ -81,47 +71,89 @@ class Chain:
         return [(value[root], trail[root]) for root in np.argsort(-value, kind="stable") if trail[root]]
 
 
-def follow(book: Settlement, found: list[Link], payments: Ints) -> Chain:
+def follow(book: Settlement, links: list[Link], payments: Ints) -> Chain:
     """Join dated links into a chain. `payments` are all those among which the links were sought."""
-    links = [link for link in found if link.crosses]
+    items = book.accounts.payments
     # A part-payment is the other end of its link, so it cannot be a cover as well.
-    payments = payments[~np.isin(payments, [link.own for link in found])]
-    left_by = _left_short_by(book, links, payments)
-    state = book.odd[payments] + 2 * (left_by >= 0)
-    trials = np.bincount(state, minlength=4)
-    anchors = np.zeros(len(links), dtype=np.int64)
-    for number, link in enumerate(links):
-        pieces = np.searchsorted(payments, link.pieces)
-        anchor, *others = sorted(
-            pieces,
-            key=lambda piece: (book.accounts.payments.party[payments[piece]] == link.source, -state[piece]),
-        )
-        anchors[number] = anchor
-        np.subtract.at(trials, state[np.array(others, dtype=np.int64)], 1)
-    return Chain(links, left_by[anchors], state[anchors], trials)
+    payments = payments[~np.isin(payments, [link.own for link in links])]
+    odd = book.odd[payments].astype(np.int64)
+    lately, exactly = _lately_short(book, links, payments), _hole_filled(book, links, payments)
+    state = np.where(exactly >= 0, FILLS_HOLE, odd + WHOLE_WHEN_SHORT * (lately >= 0))
+
+    # One piece stands for each cover. The link's own odds have paid for the choice of the others.
+    owner, pieces = _flattened([link.pieces for link in links])
+    places = np.searchsorted(payments, pieces)
+    at_home = items.party[pieces] == np.array([link.source for link in links], dtype=np.int64)[owner]
+    order = np.lexsort((-state[places], at_home, owner))
+    covers = places[order[np.flatnonzero(np.diff(owner, prepend=-1))]]
+    tried = np.ones(len(payments), dtype=np.bool_)
+    tried[places] = False
+    tried[covers] = True
+
+    money = math.fsum(link.strength for link in links) + _one_clerk(items.user[payments], odd, covers)
+    return Chain(
+        links,
+        parent=np.where(exactly >= 0, exactly, lately)[covers],
+        evidence=money + _log_choice(state[covers], state[tried]),
+        money_evidence=money + _log_choice(odd[covers], odd[tried]),
+    )
 
 
-def _left_short_by(book: Settlement, links: list[Link], payments: Ints) -> Ints:
+def _log_choice(chosen: Ints, offered: Ints) -> float:
+    """Give the log probability of just these covers, when each state has an unknown share of covers."""
+    covers, trials = (np.bincount(states, minlength=len(PRIOR_COVERS)) for states in (chosen, offered))
+    return math.fsum(
+        betaln(PRIOR_COVERS + covers, PRIOR_OTHERS + trials - covers) - betaln(PRIOR_COVERS, PRIOR_OTHERS)
+    )
+
+
+def _one_clerk(user: Ints, odd: Ints, covers: Ints) -> float:
+    """Weigh whether one person posted more of the covers than of the other payments of their sort."""
+    if not len(covers):
+        return 0.0
+    is_clerk = user == np.bincount(user[covers]).argmax()
+    usual = np.bincount(odd, is_clerk)[odd[covers]] / np.bincount(odd)[odd[covers]]
+    odds = OTHER_CLERKS + (1 - OTHER_CLERKS) * is_clerk[covers] / np.maximum(usual, 1e-9)
+    clerks = np.count_nonzero(np.bincount(user))
+    return float(np.logaddexp(0, np.log(odds).sum() - math.log(clerks))) - math.log(2)
+
+
+def _lately_short(book: Settlement, links: list[Link], payments: Ints) -> Ints:
     """Find, for each payment, the link that lately left its customer short, or -1."""
     items = book.accounts.payments
     keys = dated(items.party[payments], items.day[payments])
-    left_by = np.full(len(payments), -1)
-    shortfalls = dated(
-        *np.array([(link.source, link.day) for link in links], dtype=np.int64).reshape(-1, 2).T
-    )
+    shortfalls = dated(_column(links, "source"), _column(links, "day"))
+    found = np.full(len(payments), -1)
     for sort in (True, False):
         places = np.flatnonzero(book.odd[payments] == sort)
         starts = np.searchsorted(keys[places], shortfalls, side="right")
         stops = np.searchsorted(keys[places], shortfalls + LONGEST_WAIT, side="right")
         link, following = spans(starts, np.minimum(stops, starts + PATIENCE))
-        np.maximum.at(left_by, places[following], link)
-    # A payment of the very invoice that was left short is the likeliest cover, however late it comes.
-    invoice, number = (
-        np.array([(item, n) for n, link in enumerate(links) for item in link.invoices], dtype=np.int64)
-        .reshape(-1, 2)
-        .T
-    )
-    link, place = Index(book.invoice[payments]).within(invoice, invoice, MOST_PIECES)
-    later = keys[place] > shortfalls[number[link]]
-    left_by[place[later]] = number[link[later]]
-    return left_by
+        np.maximum.at(found, places[following], link)
+    return found
+
+
+def _hole_filled(book: Settlement, links: list[Link], payments: Ints) -> Ints:
+    """Find, for each payment, the earlier link whose very invoice or missing sum it pays, or -1."""
+    items, found = book.accounts.payments, np.full(len(payments), -1)
+    source, day = _column(links, "source"), _column(links, "day")
+    theirs = np.flatnonzero(np.isin(items.party[payments], source))
+    for (owner, wanted), values in (
+        (_flattened([link.invoices for link in links]), book.invoice[payments[theirs]]),
+        (_flattened([link.repaid for link in links]), payments[theirs]),
+        ((np.arange(len(links)), _column(links, "amount")), items.amount[payments[theirs]]),
+    ):
+        keys = dated(paired(items.party[payments[theirs]], values), items.day[payments[theirs]])
+        since = dated(paired(source[owner], wanted), day[owner])
+        asked, place = Index(keys).within(since + 1, since + LONGEST_WAIT, MOST_PIECES)
+        np.maximum.at(found, theirs[place], owner[asked])
+    return found
+
+
+def _column(links: list[Link], name: str) -> Ints:
+    return np.array([getattr(link, name) for link in links], dtype=np.int64)
+
+
+def _flattened(rows: list[tuple[int, ...]]) -> tuple[Ints, Ints]:
+    owner = np.repeat(np.arange(len(rows)), np.array([len(row) for row in rows], dtype=np.int64))
+    return owner, np.array([item for row in rows for item in row], dtype=np.int64)

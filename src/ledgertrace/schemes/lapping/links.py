@@ -91,7 +91,7 @@ class Tracer:
         is_simplest = covers.odd and covers.pieces.shape[1] == 1 and sources.short and is_first
         if self.is_rough:
             if is_simplest:
-                yield from self._matcher.nearly_equal(covers, sources)
+                yield from self._matcher.nearly_equal(covers, sources, self._sources[0].rarity)
                 yield self._matcher.in_one_receipt(covers, sources)
             return
         found = [self._matcher.equal(covers, sources)] if covers.odd or sources.short else []
@@ -119,7 +119,7 @@ class Tracer:
 
 
 def _strongest_first(links: list[Link], book: Settlement) -> list[Link]:
-    """Give each payment and each invoice to its strongest link, and return the links in order of date."""
+    """Give each payment and each invoice to its strongest link, and return those between customers, by date."""
     amounts = book.accounts.payments.amount
     taken: set[tuple[str, int] | tuple[int, int]] = set()
     kept = []
@@ -136,4 +136,4 @@ def _strongest_first(links: list[Link], book: Settlement) -> list[Link]:
         if taken.isdisjoint(needed):
             taken.update(needed)
             kept.append(link)
-    return sorted(kept, key=lambda link: (link.day, link.pieces))
+    return sorted((link for link in kept if link.crosses), key=lambda link: (link.day, link.pieces))

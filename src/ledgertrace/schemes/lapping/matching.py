@@ -10,7 +10,7 @@ import numpy as np
 
 from ledgertrace.schemes.lapping.arrays import DAY_BITS, Floats, Index, Ints, dated, occurrences
 from ledgertrace.schemes.lapping.covers import Covers
-from ledgertrace.schemes.lapping.rarity import ROUND, Rarity, price_list_factor
+from ledgertrace.schemes.lapping.rarity import ROUND, Rarity, once_each, price_list_factor
 from ledgertrace.schemes.lapping.receipts import Sharing
 from ledgertrace.schemes.lapping.settlement import Settlement
 from ledgertrace.schemes.lapping.sources import OLDEST_INVOICE, Sources
@@ -34,8 +34,8 @@ class Matcher:
     def __init__(self, book: Settlement, sharing: Sharing) -> None:
         invoices = book.accounts.invoices
         self._book, self._sharing = book, sharing
-        self._prices = Rarity(invoices.amount)
-        self._lattice = price_list_factor(invoices.party, invoices.amount)
+        self._prices = Rarity(once_each(invoices.party, invoices.amount))
+        self._lattice = price_list_factor(self._prices)
 
     def equal(self, covers: Covers, sources: Sources) -> Matches:
         """Match covers with sources of exactly their amount."""
@@ -59,7 +59,9 @@ class Matcher:
         traced = sources.short & (on_time | (amount % ROUND != 0))
         days_matched = occurrences(np.unique(dated(amount, day)[traced]) >> DAY_BITS, amount)
         spared = 2 + 1.5 * np.maximum(days_matched - 1, 0)
-        posted = (occurrences(np.sort(covers.amount[asked]), amount) - spared) / len(covers.amount)
+        posters = self._book.accounts.payments.party[covers.pieces[asked, 0]]
+        posted = covers.amount[asked] if sources.short else once_each(posters, covers.amount[asked])
+        posted = (occurrences(np.sort(posted), amount) - spared) / len(covers.amount)
         recurring = np.max(
             [sources.rarity.recurring(amount, spared), self._prices.recurring(amount, 1), posted], axis=0
         )
@@ -73,11 +75,11 @@ class Matcher:
         )
         return cover, source, odds / chance * self._with_receipt(covers.pieces[cover, 0], sources.own[source])
 
-    def nearly_equal(self, covers: Covers, sources: Sources) -> Iterator[Matches]:
+    def nearly_equal(self, covers: Covers, sources: Sources, usual: Rarity) -> Iterator[Matches]:
         """Match covers with that day's shortfalls of about their size: the clerk rounded, or took a little more."""
         index = Index(_by_day(sources.first_day, sources.amount * 1.0))
         for tolerance in TOLERANCES:
-            rivals = sources.open_on(covers.day) * sources.rarity.near(covers.amount, tolerance)
+            rivals = sources.open_on(covers.day) * usual.near(covers.amount, tolerance)
             asked = np.flatnonzero(rivals < 1)
             low, high = (
                 _by_day(covers.day[asked], covers.amount[asked] * (1 + sign * tolerance)) for sign in (-1, 1)

@@ -1,9 +1,10 @@
 """How likely an amount is to turn up by chance, going by the other amounts of the book."""
 
 import numpy as np
+import polars as pl
 
 from ledgertrace.books.money import CENT, UNIT
-from ledgertrace.schemes.lapping.arrays import Floats, Ints, occurrences
+from ledgertrace.schemes.lapping.arrays import Floats, Ints, occurrences, paired
 
 # Amounts are counted in bins that each span a factor of 1.65: narrow enough to follow a book's prices,
 # and wide enough that one customer's cluster does not look rare.
@@ -51,22 +52,23 @@ class Rarity:
         return np.minimum(self._sizes[_bins(amounts)] * grid / amounts, 1.0)
 
 
-def price_list_factor(party: Ints, amount: Ints) -> float:
+def once_each(party: Ints, amount: Ints) -> Ints:
+    """Count an amount once for each customer, unless it is round. A customer's own price is not a common one."""
+    is_round = amount % ROUND == 0
+    is_first = pl.Series(paired(party, amount)).is_first_distinct().to_numpy()
+    kept: Ints = amount[is_round | is_first]
+    return kept
+
+
+def price_list_factor(prices: Rarity) -> float:
     """Say how much more often different customers' invoices coincide than their spread would suggest.
 
     Goods sold from a price list put amounts on a lattice. Good and Turing's estimate measures that from
     the amounts that exactly two customers have, so a few very common prices do not distort it.
     """
-    order = np.flatnonzero(amount % ROUND)
-    if not len(order):
-        return 1.0
-    order = order[np.argsort(amount[order], kind="stable")]
-    amount, party = amount[order], party[order]
-    is_new = np.concatenate([[True], (np.diff(amount) != 0) | (np.diff(party) != 0)])
-    values, customers = np.unique(amount[is_new], return_counts=True)
-    once = values[customers == 1]
-    expected = Rarity(values).exact(once).sum() * is_new.sum()
-    return max(1.0, 2 * np.count_nonzero(customers == 2) / (float(expected) + 1))
+    values, customers = np.unique(prices.pool[prices.pool % ROUND != 0], return_counts=True)
+    expected = float(prices.exact(values[customers == 1]).sum()) * len(prices.pool)
+    return max(1.0, 2 * np.count_nonzero(customers == 2) / (expected + 1))
 
 
 def _bins(amounts: Ints) -> Ints:

@@ -14,7 +14,7 @@ from ledgertrace.schemes.scheme import WORTH_A_LOOK
 
 # Weaker links, as log odds, are not kept: in the whole book, and among the customers of a possible ring.
 WEAKEST_IN_BOOK = 0.0
-WEAKEST_IN_RING = 1.5
+WEAKEST_IN_RING = 1.0
 
 # Trails with at least these log odds are examined closely, best first, until a few have come to nothing.
 WEAKEST_TRAIL = 5.0
@@ -25,14 +25,15 @@ ROUNDS = 6
 MOST_NEIGHBOURS = 30
 
 # A link speaks for its customers with its log odds, less this much if it is part of a handover or not.
-JOINED_COST, LONE_COST = 2.0, 4.0
+JOINED_COST, LONE_COST = 1.0, 4.0
 # A customer is named when its links beat the cost of picking it from the book by these log odds.
-MEMBERSHIP = 1.0
+MEMBERSHIP = 2.0
+UNFINISHED = 3.0
 
 # One handover may be two misposted receipts, and a parent that pays for its subsidiaries makes many links
 # with none. Lapping is a hole that keeps moving.
 FEWEST_HANDOVERS = 2
-SMALLEST_HANDOVER_SHARE = 1 / 3
+SMALLEST_JOINED_SHARE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,11 @@ def _grow(tracer: Tracer, members: set[int], touching: dict[int, list[Link]]) ->
 def _trace(tracer: Tracer, parties: set[int]) -> Chain:
     chosen = np.array(sorted(parties), dtype=np.int64)
     links = tracer.among(chosen, WEAKEST_IN_RING) if parties else []
-    return follow(tracer.book, links, tracer.book.accounts.payments.of(chosen))
+    payments = tracer.book.accounts.payments.of(chosen)
+    weights = _weights(follow(tracer.book, links, payments))
+    return follow(
+        tracer.book, [link for link, weight in zip(links, weights, strict=True) if weight], payments
+    )
 
 
 def _earned(tracer: Tracer, parties: set[int]) -> set[int]:
@@ -100,7 +105,12 @@ def _earned(tracer: Tracer, parties: set[int]) -> set[int]:
         for party in link.parties:
             support[party] += weight
     cost = math.log(len(tracer.book.accounts.names) / max(len(parties), 1)) + MEMBERSHIP
-    return {party for party, weight in support.items() if weight > cost}
+    # A hole is filled in the end, and comes from somewhere. Only the first and last victims lack a side.
+    covered = {party for link in chain.links for party in link.covered if party != link.source}
+    sources = {link.source for link in chain.links}
+    ends = _parties(chain.links[:2] + chain.links[-2:])
+    one_sided = (covered ^ sources) - ends
+    return {party for party, weight in support.items() if weight > cost + UNFINISHED * (party in one_sided)}
 
 
 def _weights(chain: Chain) -> list[float]:
@@ -110,14 +120,14 @@ def _weights(chain: Chain) -> list[float]:
 def _weigh(tracer: Tracer, parties: set[int]) -> Ring | None:
     """Test some customers as a ring, paying for having picked them. Give nothing unless it is worth a look."""
     chain = _trace(tracer, parties)
-    if chain.handovers < max(FEWEST_HANDOVERS, SMALLEST_HANDOVER_SHARE * len(chain.links)):
+    if chain.handovers < FEWEST_HANDOVERS or chain.is_joined.mean() < SMALLEST_JOINED_SHARE:
         return None
     size = len(parties)
     naming = math.log(math.comb(len(tracer.book.accounts.names), size) * size * (size - 1))
     # Half the prior goes to a fixed rotation, and half to a clerk who takes whichever receipt comes.
     rotation = -math.log(2 * order_p_value([link.source for link in chain.links]))
-    p_value = from_log_evidence(chain.evidence() + rotation - naming)
-    money_p_value = from_log_evidence(chain.money_evidence() - naming)
+    p_value = from_log_evidence(chain.evidence + rotation - naming)
+    money_p_value = from_log_evidence(chain.money_evidence - naming)
     return Ring(frozenset(parties), chain, p_value, money_p_value) if p_value <= WORTH_A_LOOK else None
 
 

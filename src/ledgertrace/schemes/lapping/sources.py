@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ledgertrace.schemes.lapping.arrays import Index, Ints, Mask, bundles, dated, gathered, stacked, totals
-from ledgertrace.schemes.lapping.rarity import Rarity
+from ledgertrace.schemes.lapping.rarity import Rarity, once_each
 from ledgertrace.schemes.lapping.settlement import ROUNDING, Settlement
 
 # A receipt for an invoice older than this is rare, and leaving such invoices out sharpens the rest.
@@ -46,7 +46,7 @@ class Sources:
     @cached_property
     def rarity(self) -> Rarity:
         """The spread of the sources' amounts."""
-        return Rarity(self.amount)
+        return Rarity(self.amount if self.short else once_each(self.party, self.amount))
 
     def may_hold(self, amounts: Ints) -> Mask:
         """Rule out most amounts that are absent, at less cost than searching for them."""
