@@ -82,7 +82,12 @@ def examine(
 
 
 def _screen_book(book: Book, engagement: Engagement, schemes: Sequence[Scheme]) -> list[_Attempt]:
-    ledger = Ledger(book, engagement)
+    ledger = Ledger(book.placed_in_time(), engagement)
+    fitting = [scheme for scheme in schemes if book.kind in scheme.kinds]
+    if ledger.book.records.is_empty():
+        return [
+            _Attempt(scheme, book, obstacle="no record has both a date and a figure") for scheme in fitting
+        ]
 
     def attempt(scheme: Scheme) -> _Attempt:
         try:
@@ -93,7 +98,7 @@ def _screen_book(book: Book, engagement: Engagement, schemes: Sequence[Scheme]) 
     if book.kind is Kind.JOURNAL:
         ledger.postings  # noqa: B018 (built here so that the threads do not each build it)
     with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
-        return list(threads.map(attempt, [scheme for scheme in schemes if book.kind in scheme.kinds]))
+        return list(threads.map(attempt, fitting))
 
 
 def _account_for(scheme: Scheme, attempts: list[_Attempt]) -> Test:

@@ -11,7 +11,7 @@ from ledgertrace.schemes.ledger import Ledger
 
 # Returns are typically smaller than these, as fractions and as percentages written without a sign.
 _LARGEST_FRACTION, _LARGEST_PERCENTAGE = 0.15, 15
-# A level stays near where it was; returns this persistent are rare, and those are cash-like anyway.
+# A price stays near where it was. Returns this persistent that never lose are cash-like anyway.
 _LEVEL_PERSISTENCE = 0.85
 
 
@@ -35,9 +35,8 @@ class Series:
         typical = np.median(np.abs(self.values))
         if typical <= _LARGEST_FRACTION:
             return self.values
-        if typical <= _LARGEST_PERCENTAGE and persistence(self.values) < _LEVEL_PERSISTENCE:
-            return self.values / 100
-        return None
+        is_price = (self.values > 0).all() and persistence(self.values) >= _LEVEL_PERSISTENCE
+        return self.values / 100 if typical <= _LARGEST_PERCENTAGE and not is_price else None
 
 
 def persistence(values: NDArray[np.float64]) -> float:

@@ -150,11 +150,11 @@ def _dipping_at_month_ends(
     balances: _Balances, subjects: pl.DataFrame, dates: ReportingDates
 ) -> pl.DataFrame:
     """Keep the balances that dip and recover at some month end: only those few need a daily profile."""
-    direction = np.where(balances.holders["owed_by_client"].to_numpy(), -1.0, 1.0)
-    dipped = np.zeros(len(direction), dtype=np.bool_)
+    is_liability = balances.holders["owed_by_client"].to_numpy()
+    dipped = np.zeros(len(is_liability), dtype=np.bool_)
     for day in dates.month_ends:
         before, after = balances.around(day)
-        dipped |= _undone(-direction * before, -direction * after)
+        dipped |= np.where(is_liability, _undone(before, after), _undone(-before, -after))
     return subjects.filter(dipped[subjects["holder"].to_numpy()])
 
 

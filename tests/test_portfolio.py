@@ -1,0 +1,74 @@
+import json
+import os
+from concurrent.futures import BrokenExecutor
+
+import pytest
+from distributed import Client, LocalCluster
+
+import ledgertrace as lt
+from ledgertrace.portfolio import scan_portfolio
+from ledgertrace.portfolio.workers import local_workers
+from ledgertrace.simulate import simulate
+
+
+@pytest.fixture
+def clients(tmp_path):
+    folder = tmp_path / "clients"
+    simulate("bank", [], seed=1, lines=1_500).write(folder / "A & quiet")
+    simulate("bank", ["cash-advance"], seed=2, lines=1_500).write(folder / "Borrower")
+    (folder / "Broken").mkdir()
+    (folder / "Broken" / "notes.csv").write_text("nothing like a ledger\n")
+    return sorted(folder.iterdir())
+
+
+def findings(folder):
+    return json.loads((folder / "findings.json").read_text(encoding="utf-8"))["findings"]
+
+
+def test_ranks_clients_survives_a_bad_file_and_resumes(clients, tmp_path):
+    out = tmp_path / "out"
+    ranking = scan_portfolio(clients, out, workers=2)
+    assert [(o.client, o.primary > 0, o.error is None) for o in ranking] == [
+        ("Borrower", True, True),
+        ("A & quiet", False, True),
+        ("Broken", False, False),
+    ]
+    assert "notes.csv" in ranking[2].error
+    assert 'href="./A%20%26%20quiet/workpaper.html">A &amp; quiet<' in (out / "index.html").read_text("utf-8")
+
+    written = (out / "Borrower" / "workpaper.html").stat().st_mtime_ns
+    (clients[2] / "notes.csv").unlink()
+    simulate("series", [], seed=3).write(clients[2])
+    (clients[0] / "engagement.toml").write_text("seed = 7\n")
+    assert not any(outcome.error for outcome in scan_portfolio(clients, out, workers=1))
+    assert (out / "Borrower" / "workpaper.html").stat().st_mtime_ns == written
+    assert "seed = 7" in (out / "A & quiet" / "engagement.toml").read_text("utf-8")
+
+
+def test_a_lost_local_worker_costs_only_its_own_task():
+    with local_workers(1) as workers:
+        lost, next_task = workers.submit(os._exit, 1), workers.submit(abs, -2)
+        assert isinstance(lost.exception(), BrokenExecutor)
+        assert next_task.result() == 2
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_findings(clients, tmp_path):
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**options) as cluster, Client(cluster) as client:
+        killed = []
+
+        def kill_a_busy_worker(_):
+            while not killed:
+                killed.extend([address for address, tasks in client.processing().items() if tasks][:1])
+                client.run(os._exit, 1, workers=killed, on_error="ignore") if killed else None
+
+        address = cluster.scheduler_address
+        ranking = scan_portfolio(clients, tmp_path / "out", cluster=address, progress=kill_a_busy_worker)
+    assert [outcome.error is None for outcome in ranking] == [True, True, False]
+    lt.scan(*clients[1].glob("*.csv")).write(tmp_path / "alone")
+    assert findings(tmp_path / "out" / "Borrower") == findings(tmp_path / "alone") != []
+
+
+def test_two_clients_of_one_name_are_refused(tmp_path):
+    with pytest.raises(lt.InputError, match="both called books"):
+        scan_portfolio([tmp_path / "a" / "books.csv", tmp_path / "b" / "books.csv"], tmp_path / "out")
