@@ -31,7 +31,7 @@ def verify(folder: Path) -> list[str]:
     if changes := list(_check_inputs(recorded.inputs, found)):
         return changes
     try:
-        inputs = dict.fromkeys(found.values())
+        inputs = dict.fromkeys(filter(None, found.values()))
         results = scan(*inputs, engagement=recorded.settings, sensitivity=bool(recorded.sensitivity)).results
     except InputError as error:
         return [f"The scan cannot be repeated with the settings in {REPORT}: {error}"]

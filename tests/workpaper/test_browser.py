@@ -93,5 +93,5 @@ def test_client_text_stays_text(browser, tmp_path):
         expect(page.locator("#mark")).to_have_count(0)
         assert page.locator("svg.cycle text.label").first.text_content() == HOSTILE
         assert HOSTILE in page.locator("details.rows td").all_text_contents()
-        assert HOSTILE in page.locator(".strip li").all_text_contents()
+        assert HOSTILE in page.locator(".strip .state").all_text_contents()
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -150,7 +150,7 @@ def test_the_fair_share_is_the_largest_that_fits(sizes, budget):
 def test_figures_are_put_into_words():
     assert words.line_ranges([9, 1, 2, 3, 3, 11, 12]) == ["1-3", "9", "11-12"]
     assert [words.odds(p) for p in (1e-300, 0.00023, 0.7)] == [
-        "under 1 scan in a million",
+        "fewer than 1 scan in a million",
         "about 1 scan in 4,300",
         "most scans",
     ]

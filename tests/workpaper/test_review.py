@@ -97,6 +97,20 @@ def test_notes_outlive_their_finding_and_return_with_it(reviewed):
     assert "No longer found" not in page(reviewed)
 
 
+def test_a_disposition_is_flagged_until_cleared_when_its_finding_changes(reviewed):
+    write_workpaper(results(finding("b")), reviewed)
+    assert "Changed since review" not in page(reviewed)
+    changed = results(finding("b", parties=("East", "South")))
+    for _ in range(2):
+        write_workpaper(changed, reviewed)
+        assert_kept(reviewed)
+        assert "Money went round from North." in row_of(reviewed, "kiting-b")["Changed since review"]
+        assert "Changed since review" in page(reviewed)
+    enter(reviewed, "kiting-b", changed_since_review=None)
+    write_workpaper(changed, reviewed)
+    assert "Changed since review" not in page(reviewed)
+
+
 def test_a_saved_workbook_is_kept_whole_once(reviewed):
     with editing(reviewed) as book:
         book["Rows"]["Z2"] = "ticked"

@@ -11,7 +11,7 @@ import polars as pl
 
 from ledgertrace.books.source import Check, Source
 from ledgertrace.schemes.results import Finding, Results, Test
-from ledgertrace.schemes.scheme import Scheme
+from ledgertrace.schemes.scheme import Routine, Scheme
 from ledgertrace.schemes.wording import counted
 from ledgertrace.workpaper import words
 from ledgertrace.workpaper.report import Report, build_report
@@ -54,7 +54,11 @@ class Content:
         """The findings in the order in which to work them."""
         return [
             Case(
-                number, found, self.schemes[found.scheme], readable(found.rows), self.review.entries(found.id)
+                number,
+                found,
+                self.schemes[found.scheme],
+                readable(found.rows),
+                self.review.entries(found.id, found.leads[0].summary),
             )
             for number, found in enumerate(self.results.findings, 1)
         ]
@@ -87,6 +91,22 @@ class Content:
     def run(self) -> list[Test]:
         """The tests that ran on at least one book."""
         return [test for test in self.results.tests if test.status == "run"]
+
+    @cached_property
+    def routines(self) -> list[Routine]:
+        """The routines, with one that several books show listed once."""
+        alike: dict[tuple[str, str], list[Routine]] = defaultdict(list)
+        for routine in self.results.routines:
+            alike[routine.name, routine.reason].append(routine)
+        return [
+            Routine(
+                name=name,
+                parties=list(dict.fromkeys(party for routine in group for party in routine.parties)),
+                occurrences=sum(routine.occurrences for routine in group),
+                reason=reason,
+            )
+            for (name, reason), group in alike.items()
+        ]
 
     @property
     def records(self) -> int:

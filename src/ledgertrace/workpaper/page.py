@@ -90,6 +90,7 @@ def _environment() -> Environment:
     environment.filters.update(
         cell=_cell,
         day=words.day,
+        label=words.label,
         sentence=words.sentence,
         listing=words.listing,
         units=spell,
@@ -105,6 +106,7 @@ def _environment() -> Environment:
         heat_map=heat_map,
         zip=zip,
         SIGNATURES=review.SIGNATURES,
+        CHANGED=review.CHANGED,
         CAUTION=CAUTION,
         OBJECTIVE=OBJECTIVE,
         STANDARDS=STANDARDS,

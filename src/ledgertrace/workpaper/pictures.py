@@ -3,11 +3,15 @@
 import math
 import textwrap
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
+from itertools import groupby, islice
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
 from ledgertrace.books.money import spell
 from ledgertrace.books.population import Population
@@ -17,7 +21,7 @@ from ledgertrace.schemes.scheme import Lead
 from ledgertrace.schemes.wording import counted
 from ledgertrace.workpaper import words
 
-_BARS = 120  # about three days each, in a year's books
+_MOST_BARS = 120
 _MOST_TICKS = 13
 _MONTHS_BETWEEN_TICKS = (1, 2, 3, 6, 12, 24, 60, 120, 600, 1200, 12000)
 _MOST_STOPS = 8
@@ -34,6 +38,7 @@ class Timeline:
     stop: float
     bars: list[tuple[float, float]]  # the place, and the height as a share of the tallest
     bar_width: float
+    bar_span: str
     tallest: int
     ticks: list[tuple[float, str]]
 
@@ -48,56 +53,85 @@ class Stop:
 
 
 def timeline(rows: pl.DataFrame, population: Population) -> Timeline | None:
-    """Place a finding's rows in their files' period, or among their steps where there are no dates."""
-    files = rows["file"].unique().to_list()
+    """Place a finding's rows in their files' period, or among the book's steps where there are no dates."""
     if "date" in rows.columns:
-        places = rows["date"].drop_nulls().to_physical().to_numpy() + date(1970, 1, 1).toordinal()
+        files = rows["file"].unique().to_list()
         sources = [source for source in population.sources if source.file in files]
         ends = [day.toordinal() for s in sources for day in (s.first_date, s.last_date) if day]
-    elif "step" in rows.columns:
-        places = rows["step"].drop_nulls().to_numpy()
-        steps = [book.records["step"] for book in population.books if "step" in book.records.columns]
-        ends = pl.concat(steps).to_frame().select(low=pl.min("step"), high=pl.max("step")).row(0)  # type: ignore[assignment]
-    else:
-        return None
+        return _timeline(rows["date"].to_physical() + date(1970, 1, 1).toordinal(), ends, _DAYS)
+    if "step" in rows.columns:
+        steps = pl.concat(book.records["step"] for book in population.books if "step" in book.records.columns)
+        return _timeline(rows["step"], steps.drop_nulls().to_numpy(), _STEPS)
+    return None
+
+
+def _timeline(column: pl.Series, book: ArrayLike, scale: "_Scale") -> Timeline:
+    places = column.drop_nulls().to_numpy()
     first, last = int(places.min()), int(places.max())
-    low, high = min(first, *ends, last), max(first, *ends, last)
+    extent = np.append(book, [first, last])
+    low, high = int(extent.min()), int(extent.max())
     length = high - low + 1
-    width = math.ceil(length / _BARS)
-    bins, counts = np.unique((places - low) // width, return_counts=True)
-    dated = "date" in rows.columns
-    ticks = _date_ticks(date.fromordinal(low), date.fromordinal(high)) if dated else _step_ticks(low, high)
-
-    def spell_span(a: int, b: int) -> str:
-        return words.period(date.fromordinal(a), date.fromordinal(b)) if dated else f"steps {a:,} to {b:,}"
-
+    # Bars of whole weeks keep weekends from showing as a false rhythm.
+    width = 1 if length <= _MOST_BARS else scale.round_to * math.ceil(length / _MOST_BARS / scale.round_to)
+    bins, counts = np.unique((places - first) // width, return_counts=True)
     return Timeline(
-        book=spell_span(low, high),
-        episode=spell_span(first, last),
+        book=scale.span(low, high),
+        episode=scale.span(first, last),
         start=(first - low) / length,
         stop=(last - low + 1) / length,
-        bars=list(zip((bins * (width / length)).tolist(), (counts / counts.max()).tolist(), strict=True)),
+        bars=[
+            ((first - low + place * width) / length, count / counts.max())
+            for place, count in zip(bins.tolist(), counts.tolist(), strict=True)
+        ],
         bar_width=width / length,
+        bar_span=scale.unit if width == 1 else counted(width, scale.unit),
         tallest=int(counts.max()),
-        ticks=[((place - low) / length, label) for place, label in ticks],
+        ticks=[((place - low) / length, label) for place, label in scale.ticks(low, high)],
     )
 
 
-def _date_ticks(first: date, last: date) -> list[tuple[int, str]]:
+def _date_ticks(low: int, high: int) -> list[tuple[int, str]]:
     """Mark the starts of months or years, or just the first day of a book that holds none."""
+    first, last = date.fromordinal(low), date.fromordinal(high)
     months = range(first.year * 12 + first.month - (first.day == 1), last.year * 12 + last.month)
     every = next(gap for gap in _MONTHS_BETWEEN_TICKS if len(months) <= gap * _MOST_TICKS)
     ticks: list[tuple[int, str]] = []
     for year, month in (divmod(month, 12) for month in months if month % every == 0):
         label = f"{words.MONTHS[month]} {year}" if month == 0 or not ticks else words.MONTHS[month]
         ticks.append((date(year, month + 1, 1).toordinal(), str(year) if every >= 12 else label))
-    return ticks or [(first.toordinal(), words.day(first))]
+    return ticks or [(low, words.day(first))]
 
 
 def _step_ticks(first: int, last: int) -> list[tuple[int, str]]:
     gaps = (digit * 10**power for power in range(20) for digit in (1, 2, 5))
     every = next(gap for gap in gaps if last - first < gap * (_MOST_TICKS - 3))
     return [(step, f"{step:,}") for step in range(first + -first % every, last + 1, every)]
+
+
+class _Scale(NamedTuple):
+    unit: str
+    round_to: int
+    span: Callable[[int, int], str]
+    ticks: Callable[[int, int], list[tuple[int, str]]]
+
+
+_DAYS = _Scale("day", 7, lambda *ends: words.period(*map(date.fromordinal, ends)), _date_ticks)
+_STEPS = _Scale("step", 10, lambda first, last: f"steps {first:,} to {last:,}", _step_ticks)
+
+
+def runs(states: list[str], most: int) -> list[tuple[str, int]]:
+    """Give the start of a sequence, with each unbroken run of one state counted."""
+    return [(state, len(list(run))) for state, run in islice(groupby(states), most)]
+
+
+def on_cycle(lead: Lead) -> int:
+    """Count the traced movements that follow the lead's cycle."""
+    legs = set(_legs(lead))
+    return sum((step.source, step.target) in legs for step in lead.trace)
+
+
+def _legs(lead: Lead) -> list[tuple[str, str]]:
+    return list(zip(lead.cycle, lead.cycle[1:] + lead.cycle[:1], strict=True))
 
 
 def cycle(lead: Lead) -> list[Stop]:
@@ -109,7 +143,7 @@ def cycle(lead: Lead) -> list[Stop]:
         totals[step.source, step.target] += step.amount
     stops = [
         _stop(leg[0], f"{spell(totals[leg])} in {counted(times[leg], 'movement')}" if times[leg] else "")
-        for leg in zip(lead.cycle, lead.cycle[1:] + lead.cycle[:1], strict=True)
+        for leg in _legs(lead)
     ]
     if len(stops) <= _MOST_STOPS:
         return stops

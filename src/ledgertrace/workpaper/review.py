@@ -11,7 +11,7 @@ from ledgertrace.errors import InputError
 
 SUMMARY, FINDINGS = "Summary", "Findings"
 ITEM, DETAIL = "Item", "Detail"
-ID = "Finding id"
+ID, SEEN, CHANGED = "Finding id", "What was seen", "Changed since review"
 
 SIGNATURES = ("Preparer", "Prepared on", "Reviewer", "Reviewed on")
 ON_FINDINGS = ("Disposition", "Notes", *SIGNATURES)
@@ -19,7 +19,7 @@ ON_SUMMARY = ("Conclusion", *SIGNATURES)
 DISPOSITIONS = ("Open", "In progress", "Explained", "Misstatement", "Escalated")
 
 # What a finding that has gone is remembered by, and the columns that only a scan fills in.
-REMEMBERED = ("Scheme", "Parties", "What was seen")
+REMEMBERED = ("Scheme", "Parties", SEEN)
 _FIGURES = ("No.", "Tier", "Amount at risk", "Currency", "First date", "Last date", "p-value", "Source rows")
 FROM_THE_SCAN = (ID, *REMEMBERED, *_FIGURES)
 GONE = "No longer found"
@@ -43,9 +43,16 @@ class Review(BaseModel):
     overall: Entries = {}
     notes: dict[str, Note] = {}
 
-    def entries(self, finding_id: str) -> Entries:
-        """Give what has been entered against a finding."""
-        return self.notes[finding_id].entries if finding_id in self.notes else {}
+    def entries(self, finding_id: str, summary: str) -> Entries:
+        """Give what has been entered against a finding, with a flag if its story has changed since."""
+        note = self.notes.get(finding_id, Note())
+        reviewed = note.about.get(SEEN, summary)
+        if "Disposition" not in note.entries or reviewed.split() == summary.split():
+            return note.entries
+        flag = (
+            f"Check the disposition, then clear this cell. When it was entered, the finding read: {reviewed}"
+        )
+        return {CHANGED: flag} | note.entries
 
 
 class Workbook:

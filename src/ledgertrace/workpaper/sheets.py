@@ -49,7 +49,7 @@ def build_sheets(content: Content) -> list[Sheet]:
             ("Routine", "Party", "Occurrences of the routine", "Why it was not flagged"),
             [
                 (r.name, party, r.occurrences, r.reason)
-                for r in results.routines
+                for r in content.routines
                 for party in r.parties or [""]
             ],
         ),
@@ -101,7 +101,8 @@ def _summary(content: Content, sheets: list[Sheet]) -> Sheet:
 
 
 def _findings(content: Content) -> Sheet:
-    added = {name for note in content.review.notes.values() for name in note.entries} - {*review.ON_FINDINGS}
+    made = [case.entries for case in content.cases] + [note.entries for note in content.gone.values()]
+    added = set[str]().union(*made) - set(review.ON_FINDINGS)
     entered = (*review.ON_FINDINGS, *sorted(added))
     headings = (
         *(
@@ -116,7 +117,7 @@ def _findings(content: Content) -> Sheet:
             "Last date",
         ),
         *entered,
-        *("p-value", "Source rows", "What was seen"),
+        *("p-value", "Source rows", review.SEEN),
     )
     rows: list[Row] = [
         (

@@ -36,16 +36,20 @@ def listing(names: Sequence[str], most: int | None = None) -> str:
     return f"{'; '.join(names[:most])}; and {len(names) - most:,} more"
 
 
+def label(text: str) -> str:
+    """Give a phrase its capital. A first word that is a file's name keeps its case."""
+    return text if "." in text.partition(" ")[0].rstrip(".") else text[:1].upper() + text[1:]
+
+
 def sentence(text: str) -> str:
-    """Give a clause its capital and its full stop. A first word that is a file's name keeps its case."""
-    start = text[:1] if "." in text.partition(" ")[0].rstrip(".") else text[:1].upper()
-    return start + text[1:] + ("" if text.endswith((".", "?")) else ".")
+    """Give a clause its capital and its full stop."""
+    return label(text) + ("" if text.endswith((".", "?")) else ".")
 
 
 def odds(p_value: float) -> str:
     """Say how often chance alone would give evidence this strong."""
     if p_value * _LONGEST_ODDS <= 1:
-        return "under 1 scan in a million"
+        return "fewer than 1 scan in a million"
     if p_value > 0.5:
         return "most scans"
     return f"about 1 scan in {float(f'{1 / p_value:.2g}'):,.0f}"

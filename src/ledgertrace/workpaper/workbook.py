@@ -22,7 +22,7 @@ _CUT = " [cut short: too long for a cell]"
 _FIRST_YEAR = 1900  # Excel has no earlier dates
 _EXACT_DIGITS = 15  # nor longer numbers
 _WIDEST_COLUMN = 60
-_ENTRY_WIDTHS = {"Disposition": 16, "Notes": 50}
+_ENTRY_WIDTHS = {"Disposition": 16, "Notes": 50, review.CHANGED: 50}
 _NUMBER_FORMATS: dict[type, str] = {date: "yyyy-mm-dd", Decimal: "#,##0.00##", int: "0", str: "@"}
 
 # Any program that saves the workbook again changes one of these properties, or their order.
