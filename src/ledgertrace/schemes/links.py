@@ -23,8 +23,6 @@ Mask = NDArray[np.bool_]
 _DAY_BITS = 23
 _BAND_BITS = 12
 
-_WIDTHS = np.array([0.002, 0.008, 0.025, 0.07, 0.2, 0.5])
-
 
 class Events(NamedTuple):
     """Events as parallel arrays. A label is an integer under 2**39 in size, such as a rank or a code."""
@@ -99,18 +97,6 @@ def grain(amounts: Integers) -> Floats:
     while (coarser := unit % (place * 10) == 0).any():
         place[coarser] *= 10
     return np.asarray(np.minimum(place / amounts, 1.0))
-
-
-def crowding(amounts: Integers, peers: Integers) -> Floats:
-    """Estimate the density of log amounts at each amount, from a row of peers that includes it.
-
-    The highest estimate over several widths is taken, so a tight cluster is not mistaken for a rare one.
-    """
-    distance = np.abs(np.log(peers / amounts[:, None]))
-    within = np.count_nonzero(distance[:, :, None] <= _WIDTHS, axis=1)
-    # A narrow width counts neither the amount itself nor the one neighbour that luck often puts there.
-    within[:, :-1] -= 2
-    return np.asarray((within / (2 * _WIDTHS)).max(axis=1) / peers.shape[1])
 
 
 def to_date(day: int | np.integer[Any]) -> date:

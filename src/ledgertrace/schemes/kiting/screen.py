@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from ledgertrace.books.book import Kind
-from ledgertrace.evidence.significance import combine, from_log_evidence
+from ledgertrace.evidence.significance import after_search, from_log_evidence
 from ledgertrace.schemes.kiting.hops import Flight, follow, is_brisk, to_hops, turn_taking_p_value
 from ledgertrace.schemes.kiting.report import report
 from ledgertrace.schemes.kiting.transfers import absent_accounts, find_transfers
@@ -131,4 +131,5 @@ def _test(flight: Flight, ring: frozenset[str], path: pl.DataFrame, hops: pl.Dat
     accounts, size = len({*hops["source"], *hops["target"]}), len(ring)
     rings = len(_SEARCHES) * math.comb(accounts, size) * size * (size - 1)
     order = turn_taking_p_value(hops.filter(_among(ring)), path, rings)
-    return _Kite(ring, combine(money, order), money)
+    # Each p-value is one over a Bayes factor, so they multiply. Either or both may hold the evidence.
+    return _Kite(ring, after_search(money * order, 3), money)

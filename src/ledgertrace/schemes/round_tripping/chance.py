@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ledgertrace.schemes.links import Floats, Indices, crowding, grain
+from ledgertrace.schemes.links import Events, Floats, Indices, grain, link
 from ledgertrace.schemes.round_tripping.legs import Movements
 
 # Volume and amounts drift, so each receipt is judged by those nearest to it in time.
@@ -14,6 +14,12 @@ _NEIGHBOURS = 24
 _PERIODS = np.array([7, 14, 28, 30.4, 91.3])
 _SLIPS = np.array([0, 0, 0, 2, 2])
 _SHIFTS = np.rint(np.outer(_PERIODS, [-2, -1, 1, 2])).astype(np.int64)
+_CLEAR_EXCESS = 0.3
+_SAME_AMOUNT = 0.01  # amounts this close may be one standing charge
+
+_WIDTHS = np.array([0.002, 0.008, 0.025, 0.07, 0.2, 0.5])
+
+SETTLEMENT_DAYS = 120
 
 
 class Chance(NamedTuple):
@@ -26,31 +32,80 @@ class Chance(NamedTuple):
     of_both: Floats  # that this very amount recurs on a calendar
 
 
+def neighbours(count: int, rows: Indices) -> Indices:
+    """Give, for each of some rows, the rows around it, itself included."""
+    size = min(_NEIGHBOURS + 1, count)
+    return np.asarray(np.clip(rows - size // 2, 0, count - size)[:, None] + np.arange(size))
+
+
 def chance_of(receipts: Movements, rows: Indices) -> Chance:
     """Estimate the null at some of a payer's receipts, from its other receipts."""
-    size = min(_NEIGHBOURS + 1, len(receipts.day))
-    near = np.clip(rows - size // 2, 0, len(receipts.day) - size)[:, None] + np.arange(size)
-    span = receipts.day[near[:, -1]] - receipts.day[near[:, 0]] + 1
+    near = neighbours(len(receipts.day), rows)
+    others = near.shape[1] - 1
+    per_day = others / (receipts.day[near[:, -1]] - receipts.day[near[:, 0]] + 1)
     amount = receipts.amount[rows]
-    density = crowding(amount, receipts.amount[near])
-    repeats = (np.count_nonzero(receipts.amount[near] == amount[:, None], axis=1) - 1) / (size - 1)
-    same_amount = np.unique(receipts.amount, return_inverse=True)[1]
+    density = _density(amount, receipts.amount[near])
+    repeats = (np.count_nonzero(receipts.amount[near] == amount[:, None], axis=1) - 1) / others
+
+    # A calendar is believed where dates recur clearly more often than the payer's volume would make them.
+    on_calendar = _recurrences(receipts.day, receipts.day)[near].mean(axis=1)
+    by_volume = -np.expm1(-per_day[:, None] * (2 * _SLIPS + 1))
     return Chance(
-        per_day=(size - 1) / span,
+        per_day=per_day,
         per_log_amount=density,
-        of_date=_recurrence(receipts.day, rows),
+        of_date=np.where(on_calendar > by_volume + _CLEAR_EXCESS, on_calendar, 0).max(axis=1),
         of_amount=np.maximum(repeats, np.minimum(grain(amount) * density, 1)),
-        # Setting the amounts far apart in time lets each recur only with itself.
-        of_both=_recurrence(np.int64(10**8) * same_amount + receipts.day, rows),
+        of_both=_standing(receipts)[rows],
     )
 
 
-def _recurrence(days: Indices, rows: Indices) -> Floats:
-    """Shift some dates by whole periods, and give the share that land on another, for the best period."""
-    ordered, shifted = np.sort(days), days[rows, None, None] + _SHIFTS
-    slips = _SLIPS[:, None]
+def _density(amounts: Indices, peers: Indices) -> Floats:
+    """Estimate the density of log amounts at each amount, from a row of peers that includes it.
+
+    The highest estimate over several widths is taken, so a tight cluster is not mistaken for a rare one.
+    """
+    distance = np.abs(np.log(peers / amounts[:, None]))
+    within = np.count_nonzero(distance[:, :, None] <= _WIDTHS, axis=1)
+    # A narrow width counts neither the amount itself nor the one neighbour that luck often puts there.
+    within[:, :-1] -= 2
+    return np.asarray((within / (2 * _WIDTHS)).max(axis=1) / peers.shape[1])
+
+
+def _recurrences(stamps: Indices, days: Indices) -> Floats:
+    """Shift each stamp by whole periods, and give the share of shifts that land on another, for each period.
+
+    Shifts past either end of `days` are left out, as the book could not have shown them.
+    """
+    ordered, shifted, slips = np.sort(stamps), stamps[:, None, None] + _SHIFTS, _SLIPS[:, None]
     lands = np.searchsorted(ordered, shifted + slips, side="right") > np.searchsorted(
         ordered, shifted - slips
     )
-    # One landing in four is common by chance. Two are all that the first or last of a series can show.
-    return np.array([0, 0, 0.6, 1, 1])[lands.sum(axis=2).max(axis=1)]
+    target = days[:, None, None] + _SHIFTS
+    shown = (target >= days[0] - slips) & (target <= days[-1] + slips)
+    return np.asarray(lands.sum(axis=2) / np.maximum(shown.sum(axis=2), 2))
+
+
+def _standing(receipts: Movements) -> Floats:
+    """Mark the receipts of a standing amount on a calendar, which the payer's other receipts may hide."""
+    order = np.argsort(receipts.amount, kind="stable")
+    size = receipts.amount[order]
+    series = np.empty(len(order), dtype=np.int64)
+    series[order] = np.cumsum(np.diff(size, prepend=size[0]) > _SAME_AMOUNT * size)
+    # Setting the series far apart in time lets each recur only with itself.
+    recurs = _recurrences(series * 10**8 + receipts.day, receipts.day).max(axis=1)
+    share = (np.bincount(series, recurs) / np.bincount(series))[series]
+    return np.asarray(np.where(share > 0.6, share, 0.0))
+
+
+def settlement_days(ins: Movements, halves: Movements) -> Floats:
+    """Count the days between each invoice and its receipt, found by gross amount. Unsettled ones stand apart."""
+    label = np.unique(np.concatenate([ins.gross, halves.gross]), return_inverse=True)[1]
+    own, other = link(
+        Events(label[: len(ins.day)], ins.day),
+        Events(label[len(ins.day) :], halves.day),
+        (-SETTLEMENT_DAYS, SETTLEMENT_DAYS),
+        most=50,
+    )
+    days = np.full(len(ins.day), 2.0 * SETTLEMENT_DAYS)
+    np.minimum.at(days, own, np.abs(halves.day[other] - ins.day[own]))
+    return days

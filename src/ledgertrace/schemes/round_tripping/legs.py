@@ -14,8 +14,8 @@ from ledgertrace.schemes.links import Indices, Integers
 # Three matches are too few to call a habit, and most names in a large book have no more.
 FEWEST_TRIPS = 4
 
-COSTS = [AccountClass.EXPENSE, AccountClass.INVENTORY, AccountClass.OTHER_ASSET]
-_PAID_THROUGH = [*COSTS, AccountClass.PAYABLE, AccountClass.UNKNOWN]
+_COSTS = [AccountClass.EXPENSE, AccountClass.INVENTORY, AccountClass.OTHER_ASSET]
+_PAID_THROUGH = [*_COSTS, AccountClass.PAYABLE, AccountClass.UNKNOWN]
 _RECEIVED_THROUGH = [AccountClass.REVENUE, AccountClass.RECEIVABLE, AccountClass.UNKNOWN]
 
 
@@ -25,10 +25,11 @@ class Movements(NamedTuple):
     key: Integers
     day: Indices
     amount: Indices
+    gross: Indices  # with sales tax, as the cash settles it
 
     def take(self, positions: Integers) -> "Movements":
         """Keep the movements at some positions."""
-        return Movements(self.key[positions], self.day[positions], self.amount[positions])
+        return Movements(*(column[positions] for column in self))
 
 
 class Side:
@@ -44,12 +45,15 @@ class Side:
         self.key = frame["key"].to_numpy()[rows]
         self.day = day_numbers(frame["date"])[rows]
         self.amount = np.abs(frame["amount"].to_numpy()[rows])
+        self.gross = np.abs(frame["gross"].to_numpy()[rows])
 
     def of(self, party: int) -> Movements:
         """List a party's movements by date, and within a day by amount."""
         own = slice(self.start[party], self.start[party + 1])
-        movements = Movements(self.key[own], self.day[own].astype(np.int64), self.amount[own])
-        return movements.take(np.lexsort((movements.amount, movements.day)))
+        movements = Movements(
+            self.key[own], self.day[own].astype(np.int64), self.amount[own], self.gross[own]
+        )
+        return movements.take(np.lexsort((movements.gross, movements.amount, movements.day)))
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,7 @@ class View:
     names: list[str]
     outs: Side
     ins: Side
+    settled_by: Side | None = None  # the invoices behind the receipts, or the receipts behind the invoices
 
 
 def views(ledger: Ledger) -> list[View]:
@@ -68,33 +73,38 @@ def views(ledger: Ledger) -> list[View]:
 
     Bills and invoices are net of sales tax, and stay apart when several are settled at once.
     """
-    paid, received = pl.col("amount") < 0, pl.col("amount") > 0
+    cash = ledger.cash.lazy().with_columns(gross="amount")
+    payments, receipts = cash.filter(pl.col("amount") < 0), cash.filter(pl.col("amount") > 0)
     if ledger.book.kind is Kind.BANK:
-        return [_view(ledger, "payment", "receipt", ledger.cash, paid, received)]
-    paid &= pl.col("contra_class").is_in(_PAID_THROUGH)
-    received &= pl.col("contra_class").is_in(_RECEIVED_THROUGH)
-    cash = _view(ledger, "payment", "receipt", ledger.cash, paid, received)
+        names, (outs, ins) = _sides(
+            [payments, receipts], [*ledger.engagement.own_accounts, *ledger.account_names]
+        )
+        return [View("payment", "receipt", names, outs, ins)]
 
-    debit, credit = pl.col("debit_class"), pl.col("credit_class")
-    bought = debit.is_in(COSTS) & credit.is_in([AccountClass.PAYABLE, AccountClass.CASH])
-    sold = (credit == AccountClass.REVENUE) & debit.is_in([AccountClass.RECEIVABLE, AccountClass.CASH])
-    postings = ledger.postings.with_columns(amount=pl.when(bought).then("debit").otherwise("credit"))
-    return [cash, _view(ledger, "purchase", "sale", postings, bought, sold)]
-
-
-def _view(ledger: Ledger, out_noun: str, in_noun: str, frame: pl.DataFrame, *sides: pl.Expr) -> View:
-    own = [*ledger.engagement.own_accounts]
-    if ledger.book.kind is Kind.BANK:
-        own += ledger.account_names
-    outsider = ~pl.col("party").is_in(own) if own else pl.col("party").is_not_null()
-    outs, ins = pl.collect_all(
-        frame.lazy().filter(side & outsider).select("key", "date", "party", "amount") for side in sides
+    postings, debit, credit = ledger.postings.lazy(), pl.col("debit_class"), pl.col("credit_class")
+    purchases = postings.filter(debit.is_in(_COSTS), credit.is_in([AccountClass.PAYABLE, AccountClass.CASH]))
+    sales = postings.filter(
+        credit == AccountClass.REVENUE, debit.is_in([AccountClass.RECEIVABLE, AccountClass.CASH])
     )
-    party, names = name_codes(pl.concat([outs["party"], ins["party"]]))
-    return View(
-        out_noun,
-        in_noun,
-        names,
-        Side(outs, party[: outs.height], len(names)),
-        Side(ins, party[outs.height :], len(names)),
+    frames = [
+        payments.filter(pl.col("contra_class").is_in(_PAID_THROUGH)),
+        receipts.filter(pl.col("contra_class").is_in(_RECEIVED_THROUGH)),
+        purchases.with_columns(amount="debit", gross="credit"),
+        sales.with_columns(amount="credit", gross="debit"),
+    ]
+    names, (paid, received, bought, sold) = _sides(frames, ledger.engagement.own_accounts)
+    return [
+        View("payment", "receipt", names, paid, received, settled_by=sold),
+        View("purchase", "sale", names, bought, sold, settled_by=received),
+    ]
+
+
+def _sides(frames: list[pl.LazyFrame], own_accounts: list[str]) -> tuple[list[str], list[Side]]:
+    """Number the outside parties of several frames together, and group each frame by them."""
+    outsider = ~pl.col("party").is_in(own_accounts) if own_accounts else pl.col("party").is_not_null()
+    tables = pl.collect_all(
+        frame.filter(outsider).select("key", "date", "party", "amount", "gross") for frame in frames
     )
+    party, names = name_codes(pl.concat(table["party"] for table in tables))
+    parts = np.split(party, np.cumsum([table.height for table in tables[:-1]]))
+    return names, [Side(table, part, len(names)) for table, part in zip(tables, parts, strict=True)]

@@ -8,13 +8,13 @@ from ledgertrace.books.money import spell
 from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.links import Events, link, one_to_one, to_date
 from ledgertrace.schemes.pattern import describe
+from ledgertrace.schemes.round_tripping.chance import SETTLEMENT_DAYS
 from ledgertrace.schemes.round_tripping.legs import Movements, View
 from ledgertrace.schemes.round_tripping.trips import Trips
 from ledgertrace.schemes.scheme import Lead, Step
 from ledgertrace.schemes.wording import counted, listed, long_date
 
 COMPANY = "The company"
-_SETTLEMENT_DAYS = 120
 
 
 def report(
@@ -111,6 +111,6 @@ def _other_halves(ledger: Ledger, party: str, legs: Movements, through: AccountC
     size = np.unique(np.abs(amount), return_inverse=True)[1] + 1
     label = size * np.sign(amount)
     left, right = link(
-        Events(-label[known], day[known]), Events(label, day), (-_SETTLEMENT_DAYS, _SETTLEMENT_DAYS), most=50
+        Events(-label[known], day[known]), Events(label, day), (-SETTLEMENT_DAYS, SETTLEMENT_DAYS), most=50
     )
     return list(key[right[one_to_one(left, right, np.abs(day[right] - day[known[left]]))]])

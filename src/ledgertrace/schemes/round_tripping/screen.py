@@ -14,7 +14,7 @@ from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.round_tripping.legs import FEWEST_TRIPS, View, views
 from ledgertrace.schemes.round_tripping.report import report
 from ledgertrace.schemes.round_tripping.shortlist import shortlist
-from ledgertrace.schemes.round_tripping.trips import DIRECT_GAP, RELAYED_GAP, Trips, trace_trips
+from ledgertrace.schemes.round_tripping.trips import Trips, trace_trips
 from ledgertrace.schemes.round_tripping.twins import REASONS, innocent_twin
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Routine, Screening
 from ledgertrace.schemes.wording import counted
@@ -76,9 +76,7 @@ def _matches(view: View, related: set[str], views_searched: int) -> Iterator[_Ma
             if misses >= _PATIENCE and not suspect:
                 continue
             misses += 1
-            trips = trace_trips(
-                view.outs.of(payee), view.ins.of(payer), DIRECT_GAP if direct else RELAYED_GAP
-            )
+            trips = trace_trips(view, payee, payer)
             if trips is None:
                 continue
             search = math.log(shares * pairs_like[direct, suspect])

@@ -12,19 +12,24 @@ import numpy as np
 
 from ledgertrace.schemes.links import Events, Floats, Indices, expand, link_near, one_to_one
 from ledgertrace.schemes.paths import best_path, closeness
-from ledgertrace.schemes.round_tripping.chance import Chance, chance_of
-from ledgertrace.schemes.round_tripping.legs import FEWEST_TRIPS, Movements
+from ledgertrace.schemes.round_tripping.chance import Chance, chance_of, neighbours, settlement_days
+from ledgertrace.schemes.round_tripping.legs import FEWEST_TRIPS, Movements, View
 
 LONGEST_LAG = 45
 
 # The widest gap between the two amounts, as a log ratio. Under one name it leaves room for a sales tax.
-RELAYED_GAP = 0.12
+_RELAYED_GAP = 0.12
 DIRECT_GAP = 0.25
 
 # The models: how far the ratio and the lag move between trips, and the share of payments that come back.
 _RATIO_SCALES = (0.0003, 0.003, 0.01, 0.025)
 _LAG_SCALES = (1.5, 4.0, 10.0)
 _SHARES = np.array([0.95, 0.55, 0.12])
+
+# Models with a longer memory: how far the ratio and the lag stray from their averages so far.
+_RATIO_SPREADS = (0.0002, 0.002, 0.005, 0.01, 0.02)
+_LAG_SPREADS = (1.5, 3.0, 6.0)
+_SETTLING_SCALE = 5.0
 
 # These bound the work on a pair of very busy parties.
 _MOST_RIVALS = 60
@@ -52,8 +57,10 @@ class Trips:
         return self.ins.amount / self.outs.amount
 
 
-def trace_trips(outs: Movements, ins: Movements, widest_gap: float) -> Trips | None:
+def trace_trips(view: View, payee: int, payer: int) -> Trips | None:
     """Find the run of trips with the most evidence, if there is one."""
+    outs, ins = view.outs.of(payee), view.ins.of(payer)
+    widest_gap = DIRECT_GAP if payee == payer else _RELAYED_GAP
     paid, received = (Events(np.zeros_like(side.day), side.day) for side in (outs, ins))
     lags = (-LONGEST_LAG, LONGEST_LAG)
     out, back = link_near(paid, received, (outs.amount, ins.amount), widest_gap, lags, _MOST_RIVALS)
@@ -77,14 +84,53 @@ def trace_trips(outs: Movements, ins: Movements, widest_gap: float) -> Trips | N
         closeness(ratio[later] - ratio[earlier], _RATIO_SCALES)[:, None],
         closeness((lag[later] - lag[earlier]).astype(np.float64), _LAG_SCALES),
     )
-    terms = np.vstack([alone[later], *remembered])
-    opening = alone - math.log(len(outs.day))
-    path = best_path(opening, earlier, later, np.vstack(terms[:, None] + skips))
+    settling = np.zeros(len(later))
+    if view.settled_by:
+        settling = _settled_alike(settlement_days(ins, view.settled_by.of(payer)), back[earlier], back[later])
+    # A name set up for the purpose starts with its first payment.
+    opening = alone + np.log(0.5 / len(outs.day) + 0.5 * (out == 0))
+    models = np.vstack([alone[later], *(remembered + settling)])
+    path = best_path(opening, earlier, later, np.vstack(models[:, None] + skips))
     if len(path.events) < FEWEST_TRIPS:
         return None
     money = best_path(opening, earlier, later, alone[later] + skips)
-    trips = _complete(path.events, out, back, np.array([lag, ratio]), chance)
-    return Trips(outs.take(out[trips]), ins.take(back[trips]), path.log_evidence, money.log_evidence)
+    terms = np.array([lag, ratio])
+    steady = _long_memory(terms[:, path.events], Chance(*(column[path.events[1:]] for column in chance)))
+    steady = steady[:, None] + (skips + settling)[:, path.steps]
+    steady_evidence = opening[path.events[0]] + _log_mean_exp(np.cumsum(np.vstack(steady), axis=1)).max()
+    evidence = float(_log_mean_exp(np.array([path.log_evidence, steady_evidence])))
+    trips = _complete(path.events, out, back, terms, chance)
+    return Trips(outs.take(out[trips]), ins.take(back[trips]), evidence, money.log_evidence)
+
+
+def _log_mean_exp(values: Floats) -> Floats:
+    return np.asarray(np.logaddexp.reduce(values) - math.log(len(values)))
+
+
+def _settled_alike(days: Floats, earlier: Indices, later: Indices) -> Floats:
+    """Give the log likelihood ratio that an invoice is settled as fast as the last trip's, not as usual."""
+
+    def likeness(others: Floats) -> Floats:
+        return np.asarray(0.05 + np.exp(-0.5 * ((others - days[earlier, None]) / _SETTLING_SCALE) ** 2))
+
+    return np.asarray(
+        np.log(likeness(days[later, None])[:, 0] / likeness(days[neighbours(len(days), later)]).mean(axis=1))
+    )
+
+
+def _long_memory(terms: Floats, chance: Chance) -> Floats:
+    """Score each trip but the first against the average of all before it, in one row for each model."""
+    seen = np.arange(1, terms.shape[1])
+    surprise = terms[:, 1:] - np.cumsum(terms, axis=1)[:, :-1] / seen
+
+    def density(change: Floats, scales: tuple[float, ...]) -> Floats:
+        spread = np.outer(scales, np.sqrt(1 + 1 / seen))
+        bell = np.exp(-0.5 * (change / spread) ** 2) / (spread * math.sqrt(2 * math.pi))
+        return np.asarray(0.95 * bell + 0.05 * closeness(change, scales))
+
+    return np.vstack(
+        _gain(chance, density(surprise[1], _RATIO_SPREADS)[:, None], density(surprise[0], _LAG_SPREADS))
+    )
 
 
 def _first_ratio(ratio: Floats) -> Floats:
