@@ -25,6 +25,10 @@ from ledgertrace.simulate.simulation import layouts_for
 
 REPORTING_SEED = 10_000
 BOOKS = 12
+SEVERAL = {
+    Kind.JOURNAL: ["lapping", "kiting", "round-tripping", "round-tripping", "cash-advance", "period-end"],
+    Kind.BANK: ["kiting", "round-tripping", "cash-advance"],
+}
 
 Labels = set[tuple[str, str]]  # (scheme, party)
 
@@ -130,6 +134,14 @@ def planted_books(first_seed: int, books: int, only: str | None) -> tuple[str, l
             book = f"{kind}, {layouts[0]}" if name == "lapping" and kind is not Kind.JOURNAL else kind
             rows.append([f"`{name}`", book, *scores(outcomes)])
             everything += outcomes
+    if only in (None, "several"):
+        for kind, names in SEVERAL.items():
+            jobs = [
+                (layout, next(seeds)) for layout in itertools.islice(itertools.cycle(LAYOUTS[kind]), books)
+            ]
+            outcomes = [scan_simulated(kind, layout, names, seed) for layout, seed in jobs]
+            rows.append([f"{len(names)} at once", kind, *scores(outcomes)])
+            everything += outcomes
     rows.append(["All", "", *scores(everything)])
     return table(("Scheme", "Book", *SCORE_HEADER), rows), everything
 
@@ -227,11 +239,11 @@ def run(
     data: Path | None = None,
     list_misses: bool = False,
 ) -> None:
-    """Print the tables as Markdown. `scheme` keeps one scheme's rows, or the `honest` or `real` books."""
+    """Print the tables as Markdown. `scheme` keeps one scheme's rows, or `several`, `honest` or `real`."""
     books = books or (1 if quick else BOOKS)
     sections = []
     if scheme not in ("honest", "real"):
-        sections.append(("Simulated books with one scheme each", lambda: planted_books(seed, books, scheme)))
+        sections.append(("Simulated books with planted schemes", lambda: planted_books(seed, books, scheme)))
     if scheme in (None, "honest"):
         sections.append(("Simulated honest books", lambda: honest_books(seed, books)))
     if data and scheme in (None, "real"):
@@ -257,7 +269,7 @@ def main() -> None:
     parser.add_argument(
         "--books", type=int, help=f"books for each row (default {BOOKS}; twice that if honest)"
     )
-    parser.add_argument("--scheme", choices=[*PLANTERS, "honest", "real"], help="only these rows")
+    parser.add_argument("--scheme", choices=[*PLANTERS, "several", "honest", "real"], help="only these rows")
     parser.add_argument("--data", type=Path, help="a folder of third-party data, with cases/ and samples/")
     parser.add_argument(
         "--misses", action="store_true", dest="list_misses", help="list each book with an error"

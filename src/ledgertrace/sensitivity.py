@@ -31,7 +31,7 @@ class _Ladder(NamedTuple):
 
 _LADDERS = {
     "lapping": _Ladder(
-        "opportunist", (6, 12, 24, 48), "Lapping among regular customers", "diverted receipts", "stolen"
+        "opportunist", (8, 16, 32, 64), "Lapping among regular customers", "diverted receipts", "stolen"
     ),
     "kiting": _Ladder(
         "pair", (4, 8, 16, 32), "A kite between two bank accounts", "laps", "in the largest cheque"
@@ -42,7 +42,7 @@ _LADDERS = {
         "rotation", (2, 4, 8), "A debt parked with third parties", "reporting dates", "hidden"
     ),
     "smoothing": _Ladder(
-        "reserve", (12, 24, 48, 96), "Smoothing through a reserve", "periods", "in the largest entry"
+        "reserve", (12, 24, 48, 96, 600), "Smoothing through a reserve", "periods", "in the largest entry"
     ),
     "sequence": _Ladder("cycle", (5, 10, 20, 40), "A repeating cycle of steps", "cycles"),
 }

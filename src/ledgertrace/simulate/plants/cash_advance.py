@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ledgertrace.books.book import AccountClass
 from ledgertrace.simulate.days import Ints
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
 
@@ -26,7 +27,7 @@ def plant_cash_advance(host: Host, variant: str, repeats: int | None, scale: flo
     parties, total, days = [], 0.0, []
     for advance in range(advances):
         funder = host.strangers(1)[0]
-        sender = host.strangers(1)[0] if variant == "affiliate" else funder
+        sender = host.accomplice(AccountClass.RECEIVABLE, known=0.3) if variant == "affiliate" else funder
         size = host.usual_amount * debits * step * host.boldness(scale, 0.1, 0.35)
         lump = float(np.round(size, 2 - int(np.log10(size))))
         ahead = workdays[start + advance * stagger :]

@@ -180,13 +180,20 @@ class Host:
         self.involved.update(chosen)
         return chosen
 
-    def acquaintance(self, rows: pl.Expr) -> str:
-        """Pick a party with modest business of some sort, or a stranger if there is none."""
-        counts = self._original.records.filter(rows).drop_nulls("party").group_by("party").len()
+    def accomplice(self, side: AccountClass, known: float) -> str:
+        """Pick a name to act through: with chance `known` a modest customer or supplier, or else a stranger.
+
+        `side` is `RECEIVABLE` for a customer and `PAYABLE` for a supplier.
+        """
+        if self.rng.random() >= known:
+            return self.strangers(1)[0]
+        if self.kind is Kind.JOURNAL:
+            dealings = pl.col("account_class") == side.value
+        else:
+            dealings = (pl.col("amount") > 0) == (side is AccountClass.RECEIVABLE)
+        counts = self._original.records.filter(dealings).drop_nulls("party").group_by("party").len()
         modest = counts.filter(pl.col("len") <= pl.col("len").median())["party"].to_list()
-        free = sorted(
-            set(modest) - self.involved - set(self.accounts if self.kind is not Kind.RECEIVABLES else ())
-        )
+        free = sorted(set(modest) - self.involved - set(self.accounts if self.kind is Kind.BANK else ()))
         if not free:
             return self.strangers(1)[0]
         self.involved.add(name := free[self.rng.integers(len(free))])

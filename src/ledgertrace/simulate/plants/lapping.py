@@ -25,10 +25,11 @@ class _Receipt:
 
 def plant_lapping(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
     """Cover from whichever victim pays next (`opportunist`), or from the victims in a fixed `rotation`."""
-    covers = repeats or int(host.rng.integers(25, 90))
-    payments = _payments(host)
-    whole = _is_listing(host)
-    chain = _chain(host, payments, covers, in_turn=variant == "rotation" and not whole, whole=whole)
+    payments, whole = _payments(host), _is_listing(host)
+    # Whole invoices leave only dates to go by, so a scheme must run longer to be knowable.
+    covers = repeats or int(host.rng.integers(25, 90)) * (2 if whole else 1)
+    variant = "opportunist" if whole else variant
+    chain = _chain(host, payments, covers, in_turn=variant == "rotation", whole=whole)
     thefts = _thefts(host, chain, scale, whole)
     pieces = _misapply(chain, thefts, whole)
     touched = [row for receipt in chain for row in receipt.rows]
@@ -94,7 +95,7 @@ def _chain(host: Host, payments: pl.DataFrame, covers: int, *, in_turn: bool, wh
                 continue
         if rng.random() >= skip:
             chain.append(_Receipt(day, customer, rows, amounts))
-    chain = chain[-(covers * (2 if whole else 1) + 1) :]
+    chain = chain[-(covers + 1) :]
     turns = Counter(receipt.customer for receipt in chain)
     fewest = min(_FEWEST_TURNS, len(chain) // len(victims))
     chain = [receipt for receipt in chain if turns[receipt.customer] >= fewest]

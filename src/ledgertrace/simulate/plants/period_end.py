@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from ledgertrace.books.book import Kind
+from ledgertrace.books.book import AccountClass, Kind
 from ledgertrace.simulate.days import Ints, workday
 from ledgertrace.simulate.plants.columns import free_columns, read_column, write_column
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
@@ -32,7 +32,8 @@ def _helpers(host: Host, dates: int) -> int:
 
 def _rotate(host: Host, ends: Ints, size: float) -> Planted:
     rng, book, bank, count = host.rng, host.daybook, host.banks[0], len(ends)
-    related, *helpers = host.strangers(1 + _helpers(host, count))
+    (related,) = host.strangers(1)
+    helpers = [host.accomplice(AccountClass.RECEIVABLE, known=0.3) for _ in range(_helpers(host, count))]
     helper = pl.Series(helpers).gather(np.arange(count) % len(helpers))
     owed, notes = host.usual("affiliates", among=1), host.open_account("notes").code
     debt = np.round(size * np.cumprod(1 + rng.choice([0, 0.15]) * rng.random(count)), 2)

@@ -1,9 +1,8 @@
 """Cash goes out as an expense and comes back, less a cut, as revenue."""
 
 import numpy as np
-import polars as pl
 
-from ledgertrace.books.book import AccountClass, Kind
+from ledgertrace.books.book import AccountClass
 from ledgertrace.simulate.days import workday
 from ledgertrace.simulate.plants.host import Host, Planted, planted
 
@@ -12,11 +11,8 @@ def plant_round_trips(host: Host, variant: str, repeats: int | None, scale: floa
     """Send money to one name and get it back from the same name (`direct`) or from another (`relayed`)."""
     rng, book, bank = host.rng, host.daybook, host.banks[0]
     trips = repeats or int(rng.integers(9, 26))
-    buys = pl.col("amount") > 0
-    if host.kind is Kind.JOURNAL:
-        buys &= pl.col("account_class") == AccountClass.RECEIVABLE.value
-    customer = host.acquaintance(buys) if rng.random() < 0.5 else host.strangers(1)[0]
-    supplier = customer if variant == "direct" else host.strangers(1)[0]
+    customer = host.accomplice(AccountClass.RECEIVABLE, known=0.5)
+    supplier = customer if variant == "direct" else host.accomplice(AccountClass.PAYABLE, known=0.3)
 
     longest_wait = int(rng.integers(3, 12))
     paid = host.schedule(trips, pace=rng.uniform(10, 35), room=2 * longest_wait)

@@ -102,7 +102,7 @@ def _take_turns(host: Host, laps: int, typical: float) -> Planted:
     days = _step_days(host, laps * size)
     amounts = host.amounts(typical, len(days), 0.4)
     if host.kind is Kind.RECEIVABLES:
-        names = [host.acquaintance(pl.col("type") == "invoice") for _ in range(size)]
+        names = [host.accomplice(AccountClass.RECEIVABLE, known=1) for _ in range(size)]
         _add_receivables(
             host, days, pl.Series(names * laps), pl.Series(["credit"] * len(days)), to_units(amounts)
         )

@@ -10,6 +10,7 @@ from ledgertrace.simulate.plants.columns import free_columns, read_column, write
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
 
 _FEWEST_MONTHS = 12
+_PROFIT = "(profit)"
 _LARGEST_RETURN = 1.0  # a series that mostly stays below this is a return, not money
 
 
@@ -55,6 +56,9 @@ def _steady_growth(host: Host, actual: Floats, scale: float | None) -> Floats:
 
 def _smooth_journal(host: Host, repeats: int | None, scale: float | None) -> Planted:
     """Top up or release a reserve at each month's end, so that profit rises steadily."""
+    if _PROFIT in host.involved:
+        raise CannotPlantError("a journal has only one profit to smooth")
+    host.involved.add(_PROFIT)
     ends = host.span.month_ends
     classes = [AccountClass.REVENUE.value, AccountClass.EXPENSE.value, AccountClass.PAYROLL.value]
     lines = host.book().records.filter(pl.col("account_class").is_in(classes)).drop_nulls(["date", "amount"])
