@@ -44,3 +44,10 @@ def test_context_tree_weighting(cases):
         assert spelled(model.map_contexts) == case["map_leaves"]
         assert model.map_prior == pytest.approx(case["map_prior"], rel=1e-6)
         assert model.map_posterior == pytest.approx(case["map_posterior"], rel=1e-6)
+
+
+def test_mixtures_match_or_beat_the_best_known_likelihoods(cases):
+    for case, data in cases("mixture"):
+        mixture = models.MarkovMixture.fit(data, case["components"], case["initial"])
+        assert mixture.log_likelihood >= case["log_likelihood"] - 1e-6, case
+        assert mixture.converged

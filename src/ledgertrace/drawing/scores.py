@@ -12,7 +12,7 @@ NOTE = "Bars: distance above the lowest, log scale"
 
 
 def score_chart(scores: Mapping[str, float], title: str = "BIC") -> Markup:
-    """Draw how far each score lies above the lowest. The scale is logarithmic, as BIC gaps span magnitudes."""
+    """Draw how far each score lies above the lowest, on a log scale, as BIC gaps span magnitudes."""
     lowest = min(scores.values(), default=0.0)
     gaps = [0.0 if score == lowest else math.log1p(score - lowest) for score in scores.values()]
     widest = max((gap for gap in gaps if gap < math.inf), default=0.0) or 1.0

@@ -173,6 +173,5 @@ def _in_words(node: Context) -> str:
 
 
 def _second_opinion(confirmed: tuple[Context, ...]) -> str:
-    if not confirmed:
-        return "Context-tree weighting, which guards against chance, finds no memory beyond one step."
-    return f"Context-tree weighting, which guards against chance, finds a longer memory: {_in_words(confirmed[0])}."
+    finding = f"a longer memory: {_in_words(confirmed[0])}" if confirmed else "no memory beyond one step"
+    return f"Context-tree weighting, which guards against chance, finds {finding}."

@@ -60,10 +60,5 @@ def look_up(ordered: Ints, keys: Ints) -> tuple[Ints, Mask]:
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """Join the ranges `start, ..., start + length - 1` end to end."""
-    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
-
-
-def x_log_x(values: Ints | Floats) -> Floats:
-    """Compute x ln x, which is 0 at 0."""
-    products: Floats = values * np.log(np.where(values > 0, values, 1.0))
-    return products
+    joined: Ints = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+    return joined

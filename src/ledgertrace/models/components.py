@@ -64,7 +64,7 @@ def select_components(
     initial: bool = False,
     seed: int | None = 0,
     *,
-    restarts: int = 12,
+    restarts: int = 20,
     held_out: float = 0.2,
 ) -> ComponentSelection:
     """Choose the number of components by BIC. Candidates above the number of sequences are left out.
@@ -88,7 +88,7 @@ def select_components(
         model = MarkovMixture.fit(sequences, count, initial, seed, restarts=restarts)
         score = None
         if parts and count <= len(parts[0]):
-            # One step's worth of smoothing a row, so that a transition seen only in the test part is possible.
+            # One step's worth a row, so that a transition seen only in the test part is possible.
             smoothing = 1 / len(sequences.states)
             rest = MarkovMixture.fit(parts[0], count, initial, seed, restarts=restarts, smoothing=smoothing)
             score = rest.score(parts[1])

@@ -60,7 +60,7 @@ class Context:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ContextModel(Model):
-    """A model that looks at most `depth` steps back. `data` is what it was fitted to, unless it was loaded."""
+    """A model that looks at most `depth` steps back. `data` is what it was fitted to, if still known."""
 
     depth: int
     data: Sequences | None

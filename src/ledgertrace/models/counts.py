@@ -98,9 +98,9 @@ class CountTree:
         size = windows.size
         rows, weights = windows.distinct()
         following = windows.digit(windows.depth, rows)
-        contexts = np.zeros(len(rows), dtype=np.int64)
+        contexts: Ints = np.zeros(len(rows), dtype=np.int64)
         levels = [Level(size, contexts[:1], *tally(following.astype(np.int64), weights))]
-        alive = np.ones(len(rows), dtype=bool)
+        alive: Mask = np.ones(len(rows), dtype=bool)
         for place in range(windows.depth):
             older = windows.digit(place, rows)
             alive &= older < size
@@ -115,7 +115,7 @@ class CountTree:
             kept = keep(levels, level, rows[starts]) if keep else np.ones(len(starts), dtype=bool)
             if not kept.any():
                 break
-            alive = kept[contexts]
+            alive = kept.take(contexts)
             if not kept.all():
                 level, contexts = level.only(kept), (np.cumsum(kept) - 1)[contexts]
             levels.append(level)

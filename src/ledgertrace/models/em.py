@@ -1,11 +1,11 @@
-"""Expectation-maximisation for mixtures of chains. A leading axis, if any, runs over rival fits."""
+"""Expectation-maximisation for mixtures of chains. The first axis runs over rival fits, side by side."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ledgertrace.models.arrays import Floats
+from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.models.profiles import Profiles
 
 # Log odds are cut off here. The posterior is then never zero, nor small enough to slow the processor.
@@ -15,13 +15,19 @@ LEAST_LOG_ODDS = -200.0
 TRACE = 1e-10
 # An accelerated step that overshoots may shrink a probability by at most this factor.
 MOST_SHRINKAGE = 1e-3
+# The longest leap allowed grows by this factor after a success, and shrinks by it after a failure.
+REACH_GROWTH = 4.0
 
 
 class Parameters(NamedTuple):
-    """Mixing weights (..., components), and the chance of each transition (..., components, transitions)."""
+    """Mixing weights (rivals, components), and each transition's chance (rivals, components, transitions)."""
 
     weights: Floats
     chances: Floats
+
+    def take(self, rivals: list[int]) -> "Parameters":
+        """Keep some of the rivals."""
+        return Parameters(self.weights[rivals], self.chances[rivals])
 
 
 def posteriors_from(log_joint: Floats) -> tuple[Floats, Floats]:
@@ -42,7 +48,7 @@ class Em:
     pooled: Floats
 
     def expect(self, parameters: Parameters) -> tuple[Floats, Floats]:
-        """Return the posteriors (..., components, sequences) and the log-likelihood (...)."""
+        """Return the posteriors (rivals, components, sequences), and each rival's log-likelihood."""
         log_joint = self.profiles.project(np.log(parameters.chances))
         log_joint += np.log(parameters.weights)[..., None]
         posteriors, each = posteriors_from(log_joint)
@@ -56,42 +62,55 @@ class Em:
         return Parameters(sizes / sizes.sum(axis=-1, keepdims=True), self.profiles.normalise(counts))
 
     def converge(self, parameters: Parameters, iterations: int, tolerance: float) -> "Outcome":
-        """Run one fit until a round gains less than `tolerance` of the log-likelihood, or iterations run out.
+        """Run rival fits until none gains over `tolerance` of its log-likelihood, and return the best.
 
-        A round is two EM steps and a leap along them (SQUAREM), which is kept only if it does no harm.
+        An iteration is two EM steps and a leap along them (SQUAREM), which is kept only if it does no harm.
         """
-        posteriors, fit = self.expect(parameters)
-        reach = 4.0
+        posteriors, fits = self.expect(parameters)
+        reach = np.full(len(fits), REACH_GROWTH)
         for done in range(1, iterations + 1):
             first = self.maximise(posteriors)
-            posteriors, first_fit = self.expect(first)
-            if first_fit - fit <= tolerance * max(abs(fit), 1.0):
-                return Outcome(first, posteriors, float(first_fit), done, converged=True)
-            second = self.maximise(posteriors)
-            parameters, stride = self._leap(parameters, first, second, reach)
-            posteriors, fit = self.expect(parameters)
-            if fit < first_fit:
-                parameters, reach = second, max(stride / 4, 1.0)
-                posteriors, fit = self.expect(parameters)
-            elif stride == reach:
-                reach *= 4
-        return Outcome(parameters, posteriors, float(fit), iterations, converged=False)
+            first_posteriors, first_fits = self.expect(first)
+            settled = first_fits - fits <= tolerance * np.maximum(np.abs(fits), 1.0)
+            if settled.all() or done == iterations:
+                break
+            parameters, strides = self._leap(parameters, first, self.maximise(first_posteriors), reach)
+            posteriors, fits = self.expect(parameters)
+            worse = fits < first_fits
+            for taken, safe in zip(
+                (*parameters, posteriors, fits), (*first, first_posteriors, first_fits), strict=True
+            ):
+                taken[worse] = safe[worse]
+            reach = np.where(
+                worse, np.maximum(strides / REACH_GROWTH, 1), np.maximum(reach, strides * REACH_GROWTH)
+            )
+        best = ranking(first_fits)[0]
+        found = first.take([best]), first_posteriors[best], float(first_fits[best])
+        return Outcome(*found, done, bool(settled[best]))
 
     def _leap(
-        self, start: Parameters, first: Parameters, second: Parameters, reach: float
-    ) -> tuple[Parameters, float]:
-        origin, once, twice = (np.column_stack(parameters) for parameters in (start, first, second))
+        self, start: Parameters, first: Parameters, second: Parameters, reach: Floats
+    ) -> tuple[Parameters, Floats]:
+        origin, once, twice = (np.dstack(parameters) for parameters in (start, first, second))
         step, bend = once - origin, twice - 2 * once + origin
-        stride = float(np.clip(np.sqrt(np.sum(step**2) / max(np.sum(bend**2), 1e-300)), 1.0, reach))
+        squares = (step**2).sum(axis=(1, 2)) / np.maximum((bend**2).sum(axis=(1, 2)), 1e-300)
+        strides = np.clip(np.sqrt(squares), 1.0, reach)
+        stride = strides[:, None, None]
         leap = np.maximum(origin + 2 * stride * step + stride**2 * bend, MOST_SHRINKAGE * twice)
-        return Parameters(leap[:, 0] / leap[:, 0].sum(), self.profiles.normalise(leap[:, 1:])), stride
+        weights = leap[..., 0] / leap[..., 0].sum(axis=1, keepdims=True)
+        return Parameters(weights, self.profiles.normalise(leap[..., 1:])), strides
 
 
 class Outcome(NamedTuple):
-    """Where a run of EM ended."""
+    """Where the best of some rival fits ended. `parameters` holds that one rival."""
 
     parameters: Parameters
     posteriors: Floats
     log_likelihood: float
     iterations: int
     converged: bool
+
+
+def ranking(fits: Floats) -> Ints:
+    """Order rivals, best first. Rounding makes equal fits tie on every machine, so the earlier wins."""
+    return np.argsort(-fits.round(4), kind="stable")

@@ -131,8 +131,18 @@ def read_frame(
 
 
 def _sort_key(column: NDArray[Any]) -> NDArray[Any]:
-    if column.dtype == object:
-        return encode(column)[0]
-    if (column != column).any():
-        raise InputError(GAP)
-    return column
+    if column.dtype != object:
+        if (column != column).any():
+            raise InputError(GAP)
+        return column
+    codes, values = encode(column)
+    if not any(isinstance(value, str) for value in values):
+        return codes
+    # Sorted as text, 1/12/2025 would come before 2/1/2025.
+    try:
+        return _sort_key(np.array(values, dtype="datetime64[us]")[codes])
+    except ValueError:
+        raise InputError(
+            f"The steps cannot be put in order by text such as {values[0]!r}. "
+            "Convert that column to numbers or dates first."
+        ) from None

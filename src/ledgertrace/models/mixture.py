@@ -9,8 +9,9 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from ledgertrace.errors import InputError
-from ledgertrace.models.arrays import Floats, Ints, frozen, whole_number
+from ledgertrace.models.arrays import Floats, Ints, Mask, frozen, whole_number
 from ledgertrace.models.chain import bic, check_smoothing
+from ledgertrace.models.counts import smooth
 from ledgertrace.models.em import TRACE, Em, Outcome, Parameters, posteriors_from
 from ledgertrace.models.labels import State
 from ledgertrace.models.model import Model
@@ -19,6 +20,7 @@ from ledgertrace.models.sequences import Data, Sequences, to_fit
 from ledgertrace.models.signatures import Signature, signature
 from ledgertrace.models.starts import best_start
 from ledgertrace.models.summary import Summary
+from ledgertrace.models.threads import one_thread
 from ledgertrace.models.walks import walk
 
 # The textbook's limits: a component with fewer members is thin, and posteriors set the tiers.
@@ -26,8 +28,11 @@ THIN_BELOW = 5
 PRIMARY_POSTERIOR = 0.8
 SECONDARY_POSTERIOR = 0.5
 # EM has converged when a step gains less than this share of the log-likelihood.
-TOLERANCE = 1e-11
-# A component is said to visit a state if it is expected to leave it at least this often.
+TOLERANCE = 1e-13
+# By default, iterations stop after about this many multiplications in each product, within these limits.
+MOST_WORK = 10**9
+ITERATIONS = (30, 1000)
+# A component is said to visit a state if it is expected to enter or leave it at least this often.
 VISITED = 0.5
 
 
@@ -65,6 +70,7 @@ class MarkovMixture(Model):
     _counts: Floats  # how often each component is expected to have made each
 
     @classmethod
+    @one_thread
     def fit(
         cls,
         data: Data,
@@ -72,8 +78,8 @@ class MarkovMixture(Model):
         initial: bool = False,
         seed: int | None = 0,
         *,
-        restarts: int = 12,
-        max_iterations: int = 300,
+        restarts: int = 20,
+        max_iterations: int | None = None,
         smoothing: float = 0.0,
     ) -> Self:
         """Fit by EM, from the best that a search finds among a k-means start and `restarts` random ones.
@@ -90,20 +96,28 @@ class MarkovMixture(Model):
         if not len(profiles.cells):
             raise InputError("No sequence has two steps, so there are no transitions to fit.")
         em = Em(profiles, profiles.normalise(profiles.pool(profiles.weights)))
-        start = Parameters(np.ones(1), em.pooled[None])
+        start = Parameters(np.ones((1, 1)), em.pooled[None, None])
         if components > 1:
             start = best_start(
                 em, components, whole_number("restarts", restarts), np.random.default_rng(seed)
             )
-        outcome = em.converge(start, whole_number("max_iterations", max_iterations, 1), TOLERANCE)
+        merged, places = profiles.merged()
+        if max_iterations is None:
+            max_iterations = int(np.clip(MOST_WORK / (merged.table.size * components), *ITERATIONS))
+        outcome = Em(merged, em.pooled).converge(
+            start, whole_number("max_iterations", max_iterations, 1), TOLERANCE
+        )
+        outcome = outcome._replace(posteriors=outcome.posteriors[:, places])
         return cls._from_outcome(sequences, em, outcome, initial, check_smoothing(smoothing))
 
     @classmethod
     def _from_outcome(
         cls, data: Sequences, em: Em, outcome: Outcome, initial: bool, smoothing: float
     ) -> Self:
-        (weights, chances), profiles = outcome.parameters, em.profiles
-        order = sorted(range(len(weights)), key=lambda k: (-round(weights[k], 6), *chances[k].round(4)))
+        weights, chances, profiles = outcome.parameters.weights[0], outcome.parameters.chances[0], em.profiles
+        # Largest first. Equal weights are told apart by the chances themselves.
+        substance = np.column_stack([-weights.round(6), chances.round(4)]).tolist()
+        order = sorted(range(len(weights)), key=substance.__getitem__)
         posteriors, cells = outcome.posteriors[order], profiles.cells
         # The fitted chances, scaled by how often each component leaves each state.
         expected = profiles.pool(posteriors) + TRACE * em.pooled
@@ -113,9 +127,19 @@ class MarkovMixture(Model):
             first = np.bincount(data.codes[data.starts[data.lengths > 0]], minlength=size)
             cells = np.append(cells, size * size + np.arange(size))
             counts = np.hstack([counts, np.tile(first, (len(order), 1))])
-        fit = outcome.log_likelihood, outcome.converged, outcome.iterations
-        shares = frozen(weights[order]), frozen(posteriors.T)
-        return cls(data.states, *shares, *fit, bool(initial), smoothing, data.names, cells, counts)
+        return cls(
+            states=data.states,
+            weights=frozen(weights[order]),
+            posteriors=frozen(posteriors.T),
+            log_likelihood=outcome.log_likelihood,
+            converged=outcome.converged,
+            iterations=outcome.iterations,
+            initial=bool(initial),
+            smoothing=smoothing,
+            names=data.names,
+            _cells=cells,
+            _counts=counts,
+        )
 
     @property
     def components(self) -> int:
@@ -150,7 +174,7 @@ class MarkovMixture(Model):
         return expected
 
     @property
-    def thin(self) -> Any:
+    def thin(self) -> Mask:
         """Mark the components with fewer than five expected members, whose matrices mean little."""
         return self.members.round(6) < THIN_BELOW
 
@@ -175,9 +199,10 @@ class MarkovMixture(Model):
         """Each component's cycle dominance, cycle and entropy, over the states that it visits."""
         result = []
         for counts in self.counts:
-            visits = counts.sum(axis=1)
-            visited = np.flatnonzero(visits >= min(VISITED, visits.max()))
-            result.append(signature(counts[np.ix_(visited, visited)], [self.states[s] for s in visited]))
+            leaves = counts.sum(axis=1) >= VISITED
+            visited = np.flatnonzero(leaves | (counts.sum(axis=0) >= min(VISITED, counts.max())))
+            table = (counts * leaves[:, None])[np.ix_(visited, visited)]
+            result.append(signature(table, [self.states[state] for state in visited]))
         return tuple(result)
 
     def triage(self, component: int) -> list[Ranked]:
@@ -196,7 +221,8 @@ class MarkovMixture(Model):
 
     def classify(self, data: Data) -> Floats:
         """Give the posteriors of new sequences. Steps that no component allows are passed over."""
-        return posteriors_from(self._log_joint(Sequences(data, self.states))[0])[0].T
+        posteriors: Floats = posteriors_from(self._log_joint(Sequences(data, self.states))[0])[0].T
+        return posteriors
 
     def _table(self) -> Floats:
         size = len(self.states)
@@ -208,8 +234,9 @@ class MarkovMixture(Model):
     def _chances(self) -> Floats:
         table = self._table() + self.smoothing
         table[table.sum(axis=2) == 0] = 1
-        return frozen(table / table.sum(axis=2, keepdims=True))
+        return frozen(smooth(table, 0.0))
 
+    @one_thread
     def _log_joint(self, data: Sequences) -> tuple[Floats, bool]:
         """Score each sequence under each component, and say whether every step was possible."""
         profiles = Profiles.of(data, initial=self.initial)

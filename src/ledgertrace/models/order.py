@@ -65,13 +65,8 @@ def select_order(data: Data, orders: Iterable[int] = range(6), *, textbook: bool
     """
     sequences = to_fit(data)
     supported = supported_orders(sequences, orders)
-    if textbook:
-        table = [
-            _score(order, CountTree.grow(Windows.of(sequences, order)).levels[-1]) for order in supported
-        ]
-    else:
-        levels = CountTree.grow(Windows.of(sequences, supported[-1])).levels
-        table = [_score(order, levels[order]) for order in supported]
+    levels = CountTree.grow(Windows.of(sequences, supported[-1], every_step=textbook)).levels
+    table = [_score(order, levels[order]) for order in supported]
     return OrderSelection(min(table, key=lambda row: row.bic).order, tuple(table), sequences)
 
 

@@ -12,6 +12,11 @@ from ledgertrace.models.sequences import Sequences
 # A dense table is faster than a sparse one while it has at most this many cells a step, or is small anyway.
 CELLS_PER_STEP = 3
 SMALL_TABLE = 1 << 18
+# Counting goes by blocks of about this many steps, which stay in the processor's cache.
+BLOCK = 1 << 16
+# Equal rows are worth looking for among this many sequences, if they are this short on average.
+MERGE_FROM_ROWS = 5000
+MERGE_UP_TO_STEPS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,26 +36,17 @@ class Profiles:
     def of(cls, data: Sequences, *, initial: bool) -> Self:
         """Count each sequence's transitions."""
         size, width = len(data.states), len(data.states) * (len(data.states) + 1)
-        keys = np.empty(len(data.codes), dtype=np.int64)
-        keys[1:] = data.codes[:-1]
-        keys[data.starts[data.lengths > 0]] = size
-        keys *= size
+        keys: Ints = np.empty(len(data.codes), dtype=np.int32 if width < 2**31 else np.int64)
+        np.multiply(data.codes[:-1], size, out=keys[1:], dtype=keys.dtype)
+        keys[data.starts[data.lengths > 0]] = size * size
         keys += data.codes
         if len(data) * width <= max(CELLS_PER_STEP * len(keys), SMALL_TABLE):
-            keys += np.repeat(np.arange(len(data)) * width, data.lengths)
-            table = np.bincount(keys, minlength=len(data) * width).reshape(len(data), width)
-            cells = np.flatnonzero(table[:, : width if initial else size * size].any(axis=0))
-            return cls(size, cells, table[:, cells].astype(np.float64), np.ones(len(data)))
-
-        from scipy.sparse import csr_array
-
-        lengths = data.lengths if initial else np.maximum(data.lengths - 1, 0)
-        keys = keys if initial else keys[keys < size * size]
-        cells = tally(keys)[0]
-        parts = np.ones(len(keys)), np.searchsorted(cells, keys), np.append(0, np.cumsum(lengths))
-        sparse = csr_array(parts, shape=(len(data), len(cells)))
-        sparse.sum_duplicates()
-        return cls(size, cells, sparse, np.ones(len(data)))
+            cells, table = _dense_table(keys, data, width, width if initial else size * size)
+        elif initial:
+            cells, table = _sparse_table(keys, data.lengths)
+        else:
+            cells, table = _sparse_table(keys[keys < size * size], np.maximum(data.lengths - 1, 0))
+        return cls(size, cells, table, np.ones(len(data)))
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -58,6 +54,21 @@ class Profiles:
     def take(self, rows: Ints, weights: Floats) -> Self:
         """Keep some sequences, to stand for as many as `weights` says."""
         return replace(self, table=self.table[rows], weights=weights)
+
+    def merged(self) -> tuple[Self, Ints | slice]:
+        """Merge equal rows, which many short sequences have. Also return each old row's new place."""
+        if len(self) < MERGE_FROM_ROWS or self.steps.mean() > MERGE_UP_TO_STEPS:
+            return self, slice(None)
+        # Sums of whole numbers this small are exact, so equal rows get equal marks on any machine.
+        # Unequal rows do so by a chance of 2^-96 at most.
+        marks = self.project(
+            np.random.default_rng(0).integers(2**32, size=(3, len(self.cells))).astype(float)
+        )
+        order = np.lexsort(marks)
+        starts = run_starts(marks[:, order].astype(np.int64))
+        places = np.empty(len(self), dtype=np.int64)
+        places[order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(self)))
+        return self.take(order[starts], np.bincount(places, self.weights).astype(np.float64)), places
 
     def project(self, values: Floats) -> Floats:
         """Sum a value a transition over each sequence: (..., transitions) to (..., sequences)."""
@@ -88,3 +99,27 @@ class Profiles:
     def _origins(self) -> tuple[Ints, Ints]:
         starts = run_starts(self.cells // self.size)
         return starts, np.diff(starts, append=len(self.cells))
+
+
+def _dense_table(keys: Ints, data: Sequences, width: int, scored: int) -> tuple[Ints, Floats]:
+    # Laid out a transition a row, which is the faster way round for both matrix products.
+    table = np.empty((scored, len(data)))
+    step = max(BLOCK * len(data) // max(len(keys), 1), 1)
+    for first in range(0, len(data), step):
+        lengths, start = data.lengths[first : first + step], data.starts[first]
+        slots = np.repeat(np.arange(len(lengths)) * width, lengths)
+        slots += keys[start : start + len(slots)]
+        counts = np.bincount(slots, minlength=len(lengths) * width).reshape(-1, width)
+        table[:, first : first + step] = counts[:, :scored].T
+    cells = np.flatnonzero(table.max(axis=1, initial=0))
+    return cells, (table if len(cells) == scored else table[cells]).T
+
+
+def _sparse_table(keys: Ints, lengths: Ints) -> tuple[Ints, Any]:
+    from scipy.sparse import csr_array
+
+    cells = tally(keys)[0].astype(keys.dtype)
+    parts = np.ones(len(keys)), np.searchsorted(cells, keys), np.append(0, np.cumsum(lengths))
+    table = csr_array(parts, shape=(len(lengths), len(cells)))
+    table.sum_duplicates()
+    return cells.astype(np.int64), table

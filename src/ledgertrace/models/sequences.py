@@ -111,7 +111,8 @@ class Sequences:
 
     def take(self, indices: ArrayLike) -> Self:
         """Choose sequences by index, keeping the list of states."""
-        chosen = np.arange(len(self))[np.asarray(indices)]
+        wanted = np.asarray(indices)
+        chosen = np.arange(len(self))[wanted if wanted.size else slice(0)]
         names = None if self.names is None else [self.names[index] for index in chosen]
         lengths = self.lengths[chosen]
         return self.from_codes(self.codes[ranges(self.starts[chosen], lengths)], lengths, self.states, names)
@@ -121,7 +122,7 @@ class Sequences:
 
         The first `after` steps of each sequence are left out.
 
-        >>> Sequences("abcab" "c").find(("b", "a")).tolist()
+        >>> Sequences("abcabc").find(("b", "a")).tolist()
         [[0, 2], [0, 5]]
         """
         wanted = labels.recode(*labels.encode(list(context)), self.states)

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ledgertrace.errors import InputError
-from ledgertrace.models.arrays import Floats, x_log_x
+from ledgertrace.models.arrays import Floats
 from ledgertrace.models.labels import State
+from ledgertrace.models.threads import one_thread
 
 # The textbook's rules: dominance over 0.9 suggests round trips, and entropy under ln 2 suggests lapping.
 TEXTBOOK_DOMINANCE = 0.9
@@ -41,8 +42,11 @@ class Signature:
     entropy: float
 
 
+@one_thread
 def signature(transitions: ArrayLike, states: Sequence[State] | None = None) -> Signature:
     """Read the signature of a square matrix of chances or counts. Each row is scaled to sum to 1.
+
+    A row of zeros is a state that is never left. It closes no cycle, and has no entropy to average.
 
     >>> marks = signature([[0.05, 0.9, 0.05], [0.05, 0.05, 0.9], [0.9, 0.05, 0.05]], "abc")
     >>> round(marks.dominance, 2), round(marks.period, 2), marks.cycle
@@ -66,6 +70,7 @@ def signature(transitions: ArrayLike, states: Sequence[State] | None = None) -> 
         leading = np.lexsort((angles, ~turns, -moduli.round(DIGITS)))[0]
         dominance, angle = float(moduli[leading]), float(angles[leading] * turns[leading])
     loop, strength = _strongest_loop(matrix)
+    entropy = np.sum(matrix * np.log(np.where(matrix > 0, matrix, 1.0))) / max(matrix.any(axis=1).sum(), 1)
     return Signature(
         dominance=dominance,
         angle=angle,
@@ -73,24 +78,24 @@ def signature(transitions: ArrayLike, states: Sequence[State] | None = None) -> 
         rotation=float(moduli[turns].max(initial=0.0)),
         cycle=tuple(names[state] for state in loop),
         cycle_strength=strength,
-        entropy=abs(float(x_log_x(matrix).sum(axis=1).mean())),
+        entropy=abs(float(entropy)),
     )
 
 
 def stochastic(transitions: ArrayLike) -> Floats:
-    """Check a square matrix and scale its rows to sum to 1. An empty row becomes uniform."""
+    """Check a square matrix and scale its rows to sum to 1. An empty row stays empty."""
     matrix = np.array(transitions, dtype=np.float64)
     square = matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1] > 0
     if not square or not np.isfinite(matrix).all() or (matrix < 0).any():
         raise InputError("A transition matrix must be square, with finite entries of zero or more.")
-    matrix[matrix.sum(axis=1) == 0] = 1
-    matrix /= matrix.sum(axis=1, keepdims=True)
+    totals = matrix.sum(axis=1, keepdims=True)
+    matrix /= np.where(totals > 0, totals, 1.0)
     return matrix
 
 
 def _strongest_loop(matrix: Floats) -> tuple[list[int], float]:
     """Follow the likeliest move from every state, and return the best loop that this falls into."""
-    moves = matrix.round(DIGITS).argmax(axis=1).tolist()
+    moves = np.where(matrix.any(axis=1), matrix.round(DIGITS).argmax(axis=1), range(len(matrix))).tolist()
     best: tuple[list[int], float] = [], 0.0
     visited: set[int] = set()
     for state in range(len(moves)):

@@ -3,63 +3,103 @@
 import numpy as np
 
 from ledgertrace.models.arrays import Floats
-from ledgertrace.models.em import Em, Parameters
+from ledgertrace.models.em import Em, Outcome, Parameters, ranking
 
-# The search runs on a sample of this many sequences, or of this many steps if that is more.
-SAMPLE_SEQUENCES = 1500
-SAMPLE_STEPS = 50_000
+# The search runs on a sample of this many steps, but of no fewer and no more sequences than these.
+SAMPLE_STEPS = 100_000
+SAMPLE_SEQUENCES = (400, 8000)
 # This share of the sample goes to the most unusual sequences, so that a rare component is not missed.
 UNUSUAL_SHARE = 0.2
 # While searching, rows are shrunk by this many pooled steps, so that no sequence is locked out by a zero.
+# A start settles as the shrinkage fades.
 SHRINKAGE = 1.0
+SETTLING = np.geomspace(SHRINKAGE, 1e-4, 10)
 K_MEANS_STEPS = 8
 SHAKEN_STEPS = 8
-SETTLING_STEPS = 6
-# The search ends after this many rounds in a row that gain less than this many nats, or this many in all.
+# The leaders are disturbed until this many rounds in a row gain under this many nats, or rounds run out.
+LEADERS = 3
 PATIENCE = 2
 WORTHWHILE_GAIN = 0.5
 MOST_ROUNDS = 8
-FINALISTS = 3
-FINAL_ITERATIONS = 25
-FINAL_TOLERANCE = 1e-8
+FINAL_ITERATIONS = 15
+FINAL_TOLERANCE = 1e-9
+# Where components overlap there are many peaks within a nat or two, which only full runs of EM tell apart.
+# They seldom change a conclusion, so they are surveyed only from this many restarts, if the first starts
+# ended over AGREEMENT nats apart, and as far as this many cells of counts a round allow.
+SURVEY_FROM_RESTARTS = 15
+AGREEMENT = 0.01
+SURVEY_CELLS = 4_000_000
+SURVEY_ROUNDS = 3
+# A neighbouring peak is best reached by refitting to a share of the sequences in this range.
+GLIMPSE = (0.03, 0.12)
 
 
 def best_start(whole: Em, components: int, restarts: int, random: np.random.Generator) -> Parameters:
     """Run a k-means start and `restarts` random ones side by side, then keep disturbing the best of them."""
     em = _sample(whole, random)
     seeded = _seeded(em, components, (restarts + 1) // 2, random)
-    blurred = random.dirichlet(np.ones(components), (restarts // 2, len(em.profiles))).swapaxes(1, 2)
-    starts = np.concatenate([_k_means(em, components, random)[None], seeded, _shake(em, blurred, random)])
-    rivals, fits = _settle(em, starts)
-    idle = 0
-    for _ in range(MOST_ROUNDS if restarts else 0):
-        leaders = np.argsort(-fits, kind="stable")[:FINALISTS]
-        parents = rivals[np.resize(leaders, (restarts + 1) // 2)]
-        record = fits.max()
-        starts = np.concatenate([rivals[leaders], _shake(em, parents, random), _regroup(em, parents, random)])
-        rivals, fits = _settle(em, starts)
+    blurred = _shake(em, _blurred(em, components, restarts // 2, random), random)
+    rivals, fits = _settle(em, np.concatenate([_k_means(em, components, random)[None], seeded, blurred]))
+    best = _finish(em, _improve(em, rivals, fits, random) if restarts else rivals)
+    if em is not whole:
+        return em.maximise(best.posteriors[None], SHRINKAGE)
+    if restarts >= SURVEY_FROM_RESTARTS and fits.max() - np.median(fits) > AGREEMENT:
+        best = _survey(
+            em, best, min(restarts, SURVEY_CELLS // (3 * components * em.profiles.table.size)), random
+        )
+    return best.parameters
+
+
+def _finish(em: Em, posteriors: Floats, iterations: int = FINAL_ITERATIONS) -> Outcome:
+    return em.converge(em.maximise(posteriors), iterations, FINAL_TOLERANCE)
+
+
+def _survey(em: Em, best: Outcome, width: int, random: np.random.Generator) -> Outcome:
+    """Run fresh starts to the end, and then neighbours of the best."""
+    components, sequences = best.posteriors.shape
+    fresh = _seeded(em, components, width, random), _blurred(em, components, width, random)
+    best = _finish(em, np.concatenate([best.posteriors[None], *fresh]), 2 * FINAL_ITERATIONS)
+    for _ in range(SURVEY_ROUNDS):
+        copies = np.tile(best.posteriors, (2 * width, 1, 1))
+        seen = random.random((width, 1, sequences)) < random.uniform(*GLIMPSE, (width, 1, 1))
+        glimpsed = em.expect(em.maximise(copies[:width] * seen, SHRINKAGE))[0]
+        best = _finish(em, np.concatenate([best.posteriors[None], glimpsed, _regroup(em, copies, random)]))
+    return best
+
+
+def _improve(em: Em, rivals: Floats, fits: Floats, random: np.random.Generator) -> Floats:
+    width, idle = len(rivals) // 2, 0
+    for _ in range(MOST_ROUNDS):
+        leaders, record = rivals[ranking(fits)[:LEADERS]], fits.max()
+        parents = leaders[np.arange(width) % len(leaders)]
+        rivals, fits = _settle(
+            em, np.concatenate([leaders, _shake(em, parents, random), _regroup(em, parents, random)])
+        )
         idle = idle + 1 if fits.max() < record + WORTHWHILE_GAIN else 0
         if idle == PATIENCE:
             break
-    finalists = rivals[np.argsort(-fits, kind="stable")[:FINALISTS]]
-    outcomes = [em.converge(em.maximise(rival), FINAL_ITERATIONS, FINAL_TOLERANCE) for rival in finalists]
-    best = max(outcomes, key=lambda outcome: outcome.log_likelihood)
-    return best.parameters if em is whole else em.maximise(best.posteriors, SHRINKAGE)
+    return rivals[ranking(fits)[:LEADERS]]
 
 
 def _sample(em: Em, random: np.random.Generator) -> Em:
     profiles = em.profiles
-    size = max(SAMPLE_SEQUENCES, int(SAMPLE_STEPS / profiles.steps.mean()))
+    size = int(np.clip(SAMPLE_STEPS / profiles.steps.mean(), *SAMPLE_SEQUENCES))
     if len(profiles) <= size:
         return em
     surprise = -profiles.project(np.log(em.pooled))
     excess = surprise - profiles.steps * surprise.sum() / profiles.steps.sum()
     # Rounded, so that the last digits of a matrix product cannot change who is chosen.
-    ranked = np.argsort(-np.abs(excess / np.sqrt(profiles.steps + 1)).round(6), kind="stable")
-    unusual, ordinary = np.split(ranked, [int(UNUSUAL_SHARE * size)])
-    drawn = random.choice(np.sort(ordinary), size - len(unusual), replace=False)
+    oddness = np.abs(excess / np.sqrt(profiles.steps + 1)).round(6)
+    is_unusual = oddness > np.quantile(oddness, 1 - UNUSUAL_SHARE * size / len(profiles))
+    unusual, ordinary = np.flatnonzero(is_unusual), np.flatnonzero(~is_unusual)
+    drawn = random.choice(ordinary, size - len(unusual), replace=False)
     weights = np.repeat([1.0, len(ordinary) / len(drawn)], [len(unusual), len(drawn)])
     return Em(profiles.take(np.append(unusual, drawn), weights), em.pooled)
+
+
+def _blurred(em: Em, components: int, count: int, random: np.random.Generator) -> Floats:
+    """Share each sequence among the components at random."""
+    return random.dirichlet(np.ones(components), (count, len(em.profiles))).swapaxes(1, 2)
 
 
 def _k_means(em: Em, components: int, random: np.random.Generator) -> Floats:
@@ -121,8 +161,6 @@ def _regroup(em: Em, posteriors: Floats, random: np.random.Generator) -> Floats:
 
 
 def _settle(em: Em, posteriors: Floats) -> tuple[Floats, Floats]:
-    for _ in range(SETTLING_STEPS):
-        posteriors = em.expect(em.maximise(posteriors, SHRINKAGE))[0]
-    fits = em.expect(em.maximise(posteriors))[1]
-    # Rounded, so that equal fits tie on every machine and the earlier start wins.
-    return posteriors, fits.round(4)
+    for shrinkage in SETTLING:
+        posteriors, fits = em.expect(em.maximise(posteriors, shrinkage))
+    return posteriors, fits

@@ -75,7 +75,7 @@ class ContextTreeWeighting(ContextModel):
 
     @property
     def map_contexts(self) -> list[tuple[State, ...]]:
-        """The leaves of the most probable tree, most recent state first, with siblings that never occurred."""
+        """The most probable tree's leaves, most recent state first, with siblings that never occurred."""
         return [self._spell(path) for path in self._leaves]
 
     @property

@@ -38,16 +38,19 @@ class Windows:
     def of(cls, data: Sequences, depth: int, *, every_step: bool = False) -> Self:
         """Count the steps that have `depth` steps before them, or every step with the past that it has."""
         depth = whole_number("The depth or order", depth)
-        size, codes = len(data.states), data.codes
-        scored = data.past(depth) if len(data) > 1 else None
-        if every_step:
-            codes = np.insert(codes, np.repeat(data.starts, depth), size)
-            scored = codes < size
-        elif (longest := data.lengths.max()) <= depth:
+        if (longest := data.lengths.max(initial=0)) <= depth:
             raise InputError(
                 f"A depth or order of {depth} needs a sequence of more than {depth} steps, and the longest "
-                f"has {longest}. Choose {longest - 1} or less."
+                f"has {longest}. Choose a smaller one, or give longer sequences."
             )
+        size, codes, scored = len(data.states), data.codes, None
+        if every_step and len(data) == 1:
+            codes = np.append(np.full(depth, size, dtype=codes.dtype), codes)
+        elif every_step:
+            codes = np.insert(codes, np.repeat(data.starts, depth), size)
+            scored = codes < size
+        elif len(data) > 1:
+            scored = data.past(depth)
         bits = max((size - 1 + every_step).bit_length(), 1)
         lags, per_word = [*range(1, depth + 1), 0], WORD_BITS // bits
         groups = [lags[start : start + per_word] for start in range(0, len(lags), per_word)]
@@ -72,7 +75,10 @@ class Windows:
 
     def digit(self, place: int, rows: Ints | slice) -> Ints:
         """Read the state `place + 1` steps back, or at `place == depth` the state that followed."""
-        return (self.words[self.word_of[place]][rows] >> self.shift_of[place]) & ((1 << self.bits) - 1)
+        digits: Ints = (self.words[self.word_of[place]][rows] >> self.shift_of[place]) & (
+            (1 << self.bits) - 1
+        )
+        return digits
 
     def distinct(self) -> tuple[Ints, Ints]:
         """Return the first of each run of equal rows, and the length of the run."""

@@ -14,8 +14,18 @@ PAGE = "textbook.html"
 
 def write_examples(folder: Path) -> Path:
     """Regenerate and analyse the four examples, write them to a page in `folder`, and return its path."""
+    path = Path(folder) / PAGE
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(_page(), encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another folder.") from None
+    return path
+
+
+def _page() -> str:
     templates = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
-    html = templates.get_template(PAGE).render(
+    return templates.get_template(PAGE).render(
         examples=examples,
         table=drawing.table,
         ledgers={
@@ -27,10 +37,3 @@ def write_examples(folder: Path) -> Path:
         dominance_limit=TEXTBOOK_DOMINANCE,
         entropy_limit=TEXTBOOK_ENTROPY,
     )
-    path = Path(folder) / PAGE
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(html, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another folder.") from None
-    return path
