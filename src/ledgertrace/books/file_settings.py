@@ -13,7 +13,11 @@ class FileSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     kind: Kind | None = None
-    columns: dict[str, str] = {}
+    columns: dict[str, str] = {}  # a role and the header of its column; "" means that no column has it
     date_order: Literal["day-first", "month-first", "year-first"] | None = None
     number_style: Literal["decimal-point", "decimal-comma"] | None = None
     currency: str | None = None
+    account: str | None = None  # the bank account of a statement that names none
+    # What the words of a type column mean: "in" or "out" of a bank account, "debit" or "credit" in a journal,
+    # and "invoice", "payment", "credit" or "refund" in a receivables ledger.
+    types: dict[str, Literal["in", "out", "debit", "credit", "invoice", "payment", "refund"]] = {}

@@ -1,0 +1,35 @@
+"""What a cell or a column holds, judged from its text alone."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from enum import IntEnum
+
+from ledgertrace.books.tables.dates import readings
+from ledgertrace.books.tables.numbers import is_number
+
+# A column keeps its content despite a few titles, totals and damaged cells.
+LEAST_SHARE = 0.7
+
+
+class Content(IntEnum):
+    """Plain digits count as a number, though they may be a date as well. Only text is false."""
+
+    TEXT = 0
+    NUMBER = 1
+    DATE = 2
+
+
+def content_of(cell: str) -> Content:
+    """Classify one filled cell."""
+    if not re.search(r"\d", cell):
+        return Content.TEXT
+    return Content.NUMBER if is_number(cell) else Content.DATE if readings(cell) else Content.TEXT
+
+
+def main_content(cells: Sequence[str]) -> Content | None:
+    """Classify a column by its filled cells. One that has none gives None."""
+    if not cells:
+        return None
+    content, count = Counter(map(content_of, cells)).most_common(1)[0]
+    return content if count >= LEAST_SHARE * len(cells) else Content.TEXT

@@ -1,0 +1,90 @@
+"""Recognise a table of periods and figures, and turn one that runs across the page."""
+
+import polars as pl
+
+from ledgertrace.books.book import Kind
+from ledgertrace.books.tables.dates import readings
+from ledgertrace.books.tables.grids.grid import Grid, HeldGrid, cell_names
+from ledgertrace.books.tables.header import best_header, runs_across
+from ledgertrace.books.tables.layout import map_columns
+from ledgertrace.books.tables.roles import LEAST_SHARE
+from ledgertrace.books.tables.table import Column, Table
+
+# Fewer periods than this could be the first lines of a statement.
+LEAST_PERIODS = 6
+# Totals and repeated headers aside, a series has one row for each period.
+LEAST_DISTINCT_SHARE = 0.9
+
+
+def series_columns(table: Table, *, strictly: bool = False) -> dict[str, str]:
+    """Map the period, the series' name if it has a column, and the figures. Other tables give nothing.
+
+    With `strictly`, for a table that might be a statement, the periods must also be a month or more apart.
+    """
+    given = table.settings.columns
+    named = map_columns(table, Kind.SERIES) if table.settings.kind or not given else {}
+    periods = [column for column in table.columns.values() if column.periods >= LEAST_SHARE]
+    if not periods and "date" not in named:
+        return {}
+    date = (
+        table.columns[named["date"]] if "date" in named else min(periods, key=lambda column: column.numbers)
+    )
+    others = [column for column in table.columns.values() if column is not date and column.sample]
+    labels = [column.name for column in others if column.numbers < LEAST_SHARE]
+    columns = {"date": date.name}
+    if "party" in given or _repeats(table, [date.name]):
+        party = named.get("party") or next(iter(labels), None)
+        columns |= {"party": party} if party and given.get("party") != "" else {}
+    figures = [
+        column.name
+        for column in others
+        if column.name not in (*labels, *columns.values()) and not _counts_rows(column)
+    ]
+    if table.settings.kind is None and (
+        _repeats(table, list(columns.values())) or (strictly and not _is_periodic(date))
+    ):
+        return {}
+    if "value" in named and ("value" in given or "party" in columns):
+        return columns | {"value": named["value"]}
+    if not figures and table.settings.kind:
+        raise table.unusable("no column holds figures", "Export the series with its values.")
+    return columns | {f"value {index}": name for index, name in enumerate(figures, 1)} if figures else {}
+
+
+def _counts_rows(column: Column) -> bool:
+    return column.concepts in ({"year"}, {"period"}, {"number"}, {"step"}, {"line"}) and all(
+        map(str.isdecimal, column.sample)
+    )
+
+
+def _repeats(table: Table, headers: list[str]) -> bool:
+    keys = table.sample.select(table.columns[header].cell for header in headers).drop_nulls()
+    return keys.n_unique() < LEAST_DISTINCT_SHARE * keys.height
+
+
+def _is_periodic(column: Column) -> bool:
+    if column.dates < LEAST_SHARE:  # months, quarters or years
+        return True
+    found = [days for cell in set(column.sample) if (days := readings(cell, True))]
+    return len(found) >= LEAST_PERIODS and any(
+        len({(days[order].year, days[order].month) for days in found if order in days}) == len(found)
+        for order in found[0]
+    )
+
+
+def upright(grid: Grid) -> Grid:
+    """Give a sheet whose header is a row of periods as one row for each figure, on the same lines."""
+    index = 0 if isinstance(grid, HeldGrid) and grid.names else best_header(grid.top)[0]
+    if not grid.top or not runs_across(header := grid.top[index].cells):
+        return grid
+    label, *cells = cell_names(len(header))
+    periods = {cell: text for cell, text in zip(cells, header[1:], strict=True) if readings(text, True)}
+    batches = list(grid.batches(index, len(header)))
+    if not batches:
+        return grid
+    figures = pl.concat(batches).unpivot(list(periods), index=["line", label]).drop_nulls("value")
+    long = figures.select("line", label, pl.col("variable").replace(periods), "value").sort(
+        "line", maintain_order=True
+    )
+    long.columns = ["line", *cell_names(3)]
+    return HeldGrid(long, grid.sheet, ["series", "period", "value"], grid.separator, grid.checks)

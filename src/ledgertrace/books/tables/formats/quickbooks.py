@@ -1,0 +1,61 @@
+"""The Journal report of QuickBooks Online and Desktop."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from ledgertrace.books.book import Kind
+from ledgertrace.books.source import Check
+from ledgertrace.books.tables.layout import Layout, map_columns
+from ledgertrace.books.tables.refusals import place
+from ledgertrace.books.tables.rows import Rows
+from ledgertrace.books.tables.table import Table
+from ledgertrace.errors import InputError
+
+_COLUMNS = {
+    "entry": "Trans #|Transaction ID",
+    "account": "Account #|Distribution account number|Full name|Account full name|Account|Distribution account",
+    "account_name": "Full name|Account full name|Account",
+    "reference": "Num|No.|#",
+    "party": "Name",
+}
+
+
+def recognise(table: Table) -> Layout | None:
+    """Know a report by its columns, and refuse the General Ledger."""
+    if (
+        not table.find("Transaction type", "Type")
+        or not table.find("Num", "No.", "#")
+        or not table.has("Name")
+    ):
+        return None
+    has_sides = table.has("Debit", "Credit")
+    if (
+        table.find("Split", "Split account")
+        and table.has_headings
+        and not (has_sides and table.has("Trans #"))
+    ):
+        raise InputError(
+            f"{place(table.file, table.grid.sheet, table.header.line)}: this is the QuickBooks General Ledger "
+            "report, which has no entry numbers and signs each amount by its account's natural side. Export "
+            "the Journal report instead (Reports > Journal)."
+        )
+    columns = map_columns(table, Kind.JOURNAL, _COLUMNS) if has_sides else {}
+    if "account" not in columns and not (has_sides and table.has("Trans #")):
+        return None
+    name = "QuickBooks Desktop Journal" if table.has("Trans #") else "QuickBooks Online Journal"
+    heading = "entry" if "entry" not in columns and table.has_headings else None
+    return Layout(name, Kind.JOURNAL, columns, heading=heading, arrange=_check_ending)
+
+
+def _check_ending(rows: Rows, _others: Sequence[Rows]) -> None:
+    """A report that totals each entry ends with a grand total, unless it has been cut off."""
+    labels = rows.frame["label"].drop_nulls().cast(pl.String)
+    if (
+        labels.str.contains(r"^Total for |^\W*[\d,.]+ \W*[\d,.]+$").any()
+        and not labels.str.contains(r"(?i)^total( \W*\d|$| =)").any()
+    ):
+        detail = "The report does not end with its TOTAL row, so it may be truncated. Export it again."
+        rows.checks.append(
+            Check(name="End of file", outcome="gap", detail=detail, lines=[rows.frame["line"][-1]])
+        )

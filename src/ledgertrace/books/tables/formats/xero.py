@@ -1,0 +1,41 @@
+"""Xero's Account Transactions and General Ledger Detail reports, and its Journal report."""
+
+import re
+
+import polars as pl
+
+from ledgertrace.books.book import NAME, Kind
+from ledgertrace.books.tables.layout import Layout, map_columns
+from ledgertrace.books.tables.rows import Rows
+from ledgertrace.books.tables.table import Table
+
+_HEADING = re.compile(r"(?P<name>.*) \((?P<code>[\w.-]{1,10})\)|(?P<first>\d[\w.-]*) - (?P<then>.*)")
+# The sources whose description starts with the contact, as in "Ridgeway Ltd - Rent" or "Payment: Ridgeway Ltd".
+_WITH_CONTACT = r"(?i)receivable|payable|spend money|receive money"
+
+
+def recognise(table: Table) -> Layout | None:
+    """Know a report by its columns."""
+    if not table.has("Date", "Source", "Description", "Reference"):
+        return None
+    known = {"source": "Source", "party": "Contact", "related": "Related account", "currency": ""}
+    columns = map_columns(table, Kind.JOURNAL, known)
+    if "debit" not in columns or ("account" not in columns and not table.has_headings):
+        return None
+    return Layout("Xero", Kind.JOURNAL, columns, finish=_finish)
+
+
+def _finish(rows: Rows) -> None:
+    if not rows.has("account_name"):
+        rows.respell("account_name", lambda heading: _split(heading)[1], source="account")
+        rows.respell("account", lambda heading: _split(heading)[0])
+    if not rows.has("party") and rows.has("memo"):
+        contact = pl.col("memo").str.extract(r"^(?:Payment: )?(.+?)(?: - |$)")
+        has_contact = pl.col("source").cast(pl.String).str.contains(_WITH_CONTACT)
+        rows.set(party=pl.when(has_contact).then(contact).cast(NAME))
+
+
+def _split(heading: str) -> tuple[str, str]:
+    """Give the code and the name in a heading such as `Sales (200)`."""
+    found = _HEADING.fullmatch(heading)
+    return (found["code"] or found["first"], found["name"] or found["then"]) if found else (heading, heading)

@@ -1,0 +1,128 @@
+"""Delimited text. Polars splits each regular block, and the `csv` module splits the others."""
+
+import csv
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from ledgertrace.books.completeness.report import flag
+from ledgertrace.books.source import Check
+from ledgertrace.books.tables.grids.grid import TOP_ROWS, Row, cell_names, to_frame
+from ledgertrace.books.tables.grids.ragged import Mender, check_ending
+from ledgertrace.books.tables.grids.text import blocks
+from ledgertrace.books.tables.header import best_header
+from ledgertrace.books.tables.refusals import place
+from ledgertrace.errors import InputError
+
+SEPARATORS = ",;\t|"
+TOP_CHARACTERS = 2**18
+
+
+class Delimited:
+    """A text file with one row a line, under whichever separator gives it the best header."""
+
+    def __init__(self, path: Path, name: str, encoding: str) -> None:
+        self._file = (path, name, encoding)
+        self.sheet: str | None = None
+        self.checks: list[Check] = []
+        start = next(blocks(*self._file, size=TOP_CHARACTERS), "")
+        tops = {
+            separator: [
+                Row(line, [cell.strip() for cell in cells])
+                for line, cells in islice(split(start, separator, 1), TOP_ROWS)
+            ]
+            for separator in SEPARATORS
+        }
+        self._separator = max(tops, key=lambda separator: best_header(tops[separator])[1])
+        self.separator: str | None = self._separator
+        self.top = tops[self._separator]
+
+    def batches(self, header: int, width: int) -> Iterator[pl.DataFrame]:
+        """Give the rows below `top[header]`."""
+        if header + 1 == len(self.top):
+            return
+        name, line, first = self._file[1], 1, self.top[header + 1].line
+        mender, ending = Mender(name, self.top[header], self.top[header + 1 :], width), ""
+        for block in blocks(*self._file):
+            if line < first:
+                *above, block = block.split("\n", first - line)
+                line += len(above)
+            if not block:
+                continue
+            rows = _regular(block.encode(), self._separator, width, line)
+            if rows is None:
+                rows = to_frame(mender.mend(list(split(block, self._separator, line))), width)
+            line += block.count("\n")
+            ending = (ending + block[-TOP_CHARACTERS:])[-TOP_CHARACTERS:]
+            yield rows
+        self.checks = self._check_ending(ending, line, mender)
+        if mender.mended:
+            detail = "A separator or line break inside a label had split these rows, and they were rejoined."
+            self.checks.append(flag("Split rows", "note", detail, mender.mended))
+
+    def _check_ending(self, ending: str, line: int, mender: Mender) -> list[Check]:
+        if not ending.rpartition("\n")[2].strip():
+            return []
+        lines = ending.split("\n")[-TOP_ROWS:]
+        *before, last = split("\n".join(lines), self._separator, line - len(lines) + 1)
+        if (
+            last.line == line
+            and f"{self._separator}{lines[-1]}".count(f'{self._separator}"') > lines[-1].count('"') // 2
+        ):
+            raise InputError(
+                f"{place(self._file[1], line=line)}: the file ends inside a quoted cell, so it has been "
+                "truncated. Export or copy it again."
+            )
+        return check_ending(self._file[1], before, last, mender.width)
+
+
+def _regular(block: bytes, separator: str, width: int, line: int) -> pl.DataFrame | None:
+    """Split a block whose rows all have `width` cells. Any other block gives None."""
+    has_quotes = b'"' in block
+    if has_quotes and f'{separator} "'.encode() in block:
+        return None
+    schema = dict.fromkeys(cell_names(width), pl.String)
+    try:
+        rows = pl.read_csv(block, has_header=False, separator=separator, schema=schema)
+    except pl.exceptions.PolarsError:
+        return None
+
+    def inside_cells(character: str) -> pl.Expr:
+        return pl.sum_horizontal(pl.all().str.count_matches(character, literal=True))
+
+    if rows[:, -1].has_nulls():  # Polars pads a short row in silence
+        quoted = rows.select(inside_cells(separator).sum()).item() if has_quotes else 0
+        if block.count(separator.encode()) != rows.height * (width - 1) + quoted:
+            return None
+    lines = pl.int_range(line, line + rows.height, dtype=pl.UInt32)
+    if has_quotes and (extra := block.count(b"\n", 0, -1) + 1 - rows.height):
+        breaks = rows.select(inside_cells("\n")).to_series()
+        if breaks.sum() != extra:
+            return None
+        lines += breaks.cum_sum() - breaks
+    return rows.select(lines.alias("line"), pl.all())
+
+
+def split(text: str, separator: str, first_line: int) -> Iterator[Row]:
+    """Split text into rows. A quote that opens no proper quoted cell affects its own line only."""
+    lines = [line + "\n" for line in text.removesuffix("\n").split("\n")]
+    done = 0
+    while done < len(lines):
+        start = done
+        rest = (lines[index] for index in range(start, len(lines)))
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            for cells in reader:
+                yield Row(first_line + done, cells)
+                done = start + reader.line_num
+        except csv.Error:
+            yield Row(first_line + done, _split_loosely(lines[done][:-1], separator))
+            done += 1
+
+
+def _split_loosely(line: str, separator: str) -> list[str]:
+    if line.count('"') % 2 or len(line) > csv.field_size_limit():
+        return line.split(separator)
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))

@@ -1,0 +1,116 @@
+"""Rows with too many or too few cells: labels that were saved without quotes, and files that were cut off."""
+
+import re
+
+from ledgertrace.books.source import Check
+from ledgertrace.books.tables.cells import Content, content_of, main_content
+from ledgertrace.books.tables.grids.grid import Row
+from ledgertrace.books.tables.refusals import place
+from ledgertrace.books.tables.words import TOTAL, concepts
+from ledgertrace.errors import InputError
+
+
+class Mender:
+    """Puts shifted cells back, where the columns of dates and numbers leave only one way to do it."""
+
+    def __init__(self, name: str, header: Row, sample: list[Row], width: int) -> None:
+        self.name, self.width = name, width
+        self.mended: list[int] = []
+        whole = [row.cells for row in sample if len(row.cells) == width]
+        contents = [main_content([row[i] for row in whole if row[i]]) for i in range(width)]
+        self._typed = [i for i, content in enumerate(contents) if content not in (Content.TEXT, None)]
+        self._dates = [i for i in self._typed if contents[i] is Content.DATE]
+        labels = [i for i, content in enumerate(contents[: len(header.cells)]) if content is Content.TEXT]
+        self._labels = sorted(labels, key=lambda i: "text" not in concepts(header.cells[i]))
+        self._is_regular = 2 * len(whole) > sum(any(row.cells) for row in sample)
+
+    def mend(self, rows: list[Row]) -> list[Row]:
+        """Give rows of at most `width` cells."""
+        mended: list[Row] = []
+        for row in rows:
+            if len(row.cells) > self.width:
+                mended.append(self._narrowed(row))
+            elif len(row.cells) < self.width and (count := self._first_pieces(mended, row)):
+                mended[-count:] = [_joined([*mended[-count:], row])]
+                self.mended.append(mended[-1].line)
+            else:
+                mended.append(row)
+        return mended
+
+    def _first_pieces(self, before: list[Row], last: Row) -> int:
+        """Count the rows above that make one row with this one, having been split by breaks in a label."""
+        if not self._is_regular or not last.cells:
+            return 0
+        for count in range(1, min(len(before), _MAX_BREAKS) + 1):
+            first = before[-count]
+            if len(first.cells) > 1:
+                cells = _joined([*before[-count:], last]).cells
+                is_split = len(cells) == self.width and len(first.cells) - 1 in self._labels
+                return count if is_split and self._fits(cells) and len(last.cells) > 1 else 0
+        return 0
+
+    def _narrowed(self, row: Row) -> Row:
+        cells, extra = row.cells, len(row.cells) - self.width
+        is_padded = not "".join(cells[self.width :]).strip()
+        if not any(map(content_of, filter(None, cells))) or (is_padded and not self._is_regular):
+            return Row(row.line, [*cells[: self.width - 1], " ".join(cells[self.width - 1 :])])  # a remark
+        ways = [cells[: self.width]] if is_padded else []
+        ways += [
+            [*cells[:i], " ".join(cells[i : i + extra + 1]), *cells[i + extra + 1 :]]
+            for i in self._labels
+            # A number beside a label may be the thousands of an amount, so it is never joined to it.
+            if not any(content_of(cell) for cell in cells[i + 1 : i + extra + 1] if cell)
+        ]
+        fitting = [way for way in ways if self._fits(way)] or ways[:is_padded]
+        if len({tuple(way[i] for i in self._typed) for way in fitting}) != 1:
+            raise InputError(
+                f"{place(self.name, line=row.line)}: the row has {len(cells)} cells where the table has "
+                f"{self.width}, so a label or an amount holds the separator. Export it again with quotes "
+                "around cells, or as Excel."
+            )
+        if fitting[0] != cells[: self.width]:
+            self.mended.append(row.line)
+        return Row(row.line, fitting[0])
+
+    def _fits(self, cells: list[str]) -> bool:
+        filled = [i for i in self._typed if cells[i].strip()]
+        return bool(filled) and all(
+            content_of(cells[i]) is Content.DATE if i in self._dates else content_of(cells[i]) for i in filled
+        )
+
+
+# An address in a label has about this many line breaks.
+_MAX_BREAKS = 5
+
+
+def _joined(pieces: list[Row]) -> Row:
+    cells = list(pieces[0].cells)
+    for piece in pieces[1:]:
+        cells[-1:] = [" ".join([cells[-1], *piece.cells[:1]]), *piece.cells[1:]]
+    return Row(pieces[0].line, cells)
+
+
+def check_ending(name: str, before: list[Row], last: Row, width: int) -> list[Check]:
+    """Judge a last line that has no line ending, against the rows before it."""
+    rows = [row.cells for row in before if len(row.cells) > 1]
+    whole = [cells for cells in rows if len(cells) == width]
+    if not rows or 10 * len(whole) < 9 * len(rows) or re.search(TOTAL, " ".join(last.cells).strip().lower()):
+        return []
+    if 1 < len(last.cells) < width and len(before[-1].cells) == width:
+        raise InputError(
+            f"{place(name, line=last.line)}: the file ends after {len(last.cells)} of the row's {width} cells, "
+            "so it has been truncated. Export or copy it again."
+        )
+    if len(last.cells) == width:
+        shapes = {_shape(cells[-1]) for cells in whole}
+        is_cut = _shape(last.cells[-1]) not in shapes and len(shapes - {""}) == 1 and len(whole) > 2
+    else:
+        is_cut = len(before[-1].cells) == width
+    detail = "The last line has no line ending and is unlike those above it. The file may be truncated."
+    return [Check(name="End of file", outcome="gap", detail=detail, lines=[last.line])] if is_cut else []
+
+
+def _shape(cell: str) -> str:
+    """Keep what a cut would change in a number: its decimals."""
+    found = re.search(r"\d([.,]\d*)?\D?$", cell)
+    return re.sub(r"\d", "0", found[0]).rstrip(")-") if found and content_of(cell) else "text" * bool(cell)

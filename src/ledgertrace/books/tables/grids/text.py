@@ -1,0 +1,43 @@
+"""Text files, read in blocks so that a large one is never held whole."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from ledgertrace.books.tables.refusals import place
+from ledgertrace.errors import InputError
+
+BLOCK_BYTES = 4 * 2**20
+# A quoted cell may run over this many lines. Past that, its quote is taken to be a stray one.
+MAX_CELL_LINES = 1_000
+
+
+def encoding_of(path: Path) -> str:
+    """Name a file's encoding, from its first block that is not plain ASCII."""
+    with path.open("rb") as file:
+        first = block = file.read(BLOCK_BYTES)
+        while block and block.isascii():
+            block = file.read(BLOCK_BYTES)
+        while block[-1:] >= b"\x80" and len(block) < BLOCK_BYTES + 1024 and (more := file.read(2)):
+            block += more  # end on a whole character
+    match = from_bytes(block or first, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    return match.encoding if match else "utf_8"
+
+
+def blocks(path: Path, name: str, encoding: str, size: int = BLOCK_BYTES) -> Iterator[str]:
+    """Give a file's text in pieces that end with a row, with every line ending as a line feed."""
+    try:
+        with path.open(encoding=encoding) as file:
+            while block := file.read(size) + file.readline(BLOCK_BYTES):
+                pieces, is_open = [block], '"' in block and block.count('"') % 2 == 1
+                while is_open and len(pieces) <= MAX_CELL_LINES:
+                    pieces.append(file.readline(BLOCK_BYTES))
+                    is_open = pieces[-1].count('"') % 2 == 0
+                # Fixed-width exports pad with NUL, and DOS programs end a file with Ctrl-Z.
+                yield "".join(pieces).replace("\0", "").removeprefix("\ufeff").removesuffix("\x1a")
+    except UnicodeError:
+        raise InputError(
+            f"{place(name)}: it is not a table in UTF-8, UTF-16 or Windows-1252 text, or a workbook. "
+            "Export it again as Excel or as CSV in UTF-8."
+        ) from None

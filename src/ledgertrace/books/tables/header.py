@@ -1,0 +1,77 @@
+"""Find the header among a sheet's first rows."""
+
+from collections import Counter
+
+from ledgertrace.books.tables.cells import Content, content_of
+from ledgertrace.books.tables.dates import readings
+from ledgertrace.books.tables.grids.grid import Row
+from ledgertrace.books.tables.words import concepts
+
+# A cell with an accounting word counts this much more than other text.
+KNOWN_BONUS = 0.5
+# A row with this many periods and no other figure heads a series that runs across the page.
+LEAST_PERIODS = 6
+
+
+def best_header(top: list[Row]) -> tuple[int, float]:
+    """Give the index and score of the row most like a header: wide, wordy, and with figures below it."""
+    scores = [_score(row.cells) for row in top]
+    for index, below in enumerate(top[1:]):
+        if scores[index] and any(content_of(cell) or readings(cell, True) for cell in below.cells):
+            scores[index] += 1
+    return max(enumerate(scores), key=lambda scored: scored[1], default=(0, 0.0))
+
+
+def runs_across(cells: list[str]) -> bool:
+    """Tell whether a row is a label followed by periods."""
+    filled = [cell for cell in cells[1:] if cell]
+    periods = sum(_is_period(cell) for cell in filled)
+    return periods >= max(LEAST_PERIODS, len(filled) - 2) and not content_of(cells[0])
+
+
+def _is_period(cell: str) -> bool:
+    # An amount such as 45000 or 2010.5 could pass for a serial day or a month.
+    is_amount = content_of(cell) is Content.NUMBER and not (cell.isdecimal() and len(cell) in (4, 6, 8))
+    return not is_amount and bool(readings(cell, True))
+
+
+def _score(cells: list[str]) -> float:
+    if runs_across(cells):
+        return 2.0 * len(cells)
+    contents = {cell: content_of(cell) for cell in cells if cell}
+    if Content.DATE in contents.values():
+        return 0.0
+    words = [cell for cell, content in contents.items() if not content]
+    return len(words) + KNOWN_BONUS * sum(bool(concepts(cell)) for cell in words)
+
+
+def column_names(top: list[Row], index: int) -> tuple[int, list[str]]:
+    """Give the header's last row, and a distinct name for each column. A header may take two rows."""
+    cells = top[index].cells
+    if index + 1 < len(top) and _completes(top[index + 1].cells, cells):
+        index, cells = index + 1, _merged(cells, top[index + 1].cells)
+    elif index and _completes(top[index - 1].cells, cells):
+        cells = _merged(top[index - 1].cells, cells)
+    # Some programs end each row but the header with a separator.
+    widths = Counter(len(row.cells) for row in top[index + 1 :] if len(row.cells) > 1)
+    usual = widths.most_common(1)[0][0] if widths else 0
+    if all(not any(row.cells[len(cells) :]) for row in top[index + 1 :] if len(row.cells) == usual):
+        cells = cells + [""] * (usual - len(cells))
+    names: list[str] = []
+    for position, cell in enumerate(cells, 1):
+        name = " ".join(cell.split()) or f"column {position}"
+        names.append(f"{name} ({position})" if name in names else name)
+    return index, names
+
+
+def _completes(other: list[str], header: list[str]) -> bool:
+    """Tell whether a neighbouring row names a column that the header leaves blank."""
+    filled = [cell for cell in other if cell]
+    is_wordy = len(filled) > 1 and all(concepts(cell) and not content_of(cell) for cell in filled)
+    return is_wordy and any(cell and not name for cell, name in zip(other, header, strict=False))
+
+
+def _merged(upper: list[str], lower: list[str]) -> list[str]:
+    width = max(len(upper), len(lower))
+    upper, lower = (cells + [""] * (width - len(cells)) for cells in (upper, lower))
+    return [below or above for above, below in zip(upper, lower, strict=True)]

@@ -1,0 +1,112 @@
+"""Read a table's mapped columns in batches, keeping no more of their text than is needed."""
+
+import re
+
+import polars as pl
+
+from ledgertrace.books.book import NAME, Kind
+from ledgertrace.books.tables import dates
+from ledgertrace.books.tables.layout import Layout
+from ledgertrace.books.tables.numbers import MISSING, Shape, read_numbers
+from ledgertrace.books.tables.rules import RULES, Holds
+from ledgertrace.books.tables.table import Table
+
+# Text that is dropped once a file is read, and so stays out of the categories that books share.
+SCRATCH = pl.Categorical("table text")
+BLANK_ROW, REPEATED_HEADER = "blank row", "repeated header"
+# A heading or the name of a total is well within this length.
+LABEL_CHARACTERS = 200
+
+
+def holds(layout: Layout, role: str) -> Holds:
+    """Say how a role's column is read."""
+    if rule := RULES[layout.kind].get(role):
+        return rule.holds
+    return "number" if role.startswith("value ") else "name"
+
+
+def load(table: Table, layout: Layout) -> pl.DataFrame:
+    """Give one row for each of the table's: `sheet`, `line`, a column for each role, and what marks odd rows.
+
+    Dates are still text. A number has its `shape` beside it. A row that has no date (or, in a table without
+    dates, no amount or state) has all its text in `label`, and the count of its filled cells in `filled`.
+    """
+    return pl.concat(
+        (_convert(batch, table, layout) for batch in table.batches()), how="diagonal", rechunk=False
+    )
+
+
+def _convert(batch: pl.DataFrame, table: Table, layout: Layout) -> pl.DataFrame:
+    columns = {"line": batch["line"]}
+    for role, header in layout.columns.items():
+        cells, content = batch[table.columns[header].cell], holds(layout, role)
+        if content in ("money", "number"):
+            if layout.kind is Kind.SERIES:
+                cells = _figures(cells, header)
+            credit_sign = 1 if layout.kind is Kind.BANK else -1
+            numbers = read_numbers(cells, money=content == "money", credit_sign=credit_sign)
+            columns |= {role: numbers["value"], f"{role} shape": numbers["shape"]}
+            if content == "money" and numbers["currency"].count():
+                columns[f"{role} currency"] = numbers["currency"].cast(NAME)
+        elif content == "date":
+            if layout.kind is Kind.EVENTS:
+                columns["time"] = cells.str.extract(f"({dates.TIME})")
+            has_times = cells.str.contains(":", literal=True).any()
+            columns[role] = _trimmed(cells.str.replace(dates.TIME, "") if has_times else cells).cast(SCRATCH)
+        else:
+            columns[role] = cells.cast(NAME) if content == "name" else _trimmed(cells)
+    rows = pl.DataFrame(columns)
+    marks = _mark_odd_rows(batch, _is_odd(rows, batch, table, layout), table)
+    return rows.with_columns(*marks, sheet=pl.lit(table.grid.sheet, NAME))
+
+
+def _figures(cells: pl.Series, header: str) -> pl.Series:
+    """Blank the marks for a missing figure, and move a header's percent sign to its cells."""
+    cells = cells.set(cells.str.contains(MISSING).fill_null(False), None)
+    return cells.str.replace(r"(\d)\s*$", "${1}%") if re.search(r"%\W*$|\bin percent", header) else cells
+
+
+def _trimmed(cells: pl.Series) -> pl.Series:
+    text = pl.first()
+    is_padded = text.str.starts_with(" ") | text.str.ends_with(" ") | (text.str.len_bytes() == 0)
+    if not cells.to_frame().select(is_padded.any()).item():
+        return cells
+    return cells.str.strip_chars().replace("", None)
+
+
+def _is_odd(rows: pl.DataFrame, batch: pl.DataFrame, table: Table, layout: Layout) -> pl.Series:
+    if "date" in rows.columns:
+        periods = layout.kind is Kind.SERIES
+        others = [text for text in rows["date"].unique().drop_nulls() if not dates.readings(text, periods)]
+        return rows["date"].is_in(others).fill_null(True)
+    for role in ("amount", "step"):
+        if role in rows.columns:
+            return rows[f"{role} shape"].is_in([Shape.BLANK, Shape.UNREADABLE])
+    header = layout.columns.get("state") or next(iter(layout.columns.values()))
+    return batch[table.columns[header].cell].str.strip_chars().is_in(["", header]).fill_null(True)
+
+
+def _mark_odd_rows(batch: pl.DataFrame, is_odd: pl.Series, table: Table) -> list[pl.Series]:
+    cells = pl.exclude("line")
+    header = " ".join(filter(None, table.header.cells))[:LABEL_CHARACTERS]
+    label = pl.col("label")
+    odd = (
+        batch.filter(is_odd)
+        .select(cells.str.strip_chars().replace("", None))
+        .select(
+            label=pl.concat_str(cells, separator=" ", ignore_nulls=True).str.head(LABEL_CHARACTERS),
+            filled=pl.sum_horizontal(cells.is_not_null()).clip(upper_bound=255).cast(pl.UInt8),
+        )
+        .with_columns(
+            label.cast(SCRATCH),
+            reason=pl.when(label == "")
+            .then(pl.lit(BLANK_ROW))
+            .when(label == header)
+            .then(pl.lit(REPEATED_HEADER))
+            .cast(SCRATCH),
+        )
+    )
+    if odd.is_empty():
+        return odd.clear(batch.height).get_columns()
+    places = is_odd.to_frame("odd").select(pl.when("odd").then(pl.col("odd").cum_sum() - 1)).to_series()
+    return odd.select(pl.all().gather(places)).get_columns()

@@ -1,0 +1,28 @@
+"""The wording that all refusals of a table share: where, why, and what to do."""
+
+from ledgertrace.books.engagement_file import key_name
+from ledgertrace.books.plain import plain
+from ledgertrace.errors import InputError
+
+# Enough of a cell for its owner to find it.
+SHOWN_CHARACTERS = 60
+
+
+class LayoutError(InputError):
+    """A sheet that holds no book. A workbook is refused for this only if none of its sheets holds one."""
+
+
+def place(file: str, sheet: str | None = None, line: int | None = None) -> str:
+    """Name a spot, as in `gl.xlsx, sheet "March", line 12`."""
+    return ", ".join(filter(None, (plain(file), sheet and f"sheet {quote(sheet)}", line and f"line {line}")))
+
+
+def quote(text: str | None) -> str:
+    """Show a cell or a header in a message."""
+    text = text or ""
+    return f'"{plain(text[:SHOWN_CHARACTERS])}{"..." if len(text) > SHOWN_CHARACTERS else ""}"'
+
+
+def setting(file: str, *keys: str) -> str:
+    """Name the key of the engagement file that decides something about a file."""
+    return key_name("files", file, *keys)

@@ -1,0 +1,105 @@
+"""Give each column its role in a kind of book, from the concepts in its header and what its cells hold."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from ledgertrace.books.book import Kind
+from ledgertrace.books.tables.rules import RULES, Rule
+from ledgertrace.books.tables.table import Column, Table
+from ledgertrace.books.tables.type_words import RECEIVABLE_TYPES, SIDES, meaning
+from ledgertrace.books.tables.words import parse
+
+# These add to a rule's own cost. The cheapest matches are made first.
+EMPTY_COST, UNREADABLE_COST = 25, 50
+# The share of a column's cells that must suit its role. Totals and damage make up the rest.
+LEAST_SHARE = 0.6
+
+
+def assign(table: Table, kind: Kind, fixed: Mapping[str, str]) -> dict[str, str]:
+    """Map roles to headers, around those that are already decided. A role that is fixed to "" stays empty."""
+    chosen = dict(fixed)
+    for *_, role, header in sorted(_matches(table, kind)):
+        if role not in chosen and header not in chosen.values():
+            chosen[role] = header
+    return chosen
+
+
+def _matches(table: Table, kind: Kind) -> Iterator[tuple[int, int, int, int, str, str]]:
+    for position, column in enumerate(table.columns.values()):
+        concepts, unknown = _concepts(column, kind), parse(column.name)[1]
+        for rank, (role, rule) in enumerate(RULES[kind].items()):
+            cost = rule.cost(concepts, unknown)
+            if cost is not None and (misfit := _misfit(column, role, rule, kind)) is not None:
+                turn = -1 if role == "date" else int(rule.is_spare)
+                yield turn, cost + misfit, rank, position, role, column.name
+
+
+def _concepts(column: Column, kind: Kind) -> frozenset[str]:
+    """Add to a header what its cells make plain, as when `Cleared` holds dates or `Type` holds D and C."""
+    concepts = column.concepts
+    if column.dates >= LEAST_SHARE and (column.numbers < LEAST_SHARE or _is_stamped(column)):
+        return concepts | {"date"}
+    if column.numbers >= LEAST_SHARE:
+        is_signed_amount = {"debit", "credit"} <= concepts and len(set(column.sample)) > 2
+        if is_signed_amount:
+            return concepts - {"debit", "credit"} | {"amount"}
+        return concepts | {"side"} if {"debit", "credit"} <= concepts else concepts
+    if len(_meanings(column, SIDES)) == 2:
+        return frozenset({"side", "debit", "credit"})
+    if (
+        kind is Kind.RECEIVABLES
+        and not concepts
+        and {"invoice", "payment"} <= _meanings(column, RECEIVABLE_TYPES)
+    ):
+        return frozenset({"type"})
+    return concepts | {"currency"} if "valuta" in concepts else concepts
+
+
+def _is_stamped(column: Column) -> bool:
+    return (
+        not column.concepts & {"number", "account"} and column.share(re.compile(r"(19|20)\d{6}$").match) == 1
+    )
+
+
+def _meanings(column: Column, patterns: tuple[tuple[str, str], ...]) -> set[str | None]:
+    """Give what a column's cells mean, or nothing if many of them mean nothing."""
+    if column.share(lambda cell: len(cell) < 30 and meaning(cell, patterns)) < 0.9:
+        return set()
+    return {meaning(cell, patterns) for cell in column.sample} - {None}
+
+
+def _misfit(column: Column, role: str, rule: Rule, kind: Kind) -> int | None:
+    """Give the cost of a column's cells in a role, or None if they rule it out."""
+    if not column.sample:
+        return EMPTY_COST
+    if rule.holds in ("name", "text"):
+        return 0 if _suits_label(column, role) else None
+    dates = column.periods if kind is Kind.SERIES else column.dates
+    if (dates if rule.holds == "date" else column.numbers) < LEAST_SHARE:
+        # The column is plainly named, so reading it will say which cell is wrong.
+        return (
+            UNREADABLE_COST
+            if role in ("date", "amount", "debit", "credit") and column.concepts == {role}
+            else None
+        )
+    if rule.holds == "money" and not column.concepts & {"amount", "value", "total", "debit", "credit"}:
+        return (
+            None
+            if kind is Kind.RECEIVABLES
+            and not column.share(_FRACTION.search)
+            and not column.name.endswith(("s", "d"))
+            else 0
+        )
+    return 0
+
+
+_FRACTION = re.compile(r"\d[.,]\d?[1-9]\D*$|\d[.,]\d0\D*$")
+
+
+def _suits_label(column: Column, role: str) -> bool:
+    if column.numbers >= LEAST_SHARE and role in ("memo", "party", "account_name", "currency", "type"):
+        return role == "party" and column.share(_FRACTION.search) < 0.2
+    if role in ("entry", "invoice", "applied_to", "receipt"):
+        is_money = column.numbers >= LEAST_SHARE and column.share(_FRACTION.search) > 0.2
+        return column.share(re.compile(r"\d").search) > 0.2 and not (is_money and role != "entry")
+    return True

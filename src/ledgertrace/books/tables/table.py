@@ -1,0 +1,130 @@
+"""A sheet with its header found, and a sample of what each column holds."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import polars as pl
+
+from ledgertrace.books.file_settings import FileSettings
+from ledgertrace.books.tables.dates import readings
+from ledgertrace.books.tables.grids.grid import Grid, HeldGrid, cell_names
+from ledgertrace.books.tables.header import best_header, column_names
+from ledgertrace.books.tables.numbers import MISSING, is_number
+from ledgertrace.books.tables.refusals import LayoutError, place
+from ledgertrace.books.tables.words import concepts, squash
+
+# A column is judged by this many of its filled cells.
+SAMPLE_CELLS = 120
+
+
+@dataclass
+class Column:
+    """A header, and some filled cells from under it, chosen by content and not by position."""
+
+    name: str
+    cell: str  # its name in a batch
+    shuffled: pl.DataFrame
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """Some filled cells."""
+        cells = self.shuffled[self.cell].drop_nulls().head(20 * SAMPLE_CELLS).str.strip_chars()
+        return (
+            cells.filter(~cells.is_in(["", "NULL", self.name]) & ~cells.str.contains(MISSING))
+            .head(SAMPLE_CELLS)
+            .to_list()
+        )
+
+    @cached_property
+    def concepts(self) -> frozenset[str]:
+        """What the header means."""
+        return concepts(self.name)
+
+    def share(self, test: Callable[[str], object]) -> float:
+        """Give the share of the filled cells that pass a test."""
+        return sum(bool(test(cell)) for cell in self.sample) / max(len(self.sample), 1)
+
+    @cached_property
+    def numbers(self) -> float:
+        """The share of cells that are numbers."""
+        return self.share(is_number)
+
+    @cached_property
+    def dates(self) -> float:
+        """The share of cells that are days."""
+        return self.share(readings)
+
+    @cached_property
+    def periods(self) -> float:
+        """The share of cells that are days, months, quarters or years."""
+        return self.share(lambda cell: readings(cell, True))
+
+
+class Table:
+    """The rows under a header. They can be read through once; `cell` goes back for the text of one."""
+
+    def __init__(self, grid: Grid, file: str, settings: FileSettings) -> None:
+        self.grid, self.file, self.settings = grid, file, settings
+        if not any(any(row.cells) for row in grid.top):
+            raise LayoutError(f"{place(file, grid.sheet)}: it is empty. Export it again.")
+        if isinstance(grid, HeldGrid) and grid.names is not None:
+            self._header, names = column_names(grid.top[:1], 0)
+        else:
+            self._header, names = column_names(grid.top, best_header(grid.top)[0])
+        self.header = grid.top[self._header]
+        self.above = grid.top[: self._header]
+        self._rest = grid.batches(self._header, len(names))
+        first = next(self._rest, None)
+        if first is None or first.drop("line").select(pl.all_horizontal(pl.all().is_null()).all()).item():
+            raise self.unusable("there are no rows under the header", "Export a period that has records.")
+        self.sample = first
+        shuffled = first.sort(first.drop("line").hash_rows())
+        self.columns = {
+            name: Column(name, cell, shuffled)
+            for name, cell in zip(names, cell_names(len(names)), strict=True)
+        }
+        self._squashed = {squash(name): name for name in reversed(names)}
+
+    @property
+    def titles(self) -> list[str]:
+        """The text of each row above the header."""
+        return [" ".join(filter(None, row.cells)) for row in self.above if any(row.cells)]
+
+    @cached_property
+    def has_headings(self) -> bool:
+        """Whether the rows stand under headings: the first that is filled has one cell, and no figure."""
+        rows = [[cell for cell in row.cells if cell] for row in self.grid.top[self._header + 1 :]]
+        first = next(filter(None, rows), [])
+        return (
+            len(first) == 1
+            and len(self.columns) > 2
+            and not (readings(first[0]) and not first[0].isdecimal())
+        )
+
+    def find(self, *headers: str) -> str | None:
+        """Give the first of some headers that the table has, in any case or punctuation."""
+        found = (
+            header if header in self.columns else self._squashed.get(squash(header)) for header in headers
+        )
+        return next(filter(None, found), None)
+
+    def has(self, *headers: str) -> bool:
+        """Tell whether the table has all of some headers."""
+        return all(map(self.find, headers))
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """Give all the rows."""
+        return chain([self.sample], self._rest)
+
+    def cell(self, line: int, header: str) -> str:
+        """Fetch one cell as the file spells it, for a message."""
+        for batch in self.grid.batches(self._header, len(self.columns)):
+            for text in batch.filter(pl.col("line") == line)[self.columns[header].cell]:
+                return str(text or "").strip()
+        return ""
+
+    def unusable(self, cause: str, remedy: str) -> LayoutError:
+        """Refuse the table at its header."""
+        return LayoutError(f"{place(self.file, self.grid.sheet, self.header.line)}: {cause}. {remedy}")
