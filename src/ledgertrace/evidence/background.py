@@ -66,15 +66,16 @@ class Background:
     Without a baseline the test takes the data's own transition counts as given, and asks how likely a
     stretch is when its moves are drawn from those counts without replacement. So an episode cannot hide by
     bending the fit, however much of the data it fills. With a baseline, the chain is the baseline's.
+    A `memoryless` chain keeps only how often each state occurs in each group.
     """
 
-    def __init__(self, steps: Steps, baseline: Steps | None = None) -> None:
+    def __init__(self, steps: Steps, baseline: Steps | None = None, memoryless: bool = False) -> None:
         self.steps = steps
         self._own_counts = baseline is None
         tested = len(steps.states)
         both = steps if baseline is None else steps.joined(baseline)
         training = slice(0 if baseline is None else tested, None)
-        context, cell = _contexts_of_best_order(both, training)
+        context, cell = _contexts_of_best_order(both, training, memoryless)
         self._context, self._cell = context[:tested], cell[:tested]
         prior = 0.0 if baseline is None else PSEUDO_COUNT
         self._context_counts = _count(context, training) + prior * steps.size
@@ -131,7 +132,7 @@ def _compact(ids: Ints) -> Ints:
     return ids if ids.max() <= 4 * len(ids) else np.unique(ids, return_inverse=True)[1]
 
 
-def _contexts_of_best_order(steps: Steps, training: slice) -> tuple[Ints, Ints]:
+def _contexts_of_best_order(steps: Steps, training: slice, memoryless: bool) -> tuple[Ints, Ints]:
     """Number each step's context, and its context with its state, at the order that AIC picks.
 
     AIC adds memory more readily than BIC. That is the safe side: honest memory that the null lacked would
@@ -144,6 +145,8 @@ def _contexts_of_best_order(steps: Steps, training: slice) -> tuple[Ints, Ints]:
         cells, contexts = _count(cell, training), _count(context, training)
         return context, cell, float(xlogy(cells, cells).sum() - xlogy(contexts, contexts).sum())
 
+    if memoryless:
+        return fit(steps.group)[:2]
     context, cell, log_likelihood = fit(steps.group * (steps.size + 1) + steps.previous)
     for order in range(2, HIGHEST_ORDER + 1):
         longer, longer_cell, improved = fit(context * (steps.size + 1) + steps.before(order))

@@ -7,7 +7,7 @@ less its rule's price is an e-value for the whole search, however the rule was f
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.special import betaln
@@ -57,13 +57,18 @@ def loop_from(start: Node, successor: Mapping[Node, Node]) -> list[Node]:
     return list(seen)[seen[node] :]
 
 
+def canonical(cycle: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Write a cycle in the one way that does not depend on where it was entered."""
+    return min((cycle[at:] + cycle[:at] for at in range(len(cycle))), default=())
+
+
 def periodic_rule(period: int, background: Background, start: int, stop: int) -> Rule | None:
     """Fit a cycle that keeps time: a stray step replaces one of its states, and the next is back in place."""
     states = background.steps.states[start:stop]
     if len(states) < 2 * period:
         return None
     template = _commonest(np.arange(len(states)) % period, states, background.steps.size)[1]
-    if 2 * np.count_nonzero(template != np.roll(template, 1)) <= period:
+    if 2 * np.count_nonzero(template != np.roll(template, 1)) < period:
         return None  # mostly staying put
     return Rule(
         lambda first, last: template[np.arange(first - start, last - start) % period],

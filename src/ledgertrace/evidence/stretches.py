@@ -50,7 +50,9 @@ class Stretch:
         return from_log_evidence(self.log_evidence)
 
 
-def find_stretches(steps: Steps, alpha: float, baseline: Steps | None = None) -> list[Stretch]:
+def find_stretches(
+    steps: Steps, alpha: float, baseline: Steps | None = None, *, memoryless: bool = False
+) -> list[Stretch]:
     """Find the stretches that are significant at `alpha`. They do not overlap, and come in order."""
     found: list[Stretch] = []
     kept = np.arange(len(steps.states))
@@ -58,7 +60,7 @@ def find_stretches(steps: Steps, alpha: float, baseline: Steps | None = None) ->
     for _ in range(MOST_ROUNDS):
         if not len(kept):
             break
-        background = Background(steps.select(kept), baseline)
+        background = Background(steps.select(kept), baseline, memoryless)
         taken = np.zeros(len(kept), dtype=np.bool_)
         fitted = _significant(background, search_price, alpha)
         if not fitted:
@@ -191,7 +193,7 @@ def _settle(
 def _outcomes(
     background: Background, rule: Rule, start: int, stop: int
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_], Floats]:
-    """Mark where a rule is kept and where broken, and give each state's chance of being the one to break it."""
+    """Mark where a rule is kept and where broken, and give each state's chance of being what breaks it."""
     expected, states = rule.predict(start, stop), background.steps.states[start:stop]
     kept = expected == states
     otherwise = background.frequency[states] / (1 - background.frequency[expected])

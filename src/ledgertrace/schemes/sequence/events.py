@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.evidence.episodes import Episode, find_episodes
+from ledgertrace.evidence.rules import canonical
 from ledgertrace.evidence.triage import LARGEST_MINORITY, Verdict, tighter_than_mild
 from ledgertrace.models import Sequences
 from ledgertrace.models.mixture import PRIMARY_POSTERIOR, SECONDARY_POSTERIOR
@@ -101,8 +102,7 @@ def by_cycle(episodes: Iterable[Episode]) -> dict[tuple[str, ...], list[Episode]
     """Gather the episodes that go round the same cycle, wherever on it they begin."""
     gathered = defaultdict(list)
     for episode in episodes:
-        cycle = episode.cycle
-        gathered[min((cycle[at:] + cycle[:at] for at in range(len(cycle))), default=())].append(episode)
+        gathered[canonical(episode.cycle)].append(episode)
     return gathered
 
 

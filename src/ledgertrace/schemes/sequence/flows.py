@@ -18,6 +18,18 @@ _REFUNDS = {
     (Class.PAYABLE, Class.CASH),
     (Class.EXPENSE, Class.CASH),
 }
+_RECEIPTS = {(Class.RECEIVABLE, Class.CASH), (Class.REVENUE, Class.CASH)}
+_PAYMENTS = {(Class.CASH, Class.PAYABLE), (Class.CASH, Class.EXPENSE)}
+_NAMES = {
+    (Class.REVENUE, Class.RECEIVABLE): "invoice",
+    (Class.RECEIVABLE, Class.REVENUE): "credit note",
+    (Class.RECEIVABLE, Class.CASH): "receipt",
+    (Class.REVENUE, Class.CASH): "cash sale",
+    (Class.PAYABLE, Class.EXPENSE): "bill",
+    (Class.CASH, Class.PAYABLE): "payment",
+    (Class.CASH, Class.EXPENSE): "cost paid in cash",
+    (Class.CASH, Class.CASH): "transfer",
+}
 # From each class that is credited, the classes that ordinary business debits.
 _FORWARD = {
     Class.REVENUE: {Class.RECEIVABLE, Class.ACCRUAL, Class.LOAN_ASSET},
@@ -39,8 +51,18 @@ def _is_ordinary(source: Class, target: Class) -> bool:
     return target in _FORWARD.get(source, ())
 
 
-# Indexed by the credited class's position times the number of classes, plus the debited class's position.
-ORDINARY = np.array([_is_ordinary(source, target) for source in CLASSES for target in CLASSES])
+# A flow's number is the credited class's position times the number of classes, plus the debited class's.
+_PAIRS = [(source, target) for source in CLASSES for target in CLASSES]
+ORDINARY = np.array([_is_ordinary(*pair) for pair in _PAIRS])
+RECEIPT = np.array([pair in _RECEIPTS for pair in _PAIRS])
+PAYMENT = np.array([pair in _PAYMENTS for pair in _PAIRS])
+OWN_TRANSFER = _PAIRS.index((Class.CASH, Class.CASH))
+
+
+def spell_flow(number: int) -> str:
+    """Name a flow as a bookkeeper would, or else by its classes."""
+    source, target = _PAIRS[number]
+    return _NAMES.get((source, target), f"{source} to {target}".replace("-", " "))
 
 
 @dataclass(frozen=True)
@@ -57,12 +79,12 @@ class Flow:
     @property
     def is_receipt(self) -> bool:
         """Whether cash comes in from trade."""
-        return self.target_class is Class.CASH and self.source_class in (Class.RECEIVABLE, Class.REVENUE)
+        return (self.source_class, self.target_class) in _RECEIPTS
 
     @property
     def is_payment(self) -> bool:
         """Whether cash goes out for trade."""
-        return self.source_class is Class.CASH and self.target_class in (Class.PAYABLE, Class.EXPENSE)
+        return (self.source_class, self.target_class) in _PAYMENTS
 
     @property
     def ends_by_party(self) -> tuple[str, str]:

@@ -6,6 +6,9 @@ from enum import Enum, auto
 from ledgertrace.evidence.significance import after_search
 from ledgertrace.schemes.sequence.circuits import Circuit
 
+# A book is searched for loops, rounds, drills and turns.
+SEARCHES = 4
+
 
 class Habit(Enum):
     """Routines, each with its name and the reason why it is not flagged."""
@@ -13,16 +16,17 @@ class Habit(Enum):
     TRADE = (
         "Ordinary postings",
         "Invoices and receipts, bills and payments, payroll, tax, loans, accruals and transfers between own "
-        "accounts repeat in every honest book. For one party, they are not a finding however regular they are.",
+        "accounts repeat in every honest book. For one party, they are no finding however regular.",
     )
     STANDING = (
-        "Standing amounts",
-        "The same amount falls due every week, fortnight, month or quarter, as rent and subscriptions do.",
+        "Standing payments and schedules",
+        "They fall due every week, fortnight, month or quarter, as rent and subscriptions do.",
     )
     CLEARING = (
         "Amounts cleared through another account",
         "The amount takes one extra step on its way, and does not come back to where it began.",
     )
+    WORKFLOW = ("Common workflows", "Many parties go through these steps in the same order.")
     REVERSING = ("Reversing entries", "They are raised on a month's last day and reversed on the next.")
     CORRECTIONS = (
         "Credit notes, refunds and corrections",
@@ -41,6 +45,8 @@ class Shape(Enum):
     DETOUR = auto()  # through several accounts that it has no need to visit
     ROTATION = auto()  # round three or more parties
     CONDUIT = auto()  # in from one party and straight out to another
+    DRILL = auto()  # one party, the same steps in the same order, with any amounts
+    TURNS = auto()  # three or more parties in the same order, with any amounts
 
 
 @dataclass(frozen=True)
@@ -50,17 +56,19 @@ class Suspicion:
     shape: Shape
     p_value: float
     money_p_value: float
+    steps: tuple[str, ...] = ()  # the cycle of a drill
 
     @classmethod
-    def weigh(cls, shape: Shape, circuit: Circuit, ways: float, at_best: float = 0.0) -> "Suspicion":
+    def weigh(
+        cls, shape: Shape, circuit: Circuit, ways: float, money: float, at_best: float = 0.0
+    ) -> "Suspicion":
         """Take the stronger of the money and the order, and pay for the choice and for `ways` circuits.
 
         Both rest on the same dates, so they cannot be multiplied. Amounts that change from lap to lap show in
-        the money, and one steady amount shows only in the order. Loops and rounds are two searches more.
+        the money, and one steady amount shows only in the order.
         """
-        money = circuit.money_p_value
         either = after_search(min(money, circuit.rotation.p_value), 2 * ways)
-        p_values = (after_search(max(p, at_best), 2) for p in (either, after_search(money, ways)))
+        p_values = (after_search(max(p, at_best), SEARCHES) for p in (either, after_search(money, ways)))
         return cls(shape, *p_values)
 
 

@@ -96,12 +96,14 @@ class Loops:
             return Habit.REVERSING, circuit
         moves = self.moves
         own_streams = np.count_nonzero(moves.party[moves.bounds[:-1]] == moves.party[circuit.traced[0]])
-        ways = np.count_nonzero((moves.sizes >= FEWEST_LAPS) & ~moves.ordinary[moves.bounds[:-1]])
+        ways = float(np.count_nonzero((moves.sizes >= FEWEST_LAPS) & ~moves.ordinary[moves.bounds[:-1]]))
         ways *= float(own_streams) ** (len(flows) - 1)
         rarity = self._rarity(circuit)
         if rarity == 1:
             return Habit.CORRECTIONS, circuit
-        suspicion = Suspicion.weigh(Shape.LOOP if loop else Shape.DETOUR, circuit, ways, at_best=rarity)
+        suspicion = Suspicion.weigh(
+            Shape.LOOP if loop else Shape.DETOUR, circuit, ways, circuit.money_p_value, at_best=rarity
+        )
         return suspicion, circuit
 
     def _reverses_at_month_end(self, circuit: Circuit) -> bool:

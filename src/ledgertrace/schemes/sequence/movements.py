@@ -11,7 +11,7 @@ from ledgertrace.books.book import ACCOUNT_CLASS, NAME, AccountClass, Kind
 from ledgertrace.schemes.codes import day_numbers, name_codes
 from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.links import Indices, Integers, Mask
-from ledgertrace.schemes.sequence.flows import CLASSES, ORDINARY, Flow
+from ledgertrace.schemes.sequence.flows import CLASSES, ORDINARY, OWN_TRANSFER, Flow
 
 # Amounts are compared by their logarithm in millionths, so 10,000 apart means about 1% apart.
 LEVEL_SCALE = 1_000_000
@@ -63,25 +63,30 @@ class Movements:
         order = np.argsort((label << _LEVEL_BITS) + level)
         starts = np.diff(label[order], prepend=-1) != 0
         flow = classes[0].astype(np.int16) * len(CLASSES) + classes[1]
-        columns = (
-            postings["key"].to_numpy(),
-            day_numbers(postings["date"]),
-            amount,
-            level,
-            party,
-            source,
-            target,
-        )
-        key, day, amount, level, party, source, target = (column[order] for column in columns)
-        stream, bounds = np.cumsum(starts, dtype=np.int32) - 1, np.append(np.flatnonzero(starts), len(order))
         return cls(
-            key, day, amount, level, party, source, target, flow[order], stream, bounds, parties, places
+            key=postings["key"].to_numpy()[order],
+            day=day_numbers(postings["date"])[order],
+            amount=amount[order],
+            level=level[order],
+            party=party[order],
+            source=source[order],
+            target=target[order],
+            flow=flow[order],
+            stream=np.cumsum(starts, dtype=np.int32) - 1,
+            bounds=np.append(np.flatnonzero(starts), len(order)),
+            parties=parties,
+            places=places,
         )
 
     @cached_property
     def ordinary(self) -> Mask:
         """Mark the movements that ordinary business makes all the time."""
         return ORDINARY[self.flow]
+
+    @property
+    def own_transfer(self) -> Mask:
+        """Mark the transfers between own accounts, which are left to the test for kiting."""
+        return np.equal(self.flow, OWN_TRANSFER)
 
     @cached_property
     def sizes(self) -> Indices:

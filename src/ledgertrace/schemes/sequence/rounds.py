@@ -7,27 +7,19 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ledgertrace.books.book import AccountClass
-from ledgertrace.schemes.links import Indices, Integers, Mask
+from ledgertrace.schemes.links import Indices, Integers
 from ledgertrace.schemes.sequence.circuits import Circuit, join
-from ledgertrace.schemes.sequence.flows import CLASSES
 from ledgertrace.schemes.sequence.judgement import Habit, Judgement, Shape, Suspicion
 from ledgertrace.schemes.sequence.movements import Movements
+from ledgertrace.schemes.sequence.rhythm import is_standing, keep_calendar
 from ledgertrace.schemes.sequence.ties import FEWEST_LAPS, Tie, find_ties, neighbours
 
-# Days between standing payments: weekly, fortnightly or twice a month, monthly, and quarterly.
-CALENDAR = ((6.5, 7.5), (13.5, 16.0), (28.5, 32.5), (88.0, 95.0))
 # An amount that occurs more often than this is a price, and no one sum of money.
 COMMON_PRICE = 400
 # Parties take turns when this share of days follow the cycle.
 IN_TURN = 0.6
 # Money passes straight through when this share of receipts is paid out again within this many days.
 PASSED_ON, PASSING_DAYS = 0.8, 7
-_OWN_TRANSFER = CLASSES.index(AccountClass.CASH) * (len(CLASSES) + 1)
-
-
-def _on_calendar(gaps: Integers | np.floating) -> Mask:
-    return np.any([(gaps >= low) & (gaps <= high) for low, high in CALENDAR], axis=0)
 
 
 @dataclass(frozen=True)
@@ -39,9 +31,7 @@ class Rounds:
     def judge_all(self) -> Iterator[Judgement]:
         """Judge each circuit that joins parties."""
         moves, order = self.moves, self.moves.by_amount
-        usable = (
-            (moves.sizes[moves.stream] >= FEWEST_LAPS) & (moves.party >= 0) & (moves.flow != _OWN_TRANSFER)
-        )
+        usable = (moves.sizes[moves.stream] >= FEWEST_LAPS) & (moves.party >= 0) & ~moves.own_transfer
         usable[self.standing] = False
         usable[order[self._repeats > COMMON_PRICE]] = False
         ties: dict[tuple[int, int], Tie] = {}
@@ -69,19 +59,21 @@ class Rounds:
         moves = self.moves
         starts = np.flatnonzero(np.diff(moves.level, prepend=-1) | np.diff(moves.stream, prepend=-1))
         runs = np.diff(starts, append=len(moves.level))
-        span = np.maximum.reduceat(moves.day, starts) - np.minimum.reduceat(moves.day, starts)
-        regular = (runs >= FEWEST_LAPS) & _on_calendar(span / (runs - 1).clip(1))
-        return np.flatnonzero(np.repeat(regular, runs) & moves.ordinary)
+        repeated = (runs >= FEWEST_LAPS) & moves.ordinary[starts]
+        chosen, runs = np.flatnonzero(np.repeat(repeated, runs)), runs[repeated]
+        return chosen[np.repeat(keep_calendar(moves.day[chosen], np.cumsum(runs) - runs), runs)]
 
     def _judge(self, circuit: Circuit, ties: list[Tie]) -> Judgement:
         flows = circuit.flows
         ordinary = all(flow.ordinary for flow in flows.values())
-        if ordinary and circuit.is_steady and self._keeps_calendar(circuit):
+        if ordinary and circuit.is_steady and is_standing(circuit):
             return Habit.STANDING, circuit
         rotation = circuit.rotation
         turns = {frozenset(flows[stream].party for stream in day) for day in rotation.cycle}
         in_turn = frozenset[str | None]().union(*turns)
-        if len(turns) >= 3 and rotation.keeping >= IN_TURN:
+        # Ordinary postings that share a day are a batch, such as a parent's payment for its group.
+        batched = ordinary and any(len(turn) > 1 for turn in turns)
+        if len(turns) >= 3 and rotation.keeping >= IN_TURN and not batched:
             circuit, shape = self._narrowed(circuit, in_turn, ties), Shape.ROTATION
         elif len({flow.party for flow in flows.values() if not flow.ordinary}) >= 3 and not self._has_hub(
             circuit
@@ -91,18 +83,16 @@ class Rounds:
             shape = Shape.CONDUIT
         else:
             return Habit.SHARED_AMOUNTS, circuit
-        return Suspicion.weigh(shape, circuit, self._ways(circuit)), circuit
+        # Customers on one price list match in amount, and often in date. Only their order could be odd.
+        priced = ordinary and circuit.is_steady and shape is Shape.ROTATION
+        money = 1.0 if priced else circuit.money_p_value
+        return Suspicion.weigh(shape, circuit, self._ways(circuit), money), circuit
 
     def _narrowed(self, circuit: Circuit, parties: frozenset[str | None], ties: list[Tie]) -> Circuit:
         """Drop the parties that share the amount but take no turn."""
         kept = {stream for stream, flow in circuit.flows.items() if flow.party in parties}
         parts = join(self.moves, [tie for tie in ties if kept.issuperset(tie.streams)])
         return max(parts, key=lambda part: len(part.traced), default=circuit)
-
-    def _keeps_calendar(self, circuit: Circuit) -> bool:
-        gaps = [np.diff(self.moves.day[circuit.of_stream(stream)]) for stream in circuit.flows]
-        regular = [_on_calendar(np.median(each)) or _on_calendar(each.mean()) for each in gaps]
-        return 2 * sum(map(bool, regular)) > len(regular)
 
     def _has_hub(self, circuit: Circuit) -> bool:
         """Tell whether one party is in most of the matches, as a parent is that settles for its group."""
