@@ -13,7 +13,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ledgertrace.books.book import Book, Kind
+import polars as pl
+
+from ledgertrace.books.book import Book, Kind, conform
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.population import load
 from ledgertrace.schemes.cases import examine
@@ -25,6 +27,7 @@ from ledgertrace.simulate.simulation import layouts_for
 
 REPORTING_SEED = 10_000
 BOOKS = 12
+NAMED_CUSTOMERS = 10
 SEVERAL = {
     Kind.JOURNAL: ["lapping", "kiting", "round-tripping", "round-tripping", "cash-advance", "period-end"],
     Kind.BANK: ["kiting", "round-tripping", "cash-advance"],
@@ -201,24 +204,39 @@ def real_journals(folder: Path) -> tuple[str, list[Outcome]]:
     return table(("Real journal", "Primary findings", "Secondary findings"), rows), outcomes
 
 
+def with_customers_named(book: Book) -> Book:
+    """Share out a collective account among made-up customers, keeping invoices with their payments.
+
+    The amounts, dates and entries stay real. Only the names, which the export lacks, are supplied.
+    """
+    nameless = pl.col("party").is_null() & (pl.col("account_class") == "receivable")
+    group = pl.concat_str("account", "matching").rank("dense") % NAMED_CUSTOMERS
+    name = (
+        pl.when(nameless).then("Customer " + group.cast(pl.String)).otherwise(pl.col("party").cast(pl.String))
+    )
+    return replace(book, records=conform(book.records.with_columns(party=name), book.kind))
+
+
 def lapping_in_real_journals(folder: Path, first_seed: int, books: int) -> tuple[str, list[Outcome]]:
     rows, everything = [], []
     for path in sorted(folder.glob("fec-*")):
-        population, outcomes = load([path], Engagement()), []
-        for seed in range(first_seed, first_seed + books):
-            host = Host(population.books[0], seed)
-            try:
-                truth = plant(host, "lapping:opportunist")
-            except CannotPlantError as obstacle:
-                rows.append([f"{path.name}: not planted, as {obstacle}", 0, *"----"])
-                break
-            victims = {("lapping", party) for party in truth.parties}
-            title = f"{path.name} seed {seed} x{truth.repeats}"
-            outcomes.append(judge(title, [host.book()], population.engagement, victims))
-        else:
-            rows.append([path.name, *scores(outcomes)])
-        everything += outcomes
-    return table(("Lapping planted in", *SCORE_HEADER), rows), everything
+        population = load([path], Engagement())
+        real = population.books[0]
+        for label, book in ((path.name, real), (f"{path.name}, customers named", with_customers_named(real))):
+            outcomes, covers = [], 0
+            for seed in range(first_seed, first_seed + books):
+                host = Host(book, seed)
+                try:
+                    truth = plant(host, "lapping:opportunist")
+                except CannotPlantError:  # too few customers: the row's count of books shows it
+                    continue
+                victims = {("lapping", party) for party in truth.parties}
+                title = f"{label} seed {seed} x{truth.repeats}"
+                outcomes.append(judge(title, [host.book()], population.engagement, victims))
+                covers += truth.repeats
+            rows.append([label, *scores(outcomes), round(covers / max(len(outcomes), 1))])
+            everything += outcomes
+    return table(("Lapping planted in", *SCORE_HEADER, "Mean receipts diverted"), rows), everything
 
 
 def misses(outcomes: Iterable[Outcome]) -> Iterator[str]:

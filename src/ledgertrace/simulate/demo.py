@@ -16,7 +16,7 @@ _SCHEMES = (
     "cash-advance:affiliate",
     "period-end:rotation",
 )
-_SEED = 1
+_SEED = 7
 _LINES = 7_000
 
 

@@ -59,8 +59,8 @@ def _payments(host: Host) -> pl.DataFrame:
         rows = rows.filter(is_cash | is_debtor).filter(
             is_debtor, is_cash.sum().over("entry_id") == 1, banked >= applied
         )
-        # Where lines name nobody, each customer has an account of its own.
-        account = pl.coalesce("account_name", "account").cast(pl.String)
+        # Where lines name nobody, the account's code is all that tells customers apart.
+        account = pl.col("account").cast(pl.String)
         rows = rows.with_columns(customer=pl.coalesce("customer", account), receipt="entry_id")
     else:
         rows = rows.filter(type="payment")
