@@ -12,8 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaln
 
-from ledgertrace.schemes.lapping.arrays import Floats, Index, Ints, Mask, dated, paired, spans
+from ledgertrace.schemes.lapping.arrays import NEVER, Floats, Index, Ints, Mask, dated, paired, spans
 from ledgertrace.schemes.lapping.covers import MOST_PIECES
+from ledgertrace.schemes.lapping.forms import log_habit
 from ledgertrace.schemes.lapping.links import Link
 from ledgertrace.schemes.lapping.settlement import Settlement
 
@@ -91,12 +92,16 @@ def follow(book: Settlement, links: list[Link], payments: Ints) -> Chain:
     tried[covers] = True
 
     money = math.fsum(link.strength for link in links) + _one_clerk(items.user[payments], odd, covers)
-    return Chain(
-        links,
-        parent=np.where(exactly >= 0, exactly, lately)[covers],
-        evidence=money + _log_choice(state[covers], state[tried]),
-        money_evidence=money + _log_choice(odd[covers], odd[tried]),
+    money += sum(log_habit(end) for end in zip(*(link.forms for link in links), strict=True))
+    # A scheme may last for part of the book only. Saying that two of the links are its ends has a price.
+    days, ends = items.day[payments], 2 * math.log(len(links) + 1)
+    during = tried & (days >= days[covers].min(initial=NEVER)) & (days <= days[covers].max(initial=0))
+    sequence, alone = (
+        np.logaddexp(_log_choice(sort[covers], sort[tried]), _log_choice(sort[covers], sort[during]) - ends)
+        - math.log(2)
+        for sort in (state, odd)
     )
+    return Chain(links, np.where(exactly >= 0, exactly, lately)[covers], money + sequence, money + alone)
 
 
 def _log_choice(chosen: Ints, offered: Ints) -> float:

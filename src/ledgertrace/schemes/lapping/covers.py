@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ledgertrace.schemes.lapping import forms
 from ledgertrace.schemes.lapping.arrays import Floats, Ints, bundles, dated, runs, stacked, totals
 from ledgertrace.schemes.lapping.settlement import Settlement
 
@@ -17,19 +18,19 @@ MOST_PIECES = 10
 
 @dataclass(frozen=True)
 class Covers:
-    """One tier of covers. The shares of all tiers add up to 1, which pays for trying them all."""
+    """The covers of one form."""
 
-    share: float  # how often a clerk's cover takes this form, as a prior
+    form: forms.Form
     odd: bool  # whether each has an odd piece
     pieces: Ints  # one row of payments for each cover, padded with -1
     day: Ints
     amount: Ints
-    rivals: Floats  # how many covers of the tier, on average, hold any one piece of that day
+    rivals: Floats  # how many covers of the form, on average, hold any one piece of that day
 
 
 def single_covers(book: Settlement, payments: Ints) -> Covers:
     """Take each odd payment as a cover: the commonest form."""
-    return _tier(book, 0.4, True, payments[book.odd[payments], None])
+    return _tier(book, forms.ODD_PAYMENT, True, payments[book.odd[payments], None])
 
 
 def list_covers(book: Settlement, payments: Ints, thorough: bool) -> list[Covers]:
@@ -47,26 +48,28 @@ def list_covers(book: Settlement, payments: Ints, thorough: bool) -> list[Covers
     ]
     tiers = [
         single_covers(book, payments),
-        _tier(book, 0.08, False, payments[~book.odd[payments], None]),
-        _tier(book, 0.15, True, bundles(odd, items.day[odd], 2, ODD_REACH)),
-        _tier(book, 0.05, True, bundles(odd, items.day[odd], 3, ODD_REACH)),
+        _tier(book, forms.WHOLE_PAYMENT, False, payments[~book.odd[payments], None]),
+        *(
+            _tier(book, form, True, bundles(odd, items.day[odd], size, ODD_REACH))
+            for size, form in forms.ODD_SETS.items()
+        ),
     ]
     if thorough:
         sums.append(runs(by_day, items.day[by_day], MOST_PIECES))
-        for size, shares in ((2, (0.06, 0.01)), (3, (0.04, 0.01))):
-            tiers += _by_oddness(book, shares, bundles(by_day, items.day[by_day], size, MIXED_REACH))
-    tiers += _by_oddness(book, (0.17, 0.03), stacked(*sums))
+        for size, pair in forms.MIXED_SETS.items():
+            tiers += _by_oddness(book, pair, bundles(by_day, items.day[by_day], size, MIXED_REACH))
+    tiers += _by_oddness(book, forms.TOTALS, stacked(*sums))
     return [tier for tier in tiers if len(tier.day)]
 
 
-def _by_oddness(book: Settlement, shares: tuple[float, float], pieces: Ints) -> list[Covers]:
+def _by_oddness(book: Settlement, pair: tuple[forms.Form, forms.Form], pieces: Ints) -> list[Covers]:
     has_odd = ((pieces >= 0) & book.odd[pieces]).any(axis=1)
-    return [_tier(book, shares[0], True, pieces[has_odd]), _tier(book, shares[1], False, pieces[~has_odd])]
+    return [_tier(book, pair[0], True, pieces[has_odd]), _tier(book, pair[1], False, pieces[~has_odd])]
 
 
-def _tier(book: Settlement, share: float, odd: bool, pieces: Ints) -> Covers:
+def _tier(book: Settlement, form: forms.Form, odd: bool, pieces: Ints) -> Covers:
     items = book.accounts.payments
     day = items.day[pieces[:, 0]]
     used, uses = np.unique(pieces[pieces >= 0], return_counts=True)
     rivals = np.bincount(items.day[used], uses)[day] / np.bincount(items.day[used])[day]
-    return Covers(share, odd, pieces, day, totals(items.amount, pieces), rivals)
+    return Covers(form, odd, pieces, day, totals(items.amount, pieces), rivals)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ledgertrace.schemes.lapping.arrays import Ints, gathered
+from ledgertrace.schemes.lapping.arrays import NEVER, Ints, gathered
 from ledgertrace.schemes.lapping.covers import Covers, list_covers, single_covers
+from ledgertrace.schemes.lapping.forms import ODD_PAYMENT, SHORT_OF_INVOICE, Form
 from ledgertrace.schemes.lapping.matching import Matcher, Matches
 from ledgertrace.schemes.lapping.receipts import Sharing
 from ledgertrace.schemes.lapping.settlement import Settlement
@@ -18,6 +19,7 @@ from ledgertrace.schemes.lapping.sources import Sources, list_sources
 class Link:
     """Money that was posted to some customers' accounts and seems to have come from `source`."""
 
+    forms: tuple[Form, ...]  # of the cover and the source, if more than one form was tried
     strength: float  # log odds of the match against chance, given the cover
     day: int
     amount: int
@@ -82,13 +84,13 @@ class Tracer:
             link
             for sources in all_sources
             for covers in all_covers
-            for matches in self._matches(covers, sources, is_first=sources is all_sources[0])
+            for matches in self._matches(covers, sources)
             for link in self._spell(covers, sources, matches, weakest)
         ]
         return _strongest_first(found, self.book)
 
-    def _matches(self, covers: Covers, sources: Sources, is_first: bool) -> Iterator[Matches]:
-        is_simplest = covers.odd and covers.pieces.shape[1] == 1 and sources.short and is_first
+    def _matches(self, covers: Covers, sources: Sources) -> Iterator[Matches]:
+        is_simplest = covers.form is ODD_PAYMENT and sources.form is SHORT_OF_INVOICE
         if self.is_rough:
             if is_simplest:
                 yield from self._matcher.nearly_equal(covers, sources, self._sources[0].rarity)
@@ -98,7 +100,7 @@ class Tracer:
         if is_simplest:
             found.append(self._matcher.in_one_receipt(covers, sources))
         for cover, source, odds in found:
-            yield cover, source, odds * covers.share * sources.share / covers.rivals[cover]
+            yield cover, source, odds * covers.form.share * sources.form.share / covers.rivals[cover]
 
     def _spell(self, covers: Covers, sources: Sources, matches: Matches, weakest: float) -> Iterator[Link]:
         cover, source, odds = (column[matches[2] > np.exp(weakest)] for column in matches)
@@ -107,6 +109,9 @@ class Tracer:
         named = gathered(self.book.invoice, pieces, -1)[:, :, None]
         at_home = ((named == invoices[:, None, :]) & (named >= 0)).any(axis=2) | (pieces < 0)
         kept = ~at_home.all(axis=1) & ~((pieces == own[:, None]) & (pieces >= 0)).any(axis=1)
+        # Nor can a hole be filled by money taken after it was made good.
+        made_good = gathered(self.book.accounts.payments.day, sources.repaid[source], NEVER)
+        kept &= covers.day[cover] < made_good.min(axis=1, initial=NEVER)
         covered = gathered(self.book.accounts.payments.party, pieces, -1)
         values = (np.log(odds), covers.day[cover], covers.amount[cover], sources.party[source], own)
         rows = (pieces, covered, invoices, sources.repaid[source])
@@ -115,7 +120,7 @@ class Tracer:
             *([tuple(item for item in row if item >= 0) for row in column[kept].tolist()] for column in rows),
             strict=True,
         ):
-            yield Link(*fields)
+            yield Link(() if self.is_rough else (covers.form, sources.form), *fields)
 
 
 def _strongest_first(links: list[Link], book: Settlement) -> list[Link]:

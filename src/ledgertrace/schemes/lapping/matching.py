@@ -63,7 +63,7 @@ class Matcher:
         posted = covers.amount[asked] if sources.short else once_each(posters, covers.amount[asked])
         posted = (occurrences(np.sort(posted), amount) - spared) / len(covers.amount)
         recurring = np.max(
-            [sources.rarity.recurring(amount, spared), self._prices.recurring(amount, 1), posted], axis=0
+            [sources.rarity.recurring(amount, spared), self._prices.recurring(amount, 2), posted], axis=0
         )
         chance = recurring + self._lattice * np.maximum(
             sources.rarity.exact(amount), self._prices.exact(amount)

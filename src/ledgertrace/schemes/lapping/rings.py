@@ -4,12 +4,15 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from ledgertrace.evidence.significance import from_log_evidence, order_p_value
+from ledgertrace.schemes.lapping.arrays import occurrences
 from ledgertrace.schemes.lapping.chain import Chain, follow
 from ledgertrace.schemes.lapping.links import Link, Tracer
+from ledgertrace.schemes.lapping.settlement import Settlement
 from ledgertrace.schemes.scheme import WORTH_A_LOOK
 
 # Weaker links, as log odds, are not kept: in the whole book, and among the customers of a possible ring.
@@ -17,22 +20,23 @@ WEAKEST_IN_BOOK = 0.0
 WEAKEST_IN_RING = 1.0
 
 # Trails with at least these log odds are examined closely, best first, until a few have come to nothing.
-WEAKEST_TRAIL = 5.0
-FAILURES = 3
+WEAKEST_TRAIL = 3.0
+FAILURES = 5
 
 # A ring takes in its neighbours for at most this many rounds, and this many of them at a time.
 ROUNDS = 6
 MOST_NEIGHBOURS = 30
 
 # A link speaks for its customers with its log odds, less this much if it is part of a handover or not.
-JOINED_COST, LONE_COST = 1.0, 4.0
+JOINED_COST, LONE_COST = 1.5, 4.0
 # A customer is named when its links beat the cost of picking it from the book by these log odds.
-MEMBERSHIP = 2.0
-UNFINISHED = 3.0
+MEMBERSHIP = 1.0
+UNFINISHED = 5.0
 
 # One handover may be two misposted receipts, and a parent that pays for its subsidiaries makes many links
 # with none. Lapping is a hole that keeps moving.
 FEWEST_HANDOVERS = 2
+BY_ACTIVITY = 0.75
 SMALLEST_JOINED_SHARE = 1 / 3
 
 
@@ -108,7 +112,8 @@ def _earned(tracer: Tracer, parties: set[int]) -> set[int]:
     # A hole is filled in the end, and comes from somewhere. Only the first and last victims lack a side.
     covered = {party for link in chain.links for party in link.covered if party != link.source}
     sources = {link.source for link in chain.links}
-    ends = _parties(chain.links[:2] + chain.links[-2:])
+    joined = list(compress(chain.links, chain.is_joined))
+    ends = _parties(joined[:2] + joined[-2:])
     one_sided = (covered ^ sources) - ends
     return {party for party, weight in support.items() if weight > cost + UNFINISHED * (party in one_sided)}
 
@@ -122,13 +127,23 @@ def _weigh(tracer: Tracer, parties: set[int]) -> Ring | None:
     chain = _trace(tracer, parties)
     if chain.handovers < FEWEST_HANDOVERS or chain.is_joined.mean() < SMALLEST_JOINED_SHARE:
         return None
-    size = len(parties)
-    naming = math.log(math.comb(len(tracer.book.accounts.names), size) * size * (size - 1))
+    naming = _naming_cost(tracer.book, parties)
     # Half the prior goes to a fixed rotation, and half to a clerk who takes whichever receipt comes.
     rotation = -math.log(2 * order_p_value([link.source for link in chain.links]))
     p_value = from_log_evidence(chain.evidence + rotation - naming)
     money_p_value = from_log_evidence(chain.money_evidence - naming)
     return Ring(frozenset(parties), chain, p_value, money_p_value) if p_value <= WORTH_A_LOOK else None
+
+
+def _naming_cost(book: Settlement, parties: set[int]) -> float:
+    """Give minus the log prior of these customers: those who pay often, or those with odd payments."""
+    party, chosen, size = book.accounts.payments.party, np.array(sorted(parties)), len(parties)
+    anyone = (1 - BY_ACTIVITY) / len(book.accounts.names)
+    priors = [
+        np.log(anyone + BY_ACTIVITY * occurrences(pool, chosen) / len(pool)).sum()
+        for pool in (party, party[book.odd])
+    ]
+    return math.log(2 * size * (size - 1)) - math.lgamma(size + 1) - float(np.logaddexp(*priors))
 
 
 def _groups(chain: Chain) -> list[set[int]]:

@@ -88,7 +88,8 @@ def _settle_runs(settlement: Settlement, longest: int) -> None:
     # Equal invoices all claim the first equal payment, and leave the later ones just as ordinary.
     paid = paired(payments.party[loose], payments.amount[loose])
     claimed = np.sort(paired(party[first[run]], total[run]))
-    settlement.odd[loose[occurrences(claimed, paid) > 0]] = False
+    settlement.odd[loose[occurrences(claimed, paid) > 1]] = False
+    settlement.odd[payment] = False
 
 
 def _next_equal(payments: Items, loose: Ints, party: Ints, amount: Ints, day: Ints) -> tuple[Ints, Ints]:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ledgertrace.schemes.lapping import forms
 from ledgertrace.schemes.lapping.arrays import Index, Ints, Mask, bundles, dated, gathered, stacked, totals
 from ledgertrace.schemes.lapping.rarity import Rarity, once_each
 from ledgertrace.schemes.lapping.settlement import ROUNDING, Settlement
@@ -25,9 +26,9 @@ INVOICE_REACH = 5
 
 @dataclass(frozen=True)
 class Sources:
-    """One tier of sources. The shares of all tiers add up to 1, which pays for trying them all."""
+    """The sources of one form."""
 
-    share: float  # how often a hole takes this form, as a prior
+    form: forms.Form
     short: bool  # a shortfall on the day of a part-payment, as against a receipt of which nothing was posted
     party: Ints
     first_day: Ints
@@ -69,31 +70,38 @@ class Sources:
 
 
 def list_sources(book: Settlement, invoices: Ints, payments: Ints, thorough: bool) -> list[Sources]:
-    """List the sources among some invoices and payments, the commonest form first."""
+    """List the sources among some invoices and payments."""
     invoices = invoices[book.owed[invoices] > 0]
     odd = payments[book.odd[payments]]
     named, unnamed = odd[book.invoice[odd] >= 0], odd[book.invoice[odd] < 0]
     opening = named[book.accounts.payments.day[named] == book.first_paid[book.invoice[named]]]
-    unsettled = _unpaid(book, 0.18, invoices[~book.paid_whole[invoices], None])
+    unsettled = _unpaid(book, forms.UNSETTLED_INVOICE, invoices[~book.paid_whole[invoices], None])
     own, claimed = _latest(book, unnamed, unsettled, LATEST_INVOICES)
     tiers = [
-        _short(book, 0.3, np.concatenate([opening, own]), stacked(book.invoice[opening, None], claimed)),
+        _short(
+            book,
+            forms.SHORT_OF_INVOICE,
+            np.concatenate([opening, own]),
+            stacked(book.invoice[opening, None], claimed),
+        ),
         unsettled,
-        _unpaid(book, 0.1, invoices[book.paid_whole[invoices], None]),
+        _unpaid(book, forms.LATE_INVOICE, invoices[book.paid_whole[invoices], None]),
         *_made_good(book, payments[book.odd[payments] | book.instalment[payments]]),
     ]
     if thorough:
         party = book.accounts.invoices.party[invoices]
         together = _unpaid(
-            book, 0.1, stacked(*(bundles(invoices, party, size, INVOICE_REACH) for size in (2, 3)))
+            book,
+            forms.OPEN_INVOICES,
+            stacked(*(bundles(invoices, party, size, INVOICE_REACH) for size in (2, 3))),
         )
         own, claimed = _latest(book, np.concatenate([opening, unnamed]), together, LATEST_BUNDLES)
         fits = (book.invoice[own] < 0) | (claimed == book.invoice[own, None]).any(axis=1)
-        tiers += [together, _short(book, 0.1, own[fits], claimed[fits])]
+        tiers += [together, _short(book, forms.SHORT_OF_INVOICES, own[fits], claimed[fits])]
     return [tier for tier in tiers if len(tier.party)]
 
 
-def _unpaid(book: Settlement, share: float, members: Ints) -> Sources:
+def _unpaid(book: Settlement, form: forms.Form, members: Ints) -> Sources:
     """Take sets of invoices as paid on any day when all of them were still open."""
     invoices = book.accounts.invoices
     first_day = invoices.day[members.max(axis=1)]
@@ -103,7 +111,7 @@ def _unpaid(book: Settlement, share: float, members: Ints) -> Sources:
     kept = first_day <= last_day
     members, own = members[kept], np.full(kept.sum(), -1)
     party, amount = invoices.party[members[:, 0]], totals(book.owed, members)
-    return Sources(share, False, party, first_day[kept], last_day[kept], amount, own, members, members[:, :0])
+    return Sources(form, False, party, first_day[kept], last_day[kept], amount, own, members, members[:, :0])
 
 
 def _latest(book: Settlement, own: Ints, unpaid: Sources, limit: int) -> tuple[Ints, Ints]:
@@ -117,9 +125,9 @@ def _latest(book: Settlement, own: Ints, unpaid: Sources, limit: int) -> tuple[I
     return own[payment[is_open]], unpaid.invoices[source[is_open]]
 
 
-def _short(book: Settlement, share: float, own: Ints, invoices: Ints) -> Sources:
+def _short(book: Settlement, form: forms.Form, own: Ints, invoices: Ints) -> Sources:
     missing = totals(book.owed, invoices) - book.accounts.payments.amount[own]
-    return _shortfalls(book, share, own, missing, (invoices, invoices[:, :0]))
+    return _shortfalls(book, form, own, missing, (invoices, invoices[:, :0]))
 
 
 def _made_good(book: Settlement, parts: Ints) -> list[Sources]:
@@ -138,16 +146,24 @@ def _made_good(book: Settlement, parts: Ints) -> list[Sources]:
     amount, day = totals(items.amount, repaid), items.day[parts[first]]
     own = parts[first - 1]
     follows = (first > 0) & (thread[first - 1] == thread[first]) & book.odd[own] & (items.day[own] < day)
-    party, nothing = items.party[parts[first]], np.full(len(day), -1)
-    return [
-        _shortfalls(book, 0.12, own[follows], amount[follows], (repaid[follows, :0], repaid[follows])),
-        Sources(0.1, False, party, day - LONGEST_DEFERRAL, day - 1, amount, nothing, repaid[:, :0], repaid),
-    ]
+    paid = repaid[follows]
+    tiers = [_shortfalls(book, forms.SHORT_UNTIL_REPAID, own[follows], amount[follows], (paid[:, :0], paid))]
+    for form, chosen in ((forms.LATE_PART, rows[:, 1] < 0), (forms.LATE_PARTS, rows[:, 1] >= 0)):
+        paid, eve = repaid[chosen], day[chosen] - 1
+        party, nobody = items.party[paid[:, 0]], np.full(len(paid), -1)
+        tiers.append(
+            Sources(
+                form, False, party, eve - LONGEST_DEFERRAL, eve, amount[chosen], nobody, paid[:, :0], paid
+            )
+        )
+    return tiers
 
 
-def _shortfalls(book: Settlement, share: float, own: Ints, missing: Ints, rows: tuple[Ints, Ints]) -> Sources:
+def _shortfalls(
+    book: Settlement, form: forms.Form, own: Ints, missing: Ints, rows: tuple[Ints, Ints]
+) -> Sources:
     items = book.accounts.payments
     # Equal parts are instalments, and customers with the same price list have the same ones.
     kept = (missing > 0) & (np.abs(missing - items.amount[own]) > ROUNDING)
     own, day = own[kept], items.day[own[kept]]
-    return Sources(share, True, items.party[own], day, day, missing[kept], own, rows[0][kept], rows[1][kept])
+    return Sources(form, True, items.party[own], day, day, missing[kept], own, rows[0][kept], rows[1][kept])
