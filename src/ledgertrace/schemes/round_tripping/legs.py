@@ -71,7 +71,8 @@ class View:
 def views(ledger: Ledger) -> list[View]:
     """See a book by its cash and, in a journal, also by its bills and invoices.
 
-    Bills and invoices are net of sales tax, and stay apart when several are settled at once.
+    Bills and invoices are net of sales tax, and stay apart when several are settled at once. The
+    third view catches an invoice that is raised as soon as the money has gone out.
     """
     cash = ledger.cash.lazy().with_columns(gross="amount")
     payments, receipts = cash.filter(pl.col("amount") < 0), cash.filter(pl.col("amount") > 0)
@@ -96,6 +97,7 @@ def views(ledger: Ledger) -> list[View]:
     return [
         View("payment", "receipt", names, paid, received, settled_by=sold),
         View("purchase", "sale", names, bought, sold, settled_by=received),
+        View("payment", "sale", names, paid, sold, settled_by=received),
     ]
 
 

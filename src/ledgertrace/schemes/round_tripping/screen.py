@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from ledgertrace.books.book import Kind
 from ledgertrace.evidence.significance import from_log_evidence
 from ledgertrace.schemes.kiting.transfers import transfer_keys
 from ledgertrace.schemes.ledger import Ledger
+from ledgertrace.schemes.links import Mask
 from ledgertrace.schemes.round_tripping.legs import FEWEST_TRIPS, View, views
 from ledgertrace.schemes.round_tripping.report import report
 from ledgertrace.schemes.round_tripping.shortlist import shortlist
@@ -22,15 +24,25 @@ from ledgertrace.schemes.wording import counted
 # A shortlist is given up after this many pairs in a row show nothing.
 _PATIENCE = 25
 
+# Only the first two views are shortlisted. A pair this close to being a lead is tried in every view.
+_PROMISING = 8.0  # in log evidence
+
 
 class _Match(NamedTuple):
-    """A pair's trips, with p-values that allow for the whole search."""
+    """A pair's trips in one view."""
 
     view: View
     pair: tuple[int, int]
     trips: Trips
-    p_value: float
-    money_p_value: float
+    log_search: float
+
+    @property
+    def p_value(self) -> float:
+        return from_log_evidence(self.trips.log_evidence - self.log_search)
+
+    @property
+    def money_p_value(self) -> float:
+        return from_log_evidence(self.trips.money_log_evidence - self.log_search)
 
     @property
     def names(self) -> tuple[str, str]:
@@ -45,7 +57,7 @@ def screen(ledger: Ledger) -> Screening:
             f"it needs a named payee and a named payer with at least {FEWEST_TRIPS} movements each"
         )
     related = set(ledger.engagement.related_parties)
-    matches = [match for view in usable for match in _matches(view, related, len(usable))]
+    matches = list(_matches(usable, related))
     matches.sort(key=lambda match: (match.p_value, -match.trips.log_evidence, match.names))
     leads, routines = _sort_out(ledger, matches)
     outs, ins = usable[0].outs, usable[0].ins
@@ -56,34 +68,47 @@ def screen(ledger: Ledger) -> Screening:
     return Screening(searched, leads, routines)
 
 
-def _matches(view: View, related: set[str], views_searched: int) -> Iterator[_Match]:
-    pays, receives = view.outs.count > 0, view.ins.count > 0
-    is_related = np.fromiter((name in related for name in view.names), dtype=np.bool_)
-    # The error rate is split evenly among direct pairs, relays, and each of those with a related party.
-    # So the few pairs that were suspect beforehand do not pay for the many that were not.
-    shares = views_searched * (4 if is_related.any() else 2)
-    pairs_like = {
-        (True, False): (pays & receives).sum(),
-        (True, True): (pays & receives & is_related).sum(),
-        (False, False): pays.sum() * receives.sum(),
-        (False, True): (pays & is_related).sum() * receives.sum()
-        + pays.sum() * (receives & is_related).sum(),
+def _matches(usable: list[View], related: set[str]) -> Iterator[_Match]:
+    """Test the shortlisted pairs, and keep those worth a look."""
+    is_related = np.fromiter((name in related for name in usable[0].names), dtype=np.bool_)
+    searches = [_searches(view, is_related, len(usable)) for view in usable]
+
+    @cache
+    def test(number: int, pair: tuple[int, int]) -> _Match | None:
+        view, (payee, payer) = usable[number], pair
+        if not (view.outs.count[payee] and view.ins.count[payer] and (trips := trace_trips(view, *pair))):
+            return None
+        return _Match(view, pair, trips, searches[number][payee == payer, bool(is_related[[*pair]].any())])
+
+    promising = set()
+    for number, view in enumerate(usable[:2]):
+        for pairs in shortlist(view):
+            misses = 0
+            for pair in pairs:
+                if misses < _PATIENCE or is_related[pair[0]] or is_related[pair[1]]:
+                    match = test(number, pair)
+                    if match and match.trips.log_evidence > match.log_search - _PROMISING:
+                        promising.add(pair)
+                    misses = 0 if match and match.p_value < 1 else misses + 1
+    tested = (test(number, pair) for pair in sorted(promising) for number in range(len(usable)))
+    return (match for match in tested if match and match.p_value <= WORTH_A_LOOK)
+
+
+def _searches(view: View, related: Mask, views_searched: int) -> dict[tuple[bool, bool], float]:
+    """Give the log of what a pair pays for the search, by whether it is direct and has a related party.
+
+    The error rate is split evenly among those kinds of pair, so the few that were suspect beforehand do not
+    pay for the many that were not.
+    """
+    payees, payers = view.outs.count > 0, view.ins.count > 0
+    pairs = {
+        (True, False): (payees & payers).sum(),
+        (True, True): (payees & payers & related).sum(),
+        (False, False): payees.sum() * payers.sum(),
+        (False, True): (payees & related).sum() * payers.sum() + payees.sum() * (payers & related).sum(),
     }
-    for pairs in shortlist(view):
-        misses = 0
-        for payee, payer in pairs:
-            direct, suspect = payee == payer, bool(is_related[payee] or is_related[payer])
-            if misses >= _PATIENCE and not suspect:
-                continue
-            misses += 1
-            trips = trace_trips(view, payee, payer)
-            if trips is None:
-                continue
-            search = math.log(shares * pairs_like[direct, suspect])
-            if (p_value := from_log_evidence(trips.log_evidence - search)) <= WORTH_A_LOOK:
-                misses = 0
-                money = from_log_evidence(trips.money_log_evidence - search)
-                yield _Match(view, (payee, payer), trips, p_value, money)
+    kinds = sum(count > 0 for count in pairs.values())
+    return {kind: math.log(views_searched * kinds * count) for kind, count in pairs.items() if count}
 
 
 def _sort_out(ledger: Ledger, matches: list[_Match]) -> tuple[list[Lead], list[Routine]]:
@@ -103,7 +128,7 @@ def _sort_out(ledger: Ledger, matches: list[_Match]) -> tuple[list[Lead], list[R
             continue
         seen.add(match.names)
         used.update(*legs)
-        first_legs = view.outs.count[payee] if np.median(trips.lags) > 0 else view.ins.count[payer]
+        first_legs = view.outs.count[payee] if np.mean(trips.lags > 0) > 0.8 else view.ins.count[payer]
         share = len(trips.lags) / first_legs
         if twin := innocent_twin(ledger, trips, direct=payee == payer, share=share, transfers=transfers):
             twins[twin].append(match)
