@@ -17,6 +17,8 @@ from ledgertrace.simulate.slicing import slice_of
 
 # A book of this size is examined in a fraction of a second. A larger one is studied on a slice.
 _MOST_ROWS = 25_000
+# Sizes share a copy to save time, but too many in one would get in each other's way.
+_SIZES_PER_COPY = 3
 
 
 class _Ladder(NamedTuple):
@@ -111,12 +113,12 @@ def _measure(study: _Study, scheme: Scheme) -> Sensitivity:
 
 
 def _climb(study: _Study, scheme: Scheme, ladder: _Ladder) -> list[tuple[Planted, bool]]:
-    """Plant as many sizes in one copy as it has room for, and go on in new copies until one is found."""
+    """Plant the smallest sizes in one copy, and go on in new copies until the largest so far is found."""
     waiting, trials = list(ladder.repeats), list[tuple[Planted, bool]]()
     while waiting and not (trials and trials[-1][1]):
         host, planted = study.copy(scheme.name), []
         try:
-            while waiting:
+            while waiting and len(planted) < _SIZES_PER_COPY:
                 planted.append(plant(host, f"{scheme.name}:{ladder.variant}", repeats=waiting[0], scale=1))
                 # A book that could not hold this many repeats cannot hold more.
                 waiting = waiting[1:] if planted[-1].repeats * 4 >= waiting[0] * 3 else []
@@ -165,7 +167,8 @@ def _statement(study: _Study, ladder: _Ladder, trials: list[tuple[Planted, bool]
         text += (
             f" The copy held a slice of the parties, {held:,} of {whole:,}"
             " records, and the threshold was tightened in proportion. The whole book has more chance matches"
-            " to hide among, so take these sizes as estimates."
+            " to hide among, so these sizes are estimates, and a scheme could need several times as many"
+            " repeats to be found there."
         )
     return text
 

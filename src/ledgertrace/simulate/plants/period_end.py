@@ -21,7 +21,7 @@ def plant_period_end(host: Host, variant: str, repeats: int | None, scale: float
     ends = ends[-repeats:] if repeats else ends
     if host.kind is Kind.SERIES:
         return _rotate_balances(host, ends, scale)
-    size = host.usual_amount * host.boldness(scale, 10, 60)
+    size = host.usual_amount * host.boldness(scale, 10, 60) * host.rng.uniform(0.7, 1.3)
     return _rotate(host, ends, size) if variant == "rotation" else _accrue(host, ends, size)
 
 
@@ -73,7 +73,7 @@ def _rotate_balances(host: Host, ends: Ints, scale: float | None) -> Planted:
     at = np.unique(np.searchsorted(days, ends, side="right") - 1)
     at = at[at >= 0]
     # The hidden debt is large beside the ordinary balances, or there would be no point in hiding it.
-    debt = round(float(np.median(owed)) * host.boldness(scale, 2, 5), 2)
+    debt = round(float(np.median(owed)) * host.boldness(scale, 2, 5) * host.rng.uniform(0.8, 1.2), 2)
     owed += debt
     owed[at] -= debt
     write_column(host, related, owed)
