@@ -63,7 +63,7 @@ def test_the_demo_leads_from_a_finding_to_its_rows(browser, demo):
         rows = case.locator("details.rows")
         rows.locator("summary").click()
         lines = list(map(str, findings[0].rows["line"]))
-        assert column(rows, "Line") == lines
+        assert sorted(column(rows, "Line")) == sorted(lines)
 
         for descending in (False, True):
             rows.get_by_role("button", name="Debit").click()

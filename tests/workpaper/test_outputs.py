@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ledgertrace.books.book import Book, Kind, conform
 from ledgertrace.books.population import Account
 from ledgertrace.books.source import LeftOut
 from ledgertrace.workpaper import page as page_module
@@ -92,7 +93,7 @@ def test_a_large_scan_gives_a_small_page_and_loses_no_row(tmp_path):
     with (tmp_path / "workpaper-rows.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert len(rows) == sum(len(found["rows"]) for found in report(tmp_path)["findings"]) == 5_601
-    assert (rows[1]["Memo"], rows[1]["Amount"]) == (f"'{HOSTILE}", "100.25")
+    assert (rows[1]["Memo"], rows[1]["Amount"]) == (f"'{HOSTILE}", "30000.25")
 
     book = openpyxl.load_workbook(tmp_path / "workpaper.xlsx", read_only=True)
     assert "workpaper-rows.csv" in dict(book["Summary"].values)["Sheet Rows"]
@@ -124,13 +125,35 @@ def test_the_result_is_stated_plainly(tmp_path, scanned, headline):
     assert headline in table(tmp_path, "Summary")[1]["Detail"]
 
 
+def test_a_story_that_two_books_tell_is_told_once(tmp_path):
+    (lead,) = (found := finding()).leads
+    in_journal = conform(lead.rows.with_columns(file=pl.lit("gl.csv"), entry_id="line"), Kind.JOURNAL)
+    write_workpaper(results(replace(found, leads=(lead, replace(lead, rows=in_journal)))), tmp_path)
+    assert page(tmp_path).count(lead.summary) == 1
+    assert "gl.csv, with the same dates and amounts" in page(tmp_path)
+    assert [row["File"] for row in table(tmp_path, "Rows")] == ["bank.csv", "gl.csv"] * 12
+
+
 def test_the_timeline_places_the_episode_within_the_book():
     rows = readable(finding(rows=146).rows[73:])
     line = pictures.timeline(rows, results().population)
     assert (line.start, line.stop) == pytest.approx((0.2, 0.4))
     assert line.episode == "15 Mar 2025 to 26 May 2025"
     assert [label for _, label in line.ticks[:2]] == ["Jan 2025", "Feb"]
-    assert sum(share for _, share in line.bars) * line.tallest == pytest.approx(73)
+    assert [share for _, share in line.bars] == pytest.approx([1] * 10 + [3 / 7])
+
+
+def test_the_timeline_of_a_series_shows_its_gains_and_losses():
+    days = [date(2025, month, 1) for month in (1, 2, 3)]
+    rows = pl.DataFrame({"file": "bank.csv", "date": days, "value": [0.03, -0.01, 0.02]})
+    line = pictures.timeline(rows, results().population)
+    assert [line.zero, *(share for _, share in line.bars)] == pytest.approx([0.25, 0.75, -0.25, 0.5])
+
+
+def test_the_timeline_of_undated_events_counts_steps():
+    events = Book(Kind.EVENTS, conform(pl.DataFrame({"step": range(1, 1001)}), Kind.EVENTS))
+    line = pictures.timeline(readable(events.records[500:750]), results(books=[events]).population)
+    assert (line.start, line.stop, line.episode) == (0.5, 0.75, "steps 501 to 750")
 
 
 def test_the_cycle_adds_up_the_money_on_each_leg():

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
-from itertools import groupby, islice
+from itertools import accumulate, groupby, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +21,14 @@ from ledgertrace.schemes.scheme import Lead
 from ledgertrace.schemes.wording import counted
 from ledgertrace.workpaper import words
 
+_EPOCH = date(1970, 1, 1).toordinal()
 _MOST_BARS = 120
+_MOST_FIGURES = 800  # a series is drawn period by period, as long as each can have a pixel
 _MOST_TICKS = 13
 _MONTHS_BETWEEN_TICKS = (1, 2, 3, 6, 12, 24, 60, 120, 600, 1200, 12000)
 _MOST_STOPS = 8
 _LETTERS_IN_A_LINE = 40
+_MOST_RUNS, _LETTERS_IN_A_STRIP = 16, 320  # about six lines
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,10 @@ class Timeline:
     episode: str
     start: float
     stop: float
-    bars: list[tuple[float, float]]  # the place, and the height as a share of the tallest
+    bars: list[tuple[float, float]]  # the place, and the height as a share of the picture's
     bar_width: float
-    bar_span: str
-    tallest: int
+    bar_meaning: str
+    zero: float  # where bars start, which is above the axis if some are negative
     ticks: list[tuple[float, str]]
 
 
@@ -58,34 +61,45 @@ def timeline(rows: pl.DataFrame, population: Population) -> Timeline | None:
         files = rows["file"].unique().to_list()
         sources = [source for source in population.sources if source.file in files]
         ends = [day.toordinal() for s in sources for day in (s.first_date, s.last_date) if day]
-        return _timeline(rows["date"].to_physical() + date(1970, 1, 1).toordinal(), ends, _DAYS)
+        days = rows.drop_nulls("date").with_columns(place=pl.col("date").to_physical() + _EPOCH)
+        return _timeline(days, ends, _DAYS)
     if "step" in rows.columns:
         steps = pl.concat(book.records["step"] for book in population.books if "step" in book.records.columns)
-        return _timeline(rows["step"], steps.drop_nulls().to_numpy(), _STEPS)
+        return _timeline(
+            rows.drop_nulls("step").with_columns(place="step"), steps.drop_nulls().to_numpy(), _STEPS
+        )
     return None
 
 
-def _timeline(column: pl.Series, book: ArrayLike, scale: "_Scale") -> Timeline:
-    places = column.drop_nulls().to_numpy()
+def _timeline(rows: pl.DataFrame, book: ArrayLike, scale: "_Scale") -> Timeline:
+    places = rows["place"].to_numpy()
     first, last = int(places.min()), int(places.max())
     extent = np.append(book, [first, last])
     low, high = int(extent.min()), int(extent.max())
     length = high - low + 1
-    # Bars of whole weeks keep weekends from showing as a false rhythm.
-    width = 1 if length <= _MOST_BARS else scale.round_to * math.ceil(length / _MOST_BARS / scale.round_to)
-    bins, counts = np.unique((places - first) // width, return_counts=True)
+    if "value" in rows.columns and rows["place"].is_unique().all() and len(rows) <= _MOST_FIGURES:
+        starts, heights = places, rows["value"].fill_null(0).to_numpy()
+        width = max((last - first) // len(rows), 1)
+        meaning = f"Each bar is one period's figure, from {heights.min():,.10g} to {heights.max():,.10g}."
+    else:
+        # Bars of whole weeks keep weekends from showing as a false rhythm.
+        width = (
+            1 if length <= _MOST_BARS else scale.round_to * math.ceil(length / _MOST_BARS / scale.round_to)
+        )
+        starts, heights = np.unique(places - (places - first) % width, return_counts=True)
+        span = counted(width, scale.unit)
+        meaning = f"Each bar counts the finding's source rows in {span}, up to {heights.max():,}."
+    lowest = min(heights.min(), 0)
+    reach = float(max(heights.max(), 0) - lowest) or 1.0
     return Timeline(
         book=scale.span(low, high),
         episode=scale.span(first, last),
         start=(first - low) / length,
         stop=(last - low + 1) / length,
-        bars=[
-            ((first - low + place * width) / length, count / counts.max())
-            for place, count in zip(bins.tolist(), counts.tolist(), strict=True)
-        ],
+        bars=list(zip(((starts - low) / length).tolist(), (heights / reach).tolist(), strict=True)),
         bar_width=width / length,
-        bar_span=scale.unit if width == 1 else counted(width, scale.unit),
-        tallest=int(counts.max()),
+        bar_meaning=meaning,
+        zero=float(-lowest / reach),
         ticks=[((place - low) / length, label) for place, label in scale.ticks(low, high)],
     )
 
@@ -119,9 +133,11 @@ _DAYS = _Scale("day", 7, lambda *ends: words.period(*map(date.fromordinal, ends)
 _STEPS = _Scale("step", 10, lambda first, last: f"steps {first:,} to {last:,}", _step_ticks)
 
 
-def runs(states: list[str], most: int) -> list[tuple[str, int]]:
+def runs(states: list[str]) -> list[tuple[str, int]]:
     """Give the start of a sequence, with each unbroken run of one state counted."""
-    return [(state, len(list(run))) for state, run in islice(groupby(states), most)]
+    start = [(state, len(list(run))) for state, run in islice(groupby(states), _MOST_RUNS)]
+    letters = accumulate(len(state) for state, _ in start[:-1])
+    return start[: 1 + sum(total < _LETTERS_IN_A_STRIP for total in letters)]
 
 
 def on_cycle(lead: Lead) -> int:

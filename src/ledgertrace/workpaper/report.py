@@ -109,7 +109,7 @@ def relative_path(path: Path, folder: Path) -> str:
 
 
 def _reported(finding: Finding, rows: pl.DataFrame) -> ReportedFinding:
-    places = rows.select(pl.col("^(file|sheet|line)$")).unique(maintain_order=True)
+    places = rows.select(pl.col("^(file|sheet|line)$")).unique().sort(pl.all())
     return ReportedFinding.model_validate(
         {**vars(finding), "summary": finding.leads[0].summary, "rows": places.to_dicts()}
     )

@@ -43,16 +43,18 @@ DATES = frozenset(("date", "value_date", "due"))
 
 
 def readable(records: pl.DataFrame) -> pl.DataFrame:
-    """Split a journal's amounts into debits and credits, and keep the columns that say something."""
+    """Keep the columns that say something, with debits and credits if a journal is among the records.
+
+    Rows come in order of date, in which the story can be followed from one account or file to another.
+    """
     if "entry_id" in records.columns:
-        amount, in_journal = pl.col("amount"), pl.col("entry_id").is_not_null()
-        records = records.with_columns(
-            debit=pl.when(in_journal & (amount >= 0)).then(amount),
-            credit=pl.when(in_journal & (amount < 0)).then(-amount),
-            amount=pl.when(~in_journal).then(amount),
-        )
+        amount = pl.col("amount")
+        sides = {"debit": pl.when(amount >= 0).then(amount), "credit": pl.when(amount < 0).then(-amount)}
+        records = records.with_columns(**sides).drop("amount")
     filled = {column.name for column in records if column.null_count() < len(column)}
-    return records[[name for name in HEADINGS if name in filled]]
+    return records.sort("date", nulls_last=True, maintain_order=True)[
+        [name for name in HEADINGS if name in filled]
+    ]
 
 
 def cells(rows: pl.DataFrame, columns: Sequence[str]) -> Iterator[tuple[Cell, ...]]:

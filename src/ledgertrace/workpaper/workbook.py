@@ -22,7 +22,15 @@ _CUT = " [cut short: too long for a cell]"
 _FIRST_YEAR = 1900  # Excel has no earlier dates
 _EXACT_DIGITS = 15  # nor longer numbers
 _WIDEST_COLUMN = 60
-_ENTRY_WIDTHS = {"Disposition": 16, "Notes": 50, review.CHANGED: 50}
+_WIDTHS = {
+    "Parties": 34,
+    "Disposition": 16,
+    "Notes": 50,
+    review.CHANGED: 60,
+    review.SEEN: 90,
+    review.DETAIL: 90,
+}
+_LINE_HEIGHT, _TALLEST_ROW = 15, 409  # in points
 _NUMBER_FORMATS: dict[type, str] = {date: "yyyy-mm-dd", Decimal: "#,##0.00##", int: "0", str: "@"}
 
 # Any program that saves the workbook again changes one of these properties, or their order.
@@ -76,29 +84,34 @@ class _Writer:
     def add(self, sheet: Sheet) -> None:
         page, rows = self._book.add_worksheet(sheet.name), sheet.shown
         is_summary = sheet.name == review.SUMMARY
+        # A sheet of records keeps one line to a row, so that it can be scanned by eye.
+        wrap = sheet.name != "Rows"
+        lines = [1] * len(rows)
         for column, heading in enumerate(sheet.headings):
             _write_text(page, 0, column, heading, self._heading)
             values = [row[column] for row in rows]
+            width = _width(heading, values)
+            page.set_column(column, column, width)
             is_entry = sheet.name == review.FINDINGS and heading not in review.FROM_THE_SCAN
-            longest = max((len(str(value)) for value in values if value is not None), default=0)
-            width = _ENTRY_WIDTHS.get(heading, 14) if is_entry else max(len(heading), longest) + 4
-            page.set_column(column, column, min(width, _WIDEST_COLUMN * (1.5 if is_summary else 1)))
-            # A sheet of records keeps one line to a row, so that it can be scanned by eye.
-            wrap = sheet.name != "Rows"
             for place, value in enumerate(values):
-                label = rows[place][0] if is_summary and column else heading
+                label = str(rows[place][0]) if is_summary and column else heading
                 shaded = is_entry or (is_summary and label in review.ON_SUMMARY)
                 if value is not None or shaded:
-                    blank = date if str(label).endswith(" on") else str
-                    style = self._style(blank if value is None else type(value), shaded, wrap, is_summary)
-                    _write(page, place + 1, column, value, style)
+                    kind = type(value) if value is not None else date if label.endswith(" on") else str
+                    _write(page, place + 1, column, value, self._style(kind, shaded, wrap, is_summary))
+                    if wrap and kind is str:
+                        lines[place] = max(
+                            lines[place], _lines(str(value), width), 4 * (label == "Conclusion")
+                        )
+        # Only some programs fit a row to its wrapped text when they open a file.
+        for place, number in enumerate(lines, 1):
+            if number > 1:
+                page.set_row(place, min(number * _LINE_HEIGHT, _TALLEST_ROW))
         self._finish(page, sheet)
 
     def _new_style(self, kind: type, shaded: bool, wrap: bool, left: bool) -> Any:
         return self._book.add_format(
             {"num_format": _NUMBER_FORMATS.get(kind, "General"), "valign": "top", "text_wrap": wrap}
-            # Excel shows a long text in a cell formatted as text as ####. Only entries need that format.
-            | ({"num_format": "General"} if kind is str and not shaded else {})
             | ({"bg_color": "#FFF9E5", "border": 1, "border_color": "#D9D2B8"} if shaded else {})
             | ({"align": "left"} if left else {})
         )
@@ -113,9 +126,19 @@ class _Writer:
             choices = {"validate": "list", "source": list(review.DISPOSITIONS), "show_error": False}
             page.data_validation(1, column, rows, column, choices)
         page.set_landscape()
-        page.fit_to_pages(1, 0)
+        page.fit_to_pages(2 if sheet.name == review.FINDINGS else 1, 0)
         page.repeat_rows(0)
         page.set_footer("&L&A&RPage &P of &N")
+
+
+def _width(heading: str, values: list[Cell]) -> int:
+    """Size a column in characters, with room for a filter button and thousands separators."""
+    longest = max((len(str(value)) for value in values if value is not None), default=0)
+    return _WIDTHS.get(heading) or min(max(len(heading), longest) + 4, _WIDEST_COLUMN)
+
+
+def _lines(text: str, width: int) -> int:
+    return sum(len(line) // (width - 2) + 1 for line in text.split("\n"))
 
 
 def _write(page: Any, row: int, column: int, value: Cell, style: Any) -> None:
