@@ -16,10 +16,12 @@ from ledgertrace.models import signature
 from ledgertrace.schemes.links import Indices
 from ledgertrace.schemes.sequence.flows import Flow
 from ledgertrace.schemes.sequence.movements import LEVEL_SCALE, Movements
-from ledgertrace.schemes.sequence.ties import Tie
+from ledgertrace.schemes.sequence.ties import FEWEST_LAPS, Tie
 
 # Amounts are steady when half of them lie within this share of the middle one.
 STEADY = 0.08
+# More postings than this, for each stream on each of its days, are the output of a system.
+BULK = 2
 # A trace with more kinds of day than this goes round no one cycle.
 MOST_STATES = 60
 
@@ -74,6 +76,12 @@ class Circuit:
         """Whether the amount stays about the same from lap to lap."""
         levels = self.moves.level[self.traced]
         return bool(np.median(np.abs(levels - np.median(levels))) <= STEADY * LEVEL_SCALE)
+
+    @property
+    def is_bulk(self) -> bool:
+        """Whether the postings come many to a day, as a system makes them, or on too few days to show laps."""
+        days = [len(np.unique(self.moves.day[self.of_stream(stream)])) for stream in self.flows]
+        return len(self.traced) > BULK * sum(days) or max(days) < FEWEST_LAPS
 
     def of_stream(self, stream: int) -> Indices:
         """List the traced movements of one stream, in order of date."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ledgertrace.evidence.stretches import Stretch, find_stretches
 from ledgertrace.schemes.links import Indices, Mask
 from ledgertrace.schemes.scheme import WORTH_A_LOOK
 from ledgertrace.schemes.sequence.circuits import Circuit
-from ledgertrace.schemes.sequence.flows import ORDINARY, PAYMENT, RECEIPT, spell_flow
+from ledgertrace.schemes.sequence.flows import ORDINARY, PAYMENT, RECEIPT, is_odd, spell_flow
 from ledgertrace.schemes.sequence.judgement import SEARCHES, Habit, Judgement, Shape, Suspicion
 from ledgertrace.schemes.sequence.movements import Movements
 from ledgertrace.schemes.sequence.rhythm import WEEK, keep_calendar
@@ -49,11 +50,10 @@ def judge_drills(moves: Movements) -> Iterator[Judgement]:
         traced = chosen[bounds[stretch.start] : bounds[stretch.stop]]
         circuit = Circuit.of(moves, [], traced, traced)
         cycle = [sorted(set(divmod(int(kinds[state]), len(ORDINARY)))) for state in stretch.cycle]
-        present = np.isin(np.arange(len(ORDINARY)), np.concatenate(cycle))
         days = moves.day[chosen[starts[stretch.start : stretch.stop]]]
-        if not _is_odd(present & ~ORDINARY, present & RECEIPT, present & PAYMENT):
+        if not is_odd(chain(*cycle)):
             continue
-        if users[canonical(stretch.cycle)] > MOST_PARTIES:
+        if users[canonical(stretch.cycle)] > MOST_PARTIES or circuit.is_bulk:
             yield Habit.WORKFLOW, circuit
         elif _laps_keep_calendar(stretch.cycle, states[stretch.start : stretch.stop], days):
             yield Habit.STANDING, circuit
@@ -62,13 +62,8 @@ def judge_drills(moves: Movements) -> Iterator[Judgement]:
             yield Suspicion(Shape.DRILL, SEARCHES * stretch.p_value, 1.0, names), circuit
 
 
-def _is_odd(unusual: Mask, receipts: Mask, payments: Mask) -> bool:
-    """Selling to a party, or buying from it, is trade in any order. Doing both, or undoing either, is not."""
-    return bool(unusual.any() or (receipts.any() and payments.any()))
-
-
 def _could_be_odd(moves: Movements) -> Mask:
-    """Mark the parties, with no party first, that have enough postings to pass `_is_odd` in several laps."""
+    """Mark the parties, with no party first, that have enough postings to pass `is_odd` in several laps."""
     flow, owner = moves.flow[moves.bounds[:-1]], moves.party[moves.bounds[:-1]] + 1
 
     def often(kinds: Mask) -> Mask:

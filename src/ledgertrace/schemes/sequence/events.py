@@ -25,8 +25,8 @@ FEWEST_STEPS = 20
 # The mixture is fitted to about this many steps, and then judges every entity. A group too rare to be in the
 # sample is left to the episode search.
 MIXTURE_STEPS = 150_000
-# Among many entities some have mild cycles of their own, and one of those can have a lucky run. So an episode
-# must also be tighter than mild, at this level.
+# Among many entities some have mild cycles of their own, and one of those can have a lucky run. So one episode
+# of a cycle must also be tighter than mild, at this level.
 LUCKY_RUN = 0.01
 # This few entities are a minority however small the population.
 A_FEW = 3
@@ -51,11 +51,13 @@ def screen_events(ledger: Ledger) -> Screening:
     rest, routines = encoded.take(np.flatnonzero(unqueued)), []
     components = groups.triage.posteriors.round(9).argmax(axis=1)[unqueued]
     episodes = find_episodes(rest.sequences, WORTH_A_LOOK / 2, groups=components)
-    for cycle, found in by_cycle(episode for episode in episodes if _stands_out(episode, rest)).items():
+    for cycle, found in _by_cycle(episodes).items():
+        if not any(_stands_out(episode, rest) for episode in found):
+            continue
         names = sorted({episode.name for episode in found})
         if len(names) > max(A_FEW, LARGEST_MINORITY * len(unqueued)):
             reason = "So many entities go round it that it is part of how this population works."
-            title = f"The cycle {spell_cycle(cycle)}"
+            title = f"The cycle {_spell(cycle)}"
             routines.append(Routine(name=title, parties=names, occurrences=len(found), reason=reason))
         else:
             leads.append(episode_lead(ledger, rest, found))
@@ -98,7 +100,7 @@ def _stands_out(episode: Episode, searched: Encoded) -> bool:
     return tighter_than_mild(episode.hits, episode.predictions, len(episode.cycle)) <= LUCKY_RUN
 
 
-def by_cycle(episodes: Iterable[Episode]) -> dict[tuple[str, ...], list[Episode]]:
+def _by_cycle(episodes: Iterable[Episode]) -> dict[tuple[str, ...], list[Episode]]:
     """Gather the episodes that go round the same cycle, wherever on it they begin."""
     gathered = defaultdict(list)
     for episode in episodes:
@@ -106,7 +108,7 @@ def by_cycle(episodes: Iterable[Episode]) -> dict[tuple[str, ...], list[Episode]
     return gathered
 
 
-def spell_cycle(cycle: Sequence[str]) -> str:
+def _spell(cycle: Sequence[str]) -> str:
     """Write a cycle as in `A, then B, then C`."""
     return ", then ".join(cycle)
 
@@ -116,7 +118,7 @@ def _group_lead(ledger: Ledger, encoded: Encoded, members: Indices, verdict: Ver
     doubt = "These fit that group better than any other, but not clearly. " if floor else ""
     summary = (
         f"A small group among the {len(encoded.sequences):,} entities keeps going round one cycle: "
-        f"{spell_cycle(verdict.cycle)}, and back to the start. It takes the next step of that cycle "
+        f"{_spell(verdict.cycle)}, and back to the start. It takes the next step of that cycle "
         f"{verdict.keeping:.0%} of the time, against {verdict.keeping_elsewhere:.0%} for everyone else. "
         f"{doubt}Look at {listed(group.names)}."
     )
@@ -138,7 +140,7 @@ def episode_lead(ledger: Ledger, encoded: Encoded, episodes: list[Episode]) -> L
         days = encoded.days[[first + strongest.start, first + strongest.stop - 1]].astype("datetime64[D]")
         when = f"from {long_date(days[0].item())} to {long_date(days[1].item())}"
     who = "The sequence" if strongest.name == UNNAMED else strongest.name
-    what = f"the same order, again and again: {spell_cycle(strongest.cycle)}"
+    what = f"the same order, again and again: {_spell(strongest.cycle)}"
     summary = (
         f"{who}, {when}, follows {what if strongest.cycle else 'a fixed rule for what comes next'}. "
         f"It keeps to this {strongest.hits:,} times out of {strongest.predictions:,}, which is far more than "

@@ -1,6 +1,6 @@
 """Which movements between classes of account are ordinary business, and when movements close a loop."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ from ledgertrace.books.book import AccountClass as Class
 CLASSES = list(Class)
 
 _COSTS = {Class.EXPENSE, Class.PAYROLL, Class.TAX}
+_TRADE = {Class.CASH, Class.RECEIVABLE, Class.PAYABLE, Class.REVENUE, Class.EXPENSE}
 _HELD_FOR_OTHERS = {Class.RECEIVABLE, Class.PAYABLE, Class.LOAN_ASSET}
 # Cash moves to and from almost anything. These four undo a sale or a purchase.
 _REFUNDS = {
@@ -97,6 +98,36 @@ class Flow:
 
     def __str__(self) -> str:
         return f"{self.source} to {self.target}"
+
+
+def _is_cleared(pair: tuple[Class, Class], pairs: Collection[tuple[Class, Class]]) -> bool:
+    """Tell whether a flow is one leg of a way to or from cash through a clearing account."""
+    source, target = pair
+    banked = source is Class.RECEIVABLE and target not in _TRADE and (target, Class.CASH) in pairs
+    return banked or (target is Class.PAYABLE and source not in _TRADE and (Class.CASH, source) in pairs)
+
+
+def is_odd(numbers: Iterable[int]) -> bool:
+    """Judge one party's flows. To sell or to buy is trade in any order. To do both, or undo either, is not."""
+    pairs = {_PAIRS[number] for number in numbers}
+    unusual = any(not _is_ordinary(*pair) and not _is_cleared(pair, pairs) for pair in pairs)
+    return unusual or bool(pairs & _RECEIPTS and pairs & _PAYMENTS)
+
+
+def is_detour(flows: Sequence[Flow]) -> bool:
+    """Tell whether an unusual step parks money in an account from which it moves on, and not into the bank.
+
+    An account of unknown class may be an ordinary one, so it does not count.
+    """
+    return any(
+        not first.ordinary
+        and first.target_class not in {*_TRADE, Class.UNKNOWN}
+        and first.source_class is not Class.UNKNOWN
+        and second.source == first.target != second.target
+        and second.target_class is not Class.CASH
+        for first in flows
+        for second in flows
+    )
 
 
 def closed_loop(flows: Sequence[Flow]) -> list[Flow]:

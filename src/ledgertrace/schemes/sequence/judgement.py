@@ -26,7 +26,7 @@ class Habit(Enum):
         "Amounts cleared through another account",
         "The amount takes one extra step on its way, and does not come back to where it began.",
     )
-    WORKFLOW = ("Common workflows", "Many parties go through these steps in the same order.")
+    WORKFLOW = ("Workflows", "These steps are taken in bulk, or for many parties, or for none in particular.")
     REVERSING = ("Reversing entries", "They are raised on a month's last day and reversed on the next.")
     CORRECTIONS = (
         "Credit notes, refunds and corrections",
@@ -59,17 +59,15 @@ class Suspicion:
     steps: tuple[str, ...] = ()  # the cycle of a drill
 
     @classmethod
-    def weigh(
-        cls, shape: Shape, circuit: Circuit, ways: float, money: float, at_best: float = 0.0
-    ) -> "Suspicion":
-        """Take the stronger of the money and the order, and pay for the choice and for `ways` circuits.
+    def weigh(cls, shape: Shape, money: float, order: float, at_best: float = 0.0) -> "Suspicion":
+        """Take the stronger of the money and the order, and pay for the choice.
 
         Both rest on the same dates, so they cannot be multiplied. Amounts that change from lap to lap show in
         the money, and one steady amount shows only in the order.
         """
-        either = after_search(min(money, circuit.rotation.p_value), 2 * ways)
-        p_values = (after_search(max(p, at_best), SEARCHES) for p in (either, after_search(money, ways)))
-        return cls(shape, *p_values)
+        either = after_search(min(money, order), 2)
+        both, alone = (after_search(max(p_value, at_best), SEARCHES) for p_value in (either, money))
+        return cls(shape, both, alone)
 
 
 Judgement = tuple[Habit | Suspicion, Circuit]

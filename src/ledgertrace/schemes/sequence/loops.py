@@ -1,5 +1,6 @@
 """One party's postings that bring an amount back to where it began, again and again."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,16 +8,15 @@ from functools import cached_property
 import numpy as np
 from scipy.special import nbdtrc
 
-from ledgertrace.books.book import AccountClass
 from ledgertrace.evidence.significance import after_search
 from ledgertrace.schemes.links import Indices
 from ledgertrace.schemes.sequence.circuits import Circuit, join
-from ledgertrace.schemes.sequence.flows import closed_loop
+from ledgertrace.schemes.sequence.flows import closed_loop, is_detour
 from ledgertrace.schemes.sequence.judgement import Habit, Judgement, Shape, Suspicion
 from ledgertrace.schemes.sequence.movements import Movements
 from ledgertrace.schemes.sequence.ties import FEWEST_LAPS, TOLERANCES, find_ties, neighbours
 
-# Honest parties differ in how often their postings are undone. Their rates are taken to follow a gamma law
+# Honest parties differ in how often their postings are undone or passed on. Their rates are taken to follow a gamma law
 # of this shape, under which one party in a hundred has nearly three times the usual rate.
 PEER_SHAPE = 3
 # Entries are reversing when this share of them fall on the first or last day of a month, one side on each.
@@ -83,28 +83,22 @@ class Loops:
     def _judge(self, circuit: Circuit) -> Judgement:
         flows = list(circuit.flows.values())
         loop = closed_loop(flows)
-        # An account of unknown class may be an ordinary one, so it counts only in a loop.
-        detours = [
-            f
-            for f in flows
-            if not f.ordinary and AccountClass.UNKNOWN not in (f.source_class, f.target_class)
-        ]
-        onward = [f for f in detours if any(g.source == f.target != g.target for g in detours)]
-        if not loop and not onward:
+        if not loop and not is_detour(flows):
             return Habit.CLEARING, circuit
         if len(loop) == 2 and self._reverses_at_month_end(circuit):
             return Habit.REVERSING, circuit
+        # With no party there are no peers, to show how often this client's postings are undone or passed on.
+        if (len(loop) < 3 and not circuit.parties) or circuit.is_bulk:
+            return Habit.WORKFLOW, circuit
         moves = self.moves
         own_streams = np.count_nonzero(moves.party[moves.bounds[:-1]] == moves.party[circuit.traced[0]])
         ways = float(np.count_nonzero((moves.sizes >= FEWEST_LAPS) & ~moves.ordinary[moves.bounds[:-1]]))
-        ways *= float(own_streams) ** (len(flows) - 1)
+        ways *= math.prod([float(own_streams)] * (len(flows) - 1))
         rarity = self._rarity(circuit)
         if rarity == 1:
             return Habit.CORRECTIONS, circuit
-        suspicion = Suspicion.weigh(
-            Shape.LOOP if loop else Shape.DETOUR, circuit, ways, circuit.money_p_value, at_best=rarity
-        )
-        return suspicion, circuit
+        money, order = (after_search(p, ways) for p in (circuit.money_p_value, circuit.rotation.p_value))
+        return Suspicion.weigh(Shape.LOOP if loop else Shape.DETOUR, money, order, at_best=rarity), circuit
 
     def _reverses_at_month_end(self, circuit: Circuit) -> bool:
         def share(stream: int, shift: int) -> float:

@@ -1,5 +1,6 @@
 """An amount that passes between parties, in the same order again and again."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from ledgertrace.evidence.significance import after_search
 from ledgertrace.schemes.links import Indices, Integers
 from ledgertrace.schemes.sequence.circuits import Circuit, join
 from ledgertrace.schemes.sequence.judgement import Habit, Judgement, Shape, Suspicion
@@ -68,6 +70,8 @@ class Rounds:
         ordinary = all(flow.ordinary for flow in flows.values())
         if ordinary and circuit.is_steady and is_standing(circuit):
             return Habit.STANDING, circuit
+        if circuit.is_bulk:
+            return Habit.WORKFLOW, circuit
         rotation = circuit.rotation
         turns = {frozenset(flows[stream].party for stream in day) for day in rotation.cycle}
         in_turn = frozenset[str | None]().union(*turns)
@@ -85,8 +89,12 @@ class Rounds:
             return Habit.SHARED_AMOUNTS, circuit
         # Customers on one price list match in amount, and often in date. Only their order could be odd.
         priced = ordinary and circuit.is_steady and shape is Shape.ROTATION
-        money = 1.0 if priced else circuit.money_p_value
-        return Suspicion.weigh(shape, circuit, self._ways(circuit), money), circuit
+        streams = float(np.count_nonzero(self.moves.sizes >= FEWEST_LAPS))
+        money = (
+            1.0 if priced else after_search(circuit.money_p_value, math.prod([streams] * len(circuit.flows)))
+        )
+        order = after_search(circuit.rotation.p_value, streams * self._rivals(circuit))
+        return Suspicion.weigh(shape, money, order), circuit
 
     def _narrowed(self, circuit: Circuit, parties: frozenset[str | None], ties: list[Tie]) -> Circuit:
         """Drop the parties that share the amount but take no turn."""
@@ -120,10 +128,10 @@ class Rounds:
         )
         return bool(onward["index"].n_unique() >= PASSED_ON * incoming.sum())
 
-    def _ways(self, circuit: Circuit) -> float:
-        """Count the circuits that could have been tried: any stream, and then any with a matching amount."""
+    def _rivals(self, circuit: Circuit) -> float:
+        """Count the ways of joining to one stream as many others that have a matching amount."""
         moves = self.moves
-        ways = float(np.count_nonzero(moves.sizes >= FEWEST_LAPS))
+        ways = 1.0
         for tie in circuit.ties:
             level = np.sort(moves.level[tie.pairs[:, 0]])[len(tie.pairs) // 2]
             low, high = np.searchsorted(self._levels, [level - tie.tolerance, level + tie.tolerance + 1])

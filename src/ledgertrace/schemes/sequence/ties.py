@@ -33,7 +33,8 @@ class Tie:
     """Two streams with related amounts.
 
     `pairs` holds the movements that match in amount and date, in two columns. `alike` holds those that match
-    in amount at any date. `p_value` tests the pairs against shifting one stream's dates.
+    in amount at any date. `p_value` tests the pairs against streams that ignore each other, each
+    keeping its own amounts and calendar.
     """
 
     streams: tuple[int, int]
@@ -115,15 +116,16 @@ def _test(moves: Movements, one: int, other: int) -> Tie | None:
         pairs = np.column_stack([few[left], many[right]])
         lag = np.abs(days[left] - moves.day[many[right]])
         by_chance = (around - alike + 1) * np.maximum(tolerance, roundness * LEVEL_SCALE) / SURROUNDINGS
+        rivals = by_chance + (alike - 1).clip(0)  # a steady amount would match on many other days too
         for window in WINDOWS:
             close = lag <= window
-            matches = min(np.count_nonzero(np.bincount(side[close])) for side in (left, right))
+            matches = min(int(np.count_nonzero(np.bincount(side[close]))) for side in (left, right))
             # Streams on one calendar, such as month ends, meet more often than their span suggests.
             meeting = (close_in_time[window] - matches) / max(len(few) * len(many) - matches, 1)
             meeting = min(max(meeting, (2 * window + 1) / span), 1.0)
             related = _tail(matches, by_chance * meeting)
             if matches >= FEWEST_LAPS and related <= TIED:
-                options.append((related, _tail(matches, alike * meeting), tolerance, pairs, close))
+                options.append((related, _tail(matches, rivals * meeting), tolerance, pairs, close))
     if not options:
         return None
     _, p_value, tolerance, pairs, close = min(options, key=lambda option: option[0])

@@ -64,14 +64,14 @@ def screen_transactions(ledger: Ledger) -> Screening:
 
 
 def _told_once(suspects: list[tuple[Suspicion, Circuit]]) -> Iterator[tuple[Suspicion, Circuit]]:
-    """Where searches see the same parties, prefer the account that is certain, then widest, then strongest."""
+    """Where searches see the same parties, prefer the account that is sure, then widest, then traced by amount."""
     told: set[str] = set()
     for suspicion, circuit in sorted(
         suspects,
         key=lambda each: (
             max(each[0].p_value, CERTAIN),
             -len(each[1].parties),
-            max(each[0].money_p_value, CERTAIN),
+            not each[1].ties,
             each[0].p_value,
         ),
     ):

@@ -8,16 +8,18 @@ from functools import cached_property
 import numpy as np
 
 from ledgertrace.evidence.significance import after_search
-from ledgertrace.schemes.links import Floats, Indices
+from ledgertrace.schemes.links import Floats, Indices, Integers, Mask
 from ledgertrace.schemes.sequence.circuits import Circuit
 from ledgertrace.schemes.sequence.judgement import SEARCHES, Habit, Judgement, Shape, Suspicion
 from ledgertrace.schemes.sequence.movements import Movements
 from ledgertrace.schemes.sequence.rhythm import is_standing, keep_calendar
 
 # With no amounts to go on, fewer laps could not stand out among all the ways of choosing parties.
-FEWEST_TURNS = 7
-# Waiting for others spaces a party's postings evenly. The evenest streams are compared, each with each.
+FEWEST_TURNS = 8
+# This many streams, with this many days among them, are compared each with each. That is all of a small book.
 MOST_COMPARED, MOST_DAYS = 700, 20_000
+# To choose them in a large book, each stream is tried at a few of its postings against this many others.
+PROBES, NEIGHBOURS = 8, 100
 # Two streams alternate when this share of each one's gaps holds exactly one posting of the other.
 ALTERNATING = 0.55
 # Groups are grown from this many of the best pairs, and this many groups are tested.
@@ -35,7 +37,7 @@ class Turns:
 
     def judge_all(self) -> Iterator[Judgement]:
         """Grow groups from the best-alternating triples, and judge each."""
-        if not len(self._days[0]) or len(streams := self._evenest()) < 3:
+        if not len(self._days[0]) or len(streams := self._promising()) < 3:
             return
         weight = self._alternation(streams)
         # A stream may keep the calendar by chance, so it can join a group. It cannot found one.
@@ -72,22 +74,20 @@ class Turns:
         starts = np.flatnonzero(np.diff(stream, prepend=-1))
         return stream[starts[keep_calendar(day, starts)]]
 
-    def _evenest(self) -> Indices:
-        """Choose the streams whose gaps are most alike from one to the next, with the calendar's last."""
+    def _promising(self) -> Indices:
+        """Choose streams to compare: first those with a likely partner, then those of the rarer kinds."""
         day, stream = self._days
         starts = np.flatnonzero(np.diff(stream, prepend=-1))
-        counts, gaps = np.diff(starts, append=len(day)), np.diff(day)
-        within = np.flatnonzero(stream[2:] == stream[:-2])
-        # This share is uniform for postings at random times, and near a half for those that take turns.
-        share = gaps[within] / (gaps[within] + gaps[within + 1])
-        evenness = np.bincount(
-            stream[within], np.log(0.15 + 25.5 * (share * (1 - share)) ** 2), stream[-1] + 1
-        ).astype(np.float64)
-        roomy = day[starts + counts - 1] - day[starts] >= 3 * (counts - 1)  # room for two others in each gap
-        able = stream[starts[(counts >= FEWEST_TURNS) & roomy]]
-        evenness[self._on_calendar] = -np.inf
-        ranked = able[np.argsort(-evenness[able].round(6), kind="stable")[:MOST_COMPARED]]
-        return np.sort(ranked[np.cumsum(self.moves.sizes[ranked]) <= MOST_DAYS])
+        counts = np.diff(starts, append=len(day))
+        roomy = day[starts + counts - 1] - day[starts] >= 3 * (counts - 1)  # for two others in each gap
+        able = (counts >= FEWEST_TURNS) & roomy
+        starts, counts = starts[able], counts[able]
+        streams = stream[starts]
+        flow = self.moves.flow[self.moves.bounds[streams]]
+        partnered = _has_partner(day, starts, counts, flow)
+        order = np.lexsort((self._rivals[flow], -counts * partnered, np.isin(streams, self._on_calendar)))
+        order = order[:MOST_COMPARED]
+        return np.sort(streams[order[np.cumsum(counts[order]) <= MOST_DAYS]])
 
     def _alternation(self, streams: Indices) -> Floats:
         """Score each pair of streams by how much better than chance they alternate, or minus infinity."""
@@ -144,3 +144,20 @@ class Turns:
             yield Habit.STANDING, circuit
         else:
             yield Suspicion(Shape.TURNS, p_value, 1.0), circuit
+
+
+def _has_partner(day: Indices, starts: Indices, counts: Indices, flow: Integers) -> Mask:
+    """Mark the streams that alternate with another at every probe: its kth day falls in their kth gap.
+
+    Partners have about as many days, at about the same times, so they sort close together.
+    """
+    length = counts // 4 * 4
+    probes = starts + np.arange(PROBES)[:, None] * (length - 2) // (PROBES - 1)
+    order = np.lexsort((day[probes].sum(axis=0), length, flow))
+    opens, closes = (day[probes[:, order] + step].astype(np.int32, order="C") for step in (0, 1))
+    kind, partnered = flow[order] + (length[order] << 16), np.zeros(len(starts), dtype=np.bool_)
+    for shift in range(1, NEIGHBOURS + 1):
+        inside = (opens[:, :-shift] < opens[:, shift:]) & (opens[:, shift:] < closes[:, :-shift])
+        found = np.flatnonzero(inside.all(axis=0) & (kind[shift:] == kind[:-shift]))
+        partnered[order[found]] = partnered[order[found + shift]] = True
+    return partnered
