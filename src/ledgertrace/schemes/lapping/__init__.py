@@ -14,7 +14,7 @@ from ledgertrace.schemes.lapping.delays import FEWEST_RECEIPTS, find_queues, lis
 from ledgertrace.schemes.lapping.leads import queue_lead, ring_lead
 from ledgertrace.schemes.lapping.links import Tracer
 from ledgertrace.schemes.lapping.receipts import Sharing
-from ledgertrace.schemes.lapping.rings import Ring, find_rings
+from ledgertrace.schemes.lapping.rings import Ring, RingSearch
 from ledgertrace.schemes.lapping.routines import list_routines
 from ledgertrace.schemes.lapping.settlement import settle
 from ledgertrace.schemes.ledger import Ledger
@@ -60,7 +60,9 @@ def screen(ledger: Ledger) -> Screening:
 def _rings(tracer: Tracer) -> list[Ring]:
     """Look for a clerk who covers to the cent and for one who covers roughly. The better account of a ring stands."""
     kept: list[Ring] = []
-    for ring in sorted([*find_rings(tracer), *find_rings(tracer.roughly())], key=lambda ring: ring.p_value):
+    for ring in sorted(
+        [*RingSearch(tracer).rings(), *RingSearch(tracer.roughly()).rings()], key=lambda ring: ring.p_value
+    ):
         if all(ring.parties.isdisjoint(other.parties) for other in kept):
             kept.append(ring)
     return kept

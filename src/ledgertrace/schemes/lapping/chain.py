@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaln
 
-from ledgertrace.schemes.lapping.arrays import NEVER, Floats, Index, Ints, Mask, dated, paired, spans
+from ledgertrace.schemes.lapping.arrays import Floats, Index, Ints, Mask, dated, paired, spans
 from ledgertrace.schemes.lapping.covers import MOST_PIECES
 from ledgertrace.schemes.lapping.forms import log_habit
 from ledgertrace.schemes.lapping.links import Link
@@ -26,9 +26,6 @@ LONGEST_WAIT = 150
 WHOLE, ODD, WHOLE_WHEN_SHORT, ODD_WHEN_SHORT, FILLS_HOLE = range(5)
 PRIOR_COVERS = np.array([0.5, 0.5, 0.5, 0.7, 2.0])
 PRIOR_OTHERS = np.array([20.0, 3.0, 8.0, 1.5, 1.0])
-
-# Minus the log of a typical chance that a short customer's payment is the cover. It ranks trails only.
-HANDOVER_COST = 1.5
 
 # Where one clerk posts a ring's covers, others are expected to post this share of them.
 OTHER_CLERKS = 0.05
@@ -60,20 +57,11 @@ class Chain:
         """How often a customer left short by one link was covered by the next."""
         return int(np.count_nonzero(self.parent >= 0))
 
-    def trails(self) -> list[tuple[float, list[Link]]]:
-        """List the runs of handovers, best first, each cut back to the links that add to its log odds."""
-        value = self.strengths
-        trail = [[link] for link in self.links]
-        for child in reversed(range(len(trail))):
-            if (parent := self.parent[child]) >= 0 and value[child] > HANDOVER_COST:
-                value[parent] += value[child] - HANDOVER_COST
-                trail[parent] += trail[child]
-                trail[child] = []
-        return [(value[root], trail[root]) for root in np.argsort(-value, kind="stable") if trail[root]]
-
 
 def follow(book: Settlement, links: list[Link], payments: Ints) -> Chain:
     """Join dated links into a chain. `payments` are all those among which the links were sought."""
+    if not links:
+        return Chain([], payments[:0], 0.0, 0.0)
     items = book.accounts.payments
     # A part-payment is the other end of its link, so it cannot be a cover as well.
     payments = payments[~np.isin(payments, [link.own for link in links])]
@@ -95,7 +83,7 @@ def follow(book: Settlement, links: list[Link], payments: Ints) -> Chain:
     money += sum(log_habit(end) for end in zip(*(link.forms for link in links), strict=True))
     # A scheme may last for part of the book only. Saying that two of the links are its ends has a price.
     days, ends = items.day[payments], 2 * math.log(len(links) + 1)
-    during = tried & (days >= days[covers].min(initial=NEVER)) & (days <= days[covers].max(initial=0))
+    during = tried & (days >= days[covers].min()) & (days <= days[covers].max())
     sequence, alone = (
         np.logaddexp(_log_choice(sort[covers], sort[tried]), _log_choice(sort[covers], sort[during]) - ends)
         - math.log(2)
@@ -114,8 +102,6 @@ def _log_choice(chosen: Ints, offered: Ints) -> float:
 
 def _one_clerk(user: Ints, odd: Ints, covers: Ints) -> float:
     """Weigh whether one person posted more of the covers than of the other payments of their sort."""
-    if not len(covers):
-        return 0.0
     is_clerk = user == np.bincount(user[covers]).argmax()
     usual = np.bincount(odd, is_clerk)[odd[covers]] / np.bincount(odd)[odd[covers]]
     odds = OTHER_CLERKS + (1 - OTHER_CLERKS) * is_clerk[covers] / np.maximum(usual, 1e-9)

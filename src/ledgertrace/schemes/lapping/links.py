@@ -1,12 +1,14 @@
 """Trace the money: pair each cover with the customer whose money it most likely is."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ledgertrace.schemes.lapping.arrays import NEVER, Ints, gathered
+from ledgertrace.schemes.lapping.arrays import NEVER, Floats, Ints, Mask, gathered
 from ledgertrace.schemes.lapping.covers import Covers, list_covers, single_covers
 from ledgertrace.schemes.lapping.forms import ODD_PAYMENT, SHORT_OF_INVOICE, Form
 from ledgertrace.schemes.lapping.matching import Matcher, Matches
@@ -31,14 +33,46 @@ class Link:
     repaid: tuple[int, ...]  # otherwise, its later payments that show what it lacked
 
     @property
-    def crosses(self) -> bool:
-        """Whether any of the money left the source's own account."""
-        return any(party != self.source for party in self.covered)
-
-    @property
-    def parties(self) -> set[int]:
+    def parties(self) -> frozenset[int]:
         """The customers at both ends."""
-        return {self.source, *self.covered}
+        return frozenset((self.source, *self.covered))
+
+
+def customers_of(links: Iterable[Link]) -> frozenset[int]:
+    """Collect the customers at both ends of some links."""
+    return frozenset(party for link in links for party in link.parties)
+
+
+@dataclass(frozen=True)
+class _Found:
+    """Matches between the covers of one form and the sources of one form."""
+
+    covers: Covers
+    sources: Sources
+    cover: Ints
+    source: Ints
+    strength: Floats
+
+    @cached_property
+    def payments(self) -> Ints:
+        """The pieces of each match, and last the part-payment of its source."""
+        return np.column_stack([self.covers.pieces[self.cover], self.sources.own[self.source]])
+
+    def crosses(self, book: Settlement) -> Mask:
+        """Mark the matches in which money leaves the source's own account."""
+        elsewhere = book.accounts.payments.party[self.payments] != self.sources.party[self.source, None]
+        marks: Mask = (elsewhere & (self.payments >= 0)).any(axis=1)
+        return marks
+
+    def is_possible(self, book: Settlement) -> Mask:
+        """Rule out a source that covers itself, or that gave its money after it had been made good."""
+        pieces, own = self.payments[:, :-1], self.payments[:, -1:]
+        named = gathered(book.invoice, pieces, -1)[:, :, None]
+        is_named = ((named == self.sources.invoices[self.source, None, :]) & (named >= 0)).any(axis=2)
+        circular = (is_named | (pieces < 0)).all(axis=1) | ((pieces == own) & (own >= 0)).any(axis=1)
+        made_good = gathered(book.accounts.payments.day, self.sources.repaid[self.source], NEVER)
+        marks: Mask = ~circular & (self.covers.day[self.cover] < made_good.min(axis=1, initial=NEVER))
+        return marks
 
 
 class Tracer:
@@ -81,13 +115,19 @@ class Tracer:
 
     def _links(self, all_covers: list[Covers], all_sources: list[Sources], weakest: float) -> list[Link]:
         found = [
-            link
+            _Found(covers, sources, cover[kept], source[kept], np.log(odds[kept]))
             for sources in all_sources
             for covers in all_covers
-            for matches in self._matches(covers, sources)
-            for link in self._spell(covers, sources, matches, weakest)
+            for cover, source, odds in self._matches(covers, sources)
+            if (kept := odds > math.exp(weakest)).any()
         ]
-        return _strongest_first(found, self.book)
+        # A payment that its own customer's invoices explain better is no link, and most matches are such.
+        at_home = np.full(len(self._payments) + 1, -np.inf)
+        for each in found:
+            stays = each.is_possible(self.book) & ~each.crosses(self.book)
+            np.maximum.at(at_home, each.payments[stays], each.strength[stays, None])
+        at_home[-1] = -np.inf  # the place of the padding
+        return _strongest_first([link for each in found for link in self._spell(each, at_home)], self.book)
 
     def _matches(self, covers: Covers, sources: Sources) -> Iterator[Matches]:
         is_simplest = covers.form is ODD_PAYMENT and sources.form is SHORT_OF_INVOICE
@@ -102,29 +142,30 @@ class Tracer:
         for cover, source, odds in found:
             yield cover, source, odds * covers.form.share * sources.form.share / covers.rivals[cover]
 
-    def _spell(self, covers: Covers, sources: Sources, matches: Matches, weakest: float) -> Iterator[Link]:
-        cover, source, odds = (column[matches[2] > np.exp(weakest)] for column in matches)
-        pieces, own, invoices = covers.pieces[cover], sources.own[source], sources.invoices[source]
-        # A source's own part-payment, and pieces that add up to the invoice that they name, move nothing.
-        named = gathered(self.book.invoice, pieces, -1)[:, :, None]
-        at_home = ((named == invoices[:, None, :]) & (named >= 0)).any(axis=2) | (pieces < 0)
-        kept = ~at_home.all(axis=1) & ~((pieces == own[:, None]) & (pieces >= 0)).any(axis=1)
-        # Nor can a hole be filled by money taken after it was made good.
-        made_good = gathered(self.book.accounts.payments.day, sources.repaid[source], NEVER)
-        kept &= covers.day[cover] < made_good.min(axis=1, initial=NEVER)
+    def _spell(self, found: _Found, at_home: Floats) -> Iterator[Link]:
+        kept = found.strength >= at_home[found.payments].max(axis=1)
+        kept &= found.is_possible(self.book) & found.crosses(self.book)
+        covers, sources, cover, source = found.covers, found.sources, found.cover[kept], found.source[kept]
+        pieces = covers.pieces[cover]
         covered = gathered(self.book.accounts.payments.party, pieces, -1)
-        values = (np.log(odds), covers.day[cover], covers.amount[cover], sources.party[source], own)
-        rows = (pieces, covered, invoices, sources.repaid[source])
+        values = (
+            found.strength[kept],
+            covers.day[cover],
+            covers.amount[cover],
+            sources.party[source],
+            sources.own[source],
+        )
+        rows = (pieces, covered, sources.invoices[source], sources.repaid[source])
         for fields in zip(
-            *(column[kept].tolist() for column in values),
-            *([tuple(item for item in row if item >= 0) for row in column[kept].tolist()] for column in rows),
+            *(column.tolist() for column in values),
+            *([tuple(item for item in row if item >= 0) for row in column.tolist()] for column in rows),
             strict=True,
         ):
             yield Link(() if self.is_rough else (covers.form, sources.form), *fields)
 
 
 def _strongest_first(links: list[Link], book: Settlement) -> list[Link]:
-    """Give each payment and each invoice to its strongest link, and return those between customers, by date."""
+    """Give each payment and each invoice to its strongest link, and return the links by date."""
     amounts = book.accounts.payments.amount
     taken: set[tuple[str, int] | tuple[int, int]] = set()
     kept = []
@@ -141,4 +182,4 @@ def _strongest_first(links: list[Link], book: Settlement) -> list[Link]:
         if taken.isdisjoint(needed):
             taken.update(needed)
             kept.append(link)
-    return sorted((link for link in kept if link.crosses), key=lambda link: (link.day, link.pieces))
+    return sorted(kept, key=lambda link: (link.day, link.pieces))

@@ -19,6 +19,13 @@ from ledgertrace.schemes.lapping.sources import OLDEST_INVOICE, Sources
 SAME_DAY, DAYS_APART, ONE_RECEIPT = 0.7, 0.2, 0.1
 LONGEST_LAG = 7
 
+# This share of clerks begin to make good a diverted receipt within so many days.
+PROMPTLY, PROMPT = 0.5, 10
+
+# A match is itself an occurrence of its amount, and one more is common by chance. Each further day with a
+# match accounts for another, and for some that were covered in pieces.
+SPARED, SPARED_PER_MATCH = 2, 1.5
+
 # A rough cover differs from the shortfall by up to one of these shares, each as likely as the others.
 TOLERANCES = (0.005, 0.025, 0.1)
 
@@ -43,44 +50,58 @@ class Matcher:
         asked = np.flatnonzero(sources.may_hold(covers.amount))
         keys = dated(covers.amount[asked], covers.day[asked])
         cover, source = sources.index.within(keys - before, keys + after, MOST_MATCHES)
-        cover = asked[cover]
-        amount, day = covers.amount[cover], covers.day[cover]
-        on_time = (sources.first_day[source] <= day) & (day <= sources.last_day[source])
+        cover, posted_to = asked[cover], self._book.accounts.payments.party[covers.pieces[asked, 0]]
+        on_time = (sources.first_day[source] <= covers.day[cover]) & (
+            covers.day[cover] <= sources.last_day[source]
+        )
         # A customer's own later payment of its shortfall is just a debt being settled.
-        lagged = sources.short & (
-            self._book.accounts.payments.party[covers.pieces[cover, 0]] != sources.party[source]
-        )
-        fits = (sources.amount[source] == amount) & (on_time | lagged)
-        cover, source, amount, day, on_time = (
-            column[fits] for column in (cover, source, amount, day, on_time)
-        )
+        lagged = sources.short & (posted_to[np.searchsorted(asked, cover)] != sources.party[source])
+        fits = (sources.amount[source] == covers.amount[cover]) & (on_time | lagged)
+        cover, source, on_time = cover[fits], source[fits], on_time[fits]
+        if not len(cover):
+            return cover, source, np.empty(0)
 
+        amount, day = covers.amount[cover], covers.day[cover]
         # A hole of constant size recurs, but as matches. Only its other occurrences make it common.
         traced = sources.short & (on_time | (amount % ROUND != 0))
         days_matched = occurrences(np.unique(dated(amount, day)[traced]) >> DAY_BITS, amount)
-        spared = 2 + 1.5 * np.maximum(days_matched - 1, 0)
-        posters = self._book.accounts.payments.party[covers.pieces[asked, 0]]
-        posted = covers.amount[asked] if sources.short else once_each(posters, covers.amount[asked])
-        posted = (occurrences(np.sort(posted), amount) - spared) / len(covers.amount)
-        recurring = np.max(
-            [sources.rarity.recurring(amount, spared), self._prices.recurring(amount, 2), posted], axis=0
+        spared = SPARED + SPARED_PER_MATCH * np.maximum(days_matched - 1, 0)
+        posted = covers.amount[asked] if sources.short else once_each(posted_to, covers.amount[asked])
+        recurring = (occurrences(np.sort(posted), amount) - spared) / len(covers.amount)
+        odds = self._timing(sources, source, day) / self._chance(sources, amount, spared, recurring)
+        if sources.short:
+            odds *= self._with_receipt(covers.pieces[cover, 0], sources.own[source])
+        return cover, source, odds
+
+    def _chance(self, sources: Sources, amount: Ints, spared: Floats, among_covers: Floats) -> Floats:
+        """Give the chance that a source has each amount, on the least favourable view of what is usual."""
+        recurring = [
+            sources.rarity.recurring(amount, spared),
+            self._prices.recurring(amount, SPARED),
+            among_covers,
+        ]
+        smooth = self._lattice * np.maximum(sources.rarity.exact(amount), self._prices.exact(amount))
+        chance: Floats = smooth + np.max(recurring, axis=0)
+        return chance
+
+    @staticmethod
+    def _timing(sources: Sources, source: Ints, day: Ints) -> Floats:
+        """Give the prior that a cover of each day came from just this source."""
+        wait = sources.last_day[source] - day
+        if sources.short:
+            return np.where(
+                wait == 0, SAME_DAY / sources.open_on(day), DAYS_APART / sources.open_on(day, LONGEST_LAG)
+            )
+        return (1 - PROMPTLY) / sources.open_on(day) + PROMPTLY * (wait <= PROMPT) / sources.ending_soon(
+            day, PROMPT
         )
-        chance = recurring + self._lattice * np.maximum(
-            sources.rarity.exact(amount), self._prices.exact(amount)
-        )
-        if not sources.short:
-            return cover, source, 1 / (chance * sources.open_on(day))
-        odds = np.where(
-            on_time, SAME_DAY / sources.open_on(day), DAYS_APART / sources.open_on(day, LONGEST_LAG)
-        )
-        return cover, source, odds / chance * self._with_receipt(covers.pieces[cover, 0], sources.own[source])
 
     def nearly_equal(self, covers: Covers, sources: Sources, usual: Rarity) -> Iterator[Matches]:
         """Match covers with that day's shortfalls of about their size: the clerk rounded, or took a little more."""
         index = Index(_by_day(sources.first_day, sources.amount * 1.0))
         for tolerance in TOLERANCES:
             rivals = sources.open_on(covers.day) * usual.near(covers.amount, tolerance)
-            asked = np.flatnonzero(rivals < 1)
+            asked = np.flatnonzero(rivals < SAME_DAY / len(TOLERANCES))
             low, high = (
                 _by_day(covers.day[asked], covers.amount[asked] * (1 + sign * tolerance)) for sign in (-1, 1)
             )

@@ -1,7 +1,6 @@
 """How likely an amount is to turn up by chance, going by the other amounts of the book."""
 
 import numpy as np
-import polars as pl
 
 from ledgertrace.books.money import CENT, UNIT
 from ledgertrace.schemes.lapping.arrays import Floats, Ints, occurrences, paired
@@ -55,8 +54,9 @@ class Rarity:
 def once_each(party: Ints, amount: Ints) -> Ints:
     """Count an amount once for each customer, unless it is round. A customer's own price is not a common one."""
     is_round = amount % ROUND == 0
-    is_first = pl.Series(paired(party, amount)).is_first_distinct().to_numpy()
-    kept: Ints = amount[is_round | is_first]
+    pairs = paired(party, amount)
+    order = np.argsort(pairs)
+    kept: Ints = amount[order[is_round[order] | (np.diff(pairs[order], prepend=0) != 0)]]
     return kept
 
 

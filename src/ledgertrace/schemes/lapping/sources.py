@@ -58,6 +58,11 @@ class Sources:
         begun, ended = self._days
         return np.maximum(np.searchsorted(begun, days + lag, "right") - np.searchsorted(ended, days - lag), 1)
 
+    def ending_soon(self, days: Ints, wait: int) -> Ints:
+        """Count the sources whose last day is at most `wait` days after each day, and at least one."""
+        ended = self._days[1]
+        return np.maximum(np.searchsorted(ended, days + wait, "right") - np.searchsorted(ended, days), 1)
+
     @cached_property
     def _days(self) -> tuple[Ints, Ints]:
         return np.sort(self.first_day), np.sort(self.last_day)

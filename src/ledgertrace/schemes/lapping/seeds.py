@@ -1,0 +1,58 @@
+"""Where to start looking for a ring, among the links of a whole book, most of which are coincidences."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from ledgertrace.schemes.lapping.chain import follow
+from ledgertrace.schemes.lapping.links import Link, customers_of
+from ledgertrace.schemes.lapping.settlement import Settlement
+
+# Log odds that rank the seeds: the least worth examining, and the typical cost of picking a handover.
+WEAKEST_SEED = 3.0
+HANDOVER_COST = 1.5
+
+Seed = tuple[float, list[Link]]
+
+
+def list_seeds(book: Settlement, links: list[Link]) -> list[frozenset[int]]:
+    """List small sets of customers, the most promising first."""
+    seeds = [
+        seed for seed in (*_trails(book, links), *_repeated_pairs(book, links)) if seed[0] >= WEAKEST_SEED
+    ]
+    return [customers_of(found) for _, found in sorted(seeds, key=lambda seed: -seed[0])]
+
+
+def _trails(book: Settlement, links: list[Link]) -> Iterator[Seed]:
+    """Follow the runs of handovers, and cut each back to the links that add to its odds."""
+    links = [link for link in links if link.strength > 0]
+    chain = follow(
+        book, links, book.accounts.payments.of(np.array(sorted(customers_of(links)), dtype=np.int64))
+    )
+    value, trail = chain.strengths, [[link] for link in links]
+    for child in reversed(range(len(links))):
+        if (parent := chain.parent[child]) >= 0 and value[child] > HANDOVER_COST:
+            value[parent] += value[child] - HANDOVER_COST
+            trail[parent] += trail[child]
+        else:
+            yield value[child], trail[child]
+
+
+def _repeated_pairs(book: Settlement, links: list[Link]) -> Iterator[Seed]:
+    """Find the customers linked more than once. Chance seldom meets the same two again in a large book."""
+    party = book.accounts.payments.party
+    payments = np.bincount(party, minlength=len(book.accounts.names)) + 1
+    odd = np.bincount(party, book.odd, len(payments)) + 1
+    between: dict[frozenset[int], list[Link]] = defaultdict(list)
+    for link in links:
+        for covered in set(link.covered) - {link.source}:
+            between[frozenset((link.source, covered))].append(link)
+    for first, *others in between.values():
+        if others:
+            gains = (
+                math.log(len(party) / payments[link.source] / odd[link.covered[0]]) + link.strength
+                for link in others
+            )
+            yield first.strength + sum(max(gain, 0) for gain in gains), [first, *others]
