@@ -1,9 +1,12 @@
 """Re-performance: repeat a scan from its own record, and say what differs."""
 
 import hashlib
+import os
+import shutil
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ledgertrace.errors import InputError
 from ledgertrace.scan import scan
@@ -15,7 +18,7 @@ from ledgertrace.workpaper.report import InputFile, read_report
 
 
 def verify(folder: Path) -> list[str]:
-    """List, in plain words, how a workpaper differs from a fresh scan of its inputs. Nothing is written.
+    """List, in plain words, how a workpaper differs from a fresh scan of its inputs.
 
     The list is empty when all agrees. What reviewers have entered in the workbook is not a difference.
     A folder that holds no workpaper raises `InputError`.
@@ -31,14 +34,15 @@ def verify(folder: Path) -> list[str]:
     if changes := list(_check_inputs(recorded.inputs, found)):
         return changes
     try:
-        inputs = dict.fromkeys(filter(None, found.values()))
-        results = scan(*inputs, engagement=recorded.settings, sensitivity=bool(recorded.sensitivity)).results
+        with TemporaryDirectory() as scratch:
+            inputs = [_under_its_name(path, name, Path(scratch)) for name, path in found.items() if path]
+            repeat = scan(*inputs, engagement=recorded.settings, sensitivity=bool(recorded.sensitivity))
     except InputError as error:
         return [f"The scan cannot be repeated with the settings in {REPORT}: {error}"]
 
     page = (existing(folder / PAGE) or b"").decode(errors="replace")
     paths = {source.file: source.path for source in recorded.inputs}
-    content = Content(results, paths, review_shown(page))
+    content = Content(repeat.results, paths, review_shown(page))
     if recorded.version != version("ledgertrace"):
         return [
             f"{REPORT} names ledgertrace {recorded.version}, and this is {content.report.version}. "
@@ -52,9 +56,21 @@ def _locate(source: InputFile, folder: Path) -> Path | None:
     """Look for an input where it was, then in and beside the folder, where it may have been archived."""
     if source.path is None:
         return None
-    recorded = folder.resolve() / source.path
-    places = (recorded, folder / recorded.name, folder.resolve().parent / recorded.name)
+    recorded = Path(os.path.normpath(folder.resolve() / source.path))
+    places = (recorded, folder.resolve() / recorded.name, folder.resolve().parent / recorded.name)
     return next((place for place in places if place.is_file()), None)
+
+
+def _under_its_name(path: Path, name: str, scratch: Path) -> Path:
+    """Copy an input whose name in the scan includes a folder that has since been renamed.
+
+    Files of the same name are told apart by their folders, as in `2025/gl.csv`.
+    """
+    copy = Path(os.path.normpath(scratch / name))
+    if path.as_posix().endswith(f"/{name}") or not copy.is_relative_to(scratch):
+        return path
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    return shutil.copyfile(path, copy)
 
 
 def _check_inputs(inputs: list[InputFile], found: dict[str, Path | None]) -> Iterator[str]:

@@ -4,6 +4,7 @@ import errno
 import os
 import subprocess
 import sys
+import zipfile
 from datetime import date, datetime
 from pathlib import Path
 
@@ -131,6 +132,15 @@ def truncate(path):
     path.write_bytes(path.read_bytes()[:3000])
 
 
+def garble_a_note(path):
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    path.write_bytes(path.read_bytes().replace(b"B-12", b"B-13"))
+
+
 def lose_the_ids(path):
     with editing(path.parent) as book:
         book["Findings"].delete_cols(1)
@@ -140,6 +150,7 @@ def lose_the_ids(path):
     ("spoil", "message"),
     [
         (truncate, "damaged"),
+        (garble_a_note, "damaged"),
         (lambda path: path.write_bytes(b""), "damaged"),
         (lambda path: openpyxl.Workbook().save(path), 'no sheet "Summary"'),
         (lose_the_ids, "Finding id"),

@@ -67,6 +67,17 @@ def test_inputs_archived_inside_the_folder_are_found(out):
     assert verify(out) == []
 
 
+def test_files_of_one_name_are_told_apart_after_a_move(tmp_path):
+    books = [tmp_path / "client" / "events.csv", tmp_path / "client" / "prior" / "events.csv"]
+    for book in books:
+        book.parent.mkdir()
+        pl.DataFrame({"entity": book.parent.name, "step": range(30), "state": list("abc" * 10)}).write_csv(
+            book
+        )
+    lt.scan(*books, sensitivity=False).write(tmp_path / "client" / "out")
+    assert verify((tmp_path / "client").rename(tmp_path / "archive") / "out") == []
+
+
 def test_a_reviewers_entries_are_not_differences(out):
     enter(out, first_id(out), disposition="Escalated", notes="Sent to the partner.")
     with editing(out) as book:

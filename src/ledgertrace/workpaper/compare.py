@@ -6,8 +6,6 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-import fastexcel
-
 from ledgertrace.books.engagement_file import read_engagement
 from ledgertrace.errors import InputError
 from ledgertrace.workpaper import review
@@ -32,7 +30,7 @@ def compare_folder(folder: Path, recorded: Report, content: Content) -> Iterator
     sheets = build_sheets(content)
     texts = {
         REPORT: content.report.text().encode(),
-        PAGE: page_text(content).encode(),
+        PAGE: page_text(content, sheets).encode(),
         **overflow_files(sheets),
     }
     for name, expected in texts.items():
@@ -97,16 +95,13 @@ def _compare_workbook(actual: bytes | None, sheets: list[Sheet]) -> Iterator[str
         return
     # Both workbooks pass through the same reader, so only what their cells hold can differ.
     expected = review.Workbook(workbook_bytes(sheets))
-    for sheet in sheets:
-        try:
-            was, now = _figures(review.Workbook(actual), sheet), _figures(expected, sheet)
-        except fastexcel.FastExcelError:
-            yield f"{WORKBOOK} cannot be read: it is damaged or protected by a password."
-            return
-        except KeyError as error:
-            yield f"{WORKBOOK} has changed: {error.args[0]}."
-            continue
-        yield from _first_few(_changed_rows(sheet, list(was - now), list(now - was)))
+    try:
+        saved = review.Workbook(actual)
+        for sheet in sheets:
+            was, now = _figures(saved, sheet), _figures(expected, sheet)
+            yield from _first_few(_changed_rows(sheet, list(was - now), list(now - was)))
+    except review.UnreadableError as error:
+        yield f"{WORKBOOK} has changed: {error}."
 
 
 def _figures(workbook: review.Workbook, sheet: Sheet) -> Counter[tuple[str, ...]]:

@@ -14,7 +14,7 @@ from ledgertrace.schemes.results import Finding, Results, Test
 from ledgertrace.schemes.scheme import Lead, Routine, Scheme
 from ledgertrace.schemes.wording import counted
 from ledgertrace.workpaper import words
-from ledgertrace.workpaper.report import Report, build_report
+from ledgertrace.workpaper.report import Report, build_report, story
 from ledgertrace.workpaper.review import Entries, Note, Review
 from ledgertrace.workpaper.rows import readable
 
@@ -73,7 +73,7 @@ class Content:
                 found,
                 self.schemes[found.scheme],
                 readable(found.rows),
-                self.review.entries(found.id, found.leads[0].summary),
+                self.review.entries(found.id, story(found)),
             )
             for number, found in enumerate(self.results.findings, 1)
         ]

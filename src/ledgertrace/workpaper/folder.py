@@ -54,7 +54,7 @@ def write_workpaper(results: Results, folder: Path) -> None:
         WORKBOOK: workbook_bytes(sheets),
         **overflow_files(sheets),
         ENGAGEMENT: settings,
-        PAGE: page_text(content).encode(),
+        PAGE: page_text(content, sheets).encode(),
         REPORT: content.report.text().encode(),
     }
     _refuse_to_replace_inputs([folder / name for name in files], population.paths.values())
@@ -72,7 +72,7 @@ def check_folder(folder: Path) -> None:
 
 def overflow_files(sheets: Iterable[Sheet]) -> dict[str, bytes | None]:
     """Give the CSV file of each table too long for its sheet, and None for each that needs no such file."""
-    return {overflow_name(s.name): csv_bytes(s) if len(s.shown) < len(s.rows) else None for s in sheets}
+    return {overflow_name(s.name): csv_bytes(s) if s.is_cut else None for s in sheets}
 
 
 def existing(path: Path) -> bytes | None:

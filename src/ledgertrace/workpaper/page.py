@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 from functools import cache
@@ -19,7 +20,7 @@ from ledgertrace.schemes.wording import counted
 from ledgertrace.workpaper import pictures, review, rows, words
 from ledgertrace.workpaper.content import CAUTION, OBJECTIVE, Content
 from ledgertrace.workpaper.review import Review
-from ledgertrace.workpaper.sheets import SHEET_ROWS, overflow_name
+from ledgertrace.workpaper.sheets import Sheet, overflow_name
 
 # A browser lays out this much at once. The workbook has the rest.
 FINDINGS_IN_FULL = 40
@@ -30,8 +31,13 @@ LISTED = 300
 _REVIEW = re.compile(r'<script type="application/json" id="review">(.*?)</script>', re.DOTALL)
 
 
-def page_text(content: Content) -> str:
+def page_text(content: Content, sheets: Sequence[Sheet]) -> str:
     """Write the page. The same results and entries always give the same text."""
+    cut = {sheet.name for sheet in sheets if sheet.is_cut}
+
+    def where_all(sheet: str) -> str:
+        return overflow_name(sheet) if sheet in cut else f"the {sheet} sheet of workpaper.xlsx"
+
     script = _asset("page.js")
     sizes = [len(case.rows) for case in content.cases]
     return (
@@ -45,7 +51,7 @@ def page_text(content: Content) -> str:
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
             row_limit=min(ROWS_IN_A_FINDING, rows.fair_share(sizes[:FINDINGS_IN_FULL], ROWS_IN_ALL)),
-            all_rows=where_all("Rows", sum(sizes)),
+            where_all=where_all,
         )
     )
 
@@ -57,11 +63,6 @@ def review_shown(page: str) -> Review:
         return Review.model_validate_json(found[1] if found else "")
     except ValidationError:
         return Review()
-
-
-def where_all(sheet: str, length: int = 0) -> str:
-    """Say where the whole of a table is."""
-    return overflow_name(sheet) if length > SHEET_ROWS else f"the {sheet} sheet of workpaper.xlsx"
 
 
 def _asset(name: str) -> str:
@@ -101,7 +102,6 @@ def _environment() -> Environment:
         words=words,
         pictures=pictures,
         rows=rows,
-        where_all=where_all,
         counted=counted,
         heat_map=heat_map,
         zip=zip,

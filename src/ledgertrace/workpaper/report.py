@@ -108,8 +108,13 @@ def relative_path(path: Path, folder: Path) -> str:
         return target.as_posix()
 
 
+def story(finding: Finding) -> str:
+    """Tell what a finding's leads saw, in a paragraph for each that adds something."""
+    return "\n".join(dict.fromkeys(lead.summary for lead in finding.leads))
+
+
 def _reported(finding: Finding, rows: pl.DataFrame) -> ReportedFinding:
     places = rows.select(pl.col("^(file|sheet|line)$")).unique().sort(pl.all())
     return ReportedFinding.model_validate(
-        {**vars(finding), "summary": finding.leads[0].summary, "rows": places.to_dicts()}
+        {**vars(finding), "summary": story(finding), "rows": places.to_dicts()}
     )

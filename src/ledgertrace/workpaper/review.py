@@ -1,8 +1,11 @@
 """What reviewers have entered in the workbook, and how it is read back."""
 
+import io
 import re
+import zipfile
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any, Literal
 
 import fastexcel
 from pydantic import BaseModel
@@ -55,11 +58,21 @@ class Review(BaseModel):
         return {CHANGED: flag} | note.entries
 
 
+class UnreadableError(Exception):
+    """A workbook is damaged, or lacks a sheet or column. The message says which."""
+
+
 class Workbook:
     """A saved workbook, in which columns are found by their headings and rows in any order."""
 
     def __init__(self, content: bytes) -> None:
-        self._reader = fastexcel.read_excel(content)
+        try:
+            # The reader skips the checksums, and could return garbled notes as if nothing were wrong.
+            if zipfile.ZipFile(io.BytesIO(content)).testzip():
+                raise zipfile.BadZipFile
+            self._reader = fastexcel.read_excel(content)
+        except Exception as error:  # A damaged archive can raise almost anything.
+            raise UnreadableError("it is damaged or protected by a password") from error
 
     def table(self, sheet: str, key: str, *, exact: bool = False) -> list[Entries]:
         """Read the filled cells below the heading `key`. `exact` keeps the digits of tiny numbers."""
@@ -69,16 +82,22 @@ class Workbook:
             if key in headings:
                 headings = [heading or f"Column {place}" for place, heading in enumerate(headings, 1)]
                 return [_join(zip(headings, cells, strict=True)) for cells in grid[top + 1 :] if any(cells)]
-        raise KeyError(f'it has no sheet "{sheet}" with a column "{key}"')
+        raise UnreadableError(f'it has no sheet "{sheet}" with a column "{key}"')
+
+    def _cells(self, sheet: str, kind: Literal["string", "float"]) -> list[tuple[Any, ...]]:
+        try:
+            return self._reader.load_sheet(sheet, header_row=None, dtypes=kind).to_polars().rows()
+        except fastexcel.FastExcelError as error:
+            raise UnreadableError(f'its sheet "{sheet}" is damaged') from error
 
     def _grid(self, sheet: str, exact: bool) -> list[list[str]]:
         if sheet not in self._reader.sheet_names:
             return []
-        texts = self._reader.load_sheet(sheet, header_row=None, dtypes="string").to_polars().rows()
+        texts = self._cells(sheet, "string")
         grid = [[_MIDNIGHT.sub("", text or "") for text in row] for row in texts]
         if not exact:
             return grid
-        numbers = self._reader.load_sheet(sheet, header_row=None, dtypes="float").to_polars().rows()
+        numbers = self._cells(sheet, "float")
         return [
             [f"{n:.9g}" if n and abs(n) < 1 else text for text, n in zip(*row, strict=True)]
             for row in zip(grid, numbers, strict=True)
@@ -90,10 +109,9 @@ def read_review(content: bytes, path: Path) -> Review:
     try:
         workbook = Workbook(content)
         summary, findings = workbook.table(SUMMARY, ITEM), workbook.table(FINDINGS, ID)
-    except (fastexcel.FastExcelError, KeyError) as error:
-        cause = error.args[0] if isinstance(error, KeyError) else "it is damaged or protected by a password"
+    except UnreadableError as error:
         raise InputError(
-            f"{path} may hold review notes and cannot be read: {cause}. "
+            f"{path} may hold review notes and cannot be read: {error}. "
             "Repair it, or move it out of the folder to start afresh."
         ) from error
     overall = _join(

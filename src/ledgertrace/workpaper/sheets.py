@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from ledgertrace.books.money import to_decimal
 from ledgertrace.books.source import Source, Totals
 from ledgertrace.workpaper import review, words
 from ledgertrace.workpaper.content import CAUTION, OBJECTIVE, Content
@@ -33,6 +34,11 @@ class Sheet:
         """The rows that go into the workbook."""
         return self.rows[:SHEET_ROWS] if self.excerpt is None else self.excerpt
 
+    @property
+    def is_cut(self) -> bool:
+        """Whether the workbook lacks some of the rows."""
+        return len(self.shown) < len(self.rows)
+
 
 def build_sheets(content: Content) -> list[Sheet]:
     """Lay out the workbook. The summary comes first, and names each table that is cut short."""
@@ -40,6 +46,7 @@ def build_sheets(content: Content) -> list[Sheet]:
     sheets = [
         _findings(content),
         _source_rows(content),
+        _movements(content),
         _population(content),
         Sheet("Checks", ("File", "Check", "Outcome", "Detail", "Lines"), list(_checks(content))),
         Sheet("Left out", ("File", "Sheet", "Reason", "Rows", "Lines"), list(_left_out(content))),
@@ -58,6 +65,8 @@ def build_sheets(content: Content) -> list[Sheet]:
             ("Account", "Name", "Class", "Basis"),
             [(a.account, a.name, a.account_class.value, a.basis) for a in results.population.accounts],
         ),
+        _contexts(content),
+        _triage(content),
         _settings(content),
     ]
     return [_summary(content, sheets), *sheets]
@@ -88,7 +97,7 @@ def _summary(content: Content, sheets: list[Sheet]) -> Sheet:
                 f"All are in {overflow_name(sheet.name)}, beside this workbook.",
             )
             for sheet in sheets
-            if len(sheet.shown) < len(sheet.rows)
+            if sheet.is_cut
         ),
         (
             "How to review",
@@ -162,6 +171,38 @@ def _source_rows(content: Content) -> Sheet:
         [row for table in tables for row in table],
         excerpt=[row for table in tables for row in table[:share]],
     )
+
+
+def _movements(content: Content) -> Sheet:
+    rows: list[Row] = [
+        (case.finding.id, case.number, step.date, step.source, step.target, to_decimal(step.amount))
+        for case in content.cases
+        for lead in case.episodes
+        for step in lead.trace
+    ]
+    return Sheet("Movements", (review.ID, "No.", "Date", "From", "To", "Amount"), rows)
+
+
+def _contexts(content: Content) -> Sheet:
+    models = [(case.finding.id, lead.pattern.contexts) for case in content.cases for lead in case.episodes]
+    for method in content.results.methods:
+        models.append((f"{method.book}: context-tree weighting", method.weighted_contexts))
+        models.append((f"{method.book}: suffix tree", method.contexts))
+    rows: list[Row] = [
+        (name, " then ".join(row.context[::-1]), row.follows, row.count, row.total, round(row.usual_share, 4))
+        for name, contexts in models
+        for row in contexts
+    ]
+    return Sheet("Contexts", ("Model of", "After", "Came next", "Times", "Out of", "Usual share"), rows)
+
+
+def _triage(content: Content) -> Sheet:
+    rows: list[Row] = [
+        (method.book, row.party, row.component, round(row.posterior, 4), "Yes" if row.queued else "No")
+        for method in content.results.methods
+        for row in method.triage
+    ]
+    return Sheet("Triage", ("Book", "Party", "Group", "Fit (posterior)", "Queued"), rows)
 
 
 def _population(content: Content) -> Sheet:

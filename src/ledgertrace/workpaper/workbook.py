@@ -113,7 +113,7 @@ class _Writer:
         return self._book.add_format(
             {"num_format": _NUMBER_FORMATS.get(kind, "General"), "valign": "top", "text_wrap": wrap}
             | ({"bg_color": "#FFF9E5", "border": 1, "border_color": "#D9D2B8"} if shaded else {})
-            | ({"align": "left"} if left else {})
+            | ({"align": "right", "indent": 1} if kind is Decimal and not left else {"align": "left"})
         )
 
     def _finish(self, page: Any, sheet: Sheet) -> None:
