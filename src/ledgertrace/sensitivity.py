@@ -116,7 +116,7 @@ def _climb(study: _Study, scheme: Scheme, ladder: _Ladder) -> list[tuple[Planted
     """Plant the smallest sizes in one copy, and go on in new copies until the largest so far is found."""
     waiting, trials = list(ladder.repeats), list[tuple[Planted, bool]]()
     while waiting and not (trials and trials[-1][1]):
-        host, planted = study.copy(scheme.name), []
+        host, planted = study.copy(scheme.name), list[Planted]()
         try:
             while waiting and len(planted) < _SIZES_PER_COPY:
                 planted.append(plant(host, f"{scheme.name}:{ladder.variant}", repeats=waiting[0], scale=1))

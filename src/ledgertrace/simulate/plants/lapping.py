@@ -97,7 +97,7 @@ def _chain(host: Host, payments: pl.DataFrame, covers: int, *, in_turn: bool, wh
             chain.append(_Receipt(day, customer, rows, amounts))
     chain = chain[-(covers + 1) :]
     turns = Counter(receipt.customer for receipt in chain)
-    fewest = min(_FEWEST_TURNS, len(chain) // len(victims))
+    fewest = min(_FEWEST_TURNS * (2 if whole else 1), len(chain) // len(victims))
     chain = [receipt for receipt in chain if turns[receipt.customer] >= fewest]
     if len({receipt.customer for receipt in chain}) < 2:
         raise CannotPlantError("the customers' receipts do not alternate")
