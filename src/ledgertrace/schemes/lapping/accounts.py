@@ -7,14 +7,17 @@ import polars as pl
 
 from ledgertrace.books.book import AccountClass, Kind
 from ledgertrace.schemes.codes import name_codes
-from ledgertrace.schemes.lapping.arrays import NEVER, Ints, spans
+from ledgertrace.schemes.lapping.arrays import NEVER, Index, Ints, dated, paired, spans
 from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.scheme import CannotTestError
 
-INVOICE, PAYMENT, CREDIT = range(3)
+INVOICE, PAYMENT, CREDIT, REVERSAL = range(4)
 
-# An entry that reduces a customer's balance against one of these, with no cash, is a credit note.
-WRITE_DOWNS = [AccountClass.REVENUE.value, AccountClass.EXPENSE.value, AccountClass.ACCRUAL.value]
+# A payment that is reversed within this many days was a slip or a bounced cheque, and is left out.
+LONGEST_REVERSAL = 45
+
+# An entry with one of these accounts and no cash is an invoice or a credit note.
+TRADE = [AccountClass.REVENUE.value, AccountClass.EXPENSE.value, AccountClass.ACCRUAL.value]
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ def read_accounts(ledger: Ledger) -> Accounts:
         reference=pl.when(pl.col("reference").is_not_null()).then(_hashed("reference")).otherwise(0),
         receipt=pl.col("receipt").fill_null(-1),
     )
+    frame = _without_reversed(frame)
     invoices, payments, credit_notes = (_items(frame, kind) for kind in (INVOICE, PAYMENT, CREDIT))
     if not len(payments):
         raise CannotTestError("the book records no payments from customers")
@@ -76,12 +80,37 @@ def read_accounts(ledger: Ledger) -> Accounts:
     return Accounts(names, invoices, payments, credit_notes)
 
 
+def _without_reversed(frame: pl.DataFrame) -> pl.DataFrame:
+    """Drop each reversal with the payment that it undoes. Any other puts a debt back, as an invoice does."""
+    kind, day = frame["type"].to_numpy(), frame["day"].to_numpy()
+    keys = dated(paired(frame["party"].to_numpy().astype(np.int64), frame["amount"].to_numpy()), day)
+    reversals, payments = np.flatnonzero(kind == REVERSAL), np.flatnonzero(kind == PAYMENT)
+    if not len(reversals):
+        return frame
+    # Equal payments of one day are undone in an order that their content fixes.
+    payments = payments[np.argsort(frame["reference"].to_numpy()[payments], kind="stable")]
+    undoing, undone = Index(keys[payments]).within(
+        keys[reversals] - LONGEST_REVERSAL, keys[reversals], limit=1
+    )
+    kept = np.ones(len(frame), dtype=np.bool_)
+    kept[reversals[undoing]] = kept[payments[undone]] = False
+    return frame.filter(kept).with_columns(pl.col("type").replace(REVERSAL, INVOICE))
+
+
 def _hashed(column: str) -> pl.Expr:
     return (pl.col(column).cast(pl.String).hash() // 2).cast(pl.Int64)
 
 
+def _line_type(is_trade: pl.Expr) -> pl.Expr:
+    """Type a line by its sign, and by whether it records a sale or moves cash."""
+    rise, fall = (
+        pl.when(is_trade).then(trade).otherwise(cash)
+        for trade, cash in ((INVOICE, REVERSAL), (CREDIT, PAYMENT))
+    )
+    return pl.when(pl.col("amount") > 0).then(rise).otherwise(fall)
+
+
 def _ledger_lines(ledger: Ledger) -> pl.LazyFrame:
-    reduction = pl.when(pl.col("type") == "payment").then(PAYMENT).otherwise(CREDIT)
     return ledger.records.lazy().select(
         "key",
         "date",
@@ -89,8 +118,7 @@ def _ledger_lines(ledger: Ledger) -> pl.LazyFrame:
         "amount",
         "reference",
         "user",
-        # A bounced or reversed payment puts the debt back, as an invoice does.
-        type=pl.when(pl.col("amount") > 0).then(INVOICE).otherwise(reduction),
+        type=_line_type(pl.col("type") != "payment"),
         receipt=pl.when(pl.col("receipt").is_not_null()).then(_hashed("receipt")),
     )
 
@@ -98,12 +126,9 @@ def _ledger_lines(ledger: Ledger) -> pl.LazyFrame:
 def _journal_lines(ledger: Ledger) -> pl.LazyFrame:
     records = ledger.records
     entry, account_class = records["key"].to_numpy(), records["account_class"]
-    is_write_down = np.zeros(int(entry.max(initial=0)) + 1, dtype=np.bool_)
-    is_write_down[entry[account_class.is_in(WRITE_DOWNS).fill_null(False).to_numpy()]] = True
-    is_write_down[entry[(account_class == AccountClass.CASH.value).fill_null(False).to_numpy()]] = False
-    reduction = (
-        pl.when(pl.lit(pl.Series(is_write_down)).gather(pl.col("key"))).then(CREDIT).otherwise(PAYMENT)
-    )
+    is_trade = np.zeros(int(entry.max(initial=0)) + 1, dtype=np.bool_)
+    is_trade[entry[account_class.is_in(TRADE).fill_null(False).to_numpy()]] = True
+    is_trade[entry[(account_class == AccountClass.CASH.value).fill_null(False).to_numpy()]] = False
     return (
         records.lazy()
         .filter(pl.col("account_class") == AccountClass.RECEIVABLE.value)
@@ -115,7 +140,7 @@ def _journal_lines(ledger: Ledger) -> pl.LazyFrame:
             # Some charts give each customer an account of its own instead of a name.
             party=pl.coalesce("party", "account"),
             reference=pl.coalesce(pl.col("matching").cast(pl.String), "reference"),
-            type=pl.when(pl.col("amount") > 0).then(INVOICE).otherwise(reduction),
+            type=_line_type(pl.lit(pl.Series(is_trade)).gather(pl.col("key"))),
             receipt=pl.col("key").cast(pl.Int64),
         )
     )

@@ -1,11 +1,13 @@
 """One end of a link: payments, alone or in bundles, that may have been made with another customer's money."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from ledgertrace.schemes.lapping import forms
 from ledgertrace.schemes.lapping.arrays import Floats, Ints, bundles, dated, runs, stacked, totals
+from ledgertrace.schemes.lapping.rarity import Rarity
 from ledgertrace.schemes.lapping.settlement import Settlement
 
 # How far apart a bundle's pieces may lie among a day's payments. Sets of any size would match everything.
@@ -26,50 +28,50 @@ class Covers:
     day: Ints
     amount: Ints
     rivals: Floats  # how many covers of the form, on average, hold any one piece of that day
+    odd_amounts: Rarity  # of all the odd payments in view
 
 
-def single_covers(book: Settlement, payments: Ints) -> Covers:
-    """Take each odd payment as a cover: the commonest form."""
-    return _tier(book, forms.ODD_PAYMENT, True, payments[book.odd[payments], None])
-
-
-def list_covers(book: Settlement, payments: Ints, thorough: bool) -> list[Covers]:
-    """List the covers among some payments. A thorough list tries more bundles than a whole book could bear."""
+def list_covers(book: Settlement, payments: Ints, thorough: bool) -> Iterator[Covers]:
+    """List the covers among some payments, single odd payments first."""
     items = book.accounts.payments
+    odd_amounts = Rarity(items.amount[payments[book.odd[payments]]])
+    for form, pieces in _pieces(book, payments, thorough):
+        if len(pieces):
+            day, used = items.day[pieces[:, 0]], np.sort(pieces[pieces >= 0])
+            distinct = used[np.diff(used, prepend=-1) > 0]
+            rivals = np.bincount(items.day[used])[day] / np.bincount(items.day[distinct])[day]
+            odd = bool(book.odd[used].any())
+            yield Covers(form, odd, pieces, day, totals(items.amount, pieces), rivals, odd_amounts)
+
+
+def _pieces(book: Settlement, payments: Ints, thorough: bool) -> Iterator[tuple[forms.Form, Ints]]:
+    """Go through the forms. A thorough search tries more bundles than a whole book could bear."""
+    items = book.accounts.payments
+    yield forms.ODD_PAYMENT, payments[book.odd[payments], None]
+    yield forms.WHOLE_PAYMENT, payments[~book.odd[payments], None]
+
     by_day = payments[np.argsort(items.day[payments].astype(np.uint16), kind="stable")]
     odd = by_day[book.odd[by_day]]
     if not thorough:
         odd = odd[np.bincount(items.day[odd])[items.day[odd]] <= ODD_REACH]
-    numbered = payments[items.receipt[payments] >= 0]
-    numbered = numbered[np.argsort(items.receipt[numbered], kind="stable")]
+    for size, form in forms.ODD_SETS.items():
+        yield form, bundles(odd, items.day[odd], size, ODD_REACH)
+
+    shared = by_day[items.receipt[by_day] >= 0]
+    shared = shared[np.argsort(items.receipt[shared], kind="stable")]
     sums = [
-        runs(numbered, dated(items.receipt[numbered], items.day[numbered]), MOST_PIECES),
+        runs(shared, dated(items.receipt[shared], items.day[shared]), MOST_PIECES),
         runs(payments, dated(items.party[payments], items.day[payments]), MOST_PIECES),
-    ]
-    tiers = [
-        single_covers(book, payments),
-        _tier(book, forms.WHOLE_PAYMENT, False, payments[~book.odd[payments], None]),
-        *(
-            _tier(book, form, True, bundles(odd, items.day[odd], size, ODD_REACH))
-            for size, form in forms.ODD_SETS.items()
-        ),
     ]
     if thorough:
         sums.append(runs(by_day, items.day[by_day], MOST_PIECES))
         for size, pair in forms.MIXED_SETS.items():
-            tiers += _by_oddness(book, pair, bundles(by_day, items.day[by_day], size, MIXED_REACH))
-    tiers += _by_oddness(book, forms.TOTALS, stacked(*sums))
-    return [tier for tier in tiers if len(tier.day)]
+            yield from zip(
+                pair, _by_oddness(book, bundles(by_day, items.day[by_day], size, MIXED_REACH)), strict=True
+            )
+    yield from zip(forms.TOTALS, _by_oddness(book, stacked(*sums)), strict=True)
 
 
-def _by_oddness(book: Settlement, pair: tuple[forms.Form, forms.Form], pieces: Ints) -> list[Covers]:
+def _by_oddness(book: Settlement, pieces: Ints) -> tuple[Ints, Ints]:
     has_odd = ((pieces >= 0) & book.odd[pieces]).any(axis=1)
-    return [_tier(book, pair[0], True, pieces[has_odd]), _tier(book, pair[1], False, pieces[~has_odd])]
-
-
-def _tier(book: Settlement, form: forms.Form, odd: bool, pieces: Ints) -> Covers:
-    items = book.accounts.payments
-    day = items.day[pieces[:, 0]]
-    used, uses = np.unique(pieces[pieces >= 0], return_counts=True)
-    rivals = np.bincount(items.day[used], uses)[day] / np.bincount(items.day[used])[day]
-    return Covers(form, odd, pieces, day, totals(items.amount, pieces), rivals)
+    return pieces[has_odd], pieces[~has_odd]

@@ -1,6 +1,6 @@
 """Rings and queues as leads: the story in plain words, the hole, and the rows behind them."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from datetime import date, timedelta
 from itertools import accumulate
@@ -38,7 +38,7 @@ def ring_lead(ledger: Ledger, book: Settlement, ring: Ring) -> Lead:
         f"From {_day(links[0].day)} to {_day(links[-1].day)}, money that one customer seems to have paid was "
         f"posted to another's account {len(links)} times, among {_listed(parties)}. In {ring.chain.handovers} of "
         f"these, the account credited had itself just been left short, so the shortfall moved on instead of "
-        f"closing. For example, {_example(book, links, ring)} At its largest the traced shortfall was {spell(hole)}."
+        f"closing. For example, {_example(book, links, ring)} At its largest, the shortfall was about {spell(hole)}."
     )
     return Lead(
         parties=parties,
@@ -99,27 +99,19 @@ def queue_lead(ledger: Ledger, book: Settlement, queue: Queue) -> Lead:
 
 
 def _deepest_hole(book: Settlement, links: list[Link]) -> int:
-    """Find the most that was missing at once. A shortfall lasts until its cover, or else its customer's next payment."""
+    """Find the most that was missing at once, taking each shortfall as filled at the first opportunity."""
     payments = book.accounts.payments
     change: Counter[int] = Counter()
-    short: dict[int, list[tuple[int, int]]] = defaultdict(list)  # days and amounts, the latest last
     for link in links:
-        moved = 0
-        for piece, party in zip(link.pieces, link.covered, strict=True):
-            cover = int(payments.amount[piece]) if party != link.source else 0
-            moved += cover
-            while cover and short[party]:
-                since, missing = short[party].pop()
-                filled = min(cover, missing)
-                change[link.day] -= filled
-                cover -= filled
-                short[party] += [(since, missing - filled)] * (filled < missing)
+        moved = sum(
+            int(payments.amount[piece]) for piece in link.pieces if payments.party[piece] != link.source
+        )
+        days = payments.day[payments.of(np.array([link.source]))]
+        filled = int(days[days > link.day].min(initial=NEVER))
+        # While nothing is posted to the invoices themselves, the customer's other payments fill nothing.
+        known = book.first_paid[list(link.invoices)]
         change[link.day] += moved
-        short[link.source].append((link.day, moved))
-    for party, holes in short.items():
-        days = np.append(payments.day[payments.of(np.array([party]))], NEVER)
-        for since, missing in holes:
-            change[int(days[np.searchsorted(days, since, side="right")])] -= missing
+        change[max(filled, min((day for day in known if day < NEVER), default=0))] -= moved
     return max(accumulate(change[day] for day in sorted(change)))
 
 

@@ -5,13 +5,15 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
 from ledgertrace.schemes.lapping.arrays import NEVER, Floats, Ints, Mask, gathered
-from ledgertrace.schemes.lapping.covers import Covers, list_covers, single_covers
+from ledgertrace.schemes.lapping.covers import Covers, list_covers
 from ledgertrace.schemes.lapping.forms import ODD_PAYMENT, SHORT_OF_INVOICE, Form
 from ledgertrace.schemes.lapping.matching import Matcher, Matches
+from ledgertrace.schemes.lapping.rarity import billed_alike
 from ledgertrace.schemes.lapping.receipts import Sharing
 from ledgertrace.schemes.lapping.settlement import Settlement
 from ledgertrace.schemes.lapping.sources import Sources, list_sources
@@ -98,7 +100,9 @@ class Tracer:
         """Find the links among a few customers, as if the book held no others."""
         invoices, payments = self.book.accounts.invoices.of(parties), self.book.accounts.payments.of(parties)
         sources = list_sources(self.book, invoices, payments, thorough=True)
-        return self._links(self._covers(payments, thorough=True), sources, weakest)
+        links = self._links(self._covers(payments, thorough=True), sources, weakest)
+        alike = billed_alike(self.book.accounts.invoices, invoices)
+        return [link for link in links if not any((link.source, party) in alike for party in link.covered)]
 
     def roughly(self) -> "Tracer":
         """Give a tracer of the same book for a clerk whose covers only come close."""
@@ -107,11 +111,7 @@ class Tracer:
         return rough
 
     def _covers(self, payments: Ints, thorough: bool) -> list[Covers]:
-        return (
-            [single_covers(self.book, payments)]
-            if self.is_rough
-            else list_covers(self.book, payments, thorough)
-        )
+        return list(islice(list_covers(self.book, payments, thorough), 1 if self.is_rough else None))
 
     def _links(self, all_covers: list[Covers], all_sources: list[Sources], weakest: float) -> list[Link]:
         found = [

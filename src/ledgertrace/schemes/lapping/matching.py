@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ledgertrace.schemes.lapping.arrays import DAY_BITS, Floats, Index, Ints, dated, occurrences
+from ledgertrace.schemes.lapping.arrays import DAY_BITS, Floats, Index, Ints, Mask, dated, occurrences, totals
 from ledgertrace.schemes.lapping.covers import Covers
 from ledgertrace.schemes.lapping.rarity import ROUND, Rarity, once_each, price_list_factor
 from ledgertrace.schemes.lapping.receipts import Sharing
@@ -62,16 +62,22 @@ class Matcher:
             return cover, source, np.empty(0)
 
         amount, day = covers.amount[cover], covers.day[cover]
-        # A hole of constant size recurs, but as matches. Only its other occurrences make it common.
         traced = sources.short & (on_time | (amount % ROUND != 0))
-        days_matched = occurrences(np.unique(dated(amount, day)[traced]) >> DAY_BITS, amount)
-        spared = SPARED + SPARED_PER_MATCH * np.maximum(days_matched - 1, 0)
+        spared = _spared(amount, day, traced)
         posted = covers.amount[asked] if sources.short else once_each(posted_to, covers.amount[asked])
         recurring = (occurrences(np.sort(posted), amount) - spared) / len(covers.amount)
+        recurring = np.maximum(recurring, self._moved_recurs(covers, cover, sources.party[source], on_time))
         odds = self._timing(sources, source, day) / self._chance(sources, amount, spared, recurring)
         if sources.short:
             odds *= self._with_receipt(covers.pieces[cover, 0], sources.own[source])
         return cover, source, odds
+
+    def _moved_recurs(self, covers: Covers, cover: Ints, source: Ints, on_time: Mask) -> Floats:
+        """Say how common the part of a bundle that changes hands is. The rest cannot make a fixed fee rare."""
+        payments, pieces = self._book.accounts.payments, covers.pieces[cover]
+        moved = totals(payments.amount, np.where(payments.party[pieces] == source[:, None], -1, pieces))
+        spared = _spared(moved, covers.day[cover], on_time)
+        return (moved != covers.amount[cover]) * covers.odd_amounts.recurring(moved, spared)
 
     def _chance(self, sources: Sources, amount: Ints, spared: Floats, among_covers: Floats) -> Floats:
         """Give the chance that a source has each amount, on the least favourable view of what is usual."""
@@ -124,6 +130,12 @@ class Matcher:
     def _with_receipt(self, piece: Ints, own: Ints) -> Floats:
         """Weigh whether both ends were posted under one receipt. Half of all clerks give each its own number."""
         return 0.5 + 0.5 * self._sharing.odds(piece, own) if self._sharing.tells else np.ones(len(piece))
+
+
+def _spared(amount: Ints, day: Ints, traced: Mask) -> Floats:
+    """Count the occurrences of each amount that a hole of that constant size would account for."""
+    days_matched = occurrences(np.unique(dated(amount, day)[traced]) >> DAY_BITS, amount)
+    return SPARED + SPARED_PER_MATCH * np.maximum(days_matched - 1, 0)
 
 
 def _by_day(days: Ints, amounts: Floats) -> Ints:

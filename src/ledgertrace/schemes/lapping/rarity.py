@@ -1,9 +1,12 @@
 """How likely an amount is to turn up by chance, going by the other amounts of the book."""
 
+from collections import Counter
+
 import numpy as np
 
 from ledgertrace.books.money import CENT, UNIT
-from ledgertrace.schemes.lapping.arrays import Floats, Ints, occurrences, paired
+from ledgertrace.schemes.lapping.accounts import Items
+from ledgertrace.schemes.lapping.arrays import Floats, Index, Ints, dated, occurrences, paired
 
 # Amounts are counted in bins that each span a factor of 1.65: narrow enough to follow a book's prices,
 # and wide enough that one customer's cluster does not look rare.
@@ -21,6 +24,10 @@ ROUND = UNIT // 2
 
 # A slowly growing hole leaves this many amounts of about one size. Only more make the size a common one.
 NEIGHBOURS = 3
+
+# Up to this many partners may share a job's bill, and this many different sums show that they do.
+MOST_PARTNERS = 12
+FEWEST_SHARED_BILLS = 3
 
 
 class Rarity:
@@ -42,7 +49,7 @@ class Rarity:
 
     def recurring(self, amounts: Ints, spared: Floats | float) -> Floats:
         """Give the share of the pool that equals each amount, beyond the occurrences that are accounted for."""
-        return np.maximum(occurrences(self.pool, amounts) - spared, 0) / len(self.pool)
+        return np.maximum(occurrences(self.pool, amounts) - spared, 0) / max(len(self.pool), 1)
 
     def exact(self, amounts: Ints) -> Floats:
         """Give the chance that an amount from the pool equals each amount, if no price recurs."""
@@ -69,6 +76,28 @@ def price_list_factor(prices: Rarity) -> float:
     values, customers = np.unique(prices.pool[prices.pool % ROUND != 0], return_counts=True)
     expected = float(prices.exact(values[customers == 1]).sum()) * len(prices.pool)
     return max(1.0, 2 * np.count_nonzero(customers == 2) / (expected + 1))
+
+
+def billed_alike(invoices: Items, chosen: Ints) -> set[tuple[int, int]]:
+    """Find the customers who are mostly billed the same sums on the same days. Their amounts match by design."""
+    party, amount = invoices.party[chosen], invoices.amount[chosen]
+    bills = dated(amount, invoices.day[chosen])
+    first, second = Index(bills).within(bills, bills, MOST_PARTNERS)
+    apart = party[first] != party[second]
+    triples = set(
+        zip(
+            party[first[apart]].tolist(),
+            party[second[apart]].tolist(),
+            amount[first[apart]].tolist(),
+            strict=True,
+        )
+    )
+    return {
+        pair
+        for (one, other), count in Counter(triple[:2] for triple in triples).items()
+        if count >= FEWEST_SHARED_BILLS and 2 * count >= len(np.unique(amount[party == one]))
+        for pair in ((one, other), (other, one))
+    }
 
 
 def _bins(amounts: Ints) -> Ints:
