@@ -88,7 +88,7 @@ def read_inputs(named: dict[str, Input], engagement: Engagement) -> list[Reading
             else:
                 raise InputError(
                     f'{key_name("files", name, "kind")} is "{settings.kind}", but every '
-                    f'{reading.source.format} file is of the kind "{reading.source.kind}". Delete that setting.'
+                    f'{reading.source.format} file has the kind "{reading.source.kind}". Delete the setting.'
                 )
         readings += read_tables(tables) if tables else []
     order = {name: place for place, name in enumerate(named)}

@@ -17,7 +17,9 @@ from ledgertrace.books.source import Reading
 from ledgertrace.books.structured.fields import DamageError, amount, day, read_text, words
 from ledgertrace.books.structured.statements import Balance, Movement, Statement, bank_reading
 
-SIGNATURE = re.compile(r"(?s)(?:^|[\r\n]|\{4:):20:.*?[\r\n]:25P?:.*?[\r\n]:(?:28C?|60[FM]?):")
+SIGNATURE = re.compile(
+    r"(?s)\A(?>.*?(?:\A|[\x00-\x1f]|\{4:):20:)(?>.*?[\r\n]:25P?:).*?[\r\n]:(?:28C?|60[FM]?):"
+)
 
 # The library logs what it also raises.
 logging.getLogger("mt940").addHandler(logging.NullHandler())
