@@ -18,8 +18,9 @@ from ledgertrace.schemes.codes import day_numbers
 _FACTORS = (1.1, 1.75)
 _USUAL_FACTOR, _FACTOR_SPREAD = 1.39, 0.08
 _LONGEST_DELAY_DAYS = 21
-# A lump is compared with this many receipts, the nearest to it in size.
-_COMPARABLES = 60
+# A lump is compared with the receipts nearest to it in size: at least, and at most, this many.
+_COMPARABLES = (60, 3000)
+_SHORTLIST = 30
 _ROUND = 100 * UNIT
 # A payer with so few receipts has no trading history.
 _STRANGER_RECEIPTS = 3
@@ -75,17 +76,17 @@ class Receipts:
         fit = _delay_density(delays[fitting], stream.cadence.usual_delay) * size_density
         # Where many receipts fit, only the payee's own and the closest few can give any evidence.
         own = self._table["party"].gather(start + fitting).eq_missing(stream.party).to_numpy()
-        shortlist = np.lexsort((-fit, ~own))[:_COMPARABLES]
+        shortlist = np.lexsort((-fit, ~own))[:_SHORTLIST]
         lumps = [self._weigh(int(start + fitting[i]), float(fit[i]), stream) for i in shortlist]
         return sorted(lumps, key=lambda lump: -lump.bayes_factor)
 
     def _weigh(self, index: int, fit: float, stream: Stream) -> Lump:
         receipt = self._table.row(index, named=True)
-        start = max(0, min(index - _COMPARABLES // 2, len(self) - _COMPARABLES))
-        comparables = self._table.slice(start, _COMPARABLES)
         size = self._sizes[index]
         # Receipts a day for each unit of log size, measured over a band one unit wide.
         nearby = np.diff(np.searchsorted(self._sizes, [size - 0.5, size + 0.5]))[0]
+        count = int(np.clip(nearby, *_COMPARABLES))
+        comparables = self._table.slice(max(0, min(index - count // 2, len(self) - count)), count)
         bayes_factor = fit * self._book_days / nearby * _mark_odds(receipt, comparables)
         if stream.party is not None:
             same_name = receipt["party"] == stream.party

@@ -91,7 +91,9 @@ def _streams_expected(
 ) -> float:
     """How many streams as regular as this an honest book holds: by chance, or as true fixed charges."""
     by_chance = runs * stream.beat_p_value(*period)
-    return min(runs, by_chance + honest_starts[stream.cadence] + payees * stream.cadence.honest_share)
+    # The assumed number is the mean of an exponential prior, which the book's own count then updates.
+    assumed = payees * stream.cadence.honest_share
+    return min(runs, by_chance + (honest_starts[stream.cadence] + 1) * assumed / (assumed + 1))
 
 
 def _lead(

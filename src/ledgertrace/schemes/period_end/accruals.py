@@ -42,16 +42,17 @@ def screen_accruals(ledger: Ledger, dates: ReportingDates) -> Screening:
     unsettled = _unsettled(ledger, dates)
     quarters = [calendar for calendar in dates.calendars if calendar.name == "quarter end"]
     # Being unsettled says nothing about dates, so only unsettled balances count as searched.
-    # Half of the scheme's error rate is for rotation.
-    searched = 2 * len(unsettled) * len(quarters) * len(_CLOSE_DAYS)
+    # The nth largest gets a share of the error rate in proportion to 1/n. The other half is for rotation.
+    shares = sum(1 / rank for rank in range(1, len(unsettled) + 1))
+    searched = 2 * shares * len(quarters) * len(_CLOSE_DAYS)
     leads, ordinary = [], []
-    for balance in unsettled.iter_rows(named=True):
+    for rank, balance in enumerate(unsettled.iter_rows(named=True), start=1):
         days, amounts = np.array(balance["day"]), np.array(balance["amount"], dtype=np.float64)
         tests = [
             (_timing_p(days, amounts, q, close, dates.length), q) for q in quarters for close in _CLOSE_DAYS
         ]
         p_value, calendar = min(tests, key=lambda test: test[0], default=(1.0, dates.calendars[0]))
-        p_value = after_search(p_value, searched)
+        p_value = after_search(p_value, searched * rank)
         if p_value <= WORTH_A_LOOK and amounts.sum() > _trivial(ledger):
             leads.append(_lead(ledger, dates, calendar, balance, p_value))
         elif _timing_p(days, amounts, dates.calendars[0], _CLOSE_DAYS[1], dates.length) <= WORTH_A_LOOK:
@@ -72,7 +73,7 @@ def _trivial(ledger: Ledger) -> float:
 
 
 def _unsettled(ledger: Ledger, dates: ReportingDates) -> pl.DataFrame:
-    """List each balance that income entries raise again and again, and that little ever lowers."""
+    """List the balances that income entries keep raising and that little ever lowers, largest first."""
     postings = ledger.postings.lazy()
 
     def side(name: str) -> list[pl.Expr]:
@@ -104,6 +105,7 @@ def _unsettled(ledger: Ledger, dates: ReportingDates) -> pl.DataFrame:
         .group_by("account", "named", maintain_order=True)
         .agg("key", "day", "amount", "credit_account")
         .filter(pl.col("day").list.n_unique() >= _FEWEST_QUARTERS)
+        .sort(pl.col("amount").list.sum(), descending=True, maintain_order=True)
         .with_columns(name=pl.coalesce(pl.col("named").cast(pl.String), ledger.account_name("account")))
     )
 
