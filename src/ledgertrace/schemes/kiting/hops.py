@@ -9,11 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy.special import gammaln
 
-from ledgertrace.evidence.significance import after_search, order_p_value
+from ledgertrace.evidence.significance import from_log_evidence
+from ledgertrace.models import MarkovChain
 from ledgertrace.schemes.kiting.twins import HAS_FLOAT
 from ledgertrace.schemes.links import Events, Floats, Indices, grain, link_near
 from ledgertrace.schemes.paths import best_path, closeness
+
+HOP = ("date", "source", "target")
 
 # A cheque needs cover within about a week, so hops further apart than this may just follow a calendar.
 BRISK_DAYS = 8
@@ -38,6 +42,10 @@ _RANK_PRIORS = np.log([0.76, 0.12, 0.05, 0.03, 0.015, 0.01, 0.008, 0.007])
 # Even an amount that never varies is evidence when it keeps coming round at a brisk pace.
 _LEVEL_CHANCE = 0.3
 
+# The weight of each row's Dirichlet prior. It is small because, in a ring, each route has one successor.
+_SPARSE_PRIOR = 0.4
+_MOST_STATES = 100  # days that differ this much are not taking turns
+
 
 @dataclass(frozen=True)
 class Flight:
@@ -50,7 +58,7 @@ class Flight:
 
 def to_hops(transfers: pl.DataFrame) -> pl.DataFrame:
     """Add up each day's transfers on each route, since a kiter may split a sum among cheques."""
-    hops = transfers.group_by("date", "source", "target").agg(pl.col("amount").sum(), floats=HAS_FLOAT.any())
+    hops = transfers.group_by(HOP).agg(pl.col("amount").sum(), floats=HAS_FLOAT.any())
     return hops.sort("date", "amount", "source", "target")
 
 
@@ -103,19 +111,47 @@ def daily_states(hops: pl.DataFrame) -> list[str]:
     return hops.group_by("date").agg(state=route).sort("date")["state"].to_list()
 
 
-def turn_taking_p_value(among: pl.DataFrame, path: pl.DataFrame, rings: int) -> float:
-    """Test the order of all hops among a ring's accounts while the path lasted, on it or not.
+def is_like(path: pl.DataFrame) -> pl.Expr:
+    """Select the hops, or transfers, that take a path's usual routes with amounts in its range."""
+    route = pl.struct("source", "target")
+    uses = pl.len().over(route)
+    usual = path.filter(4 * uses > uses.max()).select(route).to_series().implode()
+    size = pl.col("amount").sum().over(HOP)
+    amounts = path["amount"].to_numpy()
+    leeway = np.exp(3 * np.median(np.abs(np.diff(np.log(amounts)))) + 0.001)
+    return route.is_in(usual) & size.is_between(float(amounts.min() / leeway), float(amounts.max() * leeway))
 
-    The result allows for `rings` choices of accounts, and for the choice of period.
+
+def turn_taking_p_value(hops: pl.DataFrame, path: pl.DataFrame) -> float:
+    """Test the order of all the hops like a path's while it lasted, whether it took them or not.
+
+    The result allows for the choice of accounts, routes and period.
     """
     first, last = path["date"][0], path["date"][-1]
-    during = among.filter(pl.col("date").is_between(first, last))
+    alike = hops.filter(is_like(path))
+    during = alike.filter(pl.col("date").is_between(first, last))
     # Slow hops take turns if they follow a calendar, and so may a routine that outnumbers the path.
     if not is_brisk(path) or during.height > 2 * path.height:
         return 1.0
-    outside = (among["date"] < first).sum(), (among["date"] > last).sum()
+    accounts, size = len({*hops["source"], *hops["target"]}), path["source"].n_unique()
+    # Each choice pays a price whose inverses add up to one or less, such as k (k - 1) for a size of k.
+    rings = math.comb(accounts, size) * size * (size - 1)
+    used = during.n_unique(["source", "target"])
+    routes = 2 * (math.factorial(size - 1) if used == size else size**2 * math.comb(size * (size - 1), used))
+    outside = int((alike["date"] < first).sum()), int((alike["date"] > last).sum())
     periods = math.prod((count + 1) * (count + 2) for count in outside)
-    return after_search(order_p_value(daily_states(during), depth=1), rings * periods)
+    return from_log_evidence(_log_turn_taking(daily_states(during)) - math.log(rings * routes * periods))
+
+
+def _log_turn_taking(states: list[str]) -> float:
+    """Give the log Bayes factor of a first-order chain against every order of the states being as likely."""
+    if not 2 <= len(set(states)) <= _MOST_STATES:
+        return 0.0
+    counts = MarkovChain.fit(states, order=1).counts
+    arrivals, prior = counts.sum(axis=0), _SPARSE_PRIOR / len(counts)
+    chain = (gammaln(counts + prior) - gammaln(prior)).sum()
+    chain -= (gammaln(counts.sum(axis=1) + _SPARSE_PRIOR) - gammaln(_SPARSE_PRIOR)).sum()
+    return float(chain + gammaln(arrivals.sum() + 1) - gammaln(arrivals + 1).sum())
 
 
 def is_brisk(path: pl.DataFrame) -> bool:

@@ -3,12 +3,21 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
+from datetime import timedelta
 
 import polars as pl
 
 from ledgertrace.books.book import Kind
 from ledgertrace.evidence.significance import after_search, from_log_evidence
-from ledgertrace.schemes.kiting.hops import Flight, follow, is_brisk, to_hops, turn_taking_p_value
+from ledgertrace.schemes.kiting.hops import (
+    HOP,
+    Flight,
+    follow,
+    is_brisk,
+    is_like,
+    to_hops,
+    turn_taking_p_value,
+)
 from ledgertrace.schemes.kiting.report import report
 from ledgertrace.schemes.kiting.transfers import absent_accounts, find_transfers
 from ledgertrace.schemes.kiting.twins import HAS_FLOAT, LOANS, NO_FLOAT, list_routines, mark_routines
@@ -18,7 +27,6 @@ from ledgertrace.schemes.wording import counted
 
 _FEWEST_HOPS = 6
 _MOST_FLIGHTS = 40  # followed in each search, to bound the work
-_HOP = ("date", "source", "target")
 
 # Transfers with float are searched first and alone, so that honest wires do not hide them.
 _SEARCHES = (HAS_FLOAT, pl.lit(True))
@@ -37,7 +45,9 @@ def screen(ledger: Ledger) -> Screening:
     if accounts < 2:
         raise CannotTestError("only one bank account" if accounts else "no bank account was recognised")
     transfers = find_transfers(ledger)
-    searched = f"{counted(accounts, 'bank account')} and {counted(transfers.height, 'transfer')} among them"
+    searched = (
+        f"{counted(accounts, 'bank account')} and {counted(transfers.height, 'possible transfer')} among them"
+    )
     if transfers.is_empty():
         return Screening(searched, [])
     transfers = mark_routines(ledger, transfers).with_columns(kite=pl.lit(None, pl.Int32))
@@ -63,7 +73,7 @@ def _search(ledger: Ledger, transfers: pl.DataFrame, wanted: pl.Expr, kites: lis
         flight = follow(hops)
         if from_log_evidence(flight.log_shape) > WORTH_A_LOOK / len(_SEARCHES):
             break
-        hops = hops.join(flight.hops, on=_HOP, how="anti", maintain_order="left")
+        hops = hops.join(flight.hops, on=HOP, how="anti", maintain_order="left")
         ring, path = _ring(flight.hops)
         if path.height < _FEWEST_HOPS:
             continue
@@ -76,7 +86,7 @@ def _search(ledger: Ledger, transfers: pl.DataFrame, wanted: pl.Expr, kites: lis
             if number == len(kites):
                 kites.append(kite)
             transfers = transfers.with_columns(kite=pl.when(own).then(number).otherwise("kite"))
-        hops = hops.join(transfers.filter(free), on=_HOP, how="semi", maintain_order="left")
+        hops = hops.join(transfers.filter(free), on=HOP, how="semi", maintain_order="left")
     return transfers
 
 
@@ -86,25 +96,17 @@ def _ring(path: pl.DataFrame) -> tuple[frozenset[str], pl.DataFrame]:
         visits = Counter(path["source"]) & Counter(path["target"])
         enough = max(2, max(visits.values(), default=0) / 4)
         ring = frozenset(account for account, count in visits.items() if count >= enough)
-        inside = path.filter(_among(ring))
+        inside = path.filter(pl.col(end).is_in(list(ring)) for end in ("source", "target"))
         if inside.height == path.height:
             return ring, path
         path = inside
 
 
-def _among(ring: frozenset[str]) -> pl.Expr:
-    return pl.col("source").is_in(list(ring)) & pl.col("target").is_in(list(ring))
-
-
 def _belongs(path: pl.DataFrame) -> pl.Expr:
-    """Select a path's transfers, and those of like size that flew beside them on its usual routes."""
-    route = pl.struct("source", "target")
-    usual = path.filter(pl.len().over(route) > 1).select(route).to_series().implode()
-    size = pl.col("amount").sum().over(_HOP)
-    slack = pl.duration(days=3)
-    beside = route.is_in(usual) & size.is_between(0.8 * min(path["amount"]), 1.25 * max(path["amount"]))
-    beside &= pl.col("date").is_between(pl.lit(path["date"][0]) - slack, pl.lit(path["date"][-1]) + slack)
-    return beside | pl.struct(_HOP).is_in(path.select(pl.struct(_HOP)).to_series().implode())
+    """Select a path's transfers, and those like them that flew at the same time."""
+    slack = timedelta(days=3)
+    beside = is_like(path) & pl.col("date").is_between(path["date"][0] - slack, path["date"][-1] + slack)
+    return beside | pl.struct(HOP).is_in(path.select(pl.struct(HOP)).to_series().implode())
 
 
 def _twin(ledger: Ledger, ring: frozenset[str], path: pl.DataFrame, transfers: pl.DataFrame) -> str | None:
@@ -127,9 +129,6 @@ def _changes_by_direction(path: pl.DataFrame) -> list[float]:
 def _test(flight: Flight, ring: frozenset[str], path: pl.DataFrame, hops: pl.DataFrame) -> _Kite:
     """Join the evidence of the amounts with that of the order, which the amounts do not use."""
     money = from_log_evidence(flight.log_money - math.log(len(_SEARCHES)))
-    # Rings of k accounts get 1 / (k (k - 1)) of the error rate, which adds up to one over all k.
-    accounts, size = len({*hops["source"], *hops["target"]}), len(ring)
-    rings = len(_SEARCHES) * math.comb(accounts, size) * size * (size - 1)
-    order = turn_taking_p_value(hops.filter(_among(ring)), path, rings)
+    order = after_search(turn_taking_p_value(hops, path), len(_SEARCHES))
     # Each p-value is one over a Bayes factor, so they multiply. Either or both may hold the evidence.
     return _Kite(ring, after_search(money * order, 3), money)

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.book import NAME, AccountClass, Kind
+from ledgertrace.schemes.codes import day_numbers
 from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.links import Events, Indices, grain, link, one_to_one
 
@@ -26,9 +27,9 @@ _COLUMNS = ("source", "target", "date", "clears", "amount", "in_key", "out_key")
 
 
 def find_transfers(ledger: Ledger) -> pl.DataFrame:
-    """List transfers by `source`, `target`, `date` of deposit, `amount`, and each leg's `in_key` and `out_key`.
+    """List transfers by `source`, `target` and `amount`, with the `in_key` and `out_key` of their legs.
 
-    `clears` is the date of the withdrawal, or null where the book shows just one of the legs.
+    `date` is that of the deposit. `clears` is that of the withdrawal, or null if the book has only one date.
     """
     cash = ledger.cash.drop_nulls("account")
     internal = (pl.col("contra_class") == AccountClass.CASH).fill_null(False)
@@ -116,14 +117,11 @@ def _pair(deposits: pl.DataFrame, withdrawals: pl.DataFrame) -> pl.DataFrame:
 def _candidates(deposits: pl.DataFrame, withdrawals: pl.DataFrame) -> pl.DataFrame:
     """Link deposits to withdrawals of equal amount from other accounts, where no name says otherwise."""
     amounts = np.unique(withdrawals["amount"].to_numpy())
-    left, right = link(
-        *(
-            Events(np.searchsorted(amounts, side["amount"].to_numpy()), side["date"].to_physical().to_numpy())
-            for side in (deposits, withdrawals)
-        ),
-        _LAGS,
-        _MOST_RIVALS,
+    deposited, withdrawn = (
+        Events(np.searchsorted(amounts, side["amount"].to_numpy()), day_numbers(side["date"]))
+        for side in (deposits, withdrawals)
     )
+    left, right = link(deposited, withdrawn, _LAGS, _MOST_RIVALS)
     names = {
         "key": "out_key",
         "date": "clears",
@@ -154,7 +152,7 @@ def _unbundle(deposits: pl.DataFrame, withdrawals: pl.DataFrame) -> pl.DataFrame
         (0, *rest) for size in (1, 2) for rest in itertools.combinations(range(1, _BUNDLED_WITHIN), size)
     ]
     # A pair is written as a triple whose last cheque repeats.
-    members = np.arange(cheques.height)[:, None, None] + [(*rest, rest[-1])[:3] for rest in offsets]
+    members = np.arange(cheques.height)[:, None, None] + np.array([(*rest, rest[-1])[:3] for rest in offsets])
     members = members[members[:, :, 2] < cheques.height]
     account, day, amount = (cheques[name].to_physical().to_numpy()[members] for name in content[:3])
     total = amount.sum(axis=1) - amount[:, 2] * (members[:, 1] == members[:, 2])

@@ -24,7 +24,10 @@ _REASONS = {
 
 HIGHEST_INTEREST = 0.2  # a year
 _LONGEST_DEPOSIT = 35
-_FEWEST_LISTED = 4  # so few equal amounts on a route may be coincidences
+
+# Fewer transfers than this on a route may be coincidences, and so may one amount that recurs for a while.
+_FEWEST_AMOUNTS = 4
+_FEWEST_REPEATS = 24
 
 HAS_FLOAT = (pl.col("clears") > pl.col("date")).fill_null(False)
 
@@ -93,7 +96,9 @@ def list_routines(transfers: pl.DataFrame, names: dict[str, str]) -> list[Routin
     lopsided = pl.len().over("source", "target") > 0.9 * pl.len().over(ends)
     unexplained = pl.when(lopsided & ~HAS_FLOAT).then(pl.lit(FUNDING)).otherwise(pl.lit(CHEQUES))
     listed = transfers.with_columns(pl.col("routine").fill_null(unexplained)).filter(
-        pl.len().over("routine", *ends) >= _FEWEST_LISTED
+        ((pl.col("amount").n_unique() >= _FEWEST_AMOUNTS) | (pl.len() >= _FEWEST_REPEATS)).over(
+            "routine", *ends
+        )
     )
     return [
         Routine(

@@ -44,16 +44,13 @@ def chance_of(receipts: Movements, rows: Indices) -> Chance:
     others = near.shape[1] - 1
     per_day = others / (receipts.day[near[:, -1]] - receipts.day[near[:, 0]] + 1)
     amount = receipts.amount[rows]
-    density = _density(amount, receipts.amount[near])
+    density = np.maximum(_density(amount, receipts.amount[near]), _trend_density(receipts.amount, rows, near))
     repeats = (np.count_nonzero(receipts.amount[near] == amount[:, None], axis=1) - 1) / others
-
-    # A calendar is believed where dates recur clearly more often than the payer's volume would make them.
     on_calendar = _recurrences(receipts.day, receipts.day)[near].mean(axis=1)
-    by_volume = -np.expm1(-per_day[:, None] * (2 * _SLIPS + 1))
     return Chance(
         per_day=per_day,
         per_log_amount=density,
-        of_date=np.where(on_calendar > by_volume + _CLEAR_EXCESS, on_calendar, 0).max(axis=1),
+        of_date=_calendar_chance(on_calendar, per_day),
         of_amount=np.maximum(repeats, np.minimum(grain(amount) * density, 1)),
         of_both=_standing(receipts)[rows],
     )
@@ -69,6 +66,22 @@ def _density(amounts: Indices, peers: Indices) -> Floats:
     # A narrow width counts neither the amount itself nor the one neighbour that luck often puts there.
     within[:, :-1] -= 2
     return np.asarray((within / (2 * _WIDTHS)).max(axis=1) / peers.shape[1])
+
+
+def _trend_density(amounts: Indices, rows: Indices, near: Indices) -> Floats:
+    """Give the density of an amount that follows from the one before, where the amounts move smoothly."""
+    level = np.log(amounts)
+    steps = np.abs(np.diff(level))
+    usual = np.maximum(np.median(steps[near[:, :-1]], axis=1), _WIDTHS[0])
+    own = np.minimum(steps[np.maximum(rows - 1, 0)], steps[np.minimum(rows, len(steps) - 1)])
+    smooth = (usual < 0.4 * level[near].std(axis=1)) & (own < 4 * usual)
+    return np.where(smooth, 0.5 / usual, 0.0)
+
+
+def _calendar_chance(recurs: Floats, per_day: Floats) -> Floats:
+    """Believe in a calendar where dates recur clearly more often than their volume would make them."""
+    by_volume = -np.expm1(-per_day[:, None] * (2 * _SLIPS + 1))
+    return np.asarray(np.where(recurs > by_volume + _CLEAR_EXCESS, recurs, 0).max(axis=1))
 
 
 def _recurrences(stamps: Indices, days: Indices) -> Floats:
@@ -92,13 +105,13 @@ def _standing(receipts: Movements) -> Floats:
     series = np.empty(len(order), dtype=np.int64)
     series[order] = np.cumsum(np.diff(size, prepend=size[0]) > _SAME_AMOUNT * size)
     # Setting the series far apart in time lets each recur only with itself.
-    recurs = _recurrences(series * 10**8 + receipts.day, receipts.day).max(axis=1)
-    share = (np.bincount(series, recurs) / np.bincount(series))[series]
-    return np.asarray(np.where(share > 0.6, share, 0.0))
+    recurs, count = _recurrences(series * 10**8 + receipts.day, receipts.day), np.bincount(series)
+    share = np.column_stack([np.bincount(series, period) / count for period in recurs.T])
+    return _calendar_chance(share, count / (np.ptp(receipts.day) + 1))[series]
 
 
 def settlement_days(ins: Movements, halves: Movements) -> Floats:
-    """Count the days between each invoice and its receipt, found by gross amount. Unsettled ones stand apart."""
+    """Count the days between each invoice and its receipt, by gross amount. Unsettled ones stand apart."""
     label = np.unique(np.concatenate([ins.gross, halves.gross]), return_inverse=True)[1]
     own, other = link(
         Events(label[: len(ins.day)], ins.day),

@@ -29,7 +29,7 @@ class Movements(NamedTuple):
 
     def take(self, positions: Integers) -> "Movements":
         """Keep the movements at some positions."""
-        return Movements(*(column[positions] for column in self))
+        return Movements._make(column[positions] for column in self)
 
 
 class Side:

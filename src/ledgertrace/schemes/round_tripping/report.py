@@ -9,34 +9,35 @@ from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.links import Events, link, one_to_one, to_date
 from ledgertrace.schemes.pattern import describe
 from ledgertrace.schemes.round_tripping.chance import SETTLEMENT_DAYS
-from ledgertrace.schemes.round_tripping.legs import Movements, View
+from ledgertrace.schemes.round_tripping.legs import Movements
+from ledgertrace.schemes.round_tripping.search import Match
 from ledgertrace.schemes.round_tripping.trips import Trips
 from ledgertrace.schemes.scheme import Lead, Step
 from ledgertrace.schemes.wording import counted, listed, long_date
 
 COMPANY = "The company"
+_PREPOSITIONS = {"payment": "to", "purchase": "from", "receipt": "from", "sale": "to"}
 
 
-def report(
-    ledger: Ledger, view: View, pair: tuple[int, int], trips: Trips, p_values: tuple[float, float]
-) -> Lead:
-    """Write up the trips between a payee and a payer, given the p-values with and without the sequence."""
-    payee, payer = (view.names[party] for party in pair)
+def report(ledger: Ledger, match: Match) -> Lead:
+    """Write up the trips between a payee and a payer."""
+    view, trips, (payee, payer) = match.view, match.trips, match.names
     parties = tuple(dict.fromkeys([payee, payer]))
     sent, returned = int(trips.outs.amount.sum()), int(trips.ins.amount.sum())
     days = np.concatenate([trips.outs.day, trips.ins.day])
     count, share, lag = len(trips.lags), _share_range(trips), _lag_range(trips)
+    out, back = view.out_noun, view.in_noun
     summary = (
         f"Between {long_date(to_date(days.min()))} and {long_date(to_date(days.max()))}, {count} of the "
-        f"{view.outs.count[pair[0]]:,} {view.out_noun}s recorded with {payee} were each matched by a "
-        f"{view.in_noun} recorded with {'the same party' if payer == payee else payer}, for {share} of the "
-        f"amount, {lag}. In all, {spell(sent)} went out and {spell(returned)} came in. Separate trade "
+        f"{view.outs.count[match.payee]:,} {out}s {_PREPOSITIONS[out]} {payee} were each matched by a "
+        f"{back} {_PREPOSITIONS[back]} {'the same party' if payer == payee else payer}, for {share} of the "
+        f"amount, {lag}. The {out}s total {spell(sent)} and the {back}s {spell(returned)}. Separate trade "
         "seldom lines up so often on such similar terms, so the company may be funding its own revenue."
     )
     facts = {
         "Trips": str(count),
         "Route": "direct" if payer == payee else "relayed through a second name",
-        "Matched": f"{view.out_noun}s with {view.in_noun}s",
+        "Matched": f"{out}s with {back}s",
         "Went out": spell(sent),
         "Came in": spell(returned),
         "Share returned": share,
@@ -51,15 +52,15 @@ def report(
         keys += _other_halves(ledger, payer, trips.ins, AccountClass.RECEIVABLE)
     return Lead(
         parties=parties,
-        p_value=p_values[0],
-        money_p_value=p_values[1],
+        p_value=match.p_value,
+        money_p_value=match.money_p_value,
         amount=returned,
         summary=summary,
         rows=ledger.rows(keys),
         pattern=describe(
-            _states(view, pair, trips),
-            f"Each state is a {view.out_noun}, or the {view.in_noun} matched to it. They follow the dates of "
-            f"the {view.out_noun}s, so one that did not come back is followed by another.",
+            _states(match),
+            f"Each state is a {out}, or the {back} matched to it. They follow the dates of "
+            f"the {out}s, so one that did not come back is followed by another.",
         ),
         trace=_trace(payee, payer, trips),
         cycle=(COMPANY, *parties),
@@ -82,10 +83,10 @@ def _lag_range(trips: Trips) -> str:
     return f"{'' if near == far else f'{near} to '}{counted(far, 'day')} {'later' if high > 0 else 'earlier'}"
 
 
-def _states(view: View, pair: tuple[int, int], trips: Trips) -> list[str]:
-    outs = view.outs.of(pair[0])
+def _states(match: Match) -> list[str]:
+    trips, outs = match.trips, match.view.outs.of(match.payee)
     during = outs.key[(outs.day >= trips.outs.day[0]) & (outs.day <= trips.outs.day[-1])]
-    out, back = f"Out to {view.names[pair[0]]}", f"In from {view.names[pair[1]]}"
+    out, back = f"Out to {match.names[0]}", f"In from {match.names[1]}"
     return [state for came_back in np.isin(during, trips.outs.key) for state in [out, back][: 1 + came_back]]
 
 

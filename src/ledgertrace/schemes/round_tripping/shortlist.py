@@ -53,7 +53,7 @@ _FEWEST_VISITS = 1_000_000
 _ASSUMED_SHARE = 0.3  # of the quieter party's movements that are trips
 _POINTS = 16  # scores are whole sixteenths, so that their sums do not depend on the order of rows
 _MOST_RIVALS = 30
-_LONGEST_LIST = 5000
+_LONGEST_LIST = 2000
 _MOST_DAYS = 4096  # in a longer book, the search grid counts time in coarser steps
 
 
@@ -116,7 +116,8 @@ def _direct(outs: _Rated, ins: _Rated) -> list[tuple[int, int]]:
         best = np.maximum(best, np.bincount(party[inside], window.points(crowding[inside]), parties))
     best -= np.minimum(_stakes(outs.side), _stakes(ins.side))
     enough = np.flatnonzero(np.bincount(party) >= FEWEST_TRIPS)
-    return [(name, name) for name in enough[np.argsort(-best[enough], kind="stable")].tolist()]
+    ranked = enough[np.argsort(-best[enough], kind="stable")]
+    return [(name, name) for name in ranked[:_LONGEST_LIST].tolist()]
 
 
 class _Grid:

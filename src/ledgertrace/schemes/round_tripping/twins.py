@@ -6,6 +6,7 @@ import polars as pl
 from ledgertrace.books.book import AccountClass, Kind
 from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.links import Indices
+from ledgertrace.schemes.round_tripping.search import Match
 from ledgertrace.schemes.round_tripping.trips import Trips
 
 REASONS = {
@@ -22,35 +23,50 @@ _PROMPT_DAYS = 14  # a recharge waits for the month's end and then for payment
 _PERIOD_END_DAYS = 12
 
 
-def innocent_twin(
-    ledger: Ledger, trips: Trips, *, direct: bool, share: float, transfers: Indices
-) -> str | None:
+def innocent_twin(ledger: Ledger, match: Match, transfers: Indices) -> str | None:
     """Name the routine that explains some trips, as a key of `REASONS`, if one does.
 
-    `share` is the part of the first leg's movements that came back, and `transfers` holds the keys of
-    movements between own accounts.
+    `transfers` holds the keys of movements between own accounts.
     """
-    if ledger.book.kind is Kind.JOURNAL and _is_classified(ledger, trips):
-        return "Recharges" if _billed_as_recharges(ledger, trips) else None
-    if np.isin(np.concatenate([trips.outs.key, trips.ins.key]), transfers).mean() > 0.5:
-        return "Transfers between own accounts"
-    if _earns_interest(trips):
+    trips = match.trips
+    keys = np.concatenate([trips.outs.key, trips.ins.key])
+    classes = ledger.rows(keys)["account_class"] if ledger.book.kind is Kind.JOURNAL else None
+    if classes is None or (classes == AccountClass.UNKNOWN).sum() >= len(trips.lags):
+        if np.isin(keys, transfers).mean() > 0.5:
+            return "Transfers between own accounts"
+        return _twin_by_terms(match)
+    if _billed_as_recharges(ledger, trips):
+        return "Recharges"
+    # Some charts put refunds to customers among the expenses, but no customer sends a bill for one.
+    unbilled = np.median(trips.lags) < 0 and not (classes == AccountClass.PAYABLE).any()
+    return "Refunds" if unbilled and _are_refunds(match) else None
+
+
+def _twin_by_terms(match: Match) -> str | None:
+    trips = match.trips
+    if _earns_interest(trips) or (_is_exact(trips) and _at_quarter_ends(trips)):
         return "Loans and deposits"
-    if np.mean(trips.ins.amount == trips.outs.amount) < 0.75:
+    if _are_refunds(match):
+        return "Refunds"
+    if match.payee == match.payer or not _is_exact(trips):
         return None
-    if _at_quarter_ends(trips):
-        return "Loans and deposits"
-    if direct:
-        return "Refunds" if share < 0.5 else None
     lag = np.median(trips.lags)
     if -_FUNDING_DAYS <= lag <= 0:
         return "Funded payments"
     return "Recharges" if lag > _PROMPT_DAYS or _is_monthly(trips.outs.day) else None
 
 
-def _is_classified(ledger: Ledger, trips: Trips) -> bool:
-    entries = ledger.rows(np.concatenate([trips.outs.key, trips.ins.key]))
-    return bool((entries["account_class"] == AccountClass.UNKNOWN).sum() < len(trips.lags))
+def _is_exact(trips: Trips) -> bool:
+    return bool(np.mean(trips.ins.amount == trips.outs.amount) >= 0.75)
+
+
+def _are_refunds(match: Match) -> bool:
+    """Tell whether one party had a minority of its movements reversed to the cent."""
+    out_first = np.mean(match.trips.lags > 0) > 0.8
+    movements = (match.view.outs if out_first else match.view.ins).count[match.payee]
+    return bool(
+        match.payee == match.payer and _is_exact(match.trips) and 2 * len(match.trips.lags) < movements
+    )
 
 
 def _billed_as_recharges(ledger: Ledger, trips: Trips) -> bool:
