@@ -76,3 +76,11 @@ def test_baseline_comparison_over_different_states_and_lengths():
     assert comparison.chi_squared.p_value < 1e-9
     assert "Baseline" in comparison._repr_html_()
     assert not models.compare_with_baseline("abac" * 200, "abac" * 200).widens_scope
+
+
+def test_a_summary_of_a_large_tree_keeps_the_most_frequent_contexts():
+    chain = models.MarkovChain.fit(np.random.default_rng(0).integers(9, size=3000), order=3)
+    summary = chain.summary()
+    shown = sorted(int(row[1].replace(",", "")) for row in summary.rows)
+    assert shown == sorted(node.total for node in chain.nodes)[-30:]
+    assert summary.note == f"... and {len(chain.nodes) - 30} more"

@@ -134,3 +134,11 @@ def test_results_do_not_depend_on_threads_and_the_limit_is_lifted():
             expected
         }
         assert threadpool_info() == before
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_small_real_component_beats_splitting_a_large_one_along_the_noise_of_a_sample(seed):
+    random = np.random.default_rng(seed)
+    chains = 0.7 * random.dirichlet(np.ones(40), 40) + 0.3 * random.dirichlet(np.full(40, 0.05), (3, 40))
+    data, kinds = population([2500, 500, 10], 200, chains)
+    assert models.MarkovMixture.fit(data, 3, restarts=6).assignments.tolist() == kinds.tolist()

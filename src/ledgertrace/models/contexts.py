@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ledgertrace.errors import InputError
-from ledgertrace.models.arrays import Floats, Ints
+from ledgertrace.models.arrays import Floats, Ints, look_up
 from ledgertrace.models.counts import HALF, CountTree, smooth
 from ledgertrace.models.labels import State
 from ledgertrace.models.model import Model
@@ -89,18 +89,21 @@ class ContextModel(Model):
     @cached_property
     def nodes(self) -> tuple[Context, ...]:
         """Every context of the tree that occurred, each before its children, starting with the root."""
+        return self._most_frequent(len(self._tree))
+
+    def _most_frequent(self, limit: int) -> tuple[Context, ...]:
         levels, size = self._tree.levels, len(self.states)
-        nodes = {}
-        for depth, (level, paths) in enumerate(zip(levels, self._tree.paths(), strict=True)):
-            divergences = level.divergences(levels[depth - 1], np.arange(len(paths))) if depth else [0.0]
-            parents = set((levels[depth + 1].edges // size).tolist()) if depth + 1 < len(levels) else set()
-            ranked = np.lexsort((-level.counts, level.cells // size))
-            pairs = list(
-                zip(self._spell(level.cells[ranked] % size), level.counts[ranked].tolist(), strict=True)
-            )
-            for index, path in enumerate(paths):
-                counts = dict(pairs[level.bounds[index] : level.bounds[index + 1]])
-                facts = counts, sum(counts.values()), float(divergences[index]), index not in parents
+        nodes: dict[tuple[int, ...], Context] = {}
+        paths: dict[int, tuple[int, ...]] = {}
+        for depth, (level, chosen) in enumerate(zip(levels, self._tree.most_frequent(limit), strict=True)):
+            edges = zip(chosen.tolist(), level.edges[chosen].tolist(), strict=True)
+            paths = {index: (*paths[edge // size], edge % size) if depth else () for index, edge in edges}
+            divergences = level.divergences(levels[depth - 1], chosen).tolist() if depth else [0.0]
+            parents = levels[depth + 1].edges // size if depth + 1 < len(levels) else chosen[:0]
+            leaves = (~look_up(parents, chosen)[1]).tolist()
+            for (index, path), divergence, leaf in zip(paths.items(), divergences, leaves, strict=True):
+                counts = {self.states[state]: count for state, count in level.followers(index)}
+                facts = counts, sum(counts.values()), divergence, leaf
                 nodes[path] = Context(self._spell(path), *facts, self.data, self._skipped)
         return tuple(nodes[path] for path in sorted(nodes))
 
@@ -140,11 +143,6 @@ class ContextModel(Model):
                 history = (*history, codes[-1])[-memory:] if memory else ()
         return np.array(codes, dtype=np.int32)
 
-    def _most_frequent(self, limit: int) -> list[Context]:
-        # A parent is at least as frequent as its child and wins a tie, so the choice is a tree.
-        ranked = sorted(range(len(self.nodes)), key=lambda index: -self.nodes[index].total)
-        return [self.nodes[index] for index in sorted(ranked[:limit])]
-
     def summary(self) -> Summary:
         """List the most frequent contexts, with the state that most often follows each."""
         rows = [
@@ -158,7 +156,7 @@ class ContextModel(Model):
             for node in self._most_frequent(MOST_ROWS)
         ]
         columns = ("after (most recent first)", "count", "comes", "share", "divergence")
-        return Summary(self._headline(), columns, rows, len(self.nodes))
+        return Summary(self._headline(), columns, rows, len(self._tree))
 
     def draw(self) -> str:
         """Draw the most frequent contexts as a tree, in SVG."""
@@ -168,5 +166,5 @@ class ContextModel(Model):
             drawing.Branch([str(state) for state in node.context], str(node.follows), node.share, node.total)
             for node in self._most_frequent(MOST_DRAWN)
         ]
-        shown = f": {len(branches)} of {len(self.nodes):,} contexts" if len(self.nodes) > MOST_DRAWN else ""
+        shown = f": {len(branches)} of {len(self._tree):,} contexts" if len(self._tree) > MOST_DRAWN else ""
         return drawing.context_tree(branches, title=type(self).__name__ + shown)

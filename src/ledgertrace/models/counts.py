@@ -44,6 +44,12 @@ class Level:
         """The maximised log-likelihood of the steps that these contexts cover."""
         return float(np.sum(self.counts * np.log(self.counts / self.totals[self.cells // self.size])))
 
+    def followers(self, context: int) -> list[tuple[int, int]]:
+        """List the states that followed a context, with their counts, most frequent first."""
+        cells = slice(self.bounds[context], self.bounds[context + 1])
+        pairs = zip((self.cells[cells] % self.size).tolist(), self.counts[cells].tolist(), strict=True)
+        return sorted(pairs, key=lambda pair: -pair[1])
+
     def dense(self, contexts: Ints) -> Floats:
         """Spell out the counts of some contexts: a row a context, a column a state."""
         widths = self.bounds[contexts + 1] - self.bounds[contexts]
@@ -112,10 +118,10 @@ class CountTree:
             starts = run_starts(edges)
             contexts = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(rows)))
             level = Level(size, edges[starts], *tally(contexts * size + following, weights))
-            kept = keep(levels, level, rows[starts]) if keep else np.ones(len(starts), dtype=bool)
+            kept: Mask = keep(levels, level, rows[starts]) if keep else np.ones(len(starts), dtype=bool)
             if not kept.any():
                 break
-            alive = kept.take(contexts)
+            alive = kept[contexts]
             if not kept.all():
                 level, contexts = level.only(kept), (np.cumsum(kept) - 1)[contexts]
             levels.append(level)
@@ -131,6 +137,13 @@ class CountTree:
         for level in self.levels[1:]:
             paths = [(*paths[edge // level.size], edge % level.size) for edge in level.edges.tolist()]
             yield paths
+
+    def most_frequent(self, limit: int) -> list[Ints]:
+        """Choose the most frequent contexts, level by level. A parent wins a tie, so they form a tree."""
+        totals = [level.totals for level in self.levels]
+        chosen = np.zeros(len(self), dtype=bool)
+        chosen[np.argsort(-np.concatenate(totals), kind="stable")[:limit]] = True
+        return [np.flatnonzero(part) for part in np.split(chosen, np.cumsum(list(map(len, totals)))[:-1])]
 
     def deepest(self, recent: Sequence[int]) -> tuple[int, int]:
         """Find the longest context that matches a history: its depth, and its index in that level."""

@@ -47,11 +47,15 @@ class Em:
     profiles: Profiles
     pooled: Floats
 
-    def expect(self, parameters: Parameters) -> tuple[Floats, Floats]:
-        """Return the posteriors (rivals, components, sequences), and each rival's log-likelihood."""
+    def weigh(self, parameters: Parameters) -> tuple[Floats, Floats]:
+        """Return the posteriors (rivals, components, sequences), and log-likelihoods (rivals, sequences)."""
         log_joint = self.profiles.project(np.log(parameters.chances))
         log_joint += np.log(parameters.weights)[..., None]
-        posteriors, each = posteriors_from(log_joint)
+        return posteriors_from(log_joint)
+
+    def expect(self, parameters: Parameters) -> tuple[Floats, Floats]:
+        """Return the posteriors, and each rival's log-likelihood."""
+        posteriors, each = self.weigh(parameters)
         return posteriors, (each * self.profiles.weights).sum(axis=-1)
 
     def maximise(self, posteriors: Floats, shrinkage: float = TRACE) -> Parameters:
@@ -86,7 +90,7 @@ class Em:
             )
         best = ranking(first_fits)[0]
         found = first.take([best]), first_posteriors[best], float(first_fits[best])
-        return Outcome(*found, done, bool(settled[best]))
+        return Outcome(*found, done, bool(settled[best]), int(best))
 
     def _leap(
         self, start: Parameters, first: Parameters, second: Parameters, reach: Floats
@@ -109,6 +113,7 @@ class Outcome(NamedTuple):
     log_likelihood: float
     iterations: int
     converged: bool
+    rival: int
 
 
 def ranking(fits: Floats) -> Ints:

@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from ledgertrace.models import rare
 from ledgertrace.models.arrays import Floats
 from ledgertrace.models.em import Em, Outcome, Parameters, ranking
 
-# The search runs on a sample of this many steps, but of no fewer and no more sequences than these.
-SAMPLE_STEPS = 100_000
-SAMPLE_SEQUENCES = (400, 8000)
-# This share of the sample goes to the most unusual sequences, so that a rare component is not missed.
-UNUSUAL_SHARE = 0.2
+# The search runs on a sample of about the first number of steps. Fitting its noise is worth up to a few nats
+# a kind of transition, times the sequences that each sampled one stands for. If some component is worth no
+# more than that, the search is run again on the second number of steps.
+SAMPLE_STEPS = (100_000, 600_000)
+BEYOND_NOISE = 3
 # While searching, rows are shrunk by this many pooled steps, so that no sequence is locked out by a zero.
 # A start settles as the shrinkage fades.
 SHRINKAGE = 1.0
@@ -35,19 +36,34 @@ GLIMPSE = (0.03, 0.12)
 
 
 def best_start(whole: Em, components: int, restarts: int, random: np.random.Generator) -> Parameters:
+    """Search a sample of the population, and then a larger one if the first leaves room for doubt."""
+    found: list[Parameters] = []
+    for steps in SAMPLE_STEPS:
+        em = rare.sample(whole, steps, random)
+        best = _search(em, components, restarts, random, survey=em is whole and not found)
+        if em is whole:
+            found.append(best.parameters)
+            break
+        parameters, least_worth = rare.rescue(whole, em.maximise(best.posteriors[None], SHRINKAGE))
+        found.append(parameters)
+        if least_worth > BEYOND_NOISE * len(whole.pooled) * em.profiles.weights.max():
+            break
+    if len(found) == 1:
+        return found[0]
+    rivals = Parameters(*map(np.concatenate, zip(*found, strict=True)))
+    return whole.converge(rivals, rare.TRIAL_ITERATIONS, FINAL_TOLERANCE).parameters
+
+
+def _search(em: Em, components: int, restarts: int, random: np.random.Generator, *, survey: bool) -> Outcome:
     """Run a k-means start and `restarts` random ones side by side, then keep disturbing the best of them."""
-    em = _sample(whole, random)
     seeded = _seeded(em, components, (restarts + 1) // 2, random)
     blurred = _shake(em, _blurred(em, components, restarts // 2, random), random)
     rivals, fits = _settle(em, np.concatenate([_k_means(em, components, random)[None], seeded, blurred]))
     best = _finish(em, _improve(em, rivals, fits, random) if restarts else rivals)
-    if em is not whole:
-        return em.maximise(best.posteriors[None], SHRINKAGE)
-    if restarts >= SURVEY_FROM_RESTARTS and fits.max() - np.median(fits) > AGREEMENT:
-        best = _survey(
-            em, best, min(restarts, SURVEY_CELLS // (3 * components * em.profiles.table.size)), random
-        )
-    return best.parameters
+    if survey and restarts >= SURVEY_FROM_RESTARTS and fits.max() - np.median(fits) > AGREEMENT:
+        width = min(restarts, SURVEY_CELLS // (3 * components * em.profiles.table.size))
+        return _survey(em, best, width, random)
+    return best
 
 
 def _finish(em: Em, posteriors: Floats, iterations: int = FINAL_ITERATIONS) -> Outcome:
@@ -79,22 +95,6 @@ def _improve(em: Em, rivals: Floats, fits: Floats, random: np.random.Generator) 
         if idle == PATIENCE:
             break
     return rivals[ranking(fits)[:LEADERS]]
-
-
-def _sample(em: Em, random: np.random.Generator) -> Em:
-    profiles = em.profiles
-    size = int(np.clip(SAMPLE_STEPS / profiles.steps.mean(), *SAMPLE_SEQUENCES))
-    if len(profiles) <= size:
-        return em
-    surprise = -profiles.project(np.log(em.pooled))
-    excess = surprise - profiles.steps * surprise.sum() / profiles.steps.sum()
-    # Rounded, so that the last digits of a matrix product cannot change who is chosen.
-    oddness = np.abs(excess / np.sqrt(profiles.steps + 1)).round(6)
-    is_unusual = oddness > np.quantile(oddness, 1 - UNUSUAL_SHARE * size / len(profiles))
-    unusual, ordinary = np.flatnonzero(is_unusual), np.flatnonzero(~is_unusual)
-    drawn = random.choice(ordinary, size - len(unusual), replace=False)
-    weights = np.repeat([1.0, len(ordinary) / len(drawn)], [len(unusual), len(drawn)])
-    return Em(profiles.take(np.append(unusual, drawn), weights), em.pooled)
 
 
 def _blurred(em: Em, components: int, count: int, random: np.random.Generator) -> Floats:
