@@ -20,10 +20,11 @@ SCHEME = Scheme(
     kinds=frozenset(Kind),
     screen=screen,
     criterion=(
-        "Records that go round the same cycle again and again: postings that bring an amount back to where it "
-        "began, an amount handed round the same parties, a stretch of figures or events that repeats, or a few "
-        "entities that follow a cycle which the rest do not. Each is compared with chance and with the rest of "
-        "the book. Ordinary trade, standing payments and groups that merely differ are not flagged."
+        "Records that go round the same cycle again and again: postings that bring an amount back to where "
+        "it began or keep to one order of steps, parties that take strict turns, a stretch of figures or "
+        "events that repeats, or a few entities that follow a cycle which the rest do not. Each is compared "
+        "with chance and with the rest of the book. Ordinary trade, whatever follows the calendar, and "
+        "groups that merely differ are not flagged."
     ),
     innocent_cause=(
         "A recurring entry, an automated workflow or a contract with a fixed schedule can repeat in the same "

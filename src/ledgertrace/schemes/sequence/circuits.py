@@ -79,13 +79,13 @@ class Circuit:
 
     @property
     def is_bulk(self) -> bool:
-        """Whether the postings come many to a day, as a system makes them, or on too few days to show laps."""
+        """Whether the postings come many to a day, as a system makes them, or on too few days for laps."""
         days = [len(np.unique(self.moves.day[self.of_stream(stream)])) for stream in self.flows]
         return len(self.traced) > BULK * sum(days) or max(days) < FEWEST_LAPS
 
     def of_stream(self, stream: int) -> Indices:
         """List the traced movements of one stream, in order of date."""
-        return self.traced[self.moves.stream[self.traced] == stream]
+        return self.traced[np.equal(self.moves.stream[self.traced], stream)]
 
     @cached_property
     def rotation(self) -> Rotation:

@@ -9,7 +9,7 @@ import numpy as np
 from ledgertrace.evidence.background import Steps
 from ledgertrace.evidence.rules import canonical
 from ledgertrace.evidence.stretches import Stretch, find_stretches
-from ledgertrace.schemes.links import Indices, Mask
+from ledgertrace.schemes.links import Indices, Integers, Mask
 from ledgertrace.schemes.scheme import WORTH_A_LOOK
 from ledgertrace.schemes.sequence.circuits import Circuit
 from ledgertrace.schemes.sequence.flows import ORDINARY, PAYMENT, RECEIPT, is_odd, spell_flow
@@ -80,7 +80,7 @@ def _is_faithful(stretch: Stretch, states: Indices) -> bool:
     return laps >= FEWEST_LAPS and all(seen[state] >= FAITHFUL * laps * cycle.count(state) for state in cycle)
 
 
-def _laps_keep_calendar(cycle: tuple[int, ...], states: Indices, days: Indices) -> bool:
+def _laps_keep_calendar(cycle: tuple[int, ...], states: Indices, days: Integers) -> bool:
     """A cycle is the calendar's if any one of its steps is, since the others may only answer that one."""
     laps = days[len(cycle) :] - days[: -len(cycle)]
     if np.isin(laps, (WEEK, 2 * WEEK)).mean() >= 0.5:

@@ -1,5 +1,6 @@
 """A book as one sequence of states for each party, with the record behind every step."""
 
+import sys
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,8 @@ from ledgertrace.models import Sequences
 from ledgertrace.schemes.links import Indices, Integers, expand
 
 OTHER = "(all other states)"
+# A sample cuts long sequences so as to hold at least this many, and a mixture's time grows with their number.
+FEWEST_SEQUENCES, MOST_SEQUENCES = 25, 2_000
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,10 @@ class Encoded:
         """The party of each sequence."""
         return list(self.sequences.names or ())
 
-    def take(self, chosen: Indices, longest: int | None = None) -> "Encoded":
+    def take(self, chosen: Indices, longest: int = sys.maxsize) -> "Encoded":
         """Keep some sequences, and at most the last `longest` steps of each."""
         whole, names = self.sequences, self.names
-        lengths = whole.lengths[chosen].clip(max=longest)
+        lengths = np.minimum(whole.lengths[chosen], longest)
         steps = expand(whole.starts[chosen] + whole.lengths[chosen] - lengths, lengths)[1]
         part = Sequences.from_codes(whole.codes[steps], lengths, whole.states, (names[i] for i in chosen))
         return Encoded(
@@ -38,17 +41,18 @@ class Encoded:
     def sample(self, most_steps: int) -> "Encoded":
         """Keep about `most_steps` steps, from parties spaced evenly through the alphabet."""
         lengths = self.sequences.lengths
-        if lengths.sum() <= most_steps:
+        if lengths.sum() <= most_steps and len(lengths) <= MOST_SEQUENCES:
             return self
-        longest = max(most_steps // len(lengths), most_steps // 25)
-        chosen = evenly_spaced(np.flatnonzero(lengths > 1), lengths.clip(max=longest), most_steps)
+        longest = max(most_steps // len(lengths), most_steps // FEWEST_SEQUENCES)
+        sizes = lengths.clip(most_steps // MOST_SEQUENCES, longest)
+        chosen = evenly_spaced(np.flatnonzero(lengths > 1), sizes, most_steps)
         return self.take(chosen, longest).noting_sample(len(lengths), longest)
 
     def noting_sample(self, parties: int, longest: int) -> "Encoded":
         """Say in the description that this is a sample."""
         note = (
-            f" These tables describe {len(self.sequences):,} of {parties:,} sequences, spaced evenly in order "
-            f"of name, and up to the last {longest:,} steps of each. The search for findings covered them all."
+            f" These tables describe {len(self.sequences):,} of {parties:,} sequences, spaced evenly in "
+            f"order of name, and up to the last {longest:,} steps of each. The search covered them all."
         )
         return replace(self, description=self.description + note)
 

@@ -25,8 +25,8 @@ FEWEST_STEPS = 20
 # The mixture is fitted to about this many steps, and then judges every entity. A group too rare to be in the
 # sample is left to the episode search.
 MIXTURE_STEPS = 150_000
-# Among many entities some have mild cycles of their own, and one of those can have a lucky run. So one episode
-# of a cycle must also be tighter than mild, at this level.
+# Among many entities some have mild cycles of their own, and one of those can have a lucky run. So one
+# episode of a cycle must also be tighter than mild, at this level.
 LUCKY_RUN = 0.01
 # This few entities are a minority however small the population.
 A_FEW = 3

@@ -1,16 +1,15 @@
 """Series: a stretch of figures that goes round a cycle, or that copies an earlier stretch."""
 
-import math
-
 import numpy as np
 
 from ledgertrace.evidence.episodes import find_episodes
-from ledgertrace.evidence.significance import after_search
+from ledgertrace.evidence.significance import after_search, from_log_evidence
 from ledgertrace.models import Sequences
 from ledgertrace.schemes.ledger import Ledger
-from ledgertrace.schemes.links import Floats, Indices
+from ledgertrace.schemes.links import Floats
 from ledgertrace.schemes.pattern import describe
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Routine, Screening
+from ledgertrace.schemes.sequence.copies import best_copy
 from ledgertrace.schemes.sequence.encoded import Encoded
 from ledgertrace.schemes.sequence.events import episode_lead
 from ledgertrace.schemes.sequence.tables import describe_book
@@ -25,28 +24,35 @@ ENCODING = (
 )
 # A series that keeps this much of its last figure is a level, and its changes are what could repeat.
 LEVEL_PERSISTENCE = 0.7
-# A series is seasonal when it resembles itself a year earlier this closely, in every part of its history.
-SEASONAL_CORRELATION = 0.3
+# A series is seasonal when it resembles itself a season earlier this closely, in every part of its history.
+SEASONAL_CORRELATION = 0.25
 SEASONAL_PARTS = 3
-# Copies are looked up by this many figures in a row.
-SEED_LENGTH = 3
+# Figures are near copies when they differ by this share of the series' interquartile range.
+NEAR = 0.15
+# Figures this frequent, in periods a year, have the week for their season.
+DAILY = 200
 
 
 def screen_series(ledger: Ledger) -> Screening:
-    """Search each series for episodes in its ranks, and for figures that repeat exactly."""
+    """Search each series for episodes in its ranks, and for figures that copy earlier ones."""
     series = split_series(ledger, FEWEST_FIGURES)
     if not series:
         raise CannotTestError(f"no series has the {FEWEST_FIGURES} figures that it takes to see repetition")
     moves = [_moves(each) for each in series]
     encoded = _encode(series, moves)
     seasonal = np.array([_is_seasonal(each, move) for each, move in zip(series, moves, strict=True)])
-    leads = [lead for each in series if (lead := _copy_lead(ledger, each, len(series)))]
+    copies = (_copy_lead(ledger, *each, len(series)) for each in zip(series, moves, seasonal, strict=True))
+    leads = [lead for lead in copies if lead]
     copied = np.isin(encoded.names, [lead.parties[0] for lead in leads])
     rest = encoded.take(np.flatnonzero(~seasonal & ~copied))
     if len(rest.sequences):
-        # Series move together, so each is its own case. Going back and forth is mere volatility.
-        episodes = find_episodes(rest.sequences, WORTH_A_LOOK / 2)
-        leads += [episode_lead(ledger, rest, [each]) for each in episodes if len(each.cycle) > 2]
+        seasons = {each.name: _season(each) for each in series}
+        # Series move together, so each episode is its own case.
+        for episode in find_episodes(rest.sequences, WORTH_A_LOOK / 2):
+            # Going back and forth is volatility, and hovering between two bands is a trend.
+            bands = [BANDS.index(state) for state in episode.cycle]
+            if 2 < len(bands) != seasons[episode.name] and max(bands) - min(bands) > 1:
+                leads.append(episode_lead(ledger, rest, [episode]))
     routines = []
     if names := [each.name for each, yearly in zip(series, seasonal, strict=True) if yearly]:
         reason = "The figures follow the calendar in the same way throughout their history."
@@ -82,31 +88,46 @@ def _encode(series: list[Series], moves: list[Floats]) -> Encoded:
     return Encoded(sequences, keys, days.astype(np.int64), ENCODING)
 
 
+def _season(series: Series) -> int:
+    """Give the number of periods after which the calendar repeats."""
+    yearly = series.periods_a_year
+    return max(round(yearly / 52 if yearly >= DAILY else yearly), 1)
+
+
 def _is_seasonal(series: Series, moves: Floats) -> bool:
-    year = round(series.periods_a_year)
+    year = _season(series)
     if year < 2 or len(moves) < year + 4 * SEASONAL_PARTS:
         return False
     centred = _ranks(moves) - 0.5
-    agreement = centred[year:] * centred[:-year] / max(np.mean(centred**2), 1e-9)
-    return all(part.mean() > SEASONAL_CORRELATION for part in np.array_split(agreement, SEASONAL_PARTS))
+    agreement = centred[year:] * centred[:-year] / max(float(np.mean(centred**2)), 1e-9)
+    parts = [part.mean() for part in np.array_split(agreement, SEASONAL_PARTS)]
+    return bool(min(parts) > SEASONAL_CORRELATION)
 
 
-def _copy_lead(ledger: Ledger, series: Series, searched: int) -> Lead | None:
-    """Report the run of figures that repeats an earlier run with the least chance."""
-    values = series.values
-    codes = np.unique(values, return_inverse=True)[1]
-    start, stop, lag, log_chance = _least_likely_copy(codes)
-    p_value = after_search(math.exp(log_chance), searched * len(values) ** 2)
+def _copy_lead(ledger: Ledger, series: Series, moves: Floats, seasonal: bool, searched: int) -> Lead | None:
+    """Report a stretch that repeats an earlier one. Last season's figures are near this season's anyway."""
+    values, lags, season = series.values, np.arange(2, len(moves)), _season(series)
+    off_season = lags[lags % season > 0] if season > 1 else lags
+    exact = best_copy(values, 0.0, off_season if seasonal else lags)
+    # A seasonal series may also repeat each quarter or half year.
+    near_lags = lags[np.gcd(lags, season) == 1] if seasonal else off_season
+    near = best_copy(moves, NEAR * np.ptp(np.percentile(moves, [25, 75])), near_lags)
+    copy = max(exact, near, key=lambda each: each.log_evidence)
+    # Two kinds of copy, and the episode search beside them.
+    p_value = after_search(from_log_evidence(copy.log_evidence), 4 * searched)
     if p_value > WORTH_A_LOOK:
         return None
-    if lag == round(series.periods_a_year) and stop - start + lag == len(values):
-        return None  # a fixed yearly schedule, such as a budget
+    start, stop = (edge + (0 if copy is exact else len(values) - len(moves)) for edge in copy[:2])
     summary = (
         f"The {stop - start:,} figures of {series.name} from {long_date(series.days[start])} to "
-        f"{long_date(series.days[stop - 1])} repeat, exactly and in the same order, those reported "
-        f"{counted(lag, 'period')} earlier. Figures that come from real activity do not recur in this way."
+        f"{long_date(series.days[stop - 1])} repeat, {'exactly' if copy is exact else 'closely'} and in the "
+        f"same order, those reported {copy.lag:,} periods earlier. Figures that come from real activity do "
+        "not recur in this way."
     )
-    steps = np.union1d(np.arange(start - lag, stop - lag), np.arange(start, stop))
+    steps = np.union1d(np.arange(start, stop) - copy.lag, np.arange(start, stop))
+    bands = [
+        BANDS[int(rank * len(BANDS))] for rank in _ranks(moves)[(steps + len(moves) - len(values)).clip(0)]
+    ]
     return Lead(
         parties=(series.name,),
         p_value=p_value,
@@ -114,31 +135,6 @@ def _copy_lead(ledger: Ledger, series: Series, searched: int) -> Lead | None:
         amount=0,
         summary=summary,
         rows=ledger.rows(series.keys[steps]),
-        pattern=describe(
-            [f"{value:,.10g}" for value in values[steps]], "A state is a figure, in date order."
-        ),
-        facts={"Figures repeated": f"{stop - start:,}", "Periods between copies": f"{lag:,}"},
+        pattern=describe(bands, ENCODING),
+        facts={"Figures repeated": f"{stop - start:,}", "Periods between copies": f"{copy.lag:,}"},
     )
-
-
-def _least_likely_copy(codes: Indices) -> tuple[int, int, int, float]:
-    """Find the start, stop, lag and log chance of a run that equals the run `lag` steps before it.
-
-    A figure's chance is its share of the series, leaving out the figure before it: one that stays as it was,
-    like a fixed rent, says nothing.
-    """
-    items, best = codes.tolist(), (0, 0, 0, 0.0)
-    last_seen: dict[tuple[int, ...], int] = {}
-    frequency, reached = np.bincount(codes) / len(codes), 0
-    for start in range(len(items) - SEED_LENGTH + 1):
-        seed = tuple(items[start : start + SEED_LENGTH])
-        lag, last_seen[seed] = start - last_seen.get(seed, start), start
-        if lag < 2 or start < reached:
-            continue
-        reached = next((at for at in range(start, len(items)) if items[at] != items[at - lag]), len(items))
-        before, after = codes[start : reached - 1], codes[start + 1 : reached]
-        if len(set(items[start:reached])) < SEED_LENGTH:
-            continue
-        log_chance = float(np.log(frequency[after] / (1 - frequency[before]))[after != before].sum())
-        best = min(best, (start, reached, lag, log_chance), key=lambda each: each[3])
-    return best

@@ -108,7 +108,7 @@ def _is_cleared(pair: tuple[Class, Class], pairs: Collection[tuple[Class, Class]
 
 
 def is_odd(numbers: Iterable[int]) -> bool:
-    """Judge one party's flows. To sell or to buy is trade in any order. To do both, or undo either, is not."""
+    """Judge one party's flows. Selling or buying is trade in any order. Doing both, or undoing, is not."""
     pairs = {_PAIRS[number] for number in numbers}
     unusual = any(not _is_ordinary(*pair) and not _is_cleared(pair, pairs) for pair in pairs)
     return unusual or bool(pairs & _RECEIPTS and pairs & _PAYMENTS)

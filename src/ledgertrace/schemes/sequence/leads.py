@@ -64,13 +64,13 @@ def _story(circuit: Circuit, suspicion: Suspicion) -> tuple[list[str], str]:
         loop = _from_ordinary_start(closed_loop(flows))
         stops = [flow.source for flow in loop]
         return stops, (
-            f"{whose} move {'an amount' if circuit.ties else 'amounts'} from {' to '.join(stops)} and back to "
-            f"{stops[0]}, so that each lap undoes itself. Other parties' postings seldom or never do this."
+            f"{whose} move {'an amount' if circuit.ties else 'amounts'} from {' to '.join(stops)} and back "
+            f"to {stops[0]}, so that each lap undoes itself. The rest of the book seldom or never does this."
         )
     if shape is Shape.DRILL:
         return list(dict.fromkeys(suspicion.steps)), (
-            f"{whose} go through the same steps in the same order: {', then '.join(suspicion.steps)}, and back to "
-            "the start. They keep to no calendar, and real trade is not so orderly."
+            f"{whose} go through the same steps in the same order: {', then '.join(suspicion.steps)}, and "
+            "back to the start. They keep to no calendar, and real trade is not so orderly."
         )
     if shape is Shape.DETOUR:
         stops = list(dict.fromkeys(place for flow in flows for place in (flow.source, flow.target)))
@@ -90,8 +90,8 @@ def _story(circuit: Circuit, suspicion: Suspicion) -> tuple[list[str], str]:
     if shape is Shape.TURNS:
         return stops, (
             f"{listed(stops, most=LARGEST_GROUP)} take strict turns, in that order, at one kind of posting "
-            f"({spell_flow(circuit.moves.flow[circuit.traced[0]])}). They keep to no calendar, and parties that "
-            "act on their own do not wait for one another."
+            f"({spell_flow(circuit.moves.flow[circuit.traced[0]])}). They keep to no calendar, and "
+            "parties that act on their own do not wait for one another."
         )
     return stops, f"About the same amount is posted in turn for {listed(stops, most=8)}, and then again."
 

@@ -16,7 +16,7 @@ from ledgertrace.schemes.sequence.judgement import Habit, Judgement, Shape, Susp
 from ledgertrace.schemes.sequence.movements import Movements
 from ledgertrace.schemes.sequence.ties import FEWEST_LAPS, TOLERANCES, find_ties, neighbours
 
-# Honest parties differ in how often their postings are undone or passed on. Their rates are taken to follow a gamma law
+# Honest parties differ in how often their postings are undone. Their rates are taken to follow a gamma law
 # of this shape, under which one party in a hundred has nearly three times the usual rate.
 PEER_SHAPE = 3
 # Entries are reversing when this share of them fall on the first or last day of a month, one side on each.

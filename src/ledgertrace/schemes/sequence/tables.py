@@ -108,7 +108,7 @@ def _context_rows(tree: ContextModel) -> list[ContextRow]:
 
 
 def _split_at_baseline(sample: Encoded, engagement: Engagement) -> tuple[Sequences, Sequences, str | None]:
-    """Give the baseline's steps, the other steps and the baseline's name, which is None if either is empty."""
+    """Give the baseline's steps, the other steps and the baseline's name, or None if either is empty."""
     data, days, chosen = sample.sequences, sample.days, engagement.baseline
     owner = np.repeat(np.arange(len(data)), data.lengths)
     if days is None:

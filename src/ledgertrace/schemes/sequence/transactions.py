@@ -12,7 +12,7 @@ from ledgertrace.schemes.links import Indices, expand
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Routine, Screening
 from ledgertrace.schemes.sequence.circuits import Circuit
 from ledgertrace.schemes.sequence.drills import judge_drills
-from ledgertrace.schemes.sequence.encoded import Encoded, evenly_spaced, order_steps
+from ledgertrace.schemes.sequence.encoded import FEWEST_SEQUENCES, Encoded, evenly_spaced, order_steps
 from ledgertrace.schemes.sequence.flows import spell_flow
 from ledgertrace.schemes.sequence.judgement import Habit, Suspicion
 from ledgertrace.schemes.sequence.leads import circuit_lead
@@ -30,9 +30,9 @@ MOST_NAMED = 8
 CERTAIN = 1e-5
 _LINKS = ("", ", repeating the party's amount", ", repeating another's amount")
 _ENCODING = (
-    "A state is the kind of posting (the class of account credited, to the class debited), and whether the same "
-    f"amount moved in the {WINDOWS[-1]} days before, for this party or another. Each party's postings are in "
-    "order of date, and in a random order within a day."
+    "A state is the kind of posting (the class of account credited, to the class debited), and whether the "
+    f"same amount moved in the {WINDOWS[-1]} days before, for this party or another. Each party's postings "
+    "are in order of date, and in a random order within a day."
 )
 
 
@@ -64,7 +64,7 @@ def screen_transactions(ledger: Ledger) -> Screening:
 
 
 def _told_once(suspects: list[tuple[Suspicion, Circuit]]) -> Iterator[tuple[Suspicion, Circuit]]:
-    """Where searches see the same parties, prefer the account that is sure, then widest, then traced by amount."""
+    """Of several accounts of the same parties, prefer the sure, then the widest, then the traced."""
     told: set[str] = set()
     for suspicion, circuit in sorted(
         suspects,
@@ -95,7 +95,7 @@ def _encode_sample(moves: Movements, seed: int) -> Encoded:
     """Encode the parties that the method tables describe."""
     sizes, names = np.bincount(moves.party + 1), ["(no party)", *moves.parties]
     present = np.flatnonzero(sizes)
-    longest = TABLE_STEPS // min(len(present), 25)
+    longest = TABLE_STEPS // min(len(present), FEWEST_SEQUENCES)
     sampled = evenly_spaced(present, sizes.clip(max=longest), TABLE_STEPS)
     chosen = expand((np.cumsum(sizes) - sizes)[sampled], sizes[sampled])[1]
 
