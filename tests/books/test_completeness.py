@@ -67,9 +67,14 @@ def test_a_long_list_is_capped_and_counted():
 @pytest.mark.parametrize(
     ("numbers", "outcome", "detail"),
     [
-        ([f"{kind}-{n:04}" for n in range(20) for kind in ("AP", "AR")], "agrees", "None is missing"),
-        ([str(start + n) for start in (10**6, 2 * 10**6) for n in range(20)], "agrees", "None is missing"),
+        ([f"{kind}-{n:04}" for n in range(20) for kind in ("AP", "AR")], "agrees", "No number is missing"),
+        (
+            [str(start + n) for start in (10**6, 2 * 10**6) for n in range(20)],
+            "agrees",
+            "No number is missing",
+        ),
         ([f"JE{n}" for n in range(30) if n not in (9, 10)], "gap", "missing: 2; between JE8 and JE11"),
+        ([f"{'AB'[n // 10 % 2]}-{n}" for n in range(40)], "agrees", "No number is missing"),
         ([str(10 * n) for n in range(30)], "note", "not consecutive"),
     ],
 )
@@ -94,6 +99,14 @@ def test_a_running_balance_shows_a_lost_row_in_any_order(lost):
     del rows[lost]
     found = check(Kind.BANK, rows[::-1], "Running balance")
     assert (found.outcome, len(found.lines)) == ("gap", 1)
+
+
+def test_rounding_in_a_balance_is_only_a_note():
+    rows = statement()
+    rows[30]["amount"] += 1000
+    found = check(Kind.BANK, rows, "Running balance")
+    assert found.outcome == "note"
+    assert "0.10 at most" in found.detail
 
 
 def test_balances_given_once_a_day_or_as_amounts_owed():

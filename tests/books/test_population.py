@@ -69,6 +69,27 @@ def test_a_copy_of_a_file_adds_nothing(save):
     assert population.sources[1].left_out[-1].lines == [2, 3, 4, 5]
 
 
+def test_an_entry_cut_between_two_files_is_one_entry(save):
+    header, *lines = GBP.splitlines(keepends=True)
+    later = "".join(line.replace("1,2025-01", "3,2025-03") for line in lines[:2])
+    paths = [save("a.csv", header + "".join(lines[:3])), save("b.csv", header + lines[3] + later)]
+    (book,) = load(paths, Engagement()).books
+    assert book.records.group_by("entry_id").agg(pl.sum("amount"))["amount"].to_list() == [0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("Date,Description,Amount", "2025-01-{0},Payment,-{0}.25"), ("Entity,Step,State", "E{0},1,S{1}")],
+    ids=["bank with no account", "events with no dates"],
+)
+def test_overlapping_tables_are_counted_once(save, header, row):
+    rows = [row.format(n, n % 3) for n in range(10, 30)]
+    paths = [
+        save(name, "\n".join([header, *part])) for name, part in (("a.csv", rows[:12]), ("b.csv", rows[8:]))
+    ]
+    assert load(paths, Engagement()).books[0].records.height == 20
+
+
 def test_a_frame_is_read_like_its_file(save):
     population = load([pl.read_csv(save("gl.csv", GBP))], Engagement())
     assert (population.sources[0].debits, population.paths) == (Decimal("140.50"), {})

@@ -78,7 +78,23 @@ def _merge(readings: list[Reading], kind: Kind) -> pl.DataFrame | None:
                     records = records.with_columns(pl.col("entry_id") + first_entry)
                 first_entry = records.select(pl.max("entry_id")).item() + 1
             frames.append(records)
+    if kind is Kind.JOURNAL and len(frames) > 1:
+        return _rejoin_entries(pl.concat(frames))
     return pl.concat(frames) if frames else None
+
+
+def _rejoin_entries(journal: pl.DataFrame) -> pl.DataFrame:
+    """Make one entry of parts that balance only together, as where an export was cut into several files."""
+    entry, net = pl.col("entry_id"), pl.col("amount")
+    unbalanced = journal.group_by(entry).agg(net.sum()).filter(net != 0)["entry_id"]
+    parts = (
+        journal.filter(entry.is_in(unbalanced.implode()))
+        .group_by(entry)
+        .agg(net.sum(), pl.first("entry"), pl.min("date"))
+        .filter(pl.col("entry").is_not_null(), net.sum().over("entry", "date") == 0)
+        .with_columns(whole=entry.min().over("entry", "date"))
+    )
+    return journal.with_columns(entry.replace(parts["entry_id"], parts["whole"])) if parts.height else journal
 
 
 def _with_classes(journal: pl.DataFrame, accounts: list[Account]) -> pl.DataFrame:

@@ -13,9 +13,9 @@ from ledgertrace.books.source import Check, Reading, Totals
 def with_currency(reading: Reading, currency: str | None) -> Reading:
     """Apply the auditor's currency to every record or, in a file of several, to those that state none."""
     records = reading.records
-    if currency is None or "currency" not in records.columns:
+    if not currency or "currency" not in records.columns:
         return reading
-    chosen = pl.lit(currency, NAME)
+    chosen = pl.lit(currency.strip().upper(), NAME)
     is_mixed = records["currency"].drop_nulls().n_unique() > 1
     return replace(
         reading,

@@ -1,6 +1,7 @@
 """Movements that two files both hold, which are counted once."""
 
 from dataclasses import replace
+from pathlib import PurePath
 
 import polars as pl
 
@@ -39,7 +40,7 @@ def drop_overlap(readings: list[Reading]) -> list[Reading]:
         places.sort(
             key=lambda n: (_is_unnamed(readings[n]), -readings[n].records.height, readings[n].source.file)
         )
-        files = [readings[n] for n in places]
+        files = [_owned_by(readings[n], None) if _is_unnamed(readings[n]) else readings[n] for n in places]
         pairs = _pairs(kind, files).partition_by("later", as_dict=True)
         for later, place in enumerate(places):
             repeated = _repeated_rows(files, later, pairs[later,]) if (later,) in pairs else {}
@@ -48,9 +49,19 @@ def drop_overlap(readings: list[Reading]) -> list[Reading]:
     return result
 
 
+def _own_name(reading: Reading) -> str:
+    return PurePath(reading.source.file).with_suffix("").as_posix()
+
+
 def _is_unnamed(reading: Reading) -> bool:
+    """Whether a file does not say whose records it holds. A table's reader then puts the file's own name."""
     column = _OWNER.get(reading.source.kind)
-    return column is not None and reading.records[column].null_count() == reading.records.height
+    return column is not None and set(reading.records[column].unique()) <= {None, _own_name(reading)}
+
+
+def _owned_by(reading: Reading, owner: str | None) -> Reading:
+    column = pl.lit(owner, NAME).alias(_OWNER[reading.source.kind])
+    return replace(reading, records=reading.records.with_columns(column))
 
 
 def _named(reading: Reading, overlapped: list[Reading]) -> Reading:
@@ -59,8 +70,7 @@ def _named(reading: Reading, overlapped: list[Reading]) -> Reading:
         return reading
     column = _OWNER[reading.source.kind]
     owners = {owner for other in overlapped for owner in other.records[column].unique()}
-    owner = owners.pop() if len(owners) == 1 else reading.source.file
-    return replace(reading, records=reading.records.with_columns(pl.lit(owner, NAME).alias(column)))
+    return _owned_by(reading, owners.pop() if len(owners) == 1 else _own_name(reading))
 
 
 def _pairs(kind: Kind, files: list[Reading]) -> pl.DataFrame:
@@ -144,8 +154,9 @@ def _without(reading: Reading, repeated: dict[str, pl.Series]) -> Reading:
 
 def _shared(first: pl.DataFrame, second: pl.DataFrame) -> int:
     """Count the records of the days that both files cover, in the file that has fewer of them."""
-    if first["date"].has_nulls() or second["date"].has_nulls():
-        return min(first.height, second.height)
+    if "step" in first.columns:  # events may have no dates, but each step of an entity happens once
+        place = ["party", "step", "date"]
+        return first.select(place).join(second.select(place), on=place, how="semi", nulls_equal=True).height
     ends = pl.concat(frame.select(start=pl.min("date"), end=pl.max("date")) for frame in (first, second))
     start, end = ends.select(pl.max("start"), pl.min("end")).row(0)
     return min(int(frame["date"].is_between(start, end).sum()) for frame in (first, second))

@@ -5,6 +5,7 @@ import polars as pl
 
 from ledgertrace.books.book import Kind
 from ledgertrace.books.completeness.report import MAX_EXAMPLES, examples, flag
+from ledgertrace.books.completeness.running_balance import check_running_balance
 from ledgertrace.books.money import spell
 from ledgertrace.books.source import Check
 
@@ -34,7 +35,7 @@ def check_records(kind: Kind, records: pl.DataFrame) -> list[Check]:
         invoices = records.select("line", number="reference").filter(records["type"] == "invoice")
         return [*_numbering("invoice", invoices), _duplicate_rows(records), *_blank(records, "date", "party")]
     if kind is Kind.BANK:
-        return [*_running_balance(records), _duplicate_rows(records), *_blank(records, "date")]
+        return [*check_running_balance(records), _duplicate_rows(records), *_blank(records, "date")]
     return []
 
 
@@ -95,9 +96,11 @@ def _numbering(what: str, numbered: pl.DataFrame) -> list[Check]:
         return []
     run, value = parts["run"].to_numpy(), parts["value"].to_numpy()
     order = np.argsort(value, kind="stable")
-    order = order[np.argsort(run[order], kind="stable")]
+    # Unless some number has two prefixes, one counter may serve them all, and they stay interleaved.
+    if ((np.diff(value[order]) == 0) & (np.diff(run[order]) != 0)).any():
+        order = order[np.argsort(run[order], kind="stable")]
     step = np.diff(value[order])
-    goes_on = (np.diff(run[order]) == 0) & (step < NEW_RANGE)
+    goes_on = ((np.diff(run[order]) == 0) & (step < NEW_RANGE)) | (step == 1)
     run_of_step = np.cumsum(~goes_on)
     steps = np.bincount(run_of_step, goes_on & (step > 0))
     consecutive = np.bincount(run_of_step, goes_on & (step == 1))
@@ -107,10 +110,11 @@ def _numbering(what: str, numbered: pl.DataFrame) -> list[Check]:
         return [Check(name=name, outcome="note", detail="They are not consecutive, so gaps show nothing.")]
     gaps = np.flatnonzero(in_run & (step > 1))
     if not len(gaps):
-        detail = f"None is missing from the consecutive runs, which hold {int(in_run.sum()) + 1:,} or more."
+        detail = "No number is missing from the consecutive runs."
         return [Check(name=name, outcome="agrees", detail=detail)]
     before, after = parts[order[gaps]], parts[order[gaps + 1]]
-    ends = pl.DataFrame({"from": before["number"], "to": after["number"]}).sort("from").head(MAX_EXAMPLES)
+    ends = pl.DataFrame({"value": before["value"], "from": before["number"], "to": after["number"]})
+    ends = ends.sort("value", "from").head(MAX_EXAMPLES).drop("value")
     named = [f"between {first} and {second}" for first, second in ends.iter_rows()]
     detail = f"Numbers missing: {int((step[gaps] - 1).sum()):,}; {examples(named, total=len(gaps))}."
     return [flag(name, "gap", detail, after["line"])]
@@ -168,45 +172,3 @@ def _blank(records: pl.DataFrame, *columns: str) -> list[Check]:
         for column in columns
         if records[column].has_nulls()
     ]
-
-
-def _running_balance(records: pl.DataFrame) -> list[Check]:
-    """Check that the movements lead from each day's balance to the next.
-
-    Any of a day's balances may be its last, so each implies an opening balance for the account. The days
-    agree when one of those is also implied by the day before.
-    """
-    if records["balance"].null_count() == records.height:
-        return []
-    account = pl.struct(pl.col("account", "currency").to_physical()).hash()
-    days = (
-        records.lazy()
-        .drop_nulls("date")
-        .group_by("date", account=account)
-        .agg(pl.sum("amount"), pl.min("line"), pl.col("balance").drop_nulls())
-        .sort("account", "date")
-        .with_columns(moved=pl.col("amount").cum_sum())
-        .filter(pl.col("balance").list.len() > 0)
-        .with_row_index("day")
-        .collect()
-    )
-    later = days.filter(pl.col("account") == pl.col("account").shift())
-    if later.is_empty():
-        return []
-    # A card or loan statement may show what is owed as a positive balance.
-    breaks = min((later.join(_chained(days, sign), on="day", how="anti") for sign in (1, -1)), key=len)
-    name = "Running balance"
-    if breaks.is_empty():
-        detail = f"The movements lead from each day's balance to the next ({later.height:,} checked)."
-        return [Check(name=name, outcome="agrees", detail=detail)]
-    detail = (
-        f"Days whose balance does not follow from the day before: {breaks.height:,} of {later.height:,}; "
-        f"{examples(breaks['date'].unique().sort().to_list())}. Movements may be missing or altered."
-    )
-    return [flag(name, "gap", detail, breaks["line"])]
-
-
-def _chained(days: pl.DataFrame, sign: int) -> pl.DataFrame:
-    implied = days.select("day", "moved", "balance").explode("balance")
-    implied = implied.select("day", opening=pl.col("balance") - sign * pl.col("moved"))
-    return implied.join(implied.with_columns(pl.col("day") + 1), on=["day", "opening"], how="semi")

@@ -1,0 +1,67 @@
+"""Whether a bank table's movements explain its balance column."""
+
+import polars as pl
+
+from ledgertrace.books.completeness.report import MAX_EXAMPLES, examples, flag
+from ledgertrace.books.money import UNIT, spell
+from ledgertrace.books.source import Check
+
+# Some exports round amounts and balances apart. A difference under one unit of currency is no lost movement.
+ROUNDING = UNIT
+
+
+def check_running_balance(records: pl.DataFrame) -> list[Check]:
+    """Check that the movements lead from each day's balance to the next.
+
+    Any of a day's balances may be its last, so each implies an opening balance for the account. The days
+    agree when one of those is also implied by the day before.
+    """
+    if records["balance"].null_count() == records.height:
+        return []
+    account = pl.struct(pl.col("account", "currency").to_physical()).hash()
+    days = (
+        records.lazy()
+        .drop_nulls("date")
+        .group_by("date", account=account)
+        .agg(pl.sum("amount"), pl.min("line"), pl.col("balance").drop_nulls())
+        .sort("account", "date")
+        .with_columns(moved=pl.col("amount").cum_sum())
+        .filter(pl.col("balance").list.len() > 0)
+        .with_row_index("day")
+        .collect()
+    )
+    later = days.filter(pl.col("account") == pl.col("account").shift())
+    if later.is_empty():
+        return []
+    # A card or loan statement may show what is owed as a positive balance.
+    breaks = min((later.join(_differences(days, sign), on="day") for sign in (1, -1)), key=len)
+    name = "Running balance"
+    if breaks.is_empty():
+        detail = f"The movements lead from each day's balance to the next ({later.height:,} checked)."
+        return [Check(name=name, outcome="agrees", detail=detail)]
+    large = breaks.filter(pl.col("by") >= ROUNDING).sort("date", "by")
+    if large.is_empty():
+        detail = (
+            f"Days whose balance is off by rounding, {spell(breaks.select(pl.max('by')).item())} at most: "
+            f"{breaks.height:,} of {later.height:,}. The others follow exactly from the day before."
+        )
+        return [flag(name, "note", detail, breaks["line"])]
+    named = [f"{day} by {spell(by)}" for day, by in large.head(MAX_EXAMPLES).select("date", "by").iter_rows()]
+    detail = (
+        f"Days whose balance does not follow from the day before: {large.height:,} of {later.height:,}; "
+        f"{examples(named, '; ', large.height)}. Movements may be missing or altered."
+    )
+    return [flag(name, "gap", detail, large["line"])]
+
+
+def _differences(days: pl.DataFrame, sign: int) -> pl.DataFrame:
+    """List each `day` that does not agree with the one before, and `by` how much at the least."""
+    implied = days.select("day", "moved", "balance").explode("balance")
+    implied = implied.select("day", opening=pl.col("balance") - sign * pl.col("moved")).sort("opening")
+    before = implied.with_columns(pl.col("day") + 1, before="opening")
+    return (
+        implied.join_asof(before, on="opening", by="day", strategy="nearest", check_sortedness=False)
+        .group_by("day")
+        .agg(by=(pl.col("opening") - pl.col("before")).abs().min())
+        .filter(pl.col("by") > 0)
+    )
