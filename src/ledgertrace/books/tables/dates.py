@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
 from functools import lru_cache
+from itertools import pairwise
 
 from ledgertrace.books.tables.words import fold
 
@@ -66,7 +67,8 @@ def readings(cell: str, periods: bool = False) -> Readings:
     if found := re.fullmatch(r"(\d{6}|\d{8})(?:\.0|(?<=\d{8})\d{6})?", text, re.ASCII):
         return _compact(found[1])
     if re.fullmatch(r"\d{1,4}([./-] ?| )\d{1,2}\1\d{1,4}\.?(?:z|[+-]\d\d:\d\d)?", text, re.ASCII):
-        return _numeric(*re.findall(r"\d+", text)[:3], with_dashes="-" in text[:5])
+        first, second, third, *_ = re.findall(r"\d+", text)
+        return _numeric(first, second, third, with_dashes="-" in text[:5])
     return _named(text)
 
 
@@ -100,6 +102,11 @@ def _named(text: str) -> Readings:
         return {}
     day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
     return _valid(dict.fromkeys(ORDERS, _date(year, str(_MONTH[words[0]]), day)))
+
+
+def month_number(word: str) -> int | None:
+    """Give the number of the month that a word names."""
+    return _MONTH.get(fold(word).rstrip("."))
 
 
 def _valid(found: Mapping[str, date | None]) -> dict[str, date]:
@@ -161,5 +168,5 @@ def likely_orders(found: Mapping[str, Readings], periods: bool) -> tuple[list[st
 
 def _is_monthly(days: Iterable[date]) -> bool:
     months = sorted(day.year * 12 + day.month for day in days)
-    steps = {later - earlier for earlier, later in zip(months, months[1:], strict=False)}
+    steps = {later - earlier for earlier, later in pairwise(months)}
     return len(months) > 3 and len(steps) == 1 and steps != {0}

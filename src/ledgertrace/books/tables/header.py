@@ -4,22 +4,30 @@ from collections import Counter
 
 from ledgertrace.books.tables.cells import Content, content_of
 from ledgertrace.books.tables.dates import readings
-from ledgertrace.books.tables.grids.grid import Row
+from ledgertrace.books.tables.grids.grid import Grid, HeldGrid, Row
 from ledgertrace.books.tables.words import concepts
 
 # A cell with an accounting word counts this much more than other text.
 KNOWN_BONUS = 0.5
-# A row with this many periods and no other figure heads a series that runs across the page.
+# Fewer periods than this could be a few dates that are not a series at all.
 LEAST_PERIODS = 6
 
 
-def best_header(top: list[Row]) -> tuple[int, float]:
-    """Give the index and score of the row most like a header: wide, wordy, and with figures below it."""
+def best_header(grid: Grid) -> int | None:
+    """Give the index of the row most like a header, if any is."""
+    if isinstance(grid, HeldGrid) and grid.names is not None:
+        return 0
+    scores = header_scores(grid.top)
+    return scores.index(max(scores)) if any(scores) else None
+
+
+def header_scores(top: list[Row]) -> list[float]:
+    """Score each row as a header: wide, wordy, and with figures below it."""
     scores = [_score(row.cells) for row in top]
     for index, below in enumerate(top[1:]):
         if scores[index] and any(content_of(cell) or readings(cell, True) for cell in below.cells):
             scores[index] += 1
-    return max(enumerate(scores), key=lambda scored: scored[1], default=(0, 0.0))
+    return scores
 
 
 def runs_across(cells: list[str]) -> bool:

@@ -32,6 +32,11 @@ class Layout:
     is_complete: bool = False  # true if the format itself sees to it that the rows get dates and amounts
     holds_records: bool = True  # false for a table that only describes the records of another
 
+    @property
+    def has_periods(self) -> bool:
+        """Whether a month, a quarter or a year may stand for a date."""
+        return self.kind in (Kind.SERIES, Kind.EVENTS)
+
 
 def map_columns(
     table: Table, kind: Kind, known: Mapping[str, str] | None = None, *, guess: bool = True

@@ -76,8 +76,11 @@ def _trimmed(cells: pl.Series) -> pl.Series:
 
 def _is_odd(rows: pl.DataFrame, batch: pl.DataFrame, table: Table, layout: Layout) -> pl.Series:
     if "date" in rows.columns:
-        periods = layout.kind is Kind.SERIES
-        others = [text for text in rows["date"].unique().drop_nulls() if not dates.readings(text, periods)]
+        others = [
+            text
+            for text in rows["date"].unique().drop_nulls()
+            if not dates.readings(text, layout.has_periods)
+        ]
         return rows["date"].is_in(others).fill_null(True)
     for role in ("amount", "step"):
         if role in rows.columns:

@@ -10,7 +10,7 @@ from ledgertrace.books.file_settings import FileSettings
 from ledgertrace.books.source import Check, LeftOut, Reading, Source
 from ledgertrace.books.tables.cells import Content, content_of
 from ledgertrace.books.tables.formats import layout_of
-from ledgertrace.books.tables.formats.periods import upright
+from ledgertrace.books.tables.formats.reshaping import upright
 from ledgertrace.books.tables.grids.grid import Grid, HeldGrid
 from ledgertrace.books.tables.grids.opening import open_grids
 from ledgertrace.books.tables.kinds import bank, events, journal, receivables, series

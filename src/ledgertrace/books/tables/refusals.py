@@ -14,7 +14,7 @@ class LayoutError(InputError):
 
 def place(file: str, sheet: str | None = None, line: int | None = None) -> str:
     """Name a spot, as in `gl.xlsx, sheet "March", line 12`."""
-    return ", ".join(filter(None, (plain(file), sheet and f"sheet {quote(sheet)}", line and f"line {line}")))
+    return plain(file) + (f", sheet {quote(sheet)}" if sheet else "") + (f", line {line}" if line else "")
 
 
 def quote(text: str | None) -> str:

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping
 
 from ledgertrace.books.book import Kind
 from ledgertrace.books.tables.rules import RULES, Rule
-from ledgertrace.books.tables.table import Column, Table
+from ledgertrace.books.tables.table import LEAST_SHARE, Column, Table
 from ledgertrace.books.tables.type_words import RECEIVABLE_TYPES, SIDES, meaning
 from ledgertrace.books.tables.words import parse
 
 # These add to a rule's own cost. The cheapest matches are made first.
 EMPTY_COST, UNREADABLE_COST = 25, 50
-# The share of a column's cells that must suit its role. Totals and damage make up the rest.
-LEAST_SHARE = 0.6
+# A sample that names more entities than this is naming the other side.
+MOST_OWN_ENTITIES = 4
 
 
 def assign(table: Table, kind: Kind, fixed: Mapping[str, str]) -> dict[str, str]:
@@ -46,10 +46,12 @@ def _concepts(column: Column, kind: Kind) -> frozenset[str]:
         return concepts | {"side"} if {"debit", "credit"} <= concepts else concepts
     if len(_meanings(column, SIDES)) == 2:
         return frozenset({"side", "debit", "credit"})
+    is_vague = concepts <= {"transaction", "event", "entry", "document"}
     if (
         kind is Kind.RECEIVABLES
-        and not concepts
+        and is_vague
         and {"invoice", "payment"} <= _meanings(column, RECEIVABLE_TYPES)
+        and not column.share(re.compile(r"\d").search)
     ):
         return frozenset({"type"})
     return concepts | {"currency"} if "valuta" in concepts else concepts
@@ -73,33 +75,30 @@ def _misfit(column: Column, role: str, rule: Rule, kind: Kind) -> int | None:
     if not column.sample:
         return EMPTY_COST
     if rule.holds in ("name", "text"):
-        return 0 if _suits_label(column, role) else None
-    dates = column.periods if kind is Kind.SERIES else column.dates
+        return 0 if _suits_label(column, role, kind) else None
+    has_periods = kind is Kind.SERIES or (kind is Kind.EVENTS and column.numbers < LEAST_SHARE)
+    dates = column.periods if has_periods else column.dates
     if (dates if rule.holds == "date" else column.numbers) < LEAST_SHARE:
-        # The column is plainly named, so reading it will say which cell is wrong.
-        return (
-            UNREADABLE_COST
-            if role in ("date", "amount", "debit", "credit") and column.concepts == {role}
-            else None
-        )
-    if rule.holds == "money" and not column.concepts & {"amount", "value", "total", "debit", "credit"}:
-        return (
-            None
-            if kind is Kind.RECEIVABLES
-            and not column.share(_FRACTION.search)
-            and not column.name.endswith(("s", "d"))
-            else 0
-        )
-    return 0
+        # If the column is plainly named, reading it will say which cell is wrong.
+        is_plain = role in ("date", "amount", "debit", "credit") and column.concepts == {role}
+        return UNREADABLE_COST if is_plain else None
+    # Under "Invoice" or "Receipt", numbers without cents are those of the documents.
+    is_document = column.concepts <= {"invoice", "receipt", "payment", "in"} and not column.is_money
+    is_singular = column.name.lower().endswith(
+        ("invoice", "receipt", "payment", "deposit", "ung", "ure", "ura")
+    )
+    return None if rule.holds == "money" and kind is Kind.RECEIVABLES and is_document and is_singular else 0
 
 
-_FRACTION = re.compile(r"\d[.,]\d?[1-9]\D*$|\d[.,]\d0\D*$")
-
-
-def _suits_label(column: Column, role: str) -> bool:
-    if column.numbers >= LEAST_SHARE and role in ("memo", "party", "account_name", "currency", "type"):
-        return role == "party" and column.share(_FRACTION.search) < 0.2
+def _suits_label(column: Column, role: str, kind: Kind) -> bool:
+    if column.is_money and role not in ("state", "account", "entry"):  # these may be coded as in 1200.10
+        return False
+    if role in ("memo", "account_name", "currency", "type"):
+        return column.numbers < LEAST_SHARE
     if role in ("entry", "invoice", "applied_to", "receipt"):
-        is_money = column.numbers >= LEAST_SHARE and column.share(_FRACTION.search) > 0.2
-        return column.share(re.compile(r"\d").search) > 0.2 and not (is_money and role != "entry")
+        return column.share(re.compile(r"\d").search) > 1 - LEAST_SHARE
+    if (
+        kind is Kind.JOURNAL and "company" in column.concepts
+    ):  # an "entity" is one of ours, or one of many others
+        return (len(set(column.sample)) > MOST_OWN_ENTITIES) == (role == "party")
     return True

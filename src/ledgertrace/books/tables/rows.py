@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
 import polars as pl
 
 from ledgertrace.books.book import NAME
@@ -72,12 +73,10 @@ class Rows:
         """Look up each cell of a categorical column, giving null for those that a mapping lacks."""
         column = self.frame[role]
         codes = pl.Series(list(mapping), dtype=column.dtype).to_physical()
-        values = pl.Series(role, [*mapping.values(), None], dtype=dtype)
-        size = max(codes.max() or 0, column.to_physical().max() or 0) + 1  # type: ignore[operator, type-var]
-        positions = pl.repeat(len(mapping), size, dtype=pl.UInt32, eager=True)
-        if mapping:
-            positions = positions.scatter(codes, pl.int_range(len(mapping), dtype=pl.UInt32, eager=True))
-        return values.gather(positions).gather(column.to_physical())
+        cells = column.to_physical()
+        positions = np.full(int(pl.concat([codes, cells]).to_frame().max().item() or 0) + 1, len(mapping))
+        positions[codes.to_numpy()] = np.arange(len(mapping))
+        return pl.Series(role, [*mapping.values(), None], dtype=dtype).gather(positions).gather(cells)
 
     def respell(self, role: str, change: Callable[[str], str | None], source: str | None = None) -> None:
         """Rewrite a column of names, or make it from another, working on each distinct name once."""

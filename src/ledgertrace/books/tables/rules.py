@@ -68,7 +68,7 @@ _COMMON = {
     ),
     "user": Rule("name", "posting by|entered by|user|posting user|entered user", "changed", "name number"),
 }
-_PARTIES = "party name|customer name|party|customer|=name|payer"
+_PARTIES = "party name|customer name|party|customer|=name|payer|company"
 
 RULES: Mapping[Kind, Mapping[str, Rule]] = {
     Kind.JOURNAL: {
@@ -99,9 +99,7 @@ RULES: Mapping[Kind, Mapping[str, Rule]] = {
         "account_type": Rule("name", "account type", "counter", "ledger"),
         "debit_account": Rule("name", "debit account", "name text", "number ledger"),
         "credit_account": Rule("name", "credit account", "name text", "number ledger"),
-        "party": Rule(
-            "name", _PARTIES, f"{_NOT_PARTY} number user ledger journal company", "vendor customer party"
-        ),
+        "party": Rule("name", _PARTIES, f"{_NOT_PARTY} number user ledger journal", "vendor customer party"),
         "vendor": Rule("name", "vendor name|vendor|payee|vendor number", _NOT_PARTY),
         "employee": Rule("name", "employee name|employee", _NOT_PARTY),
         "party_code": Rule(
@@ -229,7 +227,7 @@ RULES: Mapping[Kind, Mapping[str, Rule]] = {
         "value": Rule("number", "return|value|balance|amount", free="net total period"),
     },
     Kind.EVENTS: {
-        "date": Rule("date", "date", free="time event"),
+        "date": Rule("date", "date|period", free="time event"),
         "step": Rule(
             "number",
             "step|time|period|line|event number|number",
@@ -242,6 +240,6 @@ RULES: Mapping[Kind, Mapping[str, Rule]] = {
             "type state",
             "number name",
         ),
-        "state": Rule("name", "state|event|status|transaction|type|value|number", "", "name number type"),
+        "state": Rule("name", "state|event|status|transaction|type|value", "", "name number type"),
     },
 }

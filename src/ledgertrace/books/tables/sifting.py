@@ -59,16 +59,7 @@ def _sift_odd_rows(rows: Rows, figures: list[str]) -> None:
         figures = ["state"]
     has_figure = _any_filled(figures)
     numbers = pl.sum_horizontal(0, *(pl.col(role).is_not_null() for role in rows.roles("money", "number")))
-    is_posted = _any_filled([role for role in ("account",) if rows.has(role)]) & (
-        rows.layout.kind is Kind.JOURNAL
-    )
-    # A line that continues an entry has no date either, and its memo may say anything.
-    if rows.has("account"):
-        is_posted &= ~_says(pl.col("account").cast(pl.String), rf"^\W*{TOTAL}") & ~_says(
-            _LABEL, rf"^\W*{TOTAL}"
-        )
-    if rows.has("date unread"):
-        is_posted &= ~pl.col("date unread")
+    is_posted = _is_posted(rows)
     is_bare = _IS_ODD & ~is_posted
     rows.leave_out(is_bare & _says(_LABEL, BALANCE) & (numbers > 0), BALANCE_ROW)
     is_unlabelled = (pl.col("filled") == numbers) & (rows.layout.kind is not Kind.EVENTS)
@@ -89,6 +80,15 @@ def _sift_odd_rows(rows: Rows, figures: list[str]) -> None:
         _continue_dates(rows)
 
 
+def _is_posted(rows: Rows) -> pl.Expr:
+    """Tell a journal's line that has no date because it continues an entry. Its memo may say anything."""
+    if rows.layout.kind is not Kind.JOURNAL or not rows.has("account"):
+        return pl.lit(False)
+    names = (pl.col(role).cast(pl.String) for role in ("account", "entry") if rows.has(role))
+    is_total = pl.any_horizontal(_says(name, rf"^\W*{TOTAL}").fill_null(False) for name in names)
+    return pl.col("account").is_not_null() & ~is_total & ~rows.first("date unread").fill_null(False)
+
+
 def _apply_headings(rows: Rows, role: str, is_text: pl.Expr) -> None:
     """Give each row the last heading above it. The titles and numbers of pages are not headings."""
     titles = [title for table in rows.tables for title in table.titles]
@@ -101,7 +101,7 @@ def _apply_headings(rows: Rows, role: str, is_text: pl.Expr) -> None:
 def _continue_dates(rows: Rows) -> None:
     """Fill in the fields that a report gives only on the first line of an entry or a day."""
     is_record = pl.col("reason").is_null()
-    is_blank = is_record & _IS_ODD & (~pl.col("date unread") if rows.has("date unread") else True)
+    is_blank = is_record & _IS_ODD & ~rows.first("date unread").fill_null(False)
     blanks, records = rows.frame.select(blank=is_blank.sum(), records=is_record.sum()).row(0)
     if not blanks or rows.layout.kind not in (Kind.JOURNAL, Kind.BANK):
         return

@@ -16,7 +16,7 @@ def read_dates(parts: Sequence[Rows]) -> None:
     """Turn the date columns of one file into dates. Text that is no date gives null, and marks `ROLE unread`."""
     periods = all(rows.layout.kind is Kind.SERIES for rows in parts)
     texts = {
-        (index, role): {text: readings(text, rows.layout.kind is Kind.SERIES) for text in rows.values(role)}
+        (index, role): {text: readings(text, rows.layout.has_periods) for text in rows.values(role)}
         for index, rows in enumerate(parts)
         for role in rows.roles("date")
     }

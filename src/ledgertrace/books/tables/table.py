@@ -1,5 +1,6 @@
 """A sheet with its header found, and a sample of what each column holds."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ import polars as pl
 
 from ledgertrace.books.file_settings import FileSettings
 from ledgertrace.books.tables.dates import readings
-from ledgertrace.books.tables.grids.grid import Grid, HeldGrid, cell_names
+from ledgertrace.books.tables.grids.grid import Grid, cell_names
 from ledgertrace.books.tables.header import best_header, column_names
 from ledgertrace.books.tables.numbers import MISSING, is_number
 from ledgertrace.books.tables.refusals import LayoutError, place
@@ -17,6 +18,11 @@ from ledgertrace.books.tables.words import concepts, squash
 
 # A column is judged by this many of its filled cells.
 SAMPLE_CELLS = 120
+# The share of those that must suit the column's role. Totals and damage make up the rest.
+LEAST_SHARE = 0.6
+LEAST_CENTS_SHARE = 0.2
+# A lone ".0" is what a spreadsheet adds to a code.
+_CENTS = re.compile(r"\d[.,](?:\d\d|[1-9])\D*$")
 
 
 @dataclass
@@ -52,6 +58,11 @@ class Column:
         return self.share(is_number)
 
     @cached_property
+    def is_money(self) -> bool:
+        """Whether the cells are numbers, and many have cents."""
+        return self.numbers >= LEAST_SHARE and self.share(_CENTS.search) >= LEAST_CENTS_SHARE
+
+    @cached_property
     def dates(self) -> float:
         """The share of cells that are days."""
         return self.share(readings)
@@ -69,10 +80,12 @@ class Table:
         self.grid, self.file, self.settings = grid, file, settings
         if not any(any(row.cells) for row in grid.top):
             raise LayoutError(f"{place(file, grid.sheet)}: it is empty. Export it again.")
-        if isinstance(grid, HeldGrid) and grid.names is not None:
-            self._header, names = column_names(grid.top[:1], 0)
-        else:
-            self._header, names = column_names(grid.top, best_header(grid.top)[0])
+        index = best_header(grid)
+        if index is None:
+            raise LayoutError(
+                f"{place(file, grid.sheet, 1)}: it has no header. Add a row that names the columns."
+            )
+        self._header, names = column_names(grid.top, index)
         self.header = grid.top[self._header]
         self.above = grid.top[: self._header]
         self._rest = grid.batches(self._header, len(names))
@@ -109,6 +122,10 @@ class Table:
             header if header in self.columns else self._squashed.get(squash(header)) for header in headers
         )
         return next(filter(None, found), None)
+
+    def concepts(self, *headers: str | None) -> frozenset[str]:
+        """Give the concepts in any of some headers."""
+        return frozenset(concept for header in headers if header for concept in self.columns[header].concepts)
 
     def has(self, *headers: str) -> bool:
         """Tell whether the table has all of some headers."""

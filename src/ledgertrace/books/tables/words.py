@@ -49,7 +49,7 @@ _WORDS = {
     "currency": "currency ccy curr cur devise wahrung waehrung moneda divisa moeda munt waluta",
     "local": "local base home functional reporting lcy company haus",
     "foreign": "foreign fx fcy fc fremd orig",
-    "company": "entity subsidiary organisation organization societe mandant",
+    "company": "entity firm subsidiary organisation organization societe mandant",
     "tax": "tax vat gst tva mwst ust iva btw steuer",
     "rate": "rate percent pct kurs taux quantity qty price discount fee terms limit days age budget",
     "type": "type typ kind category class tipo art soort nature classification subtype",
@@ -125,6 +125,7 @@ _PHRASES = {
     r"\ba/c\b": "account",
     r"\bj/e\b": "je",
     r"^[ds] ?[/ -] ?[ch]\b|^c ?[/ -] ?d\b|^sh$": "dc",
+    r"^naam\W+omschrijving$": "party",
     r"\bas (of|at)\b": "date",
     r"\b(bill|sold) to\b": "customer",
     r"\b(other|counter) (party|side)\b": "counterparty",
@@ -189,4 +190,6 @@ def _meaning(word: str) -> tuple[str, ...]:
             first = _CONCEPTS.get(start) or _CONCEPTS.get(start.removesuffix("s"))
             if first and (others := _meaning(rest)):
                 return first + others
-    return ()
+    # The last part of a compound says what it is, as in "Auftragskonto".
+    endings = (word[cut:] for cut in range(3, len(word) - 4))
+    return next(((*_CONCEPTS[ending], "compound") for ending in endings if ending in _CONCEPTS), ())

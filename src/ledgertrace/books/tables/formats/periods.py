@@ -1,17 +1,11 @@
-"""Recognise a table of periods and figures, and turn one that runs across the page."""
-
-import polars as pl
+"""Recognise a table of periods and figures."""
 
 from ledgertrace.books.book import Kind
 from ledgertrace.books.tables.dates import readings
-from ledgertrace.books.tables.grids.grid import Grid, HeldGrid, cell_names
-from ledgertrace.books.tables.header import best_header, runs_across
+from ledgertrace.books.tables.header import LEAST_PERIODS
 from ledgertrace.books.tables.layout import map_columns
-from ledgertrace.books.tables.roles import LEAST_SHARE
-from ledgertrace.books.tables.table import Column, Table
+from ledgertrace.books.tables.table import LEAST_SHARE, Column, Table
 
-# Fewer periods than this could be the first lines of a statement.
-LEAST_PERIODS = 6
 # Totals and repeated headers aside, a series has one row for each period.
 LEAST_DISTINCT_SHARE = 0.9
 
@@ -70,21 +64,3 @@ def _is_periodic(column: Column) -> bool:
         len({(days[order].year, days[order].month) for days in found if order in days}) == len(found)
         for order in found[0]
     )
-
-
-def upright(grid: Grid) -> Grid:
-    """Give a sheet whose header is a row of periods as one row for each figure, on the same lines."""
-    index = 0 if isinstance(grid, HeldGrid) and grid.names else best_header(grid.top)[0]
-    if not grid.top or not runs_across(header := grid.top[index].cells):
-        return grid
-    label, *cells = cell_names(len(header))
-    periods = {cell: text for cell, text in zip(cells, header[1:], strict=True) if readings(text, True)}
-    batches = list(grid.batches(index, len(header)))
-    if not batches:
-        return grid
-    figures = pl.concat(batches).unpivot(list(periods), index=["line", label]).drop_nulls("value")
-    long = figures.select("line", label, pl.col("variable").replace(periods), "value").sort(
-        "line", maintain_order=True
-    )
-    long.columns = ["line", *cell_names(3)]
-    return HeldGrid(long, grid.sheet, ["series", "period", "value"], grid.separator, grid.checks)

@@ -60,7 +60,7 @@ def _number(key: str) -> str:
     return re.sub(r"^(\d+)\.0$", r"\1", key)
 
 
-def _key(rows: Rows, roles: list[str]) -> pl.Expr:
+def _key(roles: list[str]) -> pl.Expr:
     parts = (pl.col(role).cast(pl.String).str.strip_suffix(".0").str.strip_chars_start("0") for role in roles)
     return pl.concat_str(parts, separator="|")
 
@@ -98,12 +98,10 @@ def _join_headers(rows: Rows, headers: list[Rows]) -> None:
     keys = _shared_keys([rows, *headers])
     fields = [role for role in (*_HEADER, "memo") if all(header.has(role) for header in headers)]
     documents = pl.concat(
-        header.frame.select(*fields, key=_key(header, keys)).drop_nulls("date") for header in headers
+        header.frame.select(*fields, key=_key(keys)).drop_nulls("date") for header in headers
     )
     documents = documents.sort(pl.col(fields).cast(pl.String)).unique("key", keep="first")
-    found = rows.frame.select(key=_key(rows, keys)).join(
-        documents, on="key", how="left", maintain_order="left"
-    )
+    found = rows.frame.select(key=_key(keys)).join(documents, on="key", how="left", maintain_order="left")
     rows.set(**{role: pl.coalesce(rows.first(role), found[role]) for role in fields})
     gap = "Lines whose document is not in the header file (BKPF), and which are not tested: {count}."
     rows.leave_out(pl.col("date").is_null() & pl.col("label").is_null(), "no document header", gap)
@@ -117,8 +115,8 @@ def _check_headers(rows: Rows, others: Sequence[Rows]) -> None:
             "Give the line file (BSEG) in the same scan.",
         )
     keys = _shared_keys([rows, *lines])
-    known = pl.concat(other.frame.select(_key(other, keys).alias("key").unique()) for other in lines)["key"]
-    is_alone = pl.col("date").is_not_null() & ~_key(rows, keys).is_in(known.implode())
+    known = pl.concat(other.frame.select(_key(keys).alias("key").unique()) for other in lines)["key"]
+    is_alone = pl.col("date").is_not_null() & ~_key(keys).is_in(known.implode())
     rows.report(
         is_alone, "Documents without lines", "gap", "Documents that have no line in the line file: {count}."
     )

@@ -12,7 +12,7 @@ from ledgertrace.books.source import Check
 from ledgertrace.books.tables.grids.grid import TOP_ROWS, Row, cell_names, to_frame
 from ledgertrace.books.tables.grids.ragged import Mender, check_ending
 from ledgertrace.books.tables.grids.text import blocks
-from ledgertrace.books.tables.header import best_header
+from ledgertrace.books.tables.header import header_scores
 from ledgertrace.books.tables.refusals import place
 from ledgertrace.errors import InputError
 
@@ -35,7 +35,7 @@ class Delimited:
             ]
             for separator in SEPARATORS
         }
-        self._separator = max(tops, key=lambda separator: best_header(tops[separator])[1])
+        self._separator = max(tops, key=lambda separator: max(header_scores(tops[separator]), default=0))
         self.separator: str | None = self._separator
         self.top = tops[self._separator]
 

@@ -94,7 +94,7 @@ def check_ending(name: str, before: list[Row], last: Row, width: int) -> list[Ch
     """Judge a last line that has no line ending, against the rows before it."""
     rows = [row.cells for row in before if len(row.cells) > 1]
     whole = [cells for cells in rows if len(cells) == width]
-    if not rows or 10 * len(whole) < 9 * len(rows) or re.search(TOTAL, " ".join(last.cells).strip().lower()):
+    if not rows or 10 * len(whole) < 9 * len(rows) or re.match(TOTAL, " ".join(last.cells).strip().lower()):
         return []
     if 1 < len(last.cells) < width and len(before[-1].cells) == width:
         raise InputError(

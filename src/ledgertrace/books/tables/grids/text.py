@@ -8,6 +8,8 @@ from charset_normalizer import from_bytes
 from ledgertrace.books.tables.refusals import place
 from ledgertrace.errors import InputError
 
+# Best first, since almost any bytes are valid in Windows-1252.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 BLOCK_BYTES = 4 * 2**20
 # A quoted cell may run over this many lines. Past that, its quote is taken to be a stray one.
 MAX_CELL_LINES = 1_000
@@ -21,8 +23,8 @@ def encoding_of(path: Path) -> str:
             block = file.read(BLOCK_BYTES)
         while block[-1:] >= b"\x80" and len(block) < BLOCK_BYTES + 1024 and (more := file.read(2)):
             block += more  # end on a whole character
-    match = from_bytes(block or first, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    return match.encoding if match else "utf_8"
+    matches = from_bytes(block or first, cp_isolation=ENCODINGS, threshold=1)
+    return min((match.encoding for match in matches), key=ENCODINGS.index, default="utf_8")
 
 
 def blocks(path: Path, name: str, encoding: str, size: int = BLOCK_BYTES) -> Iterator[str]:

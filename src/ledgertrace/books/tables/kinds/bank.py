@@ -79,10 +79,10 @@ def _proofs(rows: Rows) -> pl.Series:
 
 def _is_reversed(rows: Rows) -> bool:
     proofs = _proofs(rows)
-    return _proved((proofs > 0).sum(), (proofs < 0).sum()) == -1
+    return _proved(int((proofs > 0).sum()), int((proofs < 0).sum())) == -1
 
 
-def _proved(ins: float, outs: float) -> int | None:
+def _proved(ins: int, outs: int) -> int | None:
     if max(ins, outs) < LEAST_PROOFS or min(ins, outs) > max(1, MOST_DISSENT * (ins + outs)):
         return None
     return 1 if ins > outs else -1

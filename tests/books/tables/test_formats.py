@@ -1,0 +1,467 @@
+"""Generated books, written in each vendor's layout, read back the same. Damaged copies never lose rows unseen."""
+
+import json
+import random
+from decimal import Decimal
+from itertools import groupby
+
+import pytest
+
+from ledgertrace.books.engagement import Engagement
+from ledgertrace.books.file_settings import FileSettings
+from ledgertrace.books.population import load
+from ledgertrace.books.tables import read_table, read_tables
+from ledgertrace.errors import InputError
+from tests.books.tables import books
+from tests.books.tables.books import (
+    assert_same,
+    assert_same_entries,
+    delimited,
+    gaps,
+    minus,
+    money,
+    plus,
+    read,
+    save,
+)
+
+
+def entries(lines):
+    return [list(group) for _, group in groupby(lines, key=lambda line: line["entry"])]
+
+
+def sides(row):
+    return [plus(row, thousands=","), minus(row, thousands=",")]
+
+
+def totals(lines, symbol=""):
+    return [
+        symbol + money(sum(max(sign * line["amount"], 0) for line in lines), thousands=",")
+        for sign in (1, -1)
+    ]
+
+
+def quickbooks_online(lines):
+    rows = [["Journal"], ["Firm"], ["All Dates"], []]
+    rows += [
+        [
+            "",
+            "Transaction date",
+            "Transaction type",
+            "Num",
+            "Name",
+            "Memo/Description",
+            "Full name",
+            "Debit",
+            "Credit",
+        ]
+    ]
+    for entry in entries(lines):
+        rows.append([entry[0]["entry"], *[""] * 8])
+        rows += [
+            [
+                "",
+                f"{x['date']:%m/%d/%Y}",
+                "Bill",
+                x["reference"],
+                x["party"],
+                x["memo"],
+                x["account"],
+                *sides(x),
+            ]
+            for x in entry
+        ]
+        rows.append([f"Total for {entry[0]['entry']}", *[""] * 6, *totals(entry, "$")])
+    return delimited(
+        [*rows, ["", "TOTAL", *[""] * 5, *totals(lines, "$")], [], ["Accrual Basis"]], ending="\r\n"
+    )
+
+
+def stepped(lines, header, first):
+    rows = [["Firm"], ["Journal"], ["January 2024"], header]
+    for entry in entries(lines):
+        for x in entry:
+            start = [first(x), "Bill", f"{x['date']:%m/%d/%Y}", x["reference"]] if x is entry[0] else [""] * 4
+            rows.append([*start, x["party"], x["memo"], x["account"], *sides(x)])
+        rows += [[*[""] * 7, *totals(entry)], [""] * 9]
+    return [*rows, ["TOTAL", *[""] * 6, *totals(lines)]]
+
+
+def quickbooks_online_old(lines):
+    header = ["", "Transaction Type", "Date", "Num", "Name", "Memo/Description", "Account", "Debit", "Credit"]
+    return delimited(stepped(lines, header, lambda _: ""))
+
+
+def quickbooks_desktop(lines):
+    header = ["Trans #", "Type", "Date", "Num", "Name", "Memo", "Account", "Debit", "Credit"]
+    rows = stepped(lines, header, lambda line: line["entry"])
+    return delimited([[part for cell in row for part in ("", cell)] for row in rows])  # spacer columns
+
+
+def xero(lines):
+    rows = [["Account Transactions"], ["Firm"], ["For the period 1 January 2024 to 31 March 2025"], []]
+    rows += [["Date", "Source", "Description", "Reference", "Debit", "Credit", "Running Balance"], []]
+    for account, name in books.ACCOUNTS.items():
+        own = [line for line in lines if line["account"] == account]
+        rows += [[f"{name} ({account})", *[""] * 6], ["Opening Balance", "", "", "", "7.00", "-", "(7.00)"]]
+        rows += [
+            [
+                f"{x['date']:%d %b %Y}",
+                "Spend Money",
+                f"{x['party']} - {x['memo']}",
+                x["reference"],
+                *(side or "-" for side in sides(x)),
+                "(1.00)",
+            ]
+            for x in own
+        ]
+        rows += [
+            [f"Total {name} ({account})", "", "", "", *totals(own), ""],
+            ["Closing Balance", "", "", "", "9.00", "", "9.00"],
+            [],
+        ]
+    return delimited([*rows, ["Total", "", "", "", *totals(lines), ""]])
+
+
+def netsuite(lines):
+    rows = [
+        [
+            "Internal ID",
+            "Date",
+            "Type",
+            "Document Number",
+            "Name",
+            "Account",
+            "Memo",
+            "Amount (Debit)",
+            "Amount (Credit)",
+            "Posting",
+        ]
+    ]
+    rows += [
+        [
+            x["entry"],
+            f"{x['date']:%m/%d/%Y}",
+            "Bill",
+            x["reference"],
+            x["party"],
+            x["account"],
+            x["memo"],
+            *sides(x),
+            "Yes",
+        ]
+        for x in lines
+    ]
+    return delimited(
+        [*rows, ["9", "01/31/2024", "Sales Order", "SO1", "- None -", "4000", "", "5.00", "", "No"]]
+    )
+
+
+def sage(lines):
+    rows = [
+        [
+            "TRAN_NUMBER",
+            "TYPE",
+            "DATE",
+            "ACCOUNT_REF",
+            "NOMINAL_CODE",
+            "INV_REF",
+            "DELETED_FLAG",
+            "AMOUNT",
+            "FOREIGN_AMOUNT",
+        ]
+    ]
+    rows += [
+        [
+            x["entry"],
+            "SI",
+            f"{x['date']:%d/%m/%Y} 00:00:00",
+            x["party"],
+            x["account"],
+            x["reference"],
+            0,
+            x["amount"] / 100,
+            1,
+        ]
+        for x in lines
+    ]
+    return delimited([*rows, [9, "SI", "31/01/2024 00:00:00", "A", "4000", "", 1, 5, 1]])
+
+
+def business_central(lines):
+    rows = [
+        [
+            "entryNumber",
+            "postingDate",
+            "documentNumber",
+            "accountId",
+            "accountNumber",
+            "description",
+            "debitAmount",
+            "creditAmount",
+            "lastModifiedDateTime",
+        ]
+    ]
+    rows += [
+        [
+            n,
+            x["date"],
+            x["entry"],
+            "aa-5738",
+            x["account"],
+            x["memo"],
+            plus(x) or 0,
+            minus(x) or 0,
+            "2025-08-21T00:25:56.383Z",
+        ]
+        for n, x in enumerate(lines)
+    ]
+    return delimited(rows)
+
+
+def aicpa(lines):
+    rows = [
+        [
+            "Journal_ID",
+            "Effective_Date",
+            "GL_Account_Number",
+            "Amount",
+            "Amount_Credit_Debit_Indicator",
+            "Document_Date",
+        ]
+    ]
+    return delimited(
+        rows
+        + [
+            [
+                x["entry"],
+                19000101,
+                x["account"],
+                money(abs(x["amount"])),
+                "SH"[x["amount"] < 0],
+                f"{x['date']:%Y%m%d}",
+            ]
+            for x in lines
+        ]
+    )
+
+
+FEC = [
+    "JournalCode",
+    "EcritureNum",
+    "EcritureDate",
+    "CompteNum",
+    "CompteLib",
+    "CompAuxNum",
+    "CompAuxLib",
+    "PieceRef",
+    "EcritureLib",
+]
+
+
+def fec_start(x, number):
+    return [
+        "VT",
+        number,
+        f"{x['date']:%Y%m%d}",
+        x["account"],
+        x["account_name"],
+        "",
+        x["party"],
+        x["reference"],
+        x["memo"],
+    ]
+
+
+def fec(lines):
+    rows = [
+        [*fec_start(x, x["entry"]), plus(x, mark=",") or "0,00", minus(x, mark=",") or "0,00"] for x in lines
+    ]
+    return delimited([[*FEC, "Debit", "Credit"], *([f"{cell:<14}" for cell in row] for row in rows)], "\t")
+
+
+def fec_without_numbers(lines):
+    rows = [
+        [*fec_start(x, 0), money(abs(x["amount"]), ","), "+1" if x["amount"] > 0 else "-1"] for x in lines
+    ]
+    return delimited([[name.upper() for name in (*FEC, "Montant", "Sens")], *rows], "|")
+
+
+def acdoca(lines):
+    rows = [["RLDNR", "RBUKRS", "GJAHR", "BELNR", "BUDAT", "RACCT", "KUNNR", "DRCRK", "HSL", "RHCUR"]]
+    for ledger in ("0L", "2L"):
+        rows += [
+            [
+                ledger,
+                "US00",
+                2024,
+                x["entry"],
+                f"{x['date']:%d.%m.%Y}",
+                x["account"],
+                x["party"],
+                "SH"[x["amount"] < 0],
+                money(abs(x["amount"]), ",", ".") + "-" * (x["amount"] < 0),
+                "EUR",
+            ]
+            for x in lines
+        ]
+    return delimited(rows, ";")
+
+
+def plain_table(lines):
+    return delimited(books.flat(lines))
+
+
+WRITERS = {
+    quickbooks_online: ("QuickBooks Online Journal", "entry party reference memo"),
+    quickbooks_online_old: ("QuickBooks Online Journal", "party reference memo"),
+    quickbooks_desktop: ("QuickBooks Desktop Journal", "entry party reference memo"),
+    xero: ("Xero", "account_name party reference"),
+    netsuite: ("NetSuite", "entry party reference memo"),
+    sage: ("Sage 50", "entry party reference"),
+    business_central: ("Business Central", "entry memo"),
+    aicpa: ("AICPA Audit Data Standards", "entry"),
+    fec: ("FEC", "entry account_name party reference memo"),
+    fec_without_numbers: ("FEC", "account_name party reference memo"),
+    acdoca: ("SAP ACDOCA", "entry party"),
+    plain_table: ("journal table", "entry account_name party memo user"),
+}
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("writer", WRITERS)
+def test_each_layout_reads_back(tmp_path, writer, seed):
+    lines = books.journal(seed)
+    text = writer(lines)
+    reading = read(tmp_path, text)
+    name, fields = WRITERS[writer]
+    assert (reading.source.format, reading.source.records) == (name, len(lines))
+    assert_same(reading, lines, "account", *fields.split())
+    assert_same_entries(reading, lines)
+    assert gaps(reading) == ["Placeholder dates"] * (writer is aicpa)
+    listed = [line for part in reading.source.left_out for line in part.lines]
+    assert len({*listed, *reading.records["line"]}) == text.count("\n") - 1  # all but the header
+    again = read(tmp_path, text, kind="journal", columns=reading.source.columns)
+    assert (again.source, again.records.equals(reading.records)) == (reading.source, True)
+
+
+def outcome(path):
+    """Give a file's lines and gaps, or None if it is refused."""
+    try:
+        population = load([path], Engagement())
+    except InputError as error:
+        return None if path.name in str(error) else error
+    found = {(c.name, c.detail) for s in population.sources for c in s.checks if c.outcome == "gap"}
+    return sorted(
+        row for book in population.books for row in book.records.select("date", "amount").rows()
+    ), found
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_damage_is_refused_or_reported(tmp_path, writer):
+    rng, text = random.Random(writer.__name__), writer(books.journal(entries=8))
+    whole, known_gaps = outcome(save(tmp_path, text))
+    rows = text.splitlines(keepends=True)
+    # A cut at the end of a row leaves a smaller book, which only a total can expose.
+    cuts = [
+        text[: len("".join(rows[:n])) + len(rows[n]) // 2]
+        for n in rng.sample(range(8, len(rows) - 3), 2)
+        if len(rows[n]) > 3
+    ]
+    spots = rng.sample(range(len(text) // 3, len(text)), 3)
+    for damaged in (*cuts, *(text[:spot] + rng.choice('"x\n;,\t|') + text[spot:] for spot in spots)):
+        found = outcome(save(tmp_path, damaged))
+        assert found is None or found[0] == whole or found[1] - known_gaps, damaged
+
+
+def sap_files(folder, lines, missing=0):
+    headers = [["MANDT", "BUKRS", "BELNR", "GJAHR", "BUDAT", "AEDAT", "USNAM", "HWAER"]]
+    headers += [
+        [670, "US00", f"00{x['entry']}", 2024, f"{x['date']:%m/%d/%Y}", "00/00/0000", x["user"], "USD"]
+        for x, *_ in entries(lines)[missing:]
+    ]
+    items = [["MANDT", "BUKRS", "BELNR", "GJAHR", "KOART", "SHKZG", "DMBTR", "HKONT", "KUNNR", "LIFNR"]]
+    items += [
+        [
+            670,
+            "US00",
+            f"{x['entry']}.0",
+            2024,
+            "D" if x["account"] == "1200" else "S",
+            "SH"[x["amount"] < 0],
+            f"  {money(abs(x['amount']), thousands=',')}",
+            x["account"],
+            "1001.0",
+            "",
+        ]
+        for x in lines
+    ]
+    return [
+        (save(folder, rows, name), name, FileSettings())
+        for rows, name in ((items, "a.csv"), (headers, "b.csv"))
+    ]
+
+
+def test_sap_lines_take_date_and_user_from_their_headers(tmp_path):
+    lines = books.journal()
+    items, headers = read_tables(sap_files(tmp_path, lines))
+    assert_same(items, lines, "entry", "account", "user")
+    assert set(items.records.select("party", "currency").rows()) == {("1001", "USD")}
+    assert set(items.records.filter(account_class="receivable")["account"]) == {"1200"}
+    assert (headers.source.records, headers.records.height, gaps(headers)) == (len(entries(lines)), 0, [])
+
+
+def test_sap_lines_without_a_header_are_reported(tmp_path):
+    lines = books.journal()
+    items, _ = read_tables(sap_files(tmp_path, lines, missing=1))
+    assert books.left_out(items) == {"no document header": list(range(2, 2 + len(entries(lines)[0])))}
+    assert gaps(items) == ["Rows left out"]
+
+
+def test_one_sap_file_asks_for_the_other(tmp_path):
+    for source, other in zip(sap_files(tmp_path, books.journal()), ("header file", "line file"), strict=True):
+        with pytest.raises(InputError, match=other):
+            read_table(*source)
+
+
+def test_a_fec_names_the_party_of_a_sub_account(tmp_path):
+    rows = [
+        ["VT", 1, 20240131, account, label, "", "", "P1", "", debit, credit, code]
+        for account, label, debit, credit, code in (
+            ("411DUPONT", "Dupont", "5,00", "", "AA"),
+            ("41100000", "Clients", "", "2,00", ""),
+            ("70100001", "Ventes", "", "3,00", ""),
+        )
+    ]
+    records = read(tmp_path, delimited([[*FEC, "Debit", "Credit", "EcritureLet"], *rows], "|")).records
+    assert records.select("party", "matching").rows() == [("Dupont", "AA"), (None, None), (None, None)]
+
+
+def test_entry_numbers_that_restart_are_kept_apart(tmp_path):
+    lines = books.journal()
+    restarted = [line | {"entry": str(int(line["entry"]) % 10)} for line in lines]
+    assert_same_entries(read(tmp_path, books.flat(restarted)), lines)
+
+
+def test_a_quickbooks_journal_without_its_total_is_reported(tmp_path):
+    text = quickbooks_online(books.journal())
+    assert gaps(read(tmp_path, text[: text.index("\r\n110,")] + "\r\n")) == ["End of file"]
+
+
+def test_the_quickbooks_general_ledger_is_refused(tmp_path):
+    text = "General Ledger\n,Date,Transaction type,Num,Name,Split account,Amount,Balance\nChecking,,,,,,,\n"
+    with pytest.raises(InputError, match=r"line 2: .*General Ledger.*Export the Journal report"):
+        read(tmp_path, text + ",02/15/2025,Deposit,,,Sales,5.00,5.00\n")
+
+
+def test_real_exports_match_their_totals(shared):
+    expected = json.loads((shared / "samples/expected.json").read_text("utf-8"))
+    names = [
+        name for name in expected if name.startswith(("quickbooks-j", "aicpa", "sap", "fec", "ibm", "berka"))
+    ]
+    sources = [(shared / "samples" / name, name, FileSettings()) for name in (*names, "sap-bkpf.csv")]
+    for name, reading in zip(names, read_tables(sources), strict=False):
+        amounts, known = reading.records["amount"], expected[name]
+        assert (reading.source.kind, reading.source.records) == (known["kind"], known["records"])
+        assert amounts.clip(0).sum() == Decimal(known["debits"]) * 10_000
+        assert -amounts.clip(None, 0).sum() == Decimal(known.get("credits", known["debits"])) * 10_000
