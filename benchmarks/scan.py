@@ -57,7 +57,10 @@ def measure_start() -> list[list[str]]:
         (path,) = simulate("journal", SCHEMES, SEED, lines=20_000).write(name)
         scan = [*LEDGERTRACE, "scan", path, "--out", Path(name, "out")]
         with patch.dict(os.environ, NUMBA_CACHE_DIR=str(Path(name, "cache"))):
-            runs = {"First scan of 20,000 lines, compiling": measure_command(scan), "Later scans": fastest(scan)}
+            runs = {
+                "First scan of 20,000 lines, compiling": measure_command(scan),
+                "Later scans": fastest(scan),
+            }
         runs["`--help`"] = fastest([*LEDGERTRACE, "--help"])
     return [[work, f"{run.seconds:.2f}", f"{run.megabytes:,.0f}"] for work, run in runs.items()]
 

@@ -21,11 +21,12 @@ _LONGEST_DELAY_DAYS = 21
 # A lump is compared with the receipts nearest to it in size: at least, and at most, this many.
 _COMPARABLES = (60, 3000)
 _SHORTLIST = 30
+_TRANSFER_DAYS = "5d"
 _ROUND = 100 * UNIT
-# A payer with so few receipts has no trading history.
-_STRANGER_RECEIPTS = 3
+# A receipt is unusual from a payer with no trading history, or if it is this many times the payer's usual.
+_STRANGER_RECEIPTS, _OUTSIZED = 3, 8
 # How often the lump of an advance bears each mark. Rough values cost power, and never false alarms.
-_MARK_SHARES = {"is_round": 0.7, "is_stranger": 0.7, "is_revenue": 0.8}
+_MARK_SHARES = {"is_round": 0.7, "is_unusual": 0.9, "is_revenue": 0.8}
 _SAME_NAME_SHARE = 0.5
 
 
@@ -49,10 +50,11 @@ class Receipts:
     def __init__(self, cash: pl.DataFrame, book_days: int) -> None:
         contra = pl.col("contra_class")
         self._table = (
-            cash.filter(pl.col("amount") > 0, contra.ne_missing(AccountClass.CASH.value))
+            _from_outside(cash)
             .with_columns(
                 is_round=pl.col("amount") % _ROUND == 0,
-                is_stranger=pl.len().over("party") <= _STRANGER_RECEIPTS,
+                is_unusual=(pl.len().over("party") <= _STRANGER_RECEIPTS)
+                | (pl.col("amount") > _OUTSIZED * pl.median("amount").over("party")),
                 is_revenue=contra.eq_missing(AccountClass.REVENUE.value),
                 is_debt=contra.is_in([AccountClass.DEBT.value, AccountClass.EQUITY.value]).fill_null(False),
             )
@@ -102,6 +104,25 @@ class Receipts:
             is_debt=receipt["is_debt"],
             bayes_factor=float(bayes_factor),
         )
+
+
+def _from_outside(cash: pl.DataFrame) -> pl.DataFrame:
+    """Keep the receipts that are not transfers, which are large and round and would pass for lumps."""
+    receipts = cash.filter(pl.col("amount") > 0, pl.col("contra_class").ne_missing(AccountClass.CASH.value))
+    if cash["contra_class"].is_not_null().any():
+        return receipts
+    # A statement names another of the accounts, or else the same amount has just left one.
+    receipts = receipts.join(cash.select(party="account").unique(), on="party", how="anti")
+    debits = cash.filter(pl.col("amount") < 0).select("date", amount=-pl.col("amount"), source="account")
+    paired = receipts.sort("date").join_asof(
+        debits.sort("date", "source"),
+        on="date",
+        by="amount",
+        strategy="nearest",
+        tolerance=_TRANSFER_DAYS,
+        check_sortedness=False,
+    )
+    return paired.filter(pl.col("source").is_null() | (pl.col("source") == pl.col("account"))).drop("source")
 
 
 def _size_range(stream: Stream, still_running: bool) -> tuple[float, float]:

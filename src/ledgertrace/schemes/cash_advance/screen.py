@@ -18,7 +18,7 @@ from ledgertrace.schemes.wording import counted, listed, long_date
 # A stream this close to the book's last day may well go on after it.
 _STILL_RUNNING = timedelta(days=10)
 # A lump with weaker evidence than this is no better than chance.
-_PLAUSIBLE = 10
+_PLAUSIBLE = 5
 
 
 @dataclass(frozen=True)
