@@ -60,7 +60,7 @@ class Windows:
         if len(words) == 1:
             words.sort()
         else:
-            words = words.take(np.lexsort(words[::-1]), axis=1)
+            words = _sorted_wide(words)
         word_of = tuple(digit // per_word for digit in range(depth + 1))
         shift_of = tuple(bits * place for group in groups for place in reversed(range(len(group))))
         return cls(words, word_of, shift_of, bits, size)
@@ -94,6 +94,15 @@ class Windows:
         bounds = (first_child + np.arange(self.size + 1, dtype=word.dtype)) << shift
         edges: list[int] = (start + np.searchsorted(word, bounds)).tolist()
         return edges
+
+
+def _sorted_wide(words: Ints) -> Ints:
+    """Sort by the first word, which usually settles the order, and by all words only where it ties."""
+    words = words.take(np.argsort(words[0]), axis=1)
+    same = words[0, 1:] == words[0, :-1]
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+    words[:, tied] = words[:, tied[np.lexsort(words[::-1, tied])]]
+    return words
 
 
 def _pack(codes: Ints, depth: int, groups: list[list[int]], bits: int) -> Ints:
