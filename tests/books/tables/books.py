@@ -18,7 +18,7 @@ def days(rng, count):
 
 
 def journal(seed=0, entries=30):
-    """Lines with amounts in cents. No two entries share a day, so that they can be told apart without numbers."""
+    """Lines with amounts in cents. No two entries share a day, so they need no numbers."""
     rng, lines = random.Random(seed), []
     for number, day in enumerate(sorted(set(days(rng, entries))), 101):
         debits = [rng.randrange(100, 900_000) for _ in range(rng.choice([1, 1, 2]))]

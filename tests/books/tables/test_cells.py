@@ -1,4 +1,4 @@
-"""Single numbers, dates and descriptions, and the tables that are not about entries: banks, series and events."""
+"""Single numbers, dates and descriptions, and tables of bank lines, series and events."""
 
 from datetime import date
 from decimal import Decimal

@@ -1,4 +1,4 @@
-"""Generated books, written in each vendor's layout, read back the same. Damaged copies never lose rows unseen."""
+"""Generated books read back the same in each vendor's layout. Damaged copies lose no row unseen."""
 
 import json
 import random

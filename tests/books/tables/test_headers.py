@@ -30,9 +30,9 @@ CONTENTS = {
     "code": lambda row: f"C{len(row['party'])}",
     "own": lambda row: row["reference"] if row["type"] == "invoice" else row["receipt"] or "CM-77",
     "applied": lambda row: row["reference"] * (row["type"] != "invoice"),
-    "other": lambda row: "North",
+    "other": lambda _: "North",
     "later": lambda row: row["date"].replace(day=28),
-    "figure": lambda row: "12.50",
+    "figure": lambda _: "12.50",
 }
 
 
@@ -63,61 +63,99 @@ def check(folder, kind, rows, case):
 
 
 JOURNALS = [
-    "JE #=entry; Posting Date=date; GL Code=account; GL Description=account_name; Payee=party; Narrative=memo; Dr=plus; Cr=minus; Posted By=user",
-    "Voucher=entry; Txn Date=date; Acct=account; Acct Title=account_name; Customer=customer; Vendor=vendor; Amount=size; Dr/Cr=Dr/Cr",
-    "Doc No=entry; Entered On=later; Effective Date=date; Account No.=account; Account=account_name; Vendor/Customer=party; Amount (USD)=amount; Ref=reference",
-    "Line=line; Journal=entry; Date=date; Nominal=account; Nominal Name=account_name; Contact=party; Debit (£)=plus0; Credit (£)=minus0; VAT=figure",
-    "journal_id=entry; gl_date=date; gl_account=account; gl_account_name=account_name; counterparty=party; signed_amount=amount; created_by=user",
-    "TXNID=entry; TXNDATE=date; ACCTNO=account; ACCTNAME=account_name; PARTYNAME=party; AMT=size; DC=D/C; USERID=user",
-    "Transaction ID=entry; Date=date; Account=account; Name=party; Type=Debit/Credit; Value=size; Department Name=other",
-    "Entry No=line; Document=reference; Date=date; Account=account; Debit=plus; Credit=negative; Running Balance=figure",
+    "JE #=entry; Posting Date=date; GL Code=account; GL Description=account_name; Payee=party; "
+    "Narrative=memo; Dr=plus; Cr=minus; Posted By=user",
+    "Voucher=entry; Txn Date=date; Acct=account; Acct Title=account_name; Customer=customer; "
+    "Vendor=vendor; Amount=size; Dr/Cr=Dr/Cr",
+    "Doc No=entry; Entered On=later; Effective Date=date; Account No.=account; Account=account_name; "
+    "Vendor/Customer=party; Amount (USD)=amount; Ref=reference",
+    "Line=line; Journal=entry; Date=date; Nominal=account; Nominal Name=account_name; Contact=party; "
+    "Debit (£)=plus0; Credit (£)=minus0; VAT=figure",
+    "journal_id=entry; gl_date=date; gl_account=account; gl_account_name=account_name; "
+    "counterparty=party; signed_amount=amount; created_by=user",
+    "TXNID=entry; TXNDATE=date; ACCTNO=account; ACCTNAME=account_name; PARTYNAME=party; AMT=size; "
+    "DC=D/C; USERID=user",
+    "Transaction ID=entry; Date=date; Account=account; Name=party; Type=Debit/Credit; Value=size; "
+    "Department Name=other",
+    "Entry No=line; Document=reference; Date=date; Account=account; Debit=plus; Credit=negative; "
+    "Running Balance=figure",
     "Date=date; Account=account; Description=memo; Trading Partner=party; Amount=amount",
-    "Number of the journal entry=entry; Date on which the entry was posted=date; General ledger account number=account; Name of the account=account_name; Name of the customer or supplier=party; Description of the transaction=memo; Amount debited (in USD)=plus; Amount credited (in USD)=minus; User who entered the journal=user",
-    "Batch=other; Jnl No=entry; Period=other; Post Date=date; Ledger Account=account; Offset Account=code; Entity Name=party; Debits=plus; Credits=minus; Prepared By=user; Approved By=other",
-    "Trans No=entry; Date=date; A/C=account; A/C Name=account_name; Entity=party; Foreign Amount=figure; Base Amount=amount; Operator=user",
-    "Ref No=reference; Date=date; G/L Acct=account; Customer ID=code; Customer Name=party; Debit/Credit=amount",
-    "Belegnummer=entry; Buchungsdatum=date; Sachkonto=account; Kontobezeichnung=account_name; Geschäftspartner=party; Buchungstext=memo; Soll=plus; Haben=minus; Benutzer=user",
+    "Number of the journal entry=entry; Date on which the entry was posted=date; General ledger "
+    "account number=account; Name of the account=account_name; Name of the customer or "
+    "supplier=party; Description of the transaction=memo; Amount debited (in USD)=plus; Amount "
+    "credited (in USD)=minus; User who entered the journal=user",
+    "Batch=other; Jnl No=entry; Period=other; Post Date=date; Ledger Account=account; Offset "
+    "Account=code; Entity Name=party; Debits=plus; Credits=minus; Prepared By=user; Approved By=other",
+    "Trans No=entry; Date=date; A/C=account; A/C Name=account_name; Entity=party; Foreign "
+    "Amount=figure; Base Amount=amount; Operator=user",
+    "Ref No=reference; Date=date; G/L Acct=account; Customer ID=code; Customer Name=party; "
+    "Debit/Credit=amount",
+    "Belegnummer=entry; Buchungsdatum=date; Sachkonto=account; Kontobezeichnung=account_name; "
+    "Geschäftspartner=party; Buchungstext=memo; Soll=plus; Haben=minus; Benutzer=user",
     "Beleg=entry; Datum=date; Konto=account; Gegenkonto=code; Betrag=size; S/H=S/H",
-    "N° écriture=entry; Date comptable=date; Compte=account; Libellé du compte=account_name; Tiers=party; Libellé=memo; Débit=plus; Crédit=minus",
-    "Asiento=entry; Fecha=date; Cuenta=account; Nombre de cuenta=account_name; Tercero=party; Concepto=memo; Debe=plus; Haber=minus; Usuario=user",
-    "Numero registrazione=entry; Data=date; Conto=account; Descrizione conto=account_name; Controparte=party; Dare=plus; Avere=minus",
-    "Boekstuknummer=entry; Boekdatum=date; Grootboekrekening=account; Relatie=party; Omschrijving=memo; Debet=plus; Credit=minus",
-    "Verifikation=entry; Bokföringsdatum=date; Konto=account; Kontonamn=account_name; Debet=plus; Kredit=minus",
+    "N° écriture=entry; Date comptable=date; Compte=account; Libellé du compte=account_name; "
+    "Tiers=party; Libellé=memo; Débit=plus; Crédit=minus",
+    "Asiento=entry; Fecha=date; Cuenta=account; Nombre de cuenta=account_name; Tercero=party; "
+    "Concepto=memo; Debe=plus; Haber=minus; Usuario=user",
+    "Numero registrazione=entry; Data=date; Conto=account; Descrizione conto=account_name; "
+    "Controparte=party; Dare=plus; Avere=minus",
+    "Boekstuknummer=entry; Boekdatum=date; Grootboekrekening=account; Relatie=party; "
+    "Omschrijving=memo; Debet=plus; Credit=minus",
+    "Verifikation=entry; Bokföringsdatum=date; Konto=account; Kontonamn=account_name; Debet=plus; "
+    "Kredit=minus",
 ]
 RECEIVABLES = [
-    "Txn Date=date; Txn Type=INV/PMT/CM; Client=party; Doc No=own; Applied To=applied; Amount=size; Posted By=user",
-    "Posting Date=date; Document Type=Sales Invoice/Cash Receipt/Credit Note; Debtor=party; Invoice #=reference; Due=due; Value=amount; Deposit Ref=receipt; Clerk=user",
-    "Date=date; Kind=Charge/Receipt/Adjustment; Account=party; Invoice Ref=reference; Amount=amount; Check No=receipt",
+    "Txn Date=date; Txn Type=INV/PMT/CM; Client=party; Doc No=own; Applied To=applied; Amount=size; "
+    "Posted By=user",
+    "Posting Date=date; Document Type=Sales Invoice/Cash Receipt/Credit Note; Debtor=party; Invoice "
+    "#=reference; Due=due; Value=amount; Deposit Ref=receipt; Clerk=user",
+    "Date=date; Kind=Charge/Receipt/Adjustment; Account=party; Invoice Ref=reference; Amount=amount; "
+    "Check No=receipt",
     "Date=date; Customer=party; Invoice=reference; Debit=plus; Credit=minus; Balance=figure",
     "Date=date; Customer=party; Invoice=reference; Amount=amount; Payment ID=receipt",
-    "Date=date; Customer No=code; Customer Name=party; Type=Invoice/Payment/Credit; Reference=reference; Amount=reversed",
-    "Date=date; Name=party; Activity=Invoice/Payment received/Write-off; Number=reference; Amount=size; Cleared On=later",
+    "Date=date; Customer No=code; Customer Name=party; Type=Invoice/Payment/Credit; "
+    "Reference=reference; Amount=reversed",
+    "Date=date; Name=party; Activity=Invoice/Payment received/Write-off; Number=reference; "
+    "Amount=size; Cleared On=later",
     "Date=date; Client=party; Invoice No=reference; Invoiced=plus; Payments=payments; Credits=credits",
     "Date=date; Debtor=party; Inv No=reference; Amount=size; Dr/Cr=DR/CR",
     "Date=date; Customer=party; Description=Invoice 12/Payment - thank you/Credit note; Amount=size",
-    "trans_date=date; trans_type=I/P/C; cust_name=party; inv_num=reference; due_dt=due; trans_amt=size; remittance_no=receipt; user_id=user",
-    "Date of the transaction=date; Type of transaction=Invoice/Payment/Credit Memo; Name of the customer=party; Invoice number the row relates to=reference; Date the invoice falls due=due; Amount of the invoice or payment=amount; Number of the receipt=receipt; Entered into the system by=user",
-    "Doc Date=date; Doc Type=RV/DZ/DG; Bill To=party; Apply To Invoice=reference; Gross Amount=amount; Open Amount=figure; Tax Amount=figure",
-    "Date=date; Entry Type=Bill/Cash/Allowance; Account Name=party; Bill No=reference; Amount=size; Receipt=receipt",
-    "Belegdatum=date; Belegart=Rechnung/Zahlung/Gutschrift; Kunde=party; Rechnungsnummer=reference; Fälligkeit=due; Betrag=size",
-    "Date=date; Nature=Facture/Règlement/Avoir; Client=party; N° facture=reference; Échéance=due; Montant=amount",
+    "trans_date=date; trans_type=I/P/C; cust_name=party; inv_num=reference; due_dt=due; "
+    "trans_amt=size; remittance_no=receipt; user_id=user",
+    "Date of the transaction=date; Type of transaction=Invoice/Payment/Credit Memo; Name of the "
+    "customer=party; Invoice number the row relates to=reference; Date the invoice falls due=due; "
+    "Amount of the invoice or payment=amount; Number of the receipt=receipt; Entered into the system by=user",
+    "Doc Date=date; Doc Type=RV/DZ/DG; Bill To=party; Apply To Invoice=reference; Gross "
+    "Amount=amount; Open Amount=figure; Tax Amount=figure",
+    "Date=date; Entry Type=Bill/Cash/Allowance; Account Name=party; Bill No=reference; Amount=size; "
+    "Receipt=receipt",
+    "Belegdatum=date; Belegart=Rechnung/Zahlung/Gutschrift; Kunde=party; Rechnungsnummer=reference; "
+    "Fälligkeit=due; Betrag=size",
+    "Date=date; Nature=Facture/Règlement/Avoir; Client=party; N° facture=reference; Échéance=due; "
+    "Montant=amount",
     "Fecha=date; Tipo=Factura/Cobro/Abono; Cliente=party; Factura=reference; Importe=size",
 ]
 BANKS = [
-    "Bank Account=account; Posted=date; Details=memo; Payee=party; Paid In=plus; Paid Out=minus; Balance=balance",
+    "Bank Account=account; Posted=date; Details=memo; Payee=party; Paid In=plus; Paid Out=minus; "
+    "Balance=balance",
     "Acct No=account; Value Date=date; Narrative=memo; Other Party=party; Withdrawals=minus; Deposits=plus",
     "IBAN=account; Booking Date=date; Value Date=later; Beneficiary=party; Amount=size; Dr/Cr=CR/DR",
     "Account=account; Cleared On=date; Name=party; Debit=minus0; Credit=plus0",
     "Account=account; Date=date; Name=party; Debit=plus; Credit=minus; Balance=balance",
-    "Transaction ID=line; Account Number=account; Transaction Date=date; Transaction Type=Deposit/Withdrawal; Payer/Payee=party; Amount=size",
+    "Transaction ID=line; Account Number=account; Transaction Date=date; Transaction "
+    "Type=Deposit/Withdrawal; Payer/Payee=party; Amount=size",
     "account_id=account; date=date; type=PRIJEM/VYDAJ; amount=size; balance=balance",
     "Account=account; Date=date; Payer=payer; Payee=payee; Amount In=plus; Amount Out=minus",
     "Account=account; Date=date; Description=described; Money in (GBP)=plus; Money out (GBP)=negative",
     "Account=account; Date=date; To/From=party; Direction=IN/OUT; Amount=size",
-    "Account=account; Date=date; Customer/Vendor=party; Memo=memo; Receipts=plus; Payments=minus; Running Balance=balance",
-    "Own account number=account; Date the bank posted the item=date; Description shown on the statement=memo; Name of the other party=party; Amount in account currency=amount",
-    "Auftragskonto=account; Buchungstag=date; Valuta=later; Begünstigter/Zahlungspflichtiger=party; Verwendungszweck=memo; Umsatz=amount",
-    "Datum=date; Naam / Omschrijving=party; Rekening=account; Af Bij=Bij/Af; Bedrag (EUR)=size; Mededelingen=memo",
+    "Account=account; Date=date; Customer/Vendor=party; Memo=memo; Receipts=plus; Payments=minus; "
+    "Running Balance=balance",
+    "Own account number=account; Date the bank posted the item=date; Description shown on the "
+    "statement=memo; Name of the other party=party; Amount in account currency=amount",
+    "Auftragskonto=account; Buchungstag=date; Valuta=later; Begünstigter/Zahlungspflichtiger=party; "
+    "Verwendungszweck=memo; Umsatz=amount",
+    "Datum=date; Naam / Omschrijving=party; Rekening=account; Af Bij=Bij/Af; Bedrag (EUR)=size; "
+    "Mededelingen=memo",
     "Compte=account; Date opération=date; Date de valeur=later; Libellé=described; Débit=minus; Crédit=plus",
     "Conto=account; Data contabile=date; Data valuta=later; Descrizione=memo; Entrate=plus; Uscite=minus",
 ]
@@ -193,6 +231,11 @@ def test_a_row_with_both_accounts_gives_two_lines(tmp_path):
         ("0110", 95_000, 0),
         ("4000", -95_000, 0),
     ]
+
+
+def test_an_account_that_is_swept_to_zero_each_day_is_not_a_journal(tmp_path):
+    rows = [row | {"amount": row["amount"] * sign} for row in books.bank(count=20) for sign in (1, -1)]
+    check(tmp_path, "bank", rows, "Account=account; Date=date; Name=party; Amount=amount")
 
 
 def test_settings_replace_guesses(tmp_path):

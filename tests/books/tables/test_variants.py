@@ -44,7 +44,7 @@ def amounts(spell):
     return changed({DEBIT, CREDIT}, lambda cell: spell(int(cell.replace(".", ""))))
 
 
-def excel(sheets, write=lambda sheet: None):
+def excel(sheets, write=lambda _: None):
     data = io.BytesIO()
     with xlsxwriter.Workbook(data, {"in_memory": True, "default_date_format": "mm/dd/yy"}) as book:
         for name, rows in sheets.items():

@@ -1,5 +1,6 @@
 """Find the header among a sheet's first rows."""
 
+import re
 from collections import Counter
 
 from ledgertrace.books.tables.cells import Content, content_of
@@ -49,7 +50,8 @@ def _score(cells: list[str]) -> float:
     contents = {cell: content_of(cell) for cell in cells if cell}
     if Content.DATE in contents.values():
         return 0.0
-    words = [cell for cell, content in contents.items() if not content]
+    # A cell that holds another separator has been split by the wrong one.
+    words = [cell for cell, content in contents.items() if not content and not re.search(r"[;\t|]", cell)]
     return len(words) + KNOWN_BONUS * sum(bool(concepts(cell)) for cell in words)
 
 

@@ -13,7 +13,7 @@ from ledgertrace.books.tables.table import Table
 
 # Text that is dropped once a file is read, and so stays out of the categories that books share.
 SCRATCH = pl.Categorical("table text")
-BLANK_ROW, REPEATED_HEADER = "blank row", "repeated header"
+BLANK_ROW, REPEATED_HEADER, RULER = "blank row", "repeated header", "row of dashes or marks"
 # A heading or the name of a total is well within this length.
 LABEL_CHARACTERS = 200
 
@@ -67,11 +67,14 @@ def _figures(cells: pl.Series, header: str) -> pl.Series:
 
 
 def _trimmed(cells: pl.Series) -> pl.Series:
+    """Give text in one Unicode form and without padding. Checking first is much cheaper than copying."""
     text = pl.first()
     is_padded = text.str.starts_with(" ") | text.str.ends_with(" ") | (text.str.len_bytes() == 0)
-    if not cells.to_frame().select(is_padded.any()).item():
-        return cells
-    return cells.str.strip_chars().replace("", None)
+    is_composed = text.str.contains("[\u00a0\u0300-\u036f]")
+    padded, composed = cells.to_frame().select(a=is_padded.any(), b=is_composed.any()).row(0)
+    if composed:
+        cells = cells.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+    return cells.str.strip_chars().replace("", None) if padded or composed else cells
 
 
 def _is_odd(rows: pl.DataFrame, batch: pl.DataFrame, table: Table, layout: Layout) -> pl.Series:
@@ -90,9 +93,19 @@ def _is_odd(rows: pl.DataFrame, batch: pl.DataFrame, table: Table, layout: Layou
 
 
 def _mark_odd_rows(batch: pl.DataFrame, is_odd: pl.Series, table: Table) -> list[pl.Series]:
-    cells = pl.exclude("line")
+    if not is_odd.any():
+        return (
+            pl.DataFrame(schema={"label": SCRATCH, "filled": pl.UInt8, "reason": SCRATCH})
+            .clear(batch.height)
+            .get_columns()
+        )
+    cells, label = pl.exclude("line"), pl.col("label")
     header = " ".join(filter(None, table.header.cells))[:LABEL_CHARACTERS]
-    label = pl.col("label")
+    reasons = {
+        BLANK_ROW: label == "",
+        REPEATED_HEADER: label == header,
+        RULER: label.str.contains(r"^[\W_]+$"),
+    }
     odd = (
         batch.filter(is_odd)
         .select(cells.str.strip_chars().replace("", None))
@@ -102,14 +115,10 @@ def _mark_odd_rows(batch: pl.DataFrame, is_odd: pl.Series, table: Table) -> list
         )
         .with_columns(
             label.cast(SCRATCH),
-            reason=pl.when(label == "")
-            .then(pl.lit(BLANK_ROW))
-            .when(label == header)
-            .then(pl.lit(REPEATED_HEADER))
-            .cast(SCRATCH),
+            reason=pl.coalesce(pl.when(test).then(pl.lit(reason)) for reason, test in reasons.items()).cast(
+                SCRATCH
+            ),
         )
     )
-    if odd.is_empty():
-        return odd.clear(batch.height).get_columns()
     places = is_odd.to_frame("odd").select(pl.when("odd").then(pl.col("odd").cum_sum() - 1)).to_series()
     return odd.select(pl.all().gather(places)).get_columns()

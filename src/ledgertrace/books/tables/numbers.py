@@ -28,10 +28,14 @@ class Shape(IntEnum):
 
 _CODES = (
     "usd eur gbp chf cad aud nzd jpy cny rmb inr sek nok dkk isk pln czk huf ron bgn rub uah try brl mxn ars "
-    "clp cop pen zar ngn kes egp aed sar qar kwd bhd omr ils sgd hkd twd krw thb myr idr php vnd pkr xof xaf mad"
+    "clp cop pen zar ngn kes egp aed sar qar kwd bhd omr ils sgd hkd twd krw thb myr idr php vnd pkr "
+    "xof xaf mad"
 )
 # The lower-case marks of a currency. `\p{Sc}` would do for the symbols, but Python's `re` lacks it.
-_CURRENCY = rf"{_CODES.replace(' ', '|')}|euros?|(?:us|ca?|au?|nz|hk|s|r|mx)?\$|[£¥¢₠-₿]|kr\.?|zł|kč|ft|s?fr\.?|rs\.?|lei|r"
+_CURRENCY = (
+    rf"{_CODES.replace(' ', '|')}|euros?|(?:us|ca?|au?|nz|hk|s|r|mx)?\$|[£¥¢₠-₿]|"
+    r"kr\.?|zł|kč|ft|s?fr\.?|rs\.?|lei|r"
+)
 _UNIT = rf"(?:^|[\d\s(+.,-])({_CURRENCY})(?:$|[\d\s().,+-])"
 _SYMBOLS = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR"}
 
@@ -117,7 +121,7 @@ def _read_spelled(cells: pl.DataFrame, money: bool, credit_sign: int) -> pl.Data
     negative = r"[\d\s](?:cr\.?|[ch])$" if credit_sign < 0 else r"[\d\s](?:dr\.?|db|[ds])$"
     size = _cast(plain, money)
     if not money:
-        size = pl.when(text.str.contains("%", literal=True)).then(size / 100).otherwise(size)
+        size = pl.when(text.str.contains("%", literal=True)).then(_cast(plain + "e-2", money)).otherwise(size)
     signed = pl.when(text.str.contains(rf"\(|(?:^|[^e])-|{negative}")).then(-size).otherwise(size)
     is_readable = text.str.contains(_NUMBER) & ~(text.str.contains("%", literal=True) & money)
     return (

@@ -20,6 +20,7 @@ from ledgertrace.errors import InputError
 
 # What databases and NetSuite write in an empty cell.
 _NO_NAME = {"", "NULL", "- None -"}
+_FORMATTED_CODE = re.compile(r"\d+\.0|\d{1,3}(,\d{3})*")
 _SPACES = re.compile(r"[\t\n\r\u00a0\u202f]+")
 
 
@@ -47,6 +48,9 @@ class Rows:
                 self.left_out.append(LeftOut(reason="above the header", lines=lines, sheet=table.grid.sheet))
         for role in self.roles("name"):
             self.respell(role, _tidy)
+            # A spreadsheet that takes codes for numbers rewrites all of them in one way.
+            if all(map(_FORMATTED_CODE.fullmatch, self.values(role))) and role != "state":
+                self.respell(role, lambda code: code.removesuffix(".0").replace(",", ""))
 
     def roles(self, *contents: str) -> list[str]:
         """List the roles whose columns are read in some ways."""
@@ -114,7 +118,8 @@ class Rows:
         cell = next(table for table in self.tables if table.grid.sheet == sheet).cell(line, header)
         others = f" ({found.height - 1:,} more rows are like it)" if found.height > 1 else ""
         raise InputError(
-            f"{place(self.file, sheet, line)}: {quote(cell)} in the column {quote(header)} {cause}{others}. {remedy}"
+            f"{place(self.file, sheet, line)}: {quote(cell)} in the column {quote(header)} "
+            f"{cause}{others}. {remedy}"
         )
 
     def error(self, cause: str, remedy: str) -> InputError:

@@ -93,9 +93,12 @@ def _apply_headings(rows: Rows, role: str, is_text: pl.Expr) -> None:
     """Give each row the last heading above it. The titles and numbers of pages are not headings."""
     titles = [title for table in rows.tables for title in table.titles]
     is_heading = is_text & (pl.col("filled") <= 2) & pl.col("reason").is_null()
-    is_heading &= ~_LABEL.is_in(titles) & ~_says(_LABEL, r"^\W*(page|seite) \d|^[\W_]*$")
-    heading = pl.when(is_heading).then(_LABEL).forward_fill()
-    rows.set(**{role: heading if role == "entry" else heading.cast(NAME)})
+    is_heading &= ~_LABEL.is_in(titles) & ~_says(_LABEL, rf"^\W*(page|seite) \d|^{BALANCE}")
+    if rows.has("memo"):  # a description that has wrapped to a line of its own
+        is_heading &= pl.col("memo").is_null()
+    if rows.layout.kind is Kind.BANK:  # "Pending" and "Posted" are not accounts
+        is_heading &= _LABEL.str.contains(r"\d{3}")
+    rows.set(**{role: pl.when(is_heading).then(_LABEL).forward_fill().cast(NAME)})
 
 
 def _continue_dates(rows: Rows) -> None:
@@ -166,14 +169,20 @@ def _settle_dates(rows: Rows) -> None:
     ).row(0)
     other = next((role for role in ("other_date", "value_date") if role in rows.layout.columns), None)
     if placeholders:
-        detail = "Rows with a placeholder such as 1900-01-01 for a date: {count}."
+        detail, is_marked = (
+            "Rows with a placeholder such as 1900-01-01 for a date: {count}.",
+            is_placeholder & is_record,
+        )
+        # When most dates are placeholders, the rest of that column cannot be trusted either.
+        are_most = 2 * placeholders > records
         if other:
-            # When most dates are placeholders, the rest of that column cannot be trusted either.
-            is_replaced = is_placeholder | (2 * placeholders > records)
-            detail += f" {'All rows' if 2 * placeholders > records else 'They'} are dated from {quote(rows.layout.columns[other])}."
-        rows.report(is_placeholder & is_record, "Placeholder dates", "gap", detail)
+            detail += (
+                f" {'All rows' if are_most else 'They'} are dated from {quote(rows.layout.columns[other])}."
+            )
+        rows.report(is_marked, "Placeholder dates", "gap", detail)
         if other:
-            rows.set(date=pl.when(is_replaced & (pl.col(other) != PLACEHOLDER)).then(other).otherwise("date"))
+            is_replaced = (is_placeholder | are_most) & (pl.col(other) != PLACEHOLDER)
+            rows.set(date=pl.when(is_replaced).then(other).otherwise("date"))
     for role in rows.roles("date"):
         if rows.frame[role].min() == PLACEHOLDER:
             rows.set(**{role: pl.when(pl.col(role) != PLACEHOLDER).then(role)})

@@ -13,7 +13,7 @@ from ledgertrace.books.tables.rows import Rows
 
 
 def read_dates(parts: Sequence[Rows]) -> None:
-    """Turn the date columns of one file into dates. Text that is no date gives null, and marks `ROLE unread`."""
+    """Turn one file's date columns into dates. Text that is no date gives null, and sets `ROLE unread`."""
     periods = all(rows.layout.kind is Kind.SERIES for rows in parts)
     texts = {
         (index, role): {text: readings(text, rows.layout.has_periods) for text in rows.values(role)}
@@ -70,7 +70,8 @@ def read_number_style(rows: Rows) -> None:
         for shape, count in rows.frame[f"{role} shape"].value_counts().iter_rows():
             counts[Shape(shape)] += count
     separator = rows.tables[0].grid.separator
-    remedy = f'Set {setting(rows.file, "number_style")} to "{DECIMAL_POINT}" or "{DECIMAL_COMMA}" in the engagement file.'
+    key = setting(rows.file, "number_style")
+    remedy = f'Set {key} to "{DECIMAL_POINT}" or "{DECIMAL_COMMA}" in the engagement file.'
     style: str | None = rows.settings.number_style
     if style is None and (counts[Shape.POINT] or counts[Shape.COMMA]):
         style = DECIMAL_COMMA if counts[Shape.COMMA] > counts[Shape.POINT] else DECIMAL_POINT

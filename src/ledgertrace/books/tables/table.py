@@ -108,13 +108,12 @@ class Table:
     @cached_property
     def has_headings(self) -> bool:
         """Whether the rows stand under headings: the first that is filled has one cell, and no figure."""
-        rows = [[cell for cell in row.cells if cell] for row in self.grid.top[self._header + 1 :]]
+        rows = [
+            [cell for cell in row.cells if cell.strip("-=_")] for row in self.grid.top[self._header + 1 :]
+        ]
         first = next(filter(None, rows), [])
-        return (
-            len(first) == 1
-            and len(self.columns) > 2
-            and not (readings(first[0]) and not first[0].isdecimal())
-        )
+        is_dated = bool(first and readings(first[0], True) and not first[0].isdecimal())
+        return len(first) == 1 and len(self.columns) > 2 and not is_dated
 
     def find(self, *headers: str) -> str | None:
         """Give the first of some headers that the table has, in any case or punctuation."""

@@ -21,13 +21,16 @@ FLOWS = (
     ),
     (
         "out",
-        r"\b(payment|paid|spend|check|cheque|chq|fee|charge|purchase|expense|disbursement|w|wd|wdl|atm|pos|dd|"
-        r"lastschrift|belastung|ausgang|auszahlung|cargo|addebito|uscita|sortie|retrait|prelevement|depense)s?\b",
+        r"\b(payment|paid|spend|check|cheque|chq|fee|charge|purchase|expense|disbursement|w|wd|wdl|"
+        r"atm|pos|dd|"
+        r"lastschrift|belastung|ausgang|auszahlung|cargo|addebito|uscita|sortie|retrait|prelevement|"
+        r"depense)s?\b",
     ),
 )
 
 _PAYMENT = (
-    r"payments?|pay|paid|pmt|pymt|pyt|py|receipts?|rcpt|rct|rec|rcp|received|cash|collection|remittance|check|"
+    r"payments?|pay|paid|pmt|pymt|pyt|py|receipts?|rcpt|rct|rec|rcp|received|cash|collection|"
+    r"remittance|check|"
     r"cheque|chq|deposit|settlement|wire|ach|eft|lockbox|\w*zahlung\w*|paiement|reglement|encaissement|pago|"
     r"cobro|pagamento|incasso|recebimento|\w*betaling|\w*betalning|ontvangst"
 )
@@ -41,7 +44,8 @@ RECEIVABLE_TYPES = (
     (
         "credit",
         r"\b(credit ?(note|memo)s?|cr ?(note|memo)|cm|cn|crn|write ?offs?|written off|bad debts?|discount|"
-        r"returns?|allowance|rebate|gutschrift|avoir|abono|nota (de|di) credito|kredit\w+|creditnota)\b|^(dg|sc|sd|wo)$",
+        r"returns?|allowance|rebate|gutschrift|avoir|abono|nota (de|di) credito|kredit\w+|"
+        r"creditnota)\b|^(dg|sc|sd|wo)$",
     ),
     ("payment", rf"\b({_PAYMENT})\b|^(dz|sr|sa|p)$"),
     (

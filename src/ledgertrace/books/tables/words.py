@@ -6,7 +6,8 @@ from functools import lru_cache
 
 # Each concept, or several joined by "+", with the words that mean it. Plurals in -s are found by rule.
 _WORDS = {
-    "date": "date dt dated day datum fecha data dato dia tag jour paivamaara pvm timestamp datetime when asof",
+    "date": "date dt dated day datum fecha data dato dia tag jour paivamaara pvm timestamp datetime "
+    "when asof",
     "period": "period month quarter qtr mois periode periodo monat quartal mes mese maand trimestre",
     "year": "year yr fy fiscal jahr annee ano anno jaar exercice ejercicio esercizio",
     "time": "time heure zeit hora ora tijd",
@@ -30,7 +31,8 @@ _WORDS = {
     "bank": "bank banque banco banca bancaire statement stmt own our checking",
     "counter": "counter contra offset offsetting opposite other corresponding gegen tegen contrepartie "
     "contrapartida contropartita mot",
-    "amount": "amount amt amnt sum betrag montant importe importo bedrag belopp belob belop kwota summa somme "
+    "amount": "amount amt amnt sum betrag montant importe importo bedrag belopp belob belop kwota "
+    "summa somme "
     "monto montante castka",
     "value": "value val valeur valor valore wert waarde",
     "value+date": "wertstellung rentedatum",
@@ -40,7 +42,8 @@ _WORDS = {
     "debit": "debit dr debited soll debe dare debet debito addebiti addebito belastung cargo winien wn",
     "credit": "credit cr credited haben haber avere kredit credito accrediti accredito gutschrift abono",
     "debit+credit": "dc drcr crdr sens",
-    "in": "in deposit deposited inflow incoming lodgement eingang einnahmen einzahlung entree entrate ingreso "
+    "in": "in deposit deposited inflow incoming lodgement eingang einnahmen einzahlung entree "
+    "entrate ingreso "
     "entrada bij inn insattning addition increase recette",
     "out": "out withdrawal withdrawn outflow outgoing spent disbursement ausgang ausgaben auszahlung sortie "
     "uscite salida saida af ut uttag subtraction decrease depense",
@@ -140,13 +143,18 @@ _PHRASES = {
 # What run-together words such as "Buchungsdatum" or "ACCTNO" may be made of, besides longer words.
 _SHORT_PARTS = {"no", "nr", "id", "dt", "gl", "by", "je", "cd"}
 
-_TOTAL = "(?:sub|grand|page|report|running|sous|zwischen|gesamt|end)?[ -]?(?:totals?|totaux|totale|totaal|summe|sum|suma|summa|gesamt|razem)"
+_TOTAL = (
+    "(?:sub|grand|page|report|running|sous|zwischen|gesamt|end)?[ -]?"
+    "(?:totals?|totaux|totale|totaal|summe|sum|suma|summa|gesamt|razem)"
+)
 # A label, in lower case, that marks a total or a balance and not a movement.
 TOTAL = rf"(?:^|[\s*]){_TOTAL}\b"
 ONLY_TOTAL = rf"^\W*{_TOTAL}(?: (?:for|of|du|de) .*)?\W*$"
 BALANCE = (
-    r"\b(?:(?:opening|closing|beginning|ending|starting|previous|final|start|end) balance|balance (?:[bc]/?[fd]|"
-    r"forward|as (?:of|at))|(?:brought|carried) forward|net (?:movement|change)|(?:anfangs|end|schluss|begin|eind)saldo|"
+    r"\b(?:(?:opening|closing|beginning|ending|starting|previous|final|start|end) balance|balance "
+    r"(?:[bc]/?[fd]|"
+    r"forward|as (?:of|at))|(?:brought|carried) forward|net (?:movement|change)|(?:anfangs|end|"
+    r"schluss|begin|eind)saldo|"
     r"(?:alter|neuer) (?:saldo|kontostand)|saldovortrag|(?:ancien|nouveau) solde|solde (?:initial|final|au)|"
     r"saldo (?:inicial|anterior|final|iniziale|finale))\b"
 )

@@ -43,7 +43,7 @@ def recognise(table: Table) -> Layout:
 
 def completed(table: Table, layout: Layout) -> Layout:
     """Choose among a layout's columns of money, and refuse it if it lacks a role that its kind needs."""
-    columns, kind, heading = dict(layout.columns), layout.kind, layout.heading
+    columns, kind, heading = dict(layout.columns), layout.kind, None
     needs = {"state": {"state"}} if kind is Kind.EVENTS else {"date": {"date"}}
     if kind in _HOLDERS:
         choose_money(table, columns, kind)
@@ -58,7 +58,8 @@ def completed(table: Table, layout: Layout) -> Layout:
             also = ", or debit and credit," if role == "amount" else ""
             raise table.unusable(
                 f"no {role} column{also} was recognised among the headers {headers(table)}",
-                f"Name it with {setting(table.file, 'columns', role)} in the engagement file. If the table is "
+                f"Name it with {setting(table.file, 'columns', role)} in the engagement file. If the "
+                f"table is "
                 f'not of the kind "{kind}", set {setting(table.file, "kind")}.',
             )
     return replace(layout, columns=columns, heading=heading)

@@ -16,7 +16,7 @@ from ledgertrace.books.tables.type_words import RECEIVABLE_TYPES, SIDES, meaning
 ACCOUNTS = {"account", "account_name", "debit_account"}
 # The share of days on which a journal's amounts must cancel. A bank's do on almost none.
 LEAST_BALANCED_SHARE = 0.6
-# The share of a receivables ledger's types that say "invoice", and of a journal's accounts with a ledger's names.
+# The share of a ledger's types that say "invoice", or of a journal's accounts that have telling names.
 LEAST_TELLING_SHARE = 0.05
 
 _LEDGER_ACCOUNT = re.compile(r"(?i)receivable|payable|revenue|\bsales\b|expense|debtors|creditors|inventory")
@@ -44,11 +44,13 @@ def kind_of(table: Table) -> Kind:
         or ("state" in words and (not has_money or "date" not in bank))
     ):
         return Kind.EVENTS
-    if not _has_documents(table, journal) and series_columns(table, strictly=has_money):
+    has_texts = _has_documents(table, journal)
+    if not (has_money and has_texts) and series_columns(table, strictly=has_money or has_texts):
         return Kind.SERIES
     if not has_amounts and "date" not in bank:
         raise table.unusable(
-            f"the headers {headers(table)} are not those of a journal, a receivables ledger, a bank statement, "
+            f"the headers {headers(table)} are not those of a journal, a receivables ledger, a bank "
+            f"statement, "
             "a series or a list of events",
             f"If it is one, set {setting(table.file, 'kind')} and its columns in the engagement file.",
         )
@@ -100,9 +102,19 @@ def _balances(table: Table, journal: Roles) -> bool:
             signed = signed.abs() * (1 - 2 * sides.is_in(credits).fill_null(False).cast(pl.Int64))
     else:
         return False
-    days = table.sample[table.columns[journal["date"]].cell].forward_fill()
-    sums = pl.DataFrame({"day": days, "amount": signed}).filter(signed != 0).group_by("day").sum()["amount"]
-    return len(sums) > 0 and (sums == 0).sum() >= LEAST_BALANCED_SHARE * len(sums)
+    cells = {
+        role: table.sample[table.columns[journal[role]].cell]
+        for role in ("date", "account")
+        if role in journal
+    }
+    lines = pl.DataFrame(cells).fill_null(strategy="forward").with_columns(amount=signed).filter(signed != 0)
+
+    def cancels(*key: str) -> bool:
+        sums = lines.group_by(key).agg(pl.sum("amount"))["amount"]
+        return len(sums) > 0 and (sums == 0).sum() >= LEAST_BALANCED_SHARE * len(sums)
+
+    # So do those of a bank account that is swept to zero, but with no other account to help.
+    return cancels("date") and not ("account" in cells and cancels("date", "account"))
 
 
 def _has_invoices(table: Table, columns: Roles) -> bool:
@@ -118,6 +130,7 @@ def _has_invoices(table: Table, columns: Roles) -> bool:
     if has_invoices and "vendor" in words and "customer" not in words:
         raise table.unusable(
             "this lists the invoices of suppliers, which are tested in the journal and not by themselves",
-            f'Supply the journal. If these are customers, set {setting(table.file, "kind")} to "receivables".',
+            f"Supply the journal. If these are customers, set {setting(table.file, 'kind')} to "
+            f'"receivables".',
         )
     return has_invoices or ("customer" in words and "vendor" not in words)

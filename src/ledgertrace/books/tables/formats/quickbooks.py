@@ -14,7 +14,7 @@ from ledgertrace.errors import InputError
 
 _COLUMNS = {
     "entry": "Trans #|Transaction ID",
-    "account": "Account #|Distribution account number|Full name|Account full name|Account|Distribution account",
+    "account": "Account #|Full name|Account full name|Account|Distribution account",
     "account_name": "Full name|Account full name|Account",
     "reference": "Num|No.|#",
     "party": "Name",
@@ -36,19 +36,35 @@ def recognise(table: Table) -> Layout | None:
         and not (has_sides and table.has("Trans #"))
     ):
         raise InputError(
-            f"{place(table.file, table.grid.sheet, table.header.line)}: this is the QuickBooks General Ledger "
-            "report, which has no entry numbers and signs each amount by its account's natural side. Export "
-            "the Journal report instead (Reports > Journal)."
+            f"{place(table.file, table.grid.sheet, table.header.line)}: this is the QuickBooks "
+            f"General Ledger "
+            "report, which has no entry numbers and signs each amount by its account's natural side. "
+            "Export the Journal report instead (Reports > Journal)."
         )
-    columns = map_columns(table, Kind.JOURNAL, _COLUMNS) if has_sides else {}
-    if "account" not in columns and not (has_sides and table.has("Trans #")):
+    if not has_sides:
+        return None
+    # QuickBooks Online opens each entry with a row that has only its ID, in a column with no header.
+    unnamed = (column for column in table.columns.values() if column.name.startswith("column "))
+    ids = [column.name for column in unnamed if column.share(lambda cell: cell.startswith("Total for"))]
+    known = _COLUMNS | {"entry": "|".join([_COLUMNS["entry"], *ids])}
+    columns = map_columns(table, Kind.JOURNAL, known)
+    if "account" not in columns and not table.has("Trans #"):
         return None
     name = "QuickBooks Desktop Journal" if table.has("Trans #") else "QuickBooks Online Journal"
-    heading = "entry" if "entry" not in columns and table.has_headings else None
-    return Layout(name, Kind.JOURNAL, columns, heading=heading, arrange=_check_ending)
+    return Layout(name, Kind.JOURNAL, columns, arrange=_arrange)
 
 
-def _check_ending(rows: Rows, _others: Sequence[Rows]) -> None:
+def _arrange(rows: Rows, _others: Sequence[Rows]) -> None:
+    if rows.has("entry"):
+        rows.set(
+            entry=pl.coalesce(
+                "entry", pl.when(pl.col("label").is_null()).then(pl.col("entry").forward_fill())
+            )
+        )
+    _check_ending(rows)
+
+
+def _check_ending(rows: Rows) -> None:
     """A report that totals each entry ends with a grand total, unless it has been cut off."""
     labels = rows.frame["label"].drop_nulls().cast(pl.String)
     if (

@@ -16,7 +16,7 @@ def upright(grid: Grid) -> Grid:
     header = grid.top[index].cells
     cells = dict(zip(cell_names(len(header)), header, strict=True))
     year, part = (
-        next((cell for cell, name in cells.items() if parse(name) == ({word}, 0)), None)
+        next((cell for cell, name in cells.items() if parse(name) == (frozenset({word}), 0)), None)
         for word in ("year", "period")
     )
     months = [cell for cell, name in cells.items() if month_number(name)]

@@ -1,6 +1,5 @@
 """SAP tables under their technical field names: BSEG with its headers in BKPF, and ACDOCA."""
 
-import re
 from collections.abc import Sequence
 
 import polars as pl
@@ -55,12 +54,8 @@ def recognise(table: Table) -> Layout | None:
     return None
 
 
-def _number(key: str) -> str:
-    """Undo what a spreadsheet does to a key, which may have happened to only one of the two files."""
-    return re.sub(r"^(\d+)\.0$", r"\1", key)
-
-
 def _key(roles: list[str]) -> pl.Expr:
+    """Undo what a spreadsheet does to a key, which may have happened to only one of the two files."""
     parts = (pl.col(role).cast(pl.String).str.strip_suffix(".0").str.strip_chars_start("0") for role in roles)
     return pl.concat_str(parts, separator="|")
 
@@ -79,8 +74,6 @@ def _arrange_lines(rows: Rows, others: Sequence[Rows]) -> None:
             "Give the header file (BKPF) in the same scan.",
         )
     rows.set(entry=pl.col("entry").str.strip_suffix(".0"))
-    for role in filter(rows.has, ("account", "party", "vendor", "matching")):
-        rows.respell(role, _number)
     if rows.has("party", "vendor"):  # customers and vendors are numbered apart
         shared = set(rows.values("party")) & set(rows.values("vendor"))
         rows.respell("vendor", lambda number: f"{number} (vendor)" if number in shared else number)

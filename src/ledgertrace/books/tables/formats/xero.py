@@ -10,7 +10,7 @@ from ledgertrace.books.tables.rows import Rows
 from ledgertrace.books.tables.table import Table
 
 _HEADING = re.compile(r"(?P<name>.*) \((?P<code>[\w.-]{1,10})\)|(?P<first>\d[\w.-]*) - (?P<then>.*)")
-# The sources whose description starts with the contact, as in "Ridgeway Ltd - Rent" or "Payment: Ridgeway Ltd".
+# The sources whose description starts with the contact, as in "Alder - Rent" or "Payment: Alder".
 _WITH_CONTACT = r"(?i)receivable|payable|spend money|receive money"
 
 

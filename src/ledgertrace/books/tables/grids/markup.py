@@ -73,7 +73,8 @@ def read_markup(text: Iterable[str], size: int, name: str) -> list[HeldGrid]:
         parser.feed(block)
     if parser.open_tables > 0:
         raise InputError(
-            f"{place(name)}: it ends before its table does, so it has been truncated. Export or copy it again."
+            f"{place(name)}: it ends before its table does, so it has been truncated. Export or copy "
+            f"it again."
         )
     return [
         HeldGrid(to_frame(rows, min(max(len(row.cells) for row in rows), MAX_COLUMNS)), sheet)

@@ -98,7 +98,8 @@ def check_ending(name: str, before: list[Row], last: Row, width: int) -> list[Ch
         return []
     if 1 < len(last.cells) < width and len(before[-1].cells) == width:
         raise InputError(
-            f"{place(name, line=last.line)}: the file ends after {len(last.cells)} of the row's {width} cells, "
+            f"{place(name, line=last.line)}: the file ends after {len(last.cells)} of the row's "
+            f"{width} cells, "
             "so it has been truncated. Export or copy it again."
         )
     if len(last.cells) == width:

@@ -129,7 +129,8 @@ def _sign_without_words(rows: Rows, proofs: pl.Series) -> None:
         rows.set(amount=pl.when(signs < 0).then(-_AMOUNT).otherwise(_AMOUNT))
     elif rows.frame.height >= LEAST_ONE_WAY:
         detail = (
-            "Every amount is positive, and is read as money in. If a column says which are money out, name it "
+            "Every amount is positive, and is read as money in. If a column says which are money "
+            "out, name it "
             f"with {setting(rows.file, 'columns', 'type')}."
         )
         rows.checks.append(Check(name="Signs", outcome="gap", detail=detail))

@@ -4,17 +4,22 @@ import polars as pl
 
 # Words for how money moved, which stand before or after the name.
 _MEANS = (
-    "ach|eft|bacs|chaps|fps|fpi|fpo|bgc|sepa|swift|wire|zelle|pos|atm|ppd|ccd|web|dd|ddr|sto|tfr|trf|xfer|chq|chk|"
-    "visa|card|debit|credit|cr|dr|deposit|dep|withdrawal|transfer|payment|pmt|pymt|purchase|receipt|received|sent|"
+    "ach|eft|bacs|chaps|fps|fpi|fpo|bgc|sepa|swift|wire|zelle|pos|atm|ppd|ccd|web|dd|ddr|sto|tfr|trf|"
+    "xfer|chq|chk|"
+    "visa|card|debit|credit|cr|dr|deposit|dep|withdrawal|transfer|payment|pmt|pymt|purchase|receipt|"
+    "received|sent|"
     "check|cheque|fee|fees|charge|interest|refund|paid|incoming|outgoing|in|out|to|from|for|on|at|by|via|ref|"
     "reference|inv|invoice|no|nr|id|online|überweisung|ueberweisung|lastschrift|gutschrift|dauerauftrag|"
-    "kartenzahlung|zahlung|rechnung|virement|vir|prlv|prélèvement|prelevement|paiement|carte|cb|chèque|remise|facture|"
-    "reçu|recu|émis|emis|transferencia|recibo|pago|ingreso|bonifico|pagamento|addebito|accredito|overboeking|incasso"
+    "kartenzahlung|zahlung|rechnung|virement|vir|prlv|prélèvement|prelevement|paiement|carte|cb|"
+    "chèque|remise|facture|"
+    "reçu|recu|émis|emis|transferencia|recibo|pago|ingreso|bonifico|pagamento|addebito|accredito|"
+    "overboeking|incasso"
 )
 # Words that are about banking only when one of those follows or precedes them, as in "Direct Debit".
 _QUALIFIERS = (
     "direct|faster|bank|bill|giro|mobile|remote|branch|counter|electronic|funds|internal|internet|domestic|"
-    "international|recurring|automated|preauthorized|monthly|service|customer|vendor|supplier|cash|inward|outward"
+    "international|recurring|automated|preauthorized|monthly|service|customer|vendor|supplier|cash|"
+    "inward|outward"
 )
 _LEADING = (
     rf"(?i)^(?:(?:(?:{_QUALIFIERS}) )*(?:{_MEANS}|standing order)(?: |$))+"

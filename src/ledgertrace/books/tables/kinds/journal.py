@@ -38,7 +38,8 @@ def build(rows: Rows) -> None:
         )
     elif not rows.has("side") and "debit" not in rows.layout.columns and not (rows.frame["amount"] < 0).any():
         raise rows.error(
-            f"no amount in {quote(rows.layout.columns['amount'])} is negative, and no column tells debits from credits",
+            f"no amount in {quote(rows.layout.columns['amount'])} is negative, and no column tells "
+            f"debits from credits",
             f"Export that column too, or name it with {setting(rows.file, 'columns', 'side')}.",
         )
     rows.set(

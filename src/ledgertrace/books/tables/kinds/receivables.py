@@ -97,7 +97,7 @@ def _read_types(rows: Rows) -> None:
 
 
 def _types_from_text(rows: Rows) -> str | None:
-    """Take types from the words of memos or document numbers. Give the role, if its words sign the amounts."""
+    """Take types from memos or document numbers. Give the role, if its words must sign the amounts."""
     options = {}
     for role in filter(rows.has, ("memo", "reference", "invoice")):
         words = (
