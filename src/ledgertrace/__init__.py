@@ -20,9 +20,13 @@ if TYPE_CHECKING:
         MarkovMixture,
         Sequences,
         SuffixTree,
+        chi_squared,
+        compare_with_baseline,
         select_components,
         select_order,
+        signature,
     )
+    from ledgertrace.portfolio import scan_portfolio
     from ledgertrace.scan import Scan, scan
 
 __all__ = [
@@ -35,10 +39,14 @@ __all__ = [
     "Scan",
     "Sequences",
     "SuffixTree",
+    "chi_squared",
+    "compare_with_baseline",
     "find_episodes",
     "scan",
+    "scan_portfolio",
     "select_components",
     "select_order",
+    "signature",
 ]
 
 _OUTSIDE_MODELS = {
@@ -47,6 +55,7 @@ _OUTSIDE_MODELS = {
     "Scan": "scan",
     "find_episodes": "evidence.episodes",
     "scan": "scan",
+    "scan_portfolio": "portfolio",
 }
 
 

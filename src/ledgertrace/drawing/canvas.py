@@ -13,7 +13,7 @@ TITLE_HEIGHT = 34
 # No font is at hand to measure, so text is given the room of a fairly wide 12-pixel letter.
 LETTER_WIDTH = 7.2
 TITLE_SCALE = 1.12
-LONGEST_LABEL = 24
+LONGEST_LABEL = 44
 
 _templates = Environment(
     loader=PackageLoader("ledgertrace.drawing"),

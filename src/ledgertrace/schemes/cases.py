@@ -72,10 +72,11 @@ def examine(
             for other, theirs in run
         )
     ]
+    findings = merge_into_findings(leads, [scheme.name for scheme in schemes], engagement)
     return Examination(
-        findings=merge_into_findings(leads, [scheme.name for scheme in schemes], engagement),
+        findings=findings,
         tests=[_account_for(scheme, attempts) for scheme in schemes],
-        routines=[routine for _, screening in run for routine in screening.routines],
+        routines=_routines([routine for _, screening in run for routine in screening.routines], findings),
         methods=[screening.method for _, screening in run if screening.method],
         screenings=screenings,
     )
@@ -119,3 +120,20 @@ def _account_for(scheme: Scheme, attempts: list[_Attempt]) -> Test:
         reason="; ".join(obstacles) or None,
         searched=searched,
     )
+
+
+def _routines(recognised: list[Routine], findings: list[Finding]) -> list[Routine]:
+    """List each routine once, though two books show it, and never as an excuse for a flagged party."""
+    flagged = {party for finding in findings for party in finding.parties}
+    merged: dict[tuple[str, str], Routine] = {}
+    for routine in recognised:
+        if routine.parties and flagged.issuperset(routine.parties):
+            continue
+        earlier = merged.get((routine.name, routine.reason), routine)
+        merged[routine.name, routine.reason] = routine.model_copy(
+            update={
+                "parties": sorted({*earlier.parties, *routine.parties} - flagged),
+                "occurrences": max(earlier.occurrences, routine.occurrences),
+            }
+        )
+    return list(merged.values())

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from datetime import date
 
+# The client itself, as a stop on the way that money takes.
+COMPANY = "The company"
+
 
 def long_date(day: date) -> str:
     """Write a date so that no reader can swap its day and month."""

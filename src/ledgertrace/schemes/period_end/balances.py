@@ -157,5 +157,5 @@ def _lead(ledger: Ledger, dressing: _Dressing, balances: list[Series]) -> Lead:
         pattern=describe(
             list(states), "Each period is a state: how the balance stands beside its neighbours."
         ),
-        cycle=(series.name, listed(names)) if names else (),
+        cycle=(series.name, names[0]) if names else (),
     )

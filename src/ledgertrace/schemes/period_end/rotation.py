@@ -13,7 +13,7 @@ from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.pattern import describe
 from ledgertrace.schemes.period_end.reporting import FEWEST_DATES, Calendar, Days, ReportingDates, at_least
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, Lead, Routine, Screening, Step
-from ledgertrace.schemes.wording import counted, listed, long_date
+from ledgertrace.schemes.wording import COMPANY, counted, listed, long_date
 
 # Borrowed money is dear, so a balance is dressed for about two weeks on either side at most.
 _WINDOW_DAYS = 14
@@ -24,7 +24,6 @@ _ALIKE_UNRESTORED = 0.95
 # A third party's part is a good slice of the whole, and not an ordinary receipt on the same day.
 _SMALLEST_SHARE = 0.15
 
-_CLIENT = "The client"
 _TRADE = [AccountClass.RECEIVABLE.value, AccountClass.PAYABLE.value]
 _OWED_BY_CLIENT = [AccountClass.PAYABLE.value, AccountClass.DEBT.value, AccountClass.OTHER_LIABILITY.value]
 _BALANCES = [
@@ -220,7 +219,7 @@ def _lead(
     events = [(day, 1, calendar.name) for day in calendar.days]
     trace = []
     for day, other, amount in moves.select("day", "holder", "amount").iter_rows():
-        source, target = (_CLIENT, names[other]) if amount > 0 else (names[other], _CLIENT)
+        source, target = (COMPANY, names[other]) if amount > 0 else (names[other], COMPANY)
         trace.append(Step(dates.date(day), source, target, abs(amount)))
         if other == holder:
             events.append((day, 0, f"{'out to' if amount > 0 else 'in from'} {subject}"))
@@ -245,6 +244,6 @@ def _lead(
             "The moves of the balance and the reporting dates are the states, in date order.",
         ),
         trace=tuple(trace),
-        cycle=(_CLIENT, listed(others), subject) if others else (_CLIENT, subject),
+        cycle=(COMPANY, *others[:1], subject),
         facts={"Balance dressed": subject} | ({"Third parties": listed(others)} if others else {}),
     )
