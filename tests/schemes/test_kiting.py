@@ -161,6 +161,10 @@ TWINS = {
     "overnight": (overnight(), twins.DEPOSITS),
     "overnight, interest paid apart": (overnight(interest=0), twins.DEPOSITS),
     "overnight, level": (overnight(interest=0, drift=0), twins.DEPOSITS),
+    "overnight, in a working account": (
+        [(*hop[:2], *(end.replace("Deposit", "B") for end in hop[2:4]), hop[4] / 10) for hop in overnight(0)],
+        twins.LOANS,
+    ),
     "payroll": ([(d, d, "A", "E", 80_000 + 3 * d) for d in range(0, 260, 10)], twins.FUNDING),
     "loans": (lent_and_repaid(), twins.LOANS),
     "cheques": (cheques(80), twins.CHEQUES),
@@ -193,6 +197,13 @@ def test_wires_that_gain_no_float_are_no_kite():
 def test_busy_honest_cheques_are_seldom_a_lead():
     books = (statements(legs(cheques(150, seed, "ABC"[: 2 + seed % 2]))) for seed in range(40))
     assert sum(bool(examined(SCHEME, book).findings) for book in books) <= 4
+
+
+def test_a_spell_of_cheques_written_together_is_found_by_its_timing():
+    transfers = kite(hops=30, abreast=3, pace=4, growth=0.01, noise=0.05)
+    (finding,) = examined(SCHEME, statements(trade() + legs(transfers + cheques()))).findings
+    assert finding.tier == "primary"
+    assert finding.leads[0].p_value < finding.leads[0].money_p_value / 100
 
 
 def test_many_accounts_with_the_same_round_amounts_are_quiet():

@@ -1,4 +1,4 @@
-"""Follow one sum from account to account, and test the order in which the accounts take turns.
+"""Follow one sum from account to account.
 
 A hop is all that moved from one account to another on one day. Under the null, a hop's amount owes nothing
 to the hop before. In a kite, each hop covers the last cheque or passes it on, for about the same amount.
@@ -9,10 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.special import gammaln
 
-from ledgertrace.evidence.significance import from_log_evidence
-from ledgertrace.models import MarkovChain
 from ledgertrace.schemes.kiting.twins import HAS_FLOAT
 from ledgertrace.schemes.links import Events, Floats, Indices, grain, link_near
 from ledgertrace.schemes.paths import best_path, closeness
@@ -26,6 +23,7 @@ _LONGEST_WAIT = 35
 # Only hops within a factor of two can follow each other. The null spreads them evenly over that range.
 _GAP = 0.7
 _NULL_DENSITY = 1 / (2 * _GAP)
+_TIGHTEST_SPREAD = 0.2
 _MOST_RIVALS = 120
 
 # The models: a drift and a scale for the log amount from one hop to the next.
@@ -41,10 +39,6 @@ _RANK_PRIORS = np.log([0.76, 0.12, 0.05, 0.03, 0.015, 0.01, 0.008, 0.007])
 
 # Even an amount that never varies is evidence when it keeps coming round at a brisk pace.
 _LEVEL_CHANCE = 0.3
-
-# The weight of each row's Dirichlet prior. It is small because, in a ring, each route has one successor.
-_SPARSE_PRIOR = 0.4
-_MOST_STATES = 100  # days that differ this much are not taking turns
 
 
 @dataclass(frozen=True)
@@ -105,53 +99,40 @@ def _steps(hops: pl.DataFrame) -> tuple[Indices, Indices, Indices, Indices]:
     return earlier, later, relations, rank
 
 
-def daily_states(hops: pl.DataFrame) -> list[str]:
-    """Encode each day's hops as one state, since the hops of one day have no order."""
-    route = pl.format("{} to {}", "source", "target").sort().str.join(", ")
-    return hops.group_by("date").agg(state=route).sort("date")["state"].to_list()
+def without_stragglers(path: pl.DataFrame) -> pl.DataFrame:
+    """Drop hops at either end that stand far apart in time. They are likelier to be honest cheques."""
+    waits = np.diff(path["date"].to_physical().to_numpy())
+    if not len(waits):
+        return path
+    close = np.flatnonzero(waits <= max(BRISK_DAYS, 2 * np.quantile(waits, 0.8)))
+    return path[int(close[0]) : int(close[-1]) + 2]
+
+
+def log_sameness(hops: pl.DataFrame) -> float:
+    """Give the evidence that each step owes merely to a ring's amounts all being much alike.
+
+    It is capped, since a kite that hardly grows makes them alike itself.
+    """
+    # Two draws from a bell curve differ by nothing with a density of 0.28 over its deviation.
+    density = 0.28 / max(float(np.log(hops["amount"].to_numpy()).std()), _TIGHTEST_SPREAD)
+    return max(math.log(density / _NULL_DENSITY), 0.0)
+
+
+def on_usual_route(path: pl.DataFrame) -> pl.Expr:
+    """Select the hops, or transfers, on the routes that a path takes time after time."""
+    route = pl.struct("source", "target")
+    uses = pl.len().over(route)
+    return route.is_in(path.filter(4 * uses > uses.max()).select(route).to_series().implode())
 
 
 def is_like(path: pl.DataFrame) -> pl.Expr:
-    """Select the hops, or transfers, that take a path's usual routes with amounts in its range."""
-    route = pl.struct("source", "target")
-    uses = pl.len().over(route)
-    usual = path.filter(4 * uses > uses.max()).select(route).to_series().implode()
-    size = pl.col("amount").sum().over(HOP)
+    """Select those on a path's usual routes whose amounts lie within three usual steps of its range."""
     amounts = path["amount"].to_numpy()
     leeway = np.exp(3 * np.median(np.abs(np.diff(np.log(amounts)))) + 0.001)
-    return route.is_in(usual) & size.is_between(float(amounts.min() / leeway), float(amounts.max() * leeway))
-
-
-def turn_taking_p_value(hops: pl.DataFrame, path: pl.DataFrame) -> float:
-    """Test the order of all the hops like a path's while it lasted, whether it took them or not.
-
-    The result allows for the choice of accounts, routes and period.
-    """
-    first, last = path["date"][0], path["date"][-1]
-    alike = hops.filter(is_like(path))
-    during = alike.filter(pl.col("date").is_between(first, last))
-    # Slow hops take turns if they follow a calendar, and so may a routine that outnumbers the path.
-    if not is_brisk(path) or during.height > 2 * path.height:
-        return 1.0
-    accounts, size = len({*hops["source"], *hops["target"]}), path["source"].n_unique()
-    # Each choice pays a price whose inverses add up to one or less, such as k (k - 1) for a size of k.
-    rings = math.comb(accounts, size) * size * (size - 1)
-    used = during.n_unique(["source", "target"])
-    routes = 2 * (math.factorial(size - 1) if used == size else size**2 * math.comb(size * (size - 1), used))
-    outside = int((alike["date"] < first).sum()), int((alike["date"] > last).sum())
-    periods = math.prod((count + 1) * (count + 2) for count in outside)
-    return from_log_evidence(_log_turn_taking(daily_states(during)) - math.log(rings * routes * periods))
-
-
-def _log_turn_taking(states: list[str]) -> float:
-    """Give the log Bayes factor of a first-order chain against every order of the states being as likely."""
-    if not 2 <= len(set(states)) <= _MOST_STATES:
-        return 0.0
-    counts = MarkovChain.fit(states, order=1).counts
-    arrivals, prior = counts.sum(axis=0), _SPARSE_PRIOR / len(counts)
-    chain = (gammaln(counts + prior) - gammaln(prior)).sum()
-    chain -= (gammaln(counts.sum(axis=1) + _SPARSE_PRIOR) - gammaln(_SPARSE_PRIOR)).sum()
-    return float(chain + gammaln(arrivals.sum() + 1) - gammaln(arrivals + 1).sum())
+    size = pl.col("amount").sum().over(HOP)
+    return on_usual_route(path) & size.is_between(
+        float(amounts.min() / leeway), float(amounts.max() * leeway)
+    )
 
 
 def is_brisk(path: pl.DataFrame) -> bool:

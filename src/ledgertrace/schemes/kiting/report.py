@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.money import spell
-from ledgertrace.schemes.kiting.hops import daily_states, to_hops
+from ledgertrace.schemes.kiting.hops import to_hops
+from ledgertrace.schemes.kiting.turns import daily_states
 from ledgertrace.schemes.kiting.twins import HAS_FLOAT
 from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.links import to_date

@@ -15,17 +15,20 @@ from ledgertrace.schemes.kiting.hops import (
     follow,
     is_brisk,
     is_like,
+    log_sameness,
     to_hops,
-    turn_taking_p_value,
+    without_stragglers,
 )
 from ledgertrace.schemes.kiting.report import report
 from ledgertrace.schemes.kiting.transfers import absent_accounts, find_transfers
+from ledgertrace.schemes.kiting.turns import log_sequence_evidence
 from ledgertrace.schemes.kiting.twins import HAS_FLOAT, LOANS, NO_FLOAT, list_routines, mark_routines
 from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Screening
 from ledgertrace.schemes.wording import counted
 
 _FEWEST_HOPS = 6
+_SAME_SUM = 0.002  # leaves room for a few days' interest
 _MOST_FLIGHTS = 40  # followed in each search, to bound the work
 
 # Transfers with float are searched first and alone, so that honest wires do not hide them.
@@ -74,13 +77,13 @@ def _search(ledger: Ledger, transfers: pl.DataFrame, wanted: pl.Expr, kites: lis
         if from_log_evidence(flight.log_shape) > WORTH_A_LOOK / len(_SEARCHES):
             break
         hops = hops.join(flight.hops, on=HOP, how="anti", maintain_order="left")
-        ring, path = _ring(flight.hops)
-        if path.height < _FEWEST_HOPS:
+        ring, path = _ring(without_stragglers(flight.hops))
+        if path.height < max(_FEWEST_HOPS, flight.hops.height / 2):
             continue
         own = free & _belongs(path)
         if twin := _twin(ledger, ring, path, transfers.filter(own)):
             transfers = transfers.with_columns(routine=pl.when(own).then(pl.lit(twin)).otherwise("routine"))
-        elif (kite := _test(flight, ring, path, every_hop)).p_value <= WORTH_A_LOOK:
+        elif (kite := _test(ledger, flight, ring, path, every_hop)).p_value <= WORTH_A_LOOK:
             # A ring may fly more than once, or with some of its accounts.
             number = next((n for n, known in enumerate(kites) if ring <= known.ring), len(kites))
             if number == len(kites):
@@ -112,23 +115,27 @@ def _belongs(path: pl.DataFrame) -> pl.Expr:
 def _twin(ledger: Ledger, ring: frozenset[str], path: pl.DataFrame, transfers: pl.DataFrame) -> str | None:
     """Name the routine that explains a sum going round, if one does."""
     floats = 2 * path["floats"].sum() >= path.height
+    change = pl.col("amount").log().diff()
+    steps = path.with_columns(same=change.abs() < _SAME_SUM, rises=change > 0).slice(1)
     if len(ring) == 2 and not (floats and is_brisk(path)):
-        changes = _changes_by_direction(path)
-        if min(changes) < 0.002 and max(changes) > 0.08:
+        # One direction returns each sum whole. In a kite, the other would return it too, or keep raising it.
+        ways = steps.group_by("source").agg(pl.col("same", "rises").mean()).sort("same", "source")
+        if ways["same"][-1] > 0.5 > ways["same"][0] and ways["rises"][0] < 0.75:
             return LOANS
-    # Equal amounts can be paired in several ways, so their float may be hidden.
-    dated = transfers["clears"].null_count() == 0 and 2 * path["amount"].n_unique() > path.height
-    return NO_FLOAT if ledger.book.kind is Kind.BANK and dated and not floats else None
+    # Legs of one unchanging amount can be paired in several ways, so their float may be hidden.
+    shown = transfers["clears"].null_count() == 0 and steps["same"].sum() < 0.6 * steps.height
+    return NO_FLOAT if ledger.book.kind is Kind.BANK and shown and not floats else None
 
 
-def _changes_by_direction(path: pl.DataFrame) -> list[float]:
-    changes = path.with_columns(change=pl.col("amount").log().diff().abs())
-    return changes.group_by("source").agg(pl.col("change").median())["change"].to_list()
-
-
-def _test(flight: Flight, ring: frozenset[str], path: pl.DataFrame, hops: pl.DataFrame) -> _Kite:
+def _test(
+    ledger: Ledger, flight: Flight, ring: frozenset[str], path: pl.DataFrame, hops: pl.DataFrame
+) -> _Kite:
     """Join the evidence of the amounts with that of the order, which the amounts do not use."""
-    money = from_log_evidence(flight.log_money - math.log(len(_SEARCHES)))
-    order = after_search(turn_taking_p_value(hops, path), len(_SEARCHES))
+    among = hops.filter(pl.col(end).is_in(list(ring)) for end in ("source", "target"))
+    log_money = flight.log_money - (path.height - 1) * log_sameness(among)
+    money = from_log_evidence(log_money - math.log(len(_SEARCHES)))
+    dates = ledger.cash.filter(pl.col("account").is_in(list(ring)))["date"]
+    share = int(dates.is_between(path["date"][0], path["date"][-1]).sum()) / len(dates)
+    order = from_log_evidence(log_sequence_evidence(hops, path, share) - math.log(len(_SEARCHES)))
     # Each p-value is one over a Bayes factor, so they multiply. Either or both may hold the evidence.
     return _Kite(ring, after_search(money * order, 3), money)
