@@ -37,6 +37,7 @@ class Chain:
 
     links: list[Link]
     parent: Ints  # for each link, the link that left its covered customer short, or -1
+    fills: Mask  # whether the link pays the very invoice or sum that its parent left open
     evidence: float
     money_evidence: float  # of the same links in no order, as if no one had been left short before
 
@@ -61,7 +62,7 @@ class Chain:
 def follow(book: Settlement, links: list[Link], payments: Ints) -> Chain:
     """Join dated links into a chain. `payments` are all those among which the links were sought."""
     if not links:
-        return Chain([], payments[:0], 0.0, 0.0)
+        return Chain([], payments[:0], book.odd[:0], 0.0, 0.0)
     items = book.accounts.payments
     # A part-payment is the other end of its link, so it cannot be a cover as well.
     payments = payments[~np.isin(payments, [link.own for link in links])]
@@ -89,7 +90,13 @@ def follow(book: Settlement, links: list[Link], payments: Ints) -> Chain:
         - math.log(2)
         for sort in (state, odd)
     )
-    return Chain(links, np.where(exactly >= 0, exactly, lately)[covers], money + sequence, money + alone)
+    return Chain(
+        links,
+        np.where(exactly >= 0, exactly, lately)[covers],
+        exactly[covers] >= 0,
+        money + sequence,
+        money + alone,
+    )
 
 
 def _log_choice(chosen: Ints, offered: Ints) -> float:

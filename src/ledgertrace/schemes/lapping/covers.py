@@ -28,20 +28,20 @@ class Covers:
     day: Ints
     amount: Ints
     rivals: Floats  # how many covers of the form, on average, hold any one piece of that day
-    odd_amounts: Rarity  # of all the odd payments in view
+    in_view: Rarity  # of all the odd payments among which the covers were sought
 
 
 def list_covers(book: Settlement, payments: Ints, thorough: bool) -> Iterator[Covers]:
     """List the covers among some payments, single odd payments first."""
     items = book.accounts.payments
-    odd_amounts = Rarity(items.amount[payments[book.odd[payments]]])
+    in_view = Rarity(items.amount[payments[book.odd[payments]]])
     for form, pieces in _pieces(book, payments, thorough):
         if len(pieces):
             day, used = items.day[pieces[:, 0]], np.sort(pieces[pieces >= 0])
             distinct = used[np.diff(used, prepend=-1) > 0]
             rivals = np.bincount(items.day[used])[day] / np.bincount(items.day[distinct])[day]
             odd = bool(book.odd[used].any())
-            yield Covers(form, odd, pieces, day, totals(items.amount, pieces), rivals, odd_amounts)
+            yield Covers(form, odd, pieces, day, totals(items.amount, pieces), rivals, in_view)
 
 
 def _pieces(book: Settlement, payments: Ints, thorough: bool) -> Iterator[tuple[forms.Form, Ints]]:

@@ -26,10 +26,11 @@ MIXED_SETS = {
 }
 TOTALS = (Form("all of a receipt or day", 0.17), Form("all of a receipt or day, each whole", 0.03))
 
-SHORT_OF_INVOICE = Form("part of one invoice", 0.28)
+SHORT_OF_INVOICE = Form("part of one invoice", 0.26)
 SHORT_OF_INVOICES = Form("part of several invoices", 0.08)
-SHORT_UNTIL_REPAID = Form("what was made good after a part-payment", 0.12)
-UNSETTLED_INVOICE = Form("an invoice that was never paid whole", 0.2)
+SHORT_UNTIL_REPAID = Form("what was made good after a part-payment", 0.1)
+SHORT_UNTIL_LATER = Form("what was made good after a payment that names no invoice", 0.06)
+UNSETTLED_INVOICE = Form("an invoice that was never paid whole", 0.18)
 LATE_INVOICE = Form("an invoice that was paid whole later", 0.09)
 OPEN_INVOICES = Form("several invoices", 0.08)
 LATE_PART = Form("a part-payment that was posted later", 0.09)

@@ -83,24 +83,25 @@ class Tracer:
     def __init__(self, book: Settlement, sharing: Sharing) -> None:
         self.book = book
         self.is_rough = False
-        self._matcher = Matcher(book, sharing)
         self._payments = np.arange(len(book.odd))
         self._sources = list_sources(book, np.arange(len(book.owed)), self._payments, thorough=False)
+        self._book_covers = list(list_covers(book, self._payments, thorough=False))
+        self._matcher = Matcher(book, sharing, self._book_covers[0], self._sources)
 
     def in_book(self, weakest: float) -> list[Link]:
         """Find the simpler links among all customers."""
-        return self._links(self._covers(self._payments, thorough=False), self._sources, weakest)
+        return self._links(self._book_covers, self._sources, weakest)
 
     def into(self, parties: Ints, weakest: float) -> list[Link]:
         """Find the links from any customer into the accounts of a few."""
-        covers = self._covers(self.book.accounts.payments.of(parties), thorough=True)
+        covers = self._covers(self.book.accounts.payments.of(parties))
         return self._links(covers, self._sources, weakest)
 
     def among(self, parties: Ints, weakest: float) -> list[Link]:
         """Find the links among a few customers, as if the book held no others."""
         invoices, payments = self.book.accounts.invoices.of(parties), self.book.accounts.payments.of(parties)
         sources = list_sources(self.book, invoices, payments, thorough=True)
-        links = self._links(self._covers(payments, thorough=True), sources, weakest)
+        links = self._links(self._covers(payments), sources, weakest)
         alike = billed_alike(self.book.accounts.invoices, invoices)
         return [link for link in links if not any((link.source, party) in alike for party in link.covered)]
 
@@ -110,8 +111,8 @@ class Tracer:
         rough.is_rough = True
         return rough
 
-    def _covers(self, payments: Ints, thorough: bool) -> list[Covers]:
-        return list(islice(list_covers(self.book, payments, thorough), 1 if self.is_rough else None))
+    def _covers(self, payments: Ints) -> list[Covers]:
+        return list(islice(list_covers(self.book, payments, thorough=True), 1 if self.is_rough else None))
 
     def _links(self, all_covers: list[Covers], all_sources: list[Sources], weakest: float) -> list[Link]:
         found = [

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ledgertrace.schemes.lapping.arrays import DAY_BITS, Floats, Index, Ints, Mask, dated, occurrences, totals
+from ledgertrace.schemes.lapping.arrays import DAY_BITS, Floats, Index, Ints, dated, occurrences, totals
 from ledgertrace.schemes.lapping.covers import Covers
-from ledgertrace.schemes.lapping.rarity import ROUND, Rarity, once_each, price_list_factor
+from ledgertrace.schemes.lapping.rarity import Rarity, is_round, once_each, price_list_factor
 from ledgertrace.schemes.lapping.receipts import Sharing
 from ledgertrace.schemes.lapping.settlement import Settlement
 from ledgertrace.schemes.lapping.sources import OLDEST_INVOICE, Sources
@@ -22,9 +22,12 @@ LONGEST_LAG = 7
 # This share of clerks begin to make good a diverted receipt within so many days.
 PROMPTLY, PROMPT = 0.5, 10
 
-# A match is itself an occurrence of its amount, and one more is common by chance. Each further day with a
-# match accounts for another, and for some that were covered in pieces.
-SPARED, SPARED_PER_MATCH = 2, 1.5
+# A match is itself an occurrence of its amount, and one more is common by chance. A hole of constant size
+# recurs, so each further day with a match accounts for its own, and for some that could not be traced.
+SPARED, SPARED_PER_DAY = 2, 1.5
+
+# Up to this share of a payment, a recurring shortfall may be a fee. Fees days apart match by chance.
+LARGEST_FEE = 0.05
 
 # A rough cover differs from the shortfall by up to one of these shares, each as likely as the others.
 TOLERANCES = (0.005, 0.025, 0.1)
@@ -36,71 +39,68 @@ Matches = tuple[Ints, Ints, Floats]  # covers, sources, and the odds of each pai
 
 
 class Matcher:
-    """Matches tiers of covers with tiers of sources, given what is usual in the whole book."""
+    """Matches covers with sources, given what is usual in the whole book."""
 
-    def __init__(self, book: Settlement, sharing: Sharing) -> None:
+    def __init__(self, book: Settlement, sharing: Sharing, odd: Covers, all_sources: list[Sources]) -> None:
         invoices = book.accounts.invoices
-        self._book, self._sharing = book, sharing
+        self._book, self._sharing, self._odd = book, sharing, odd.in_view
         self._prices = Rarity(once_each(invoices.party, invoices.amount))
         self._lattice = price_list_factor(self._prices)
+        found = [self._hole_days(odd, sources) for sources in all_sources if sources.short]
+        self._holes = np.unique(np.concatenate([odd.day[:0], *found])) >> DAY_BITS
+
+    def _hole_days(self, odd: Covers, sources: Sources) -> Ints:
+        """List the amounts and days of the matches that look like a travelling hole, not like a price."""
+        cover, source = self._pairs(odd, sources)
+        amount, day = odd.amount[cover], odd.day[cover]
+        left = self._book.accounts.payments.amount[sources.own[source]]
+        could_be_fee = is_round(amount) | (amount < LARGEST_FEE * left)
+        is_traced = (day == sources.first_day[source]) | ~could_be_fee
+        return dated(amount, day)[is_traced & (self._odd.recurring(left, SPARED) == 0)]
+
+    def _spared(self, amount: Ints) -> Floats:
+        """Count the occurrences of each amount that do not make it a common one."""
+        return SPARED + SPARED_PER_DAY * np.maximum(occurrences(self._holes, amount) - 1, 0)
 
     def equal(self, covers: Covers, sources: Sources) -> Matches:
         """Match covers with sources of exactly their amount."""
-        before, after = (LONGEST_LAG, LONGEST_LAG) if sources.short else (OLDEST_INVOICE, 0)
-        asked = np.flatnonzero(sources.may_hold(covers.amount))
-        keys = dated(covers.amount[asked], covers.day[asked])
-        cover, source = sources.index.within(keys - before, keys + after, MOST_MATCHES)
-        cover, posted_to = asked[cover], self._book.accounts.payments.party[covers.pieces[asked, 0]]
-        on_time = (sources.first_day[source] <= covers.day[cover]) & (
-            covers.day[cover] <= sources.last_day[source]
-        )
-        # A customer's own later payment of its shortfall is just a debt being settled.
-        lagged = sources.short & (posted_to[np.searchsorted(asked, cover)] != sources.party[source])
-        fits = (sources.amount[source] == covers.amount[cover]) & (on_time | lagged)
-        cover, source, on_time = cover[fits], source[fits], on_time[fits]
+        cover, source = self._pairs(covers, sources)
         if not len(cover):
             return cover, source, np.empty(0)
-
-        amount, day = covers.amount[cover], covers.day[cover]
-        traced = sources.short & (on_time | (amount % ROUND != 0))
-        spared = _spared(amount, day, traced)
-        posted = covers.amount[asked] if sources.short else once_each(posted_to, covers.amount[asked])
-        recurring = (occurrences(np.sort(posted), amount) - spared) / len(covers.amount)
-        recurring = np.maximum(recurring, self._moved_recurs(covers, cover, sources.party[source], on_time))
-        odds = self._timing(sources, source, day) / self._chance(sources, amount, spared, recurring)
+        odds = _timing(sources, source, covers.day[cover]) / self._chance(covers, sources, cover, source)
         if sources.short:
             odds *= self._with_receipt(covers.pieces[cover, 0], sources.own[source])
         return cover, source, odds
 
-    def _moved_recurs(self, covers: Covers, cover: Ints, source: Ints, on_time: Mask) -> Floats:
-        """Say how common the part of a bundle that changes hands is. The rest cannot make a fixed fee rare."""
-        payments, pieces = self._book.accounts.payments, covers.pieces[cover]
-        moved = totals(payments.amount, np.where(payments.party[pieces] == source[:, None], -1, pieces))
-        spared = _spared(moved, covers.day[cover], on_time)
-        return (moved != covers.amount[cover]) * covers.odd_amounts.recurring(moved, spared)
+    def _pairs(self, covers: Covers, sources: Sources) -> tuple[Ints, Ints]:
+        before, after = (LONGEST_LAG, LONGEST_LAG) if sources.short else (OLDEST_INVOICE, 0)
+        asked = np.flatnonzero(sources.may_hold(covers.amount))
+        keys = dated(covers.amount[asked], covers.day[asked])
+        cover, source = sources.index.within(keys - before, keys + after, MOST_MATCHES)
+        cover = asked[cover]
+        day, posted_to = covers.day[cover], self._book.accounts.payments.party[covers.pieces[cover, 0]]
+        on_time = (sources.first_day[source] <= day) & (day <= sources.last_day[source])
+        # A customer's own later payment of its shortfall is just a debt being settled.
+        lagged = sources.short & (posted_to != sources.party[source])
+        fits = (sources.amount[source] == covers.amount[cover]) & (on_time | lagged)
+        return cover[fits], source[fits]
 
-    def _chance(self, sources: Sources, amount: Ints, spared: Floats, among_covers: Floats) -> Floats:
-        """Give the chance that a source has each amount, on the least favourable view of what is usual."""
+    def _chance(self, covers: Covers, sources: Sources, cover: Ints, source: Ints) -> Floats:
+        """Give the chance that a source has a cover's amount, on the least favourable view of the book."""
+        payments, pieces, amount = self._book.accounts.payments, covers.pieces[cover], covers.amount[cover]
+        # What changes hands may be a common fee, however rare the rest of its bundle makes the total.
+        is_theirs = payments.party[pieces] == sources.party[source, None]
+        moved = totals(payments.amount, np.where(is_theirs, -1, pieces))
+        spared = self._spared(moved)
         recurring = [
-            sources.rarity.recurring(amount, spared),
+            sources.rarity.recurring(amount, self._spared(amount)),
             self._prices.recurring(amount, SPARED),
-            among_covers,
+            covers.in_view.recurring(moved, spared),
+            self._odd.recurring(moved, spared),
         ]
-        smooth = self._lattice * np.maximum(sources.rarity.exact(amount), self._prices.exact(amount))
-        chance: Floats = smooth + np.max(recurring, axis=0)
+        smooth = np.maximum(sources.rarity.exact(amount), self._prices.exact(amount))
+        chance: Floats = self._lattice * smooth + np.max(recurring, axis=0)
         return chance
-
-    @staticmethod
-    def _timing(sources: Sources, source: Ints, day: Ints) -> Floats:
-        """Give the prior that a cover of each day came from just this source."""
-        wait = sources.last_day[source] - day
-        if sources.short:
-            return np.where(
-                wait == 0, SAME_DAY / sources.open_on(day), DAYS_APART / sources.open_on(day, LONGEST_LAG)
-            )
-        return (1 - PROMPTLY) / sources.open_on(day) + PROMPTLY * (wait <= PROMPT) / sources.ending_soon(
-            day, PROMPT
-        )
 
     def nearly_equal(self, covers: Covers, sources: Sources, usual: Rarity) -> Iterator[Matches]:
         """Match covers with that day's shortfalls of about their size: the clerk rounded, or took a little more."""
@@ -132,10 +132,12 @@ class Matcher:
         return 0.5 + 0.5 * self._sharing.odds(piece, own) if self._sharing.tells else np.ones(len(piece))
 
 
-def _spared(amount: Ints, day: Ints, traced: Mask) -> Floats:
-    """Count the occurrences of each amount that a hole of that constant size would account for."""
-    days_matched = occurrences(np.unique(dated(amount, day)[traced]) >> DAY_BITS, amount)
-    return SPARED + SPARED_PER_MATCH * np.maximum(days_matched - 1, 0)
+def _timing(sources: Sources, source: Ints, day: Ints) -> Floats:
+    """Give the prior that a cover of each day came from just this source."""
+    wait, anyone = sources.last_day[source] - day, 1 / sources.open_on(day)
+    if sources.short:
+        return np.where(wait == 0, SAME_DAY * anyone, DAYS_APART / sources.open_on(day, LONGEST_LAG))
+    return (1 - PROMPTLY) * anyone + PROMPTLY * (wait <= PROMPT) / sources.ending_soon(day, PROMPT)
 
 
 def _by_day(days: Ints, amounts: Floats) -> Ints:

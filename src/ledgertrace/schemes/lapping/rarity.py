@@ -6,7 +6,17 @@ import numpy as np
 
 from ledgertrace.books.money import CENT, UNIT
 from ledgertrace.schemes.lapping.accounts import Items
-from ledgertrace.schemes.lapping.arrays import Floats, Index, Ints, dated, occurrences, paired
+from ledgertrace.schemes.lapping.arrays import (
+    DAY_BITS,
+    NEVER,
+    Floats,
+    Index,
+    Ints,
+    Mask,
+    dated,
+    occurrences,
+    paired,
+)
 
 # Amounts are counted in bins that each span a factor of 1.65: narrow enough to follow a book's prices,
 # and wide enough that one customer's cluster does not look rare.
@@ -35,7 +45,8 @@ class Rarity:
 
     def __init__(self, pool: Ints) -> None:
         self.pool = np.sort(pool)
-        sample = self.pool[:: len(pool) // SAMPLE + 1]
+        distinct = self.pool[np.diff(self.pool, prepend=0) > 0]
+        sample = distinct[:: len(distinct) // SAMPLE + 1]
         self._sizes = (np.bincount(_bins(sample), minlength=BINS) + 1) / (len(sample) + 1) / BIN_WIDTH
         counts = np.bincount(_roundness(sample), minlength=len(STEPS))
         expected = 0.9 * CENT / STEPS
@@ -58,12 +69,17 @@ class Rarity:
         return np.minimum(self._sizes[_bins(amounts)] * grid / amounts, 1.0)
 
 
+def is_round(amounts: Ints) -> Mask:
+    """Mark the amounts that people choose: round ones, and thirds of round ones."""
+    marks: Mask = (amounts % ROUND == 0) | ((3 * amounts + 2 * CENT) % (10 * UNIT) <= 4 * CENT)
+    return marks
+
+
 def once_each(party: Ints, amount: Ints) -> Ints:
     """Count an amount once for each customer, unless it is round. A customer's own price is not a common one."""
-    is_round = amount % ROUND == 0
     pairs = paired(party, amount)
     order = np.argsort(pairs)
-    kept: Ints = amount[order[is_round[order] | (np.diff(pairs[order], prepend=0) != 0)]]
+    kept: Ints = amount[order[is_round(amount[order]) | (np.diff(pairs[order], prepend=0) != 0)]]
     return kept
 
 
@@ -73,7 +89,7 @@ def price_list_factor(prices: Rarity) -> float:
     Goods sold from a price list put amounts on a lattice. Good and Turing's estimate measures that from
     the amounts that exactly two customers have, so a few very common prices do not distort it.
     """
-    values, customers = np.unique(prices.pool[prices.pool % ROUND != 0], return_counts=True)
+    values, customers = np.unique(prices.pool[~is_round(prices.pool)], return_counts=True)
     expected = float(prices.exact(values[customers == 1]).sum()) * len(prices.pool)
     return max(1.0, 2 * np.count_nonzero(customers == 2) / (expected + 1))
 

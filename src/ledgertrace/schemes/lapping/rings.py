@@ -18,7 +18,7 @@ Parties = frozenset[int]
 
 # Weaker links, as log odds, are dropped. A link gains strength as the customers in view become fewer.
 WEAKEST_IN_BOOK = -2.0
-WEAKEST_IN_RING = 1.0
+WEAKEST_IN_RING = 0.5
 
 # Seeds are examined best first, until this many have come to nothing.
 FAILURES = 4
@@ -28,12 +28,12 @@ ROUNDS = 6
 MOST_NEIGHBOURS = 20
 
 # A link speaks for its customers with its log odds, less what it costs to pick its cover. That is little
-# for a link that takes or hands on a hole, and more for one that stands alone.
-JOINED_COST, LONE_COST = 1.5, 4.0
+# if it fills a known hole, more if it is otherwise part of a handover, and most if it stands alone.
+FILLING_COST, JOINED_COST, LONE_COST = 0.5, 1.5, 4.0
 
 # A customer is named when its links beat the cost of picking it from the book by these log odds. One that
-# is only ever covered, or only ever short, needs more, unless it is the first or the last victim.
-MEMBERSHIP, ONE_SIDED = 1.0, 5.0
+# is only ever covered, or only ever short, needs twice as much, unless it is the first or the last victim.
+MEMBERSHIP = 1.0
 
 # One handover may be two misposted receipts, and a parent that pays for its subsidiaries makes many links
 # with none. Lapping is a hole that keeps moving.
@@ -119,9 +119,7 @@ class RingSearch:
         joined = list(compress(chain.links, chain.is_joined))
         one_sided = (covered ^ {link.source for link in chain.links}) - customers_of(joined[:2] + joined[-2:])
         cost = math.log(len(self._book.accounts.names) / max(len(parties), 1)) + MEMBERSHIP
-        return frozenset(
-            party for party in support if support[party] > cost + ONE_SIDED * (party in one_sided)
-        )
+        return frozenset(party for party in support if support[party] > cost * (1 + (party in one_sided)))
 
     def _weigh(self, parties: Parties) -> Ring | None:
         """Test some customers as a ring, paying for having picked them. Give it if it is worth a look."""
@@ -147,7 +145,13 @@ class RingSearch:
 
 
 def _weights(chain: Chain) -> list[float]:
-    return list(np.maximum(chain.strengths - np.where(chain.is_joined, JOINED_COST, LONE_COST), 0))
+    return list(
+        np.maximum(
+            chain.strengths
+            - np.select([chain.fills, chain.is_joined], [FILLING_COST, JOINED_COST], LONE_COST),
+            0,
+        )
+    )
 
 
 def _groups(chain: Chain) -> list[Parties]:

@@ -6,7 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from ledgertrace.schemes.lapping import forms
-from ledgertrace.schemes.lapping.arrays import Index, Ints, Mask, bundles, dated, gathered, stacked, totals
+from ledgertrace.schemes.lapping.arrays import (
+    Index,
+    Ints,
+    Mask,
+    bundles,
+    dated,
+    gathered,
+    paired,
+    spans,
+    stacked,
+    totals,
+)
 from ledgertrace.schemes.lapping.rarity import Rarity, once_each
 from ledgertrace.schemes.lapping.settlement import ROUNDING, Settlement
 
@@ -16,9 +27,11 @@ OLDEST_INVOICE = 150
 # Where no invoice shows the size of a hole, it is looked for in what was posted this many days later.
 LONGEST_DEFERRAL = 60
 
-# A payment that names no invoice is compared with this many of its customer's latest, or sets of them.
+# A payment that names no invoice is compared with this many of its customer's latest, or sets of them,
+# and with this many of the part-payments that follow.
 LATEST_INVOICES = 6
 LATEST_BUNDLES = 60
+NEXT_PARTS = 4
 
 # How far apart the invoices that one receipt pays may lie among the customer's.
 INVOICE_REACH = 5
@@ -47,7 +60,11 @@ class Sources:
     @cached_property
     def rarity(self) -> Rarity:
         """The spread of the sources' amounts."""
-        return Rarity(self.amount if self.short else once_each(self.party, self.amount))
+        if not self.short:
+            return Rarity(once_each(self.party, self.amount))
+        # Several part-payments may point to the same invoice or repayment, which is one occurrence.
+        origin = np.column_stack([self.invoices, self.repaid])[:, 0]
+        return Rarity(self.amount[np.unique(paired(origin, self.amount), return_index=True)[1]])
 
     def may_hold(self, amounts: Ints) -> Mask:
         """Rule out most amounts that are absent, at less cost than searching for them."""
@@ -78,6 +95,7 @@ def list_sources(book: Settlement, invoices: Ints, payments: Ints, thorough: boo
     """List the sources among some invoices and payments."""
     invoices = invoices[book.owed[invoices] > 0]
     odd = payments[book.odd[payments]]
+    parts = payments[book.odd[payments] | book.instalment[payments]]
     named, unnamed = odd[book.invoice[odd] >= 0], odd[book.invoice[odd] < 0]
     opening = named[book.accounts.payments.day[named] == book.first_paid[book.invoice[named]]]
     unsettled = _unpaid(book, forms.UNSETTLED_INVOICE, invoices[~book.paid_whole[invoices], None])
@@ -91,7 +109,8 @@ def list_sources(book: Settlement, invoices: Ints, payments: Ints, thorough: boo
         ),
         unsettled,
         _unpaid(book, forms.LATE_INVOICE, invoices[book.paid_whole[invoices], None]),
-        *_made_good(book, payments[book.odd[payments] | book.instalment[payments]]),
+        *_made_good(book, parts),
+        _made_good_later(book, parts),
     ]
     if thorough:
         party = book.accounts.invoices.party[invoices]
@@ -162,6 +181,23 @@ def _made_good(book: Settlement, parts: Ints) -> list[Sources]:
             )
         )
     return tiers
+
+
+def _made_good_later(book: Settlement, parts: Ints) -> Sources:
+    """Pair a payment that names no invoice with the next few part-payments, any of which may fill its hole."""
+    items = book.accounts.payments
+    keys = dated(items.party[parts], items.day[parts])
+    unnamed = np.flatnonzero(book.invoice[parts] < 0)
+    starts, stops = (np.searchsorted(keys, keys[unnamed] + wait, "right") for wait in (0, OLDEST_INVOICE))
+    own, later = spans(starts, np.minimum(stops, starts + NEXT_PARTS))
+    repaid = parts[later, None]
+    return _shortfalls(
+        book,
+        forms.SHORT_UNTIL_LATER,
+        parts[unnamed[own]],
+        items.amount[parts[later]],
+        (repaid[:, :0], repaid),
+    )
 
 
 def _shortfalls(
