@@ -24,7 +24,7 @@ LARGEST_MINORITY = 1 / 3
 # Members must complete a lap this many times as readily as everyone else.
 LAP_CONTRAST = 3.0
 # Members must spend this share of their steps on the cycle, or it is not what sets them apart.
-TIME_ON_CYCLE = 0.4
+TIME_ON_CYCLE = 0.2
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from ledgertrace.schemes.links import Indices, expand
 from ledgertrace.schemes.pattern import describe
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Routine, Screening
 from ledgertrace.schemes.sequence.encoded import Encoded, order_steps
-from ledgertrace.schemes.sequence.tables import MOST_STATES, THOROUGH, Groups, describe_book
+from ledgertrace.schemes.sequence.tables import MIXTURES_JUDGED, MOST_STATES, THOROUGH, Groups, describe_book
 from ledgertrace.schemes.wording import counted, listed, long_date
 
 # Fewer steps than this could not show even a short cycle often enough to rule out chance.
@@ -27,7 +27,7 @@ FEWEST_STEPS = 20
 MIXTURE_STEPS = 150_000
 # Among many entities some have mild cycles of their own, and one of those can have a lucky run. So one
 # episode of a cycle must also be tighter than mild, at this level.
-LUCKY_RUN = 0.01
+LUCKY_RUN = 0.001
 # This few entities are a minority however small the population.
 A_FEW = 3
 UNNAMED = "(no entity)"
@@ -37,7 +37,9 @@ def screen_events(ledger: Ledger) -> Screening:
     """Triage a mixture of the entities, then search everyone whom it does not queue for episodes."""
     encoded = _encode(ledger)
     coarse = encoded.with_common_states(MOST_STATES)
-    groups = Groups.fit(coarse.sample(MIXTURE_STEPS), coarse, ledger.engagement.seed, THOROUGH)
+    groups = Groups.fit(
+        coarse.sample(MIXTURE_STEPS), coarse, ledger.engagement.seed, THOROUGH
+    ).looking_further(coarse)
     leads, unqueued = [], np.ones(len(encoded.sequences), dtype=np.bool_)
     for verdict in groups.triage.suspects(WORTH_A_LOOK):
         membership = groups.triage.membership(verdict)
@@ -124,8 +126,9 @@ def _group_lead(ledger: Ledger, encoded: Encoded, members: Indices, verdict: Ver
     )
     facts = {"Cycle kept": f"{verdict.keeping:.0%}", "Kept by the rest": f"{verdict.keeping_elsewhere:.0%}"}
     steps = np.arange(len(group.keys))
-    # Both the mixture and the episode search could have found it.
-    return _lead(ledger, group, steps, verdict.cycle, max(2 * verdict.p_value, floor), summary, facts)
+    # Any of the mixtures, or the episode search, could have found it.
+    p_value = max(2 * MIXTURES_JUDGED * verdict.p_value, floor)
+    return _lead(ledger, group, steps, verdict.cycle, p_value, summary, facts)
 
 
 def episode_lead(ledger: Ledger, encoded: Encoded, episodes: list[Episode]) -> Lead:

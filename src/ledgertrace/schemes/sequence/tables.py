@@ -1,8 +1,9 @@
 """Order selection, the trees and the mixture, fitted to an encoded book for the workpaper's method part."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from itertools import chain
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ledgertrace.evidence.triage import Triage, triage
 from ledgertrace.models import (
     ComponentSelection,
     ContextTreeWeighting,
+    MarkovMixture,
     Sequences,
     SuffixTree,
     compare_with_baseline,
@@ -33,6 +35,7 @@ MOST_STATES, MOST_CONTEXTS, MOST_RANKED = 24, 30, 40
 ORDERS, DEPTH = range(5), 4
 # The mixture that decides findings gets more candidates and more starts than one that only describes.
 THOROUGH, QUICK = (range(1, 8), 12), (range(1, 5), 4)
+MIXTURES_JUDGED = 3
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Groups:
     """A mixture, and its judgement of the sequences in `names`."""
 
     selection: ComponentSelection
+    mixture: MarkovMixture
     triage: Triage
     names: list[str]
 
@@ -47,7 +51,20 @@ class Groups:
     def fit(cls, sample: Encoded, judged: Encoded, seed: int, effort: tuple[range, int]) -> "Groups":
         """Fit mixtures to a sample, and judge the best on sequences that may be more."""
         selection = select_components(sample.sequences, effort[0], seed=seed, restarts=effort[1], held_out=0)
-        return cls(selection, triage(judged.sequences, selection.model), judged.names)
+        return cls(selection, selection.model, triage(judged.sequences, selection.model), judged.names)
+
+    def looking_further(self, judged: Encoded) -> "Groups":
+        """Where nothing is suspect, try the next larger mixtures.
+
+        BIC charges a small group for a whole matrix, though it differs only along its cycle. Triage has its
+        own test of whether a component is real.
+        """
+        larger = [model for model in self.selection.models if model.components > self.mixture.components]
+        tried = (
+            replace(self, mixture=model, triage=triage(judged.sequences, model))
+            for model in larger[: MIXTURES_JUDGED - 1]
+        )
+        return next((groups for groups in chain([self], tried) if groups.triage.suspects()), self)
 
 
 def describe_book(
@@ -140,7 +157,7 @@ def _label(component: int) -> str:
 
 
 def _components(groups: Groups, decides: bool) -> list[ComponentRow]:
-    mixture = groups.selection.model
+    mixture = groups.mixture
     members = np.bincount(groups.triage.posteriors.argmax(axis=1), minlength=mixture.components)
     rows = []
     for index, (marks, verdict) in enumerate(zip(mixture.signatures, groups.triage.verdicts, strict=True)):
@@ -148,6 +165,8 @@ def _components(groups: Groups, decides: bool) -> list[ComponentRow]:
             judgement = f"Not suspect: {verdict.reason}."
         elif decides:
             judgement = f"Suspect: {verdict.reason}."
+            if mixture is not groups.selection.model:
+                judgement += " BIC chose fewer groups, but this one passes its own test of being real."
         else:
             judgement = "It has a cycle of its own. So has much routine, and the traced money decides."
         rows.append(
