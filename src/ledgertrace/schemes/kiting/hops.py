@@ -36,6 +36,7 @@ _RELATION_PRIORS = np.log([[0.91, 0.05, 0.02, 0.02], [0.05, 0.91, 0.02, 0.02]])
 
 # The prior that the next hop is the first, second, third... of those that could be.
 _RANK_PRIORS = np.log([0.76, 0.12, 0.05, 0.03, 0.015, 0.01, 0.008, 0.007])
+_CLOSE = 0.15  # a bridge, or a hop far down that order, is only worth trying if its log amount is this close
 
 # Even an amount that never varies is evidence when it keeps coming round at a brisk pace.
 _LEVEL_CHANCE = 0.3
@@ -92,7 +93,8 @@ def _steps(hops: pl.DataFrame) -> tuple[Indices, Indices, Indices, Indices]:
         )
         earlier, later = earlier[later > earlier], later[later > earlier]
         rank = np.arange(len(earlier)) - np.searchsorted(earlier, earlier)
-        kept = rank < (len(_RANK_PRIORS) if relation < 2 else 2)
+        close = np.abs(np.log(amount[later] / amount[earlier])) < _CLOSE
+        kept = rank < (np.where(close, len(_RANK_PRIORS), 2) if relation < 2 else 2 * close)
         found.append(np.array([earlier, later, np.full(len(rank), relation), rank])[:, kept])
     steps = np.hstack(found)
     earlier, later, relations, rank = np.ascontiguousarray(steps[:, np.argsort(steps[0], kind="stable")])
