@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtrc, gammaln
+from scipy.special import bdtrc, betaln, gammaln
 
 from ledgertrace.evidence.background import PSEUDO_COUNT, Floats, Ints, Steps
 from ledgertrace.evidence.significance import SMALLEST_P, after_search, from_log_evidence
@@ -129,16 +129,16 @@ def _judge(
 def _p_real(counts: Ints, members: Ints, inside: Ints, outside: Ints) -> float:
     """Test whether members have a chain of their own, against their belonging to the nearest other component.
 
-    The Bayes factor pays for every way of choosing that many members, since the mixture chose them.
+    The Bayes factor pays for every way of choosing members from the two, since the mixture chose them.
     """
-    own, chosen, population = counts[inside].sum(axis=0), int(members[inside].sum()), int(members.sum())
-    if not len(outside):
-        return 1.0
-    split = min(
-        _log_marginal(own) + _log_marginal(other) - _log_marginal(own + other) for other in counts[outside]
-    )
-    choices = math.lgamma(population + 1) - math.lgamma(chosen + 1) - math.lgamma(population - chosen + 1)
-    return from_log_evidence(split - choices - math.log(population))
+    own, chosen = counts[inside].sum(axis=0), members[inside].sum()
+
+    def apart_from(other: int) -> float:
+        split = _log_marginal(own) + _log_marginal(counts[other]) - _log_marginal(own + counts[other])
+        # The number of members, and which they are, under a uniform prior on their share.
+        return split + float(betaln(chosen + 1, members[other] + 1))
+
+    return from_log_evidence(min((apart_from(other) for other in outside if members[other]), default=0.0))
 
 
 def _log_marginal(counts: Ints) -> float:
