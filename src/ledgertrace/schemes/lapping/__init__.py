@@ -10,13 +10,14 @@ from dataclasses import replace
 from ledgertrace.books.book import Kind
 from ledgertrace.evidence.significance import after_search
 from ledgertrace.schemes.lapping.accounts import read_accounts
-from ledgertrace.schemes.lapping.delays import FEWEST_RECEIPTS, find_queues, list_receipts
+from ledgertrace.schemes.lapping.delays import FEWEST_CUSTOMERS, find_queues
 from ledgertrace.schemes.lapping.leads import queue_lead, ring_lead
-from ledgertrace.schemes.lapping.links import Tracer
 from ledgertrace.schemes.lapping.receipts import Sharing
 from ledgertrace.schemes.lapping.rings import Ring, RingSearch
 from ledgertrace.schemes.lapping.routines import list_routines
 from ledgertrace.schemes.lapping.settlement import settle
+from ledgertrace.schemes.lapping.slowdowns import FEWEST_RECEIPTS, list_receipts
+from ledgertrace.schemes.lapping.tracer import Tracer
 from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.scheme import CannotTestError, Scheme, Screening
 
@@ -28,7 +29,7 @@ RARELY_ODD = 0.01
 def screen(ledger: Ledger) -> Screening:
     """Look for a hole that passes from customer to customer."""
     book = settle(read_accounts(ledger))
-    receipts = list_receipts(book) if book.odd.mean() < RARELY_ODD else None
+    receipts = list_receipts(book, FEWEST_CUSTOMERS) if book.odd.mean() < RARELY_ODD else None
     has_odd = bool(book.odd.any())
     if not receipts and not has_odd:
         raise CannotTestError(

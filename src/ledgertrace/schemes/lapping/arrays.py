@@ -31,16 +31,24 @@ def spans(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     return owner, np.arange(len(owner)) + (starts - np.cumsum(sizes) + sizes)[owner]
 
 
+def stable_order(keys: Ints) -> Ints:
+    """Sort positions by key, then by position. NumPy's own stable sort takes several times as long."""
+    order = np.argsort(keys)
+    ranked = keys[order]
+    run = np.cumsum(np.diff(ranked, prepend=ranked[:1]) != 0)
+    return np.sort((run << 32) + order) & 0xFFFF_FFFF
+
+
 class Index:
     """Keys sorted once, to be searched by range."""
 
     def __init__(self, keys: Ints) -> None:
-        self._order = np.argsort(keys, kind="stable")
+        self._order = stable_order(keys)
         self._keys = keys[self._order]
 
     def within(self, low: Ints, high: Ints, limit: int) -> tuple[Ints, Ints]:
         """Pair each range with the positions of its `limit` highest keys, ends included."""
-        asked = np.argsort(low, kind="stable")  # searching in order is several times faster
+        asked = np.argsort(low)  # searching in order is several times faster
         stops = np.searchsorted(self._keys, high[asked], side="right")
         owner, place = spans(np.maximum(np.searchsorted(self._keys, low[asked]), stops - limit), stops)
         return asked[owner], self._order[place]
@@ -88,3 +96,8 @@ def totals(values: Ints, members: Ints) -> Ints:
     """Add up the values of each padded row."""
     sums: Ints = gathered(values, members, 0).sum(axis=1)
     return sums
+
+
+def means(group: Ints, values: Floats | Ints) -> Floats:
+    """Average the values of each group. Groups are numbered from 0, and an empty one has the mean 0."""
+    return np.bincount(group, values) / np.maximum(np.bincount(group), 1)

@@ -6,7 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ledgertrace.schemes.lapping import forms
-from ledgertrace.schemes.lapping.arrays import Floats, Ints, bundles, dated, runs, stacked, totals
+from ledgertrace.schemes.lapping.arrays import (
+    Floats,
+    Ints,
+    bundles,
+    dated,
+    runs,
+    stable_order,
+    stacked,
+    totals,
+)
 from ledgertrace.schemes.lapping.rarity import Rarity
 from ledgertrace.schemes.lapping.settlement import Settlement
 
@@ -58,7 +67,7 @@ def _pieces(book: Settlement, payments: Ints, thorough: bool) -> Iterator[tuple[
         yield form, bundles(odd, items.day[odd], size, ODD_REACH)
 
     shared = by_day[items.receipt[by_day] >= 0]
-    shared = shared[np.argsort(items.receipt[shared], kind="stable")]
+    shared = shared[stable_order(items.receipt[shared])]
     sums = [
         runs(shared, dated(items.receipt[shared], items.day[shared]), MOST_PIECES),
         runs(payments, dated(items.party[payments], items.day[payments]), MOST_PIECES),

@@ -1,22 +1,28 @@
-"""Trace the money: pair each cover with the customer whose money it most likely is."""
+"""From matches to links: each cover goes to the customer whose money it most likely is."""
 
-import math
 from collections.abc import Iterable, Iterator
-from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 
 import numpy as np
 
-from ledgertrace.schemes.lapping.arrays import NEVER, Floats, Ints, Mask, gathered
-from ledgertrace.schemes.lapping.covers import Covers, list_covers
-from ledgertrace.schemes.lapping.forms import ODD_PAYMENT, SHORT_OF_INVOICE, Form
-from ledgertrace.schemes.lapping.matching import Matcher, Matches
-from ledgertrace.schemes.lapping.rarity import billed_alike
-from ledgertrace.schemes.lapping.receipts import Sharing
+from ledgertrace.schemes.lapping.arrays import (
+    DAY_BITS,
+    NEVER,
+    Floats,
+    Ints,
+    Mask,
+    dated,
+    gathered,
+    occurrences,
+)
+from ledgertrace.schemes.lapping.covers import Covers
+from ledgertrace.schemes.lapping.forms import Form
 from ledgertrace.schemes.lapping.settlement import Settlement
-from ledgertrace.schemes.lapping.sources import Sources, list_sources
+from ledgertrace.schemes.lapping.sources import Sources
+
+# Of a whole book's matches, this many of the strongest are worth following up by themselves.
+STRONGEST = 1_000
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,7 @@ def customers_of(links: Iterable[Link]) -> frozenset[int]:
 
 
 @dataclass(frozen=True)
-class _Found:
+class Found:
     """Matches between the covers of one form and the sources of one form."""
 
     covers: Covers
@@ -54,6 +60,35 @@ class _Found:
     cover: Ints
     source: Ints
     strength: Floats
+    among_forms: bool  # whether the strengths have paid for trying other forms
+
+    def only(self, kept: Mask) -> "Found":
+        """Keep some of the matches."""
+        return replace(self, cover=self.cover[kept], source=self.source[kept], strength=self.strength[kept])
+
+    def links(self, book: Settlement) -> Iterator[Link]:
+        """Spell the matches out one by one."""
+        covers, sources, cover, source = self.covers, self.sources, self.cover, self.source
+        pieces = covers.pieces[cover]
+        values = (
+            self.strength,
+            covers.day[cover],
+            covers.amount[cover],
+            sources.party[source],
+            sources.own[source],
+        )
+        rows = (
+            pieces,
+            gathered(book.accounts.payments.party, pieces, -1),
+            sources.invoices[source],
+            sources.repaid[source],
+        )
+        for fields in zip(
+            *(column.tolist() for column in values),
+            *([tuple(item for item in row if item >= 0) for row in column.tolist()] for column in rows),
+            strict=True,
+        ):
+            yield Link((covers.form, sources.form) if self.among_forms else (), *fields)
 
     @cached_property
     def payments(self) -> Ints:
@@ -77,97 +112,44 @@ class _Found:
         return marks
 
 
-class Tracer:
-    """Finds the links of a clerk who covers each hole to the cent."""
-
-    def __init__(self, book: Settlement, sharing: Sharing) -> None:
-        self.book = book
-        self.is_rough = False
-        self._payments = np.arange(len(book.odd))
-        self._sources = list_sources(book, np.arange(len(book.owed)), self._payments, thorough=False)
-        self._book_covers = list(list_covers(book, self._payments, thorough=False))
-        self._matcher = Matcher(book, sharing, self._book_covers[0], self._sources)
-
-    def in_book(self, weakest: float) -> list[Link]:
-        """Find the simpler links among all customers."""
-        return self._links(self._book_covers, self._sources, weakest)
-
-    def into(self, parties: Ints, weakest: float) -> list[Link]:
-        """Find the links from any customer into the accounts of a few."""
-        covers = self._covers(self.book.accounts.payments.of(parties))
-        return self._links(covers, self._sources, weakest)
-
-    def among(self, parties: Ints, weakest: float) -> list[Link]:
-        """Find the links among a few customers, as if the book held no others."""
-        invoices, payments = self.book.accounts.invoices.of(parties), self.book.accounts.payments.of(parties)
-        sources = list_sources(self.book, invoices, payments, thorough=True)
-        links = self._links(self._covers(payments), sources, weakest)
-        alike = billed_alike(self.book.accounts.invoices, invoices)
-        return [link for link in links if not any((link.source, party) in alike for party in link.covered)]
-
-    def roughly(self) -> "Tracer":
-        """Give a tracer of the same book for a clerk whose covers only come close."""
-        rough = copy(self)
-        rough.is_rough = True
-        return rough
-
-    def _covers(self, payments: Ints) -> list[Covers]:
-        return list(islice(list_covers(self.book, payments, thorough=True), 1 if self.is_rough else None))
-
-    def _links(self, all_covers: list[Covers], all_sources: list[Sources], weakest: float) -> list[Link]:
-        found = [
-            _Found(covers, sources, cover[kept], source[kept], np.log(odds[kept]))
-            for sources in all_sources
-            for covers in all_covers
-            for cover, source, odds in self._matches(covers, sources)
-            if (kept := odds > math.exp(weakest)).any()
-        ]
-        # A payment that its own customer's invoices explain better is no link, and most matches are such.
-        at_home = np.full(len(self._payments) + 1, -np.inf)
-        for each in found:
-            stays = each.is_possible(self.book) & ~each.crosses(self.book)
-            np.maximum.at(at_home, each.payments[stays], each.strength[stays, None])
-        at_home[-1] = -np.inf  # the place of the padding
-        return _strongest_first([link for each in found for link in self._spell(each, at_home)], self.book)
-
-    def _matches(self, covers: Covers, sources: Sources) -> Iterator[Matches]:
-        is_simplest = covers.form is ODD_PAYMENT and sources.form is SHORT_OF_INVOICE
-        if self.is_rough:
-            if is_simplest:
-                yield from self._matcher.nearly_equal(covers, sources, self._sources[0].rarity)
-                yield self._matcher.in_one_receipt(covers, sources)
-            return
-        found = [self._matcher.equal(covers, sources)] if covers.odd or sources.short else []
-        if is_simplest:
-            found.append(self._matcher.in_one_receipt(covers, sources))
-        for cover, source, odds in found:
-            yield cover, source, odds * covers.form.share * sources.form.share / covers.rivals[cover]
-
-    def _spell(self, found: _Found, at_home: Floats) -> Iterator[Link]:
-        kept = found.strength >= at_home[found.payments].max(axis=1)
-        kept &= found.is_possible(self.book) & found.crosses(self.book)
-        covers, sources, cover, source = found.covers, found.sources, found.cover[kept], found.source[kept]
-        pieces = covers.pieces[cover]
-        covered = gathered(self.book.accounts.payments.party, pieces, -1)
-        values = (
-            found.strength[kept],
-            covers.day[cover],
-            covers.amount[cover],
-            sources.party[source],
-            sources.own[source],
-        )
-        rows = (pieces, covered, sources.invoices[source], sources.repaid[source])
-        for fields in zip(
-            *(column.tolist() for column in values),
-            *([tuple(item for item in row if item >= 0) for row in column.tolist()] for column in rows),
-            strict=True,
-        ):
-            yield Link(() if self.is_rough else (covers.form, sources.form), *fields)
+def between_customers(book: Settlement, found: list[Found]) -> list[Found]:
+    """Keep the matches that move money, unless the customers' own invoices explain their payments better."""
+    found = [each.only(each.is_possible(book)) for each in found]
+    crossing = [each.crosses(book) for each in found]
+    at_home = np.full(len(book.odd) + 1, -np.inf, dtype=np.float32)
+    for each, crosses in zip(found, crossing, strict=True):
+        np.maximum.at(at_home, each.payments[~crosses], each.strength[~crosses, None].astype(np.float32))
+    at_home[-1] = -np.inf  # the place of the padding
+    return [
+        each.only(crosses & (each.strength >= at_home[each.payments].max(axis=1)))
+        for each, crosses in zip(found, crossing, strict=True)
+    ]
 
 
-def _strongest_first(links: list[Link], book: Settlement) -> list[Link]:
+def strong_or_repeated(book: Settlement, found: list[Found]) -> list[Found]:
+    """Thin out a whole book's matches. A weak one is of use only if the same two customers match again."""
+    if not found:
+        return found
+    ends = [
+        (book.accounts.payments.party[each.payments[:, 0]], each.sources.party[each.source]) for each in found
+    ]
+    pairs = [np.minimum(*end) * len(book.accounts.names) + np.maximum(*end) for end in ends]
+    # One cover often matches the same customer in several forms, which is no repetition.
+    occasions = np.concatenate(
+        [dated(pair, each.covers.day[each.cover]) for each, pair in zip(found, pairs, strict=True)]
+    )
+    weakest = np.sort(np.concatenate([each.strength for each in found]))[-STRONGEST:].min(initial=np.inf)
+    seen = np.unique(occasions) >> DAY_BITS
+    return [
+        each.only((each.strength >= weakest) | (occurrences(seen, pair) > 1))
+        for each, pair in zip(found, pairs, strict=True)
+    ]
+
+
+def choose_links(book: Settlement, found: list[Found]) -> list[Link]:
     """Give each payment and each invoice to its strongest link, and return the links by date."""
     amounts = book.accounts.payments.amount
+    links = [link for each in found for link in each.links(book)]
     taken: set[tuple[str, int] | tuple[int, int]] = set()
     kept = []
     for link in sorted(

@@ -8,7 +8,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ledgertrace.schemes.lapping.arrays import DAY_BITS, Floats, Index, Ints, dated, occurrences, totals
+from ledgertrace.schemes.lapping.arrays import (
+    DAY_BITS,
+    NEVER,
+    Floats,
+    Index,
+    Ints,
+    dated,
+    occurrences,
+    totals,
+)
 from ledgertrace.schemes.lapping.covers import Covers
 from ledgertrace.schemes.lapping.rarity import Rarity, is_round, once_each, price_list_factor
 from ledgertrace.schemes.lapping.receipts import Sharing
@@ -56,7 +65,11 @@ class Matcher:
         left = self._book.accounts.payments.amount[sources.own[source]]
         could_be_fee = is_round(amount) | (amount < LARGEST_FEE * left)
         is_traced = (day == sources.first_day[source]) | ~could_be_fee
-        return dated(amount, day)[is_traced & (self._odd.recurring(left, SPARED) == 0)]
+        keys = dated(amount, day)[is_traced & (self._odd.recurring(left, SPARED) == 0)]
+        # An amount that cannot be a fee counts twice, under a day of its own.
+        return np.concatenate(
+            [keys, dated(amount, NEVER - day)[np.isin(dated(amount, day), keys) & ~could_be_fee]]
+        )
 
     def _spared(self, amount: Ints) -> Floats:
         """Count the occurrences of each amount that do not make it a common one."""
@@ -91,7 +104,9 @@ class Matcher:
         # What changes hands may be a common fee, however rare the rest of its bundle makes the total.
         is_theirs = payments.party[pieces] == sources.party[source, None]
         moved = totals(payments.amount, np.where(is_theirs, -1, pieces))
-        spared = self._spared(moved)
+        # A whole diverted receipt counts once for each amount, so only a round one gains from recurring.
+        may_repeat = sources.short | (moved != amount) | is_round(amount)
+        spared = np.where(may_repeat, self._spared(moved), np.inf)
         recurring = [
             sources.rarity.recurring(amount, self._spared(amount)),
             self._prices.recurring(amount, SPARED),

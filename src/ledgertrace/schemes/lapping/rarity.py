@@ -7,8 +7,6 @@ import numpy as np
 from ledgertrace.books.money import CENT, UNIT
 from ledgertrace.schemes.lapping.accounts import Items
 from ledgertrace.schemes.lapping.arrays import (
-    DAY_BITS,
-    NEVER,
     Floats,
     Index,
     Ints,

@@ -10,8 +10,9 @@ import numpy as np
 from ledgertrace.evidence.significance import from_log_evidence, order_p_value
 from ledgertrace.schemes.lapping.arrays import occurrences
 from ledgertrace.schemes.lapping.chain import Chain, follow
-from ledgertrace.schemes.lapping.links import Tracer, customers_of
+from ledgertrace.schemes.lapping.links import customers_of
 from ledgertrace.schemes.lapping.seeds import list_seeds
+from ledgertrace.schemes.lapping.tracer import Tracer
 from ledgertrace.schemes.scheme import WORTH_A_LOOK
 
 Parties = frozenset[int]

@@ -10,8 +10,10 @@ from ledgertrace.schemes.lapping.chain import follow
 from ledgertrace.schemes.lapping.links import Link, customers_of
 from ledgertrace.schemes.lapping.settlement import Settlement
 
-# Log odds that rank the seeds: the least worth examining, and the typical cost of picking a handover.
-WEAKEST_SEED = 3.0
+# A seed is examined if a book of this size would show at most about so many as good by chance.
+CHANCE_SEEDS = 100
+
+# The typical cost, in log odds, of picking a short customer's payment as the next cover.
 HANDOVER_COST = 1.5
 
 Seed = tuple[float, list[Link]]
@@ -19,9 +21,8 @@ Seed = tuple[float, list[Link]]
 
 def list_seeds(book: Settlement, links: list[Link]) -> list[frozenset[int]]:
     """List small sets of customers, the most promising first."""
-    seeds = [
-        seed for seed in (*_trails(book, links), *_repeated_pairs(book, links)) if seed[0] >= WEAKEST_SEED
-    ]
+    weakest = math.log(book.odd.sum() / CHANCE_SEEDS)
+    seeds = [seed for seed in (*_trails(book, links), *_repeated_pairs(book, links)) if seed[0] >= weakest]
     return [customers_of(found) for _, found in sorted(seeds, key=lambda seed: -seed[0])]
 
 

@@ -15,6 +15,7 @@ from ledgertrace.schemes.lapping.arrays import (
     gathered,
     paired,
     spans,
+    stable_order,
     stacked,
     totals,
 )
@@ -162,7 +163,7 @@ def _made_good(book: Settlement, parts: Ints) -> list[Sources]:
     """
     items = book.accounts.payments
     thread = np.where(book.invoice[parts] >= 0, book.invoice[parts], -1 - items.party[parts])
-    order = np.argsort(thread, kind="stable")
+    order = stable_order(thread)
     parts, thread = parts[order], thread[order]
     places = np.arange(len(parts))
     rows = stacked(places[:, None], *(bundles(places, thread, size, size - 1) for size in (2, 3)))
