@@ -1,8 +1,8 @@
 """Lapping: a receipt is stolen, and later receipts from other customers cover the hole.
 
-`accounts` and `settlement` find the payments that settle no invoice. `candidates` and `links` trace whose
-money they are, `chain` models the order of the links, and `rings` searches and tests. Where every payment is
-a whole invoice, `delays` works from the dates instead.
+`accounts` and `settlement` find the payments that settle no invoice. `tracer` matches `covers` with `sources`
+to make `links`, `chain` models the order of the links, and `rings` searches and tests. Where every payment is
+a whole invoice, `slowdowns` and `delays` work from the dates instead.
 """
 
 from dataclasses import replace
@@ -41,8 +41,8 @@ def screen(ledger: Ledger) -> Screening:
     queues = find_queues(book, receipts) if receipts else []
     leads = [ring_lead(ledger, book, ring) for ring in rings]
     leads += [queue_lead(ledger, book, queue) for queue in queues]
-    tests = 2 * has_odd + bool(receipts)
-    suspects = {party for found in [*rings, *queues] for party in found.parties}
+    tests = 2 * has_odd + bool(receipts)  # exact covers, rough covers, and dates
+    suspects = set[int]().union(*(ring.parties for ring in rings), *(queue.parties for queue in queues))
     return Screening(
         searched=f"{len(book.accounts.names):,} customers and {len(book.odd):,} payments"
         + ("" if has_odd else ", by their dates alone"),
@@ -59,7 +59,7 @@ def screen(ledger: Ledger) -> Screening:
 
 
 def _rings(tracer: Tracer) -> list[Ring]:
-    """Look for a clerk who covers to the cent and for one who covers roughly. The better account of a ring stands."""
+    """Look for a clerk who covers to the cent and one who comes close. The better account stands."""
     kept: list[Ring] = []
     for ring in sorted(
         [*RingSearch(tracer).rings(), *RingSearch(tracer.roughly()).rings()], key=lambda ring: ring.p_value
@@ -75,14 +75,14 @@ SCHEME = Scheme(
     kinds=frozenset({Kind.RECEIVABLES, Kind.JOURNAL}),
     screen=screen,
     criterion=(
-        "Flags customers among whom a shortfall keeps moving: a payment posted to one equals what another was "
-        "left short, and that customer is then covered in the same way. Each match is weighed against the chance "
-        "of such a coincidence, given the book's own amounts and that day's volume. Where only whole invoices "
-        "show, it flags unrelated customers whose invoices begin to be settled late together."
+        "Flags customers among whom a shortfall keeps moving: a payment posted to one equals what another "
+        "was left short, and that customer is then covered in the same way. Each match is weighed against "
+        "the chance of such a coincidence, given the book's own amounts and that day's volume. Where only "
+        "whole invoices show, it flags unrelated customers whose invoices begin to be settled late together."
     ),
     innocent_cause=(
-        "Receipts may have been misapplied in error and put right from later ones, or these customers may pay "
-        "one another's invoices by agreement."
+        "Receipts may have been misapplied in error and put right from later ones. The customers may pay one "
+        "another's invoices by agreement, or, where only dates show, have had their terms changed together."
     ),
     next_steps=(
         "Compare the items on each bank deposit with the accounts that were credited.",

@@ -1,12 +1,13 @@
 """Searching and grouping in sorted arrays."""
 
 from itertools import accumulate, combinations
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 
 # Day numbers fit in 16 bits until the year 2149, so a value and a day pack into one sortable integer.
@@ -36,7 +37,8 @@ def stable_order(keys: Ints) -> Ints:
     order = np.argsort(keys)
     ranked = keys[order]
     run = np.cumsum(np.diff(ranked, prepend=ranked[:1]) != 0)
-    return np.sort((run << 32) + order) & 0xFFFF_FFFF
+    settled: Ints = np.sort((run << 32) + order) & 0xFFFF_FFFF
+    return settled
 
 
 class Index:

@@ -33,7 +33,7 @@ OTHER_CLERKS = 0.05
 
 @dataclass(frozen=True)
 class Chain:
-    """Links between customers in order of date, and the log Bayes factors of the payments that they picked."""
+    """Links between customers in order of date, with the log Bayes factors that they earn."""
 
     links: list[Link]
     parent: Ints  # for each link, the link that left its covered customer short, or -1

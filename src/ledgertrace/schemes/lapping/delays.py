@@ -35,6 +35,7 @@ class Queue:
     parties: frozenset[int]
     payments: Ints  # in the order in which they were expected
     expected: Ints  # the day on which the customer would have paid, going by its habit at other times
+    longer: Mask  # at each change of customer, whether the invoice waited longer than that customer's others
     p_value: float
     money_p_value: float
 
@@ -101,6 +102,7 @@ def _queue(book: Settlement, receipts: Receipts, members: Ints, inside: Mask, ev
         parties,
         theirs[order],
         expected[order],
+        longer,
         from_log_evidence(evidence + shared),
         from_log_evidence(evidence),
     )

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import date, timedelta
-from itertools import accumulate
+from itertools import accumulate, compress
 
 import numpy as np
 import polars as pl
@@ -15,18 +14,17 @@ from ledgertrace.schemes.lapping.links import Link
 from ledgertrace.schemes.lapping.rings import Ring
 from ledgertrace.schemes.lapping.settlement import Settlement
 from ledgertrace.schemes.ledger import Ledger
+from ledgertrace.schemes.links import to_date
 from ledgertrace.schemes.pattern import describe
 from ledgertrace.schemes.scheme import Lead, Step
-
-# A summary names this many customers and counts the rest.
-NAMED = 4
+from ledgertrace.schemes.wording import listed, long_date
 
 
 def ring_lead(ledger: Ledger, book: Settlement, ring: Ring) -> Lead:
     """Explain a hole that was traced from customer to customer."""
     names, payments, links = book.accounts.names, book.accounts.payments, ring.chain.links
     trace = tuple(
-        Step(_date(link.day), names[link.source], names[party], int(payments.amount[piece]))
+        Step(to_date(link.day), names[link.source], names[party], int(payments.amount[piece]))
         for link in links
         for piece, party in zip(link.pieces, link.covered, strict=True)
         if party != link.source
@@ -36,9 +34,10 @@ def ring_lead(ledger: Ledger, book: Settlement, ring: Ring) -> Lead:
     parties = tuple(names[party] for party in sorted(ring.parties))
     summary = (
         f"From {_day(links[0].day)} to {_day(links[-1].day)}, money that one customer seems to have paid was "
-        f"posted to another's account {len(links)} times, among {_listed(parties)}. In {ring.chain.handovers} of "
-        f"these, the account credited had itself just been left short, so the shortfall moved on instead of "
-        f"closing. For example, {_example(book, links, ring)} At its largest, the shortfall was about {spell(hole)}."
+        f"posted to another's account {len(links)} times, among {listed(parties)}. In "
+        f"{ring.chain.handovers} of these, the account credited had itself just been left short, so the "
+        f"shortfall moved on instead of closing. For example, {_example(book, ring)} At its largest, the "
+        f"shortfall was about {spell(hole)}."
     )
     return Lead(
         parties=parties,
@@ -73,11 +72,11 @@ def queue_lead(ledger: Ledger, book: Settlement, queue: Queue) -> Lead:
     delay = round(float(np.median(settled - queue.expected)))
     parties = tuple(names[party] for party in sorted(queue.parties))
     summary = (
-        f"From about {_day(days[0])} to {_day(days[-1])}, the invoices of {_listed(parties)} were settled some "
-        f"{delay} days later than at other times. They slowed down together, and other customers did not. This is "
-        f"how lapping looks when only whole invoices show: each invoice waits for another customer's money. On a "
-        f"typical day {spell(hole)} was outstanding that their usual habits would have settled. The evidence is "
-        f"dates alone, so confirm with the customers when they paid."
+        f"From about {_day(days[0])} to {_day(days[-1])}, the invoices of {listed(parties)} were settled "
+        f"some {delay} days later than at other times. They slowed down together, and other customers did "
+        "not. This is how lapping looks when only whole invoices show: each invoice waits for another "
+        f"customer's money. On a typical day {spell(hole)} was outstanding that their usual habits would "
+        "have settled. The evidence is dates alone, so confirm with the customers when they paid."
     )
     return Lead(
         parties=parties,
@@ -87,8 +86,9 @@ def queue_lead(ledger: Ledger, book: Settlement, queue: Queue) -> Lead:
         summary=summary,
         rows=_rows(ledger, book, queue.payments, []),
         pattern=describe(
-            [f"{'over' if wait > delay else 'up to'} {delay} days late" for wait in settled - queue.expected],
-            "Each state is how late an invoice of these customers was settled, in the order in which they were expected.",
+            ["longer wait" if longer else "shorter wait" for longer in queue.longer],
+            "Each state is whether an invoice waited longer than its customer's others in the period. The "
+            "invoices pass from customer to customer, in the order in which payment was expected.",
         ),
         facts={
             "Invoices settled in the period": f"{len(settled):,}",
@@ -115,19 +115,22 @@ def _deepest_hole(book: Settlement, links: list[Link]) -> int:
     return max(accumulate(change[day] for day in sorted(change)))
 
 
-def _example(book: Settlement, links: list[Link], ring: Ring) -> str:
+def _example(book: Settlement, ring: Ring) -> str:
     """Spell out the simplest and strongest link that passed the shortfall on."""
     names = book.accounts.names
-    handovers = [link for link, parent in zip(links, ring.chain.parent, strict=True) if parent >= 0]
-    link = min(handovers, key=lambda link: (len(link.pieces), len(link.invoices) != 1, -link.strength))
-    covered = _listed(sorted({names[party] for party in link.covered}))
+    link = min(
+        compress(ring.chain.links, ring.chain.parent >= 0),
+        key=lambda link: (len(link.pieces), len(link.invoices) != 1, -link.strength),
+    )
+    covered = listed(sorted({names[party] for party in link.covered}))
     opening = f"on {_day(link.day)}, {spell(link.amount)} was posted to {covered}, while {names[link.source]}"
     if link.own < 0:
-        return f"{opening} had invoices for exactly that sum left open."
+        return f"{opening} was still waiting to be credited with exactly that sum."
     own = spell(int(book.accounts.payments.amount[link.own]))
     if not link.invoices:
-        return f"{opening} was credited with an odd {own}."
-    return f"{opening} was credited with only {own} of the {spell(int(book.owed[list(link.invoices)].sum()))} that it owed."
+        return f"{opening} was credited with {own}, and with that other sum only later."
+    owed = spell(int(book.owed[list(link.invoices)].sum()))
+    return f"{opening} was credited with only {own} of the {owed} that it owed."
 
 
 def _commonest_cycle(trace: Sequence[Step]) -> tuple[str, ...]:
@@ -154,22 +157,11 @@ def _rows(ledger: Ledger, book: Settlement, payments: Ints, invoices: list[int])
 
 def _clerk(ledger: Ledger, keys: Ints) -> dict[str, str]:
     users = Counter(sorted(ledger.rows(keys)["user"].drop_nulls()))
-    return {
-        "Posted mostly by": f"{user} ({count / users.total():.0%} of the lines)"
-        for user, count in users.most_common(1)
-    }
-
-
-def _listed(names: Sequence[str]) -> str:
-    shown = (
-        list(names) if len(names) <= NAMED + 1 else [*names[:NAMED], f"{len(names) - NAMED} other customers"]
-    )
-    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else shown[0]
-
-
-def _date(day: int) -> date:
-    return date(1970, 1, 1) + timedelta(int(day))
+    if not users:
+        return {}
+    [(user, count)] = users.most_common(1)
+    return {"Posted mostly by": f"{user} ({count / users.total():.0%} of the lines)"}
 
 
 def _day(day: int) -> str:
-    return _date(day).isoformat()
+    return long_date(to_date(day))

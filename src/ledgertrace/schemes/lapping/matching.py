@@ -118,7 +118,7 @@ class Matcher:
         return chance
 
     def nearly_equal(self, covers: Covers, sources: Sources, usual: Rarity) -> Iterator[Matches]:
-        """Match covers with that day's shortfalls of about their size: the clerk rounded, or took a little more."""
+        """Match covers with that day's shortfalls of about their size, as when a clerk takes a bit more."""
         index = Index(_by_day(sources.first_day, sources.amount * 1.0))
         for tolerance in TOLERANCES:
             rivals = sources.open_on(covers.day) * usual.near(covers.amount, tolerance)
@@ -143,7 +143,7 @@ class Matcher:
         return cover, source, ONE_RECEIPT * odds / sources.open_on(covers.day[cover])
 
     def _with_receipt(self, piece: Ints, own: Ints) -> Floats:
-        """Weigh whether both ends were posted under one receipt. Half of all clerks give each its own number."""
+        """Weigh whether both ends were posted under one receipt. Half of clerks number each apart."""
         return 0.5 + 0.5 * self._sharing.odds(piece, own) if self._sharing.tells else np.ones(len(piece))
 
 
@@ -156,4 +156,5 @@ def _timing(sources: Sources, source: Ints, day: Ints) -> Floats:
 
 
 def _by_day(days: Ints, amounts: Floats) -> Ints:
-    return (days << 32) + (np.log(amounts) * 1e6).astype(np.int64)
+    keys: Ints = (days << 32) + (np.log(amounts) * 1e6).astype(np.int64)
+    return keys

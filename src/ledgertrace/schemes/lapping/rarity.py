@@ -57,8 +57,9 @@ class Rarity:
         return np.maximum(self._sizes[_bins(amounts)] * 2 * tolerance, crowded)
 
     def recurring(self, amounts: Ints, spared: Floats | float) -> Floats:
-        """Give the share of the pool that equals each amount, beyond the occurrences that are accounted for."""
-        return np.maximum(occurrences(self.pool, amounts) - spared, 0) / max(len(self.pool), 1)
+        """Give the share of the pool that equals each amount, beyond some spared occurrences."""
+        shares: Floats = np.maximum(occurrences(self.pool, amounts) - spared, 0) / max(len(self.pool), 1)
+        return shares
 
     def exact(self, amounts: Ints) -> Floats:
         """Give the chance that an amount from the pool equals each amount, if no price recurs."""
@@ -74,7 +75,7 @@ def is_round(amounts: Ints) -> Mask:
 
 
 def once_each(party: Ints, amount: Ints) -> Ints:
-    """Count an amount once for each customer, unless it is round. A customer's own price is not a common one."""
+    """Count an amount once for each customer, unless it is round. One customer's price is not common."""
     pairs = paired(party, amount)
     order = np.argsort(pairs)
     kept: Ints = amount[order[is_round(amount[order]) | (np.diff(pairs[order], prepend=0) != 0)]]
@@ -93,7 +94,7 @@ def price_list_factor(prices: Rarity) -> float:
 
 
 def billed_alike(invoices: Items, chosen: Ints) -> set[tuple[int, int]]:
-    """Find the customers who are mostly billed the same sums on the same days. Their amounts match by design."""
+    """Find the customers who are mostly billed the same sums on the same days. They match by design."""
     party, amount = invoices.party[chosen], invoices.amount[chosen]
     bills = dated(amount, invoices.day[chosen])
     first, second = Index(bills).within(bills, bills, MOST_PARTNERS)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ledgertrace.schemes.lapping.arrays import Floats, Ints, dated, paired
+from ledgertrace.schemes.lapping.arrays import Floats, Ints, Mask, dated, paired
 from ledgertrace.schemes.lapping.settlement import Settlement
 
 # A customer is usually banked with others if that is so of most of its payments, or of several receipts
@@ -36,7 +36,8 @@ class Sharing:
 
     def odds(self, payment: Ints, other: Ints) -> Floats:
         """Give the odds against chance that two payments of a day share a receipt, or 0 if they do not."""
-        return ((self.receipt[payment] == self.receipt[other]) & (self.receipt[payment] >= 0)) / self._rate
+        together: Mask = (self.receipt[payment] == self.receipt[other]) & (self.receipt[payment] >= 0)
+        return together / self._rate
 
 
 def _pairs(keys: Ints) -> int:

@@ -81,7 +81,7 @@ class RingSearch:
         return [ring for group in _groups(self._chain(found)) if (ring := self._weigh(group))]
 
     def _grow(self, members: Parties) -> Parties:
-        """Try the customers that links tie to a ring, and keep those who earn their place, until none is new."""
+        """Try the customers that links tie to a ring, keeping those who earn a place, until none is new."""
         tried = members
         for _ in range(ROUNDS):
             members = self._earned(members | self._neighbours(members))

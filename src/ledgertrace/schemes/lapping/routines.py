@@ -17,7 +17,7 @@ def list_routines(book: Settlement, sharing: Sharing, suspects: set[int]) -> lis
     needed = np.maximum(np.bincount(payments.party, minlength=len(names)) * SMALLEST_SHARE, FEWEST_TIMES)
     needed[sorted(suspects)] = np.inf
     # Payments are in order of date within each customer.
-    repeated = (np.diff(payments.party) == 0) & (np.diff(payments.amount) == 0) & ~book.odd[1:]
+    repeated = (np.diff(payments.party) == 0) & (np.diff(payments.amount) == 0) & ~(book.odd | book.instalment)[1:]
     habits = (
         (
             "Part-payments",
@@ -34,7 +34,7 @@ def list_routines(book: Settlement, sharing: Sharing, suspects: set[int]) -> lis
         (
             "Fixed prices",
             payments.party[1:][repeated],
-            "These customers pay the same sum again and again, and each payment equals an invoice of their own.",
+            "These customers pay the same sum again and again, and each time it equals their own invoice.",
         ),
     )
     routines = []

@@ -1,4 +1,4 @@
-"""Which payments settle which invoices, and which are odd: they are neither an invoice nor an equal part of one."""
+"""Which payments settle which invoices, and which are odd: neither an invoice nor an equal part of one."""
 
 from dataclasses import dataclass
 

@@ -72,7 +72,7 @@ class Slowdowns:
         customer, slices = self._receipts.customer, self._receipts.slice
         time = slices - means(customer, slices)[customer]
         trend, leverage = (
-            np.bincount(customer, time * other)[:, None] for other in (self._receipts.lateness, time)
+            np.bincount(customer, time * other)[:, None] * 1.0 for other in (self._receipts.lateness, time)
         )
         drift = np.logaddexp(
             math.log(1 - DRIFTERS), self._log_bayes_factor(trend, leverage + 1e-6) + math.log(DRIFTERS)

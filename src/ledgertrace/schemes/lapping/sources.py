@@ -74,12 +74,12 @@ class Sources:
     def open_on(self, days: Ints, lag: int = 0) -> Ints:
         """Count the sources that a cover of each day could have matched, and at least one."""
         begun, ended = self._days
-        return np.maximum(np.searchsorted(begun, days + lag, "right") - np.searchsorted(ended, days - lag), 1)
+        return _between(ended, days - lag, begun, days + lag)
 
     def ending_soon(self, days: Ints, wait: int) -> Ints:
         """Count the sources whose last day is at most `wait` days after each day, and at least one."""
         ended = self._days[1]
-        return np.maximum(np.searchsorted(ended, days + wait, "right") - np.searchsorted(ended, days), 1)
+        return _between(ended, days, ended, days + wait)
 
     @cached_property
     def _days(self) -> tuple[Ints, Ints]:
@@ -90,6 +90,11 @@ class Sources:
         buckets = np.zeros(30 * len(self.amount) + 1, dtype=np.bool_)
         buckets[self.amount % len(buckets)] = True
         return buckets
+
+
+def _between(ends: Ints, first: Ints, starts: Ints, last: Ints) -> Ints:
+    counts: Ints = np.maximum(np.searchsorted(starts, last, "right") - np.searchsorted(ends, first), 1)
+    return counts
 
 
 def list_sources(book: Settlement, invoices: Ints, payments: Ints, thorough: bool) -> list[Sources]:
@@ -185,7 +190,7 @@ def _made_good(book: Settlement, parts: Ints) -> list[Sources]:
 
 
 def _made_good_later(book: Settlement, parts: Ints) -> Sources:
-    """Pair a payment that names no invoice with the next few part-payments, any of which may fill its hole."""
+    """Pair a payment that names no invoice with the next few part-payments, which may fill its hole."""
     items = book.accounts.payments
     keys = dated(items.party[parts], items.day[parts])
     unnamed = np.flatnonzero(book.invoice[parts] < 0)
