@@ -233,3 +233,26 @@ def test_one_column_of_states_is_one_sequence(tmp_path):
         (None, 2, "2", 3),
         (None, 3, "01", 5),
     ]
+
+
+def test_daily_values_are_a_series(tmp_path):
+    text = "Date,Net value\n" + "".join(f"2024-01-{day:02},10{day}.50\n" for day in range(1, 9))
+    assert read(tmp_path, text).records["value"].to_list()[:2] == [101.5, 102.5]
+
+
+def test_a_ledger_under_customer_headings(tmp_path):
+    rows, table = books.receivables(), [["Date", "Type", "Invoice", "Amount", "Balance"]]
+    for name in books.NAMES:
+        own = [row for row in rows if row["party"] == name]
+        table += [[name], ["Opening balance", "", "", "", "0.00"]]
+        table += [[row["date"], row["type"], row["reference"], money(row["amount"]), "1.00"] for row in own]
+        table += [[f"Total {name}", "", "", money(sum(row["amount"] for row in own)), ""]]
+    reading = read(tmp_path, table)
+    assert_same(reading, rows, "party", "type", "reference")
+    assert gaps(reading) == []
+
+
+def test_a_statement_that_gives_each_date_once(tmp_path):
+    text = "Date,Details,Paid out,Paid in\n13 Jan 2024,Ann,5.00,\n,second line of text,,\n,Bo,,7.00\n14 Jan 2024,Cy,1.00,\n"
+    found = read(tmp_path, text).records.select(pl.col("date").dt.day(), "party", "amount").rows()
+    assert found == [(13, "Ann", -50_000), (13, "Bo", 70_000), (14, "Cy", -10_000)]

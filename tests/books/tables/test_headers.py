@@ -133,6 +133,7 @@ RECEIVABLES = [
     "Fälligkeit=due; Betrag=size",
     "Date=date; Nature=Facture/Règlement/Avoir; Client=party; N° facture=reference; Échéance=due; "
     "Montant=amount",
+    "Invoice Date=later; Date=date; Type=Sale/Receipt/ADJ; Customer=party; Amount=size",
     "Fecha=date; Tipo=Factura/Cobro/Abono; Cliente=party; Factura=reference; Importe=size",
 ]
 BANKS = [
@@ -157,6 +158,7 @@ BANKS = [
     "Datum=date; Naam / Omschrijving=party; Rekening=account; Af Bij=Bij/Af; Bedrag (EUR)=size; "
     "Mededelingen=memo",
     "Compte=account; Date opération=date; Date de valeur=later; Libellé=described; Débit=minus; Crédit=plus",
+    "Account=account; Date=date; Type=other; Flow=Money in/Money out; Payee=party; Amount=size",
     "Conto=account; Data contabile=date; Data valuta=later; Descrizione=memo; Entrate=plus; Uscite=minus",
 ]
 

@@ -63,7 +63,7 @@ def _convert(batch: pl.DataFrame, table: Table, layout: Layout) -> pl.DataFrame:
 def _figures(cells: pl.Series, header: str) -> pl.Series:
     """Blank the marks for a missing figure, and move a header's percent sign to its cells."""
     cells = cells.set(cells.str.contains(MISSING).fill_null(False), None)
-    return cells.str.replace(r"(\d)\s*$", "${1}%") if re.search(r"%\W*$|\bin percent", header) else cells
+    return cells.str.replace(r"(\d)\s*$", "${1}%") if re.search(r"^%|%\W*$|\bin percent", header) else cells
 
 
 def _trimmed(cells: pl.Series) -> pl.Series:

@@ -69,23 +69,40 @@ def read_numbers(cells: pl.Series, *, money: bool, credit_sign: int = -1) -> pl.
 
     `credit_sign` is the sign of an amount that is marked `CR`.
     """
-    text = pl.col("text")
-    frame = cells.to_frame("text")
-    for mark, sure, unsure in (
-        (".", Shape.POINT, Shape.POINT_OR_THOUSANDS),
-        (",", Shape.COMMA, Shape.COMMA_OR_THOUSANDS),
-    ):
-        if mark == "," and cells.str.contains(".", literal=True).any():
-            break
-        values = frame.select(_cast(text if mark == "." else text.str.replace(",", ".", literal=True), money))
-        if values.to_series().null_count() == cells.null_count():
-            shape = _first_of(
-                (text.is_null(), Shape.BLANK),
-                (text.str.contains(rf"^[+-]?[1-9]\d?\d?[{mark}]\d\d\d$"), unsure),
-                (text.str.contains(mark, literal=True), sure),
+    text, frame = pl.col("text"), cells.to_frame("text")
+    values = frame.select(_cast(text, money)).to_series()
+    if values.null_count() == cells.null_count():
+        return _read_plain(frame, pl.lit(values), ".", money)
+    for mark, group in (".,", ",."):
+        pattern = rf"^-?(?:[0-9]{{1,14}}|[1-9][0-9]{{0,2}}(?:[{group}][0-9]{{3}}){{1,3}})(?:[{mark}][0-9]+)?$"
+        if cells.str.contains(pattern).all():
+            return _read_plain(
+                frame, _cast(text.str.replace_many({group: "", mark: "."}), money), mark, money
             )
-            return frame.select(value=values.to_series(), shape=shape, currency=pl.lit(None, pl.String))
     return _read_spelled(frame, money, credit_sign)
+
+
+def _read_plain(cells: pl.DataFrame, value: pl.Expr, mark: str, money: bool) -> pl.DataFrame:
+    """Shape cells that are nothing but digits, marks and a sign, as most are. This is the fast path."""
+    text, shape = pl.col("text"), pl.col("shape")
+    is_unsure = text.str.contains(r"^[+-]?[1-9]\d?\d?[.,]\d\d\d$")
+    sure, grouped = (
+        (Shape.POINT, Shape.COMMA_OR_THOUSANDS) if mark == "." else (Shape.COMMA, Shape.POINT_OR_THOUSANDS)
+    )
+    has_comma = text.str.contains(",", literal=True)
+    shapes = _first_of(
+        (text.is_null(), Shape.BLANK),
+        (is_unsure & has_comma, Shape.COMMA_OR_THOUSANDS),
+        (is_unsure, Shape.POINT_OR_THOUSANDS),
+        (has_comma | text.str.contains(".", literal=True), sure),
+    )
+    as_decimal = pl.col("value") // 1000 if money else pl.col("value") / 1000
+    return (
+        cells.lazy()
+        .select(value=value, shape=shapes, currency=pl.lit(None, pl.String))
+        .with_columns(value=pl.when(shape == grouped).then(as_decimal).otherwise("value"))
+        .collect(engine="in-memory")
+    )
 
 
 def _cast(text: pl.Expr, money: bool) -> pl.Expr:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from ledgertrace.books.book import Kind
 from ledgertrace.books.tables.rules import RULES, Rule
 from ledgertrace.books.tables.table import LEAST_SHARE, Column, Table
-from ledgertrace.books.tables.type_words import RECEIVABLE_TYPES, SIDES, meaning
+from ledgertrace.books.tables.type_words import DIRECTIONS, RECEIVABLE_TYPES, SIDES, meaning
 from ledgertrace.books.tables.words import parse
 
 # These add to a rule's own cost. The cheapest matches are made first.
@@ -44,7 +44,7 @@ def _concepts(column: Column, kind: Kind) -> frozenset[str]:
         if is_signed_amount:
             return concepts - {"debit", "credit"} | {"amount"}
         return concepts | {"side"} if {"debit", "credit"} <= concepts else concepts
-    if len(_meanings(column, SIDES)) == 2:
+    if len(_meanings(column, SIDES + DIRECTIONS * (kind is Kind.BANK))) == 2:
         return frozenset({"side", "debit", "credit"})
     is_vague = concepts <= {"transaction", "event", "entry", "document"}
     if (

@@ -21,6 +21,7 @@ from ledgertrace.errors import InputError
 # What databases and NetSuite write in an empty cell.
 _NO_NAME = {"", "NULL", "- None -"}
 _FORMATTED_CODE = re.compile(r"\d+\.0|\d{1,3}(,\d{3})*")
+_UNTIDY = r"^[ =]| $|[^ -~]|^(NULL|- None -)?$"
 _SPACES = re.compile(r"[\t\n\r\u00a0\u202f]+")
 
 
@@ -41,16 +42,19 @@ class Rows:
         self.frame = pl.concat(
             (load(table, self.layout) for table in self.tables), how="diagonal", rechunk=False
         )
+        self._replace_columns(pl.Series.rechunk)  # or Polars would do it later, to all columns at once
         for table in self.tables:
             self.checks += table.grid.checks
             if table.above:
                 lines = [row.line for row in table.above]
                 self.left_out.append(LeftOut(reason="above the header", lines=lines, sheet=table.grid.sheet))
         for role in self.roles("name"):
-            self.respell(role, _tidy)
+            names = self.values(role)
             # A spreadsheet that takes codes for numbers rewrites all of them in one way.
-            if all(map(_FORMATTED_CODE.fullmatch, self.values(role))) and role != "state":
-                self.respell(role, lambda code: code.removesuffix(".0").replace(",", ""))
+            if role != "state" and all(map(_FORMATTED_CODE.fullmatch, map(str.strip, names))):
+                self.respell(role, lambda code: code.strip().removesuffix(".0").replace(",", ""))
+            elif pl.Series(names, dtype=pl.String).str.contains(_UNTIDY).any():
+                self.respell(role, _tidy)
 
     def roles(self, *contents: str) -> list[str]:
         """List the roles whose columns are read in some ways."""
@@ -69,9 +73,9 @@ class Rows:
         """Add or replace columns."""
         self.frame = self.frame.with_columns(**columns)
 
-    def values(self, role: str) -> list[Any]:
+    def values(self, role: str) -> list[str]:
         """List a column's distinct values, in order."""
-        return sorted(self.frame[role].unique().drop_nulls().to_list())
+        return self.frame[role].unique().drop_nulls().cast(pl.String).sort().to_list()
 
     def mapped(self, role: str, mapping: dict[str, Any], dtype: pl.DataType) -> pl.Series:
         """Look up each cell of a categorical column, giving null for those that a mapping lacks."""
@@ -81,6 +85,14 @@ class Rows:
         positions = np.full(int(pl.concat([codes, cells]).to_frame().max().item() or 0) + 1, len(mapping))
         positions[codes.to_numpy()] = np.arange(len(mapping))
         return pl.Series(role, [*mapping.values(), None], dtype=dtype).gather(positions).gather(cells)
+
+    def says(self, role: str, pattern: str) -> pl.Expr:
+        """Tell where a column matches a pattern in any case, testing each distinct name once."""
+        if self.frame[role].dtype == pl.String:
+            return pl.col(role).str.contains(f"(?i){pattern}").fill_null(False)
+        names = self.frame[role].unique().drop_nulls()
+        found = names.filter(names.cast(pl.String).str.contains(f"(?i){pattern}"))
+        return pl.col(role).is_in(found.implode()).fill_null(False) if len(found) else pl.lit(False)
 
     def respell(self, role: str, change: Callable[[str], str | None], source: str | None = None) -> None:
         """Rewrite a column of names, or make it from another, working on each distinct name once."""
@@ -136,9 +148,14 @@ class Rows:
             self.left_out += [
                 LeftOut(reason=why, lines=lines, sheet=sheet) for sheet, why, lines in groups.iter_rows()
             ]
-            self.drop(["label", "filled"])
-            self.frame = self.frame.filter(reason.is_null())
-        self.drop(["reason", "label", "filled"])
+        is_record = self.frame["reason"].is_null()
+        self.drop(["reason", "label", "filled", *(f"{role} shape" for role in self.layout.columns)])
+        if not is_record.all():
+            self._replace_columns(lambda column: column.filter(is_record))
+
+    def _replace_columns(self, change: Callable[[pl.Series], pl.Series]) -> None:
+        """Copy one column at a time, so that the table is never held twice."""
+        self.frame = pl.DataFrame([change(self.frame.drop_in_place(name)) for name in self.frame.columns])
 
     def drop(self, columns: Iterable[str]) -> None:
         """Free the memory of some columns."""

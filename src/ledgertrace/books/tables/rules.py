@@ -47,7 +47,7 @@ _NOT_ACCOUNT = "counter type amount balance currency status rate tax customer ve
 _NOT_NUMBER = "type amount balance total currency status rate tax text user by name"
 _NOT_DATED = "due changed settled"
 
-_DATES = "posting date|transaction date|entry date|date|document date|value date|entered date"
+_DATES = "posting date|transaction date|=date|entry date|date|document date|value date|entered date"
 _COMMON = {
     "date": Rule("date", _DATES, _NOT_DATED, "time journal ledger account"),
     "amount": Rule(
@@ -120,7 +120,10 @@ RULES: Mapping[Kind, Mapping[str, Rule]] = {
     Kind.RECEIVABLES: {
         **_COMMON,
         "date": Rule(
-            "date", f"transaction date|invoice date|issue date|{_DATES}", f"{_NOT_DATED} applied", "time"
+            "date",
+            f"transaction date|=date|posting date|invoice date|issue date|{_DATES}",
+            f"{_NOT_DATED} applied",
+            "time",
         ),
         "amount": Rule(
             "money",

@@ -16,7 +16,6 @@ LEAST_RECORD_CELLS = 4
 # When this share of a statement's lines has no date, it gives each day's date once.
 LEAST_UNDATED_SHARE = 0.1
 
-_LABEL = pl.col("label").cast(pl.String)
 _IS_ODD = pl.col("label").is_not_null()
 
 
@@ -50,10 +49,6 @@ def _any_filled(roles: list[str]) -> pl.Expr:
     return pl.any_horizontal(False, *(pl.col(role).is_not_null() for role in roles))
 
 
-def _says(text: pl.Expr, pattern: str) -> pl.Expr:
-    return text.str.contains(f"(?i){pattern}")
-
-
 def _sift_odd_rows(rows: Rows, figures: list[str]) -> None:
     if rows.layout.kind is Kind.EVENTS:
         figures = ["state"]
@@ -61,11 +56,11 @@ def _sift_odd_rows(rows: Rows, figures: list[str]) -> None:
     numbers = pl.sum_horizontal(0, *(pl.col(role).is_not_null() for role in rows.roles("money", "number")))
     is_posted = _is_posted(rows)
     is_bare = _IS_ODD & ~is_posted
-    rows.leave_out(is_bare & _says(_LABEL, BALANCE) & (numbers > 0), BALANCE_ROW)
+    rows.leave_out(is_bare & rows.says("label", BALANCE) & (numbers > 0), BALANCE_ROW)
     is_unlabelled = (pl.col("filled") == numbers) & (rows.layout.kind is not Kind.EVENTS)
-    rows.leave_out(is_bare & has_figure & (_says(_LABEL, TOTAL) | is_unlabelled), TOTAL_ROW)
+    rows.leave_out(is_bare & has_figure & (rows.says("label", TOTAL) | is_unlabelled), TOTAL_ROW)
     if rows.layout.kind is Kind.SERIES and rows.has("date unread"):
-        rows.leave_out(pl.col("date unread") & ~_LABEL.str.contains(r"^\S*\d"), "summary row")
+        rows.leave_out(pl.col("date unread") & ~rows.says("label", r"^\S*\d"), "summary row")
     if rows.layout.kind is Kind.EVENTS:
         has_figure &= _any_filled([role for role in ("party",) if rows.has(role)]) | (pl.col("filled") > 1)
     is_text = _IS_ODD & ~has_figure & ~(is_posted & (pl.col("filled") > 1))
@@ -84,8 +79,9 @@ def _is_posted(rows: Rows) -> pl.Expr:
     """Tell a journal's line that has no date because it continues an entry. Its memo may say anything."""
     if rows.layout.kind is not Kind.JOURNAL or not rows.has("account"):
         return pl.lit(False)
-    names = (pl.col(role).cast(pl.String) for role in ("account", "entry") if rows.has(role))
-    is_total = pl.any_horizontal(_says(name, rf"^\W*{TOTAL}").fill_null(False) for name in names)
+    is_total = pl.any_horizontal(
+        rows.says(role, rf"^\W*{TOTAL}") for role in ("account", "entry") if rows.has(role)
+    )
     return pl.col("account").is_not_null() & ~is_total & ~rows.first("date unread").fill_null(False)
 
 
@@ -93,12 +89,12 @@ def _apply_headings(rows: Rows, role: str, is_text: pl.Expr) -> None:
     """Give each row the last heading above it. The titles and numbers of pages are not headings."""
     titles = [title for table in rows.tables for title in table.titles]
     is_heading = is_text & (pl.col("filled") <= 2) & pl.col("reason").is_null()
-    is_heading &= ~_LABEL.is_in(titles) & ~_says(_LABEL, rf"^\W*(page|seite) \d|^{BALANCE}")
+    is_heading &= ~pl.col("label").is_in(titles) & ~rows.says("label", rf"^\W*(page|seite) \d|^{BALANCE}")
     if rows.has("memo"):  # a description that has wrapped to a line of its own
         is_heading &= pl.col("memo").is_null()
     if rows.layout.kind is Kind.BANK:  # "Pending" and "Posted" are not accounts
-        is_heading &= _LABEL.str.contains(r"\d{3}")
-    rows.set(**{role: pl.when(is_heading).then(_LABEL).forward_fill().cast(NAME)})
+        is_heading &= rows.says("label", r"\d{3}")
+    rows.set(**{role: pl.when(is_heading).then(pl.col("label")).forward_fill().cast(pl.String).cast(NAME)})
 
 
 def _continue_dates(rows: Rows) -> None:
@@ -134,7 +130,7 @@ def _sift_dated_rows(rows: Rows, figures: list[str]) -> None:
         return
 
     def any_says(pattern: str) -> pl.Expr:
-        return pl.any_horizontal(_says(pl.col(role).cast(pl.String), pattern) for role in labels)
+        return pl.any_horizontal(rows.says(role, pattern) for role in labels)
 
     if kind is Kind.JOURNAL:
         if rows.has("account") and rows.frame["account"].has_nulls():

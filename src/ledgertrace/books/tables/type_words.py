@@ -10,6 +10,12 @@ _DEBIT = r"^(d|dr|db|dbt|dbit|deb|debit[oe]?|debet|s|soll|debe|dare|af|wn)$"
 _CREDIT = r"^(c|cr|crd|crdt|cred|credit[oe]?|k|kredit|h|haben|haber|avere|bij|ma)$"
 SIDES = (("debit", _DEBIT), ("credit", _CREDIT))
 
+# A cell that is nothing but a direction.
+DIRECTIONS = (
+    ("in", r"^(money |paid )?(in|inflow|incoming|inward|deposit|\+)$"),
+    ("out", r"^(money |paid )?(out|outflow|outgoing|outward|withdrawal|-)$"),
+)
+
 # Money into and out of a bank account. A bank credits its customer with a deposit.
 FLOWS = (
     ("in", _CREDIT + r"|\b(in|incoming|inward|inflow|received|from)\b"),
@@ -50,7 +56,7 @@ RECEIVABLE_TYPES = (
     ("payment", rf"\b({_PAYMENT})\b|^(dz|sr|sa|p)$"),
     (
         "invoice",
-        r"\b(invoices?|inv|sales?|bill|billing|charges?|debit|\w*rechnung|facture|factura|fattura|factuur|"
+        r"\b(invoices?|inv|sales?|bill|billing|charges?|fees?|interest|opening|forward|debit|\w*rechnung|facture|factura|fattura|factuur|"
         r"fatura|faktura)\b|^(i|in|si|rv|dm)$|" + _DEBIT,
     ),
     ("credit", r"\bcredit\b|" + _CREDIT),

@@ -12,6 +12,7 @@ from ledgertrace.books.tables.refusals import setting
 from ledgertrace.books.tables.roles import assign
 from ledgertrace.books.tables.table import LEAST_SHARE, Table
 from ledgertrace.books.tables.type_words import RECEIVABLE_TYPES, SIDES, meaning
+from ledgertrace.books.tables.words import parse
 
 ACCOUNTS = {"account", "account_name", "debit_account"}
 # The share of days on which a journal's amounts must cancel. A bank's do on almost none.
@@ -45,7 +46,9 @@ def kind_of(table: Table) -> Kind:
     ):
         return Kind.EVENTS
     has_texts = _has_documents(table, journal)
-    if not (has_money and has_texts) and series_columns(table, strictly=has_money or has_texts):
+    if not (has_money and has_texts) and series_columns(
+        table, strictly=has_texts or _is_named_money(table, bank)
+    ):
         return Kind.SERIES
     if not has_amounts and "date" not in bank:
         raise table.unusable(
@@ -67,6 +70,15 @@ def kind_of(table: Table) -> Kind:
 def _has_documents(table: Table, journal: Roles) -> bool:
     texts = (table.columns[journal[role]] for role in ("memo", "reference", "side") if role in journal)
     return "entry" in journal or any(column.numbers < LEAST_SHARE for column in texts)
+
+
+def _is_named_money(table: Table, bank: Roles) -> bool:
+    """Tell "Amount" or "Debit" from the name of a series, such as "Net value" or "Credit Fund"."""
+    headers = [parse(bank[role]) for role in MONEY if role in bank]
+    return any(
+        words & {"amount", "debit", "credit", "in", "out"} and not unknown and "case" not in words
+        for words, unknown in headers
+    )
 
 
 def _has_bank_words(table: Table, bank: Roles) -> bool:

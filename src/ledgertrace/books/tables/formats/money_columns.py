@@ -27,6 +27,8 @@ def choose_money(table: Table, columns: dict[str, str], kind: Kind) -> None:
     if "settled" in columns:  # a listing, whose `credit` is the part of the invoice that was paid
         columns.pop("debit" if "amount" in columns else "amount", None)
         columns.pop("credit_note", None)
+        if not columns.keys() & {"amount", "debit"}:
+            columns.pop("credit", None)
     else:
         unused = (
             ("amount", "side") if _has_sides(table, columns, kind) else ("debit", "credit", "credit_note")

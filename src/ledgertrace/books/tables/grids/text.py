@@ -23,7 +23,7 @@ def encoding_of(path: Path) -> str:
             block = file.read(BLOCK_BYTES)
         while block[-1:] >= b"\x80" and len(block) < BLOCK_BYTES + 1024 and (more := file.read(2)):
             block += more  # end on a whole character
-    matches = from_bytes(block or first, cp_isolation=ENCODINGS, threshold=1)
+    matches = from_bytes(block or first[:4096], cp_isolation=ENCODINGS, threshold=1)
     return min((match.encoding for match in matches), key=ENCODINGS.index, default="utf_8")
 
 

@@ -22,6 +22,8 @@ MAX_CELLS = 200_000_000
 _CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"([^>]*)(?<!/)>(<f[^>]*?(?:/>|>([^<]*)</f>))?(?:<v>([^<]*)</v>)?')
 _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 
+Fault = tuple[int, int, str]  # a row, a column, and the text to show for the cell
+
 
 def read_workbook(path: Path, name: str) -> list[HeldGrid]:
     """Read every sheet as text."""
@@ -45,7 +47,7 @@ def read_workbook(path: Path, name: str) -> list[HeldGrid]:
         ) from None
 
 
-def _grid(book: fastexcel.ExcelReader, name: str, faults: list[tuple[int, int, str]]) -> HeldGrid:
+def _grid(book: fastexcel.ExcelReader, name: str, faults: list[Fault]) -> HeldGrid:
     sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
     cells = sheet.to_polars()
     for position, column in enumerate(sheet.selected_columns):
@@ -56,7 +58,7 @@ def _grid(book: fastexcel.ExcelReader, name: str, faults: list[tuple[int, int, s
     return HeldGrid(cells.with_row_index("line", 1), name)
 
 
-def _scan_package(path: Path, name: str) -> dict[str, list[tuple[int, int, str]]]:
+def _scan_package(path: Path, name: str) -> dict[str, list[Fault]]:
     """Check a workbook's size, and list by sheet the cells that would be read as blank or zero in error."""
     with zipfile.ZipFile(path) as package:
         if sum(member.file_size for member in package.infolist()) > MAX_UNPACKED_BYTES:
@@ -69,12 +71,10 @@ def _scan_package(path: Path, name: str) -> dict[str, list[tuple[int, int, str]]
         index = package.read("xl/workbook.xml").decode()
         links = _tags(package.read("xl/_rels/workbook.xml.rels").decode(), "Relationship")
         parts = {link["Id"]: "xl/" + link["Target"].removeprefix("/xl/") for link in links}
-        # Excel names itself in a workbook that it has calculated. Other programs store 0 for each result.
+        # Excel names itself in a workbook that it has calculated. Some programs store 0 for every result.
         is_calculated = "fullCalcOnLoad" not in index and "<fileVersion" in index
         return {
-            sheet["name"]: list(
-                _faults(package, parts[sheet["id"]], place(name, sheet["name"]), is_calculated)
-            )
+            sheet["name"]: _faults(package, parts[sheet["id"]], place(name, sheet["name"]), is_calculated)
             for sheet in _tags(index, "sheet")
             if sheet.get("id") in parts
         }
@@ -87,35 +87,39 @@ def _tags(xml: str, tag: str) -> list[dict[str, str]]:
     ]
 
 
-def _faults(
-    package: zipfile.ZipFile, part: str, where: str, is_calculated: bool
-) -> Iterator[tuple[int, int, str]]:
-    """Give the row, column and text of each error, and of each formula that has no result."""
+def _faults(package: zipfile.ZipFile, part: str, where: str, is_calculated: bool) -> list[Fault]:
+    """List each error, and each formula that has no result."""
+    faults: list[Fault] = []
+    zeros: list[Fault] = []
+    for letters, row, attributes, formula, source, value in _special_cells(package, part, where):
+        spot, text = (int(row) - 1, _column(letters)), html.unescape(source.decode())
+        # QuickBooks writes an amount as a formula that is just the number.
+        text = text if re.fullmatch(r"-?[\d.]+", text) else f"={text}"
+        if b't="e"' in attributes:
+            faults.append((*spot, value.decode() or "#N/A"))
+        elif formula and value in (b"0", b"0.0"):
+            zeros.append((*spot, text))
+        elif formula and value:
+            is_calculated = True
+        elif formula and b't="str"' not in attributes:
+            faults.append((*spot, text))
+    return faults if is_calculated else faults + zeros
+
+
+def _special_cells(package: zipfile.ZipFile, part: str, where: str) -> Iterator[tuple[bytes, ...]]:
+    """Give the cells of those stretches of a sheet that hold a formula or an error."""
     with package.open(part) as sheet:
         rest = b""
         while piece := sheet.read(2**22):
-            xml, _, rest = (rest + piece).rpartition(b"</row>")
+            xml, _, rest = (rest[-(2**22) :] + piece).rpartition(b"</row>")
             extent = _EXTENT.search(xml, 0, 4096)
             if extent and (_column(extent[1]) + 1) * int(extent[2]) > MAX_CELLS:
                 raise InputError(
                     f"{where}: it spans more than the limit of {MAX_CELLS:,} cells. Delete the rows and "
                     "columns beyond the table, or export it as CSV."
                 )
-            if b"<f" not in xml and b't="e"' not in xml:
-                continue
-            for letters, row, attributes, formula, source, value in _CELL.findall(xml):
-                text = html.unescape(source.decode())
-                is_missing = (
-                    b't="str"' not in attributes
-                    if not value
-                    else value in (b"0", b"0.0") and not is_calculated
-                )
-                if b't="e"' in attributes:
-                    yield int(row) - 1, _column(letters), value.decode() or "#N/A"
-                elif formula and is_missing:
-                    # QuickBooks writes an amount as a formula that is just the number.
-                    is_number = re.fullmatch(r"-?[\d.]+", text)
-                    yield int(row) - 1, _column(letters), text if is_number else f"={text}"
+            if b"<f" in xml or b't="e"' in xml:
+                yield from _CELL.findall(xml)
 
 
 def _column(letters: bytes) -> int:

@@ -1,5 +1,7 @@
 """Receivables: ledgers of invoices, payments and credits, and listings of invoices with settlement dates."""
 
+import re
+
 import polars as pl
 
 from ledgertrace.books.book import NAME, RECEIVABLE_TYPE
@@ -8,6 +10,7 @@ from ledgertrace.books.tables.rows import Rows
 from ledgertrace.books.tables.type_words import RECEIVABLE_TYPES, SIDES, meaning
 
 _SIGNS = {"invoice": 1, "refund": 1, "debit": 1, "payment": -1, "credit": -1}
+_ADJUSTMENT = re.compile(r"adj", re.IGNORECASE)
 _AMOUNT, _TYPE = pl.col("amount"), pl.col("type")
 _INVOICE, _PAYMENT, _CREDIT = (pl.lit(name, RECEIVABLE_TYPE) for name in ("invoice", "payment", "credit"))
 # Without a type column, a memo or a document number must name the type of this share of the rows.
@@ -79,6 +82,10 @@ def _read_types(rows: Rows) -> None:
             invoices = [word for word, name in meanings.items() if name == "invoice"]
             is_reversed = rows.frame.select(_AMOUNT.filter(_TYPE.is_in(invoices)).sign().sum() < 0).item()
             signed = signed.fill_null(-_AMOUNT if is_reversed else _AMOUNT)
+        elif adjustments := [word for word, sign in signs.items() if not sign and _ADJUSTMENT.match(word)]:
+            detail = "Adjustments that have no sign, and are read as credits to the customer: {count}."
+            rows.report(_TYPE.is_in(adjustments), "Signs", "gap", detail)
+            signed = pl.when(_TYPE.is_in(adjustments)).then(-_AMOUNT).otherwise(signed)
         refuse_unsigned(rows, signed, role, '"invoice", "payment", "credit" or "refund"')
         rows.set(amount=signed.fill_null(0))
     types = {
