@@ -146,7 +146,8 @@ def test_a_statement_with_no_account_column_is_one_account(tmp_path):
     opening = [date(2024, 1, 1), "Balance brought forward", "", "50000.00"]
     table = [["Date", "Details", "Amount", "Balance"], *reversed([opening, *table])]
     reading = read(tmp_path, table, "current.csv")
-    assert_same(reading, rows, "account")
+    assert_same(reading, rows)
+    assert reading.records["account"].count() == 0
     assert left_out(reading) == {"opening or closing balance": [len(table)]}
     assert set(read(tmp_path, [["Account number:", "12-3456"], *table]).records["account"]) == {"12-3456"}
 
@@ -253,6 +254,7 @@ def test_a_ledger_under_customer_headings(tmp_path):
 
 
 def test_a_statement_that_gives_each_date_once(tmp_path):
-    text = "Date,Details,Paid out,Paid in\n13 Jan 2024,Ann,5.00,\n,second line of text,,\n,Bo,,7.00\n14 Jan 2024,Cy,1.00,\n"
+    text = "Date,Details,Paid out,Paid in\n13 Jan 2024,Ann,5.00,\n"
+    text += ",second line of text,,\n,Bo,,7.00\n14 Jan 2024,Cy,1.00,\n"
     found = read(tmp_path, text).records.select(pl.col("date").dt.day(), "party", "amount").rows()
     assert found == [(13, "Ann", -50_000), (13, "Bo", 70_000), (14, "Cy", -10_000)]

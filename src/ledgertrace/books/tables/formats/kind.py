@@ -46,9 +46,7 @@ def kind_of(table: Table) -> Kind:
     ):
         return Kind.EVENTS
     has_texts = _has_documents(table, journal)
-    if not (has_money and has_texts) and series_columns(
-        table, strictly=has_texts or _is_named_money(table, bank)
-    ):
+    if not (has_money and has_texts) and series_columns(table, strictly=has_texts or _is_named_money(bank)):
         return Kind.SERIES
     if not has_amounts and "date" not in bank:
         raise table.unusable(
@@ -72,7 +70,7 @@ def _has_documents(table: Table, journal: Roles) -> bool:
     return "entry" in journal or any(column.numbers < LEAST_SHARE for column in texts)
 
 
-def _is_named_money(table: Table, bank: Roles) -> bool:
+def _is_named_money(bank: Roles) -> bool:
     """Tell "Amount" or "Debit" from the name of a series, such as "Net value" or "Credit Fund"."""
     headers = [parse(bank[role]) for role in MONEY if role in bank]
     return any(

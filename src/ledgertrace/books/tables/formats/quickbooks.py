@@ -1,5 +1,6 @@
 """The Journal report of QuickBooks Online and Desktop."""
 
+import re
 from collections.abc import Sequence
 
 import polars as pl
@@ -19,6 +20,9 @@ _COLUMNS = {
     "reference": "Num|No.|#",
     "party": "Name",
 }
+# Half of the cells in the column of IDs close an entry.
+LEAST_CLOSING_SHARE = 0.25
+_CLOSING = re.compile(r"Total for \d+")
 
 
 def recognise(table: Table) -> Layout | None:
@@ -44,8 +48,11 @@ def recognise(table: Table) -> Layout | None:
     if not has_sides:
         return None
     # QuickBooks Online opens each entry with a row that has only its ID, in a column with no header.
-    unnamed = (column for column in table.columns.values() if column.name.startswith("column "))
-    ids = [column.name for column in unnamed if column.share(lambda cell: cell.startswith("Total for"))]
+    ids = [
+        name
+        for name, column in table.columns.items()
+        if column.share(_CLOSING.fullmatch) > LEAST_CLOSING_SHARE
+    ]
     known = _COLUMNS | {"entry": "|".join([_COLUMNS["entry"], *ids])}
     columns = map_columns(table, Kind.JOURNAL, known)
     if "account" not in columns and not table.has("Trans #"):

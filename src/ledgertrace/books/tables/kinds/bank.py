@@ -1,7 +1,6 @@
 """Bank tables: a statement line in each row."""
 
 import re
-from pathlib import PurePath
 
 import polars as pl
 
@@ -44,7 +43,10 @@ def build(rows: Rows) -> None:
 
 
 def _name_accounts(rows: Rows) -> None:
-    """Take the account from its column, the settings, a title, the sheet or the file, in that order."""
+    """Take the account from its column, the settings, a title or the sheet, in that order.
+
+    Failing those it stays null, so that two downloads of one account can be told from two accounts.
+    """
     if rows.has("account") and rows.frame["account"].count():
         return
     # Sheets that cover the same days are different accounts; those that follow each other are one.
@@ -53,7 +55,7 @@ def _name_accounts(rows: Rows) -> None:
     names = {
         table.grid.sheet: rows.settings.account
         or _titled_account(table)
-        or (table.grid.sheet if overlap else PurePath(rows.file).with_suffix("").as_posix())
+        or (table.grid.sheet if overlap else None)
         for table in rows.tables
     }
     accounts = {sheet: name for sheet, name in names.items() if sheet is not None}
