@@ -16,13 +16,16 @@ INVOICE, PAYMENT, CREDIT, REVERSAL = range(4)
 # A payment that is reversed within this many days was a slip or a bounced cheque, and is left out.
 LONGEST_REVERSAL = 45
 
+# What is left of a sort key after the day and up to eight million customers.
+TIE_BITS = 24
+
 # An entry with one of these accounts and no cash is an invoice or a credit note.
 TRADE = [AccountClass.REVENUE.value, AccountClass.EXPENSE.value, AccountClass.ACCRUAL.value]
 
 
 @dataclass(frozen=True)
 class Items:
-    """Postings of one type, sorted by customer, day and amount. Amounts are positive."""
+    """Postings of one type, sorted by customer and day. Amounts are positive."""
 
     party: Ints
     day: Ints
@@ -148,5 +151,8 @@ def _journal_lines(ledger: Ledger) -> pl.LazyFrame:
 
 def _items(frame: pl.DataFrame, kind: int) -> Items:
     rows = frame.filter(pl.col("type") == kind).drop("type").cast(pl.Int64)
-    rows = rows.sort(pl.col("party") * NEVER + pl.col("day"), "amount", "reference", "user")
-    return Items(**{column.name: column.to_numpy() for column in rows})
+    columns = {column.name: column.to_numpy() for column in rows}
+    # A hash of the content orders a day's postings, so that one sort of integers is enough.
+    content = paired(paired(columns["amount"], columns["reference"] + columns["user"]), columns["amount"])
+    order = np.argsort((dated(columns["party"], columns["day"]) << TIE_BITS) + (content >> (65 - TIE_BITS)))
+    return Items(**{name: column[order] for name, column in columns.items()})

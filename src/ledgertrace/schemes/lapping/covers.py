@@ -9,6 +9,7 @@ from ledgertrace.schemes.lapping import forms
 from ledgertrace.schemes.lapping.arrays import (
     Floats,
     Ints,
+    Mask,
     bundles,
     dated,
     runs,
@@ -22,6 +23,7 @@ from ledgertrace.schemes.lapping.settlement import Settlement
 # How far apart a bundle's pieces may lie among a day's payments. Sets of any size would match everything.
 ODD_REACH = 12
 MIXED_REACH = 7
+BUSY_DAY = 16
 
 # A receipt is added up if it was posted in at most this many pieces.
 MOST_PIECES = 10
@@ -40,11 +42,11 @@ class Covers:
     in_view: Rarity  # of all the odd payments among which the covers were sought
 
 
-def list_covers(book: Settlement, payments: Ints, thorough: bool) -> Iterator[Covers]:
-    """List the covers among some payments, single odd payments first."""
+def list_covers(book: Settlement, shared: Mask, payments: Ints, thorough: bool) -> Iterator[Covers]:
+    """List the covers among some payments, single odd payments first. `shared` marks mixed receipts."""
     items = book.accounts.payments
     in_view = Rarity(items.amount[payments[book.odd[payments]]])
-    for form, pieces in _pieces(book, payments, thorough):
+    for form, pieces in _pieces(book, shared, payments, thorough):
         if len(pieces):
             day, used = items.day[pieces[:, 0]], np.sort(pieces[pieces >= 0])
             distinct = used[np.diff(used, prepend=-1) > 0]
@@ -53,23 +55,27 @@ def list_covers(book: Settlement, payments: Ints, thorough: bool) -> Iterator[Co
             yield Covers(form, odd, pieces, day, totals(items.amount, pieces), rivals, in_view)
 
 
-def _pieces(book: Settlement, payments: Ints, thorough: bool) -> Iterator[tuple[forms.Form, Ints]]:
+def _pieces(
+    book: Settlement, shared: Mask, payments: Ints, thorough: bool
+) -> Iterator[tuple[forms.Form, Ints]]:
     """Go through the forms. A thorough search tries more bundles than a whole book could bear."""
     items = book.accounts.payments
     yield forms.ODD_PAYMENT, payments[book.odd[payments], None]
     yield forms.WHOLE_PAYMENT, payments[~book.odd[payments], None]
 
-    by_day = payments[np.argsort(items.day[payments].astype(np.uint16), kind="stable")]
-    odd = by_day[book.odd[by_day]]
+    receipts = payments[shared[payments]]
+    receipts = receipts[stable_order(dated(items.receipt[receipts], items.day[receipts]))]
     if not thorough:
-        odd = odd[np.bincount(items.day[odd])[items.day[odd]] <= ODD_REACH]
+        # On a day with many odd payments, some bundle or other matches every source.
+        odd_that_day = np.bincount(items.day[payments], book.odd[payments])[items.day[payments]]
+        payments = payments[odd_that_day <= BUSY_DAY]
+    by_day = payments[stable_order(items.day[payments])]
+    odd = by_day[book.odd[by_day]]
     for size, form in forms.ODD_SETS.items():
         yield form, bundles(odd, items.day[odd], size, ODD_REACH)
 
-    shared = by_day[items.receipt[by_day] >= 0]
-    shared = shared[stable_order(items.receipt[shared])]
     sums = [
-        runs(shared, dated(items.receipt[shared], items.day[shared]), MOST_PIECES),
+        runs(receipts, dated(items.receipt[receipts], items.day[receipts]), MOST_PIECES),
         runs(payments, dated(items.party[payments], items.day[payments]), MOST_PIECES),
     ]
     if thorough:

@@ -21,6 +21,9 @@ Parties = frozenset[int]
 WEAKEST_IN_BOOK = -2.0
 WEAKEST_IN_RING = 0.5
 
+# An account with more payments than this pools many customers, and matches almost anything by chance.
+MOST_PAYMENTS = 10_000
+
 # Seeds are examined best first, until this many have come to nothing.
 FAILURES = 4
 
@@ -33,8 +36,10 @@ MOST_NEIGHBOURS = 20
 FILLING_COST, JOINED_COST, LONE_COST = 0.5, 1.5, 4.0
 
 # A customer is named when its links beat the cost of picking it from the book by these log odds. One that
-# is only ever covered, or only ever short, needs twice as much, unless it is the first or the last victim.
+# is only ever covered, or only ever short, needs a multiple of that, unless it is the first
+# victim. The last needs a smaller multiple: a ring's loose end attracts chance links.
 MEMBERSHIP = 1.0
+ONE_SIDED, LAST_VICTIM = 2.0, 1.4
 
 # One handover may be two misposted receipts, and a parent that pays for its subsidiaries makes many links
 # with none. Lapping is a hole that keeps moving.
@@ -60,7 +65,12 @@ class RingSearch:
 
     def __init__(self, tracer: Tracer) -> None:
         self._tracer, self._book = tracer, tracer.book
-        self._links = tracer.in_book(WEAKEST_IN_BOOK)
+        self._too_busy = frozenset(
+            np.flatnonzero(np.bincount(self._book.accounts.payments.party) > MOST_PAYMENTS).tolist()
+        )
+        self._links = [
+            link for link in tracer.in_book(WEAKEST_IN_BOOK) if self._too_busy.isdisjoint(link.parties)
+        ]
         self._chains: dict[Parties, Chain] = {}
 
     def rings(self) -> list[Ring]:
@@ -95,7 +105,7 @@ class RingSearch:
         outward = [link for link in self._links if link.source in members]
         pull: dict[int, float] = defaultdict(float)
         for link in inward + outward:
-            for party in link.parties - members:
+            for party in link.parties - members - self._too_busy:
                 pull[party] += link.strength - 2 * WEAKEST_IN_BOOK
         return frozenset(sorted(pull, key=lambda party: (-pull[party], party))[:MOST_NEIGHBOURS])
 
@@ -118,9 +128,11 @@ class RingSearch:
                 support[party] += weight
         covered = {party for link in chain.links for party in link.covered if party != link.source}
         joined = list(compress(chain.links, chain.is_joined))
-        one_sided = (covered ^ {link.source for link in chain.links}) - customers_of(joined[:2] + joined[-2:])
+        first, last = customers_of(joined[:2]) & covered, customers_of(joined[-2:])
+        one_sided = (covered ^ {link.source for link in chain.links}) - first
+        factor = {party: LAST_VICTIM if party in last else ONE_SIDED for party in one_sided}
         cost = math.log(len(self._book.accounts.names) / max(len(parties), 1)) + MEMBERSHIP
-        return frozenset(party for party in support if support[party] > cost * (1 + (party in one_sided)))
+        return frozenset(party for party in support if support[party] > cost * factor.get(party, 1))
 
     def _weigh(self, parties: Parties) -> Ring | None:
         """Test some customers as a ring, paying for having picked them. Give it if it is worth a look."""

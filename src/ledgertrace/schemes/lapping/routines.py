@@ -17,7 +17,9 @@ def list_routines(book: Settlement, sharing: Sharing, suspects: set[int]) -> lis
     needed = np.maximum(np.bincount(payments.party, minlength=len(names)) * SMALLEST_SHARE, FEWEST_TIMES)
     needed[sorted(suspects)] = np.inf
     # Payments are in order of date within each customer.
-    repeated = (np.diff(payments.party) == 0) & (np.diff(payments.amount) == 0) & ~(book.odd | book.instalment)[1:]
+    repeated = (
+        (np.diff(payments.party) == 0) & (np.diff(payments.amount) == 0) & ~(book.odd | book.instalment)[1:]
+    )
     habits = (
         (
             "Part-payments",

@@ -1,5 +1,6 @@
 """Which payments settle which invoices, and which are odd: neither an invoice nor an equal part of one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,7 +35,7 @@ class Settlement:
 def settle(accounts: Accounts) -> Settlement:
     """Match by invoice number where payments carry one, then by amount, then by runs of invoices."""
     invoices, payments, notes = accounts.invoices, accounts.payments, accounts.credits
-    invoice, credited = _named_invoice(invoices, payments), _named_invoice(invoices, notes)
+    invoice, credited = _named_invoices(invoices, payments, notes)
     first_paid = np.full(len(invoices), NEVER)
     np.minimum.at(first_paid, invoice[invoice >= 0], payments.day[invoice >= 0])
 
@@ -56,17 +57,18 @@ def settle(accounts: Accounts) -> Settlement:
     return settlement
 
 
-def _named_invoice(invoices: Items, items: Items) -> Ints:
+def _named_invoices(invoices: Items, *naming: Items) -> Iterator[Ints]:
     """Find the invoice that each item names, where the customer has exactly one of that reference."""
-    named, naming = np.flatnonzero(invoices.reference), np.flatnonzero(items.reference)
-    wanted = paired(items.party[naming], items.reference[naming])
-    item, match = Index(paired(invoices.party[named], invoices.reference[named])).within(
-        wanted, wanted, limit=2
-    )
-    alone = np.bincount(item)[item] == 1
-    found = np.full(len(items), -1)
-    found[naming[item[alone]]] = named[match[alone]]
-    return found
+    named = np.flatnonzero(invoices.reference)
+    index = Index(paired(invoices.party[named], invoices.reference[named]))
+    for items in naming:
+        asking = np.flatnonzero(items.reference)
+        wanted = paired(items.party[asking], items.reference[asking])
+        item, match = index.within(wanted, wanted, limit=2)
+        alone = np.bincount(item)[item] == 1
+        found = np.full(len(items), -1)
+        found[asking[item[alone]]] = named[match[alone]]
+        yield found
 
 
 def _settle_runs(settlement: Settlement, longest: int) -> None:

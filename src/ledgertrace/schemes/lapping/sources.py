@@ -34,6 +34,9 @@ LATEST_INVOICES = 6
 LATEST_BUNDLES = 60
 NEXT_PARTS = 4
 
+# An amount that more sources than this have is a price. No scheme makes so many covers.
+TOO_COMMON = 1_000
+
 # How far apart the invoices that one receipt pays may lie among the customer's.
 INVOICE_REACH = 5
 
@@ -68,7 +71,7 @@ class Sources:
         return Rarity(self.amount[np.unique(paired(origin, self.amount), return_index=True)[1]])
 
     def may_hold(self, amounts: Ints) -> Mask:
-        """Rule out most amounts that are absent, at less cost than searching for them."""
+        """Rule out most amounts that are absent or too common, at less cost than searching for them."""
         return self._buckets[amounts % len(self._buckets)]
 
     def open_on(self, days: Ints, lag: int = 0) -> Ints:
@@ -89,6 +92,8 @@ class Sources:
     def _buckets(self) -> Mask:
         buckets = np.zeros(30 * len(self.amount) + 1, dtype=np.bool_)
         buckets[self.amount % len(buckets)] = True
+        ranked = np.sort(self.amount)
+        buckets[ranked[TOO_COMMON:][ranked[TOO_COMMON:] == ranked[:-TOO_COMMON]] % len(buckets)] = False
         return buckets
 
 

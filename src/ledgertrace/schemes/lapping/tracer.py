@@ -24,9 +24,10 @@ class Tracer:
     def __init__(self, book: Settlement, sharing: Sharing) -> None:
         self.book = book
         self.is_rough = False
+        self._shared = sharing.shared
         payments = np.arange(len(book.odd))
         self._sources = list_sources(book, np.arange(len(book.owed)), payments, thorough=False)
-        self._book_covers = list(list_covers(book, payments, thorough=False))
+        self._book_covers = list(list_covers(book, sharing.shared, payments, thorough=False))
         self._matcher = Matcher(book, sharing, self._book_covers[0], self._sources)
 
     def in_book(self, weakest: float) -> list[Link]:
@@ -54,7 +55,11 @@ class Tracer:
         return rough
 
     def _covers(self, payments: Ints) -> list[Covers]:
-        return list(islice(list_covers(self.book, payments, thorough=True), 1 if self.is_rough else None))
+        return list(
+            islice(
+                list_covers(self.book, self._shared, payments, thorough=True), 1 if self.is_rough else None
+            )
+        )
 
     def _found(self, all_covers: list[Covers], all_sources: list[Sources], weakest: float) -> list[Found]:
         found = [
