@@ -197,3 +197,14 @@ def test_array_searches_agree_with_their_definitions():
     items, group = np.arange(10, 17), np.array([0, 0, 0, 0, 1, 2, 2])
     assert sorted(bundles(items, group, size=3, reach=2).tolist()) == [[10, 11, 12], [11, 12, 13]]
     assert runs(items, group, longest=3).tolist() == [[15, 16, -1]]
+
+
+@pytest.mark.parametrize(("gradual", "expected"), [(False, [VICTIMS]), (True, [])])
+def test_in_a_listing_a_sudden_shared_delay_is_a_lead_and_a_slump_is_not(gradual, expected):
+    rng, rows = np.random.default_rng(0), []
+    for number in range(1500):
+        party, day, cents = f"Customer {rng.integers(50):03}", rng.integers(365), rng.integers(10**4, 10**6)
+        delay = (max(day - 180, 0) // 5 if gradual else 20 * (day > 180)) * (party in VICTIMS)
+        rows.append(row(START + day, "invoice", party, cents, str(number)))
+        rows.append(row(START + day + 30 + rng.integers(10) + delay, "payment", party, cents, str(number)))
+    assert named(ledger(rows)) == expected

@@ -62,6 +62,8 @@ def find_queues(book: Settlement, receipts: Receipts) -> list[Queue]:
     core = np.flatnonzero(log_odds[:, best] > 0)
     if not FEWEST_VICTIMS <= len(core) <= LARGEST_SHARE * len(receipts.parties):
         return []
+    if slowdowns.is_gradual(best, core):
+        return []
     inside = (receipts.slice >= STARTS[best]) & (receipts.slice < STOPS[best])
     echoes = _echoes(receipts, core[np.argsort(-log_odds[core, best], kind="stable")], ~inside)
     # One queue delays everyone alike. Naming the size of that delay is one more thing searched.

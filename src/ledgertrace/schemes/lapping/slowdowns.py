@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logsumexp
 
-from ledgertrace.schemes.lapping.arrays import Floats, Ints, dated, means
+from ledgertrace.schemes.lapping.arrays import Floats, Ints, dated, means, occurrences, paired
 from ledgertrace.schemes.lapping.settlement import Settlement
 
 # A customer needs this many receipts to show a habit and a change in it.
@@ -24,6 +24,9 @@ CLEAR_SLOWDOWN = 3.0
 # The size of a change has Zellner's prior, this many times as vague as a single receipt.
 VAGUENESS = 4
 
+# Lateness that goes on rising through a span, by this share of its step, may be a slump and not a theft.
+STEEPEST = 0.4
+
 
 @dataclass(frozen=True)
 class Receipts:
@@ -38,7 +41,7 @@ class Receipts:
 
 def list_receipts(book: Settlement, fewest_customers: int) -> Receipts | None:
     """Gather the days to settle, or give nothing if too few customers have a habit to compare."""
-    paid = np.flatnonzero(book.invoice >= 0)
+    paid = _dated_payments(book)
     payments, issued = book.accounts.payments, book.accounts.invoices.day[book.invoice[paid]]
     is_first = np.diff(dated(payments.party, payments.day)[paid], prepend=-1) != 0
     party, day = payments.party[paid[is_first]], payments.day[paid[is_first]]
@@ -53,6 +56,17 @@ def list_receipts(book: Settlement, fewest_customers: int) -> Receipts | None:
     for number in np.flatnonzero(np.bincount(slices)):
         lateness[slices == number] -= np.median(lateness[slices == number])
     return Receipts(parties, customer, day[regular], lateness - means(customer, lateness)[customer], slices)
+
+
+def _dated_payments(book: Settlement) -> Ints:
+    """Find the payments whose invoice is certain: they name it, or their sum does not recur."""
+    payments, paid = book.accounts.payments, np.flatnonzero(book.invoice >= 0)
+    reference, sums = payments.reference[paid], paired(payments.party[paid], payments.amount[paid])
+    is_named = (reference != 0) & (reference == book.accounts.invoices.reference[book.invoice[paid]])
+    is_certain = is_named.copy()
+    is_certain[~is_named] = occurrences(np.sort(sums[~is_named]), sums[~is_named]) == 1
+    certain: Ints = paid[is_certain]
+    return certain
 
 
 class Slowdowns:
@@ -93,6 +107,35 @@ class Slowdowns:
         narrow, vague = error + (scatter * shared) ** 2, error * (1 + VAGUENESS * sizes)
         gain: Floats = (np.log(vague / narrow) + step**2 / vague - (step - shared) ** 2 / narrow) / 2
         return gain
+
+    def is_gradual(self, span: int, members: Ints) -> bool:
+        """Tell whether the members' lateness rose steadily, as in a slump, instead of jumping."""
+        return self._keeps_rising(span, members) and self._ramp_margin(span, members) > 0
+
+    def _ramp_margin(self, span: int, members: Ints) -> float:
+        """Give the log odds of the members' best shared ramp against their shared step."""
+        theirs = np.isin(self._receipts.customer, members)
+        customer, lateness = self._receipts.customer[theirs], self._receipts.lateness[theirs]
+        ramps = []
+        for start in range(SLICES - 1):
+            time = np.maximum(self._receipts.slice[theirs] - start, 0.0)
+            time -= means(customer, time)[customer]
+            trend, leverage = (
+                np.bincount(customer, time * other, len(self.sizes))[:, None] * 1.0
+                for other in (lateness, time)
+            )
+            ramps.append(self._log_bayes_factor(trend, leverage + 1e-6)[members].sum())
+        step = self._log_bayes_factor(self._excess[:, [span]], self._leverage[:, [span]])
+        return float(max(ramps) - step[members].sum())
+
+    def _keeps_rising(self, span: int, members: Ints) -> bool:
+        receipts, count = self._receipts, len(self.sizes)
+        inside = (receipts.slice >= STARTS[span]) & (receipts.slice < STOPS[span])
+        customer, lateness = receipts.customer[inside], receipts.lateness[inside]
+        time = receipts.slice[inside] - means(customer, receipts.slice[inside])[customer]
+        slope = np.bincount(customer, time * lateness, count) / (np.bincount(customer, time**2, count) + 1)
+        step = self._excess[members, span] / self._leverage[members, span]
+        return bool(np.median(slope[members]) * (STOPS[span] - STARTS[span]) > STEEPEST * np.median(step))
 
     def _log_bayes_factor(self, covariance: Floats, variance: Floats) -> Floats:
         """Weigh one regressor that can only add to the lateness."""
