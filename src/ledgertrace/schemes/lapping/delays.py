@@ -21,6 +21,9 @@ FEWEST_VICTIMS = 3
 LARGEST_SHARE = 1 / 3
 FEWEST_CUSTOMERS = round(FEWEST_VICTIMS / LARGEST_SHARE)
 
+# A smaller step, in days, can come from the book's end, where only the prompt invoices are yet settled.
+SHORTEST_DELAY = 6
+
 # The victims' extra delays differ by about this share of the typical one.
 SCATTER = 0.25
 DELAY_SIZES = 5  # delays from a few days to a few months that differ by more than that
@@ -62,7 +65,7 @@ def find_queues(book: Settlement, receipts: Receipts) -> list[Queue]:
     core = np.flatnonzero(log_odds[:, best] > 0)
     if not FEWEST_VICTIMS <= len(core) <= LARGEST_SHARE * len(receipts.parties):
         return []
-    if slowdowns.is_gradual(best, core):
+    if slowdowns.shared_step(best, core) < SHORTEST_DELAY or slowdowns.is_gradual(best, core):
         return []
     inside = (receipts.slice >= STARTS[best]) & (receipts.slice < STOPS[best])
     echoes = _echoes(receipts, core[np.argsort(-log_odds[core, best], kind="stable")], ~inside)

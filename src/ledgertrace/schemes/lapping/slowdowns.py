@@ -98,12 +98,16 @@ class Slowdowns:
         odds: Floats = step - honest.astype(np.float32)
         return odds
 
+    def shared_step(self, span: int, members: Ints) -> float:
+        """Give the members' typical extra delay in a span, in days."""
+        return float(np.median(self._excess[members, span] / self._leverage[members, span]))
+
     def likeness(self, span: int, members: Ints, scatter: float) -> Floats:
         """Give the log odds gained by expecting each customer's step to be about the size of the members'."""
         excess, leverage, sizes = self._excess[:, span], self._leverage[:, span], self.sizes[:, 0]
         step = excess / leverage
         error = (self._spread[:, 0] - step * excess) / (sizes - 2) / leverage
-        shared = float(np.median(step[members]))
+        shared = self.shared_step(span, members)
         narrow, vague = error + (scatter * shared) ** 2, error * (1 + VAGUENESS * sizes)
         gain: Floats = (np.log(vague / narrow) + step**2 / vague - (step - shared) ** 2 / narrow) / 2
         return gain
@@ -134,8 +138,10 @@ class Slowdowns:
         customer, lateness = receipts.customer[inside], receipts.lateness[inside]
         time = receipts.slice[inside] - means(customer, receipts.slice[inside])[customer]
         slope = np.bincount(customer, time * lateness, count) / (np.bincount(customer, time**2, count) + 1)
-        step = self._excess[members, span] / self._leverage[members, span]
-        return bool(np.median(slope[members]) * (STOPS[span] - STARTS[span]) > STEEPEST * np.median(step))
+        return bool(
+            np.median(slope[members]) * (STOPS[span] - STARTS[span])
+            > STEEPEST * self.shared_step(span, members)
+        )
 
     def _log_bayes_factor(self, covariance: Floats, variance: Floats) -> Floats:
         """Weigh one regressor that can only add to the lateness."""
