@@ -46,7 +46,7 @@ def test_summary_figures():
 @pytest.mark.parametrize(
     ("order", "data", "agree", "words"),
     [
-        (2, LONG_MEMORY, True, "b then a is followed by c in 150 of 150 cases"),
+        (2, LONG_MEMORY, True, '"b" then "a" is followed by "c" in 150 of 150 cases'),
         (1, "abc" * 100, True, "Neither shows"),
         (1, LONG_MEMORY, False, "finds a longer memory"),
         (2, "abc" * 100, False, "finds no memory beyond one step"),

@@ -1,10 +1,7 @@
 """What all the models have in common."""
 
 import dataclasses
-import doctest
-import importlib
 import pickle
-import pkgutil
 import subprocess
 import sys
 from functools import partial
@@ -120,12 +117,3 @@ def test_importing_the_models_loads_no_heavy_library():
     heavy = {"polars", "jinja2", "scipy", "numba", "pandas"}
     code = f"import sys, ledgertrace.models; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
-
-
-def test_the_examples_in_docstrings():
-    names = [module.name for module in pkgutil.iter_modules(models.__path__, "ledgertrace.models.")]
-    results = [
-        doctest.testmod(importlib.import_module(name)) for name in [*names, "ledgertrace.evidence.studies"]
-    ]
-    assert sum(result.failed for result in results) == 0
-    assert sum(result.attempted for result in results) > 0

@@ -168,8 +168,8 @@ def _long_contexts(tree: ContextModel) -> tuple[Context, ...]:
 
 
 def _in_words(node: Context) -> str:
-    past = " then ".join(str(state) for state in reversed(node.context))
-    return f"{past} is followed by {node.follows} in {node.counts[node.follows]:,} of {node.total:,} cases"
+    past = " then ".join(f'"{state}"' for state in reversed(node.context))
+    return f'{past} is followed by "{node.follows}" in {node.counts[node.follows]:,} of {node.total:,} cases'
 
 
 def _second_opinion(confirmed: tuple[Context, ...]) -> str:
