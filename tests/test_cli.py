@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 
+import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
@@ -122,3 +123,34 @@ def test_help_loads_no_heavy_library():
     code = "import sys; from ledgertrace.cli import main; main(['--help']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.split()
     assert not {b"numpy", b"polars", b"numba", b"pydantic"} & set(loaded)
+
+
+def test_forgetting_out_says_what_to_add(capsys):
+    assert run("scan", "journal.csv") == 2
+    assert "as in --out review" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("command", ["scan", "portfolio"])
+def test_an_unusable_folder_is_refused_before_anything_is_read(command, tmp_path, capsys, monkeypatch):
+    (tmp_path / "taken").touch()
+    assert run(command, "absent.csv", "--out", tmp_path / "taken" / "review") == 2
+    assert "taken is a file" in capsys.readouterr().err
+    monkeypatch.setattr(os, "access", lambda *_: False)  # An administrator may write anywhere.
+    assert run(command, "absent.csv", "--out", tmp_path / "review") == 2
+    assert "may not write" in capsys.readouterr().err
+
+
+def test_a_workpaper_is_not_scanned_as_a_book(demo, tmp_path, capsys):
+    openpyxl.load_workbook(demo / "workpaper.xlsx").save(tmp_path / "reviewed.xlsx")
+    for path in (*demo.glob("*.*"), tmp_path / "reviewed.xlsx"):
+        assert run("scan", path, "--out", tmp_path / "out") == 2
+        assert f"{path.name} is part of a workpaper" in capsys.readouterr().err
+
+
+def test_forgetting_the_engagement_file_is_the_last_thing_said(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "stderr", sys.stdout)
+    command = "scan", *simulate("series").write(tmp_path), "--out", tmp_path / "out"
+    assert run(*command) == 0
+    (tmp_path / "out" / "engagement.toml").write_text("materiality = 5000\n")
+    assert run(*command) == 0
+    assert capsys.readouterr().out.splitlines()[-1].startswith("Warning: This scan did not use")

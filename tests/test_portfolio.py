@@ -6,9 +6,12 @@ import pytest
 from distributed import Client, LocalCluster
 
 import ledgertrace as lt
-from ledgertrace.portfolio import scan_portfolio
+from ledgertrace.portfolio import Outcome, scan_portfolio
+from ledgertrace.portfolio.clients import name_clients
+from ledgertrace.portfolio.index import write_index
 from ledgertrace.portfolio.workers import local_workers
 from ledgertrace.simulate import simulate
+from tests.workpaper.made import enter, page
 
 
 @pytest.fixture
@@ -72,3 +75,31 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_findings(clients, tmp_path
 def test_two_clients_of_one_name_are_refused(tmp_path):
     with pytest.raises(lt.InputError, match="both called books"):
         scan_portfolio([tmp_path / "a" / "books.csv", tmp_path / "b" / "books.csv"], tmp_path / "out")
+
+
+def test_a_rerun_shows_new_notes_and_never_drops_edited_settings(clients, tmp_path):
+    out = tmp_path / "out" / "Borrower"
+
+    def rerun():
+        return scan_portfolio(clients[1:2], out.parent, workers=1)[0]
+
+    rerun()
+    enter(out, findings(out)[0]["id"], notes="Asked the lender.")
+    rerun()
+    assert "Asked the lender." in page(out)
+
+    (out / "engagement.toml").write_text("seed = 7\n")
+    assert "engagement.toml was edited" in rerun().verdict
+    (out / "engagement.toml").rename(clients[1] / "engagement.toml")
+    assert rerun().error is None
+    assert "seed = 7" in (out / "engagement.toml").read_text("utf-8")
+
+
+def test_a_folder_of_clients_is_not_taken_for_one(clients, tmp_path):
+    with pytest.raises(lt.InputError, match="subfolders are the clients"):
+        name_clients([clients[0].parent], tmp_path / "out")[0].files()
+
+
+def test_an_untested_client_does_not_look_clean(tmp_path):
+    write_index(tmp_path, [Outcome(client="tiny", records=3)])
+    assert "gives no assurance" in (tmp_path / "index.html").read_text("utf-8")

@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 from ledgertrace.books.plain import plain
 from ledgertrace.errors import InputError
-from ledgertrace.terminal import expand, stages, tolerate_any_console
+from ledgertrace.terminal import expand, stages, tolerate_any_console, warnings_last
 
 DIFFERS, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -28,7 +28,7 @@ app = App(
 )
 
 
-@app.command(sort_key=1)
+@app.command(sort_key=1, usage="Usage: ledgertrace scan FILE... --out FOLDER [OPTIONS]\n")
 def scan(
     *files: Path,
     out: Path,
@@ -42,6 +42,11 @@ def scan(
     The folder gets workpaper.html to read, workpaper.xlsx for your dispositions and notes, findings.json,
     and engagement.toml with every decision of the run. Scan into the same folder again and your notes are
     kept. Exits 0 with or without findings, and 2 if a file cannot be used.
+
+    For example: `ledgertrace scan journal.csv "bank 2025.ofx" --out review`
+
+    To correct a guess, such as an account's class, edit review/engagement.toml and scan again with
+    `--engagement review/engagement.toml`.
 
     Parameters
     ----------
@@ -71,7 +76,7 @@ def scan(
     print(f"{done}\n\nOpen {plain(str(page))} in a browser. Record your review in workpaper.xlsx beside it.")
 
 
-@app.command(sort_key=2)
+@app.command(sort_key=2, usage="Usage: ledgertrace inspect FILE... [OPTIONS]\n")
 def inspect(
     *files: Path,
     as_json: Annotated[bool, Parameter(name="--json", show_default=False)] = False,
@@ -126,11 +131,14 @@ def verify(folder: Path, /) -> int:
     return DIFFERS
 
 
-@app.command(sort_key=4)
+@app.command(sort_key=4, usage="Usage: ledgertrace portfolio CLIENT... --out FOLDER [OPTIONS]\n")
 def portfolio(*clients: Path, out: Path, workers: int | None = None, cluster: str | None = None) -> int:
     """Scan many clients: a workpaper for each, and an index that ranks them.
 
-    Run it again to resume: only clients that failed or changed are scanned. Exits 2 if any client failed.
+    Run it again to resume: only clients that failed, changed or have new review notes are scanned. Exits 2
+    if any client failed.
+
+    For example: `ledgertrace portfolio clients/* --out reviews`
 
     Parameters
     ----------
@@ -149,8 +157,7 @@ def portfolio(*clients: Path, out: Path, workers: int | None = None, cluster: st
 
         ranking = scan_portfolio(expand(clients), out, workers=workers, cluster=cluster, progress=stage)
     for client in ranking:
-        result = client.error or f"{client.primary} primary, {client.secondary} secondary"
-        print(plain(f"{client.client}: {result}"), file=sys.stderr if client.error else sys.stdout)
+        print(plain(f"{client.client}: {client.verdict}"), file=sys.stderr if client.error else sys.stdout)
     print(f"\nOpen {plain(str(out / INDEX_PAGE))} in a browser.")
     return BAD_INPUT if any(client.error for client in ranking) else 0
 
@@ -234,17 +241,24 @@ def main(arguments: list[str] | None = None) -> int:
     """Run a command and give its exit code. Whatever a user can cause ends in a message, not a traceback."""
     tolerate_any_console()
     try:
-        return app(arguments, exit_on_error=False) or 0
-    except CycloptsError:
-        return _fail("Add --help to see how the command is used.", BAD_INPUT)
+        with warnings_last():
+            return app(arguments, exit_on_error=False, print_error=False) or 0
+    except CycloptsError as error:
+        return _fail(f"Error: {_misuse(error)} Add --help to see how the command is used.", BAD_INPUT)
     except InputError as error:
         return _fail(f"Error: {error}", BAD_INPUT)
     except BrokenPipeError:
         return 0
     except OSError as error:
-        return _fail(f"Error: {error.filename} cannot be used: {error.strerror}.", BAD_INPUT)
+        return _fail(f"Error: {error.filename} cannot be used: {error.strerror}. Choose another.", BAD_INPUT)
     except KeyboardInterrupt:
         return _fail("Stopped. Earlier results are whole.", INTERRUPTED)
+
+
+def _misuse(error: CycloptsError) -> str:
+    if isinstance(error, MissingArgumentError) and error.argument and error.argument.name == "--out":
+        return "Name a folder for the results, as in --out review."
+    return str(error)
 
 
 def _fail(message: str, code: int) -> int:

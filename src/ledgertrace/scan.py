@@ -15,14 +15,15 @@ from ledgertrace.schemes.cases import examine
 from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.schemes.results import Finding, Results
 from ledgertrace.sensitivity import measure_sensitivity
-from ledgertrace.workpaper.folder import PAGE, write_workpaper
+from ledgertrace.workpaper.folder import PAGE, refuse_outputs, write_workpaper
+from ledgertrace.workpaper.frames import findings_frame, rows_frame
 from ledgertrace.workpaper.headline import headline, headline_html
 
 Location = str | PathLike[str]
 
 
 def scan(
-    *inputs: Location | pl.DataFrame | PandasFrame,
+    *inputs: Location | pl.DataFrame | pl.LazyFrame | PandasFrame,
     engagement: Engagement | Location | None = None,
     alpha: float | None = None,
     seed: int | None = None,
@@ -36,14 +37,16 @@ def scan(
     as each stage begins. Input that cannot be read raises `InputError`.
 
     >>> from ledgertrace.simulate import simulate
-    >>> files = simulate("bank", ["kiting"], seed=1).write(folder)
+    >>> files = simulate("bank", ["kiting"], seed=1).write(Path("books"))
     >>> [finding.scheme for finding in scan(*files).findings if finding.tier == "primary"]
     ['kiting']
     """
     settings = settle(engagement, alpha=alpha, seed=seed)
 
     progress("Reading the files")
-    population = load([as_input(source) for source in inputs], settings)
+    sources = [as_input(source) for source in inputs]
+    refuse_outputs(sources)
+    population = load(sources, settings)
 
     progress("Tracing the money and modelling its sequences")
     found = examine(population.books, population.engagement)
@@ -58,14 +61,32 @@ def scan(
 
 @dataclass(frozen=True, repr=False)
 class Scan:
-    """The outcome of `scan`. `results` also holds the population, the tests, the routines and the models."""
+    """The outcome of `scan`. `results` also holds the population, the tests, the routines and the models.
+
+    >>> from ledgertrace.simulate import simulate
+    >>> done = scan(*simulate("bank", ["kiting"], seed=1).write(Path("books")), sensitivity=False)
+    >>> done.to_frame().select("scheme", "tier").row(0)
+    ('kiting', 'primary')
+    >>> done.rows().columns[:3]
+    ['finding', 'file', 'line']
+    >>> done.write("review").name
+    'workpaper.html'
+    """
 
     results: Results
 
     @property
     def findings(self) -> list[Finding]:
-        """The cases to vouch, primary ones first. Each has its `parties`, `amount`, dates and `rows`."""
+        """The cases to vouch, primary ones first. Each has its `scheme`, `parties`, `amount` and dates."""
         return self.results.findings
+
+    def to_frame(self) -> pl.DataFrame:
+        """Give the findings as a Polars frame, with a row for each."""
+        return findings_frame(self.findings)
+
+    def rows(self) -> pl.DataFrame:
+        """Give every finding's source records as a Polars frame, with its id in the column `finding`."""
+        return rows_frame(self.findings)
 
     def write(self, folder: Location) -> Path:
         """Write the workpaper into a folder, keeping any review notes there, and give the page's path."""

@@ -1,11 +1,15 @@
-"""What the command line needs of a terminal: progress, wildcards, and text that any console can show."""
+"""What the command line needs of a terminal: progress, warnings, wildcards, and text for any console."""
 
 import glob
 import io
+import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from logging.handlers import BufferingHandler
 from pathlib import Path
+
+from ledgertrace.books.plain import plain
 
 
 def tolerate_any_console() -> None:
@@ -20,6 +24,19 @@ def expand(paths: Iterable[Path]) -> list[Path]:
     # Path.glob cannot take an absolute pattern.
     matches = ((path, [] if path.exists() else sorted(glob.glob(str(path)))) for path in paths)  # noqa: PTH207
     return [Path(match) for path, found in matches for match in found or [str(path)]]
+
+
+@contextmanager
+def warnings_last() -> Iterator[None]:
+    """Hold back warnings until the end, where they cannot scroll out of sight."""
+    log, held = logging.getLogger("ledgertrace"), BufferingHandler(sys.maxsize)
+    log.addHandler(held)
+    try:
+        yield
+    finally:
+        log.removeHandler(held)
+        for record in held.buffer:
+            print(f"\nWarning: {plain(record.getMessage())}", file=sys.stderr)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Re-performance: repeat a scan from its own record, and say what differs."""
 
-import hashlib
 import os
 import shutil
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ledgertrace.books.hashing import file_hash
 from ledgertrace.errors import InputError
 from ledgertrace.scan import scan
 from ledgertrace.workpaper.compare import compare_folder, compare_reports
@@ -78,17 +78,12 @@ def _check_inputs(inputs: list[InputFile], found: dict[str, Path | None]) -> Ite
         if source.path is None:
             yield f"{source.file} was passed as a data frame, so there is no file to repeat the scan from."
         elif (path := found[source.file]) is None:
-            yield f"{source.file} is missing. Its path from the workpaper's folder was {source.path}."
-        elif (digest := _sha256(path)) != source.sha256:
+            yield (
+                f"{source.file} is missing. Its path from the workpaper's folder was {source.path}. "
+                "Put it back there, or in that folder itself."
+            )
+        elif (digest := file_hash(path)) != source.sha256:
             yield (
                 f"{source.file} is not the file that was scanned: "
                 f"its SHA-256 is {digest}, and {REPORT} records {source.sha256}."
             )
-
-
-def _sha256(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from error

@@ -26,7 +26,8 @@ def test_the_record_and_the_settings_open(stored):
     assert [found.scheme for found in report.findings] == ["kiting"]
     for settings in (report.settings, read_engagement(stored / "engagement.toml")):
         assert (settings.seed, settings.materiality) == (3, 1000)
-    assert verify(stored) == ["bank.csv is missing. Its path from the workpaper's folder was ../bank.csv."]
+    (difference,) = verify(stored)
+    assert difference.startswith("bank.csv is missing. Its path from the workpaper's folder was ../bank.csv.")
 
 
 def test_the_notes_carry_over(stored):

@@ -15,9 +15,11 @@ from hypothesis import strategies as st
 from ledgertrace.books.book import Book, Kind, conform
 from ledgertrace.books.population import Account
 from ledgertrace.books.source import LeftOut
+from ledgertrace.schemes.results import Sensitivity
 from ledgertrace.workpaper import page as page_module
 from ledgertrace.workpaper import pictures, sheets, words
 from ledgertrace.workpaper.folder import write_workpaper
+from ledgertrace.workpaper.headline import headline
 from ledgertrace.workpaper.rows import fair_share, readable
 from tests.workpaper.made import HOSTILE, cell, finding, page, results, table
 
@@ -181,3 +183,16 @@ def test_figures_are_put_into_words():
         "Only one.",
         "gl.csv is short.",
     ]
+
+
+@pytest.mark.parametrize(("found", "is_weak"), [(None, True), (Decimal(0), False)])
+def test_a_test_that_caught_no_planted_scheme_is_called_weak(tmp_path, found, is_weak):
+    size = Sensitivity(scheme="kiting", book="bank", smallest_found=found, largest_missed=9, statement="So.")
+    clean = replace(results(), sensitivity=[size])
+    write_workpaper(clean, tmp_path)
+    assert ("Take little comfort" in page(tmp_path)) == ("Weak on these" in headline(clean)) == is_weak
+
+
+def test_names_that_hold_commas_stay_apart(tmp_path):
+    write_workpaper(results(finding(parties=("Alder, Ann", "Birch"))), tmp_path)
+    assert "Alder, Ann; and Birch" in page(tmp_path)

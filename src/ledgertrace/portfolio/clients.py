@@ -10,10 +10,13 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from ledgertrace.books.engagement_file import read_engagement
 from ledgertrace.books.hashing import file_hash
 from ledgertrace.errors import InputError
 from ledgertrace.scan import scan
-from ledgertrace.workpaper.folder import ENGAGEMENT, PAGE, REPORT, WORKBOOK
+from ledgertrace.workpaper.folder import ENGAGEMENT, PAGE, REPORT, WORKBOOK, check_folder, existing, is_output
+from ledgertrace.workpaper.report import read_report
+from ledgertrace.workpaper.workbook import was_saved_again
 
 # Files that operating systems, spreadsheets and the simulator leave beside the books.
 _NOT_BOOKS = (".*", "~$*", "Thumbs.db", "desktop.ini", "truth.json", ENGAGEMENT)
@@ -32,6 +35,16 @@ class Outcome(BaseModel):
     schemes: list[str] = []
     at_risk: dict[str, Decimal] = {}  # in primary findings, by currency; "" where the books state none
     smallest_p_value: float = 1.0
+    gaps: int = 0  # completeness checks to clear with the client
+
+    @property
+    def verdict(self) -> str:
+        """The outcome in a few words. It never counts findings where nothing was tested."""
+        if self.error:
+            return f"not scanned. {self.error}"
+        if not self.tests_run:
+            return "no test could run, so the scan gives no assurance"
+        return f"{self.primary} primary, {self.secondary} secondary"
 
 
 @dataclass(frozen=True)
@@ -47,11 +60,35 @@ class Client:
         if not self.source.is_dir():
             return [self.source]
         found = (path for path in self.source.iterdir() if path.is_file())
-        return sorted(path for path in found if not any(map(path.match, _NOT_BOOKS)))
+        books = sorted(path for path in found if not (any(map(path.match, _NOT_BOOKS)) or is_output(path)))
+        if not books:
+            raise InputError(
+                f"{self.source} holds no file to scan. If its subfolders are the clients, "
+                f"name them all with {self.source / '*'}"
+            )
+        return books
 
     def engagement(self) -> Path | None:
         """The engagement file in the client's folder, if there is one."""
         return path if (path := self.source / ENGAGEMENT).is_file() else None
+
+    def is_reviewed(self) -> bool:
+        """Tell whether someone has saved the workbook since the scan, so that the page lacks their notes."""
+        workbook = existing(self.out / WORKBOOK)
+        return workbook is not None and was_saved_again(workbook)
+
+    def refuse_stray_edits(self) -> None:
+        """Stop where the workpaper's own engagement file was edited, since a scan would not follow it."""
+        edited, own = self.out / ENGAGEMENT, self.engagement()
+        if not (edited.is_file() and (self.out / REPORT).is_file()) or (
+            own and existing(own) == existing(edited)
+        ):
+            return
+        if read_engagement(edited).model_dump() != read_report(self.out / REPORT).settings.model_dump():
+            raise InputError(
+                f"{edited} was edited, but a portfolio follows the one in a client's own folder. "
+                "Move it into a folder with the client's files, or delete it, and run the portfolio again."
+            )
 
     def fingerprint(self) -> str:
         """A hash of all that decides the result."""
@@ -76,12 +113,15 @@ def name_clients(sources: Sequence[Path], out: Path) -> list[Client]:
 
 def scan_client(client: Client, earlier: Outcome | None) -> Outcome:
     """Scan one client, on whichever worker, unless an earlier run's workpaper is still current."""
+    client.refuse_stray_edits()
     fingerprint = client.fingerprint()
     is_written = all((client.out / name).is_file() for name in (PAGE, WORKBOOK, REPORT))
-    if earlier and earlier.fingerprint == fingerprint and is_written:
+    if earlier and earlier.fingerprint == fingerprint and is_written and not client.is_reviewed():
         return earlier
+    check_folder(client.out)
     done = scan(*client.files(), engagement=client.engagement())
     done.write(client.out)
+    sources = done.results.population.sources
     primary = [finding for finding in done.findings if finding.tier == "primary"]
     at_risk: dict[str, Decimal] = defaultdict(Decimal)
     for finding in primary:
@@ -89,11 +129,12 @@ def scan_client(client: Client, earlier: Outcome | None) -> Outcome:
     return Outcome(
         client=client.name,
         fingerprint=fingerprint,
-        records=sum(source.records for source in done.results.population.sources),
+        records=sum(source.records for source in sources),
         tests_run=sum(test.status == "run" for test in done.results.tests),
         primary=len(primary),
         secondary=len(done.findings) - len(primary),
         schemes=sorted({finding.scheme for finding in primary}),
         at_risk={currency: amount for currency, amount in at_risk.items() if amount},
         smallest_p_value=min((finding.p_value for finding in done.findings), default=1.0),
+        gaps=sum(check.outcome == "gap" for source in sources for check in source.checks),
     )

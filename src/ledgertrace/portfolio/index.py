@@ -8,6 +8,8 @@ from jinja2 import Environment, PackageLoader
 from pydantic import BaseModel, ValidationError
 
 from ledgertrace.portfolio.clients import Outcome
+from ledgertrace.schemes.registry import SCHEMES
+from ledgertrace.schemes.wording import counted
 from ledgertrace.workpaper.folder import PAGE, existing
 from ledgertrace.workpaper.replace import replace_files
 from ledgertrace.workpaper.words import money
@@ -34,7 +36,9 @@ def read_index(folder: Path) -> dict[str, Outcome]:
 def write_index(folder: Path, outcomes: Iterable[Outcome]) -> list[Outcome]:
     """Rank clients by their findings, which unlike their money can be compared across currencies."""
     ranking = sorted(outcomes, key=lambda o: (bool(o.error), -o.primary, o.smallest_p_value, o.client))
-    page = _TEMPLATES.get_template("index.html").render(clients=ranking, money=money, page=PAGE)
+    page = _TEMPLATES.get_template("index.html").render(
+        clients=ranking, money=money, counted=counted, page=PAGE, tests=len(SCHEMES)
+    )
     data = _Index(clients=ranking).model_dump_json(indent=2)
     replace_files(folder, {INDEX_PAGE: page.encode(), INDEX_DATA: data.encode()})
     return ranking

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, as_completed
+from concurrent.futures import BrokenExecutor, Future, as_completed
 from os import PathLike
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from ledgertrace.errors import InputError
 from ledgertrace.portfolio.clients import Outcome, name_clients, scan_client
 from ledgertrace.portfolio.index import read_index, write_index
 from ledgertrace.portfolio.workers import cluster_workers, local_workers
+from ledgertrace.workpaper.folder import check_folder
 
 # Each scan uses threads too and holds its books in memory, so more than this at once seldom pays.
 _MOST_DEFAULT_WORKERS = 4
@@ -26,13 +27,21 @@ def scan_portfolio(
     """Scan each client, a folder or a file, into its own folder under `out`, and give their ranking.
 
     `cluster` is the address of a Dask scheduler; without one, `workers` local processes share the work.
-    A client that fails costs no other its result, and a second run scans only what failed or changed.
+    A client that fails costs no other its result, and a second run scans only what failed, changed or
+    has new review notes. In a script, call it under `if __name__ == "__main__":`, since it starts processes.
+
+    >>> from ledgertrace.simulate import simulate
+    >>> files = simulate("series", ["smoothing"], layout="returns").write(Path("fund"))
+    >>> [(outcome.client, outcome.schemes) for outcome in scan_portfolio(["fund"], "reviews", workers=1)]
+    [('fund', ['smoothing'])]
     """
     folder = Path(out)
+    check_folder(folder)
     named = name_clients([Path(client) for client in clients], folder)
     earlier = read_index(folder)
     outcomes = {
-        client.name: earlier.get(client.name) or Outcome(client=client.name, error="Not scanned yet.")
+        client.name: earlier.get(client.name)
+        or Outcome(client=client.name, error="The run has not reached it. Run it again if it was stopped.")
         for client in named
     }
     ranking = write_index(folder, outcomes.values())
@@ -56,5 +65,8 @@ def _outcome(name: str, future: Future[Outcome]) -> Outcome:
         return Outcome(client=name, error=str(error))
     except OSError as error:
         return Outcome(client=name, error=f"{error.filename} cannot be read by the worker: {error.strerror}.")
-    except Exception as error:  # Whatever befell one client, a lost worker included, the others go on.
+    except BrokenExecutor:
+        advice = "Run the portfolio again, with fewer --workers if memory ran out."
+        return Outcome(client=name, error=f"Its worker process was stopped. {advice}")
+    except Exception as error:  # Whatever befell one client, the others go on.
         return Outcome(client=name, error=f"The scan did not finish ({type(error).__name__}: {error}).")

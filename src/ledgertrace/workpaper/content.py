@@ -11,7 +11,7 @@ import polars as pl
 
 from ledgertrace.books.source import Check, Source
 from ledgertrace.schemes.results import Finding, Results, Test
-from ledgertrace.schemes.scheme import Lead, Routine, Scheme
+from ledgertrace.schemes.scheme import Lead, Scheme
 from ledgertrace.schemes.wording import counted
 from ledgertrace.workpaper import words
 from ledgertrace.workpaper.report import Report, build_report, story
@@ -23,6 +23,13 @@ OBJECTIVE = (
     "behind, and to select the items that need follow-up."
 )
 CAUTION = "A finding is a lead and not proof. Only evidence from outside the books can settle it."
+
+
+def weak_tests(results: Results) -> list[str]:
+    """Name the tests that found nothing in the books, and caught no planted scheme in a copy of them."""
+    caught = {size.scheme for size in results.sensitivity if size.smallest_found is not None}
+    caught |= {finding.scheme for finding in results.findings}
+    return list(dict.fromkeys(size.scheme for size in results.sensitivity if size.scheme not in caught))
 
 
 @dataclass(frozen=True)
@@ -107,21 +114,10 @@ class Content:
         """The tests that ran on at least one book."""
         return [test for test in self.results.tests if test.status == "run"]
 
-    @cached_property
-    def routines(self) -> list[Routine]:
-        """The routines, with one that several books show listed once."""
-        alike: dict[tuple[str, str], list[Routine]] = defaultdict(list)
-        for routine in self.results.routines:
-            alike[routine.name, routine.reason].append(routine)
-        return [
-            Routine(
-                name=name,
-                parties=list(dict.fromkeys(party for routine in group for party in routine.parties)),
-                occurrences=sum(routine.occurrences for routine in group),
-                reason=reason,
-            )
-            for (name, reason), group in alike.items()
-        ]
+    @property
+    def weak(self) -> list[str]:
+        """The schemes whose clean result gives little comfort."""
+        return weak_tests(self.results)
 
     @property
     def records(self) -> int:

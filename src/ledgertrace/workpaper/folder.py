@@ -1,6 +1,7 @@
 """The output folder: what a scan writes there, and what it must not lose."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
@@ -16,7 +17,7 @@ from ledgertrace.workpaper.replace import replace_files
 from ledgertrace.workpaper.report import relative_path
 from ledgertrace.workpaper.review import Review, read_review
 from ledgertrace.workpaper.sheets import Sheet, build_sheets, overflow_name
-from ledgertrace.workpaper.workbook import csv_bytes, was_saved_again, workbook_bytes
+from ledgertrace.workpaper.workbook import csv_bytes, is_workpaper, was_saved_again, workbook_bytes
 
 PAGE, WORKBOOK, REPORT, ENGAGEMENT = "workpaper.html", "workpaper.xlsx", "findings.json", "engagement.toml"
 EARLIER = "earlier"
@@ -64,10 +65,32 @@ def write_workpaper(results: Results, folder: Path) -> None:
 
 
 def check_folder(folder: Path) -> None:
-    """Raise before a long scan the `InputError` that an open or unreadable workbook would raise after it."""
+    """Raise before a long scan the `InputError` that writing its workpaper would raise after it."""
+    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file, and the workpaper needs a folder. Choose another --out.")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"You may not write in {nearest}. Choose another --out.")
     _refuse_if_open(folder)
     if (workbook := existing(folder / WORKBOOK)) is not None:
         read_review(workbook, folder / WORKBOOK)
+
+
+def is_output(path: Path) -> bool:
+    """Tell whether a scan wrote a file, which would then be misread as a book."""
+    names = (PAGE, REPORT, ENGAGEMENT, overflow_name("*"))
+    in_workpaper = all((path.parent / name).is_file() for name in (PAGE, REPORT))
+    return (in_workpaper and any(map(path.match, names))) or is_workpaper(path)
+
+
+def refuse_outputs(inputs: Iterable[object]) -> None:
+    """Raise `InputError` if a workpaper's own file is among the inputs."""
+    for path in inputs:
+        if isinstance(path, Path) and is_output(path):
+            remedy = "Pass it with --engagement" if path.name == ENGAGEMENT else "Name the client's exports"
+            raise InputError(
+                f"{path} is part of a workpaper, and not an accounting record. {remedy} instead."
+            )
 
 
 def overflow_files(sheets: Iterable[Sheet]) -> dict[str, bytes | None]:

@@ -5,6 +5,7 @@ from markupsafe import Markup
 from ledgertrace.books.plain import plain
 from ledgertrace.schemes.results import Finding, Results
 from ledgertrace.schemes.wording import counted, listed
+from ledgertrace.workpaper.content import weak_tests
 from ledgertrace.workpaper.words import money, period
 
 # The rest are in the workpaper.
@@ -26,6 +27,8 @@ def headline(results: Results) -> str:
     lines.append("")
     if tested := [test.scheme for test in results.tests if test.status == "run"]:
         lines.append(f"Tested: {', '.join(tested)}.")
+    if weak := weak_tests(results):
+        lines.append(f"Weak on these records, where no planted scheme was caught: {', '.join(weak)}.")
     lines += [f"Not tested: {test.scheme} ({test.reason})." for test in results.tests if test.status != "run"]
     return "\n".join(map(plain, lines))
 

@@ -16,7 +16,7 @@ from ledgertrace.books.money import spell
 from ledgertrace.drawing import heat_map
 from ledgertrace.schemes.scheme import WORTH_A_LOOK
 from ledgertrace.schemes.standards import STANDARDS
-from ledgertrace.schemes.wording import counted
+from ledgertrace.schemes.wording import counted, listed, short_date
 from ledgertrace.workpaper import pictures, review, rows, words
 from ledgertrace.workpaper.content import CAUTION, OBJECTIVE, Content
 from ledgertrace.workpaper.review import Review
@@ -90,10 +90,10 @@ def _environment() -> Environment:
     )
     environment.filters.update(
         cell=_cell,
-        day=words.day,
+        day=short_date,
         label=words.label,
         sentence=words.sentence,
-        listing=words.listing,
+        listed=listed,
         units=spell,
         figure=lambda number, places=0: f"{number:,.{places}f}",
         percent=lambda share, places=0: f"{share:.{places}%}",

@@ -18,7 +18,7 @@ from ledgertrace.books.population import Population
 from ledgertrace.drawing import Branch, context_tree
 from ledgertrace.schemes.pattern import ContextRow
 from ledgertrace.schemes.scheme import Lead
-from ledgertrace.schemes.wording import counted
+from ledgertrace.schemes.wording import MONTHS, counted, short_date
 from ledgertrace.workpaper import words
 
 _EPOCH = date(1970, 1, 1).toordinal()
@@ -111,9 +111,9 @@ def _date_ticks(low: int, high: int) -> list[tuple[int, str]]:
     every = next(gap for gap in _MONTHS_BETWEEN_TICKS if len(months) <= gap * _MOST_TICKS)
     ticks: list[tuple[int, str]] = []
     for year, month in (divmod(month, 12) for month in months if month % every == 0):
-        label = f"{words.MONTHS[month]} {year}" if month == 0 or not ticks else words.MONTHS[month]
+        label = MONTHS[month][:3] + (f" {year}" if month == 0 or not ticks else "")
         ticks.append((date(year, month + 1, 1).toordinal(), str(year) if every >= 12 else label))
-    return ticks or [(low, words.day(first))]
+    return ticks or [(low, short_date(first))]
 
 
 def _step_ticks(first: int, last: int) -> list[tuple[int, str]]:

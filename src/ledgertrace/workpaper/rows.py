@@ -37,8 +37,8 @@ HEADINGS = {
     "user": "User",
     "memo": "Memo",
 }
-_MONEY = ("debit", "credit", "amount", "balance")
-FIGURES = frozenset(("line", "step", "value", *_MONEY))
+MONEY = ("debit", "credit", "amount", "balance")
+FIGURES = frozenset(("line", "step", "value", *MONEY))
 DATES = frozenset(("date", "value_date", "due"))
 
 
@@ -63,7 +63,7 @@ def cells(rows: pl.DataFrame, columns: Sequence[str]) -> Iterator[tuple[Cell, ..
     def values(name: str) -> list[Cell]:
         if name not in rows.columns:
             return [None] * len(rows)
-        if name in _MONEY:
+        if name in MONEY:
             return [None if units is None else to_decimal(units) for units in rows[name].to_list()]
         return rows[name].to_list()
 

@@ -56,7 +56,7 @@ def build_sheets(content: Content) -> list[Sheet]:
             ("Routine", "Party", "Occurrences of the routine", "Why it was not flagged"),
             [
                 (r.name, party, r.occurrences, r.reason)
-                for r in content.routines
+                for r in content.results.routines
                 for party in r.parties or [""]
             ],
         ),
@@ -89,6 +89,7 @@ def _summary(content: Content, sheets: list[Sheet]) -> Sheet:
         *((label, day) for label, day in (("First date", first), ("Last date", last)) if day),
         ("Tests run", len(content.run)),
         ("Tests not run", len(content.results.tests) - len(content.run)),
+        ("Tests not shown to catch a planted scheme", len(content.weak)),
         ("Gaps in the population", len(content.gaps)),
         *(
             (
@@ -135,7 +136,7 @@ def _findings(content: Content) -> Sheet:
                 case.number,
                 found.tier.capitalize(),
                 case.scheme.title,
-                words.listing(found.parties),
+                "; ".join(found.parties),
             ),
             *(found.amount or None, found.currency, found.first_date, found.last_date),
             *_entered(case.entries, entered),

@@ -1,12 +1,12 @@
-"""Figures, dates and lists as the page and the workbook spell them, whatever the machine's locale."""
+"""Money, periods, odds and line numbers as the page and the workbook spell them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
 
 import numpy as np
 
-MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+from ledgertrace.schemes.wording import short_date
 
 # The models are approximations, so longer odds than these would be false precision.
 _LONGEST_ODDS = 1_000_000
@@ -17,23 +17,11 @@ def money(amount: Decimal, currency: str | None = None) -> str:
     return f"{currency}\N{NO-BREAK SPACE}{amount:,}" if currency else f"{amount:,}"
 
 
-def day(when: date) -> str:
-    """Write a date so that no country reads it differently."""
-    return f"{when.day} {MONTHS[when.month - 1]} {when.year}"
-
-
 def period(first: date | None, last: date | None) -> str:
     """Write a stretch of days, or say that there are none."""
     if first is None or last is None:
         return "Not dated"
-    return day(first) if first == last else f"{day(first)} to {day(last)}"
-
-
-def listing(names: Sequence[str], most: int | None = None) -> str:
-    """Join names with semicolons, since many hold commas, and count those past `most`."""
-    if most is None or len(names) <= most + 1:
-        return "; ".join(names)
-    return f"{'; '.join(names[:most])}; and {len(names) - most:,} more"
+    return short_date(first) if first == last else f"{short_date(first)} to {short_date(last)}"
 
 
 def label(text: str) -> str:

@@ -4,10 +4,12 @@ import csv
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Callable, Sequence
 from datetime import date
 from decimal import Decimal
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import xlsxwriter
@@ -53,11 +55,20 @@ def workbook_bytes(sheets: Sequence[Sheet]) -> bytes:
 
 def was_saved_again(content: bytes) -> bool:
     """Tell whether another program has saved a workbook since a scan wrote it."""
+    return not _AS_WRITTEN.search(_properties(io.BytesIO(content)))
+
+
+def is_workpaper(path: Path) -> bool:
+    """Know a scan's workbook under any name, by its author, which later saves keep."""
+    return path.suffix == ".xlsx" and f">{_AUTHOR}</dc:creator>" in _properties(path)
+
+
+def _properties(workbook: Path | io.BytesIO) -> str:
     try:
-        properties = zipfile.ZipFile(io.BytesIO(content)).read("docProps/core.xml")
-    except (KeyError, zipfile.BadZipFile):
-        return True
-    return not _AS_WRITTEN.search(properties.decode(errors="replace"))
+        with zipfile.ZipFile(workbook) as parts:
+            return parts.read("docProps/core.xml").decode(errors="replace")
+    except (KeyError, OSError, zipfile.BadZipFile, zlib.error):
+        return ""
 
 
 def csv_bytes(sheet: Sheet) -> bytes:
