@@ -124,6 +124,83 @@ def test_mt940_reversals_names_and_wrapped_details(read):
     assert gaps(reading.source) == []
 
 
+def test_a_dos_code_page_loses_no_figure(read):
+    rows = movements(0)
+    assert read(mt940(rows), "cp850").records["amount"].to_list() == [row[1] * 100 for row in rows]
+
+
+@pytest.mark.parametrize(
+    "details",
+    [
+        "020~20Rent~32Alder Hol~33dings",
+        "000^20Rent^32Alder\n Holdings",
+        "035+20Rent+32Alder Holdings+33RO49AAAA1B31007593840000",
+    ],
+)
+def test_mt940_numbered_details_of_any_country(read, details):
+    text = f":20:X\n:25:/PL61\n:60F:C250102PLN0,\n:61:250102C5,NTRF\n:86:{details}\n:62F:C250102PLN5,-}}"
+    assert read(text).records.select("account", "party", "memo").rows() == [
+        ("PL61", "Alder Holdings", "Rent")
+    ]
+
+
+def test_mt940_lines_wrapped_in_awkward_places(read):
+    text = ":20:X\n:25:77\n:60F:C250102EUR0,\n:61:2501020102CR\n5,NTRF\n:86:At 09\n:25:07\n:62F:C250102EUR5,"
+    assert read(text).records.select("account", "amount").rows() == [("77", 50_000)]
+
+
+def test_a_file_that_names_no_party_takes_them_from_its_text(read):
+    assert (
+        read(bai2([(date(2025, 1, 3), -500, "ACH DEBIT Alder Funding 004512")])).records["party"][0]
+        == "Alder Funding"
+    )
+
+
+def test_bai2_records_after_text_on_one_line(read):
+    text = (
+        "01,B,U,250101,0800,1,,,2/ 02,U,B,1,250102,,USD,2/\n03,7,,,,,/\n16,142,100,Z,,,Due 01/02,2025/ "
+        "16,451,30,Z,,,Card/\n88,fee/  49,130,5/ 98,130,1,7/ 99,130,1,9/"
+    )
+    reading = read(text)
+    assert reading.records.select("amount", "memo").rows() == [
+        (10_000, "Due 01/02,2025"),
+        (-3_000, "Card fee"),
+    ]
+    assert gaps(reading.source) == []
+
+
+@pytest.mark.parametrize(
+    ("root", "tag", "name"), [("AcctRpt", "Rpt", "CAMT.052"), ("DbtCdtNtfctn", "Ntfctn", "CAMT.054")]
+)
+def test_camt_reports_and_notifications(read, root, tag, name):
+    text = camt(movements(0)).replace("CstmrStmt", f"Cstmr{root}").replace("Stmt>", f"{tag}>")
+    source = read(f'\n<?xml version="1.0"?>{text}').source
+    assert (source.format, source.records, gaps(source)) == (name, 12, [])
+
+
+def test_a_camt_debit_with_a_minus_sign_stays_a_debit(read):
+    text = camt([(date(2025, 1, 2), -500, "A")]).replace(">5.00", ">-5.00")
+    assert read(text).records["amount"].to_list() == [-50_000]
+
+
+@pytest.mark.parametrize(("grouping", "is_checked"), [("RF-1167", True), ("GM", True), ("GA", False)])
+def test_saft_balances_are_checked_except_on_summary_accounts(read, grouping, is_checked):
+    account = (
+        f"<Account><AccountID>007</AccountID><GroupingCategory>{grouping}</GroupingCategory>"
+        "<OpeningDebitBalance>0</OpeningDebitBalance><ClosingDebitBalance>9</ClosingDebitBalance></Account>"
+    )
+    text = saft([(date(2025, 1, 2), 100, "A")]).replace("</MasterFiles>", f"{account}</MasterFiles>")
+    assert bool(gaps(read(text).source)) == is_checked
+
+
+def test_saft_keeps_a_suppliers_name_when_an_asset_cites_it(read):
+    asset = "<Asset><Supplier><SupplierID>K0</SupplierID></Supplier></Asset></MasterFiles>"
+    text = (
+        saft([(date(2025, 1, 2), 100, "A")]).replace("Customer", "Supplier").replace("</MasterFiles>", asset)
+    )
+    assert read(text.replace("Line>", "TransactionLine>")).records["party"][0] == "A"
+
+
 def test_ofx_commas_entities_and_unsigned_debits(read):
     text = ofx([(date(2025, 1, 2), 123456, "B&notary &amp; <3 Co")]).replace("1234.56", "1.234,56")
     reading = read(text.replace("OTHER", "DEBIT"))
@@ -158,8 +235,9 @@ def test_bai2_minor_units_availability_and_one_line_files(read):
             "line 5: 'n/a' is not an",
         ),
         (ofx(movements(0)).replace("20241228", "20241328"), "is not a date"),
+        (":20:X\n:25:77\n:28C:1\n:34F:EUR0,\n:61:250102C5,NTRF", "line 4: it is an interim report"),
     ],
-    ids=["billing", "entity", "nesting", "encoding", "amount", "date"],
+    ids=["billing", "entity", "nesting", "encoding", "amount", "date", "interim"],
 )
 def test_refusals(read, text, cause):
     with pytest.raises(InputError, match=cause):

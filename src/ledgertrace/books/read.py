@@ -1,16 +1,15 @@
 """Check the inputs, name and hash them, and hand each to the reader that its content calls for."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.engagement_file import key_name
+from ledgertrace.books.hashing import file_hash
 from ledgertrace.books.source import Reading
 from ledgertrace.books.structured import read_structured
 from ledgertrace.books.tables import read_tables
@@ -76,7 +75,9 @@ def _shortest_names(paths: list[Path]) -> dict[Path, str]:
 def read_inputs(named: dict[str, Input], engagement: Engagement) -> list[Reading]:
     """Read every input, in the order given, while another thread hashes them."""
     with ThreadPoolExecutor(max_workers=1) as hasher:
-        hashes = {name: hasher.submit(_sha256, source) for name, source in named.items()}
+        hashing = {
+            name: hasher.submit(file_hash, path) for name, path in named.items() if isinstance(path, Path)
+        }
         readings, tables = [], []
         for name, source in named.items():
             settings = engagement.settings(name)
@@ -92,17 +93,7 @@ def read_inputs(named: dict[str, Input], engagement: Engagement) -> list[Reading
                 )
         readings += read_tables(tables) if tables else []
     order = {name: place for place, name in enumerate(named)}
-    return [
-        replace(
-            reading, source=reading.source.model_copy(update={"sha256": hashes[reading.source.file].result()})
-        )
-        for reading in sorted(readings, key=lambda reading: order[reading.source.file])
-    ]
-
-
-def _sha256(source: Input) -> str:
-    """Hash a file's bytes. A data frame has none, and so has no hash."""
-    if not isinstance(source, Path):
-        return ""
-    with source.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    for reading in readings:
+        if reading.source.file in hashing:  # a data frame has no bytes, and so no hash
+            reading.source.sha256 = hashing[reading.source.file].result()
+    return sorted(readings, key=lambda reading: order[reading.source.file])

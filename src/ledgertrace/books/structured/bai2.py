@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -21,14 +22,19 @@ _SMALLEST = {
     **dict.fromkeys("BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF XOF XPF".split(), UNIT),  # noqa: SIM905
     **dict.fromkeys(("BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"), UNIT // 1000),
 }
-_CREDITS = (range(100, 400), range(720, 760), range(920, 960))
-_DEBITS = (range(400, 700), range(760, 800), range(960, 1000))
+_SIGNS = {
+    **dict.fromkeys(map(str, (*range(100, 400), *range(720, 760), *range(920, 960))), 1),
+    **dict.fromkeys(map(str, (*range(400, 700), *range(760, 800), *range(960, 1000))), -1),
+}
 _NON_MONETARY, _OPENING, _CLOSING = "890", "010", "015"
 _WITHDRAWN = ("2", "4")  # a group's status: a deletion, or a test
 # The number of sections (file, group, account) that must be open for each record.
 _DEPTH = {"01": 0, "02": 1, "03": 2, "16": 3, "49": 3, "98": 2, "99": 1}
 _TRAILERS = {"49": "account", "98": "group", "99": "file"}
-_CODE = r"(?:01|02|03|16|49|88|98|99),"
+# Some banks put many records on a line. Free text may hold a slash too, so after it only a sure start counts.
+_NEXT_RECORD = re.compile(r"(?<=/)\s*(?=(?:01|02|03|16|49|88|98|99),)")
+_AFTER_TEXT = re.compile(r"16,\d{3},\d*,|49,[+-]?\d+,\d*\s*/|88,")
+_FIELD_END = re.compile("[,\n]")
 
 
 @dataclass
@@ -41,7 +47,8 @@ class _Record:
     count: int = 1
 
     def take(self) -> str:
-        value, self.rest, *_ = (*re.split("[,\n]", self.rest, maxsplit=1), "")
+        value, *others = _FIELD_END.split(self.rest, 1)
+        self.rest = others[0] if others else ""
         return value.strip()
 
     def number(self) -> int:
@@ -113,16 +120,14 @@ class _File:
             reason = "in a test or deleted group" if self.withdrawn else "a message, not a movement"
             self.left_out.setdefault(reason, []).append(record.line)
             return figure
-        sides = ((1, _CREDITS), (-1, _DEBITS)) if re.fullmatch("[0-9]{3}", code) else ()
-        sign = next((sign for sign, spans in sides if any(int(code) in span for span in spans)), None)
-        if sign is None:
+        if code not in _SIGNS:
             raise DamageError(record.line, f"type code {code[:40]!r} is neither a credit nor a debit")
         available, bank_reference, own_reference = self._available(record), record.take(), record.take()
         self.statements[-1].movements.append(
             Movement(
                 line=record.line,
                 date=self.as_of,
-                amount=sign * self._money(figure, record),
+                amount=_SIGNS[code] * self._money(figure, record),
                 value_date=available,
                 reference=own_reference if own_reference.strip("0") else bank_reference or None,
                 memo=words(record.rest),
@@ -144,8 +149,7 @@ class _File:
             days = [wait for wait, figure in ((record.number(), record.number()) for _ in pairs) if figure]
         if not days or not 0 < max(days) < 366:
             return self.as_of if days else None
-        business_day: date = np.busday_offset(self.as_of, max(days), roll="backward").item()
-        return business_day
+        return cast("date", np.busday_offset(self.as_of, max(days), roll="backward").item())
 
     def _money(self, figure: int, record: _Record) -> int:
         smallest = _SMALLEST.get(self.statements[-1].currency or "", CENT)
@@ -176,14 +180,14 @@ def read(path: Path, name: str) -> Reading:
 def _records(text: str) -> Iterator[_Record]:
     record = _Record(0, "", "")
     for number, line in enumerate(text.split("\n"), start=1):
-        # Some banks put many records on a line. Free text may hold a slash, so only those lines are split.
-        is_text = line.startswith(("16,", "88,"))
-        for part in [line] if is_text else re.split(rf"/\s*(?={_CODE})", line):
-            part = part.strip(" \t\x1a\0").removesuffix("/")
+        for place, piece in enumerate(_NEXT_RECORD.split(line)):
+            part = piece.strip(" \t\x1a\0").removesuffix("/")
             if part.startswith("88,"):
                 record.rest += f"\n{part[3:]}"
                 record.count += 1
-            elif part and record.code == "16" and not re.match(r"\d\d,", part):
+            elif record.code == "16" and place and not _AFTER_TEXT.match(piece):
+                record.rest += f"/{part}"
+            elif record.code == "16" and not re.match(r"\d\d,", part):
                 record.rest += f"\n{part}"  # text that runs on without a continuation code
             elif part:
                 yield (record := _Record(number, part[:2], part[3:]))

@@ -1,4 +1,4 @@
-"""ISO 20022 statements (camt.053) and account reports (camt.052), in any version."""
+"""ISO 20022 statements (camt.053), reports (camt.052) and notifications (camt.054), in any version."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -9,7 +9,10 @@ from ledgertrace.books.structured.fields import DamageError, amount, day, words
 from ledgertrace.books.structured.markup import Element, root_signature, stream
 from ledgertrace.books.structured.statements import Balance, Movement, Statement, bank_reading
 
-SIGNATURE = root_signature("BkToCstmr(?:Stmt|AcctRpt)")
+SIGNATURE = root_signature("BkToCstmr(?:Stmt|AcctRpt|DbtCdtNtfctn)")
+
+_FORMATS = {"Stmt": "CAMT.053", "Rpt": "CAMT.052", "Ntfctn": "CAMT.054"}
+_REMARKS = ("RmtInf/Ustrd", "RmtInf/Strd/CdtrRefInf/Ref", "AddtlTxInf")
 
 
 def read(path: Path, name: str) -> Reading:
@@ -17,21 +20,23 @@ def read(path: Path, name: str) -> Reading:
     statements, totals, unbooked = [], [], []
     booked: list[Movement] = []
     amounts: list[int] = []
-    for element in stream(path, {"Ntry", "Stmt", "Rpt"}):
-        if element.tag != "Ntry":
+    format_name = "CAMT"
+    for element in stream(path, {"Ntry", *_FORMATS}):
+        if element.tag in _FORMATS:
+            format_name = _FORMATS[element.tag]
             statements.append(_statement(element, booked))
             totals += _summary(element, amounts)
             booked, amounts = [], []
             continue
-        if element.parent is None:
-            raise DamageError(element.line, "an entry stands outside any statement")
         amounts.append(_signed(element))
         if element.text("Sts", "Sts/Cd") in ("PDNG", "INFO", "FUTR"):
             unbooked.append(element.line)
         else:
-            booked.append(_movement(element))
+            booked.append(_movement(element, amounts[-1]))
+    if amounts:
+        raise DamageError(element.line, "an entry stands outside any statement")
     left_out = {"pending or for information, not booked": unbooked}
-    return bank_reading(name, "CAMT.053", statements, compare("Control totals", totals), left_out)
+    return bank_reading(name, format_name, statements, compare("Control totals", totals), left_out)
 
 
 def _signed(element: Element) -> int:
@@ -39,17 +44,17 @@ def _signed(element: Element) -> int:
     side = element.text("CdtDbtInd")
     if side not in ("CRDT", "DBIT") or len(element.all("Amt")) > 1:
         raise DamageError(element.line, "an entry or balance needs one amount, marked CRDT or DBIT")
-    return amount(element.text("Amt"), element.line) * (1 if side == "CRDT" else -1)
+    figure = amount(element.text("Amt"), element.line)
+    return figure if side == "CRDT" else -abs(figure)  # a few banks also put a minus sign on a debit
 
 
 def _currency(element: Element) -> str | None:
     return next((figure.attributes.get("Ccy") for figure in element.all("Amt")), None)
 
 
-def _movement(entry: Element) -> Movement:
-    signed = _signed(entry)
+def _movement(entry: Element, signed: int) -> Movement:
     value_date = entry.text("ValDt/Dt", "ValDt/DtTm")
-    details = entry.all("NtryDtls/TxDtls", "TxDtls")
+    details = entry.all("NtryDtls/TxDtls") or entry.all("TxDtls")
     # In a reversal, most banks keep the debtor and creditor of the payment that it undoes.
     other, own = ("Dbtr", "Cdtr") if signed > 0 else ("Cdtr", "Dbtr")
     if entry.text("RvslInd") in ("true", "1") and any(part.all(f"RltdPties/{own}") for part in details):
@@ -57,7 +62,7 @@ def _movement(entry: Element) -> Movement:
     names = {part.text(f"RltdPties/{other}/Nm", f"RltdPties/{other}/Pty/Nm") for part in details}
     accounts = {_account(account) for part in details for account in part.all(f"RltdPties/{other}Acct")}
     reference = entry.text("NtryDtls/TxDtls/Refs/ChqNb", "NtryDtls/TxDtls/Refs/EndToEndId")
-    remarks = [text.content for part in details[:1] for text in part.all("RmtInf/Ustrd", "AddtlTxInf")]
+    remarks = [text.content for part in details[:1] for path in _REMARKS for text in part.all(path)]
     return Movement(
         line=entry.line,
         date=day(entry.text("BookgDt/Dt", "BookgDt/DtTm") or value_date, entry.line),

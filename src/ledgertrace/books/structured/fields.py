@@ -5,9 +5,8 @@ from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from ledgertrace.books.money import UNIT
+from ledgertrace.books.tables.grids.text import encoding_of
 
 # A text statement is held in memory whole. This is some five million movements.
 MAX_TEXT_BYTES = 2**30
@@ -30,10 +29,8 @@ def read_text(path: Path) -> str:
     if path.stat().st_size > MAX_TEXT_BYTES:
         cause = f"it is larger than the limit of {MAX_TEXT_BYTES // 2**30} GB for a statement"
         raise DamageError(None, cause, "Download it in shorter periods.")
-    decoded = from_bytes(
-        path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=1
-    )
-    return re.sub(r"\r\n?", "\n", str(decoded.best() or ""))
+    # Banks still write names in DOS code pages. A letter lost there changes no figure.
+    return path.read_text(encoding_of(path), errors="replace").removeprefix("\ufeff")
 
 
 def amount(text: str | None, line: int) -> int:
@@ -58,4 +55,4 @@ def day(text: str | None, line: int) -> date:
 
 def words(*parts: str | None) -> str | None:
     """Join pieces of text with single spaces, each piece once. Nothing at all gives None."""
-    return " ".join(dict.fromkeys(" ".join(part.split()) for part in parts if part and part.strip())) or None
+    return " ".join(" ".join(dict.fromkeys(filter(None, parts))).split()) or None

@@ -1,7 +1,7 @@
 """XML as a stream of small trees that know their line. No entity is ever expanded or loaded."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from xml.parsers import expat
 
@@ -9,7 +9,8 @@ from ledgertrace.books.structured.fields import DamageError
 
 # SAF-T and CAMT nest about fifteen deep.
 MAX_DEPTH = 64
-CHUNK_BYTES = 2**20
+# Small enough that few trees are alive at once, which keeps the garbage collector idle.
+CHUNK_BYTES = 2**12
 
 
 def root_signature(tag: str) -> re.Pattern[str]:
@@ -20,27 +21,29 @@ def root_signature(tag: str) -> re.Pattern[str]:
 class Element:
     """An element under its local name. Paths are names joined by `/`."""
 
-    __slots__ = ("attributes", "children", "content", "line", "parent", "tag")
+    __slots__ = ("attributes", "children", "content", "line", "tag")
 
-    def __init__(self, tag: str, attributes: dict[str, str], line: int, parent: "Element | None") -> None:
-        self.tag, self.attributes, self.line, self.parent = tag, attributes, line, parent
+    def __init__(self, tag: str, attributes: dict[str, str], line: int) -> None:
+        self.tag, self.attributes, self.line = tag, attributes, line
         self.children: dict[str, list[Element]] = {}
         self.content = ""
 
-    def all(self, *paths: str) -> "list[Element]":
-        """List the descendants at any of some paths."""
-        found = []
-        for path in paths:
-            first, _, rest = path.partition("/")
-            for child in self.children.get(first, ()):
-                found += child.all(rest) if rest else [child]
+    def all(self, path: str) -> "Sequence[Element]":
+        """List the descendants at a path."""
+        if "/" not in path:
+            return self.children.get(path, ())
+        first, _, rest = path.partition("/")
+        found: list[Element] = []
+        for child in self.children.get(first, ()):
+            found += child.all(rest)
         return found
 
     def text(self, *paths: str) -> str | None:
         """Give the first text that stands at any of some paths."""
-        for element in self.all(*paths):
-            if content := element.content.strip():
-                return content
+        for path in paths:
+            for element in self.all(path):
+                if element.content:
+                    return element.content
         return None
 
 
@@ -51,33 +54,36 @@ class _Builder:
         self.wanted = wanted
         self.open: list[Element | None] = [None]
         self.finished: list[Element] = []
+        self.pieces: list[str] = []
         self.parser = expat.ParserCreate()
         self.parser.buffer_text = True
         self.parser.StartElementHandler = self.start
         self.parser.EndElementHandler = self.end
-        self.parser.CharacterDataHandler = self.characters
+        self.parser.CharacterDataHandler = self.pieces.append
         self.parser.StartDoctypeDeclHandler = self.refuse_doctype
 
-    def start(self, name: str, attributes: dict[str, str]) -> None:
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
         if len(self.open) > MAX_DEPTH:
             raise DamageError(self.parser.CurrentLineNumber, f"elements nest more than {MAX_DEPTH} deep")
-        tag, parent, element = name.rpartition(":")[2], self.open[-1], None
+        if ":" in tag:
+            tag = tag.rpartition(":")[2]
+        parent, element = self.open[-1], None
         if tag in self.wanted:
-            element = Element(tag, attributes, self.parser.CurrentLineNumber, parent)
+            element = Element(tag, attributes, self.parser.CurrentLineNumber)
         elif parent is not None:
-            element = Element(tag, attributes, self.parser.CurrentLineNumber, None)
+            element = Element(tag, attributes, self.parser.CurrentLineNumber)
             parent.children.setdefault(tag, []).append(element)
         self.open.append(element)
+        self.pieces.clear()
 
     def end(self, _: str) -> None:
         element = self.open.pop()
-        if element is not None and element.tag in self.wanted:
+        if element is None:
+            return
+        if element.tag in self.wanted:
             self.finished.append(element)
-
-    def characters(self, text: str) -> None:
-        element = self.open[-1]
-        if element is not None and (element.content or not text.isspace()):
-            element.content += text
+        elif not element.children:
+            element.content = "".join(self.pieces).strip()
 
     def refuse_doctype(self, *_: object) -> None:
         cause = "it has a DOCTYPE, which this format does not use and which could load other files"
@@ -87,12 +93,12 @@ class _Builder:
 
 
 def stream(path: Path, wanted: Container[str]) -> Iterator[Element]:
-    """Yield each wanted element as it closes. One inside another knows its `parent`, but is not its child."""
+    """Yield each wanted element as it closes. One inside another is not among its children."""
     builder = _Builder(wanted)
     with path.open("rb") as file:
-        at_end = False
-        while not at_end:
-            chunk = file.read(CHUNK_BYTES)
+        # Some systems leave blank lines before the declaration, where XML allows none.
+        chunk = re.sub(rb"\A(\s+)(<\?xml[^>]*>)", rb"\2\1", file.read(CHUNK_BYTES))
+        while True:
             at_end = not chunk
             try:
                 builder.parser.Parse(chunk, at_end)
@@ -104,3 +110,7 @@ def stream(path: Path, wanted: Container[str]) -> Iterator[Element]:
                 raise DamageError(1, cause, "Export it as UTF-8.") from None
             yield from builder.finished
             builder.finished.clear()
+            if at_end:
+                return
+            # A long tag or comment is scanned afresh with each chunk, so those must grow with it.
+            chunk = file.read(max(CHUNK_BYTES, file.tell() - builder.parser.CurrentByteIndex))

@@ -1,7 +1,7 @@
 """SWIFT MT940 statements.
 
-The mt-940 library reads each movement. The file is split into fields here, because the library keeps no
-line numbers and passes over a field that it does not know.
+The mt-940 library reads each statement line. The rest is read here, because the library keeps no line
+numbers, passes over a field that it does not know, and finds names only in German details.
 """
 
 import logging
@@ -29,6 +29,11 @@ _ENVELOPE = re.compile(r"[\x00-\x1f]*(?:-(?:XXX)?[\x00-\x20]*$|-\}|\{[1-5S]:)")
 _BALANCE = re.compile(r"([CD])(\d{6})([A-Z]{3})?\s*(\d+[,.]?\d*)")
 # The counterparty in the slash-coded details of Dutch and Belgian banks, and in ABN AMRO's plain ones.
 _NAME = re.compile(r"/NAME/([^/]+)|/CNTP/[^/]*/[^/]*/([^/]+)|NAAM: (.+?)(?:\s{2}|OMSCHRIJVING|$)")
+# Details in numbered parts, each after a mark that differs by country: `166?00GUTSCHRIFT?32Name`.
+_PARTS = re.compile(r"\d{3}([?~^<>+])\d\d")
+_IBAN = re.compile(r"[A-Z]{2}\d\d[A-Z\d]{10,30}")
+# Among the movements, a line such as ":25:07" is the end of a wrapped time, and no field.
+_HEADER_TAGS = ("20", "21", "25", "28", "13", "34")
 _OPTIONS = mt940.Options.all()
 _LONG_REFERENCES: dict[int | str, mt940.tags.Tag] = {61: mt940.tags.StatementGLS()}
 
@@ -45,11 +50,14 @@ def read(path: Path, name: str) -> Reading:
     fields = list(_fields(read_text(path)))
     for place, field in enumerate(fields):
         # Some banks repeat neither the reference nor the account before a further page.
-        if field.tag == "20" or not statements or (field.tag in ("25", "60") and statements[-1].closing):
+        if field.tag == "20" or not statements or (field.tag in ("25", "60") and statements[-1].opening):
             statements.append(Statement(field.line, statements[-1].account if statements else None))
         statement = statements[-1]
         if field.tag == "25":
-            statement.account = field.lines[0].strip()
+            statement.account = field.lines[0].strip().lstrip("/")
+        elif field.tag == "34":
+            cause = "it is an interim report (MT942), whose movements are not final and have no balances"
+            raise DamageError(field.line, cause, "Download the end-of-day statements (MT940) instead.")
         elif field.tag == "60":
             statement.opening = _balance(field, statement)
         elif field.tag == "62":
@@ -65,8 +73,10 @@ def read(path: Path, name: str) -> Reading:
 
 def _fields(text: str) -> Iterator[_Field]:
     field = _Field(0, "", [])  # takes the lines between messages
+    among_movements = False
     for number, line in enumerate(text.split("\n"), start=1):
-        if found := _FIELD.match(line):
+        if (found := _FIELD.match(line)) and not (among_movements and found[1] in _HEADER_TAGS):
+            among_movements = found[1] in ("61", "86", "NS") and (among_movements or found[1] == "61")
             yield (field := _Field(number, found[1], [line[found.end() :]]))
         elif _ENVELOPE.match(line):
             field = _Field(0, "", [])
@@ -85,7 +95,7 @@ def _details(fields: list[_Field], place: int) -> list[str]:
 
 def _balance(field: _Field, statement: Statement) -> Balance:
     """Read a balance, and take the statement's currency from it."""
-    found = _BALANCE.fullmatch(field.lines[0].strip())
+    found = _BALANCE.match(field.lines[0].strip())
     if not found:
         raise DamageError(field.line, f"{field.lines[0][:40]!r} is not a balance")
     side, when, currency, figure = found.groups()
@@ -97,25 +107,39 @@ def _balance(field: _Field, statement: Statement) -> Balance:
 
 
 def _movement(field: _Field, details: list[str]) -> Movement:
-    first = re.sub(r"^(\d+[A-Z]+\d+)\.", r"\1,", field.lines[0].strip())  # a decimal point for the comma
+    first, *notes = field.lines
+    if notes and re.fullmatch(r"\d+[A-Z]*\s*", first):  # wrapped before its amount
+        first = first.strip() + notes.pop(0)
+    first = re.sub(r"^(\d+[A-Z]+\d+)\.", r"\1,", first.strip())  # a decimal point for the comma
     parser = mt940.models.Transactions(tags=_LONG_REFERENCES, options=_OPTIONS)
     try:
-        data: dict[str, Any] = parser.parse(f":61:{first}\n:86:{''.join(details)}")[0].data
+        data: dict[str, Any] = parser.parse(f":61:{first}")[0].data
     except (RuntimeError, ValueError, ArithmeticError):
         data = {}
     if not data.get("id"):  # without the type code after it, the amount may have been read only in part
         raise DamageError(field.line, f"{first[:40]!r} is not a statement line")
-    named = _NAME.search("".join(details))
     references = (words(data.get(key)) for key in ("customer_reference", "bank_reference"))
-    remarks = (data.get(key) for key in ("posting_text", "purpose", "applicant_iban"))
-    # Banks wrap details in the middle of a word at 65 characters; a shorter line ends between words.
-    plain = "".join(line if len(line) >= 61 else f"{line} " for line in details)
+    party, memo = _party_and_memo(details)
     return Movement(
         line=field.line,
         date=date.fromordinal((data.get("entry_date") or data["date"]).toordinal()),
         amount=amount(f"{data['amount'].amount:f}", field.line),
         value_date=date.fromordinal(data["date"].toordinal()),
-        party=words(*named.groups()) if named else words(data.get("applicant_name")),
+        party=party,
         reference=next((text for text in references if text not in (None, "NONREF", "EREF")), None),
-        memo=words(words(*remarks) or plain, *field.lines[1:]),
+        memo=words(memo, *notes),
     )
+
+
+def _party_and_memo(details: list[str]) -> tuple[str | None, str | None]:
+    text = "".join(details)
+    if marked := _PARTS.match(text):
+        parts = {part[:2]: part[2:] for part in re.split(rf"\{marked[1]}(?=\d\d)", text)[1:]}
+        name, more = parts.get("32", ""), parts.get("33", "")
+        purpose = "".join(part for key, part in parts.items() if key[:1] in "26")
+        party = words(name if _IBAN.match(more) or more == "/" else name + more)
+        return party, words(parts.get("00"), purpose, parts.get("38") or parts.get("31"))
+    named = _NAME.search(text)
+    # Banks wrap details in the middle of a word at 65 characters; a shorter line ends between words.
+    plain = "".join(line if len(line) >= 61 else f"{line} " for line in details)
+    return words(*named.groups()) if named else None, plain

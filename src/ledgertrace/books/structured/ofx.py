@@ -19,6 +19,7 @@ _TAG = re.compile(
 )
 _ENTITY = re.compile(r"&#?\w{1,8};")  # only with its semicolon: banks leave "B&notary" unescaped
 _STATEMENTS = ("STMTRS", "CCSTMTRS", "INVSTMTRS")
+_MONEY_OUT = ("DEBIT", "CHECK", "DIRECTDEBIT", "FEE", "SRVCHG", "CASH")
 
 _Fields = dict[str, str]
 
@@ -51,11 +52,13 @@ def read(path: Path, name: str) -> Reading:
     turned = []
     for statement, line, fields in items:
         movement = _movement(line, fields)
-        if unsigned and movement.amount and fields.get("TRNTYPE", "").upper() in ("DEBIT", "CHECK"):
+        if unsigned and movement.amount and fields.get("TRNTYPE", "").upper() in _MONEY_OUT:
             movement = movement._replace(amount=-movement.amount)
             turned.append(line)
         statement.movements.append(movement)
-    detail = "No amount has a minus sign, so debits and checks were read as money out."
+    detail = (
+        "No amount has a minus sign, so debits, checks, fees and cash withdrawals were read as money out."
+    )
     checks = [Check(name="Signs", outcome="note", detail=detail, lines=turned)] if turned else []
     return bank_reading(name, "OFX", statements, checks, {"pending, not posted": pending})
 
@@ -98,7 +101,7 @@ def _movement(line: int, fields: _Fields) -> Movement:
         line=line,
         date=day(fields.get("DTPOSTED"), line),
         amount=amount(figure.replace(",", "."), line),
-        value_date=day(fields["DTAVAIL"], line) if fields.get("DTAVAIL") else None,
+        value_date=day(fields["DTAVAIL"], line) if fields.get("DTAVAIL", "").strip("0") else None,
         party=words(fields.get("ACCTID") or fields.get("NAME")),  # a transfer names the other account
         reference=next((number for number in numbers if number.strip("0")), None),
         memo=words(fields.get("MEMO") or fields.get("NAME")),

@@ -1,6 +1,7 @@
 """SAF-T Financial: the OECD audit file, in the national variants that keep its element names."""
 
 from collections import Counter
+from operator import attrgetter
 from pathlib import Path
 
 import polars as pl
@@ -25,7 +26,8 @@ _WANTED = {
     "Transaction",
     "GeneralLedgerEntries",
 }
-_LINES = ("Line", "TransactionLine", "Lines/DebitLine", "Lines/CreditLine", "Lines/Line")
+# Portugal also lists accounts that only add up others.
+_SUMMARY_ACCOUNTS = ("GR", "GA", "AR", "AA")
 _COLUMNS = "line entry_id entry date user account account_name party amount reference matching memo"
 _SCHEMA = {column: SCHEMAS[Kind.JOURNAL][column] for column in _COLUMNS.split()}
 
@@ -52,13 +54,17 @@ class _Ledger:
             self.sections.append(element)
         elif element.tag in ("Customer", "Supplier"):
             name = element.text("Name", "CompanyName", "CompanyStructure/Name")
-            self.names[element.tag, element.text(f"{element.tag}ID")] = name
+            if name:  # a fixed asset's record repeats its supplier's code without one
+                self.names[element.tag, element.text(f"{element.tag}ID")] = name
         elif account := element.text("AccountID"):
             self.accounts[account] = element
             self.names["Account", account] = element.text("AccountDescription")
 
     def _add_entry(self, entry: Element) -> None:
-        lines = sorted(entry.all(*_LINES), key=lambda line: line.line)
+        # Line, TransactionLine, DebitLine or CreditLine, by country, and in some within Lines.
+        groups = (group for holder in (entry, *entry.all("Lines")) for group in holder.children.items())
+        lines = [line for tag, group in groups if tag.endswith("Line") for line in group]
+        lines.sort(key=attrgetter("line"))
         date = day(entry.text("TransactionDate", "GLPostingDate"), entry.line)
         shared = (self.entries, entry.text("TransactionID"), date, entry.text("SourceID"))
         party, memo = self._party(entry), entry.text("Description")
@@ -82,18 +88,19 @@ class _Ledger:
             self.flush()
 
     def _post(self, line: Element, account: str | None) -> int:
-        sides = [line.text(f"{side}Amount/Amount", f"{side}Amount") for side in ("Debit", "Credit")]
-        if not any(sides):
+        left = line.text("DebitAmount/Amount", "DebitAmount")
+        right = line.text("CreditAmount/Amount", "CreditAmount")
+        if not (left or right):
             raise DamageError(line.line, "a line has neither a debit nor a credit amount")
-        debit, credit = (amount(side, line.line) if side else 0 for side in sides)
+        debit, credit = amount(left, line.line) if left else 0, amount(right, line.line) if right else 0
         self.debits += debit
         self.credits += credit
         self.net[account] += debit - credit
         return debit - credit
 
     def _party(self, element: Element) -> str | None:
-        for role in ("Customer", "Supplier"):
-            code = element.text(f"{role}ID")
+        for role, tag in (("Customer", "CustomerID"), ("Supplier", "SupplierID")):
+            code = element.text(tag)
             if code and code != "0":  # Romania fills the role that does not apply with 0
                 return self.names.get((role, code)) or code
         return None
@@ -141,8 +148,8 @@ def _balances(ledger: _Ledger) -> list[Comparison]:
     figures = []
     for account, element in ledger.accounts.items():
         opening, closing = _balance(element, "Opening"), _balance(element, "Closing")
-        # Portugal also lists accounts that only add up others; those that take postings are "GM".
-        if opening is not None and closing is not None and element.text("GroupingCategory") in (None, "GM"):
+        is_summary = element.text("GroupingCategory") in _SUMMARY_ACCOUNTS
+        if opening is not None and closing is not None and not is_summary:
             found = opening + ledger.net[account]
             figures.append(Comparison(f"closing balance of account {account}", closing, found, element.line))
     return figures

@@ -1,25 +1,26 @@
 """What every bank format comes down to: statements, their movements, and the checks on their figures."""
 
+import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from typing import NamedTuple
 
 import polars as pl
 
-from ledgertrace.books.book import SCHEMAS, Kind, conform
+from ledgertrace.books.book import NAME, SCHEMAS, Kind, conform
 from ledgertrace.books.completeness.report import Comparison, compare
 from ledgertrace.books.source import Check, LeftOut, Reading, Source
 from ledgertrace.books.structured.fields import DamageError
+from ledgertrace.books.tables.kinds.descriptions import counterparties
 
 
 class Movement(NamedTuple):
     """One statement line. Deposits are positive. `currency` is set where it may not be the statement's."""
 
     line: int
-    date: date
+    date: datetime.date
     amount: int
-    value_date: "date | None" = None
+    value_date: datetime.date | None = None
     party: str | None = None
     reference: str | None = None
     memo: str | None = None
@@ -29,7 +30,7 @@ class Movement(NamedTuple):
 class Balance(NamedTuple):
     """A balance that the bank states."""
 
-    date: date
+    date: datetime.date
     amount: int
 
 
@@ -71,6 +72,9 @@ def bank_reading(
     ]
     schema = {column: SCHEMAS[Kind.BANK][column] for column in (*Movement._fields, "account")}
     records = conform(pl.DataFrame(rows, schema, orient="row").with_columns(file=pl.lit(name)), Kind.BANK)
+    if not records["party"].count():
+        own = records["account"].drop_nulls().unique().to_list()
+        records = records.with_columns(party=counterparties(records["memo"], own).cast(NAME))
     source = Source(
         file=name,
         format=format_name,
@@ -99,8 +103,8 @@ def _balance_checks(statements: list[Statement]) -> list[Check]:
         statement.line for statement in statements if not (statement.opening and statement.closing)
     ]:
         detail = (
-            f"{len(unproved):,} of {len(statements):,} statements lack an opening or a closing balance in "
-            "their currency, so their balances cannot show that every movement is there."
+            f"Statements with no opening or no closing balance: {len(unproved):,} of {len(statements):,}. "
+            "The file cannot show that they hold every movement: agree them to the bank's own statements."
         )
         checks.append(Check(name=name, outcome="note", detail=detail, lines=unproved))
     return checks
