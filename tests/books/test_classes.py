@@ -12,35 +12,40 @@ from ledgertrace.books.classes import classify
 NAMES = {
     "cash": "Operating Checking; Current Account; Undeposited Funds; Petty Cash; Payroll Account; "
     "Bank:Savings; Business Bank Account; Cash in Bank - Payroll; Banque Populaire; Kasse; Bankinnskudd; "
-    "Företagskonto; Bancos c/c; Wells Fargo Operating; Sweep Account; Cash - Tax Account; Sparkasse",
+    "Företagskonto; Bancos c/c; Wells Fargo Operating; Sweep Account; Cash - Tax Account; Sparkasse; "
+    "HSBC Current A/c; Tax Savings Account; Checking - Holdings; Barclays",
     "receivable": "Accounts Receivable (A/R); Trade Debtors; Debtors Control Account; "
     "Sales Ledger Control; Clients; Forderungen aus Lieferungen und Leistungen; Kundfordringar; "
-    "Debiteuren; Crediti verso clienti",
+    "Debiteuren; Crediti verso clienti; Customers; AccountsReceivable; Trade and other receivables",
     "payable": "Accounts Payable (A/P); Sundry Creditors; Purchase Ledger Control; Fournisseurs; "
     "Crediteuren; Verbindlichkeiten aus Lieferungen und Leistungen; Leverandørgjeld; Proveedores; "
-    "Trade Payables",
+    "Trade Payables; Suppliers; Vendors, Domestic; Bought Ledger",
     "revenue": "Turnover; Sales; Interest Income; Sales Returns; Discounts given; Erlöse 19% USt; "
     "Omzet hoog; Ventes de marchandises; Intercompany Sales; Sales - Tax Exempt; Bank Interest Received; "
     "Cash Sales; Billable Expense Income; Sales - Hardware; Sales - Cash; Tax Preparation Income; "
-    "Credit Card Sales",
+    "Credit Card Sales; Returns Inwards; Goods Sold; Sales to Affiliates; Interest Income - Savings",
     "expense": "Bank Charges; Cost of Sales; Bad Debt Expense; Credit Card Fees; Loan Interest; "
     "Sales Commissions; Utilities:Gas and Electric; Taxes & Licenses; Wareneingang 19% Vorsteuer; "
     "Frais bancaires; Travel Allowance; Loan Interest Expense; Cash Over/Short; Income Tax Expense; "
     "Stock Purchases; Bank Service Charge; Mortgage Interest; Inventory Expense; Payroll Service Fees; "
-    "Bank Expenses",
+    "Bank Expenses; Interest payable and similar charges; Financing Costs; Doubtful Debts Expense",
     "payroll": "Wages; Payroll Expenses; Payroll Taxes; Directors' Salaries; Löhne und Gehälter; "
-    "Lønn til ansatt; Officer Compensation; Employers N.I.; Salaries Expense",
+    "Lønn til ansatt; Officer Compensation; Employers N.I.; Salaries Expense; Staff Costs",
     "inventory": "Inventory Asset; Stock; Finished Goods; Stocks de marchandises; Varelager",
     "loan-asset": "Due from Affiliate; Notes Receivable; Loans to Shareholders; Intercompany Receivable; "
-    "Amounts owed by group undertakings; Employee Advances; Short-term loans made; Receivable from Parent",
+    "Amounts owed by group undertakings; Employee Advances; Short-term loans made; Receivable from Parent; "
+    "I/C Receivable; Group Receivables; Promissory Notes",
     "debt": "Line of Credit; Loans Payable; Bank Loan; Due to Affiliate; Mastercard; Bank Overdraft; "
-    "Emprunts; Intercompany Payable; Long-Term Debt; Credit Card Payable; Loan - First National Bank",
+    "Emprunts; Intercompany Payable; Long-Term Debt; Credit Card Payable; Loan - First National Bank; "
+    "Equipment Financing; Bank Debt; Interest-bearing Borrowings",
     "accrual": "Accrued Revenue; Allowance for Bad Debts; Prepaid Insurance; Deferred Income; Accruals; "
-    "Bad debt provision; Accrued Payroll; Rückstellungen; Charges constatées d'avance; Accrued Bank Fees",
+    "Bad debt provision; Accrued Payroll; Rückstellungen; Charges constatées d'avance; Accrued Bank Fees; "
+    "Provision for Sales Returns; Revenue Earned Not Billed",
     "tax": "Sales Tax; Sales Tax Payable; VAT Control; TVA collectée; Umsatzsteuer 19%; "
     "Payroll Taxes Payable",
     "equity": "Retained Earnings; Common Stock; Owner's Draw; Opening Balance Equity; Share Capital",
-    "other-asset": "Accumulated Depreciation; Truck:Original Cost; Office Equipment; Security Deposits",
+    "other-asset": "Accumulated Depreciation; Truck:Original Cost; Office Equipment; Security Deposits; "
+    "Other Debtors",
     "other-liability": "Wages Payable; Payroll Liabilities; Customer Deposits; Interest Payable",
 }
 
@@ -138,6 +143,34 @@ def test_a_loan_takes_the_side_of_its_balance(name):
 def test_an_unknown_account_takes_the_class_of_its_neighbours():
     entries = [(0, "9010 Checking", "9020 Zeta", 5, None), (0, "9020 Zeta", "9030 Savings", 5, None)]
     assert classes(journal(entries))["9020 Zeta"] == "cash"
+
+
+@pytest.mark.parametrize(("received", "expected"), [(6000, "debt"), (250, "expense")])
+def test_a_lump_repaid_in_instalments_is_a_loan_and_a_refund_is_not(received, expected):
+    entries = [(day, "MNOP", "PQRS", 250, None) for day in range(7, 210, 7)]
+    entries += [(1, "PQRS", "MNOP", received, None), *trading("PQRS", "ABCD", "WXYZ", "KLMN", "EFGH")]
+    assert classes(journal(entries))["MNOP"] == expected
+
+
+def test_postings_overrule_the_order_of_a_firms_current_assets():
+    entries = trading("1010", "1100", "2000", "4000", "1200")
+    for day in range(0, 300, 10):
+        entries += [(day, "5000", "1200", 9000 + day, None), (day, "6100", "1010", 70, None)]
+    for day in range(0, 300, 60):
+        entries += [(day, "1300", "1010", 5000, "A"), (day + 30, "1010", "1300", 5000, "A")]
+    found = classes(journal(entries))
+    assert [found[number] for number in ("1100", "1200", "1300")] == [
+        "receivable",
+        "inventory",
+        "other-asset",
+    ]
+
+
+def test_numbers_that_the_names_contradict_are_ignored():
+    entries = trading("1010", "1200", "2000", "4000", "6100") + [(5, "4100", "2000", 900, None)] * 9
+    names = {"1300": "Wages", "2500": "Petty Cash", "3000": "Stock", "5000": "Bank Loan", "1100": "VAT"}
+    entries += [(5, number, "1010", 70, None) for number in names]
+    assert classes(with_names(journal(entries), names))["4100"] == "expense"
 
 
 def test_a_choice_replaces_one_guess_and_no_other():

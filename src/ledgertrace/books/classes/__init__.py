@@ -16,6 +16,9 @@ _RESULTS = (Class.REVENUE, Class.EXPENSE, Class.PAYROLL)
 _LIABILITIES = (Class.PAYABLE, Class.DEBT, Class.OTHER_LIABILITY, Class.EQUITY)
 _ASSETS = (Class.CASH, Class.RECEIVABLE, Class.INVENTORY, Class.LOAN_ASSET, Class.OTHER_ASSET)
 
+_MOVABLE = (Class.RECEIVABLE, Class.INVENTORY, Class.OTHER_ASSET)
+_IN_US_CHART = "its number, in the common US chart"
+
 _Guess = tuple[Class, str]
 
 
@@ -50,10 +53,12 @@ def classify(journal: pl.DataFrame, chosen: Mapping[str, Class]) -> list[Account
         if (guess := _from_labels(account, rule, chart))
     }
     guesses |= _from_neighbours(accounts, guesses)
-    known = {account: kind for account, (kind, _) in guesses.items()}
-    guesses |= {
-        name: (kind, "its postings") for name, kind in infer_classes(journal, accounts, known, flows).items()
-    }
+    # Firms order their current assets as they please, so there a number stands only if postings are silent.
+    loose = {name for name, (kind, basis) in guesses.items() if kind in _MOVABLE and basis == _IN_US_CHART}
+    known = {name: kind for name, (kind, _) in guesses.items() if name not in loose}
+    for name, kind in infer_classes(journal, accounts, known, flows).items():
+        if name not in loose or (kind in _ASSETS and kind is not guesses[name][0]):
+            guesses[name] = (kind, "its postings")
 
     classed = []
     for account in accounts:

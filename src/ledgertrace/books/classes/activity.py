@@ -26,6 +26,7 @@ class Activity:
     debit_lines: int
     credit_lines: int
     net: int
+    debits: int
 
     @property
     def lines(self) -> int:
@@ -53,12 +54,21 @@ def describe_accounts(journal: pl.DataFrame) -> list[Activity]:
     labelled = (
         journal.lazy()
         .group_by("account", "account_name", "account_class")
-        .agg(debits=(amount > 0).sum(), credits=(amount < 0).sum(), net=amount.sum(), lines=pl.len())
+        .agg(
+            debit_lines=(amount > 0).sum(),
+            credit_lines=(amount < 0).sum(),
+            net=amount.sum(),
+            debits=amount.clip(lower_bound=0).sum(),
+            lines=pl.len(),
+        )
         .drop_nulls("account")
         .with_columns(pl.col("account", "account_name", "account_class").cast(pl.String))
         .sort("account", "lines", "account_name", "account_class", descending=[False, True, False, False])
         .group_by("account", maintain_order=True)
-        .agg(pl.col("account_name", "account_class").drop_nulls().first(), pl.sum("debits", "credits", "net"))
+        .agg(
+            pl.col("account_name", "account_class").drop_nulls().first(),
+            pl.sum("debit_lines", "credit_lines", "net", "debits"),
+        )
         .collect(engine="streaming")
     )
     return [

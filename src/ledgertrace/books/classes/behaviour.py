@@ -14,6 +14,8 @@ LEAST_ENTRIES = 3
 LEAST_SHARE = 0.05
 # In receivables and payables, at least this share of the money is cleared again by the same party.
 LEAST_CLEARED = 0.5
+# A loan is at least this many of its instalments, whereas a refund is about the size of one payment.
+LEAST_INSTALMENTS = 5
 
 _COSTS = (Class.EXPENSE, Class.PAYROLL, Class.INVENTORY)
 _BOUGHT = (*_COSTS, Class.UNKNOWN)
@@ -55,7 +57,26 @@ def infer_classes(
             name: role(debited[name], credited[name], classes) for name in two_sided if name not in classes
         }
         classes |= {name: kind for name, kind in found.items() if kind}
+    for account in accounts:
+        name = account.account
+        if name not in known and (kind := _loan(account, debited[name], credited[name], classes)):
+            classes[name] = kind
     return {name: kind for name, kind in classes.items() if name not in known}
+
+
+def _loan(
+    account: Activity, debits: Counter[str], credits: Counter[str], classes: Mapping[str, Class]
+) -> Class | None:
+    """Find balances that are lent or borrowed: money moves both ways between them and the bank."""
+    if 2 * _by_class(credits, classes)[Class.CASH] <= credits.total() or not account.debit_lines:
+        return None
+    kind, raised_by = classes.get(account.account), _usual(debits, classes)
+    lump = (account.debits - account.net) / max(account.credit_lines, 1)
+    in_instalments = lump >= LEAST_INSTALMENTS * account.debits / account.debit_lines
+    if kind in (None, Class.EXPENSE) and raised_by is Class.CASH and in_instalments:
+        return Class.DEBT
+    is_advanced = raised_by in (Class.CASH, Class.EXPENSE) and account.net >= 0
+    return Class.OTHER_ASSET if kind is None and is_advanced else None
 
 
 def _passes_money_on(debits: Counter[str], credits: Counter[str]) -> bool:
@@ -120,7 +141,7 @@ def _role(debits: Counter[str], credits: Counter[str], classes: Mapping[str, Cla
     debited_against, credited_against = _usual(debits, classes), _usual(credits, classes)
     if debited_against is Class.REVENUE and credited_against is Class.CASH:
         return Class.RECEIVABLE
-    if debited_against is Class.PAYABLE and credited_against in _COSTS:
+    if debited_against is Class.PAYABLE and credited_against in (*_COSTS, None):
         return Class.INVENTORY
     if debited_against is Class.CASH and credited_against is Class.PAYROLL:
         return Class.CASH

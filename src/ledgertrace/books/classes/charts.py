@@ -46,17 +46,18 @@ def _chart(name: str, digits: int | None = None, *, standard: bool = False, **ra
 CHARTS = [
     _chart("common US", cash="10", receivable="11 12", inventory="13", other_asset="1", payable="20",
            accrual="21", other_liability="2", debt="25 26 27", equity="3", revenue="4", expense="5 6 7"),
-    _chart("French PCG", standard=True, equity="1", accrual="15 29 39 408 418 428 438 448 468 48 49",
+    _chart("French PCG", standard=True, equity="1", accrual="15 29 39 408 418 428 438 448 468 48 49 518",
            debt="16 17 519", other_asset="2 409 46 47 5", loan_asset="267 274 45", inventory="3",
            payable="40", receivable="41", other_liability="419 42 43 457", tax="44", cash="51 53 54",
            expense="6", payroll="64", revenue="7"),
-    _chart("Sage UK", 4, other_asset="0 1", inventory="10", receivable="110", accrual="1103 2109", cash="12",
+    _chart("Sage UK", 4, other_asset="0 1", inventory="10", receivable="1100 1101", accrual="1103 2109",
+           cash="12",
            debt="124 23", payable="210", tax="220 221", other_liability="2", equity="3", revenue="4",
            expense="5 6 7 8", payroll="700"),
     _chart("Xero", 3, cash="09", revenue="2", expense="3 4 5", payroll="477 478 479", receivable="610",
            accrual="611 620 805", inventory="63", other_asset="6 7", payable="800", tax="82 830",
            other_liability="8", debt="90", equity="95 96 97 98"),
-    _chart("SKR03", 4, standard=True, other_asset="0 13 15", loan_asset="05 155", debt="06 07",
+    _chart("SKR03", 4, standard=True, other_asset="0 13 15", loan_asset="052 054 055 058 1550", debt="06 07",
            equity="08 18 19", accrual="095 096 097 098 099", cash="10 11 12", receivable="14",
            tax="157 158 177 178", payable="16", other_liability="17", expense="20 21 22 23 24 3 4",
            revenue="25 26 27 8", inventory="397 398 7", payroll="41"),
@@ -65,17 +66,19 @@ CHARTS = [
            payable="33", other_liability="3", revenue="4 70 71", expense="5 6 72 73 76", payroll="60 61"),
     _chart("Norwegian NS 4102", standard=True, other_asset="1", loan_asset="132 156", inventory="14",
            receivable="15", accrual="153 158 17 21 293 294 295 296 297", cash="19", equity="20",
-           debt="22 23 292", payable="24", tax="16 25 26 27", other_liability="2", revenue="3 80",
-           expense="4 6 7 81 83", payroll="5"),
+           debt="22 23 292", payable="24", tax="16 25 26 27", other_liability="2", revenue="3 80 84",
+           expense="4 6 7 81 83 85 86", payroll="5"),
     _chart("Swedish BAS", standard=True, other_asset="1", loan_asset="132 166", inventory="14",
            receivable="15", accrual="17 22 29", cash="19", equity="20 21", debt="23 241 248 286",
            payable="244", tax="25 26 27", other_liability="2", revenue="3 83", expense="4 5 6 77 78 79 84 89",
            payroll="7"),
-    _chart("Spanish PGC", standard=True, equity="1", accrual="14 48 49", debt="16 17 51 52",
-           other_asset="2 5", inventory="3", payable="40 41", receivable="43 44", other_liability="46",
-           tax="47", loan_asset="532 542 55", cash="57", expense="6", payroll="64", revenue="7"),
-    _chart("Belgian PCMN", standard=True, equity="1", accrual="16 49", debt="17 42 43", other_asset="2 41 5",
-           inventory="3", receivable="40", payable="44", tax="411 45", other_liability="454 455 46 47 48",
+    _chart("Spanish PGC", standard=True, equity="1", accrual="14 48 49 529", debt="16 17 51 52",
+           other_asset="2 407 5", inventory="3", payable="40 41", receivable="43 44",
+           other_liability="438 46", tax="47", loan_asset="532 542 551 552",
+           cash="57", expense="6", payroll="64", revenue="7"),
+    _chart("Belgian PCMN", standard=True, equity="1", accrual="16 404 409 444 49", debt="17 42 43",
+           other_asset="2 406 41 5", inventory="3",
+           receivable="40", payable="44", tax="411 45", other_liability="454 455 46 47 48",
            cash="55 56 57", expense="6", payroll="62", revenue="7"),
     _chart("Portuguese SNC", standard=True, cash="11 12 13", receivable="21", payable="22", tax="24",
            debt="25", other_liability="23 27", loan_asset="26", accrual="272 28 29", inventory="3",
@@ -111,6 +114,8 @@ _FAMILIES = [
 
 # The right chart fits most of the evidence; a wrong one gets a third or so by luck.
 LEAST_FIT = 0.6
+# Fewer names than this may all be odd ones.
+LEAST_NAMED = 5
 
 
 def recognise(accounts: list[Activity], known: Mapping[str, Class], flows: Flows) -> Chart | None:
@@ -141,6 +146,8 @@ def _fit(chart: Chart, accounts: list[Activity], known: Mapping[str, Class], flo
         for evidence in (named, sides, usual)
         if evidence
     ]
+    if len(named) >= LEAST_NAMED and shares[0] < 0.5:  # names contradict it, however the entries fall
+        return 0.0
     return sum(shares) / len(shares) if shares else 0.0
 
 

@@ -25,7 +25,8 @@ def _any(words: str) -> str:
 
 _RELATED = (
     "(affiliat*|intercompany|inter company|interco|intragroup|related (part*|compan*|entit*)|director*"
-    "|shareholder*|stockholder*|officer*|subsidiar*|parent|holding*|group (compan*|undertaking*)"
+    "|shareholder*|stockholder*|officer*|subsidiar*|parent|holding*|group (compan*|undertaking*|entit*)"
+    "|intra group|ic|i c|(sister|connected|associated) (co|compan*|part*)|associates|joint venture"
     "|associes?|verbundene*|gesellschafter*|konsern*|koncern*|groepsmaatschap*|soci|socios)"
 )
 _LOAN = "(loans?|notes?|advances?|borrowings?)"
@@ -34,43 +35,57 @@ _TAX = (
     "|impuestos?|hacienda|erario|imposte|impostos?|*moms|mva|merverdiavgift|*skatt|*skat|forskuddstrekk)"
 )
 _PAY = "(payroll|wages?|salar*|pensions?|superannuation|net pay|401k|benefits)"
+_OWNER = f"({_RELATED}|group|owners?|partners?|employees?|staff)"
+_CONTROL = "(( (accounts?|balances|control|ledger|domestic|foreign|trade))+)?"
 _OWED = "(payables?|liabilit*|owed|owing|due|withh*|control|clearing|creditors?)"
 
 # The first rule that matches decides, so phrases come before the words that they contain.
 RULES = [
-    Rule("^accru*, ^prepaid", Class.ACCRUAL),
-    Rule("cost of ~ (sales?|goods|revenues?|services?), cogs, cos, ^bad debts?( expenses?| written off)?$, "
+    Rule("prepaid ~ (sales|revenue)$, equity ~ income$, interest receivable and", Class.REVENUE),
+    Rule("(doubtful|provisions?|allowances?) ~ expenses?$, interest payable and", Class.EXPENSE),
+    Rule("^interest (on|income|earned|received) ~ (checking|savings), "
+         "(checking|savings|bank account) interest( income)?$", Class.EXPENSE, Class.REVENUE),
+    Rule("^accru*, ^prepaid, ^deferred, ^(allowance|provision|reserve)s? for ~ (returns?|sales), "
+         "returns? (reserve|provision)s?, not (yet )?(billed|invoiced), uninvoiced, grni, "
+         "in excess of (billings|costs?), recoverable on contracts, outstanding expenses", Class.ACCRUAL),
+    Rule("cost of ~ (sales?|goods|revenues?|services?), cogs, cos, ^bad debts?( expenses?| writ* offs?)?$, "
          "pertes? sur, (payroll|cash advance|checking) ~ (fees?|charges?), "
-         "(bank|card|merchant|loan|finance|overdraft|factoring) ~ (charges?|fees?|costs?|commissions?), "
-         "cash (over|short)*, (inventory|stock) (shrink*|write*|adjust*|variances?), "
+         "(bank|card|merchant|loan|financ*|overdraft|factoring) ~ "
+         "(charges?|fees?|costs?|commissions?|processing), "
+         "cash (over|short)*, (inventory|stock) (shrink*|write*|adjust*|variances?|loss*), "
          "(opening|closing) stock, provision for income tax*, *gebuhr*, *gebyr*, bankkost*, geldverkehr, "
          "(frais|services) bancaires?, (spese|gastos|comisiones|despesas) bancari*, variations? ~ stocks?, "
          "dotations?", Class.EXPENSE),
     Rule("accumulated ~ (dep*|amort*), accum* dep*, acc dep*, original cost, at cost, "
+         "^other (receivables?|debtors), leasehold improvements, "
          "(transfers?|funds) in transit, virements? internes?, geldtransit, kruisposten, suspense, "
          "compte d attente", Class.OTHER_ASSET),
     Rule("(sales|revenue) ~ (returns?|discounts?|allowances?|refunds?|rebates?|credits?), "
          "discounts? (given|allowed), (rabais|remises) ~ accordes, returns ~ allowances, "
+         "returns inwards?, credit (notes|memos)( issued)?$, customer (returns|refunds|credits), "
+         "allowances given, ^returns( and)?( credits| refunds)?$, ^returned goods, "
          "erlosschmalerung*, gewahrte skonti", Class.REVENUE),
-    Rule("purchases? ~ (returns?|discounts?|allowances?), discounts? (received|taken), erhaltene skonti, "
-         "(car|travel|meal|mileage|phone) allowances?", Class.EXPENSE),
+    Rule("returns outwards?, purchases? ~ (returns?|discounts?|allowances?), discounts? (received|taken), "
+         "erhaltene skonti, (car|travel|meal|mileage|phone) allowances?", Class.EXPENSE),
     Rule("accru*, prepa(id|y*), deferred, unearned, unbilled, allowances?, provisions?, doubtful, "
-         "(warranty|inventory|loss|debt|contractual|returns?|legal) reserves?, reserves? for, in advance, "
-         "contract (assets?|liabilit*), not (yet )?invoiced, gr ir, *ruckstellung*, *abgrenzung*, "
+         "(warranty|inventory|loss|debt|contractual|legal|restructuring) reserves?, reserves? for, "
+         "in advance, contract (assets?|liabilit*), gr ir, *ruckstellung*, *abgrenzung*, "
          "wertberichtigung*, constate* d avance, a etablir, non parvenues?, "
          "(charges?|primes|conges) a payer, a recevoir, overlopende, vooruit*, voorziening*, nog te, "
          "ratei, risconti, periodific*, acrescimos, diferimentos, upplupn*, forutbetal*, palopt*, palopn*, "
          "forskuddsbetal*, avsetning*", Class.ACCRUAL),
-    Rule("retained, equity, "
-         "(share|owners?|partners?|members?|paid in) (s )?(capital|premium|contrib*|invest*), "
-         "(common|preferred|capital|treasury) stock, ordinary shares, drawings?, draws?, distributions, "
-         "dividends (paid|declared), *kapital, gewinnvortrag, privat(entnahme|einlage)*, capital social*, "
-         "capitale, report a nouveau, eigen vermogen, aandelenkapitaal", Class.EQUITY),
-    Rule(f"{_PAY} (bank|checking|chequing|account|acct)$, bank ~ payroll, checking$, "
-         "(checking|^cash) ~ (payroll|tax)",
-         Class.CASH),
-    Rule("payroll tax*( expenses?)?$, employers? ~ (n ?i|nic|tax*|contrib*|national insurance), "
-         f"arbeidsgiveravgift$, {_PAY} ~ expenses?, "
+    Rule("retained, equity, (funds|capital) introduced, profit (and )?loss account, year earnings, "
+         f"income summary, {_OWNER} (s )?dividends?$, "
+         "(share|shareholders?|owners?|partners?|members?|paid in) (s )?"
+         "(capital|premium|contrib*|invest*|funds), "
+         "(common|preferred|capital|treasury) stock, ordinary shares, drawings, drawing$, draws?, "
+         "distributions, dividends (paid|declared), *kapital, gewinnvortrag, privat(entnahme|einlage)*, "
+         "capital social*, capitale, report a nouveau, eigen vermogen, aandelenkapitaal", Class.EQUITY),
+    Rule(f"{_PAY} (bank|checking|chequing|account|acct)$, bank ~ payroll, (checking|savings)( account)?$, "
+         "^checking, ^bank account, ^cash ~ (payroll|tax|account)", Class.CASH),
+    Rule("payroll tax*( expenses?)?$, employers? ~ (n ?i|nics?|tax*|contrib*|national insurance), "
+         f"arbeidsgiveravgift$, {_PAY} ~ (expenses?|costs?), "
+         "(staff|personnel|employee) (costs?|pay|compensation)$, personnel expenses?, "
          "(director|officer)s? (s )?(salar*|remuneration|compensation|fees)", Class.PAYROLL),
     Rule("(property|road|vehicle|franchise) tax*( expenses?)?$, tax* ~ (expenses?|licen*|fees|preparation$)",
          Class.EXPENSE),
@@ -78,69 +93,84 @@ RULES = [
          Class.REVENUE),
     Rule("wareneingang, wareneinkauf, *aufwand, *aufwendungen, ^achats?, varekjop, varekob, ^inkop*",
          Class.EXPENSE),
-    Rule("(sales|revenues?|income) ~ (exempt|non tax*|no tax|zero rated|(ex|excl|incl|net of) (vat|tax)), "
+    Rule("(sales|revenues?|income) ~ (exempt|non tax*|no tax|zero rated"
+         "|(standard|reduced|ex|excl|net of) (vat|tax)), "
          "(card|visa|cash) sales$, ^sales (cash|card|credit card)s?$, tax ~ (income|revenue)$",
          Class.REVENUE),
-    Rule(f"{_TAX}, (dept|department) of revenue, board of equalization, hmrc, irs, p a y e", Class.TAX),
+    Rule(f"{_TAX}, (dept|department) of revenue, board of equalization, hmrc, irs, p a y e, fica", Class.TAX),
     Rule(f"{_PAY} ~ {_OWED}, (interest|dividends?) payable, customer (deposits?|advances?), gift cards?, "
-         "deposits? (from|received|held), remunerations? dues?, skyldig*, other (current )?liabilit*",
+         "deposits? (from|received|held), remunerations? dues?, skyldig*, other (current )?liabilit*, "
+         "^other (payables?|creditors), net wages$, unpaid expense claims",
          Class.OTHER_LIABILITY),
-    Rule("interest receivable, (security|rent|rental|supplier|vendor|utility) deposits?, "
+    Rule("interest receivable, deposits paid, (security|rent|rental|supplier|vendor|utility) deposits?, "
          "(supplier|vendor) advances?, advances? to (supplier|vendor)*", Class.OTHER_ASSET),
+    Rule("interest bearing ~ (receivables?|to)", Class.LOAN_ASSET),
+    Rule("interest bearing (borrowings?|loans?|debts?|liabilit*)", Class.DEBT),
     Rule("interest ~ (income|received|earned|revenue)", Class.REVENUE),
     Rule("interest, interets?, *zinsen, rente*, *ranta, intereses, interessi, juros",
          Class.EXPENSE, Class.REVENUE),
     Rule(f"(due|owed) (to|from) (from|to), {_RELATED} ~ current account", Class.LOAN_ASSET, Class.DEBT),
-    Rule("(due|owed|receivables?) (from|by) (customers?|clients?)", Class.RECEIVABLE),
+    Rule("(due|owed|receivables?) (from|by) (customers?|clients?|tenants?)", Class.RECEIVABLE),
     Rule("(card|visa|amex|merchant) (receivables?|clearing|settlements?)", Class.OTHER_ASSET),
-    Rule("expenses? payable, (due|owed|payables?) to (suppliers?|vendors?)", Class.PAYABLE),
+    Rule("expenses? (payable|creditors), ^accounts payable ~ expenses?$, "
+         "(due|owed|payables?) to (suppliers?|vendors?)", Class.PAYABLE),
     Rule(f"due from, owed by, {_LOAN} ~ (receivables?|to|made), (employee|staff) {_LOAN}, "
-         f"{_RELATED} ~ (receivables?|debtors?), (receivables?|forderungen) ~ {_RELATED}, ausleihungen, "
-         "prets, creances ~ (groupe|participations?)", Class.LOAN_ASSET),
-    Rule(f"due to, owed to, {_LOAN} ~ (payables?|from), {_RELATED} ~ (payables?|creditors?), "
+         f"{_OWNER} ~ (receivables?|debtors?), (receivables?|forderungen) ~ {_RELATED}, "
+         f"receivables? (from )?{_OWNER}$, bills receivable, notes rec, ^n r$, ausleihungen, prets, "
+         "creances ~ (groupe|participations?)", Class.LOAN_ASSET),
+    Rule(f"due to, owed to, {_LOAN} ~ (payables?|from|creditors?), {_RELATED} ~ (payables?|creditors?), "
          f"(payables?|verbindlichkeiten) ~ {_RELATED}, (bank|term|sba|business|vehicle|equipment) loans?, "
          "lines? of credit, credit (line|facility|cards?), revolv*, overdraft, mortgages?, borrowings?, "
-         "(term|senior|subordinated) debt, hire purchase, lease (liabilit*|obligations?|payable), "
-         "debentures?, bonds payable, merchant (cash )?advances?, mastercard, visa, amex, "
+         "(term|senior|subordinated|bank) debt, ^debts?( payable)?$, ^loc$, ^n p$, mca, financing, lenders?, "
+         "(invoice|asset) finance, finance leases?, (capital|loan|bank|factoring) facilit*, "
+         "hire purchase, lease (liabilit*|obligations?|payable), "
+         "debentures?, bonds payable, merchant (cash )?advances?, master ?card, visa, amex, "
          "american express, emprunts?, verbindlichkeiten ~ kreditinstitut*, kassekredit*, checkkredit, "
          "gjeld til kreditt*, mutui", Class.DEBT),
     Rule("expenses?, exp, costs?, *kosten, *kostnad*, *omkostning*, gastos?, costi, spese, custos?, frais, "
          "discounts?, (stock|inventory) purchases", Class.EXPENSE, Class.REVENUE, firm=False),
-    Rule("receivables?, debtors?, a r, ar, sales ledger, *debitor*, debiteuren, forderung*, "
-         "kundefordring*, kundfordr*, myyntisaamiset, ^clients?$, ^clients? ~ (ventes?|divers|collectif), "
+    Rule(f"rec(ei|ie)vables?, (accounts|accts?) rec, debtors?, a r, ar, sales ledger, "
+         f"^(trade )?(customer|client)s?{_CONTROL}$, *debitor*, debiteuren, forderung*, "
+         "kundefordring*, kundfordr*, myyntisaamiset, ^clients? ~ (ventes?|divers|collectif), "
          "^clientes, ^clienti, crediti ~ clienti, cuentas (por|a) cobrar, creances", Class.RECEIVABLE),
-    Rule("payables?, creditors?, a p, ap, purchases? ledger, *kreditor*, crediteuren, verbindlichkeiten, "
+    Rule(f"payables?, (accounts|accts?) pay, creditors?, a p, ap, (purchases?|bought) ledger, unpaid bills, "
+         f"^(trade )?(supplier|vendor)s?{_CONTROL}$, *kreditor*, crediteuren, verbindlichkeiten, "
          "leverandorgjeld, leverantorsskuld*, ostovelat, fournisseurs?, proveedores, acreedores, "
          "fornitori, fornecedores, cuentas (por|a) pagar", Class.PAYABLE),
-    Rule(f"{_RELATED} ~ (sales|revenues?|income), income, revenues?, turnover, fees earned, sales$, "
-         "^sales (of|type|north|south|east|west|domestic|export*|products?|services?|goods), "
+    Rule(f"{_RELATED} ~ (sales|revenues?|income), income, revenues?, turnover, sales$, "
+         "(fees|services) (earned|billed|rendered), ^goods sold, ^billings, takings, gross receipts, "
+         "^sales (of|to|type|north|south|east|west|domestic|export*|products?|services?|goods), "
          "chiffre d affaires, produits (financiers|divers|exceptionnels), prestations? de services?, "
          "umsatz*, *opbrengst*, *inntekt*, *intakt*, omsaetning, ventas, ingresos, ricavi, vendite, "
          "vendas, receitas, rendimentos", Class.REVENUE),
-    Rule(f"{_RELATED} ~ (fees?|charges?|recharges?|purchases|rent)",
+    Rule(f"{_RELATED} ~ (fees?|charges?|recharges?|purchases|rent|insurance), ^rent ~ {_RELATED}",
          Class.EXPENSE, Class.REVENUE, firm=False),
-    Rule(f"{_RELATED}, loans?, cash advances?, *darlehen, *lening*, prestamos?, emprestimos?, "
-         "finanziamenti, lan",
-         Class.LOAN_ASSET, Class.DEBT),
+    Rule(f"{_RELATED}, loans?, cash advances?, promissory, term notes, ^advances$, *darlehen, *lening*, "
+         "prestamos?, emprestimos?, finanziamenti, lan", Class.LOAN_ASSET, Class.DEBT),
     Rule("cash, bank, checking, chequing, cheque account, savings, "
-         "(current|deposit|operating|sweep) (account|acct), operating$, undeposited, money market, lockbox, "
+         "(current|deposit|operating|sweep|business|main|concentration|disbursement|collections?|treasury"
+         "|giro|merchant|society) (account|acct|a c), operating$, undeposited, money market, lockbox, "
+         "deposits in transit, imprest, ^tills?$, "
          "payments to deposit, banques?, caisse, kasse, sparkasse, kassa, *bank, girokonto, "
          "bank(konto|innskudd|rekening|giro)*, plusgiro, foretagskonto, kontanter, kas, bancos?, caja, "
          "banca, banche, cassa, caixa, depositos a ordem", Class.CASH),
     Rule(f"{_PAY}, bonus*, salaires?, overtime, remunerations?, *lohne, lohn, *gehalt*, lonn*, loner, lon, "
          "lonen, feriepenger, sueldos, stipendi, remuneracoes, charges sociales", Class.PAYROLL),
-    Rule("inventory, inventories, stocks?, finished goods, work in pro*, wip, vorrate, *bestand, voorra*, "
+    Rule("inventory, inventories, stocks?, finished (goods|products), goods (for resale|on hand|in transit), "
+         "work in pro*, wip, vorrate, *bestand, voorra*, "
          "*lager, varebeholdning, existencias, rimanenze, magazzino, inventarios", Class.INVENTORY),
-    Rule("raw materials?, merchandise, trading goods", Class.INVENTORY, firm=False),
+    Rule("raw materials?, merchandise, trading goods, resale", Class.INVENTORY, firm=False),
     Rule("capital, reserves?, dividends?", Class.EQUITY, firm=False),
     Rule("sales, rent*, leas*, fees?, charges?, services?, commissions?, consult*, insurance, advertis*, "
          "marketing, utilit*, repairs?, maintenance, supplies, purchases?, materials?, travel*, meals, "
          "fuel, freight, shipping, postage, telephone, legal, subscriptions?, royalt*, labou?r, "
          "*contractors?, electricity, entertain*, training, cleaning, gains?, loss*, hire, miscellaneous, "
          "loyers?, honoraires, *miete*, huur, leie, hyra", Class.EXPENSE, Class.REVENUE, firm=False),
+    Rule("barclays, hsbc, lloyds, natwest, santander, chase, wells fargo, citi, pnc, paypal, stripe, "
+         "(usd|eur|gbp) account", Class.CASH, firm=False),
     Rule("depreciation, amorti*, abschreibung*", Class.EXPENSE, Class.OTHER_ASSET, firm=False),
     Rule("equipment, machinery, furniture, fixtures, buildings?, land, vehicles?, trucks?, goodwill, "
-         "improvements, investments?, assets?, immobilis*, materiel, maschinen, inventar",
+         "freehold, improvements, investments?, assets?, immobilis*, materiel, maschinen, inventar",
          Class.OTHER_ASSET, firm=False),
     Rule("liabilit*", Class.OTHER_LIABILITY, firm=False),
 ]  # fmt: skip
@@ -150,11 +180,12 @@ def match_names(names: pl.Series) -> list[Rule | None]:
     """Find the first rule that each name meets, whatever its case, accents, digits and punctuation."""
     words = (
         pl.col("name")
+        .str.replace_all("([a-z]{4})([A-Z])", "$1 $2")
         .str.to_lowercase()
         .str.normalize("NFKD")
         .str.replace_all(r"\p{M}", "")
         .str.replace_many({"ø": "o", "æ": "ae", "ß": "ss", "loehne": "lohne", "erloese": "erlose"})
-        .str.replace_all(r"\b\d+\b|[\W_]", " ")
+        .str.replace_all(r"\bincl\w*\W+(vat|gst|tax)|\b\d+\b|[\W_]", " ")
         .str.replace_all(" +", " ")
         .str.strip_chars()
     )
