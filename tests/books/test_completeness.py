@@ -50,7 +50,7 @@ def test_an_unbalanced_entry_is_named():
     rows[5]["amount"] -= 100
     found = check(Kind.JOURNAL, rows, "Entries balance")
     assert (found.outcome, found.lines) == ("gap", [6])
-    assert "JE2 by -0.01" in found.detail
+    assert "entry JE2 is out by -0.01" in found.detail
 
 
 def test_two_currencies_do_not_balance_each_other():

@@ -34,7 +34,8 @@ def check_continuity(readings: list[Reading]) -> None:
         if found:
             texts, lines = zip(*sorted(found), strict=True)
             detail = (
-                f"Statements may be missing, since none closes on these balances: {examples(texts, '; ')}."
+                "Statements may be missing, since these opening balances match no closing balance: "
+                f"{examples(texts, '; ')}."
             )
             readings[place].source.checks.append(flag(name, "gap", detail, lines))
         else:

@@ -72,7 +72,7 @@ def _unbalanced(records: pl.DataFrame, entries: int) -> Check:
     if unbalanced.is_empty():
         return Check(name=name, outcome="agrees", detail=f"Debits equal credits in all {entries:,} entries.")
     named = [
-        f"{entry or f'line {line}'} by {spell(amount)} {currency or ''}".rstrip()
+        f"{f'entry {entry}' if entry else f'line {line}'} is out by {spell(amount)} {currency or ''}".rstrip()
         for _, currency, entry, line, amount in unbalanced.head(MAX_EXAMPLES).iter_rows()
     ]
     detail = (
@@ -107,10 +107,16 @@ def _numbering(what: str, numbered: pl.DataFrame) -> list[Check]:
     in_run = goes_on & ((steps >= LEAST_RUN) & (consecutive >= LEAST_CONSECUTIVE * steps))[run_of_step]
     name = f"{what.capitalize()} numbers"
     if not in_run.any():
-        return [Check(name=name, outcome="note", detail="They are not consecutive, so gaps show nothing.")]
+        return [
+            Check(
+                name=name,
+                outcome="note",
+                detail="They are not consecutive, so they cannot show whether any is missing.",
+            )
+        ]
     gaps = np.flatnonzero(in_run & (step > 1))
     if not len(gaps):
-        detail = "No number is missing from the consecutive runs."
+        detail = "No number is missing from the sequence."
         return [Check(name=name, outcome="agrees", detail=detail)]
     before, after = parts[order[gaps]], parts[order[gaps + 1]]
     ends = pl.DataFrame({"value": before["value"], "from": before["number"], "to": after["number"]})
@@ -150,14 +156,17 @@ def _duplicate_entries(records: pl.DataFrame) -> Check:
     entries = pl.concat([posted_twice, listed_twice]).unique()
     lines = records["line"].filter(entry.is_in(entries.implode()))
     return _duplicates(
-        lines, f"Entries that equal another, or whose lines all appear twice: {len(entries):,}."
+        lines,
+        f"Entries equal to another but for their number, or with every line repeated: {len(entries):,}.",
     )
 
 
 def _duplicates(lines: pl.Series, detail: str) -> Check:
     if lines.is_empty():
         return Check(name="Duplicates", outcome="agrees", detail="Nothing is recorded twice.")
-    return flag("Duplicates", "note", f"{detail} All are kept, since a true repeat looks the same.", lines)
+    return flag(
+        "Duplicates", "note", f"{detail} All are kept, since they may be separate transactions.", lines
+    )
 
 
 def _blank(records: pl.DataFrame, *columns: str) -> list[Check]:

@@ -30,15 +30,19 @@ class Comparison(NamedTuple):
 
     def __str__(self) -> str:
         stated, found = (spell(int(n)) if self.is_money else n for n in (self.stated, self.found))
-        return f"the {self.what} is stated as {stated}, but the records give {found}"
+        return f"the {self.what} is stated as {stated}, but is recomputed as {found}"
 
 
 def compare(name: str, figures: Sequence[Comparison]) -> list[Check]:
     """Sum up some comparisons in one check, or in none if the file states no such figure."""
     if differing := [figure for figure in figures if figure.stated != figure.found]:
-        detail = f"Figures that differ: {len(differing):,} of {len(figures):,}; {examples(differing, '; ')}."
+        detail = (
+            f"Figures that do not agree: {len(differing):,} of {len(figures):,}; {examples(differing, '; ')}."
+        )
         return [flag(name, "gap", detail, (figure.line for figure in differing))]
-    detail = f"The records give every figure that the file states ({len(figures):,} checked)."
+    detail = (
+        f"Recomputed from the records, every such figure agrees with the file ({len(figures):,} checked)."
+    )
     return [Check(name=name, outcome="agrees", detail=detail)] if figures else []
 
 

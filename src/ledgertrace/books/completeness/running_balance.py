@@ -37,7 +37,7 @@ def check_running_balance(records: pl.DataFrame) -> list[Check]:
     breaks = min((later.join(_differences(days, sign), on="day") for sign in (1, -1)), key=len)
     name = "Running balance"
     if breaks.is_empty():
-        detail = f"The movements lead from each day's balance to the next ({later.height:,} checked)."
+        detail = f"Each day's balance equals the one before plus the movements ({later.height:,} checked)."
         return [Check(name=name, outcome="agrees", detail=detail)]
     large = breaks.filter(pl.col("by") >= ROUNDING).sort("date", "by")
     if large.is_empty():
@@ -46,7 +46,10 @@ def check_running_balance(records: pl.DataFrame) -> list[Check]:
             f"{breaks.height:,} of {later.height:,}. The others follow exactly from the day before."
         )
         return [flag(name, "note", detail, breaks["line"])]
-    named = [f"{day} by {spell(by)}" for day, by in large.head(MAX_EXAMPLES).select("date", "by").iter_rows()]
+    named = [
+        f"{day} is out by {spell(by)}"
+        for day, by in large.head(MAX_EXAMPLES).select("date", "by").iter_rows()
+    ]
     detail = (
         f"Days whose balance does not follow from the day before: {large.height:,} of {later.height:,}; "
         f"{examples(named, '; ', large.height)}. Movements may be missing or altered."
