@@ -1,6 +1,7 @@
 """Hold the auditor's settings against the books, and record what was decided where they are silent."""
 
 from collections.abc import Collection, Iterable
+from typing import Any
 
 from ledgertrace.books.book import Book, Kind
 from ledgertrace.books.classes import Account
@@ -77,11 +78,12 @@ def _letters(name: str) -> str:
 
 def _settings(parts: list[Source], given: FileSettings) -> FileSettings:
     """Record what holds for a whole file. Where a workbook's sheets differ, the point is left open."""
-    found = {
+    found: dict[str, list[Any]] = {
         "kind": [part.kind for part in parts],
         "columns": [part.columns for part in parts],
         "date_order": [part.date_order for part in parts],
         "number_style": [part.number_style for part in parts],
+        "types": [part.types | given.types for part in parts],
         "currency": [totals.currency for part in parts for totals in part.totals],
     }
     agreed = {

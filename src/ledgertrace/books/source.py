@@ -53,6 +53,7 @@ class Source(BaseModel):
     columns: dict[str, str] = {}
     date_order: str | None = None
     number_style: str | None = None
+    types: dict[str, str] = {}  # what each word of a column of types or sides was taken to mean
     left_out: list[LeftOut] = []
     checks: list[Check] = []
 

@@ -6,6 +6,7 @@ from collections import Counter
 from ledgertrace.books.tables.cells import Content, content_of
 from ledgertrace.books.tables.dates import readings
 from ledgertrace.books.tables.grids.grid import Grid, HeldGrid, Row
+from ledgertrace.books.tables.headless import first_record, name_columns
 from ledgertrace.books.tables.words import concepts
 
 # A cell with an accounting word counts this much more than other text.
@@ -14,10 +15,18 @@ KNOWN_BONUS = 0.5
 LEAST_PERIODS = 6
 
 
+def supply_header(grid: Grid) -> None:
+    """Put a header above the records of a sheet that has none."""
+    if (index := first_record(grid.top)) is not None:
+        grid.top.insert(index, Row(0, name_columns(grid.top[index:])))
+
+
 def best_header(grid: Grid) -> int | None:
     """Give the index of the row most like a header, if any is."""
     if isinstance(grid, HeldGrid) and grid.names is not None:
         return 0
+    if 0 in (lines := [row.line for row in grid.top]):
+        return lines.index(0)
     scores = header_scores(grid.top)
     return scores.index(max(scores)) if any(scores) else None
 

@@ -61,7 +61,7 @@ _DASHES = dict.fromkeys("\u2212\u2012\u2013\u2014", "-")
 def is_number(cell: str) -> bool:
     """Tell whether one cell can be read as a number."""
     text = re.sub(r"\s", " ", cell.strip().lower()).translate(str.maketrans(_DASHES))
-    return len(text) < 50 and bool(re.search(r"[0-9]", text) and _NUMBER_PATTERN.match(text))
+    return len(text) < 50 and bool(re.search(r"(?<![e\d])[0-9]", text) and _NUMBER_PATTERN.match(text))
 
 
 def read_numbers(cells: pl.Series, *, money: bool, credit_sign: int = -1) -> pl.DataFrame:

@@ -13,6 +13,7 @@ from ledgertrace.books.tables.formats import layout_of
 from ledgertrace.books.tables.formats.reshaping import upright
 from ledgertrace.books.tables.grids.grid import Grid, HeldGrid
 from ledgertrace.books.tables.grids.opening import open_grids
+from ledgertrace.books.tables.header import supply_header
 from ledgertrace.books.tables.kinds import bank, events, journal, receivables, series
 from ledgertrace.books.tables.kinds.signs import read_currency
 from ledgertrace.books.tables.layout import Layout
@@ -54,7 +55,10 @@ def _load(source: Path | pl.DataFrame, name: str, settings: FileSettings) -> lis
     """Read a file's sheets, putting together those that have one layout."""
     groups: list[tuple[Layout, list[Table]]] = []
     skipped: list[tuple[Grid, LayoutError]] = []
-    for grid in open_grids(source, name):
+    grids = open_grids(source, name)
+    if sum(bool(grid.top) for grid in grids) == 1:  # among others, such a sheet may continue one of them
+        supply_header(next(grid for grid in grids if grid.top))
+    for grid in grids:
         try:
             table = Table(upright(grid), name, settings)
             layout = layout_of(table)
@@ -97,6 +101,9 @@ def _finish(rows: Rows) -> Reading:
             layout.finish(rows)
         read_currency(rows)
         _BUILDERS[layout.kind](rows)
+        if rows.has("party") and {"memo", "vendor", "payee"} & layout.columns.keys():
+            rows.set(party=pl.col("party").cast(NAME))
+            rows.unify("party")  # it may have been put together from several columns, or from descriptions
         records = conform(rows.frame.with_columns(file=pl.lit(rows.file, NAME)), layout.kind)
     else:
         records = pl.DataFrame(schema=SCHEMAS[layout.kind])
@@ -108,6 +115,7 @@ def _finish(rows: Rows) -> Reading:
         columns={role: header for role, header in layout.columns.items() if not role.startswith("value ")},
         date_order=rows.date_order,
         number_style=rows.number_style,
+        types=rows.types,
         left_out=rows.left_out,
         checks=rows.checks,
     )
@@ -127,5 +135,5 @@ def _join(readings: list[Reading]) -> Reading:
         source.records += other.source.records
         source.left_out += other.source.left_out
         source.checks += other.source.checks
-        source.columns = {}  # no one mapping holds for the file
+        source.columns, source.types = {}, {}  # no one mapping holds for the file
     return Reading(source, pl.concat(frames)) if others else first

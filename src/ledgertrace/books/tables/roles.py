@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from ledgertrace.books.book import Kind
 from ledgertrace.books.tables.rules import RULES, Rule
-from ledgertrace.books.tables.table import LEAST_SHARE, Column, Table
+from ledgertrace.books.tables.table import LEAST_SHARE, SAMPLE_CELLS, Column, Table
 from ledgertrace.books.tables.type_words import DIRECTIONS, RECEIVABLE_TYPES, SIDES, meaning
 from ledgertrace.books.tables.words import parse
 
@@ -13,6 +13,9 @@ from ledgertrace.books.tables.words import parse
 EMPTY_COST, UNREADABLE_COST = 25, 50
 # A sample that names more entities than this is naming the other side.
 MOST_OWN_ENTITIES = 4
+# Whatever its header, a column names parties if this share of its cells end in a legal form.
+LEAST_FIRMS_SHARE = 0.3
+_FIRM = re.compile(r"(?i)\S (llc|llp|ltd|limited|inc|corp|co|plc|gmbh|ag|sarl|sas|s\.?a|b\.?v|srl|ab)\.?$")
 
 
 def assign(table: Table, kind: Kind, fixed: Mapping[str, str]) -> dict[str, str]:
@@ -24,14 +27,15 @@ def assign(table: Table, kind: Kind, fixed: Mapping[str, str]) -> dict[str, str]
     return chosen
 
 
-def _matches(table: Table, kind: Kind) -> Iterator[tuple[int, int, int, int, str, str]]:
+def _matches(table: Table, kind: Kind) -> Iterator[tuple[int, int, int, int, int, str, str]]:
     for position, column in enumerate(table.columns.values()):
         concepts, unknown = _concepts(column, kind), parse(column.name)[1]
         for rank, (role, rule) in enumerate(RULES[kind].items()):
             cost = rule.cost(concepts, unknown)
             if cost is not None and (misfit := _misfit(column, role, rule, kind)) is not None:
                 turn = -1 if role == "date" else int(rule.is_spare)
-                yield turn, cost + misfit, rank, position, role, column.name
+                detail = len(set(column.sample)) if role == "memo" else 0  # of two, the one that says more
+                yield turn, cost + misfit, rank, -detail, position, role, column.name
 
 
 def _concepts(column: Column, kind: Kind) -> frozenset[str]:
@@ -46,6 +50,8 @@ def _concepts(column: Column, kind: Kind) -> frozenset[str]:
         return concepts | {"side"} if {"debit", "credit"} <= concepts else concepts
     if len(_meanings(column, SIDES + DIRECTIONS * (kind is Kind.BANK))) == 2:
         return frozenset({"side", "debit", "credit"})
+    if len(set(column.sample)) > MOST_OWN_ENTITIES and column.share(_FIRM.search) >= LEAST_FIRMS_SHARE:
+        return frozenset({"party"}) if concepts <= {"name", "user", "line"} else concepts - {"number"}
     is_vague = concepts <= {"transaction", "event", "entry", "document"}
     if (
         kind is Kind.RECEIVABLES
@@ -93,12 +99,13 @@ def _misfit(column: Column, role: str, rule: Rule, kind: Kind) -> int | None:
 def _suits_label(column: Column, role: str, kind: Kind) -> bool:
     if column.is_money and role not in ("state", "account", "entry"):  # these may be coded as in 1200.10
         return False
+    if role == "state" and len(set(column.sample)) == SAMPLE_CELLS:  # the events' own numbers
+        return False
     if role in ("memo", "account_name", "currency", "type"):
         return column.numbers < LEAST_SHARE
     if role in ("entry", "invoice", "applied_to", "receipt"):
         return column.share(re.compile(r"\d").search) > 1 - LEAST_SHARE
-    if (
-        kind is Kind.JOURNAL and "company" in column.concepts
-    ):  # an "entity" is one of ours, or one of many others
+    if kind is Kind.JOURNAL and ("company" in column.concepts or column.concepts == {"local"}):
+        # An "entity" or a "company" is one of ours, or one of many others.
         return (len(set(column.sample)) > MOST_OWN_ENTITIES) == (role == "party")
     return True

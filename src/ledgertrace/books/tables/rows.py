@@ -12,7 +12,7 @@ import polars as pl
 from ledgertrace.books.book import NAME
 from ledgertrace.books.completeness.report import flag
 from ledgertrace.books.source import Check, LeftOut
-from ledgertrace.books.tables.layout import Layout
+from ledgertrace.books.tables.layout import Layout, headers
 from ledgertrace.books.tables.loading import SCRATCH, holds, load
 from ledgertrace.books.tables.refusals import place, quote
 from ledgertrace.books.tables.table import Table
@@ -34,6 +34,7 @@ class Rows:
     frame: pl.DataFrame = field(init=False)
     date_order: str | None = None
     number_style: str | None = None
+    types: dict[str, str] = field(default_factory=dict)
     left_out: list[LeftOut] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
 
@@ -45,6 +46,9 @@ class Rows:
         self._replace_columns(pl.Series.rechunk)  # or Polars would do it later, to all columns at once
         for table in self.tables:
             self.checks += table.grid.checks
+            if not table.header.line:
+                detail = f"The file has no header. By their contents, its columns are {headers(table)}."
+                self.checks.append(Check(name="Header", outcome="note", detail=detail))
             if table.above:
                 lines = [row.line for row in table.above]
                 self.left_out.append(LeftOut(reason="above the header", lines=lines, sheet=table.grid.sheet))
@@ -55,6 +59,7 @@ class Rows:
                 self.respell(role, lambda code: code.strip().removesuffix(".0").replace(",", ""))
             elif pl.Series(names, dtype=pl.String).str.contains(_UNTIDY).any():
                 self.respell(role, _tidy)
+            self.unify(role)
 
     def roles(self, *contents: str) -> list[str]:
         """List the roles whose columns are read in some ways."""
@@ -99,6 +104,20 @@ class Rows:
         changed = {name: change(name) for name in self.values(source or role)}
         if source or any(old != new for old, new in changed.items()):
             self.set(**{role: self.mapped(source or role, changed, NAME)})
+
+    def unify(self, role: str) -> None:
+        """Give names that differ only by case, spacing or the kind of apostrophe their commonest spelling."""
+        name = pl.col(role).cast(pl.String)
+        plain = (
+            name.str.to_lowercase().str.replace_all(r"\s+", " ").str.replace_all("[\u2018\u2019\u00b4`]", "'")
+        )
+        key = pl.when(name.str.len_chars() > 1).then(plain).otherwise(name)  # "a" and "A" may be two codes
+        if self.frame.select(pl.col(role).unique()).select(key.is_duplicated().any()).item():
+            counts = self.frame[role].drop_nulls().value_counts(name="count")
+            spelled = counts.sort("count", name, descending=[True, False]).select(
+                name, to=name.first().over(key)
+            )
+            self.respell(role, dict(spelled.iter_rows()).get)
 
     def leave_out(self, where: pl.Expr, reason: str, gap: str | None = None) -> None:
         """Give a reason to rows that have none yet. With `gap`, also raise them with the auditor."""

@@ -1,7 +1,7 @@
 """The roles that columns play in each kind of book, and the headers that suggest each."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from ledgertrace.books.book import Kind
@@ -41,11 +41,12 @@ class Rule:
 
 _NOT_MOVED = "balance open tax rate foreign number type side due status"
 _MONEY_FREE = "amount value local currency transaction line entry posting total"
+_BANK_FREE = "account currency transaction line entry posting"
 _NOT_NAMED = "type amount balance total currency status rate tax text state"
 _NOT_PARTY = f"{_NOT_NAMED} invoice reference document receipt"
 _NOT_ACCOUNT = "counter type amount balance currency status rate tax customer vendor party payee payer user"
 _NOT_NUMBER = "type amount balance total currency status rate tax text user by name"
-_NOT_DATED = "due changed settled"
+_NOT_DATED = "due changed settled planned"
 
 _DATES = "posting date|transaction date|=date|entry date|date|document date|value date|entered date"
 _COMMON = {
@@ -66,9 +67,11 @@ _COMMON = {
         "account type currency status tax",
         "transaction entry journal posting payment",
     ),
-    "user": Rule("name", "posting by|entered by|user|posting user|entered user", "changed", "name number"),
+    "user": Rule(
+        "name", "posting by|entered by|user|posting user|entered user|applied by", "changed", "name number"
+    ),
 }
-_PARTIES = "party name|customer name|party|customer|=name|payer|company"
+_PARTIES = "party name|customer name|party|customer|=name|payer|company|=local"
 
 RULES: Mapping[Kind, Mapping[str, Rule]] = {
     Kind.JOURNAL: {
@@ -76,7 +79,7 @@ RULES: Mapping[Kind, Mapping[str, Rule]] = {
         "other_date": Rule("date", "document date|transaction date|date|entered date", _NOT_DATED),
         "entry": Rule(
             "text",
-            "entry number|journal number|transaction number|entry|document number|journal|transaction|"
+            "entry number|=entry|journal number|transaction number|entry|document number|journal|transaction|"
             "posting number|document|entry reference|journal reference|transaction reference|batch",
             f"{_NOT_NUMBER} line account",
             "journal number ledger posting",
@@ -141,7 +144,7 @@ RULES: Mapping[Kind, Mapping[str, Rule]] = {
             _MONEY_FREE + " received",
         ),
         "credit_note": Rule(
-            "money", "credit document|credit", f"{_NOT_MOVED} debit", _MONEY_FREE, is_spare=True
+            "money", "credit document|credit|adjustment", f"{_NOT_MOVED} debit", _MONEY_FREE, is_spare=True
         ),
         "type": Rule(
             "name", "transaction type|document type|type|entry type", "customer account payment tax"
@@ -160,7 +163,7 @@ RULES: Mapping[Kind, Mapping[str, Rule]] = {
         "payer": Rule("name", "payer", _NOT_PARTY, "name"),
         "applied_to": Rule(
             "text",
-            "applied|invoice to|invoice payment|invoice settled",
+            "applied|invoice to|invoice payment|invoice settled|=to",
             _NOT_NUMBER,
             "to number invoice document reference",
         ),
@@ -178,11 +181,20 @@ RULES: Mapping[Kind, Mapping[str, Rule]] = {
             "number reference",
         ),
         "due": Rule("date", "due", "", "date payment invoice net"),
-        "settled": Rule("date", "settled|payment|receipt|received|applied", "due", "date"),
+        "settled": Rule("date", "settled|payment|receipt|received|applied", "due planned", "date"),
     },
     Kind.BANK: {
         **_COMMON,
-        "date": Rule("date", f"{_DATES}|bank date|settled date|payment date", "changed", "time"),
+        "date": Rule(
+            "date",
+            "posting date|transaction date|=date|entry date|settled date|date|value date|"
+            "bank date|payment date",
+            "changed",
+            "time entered",
+        ),
+        # What a bank calls local is the currency of the place where a card was used.
+        "amount": replace(_COMMON["amount"], patterns="amount|value|net|total", free=_BANK_FREE),
+        "currency": replace(_COMMON["currency"], patterns="currency"),
         "value_date": Rule("date", "value date|valuta date|settled date"),
         "debit": Rule(
             "money",
@@ -196,9 +208,11 @@ RULES: Mapping[Kind, Mapping[str, Rule]] = {
             f"{_NOT_MOVED} debit out account reference",
             _MONEY_FREE + " payment credit",
         ),
-        "balance": Rule("money", "balance", "foreign", "account ledger amount transaction currency settled"),
+        "balance": Rule(
+            "money", "balance", "foreign opening", "account ledger amount transaction currency settled"
+        ),
         "type": Rule(
-            "name", "transaction type|type|side|in out|transaction", "account amount", "transaction"
+            "name", "transaction type|type|side|in out|transaction|event", "account amount", "transaction"
         ),
         "account": Rule(
             "name",
@@ -216,7 +230,7 @@ RULES: Mapping[Kind, Mapping[str, Rule]] = {
         "payer": Rule("name", "payer", f"{_NOT_PARTY} account number", "name"),
         "counter_account": Rule(
             "name",
-            "counter account|party account|payee account|payer account|account to from",
+            "counter account|party account|payee account|payer account|account to from|=counter",
             _NOT_NAMED,
             "number bank",
         ),

@@ -4,6 +4,7 @@ import polars as pl
 
 from ledgertrace.books.book import NAME, Kind
 from ledgertrace.books.tables.dates import PLACEHOLDER
+from ledgertrace.books.tables.kinds.signs import size
 from ledgertrace.books.tables.numbers import Shape
 from ledgertrace.books.tables.refusals import quote, setting
 from ledgertrace.books.tables.rows import Rows
@@ -16,14 +17,20 @@ LEAST_RECORD_CELLS = 4
 # When this share of a statement's lines has no date, it gives each day's date once.
 LEAST_UNDATED_SHARE = 0.1
 
+_HOLDERS = {
+    Kind.JOURNAL: ("account", "account_name"),
+    Kind.BANK: ("account",),
+    Kind.RECEIVABLES: ("party", "party_code"),
+}
 _IS_ODD = pl.col("label").is_not_null()
 
 
 def sift(rows: Rows) -> None:
     """Leave only records in the frame, and refuse any whose date or amount cannot be read."""
     figures = [role for role in rows.roles("money", "number") if role != "balance"]
+    is_grouped = _fill_down(rows)
     if rows.frame["label"].count():
-        _sift_odd_rows(rows, figures)
+        _sift_odd_rows(rows, figures, pl.lit(False) if is_grouped else _is_posted(rows))
     if rows.has("date"):
         _sift_dated_rows(rows, figures)
         _settle_dates(rows)
@@ -49,12 +56,25 @@ def _any_filled(roles: list[str]) -> pl.Expr:
     return pl.any_horizontal(False, *(pl.col(role).is_not_null() for role in roles))
 
 
-def _sift_odd_rows(rows: Rows, figures: list[str]) -> None:
+def _fill_down(rows: Rows) -> bool:
+    """Repeat an account or a customer that is given only at the top of its group, and tell if one was."""
+    roles = [role for role in _HOLDERS.get(rows.layout.kind, ()) if rows.has(role)]
+    if not roles or not rows.frame[roles[0]].has_nulls():
+        return False
+    is_blank = pl.col(roles[0]).is_null()
+    is_headed = pl.col(roles[0]).forward_fill().filter(~_IS_ODD).is_not_null().all()
+    if not rows.frame.select(is_headed & (is_blank.filter(~_IS_ODD).mean() > 0.5)).item():
+        return False
+    top = pl.when(~is_blank).then(pl.int_range(pl.len())).forward_fill()
+    rows.set(**{role: pl.coalesce(role, pl.col(role).gather(top)) for role in roles})
+    return True
+
+
+def _sift_odd_rows(rows: Rows, figures: list[str], is_posted: pl.Expr) -> None:
     if rows.layout.kind is Kind.EVENTS:
         figures = ["state"]
     has_figure = _any_filled(figures)
     numbers = pl.sum_horizontal(0, *(pl.col(role).is_not_null() for role in rows.roles("money", "number")))
-    is_posted = _is_posted(rows)
     is_bare = _IS_ODD & ~is_posted
     rows.leave_out(is_bare & rows.says("label", BALANCE) & (numbers > 0), BALANCE_ROW)
     is_unlabelled = (pl.col("filled") == numbers) & (rows.layout.kind is not Kind.EVENTS)
@@ -82,7 +102,18 @@ def _is_posted(rows: Rows) -> pl.Expr:
     is_total = pl.any_horizontal(
         rows.says(role, rf"^\W*{TOTAL}") for role in ("account", "entry") if rows.has(role)
     )
-    return pl.col("account").is_not_null() & ~is_total & ~rows.first("date unread").fill_null(False)
+    is_posted = pl.col("account").is_not_null() & ~is_total & ~rows.first("date unread").fill_null(False)
+    if rows.has("side") or not rows.has("date") or not rows.frame.select((is_posted & _IS_ODD).any()).item():
+        return is_posted
+    # An account's subtotals and balances name the account too, but do not balance the line above them.
+    net = pl.col("amount") if rows.has("amount") else size("debit") - size("credit")
+    runs = rows.frame.select(run=(~_IS_ODD).cum_sum(), net=net, is_odd=_IS_ODD, is_line=is_posted | ~_IS_ODD)
+    nets = runs.filter("is_line").group_by("run").agg(pl.sum("net"), pl.any("is_odd")).filter("is_odd")["net"]
+    if 2 * (nets == 0).sum() > len(nets):
+        return is_posted
+    is_numbered = _any_filled([role for role in ("entry", "reference") if rows.has(role)])
+    rows.set(**{"is summary": _IS_ODD & ~is_numbered})
+    return is_posted & is_numbered
 
 
 def _apply_headings(rows: Rows, role: str, is_text: pl.Expr) -> None:
@@ -101,6 +132,7 @@ def _continue_dates(rows: Rows) -> None:
     """Fill in the fields that a report gives only on the first line of an entry or a day."""
     is_record = pl.col("reason").is_null()
     is_blank = is_record & _IS_ODD & ~rows.first("date unread").fill_null(False)
+    is_blank &= ~rows.first("is summary").fill_null(False)
     blanks, records = rows.frame.select(blank=is_blank.sum(), records=is_record.sum()).row(0)
     if not blanks or rows.layout.kind not in (Kind.JOURNAL, Kind.BANK):
         return
@@ -137,7 +169,7 @@ def _sift_dated_rows(rows: Rows, figures: list[str]) -> None:
             is_bare = pl.col("account").is_null()
             rows.leave_out(is_bare & ~_any_filled(figures), TEXT_ROW)
             rows.leave_out(is_bare & any_says(ONLY_TOTAL), TOTAL_ROW)
-        if rows.layout.heading == "account":
+        if rows.layout.heading == "account" or not rows.has("entry"):
             rows.leave_out(any_says(f"^{BALANCE}") & ~_any_filled(figures), BALANCE_ROW)
         return
     if rows.has("balance"):

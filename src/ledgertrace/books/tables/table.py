@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 
 import polars as pl
 
@@ -14,7 +14,7 @@ from ledgertrace.books.tables.grids.grid import Grid, cell_names
 from ledgertrace.books.tables.header import best_header, column_names
 from ledgertrace.books.tables.numbers import MISSING, is_number
 from ledgertrace.books.tables.refusals import LayoutError, place
-from ledgertrace.books.tables.words import concepts, squash
+from ledgertrace.books.tables.words import TOTAL, concepts, squash
 
 # A column is judged by this many of its filled cells.
 SAMPLE_CELLS = 120
@@ -22,6 +22,7 @@ SAMPLE_CELLS = 120
 LEAST_SHARE = 0.6
 LEAST_CENTS_SHARE = 0.2
 # A lone ".0" is what a spreadsheet adds to a code.
+_TOTAL = re.compile(TOTAL, re.IGNORECASE)
 _CENTS = re.compile(r"\d[.,](?:\d\d|[1-9])\D*$")
 
 
@@ -64,8 +65,8 @@ class Column:
 
     @cached_property
     def dates(self) -> float:
-        """The share of cells that are days."""
-        return self.share(readings)
+        """The share of cells that are days, of those that do not label a total."""
+        return self.share(readings) / (1 - self.share(_TOTAL.match) or 1)
 
     @cached_property
     def periods(self) -> float:
@@ -92,8 +93,12 @@ class Table:
         first = next(self._rest, None)
         if first is None or first.drop("line").select(pl.all_horizontal(pl.all().is_null()).all()).item():
             raise self.unusable("there are no rows under the header", "Export a period that has records.")
-        self.sample = first
-        shuffled = first.sort(first.drop("line").hash_rows())
+        self.sample, self._second = first, list(islice(self._rest, 1))
+        self.is_whole = not self._second  # whether the sample has all the rows
+        # Headings can be as many as the records under them.
+        is_wide = pl.sum_horizontal(pl.exclude("line").is_not_null()) > (len(names) > 3)
+        wide = first.filter(is_wide)
+        shuffled = wide.sort(wide.drop("line").hash_rows())
         self.columns = {
             name: Column(name, cell, shuffled)
             for name, cell in zip(names, cell_names(len(names)), strict=True)
@@ -130,9 +135,17 @@ class Table:
         """Tell whether the table has all of some headers."""
         return all(map(self.find, headers))
 
+    def cells(self, header: str) -> pl.Series:
+        """Give a column of the sample."""
+        return self.sample[self.columns[header].cell]
+
+    def variety(self, *headers: str) -> int:
+        """Count the different values of some columns, in the rows of the sample that have them all."""
+        return self.sample.select(self.columns[header].cell for header in headers).drop_nulls().n_unique()
+
     def batches(self) -> Iterator[pl.DataFrame]:
         """Give all the rows."""
-        return chain([self.sample], self._rest)
+        return chain([self.sample], self._second, self._rest)
 
     def cell(self, line: int, header: str) -> str:
         """Fetch one cell as the file spells it, for a message."""

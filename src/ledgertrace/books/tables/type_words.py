@@ -53,7 +53,7 @@ RECEIVABLE_TYPES = (
         r"returns?|allowance|rebate|gutschrift|avoir|abono|nota (de|di) credito|kredit\w+|"
         r"creditnota)\b|^(dg|sc|sd|wo)$",
     ),
-    ("payment", rf"\b({_PAYMENT})\b|^(dz|sr|sa|p)$"),
+    ("payment", rf"\b({_PAYMENT})\b|^(dz|sr|sa|p|r)$"),
     (
         "invoice",
         r"\b(invoices?|inv|sales?|bill|billing|charges?|fees?|interest|opening|forward|debit|\w*rechnung|facture|factura|fattura|factuur|"

@@ -8,22 +8,23 @@ from functools import lru_cache
 _WORDS = {
     "date": "date dt dated day datum fecha data dato dia tag jour paivamaara pvm timestamp datetime "
     "when asof",
-    "period": "period month quarter qtr mois periode periodo monat quartal mes mese maand trimestre",
+    "period": "period week month quarter qtr mois periode periodo monat quartal mes mese maand trimestre",
     "year": "year yr fy fiscal jahr annee ano anno jaar exercice ejercicio esercizio",
     "time": "time heure zeit hora ora tijd",
     "posting": "posting post posted booking booked book effective accounting comptable comptabilisation "
     "buchung buchungs buch contable contabile registrazione boeking boek bokforing bokford bogforing "
-    "bokforings ksiegowania",
+    "bokforings ksiegowania pstng accounted",
     "transaction": "transaction txn trans tran trx tx trn operation movement umsatz operacion operazione "
-    "transactie mutatie movimiento movimento mouvement transaktion transaksjon transakcji operacji activity",
+    "transactie mutatie movimiento movimento mouvement transaktion transaksjon transakcji operacji activity "
+    "op",
     "entry": "entry je jv voucher vch vchr ecriture asiento lancamento verifikation verifikat ver bilag "
-    "boekstuk poliza tosite",
+    "boekstuk poliza tosite move",
     "journal": "journal jnl jrnl jrn diario dagboek giornale daybook",
     "document": "document doc beleg piece documento dokument dokumentu",
     "batch": "batch lot stapel",
-    "line": "line row item ligne zeile position linea riga regel split",
+    "line": "line row item ligne zeile position pos linea riga regel split",
     "number": "no number num nbr nr id identifier code cd key numero nummer codigo codice kod kode n numer",
-    "name": "name title nom nombre nome naam navn namn nazwa intitule bezeichnung denominazione label",
+    "name": "name title nom nombre nome naam navn namn nazwa intitule bezeichnung denominazione nm",
     "account": "account acct acc acnt compte cpte konto kto cuenta conto conta rekening tili konta rachunek",
     "account+ledger": "gl nominal sachkonto grootboek grootboekrekening subcuenta coa",
     "account+bank": "iban bban",
@@ -50,7 +51,7 @@ _WORDS = {
     "balance": "balance bal saldo solde kontostand running",
     "open": "open outstanding remaining unpaid offen restant pendiente overdue",
     "currency": "currency ccy curr cur devise wahrung waehrung moneda divisa moeda munt waluta",
-    "local": "local base home functional reporting lcy company haus",
+    "local": "local base home functional lcy lc lcurr company haus",
     "foreign": "foreign fx fcy fc fremd orig",
     "company": "entity firm subsidiary organisation organization societe mandant",
     "tax": "tax vat gst tva mwst ust iva btw steuer",
@@ -60,11 +61,11 @@ _WORDS = {
     "text": "description desc descr memo narrative narration detail particulars text comment note remark "
     "explanation purpose libelle lib beschreibung verwendungszweck concepto descripcion descrizione causale "
     "omschrijving mededelingen descricao historico tekst beskrivning beskrivelse opis tytul message "
-    "information info communication",
+    "information info communication label",
     "reference": "reference ref referenz referencia riferimento referentie kenmerk",
     "cheque": "check cheque chq chk scheck slip",
     "party": "party counterparty partner contact tiers tercero relatie controparte contraparte kontrahent "
-    "motpart aux auxiliaire subledger trading gegenpartei tegenpartij",
+    "motpart aux auxiliaire subledger trading gegenpartei tegenpartij cpty zahlungsbeteiligter",
     "customer": "customer cust client debtor buyer kunde kunden debitor cliente klant debiteur kund tenant "
     "patient member billed sold",
     "vendor": "vendor vend supplier creditor lieferant lieferanten kreditor fournisseur proveedor fornitore "
@@ -74,7 +75,8 @@ _WORDS = {
     "beneficiaire beneficiario begunstigde mottagare",
     "payer": "payer payor remitter sender originator depositor auftraggeber zahler zahlungspflichtiger "
     "payeur ordenante ordinante",
-    "user": "user username userid operator clerk preparer poster author creator benutzer erfasser bearbeiter "
+    "user": "user usr username userid operator clerk preparer poster author creator benutzer "
+    "erfasser bearbeiter "
     "utilisateur usuario utente gebruiker cashier bookkeeper who login sachbearbeiter",
     "by": "by par von por door",
     "to": "to against",
@@ -82,6 +84,9 @@ _WORDS = {
     "entered": "entered created recorded prepared input keyed captured saisie saisi erfasst erfassung "
     "creation processed handled",
     "changed": "modified updated approved approver changed edited reviewed valid validation last reversal",
+    "planned": "planned expected estimated promised predicted scheduled baseline",
+    "opening": "opening beginning begin anfang previous",
+    "adjustment": "adjustment adj writeoff",
     "invoice": "invoice inv invoiced bill billing facture rechnung factura fattura factuur fatura faktura "
     "faktury charge sale",
     "issue": "issue issued raised emission emision emissione",
@@ -89,9 +94,9 @@ _WORDS = {
     "vencimento forfall forfallo forfalls",
     "payment": "payment pmt pymt pay paid paiement reglement zahlung zahl bezahlt pago pagamento betaling "
     "betaald betaal paye cobro incasso collected collection",
-    "receipt": "receipt rcpt rct remittance recu quittung recibo ricevuta",
+    "receipt": "receipt rcpt rct remit remittance recu quittung recibo ricevuta",
     "received": "received",
-    "settled": "settled settlement cleared clearing closed ausgleich settle",
+    "settled": "settled settlement cleared clearing closed ausgleich settle clear resolved completed",
     "applied": "applied apply applies allocated allocation application",
     "matching": "matching match matched lettrage let reconciliation reconcile",
     "state": "state symbol zustand etat estado stato toestand",
@@ -101,24 +106,7 @@ _WORDS = {
     "case": "case subject unit session trace actor fund series portfolio strategy ticker fonds fondo manager",
     "return": "return ret performance rendement rendite rendimento rentabilidad earnings eps profit nav ror",
 }
-_FILLERS = {
-    "the",
-    "of",
-    "a",
-    "an",
-    "and",
-    "or",
-    "for",
-    "on",
-    "at",
-    "de",
-    "du",
-    "des",
-    "la",
-    "der",
-    "di",
-    "full",
-}
+_FILLERS = re.compile("the|of|an?|and|or|for|on|at|de[rs]?|du|la|di|full|actual")
 _CONCEPTS: dict[str, tuple[str, ...]] = {
     word: tuple(names.split("+")) for names, words in _WORDS.items() for word in words.split()
 }
@@ -128,6 +116,12 @@ _PHRASES = {
     r"\ba/c\b": "account",
     r"\bj/e\b": "je",
     r"^[ds] ?[/ -] ?[ch]\b|^c ?[/ -] ?d\b|^sh$": "dc",
+    r"^(cash|deposit) date$": "received date",
+    r"^n/c$": "nominal",
+    r"\bcompany code currency\b": "local currency",
+    r"\btransaction currency\b": "document currency",
+    r"^(activity|concept\W*name)( name)?$": "event",
+    r"\b(seq|sequence|order) id$|^case\W.*name$": "case id",
     r"^naam\W+omschrijving$": "party",
     r"\bas (of|at)\b": "date",
     r"\b(bill|sold) to\b": "customer",
@@ -136,6 +130,7 @@ _PHRASES = {
     r"\b(paid by|received from)\b": "payer",
     r"\bcredit (note|memo)s?\b": "credit document",
     r"\b(posted|entered|created|settled|cleared|paid|booked|issued|invoiced|closed|due) (on|at)$": r"\1 date",
+    r"^(posted date|date posted)$": "posted entered date",  # often the day of keying, beside the true date
     r"(?<!paid )(?<!money )\bin (the )?(\w+ currency|[a-z]{3}\b(?<!the))": r"\2",
     r"\bin (the|which|a)\b": "",
     r"#|\bn[°º]": " no ",
@@ -148,12 +143,12 @@ _TOTAL = (
     "(?:totals?|totaux|totale|totaal|summe|sum|suma|summa|gesamt|razem)"
 )
 # A label, in lower case, that marks a total or a balance and not a movement.
-TOTAL = rf"(?:^|[\s*]){_TOTAL}\b"
+TOTAL = rf"(?:(?:^|[\s*]){_TOTAL}\b|^\*+ )"  # SAP marks its totals with stars
 ONLY_TOTAL = rf"^\W*{_TOTAL}(?: (?:for|of|du|de) .*)?\W*$"
 BALANCE = (
     r"\b(?:(?:opening|closing|beginning|ending|starting|previous|final|start|end) balance|balance "
     r"(?:[bc]/?[fd]|"
-    r"forward|as (?:of|at))|(?:brought|carried) forward|net (?:movement|change)|(?:anfangs|end|"
+    r"forward|as (?:of|at))|(?:brought|carried) forward|(?:net|period) (?:movement|change)|(?:anfangs|end|"
     r"schluss|begin|eind)saldo|"
     r"(?:alter|neuer) (?:saldo|kontostand)|saldovortrag|(?:ancien|nouveau) solde|solde (?:initial|final|au)|"
     r"saldo (?:inicial|anterior|final|iniziale|finale))\b"
@@ -179,7 +174,7 @@ def parse(header: str) -> tuple[frozenset[str], int]:
     text = fold(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_", " ", header[:200])).strip()
     for phrase, words in _PHRASES.items():
         text = re.sub(phrase, words, text)
-    found = [_meaning(word) for word in re.findall(r"[^\W\d]+", text) if word not in _FILLERS]
+    found = [_meaning(word) for word in re.findall(r"[^\W\d]+", text) if not _FILLERS.fullmatch(word)]
     return frozenset(concept for meaning in found for concept in meaning), found.count(())
 
 

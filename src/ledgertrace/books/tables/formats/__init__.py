@@ -4,6 +4,7 @@ from ledgertrace.books.book import Kind
 from ledgertrace.books.tables.formats import (
     aicpa,
     business_central,
+    datev,
     fec,
     flat,
     netsuite,
@@ -16,7 +17,7 @@ from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.table import Table
 
 # All of these hold journals. The first to recognise a table reads it.
-FORMATS = (fec, aicpa, sap, sage, business_central, xero, netsuite, quickbooks)
+FORMATS = (fec, datev, aicpa, sap, sage, business_central, xero, netsuite, quickbooks)
 
 
 def layout_of(table: Table) -> Layout:

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from ledgertrace.books.book import Kind
-from ledgertrace.books.tables.formats.kind import ACCOUNTS, kind_of
+from ledgertrace.books.tables.formats.accounts import ACCOUNTS, ledger_accounts, other_sides_account
+from ledgertrace.books.tables.formats.kind import kind_of
 from ledgertrace.books.tables.formats.money_columns import MONEY, alternate, amounts, choose_money
 from ledgertrace.books.tables.formats.periods import series_columns
 from ledgertrace.books.tables.layout import Layout, headers, map_columns
@@ -19,8 +20,6 @@ _HOLDERS = {
 }
 # Credit notes aside, a listing's amounts are positive. About half of a ledger's are.
 LEAST_POSITIVE_SHARE = 0.75
-# A statement's own account is on every line, and the other side's on fewer than this share.
-MOST_COUNTER_ACCOUNTS = 0.9
 
 
 def recognise(table: Table) -> Layout:
@@ -34,8 +33,9 @@ def recognise(table: Table) -> Layout:
         if not _is_listing(table, columns):
             columns.pop("settled", None)
         name = "invoice listing" if "settled" in columns else "receivables ledger"
-    elif kind is Kind.BANK:
-        _add_other_account(table, columns)
+    elif kind in (Kind.JOURNAL, Kind.BANK):
+        found = (ledger_accounts if kind is Kind.JOURNAL else other_sides_account)(table, columns)
+        columns = map_columns(table, kind, found) if found else columns
     elif kind is Kind.EVENTS:
         _add_event_columns(table, columns)
     return completed(table, Layout(name, kind, columns))
@@ -81,21 +81,13 @@ def _is_listing(table: Table, columns: dict[str, str]) -> bool:
     return is_positive and not ("credit" in columns and alternate(table, amount, columns["credit"]))
 
 
-def _add_other_account(table: Table, columns: dict[str, str]) -> None:
-    """Take a second account column, which is often blank, for the other side's."""
-    if "account" in columns and "counter_account" not in columns | table.settings.columns:
-        for column in table.columns.values():
-            is_sparse = table.sample[column.cell].count() < MOST_COUNTER_ACCOUNTS * table.sample.height
-            if column.concepts == {"account"} and column.name not in columns.values() and is_sparse:
-                columns["counter_account"] = column.name
-
-
 def _add_event_columns(table: Table, columns: dict[str, str]) -> None:
-    """Take the last column that has no role for the state and, if steps repeat, the first for the entity."""
-    spare = [name for name, column in table.columns.items() if name not in columns.values() and column.sample]
+    """Take the state and, if times repeat, the entity from the columns that have no role."""
+    spare = [name for name in table.columns if name not in columns.values() and table.variety(name)]
     if "state" not in columns and spare:
         columns["state"] = spare.pop()
-    if spare and "step" in columns and "party" not in columns | table.settings.columns:
-        steps = table.sample[table.columns[columns["step"]].cell].drop_nulls()
-        if steps.is_duplicated().any():
-            columns["party"] = spare[0]
+    time = columns.get("step") or columns.get("date")
+    is_open = "party" not in columns | table.settings.columns
+    if spare and time and is_open and table.cells(time).drop_nulls().is_duplicated().any():
+        is_entity = "step" in columns or len(table.columns) == 3  # by date, one sequence may have ties
+        columns |= {"party": spare[0]} if is_entity else {}

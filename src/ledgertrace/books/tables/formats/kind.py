@@ -2,27 +2,23 @@
 
 import re
 
-import polars as pl
-
 from ledgertrace.books.book import Kind
-from ledgertrace.books.tables.formats.money_columns import MONEY, amounts
+from ledgertrace.books.tables.formats.accounts import ACCOUNTS, cancel, ledger_accounts
+from ledgertrace.books.tables.formats.money_columns import MONEY
 from ledgertrace.books.tables.formats.periods import series_columns
 from ledgertrace.books.tables.layout import headers
 from ledgertrace.books.tables.refusals import setting
 from ledgertrace.books.tables.roles import assign
 from ledgertrace.books.tables.table import LEAST_SHARE, Table
-from ledgertrace.books.tables.type_words import RECEIVABLE_TYPES, SIDES, meaning
+from ledgertrace.books.tables.type_words import RECEIVABLE_TYPES, meaning
 from ledgertrace.books.tables.words import parse
 
-ACCOUNTS = {"account", "account_name", "debit_account"}
-# The share of days on which a journal's amounts must cancel. A bank's do on almost none.
-LEAST_BALANCED_SHARE = 0.6
 # The share of a ledger's types that say "invoice", or of a journal's accounts that have telling names.
 LEAST_TELLING_SHARE = 0.05
 
 _LEDGER_ACCOUNT = re.compile(r"(?i)receivable|payable|revenue|\bsales\b|expense|debtors|creditors|inventory")
 # These mean an invoice in a receivables ledger, but a bank uses them too.
-_ALSO_A_BANKS = re.compile(r"(?i)^d|charge|debit|bill|sale|^in$|^s(oll)?$")
+_ALSO_A_BANKS = re.compile(r"(?i)^d|charge|debit|bill\b|sale|^in$|^s(oll)?$")
 
 Roles = dict[str, str]
 
@@ -43,26 +39,57 @@ def kind_of(table: Table) -> Kind:
         "state" in given
         or (is_coded and not has_amounts)
         or ("state" in words and (not has_money or "date" not in bank))
+        or (
+            "step" in words
+            and not any(column.periods or column.is_money for column in table.columns.values())
+        )
+        or _is_event_log(table)
     ):
         return Kind.EVENTS
     has_texts = _has_documents(table, journal)
     if not (has_money and has_texts) and series_columns(table, strictly=has_texts or _is_named_money(bank)):
         return Kind.SERIES
+    if not has_amounts and (("type" in words and "date" in bank) or _is_bare_sequence(table)):
+        return Kind.EVENTS
     if not has_amounts and "date" not in bank:
         raise table.unusable(
             f"the headers {headers(table)} are not those of a journal, a receivables ledger, a bank "
-            f"statement, "
-            "a series or a list of events",
+            "statement, a series or a list of events",
             f"If it is one, set {setting(table.file, 'kind')} and its columns in the engagement file.",
         )
-    if not has_amounts and "type" in words:
-        return Kind.EVENTS
-    if _has_bank_words(table, bank):
-        return Kind.BANK
+    journal |= {role: name for role, name in ledger_accounts(table, journal).items() if name}
+    return _money_kind(table, journal, receivables, bank)
+
+
+def _money_kind(table: Table, journal: Roles, receivables: Roles, bank: Roles) -> Kind:
+    """Tell a journal, a receivables ledger and a statement apart."""
     has_accounts = bool(journal.keys() & ACCOUNTS) or table.has_headings
-    if has_accounts and (_balances(table, journal) or _has_ledger_words(table, journal)):
+    is_banks = _has_bank_words(table, bank)
+    if (
+        has_accounts
+        and not is_banks
+        and (_has_ledger_words(table, journal) or _is_double_entry(table, journal))
+    ):
         return Kind.JOURNAL
-    return Kind.RECEIVABLES if _has_invoices(table, receivables) else Kind.BANK
+    if _has_invoices(table, receivables):
+        if is_banks and "customer" not in table.concepts(*table.columns):
+            return Kind.BANK
+        _refuse_payables(table)
+        return Kind.RECEIVABLES
+    return Kind.RECEIVABLES if not is_banks and _has_customers(table, receivables, bank) else Kind.BANK
+
+
+def _is_event_log(table: Table) -> bool:
+    """Tell a log of cases and activities, which may give a cost as well."""
+    has_cases = any(name.lower().startswith("case") for name in table.columns)
+    return has_cases and any(column.concepts == {"event"} for column in table.columns.values())
+
+
+def _is_bare_sequence(table: Table) -> bool:
+    """Tell a table of nothing but an entity, a time and a state."""
+    labels = [c for c in table.columns.values() if c.sample and max(c.numbers, c.periods) < LEAST_SHARE]
+    is_timed = bool(assign(table, Kind.EVENTS, {}).keys() & {"date", "step"})
+    return is_timed and len(table.columns) == 3 and len(labels) == 2
 
 
 def _has_documents(table: Table, journal: Roles) -> bool:
@@ -82,7 +109,7 @@ def _is_named_money(bank: Roles) -> bool:
 def _has_bank_words(table: Table, bank: Roles) -> bool:
     money_in, money_out = (table.concepts(bank.get(role)) for role in ("credit", "debit"))
     is_cash_flow = money_in & {"in", "receipt", "received"} and money_out & {"out", "payment"}
-    return "bank" in table.concepts(bank.get("account")) or bool(is_cash_flow)
+    return table.concepts(bank.get("account")) & {"bank", "ledger"} == {"bank"} or bool(is_cash_flow)
 
 
 def _has_ledger_words(table: Table, journal: Roles) -> bool:
@@ -91,6 +118,10 @@ def _has_ledger_words(table: Table, journal: Roles) -> bool:
         return True
     accounts = [table.columns[journal[role]] for role in ("account", "account_name") if role in journal]
     has_entries = bool(table.concepts(journal.get("entry")) & {"entry", "journal"})
+    if table.is_whole and accounts and all(table.variety(column.name) == 1 for column in accounts):
+        return False  # one account's lines
+    if table.is_whole and has_entries:
+        has_entries = table.variety(journal["entry"]) < table.cells(journal["entry"]).count()
     is_named = any(
         "ledger" in column.concepts or column.share(_LEDGER_ACCOUNT.search) > LEAST_TELLING_SHARE
         for column in accounts
@@ -100,47 +131,36 @@ def _has_ledger_words(table: Table, journal: Roles) -> bool:
     return has_entries and (len(accounts) != 1 or bool(journal.keys() & {"debit", "side"}))
 
 
-def _balances(table: Table, journal: Roles) -> bool:
-    """Tell whether the amounts cancel on most days."""
-    if {"date", "debit", "credit"} <= journal.keys():
-        signed = amounts(table, journal["debit"]).abs() - amounts(table, journal["credit"]).abs()
-    elif {"date", "amount"} <= journal.keys():
-        signed = amounts(table, journal["amount"])
-        if "side" in journal:
-            sides = table.sample[table.columns[journal["side"]].cell]
-            credits = [word for word in sides.unique().drop_nulls() if meaning(word, SIDES) == "credit"]
-            signed = signed.abs() * (1 - 2 * sides.is_in(credits).fill_null(False).cast(pl.Int64))
-    else:
-        return False
-    cells = {
-        role: table.sample[table.columns[journal[role]].cell]
-        for role in ("date", "account")
-        if role in journal
-    }
-    lines = pl.DataFrame(cells).fill_null(strategy="forward").with_columns(amount=signed).filter(signed != 0)
-
-    def cancels(*key: str) -> bool:
-        sums = lines.group_by(key).agg(pl.sum("amount"))["amount"]
-        return len(sums) > 0 and (sums == 0).sum() >= LEAST_BALANCED_SHARE * len(sums)
-
-    # So do those of a bank account that is swept to zero, but with no other account to help.
-    return cancels("date") and not ("account" in cells and cancels("date", "account"))
+def _is_double_entry(table: Table, journal: Roles) -> bool:
+    """Tell whether amounts cancel on most days. So do those of a swept bank account, with no other's help."""
+    account = journal.get("account")
+    return cancel(table, journal) and not (account and cancel(table, journal, account))
 
 
 def _has_invoices(table: Table, columns: Roles) -> bool:
     def says_invoice(word: str) -> bool:
         return meaning(word, RECEIVABLE_TYPES) == "invoice" and not _ALSO_A_BANKS.search(word)
 
-    words = table.concepts(*table.columns)
-    has_invoices = (
+    columns = {role: header for role, header in columns.items() if table.columns[header].sample}
+    return (
         bool(columns.keys() & {"invoice", "applied_to", "due"})
         or "invoice" in table.concepts(*map(columns.get, ("date", "amount", "debit")))
         or ("type" in columns and table.columns[columns["type"]].share(says_invoice) >= LEAST_TELLING_SHARE)
     )
-    if has_invoices and "vendor" in words and "customer" not in words:
+
+
+def _has_customers(table: Table, receivables: Roles, bank: Roles) -> bool:
+    """Tell whether the rows are customers', unless they fall under a few accounts, which are a bank's."""
+    words = table.concepts(*table.columns)
+    party, account = receivables.get("party"), bank.get("account")
+    if "customer" not in table.concepts(party, receivables.get("party_code")) or "vendor" in words:
+        return False
+    return not (party and account and 1 < table.variety(account) < table.variety(party) / 2)
+
+
+def _refuse_payables(table: Table) -> None:
+    if table.concepts(*table.columns) & {"vendor", "customer"} == {"vendor"}:
         raise table.unusable(
             "this lists the invoices of suppliers, which are tested in the journal and not by themselves",
-            f"Supply the journal. If these are customers, set {setting(table.file, 'kind')} to "
-            f'"receivables".',
+            f'Supply the journal. If they are customers, set {setting(table.file, "kind")} to "receivables".',
         )
-    return has_invoices or ("customer" in words and "vendor" not in words)

@@ -13,7 +13,7 @@ MOST_OVERLAP = 0.1
 
 def amounts(table: Table, header: str) -> pl.Series:
     """Give a column of the sample as money, with zero for whatever is not."""
-    return read_numbers(table.sample[table.columns[header].cell], money=True)["value"].fill_null(0)
+    return read_numbers(table.cells(header), money=True)["value"].fill_null(0)
 
 
 def alternate(table: Table, *headers: str) -> bool:
@@ -73,6 +73,9 @@ def _currency_is_foreign(table: Table, columns: dict[str, str]) -> bool:
     if "local" in table.concepts(columns.get("currency")):
         return False
     return "local" in table.concepts(columns.get("amount"), columns.get("debit")) or any(
-        "foreign" in column.concepts and "rate" not in column.concepts and column.numbers
+        ("foreign" in column.concepts or {"document", "currency"} <= column.concepts)
+        and "rate" not in column.concepts
+        and column.numbers
         for column in table.columns.values()
+        if column.name not in columns.values()
     )

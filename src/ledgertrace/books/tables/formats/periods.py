@@ -26,7 +26,8 @@ def series_columns(table: Table, *, strictly: bool = False) -> dict[str, str]:
     others = [column for column in table.columns.values() if column is not date and column.sample]
     labels = [column.name for column in others if column.numbers < LEAST_SHARE]
     columns = {"date": date.name}
-    if "party" in given or _repeats(table, [date.name]):
+    is_named = any(table.concepts(label) - {"name"} == {"case"} for label in labels)
+    if "party" in given or is_named or _repeats(table, [date.name]):
         party = named.get("party") or next(iter(labels), None)
         columns |= {"party": party} if party and given.get("party") != "" else {}
     figures = [

@@ -55,7 +55,7 @@ def recognise(table: Table) -> Layout | None:
     ]
     known = _COLUMNS | {"entry": "|".join([_COLUMNS["entry"], *ids])}
     columns = map_columns(table, Kind.JOURNAL, known)
-    if "account" not in columns and not table.has("Trans #"):
+    if not table.find("Trans #", *_COLUMNS["account"].split("|")):
         return None
     name = "QuickBooks Desktop Journal" if table.has("Trans #") else "QuickBooks Online Journal"
     return Layout(name, Kind.JOURNAL, columns, arrange=_arrange)

@@ -1,11 +1,17 @@
 """Series whose periods run across the page or take two columns, rewritten with each period in one cell."""
 
+import re
+
 import polars as pl
 
 from ledgertrace.books.tables.dates import month_number, readings
 from ledgertrace.books.tables.grids.grid import Grid, HeldGrid, cell_names
 from ledgertrace.books.tables.header import LEAST_PERIODS, best_header, runs_across
 from ledgertrace.books.tables.words import concepts, parse
+
+_YEAR = re.compile(r"(19|20)\d\d")
+_MONTH_NUMBERS = [str(month) for month in range(1, 13)]
+_LONG = ["series", "period", "value"]
 
 
 def upright(grid: Grid) -> Grid:
@@ -15,30 +21,40 @@ def upright(grid: Grid) -> Grid:
         return grid
     header = grid.top[index].cells
     cells = dict(zip(cell_names(len(header)), header, strict=True))
+    below = dict(zip(cells, grid.top[index + 1].cells, strict=False))
+    first, *others = cells
     year, part = (
         next((cell for cell, name in cells.items() if parse(name) == (frozenset({word}), 0)), None)
         for word in ("year", "period")
     )
-    months = [cell for cell, name in cells.items() if month_number(name)]
-    has_dates = any("date" in concepts(name) for name in header)
-    if not (runs_across(header) or (year and not has_dates and (part or len(months) >= LEAST_PERIODS))):
+    is_numbered = header[1:13] == _MONTH_NUMBERS
+    months = others[:12] if is_numbered else [cell for cell in others if month_number(cells[cell])]
+    years = [cell for cell in others if _YEAR.fullmatch(cells[cell])]
+    side = next((cell for cell in below if cell not in months and _YEAR.fullmatch(below[cell])), None)
+    titles = [row.cells[0] for row in grid.top[: index + 1] if row.cells and parse(row.cells[0])[1]]
+    title = pl.lit(titles[0] if titles else grid.sheet or "series")
+
+    def read() -> pl.DataFrame:
+        return pl.concat(grid.batches(index, len(header)))
+
+    if any("date" in concepts(name) for name in header[runs_across(header) :]):
         return grid
-    rows = pl.concat(grid.batches(index, len(header)))
-    if runs_across(header):
-        label, *others = cells
+    if years and month_number(below.get(first, "")):  # a column for each year
+        rows, names = _long(read(), cells, years, title, pl.col(first)), _LONG
+    elif runs_across(header):
         periods = [cell for cell in others if readings(cells[cell], True)]
-        rows, names = _long(rows, cells, periods, pl.col(label), pl.lit("")), ["series", "period", "value"]
+        rows, names = _long(read(), cells, periods, pl.col(first), pl.lit("")), _LONG
+    elif side and len(months) >= LEAST_PERIODS:  # a row for each year
+        labels = [cell for cell, name in cells.items() if cell != side and concepts(name) & {"case", "name"}]
+        series = pl.col(labels[0]).forward_fill() if labels else title
+        rows, names = _long(read(), cells, months, series, pl.col(side)), _LONG
     elif part and year:
         prefix = " Q" if cells[part].lower().startswith(("q", "t")) else " "
         period = pl.col(year) + prefix + pl.col(part).str.strip_chars().str.strip_prefix("Q")
-        rows = rows.with_columns(
-            pl.when(pl.col(part).str.contains(r"\d{4}")).then(part).otherwise(period)
-        ).drop(year)
-        names = [name for cell, name in cells.items() if cell != year]
+        rows = read().with_columns(pl.when(pl.col(part).str.contains(r"\d{4}")).then(part).otherwise(period))
+        rows, names = rows.drop(year), [name for cell, name in cells.items() if cell != year]
     else:
-        labels = [cell for cell, name in cells.items() if cell != year and concepts(name) & {"case", "name"}]
-        series = pl.col(labels[0]).forward_fill() if labels else pl.lit(grid.sheet or "series")
-        rows, names = _long(rows, cells, months, series, pl.col(str(year))), ["series", "period", "value"]
+        return grid
     rows.columns = ["line", *cell_names(len(names))]
     return HeldGrid(rows, grid.sheet, names, grid.separator, grid.checks)
 
@@ -49,7 +65,7 @@ def _long(
     long = rows.select("line", *periods, series=series, year=year).unpivot(
         periods, index=["line", "series", "year"]
     )
-    period = (pl.col("variable").replace(cells) + " " + pl.col("year")).str.strip_chars()
+    period = (pl.col("variable").replace(cells) + "-" + pl.col("year")).str.strip_chars("- ")
     return (
         long.drop_nulls("value").select("line", "series", period, "value").sort("line", maintain_order=True)
     )

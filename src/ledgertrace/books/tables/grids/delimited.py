@@ -13,6 +13,7 @@ from ledgertrace.books.tables.grids.grid import TOP_ROWS, Row, cell_names, to_fr
 from ledgertrace.books.tables.grids.ragged import Mender, check_ending
 from ledgertrace.books.tables.grids.text import blocks
 from ledgertrace.books.tables.header import header_scores
+from ledgertrace.books.tables.headless import first_record
 from ledgertrace.books.tables.refusals import place
 from ledgertrace.errors import InputError
 
@@ -35,7 +36,11 @@ class Delimited:
             ]
             for separator in SEPARATORS
         }
-        self._separator = max(tops, key=lambda separator: max(header_scores(tops[separator]), default=0))
+        scores = {
+            separator: (first_record(top) is not None, max(header_scores(top), default=0))
+            for separator, top in tops.items()
+        }
+        self._separator = max(scores, key=scores.__getitem__)
         self.separator: str | None = self._separator
         self.top = tops[self._separator]
 

@@ -15,7 +15,7 @@ BATCH_ROWS = 100_000
 
 
 class Row(NamedTuple):
-    """One of a sheet's first rows. A blank cell is ""."""
+    """One of a sheet's first rows. A blank cell is "". Line 0 is a header that the file lacks."""
 
     line: int
     cells: list[str]
@@ -68,7 +68,7 @@ class HeldGrid:
 
     def batches(self, header: int, width: int) -> Iterator[pl.DataFrame]:
         """Give the rows below `top[header]`."""
-        below = self.cells.slice(header + (self.names is None))
+        below = self.cells.slice(header + (self.names is None and self.top[header].line > 0))
         for batch in below.iter_slices(BATCH_ROWS):
             missing = (pl.lit(None, pl.String).alias(name) for name in cell_names(width)[batch.width - 1 :])
             yield _as_text(batch).with_columns(missing)

@@ -7,7 +7,7 @@ import polars as pl
 from ledgertrace.books.book import NAME
 from ledgertrace.books.source import Check
 from ledgertrace.books.tables.kinds.descriptions import counterparties
-from ledgertrace.books.tables.kinds.signs import refuse_unsigned, size, with_signs, word_meanings
+from ledgertrace.books.tables.kinds.signs import first_words, refuse_unsigned, size, with_signs, word_meanings
 from ledgertrace.books.tables.refusals import quote, setting
 from ledgertrace.books.tables.rows import Rows
 from ledgertrace.books.tables.table import Table
@@ -23,7 +23,7 @@ _SIGNS = {"in": 1, "credit": 1, "out": -1, "debit": -1}
 _AMOUNT = pl.col("amount")
 _TITLE_ACCOUNT = re.compile(
     r"^(?:bank )?(?:account|acct|iban|konto|kontonummer|compte|cuenta|conto|rekening)\b"
-    r"(?: (?:number|no|nr|id))?\W+((?=.*\d{3})\w.{0,40})$",
+    r"(?: (?:number|name|no|nr|id))?\W+((?=.*\d{3})\w.{0,40})$",
     re.IGNORECASE,
 )
 
@@ -33,12 +33,14 @@ def build(rows: Rows) -> None:
     _name_accounts(rows)
     if rows.has("debit"):
         rows.set(amount=size("credit") - size("debit"))
-        if rows.has("balance") and _is_reversed(rows):
-            rows.set(amount=-_AMOUNT)
-            detail = "The balances show that debits are money in, as in a cash book, and they are read so."
-            rows.checks.append(Check(name="Signs", outcome="note", detail=detail))
-    elif rows.has("side") or not (rows.frame["amount"] < 0).any():
+    if not rows.has("debit") and _needs_signs(rows):
         _sign_amounts(rows)
+    elif rows.has("balance") and _is_reversed(rows):
+        rows.set(amount=-_AMOUNT)
+        detail = (
+            "The balances show that the signs or sides are reversed, as in a cash book. They are read so."
+        )
+        rows.checks.append(Check(name="Signs", outcome="note", detail=detail))
     _name_parties(rows)
 
 
@@ -90,16 +92,25 @@ def _proved(ins: int, outs: int) -> int | None:
     return 1 if ins > outs else -1
 
 
+def _needs_signs(rows: Rows) -> bool:
+    """Tell whether money out lacks its minus sign. A column of sides may only repeat what the signs say."""
+    if not rows.has("side"):
+        return not (rows.frame["amount"] < 0).any()
+    outs = [word for word in rows.values("side") if word == "-" or meaning(word, FLOWS) == "out"]
+    return bool(rows.frame.select(_AMOUNT.filter(pl.col("side").is_in(outs)).sign().sum() >= 0).item())
+
+
 def _sign_amounts(rows: Rows) -> None:
     """Sign amounts as the auditor says, then as the balances prove, then as their words suggest."""
     role = "side" if rows.has("side") else "type"
     proofs = _proofs(rows) if rows.has("balance") else pl.zeros(rows.frame.height, pl.Int8, eager=True)
     by_line = pl.when(pl.lit(proofs) != 0).then(_AMOUNT * proofs)
-    if not rows.has(role):
+    if not rows.has(role) and not _types_from_memos(rows):
         _sign_without_words(rows, proofs)
         return
+    flows = proofs * rows.frame["amount"].sign()
     counts = (
-        pl.DataFrame({"word": rows.frame[role], "ins": proofs > 0, "outs": proofs < 0}).group_by("word").sum()
+        pl.DataFrame({"word": rows.frame[role], "ins": flows > 0, "outs": flows < 0}).group_by("word").sum()
     )
     proved = {word: _proved(ins, outs) for word, ins, outs in counts.iter_rows()}
     directions = {1: "in", -1: "out", None: None}
@@ -115,6 +126,17 @@ def _sign_amounts(rows: Rows) -> None:
     rows.checks.append(
         Check(name="Signs", outcome="note", detail=f"Amounts are signed by their type: {read_as}.")
     )
+
+
+def _types_from_memos(rows: Rows) -> bool:
+    """Take each description's first words for its type, if all of them give a direction and both occur."""
+    if rows.has("balance") or not rows.has("memo") or rows.frame["memo"].has_nulls():
+        return False
+    words = first_words(rows.frame["memo"], 2)
+    if words.has_nulls() or {meaning(word, FLOWS) for word in words.unique()} != {"in", "out"}:
+        return False
+    rows.set(type=words)
+    return True
 
 
 def _sign_without_words(rows: Rows, proofs: pl.Series) -> None:

@@ -33,7 +33,7 @@ _DATE = (
 )
 # A name may hold a short number, as in "3M" or "Studio 54".
 _REFERENCE = r"[^\s/*]*\d{3}[^\s/*]*|#\s?\d+"
-_ACCOUNT = r"(?i)\b(?:transfer|tfr|trf|xfer)\b.*\b(?:to|from)(?: account| acct| a/c)? (\S*\d{3}\S*)"
+_ACCOUNT = r"(?i)\b(?:transfer|tfr|trf|xfer)\b.*\b(?:to|from|in|out)(?: account| acct| a/c)? (\S*\d{3}\S*)"
 
 
 def counterparties(memos: pl.Series, own_accounts: list[str]) -> pl.Series:
@@ -43,7 +43,7 @@ def counterparties(memos: pl.Series, own_accounts: list[str]) -> pl.Series:
         memo.str.replace(_TAIL, "")
         .str.replace_all(f"(?i){_DATE}|{_REFERENCE}", " ")
         .str.replace_all(r"(?:[\s:;*/|#_]|\B-\B|\(\s*\))+", " ")
-        .str.strip_chars(" ,-")
+        .str.strip_chars(" ,-'")
         .str.replace(_LEADING, "")
         .str.replace(_TRAILING, "")
         .str.strip_chars(" ,-")

@@ -5,6 +5,8 @@ import re
 import polars as pl
 
 from ledgertrace.books.book import ACCOUNT_CLASS, AccountClass
+from ledgertrace.books.classes.names import match_names
+from ledgertrace.books.source import Check
 from ledgertrace.books.tables.kinds.entries import number_entries
 from ledgertrace.books.tables.kinds.signs import refuse_unsigned, size, with_signs, word_meanings
 from ledgertrace.books.tables.refusals import quote, setting
@@ -21,6 +23,8 @@ _STATED_CLASSES = {
     AccountClass.DEBT: r"credit card",
     AccountClass.EQUITY: r"equity",
 }
+# Three lines in four on one side. Closing entries and reversals come nowhere near it.
+LEAST_LEANING = 0.5
 
 
 def build(rows: Rows) -> None:
@@ -46,6 +50,10 @@ def build(rows: Rows) -> None:
         account=rows.first("account", "account_name"),
         party=rows.first("party", "vendor", "employee", "party_code"),
     )
+    if not rows.layout.columns.keys() & {"debit", "side", "debit_account"} and _credits_are_positive(rows):
+        rows.set(amount=-pl.col("amount"))
+        detail = "Revenue is positive and costs are negative, so positive amounts are read as credits."
+        rows.checks.append(Check(name="Signs", outcome="note", detail=detail))
     if rows.has("account_type"):
         classes = {name: _stated_class(name) for name in rows.values("account_type")}
         rows.set(account_class=rows.mapped("account_type", classes, ACCOUNT_CLASS))
@@ -67,6 +75,19 @@ def _sign_by_side(rows: Rows) -> None:
     amounts = with_signs(rows, "side", signs)
     refuse_unsigned(rows, amounts, "side", '"debit" or "credit"')
     rows.set(amount=amounts.fill_null(0))
+
+
+def _credits_are_positive(rows: Rows) -> bool:
+    """Tell whether the accounts that are named as revenue and as costs both lean the wrong way."""
+    name = "account_name" if rows.has("account_name") else "account"
+    signs = pl.col("amount").sign()
+    accounts = rows.frame.group_by(name).agg(leaning=signs.sum(), lines=signs.abs().sum()).drop_nulls()
+    classes = [rule and str(rule.account_class) for rule in match_names(accounts[name].cast(pl.String))]
+    for account_class, usual in ((AccountClass.REVENUE, -1), (AccountClass.EXPENSE, 1)):
+        named = accounts.filter(pl.Series([found == account_class for found in classes], dtype=pl.Boolean))
+        if -usual * named["leaning"].sum() <= LEAST_LEANING * float(named["lines"].sum()):
+            return False
+    return True
 
 
 def _stated_class(account_type: str) -> str | None:

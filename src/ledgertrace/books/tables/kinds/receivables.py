@@ -5,7 +5,8 @@ import re
 import polars as pl
 
 from ledgertrace.books.book import NAME, RECEIVABLE_TYPE
-from ledgertrace.books.tables.kinds.signs import refuse_unsigned, size, with_signs, word_meanings
+from ledgertrace.books.source import Check
+from ledgertrace.books.tables.kinds.signs import first_words, refuse_unsigned, size, with_signs, word_meanings
 from ledgertrace.books.tables.rows import Rows
 from ledgertrace.books.tables.type_words import RECEIVABLE_TYPES, SIDES, meaning
 
@@ -15,6 +16,8 @@ _AMOUNT, _TYPE = pl.col("amount"), pl.col("type")
 _INVOICE, _PAYMENT, _CREDIT = (pl.lit(name, RECEIVABLE_TYPE) for name in ("invoice", "payment", "credit"))
 # Without a type column, a memo or a document number must name the type of this share of the rows.
 LEAST_TYPED_SHARE = 0.9
+# Fewer invoices than this could all have been paid in advance.
+LEAST_INVOICES = 10
 
 
 def build(rows: Rows) -> None:
@@ -67,13 +70,12 @@ def _join_sides(rows: Rows) -> None:
 def _read_types(rows: Rows) -> None:
     is_signed = rows.has("side") or "amount" not in rows.layout.columns
     role = "type" if rows.has("type") else _types_from_text(rows)
-    meanings = word_meanings(rows, "type", lambda word: meaning(word, RECEIVABLE_TYPES))
-    if role == "type" and "payment" not in meanings.values():  # then a bare "Credit" is a payment
-        meanings |= {
-            word: "payment"
-            for word in meanings
-            if meaning(word, SIDES) == "credit" and word not in rows.settings.types
-        }
+    guesses = {word: meaning(word, RECEIVABLE_TYPES) for word in rows.values("type")}
+    if role == "type" and "payment" not in (*guesses.values(), *rows.settings.types.values()):
+        guesses |= {
+            word: "payment" for word in guesses if meaning(word, SIDES) == "credit"
+        }  # a bare "Credit"
+    meanings = word_meanings(rows, "type", guesses.get)
     signs = {word: _SIGNS.get(name or "") for word, name in meanings.items()}
     if not is_signed and role is not None:
         signed = with_signs(rows, "type", signs)
@@ -88,6 +90,12 @@ def _read_types(rows: Rows) -> None:
             signed = pl.when(_TYPE.is_in(adjustments)).then(-_AMOUNT).otherwise(signed)
         refuse_unsigned(rows, signed, role, '"invoice", "payment", "credit" or "refund"')
         rows.set(amount=signed.fill_null(0))
+    elif not is_signed and _pays_before_billing(rows):
+        rows.set(amount=-_AMOUNT)
+        detail = (
+            "The first amount of most invoices is negative, so invoices are read as the negative amounts."
+        )
+        rows.checks.append(Check(name="Signs", outcome="note", detail=detail))
     types = {
         word: {"refund": "payment", "debit": "invoice"}.get(name or "", name)
         for word, name in meanings.items()
@@ -103,13 +111,22 @@ def _read_types(rows: Rows) -> None:
     rows.set(type=pl.coalesce(stated, by_sign))
 
 
+def _pays_before_billing(rows: Rows) -> bool:
+    """Tell whether the signs are reversed, from the order of the amounts that share an invoice's number."""
+    role = next(filter(rows.has, ("invoice", "applied_to", "reference")), None)
+    if role is None:
+        return False
+    first = [pl.col("date").filter(sign * _AMOUNT > 0).min() for sign in (1, -1)]
+    invoices = rows.frame.drop_nulls(role).group_by("party", role).agg(is_reversed=first[1] < first[0])
+    count = invoices["is_reversed"].count()
+    return count >= LEAST_INVOICES and invoices["is_reversed"].sum() > LEAST_TYPED_SHARE * count
+
+
 def _types_from_text(rows: Rows) -> str | None:
     """Take types from memos or document numbers. Give the role, if its words must sign the amounts."""
     options = {}
     for role in filter(rows.has, ("memo", "reference", "invoice")):
-        words = (
-            rows.frame[role].str.replace_all(r"[\W\d_]+", " ").str.extract(r"(\w+(?: \w+){0,2})").cast(NAME)
-        )
+        words = first_words(rows.frame[role], 3)
         found = {word: meaning(word, RECEIVABLE_TYPES) for word in words.unique().drop_nulls()}
         if {"invoice", "payment"} <= set(found.values()) or "credit" in found.values():
             options[role] = (

@@ -10,6 +10,8 @@ from ledgertrace.books.tables.rows import Rows
 from ledgertrace.books.tables.type_words import bare
 
 _AMOUNT = pl.col("amount")
+# A column with more words than this is free text, which nobody would review in the engagement file.
+MOST_RECORDED_WORDS = 100
 
 
 def size(role: str) -> pl.Expr:
@@ -19,10 +21,18 @@ def size(role: str) -> pl.Expr:
     return pl.when(is_negated).then(-column).otherwise(column).fill_null(0)
 
 
+def first_words(texts: pl.Series, count: int) -> pl.Series:
+    """Give the first words of each text, without digits or punctuation."""
+    return texts.str.replace_all(r"[\W\d_]+", " ").str.extract(rf"(\w+(?: \w+){{0,{count - 1}}})").cast(NAME)
+
+
 def word_meanings(rows: Rows, role: str, guess: Callable[[str], str | None]) -> dict[str, str | None]:
     """Give the meaning of each word in a column: as the auditor says, or else as guessed."""
     given = {bare(word): meaning for word, meaning in rows.settings.types.items()}
-    return {word: given.get(bare(word)) or guess(word) for word in rows.values(role)}
+    meanings = {word: given.get(bare(word)) or guess(word) for word in rows.values(role)}
+    if role in rows.layout.columns and len(meanings) <= MOST_RECORDED_WORDS:
+        rows.types |= {word: name for word, name in meanings.items() if name}
+    return meanings
 
 
 def with_signs(rows: Rows, role: str, signs: Mapping[str, int | None]) -> pl.Expr:

@@ -1,0 +1,103 @@
+"""Tell columns of accounts by how their cells go together, where headers do not tell."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from ledgertrace.books.tables.formats.money_columns import amounts
+from ledgertrace.books.tables.table import LEAST_SHARE, Table
+from ledgertrace.books.tables.type_words import SIDES, meaning
+
+ACCOUNTS = {"account", "account_name", "debit_account"}
+# The share of days or entries in which a journal's amounts must cancel. A bank's do in almost none.
+LEAST_BALANCED_SHARE = 0.6
+# Totals and damage aside, "all" rows are this share of them.
+NEARLY_ALL = 0.9
+# Two columns with fewer values than this, or fewer rows to each value, may go together by chance.
+LEAST_VALUES, LEAST_ROWS_EACH = 3, 3
+# A statement's only column of accounts is its own, unless it has at least this many.
+LEAST_COUNTER_ACCOUNTS = 10
+
+Roles = Mapping[str, str]
+
+
+def cancel(table: Table, journal: Roles, *headers: str) -> bool:
+    """Tell whether the amounts cancel in most groups of rows that share a date and some other cells."""
+    if {"date", "debit", "credit"} <= journal.keys():
+        signed = amounts(table, journal["debit"]).abs() - amounts(table, journal["credit"]).abs()
+    elif {"date", "amount"} <= journal.keys():
+        signed = amounts(table, journal["amount"])
+        if "side" in journal:
+            sides = table.cells(journal["side"])
+            credits = [word for word in sides.unique().drop_nulls() if meaning(word, SIDES) == "credit"]
+            signed = signed.abs() * (1 - 2 * sides.is_in(credits).fill_null(False).cast(pl.Int64))
+    else:
+        return False
+    keys = [table.cells(header).forward_fill() for header in {journal["date"], *headers}]
+    sums = signed.to_frame("net").group_by(keys).agg(pl.sum("net"), size=pl.col("net").abs().max())
+    nets = sums.filter(pl.col("size") > 0)["net"]
+    return len(nets) > 0 and (nets == 0).sum() >= LEAST_BALANCED_SHARE * len(nets)
+
+
+def ledger_accounts(table: Table, journal: Roles) -> dict[str, str]:
+    """Give the roles of a journal's account columns, where their cells overrule their headers."""
+    if "account" in journal and "account_name" in journal:
+        code, name = journal["account"], journal["account_name"]
+        is_party = table.concepts(name) == {"account"} and table.variety(code, name) > 2 * table.variety(code)
+        return {"party_code": name, "account_name": ""} if is_party and "party_code" not in journal else {}
+    taken = {journal.get(role) for role in ("date", "entry", "amount", "debit", "credit", "side")}
+    others = [name for name in table.columns if name not in taken and _is_repeated(table, name, journal)]
+    others.sort(key=lambda name: -table.columns[name].numbers)
+    found = {}
+    entry = journal.get("entry") or journal.get("reference")
+    if entry and not journal.keys() & ACCOUNTS and not table.has_headings and cancel(table, journal, entry):
+        # The account is what sets the lines of an entry apart.
+        apart = [name for name in others if not cancel(table, journal, entry, name)]
+        found = {"account": apart[0]} if apart else {}
+    account = found.get("account") or journal.get("account")
+    if account in others and table.columns[account].numbers >= LEAST_SHARE:
+        texts = (name for name in others if table.columns[name].numbers < LEAST_SHARE)
+        if names := [name for name in texts if _go_together(table, account, name, NEARLY_ALL)]:
+            found["account_name"] = names[0]
+    return found
+
+
+def other_sides_account(table: Table, bank: Roles) -> dict[str, str]:
+    """Find a statement's column for the other side's account: it is often blank, or follows the party."""
+    if "counter_account" in bank or "date" not in bank:
+        return {}
+    party = next((bank[role] for role in ("party", "payee", "payer") if role in bank), None)
+    headers = [
+        name
+        for name, column in table.columns.items()
+        if column.sample and column.concepts - {"number", "bank", "compound"} == {"account"}
+    ]
+    for name in headers:
+        follows = (
+            party is not None
+            and _go_together(table, party, name, LEAST_SHARE)
+            and not table.cells(party).is_in(table.cells(name).implode()).any()  # as in transfers
+        )
+        is_plausible = len(headers) > 1 or table.variety(name) >= LEAST_COUNTER_ACCOUNTS
+        if is_plausible and (follows or not _is_filled(table, name, bank)):
+            return {"counter_account": name}
+    return {}
+
+
+def _is_filled(table: Table, header: str, roles: Roles) -> bool:
+    return "date" in roles and table.cells(header).count() >= NEARLY_ALL * table.cells(roles["date"]).count()
+
+
+def _is_repeated(table: Table, header: str, journal: Roles) -> bool:
+    """Tell whether a column could hold accounts: nearly every row has one of a few values."""
+    return (
+        _is_filled(table, header, journal)
+        and LEAST_VALUES <= table.variety(header) <= table.sample.height / LEAST_ROWS_EACH
+        and not table.columns[header].is_money
+    )
+
+
+def _go_together(table: Table, first: str, second: str, share: float) -> bool:
+    """Tell whether two columns' values pair off, one with one."""
+    pairs = table.variety(first, second)
+    return pairs >= LEAST_VALUES and min(table.variety(first), table.variety(second)) >= share * pairs

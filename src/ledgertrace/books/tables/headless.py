@@ -1,0 +1,72 @@
+"""Statements and series that were saved with no header: their columns are named by what they hold."""
+
+import re
+from collections import Counter
+from itertools import permutations
+
+import polars as pl
+
+from ledgertrace.books.tables.cells import Content, content_of, main_content
+from ledgertrace.books.tables.dates import readings
+from ledgertrace.books.tables.grids.grid import Row
+from ledgertrace.books.tables.numbers import read_numbers
+
+# A statement has a description and perhaps a type. A table with more text is some other book.
+MOST_TEXTS = 2
+_CENTS = re.compile(r"\d[.,]\d\d?\D*$")
+
+
+def first_record(top: list[Row]) -> int | None:
+    """Give the index of the first record if every row has a date, so that none is a header."""
+    places = {}
+    for index, row in enumerate(top):
+        if len(row.cells) > 1 and any(row.cells):
+            places[index] = next((i for i, cell in enumerate(row.cells) if _is_date(cell)), None)
+            if places[index] is None:
+                return None
+    if len(places) < 2:
+        return None
+    usual = Counter(places.values()).most_common(1)[0][0]
+    return next(index for index, place in places.items() if place == usual)
+
+
+def _is_date(cell: str) -> bool:
+    return content_of(cell) is Content.DATE or bool(re.fullmatch(r"(19|20)\d{6}", cell) and readings(cell))
+
+
+def name_columns(records: list[Row]) -> list[str]:
+    """Name the date, the description and the money. Money that is in doubt is left unnamed."""
+    width = Counter(len(row.cells) for row in records if len(row.cells) > 1).most_common(1)[0][0]
+    columns = list(zip(*(row.cells for row in records if len(row.cells) == width), strict=True))
+    filled = [[cell for cell in cells if cell] for cells in columns]
+    dates = [i for i, cells in enumerate(filled) if cells and all(map(_is_date, cells))]
+    texts = [
+        i for i, cells in enumerate(filled) if main_content(cells) is Content.TEXT and len(set(cells)) > 1
+    ]
+    money = {
+        i: read_numbers(pl.Series(columns[i]), money=True)["value"].fill_null(0)
+        for i, cells in enumerate(filled)
+        if main_content(cells) is Content.NUMBER and any(map(_CENTS.search, cells))
+    }
+    names = dict.fromkeys(dates[:1], "Date")
+    if texts and money:
+        names[max(texts, key=lambda i: len("".join(filled[i])))] = "Description"
+        names |= _name_money(money) if len(texts) <= MOST_TEXTS else {}
+    return [names.get(i, f"column {i + 1}") for i in range(width)]
+
+
+def _name_money(money: dict[int, pl.Series]) -> dict[int, str]:
+    """Name a lone signed column, or the columns that a running balance bears out."""
+    if len(money) == 1:
+        ((place, amounts),) = money.items()
+        return {place: "Amount"} if (amounts < 0).any() and amounts.sum() else {}
+    for balance in reversed(money) if len(money) < 5 else ():  # of two balances, the last is the closing one
+        others = [place for place in money if place != balance]
+        options = [({i: "Amount"}, money[i]) for i in others] + [
+            ({out: "Debit", into: "Credit"}, money[into].abs() - money[out].abs())
+            for out, into in permutations(others, 2)
+        ]
+        fits = [max((money[balance].diff(step) == net).sum() for step in (1, -1)) for _, net in options]
+        if fits and 2 * max(fits) >= len(money[balance]):
+            return options[fits.index(max(fits))][0] | {balance: "Balance"}
+    return {}
