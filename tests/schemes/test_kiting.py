@@ -230,3 +230,10 @@ def test_row_order_changes_nothing(shape):
 def test_a_tiny_book_is_tested_and_quiet(lines):
     found = examined(SCHEME, statements(lines))
     assert (found.tests[0].status, found.findings) == ("run", [])
+
+
+def test_the_pattern_reads_as_single_hops_when_several_share_a_day():
+    (finding,) = examined(SCHEME, statements(trade() + legs(kite(abreast=2), names=True))).findings
+    pattern = finding.leads[0].pattern
+    assert set(pattern.states) == {"A to B", "B to C", "C to A"}
+    assert all(row.count >= row.total - 1 for row in pattern.contexts)

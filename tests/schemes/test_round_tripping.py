@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 
 import numpy as np
@@ -57,6 +57,8 @@ SHAPES = {
     "round": {"places": -3},
     "five": {"count": 5, "lag": (3, 5), "fee": (0.02, 0.02)},
     "weekly and overlapping": {"count": 50, "lag": (3, 15)},
+    "one fixed amount": {"payer": "Outlet", "spread": 0, "fee": (0.02, 0.02), "lag": (3, 5), "count": 14},
+    "late and loose": {"payer": "Outlet", "lag": (25, 36), "fee": (0, 0.1), "count": 14},
     "both trade honestly": {"payee": "Party 2", "count": 14},
 }
 
@@ -78,7 +80,7 @@ def test_reports_each_trip_with_its_paperwork(tax):
     assert (finding.tier, lead.cycle) == ("primary", ("The company", "Shell", "Outlet"))
     assert finding.amount == round(Decimal(sum(line[-1] for line in lines[10:])), 2)
     assert (len(lead.trace), lead.rows["entry_id"].n_unique()) == (20, 40)
-    assert lead.p_value < lead.money_p_value / 100
+    assert lead.p_value < lead.money_p_value / 30
 
 
 def test_a_statement_shows_direct_trips_with_tax_on_one_leg():
@@ -114,7 +116,7 @@ def test_a_related_party_pays_less_for_the_search_and_an_own_account_is_left_out
     (plain,), (related,) = (
         examined(SCHEME, book, related_parties=names).findings for names in ([], ["Shell"])
     )
-    assert related.p_value < plain.p_value / 10
+    assert related.p_value < plain.p_value / 3
     assert related.leads[0].facts["Related parties"] == "Shell"
     assert examined(SCHEME, book, own_accounts=["Shell"]).findings == []
 
@@ -207,3 +209,14 @@ def test_says_when_it_cannot_test(lines):
     (test,) = examined(SCHEME, statements(lines)).tests
     assert test.status == "not-run"
     assert "named payee and a named payer" in test.reason
+
+
+def test_two_fixed_monthly_amounts_are_not_paired_however_long_they_run():
+    rng = np.random.default_rng(1)
+    months = np.arange(144) * 30.4375
+    paid = [(date(2013, 1, 1) + timedelta(int(day)), "A", "Landlord", -1540.0) for day in months + 5]
+    received = [
+        (date(2013, 1, 1) + timedelta(int(day)), "A", "Tenant", 1490.0)
+        for day in months + rng.normal(15, 2.8, 144)
+    ]
+    assert not examined(SCHEME, statements(paid + received)).findings

@@ -1,5 +1,8 @@
 """Names as small integers that do not depend on the order in which rows were read."""
 
+from datetime import date, timedelta
+from typing import Any
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -18,3 +21,8 @@ def name_codes(column: pl.Series) -> tuple[NDArray[np.int32], list[str]]:
 def day_numbers(column: pl.Series) -> NDArray[np.int32]:
     """Give dates as days since 1970-01-01, which was a Thursday."""
     return column.to_physical().to_numpy()
+
+
+def to_date(day: int | np.integer[Any]) -> date:
+    """Turn a day number back into a date."""
+    return date(1970, 1, 1) + timedelta(int(day))

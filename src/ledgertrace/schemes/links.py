@@ -6,7 +6,6 @@ similar amounts, and `one_to_one` settles rival links. All work on positions, so
 first and the result will not depend on the order of the file.
 """
 
-from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -97,11 +96,6 @@ def grain(amounts: Integers) -> Floats:
     while (coarser := unit % (place * 10) == 0).any():
         place[coarser] *= 10
     return np.asarray(np.minimum(place / amounts, 1.0))
-
-
-def to_date(day: int | np.integer[Any]) -> date:
-    """Turn a day number back into a date."""
-    return date(1970, 1, 1) + timedelta(int(day))
 
 
 def _stamp(events: Events) -> Indices:

@@ -1,20 +1,12 @@
 """Calendar arithmetic on days counted from 1970-01-01."""
 
 from dataclasses import dataclass
-from datetime import date, timedelta
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
-
-_EPOCH = date(1970, 1, 1)
-
-
-def to_date(day: int) -> date:
-    """Turn a day number into a date."""
-    return _EPOCH + timedelta(days=int(day))
 
 
 def workday(days: ArrayLike, ahead: ArrayLike = 0) -> Ints:

@@ -6,11 +6,10 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.money import spell
+from ledgertrace.schemes.codes import to_date
 from ledgertrace.schemes.kiting.hops import to_hops
-from ledgertrace.schemes.kiting.turns import daily_states
 from ledgertrace.schemes.kiting.twins import HAS_FLOAT
 from ledgertrace.schemes.ledger import Ledger
-from ledgertrace.schemes.links import to_date
 from ledgertrace.schemes.pattern import describe
 from ledgertrace.schemes.scheme import Lead, Step
 from ledgertrace.schemes.wording import counted, listed, long_date
@@ -43,12 +42,35 @@ def report(ledger: Ledger, transfers: pl.DataFrame, p_value: float, money_p_valu
         summary=summary,
         rows=ledger.rows([*transfers["in_key"], *transfers["out_key"]]),
         pattern=describe(
-            daily_states(hops), "Each state is a day's transfers among these accounts, by date of deposit."
+            _states(hops),
+            "Each state is a transfer between two of these accounts, by date of deposit. Those of one day "
+            "have no order, and are listed as the ring goes on from the transfer before.",
         ),
         trace=tuple(Step(*hop) for hop in hops.select("date", "source", "target", "amount").iter_rows()),
         cycle=cycle,
         facts=facts,
     )
+
+
+def _states(hops: pl.DataFrame) -> list[str]:
+    """Spell the hops for a reader. The order within a day is chosen, so the test does not use these."""
+    days = [day.select("source", "target").rows() for day in hops.partition_by("date")]
+
+    def chained(end: int) -> tuple[int, list[tuple[str, str]]]:
+        """Join each hop to one end of the last where possible, and count the joins."""
+        joins = 0
+        routes: list[tuple[str, str]] = []
+        for waiting in map(list, days):
+            while waiting:
+                onward = [route for route in waiting if routes and route[1 - end] == routes[-1][end]]
+                joins += bool(onward)
+                routes.append((onward or waiting)[0])
+                waiting.remove(routes[-1])
+        return joins, routes
+
+    # A cheque either passes the last one on or covers it.
+    _, routes = max(chained(1), chained(0), key=lambda order: order[0])
+    return [f"{source} to {target}" for source, target in routes]
 
 
 def _cycle(hops: pl.DataFrame) -> tuple[str, ...]:

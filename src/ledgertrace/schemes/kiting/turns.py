@@ -13,7 +13,7 @@ _SPARSE_PRIOR = 0.4
 _MOST_STATES = 100  # days that differ this much are not taking turns
 
 
-def daily_states(hops: pl.DataFrame) -> list[str]:
+def _daily_states(hops: pl.DataFrame) -> list[str]:
     """Encode each day's hops as one state, since the hops of one day have no order."""
     route = pl.format("{} to {}", "source", "target").sort().str.join(", ")
     return hops.group_by("date").agg(state=route).sort("date")["state"].to_list()
@@ -33,7 +33,7 @@ def log_sequence_evidence(hops: pl.DataFrame, path: pl.DataFrame, business_share
     evidence = [spell - _log_periods(on_route, path)]
     # A routine that outnumbers the path may take turns of its own.
     if (turns := alike.filter(during)).height <= 2 * path.height:
-        evidence.append(_log_turn_taking(daily_states(turns)) - _log_periods(alike, path))
+        evidence.append(_log_turn_taking(_daily_states(turns)) - _log_periods(alike, path))
 
     # Each choice pays a price whose inverses add up to one or less, such as k (k - 1) for a ring of k.
     accounts, size = len({*hops["source"], *hops["target"]}), path["source"].n_unique()

@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.money import CENT, spell
+from ledgertrace.schemes.codes import to_date
 from ledgertrace.schemes.lapping.arrays import NEVER, Ints
 from ledgertrace.schemes.lapping.delays import Queue
 from ledgertrace.schemes.lapping.links import Link
 from ledgertrace.schemes.lapping.rings import Ring
 from ledgertrace.schemes.lapping.settlement import Settlement
 from ledgertrace.schemes.ledger import Ledger
-from ledgertrace.schemes.links import to_date
 from ledgertrace.schemes.pattern import describe
 from ledgertrace.schemes.scheme import Lead, Step
 from ledgertrace.schemes.wording import listed, long_date

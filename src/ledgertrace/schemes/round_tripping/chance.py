@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ledgertrace.schemes.links import Events, Floats, Indices, grain, link
-from ledgertrace.schemes.round_tripping.legs import Movements
+from ledgertrace.schemes.round_tripping.legs import Movements, Side
+from ledgertrace.schemes.sequence.rhythm import keep_calendar
 
 # Volume and amounts drift, so each receipt is judged by those nearest to it in time.
 _NEIGHBOURS = 24
@@ -16,6 +17,7 @@ _SLIPS = np.array([0, 0, 0, 2, 2])
 _SHIFTS = np.rint(np.outer(_PERIODS, [-2, -1, 1, 2])).astype(np.int64)
 _CLEAR_EXCESS = 0.3
 _SAME_AMOUNT = 0.01  # amounts this close may be one standing charge
+_FEWEST_IN_PHASE = 6  # fewer dates often fall in phase by chance
 
 _WIDTHS = np.array([0.002, 0.008, 0.025, 0.07, 0.2, 0.5])
 
@@ -30,6 +32,11 @@ class Chance(NamedTuple):
     of_date: Floats  # that a calendar puts a receipt on this date
     of_amount: Floats  # of this very amount, if it is round or recurs
     of_both: Floats  # that this very amount recurs on a calendar
+
+    def from_anyone(self, amounts: Indices, receipts: Side) -> "Chance":
+        """Judge the amounts as if nothing were known of their payer."""
+        density = receipts.density(amounts)
+        return self._replace(per_log_amount=density, of_amount=np.minimum(grain(amounts) * density, 1))
 
 
 def neighbours(count: int, rows: Indices) -> Indices:
@@ -107,7 +114,9 @@ def _standing(receipts: Movements) -> Floats:
     # Setting the series far apart in time lets each recur only with itself.
     recurs, count = _recurrences(series * 10**8 + receipts.day, receipts.day), np.bincount(series)
     share = np.column_stack([np.bincount(series, period) / count for period in recurs.T])
-    return _calendar_chance(share, count / (np.ptp(receipts.day) + 1))[series]
+    # A payer who is a few days early or late each month seldom lands on a shifted date, but keeps in phase.
+    in_phase = keep_calendar(receipts.day[order], np.cumsum(count) - count) & (count >= _FEWEST_IN_PHASE)
+    return np.maximum(_calendar_chance(share, count / (np.ptp(receipts.day) + 1)), in_phase)[series]
 
 
 def settlement_days(ins: Movements, halves: Movements) -> Floats:

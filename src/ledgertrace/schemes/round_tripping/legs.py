@@ -1,6 +1,7 @@
 """The two sides of a possible round trip: what went out as a cost, and what came in as income."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,12 @@ import polars as pl
 from ledgertrace.books.book import AccountClass, Kind
 from ledgertrace.schemes.codes import day_numbers, name_codes
 from ledgertrace.schemes.ledger import Ledger
-from ledgertrace.schemes.links import Indices, Integers
+from ledgertrace.schemes.links import Floats, Indices, Integers
 
 # Three matches are too few to call a habit, and most names in a large book have no more.
 FEWEST_TRIPS = 4
+
+_BAND = 0.1  # amounts within this log ratio are of one size
 
 _COSTS = [AccountClass.EXPENSE, AccountClass.INVENTORY, AccountClass.OTHER_ASSET]
 _PAID_THROUGH = [*_COSTS, AccountClass.PAYABLE, AccountClass.UNKNOWN]
@@ -46,6 +49,15 @@ class Side:
         self.day = day_numbers(frame["date"])[rows]
         self.amount = np.abs(frame["amount"].to_numpy()[rows])
         self.gross = np.abs(frame["gross"].to_numpy()[rows])
+
+    @cached_property
+    def _sizes(self) -> Indices:
+        return np.sort(self.amount)
+
+    def density(self, amounts: Indices) -> Floats:
+        """Give the density of log amounts, over all parties, at some of this side's amounts."""
+        low, high = np.searchsorted(self._sizes, (np.exp([[-_BAND], [_BAND]]) * amounts).astype(np.int64))
+        return np.asarray(np.maximum(high - low, 1) / (2 * _BAND * len(self._sizes)))
 
     def of(self, party: int) -> Movements:
         """List a party's movements by date, and within a day by amount."""

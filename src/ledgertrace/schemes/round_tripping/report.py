@@ -5,17 +5,17 @@ import polars as pl
 
 from ledgertrace.books.book import AccountClass, Kind
 from ledgertrace.books.money import spell
+from ledgertrace.schemes.codes import to_date
 from ledgertrace.schemes.ledger import Ledger
-from ledgertrace.schemes.links import Events, link, one_to_one, to_date
+from ledgertrace.schemes.links import Events, link, one_to_one
 from ledgertrace.schemes.pattern import describe
 from ledgertrace.schemes.round_tripping.chance import SETTLEMENT_DAYS
 from ledgertrace.schemes.round_tripping.legs import Movements
 from ledgertrace.schemes.round_tripping.search import Match
 from ledgertrace.schemes.round_tripping.trips import Trips
 from ledgertrace.schemes.scheme import Lead, Step
-from ledgertrace.schemes.wording import counted, listed, long_date
+from ledgertrace.schemes.wording import COMPANY, counted, listed, long_date
 
-COMPANY = "The company"
 _PREPOSITIONS = {"payment": "to", "purchase": "from", "receipt": "from", "sale": "to"}
 
 

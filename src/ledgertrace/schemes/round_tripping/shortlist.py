@@ -51,6 +51,7 @@ _VISITS_PER_MOVEMENT = 60
 _FEWEST_VISITS = 1_000_000
 
 _ASSUMED_SHARE = 0.3  # of the quieter party's movements that are trips
+_NARROWEST = 15  # levels; taken at their word, amounts that never vary would earn nothing for their dates
 _POINTS = 16  # scores are whole sixteenths, so that their sums do not depend on the order of rows
 _MOST_RIVALS = 30
 _LONGEST_LIST = 2000
@@ -75,7 +76,9 @@ def _rate(side: Side) -> _Rated:
     level = np.rint(np.log(side.amount) * _LEVELS_PER_LOG).astype(np.int64)
     count = np.maximum(side.count, 1)
     mean = np.bincount(side.party, level, len(count)) / count
-    spread = np.sqrt(np.maximum(np.bincount(side.party, level**2, len(count)) / count - mean**2, 1))
+    spread = np.sqrt(
+        np.maximum(np.bincount(side.party, level**2, len(count)) / count - mean**2, _NARROWEST**2)
+    )
     # A bell curve's average height is 1 / (3.5 deviations).
     crowding = count / _period(side) / (3.5 * spread)
     return _Rated(side, level, crowding.astype(np.float32)[side.party])

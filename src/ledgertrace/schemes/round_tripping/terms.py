@@ -18,7 +18,7 @@ _RATIO_STEPS = (0.0003, 0.003, 0.01, 0.025)
 
 # Models with a longer memory: how far the lag and the ratio stray from their averages so far.
 _LAG_SPREADS = (1.5, 3.0, 6.0)
-_RATIO_SPREADS = (0.0002, 0.002, 0.005, 0.01, 0.02)
+_RATIO_SPREADS = (0.0002, 0.002, 0.005, 0.01, 0.02, 0.035)
 
 _SETTLING_SPREAD = 5.0  # days
 _ODD_SHARE = 0.05  # of trips, which may break the habit
@@ -27,9 +27,18 @@ _ODD_SHARE = 0.05  # of trips, which may break the habit
 def without_memory(terms: Floats, chance: Chance) -> Floats:
     """Score links on their own: a return is likeliest within a fortnight, and a few per cent short."""
     lag, ratio = terms
-    lag_density = np.where(lag < 0, 0.6, 1.35) * closeness(lag, (12.0,))
-    ratio_density = np.where(ratio < 0, 1.3, 0.7) * closeness(ratio, (0.04,))
+    lag_density = np.where(lag < 0, 0.6, 1.35) * closeness(lag, (8.0, 30.0)).mean(axis=0, keepdims=True)
+    ratio_density = np.where(ratio < 0, 1.5, 0.5) * closeness(ratio, (0.025, 0.06)).mean(
+        axis=0, keepdims=True
+    )
     return _gains(chance, lag_density, ratio_density).ravel()
+
+
+def around(terms: Floats, known: Floats, chance: Chance) -> Floats:
+    """Score links by their distance from the terms of known trips. This only guides a search."""
+    lag, ratio = terms - np.median(known, axis=1, keepdims=True)
+    lag_scale, ratio_scale = np.maximum(known.std(axis=1), (_LAG_STEPS[0], _RATIO_STEPS[0]))
+    return _gains(chance, closeness(lag, (lag_scale,)), closeness(ratio, (ratio_scale,))).ravel()
 
 
 def after_last_trip(change: Floats, chance: Chance) -> Floats:

@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ledgertrace.schemes.links import Events, Floats, Indices, expand, link_near, one_to_one
-from ledgertrace.schemes.paths import best_path
+from ledgertrace.schemes.paths import Path, best_path
 from ledgertrace.schemes.round_tripping import terms as scores
 from ledgertrace.schemes.round_tripping.chance import Chance, chance_of, settlement_days
 from ledgertrace.schemes.round_tripping.legs import FEWEST_TRIPS, Movements, View
 
-LONGEST_LAG = 45
+LONGEST_LAG = 55
 
 # The widest gap between the two amounts, as a log ratio. Under one name it leaves room for a sales tax.
 _RELAYED_GAP = 0.12
@@ -77,8 +77,12 @@ def trace_trips(view: View, payee: int, payer: int) -> Trips | None:
         return None
     earlier, later = _steps(links)
     alone = scores.without_memory(links.terms, links.chance)
+    # A payer of the right size is a coincidence in itself, so the first return is judged by the whole book.
+    anyones = links.chance.from_anyone(ins.amount[links.back], view.ins)
     # A name that was set up for the purpose starts with its first payment.
-    opening = alone + np.log(0.5 / len(outs.day) + 0.5 * (links.out == 0))
+    opening = scores.without_memory(links.terms, anyones) + np.log(
+        0.5 / len(outs.day) + 0.5 * (links.out == 0)
+    )
     skips = np.log(_SHARES) + np.log1p(-_SHARES) * (links.out[later] - links.out[earlier] - 1)
     settling = np.zeros(len(later))
     if view.settled_by:
@@ -90,14 +94,21 @@ def trace_trips(view: View, payee: int, payer: int) -> Trips | None:
     path = best_path(opening, earlier, later, np.concatenate(models[:, None] + skips))
     if len(path.events) < FEWEST_TRIPS:
         return None
-    steady = scores.after_all_trips(links.terms[:, path.events], links.take(path.events[1:]).chance)
-    so_far = np.concatenate(steady[:, None] + (skips + settling)[:, path.steps]).cumsum(axis=1)
-    steady_evidence = opening[path.events[0]] + np.logaddexp.reduce(so_far).max() - math.log(len(so_far))
-    trips = links.take(_complete(links, path.events))
+
+    def steady_evidence(run: Path) -> float:
+        steady = scores.after_all_trips(links.terms[:, run.events], links.take(run.events[1:]).chance)
+        so_far = np.concatenate(steady[:, None] + (skips + settling)[:, run.steps]).cumsum(axis=1)
+        return float(opening[run.events[0]] + np.logaddexp.reduce(so_far).max() - math.log(len(so_far)))
+
+    # Loose terms break a first-order path into pieces, so the search is made again around its usual terms.
+    usual = scores.around(links.terms, links.terms[:, path.events], links.chance)
+    again = best_path(usual, earlier, later, usual[later] + settling + skips)
+    run = max((run for run in (path, again) if len(run.events) >= FEWEST_TRIPS), key=steady_evidence)
+    trips = links.take(_complete(links, run.events))
     return Trips(
         outs.take(trips.out),
         ins.take(trips.back),
-        log_evidence=float(np.logaddexp(path.log_evidence, steady_evidence)) - math.log(2),
+        log_evidence=float(np.logaddexp(path.log_evidence, steady_evidence(run))) - math.log(2),
         money_log_evidence=best_path(opening, earlier, later, alone[later] + skips).log_evidence,
     )
 

@@ -11,9 +11,10 @@ import polars as pl
 
 from ledgertrace.books.book import AccountClass, Book, Kind, conform
 from ledgertrace.books.money import UNIT, to_decimal
+from ledgertrace.schemes.codes import to_date
 from ledgertrace.simulate.charts import Account, chart
 from ledgertrace.simulate.daybook import Daybook, to_units
-from ledgertrace.simulate.days import Floats, Ints, Span, month_of, to_date, workday
+from ledgertrace.simulate.days import Floats, Ints, Span, month_of, workday
 from ledgertrace.simulate.names import PAIRS, company_names
 
 PLANTED_FILE = "(planted)"
