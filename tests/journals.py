@@ -20,6 +20,8 @@ CLASSES = {
     "Affiliates": "loan-asset",
     "Notes": "loan-asset",
     "Unbilled": "accrual",
+    "Accrued": "accrual",
+    "Wages": "payroll",
 }
 START = date(2025, 1, 1)
 

@@ -7,6 +7,7 @@ import pytest
 
 from ledgertrace.books.book import Book, Kind, conform
 from ledgertrace.schemes.cash_advance import SCHEME
+from ledgertrace.schemes.cash_advance.screen import _together
 from tests.journals import examined, journal, primary, trading
 
 
@@ -64,3 +65,8 @@ def test_an_advance_in_two_books_is_one_finding_with_its_money_counted_once():
     (finding,) = examined(SCHEME, book, statements(book)).findings
     assert finding.amount == Decimal(80_000)
     assert set(finding.rows["file"]) == {"journal.csv", "bank.csv"}
+
+
+def test_stacked_advances_support_each_other():
+    assert _together([0.03, 0.01, 0.024]) == pytest.approx([0.01, 0.01, 0.01])
+    assert _together([0.4, 1e-9]) == [0.2, 1e-9]

@@ -64,3 +64,26 @@ def test_a_series_of_balances_shows_who_took_up_the_dips():
     parked = 5_000 * (np.arange(36) % 3 == 2)
     book = series({"Parent": noise[0] + 5_000 - parked, "North": noise[1] + parked, "Other": noise[2]}, 36)
     assert primary(examined(SCHEME, book)) == [("North", "Parent")]
+
+
+def test_a_cost_accrued_each_quarter_is_flagged_only_if_it_is_never_paid():
+    raised = [(day, None, "Fees", "Accrued", 50_000 + day.month) for day in QUARTERS]
+    paid = [(day + timedelta(days=20), None, "Accrued", "Bank", 48_000) for day in QUARTERS[:3]]
+    (finding,) = examined(SCHEME, journal(trading() + raised)).findings
+    assert (finding.tier, finding.parties) == ("primary", ("Accrued",))
+    assert {(step.source, step.target) for step in finding.leads[0].trace} == {("Accrued", "Fees")}
+    assert not examined(SCHEME, journal(trading() + raised + paid)).findings
+
+
+def test_wages_accrued_and_paid_in_the_same_account_hide_nothing():
+    raised = [(day, None, "Fees", "Accrued", 50_000 + day.month) for day in QUARTERS]
+    wages = [(day, None, "Wages", "Accrued", 70_000) for day in QUARTERS[:3]]
+    wages += [(day + timedelta(days=9), None, "Accrued", "Bank", 69_000) for day in QUARTERS[:3]]
+    assert primary(examined(SCHEME, journal(trading() + raised + wages))) == [("Accrued",)]
+
+
+def test_balances_that_never_dip_cost_the_one_that_does_nothing():
+    noise = np.random.default_rng(0).uniform(900, 1100, (30, 24))
+    dressed = {"Parent": noise[0] + 5_000 * (np.arange(24) % 3 != 2)}
+    others = {f"Other {number}": values for number, values in enumerate(noise[1:])}
+    assert primary(examined(SCHEME, series(dressed | others, 24))) == [("Parent",)]

@@ -40,3 +40,20 @@ def test_the_madoff_feeder_is_flagged_and_honest_indices_are_not(shared):
 
     assert primary(findings("series-fairfield-sentry.csv")) == [("Fairfield Sentry",)]
     assert not findings("series-edhec-indices.csv").findings
+
+
+def test_small_losses_reported_as_small_gains_leave_a_kink():
+    true = np.random.default_rng(5).normal(0.008, 0.025, 180)
+    reported = np.where((true < 0) & (true > -0.02), -true / 8, true)
+    (finding,) = examined(SCHEME, series({"Fund": reported}, 180)).findings
+    assert finding.tier == "primary"
+    assert "0 small losses" in finding.leads[0].summary
+    assert not examined(SCHEME, series({"Fund": true}, 180)).findings
+
+
+def test_ordinary_funds_in_the_same_book_cost_a_steady_one_little():
+    random = np.random.default_rng(6)
+    steady = {"Steady": random.normal(0.01, 0.006, 60)}
+    others = {f"Fund {number}": random.normal(0.004, 0.04, 60) for number in range(40)}
+    (alone,), (among,) = (examined(SCHEME, series(funds, 60)).findings for funds in (steady, steady | others))
+    assert alone.p_value < among.p_value < 8 * alone.p_value

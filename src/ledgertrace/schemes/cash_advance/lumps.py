@@ -16,8 +16,9 @@ from ledgertrace.schemes.codes import day_numbers
 
 # Funders quote 1.3 to 1.45. The margins allow for fees withheld from the lump and for missed debits.
 _FACTORS = (1.1, 1.75)
-_USUAL_FACTOR, _FACTOR_SPREAD = 1.39, 0.08
+_USUAL_FACTOR, _FACTOR_SPREAD = 1.37, 0.085
 _LONGEST_DELAY_DAYS = 21
+_GRACE_SHARE = 0.3  # of contracts, whose first debit may fall anywhere in those days
 # A lump is compared with the receipts nearest to it in size: at least, and at most, this many.
 _COMPARABLES = (60, 3000)
 _SHORTLIST = 30
@@ -140,7 +141,8 @@ def _factor_density(log_factors: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def _delay_density(delays: NDArray[np.int32], usual: float) -> NDArray[np.float64]:
     stays = usual / (usual + 1)
-    return (1 - stays) * np.power(stays, delays, dtype=np.float64)
+    prompt = (1 - stays) * np.power(stays, delays, dtype=np.float64)
+    return (1 - _GRACE_SHARE) * prompt + _GRACE_SHARE / (_LONGEST_DELAY_DAYS + 1)
 
 
 def _mark_odds(receipt: dict[str, Any], comparables: pl.DataFrame) -> float:

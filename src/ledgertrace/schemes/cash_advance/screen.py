@@ -53,12 +53,16 @@ def screen(ledger: Ledger) -> Screening:
         s.cadence for s in charges if s.days[0] - first > _STILL_RUNNING and not s.repays_debt
     )
 
-    leads = []
-    for advance in advances:
-        money_p = 1 / advance.lump.bayes_factor
-        expected = _streams_expected(advance.stream, honest_starts, payees, len(runs), ledger.period)
-        if not advance.is_disclosed and (p_value := money_p * expected) <= WORTH_A_LOOK:
-            leads.append(_lead(ledger, advance, advances, p_value, after_search(money_p, len(runs))))
+    hidden = [advance for advance in advances if not advance.is_disclosed]
+    alone = [
+        _streams_expected(a.stream, honest_starts, payees, len(runs), ledger.period) / a.lump.bayes_factor
+        for a in hidden
+    ]
+    leads = [
+        _lead(ledger, advance, advances, p_value, after_search(1 / advance.lump.bayes_factor, len(runs)))
+        for advance, p_value in zip(hidden, _together(alone), strict=True)
+        if p_value <= WORTH_A_LOOK
+    ]
     disclosed = [advance for advance in advances if advance.is_disclosed]
     return Screening(
         searched=f"{counted(payees, 'payee')} and {counted(len(runs), 'run')} of equal debits",
@@ -94,6 +98,12 @@ def _streams_expected(
     # The assumed number is the mean of an exponential prior, which the book's own count then updates.
     assumed = payees * stream.cadence.honest_share
     return min(runs, by_chance + (honest_starts[stream.cadence] + 1) * assumed / (assumed + 1))
+
+
+def _together(p_values: list[float]) -> list[float]:
+    """Let stacked advances support each other: k that are each as unlikely as p count as p / k (Simes)."""
+    shared = [(p, p / rank) for rank, p in enumerate(sorted(p_values), start=1)]
+    return [min(share for p, share in shared if p >= own) for own in p_values]
 
 
 def _lead(

@@ -28,12 +28,12 @@ SCHEME = Scheme(
     kinds=frozenset({Kind.JOURNAL, Kind.SERIES}),
     screen=screen,
     criterion=(
-        "A balance that is paid down just before reporting dates and restored just after, or income that is "
-        "accrued at quarter ends and never collected or reversed. Each is compared with what the same "
-        "balance does on all other days of the book."
+        "A balance that is paid down just before reporting dates and restored just after, or income or a "
+        "cost that is accrued at quarter ends and never settled or reversed. Each is compared with what the "
+        "same balance does on all other days of the book."
     ),
     innocent_cause=(
-        "An agreement may require the balance to be cleared at these dates, or the accrued income may fall "
+        "An agreement may require the balance to be cleared at these dates, or the accrual may fall "
         "due after the book ends."
     ),
     next_steps=(

@@ -1,6 +1,7 @@
-"""Income that is accrued at quarter ends and never collected or reversed."""
+"""Income or costs that are accrued at quarter ends and never collected, paid or reversed."""
 
-from typing import Any
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,8 @@ _CLOSE_DAYS = (1, 4, 10)
 _FEWEST_QUARTERS = 3
 # A token collection does not settle an accrual, and a stray mid-quarter entry does not excuse one.
 _MOST_SETTLED, _LEAST_AT_CLOSE = 0.25, 0.7
+# A customer who has paid more than this share of all that was billed is not looked at more closely.
+_PAYING = 0.5
 # Accruals under this share of revenue, and under this many ordinary sales, are true-ups and meet no target.
 _TRIVIAL_SHARE, _TRIVIAL_SALES = 0.0025, 20
 
@@ -37,9 +40,24 @@ _CARRIERS = [
 _BALANCE = ["account", "party"]
 
 
+class _Kind(NamedTuple):
+    """The side that raises a balance and the side that lowers it, its classes, and those that feed it."""
+
+    raises: str
+    lowers: str
+    carriers: Collection[str]
+    sources: Collection[str]
+
+
+_INCOME = _Kind("debit", "credit", _CARRIERS, INCOME_CLASSES)
+# Bonuses and tax rightly build up until after the year's end, so they are left out.
+_COSTS = _Kind("credit", "debit", [AccountClass.ACCRUAL.value], [AccountClass.EXPENSE.value])
+
+
 def screen_accruals(ledger: Ledger, dates: ReportingDates) -> Screening:
-    """Find balances that only ever grow, by entries that raise income at quarter ends."""
-    unsettled = _unsettled(ledger, dates)
+    """Find balances that only ever grow, by entries to income or costs at quarter ends."""
+    unsettled = pl.concat(_unsettled(ledger, dates, kind) for kind in (_INCOME, _COSTS))
+    unsettled = unsettled.sort(pl.col("amount").list.sum(), descending=True, maintain_order=True)
     quarters = [calendar for calendar in dates.calendars if calendar.name == "quarter end"]
     # Being unsettled says nothing about dates, so only unsettled balances count as searched.
     # The nth largest gets a share of the error rate in proportion to 1/n. The other half is for rotation.
@@ -72,26 +90,28 @@ def _trivial(ledger: Ledger) -> float:
     return min(_TRIVIAL_SHARE * sales.sum(), _TRIVIAL_SALES * float(np.median(sales))) if len(sales) else 0
 
 
-def _unsettled(ledger: Ledger, dates: ReportingDates) -> pl.DataFrame:
-    """List the balances that income entries keep raising and that little ever lowers, largest first."""
-    postings = ledger.postings.lazy()
+def _unsettled(ledger: Ledger, dates: ReportingDates, kind: _Kind) -> pl.DataFrame:
+    """List the balances that entries to income keep raising and that little ever lowers."""
 
-    def side(name: str) -> list[pl.Expr]:
+    def moves(side: str) -> pl.LazyFrame:
         # A customer's balance is its own. On other accounts, names are often left off one leg.
-        party = pl.when(pl.col(f"{name}_class") == AccountClass.RECEIVABLE.value).then("party")
-        return [
-            pl.col(f"{name}_account").alias("account"),
-            party.alias("party"),
-            pl.col(name).alias("amount"),
-        ]
+        party = pl.when(pl.col(f"{side}_class") == AccountClass.RECEIVABLE.value).then("party")
+        carried = ledger.postings.lazy().filter(pl.col(f"{side}_class").is_in(kind.carriers))
+        return carried.with_columns(account=f"{side}_account", party=party, amount=side, named="party")
 
-    raised = postings.filter(
-        pl.col("debit_class").is_in(_CARRIERS), pl.col("credit_class").is_in(INCOME_CLASSES)
+    accrues = pl.col(f"{kind.lowers}_class").is_in(kind.sources)
+    rises = moves(kind.raises)
+    accrued = rises.filter(accrues).select(
+        *_BALANCE, "amount", "key", "date", "named", source=f"{kind.lowers}_account"
     )
-    raises = raised.select("key", "date", "credit_account", *side("debit"), named="party").collect()
-    lowerings = postings.filter(pl.col("credit_class").is_in(_CARRIERS)).select(side("credit")).collect()
+    # What offsets other entries in an accrual account, such as wages accrued and paid, settles none of these.
+    others = rises.filter(~accrues, pl.col(f"{kind.raises}_class") == AccountClass.ACCRUAL.value)
+    falls = moves(kind.lowers).select(*_BALANCE, "amount")
+    raises, lowerings = pl.collect_all(
+        [accrued, pl.concat([falls, others.select(*_BALANCE, -pl.col("amount"))])]
+    )
     # A customer who pays is settled, which spares the exact matching below almost all of a large book.
-    paying = _settled(raises, lowerings).filter(pl.col("party").is_not_null())
+    paying = _settled(raises, lowerings, _PAYING).filter(pl.col("party").is_not_null())
     raises, lowerings = (t.join(paying, on=_BALANCE, how="anti") for t in (raises, lowerings))
     # Exact reversals go first, so that honest accruals in the same account hide nothing.
     raises, lowerings = (
@@ -99,24 +119,26 @@ def _unsettled(ledger: Ledger, dates: ReportingDates) -> pl.DataFrame:
         for one, other in ((raises, lowerings), (lowerings, raises))
     )
     return (
-        raises.join(_settled(raises, lowerings), on=_BALANCE, how="anti", nulls_equal=True)
+        raises.join(_settled(raises, lowerings, _MOST_SETTLED), on=_BALANCE, how="anti", nulls_equal=True)
         .with_columns(day=(pl.col("date") - dates.first).dt.total_days())
-        .sort("account", "named", "day", "amount", "credit_account")
+        .sort("account", "named", "day", "amount", "source")
         .group_by("account", "named", maintain_order=True)
-        .agg("key", "day", "amount", "credit_account")
+        .agg("key", "day", "amount", "source")
         .filter(pl.col("day").list.n_unique() >= _FEWEST_QUARTERS)
-        .sort(pl.col("amount").list.sum(), descending=True, maintain_order=True)
-        .with_columns(name=pl.coalesce(pl.col("named").cast(pl.String), ledger.account_name("account")))
+        .with_columns(
+            name=pl.coalesce(pl.col("named").cast(pl.String), ledger.account_name("account")),
+            is_income=kind is _INCOME,
+        )
     )
 
 
-def _settled(raises: pl.DataFrame, lowerings: pl.DataFrame) -> pl.DataFrame:
+def _settled(raises: pl.DataFrame, lowerings: pl.DataFrame, share: float) -> pl.DataFrame:
     up, down = (
         table.group_by(_BALANCE).agg(pl.col("amount").cast(pl.Int128).sum()) for table in (raises, lowerings)
     )
     return (
         up.join(down, on=_BALANCE, nulls_equal=True, suffix="_settled")
-        .filter(pl.col("amount_settled") / pl.col("amount") > _MOST_SETTLED)
+        .filter(pl.col("amount_settled") / pl.col("amount") > share)
         .select(_BALANCE)
     )
 
@@ -138,8 +160,13 @@ def _lead(
     ledger: Ledger, dates: ReportingDates, calendar: Calendar, balance: dict[str, Any], p_value: float
 ) -> Lead:
     names, days, total = ledger.account_names, balance["day"], sum(balance["amount"])
-    account, income = names[balance["account"]], names[balance["credit_account"][0]]
+    account, income = names[balance["account"]], names[balance["source"][0]]
     whose = f" for {balance['named']}" if balance["named"] else ""
+    effect, unsettled, meaning = (
+        ("raised", "collected", "Income that never turns into cash may have been booked to meet a target.")
+        if balance["is_income"]
+        else ("lowered", "paid", "A cost that is never paid may be a reserve, kept to meet a later target.")
+    )
     events = [(day, 0, f"raised in {account}") for day in set(days)]
     events += [
         (day, 1, calendar.name if day in calendar.days else "other month end") for day in dates.month_ends
@@ -151,9 +178,9 @@ def _lead(
         amount=total,
         summary=(
             f"From {long_date(dates.date(days[0]))} to {long_date(dates.date(days[-1]))}, "
-            f"{len(days)} entries raised income by {spell(total)} and carried it in {account}{whose}. "
+            f"{len(days)} entries {effect} income by {spell(total)} and carried it in {account}{whose}. "
             "They cluster in the last days of quarters, and little or none of the balance was later "
-            "collected or reversed. Income that never turns into cash may have been booked to meet a target."
+            f"{unsettled} or reversed. {meaning}"
         ),
         rows=ledger.rows(balance["key"]),
         pattern=describe(
@@ -162,8 +189,10 @@ def _lead(
         ),
         trace=tuple(
             Step(dates.date(day), names[source], account, amount)
-            for day, source, amount in zip(days, balance["credit_account"], balance["amount"], strict=True)
+            if balance["is_income"]
+            else Step(dates.date(day), account, names[source], amount)
+            for day, source, amount in zip(days, balance["source"], balance["amount"], strict=True)
         ),
         cycle=(income, account),
-        facts={"Carried in": account, "Credited to": income},
+        facts={"Carried in": account, "Booked to": income},
     )

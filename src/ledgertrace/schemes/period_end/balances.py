@@ -88,9 +88,14 @@ def screen_balances(ledger: Ledger, dates: ReportingDates) -> Screening:
     ]
     if not balances:
         raise CannotTestError(f"it needs a journal, or {_FEWEST_PERIODS} monthly or more frequent balances")
-    tested = (
-        _test(series, shape, dates, len(_SHAPES) * len(balances)) for series in balances for shape in _SHAPES
-    )
+    # Having a shape says nothing about its dates, so only the balances that have one count as searched.
+    shaped = [
+        (series, shape, sizes)
+        for series in balances
+        for shape in _SHAPES
+        if np.count_nonzero(sizes := shape.measure(*_with_neighbours(series))) >= FEWEST_DATES
+    ]
+    tested = (_test(*each, dates, len(shaped)) for each in shaped)
     found = [dressing for dressing in tested if dressing.p_value <= WORTH_A_LOOK]
     seasonal = [dressing for dressing in found if not dressing.is_regular]
     routine = Routine(
@@ -103,11 +108,10 @@ def screen_balances(ledger: Ledger, dates: ReportingDates) -> Screening:
     return Screening(counted(len(balances), "balance"), leads, [routine] if seasonal else [])
 
 
-def _test(series: Series, shape: _Shape, dates: ReportingDates, searched: int) -> _Dressing:
+def _test(series: Series, shape: _Shape, sizes: Values, dates: ReportingDates, searched: int) -> _Dressing:
     days = np.array([(day - dates.first).days for day in series.days])
     # Each day of the book reports the latest figure on or before it.
     latest = np.searchsorted(days, np.arange(dates.length), side="right") - 1
-    sizes = shape.measure(*_with_neighbours(series))
     calendar, p_value = dates.best_calendar((sizes[latest] > 0) & (latest >= 0), float(np.mean(sizes > 0)))
     reported = np.unique(latest[calendar.days].clip(0))
     return _Dressing(series, shape, sizes, calendar, reported, after_search(p_value, searched))

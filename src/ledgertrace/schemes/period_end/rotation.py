@@ -161,7 +161,7 @@ def _depth_by_day(balances: _Balances, holder: int, direction: int, length: int)
     """For each day, what had just been paid down and was about to be restored; 0 on all other days."""
     own = balances.holder == holder
     paid_down = np.bincount(balances.day[own], -direction * balances.amount[own], length)
-    running = np.cumsum(np.pad(paid_down, _WINDOW_DAYS))
+    running = np.cumsum(np.pad(paid_down, _WINDOW_DAYS), dtype=np.float64)
     before = running[_WINDOW_DAYS:-_WINDOW_DAYS] - running[: -2 * _WINDOW_DAYS]
     after = running[2 * _WINDOW_DAYS :] - running[_WINDOW_DAYS:-_WINDOW_DAYS]
     depth = np.where(_undone(before, after), before, 0)

@@ -1,11 +1,12 @@
-"""A track record, and two tests of it against the best record that an honest series could have."""
+"""A track record, and three tests of it against the best record that an honest series could have."""
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betainc, ndtr
+from scipy.special import betainc, expit, ndtr
 
 from ledgertrace.schemes.series import Series, persistence
 
@@ -17,6 +18,8 @@ _SKEW_ALLOWANCE = 0.6
 # A money-market fund earns no more a year than this, and moves no more.
 _CASH_RETURN, _CASH_VOLATILITY = 0.07, 0.01
 _MOST_PERSISTENCE = 0.95
+# Near zero, honest funds have at least this share of the small losses that a bell curve would give.
+_KINK_ALLOWANCE = 0.75
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,27 @@ class Record:
 
     def sequence_p_value(self) -> float:
         """Test the chain of gains and losses: does it reach a loss too seldom, given how long runs last?"""
-        periods, losses = len(self.returns) / self.staleness, self.losses / self.staleness
-        if losses >= periods:
-            return 1.0
-        return float(betainc(periods - losses, losses + 1, 1 - self.honest_loss_share))
+        return self._so_few(self.losses, len(self.returns) - self.losses, self.honest_loss_share)
+
+    def _so_few(self, losses: int, gains: int, share: float) -> float:
+        """Give the binomial chance of so few losses, counting each period for the news that it holds."""
+        return (
+            float(betainc(gains / self.staleness, losses / self.staleness + 1, 1 - share)) if gains else 1.0
+        )
+
+    @property
+    def near_zero(self) -> tuple[int, int]:
+        """Count the losses and the gains that lie nearer to zero than half the median return."""
+        small = self.returns[np.abs(self.returns) <= np.median(self.returns) / 2]
+        return int(np.count_nonzero(small < 0)), int(np.count_nonzero(small > 0))
+
+    def kink_p_value(self) -> float:
+        """Test for small losses reported as small gains: honest returns do not know where zero lies."""
+        losses, gains = self.near_zero
+        slope = (self.yearly_return / self.volatility) ** 2 / self.series.periods_a_year
+        return self._so_few(losses, gains, _KINK_ALLOWANCE * float(expit(-slope / 2)))
+
+    @cached_property
+    def p_value(self) -> float:
+        """The tests read the same returns, so they share the error rate and are not multiplied."""
+        return min(2 * self.size_p_value(), 4 * self.sequence_p_value(), 4 * self.kink_p_value(), 1.0)
