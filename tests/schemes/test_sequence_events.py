@@ -146,3 +146,14 @@ def test_series_that_repeat_and_series_that_are_seasonal():
     examination = examined(SCHEME, series(columns, months))
     assert primary(examination) == [("copied",), ("cycling",)]
     assert {"budget", "seasonal"} <= set(examination.routines[0].parties)
+
+
+def test_mixtures_stop_growing_two_past_the_best_and_the_tables_say_what_was_sampled():
+    rows = population((EVEN, 20), steps=400)
+    book = events(
+        party=np.repeat(names(range(20)), 400), step=np.tile(np.arange(400), 20), state=rows.ravel()
+    )
+    method = SCHEME.screen(Ledger(book, Engagement())).method
+    assert list(method.component_bics) == [1, 2, 3]
+    assert "20 of 20" not in method.encoding
+    assert "These tables describe" in method.encoding

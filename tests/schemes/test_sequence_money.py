@@ -190,3 +190,9 @@ def test_too_few_postings_cannot_be_tested():
 )
 def test_quiet_on_real_books(shared, name):
     assert primary(examined(SCHEME, *load([shared / "samples" / name], Engagement()).books)) == []
+
+
+def test_finds_one_debt_credited_and_invoiced_again_on_the_same_day():
+    days = [day for day, *_ in laps([("Ash", *SALE)], 10, "steady", gaps=(5, 25))]
+    refreshed = [(day, "Ash", *step, 8731.17) for day in days for step in (SALE, CREDIT_NOTE)]
+    assert primary(examined(SCHEME, journal(HONEST + refreshed))) == [("Ash",)]

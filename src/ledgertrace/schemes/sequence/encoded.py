@@ -50,9 +50,13 @@ class Encoded:
 
     def noting_sample(self, parties: int, longest: int) -> "Encoded":
         """Say in the description that this is a sample."""
+        parts = []
+        if len(self.sequences) < parties:
+            parts.append(f"{len(self.sequences):,} of {parties:,} sequences, spaced evenly in order of name")
+        if self.sequences.lengths.max(initial=0) >= longest:
+            parts.append(f"up to the last {longest:,} steps of each sequence")
         note = (
-            f" These tables describe {len(self.sequences):,} of {parties:,} sequences, spaced evenly in "
-            f"order of name, and up to the last {longest:,} steps of each. The search covered them all."
+            f" These tables describe {', and '.join(parts)}. The search covered everything." if parts else ""
         )
         return replace(self, description=self.description + note)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from datetime import date
 from itertools import chain
 
 import numpy as np
@@ -21,6 +20,7 @@ from ledgertrace.models import (
     select_order,
 )
 from ledgertrace.models.contexts import ContextModel
+from ledgertrace.schemes.codes import to_date
 from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.links import Mask
 from ledgertrace.schemes.method import CleanStudy, ComponentRow, Method, OrderRow, TriageRow
@@ -50,7 +50,7 @@ class Groups:
     @classmethod
     def fit(cls, sample: Encoded, judged: Encoded, seed: int, effort: tuple[range, int]) -> "Groups":
         """Fit mixtures to a sample, and judge the best on sequences that may be more."""
-        selection = select_components(sample.sequences, effort[0], seed=seed, restarts=effort[1], held_out=0)
+        selection = _select(sample.sequences, *effort, seed)
         return cls(selection, selection.model, triage(judged.sequences, selection.model), judged.names)
 
     def looking_further(self, judged: Encoded) -> "Groups":
@@ -65,6 +65,19 @@ class Groups:
             for model in larger[: MIXTURES_JUDGED - 1]
         )
         return next((groups for groups in chain([self], tried) if groups.triage.suspects()), self)
+
+
+def _select(data: Sequences, candidates: range, restarts: int, seed: int) -> ComponentSelection:
+    """Raise the number of components until BIC's choice is followed by all that would be judged beside it."""
+    tried: list[ComponentSelection] = []
+    for count in candidates[: len(data)]:
+        tried.append(select_components(data, [count], seed=seed, restarts=restarts, held_out=0))
+        best = min(tried, key=lambda each: round(each.model.bic, 6))
+        if count - best.components >= MIXTURES_JUDGED - 1:
+            break
+    return replace(
+        best, table=tuple(each.table[0] for each in tried), models=tuple(each.model for each in tried)
+    )
 
 
 def describe_book(
@@ -133,7 +146,7 @@ def _split_at_baseline(sample: Encoded, engagement: Engagement) -> tuple[Sequenc
         name = "the first third of each sequence, by default"
     else:
         third = days.min() + np.ptp(days) // 3
-        first, last = (chosen.start, chosen.end) if chosen else (_date(days.min()), _date(third))
+        first, last = (chosen.start, chosen.end) if chosen else (to_date(days.min()), to_date(third))
         dates = days.astype("datetime64[D]")
         inside = (dates >= np.datetime64(first)) & (dates <= np.datetime64(last))
         source = "as the engagement file sets" if chosen else "the first third of the period, by default"
@@ -145,11 +158,6 @@ def _split_at_baseline(sample: Encoded, engagement: Engagement) -> tuple[Sequenc
 
     before, after = part(inside), part(~inside)
     return before, after, name if min(before.lengths.max(), after.lengths.max()) > 1 else None
-
-
-def _date(day: int) -> date:
-    result: date = np.datetime64(int(day), "D").item()
-    return result
 
 
 def _label(component: int) -> str:

@@ -13,7 +13,7 @@ from ledgertrace.schemes.sequence.movements import LEVEL_SCALE, Movements
 FEWEST_LAPS = 4
 # How near two amounts are, in levels: equal, or within 0.5%, 2% or 6%. And how near two dates are, in days.
 TOLERANCES = (1, 5_000, 20_000, 60_000)
-WINDOWS = (3, 14, 50)
+WINDOWS = (0, 3, 14, 50)
 # Each movement is compared with as many of its neighbours in amount as this many comparisons allow in all.
 COMPARISONS, FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 1_000_000, 3, 100
 # Every pair of streams is scored roughly. This many of the best are then tested in full.
