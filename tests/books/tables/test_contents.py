@@ -100,6 +100,32 @@ def test_a_statement_needs_no_header(tmp_path, contents, order):
     assert reading.records["line"].to_list() == list(range(1, len(rows) + 1))
 
 
+def test_a_series_needs_no_header(tmp_path):
+    records = read(tmp_path, "2020-01,1.5%\n2020-02,-2%\n2020-03,1%\n").records
+    assert records["value"].to_list() == [0.015, -0.02, 0.01]
+
+
+def test_with_no_header_other_books_are_refused(tmp_path):
+    for rows, case in (
+        (books.journal(), "=date; =account; =memo; =amount"),
+        (books.receivables(), "=date; =type; =party; =amount"),
+    ):
+        with pytest.raises(InputError, match="no amount column"):
+            read(tmp_path, written(rows, case)[0][1:])
+
+
+def test_a_blank_customer_is_not_taken_from_the_row_above(tmp_path):
+    rows = [
+        row | {"party": row["party"] if n % 3 == 0 else None} for n, row in enumerate(books.receivables())
+    ]
+    check(tmp_path, "receivables", rows, "Date=date; Type=type; Customer=party; Amount=amount")
+
+
+def test_signs_as_sides_survive_the_engagement_file(tmp_path):
+    table, _ = written(books.journal(), "Entry=entry; Date=date; Account=account; Amount=size; Sens=+1/-1")
+    assert_same(read(tmp_path, table, types=read(tmp_path, table).source.types), books.journal())
+
+
 def test_with_no_header_sides_that_nothing_proves_are_refused(tmp_path):
     table, _ = written(books.bank(), "=date; =described; =minus; =plus")
     with pytest.raises(InputError, match="column 3"):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import permutations
+from itertools import count, permutations
 
 import polars as pl
 
@@ -11,47 +11,57 @@ from ledgertrace.books.tables.dates import readings
 from ledgertrace.books.tables.grids.grid import Row
 from ledgertrace.books.tables.numbers import read_numbers
 
-# A statement has a description and perhaps a type. A table with more text is some other book.
-MOST_TEXTS = 2
-_CENTS = re.compile(r"\d[.,]\d\d?\D*$")
+# A statement has a description, and perhaps a type and a name. A table with more text is some other book.
+MOST_TEXTS = 3
 
 
 def first_record(top: list[Row]) -> int | None:
-    """Give the index of the first record if every row has a date, so that none is a header."""
-    places = {}
+    """Give the index of the first record if every row has a date, or is a total, so that none is a header."""
+    places: dict[int, int] = {}
     for index, row in enumerate(top):
-        if len(row.cells) > 1 and any(row.cells):
-            places[index] = next((i for i, cell in enumerate(row.cells) if _is_date(cell)), None)
-            if places[index] is None:
-                return None
+        place = next((i for i, cell in enumerate(row.cells) if _is_date(cell, i)), None)
+        if place is not None and len(row.cells) > 1:
+            places[index] = place
+        elif len(row.cells) > 1 and any(row.cells) and not (places and any(map(_is_money, row.cells))):
+            return None
     if len(places) < 2:
         return None
     usual = Counter(places.values()).most_common(1)[0][0]
     return next(index for index, place in places.items() if place == usual)
 
 
-def _is_date(cell: str) -> bool:
-    return content_of(cell) is Content.DATE or bool(re.fullmatch(r"(19|20)\d{6}", cell) and readings(cell))
+def _is_date(cell: str, place: int) -> bool:
+    """Tell a day or, in the first column, a month or a quarter."""
+    if content_of(cell) is Content.NUMBER:
+        return bool(re.fullmatch(r"(19|20)\d{6}", cell) and readings(cell))
+    return bool(readings(cell, periods=not place))
+
+
+def _is_money(cell: str) -> bool:
+    return content_of(cell) is Content.NUMBER and bool(re.search(r"^-|\d[.,]\d\d?\D*$", cell))
 
 
 def name_columns(records: list[Row]) -> list[str]:
     """Name the date, the description and the money. Money that is in doubt is left unnamed."""
     width = Counter(len(row.cells) for row in records if len(row.cells) > 1).most_common(1)[0][0]
-    columns = list(zip(*(row.cells for row in records if len(row.cells) == width), strict=True))
-    filled = [[cell for cell in cells if cell] for cells in columns]
-    dates = [i for i, cells in enumerate(filled) if cells and all(map(_is_date, cells))]
-    texts = [
-        i for i, cells in enumerate(filled) if main_content(cells) is Content.TEXT and len(set(cells)) > 1
+    rows = [
+        row.cells for row in records if len(row.cells) == width and any(map(_is_date, row.cells, count()))
     ]
+    columns = list(zip(*rows, strict=True))
+    filled = [[cell for cell in cells if cell] for cells in columns]
+    dates = [i for i, cells in enumerate(filled) if cells and _is_date(cells[0], i)]
+    varied = [i for i, cells in enumerate(filled) if len(set(cells)) > 1 and i not in dates]
+    texts = [i for i in varied if main_content(filled[i]) is Content.TEXT]
     money = {
         i: read_numbers(pl.Series(columns[i]), money=True)["value"].fill_null(0)
         for i, cells in enumerate(filled)
-        if main_content(cells) is Content.NUMBER and any(map(_CENTS.search, cells))
+        if main_content(cells) is Content.NUMBER and any(map(_is_money, cells))
     }
     names = dict.fromkeys(dates[:1], "Date")
     if texts and money:
         names[max(texts, key=lambda i: len("".join(filled[i])))] = "Description"
-        names |= _name_money(money) if len(texts) <= MOST_TEXTS else {}
+        has_invoices = any(cell.lower() in ("invoice", "inv") for i in texts for cell in filled[i])
+        names |= _name_money(money) if len(texts) <= MOST_TEXTS and not has_invoices else {}
     return [names.get(i, f"column {i + 1}") for i in range(width)]
 
 

@@ -63,7 +63,9 @@ def _fill_down(rows: Rows) -> bool:
         return False
     is_blank = pl.col(roles[0]).is_null()
     is_headed = pl.col(roles[0]).forward_fill().filter(~_IS_ODD).is_not_null().all()
-    if not rows.frame.select(is_headed & (is_blank.filter(~_IS_ODD).mean() > 0.5)).item():
+    is_once = ~pl.col(roles[0]).filter(~_IS_ODD).drop_nulls().is_duplicated().any()
+    is_rare = rows.frame.select(is_blank.filter(~_IS_ODD).mean() > 0.5).item()
+    if not is_rare or not rows.frame.select(is_headed & is_once).item():
         return False
     top = pl.when(~is_blank).then(pl.int_range(pl.len())).forward_fill()
     rows.set(**{role: pl.coalesce(role, pl.col(role).gather(top)) for role in roles})

@@ -15,6 +15,8 @@ from ledgertrace.books.tables.words import parse
 
 # The share of a ledger's types that say "invoice", or of a journal's accounts that have telling names.
 LEAST_TELLING_SHARE = 0.05
+# In a journal of this many rows, some lines share an entry number.
+LEAST_ROWS = 20
 
 _LEDGER_ACCOUNT = re.compile(r"(?i)receivable|payable|revenue|\bsales\b|expense|debtors|creditors|inventory")
 # These mean an invoice in a receivables ledger, but a bank uses them too.
@@ -65,13 +67,14 @@ def _money_kind(table: Table, journal: Roles, receivables: Roles, bank: Roles) -
     """Tell a journal, a receivables ledger and a statement apart."""
     has_accounts = bool(journal.keys() & ACCOUNTS) or table.has_headings
     is_banks = _has_bank_words(table, bank)
-    if (
-        has_accounts
-        and not is_banks
-        and (_has_ledger_words(table, journal) or _is_double_entry(table, journal))
-    ):
+    has_invoices = _has_invoices(table, receivables)
+    is_subledger = (
+        has_invoices and table.is_whole and "account" in journal and table.variety(journal["account"]) == 1
+    )
+    is_ledger = has_accounts and not is_banks and not is_subledger
+    if is_ledger and (_has_ledger_words(table, journal) or _is_double_entry(table, journal)):
         return Kind.JOURNAL
-    if _has_invoices(table, receivables):
+    if has_invoices:
         if is_banks and "customer" not in table.concepts(*table.columns):
             return Kind.BANK
         _refuse_payables(table)
@@ -118,9 +121,7 @@ def _has_ledger_words(table: Table, journal: Roles) -> bool:
         return True
     accounts = [table.columns[journal[role]] for role in ("account", "account_name") if role in journal]
     has_entries = bool(table.concepts(journal.get("entry")) & {"entry", "journal"})
-    if table.is_whole and accounts and all(table.variety(column.name) == 1 for column in accounts):
-        return False  # one account's lines
-    if table.is_whole and has_entries:
+    if table.is_whole and has_entries and table.sample.height >= LEAST_ROWS:
         has_entries = table.variety(journal["entry"]) < table.cells(journal["entry"]).count()
     is_named = any(
         "ledger" in column.concepts or column.share(_LEDGER_ACCOUNT.search) > LEAST_TELLING_SHARE

@@ -46,6 +46,7 @@ def choose_money(table: Table, columns: dict[str, str], kind: Kind) -> None:
     ]
     if (
         not columns.keys() & MONEY
+        and table.header.line  # a table with no header has had its money named, if that was safe
         and len(figures) == 1
         and not figures[0].concepts & {"debit", "credit", "in", "out"}
     ):

@@ -29,7 +29,8 @@ def first_words(texts: pl.Series, count: int) -> pl.Series:
 def word_meanings(rows: Rows, role: str, guess: Callable[[str], str | None]) -> dict[str, str | None]:
     """Give the meaning of each word in a column: as the auditor says, or else as guessed."""
     given = {bare(word): meaning for word, meaning in rows.settings.types.items()}
-    meanings = {word: given.get(bare(word)) or guess(word) for word in rows.values(role)}
+    given |= rows.settings.types  # as spelled, since "+1" and "-1" differ by nothing else
+    meanings = {word: given.get(word) or given.get(bare(word)) or guess(word) for word in rows.values(role)}
     if role in rows.layout.columns and len(meanings) <= MOST_RECORDED_WORDS:
         rows.types |= {word: name for word, name in meanings.items() if name}
     return meanings
