@@ -1,5 +1,8 @@
 import json
 import os
+import signal
+import subprocess
+import sys
 from concurrent.futures import BrokenExecutor
 
 import pytest
@@ -53,6 +56,16 @@ def test_a_lost_local_worker_costs_only_its_own_task():
         lost, next_task = workers.submit(os._exit, 1), workers.submit(abs, -2)
         assert isinstance(lost.exception(), BrokenExecutor)
         assert next_task.result() == 2
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs a named pipe, to keep a worker waiting")
+def test_ctrl_c_stops_a_portfolio_whose_client_never_finishes(tmp_path):
+    os.mkfifo(endless := tmp_path / "endless.csv")
+    command = [sys.executable, "-m", "ledgertrace", "portfolio", endless, "--out", tmp_path / "out"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as run, endless.open("wb"):
+        run.send_signal(signal.SIGINT)
+        assert run.communicate(timeout=60)[1].strip() == b"Stopped. Earlier results are whole."
+    assert run.returncode == 130
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_findings(clients, tmp_path):

@@ -28,7 +28,7 @@ app = App(
 )
 
 
-@app.command(sort_key=1, usage="Usage: ledgertrace scan FILE... --out FOLDER [OPTIONS]\n")
+@app.command(sort_key=1, usage="Usage: ledgertrace scan FILE... --out FOLDER [OPTIONS]")
 def scan(
     *files: Path,
     out: Path,
@@ -76,7 +76,7 @@ def scan(
     print(f"{done}\n\nOpen {plain(str(page))} in a browser. Record your review in workpaper.xlsx beside it.")
 
 
-@app.command(sort_key=2, usage="Usage: ledgertrace inspect FILE... [OPTIONS]\n")
+@app.command(sort_key=2, usage="Usage: ledgertrace inspect FILE... [OPTIONS]")
 def inspect(
     *files: Path,
     as_json: Annotated[bool, Parameter(name="--json", show_default=False)] = False,
@@ -131,7 +131,7 @@ def verify(folder: Path, /) -> int:
     return DIFFERS
 
 
-@app.command(sort_key=4, usage="Usage: ledgertrace portfolio CLIENT... --out FOLDER [OPTIONS]\n")
+@app.command(sort_key=4, usage="Usage: ledgertrace portfolio CLIENT... --out FOLDER [OPTIONS]")
 def portfolio(*clients: Path, out: Path, workers: int | None = None, cluster: str | None = None) -> int:
     """Scan many clients: a workpaper for each, and an index that ranks them.
 

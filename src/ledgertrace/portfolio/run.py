@@ -1,8 +1,8 @@
 """Hand each client to a worker, and keep the index current as they finish."""
 
 import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor, Future, as_completed
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from os import PathLike
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from ledgertrace.workpaper.folder import check_folder
 
 # Each scan uses threads too and holds its books in memory, so more than this at once seldom pays.
 _MOST_DEFAULT_WORKERS = 4
+# Once Polars is loaded, Ctrl-C no longer breaks a wait that has no time limit.
+_WAIT_SECONDS = 0.2
 
 
 def scan_portfolio(
@@ -50,12 +52,19 @@ def scan_portfolio(
     with cluster_workers(cluster) if cluster else local_workers(workers) as executor:
         running = {executor.submit(scan_client, client, earlier.get(client.name)): client for client in named}
         progress(f"Scanning {len(named)} clients")
-        for done, future in enumerate(as_completed(running), start=1):
+        for done, future in enumerate(_as_completed(running), start=1):
             name = running[future].name
             outcomes[name] = _outcome(name, future)
             ranking = write_index(folder, outcomes.values())
             progress(f"Scanned {done} of {len(named)} clients")
     return ranking
+
+
+def _as_completed(futures: Iterable[Future[Outcome]]) -> Iterator[Future[Outcome]]:
+    waiting = set(futures)
+    while waiting:
+        done, waiting = wait(waiting, _WAIT_SECONDS, FIRST_COMPLETED)
+        yield from done
 
 
 def _outcome(name: str, future: Future[Outcome]) -> Outcome:

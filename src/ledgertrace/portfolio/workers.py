@@ -1,10 +1,18 @@
 """Where the scans of a portfolio run: in local processes, or on the firm's Dask cluster."""
 
 import multiprocessing
+import os
 import signal
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
+from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -20,6 +28,8 @@ class _SeparateProcesses(ThreadPoolExecutor):
 
     def __init__(self, workers: int) -> None:
         super().__init__(workers)
+        self._busy: set[int] = set()
+        self._is_closed = False
         self._idle: SimpleQueue[ProcessPoolExecutor] = SimpleQueue()
         for _ in range(workers):
             self._idle.put(_process())
@@ -28,26 +38,35 @@ class _SeparateProcesses(ThreadPoolExecutor):
         return super().submit(self._run, task, *arguments, **options)
 
     def _run(self, task: Callable[..., Result], *arguments: Any, **options: Any) -> Result:
-        process = self._idle.get()
+        process, pid = self._idle.get(), 0
         try:
+            self._busy.add(pid := process.submit(os.getpid).result())
+            if self._is_closed:
+                raise CancelledError
             return process.submit(task, *arguments, **options).result()
         except BrokenExecutor:
             process = _process()
             raise
         finally:
+            self._busy.discard(pid)
             self._idle.put(process)
 
     def close(self) -> None:
+        """End the processes without waiting for their tasks, so that Ctrl-C takes effect at once."""
+        self._is_closed = True
+        for pid in self._busy.copy():
+            with suppress(OSError):
+                os.kill(pid, signal.SIGTERM)
         self.shutdown(cancel_futures=True)
         while not self._idle.empty():
             self._idle.get().shutdown()
 
 
 def _process() -> ProcessPoolExecutor:
-    # Polars' threads do not survive a fork. Ctrl-C ends a worker without a traceback of its own.
+    # Polars' threads do not survive a fork. Ctrl-C is left to the parent, since Polars would swallow it.
     context = multiprocessing.get_context("spawn")
     return ProcessPoolExecutor(
-        1, context, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL)
+        1, context, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
     )
 
 
