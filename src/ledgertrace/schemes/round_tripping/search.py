@@ -20,9 +20,9 @@ _PATIENCE = 25
 # by less than this is then tried in every view.
 _PROMISING = 5.0
 
-# One over a Bayes factor bounds a p-value, but here loosely: on simulated honest books the bound is some
-# thousands of times too high. This much of that slack is taken back.
-_SLACK = 200
+# One over a Bayes factor bounds a p-value, but here loosely: on simulated honest books the bound is about two
+# hundred times too high. This much of that slack is taken back.
+_SLACK = 100
 
 
 class Match(NamedTuple):
