@@ -100,6 +100,11 @@ def test_a_statement_needs_no_header(tmp_path, contents, order):
     assert reading.records["line"].to_list() == list(range(1, len(rows) + 1))
 
 
+def test_a_total_or_a_row_of_units_is_no_lost_event(tmp_path):
+    reading = read(tmp_path, "entity,step,state\n,-,\nA,1,x\nA,2,y\nA,3,y\nTotal,6,\n")
+    assert (reading.source.records, gaps(reading)) == (3, [])
+
+
 def test_a_series_needs_no_header(tmp_path):
     records = read(tmp_path, "2020-01,1.5%\n2020-02,-2%\n2020-03,1%\n").records
     assert records["value"].to_list() == [0.015, -0.02, 0.01]

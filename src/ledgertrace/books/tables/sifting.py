@@ -48,6 +48,9 @@ def sift(rows: Rows) -> None:
     elif rows.layout.kind is Kind.SERIES:
         rows.leave_out(_all_blank(figures), "no figure")
     elif rows.layout.kind is Kind.EVENTS:
+        if rows.has("party"):
+            rows.leave_out(pl.col("state").is_null() & rows.says("party", ONLY_TOTAL), TOTAL_ROW)
+            rows.leave_out(pl.col("state").is_null() & pl.col("party").is_null(), TEXT_ROW)
         rows.leave_out(pl.col("state").is_null(), "no state", "Events that have no state: {count}.")
     rows.drop_left_out()
 
