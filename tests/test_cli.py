@@ -154,3 +154,10 @@ def test_forgetting_the_engagement_file_is_the_last_thing_said(tmp_path, capsys,
     (tmp_path / "out" / "engagement.toml").write_text("materiality = 5000\n")
     assert run(*command) == 0
     assert capsys.readouterr().out.splitlines()[-1].startswith("Warning: This scan did not use")
+
+
+def test_the_clients_name_heads_the_workpaper_and_stays_in_the_settings(demo, tmp_path):
+    (settings := tmp_path / "mine.toml").write_text('client = "Ash & Elm"\n')
+    assert run("scan", demo / "books" / "bank.csv", "--out", tmp_path, "--engagement", settings) == 0
+    assert "<title>Workpaper: Ash &amp; Elm<" in (tmp_path / "workpaper.html").read_text("utf-8")
+    assert 'client = "Ash & Elm"' in (tmp_path / "engagement.toml").read_text("utf-8")

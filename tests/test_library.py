@@ -27,7 +27,7 @@ def test_the_examples_in_docstrings(module, tmp_path, monkeypatch):
     assert not result.failed
 
 
-@pytest.mark.parametrize("name", sorted(set(lt.__all__) - {"Engagement"}))
+@pytest.mark.parametrize("name", lt.__all__)
 def test_public_names_have_an_example(name):
     assert ">>> " in inspect.getdoc(getattr(lt, name))
 

@@ -59,6 +59,7 @@ def test_a_lost_local_worker_costs_only_its_own_task():
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs a named pipe, to keep a worker waiting")
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes and signals")
 def test_ctrl_c_stops_a_portfolio_whose_client_never_finishes(tmp_path):
     os.mkfifo(endless := tmp_path / "endless.csv")
     command = [sys.executable, "-m", "ledgertrace", "portfolio", endless, "--out", tmp_path / "out"]

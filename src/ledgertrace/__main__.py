@@ -1,8 +1,24 @@
-"""`python -m ledgertrace`, for where the command is not on the path."""
+"""The process around the command line, for `ledgertrace` and `python -m ledgertrace`."""
 
+import gc
 import sys
 
-from ledgertrace.cli import main
+# Imports make millions of objects that live to the end. Sweeping them again and again, and once more at
+# exit, would take a fifth of a small scan.
+_OBJECTS_BETWEEN_SWEEPS = 100_000
+
+
+def run() -> None:
+    """Run one command, and exit with its code."""
+    gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
+    try:
+        from ledgertrace.cli import main
+    except KeyboardInterrupt:
+        sys.exit(130)
+    code = main()
+    gc.freeze()
+    sys.exit(code)
+
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

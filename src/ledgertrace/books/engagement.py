@@ -26,10 +26,15 @@ class Period(BaseModel):
 
 
 class Engagement(BaseModel):
-    """The settings of a scan. Anything left unset is worked out from the books."""
+    """The settings of a scan. Anything left unset is worked out from the books.
+
+    >>> Engagement(client="Alder Foods", fiscal_year_end="6-30").fiscal_year_end
+    '06-30'
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
+    client: str = ""
     alpha: float = Field(default=0.01, gt=0, lt=1)
     seed: int = Field(default=0, ge=0)
     materiality: Decimal = Field(default=Decimal(0), ge=0)

@@ -23,6 +23,7 @@ FORMAT = 1
 _HELP = {
     "format": "The decisions of a ledgertrace scan. Edit this file and pass it back with --engagement. "
     "Whatever you delete is worked out from the books again. A line that starts with # is ignored.",
+    "client": "The name to put at the head of the workpaper.",
     "alpha": "The chance, for the whole scan, that honest books give a primary finding.",
     "seed": "The same records and seed always give the same findings.",
     "materiality": "A finding for less than this amount is secondary. Write it without commas.",
@@ -42,6 +43,7 @@ def engagement_text(engagement: Engagement) -> str:
     year_end, period = engagement.fiscal_year_end, engagement.baseline
     parts = {
         "format": f"format = {FORMAT}\n",
+        "client": tomli_w.dumps({"client": engagement.client}),
         "alpha": f"alpha = {engagement.alpha!r}\n",
         "seed": f"seed = {engagement.seed}\n",
         "materiality": f"materiality = {engagement.materiality:f}\n",
@@ -92,7 +94,7 @@ def read_engagement(path: Path) -> Engagement:
     try:
         return Engagement.model_validate(data)
     except ValidationError as error:
-        raise InputError("\n".join(f"{path}: {_mistake(detail)}" for detail in error.errors()[:10])) from None
+        raise InputError(" ".join(f"{path}: {_mistake(detail)}" for detail in error.errors()[:10])) from None
 
 
 def _mistake(error: Mapping[str, Any]) -> str:

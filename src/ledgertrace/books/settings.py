@@ -18,8 +18,10 @@ def settle(
     date_order: str | None = None,
 ) -> Engagement:
     """Read an engagement if it is a path, and apply the options that were given."""
-    if not isinstance(engagement, Engagement):
-        engagement = Engagement() if engagement is None else read_engagement(Path(engagement))
+    if isinstance(engagement, str | PathLike):
+        engagement = read_engagement(Path(engagement))
+    if not isinstance(engagement := engagement or Engagement(), Engagement):
+        raise InputError("engagement must be an Engagement, or the path of an engagement file.")
     settings = engagement.model_dump(exclude_unset=True)
     settings |= {key: value for key, value in {"alpha": alpha, "seed": seed}.items() if value is not None}
     if date_order:

@@ -109,11 +109,12 @@ def _account_for(scheme: Scheme, attempts: list[_Attempt]) -> Test:
         needed = " or ".join(name for kind, name in _KIND_NAMES.items() if kind in scheme.kinds)
         return Test(scheme=scheme.name, status="not-run", reason=f"it needs {needed}")
 
-    def about(attempt: _Attempt, text: str) -> str:
-        return f"{attempt.book.label}: {text}" if len(own) > 1 else text
+    def by_book(texts: list[tuple[Book, str]]) -> list[str]:
+        same_for_all = len(texts) == len(own) and len({text for _, text in texts}) == 1
+        return [texts[0][1]] if same_for_all else [f"{book.label}: {text}" for book, text in texts]
 
-    searched = [about(attempt, attempt.screening.searched) for attempt in own if attempt.screening]
-    obstacles = [about(attempt, attempt.obstacle) for attempt in own if not attempt.screening]
+    searched = by_book([(attempt.book, attempt.screening.searched) for attempt in own if attempt.screening])
+    obstacles = by_book([(attempt.book, attempt.obstacle) for attempt in own if not attempt.screening])
     return Test(
         scheme=scheme.name,
         status="run" if searched else "not-run",

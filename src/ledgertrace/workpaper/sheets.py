@@ -79,7 +79,9 @@ def overflow_name(sheet: str) -> str:
 
 def _summary(content: Content, sheets: list[Sheet]) -> Sheet:
     first, last = content.dates
+    client = content.results.population.engagement.client
     rows: list[Row] = [
+        *([("Client", client)] if client else []),
         ("Objective", OBJECTIVE),
         ("Result", f"{content.headline} {CAUTION if content.cases else ''}".strip()),
         ("Primary findings", len(content.primary)),
