@@ -110,6 +110,33 @@ class Clerk:
         return chain
 
 
+def listing(seed, delays=None):
+    """A year of invoices, each paid whole. Some customers add a delay, given the day and their usual wait."""
+    rng, rows = np.random.default_rng(seed), []
+    for number in range(1500):
+        party, day, cents = f"Customer {rng.integers(50):03}", rng.integers(365), rng.integers(10**4, 10**6)
+        wait = 30 + rng.integers(10)
+        wait += delays[party](day, wait) if party in (delays or {}) else 0
+        rows.append(row(START + day, "invoice", party, cents, str(number)))
+        rows.append(row(START + day + wait, "payment", party, cents, str(number)))
+    return rows
+
+
+def queued(rows, victims, steals):
+    """From mid-year, settle the victims' invoices oldest first, from the receipts that are not stolen."""
+    kept, waiting, cash, turn = [], deque(), 0, 0
+    for each in sorted(rows, key=lambda each: each["date"]):
+        if each["type"] != "payment" or each["party"] not in victims or each["date"] < START + 180:
+            kept.append(each)
+            continue
+        waiting.append(each)
+        cash, turn = cash - each["amount"] * (not steals(turn)), turn + 1
+        while waiting and cash >= -waiting[0]["amount"]:
+            cash += waiting[0]["amount"]
+            kept.append(waiting.popleft() | {"date": each["date"]})
+    return kept
+
+
 def ledger(rows, *, without=()):
     """Make a receivables book, leaving out some columns."""
     frame = pl.DataFrame(rows, infer_schema_length=None).drop(without).with_row_index("line", 2)

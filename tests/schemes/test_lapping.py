@@ -10,10 +10,11 @@ from ledgertrace.books.money import CENT
 from ledgertrace.books.population import load
 from ledgertrace.schemes.lapping import SCHEME
 from ledgertrace.schemes.lapping.arrays import Index, bundles, runs, stable_order
+from ledgertrace.schemes.lapping.backlog import LONGEST_BACKLOG, weigh_backlog
 from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.scheme import CannotTestError
 from ledgertrace.simulate import simulate
-from tests.schemes.lapping_books import START, TWINS, Clerk, journal, ledger, row, trade
+from tests.schemes.lapping_books import START, TWINS, Clerk, journal, ledger, listing, queued, row, trade
 
 VICTIMS = [f"Customer {number:03}" for number in (3, 14, 25, 36, 47)]
 PRIMARY = 0.001
@@ -199,12 +200,64 @@ def test_array_searches_agree_with_their_definitions():
     assert runs(items, group, longest=3).tolist() == [[15, 16, -1]]
 
 
-@pytest.mark.parametrize(("gradual", "expected"), [(False, [VICTIMS]), (True, [])])
-def test_in_a_listing_a_sudden_shared_delay_is_a_lead_and_a_slump_is_not(gradual, expected):
-    rng, rows = np.random.default_rng(0), []
-    for number in range(1500):
-        party, day, cents = f"Customer {rng.integers(50):03}", rng.integers(365), rng.integers(10**4, 10**6)
-        delay = (max(day - 180, 0) // 5 if gradual else 20 * (day > 180)) * (party in VICTIMS)
-        rows.append(row(START + day, "invoice", party, cents, str(number)))
-        rows.append(row(START + day + 30 + rng.integers(10) + delay, "payment", party, cents, str(number)))
-    assert named(ledger(rows)) == expected
+@pytest.mark.parametrize(
+    "thefts", [lambda turn: turn < 8, lambda turn: turn % 9 == 0], ids=["once", "growing"]
+)
+def test_in_a_listing_a_backlog_is_a_lead_that_the_sequence_strengthens(thefts):
+    [lead] = screen(ledger(queued(listing(0), VICTIMS, thefts))).leads
+    assert sorted(lead.parties) == VICTIMS
+    assert lead.p_value < lead.money_p_value / 100
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    "delay",
+    [
+        lambda day, _: max(day - 180, 0) // 5,
+        lambda day, wait: -(day + wait) % 14,
+        lambda day, wait: (250 - day - wait + day % 4) * (210 < day + wait < 250),
+    ],
+    ids=["slump", "fortnightly run", "holiday"],
+)
+def test_in_a_listing_customers_who_are_honestly_late_together_give_no_lead(delay, seed):
+    assert named(ledger(listing(seed, dict.fromkeys(VICTIMS, delay)))) == []
+
+
+def test_the_backlog_scores_each_customer_as_if_it_had_joined_or_left():
+    rng = np.random.default_rng(0)
+    customer, day = np.nonzero(rng.random((5, 60)) < 0.3)
+    chance = rng.random((len(day), LONGEST_BACKLOG + 2))
+    paid_by = chance[:, ::-1].cumsum(axis=1)[:, ::-1] / chance[:, :1]
+    members = np.array([True, True, False, True, False])
+
+    def weigh(members):
+        return weigh_backlog(customer, day, paid_by, members, np.ones(60), pace=1.0)
+
+    together, adds = weigh(members)
+    for each, toggle in enumerate(np.eye(5, dtype=bool)):
+        assert adds[each] == pytest.approx(
+            (weigh(members ^ toggle)[0] - together) * (-1 if members[each] else 1)
+        )
+    assert weigh(np.zeros(5, dtype=bool))[0] == pytest.approx(0, abs=0.01)
+
+
+def test_the_backlog_gives_odds_that_average_at_most_one_on_honest_dates():
+    days = np.arange(1, 9)
+    chance = np.zeros(LONGEST_BACKLOG + 10)
+    chance[days] = days / days.sum()
+
+    def odds(settled):
+        rows = np.array([chance[day - np.arange(LONGEST_BACKLOG + 2)] for day in settled])
+        paid_by = rows[:, ::-1].cumsum(axis=1)[:, ::-1] / rows[:, :1]
+        # Two bystanders hold the days in view fixed.
+        paid_by, day = np.vstack([paid_by, paid_by]), np.array([*settled, 1, 8])
+        return np.exp(weigh_backlog(np.arange(4), day, paid_by, np.arange(4) < 2, np.ones(9), pace=1.0)[0])
+
+    assert 0.3 < sum(chance[one] * chance[other] * odds((one, other)) for one in days for other in days) <= 1
+
+
+def test_accounts_go_by_their_titles_unless_two_share_one(honest):
+    book = journal(Clerk(VICTIMS).lap(honest)[0])
+    titles = {VICTIMS[0]: "Alder", VICTIMS[1]: "Debtors", VICTIMS[2]: "Debtors"}
+    title = pl.col("account").cast(pl.String).replace(titles).cast(pl.Categorical)
+    assert named(Book(book.kind, book.records.with_columns(account_name=title))) == [["Alder", *VICTIMS[1:]]]

@@ -1,5 +1,6 @@
 """The customers' accounts of a receivables ledger or a journal, as invoices, payments and credits."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,6 +63,8 @@ def read_accounts(ledger: Ledger) -> Accounts:
     if frame.is_empty():
         raise CannotTestError("the book has no dated postings to customers' accounts")
     party, names = name_codes(frame["party"])
+    if ledger.book.kind is Kind.JOURNAL and frame["is_account"].any():
+        names = _by_title(names, set(frame.filter("is_account")["party"].unique()), ledger.account_names)
     frame = frame.select(
         "day",
         "key",
@@ -81,6 +84,13 @@ def read_accounts(ledger: Ledger) -> Accounts:
     if not len(invoices):
         raise CannotTestError("the book records no invoices to compare the customers' payments with")
     return Accounts(names, invoices, payments, credit_notes)
+
+
+def _by_title(names: list[str], accounts: set[str], titles: dict[str, str]) -> list[str]:
+    """Call accounts by their titles, except where that would give two customers one name."""
+    titled = [titles[name] if name in accounts else name for name in names]
+    uses = Counter(titled)
+    return [title if uses[title] == 1 else name for name, title in zip(names, titled, strict=True)]
 
 
 def _without_reversed(frame: pl.DataFrame) -> pl.DataFrame:
@@ -142,6 +152,7 @@ def _journal_lines(ledger: Ledger) -> pl.LazyFrame:
             "user",
             # Some charts give each customer an account of its own instead of a name.
             party=pl.coalesce("party", "account"),
+            is_account=pl.col("party").is_null(),
             reference=pl.coalesce(pl.col("matching").cast(pl.String), "reference"),
             type=_line_type(pl.lit(pl.Series(is_trade)).gather(pl.col("key"))),
             receipt=pl.col("key").cast(pl.Int64),

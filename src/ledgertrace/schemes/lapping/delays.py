@@ -1,7 +1,7 @@
 """Lapping where only whole invoices show: the victims' invoices wait in one queue for the money of others.
 
-No amount gives such a scheme away. But on the day of the theft, several unrelated customers begin to be
-credited later than they used to be, and from then on their delays rise and fall together.
+No amount gives such a scheme away. A rough screen finds a span in which some customers slowed down. The
+model of the backlog then decides who waited in one queue, against each customer's honest ways of changing.
 """
 
 import math
@@ -9,37 +9,54 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ledgertrace.evidence.significance import from_log_evidence, order_p_value
+from ledgertrace.evidence.significance import from_log_evidence
+from ledgertrace.models.threads import one_thread
 from ledgertrace.schemes.lapping.arrays import Floats, Ints, Mask, dated, means
+from ledgertrace.schemes.lapping.backlog import weigh_backlog
+from ledgertrace.schemes.lapping.habits import Habits
 from ledgertrace.schemes.lapping.settlement import Settlement
-from ledgertrace.schemes.lapping.slowdowns import STARTS, STOPS, Receipts, Slowdowns
+from ledgertrace.schemes.lapping.slowdowns import RAMPS, SHAPES, STEPS, Receipts, Slowdowns
 from ledgertrace.schemes.scheme import WORTH_A_LOOK
 
 # The prior size of a ring. A slowdown in more than a share of all customers is the economy, not a clerk.
 TYPICAL_RING = 6
 FEWEST_VICTIMS = 3
-LARGEST_SHARE = 1 / 3
-FEWEST_CUSTOMERS = round(FEWEST_VICTIMS / LARGEST_SHARE)
-
-# A smaller step, in days, can come from the book's end, where only the prompt invoices are yet settled.
-SHORTEST_DELAY = 6
-
-# The victims' extra delays differ by about this share of the typical one.
-SCATTER = 0.25
-DELAY_SIZES = 5  # delays from a few days to a few months that differ by more than that
-
-# One diverted receipt often releases several victims' invoices at once. This share of settlements come so.
-RELEASED_TOGETHER = 0.4
-
-# A customer is named at these log odds. They are below even because the prior, which must suit an honest
-# book, understates how many victims a real queue has.
-BELONGS = -1.5
+LARGEST_SHARE = 1 / 2
+FEWEST_CUSTOMERS = 9
 
 # A clerk needs victims who pay often, so a customer's prior grows as this power of its receipts.
 APPEAL_OF_FREQUENCY = 1.5
 
+# The screen offers a span at these log odds, of which one customer can give only so much.
+PROMISING, MOST_FROM_ONE = -2.0, 6.0
+
+# So many spans are examined. Each has this many candidates, and starts from at least this many suspects.
+ATTEMPTS, CANDIDATES, FEWEST_SUSPECTS = 3, 40, 5
+
+# Suspects join and leave for at most this many rounds.
+ROUNDS = 6
+
+# A habit needs this many receipts outside the span.
+FEWEST_OUTSIDE = 3
+
+# The backlog is followed over a span's days, less this share of strays at each end, and so many days more.
+STRAYS, MARGIN = 0.02, 35
+
+# The prior odds of a slump that some customers share, against a ring of the same customers.
+SLUMP = 0.1
+
+# A customer is named at these log odds: a little below even, since it is better asked than overlooked.
+BELONGS = -0.5
+
+# After a holiday, all that was held up comes at once. A clerk's backlog keeps moving, so the middle half of
+# the delayed receipts are settled over at least this many days.
+SHORTEST_RELEASE = 8
+
 # Customers who already shared this much of their pay days have one payer, and count as one witness.
 SAME_PAYER = 0.8
+
+# A day's volume is compared with this many around it. Its weekday counts as this many receipts.
+AROUND, WEEKDAY_RECEIPTS = 28, 10
 
 
 @dataclass(frozen=True)
@@ -54,55 +71,103 @@ class Queue:
     money_p_value: float
 
 
+@one_thread
 def find_queues(book: Settlement, receipts: Receipts) -> list[Queue]:
-    """Find the span in which most customers slowed down together, and test it against chance."""
+    """Take the spans in which most customers slowed down together, and test each for a queue."""
     slowdowns = Slowdowns(receipts)
-    appeal = slowdowns.sizes**APPEAL_OF_FREQUENCY
+    appeal = slowdowns.sizes[:, 0] ** APPEAL_OF_FREQUENCY
     share = np.minimum(TYPICAL_RING * appeal / appeal.sum(), LARGEST_SHARE / 2)
-    log_odds = slowdowns.log_odds() + np.log(share / (1 - share))
-    gains = np.logaddexp(0, log_odds) + np.log1p(-share)
-    best = int(gains.sum(axis=0, dtype=np.float64).argmax())
-    core = np.flatnonzero(log_odds[:, best] > 0)
-    if not FEWEST_VICTIMS <= len(core) <= LARGEST_SHARE * len(receipts.parties):
-        return []
-    if slowdowns.shared_step(best, core) < SHORTEST_DELAY or slowdowns.is_gradual(best, core):
-        return []
-    inside = (receipts.slice >= STARTS[best]) & (receipts.slice < STOPS[best])
-    echoes = _echoes(receipts, core[np.argsort(-log_odds[core, best], kind="stable")], ~inside)
-    # One queue delays everyone alike. Naming the size of that delay is one more thing searched.
-    alike = log_odds[:, best] + slowdowns.likeness(best, core, SCATTER)
-    gain = np.logaddexp(0, alike) + np.log1p(-share[:, 0])
-    evidence = math.fsum(np.delete(gain, echoes)) - math.log(len(STARTS) * DELAY_SIZES)
-    together = _settled_together(receipts, core, inside)
-    belonging = alike + together
-    members = np.flatnonzero(belonging > BELONGS)
-    members = members[
-        np.isin(members, receipts.customer[inside]) & np.isin(members, receipts.customer[~inside])
-    ]
-    if min(len(core) - len(echoes), len(members)) < FEWEST_VICTIMS:
-        return []
-    # Each shared day is counted from both its ends, so the ring earns half.
-    queue = _queue(
-        book,
-        receipts,
-        members,
-        inside,
-        evidence,
-        together=math.fsum(together[np.setdiff1d(core, echoes)]) / 2,
-    )
-    return [queue] if queue.p_value <= WORTH_A_LOOK else []
+    prior, nobody = np.log(share / (1 - share)), math.fsum(np.log1p(-share))
+    log_odds = slowdowns.log_odds() + prior[:, None].astype(np.float32)
+    gains = np.log1p(np.exp(np.minimum(log_odds, MOST_FROM_ONE)))
+    gains[:, SHAPES[:, :FEWEST_OUTSIDE].any(axis=1)] = 0  # too early to leave a habit to compare with
+    is_free, queues = np.ones(len(prior), dtype=np.bool_), []
+    for _ in range(ATTEMPTS):
+        promise = gains[is_free].sum(axis=0, dtype=np.float64) + nobody
+        best = int(promise.argmax())
+        if promise[best] < PROMISING:
+            break
+        gains[:, best] = 0
+        span = SHAPES[best] > 0
+        span[1:-1] |= span[2:]  # a scheme starts small, so the slice before may not be clean either
+        outside = np.bincount(receipts.customer, ~span[receipts.slice])
+        able = np.flatnonzero(is_free & (outside >= FEWEST_OUTSIDE) & (outside < slowdowns.sizes[:, 0]))
+        # A victim who also drifts has poor odds on the screen, but should still be looked at.
+        hope = np.maximum(log_odds[:, best], np.minimum(slowdowns.log_factors[:, best], 2) + prior)
+        chosen = np.sort(able[np.argsort(-hope[able], kind="stable")[:CANDIDATES]])
+        if len(chosen) < FEWEST_SUSPECTS:
+            continue
+        odds = log_odds[chosen, best]
+        suspects = (odds > 0) | (odds >= np.sort(odds)[-FEWEST_SUSPECTS])
+        few, volume = receipts.of(chosen), _volume(receipts, chosen[suspects])
+        queue = _Inquiry(few, span[few.slice], volume, prior[chosen], nobody).run(book, suspects)
+        is_free[chosen[odds > 0]] = False
+        if queue and len(queue.parties) <= LARGEST_SHARE * len(prior):
+            is_free[np.isin(receipts.parties, list(queue.parties))] = False
+            queues.append(queue)
+    return queues
 
 
-def _settled_together(receipts: Receipts, core: Ints, inside: Mask) -> Floats:
-    """Give each customer's log odds of being settled on the core's days more than its calendar explains."""
-    customer, in_core = receipts.customer, np.isin(receipts.customer, core)
-    coincides = np.bincount(receipts.day, in_core)[receipts.day] > in_core
-    own_rate = np.bincount(customer, coincides & ~inside) / (np.bincount(customer, ~inside) + 1)
-    usual = np.maximum(own_rate, (coincides[inside].sum() + 1) / (inside.sum() + 1))[customer]
-    return (
-        np.bincount(customer, np.log(1 - RELEASED_TOGETHER + RELEASED_TOGETHER * coincides / usual) * inside)
-        * 1.0
-    )
+def _volume(receipts: Receipts, suspects: Ints) -> Floats:
+    """Say how busy each day was for the other customers, as a multiple of the weeks around it."""
+    counts = np.bincount(receipts.day, ~np.isin(receipts.customer, suspects), AROUND)
+    weekday = np.arange(len(counts)) % 7
+    by_weekday = 7 * (np.bincount(weekday, counts) + 1) / (counts.sum() + 7)
+    usual = np.convolve(counts, np.full(AROUND, 1 / AROUND), "same")
+    volume: Floats = (counts + WEEKDAY_RECEIPTS * by_weekday[weekday]) / (usual + WEEKDAY_RECEIPTS)
+    return volume
+
+
+@dataclass(frozen=True)
+class _Inquiry:
+    """The candidates for one span."""
+
+    receipts: Receipts
+    inside: Mask
+    volume: Floats
+    prior: Floats  # the log odds that each candidate is a victim
+    nobody: float  # the log prior that no customer of the book is one
+
+    def run(self, book: Settlement, suspects: Mask) -> Queue | None:
+        """Let candidates join and leave until the backlog's members are settled, and test them."""
+        for _ in range(ROUNDS):
+            members = suspects
+            if members.sum() < 2:
+                return None
+            habits = Habits(self.receipts, ~self.inside, members, self.volume)
+            together, adds = self._weigh(habits, members)
+            belonging = adds - habits.honest + self.prior
+            suspects = belonging > BELONGS
+            if (suspects == members).all():
+                break
+            # One stranger can make true members look bad, so only the worse half leave at a time.
+            leaving = np.flatnonzero(members & ~suspects)
+            suspects[leaving[np.argsort(belonging[leaving])[(len(leaving) + 1) // 2 :]]] = True
+        ranked = np.flatnonzero(members)[np.argsort(-belonging[members], kind="stable")]
+        echoes = _echoes(self.receipts, ranked, ~self.inside)
+        witnesses = ranked[~np.isin(ranked, echoes)]
+        # The members must beat both their own honest accounts, and a slump that they share.
+        rival = max(
+            math.fsum((habits.honest - self.prior)[members]) - self.nobody + math.fsum(belonging[echoes]),
+            math.fsum(np.maximum(habits.shared(RAMPS, members), habits.honest)[members]) + math.log(SLUMP),
+        )
+        # One customer whose lateness wanders must not carry the case alone.
+        p_value = from_log_evidence(min(together - rival, math.fsum(belonging[witnesses[1:]])))
+        if len(witnesses) < FEWEST_VICTIMS or p_value > WORTH_A_LOOK:
+            return None
+        released = self.receipts.day[habits.is_delayed & members[self.receipts.customer]]
+        if not len(released) or np.ptp(np.quantile(released, [0.25, 0.75])) < SHORTEST_RELEASE:
+            return None
+        step = math.fsum((habits.shared(STEPS, members) + habits.occam)[members]) - math.log(len(STEPS))
+        p_values = p_value, from_log_evidence(step - rival)
+        return _queue(book, self.receipts, np.flatnonzero(members), self.inside, p_values)
+
+    def _weigh(self, habits: Habits, members: Mask) -> tuple[float, Floats]:
+        customer, day = self.receipts.customer, self.receipts.day
+        first, last = np.quantile(day[self.inside], [STRAYS, 1 - STRAYS], method="nearest")
+        pace = np.count_nonzero(self.inside & members[customer]) / (last - first + 1)
+        rows = (day >= first - MARGIN) & (day <= last + MARGIN)
+        return weigh_backlog(customer[rows], day[rows], habits.paid_by[rows], members, self.volume, pace)
 
 
 def _echoes(receipts: Receipts, members: Ints, outside: Mask) -> list[int]:
@@ -119,9 +184,9 @@ def _echoes(receipts: Receipts, members: Ints, outside: Mask) -> list[int]:
 
 
 def _queue(
-    book: Settlement, receipts: Receipts, members: Ints, inside: Mask, evidence: float, together: float
+    book: Settlement, receipts: Receipts, members: Ints, inside: Mask, p_values: tuple[float, float]
 ) -> Queue:
-    """Line up the members' late payments, and test whether one's delay tells the next one's."""
+    """Line up the members' late payments in the order in which they were expected."""
     items = book.accounts.payments
     late = inside & np.isin(receipts.customer, members)
     late_days = dated(receipts.parties[receipts.customer[late]], receipts.day[late])
@@ -137,13 +202,5 @@ def _queue(
     # One customer's invoices are late together anyway, so only changes of customer count.
     turns = order[np.flatnonzero(np.diff(member[order], prepend=-1))]
     longer = wait[turns] > means(member[is_late], wait[is_late])[member[turns]]
-    shared = float(np.logaddexp(0, together - math.log(order_p_value(longer)))) - math.log(2)
     parties = frozenset(receipts.parties[members].tolist())
-    return Queue(
-        parties,
-        theirs[order],
-        expected[order],
-        longer,
-        from_log_evidence(evidence + shared),
-        from_log_evidence(evidence),
-    )
+    return Queue(parties, theirs[order], expected[order], longer, *p_values)

@@ -73,10 +73,11 @@ def queue_lead(ledger: Ledger, book: Settlement, queue: Queue) -> Lead:
     parties = tuple(names[party] for party in sorted(queue.parties))
     summary = (
         f"From about {_day(days[0])} to {_day(days[-1])}, the invoices of {listed(parties)} were settled "
-        f"some {delay} days later than at other times. They slowed down together, and other customers did "
-        "not. This is how lapping looks when only whole invoices show: each invoice waits for another "
-        f"customer's money. On a typical day {spell(hole)} was outstanding that their usual habits would "
-        "have settled. The evidence is dates alone, so confirm with the customers when they paid."
+        f"some {delay} days later than at other times. Their delays fit one shared backlog better than any "
+        "change in their own habits. This is how lapping looks when only whole invoices show: each invoice "
+        f"waits for another customer's money. On a typical day {spell(hole)} was outstanding that their "
+        "usual habits would have settled. The evidence is dates alone, so confirm with the customers when "
+        "they paid."
     )
     return Lead(
         parties=parties,

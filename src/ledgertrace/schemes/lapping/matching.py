@@ -5,6 +5,7 @@ from the book's own amounts, and every source open on that day had the same oppo
 """
 
 from collections.abc import Iterator
+from copy import copy
 
 import numpy as np
 
@@ -57,6 +58,12 @@ class Matcher:
         self._lattice = price_list_factor(self._prices)
         found = [self._hole_days(odd, sources) for sources in all_sources if sources.short]
         self._holes = np.unique(np.concatenate([odd.day[:0], *found])) >> DAY_BITS
+
+    def among(self, parties: Ints) -> "Matcher":
+        """Give a matcher for the links among a few customers."""
+        matcher = copy(self)
+        matcher._sharing = self._sharing.beside(parties)
+        return matcher
 
     def _hole_days(self, odd: Covers, sources: Sources) -> Ints:
         """List the amounts and days of the matches that look like a travelling hole, not like a price."""

@@ -1,5 +1,7 @@
 """Receipts and journal entries that credit several customers, and how surprising each one is."""
 
+from copy import copy
+
 import numpy as np
 
 from ledgertrace.schemes.lapping.arrays import Floats, Ints, Mask, dated, paired
@@ -9,6 +11,9 @@ from ledgertrace.schemes.lapping.settlement import Settlement
 # in which nothing is odd. Sharing a receipt then says nothing.
 USUALLY = 0.7
 SEVERAL = 3
+
+# Related customers share receipts honestly, so leaving a ring out lowers the rate by at most this factor.
+MOST_EXCEPTIONAL = 20
 
 
 class Sharing:
@@ -30,9 +35,19 @@ class Sharing:
         self.receipt = np.where(counted & self.shared, receipt, -1)
         telling = self.receipt >= 0
         self.tells = bool(telling.any())
-        together = _pairs(receipt[telling]) - _pairs(paired(payments.party, receipt)[telling])
-        possible = _pairs(payments.day[counted]) - _pairs(dated(payments.party, payments.day)[counted])
-        self._rate = min(1.0, (together + 1) / (possible + 1))
+        self._telling = payments.party[telling], receipt[telling]
+        self._possible = _pairs(payments.day[counted]) - _pairs(dated(payments.party, payments.day)[counted])
+        self._rate = self._rate_of(*self._telling)
+
+    def beside(self, parties: Ints) -> "Sharing":
+        """Judge a few customers by the others, so that a scheme's own receipts do not make it look usual."""
+        party, receipt = self._telling
+        others, judged = ~np.isin(party, parties), copy(self)
+        judged._rate = max(self._rate_of(party[others], receipt[others]), self._rate / MOST_EXCEPTIONAL)
+        return judged
+
+    def _rate_of(self, party: Ints, receipt: Ints) -> float:
+        return min(1.0, (_pairs(receipt) - _pairs(paired(party, receipt)) + 1) / (self._possible + 1))
 
     def odds(self, payment: Ints, other: Ints) -> Floats:
         """Give the odds against chance that two payments of a day share a receipt, or 0 if they do not."""

@@ -49,6 +49,9 @@ SMALLEST_JOINED_SHARE = 1 / 3
 # This share of the prior for a ring's members follows their activity. The rest is the same for everyone.
 BY_ACTIVITY = 0.8
 
+# This share of clerks keep to a fixed rotation. The others take whichever receipt comes.
+IN_TURN = 0.15
+
 
 @dataclass(frozen=True)
 class Ring:
@@ -140,8 +143,7 @@ class RingSearch:
         if chain.handovers < FEWEST_HANDOVERS or chain.is_joined.mean() < SMALLEST_JOINED_SHARE:
             return None
         naming = self._naming_cost(parties)
-        # Half the prior goes to a fixed rotation, and half to a clerk who takes whichever receipt comes.
-        rotation = -math.log(2 * order_p_value([link.source for link in chain.links]))
+        rotation = math.log(max(1 - IN_TURN, IN_TURN / order_p_value([link.source for link in chain.links])))
         p_value = from_log_evidence(chain.evidence + rotation - naming)
         ring = Ring(parties, chain, p_value, from_log_evidence(chain.money_evidence - naming))
         return ring if p_value <= WORTH_A_LOOK else None

@@ -2,30 +2,37 @@
 
 import math
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
-from scipy.special import logsumexp
 
-from ledgertrace.schemes.lapping.arrays import Floats, Ints, dated, means, occurrences, paired
+from ledgertrace.schemes.lapping.arrays import Floats, Ints, dated, means, occurrences, paired, spans
 from ledgertrace.schemes.lapping.settlement import Settlement
 
 # A customer needs this many receipts to show a habit and a change in it.
 FEWEST_RECEIPTS = 6
 
-# The book's time is cut into this many slices. A span is two or more, with at least one before it.
+# The book's time is cut into this many slices, and a change in lateness has a shape over them: a steady
+# drift, a ramp that starts later, or a step that lasts for a span with at least one slice before it.
 SLICES = 24
-STARTS, STOPS = (ends + 1 for ends in np.triu_indices(SLICES, 2))
+_TIME = np.arange(SLICES)
+SHAPES = np.array(
+    [np.maximum(_TIME - start, 0) for start in range(SLICES - 2)]
+    + [
+        (start <= _TIME) & (stop > _TIME)
+        for start, stop in combinations([*range(1, SLICES + 1)], 2)
+        if stop == SLICES or (stop % 2 == 0 and stop > start + 1)
+    ],
+    dtype=np.float32,
+)
+DRIFT, RAMPS, STEPS = np.arange(1), np.arange(SLICES - 2), np.arange(SLICES - 2, len(SHAPES))
 
-# Honest customers drift, and now and then slow down at a time of their own. These are the prior shares.
-# The second is lowered where a large book shows that few do so with these log odds.
-DRIFTERS, SLOWERS = 0.15, 0.02
-CLEAR_SLOWDOWN = 3.0
+# Honest customers drift, slide, and now and then slow down at a time of their own, with these prior shares.
+DRIFTERS = 0.15
+FAMILIES = ((DRIFT, DRIFTERS), (RAMPS, 0.05), (STEPS, 0.02))
 
 # The size of a change has Zellner's prior, this many times as vague as a single receipt.
 VAGUENESS = 4
-
-# Lateness that goes on rising through a span, by this share of its step, may be a slump and not a theft.
-STEEPEST = 0.4
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,13 @@ class Receipts:
     day: Ints
     lateness: Floats  # days beyond the customer's mean, less what slows everyone, such as a holiday
     slice: Ints  # when the receipt was expected
+
+    def of(self, customers: Ints) -> "Receipts":
+        """Keep some customers, given in rising order."""
+        customer, rows = spans(*(np.searchsorted(self.customer, customers + end) for end in (0, 1)))
+        return Receipts(
+            self.parties[customers], customer, self.day[rows], self.lateness[rows], self.slice[rows]
+        )
 
 
 def list_receipts(book: Settlement, fewest_customers: int) -> Receipts | None:
@@ -53,8 +67,14 @@ def list_receipts(book: Settlement, fewest_customers: int) -> Receipts | None:
     lateness = wait[regular] - means(customer, wait[regular])[customer]
     expected = day[regular] - lateness
     slices = np.searchsorted(np.quantile(expected, np.arange(1, SLICES) / SLICES), expected)
-    for number in np.flatnonzero(np.bincount(slices)):
-        lateness[slices == number] -= np.median(lateness[slices == number])
+    # Each customer has one vote on what is usual at the time, so that a few busy victims cannot set it.
+    cell = slices * len(parties) + customer
+    votes, voted = (
+        np.bincount(cell, each, SLICES * len(parties)).reshape(SLICES, -1) for each in (lateness, None)
+    )
+    for number in np.flatnonzero(voted.any(axis=1)):
+        voters = voted[number] > 0
+        lateness[slices == number] -= np.median(votes[number, voters] / voted[number, voters])
     return Receipts(parties, customer, day[regular], lateness - means(customer, lateness)[customer], slices)
 
 
@@ -70,90 +90,25 @@ def _dated_payments(book: Settlement) -> Ints:
 
 
 class Slowdowns:
-    """A step in each customer's lateness, fitted for each span. The tables are customers by spans."""
+    """Each shape fitted to each customer's lateness. The tables are customers by shapes."""
 
     def __init__(self, receipts: Receipts) -> None:
-        self._receipts = receipts
-        customer, lateness = receipts.customer, receipts.lateness
-        self.sizes = np.bincount(customer)[:, None].astype(np.float32)
+        cell, cells = receipts.customer * SLICES + receipts.slice, len(receipts.parties) * SLICES
+        counts, sums = (
+            np.bincount(cell, weights, cells).reshape(-1, SLICES).astype(np.float32)
+            for weights in (None, receipts.lateness)
+        )
+        self.sizes = counts.sum(axis=1, keepdims=True)
         # Dates are whole days, so no habit is exact to less than a day.
-        self._spread = np.bincount(customer, lateness**2 + 1)[:, None].astype(np.float32)
-        inside = self._in_spans(np.ones(len(customer)))
-        self._excess, self._leverage = self._in_spans(lateness), inside * (1 - inside / self.sizes) + 1e-6
+        spread = np.bincount(receipts.customer, receipts.lateness**2 + 1)[:, None].astype(np.float32)
+        covariance = np.maximum(sums @ SHAPES.T, 0)
+        variance = counts @ SHAPES.T**2 - (counts @ SHAPES.T) ** 2 / self.sizes + 1e-2
+        shrink = 1 / (1 + VAGUENESS * self.sizes)
+        explained = np.minimum(covariance**2 / variance / spread, 1)
+        self.occam = np.log(shrink) / 2  # the price of fitting a size
+        self.log_factors = self.occam - (self.sizes - 1) / 2 * np.log1p(-explained * (1 - shrink))
 
     def log_odds(self) -> Floats:
-        """Give the log odds of a slowdown in each span, against the customer's honest ways of changing."""
-        customer, slices = self._receipts.customer, self._receipts.slice
-        time = slices - means(customer, slices)[customer]
-        trend, leverage = (
-            np.bincount(customer, time * other)[:, None] * 1.0 for other in (self._receipts.lateness, time)
-        )
-        drift = np.logaddexp(
-            math.log(1 - DRIFTERS), self._log_bayes_factor(trend, leverage + 1e-6) + math.log(DRIFTERS)
-        )
-        step = self._log_bayes_factor(self._excess, self._leverage)
-        alone = logsumexp(step, axis=1, keepdims=True) - math.log(len(STARTS))
-        slowers = min(SLOWERS, 2 * (np.count_nonzero(alone - drift > CLEAR_SLOWDOWN) + 1) / len(alone))
-        honest = np.logaddexp(drift + math.log(1 - slowers), alone + math.log(slowers))
-        odds: Floats = step - honest.astype(np.float32)
+        """Give the log odds of each shape, against a customer that is steady or drifts."""
+        odds: Floats = self.log_factors - np.logaddexp(0, self.log_factors[:, DRIFT] + math.log(DRIFTERS))
         return odds
-
-    def shared_step(self, span: int, members: Ints) -> float:
-        """Give the members' typical extra delay in a span, in days."""
-        return float(np.median(self._excess[members, span] / self._leverage[members, span]))
-
-    def likeness(self, span: int, members: Ints, scatter: float) -> Floats:
-        """Give the log odds gained by expecting each customer's step to be about the size of the members'."""
-        excess, leverage, sizes = self._excess[:, span], self._leverage[:, span], self.sizes[:, 0]
-        step = excess / leverage
-        error = (self._spread[:, 0] - step * excess) / (sizes - 2) / leverage
-        shared = self.shared_step(span, members)
-        narrow, vague = error + (scatter * shared) ** 2, error * (1 + VAGUENESS * sizes)
-        gain: Floats = (np.log(vague / narrow) + step**2 / vague - (step - shared) ** 2 / narrow) / 2
-        return gain
-
-    def is_gradual(self, span: int, members: Ints) -> bool:
-        """Tell whether the members' lateness rose steadily, as in a slump, instead of jumping."""
-        return self._keeps_rising(span, members) and self._ramp_margin(span, members) > 0
-
-    def _ramp_margin(self, span: int, members: Ints) -> float:
-        """Give the log odds of the members' best shared ramp against their shared step."""
-        theirs = np.isin(self._receipts.customer, members)
-        customer, lateness = self._receipts.customer[theirs], self._receipts.lateness[theirs]
-        ramps = []
-        for start in range(SLICES - 1):
-            time = np.maximum(self._receipts.slice[theirs] - start, 0.0)
-            time -= means(customer, time)[customer]
-            trend, leverage = (
-                np.bincount(customer, time * other, len(self.sizes))[:, None] * 1.0
-                for other in (lateness, time)
-            )
-            ramps.append(self._log_bayes_factor(trend, leverage + 1e-6)[members].sum())
-        step = self._log_bayes_factor(self._excess[:, [span]], self._leverage[:, [span]])
-        return float(max(ramps) - step[members].sum())
-
-    def _keeps_rising(self, span: int, members: Ints) -> bool:
-        receipts, count = self._receipts, len(self.sizes)
-        inside = (receipts.slice >= STARTS[span]) & (receipts.slice < STOPS[span])
-        customer, lateness = receipts.customer[inside], receipts.lateness[inside]
-        time = receipts.slice[inside] - means(customer, receipts.slice[inside])[customer]
-        slope = np.bincount(customer, time * lateness, count) / (np.bincount(customer, time**2, count) + 1)
-        return bool(
-            np.median(slope[members]) * (STOPS[span] - STARTS[span])
-            > STEEPEST * self.shared_step(span, members)
-        )
-
-    def _log_bayes_factor(self, covariance: Floats, variance: Floats) -> Floats:
-        """Weigh one regressor that can only add to the lateness."""
-        explained = np.minimum(np.maximum(covariance, 0) ** 2 / variance / self._spread, 1)
-        shrink = 1 / (1 + VAGUENESS * self.sizes)
-        factor: Floats = np.log(shrink) / 2 - (self.sizes - 1) / 2 * np.log1p(-explained * (1 - shrink))
-        return factor
-
-    def _in_spans(self, weights: Floats) -> Floats:
-        cell = self._receipts.customer * (SLICES + 1) + self._receipts.slice + 1
-        running = (
-            np.bincount(cell, weights, len(self.sizes) * (SLICES + 1)).reshape(-1, SLICES + 1).cumsum(axis=1)
-        )
-        sums: Floats = running.astype(np.float32)[:, STOPS] - running.astype(np.float32)[:, STARTS]
-        return sums

@@ -44,7 +44,9 @@ class Tracer:
         """Find the links among a few customers, as if the book held no others."""
         invoices, payments = self.book.accounts.invoices.of(parties), self.book.accounts.payments.of(parties)
         sources = list_sources(self.book, invoices, payments, thorough=True)
-        links = choose_links(self.book, self._found(self._covers(payments), sources, weakest))
+        narrowed = copy(self)
+        narrowed._matcher = self._matcher.among(parties)
+        links = choose_links(self.book, narrowed._found(self._covers(payments), sources, weakest))
         alike = billed_alike(self.book.accounts.invoices, invoices)
         return [link for link in links if not any((link.source, party) in alike for party in link.covered)]
 

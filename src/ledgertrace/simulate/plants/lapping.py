@@ -59,8 +59,9 @@ def _payments(host: Host) -> pl.DataFrame:
         rows = rows.filter(is_cash | is_debtor).filter(
             is_debtor, is_cash.sum().over("entry_id") == 1, banked >= applied
         )
-        # Where lines name nobody, the account's code is all that tells customers apart.
-        account = pl.col("account").cast(pl.String)
+        # Where lines name nobody, the account tells customers apart: by its title, unless that is shared.
+        title = pl.when(pl.col("account").n_unique().over("account_name") == 1).then("account_name")
+        account = pl.coalesce(title, "account").cast(pl.String)
         rows = rows.with_columns(customer=pl.coalesce("customer", account), receipt="entry_id")
     else:
         rows = rows.filter(type="payment")
