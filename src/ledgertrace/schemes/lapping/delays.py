@@ -33,8 +33,8 @@ PROMISING, MOST_FROM_ONE = -2.0, 6.0
 # So many spans are examined. Each has this many candidates, and starts from at least this many suspects.
 ATTEMPTS, CANDIDATES, FEWEST_SUSPECTS = 3, 40, 5
 
-# Suspects join and leave for at most this many rounds.
-ROUNDS = 6
+# Suspects join and leave for at most this many rounds, and are given up after the first at these log odds.
+ROUNDS, HOPELESS = 6, -20.0
 
 # A habit needs this many receipts outside the span.
 FEWEST_OUTSIDE = 3
@@ -130,13 +130,15 @@ class _Inquiry:
 
     def run(self, book: Settlement, suspects: Mask) -> Queue | None:
         """Let candidates join and leave until the backlog's members are settled, and test them."""
-        for _ in range(ROUNDS):
+        for turn in range(ROUNDS):
             members = suspects
             if members.sum() < 2:
                 return None
             habits = Habits(self.receipts, ~self.inside, members, self.volume)
             together, adds = self._weigh(habits, members)
             belonging = adds - habits.honest + self.prior
+            if turn and together < math.fsum((habits.honest - self.prior)[members]) + HOPELESS:
+                return None
             suspects = belonging > BELONGS
             if (suspects == members).all():
                 break
