@@ -16,6 +16,9 @@ from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.schemes.results import Finding, Test
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Routine, Scheme, Screening
 
+# Each running scheme holds arrays as long as the book, so a huge book runs fewer schemes side by side.
+_ROWS_AT_ONCE = 20_000_000
+
 _KIND_NAMES = {
     Kind.JOURNAL: "a journal",
     Kind.RECEIVABLES: "a receivables ledger",
@@ -98,7 +101,8 @@ def _screen_book(book: Book, engagement: Engagement, schemes: Sequence[Scheme]) 
 
     if book.kind is Kind.JOURNAL:
         ledger.postings  # noqa: B018 (built here so that the threads do not each build it)
-    with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
+    at_once = min(max(_ROWS_AT_ONCE // len(ledger.book.records), 1), pl.thread_pool_size())
+    with ThreadPoolExecutor(at_once) as threads:
         return list(threads.map(attempt, fitting))
 
 
