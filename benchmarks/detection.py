@@ -15,6 +15,7 @@ from pathlib import Path
 
 import polars as pl
 
+from benchmarks.measure import markdown_table
 from ledgertrace.books.book import Book, Kind, conform
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.population import load
@@ -110,11 +111,6 @@ def rows_of_table() -> Iterator[tuple[str, Kind, tuple[str, ...]]]:
                 yield name, kind, group
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
-
-
 def scores(outcomes: Sequence[Outcome]) -> list[object]:
     both, money = Score(), Score()
     for outcome in outcomes:
@@ -146,7 +142,7 @@ def planted_books(first_seed: int, books: int, only: str | None) -> tuple[str, l
             rows.append([f"{len(names)} at once", kind, *scores(outcomes)])
             everything += outcomes
     rows.append(["All", "", *scores(everything)])
-    return table(("Scheme", "Book", *SCORE_HEADER), rows), everything
+    return markdown_table(("Scheme", "Book", *SCORE_HEADER), rows), everything
 
 
 def honest_books(first_seed: int, books: int) -> tuple[str, list[Outcome]]:
@@ -175,7 +171,7 @@ def honest_books(first_seed: int, books: int) -> tuple[str, list[Outcome]]:
         "The same, money alone",
         "Mean secondary findings",
     )
-    return table(header, [*rows, row("All", everything)]), everything
+    return markdown_table(header, [*rows, row("All", everything)]), everything
 
 
 def labelled_cases(folder: Path) -> tuple[str, list[Outcome]]:
@@ -189,7 +185,7 @@ def labelled_cases(folder: Path) -> tuple[str, list[Outcome]]:
         [each.title, *scores([each])[1:], each.count("primary"), each.count("secondary")] for each in outcomes
     ]
     rows.append(["All", *scores(outcomes)[1:], "", ""])
-    return table(("Labelled book", *SCORE_HEADER[1:], "Primary", "Secondary"), rows), outcomes
+    return markdown_table(("Labelled book", *SCORE_HEADER[1:], "Primary", "Secondary"), rows), outcomes
 
 
 def real_journals(folder: Path) -> tuple[str, list[Outcome]]:
@@ -201,7 +197,7 @@ def real_journals(folder: Path) -> tuple[str, list[Outcome]]:
         for name in names
     ]
     rows = [[each.title, each.count("primary"), each.count("secondary")] for each in outcomes]
-    return table(("Real journal", "Primary findings", "Secondary findings"), rows), outcomes
+    return markdown_table(("Real journal", "Primary findings", "Secondary findings"), rows), outcomes
 
 
 def with_customers_named(book: Book) -> Book:
@@ -236,7 +232,7 @@ def lapping_in_real_journals(folder: Path, first_seed: int, books: int) -> tuple
                 covers += truth.repeats
             rows.append([label, *scores(outcomes), round(covers / max(len(outcomes), 1))])
             everything += outcomes
-    return table(("Lapping planted in", *SCORE_HEADER, "Mean receipts diverted"), rows), everything
+    return markdown_table(("Lapping planted in", *SCORE_HEADER, "Mean receipts diverted"), rows), everything
 
 
 def misses(outcomes: Iterable[Outcome]) -> Iterator[str]:

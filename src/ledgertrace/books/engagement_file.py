@@ -101,8 +101,8 @@ def _mistake(error: Mapping[str, Any]) -> str:
     place = [part for part in error["loc"] if isinstance(part, str)]
     key, given = key_name(*place), plain(str(error["input"])[:60])
     if error["type"] == "extra_forbidden":
-        section = {"files": FileSettings, "baseline": Period}.get(place[0]) if place[1:] else Engagement
-        return f"{key} is not a setting. {_advice(place, (section or Engagement).model_fields)}"
+        sections = {"files": FileSettings.model_fields, "baseline": Period.model_fields} if place[1:] else {}
+        return f"{key} is not a setting. {_advice(place, sections.get(place[0], Engagement.model_fields))}"
     if error["type"] == "missing":
         return f"{key} is missing. Add it."
     if error["type"] in ("enum", "literal_error"):
