@@ -42,7 +42,7 @@ def test_tree_puts_children_under_parents_even_those_not_given():
 
 
 def test_a_long_label_is_cut_but_kept_whole_for_the_pointer():
-    name = "Accounts receivable, trade, region 1042"
+    name = "Accounts receivable, trade, northern and eastern regions, 1042"
     picture = ElementTree.fromstring(drawing.heat_map([name], [[1]]))
     assert picture.find(".//{*}title").text == name
 
