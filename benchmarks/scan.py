@@ -9,8 +9,6 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.measure import Measurement, markdown_table, measure_command
-from ledgertrace.books.engagement import Engagement
-from ledgertrace.books.population import load
 from ledgertrace.simulate import simulate
 
 SEED = 10_000
@@ -18,19 +16,12 @@ SCHEMES = ("lapping", "kiting", "round-tripping", "cash-advance", "period-end")
 LEDGERTRACE = (sys.executable, "-m", "ledgertrace")
 READ_AND_SORT = "import sys, polars as pl; pl.read_csv(sys.argv[1]).sort(sys.argv[2:])"
 RUNS = 3
+# The simulator only comes near the size asked for, so this asks for enough to pass 30 million.
+HUGE_LINES = 33_000_000
 
 
 def fastest(command: list[object], runs: int = RUNS) -> Measurement:
     return min((measure_command(command) for _ in range(runs)), key=lambda run: run.seconds)
-
-
-def sort_columns(path: Path) -> list[str]:
-    """The file's own headers for party, date and entry, read from its first lines."""
-    head = path.with_name("head.csv")
-    with path.open("rb") as file:
-        head.write_bytes(b"".join(file.readlines(2_000_000)))
-    columns = load([head], Engagement()).sources[0].columns
-    return [columns[role] for role in ("party", "date", "entry")]
 
 
 def measure_size(lines: int, seed: int, *, compare: bool) -> list[object]:
@@ -45,7 +36,8 @@ def measure_size(lines: int, seed: int, *, compare: bool) -> list[object]:
         named = {(f["scheme"], p) for f in report["findings"] if f["tier"] == "primary" for p in f["parties"]}
         row = [f"{report['inputs'][0]['records']:,}", f"{ours.seconds:.1f}", f"{ours.megabytes:,.0f}"]
         if compare:
-            peer = fastest([sys.executable, "-c", READ_AND_SORT, path, *sort_columns(path)])
+            columns = [report["inputs"][0]["columns"][role] for role in ("party", "date", "entry")]
+            peer = fastest([sys.executable, "-c", READ_AND_SORT, path, *columns])
             row += [f"{ours.seconds / peer.seconds:.1f}x", f"{ours.peak_bytes / peer.peak_bytes:.2f}x"]
         else:
             row += ["", ""]
@@ -70,7 +62,7 @@ def run(quick: bool, seed: int = SEED, huge: bool = True) -> None:
     print(markdown_table(("Work", "Seconds", "MB"), measure_start()), end="\n\n", flush=True)
     rows = [measure_size(200_000 if quick else 2_000_000, seed, compare=True)]
     if huge and not quick:
-        rows.append(measure_size(30_000_000, seed, compare=False))
+        rows.append(measure_size(HUGE_LINES, seed, compare=False))
     columns = ("Lines", "Seconds", "MB", "Time / Polars", "Memory / Polars", "Parties found", "Wrongly named")
     print(markdown_table(columns, rows))
 

@@ -62,9 +62,9 @@ def series(columns, months):
     )
 
 
-def examined(scheme, *books):
+def examined(scheme, *books, **settings):
     """Run one scheme at the share of alpha that it has in a whole scan."""
-    return examine(books, Engagement(), [scheme], screenings=6)
+    return examine(books, Engagement(**settings), [scheme], screenings=6)
 
 
 def primary(examination):

@@ -4,9 +4,7 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.book import Book, Kind, conform
-from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.money import CENT
-from ledgertrace.schemes.cases import examine
 
 BANKS = "ABCDE"
 CLASSES = dict.fromkeys([*BANKS, "Deposit", "Transit"], "cash") | {
@@ -72,11 +70,6 @@ def _book(frame, kind):
 
 def shuffled(book):
     return Book(book.kind, book.records.sample(fraction=1, shuffle=True, seed=1))
-
-
-def examined(scheme, book, **settings):
-    """Run one scheme at the share of alpha that it has in a whole scan."""
-    return examine([book], Engagement(**settings), [scheme], screenings=6)
 
 
 def named(examination):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from ledgertrace.schemes.kiting import SCHEME, twins
+from tests.journals import examined
 from tests.schemes.ring_books import (
     as_entries,
-    examined,
     journal,
     named,
     shuffled,
@@ -237,3 +237,13 @@ def test_the_pattern_reads_as_single_hops_when_several_share_a_day():
     pattern = finding.leads[0].pattern
     assert set(pattern.states) == {"A to B", "B to C", "C to A"}
     assert all(row.count >= row.total - 1 for row in pattern.contexts)
+
+
+def test_refunds_to_customers_are_not_transfers():
+    refunds = [
+        (workday(day + wait), f"Customer {day}", {bank: sign * (9_000 + day), "Sales": -sign * (9_000 + day)})
+        for day in range(0, 240, 2)
+        for bank, wait, sign in (("B", 0, 1), ("A", 3, -1))
+    ]
+    (test,) = examined(SCHEME, journal(as_entries(trade()) + refunds)).tests
+    assert test.searched == examined(SCHEME, journal(as_entries(trade()))).tests[0].searched

@@ -7,9 +7,9 @@ import pytest
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.round_tripping import SCHEME, shortlist
+from tests.journals import examined
 from tests.schemes.ring_books import (
     as_entries,
-    examined,
     journal,
     named,
     shuffled,

@@ -19,7 +19,7 @@ _FACTORS = (1.1, 1.75)
 _USUAL_FACTOR, _FACTOR_SPREAD = 1.37, 0.085
 _LONGEST_DELAY_DAYS = 21
 _GRACE_SHARE = 0.3  # of contracts, whose first debit may fall anywhere in those days
-# A lump is compared with the receipts nearest to it in size: at least, and at most, this many.
+# A lump is compared with the receipts nearest to it in size. A larger book affords more, within these.
 _COMPARABLES = (60, 3000)
 _SHORTLIST = 30
 _TRANSFER_DAYS = "5d"
@@ -88,7 +88,7 @@ class Receipts:
         size = self._sizes[index]
         # Receipts a day for each unit of log size, measured over a band one unit wide.
         nearby = np.diff(np.searchsorted(self._sizes, [size - 0.5, size + 0.5]))[0]
-        count = int(np.clip(nearby, *_COMPARABLES))
+        count = int(np.clip(max(nearby, math.sqrt(len(self))), *_COMPARABLES))
         comparables = self._table.slice(max(0, min(index - count // 2, len(self) - count)), count)
         bayes_factor = fit * self._book_days / nearby * _mark_odds(receipt, comparables)
         if stream.party is not None:

@@ -39,8 +39,11 @@ def find_transfers(ledger: Ledger) -> pl.DataFrame:
     internal &= ~pl.col("contra_account").is_in(transit)
     accounts = cash["account"].unique().to_list()
     absent = pl.col("party").is_in(absent_accounts(ledger)).fill_null(False)
+    # A refund matches the customer's receipt, which may well have gone into another account.
+    returned_sale = (pl.col("contra_class") == AccountClass.REVENUE).fill_null(False) & (pl.col("amount") < 0)
+    refund = returned_sale & ~pl.col("party").is_in(accounts).fill_null(True)
 
-    legs = cash.filter(~internal, ~absent).select(
+    legs = cash.filter(~internal, ~absent, ~refund).select(
         "key", "date", "account", "party", "amount", named=pl.col("party").is_in(accounts).fill_null(False)
     )
     deposits = legs.filter(pl.col("amount") > 0)
