@@ -47,7 +47,8 @@ def screen(ledger: Ledger) -> Screening:
     advances = _pair(streams, Receipts(cash, (last - first).days + 1), last) if streams else []
     paired = {id(advance.stream) for advance in advances}
     charges = [stream for stream in streams if id(stream) not in paired]
-    payees = cash.filter(cash["amount"] < 0)["party"].n_unique()
+    debits = cash["party"].filter(cash["amount"] < 0)
+    payees = debits.n_unique()
     # Streams that were already running when the book opened show nothing about how often one starts.
     honest_starts = Counter(
         s.cadence for s in charges if s.days[0] - first > _STILL_RUNNING and not s.repays_debt
@@ -65,7 +66,7 @@ def screen(ledger: Ledger) -> Screening:
     ]
     disclosed = [advance for advance in advances if advance.is_disclosed]
     return Screening(
-        searched=f"{counted(payees, 'payee')} and {counted(len(runs), 'run')} of equal debits",
+        searched=f"{counted(len(debits), 'payment')}, with {counted(len(runs), 'run')} of equal debits",
         leads=leads,
         routines=_routines(disclosed, charges),
         cleared=frozenset(party for advance in disclosed for party in advance.parties),

@@ -28,7 +28,7 @@ from ledgertrace.schemes.wording import counted
 MOST_NAMED = 8
 # Below this p-value, one account of a case is as sure as another.
 CERTAIN = 1e-5
-_LINKS = ("", ", repeating the party's amount", ", repeating another's amount")
+_LINKS = ("", " (sum repeats)", " (another's sum)")
 _ENCODING = (
     "A state is the kind of posting (the class of account credited, to the class debited), and whether the "
     f"same amount moved in the {WINDOWS[-1]} days before, for this party or another. Each party's postings "
@@ -58,7 +58,8 @@ def screen_transactions(ledger: Ledger) -> Screening:
     leads = [circuit_lead(ledger, circuit, suspicion) for suspicion, circuit in _told_once(suspects)]
     routines = [_routine(moves, habit, found) for habit, found in habits.items()]
     flagged = {party for lead in leads for party in lead.parties}
-    searched = f"{counted(len(moves.key), 'posting')} under {counted(len(moves.parties), 'name')}"
+    names = counted(len(moves.parties), "name") if len(moves.parties) else "no party's name"
+    searched = f"{counted(len(moves.key), 'posting')} under {names}"
     method = describe_book(ledger, _encode_sample(moves, ledger.engagement.seed), flagged)
     return Screening(searched, leads, [routine for routine in routines if routine.occurrences], method)
 
