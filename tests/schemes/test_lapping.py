@@ -58,6 +58,19 @@ def test_a_clerk_who_takes_a_little_more_each_time_is_found(honest):
     assert named(ledger(rows, without=["receipt"])) == [sorted(victims)]
 
 
+def test_a_constant_hole_is_found_when_its_covers_are_posted_in_pieces(honest):
+    rows = Clerk(VICTIMS, theft=42_000).lap(honest)[0]
+    rng = np.random.default_rng(0)
+    pieces = []
+    for each in rows:
+        if each["user"] == "thief" and each["amount"] == -42_000 * CENT:
+            part = -int(rng.integers(5_000, 20_000)) * CENT
+            pieces += [each | {"amount": part}, each | {"amount": each["amount"] - part}]
+        else:
+            pieces.append(each)
+    assert named(ledger(pieces, without=["receipt", "user"])) == [VICTIMS]
+
+
 def test_two_rings_are_two_leads(honest):
     others = [f"Customer {number:03}" for number in (8, 19, 52)]
     rows = Clerk(others, theft=41_977).lap(Clerk(VICTIMS).lap(honest)[0])[0]

@@ -26,15 +26,17 @@ MIXED_SETS = {
 }
 TOTALS = (Form("all of a receipt or day", 0.17), Form("all of a receipt or day, each whole", 0.03))
 
-SHORT_OF_INVOICE = Form("part of one invoice", 0.26)
+SHORT_OF_INVOICE = Form("part of one invoice", 0.24)
 SHORT_OF_INVOICES = Form("part of several invoices", 0.08)
 SHORT_UNTIL_REPAID = Form("what was made good after a part-payment", 0.1)
 SHORT_UNTIL_LATER = Form("what was made good after a payment that names no invoice", 0.06)
-UNSETTLED_INVOICE = Form("an invoice that was never paid whole", 0.18)
-LATE_INVOICE = Form("an invoice that was paid whole later", 0.09)
+SHORT_UNTIL_DAYS = Form("all that was posted on the days after a part-payment", 0.03)
+UNSETTLED_INVOICE = Form("an invoice that was never paid whole", 0.16)
+LATE_INVOICE = Form("an invoice that was paid whole later", 0.08)
 OPEN_INVOICES = Form("several invoices", 0.08)
-LATE_PART = Form("a part-payment that was posted later", 0.09)
+LATE_PART = Form("a part-payment that was posted later", 0.08)
 LATE_PARTS = Form("several part-payments that were posted later", 0.06)
+LATE_DAYS = Form("all that was posted on some later days", 0.03)
 
 # The shares above count for as much as this many links of the clerk's own.
 PRIOR_LINKS = 8

@@ -16,10 +16,12 @@ from ledgertrace.schemes.lapping.arrays import (
     Index,
     Ints,
     dated,
+    gathered,
     occurrences,
     totals,
 )
 from ledgertrace.schemes.lapping.covers import Covers
+from ledgertrace.schemes.lapping.forms import ODD_PAYMENT
 from ledgertrace.schemes.lapping.rarity import Rarity, is_round, once_each, price_list_factor
 from ledgertrace.schemes.lapping.receipts import Sharing
 from ledgertrace.schemes.lapping.settlement import Settlement
@@ -56,23 +58,40 @@ class Matcher:
         self._book, self._sharing, self._odd = book, sharing, odd.in_view
         self._prices = Rarity(once_each(invoices.party, invoices.amount))
         self._lattice = price_list_factor(self._prices)
-        found = [self._hole_days(odd, sources) for sources in all_sources if sources.short]
-        self._holes = np.unique(np.concatenate([odd.day[:0], *found])) >> DAY_BITS
+        self._hole_keys = odd.day[:0]
+        self._add_holes([odd], all_sources)
 
-    def among(self, parties: Ints) -> "Matcher":
-        """Give a matcher for the links among a few customers."""
+    def among(self, parties: Ints, all_covers: list[Covers], all_sources: list[Sources]) -> "Matcher":
+        """Give a matcher for the links among a few customers, where a hole can be traced in more forms."""
         matcher = copy(self)
         matcher._sharing = self._sharing.beside(parties)
+        matcher._add_holes([covers for covers in all_covers if covers.odd], all_sources)
         return matcher
 
-    def _hole_days(self, odd: Covers, sources: Sources) -> Ints:
+    def _add_holes(self, all_covers: list[Covers], all_sources: list[Sources]) -> None:
+        found = [
+            self._hole_days(covers, sources)
+            for sources in all_sources
+            if sources.short
+            for covers in all_covers
+        ]
+        self._hole_keys = np.unique(np.concatenate([self._hole_keys, *found]))
+        self._holes = self._hole_keys >> DAY_BITS
+
+    def _hole_days(self, covers: Covers, sources: Sources) -> Ints:
         """List the amounts and days of the matches that look like a travelling hole, not like a price."""
-        cover, source = self._pairs(odd, sources)
-        amount, day = odd.amount[cover], odd.day[cover]
+        cover, source = self._pairs(covers, sources)
+        if covers.form is not ODD_PAYMENT:
+            # A bundle may be no more than the source's own invoice, paid in pieces.
+            covered = gathered(self._book.accounts.payments.party, covers.pieces[cover], -1)
+            elsewhere = (covered != sources.party[source, None]).all(axis=1)
+            cover, source = cover[elsewhere], source[elsewhere]
+        amount, day = covers.amount[cover], covers.day[cover]
         left = self._book.accounts.payments.amount[sources.own[source]]
         could_be_fee = is_round(amount) | (amount < LARGEST_FEE * left)
         is_traced = (day == sources.first_day[source]) | ~could_be_fee
-        keys = dated(amount, day)[is_traced & (self._odd.recurring(left, SPARED) == 0)]
+        is_price = self._odd.recurring(left, SPARED + self._odd.coincidences(left)) > 0
+        keys = dated(amount, day)[is_traced & ~is_price]
         # An amount that cannot be a fee counts twice, under a day of its own.
         return np.concatenate(
             [keys, dated(amount, NEVER - day)[np.isin(dated(amount, day), keys) & ~could_be_fee]]

@@ -61,6 +61,12 @@ class Rarity:
         shares: Floats = np.maximum(occurrences(self.pool, amounts) - spared, 0) / max(len(self.pool), 1)
         return shares
 
+    def coincidences(self, amounts: Ints) -> Floats:
+        """Give how often a pool of this size may hold each amount by chance: the mean and two deviations."""
+        mean = np.where(is_round(amounts), 0, len(self.pool) * self.exact(amounts))
+        counts: Floats = mean + 2 * np.sqrt(mean)
+        return counts
+
     def exact(self, amounts: Ints) -> Floats:
         """Give the chance that an amount from the pool equals each amount, if no price recurs."""
         roundness = _roundness(amounts)

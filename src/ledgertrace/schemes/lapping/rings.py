@@ -125,10 +125,7 @@ class RingSearch:
     def _earned(self, parties: Parties) -> Parties:
         """Keep the customers whose links outweigh the freedom to pick them from the book."""
         chain = self._chain(parties)
-        support: dict[int, float] = defaultdict(float)
-        for link, weight in zip(chain.links, _weights(chain), strict=True):
-            for party in link.parties:
-                support[party] += weight
+        support = _support(chain)
         covered = {party for link in chain.links for party in link.covered if party != link.source}
         joined = list(compress(chain.links, chain.is_joined))
         first, last = customers_of(joined[:2]) & covered, customers_of(joined[-2:])
@@ -167,6 +164,21 @@ def _weights(chain: Chain) -> list[float]:
             0,
         )
     )
+
+
+def _support(chain: Chain) -> dict[int, float]:
+    """Add up each customer's links. One sum that only goes there and back is a single coincidence."""
+    weights = _weights(chain)
+    places: dict[int, list[int]] = defaultdict(list)
+    for place, link in enumerate(chain.links):
+        for party in link.parties:
+            places[party].append(place)
+    support = {}
+    for party, own in places.items():
+        sums = {(chain.links[place].amount, chain.links[place].parties) for place in own}
+        theirs = [weights[place] for place in own]
+        support[party] = max(theirs) if len(own) == 2 and len(sums) == 1 else math.fsum(theirs)
+    return support
 
 
 def _groups(chain: Chain) -> list[Parties]:

@@ -16,13 +16,17 @@ CHANCE_SEEDS = 100
 # The typical cost, in log odds, of picking a short customer's payment as the next cover.
 HANDOVER_COST = 1.5
 
+# A pair of customers is tried with at most this many others who are linked to both.
+MOST_SHARED = 4
+
 Seed = tuple[float, list[Link]]
 
 
 def list_seeds(book: Settlement, links: list[Link]) -> list[frozenset[int]]:
     """List small sets of customers, the most promising first."""
     weakest = math.log(book.odd.sum() / CHANCE_SEEDS)
-    seeds = [seed for seed in (*_trails(book, links), *_repeated_pairs(book, links)) if seed[0] >= weakest]
+    candidates = (*_trails(book, links), *_repeated_pairs(book, links))
+    seeds = [seed for seed in candidates if seed[0] >= weakest]
     return [customers_of(found) for _, found in sorted(seeds, key=lambda seed: -seed[0])]
 
 
@@ -42,18 +46,26 @@ def _trails(book: Settlement, links: list[Link]) -> Iterator[Seed]:
 
 
 def _repeated_pairs(book: Settlement, links: list[Link]) -> Iterator[Seed]:
-    """Find the customers linked more than once. Chance seldom meets the same two again in a large book."""
+    """Find the customers linked more than once, directly or through a third, which chance seldom does."""
     party = book.accounts.payments.party
     payments = np.bincount(party, minlength=len(book.accounts.names)) + 1
     odd = np.bincount(party, book.odd, len(payments)) + 1
-    between: dict[frozenset[int], list[Link]] = defaultdict(list)
+
+    def gain(link: Link) -> float:
+        return max(math.log(len(party) / payments[link.source] / odd[link.covered[0]]) + link.strength, 0)
+
+    between: dict[int, dict[int, list[Link]]] = defaultdict(lambda: defaultdict(list))
     for link in links:
         for covered in set(link.covered) - {link.source}:
-            between[frozenset((link.source, covered))].append(link)
-    for first, *others in between.values():
-        if others:
-            gains = (
-                math.log(len(party) / payments[link.source] / odd[link.covered[0]]) + link.strength
-                for link in others
-            )
-            yield first.strength + sum(max(gain, 0) for gain in gains), [first, *others]
+            between[link.source][covered].append(link)
+            between[covered][link.source].append(link)
+    for one, partners in between.items():
+        for other, (first, *others) in partners.items():
+            if one > other:
+                continue
+            if others:
+                yield first.strength + sum(map(gain, others)), [first, *others]
+            if shared := sorted(partners.keys() & between[other].keys())[:MOST_SHARED]:
+                around = [link for third in shared for link in partners[third] + between[other][third]]
+                gains = sum(map(gain, others + around)) - len(shared) * HANDOVER_COST
+                yield first.strength + gains, [first, *others, *around]

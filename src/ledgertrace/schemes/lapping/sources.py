@@ -40,6 +40,10 @@ TOO_COMMON = 1_000
 # How far apart the invoices that one receipt pays may lie among the customer's.
 INVOICE_REACH = 5
 
+# A hole that spans invoices is made good on at most this many days, in at most this many payments.
+MOST_DAYS = 4
+MOST_REPAYMENTS = 8
+
 
 @dataclass(frozen=True)
 class Sources:
@@ -133,6 +137,7 @@ def list_sources(book: Settlement, invoices: Ints, payments: Ints, thorough: boo
         own, claimed = _latest(book, np.concatenate([opening, unnamed]), together, LATEST_BUNDLES)
         fits = (book.invoice[own] < 0) | (claimed == book.invoice[own, None]).any(axis=1)
         tiers += [together, _short(book, forms.SHORT_OF_INVOICES, own[fits], claimed[fits])]
+        tiers += _made_good_by_days(book, payments)
     return [tier for tier in tiers if len(tier.party)]
 
 
@@ -184,14 +189,43 @@ def _made_good(book: Settlement, parts: Ints) -> list[Sources]:
     paid = repaid[follows]
     tiers = [_shortfalls(book, forms.SHORT_UNTIL_REPAID, own[follows], amount[follows], (paid[:, :0], paid))]
     for form, chosen in ((forms.LATE_PART, rows[:, 1] < 0), (forms.LATE_PARTS, rows[:, 1] >= 0)):
-        paid, eve = repaid[chosen], day[chosen] - 1
-        party, nobody = items.party[paid[:, 0]], np.full(len(paid), -1)
-        tiers.append(
-            Sources(
-                form, False, party, eve - LONGEST_DEFERRAL, eve, amount[chosen], nobody, paid[:, :0], paid
-            )
-        )
+        tiers.append(_deferred(book, form, repaid[chosen], day[chosen] - 1 - LONGEST_DEFERRAL))
     return tiers
+
+
+def _made_good_by_days(book: Settlement, payments: Ints) -> list[Sources]:
+    """Take the size of a hole from all that was posted on the customer's next days with an odd payment.
+
+    A receipt for several invoices is made good across them, and some of the pieces look whole.
+    """
+    items = book.accounts.payments
+    keys = dated(items.party[payments], items.day[payments])
+    odd = payments[book.odd[payments]]
+    days, one_odd = np.unique(keys[book.odd[payments]], return_index=True)
+    own, on_days = odd[one_odd], np.isin(keys, days)
+    payments, starts = payments[on_days], np.append(np.searchsorted(keys[on_days], days), on_days.sum())
+    party, day, places = items.party[own], items.day[own], np.arange(len(own))
+    first, last = spans(places, np.minimum(places + MOST_DAYS, np.searchsorted(party, party + 1)))
+    sizes = starts[last + 1] - starts[first]
+    kept = (sizes > 1) & (sizes <= MOST_REPAYMENTS) & (day[last] - day[first] <= LONGEST_DEFERRAL)
+    first, columns = first[kept], np.arange(MOST_REPAYMENTS)
+    repaid = gathered(payments, np.where(columns < sizes[kept, None], starts[first, None] + columns, -1), -1)
+    follows = (first > 0) & (party[first - 1] == party[first])
+    since = np.maximum(np.where(follows, day[first - 1], 0), day[first] - LONGEST_DEFERRAL)
+    paid = repaid[follows]
+    missing = totals(items.amount, paid)
+    return [
+        _shortfalls(book, forms.SHORT_UNTIL_DAYS, own[first[follows] - 1], missing, (paid[:, :0], paid)),
+        _deferred(book, forms.LATE_DAYS, repaid, since),
+    ]
+
+
+def _deferred(book: Settlement, form: forms.Form, repaid: Ints, since: Ints) -> Sources:
+    """Take sets of payments as received on any day from `since` to the eve of the first."""
+    items = book.accounts.payments
+    party, eve, nobody = items.party[repaid[:, 0]], items.day[repaid[:, 0]] - 1, np.full(len(repaid), -1)
+    amount = totals(items.amount, repaid)
+    return Sources(form, False, party, since, eve, amount, nobody, repaid[:, :0], repaid)
 
 
 def _made_good_later(book: Settlement, parts: Ints) -> Sources:

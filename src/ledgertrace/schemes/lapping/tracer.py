@@ -44,9 +44,9 @@ class Tracer:
         """Find the links among a few customers, as if the book held no others."""
         invoices, payments = self.book.accounts.invoices.of(parties), self.book.accounts.payments.of(parties)
         sources = list_sources(self.book, invoices, payments, thorough=True)
-        narrowed = copy(self)
-        narrowed._matcher = self._matcher.among(parties)
-        links = choose_links(self.book, narrowed._found(self._covers(payments), sources, weakest))
+        covers, narrowed = self._covers(payments), copy(self)
+        narrowed._matcher = self._matcher.among(parties, covers, sources)
+        links = choose_links(self.book, narrowed._found(covers, sources, weakest))
         alike = billed_alike(self.book.accounts.invoices, invoices)
         return [link for link in links if not any((link.source, party) in alike for party in link.covered)]
 
