@@ -45,6 +45,8 @@ def reshaped(kind: str, change: str, lines: int, folder: Path) -> list[Path]:
     layout = {"journal": "journal", "receivables": "no-receipts", "bank": "unnamed"}[kind]
     records = simulate(kind, (), SEED, lines=lines, months=12, layout=layout).book.records
     half = (pl.col("entry_id") if kind == "journal" else pl.col("line")) % 2 == 0
+    if change == "party":  # whole parties merge, or invoices would part from their payments, as in lapping
+        half = pl.col("party").rank("dense") % 2 == 0
     new = {"party": pl.lit("One big party"), "amount": pl.col("amount").sign() * 5_000_000}[change]
     old = pl.col(change).cast(pl.String) if change == "party" else pl.col(change)
     records = records.with_columns(pl.when(half).then(new).otherwise(old).alias(change))
