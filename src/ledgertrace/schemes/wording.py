@@ -25,7 +25,7 @@ def short_date(day: date) -> str:
 
 def listed(names: Sequence[str], most: int = 5) -> str:
     """Join names as in `A, B and C`, counting those past `most`. Semicolons part names that hold commas."""
-    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
+    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most + 1 else list(names)
     comma, last = ("; ", "; and ") if any(", " in name for name in shown) else (", ", " and ")
     return last.join(filter(None, [comma.join(shown[:-1]), *shown[-1:]]))
 
