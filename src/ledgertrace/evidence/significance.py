@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import bdtrc
 
 import ledgertrace.models as models
 
@@ -29,6 +30,11 @@ def order_p_value(states: ArrayLike, depth: int = 2) -> float:
     log_orderings = math.lgamma(counts.sum() + 1) - sum(math.lgamma(count + 1) for count in counts)
     tree = models.ContextTreeWeighting.fit(codes, depth=depth, beta=0.5)
     return from_log_evidence(tree.log_evidence + log_orderings)
+
+
+def at_least(hits: int, trials: int, chance: float) -> float:
+    """The binomial chance of so many hits or more."""
+    return float(bdtrc(hits - 1, trials, min(chance, 1.0))) if hits else 1.0
 
 
 def combine(first: float, second: float) -> float:

@@ -8,10 +8,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtrc, betaln, gammaln
+from scipy.special import betaln, gammaln
 
 from ledgertrace.evidence.background import PSEUDO_COUNT, Floats, Ints, Steps
-from ledgertrace.evidence.significance import SMALLEST_P, after_search, from_log_evidence
+from ledgertrace.evidence.significance import SMALLEST_P, after_search, at_least, from_log_evidence
 from ledgertrace.models import MarkovMixture, Sequences
 from ledgertrace.models.labels import State
 from ledgertrace.models.sequences import Data
@@ -83,7 +83,7 @@ def triage(data: Data, mixture: MarkovMixture) -> Triage:
 def tighter_than_mild(hits: int, chances: int, length: int) -> float:
     """Test whether a cycle of some length is kept more closely than ordinary business keeps one."""
     mild = MILD_ALTERNATION if length == 2 else MILD_CYCLE
-    return max(float(bdtrc(hits - 1, chances, mild)), SMALLEST_P) if hits else 1.0
+    return max(at_least(hits, chances, mild), SMALLEST_P)
 
 
 def _judge(

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ledgertrace.books.money import CENT
+from ledgertrace.models.arrays import ranges
 
 Integers = NDArray[np.integer[Any]]
 Indices = NDArray[np.int64]
@@ -70,8 +71,8 @@ def link_near(
 
 def expand(start: Integers, count: Integers) -> tuple[Indices, Indices]:
     """List the members of many ranges: the number of each one's range, and its own value."""
-    owner = np.repeat(np.arange(len(start)), count)
-    return owner, np.arange(len(owner)) + (start - np.cumsum(count) + count)[owner]
+    members = ranges(np.asarray(start, dtype=np.int64), np.asarray(count, dtype=np.int64))
+    return np.repeat(np.arange(len(start)), count), members
 
 
 def one_to_one(left: Integers, right: Integers, cost: NDArray[Any]) -> Indices:

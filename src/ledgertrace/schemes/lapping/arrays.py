@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ledgertrace.schemes.links import expand
+
 Ints = NDArray[np.int64]
 Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
@@ -27,9 +29,7 @@ def paired(first: Ints, second: Ints) -> Ints:
 
 def spans(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     """List every position of some ranges, beside the number of the range that holds it."""
-    sizes = np.maximum(stops - starts, 0)
-    owner = np.repeat(np.arange(len(sizes)), sizes)
-    return owner, np.arange(len(owner)) + (starts - np.cumsum(sizes) + sizes)[owner]
+    return expand(starts, np.maximum(stops - starts, 0))
 
 
 def stable_order(keys: Ints) -> Ints:

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from ledgertrace.books.book import INCOME_CLASSES, AccountClass
 from ledgertrace.books.money import spell
-from ledgertrace.evidence.significance import after_search
+from ledgertrace.evidence.significance import after_search, at_least
 from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.pattern import describe
-from ledgertrace.schemes.period_end.reporting import Calendar, Days, ReportingDates, at_least
+from ledgertrace.schemes.period_end.reporting import Calendar, Days, ReportingDates
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, Lead, Routine, Screening, Step
 from ledgertrace.schemes.wording import counted, long_date
 

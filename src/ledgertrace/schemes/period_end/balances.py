@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ledgertrace.books.money import CENT, spell
-from ledgertrace.evidence.significance import after_search
+from ledgertrace.evidence.significance import after_search, at_least
 from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.pattern import describe
-from ledgertrace.schemes.period_end.reporting import FEWEST_DATES, Calendar, Days, ReportingDates, at_least
+from ledgertrace.schemes.period_end.reporting import FEWEST_DATES, Calendar, Days, ReportingDates
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Routine, Screening
 from ledgertrace.schemes.series import Series, split_series
 from ledgertrace.schemes.wording import counted, listed, long_date

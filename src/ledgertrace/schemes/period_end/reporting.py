@@ -5,9 +5,8 @@ from datetime import date, timedelta
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtrc
 
-from ledgertrace.evidence.significance import after_search
+from ledgertrace.evidence.significance import after_search, at_least
 from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.scheme import CannotTestError
 
@@ -69,8 +68,3 @@ class ReportingDates:
         p_values = [at_least(marked[c.days].sum(), len(c.days), chance) for c in self.calendars]
         best = int(np.argmin(p_values))
         return self.calendars[best], after_search(p_values[best], len(self.calendars))
-
-
-def at_least(hits: int, trials: int, chance: float) -> float:
-    """The binomial chance of so many hits or more."""
-    return float(bdtrc(hits - 1, trials, min(chance, 1.0))) if hits else 1.0

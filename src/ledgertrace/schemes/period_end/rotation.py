@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from ledgertrace.books.book import AccountClass
 from ledgertrace.books.money import spell
-from ledgertrace.evidence.significance import after_search, combine
+from ledgertrace.evidence.significance import after_search, at_least, combine
 from ledgertrace.schemes.ledger import Ledger
 from ledgertrace.schemes.pattern import describe
-from ledgertrace.schemes.period_end.reporting import FEWEST_DATES, Calendar, Days, ReportingDates, at_least
+from ledgertrace.schemes.period_end.reporting import FEWEST_DATES, Calendar, Days, ReportingDates
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, Lead, Routine, Screening, Step
 from ledgertrace.schemes.wording import COMPANY, counted, listed, long_date
 

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtrc
 
-from ledgertrace.evidence.significance import after_search
+from ledgertrace.evidence.significance import after_search, at_least
 from ledgertrace.schemes.links import Floats, Indices, Integers, expand, grain
 from ledgertrace.schemes.sequence.movements import LEVEL_SCALE, Movements
 
@@ -135,4 +134,4 @@ def _test(moves: Movements, one: int, other: int) -> Tie | None:
 
 def _tail(matches: int, expected: Floats) -> float:
     """Bound the chance that this many movements find a partner, when each expects so many."""
-    return float(bdtrc(matches - 1, len(expected), float(np.mean(np.minimum(expected, 1.0)))))
+    return at_least(matches, len(expected), float(np.mean(np.minimum(expected, 1.0))))
