@@ -14,6 +14,10 @@ class Kind(StrEnum):
     BANK = "bank"
     SERIES = "series"
     EVENTS = "events"
+    PAYABLES = "payables"
+    AGEING = "ageing"
+    TRIAL_BALANCE = "trial-balance"
+    CHART = "chart-of-accounts"
 
 
 class AccountClass(StrEnum):
@@ -51,12 +55,16 @@ PLACE: Schema = {"file": NAME, "sheet": NAME, "line": pl.UInt32()}
 _MOVEMENT: Schema = {
     **PLACE,
     "date": pl.Date(),
-    "party": NAME,
+    "company": NAME,  # which of the client's entities the record belongs to
+    "party": NAME,  # the name, or the code where the file gives no name
+    "party_code": NAME,  # the customer's or supplier's number
     "amount": pl.Int64(),  # in money.UNIT; debits, invoices and deposits are positive
     "currency": NAME,
-    "reference": pl.String(),  # the invoice, cheque or document number
+    "reference": pl.String(),  # the invoice or document number
     "memo": pl.String(),
 }
+
+_BALANCE: Schema = {**PLACE, "date": pl.Date(), "company": NAME, "amount": pl.Int64(), "currency": NAME}
 
 # A column that a file lacks is all null. A blank cell is null, never "".
 SCHEMAS: dict[Kind, Schema] = {
@@ -67,6 +75,8 @@ SCHEMAS: dict[Kind, Schema] = {
         "account": NAME,
         "account_name": NAME,
         "account_class": ACCOUNT_CLASS,
+        "entry_type": NAME,  # the type or source of the transaction, as the file words it
+        "cheque": pl.String(),  # the cheque or receipt number
         "matching": NAME,  # the code that ties a party's invoices to their payments
         "user": NAME,
     },
@@ -79,11 +89,43 @@ SCHEMAS: dict[Kind, Schema] = {
         "payer": NAME,
         "user": NAME,
     },
-    Kind.BANK: {**_MOVEMENT, "account": NAME, "value_date": pl.Date(), "balance": pl.Int64()},
+    Kind.BANK: {
+        **_MOVEMENT,
+        "account": NAME,
+        "cheque": pl.String(),
+        "value_date": pl.Date(),
+        "balance": pl.Int64(),
+    },
     # One row for each period of each series. Percentages are held as fractions.
     Kind.SERIES: {**PLACE, "date": pl.Date(), "party": NAME, "value": pl.Float64()},
     # `party` is the entity, or null for a single sequence. `step` or `date` gives the order.
     Kind.EVENTS: {**PLACE, "date": pl.Date(), "party": NAME, "step": pl.Int64(), "state": NAME},
+    # Bills and card charges are positive; payments and credits are negative. `account` is the category.
+    Kind.PAYABLES: {**_MOVEMENT, "type": RECEIVABLE_TYPE, "due": pl.Date(), "account": NAME, "user": NAME},
+    # One row for each customer, date and bucket. `days` is the least time overdue, and 0 if current.
+    Kind.AGEING: {
+        **_BALANCE,
+        "party": NAME,
+        "party_code": NAME,
+        "bucket": NAME,
+        "days": pl.Int32(),
+    },
+    # Debit balances are positive. `date` is null where the file does not say when they were struck.
+    Kind.TRIAL_BALANCE: {
+        **_BALANCE,
+        "account": NAME,
+        "account_name": NAME,
+        "account_class": ACCOUNT_CLASS,
+        "opening": pl.Int64(),
+    },
+    # A chart names and classes the accounts of the other books, and is not a book itself.
+    Kind.CHART: {
+        **PLACE,
+        "date": pl.Date(),
+        "account": NAME,
+        "account_name": NAME,
+        "account_class": ACCOUNT_CLASS,
+    },
 }
 
 

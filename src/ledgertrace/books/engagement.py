@@ -2,9 +2,18 @@
 
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Self
+from itertools import product
+from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from ledgertrace.books.book import AccountClass
 from ledgertrace.books.file_settings import FileSettings
@@ -42,9 +51,33 @@ class Engagement(BaseModel):
     baseline: Period | None = None
     own_accounts: list[str] = []
     related_parties: list[str] = []
+    same_party: list[list[str]] = []  # each list holds spellings of one party
+    different_parties: list[list[str]] = []  # each list holds names that are alike, but are not one party
+    statements: dict[str, str] = {}  # the ledger account that each statement's account is kept in
     accounts: dict[str, AccountClass] = {}
     files: dict[str, FileSettings] = {}
     _account_names: dict[str, str] = PrivateAttr(default_factory=dict)
+
+    if TYPE_CHECKING:  # Pydantic converts what it is given, so a plain number will do for a decimal.
+
+        def __init__(self, *, materiality: Decimal | float | str = 0, **settings: Any) -> None: ...
+
+    @field_validator("same_party", "different_parties")
+    @classmethod
+    def _two_or_more(cls, groups: list[list[str]]) -> list[list[str]]:
+        if any(len(set(names)) < 2 for names in groups):
+            raise ValueError('Give two or more names in each list, like [["Alder Ltd", "Alder Limited"]]')
+        return groups
+
+    @field_validator("different_parties")
+    @classmethod
+    def _not_also_the_same(cls, groups: list[list[str]], earlier: ValidationInfo) -> list[list[str]]:
+        for apart, same in product(groups, earlier.data.get("same_party", [])):
+            if len(both := sorted(set(apart) & set(same))) > 1:
+                raise ValueError(
+                    f"same_party joins {both[0]!r} and {both[1]!r}. Keep them in only one of the two"
+                )
+        return groups
 
     @field_validator("fiscal_year_end")
     @classmethod

@@ -32,6 +32,9 @@ _HELP = {
     "own_accounts": "The client's own bank accounts. A ledger account listed here is cash, whatever its "
     'class below. For example: ["1010", "1020"]',
     "related_parties": 'Names of related parties. For example: ["Alder Holdings", "Birch Estates"]',
+    "same_party": 'Spellings to treat as one party. For example: [["Alder Ltd", "Alder Trading"]]',
+    "different_parties": 'Names that look alike, to keep apart. For example: [["Birch Co", "Birch Corp"]]',
+    "statements": 'The ledger account that each bank statement belongs to. For example: "12345678" = "1010"',
     "files": f"How each file is read. A kind is one of: {', '.join(Kind)}. Settings under "
     '[files."*"] apply to every file that does not have its own.',
     "accounts": f"The class of each ledger account, one of: {', '.join(AccountClass)}.",
@@ -55,6 +58,9 @@ def engagement_text(engagement: Engagement) -> str:
         else "# baseline = { start = 2025-01-01, end = 2025-03-31 }\n",
         "own_accounts": tomli_w.dumps({"own_accounts": engagement.own_accounts}),
         "related_parties": tomli_w.dumps({"related_parties": engagement.related_parties}),
+        "same_party": tomli_w.dumps({"same_party": engagement.same_party}),
+        "different_parties": tomli_w.dumps({"different_parties": engagement.different_parties}),
+        "statements": tomli_w.dumps({"statements": dict(sorted(engagement.statements.items()))}),
         "files": "\n".join(
             tomli_w.dumps({"files": {name: settings.model_dump(mode="json", exclude_defaults=True)}})
             for name, settings in sorted(engagement.files.items())

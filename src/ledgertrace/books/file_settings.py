@@ -18,6 +18,7 @@ class FileSettings(BaseModel):
     number_style: Literal["decimal-point", "decimal-comma"] | None = None
     currency: str | None = None
     account: str | None = None  # the bank account of a statement that names none
+    company: str | None = None  # the entity whose records these are, where the file names none
     # What the words of a type column mean: "in" or "out" of a bank account, "debit" or "credit" in a journal,
     # and "invoice", "payment", "credit" or "refund" in a receivables ledger.
     types: dict[str, Literal["in", "out", "debit", "credit", "invoice", "payment", "refund"]] = {}

@@ -15,7 +15,7 @@ from ledgertrace.books.decisions import check_file_names, record_decisions
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.read import name_inputs, read_inputs
 from ledgertrace.books.source import Reading, Source
-from ledgertrace.books.totals import with_currency, with_totals
+from ledgertrace.books.totals import with_company, with_currency, with_totals
 from ledgertrace.errors import InputError
 
 __all__ = ["Account", "Population", "load"]
@@ -39,10 +39,12 @@ def load(inputs: Sequence[Path | pl.DataFrame], engagement: Engagement) -> Popul
     """Read and check files or frames, and merge them into one book for each kind and currency."""
     named = name_inputs(inputs)
     check_file_names(engagement, named)
-    readings = [
-        with_totals(with_currency(reading, engagement.settings(reading.source.file).currency))
-        for reading in read_inputs(named, engagement)
-    ]
+    readings = []
+    for reading in read_inputs(named, engagement):
+        settings = engagement.settings(reading.source.file)
+        readings.append(
+            with_totals(with_company(with_currency(reading, settings.currency), settings.company))
+        )
     if not any(reading.records.height for reading in readings):
         raise InputError(f"No record was found in {', '.join(named)}. Export a period that has some.")
     for reading in readings:

@@ -45,6 +45,8 @@ class Source(BaseModel):
     format: str
     kind: Kind
     records: int = 0
+    party_count: int = 0
+    account_count: int = 0
     debits: Decimal | None = None
     credits: Decimal | None = None
     totals: list[Totals] = []

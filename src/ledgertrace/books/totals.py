@@ -23,10 +23,20 @@ def with_currency(reading: Reading, currency: str | None) -> Reading:
     )
 
 
+def with_company(reading: Reading, company: str | None) -> Reading:
+    """Apply the auditor's company to the records that state none."""
+    if not company or "company" not in reading.records.columns:
+        return reading
+    records = reading.records.with_columns(company=pl.coalesce("company", pl.lit(company, NAME)))
+    return replace(reading, records=records)
+
+
 def with_totals(reading: Reading) -> Reading:
     """Fill in a file's dates and totals. Deposits and invoices count as debits."""
     source, records = reading.source, reading.records
     update: dict[str, object] = {"first_date": records["date"].min(), "last_date": records["date"].max()}
+    for column in ("party", "account"):
+        update[f"{column}_count"] = records[column].unique().count() if column in records.columns else 0
     if "amount" in records.columns:
         totals = _by_currency(records)
         if len(totals) == 1:  # a listing's row holds two movements, but is one record

@@ -101,11 +101,17 @@ def _suits_label(column: Column, role: str, kind: Kind) -> bool:
         return False
     if role == "state" and len(set(column.sample)) == SAMPLE_CELLS:  # the events' own numbers
         return False
-    if role in ("memo", "account_name", "currency", "type"):
+    if role in ("memo", "account_name", "currency", "type", "entry_type"):
         return column.numbers < LEAST_SHARE
     if role in ("entry", "invoice", "applied_to", "receipt"):
         return column.share(re.compile(r"\d").search) > 1 - LEAST_SHARE
-    if kind is Kind.JOURNAL and ("company" in column.concepts or column.concepts == {"local"}):
+    if (
+        role in ("party", "company")
+        and kind is not Kind.SERIES
+        and kind is not Kind.EVENTS
+        and ("company" in column.concepts or column.concepts == {"local"})
+    ):
         # An "entity" or a "company" is one of ours, or one of many others.
-        return (len(set(column.sample)) > MOST_OWN_ENTITIES) == (role == "party")
+        is_others = len(set(column.sample)) > MOST_OWN_ENTITIES and "number" not in column.concepts
+        return is_others == (role == "party") or (role == "party" and kind is Kind.RECEIVABLES)
     return True

@@ -11,6 +11,7 @@ import polars as pl
 
 from ledgertrace.books.book import NAME
 from ledgertrace.books.completeness.report import flag
+from ledgertrace.books.question import OpenQuestionError
 from ledgertrace.books.source import Check, LeftOut
 from ledgertrace.books.tables.layout import Layout, headers
 from ledgertrace.books.tables.loading import SCRATCH, holds, load
@@ -138,7 +139,15 @@ class Rows:
             )
             self.checks.append(flag(name, outcome, text, part["line"]))
 
-    def refuse(self, where: pl.Expr, role: str, cause: str, remedy: str) -> None:
+    def refuse(
+        self,
+        where: pl.Expr,
+        role: str,
+        cause: str,
+        remedy: str,
+        key: tuple[str, ...] = (),
+        choices: Iterable[str] = (),
+    ) -> None:
         """Refuse the file at the first record that meets a condition, quoting its cell in some role."""
         is_record = pl.col("reason").is_null() if self.has("reason") else pl.lit(True)
         found = self.frame.select(pl.col("sheet", "line").filter(where & is_record))
@@ -148,10 +157,11 @@ class Rows:
         header = self.layout.columns[role]
         cell = next(table for table in self.tables if table.grid.sheet == sheet).cell(line, header)
         others = f" ({found.height - 1:,} more rows are like it)" if found.height > 1 else ""
-        raise InputError(
+        message = (
             f"{place(self.file, sheet, line)}: {quote(cell)} in the column {quote(header)} "
             f"{cause}{others}. {remedy}"
         )
+        raise OpenQuestionError(message, self.file, key, list(choices)) if key else InputError(message)
 
     def error(self, cause: str, remedy: str) -> InputError:
         """Refuse the file as a whole."""

@@ -67,6 +67,7 @@ _COMMON = {
         "account type currency status tax",
         "transaction entry journal posting payment",
     ),
+    "company": Rule("name", "local number|company|=local", "amount currency customer vendor", "number name"),
     "user": Rule(
         "name", "posting by|entered by|user|posting user|entered user|applied by", "changed", "name number"
     ),
@@ -87,7 +88,19 @@ RULES: Mapping[Kind, Mapping[str, Rule]] = {
         "journal": Rule(
             "name", "journal number|journal|journal type", "line text account entry", is_spare=True
         ),
-        "company": Rule("name", "local number|company", "amount currency customer vendor", "number name"),
+        "entry_type": Rule(
+            "name",
+            "transaction type|entry type|document type|journal type|=type|source|journal name",
+            "account party customer vendor tax currency payment amount",
+            "name",
+        ),
+        "cheque": Rule(
+            "text",
+            "cheque|receipt|payment number|payment reference|in number",
+            _NOT_NUMBER,
+            "number reference",
+        ),
+        "vendor_code": Rule("name", "vendor number|vendor account", _NOT_PARTY, "account"),
         "account": Rule(
             "name",
             "ledger account number|account number|ledger account|account|ledger number|ledger",
@@ -103,7 +116,7 @@ RULES: Mapping[Kind, Mapping[str, Rule]] = {
         "debit_account": Rule("name", "debit account", "name text", "number ledger"),
         "credit_account": Rule("name", "credit account", "name text", "number ledger"),
         "party": Rule("name", _PARTIES, f"{_NOT_PARTY} number user ledger journal", "vendor customer party"),
-        "vendor": Rule("name", "vendor name|vendor|payee|vendor number", _NOT_PARTY),
+        "vendor": Rule("name", "vendor name|vendor|payee", f"{_NOT_PARTY} number"),
         "employee": Rule("name", "employee name|employee", _NOT_PARTY),
         "party_code": Rule(
             "name",
@@ -113,7 +126,7 @@ RULES: Mapping[Kind, Mapping[str, Rule]] = {
         ),
         "reference": Rule(
             "text",
-            "reference|invoice|document|cheque|=number",
+            "invoice|reference|document|=number",
             _NOT_NUMBER + " account line party customer vendor entry",
             "number",
             is_spare=True,
@@ -234,8 +247,10 @@ RULES: Mapping[Kind, Mapping[str, Rule]] = {
             _NOT_NAMED,
             "number bank",
         ),
+        "party_code": Rule("name", "party number|customer number|vendor number", f"{_NOT_PARTY} account"),
+        "cheque": Rule("text", "cheque|receipt number", f"{_NOT_NUMBER} account", "number reference"),
         "reference": Rule(
-            "text", "cheque|reference|document|transaction number|=number", f"{_NOT_NUMBER} account", "number"
+            "text", "reference|document|transaction number|=number", f"{_NOT_NUMBER} account", "number"
         ),
     },
     Kind.SERIES: {

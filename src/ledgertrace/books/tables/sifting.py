@@ -145,7 +145,11 @@ def _continue_dates(rows: Rows) -> None:
     is_first = is_record & ~_IS_ODD
     roles = ["date"]
     if rows.layout.kind is Kind.JOURNAL:
-        roles += [role for role in ("entry", "reference", "journal", "company", "user") if rows.has(role)]
+        roles += [
+            role
+            for role in ("entry", "reference", "cheque", "journal", "entry_type", "company", "user")
+            if rows.has(role)
+        ]
         if not rows.has("entry") and blanks >= LEAST_UNDATED_SHARE * records:
             rows.set(run=is_first.cum_sum())
     start = pl.when(is_first).then(pl.int_range(pl.len())).forward_fill()

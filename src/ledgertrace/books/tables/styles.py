@@ -36,6 +36,8 @@ def read_dates(parts: Sequence[Rows]) -> None:
                 f"could be {' or '.join(orders)}, and no date in the file shows which",
                 f"Say which with the option --date-order, or with {setting(rows.file, 'date_order')} in the "
                 "engagement file.",
+                ("date_order",),
+                orders,
             )
         days = rows.mapped(role, {text: days.get(order) for text, days in column.items()}, pl.Date())
         marks = [text for text, days in column.items() if not days and not any(map(str.isdigit, text))]
@@ -85,6 +87,8 @@ def read_number_style(rows: Rows) -> None:
                 role,
                 "could have a decimal mark or a thousands mark",
                 remedy,
+                ("number_style",),
+                _SURE,
             )
             continue
         other = DECIMAL_COMMA if style == DECIMAL_POINT else DECIMAL_POINT

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from ledgertrace.books.book import ACCOUNT_CLASS, AccountClass, Kind
+from ledgertrace.books.book import ACCOUNT_CLASS, NAME, AccountClass, Kind
 from ledgertrace.books.tables.layout import Layout, map_columns
 from ledgertrace.books.tables.rows import Rows
 from ledgertrace.books.tables.table import Table
@@ -17,6 +17,7 @@ _HEADER = {
     "user": "USNAM",
     "currency": "HWAER|RHCUR|H_HWAER",
     "reference": "XBLNR",
+    "entry_type": "BLART",
 }
 # Amounts are taken in the company's own currency, in which every document balances.
 _LINE = {
@@ -77,6 +78,7 @@ def _arrange_lines(rows: Rows, others: Sequence[Rows]) -> None:
     if rows.has("party", "vendor"):  # customers and vendors are numbered apart
         shared = set(rows.values("party")) & set(rows.values("vendor"))
         rows.respell("vendor", lambda number: f"{number} (vendor)" if number in shared else number)
+    rows.set(party_code=rows.first("party", "vendor").cast(NAME))
     if rows.has("ledger") and LEADING_LEDGER in rows.values("ledger"):
         rows.leave_out(pl.col("ledger") != LEADING_LEDGER, "repeats the leading ledger in a parallel one")
     if rows.has("subledger"):

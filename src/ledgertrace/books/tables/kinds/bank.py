@@ -6,7 +6,7 @@ import polars as pl
 
 from ledgertrace.books.book import NAME
 from ledgertrace.books.source import Check
-from ledgertrace.books.tables.kinds.descriptions import counterparties
+from ledgertrace.books.tables.kinds.descriptions import cheque_number, counterparties
 from ledgertrace.books.tables.kinds.signs import first_words, refuse_unsigned, size, with_signs, word_meanings
 from ledgertrace.books.tables.refusals import quote, setting
 from ledgertrace.books.tables.rows import Rows
@@ -42,6 +42,8 @@ def build(rows: Rows) -> None:
         )
         rows.checks.append(Check(name="Signs", outcome="note", detail=detail))
     _name_parties(rows)
+    if rows.has("memo"):
+        rows.set(cheque=pl.coalesce(rows.first("cheque"), cheque_number(pl.col("memo"))))
 
 
 def _name_accounts(rows: Rows) -> None:
@@ -164,7 +166,7 @@ def _name_parties(rows: Rows) -> None:
     own = rows.values("account")
     named = [
         role
-        for role in ("party", "payee", "payer", "counter_account")
+        for role in ("party", "payee", "payer", "counter_account", "party_code")
         if rows.has(role) and rows.frame[role].count()
     ]
     if not named:

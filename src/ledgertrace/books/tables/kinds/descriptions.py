@@ -34,6 +34,15 @@ _DATE = (
 # A name may hold a short number, as in "3M" or "Studio 54".
 _REFERENCE = r"[^\s/*]*\d{3}[^\s/*]*|#\s?\d+"
 _ACCOUNT = r"(?i)\b(?:transfer|tfr|trf|xfer)\b.*\b(?:to|from|in|out)(?: account| acct| a/c)? (\S*\d{3}\S*)"
+_CHEQUE = (
+    r"(?i)\b(?:check|cheque|chèque|chq|chk|ck|scheck)(?: paid| deposit)?(?: ?(?:no|nr|num|number|n°))?"
+    r"[ .:#]*(\d{2,10})(?:$|[^\d/.-])"
+)
+
+
+def cheque_number(memo: pl.Expr) -> pl.Expr:
+    """Give the number in a description such as `CHECK 1234`."""
+    return memo.str.extract(_CHEQUE)
 
 
 def counterparties(memos: pl.Series, own_accounts: list[str]) -> pl.Series:

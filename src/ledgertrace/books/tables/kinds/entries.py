@@ -27,6 +27,8 @@ _CONTENT_KEYS = (
 
 def number_entries(lines: pl.DataFrame) -> pl.Series:
     """Give each line its `entry_id`. Lines that balance under no key keep their number, or stand alone."""
+    if "reference" not in lines.columns and "cheque" in lines.columns:
+        lines = lines.rename({"cheque": "reference"})
     name = "entry" if "entry" in lines.columns else "run"
     ids = np.zeros(lines.height, dtype=np.uint32)
     rest, count = lines.with_row_index("row"), 0

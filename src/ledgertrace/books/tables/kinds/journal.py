@@ -48,7 +48,9 @@ def build(rows: Rows) -> None:
         )
     rows.set(
         account=rows.first("account", "account_name"),
-        party=rows.first("party", "vendor", "employee", "party_code"),
+        party=rows.first("party", "vendor", "employee", "party_code", "vendor_code"),
+        party_code=rows.first("party_code", "vendor_code"),
+        entry_type=rows.first("entry_type", "source", "type", "journal"),
     )
     if not rows.layout.columns.keys() & {"debit", "side", "debit_account"} and _credits_are_positive(rows):
         rows.set(amount=-pl.col("amount"))
