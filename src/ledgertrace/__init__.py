@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ledgertrace.models import (
         BicTree,
         ContextTreeWeighting,
+        HiddenMarkov,
         MarkovChain,
         MarkovMixture,
         Sequences,
@@ -33,6 +34,7 @@ __all__ = [
     "BicTree",
     "ContextTreeWeighting",
     "Engagement",
+    "HiddenMarkov",
     "InputError",
     "MarkovChain",
     "MarkovMixture",

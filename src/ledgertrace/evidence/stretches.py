@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +12,7 @@ from ledgertrace.evidence import rules
 from ledgertrace.evidence.background import Background, Floats, Ints, Steps
 from ledgertrace.evidence.rules import SILENT, Rule
 from ledgertrace.evidence.significance import from_log_evidence
+from ledgertrace.models.compiled import kernel
 
 Fit = Callable[[Background, int, int], Rule | None]
 
@@ -142,7 +142,7 @@ def _what_followed_last_time(steps: Steps, keys: Ints, sequence: Ints) -> Ints:
     return expected
 
 
-@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@kernel
 def _peaks(
     outcome: NDArray[np.int8], gain: Floats, lane: Ints, threshold: float
 ) -> list[tuple[float, int, int]]:

@@ -5,6 +5,7 @@ from ledgertrace.models.bic_tree import BicTree
 from ledgertrace.models.chain import MarkovChain
 from ledgertrace.models.components import ComponentSelection, select_components
 from ledgertrace.models.contexts import Context
+from ledgertrace.models.hidden import HiddenMarkov
 from ledgertrace.models.mixture import MarkovMixture
 from ledgertrace.models.order import OrderSelection, select_order
 from ledgertrace.models.sequences import Sequences
@@ -19,6 +20,7 @@ __all__ = [
     "ComponentSelection",
     "Context",
     "ContextTreeWeighting",
+    "HiddenMarkov",
     "MarkovChain",
     "MarkovMixture",
     "OrderSelection",

@@ -3,7 +3,7 @@
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ledgertrace.errors import InputError
 
@@ -14,6 +14,10 @@ Array = TypeVar("Array", bound=NDArray[Any])
 
 # Counting into a table beats sorting until the table has this many slots for each key.
 SLOTS_PER_KEY = 4
+# The largest array that a model may build. This many numbers take 800 MB.
+MOST_CELLS = 10**8
+# Probabilities that were printed to two decimals may miss a sum of 1 by this much.
+ROUNDING = 0.0201
 
 
 def frozen(array: Array) -> Array:
@@ -22,10 +26,12 @@ def frozen(array: Array) -> Array:
     return array
 
 
-def whole_number(name: str, value: object, least: int = 0) -> int:
+def whole_number(name: str, value: object, least: int = 0, most: int | None = None) -> int:
     """Check a setting that counts something."""
     if not isinstance(value, int | np.integer) or value < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    if most is not None and value > most:
+        raise InputError(f"{name} can be at most {most}, not {value!r}.")
     return int(value)
 
 
@@ -62,3 +68,31 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     """Join the ranges `start, ..., start + length - 1` end to end."""
     joined: Ints = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
     return joined
+
+
+def sum_runs(values: Floats, lengths: Ints) -> Floats:
+    """Sum consecutive runs of values, of the given lengths. An empty run sums to zero."""
+    sums = np.zeros(len(lengths))
+    sums[lengths > 0] = np.add.reduceat(values, (np.cumsum(lengths) - lengths)[lengths > 0])
+    return sums
+
+
+def distributions(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Floats:
+    """Check an array whose last axis holds probabilities, and remove any rounding from their sums."""
+    try:
+        chances = np.array(values, dtype=np.float64, order="C")
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be an array of numbers, with shape {shape}.") from None
+    if chances.shape != shape:
+        raise InputError(f"{name} must have shape {shape}, not {chances.shape}.")
+    sums = chances.sum(axis=-1, keepdims=True)
+    if not ((chances >= 0).all() and (np.abs(sums - 1) <= ROUNDING).all()):
+        raise InputError(f"{name} must hold probabilities that add up to 1 in each row.")
+    chances /= sums
+    return chances
+
+
+def check_cells(what: str, cells: int, remedy: str) -> None:
+    """Refuse to build an array that would exhaust the memory."""
+    if cells > MOST_CELLS:
+        raise InputError(f"{what} would be too large for memory: over {MOST_CELLS:,} numbers. {remedy}")

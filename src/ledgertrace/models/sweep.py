@@ -1,20 +1,17 @@
-"""One compiled pass over sorted windows that weighs every context tree and finds the best.
-
-Importing this module imports Numba, so the models import it only when a tree is fitted.
-"""
+"""One compiled pass over sorted windows that weighs every context tree and finds the best."""
 
 import math
 
-import numba
 import numpy as np
 
 from ledgertrace.models.arrays import Floats, Ints
+from ledgertrace.models.compiled import kernel
 
 # Nearly all contexts are rare, so the terms for counts below this are worked out once.
 SMALL_COUNT = 64
 
 
-@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@kernel
 def _term(count: int, prior: float) -> float:
     """A count's share of a leaf's score: Dirichlet evidence, or with no prior the maximised likelihood."""
     if prior > 0:
@@ -22,7 +19,7 @@ def _term(count: int, prior: float) -> float:
     return count * math.log(count) if count > 0 else 0.0
 
 
-@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@kernel
 def sweep(
     words: Ints, layout: Ints, size: int, prior: float, costs: Floats, top: int, first: int, leaf_depths: Ints
 ) -> tuple[float, float]:

@@ -1,0 +1,175 @@
+"""Fitting a hidden Markov model by EM (Baum-Welch), from several starts."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ledgertrace.models.arrays import Floats, Ints
+from ledgertrace.models.compiled import kernel
+from ledgertrace.models.counts import smooth
+from ledgertrace.models.em import MOST_SHRINKAGE, REACH_GROWTH, TRACE
+from ledgertrace.models.sequences import Sequences
+
+# Forward sums are multiplied by this power of two, which is exact, whenever they fall below its inverse.
+RESCALE = 2.0**200
+# Every start gets this many iterations. Then the better half get as many again, and so on.
+HEAT = 8
+
+
+class HiddenParameters(NamedTuple):
+    """Chances, or expected counts, of first regimes, of moves between regimes, and of states in regimes."""
+
+    start: Floats
+    transitions: Floats
+    emissions: Floats
+
+
+@dataclass
+class Ascent:
+    """One run of EM. `counts` are those expected under `parameters`, whose fit is `log_likelihood`."""
+
+    data: Sequences
+    parameters: HiddenParameters
+    counts: HiddenParameters
+    log_likelihood: float
+    iterations: int = 0
+    converged: bool = False
+    reach: float = REACH_GROWTH
+
+    def advance(self, iterations: int, tolerance: float) -> None:
+        """Iterate until one EM step gains under `tolerance` nats, or `iterations` are done in all.
+
+        An iteration is two EM steps and a leap along them (SQUAREM), which is kept only if it does no harm.
+        """
+        while not self.converged and self.iterations < iterations:
+            self.iterations += 1
+            origin, before = self.parameters, self.log_likelihood
+            self.parameters = _maximise(self.counts)
+            self.counts, self.log_likelihood = expect(self.data, self.parameters)
+            self.converged = self.log_likelihood - before < tolerance
+            if not self.converged:
+                self._leap(origin, self.parameters, _maximise(self.counts))
+
+    def _leap(self, *path: HiddenParameters) -> None:
+        parts = [(a, b - a, c - 2 * b + a, c) for a, b, c in zip(*path, strict=True)]
+        squares = [sum(float((part[index] ** 2).sum()) for part in parts) for index in (1, 2)]
+        stride = min(max(math.sqrt(squares[0] / max(squares[1], 1e-300)), 1.0), self.reach)
+        leap = HiddenParameters(
+            *(
+                smooth(np.maximum(origin + 2 * stride * step + stride**2 * bend, MOST_SHRINKAGE * twice), 0)
+                for origin, step, bend, twice in parts
+            )
+        )
+        counts, fit = expect(self.data, leap)
+        if fit >= self.log_likelihood:
+            self.parameters, self.counts, self.log_likelihood = leap, counts, fit
+            self.reach = max(self.reach, stride * REACH_GROWTH)
+        else:
+            self.reach = max(stride / REACH_GROWTH, 1.0)
+
+
+def best_ascent(data: Sequences, starts: list[HiddenParameters], iterations: int, tolerance: float) -> Ascent:
+    """Race the starts, dropping the worse half after each heat, and run the winner to the end."""
+    rivals = [Ascent(data, start, *expect(data, start)) for start in starts]
+    done = 0
+    while len(rivals) > 1:
+        done = min(done + HEAT, iterations)
+        for rival in rivals:
+            rival.advance(done, tolerance)
+        # Rounding makes equal fits tie on every machine, so that the earlier start wins.
+        rivals = sorted(rivals, key=lambda rival: -round(rival.log_likelihood, 4))[: (len(rivals) + 1) // 2]
+    rivals[0].advance(iterations, tolerance)
+    return rivals[0]
+
+
+def random_starts(
+    data: Sequences, regimes: int, count: int, random: np.random.Generator
+) -> list[HiddenParameters]:
+    """Draw starts around the states' frequencies. Two in three have regimes that last, as most do."""
+    frequencies = smooth(np.bincount(data.codes, minlength=len(data.states)).astype(np.float64), TRACE)
+    starts = []
+    for index in range(count):
+        stay = (0.9, 0.6, 0.0)[index % 3]
+        moves = stay * np.eye(regimes) + (1 - stay) * random.dirichlet(np.ones(regimes), regimes)
+        emissions = smooth(frequencies * random.gamma(2.0, size=(regimes, len(frequencies))), 0)
+        starts.append(HiddenParameters(np.full(regimes, 1 / regimes), moves, emissions))
+    return starts
+
+
+def expect(data: Sequences, parameters: HiddenParameters) -> tuple[HiddenParameters, float]:
+    """Return the expected counts under some parameters, none of which is zero, and the log-likelihood."""
+    start, transitions, emissions = parameters
+    firsts, moves, emitted = np.zeros(start.shape), np.zeros(transitions.shape), np.zeros(emissions.T.shape)
+    work = np.empty((data.lengths.max(), len(start))), np.empty(data.lengths.max(), dtype=np.bool_)
+    # As a tuple, `start` fixes the number of regimes at compile time, which unrolls the inner loops.
+    model = tuple(start.tolist()), transitions, np.ascontiguousarray(emissions.T)
+    fit = _count(data.codes, data.lengths, *model, *work, firsts, moves, emitted)
+    return HiddenParameters(firsts, moves * transitions, emitted.T), fit
+
+
+def _maximise(counts: HiddenParameters) -> HiddenParameters:
+    return HiddenParameters(*(smooth(part, TRACE) for part in counts))
+
+
+@kernel
+def _count(  # noqa: C901 - one loop nest, which is several times slower when split
+    codes: Ints,
+    lengths: Ints,
+    start: tuple[float, ...],
+    transitions: Floats,
+    emissions: Floats,
+    alpha: Floats,
+    rescaled: Ints,
+    firsts: Floats,
+    moves: Floats,
+    emitted: Floats,
+) -> float:
+    """Run forward-backward on plain probabilities, and add up what each step is expected to have done.
+
+    This is many times faster than the logarithms of `regimes`, and safe while no parameter is zero.
+    """
+    count = len(start)
+    beta, ahead = np.empty(count), np.empty(count)
+    fit, begin = 0.0, 0
+    for length in lengths:
+        steps = codes[begin : begin + length]
+        begin += length
+        total, scalings = 1.0, 0
+        for step in range(length):
+            total, code = 0.0, np.uint32(steps[step])
+            for now in range(count):
+                prior = start[now]
+                if step:
+                    prior = alpha[step - 1, 0] * transitions[0, now]
+                    for before in range(1, count):
+                        prior += alpha[step - 1, before] * transitions[before, now]
+                ahead[now] = prior * emissions[code, now]
+                total += ahead[now]
+            rescaled[step] = total < 1 / RESCALE
+            if rescaled[step]:
+                total, scalings = total * RESCALE, scalings + 1
+                for now in range(count):
+                    ahead[now] *= RESCALE
+            for now in range(count):
+                alpha[step, now] = ahead[now]
+        fit += math.log(total) - scalings * math.log(RESCALE)
+        for now in range(count):
+            beta[now] = 1 / total
+        for step in range(length - 1, -1, -1):
+            code = np.uint32(steps[step])
+            for now in range(count):
+                emitted[code, now] += alpha[step, now] * beta[now]
+                ahead[now] = beta[now] * (emissions[code, now] * (RESCALE if rescaled[step] else 1.0))
+            if not step:
+                for now in range(count):
+                    firsts[now] += alpha[0, now] * beta[now]
+                break
+            for before in range(count):
+                onward = 0.0
+                for now in range(count):
+                    moves[before, now] += alpha[step - 1, before] * ahead[now]
+                    onward += transitions[before, now] * ahead[now]
+                beta[before] = onward
+    return fit
