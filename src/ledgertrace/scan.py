@@ -11,6 +11,7 @@ from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.frames import PandasFrame, as_input
 from ledgertrace.books.population import load
 from ledgertrace.books.settings import settle
+from ledgertrace.flows.unify import unify
 from ledgertrace.schemes.cases import examine
 from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.schemes.results import Finding, Results
@@ -49,13 +50,24 @@ def scan(
     population = load(sources, settings)
 
     progress("Tracing the money and modelling its sequences")
-    found = examine(population.books, population.engagement)
+    ledgers = unify(population.books, population.engagement)
+    found = examine(ledgers)
 
     progress("Measuring what would have been missed")
-    missed = measure_sensitivity(population, found) if sensitivity else []
+    missed = measure_sensitivity(ledgers, found) if sensitivity else []
 
     return Scan(
-        Results(population, SCHEMES, found.findings, found.tests, found.routines, found.methods, missed)
+        Results(
+            population=population,
+            ledgers=ledgers,
+            schemes=SCHEMES,
+            findings=found.findings,
+            near_misses=found.near_misses,
+            tests=found.tests,
+            routines=found.routines,
+            methods=found.methods,
+            sensitivity=missed,
+        )
     )
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from ledgertrace.portfolio.clients import Outcome
 from ledgertrace.schemes.registry import SCHEMES
-from ledgertrace.schemes.wording import counted
+from ledgertrace.wording import counted
 from ledgertrace.workpaper.folder import PAGE, existing
 from ledgertrace.workpaper.replace import replace_files
 from ledgertrace.workpaper.words import money

@@ -1,4 +1,4 @@
-"""Run the schemes on the books, at one false-alarm rate for all of them together."""
+"""Run the schemes on the ledgers, at one false-alarm rate for all of them together."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -6,22 +6,25 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ledgertrace.books.book import Book, Kind
-from ledgertrace.books.engagement import Engagement
-from ledgertrace.evidence.significance import after_search
-from ledgertrace.schemes.ledger import Ledger
-from ledgertrace.schemes.merging import RatedLead, merge_into_findings
+from ledgertrace.books.book import Kind
+from ledgertrace.evidence.terms import search_term
+from ledgertrace.flows.ledger import Ledger
+from ledgertrace.flows.movements import MONEY_BOOKS
+from ledgertrace.matching.ordinary import claims
+from ledgertrace.schemes.merging import merge_into_findings
 from ledgertrace.schemes.method import Method
 from ledgertrace.schemes.registry import SCHEMES
-from ledgertrace.schemes.results import Finding, Test
-from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Routine, Scheme, Screening
+from ledgertrace.schemes.results import Finding, NearMiss, Routine, Test
+from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Scheme, Search
 
-# Each running scheme holds arrays as long as the book, so a huge book runs fewer schemes side by side.
+# Each running scheme holds arrays as long as the ledger, so a huge one runs fewer schemes side by side.
 _ROWS_AT_ONCE = 20_000_000
 
 _KIND_NAMES = {
     Kind.JOURNAL: "a journal",
     Kind.RECEIVABLES: "a receivables ledger",
+    Kind.PAYABLES: "a payables ledger",
+    Kind.AGEING: "ageing reports",
     Kind.BANK: "bank statements",
     Kind.SERIES: "a series of returns or balances",
     Kind.EVENTS: "coded events",
@@ -30,78 +33,65 @@ _KIND_NAMES = {
 
 @dataclass(frozen=True)
 class Examination:
-    """What the schemes found. `screenings` counts the runs of a scheme on a book, which share alpha."""
+    """What the schemes found. `searches` counts the runs of a scheme on a ledger, which share alpha."""
 
     findings: list[Finding]
+    near_misses: list[NearMiss]
     tests: list[Test]
     routines: list[Routine]
     methods: list[Method]
-    screenings: int
+    searches: int
 
 
 @dataclass(frozen=True)
 class _Attempt:
     scheme: Scheme
-    book: Book
-    screening: Screening | None = None
+    ledger: Ledger
+    search: Search | None = None
     obstacle: str = ""
 
 
 def examine(
-    books: Sequence[Book],
-    engagement: Engagement,
-    schemes: Sequence[Scheme] = SCHEMES,
-    *,
-    screenings: int | None = None,
-    money_only: bool = False,
+    ledgers: Sequence[Ledger], schemes: Sequence[Scheme] = SCHEMES, *, searches: int | None = None
 ) -> Examination:
-    """Screen each book for each scheme, and merge the leads into findings.
+    """Search each ledger for each scheme, and merge the leads into findings.
 
-    To measure the tests themselves, `screenings` shares the error rate as a larger scan would, and
-    `money_only` judges each lead without its sequence evidence.
+    `searches` shares the error rate as a larger scan would, for measuring the tests themselves.
     """
-    attempts = [attempt for book in books for attempt in _screen_book(book, engagement, schemes)]
-    run = [(attempt, attempt.screening) for attempt in attempts if attempt.screening]
-    screenings = screenings or len(run)
-    leads = [
-        RatedLead(attempt.scheme.name, attempt.book, lead, after_search(p_value, screenings))
-        for attempt, screening in run
-        for lead in screening.leads
-        if (p_value := lead.money_p_value if money_only else lead.p_value) <= WORTH_A_LOOK
-        and not any(
-            other.scheme is attempt.scheme
-            and other is not attempt
-            and theirs.cleared.intersection(lead.parties)
-            for other, theirs in run
-        )
-    ]
-    findings = merge_into_findings(leads, [scheme.name for scheme in schemes], engagement)
+    attempts = [attempt for ledger in ledgers for attempt in _search(ledger, schemes)]
+    run = [(attempt, attempt.search) for attempt in attempts if attempt.search]
+    searches = searches or len(run)
+    allowance = search_term(searches, "tests in this scan").model_copy(
+        update={"name": "Allowance for the other tests"}
+    )
+    findings, near_misses = list[Finding](), list[NearMiss]()
+    for ledger in ledgers:
+        leads = [(a.scheme, lead) for a, search in run if a.ledger is ledger for lead in search.leads]
+        strong = [(scheme, lead) for scheme, lead in leads if lead.p_value <= WORTH_A_LOOK]
+        findings += merge_into_findings(strong, ledger, allowance)
+        near_misses += [NearMiss(s.name, lead, ledger) for s, lead in leads if lead.p_value > WORTH_A_LOOK]
+    findings.sort(key=lambda f: (f.tier, f.currency or "", -f.amount, f.p_value, f.id))
     return Examination(
         findings=findings,
+        near_misses=near_misses,
         tests=[_account_for(scheme, attempts) for scheme in schemes],
-        routines=_routines([routine for _, screening in run for routine in screening.routines], findings),
-        methods=[screening.method for _, screening in run if screening.method],
-        screenings=screenings,
+        routines=_routines(ledgers, [search for _, search in run], findings),
+        methods=[search.method for _, search in run if search.method],
+        searches=searches,
     )
 
 
-def _screen_book(book: Book, engagement: Engagement, schemes: Sequence[Scheme]) -> list[_Attempt]:
-    ledger = Ledger(book.placed_in_time(), engagement)
-    fitting = [scheme for scheme in schemes if book.kind in scheme.kinds]
-    if ledger.book.records.is_empty():
-        return [
-            _Attempt(scheme, book, obstacle="no record has both a date and a figure") for scheme in fitting
-        ]
-
+def _search(ledger: Ledger, schemes: Sequence[Scheme]) -> list[_Attempt]:
     def attempt(scheme: Scheme) -> _Attempt:
+        if ledger.movements.is_empty() and scheme.kinds.intersection(ledger.books) <= set(MONEY_BOOKS):
+            return _Attempt(scheme, ledger, obstacle="no record has both a date and a figure")
         try:
-            return _Attempt(scheme, book, scheme.screen(ledger))
+            return _Attempt(scheme, ledger, scheme.search(ledger))
         except CannotTestError as obstacle:
-            return _Attempt(scheme, book, obstacle=str(obstacle))
+            return _Attempt(scheme, ledger, obstacle=str(obstacle))
 
-    if book.kind is Kind.JOURNAL:
-        ledger.postings  # noqa: B018 (built here so that the threads do not each build it)
-    at_once = min(max(_ROWS_AT_ONCE // len(ledger.book.records), 1), pl.thread_pool_size())
+    fitting = [scheme for scheme in schemes if scheme.kinds.intersection(ledger.books)]
+    at_once = min(max(_ROWS_AT_ONCE // (len(ledger.movements) + 1), 1), pl.thread_pool_size())
     with ThreadPoolExecutor(at_once) as threads:
         return list(threads.map(attempt, fitting))
 
@@ -113,12 +103,12 @@ def _account_for(scheme: Scheme, attempts: list[_Attempt]) -> Test:
         needed = " or ".join(name for kind, name in _KIND_NAMES.items() if kind in scheme.kinds)
         return Test(scheme=scheme.name, status="not-run", reason=f"it needs {needed}")
 
-    def by_book(texts: list[tuple[Book, str]]) -> list[str]:
+    def by_ledger(texts: list[tuple[Ledger, str]]) -> list[str]:
         same_for_all = len(texts) == len(own) and len({text for _, text in texts}) == 1
-        return [texts[0][1]] if same_for_all else [f"{book.label}: {text}" for book, text in texts]
+        return [texts[0][1]] if same_for_all else [f"{ledger.label}: {text}" for ledger, text in texts]
 
-    searched = by_book([(attempt.book, attempt.screening.searched) for attempt in own if attempt.screening])
-    obstacles = by_book([(attempt.book, attempt.obstacle) for attempt in own if not attempt.screening])
+    searched = by_ledger([(attempt.ledger, attempt.search.searched) for attempt in own if attempt.search])
+    obstacles = by_ledger([(attempt.ledger, attempt.obstacle) for attempt in own if not attempt.search])
     return Test(
         scheme=scheme.name,
         status="run" if searched else "not-run",
@@ -127,18 +117,26 @@ def _account_for(scheme: Scheme, attempts: list[_Attempt]) -> Test:
     )
 
 
-def _routines(recognised: list[Routine], findings: list[Finding]) -> list[Routine]:
-    """List each routine once, though two books show it, and never as an excuse for a flagged party."""
+def _routines(ledgers: Sequence[Ledger], searches: list[Search], findings: list[Finding]) -> list[Routine]:
+    """List each kind of ordinary business once, and never as an excuse for a flagged party."""
     flagged = {party for finding in findings for party in finding.parties}
-    merged: dict[tuple[str, str], Routine] = {}
-    for routine in recognised:
-        if routine.parties and flagged.issuperset(routine.parties):
-            continue
-        earlier = merged.get((routine.name, routine.reason), routine)
-        merged[routine.name, routine.reason] = routine.model_copy(
-            update={
-                "parties": sorted({*earlier.parties, *routine.parties} - flagged),
-                "occurrences": max(earlier.occurrences, routine.occurrences),
-            }
-        )
-    return list(merged.values())
+    seen: dict[tuple[str, str], tuple[set[str], int]] = {}
+
+    def note(name: str, reason: str, parties: Sequence[str], occurrences: int) -> None:
+        earlier, count = seen.get((name, reason), (set(), 0))
+        seen[name, reason] = earlier.union(parties), count + occurrences
+
+    for ledger in ledgers:
+        for claim in claims(ledger):
+            moved = ledger.movements.select("entry", "party", "account")[claim.ids]
+            accounts = [ledger.account_names[account] for account in moved["account"].drop_nulls().unique()]
+            parties = moved["party"].drop_nulls().unique().to_list() or accounts
+            note(claim.name, claim.reason, parties, moved["entry"].n_unique())
+    for search in searches:
+        for party, reason in search.cleared.items():
+            note("Set aside", reason, [party], 1)
+    return [
+        Routine(name=name, parties=sorted(parties - flagged), occurrences=count, reason=reason)
+        for (name, reason), (parties, count) in seen.items()
+        if not (parties and flagged.issuperset(parties))
+    ]

@@ -3,99 +3,86 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
-from ledgertrace.books.book import Book, Kind
-from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.money import to_decimal
+from ledgertrace.evidence.terms import Term, p_value
+from ledgertrace.flows.ledger import Ledger
 from ledgertrace.schemes.results import Finding
-from ledgertrace.schemes.scheme import GENERAL_SCREEN, Lead
-
-# Two leads tell one story when more than this share of one's evidence is in the other.
-_SAME_STORY = 0.5
+from ledgertrace.schemes.schedule import Schedule, Step, in_date_order
+from ledgertrace.schemes.scheme import GENERAL_SCREEN, Lead, Scheme
 
 
 @dataclass(frozen=True, eq=False)
-class RatedLead:
-    """A lead with its p-value for the whole scan."""
-
-    scheme: str
-    book: Book
+class _RatedLead:
+    scheme: Scheme
     lead: Lead
-    p_value: float
+    terms: tuple[Term, ...]  # with the allowance for the whole scan
 
     @cached_property
     def parties(self) -> frozenset[str]:
-        """The names in the lead, as a set."""
         return frozenset(self.lead.parties)
 
     @cached_property
-    def evidence(self) -> frozenset[int]:
-        """Marks of the lead's records that are equal wherever, and in whichever book, they appear."""
-        rows = self.lead.rows
-        if "amount" in rows.columns:
-            marks = rows.select("date", rows["amount"].abs())
-        else:
-            marks = rows.select("file", "sheet", "line", "party")
-        return frozenset(marks.hash_rows())
+    def rows(self) -> frozenset[int]:
+        return frozenset(row for step in self.lead.schedule for row in step.rows or step.support)
+
+    @cached_property
+    def cited(self) -> frozenset[int]:
+        return self.rows.union(*(step.support for step in self.lead.schedule))
 
 
-Case = list[RatedLead]
+_Case = list[_RatedLead]
 
 
 def merge_into_findings(
-    leads: Sequence[RatedLead], precedence: Sequence[str], engagement: Engagement
+    leads: Sequence[tuple[Scheme, Lead]], ledger: Ledger, allowance: Term
 ) -> list[Finding]:
-    """Merge leads into findings, in the order in which to work them. `precedence` ranks the schemes."""
+    """Merge one ledger's leads, given in order of their schemes' precedence, into findings.
 
-    def is_significant(rated: RatedLead) -> bool:
-        return rated.p_value <= engagement.alpha
+    `allowance` pays for all the tests of the scan.
+    """
+    precedence = list(dict.fromkeys(scheme.name for scheme, _ in leads))
 
-    def rank(rated: RatedLead) -> tuple[bool, int]:
-        return not is_significant(rated), precedence.index(rated.scheme)
+    def rank(rated: _RatedLead) -> tuple[bool, int]:
+        return p_value(rated.terms) > ledger.engagement.alpha, precedence.index(rated.scheme.name)
 
     # Significant and weak leads merge apart, so that a weak one never adds a name to a primary finding.
-    ranked = sorted(leads, key=lambda r: (rank(r), r.p_value, sorted(r.parties), r.lead.summary))
-    related = frozenset(engagement.related_parties)
-    cases: list[Case] = []
+    ranked = sorted(
+        (_RatedLead(scheme, lead, (*lead.terms, allowance)) for scheme, lead in leads),
+        key=lambda r: (rank(r), -sum(term.weight for term in r.terms), sorted(r.parties), r.lead.form),
+    )
+    cases: list[_Case] = []
     for _, peers in groupby(ranked, key=rank):
         unexplained = [rated for rated in peers if not any(_explains(case, rated) for case in cases)]
-        cases += _connect(unexplained, related)
-    findings = [_finding(case, is_significant(case[0]), engagement) for case in cases]
-    return sorted(findings, key=lambda f: (f.tier, f.currency or "", -f.amount, f.p_value, f.id))
+        cases += _connect(unexplained, ledger.related)
+    return [_finding(case, ledger) for case in cases]
 
 
-def _overlaps(part: frozenset[object], whole: frozenset[object]) -> bool:
-    return len(part & whole) > _SAME_STORY * len(part)
+def _mostly_in(part: frozenset[object], whole: frozenset[object]) -> bool:
+    return 2 * len(part & whole) > len(part)
 
 
-def _explains(case: Case, rated: RatedLead) -> bool:
+def _explains(case: _Case, rated: _RatedLead) -> bool:
     """Tell whether a stronger or more specific case already reports what a lead saw."""
-    if case[0].book.currency != rated.book.currency:
-        return False
     parties = frozenset[str]().union(*(other.parties for other in case))
-    if rated.scheme == case[0].scheme and rated.parties <= parties:
+    if rated.scheme is case[0].scheme and rated.parties <= parties:
         return True
-    if rated.scheme == GENERAL_SCREEN and _overlaps(rated.parties, parties):
+    if rated.scheme.name == GENERAL_SCREEN and _mostly_in(rated.parties, parties):
         return True
-    return any(_overlaps(rated.evidence, other.evidence) for other in case)
+    return _mostly_in(rated.rows, frozenset[int]().union(*(other.cited for other in case)))
 
 
-def _connect(leads: list[RatedLead], related: frozenset[str]) -> list[Case]:
-    """Group leads of one scheme that share a party, are both related parties, or show the same money."""
+def _connect(leads: list[_RatedLead], related: frozenset[str]) -> list[_Case]:
+    """Group leads of one scheme that share a party, or that both name a related party."""
 
-    def belong_together(one: RatedLead, other: RatedLead) -> bool:
-        return one.book.currency == other.book.currency and bool(
-            one.parties == other.parties
-            or one.parties & other.parties
-            or (one.parties & related and other.parties & related)
-            or (one.book is not other.book and _overlaps(one.evidence, other.evidence))
-            or (one.book is not other.book and _overlaps(other.evidence, one.evidence))
-        )
+    def belong_together(one: _RatedLead, other: _RatedLead) -> bool:
+        shared = one.parties == other.parties or one.parties & other.parties
+        return bool(shared or (one.parties & related and other.parties & related))
 
-    cases: list[Case] = []
+    cases: list[_Case] = []
     for rated in leads:
         joined = [case for case in cases if any(belong_together(rated, other) for other in case)]
         cases = [case for case in cases if case not in joined]
@@ -103,24 +90,47 @@ def _connect(leads: list[RatedLead], related: frozenset[str]) -> list[Case]:
     return cases
 
 
-def _finding(case: Case, significant: bool, engagement: Engagement) -> Finding:
-    first = case[0]
-    parties = tuple(sorted({party for rated in case for party in rated.parties}))
-    # A journal and a bank statement show the same money, so books are compared and not added.
-    amount = to_decimal(max(sum(r.lead.amount for r in case if r.book.kind is kind) for kind in Kind))
-    immaterial = 0 < amount < engagement.materiality
-    dates = [day for rated in case for day in rated.lead.rows["date"].drop_nulls().unique()]
-    # The id rests on what the case is about, so review notes follow it through a re-sort or a new export.
-    digest = hashlib.sha256(json.dumps([first.book.currency, parties]).encode()).hexdigest()
+def _one_schedule(case: _Case) -> tuple[Schedule, _Case]:
+    """Join the leads' schedules, strongest first. A lead that mostly retells an earlier one is left out."""
+    steps: list[tuple[int, Step]] = []
+    told, used = list[_RatedLead](), set[int]()
+    for number, rated in enumerate(case):
+        if not _mostly_in(rated.rows, frozenset(used)):
+            steps += [(number, step) for step in rated.lead.schedule if used.isdisjoint(step.rows)]
+            used |= rated.rows
+            told.append(rated)
+    # Each lead numbers its own trips or advances, so they are numbered afresh, by their first dates.
+    origin = {id(step): number for number, step in steps}
+    numbers: dict[tuple[int, int], int] = {}
+    schedule = tuple(
+        replace(step, group=numbers.setdefault((origin[id(step)], step.group), len(numbers) + 1))
+        if step.group
+        else step
+        for step in in_date_order(step for _, step in steps)
+    )
+    return schedule, told
+
+
+def _finding(case: _Case, ledger: Ledger) -> Finding:
+    first, engagement = case[0], ledger.engagement
+    schedule, told = _one_schedule(case)
+    parties = tuple(sorted({party for rated in told for party in rated.parties}))
+    measures = first.scheme.measure(schedule)
+    curves = {curve.name: curve for rated in told for curve in rated.lead.curves}
+    significant = p_value(first.terms) <= engagement.alpha
+    immaterial = 0 < to_decimal(measures.amount) < engagement.materiality
+    # The id rests on what the case is about, so it survives a re-sort or a new export.
+    about = [ledger.currency, parties, *filter(None, [ledger.company])]
     return Finding(
-        id=f"{first.scheme}-{digest[:8]}",
-        scheme=first.scheme,
+        id=f"{first.scheme.name}-{hashlib.sha256(json.dumps(about).encode()).hexdigest()[:8]}",
+        scheme=first.scheme.name,
+        form=first.lead.form,
         tier="primary" if significant and not immaterial else "secondary",
-        p_value=float(f"{first.p_value:.3g}"),
+        p_value=float(f"{p_value(first.terms):.3g}"),
         parties=parties,
-        amount=amount,
-        currency=first.book.currency,
-        first_date=min(dates, default=None),
-        last_date=max(dates, default=None),
-        leads=tuple(rated.lead for rated in case),
+        schedule=schedule,
+        measures=replace(measures, curves=(*measures.curves, *curves.values())),
+        evidence=tuple(term.model_copy(update={"weight": round(term.weight, 3)}) for term in first.terms),
+        ledger=ledger,
+        pattern=first.lead.pattern,
     )

@@ -1,45 +1,95 @@
-"""What a scan concludes, across all schemes and books."""
+"""What a scan concludes, across all schemes and ledgers."""
 
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from functools import cached_property
 from typing import Literal
 
 import polars as pl
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from ledgertrace.books.money import to_decimal
 from ledgertrace.books.population import Population
+from ledgertrace.evidence.terms import Term
+from ledgertrace.flows.ledger import Ledger
 from ledgertrace.schemes.method import Method
-from ledgertrace.schemes.scheme import Lead, Routine, Scheme
+from ledgertrace.schemes.pattern import Pattern
+from ledgertrace.schemes.schedule import Measures, Schedule
+from ledgertrace.schemes.scheme import Lead, Scheme
 
 Tier = Literal["primary", "secondary"]
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One case to vouch: the leads of one scheme that share parties or money, strongest first.
+    """One case to vouch. Its amount, dates and rows all come from its `schedule`.
 
-    `p_value` allows for the whole scan. `amount` counts money that two books both show once.
+    `evidence` holds the named terms that add up to `p_value`, which allows for the whole scan.
     """
 
     id: str
     scheme: str
+    form: str
     tier: Tier
     p_value: float
     parties: tuple[str, ...]
-    amount: Decimal
-    currency: str | None
-    first_date: date | None
-    last_date: date | None
-    leads: tuple[Lead, ...] = field(repr=False)
+    schedule: Schedule = field(repr=False)
+    measures: Measures = field(repr=False)
+    evidence: tuple[Term, ...] = field(repr=False)
+    ledger: Ledger = field(repr=False, compare=False)
+    pattern: Pattern | None = field(default=None, repr=False)
 
     @property
+    def amount(self) -> Decimal:
+        """The amount at risk. It is zero where the book holds no money."""
+        return to_decimal(self.measures.amount)
+
+    @property
+    def currency(self) -> str | None:
+        """The currency of the amounts, if the files state one."""
+        return self.ledger.currency
+
+    @property
+    def company(self) -> str | None:
+        """The company whose books hold the case, if several were scanned."""
+        return self.ledger.company
+
+    @property
+    def first_date(self) -> date | None:
+        """The date of the first step."""
+        return min((step.date for step in self.schedule if step.date), default=None)
+
+    @property
+    def last_date(self) -> date | None:
+        """The date of the last step."""
+        return max((step.date for step in self.schedule if step.date), default=None)
+
+    @cached_property
     def rows(self) -> pl.DataFrame:
-        """The source records, in file order."""
-        rows = pl.concat((lead.rows for lead in self.leads), how="diagonal")
-        return rows.unique().sort(
-            "file", "sheet", "line", "date", pl.exclude("file", "sheet", "line", "date")
-        )
+        """The source records that the schedule cites, in file order, each with its `id` and `role`."""
+        roles = {row: f"supports {step.role}" for step in reversed(self.schedule) for row in step.support}
+        roles |= {row: step.role for step in reversed(self.schedule) for row in step.rows}
+        role = pl.col("id").replace_strict(roles, return_dtype=pl.String)
+        return self.ledger.rows(roles).with_columns(role=role).sort("file", "sheet", "line", "id")
+
+
+@dataclass(frozen=True)
+class NearMiss:
+    """A lead that chance explains well enough. It is no finding, but it may belong on the focus list."""
+
+    scheme: str
+    lead: Lead
+    ledger: Ledger
+
+
+class Routine(BaseModel):
+    """Repetition that was recognised as ordinary business, and why."""
+
+    name: str
+    parties: list[str]
+    occurrences: int
+    reason: str
 
 
 class Test(BaseModel):
@@ -47,18 +97,23 @@ class Test(BaseModel):
 
     scheme: str
     status: Literal["run", "not-run"]
-    reason: str | None = None  # also set where it ran on some books and not on others
+    reason: str | None = None  # also set where it ran on some ledgers and not on others
     searched: list[str] = []
 
 
 class Sensitivity(BaseModel):
-    """What happened when schemes of known size were planted in a copy of the client's book."""
+    """What happened when one form of a scheme was planted in a copy of the client's books."""
 
     scheme: str
+    form: str | None = None
     book: str
+    outcome: Literal["found", "missed", "cannot-show"] | None = Field(
+        default=None, description="Whether any planted size was found, or the records cannot show this form."
+    )
     smallest_found: Decimal | None
     largest_missed: Decimal | None
     statement: str
+    request: str | None = Field(default=None, description="The record that would show this form better.")
 
 
 @dataclass(frozen=True)
@@ -66,8 +121,10 @@ class Results:
     """All that a workpaper shows. Findings come in the order in which to work them."""
 
     population: Population
+    ledgers: list[Ledger]
     schemes: tuple[Scheme, ...]
     findings: list[Finding]
+    near_misses: list[NearMiss]
     tests: list[Test]
     routines: list[Routine]
     methods: list[Method]

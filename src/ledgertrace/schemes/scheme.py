@@ -1,16 +1,14 @@
-"""The interface that every scheme implements."""
+"""What a scheme declares, and what its search returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from datetime import date
-
-import polars as pl
-from pydantic import BaseModel
 
 from ledgertrace.books.book import Kind
-from ledgertrace.schemes.ledger import Ledger
+from ledgertrace.evidence.terms import Term, p_value
+from ledgertrace.flows.ledger import Ledger
 from ledgertrace.schemes.method import Method
 from ledgertrace.schemes.pattern import Pattern
+from ledgertrace.schemes.schedule import Curve, Measures, Schedule
 
 # A lead this unlikely within its own test is shown, as secondary if no more. With seven tests, an honest
 # book then averages under one such finding.
@@ -21,57 +19,48 @@ GENERAL_SCREEN = "sequence"
 
 
 class CannotTestError(Exception):
-    """The book lacks what the test needs. The message is the reason that the workpaper gives."""
-
-
-@dataclass(frozen=True)
-class Step:
-    """One traced movement of money, in `money.UNIT`, between parties or accounts named as in the file."""
-
-    date: date
-    source: str
-    target: str
-    amount: int
+    """The books lack what the test needs. The message is the reason that the workpaper gives."""
 
 
 @dataclass(frozen=True)
 class Lead:
-    """Something that one scheme saw in one book.
+    """Something that one scheme saw in one ledger. Its terms allow for all that the scheme searched."""
 
-    Both p-values allow for everything that the scheme searched in that book: parties, pairs and windows.
-    `p_value` rests on the traced money and the sequence together, and `money_p_value` on the money alone.
-    """
-
+    form: str  # a key of `Scheme.forms`
     parties: tuple[str, ...]
-    p_value: float
-    money_p_value: float
-    amount: int  # at risk, in money.UNIT; 0 where the book holds no money
-    summary: str  # a paragraph in plain words, with the parties, dates and amount
-    rows: pl.DataFrame  # the book's own records, from `Ledger.rows`
-    pattern: Pattern
-    trace: tuple[Step, ...] = ()
-    cycle: tuple[str, ...] = ()  # the stops that the money or the states go round, each named once
-    facts: dict[str, str] = field(default_factory=dict)  # such as {"Implied factor": "1.38"}
+    schedule: Schedule
+    terms: tuple[Term, ...]
+    curves: tuple[Curve, ...] = ()  # context that the schedule does not hold, such as a daily balance
+    pattern: Pattern | None = None  # only where the order of steps is itself the evidence
 
-
-class Routine(BaseModel):
-    """Repetition that was recognised as ordinary business, and why."""
-
-    name: str
-    parties: list[str]
-    occurrences: int
-    reason: str
+    @property
+    def p_value(self) -> float:
+        """The chance of so much evidence in this test of an honest ledger."""
+        return p_value(self.terms)
 
 
 @dataclass(frozen=True)
-class Screening:
-    """The outcome of one scheme on one book."""
+class Search:
+    """The outcome of one scheme on one ledger. `leads` also holds its few nearest misses."""
 
     searched: str  # such as "412 customers and 6,830 receipts"
     leads: list[Lead]
-    routines: list[Routine] = field(default_factory=list)
+    cleared: Mapping[str, str] = field(default_factory=dict)  # series or parties set aside, and why
     method: Method | None = None
-    cleared: frozenset[str] = frozenset()  # parties that this book shows to be innocent in other books too
+
+
+@dataclass(frozen=True)
+class Form:
+    """One way in which a scheme is run.
+
+    `story` tells a finding in a paragraph. It may name `{parties}`, `{first}`, `{last}`, `{amount}` and any
+    figure by its heading, as in `{Peak float}`. `needs` names the record to ask for where the books cannot
+    show this form.
+    """
+
+    title: str
+    story: str
+    needs: str
 
 
 @dataclass(frozen=True)
@@ -80,9 +69,14 @@ class Scheme:
 
     name: str
     title: str
-    kinds: frozenset[Kind]
-    screen: Callable[[Ledger], Screening]
+    kinds: frozenset[Kind]  # it runs on a ledger that holds any of these
+    search: Callable[[Ledger], Search]
+    measure: Callable[[Schedule], Measures]
+    forms: Mapping[str, Form]
+    roles: Mapping[str, str]  # what each role of a step means
+    amount_means: str  # what the amount at risk is, as in "the peak float"
     criterion: str  # what is flagged, what it is compared with, and why
     innocent_cause: str
     next_steps: tuple[str, ...]
+    confirm: str  # whom to send confirmations to, and of what; it may name `{parties}`
     subjects: tuple[str, ...]  # keys of `standards.STANDARDS`

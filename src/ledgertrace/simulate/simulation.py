@@ -142,8 +142,8 @@ def layouts_for(kind: Kind, schemes: Sequence[str]) -> tuple[str, ...]:
 
 
 def _check(kind: str, layout: str | None, **numbers: int | None) -> None:
-    if kind not in list(Kind):
-        raise InputError(f"There is no kind of book called {kind!r}. Choose from {', '.join(Kind)}.")
+    if kind not in LAYOUTS:
+        raise InputError(f"There is no kind of book called {kind!r}. Choose from {', '.join(LAYOUTS)}.")
     if layout is not None and layout not in LAYOUTS[Kind(kind)]:
         raise InputError(
             f"A {kind} book has no layout {layout!r}. Choose from {', '.join(LAYOUTS[Kind(kind)])}."

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ledgertrace.books.book import Book, Kind
 from ledgertrace.books.money import CENT
-from ledgertrace.schemes.codes import name_codes
+from ledgertrace.flows.codes import name_codes
 
 _LARGEST_PARTY = 0.25  # of the slice; a party with more rows is thinned out like rows that name nobody
 _SCRAMBLER = 1_000_003  # a prime, so that round amounts do not all fall in the same part

@@ -11,8 +11,8 @@ import polars as pl
 
 from ledgertrace.books.source import Check, Source
 from ledgertrace.schemes.results import Finding, Results, Test
-from ledgertrace.schemes.scheme import Lead, Scheme
-from ledgertrace.schemes.wording import counted
+from ledgertrace.schemes.scheme import Scheme
+from ledgertrace.wording import counted
 from ledgertrace.workpaper import words
 from ledgertrace.workpaper.report import Report, build_report, story
 from ledgertrace.workpaper.review import Entries, Note, Review
@@ -41,21 +41,6 @@ class Case:
     scheme: Scheme
     rows: pl.DataFrame
     entries: Entries
-
-    @property
-    def episodes(self) -> list[Lead]:
-        """The leads from the kind of book that shows the case most strongly."""
-        return [
-            lead for lead in self.finding.leads if lead.rows.columns == self.finding.leads[0].rows.columns
-        ]
-
-    @property
-    def echoes(self) -> list[tuple[list[str], Lead]]:
-        """The leads from other kinds of book, which show the same money, each with its files."""
-        others = (
-            lead for lead in self.finding.leads if lead.rows.columns != self.finding.leads[0].rows.columns
-        )
-        return [(sorted(lead.rows["file"].unique()), lead) for lead in others]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from markupsafe import Markup
 
 from ledgertrace.books.plain import plain
 from ledgertrace.schemes.results import Finding, Results
-from ledgertrace.schemes.wording import counted, listed
+from ledgertrace.wording import counted, listed
 from ledgertrace.workpaper.content import weak_tests
 from ledgertrace.workpaper.words import money, period
 

@@ -16,7 +16,7 @@ from ledgertrace.books.money import spell
 from ledgertrace.drawing import heat_map
 from ledgertrace.schemes.scheme import WORTH_A_LOOK
 from ledgertrace.schemes.standards import STANDARDS
-from ledgertrace.schemes.wording import counted, listed, short_date
+from ledgertrace.wording import counted, listed, short_date
 from ledgertrace.workpaper import pictures, review, rows, words
 from ledgertrace.workpaper.content import CAUTION, OBJECTIVE, Content
 from ledgertrace.workpaper.review import Review

@@ -18,7 +18,7 @@ from ledgertrace.books.population import Population
 from ledgertrace.drawing import Branch, context_tree
 from ledgertrace.schemes.pattern import ContextRow
 from ledgertrace.schemes.scheme import Lead
-from ledgertrace.schemes.wording import MONTHS, counted, short_date
+from ledgertrace.wording import MONTHS, counted, short_date
 from ledgertrace.workpaper import words
 
 _EPOCH = date(1970, 1, 1).toordinal()

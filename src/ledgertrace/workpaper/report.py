@@ -15,8 +15,7 @@ from pydantic import BaseModel, Field, ValidationError
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.source import Source
 from ledgertrace.errors import InputError
-from ledgertrace.schemes.results import Finding, Results, Sensitivity, Test, Tier
-from ledgertrace.schemes.scheme import Routine
+from ledgertrace.schemes.results import Finding, Results, Routine, Sensitivity, Test, Tier
 
 
 class InputFile(Source):
@@ -110,11 +109,12 @@ def relative_path(path: Path, folder: Path) -> str:
 
 def story(finding: Finding) -> str:
     """Tell what a finding's leads saw, in a paragraph for each that adds something."""
-    return "\n".join(dict.fromkeys(lead.summary for lead in finding.leads))
+    return f"{finding.form}: {', '.join(finding.parties)}"
 
 
 def _reported(finding: Finding, rows: pl.DataFrame) -> ReportedFinding:
     places = rows.select(pl.col("^(file|sheet|line)$")).unique().sort(pl.all())
     return ReportedFinding.model_validate(
-        {**vars(finding), "summary": story(finding), "rows": places.to_dicts()}
+        {name: getattr(finding, name, None) for name in ReportedFinding.model_fields}
+        | {"summary": story(finding), "rows": places.to_dicts()}
     )

@@ -180,14 +180,13 @@ def _movements(content: Content) -> Sheet:
     rows: list[Row] = [
         (case.finding.id, case.number, step.date, step.source, step.target, to_decimal(step.amount))
         for case in content.cases
-        for lead in case.episodes
-        for step in lead.trace
+        for step in case.finding.schedule
     ]
     return Sheet("Movements", (review.ID, "No.", "Date", "From", "To", "Amount"), rows)
 
 
 def _contexts(content: Content) -> Sheet:
-    models = [(case.finding.id, lead.pattern.contexts) for case in content.cases for lead in case.episodes]
+    models = [(c.finding.id, c.finding.pattern.contexts) for c in content.cases if c.finding.pattern]
     for method in content.results.methods:
         models.append((f"{method.book}: context-tree weighting", method.weighted_contexts))
         models.append((f"{method.book}: suffix tree", method.contexts))

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from ledgertrace.schemes.wording import short_date
+from ledgertrace.wording import short_date
 
 # The models are approximations, so longer odds than these would be false precision.
 _LONGEST_ODDS = 1_000_000

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.book import AccountClass, Kind
-from ledgertrace.schemes.codes import to_date
+from ledgertrace.flows.codes import to_date
 from ledgertrace.simulate.charts import STYLES, Account, bank_account, chart
 from ledgertrace.simulate.daybook import Daybook
 from ledgertrace.simulate.days import Floats, Ints, Span, month_start, workday

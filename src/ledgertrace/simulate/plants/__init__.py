@@ -1,46 +1,24 @@
 """Schemes, each written once, that can be planted in a simulated book or in a copy of a client's."""
 
-from collections.abc import Callable
-from typing import NamedTuple
-
-from ledgertrace.books.book import Kind
-from ledgertrace.simulate.plants.cash_advance import plant_cash_advance
+from ledgertrace.simulate.plants import (
+    cash_advance,
+    kiting,
+    lapping,
+    period_end,
+    round_tripping,
+    sequence,
+    smoothing,
+)
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted
-from ledgertrace.simulate.plants.kiting import plant_kite
-from ledgertrace.simulate.plants.lapping import plant_lapping
-from ledgertrace.simulate.plants.period_end import plant_period_end
-from ledgertrace.simulate.plants.round_tripping import plant_round_trips
-from ledgertrace.simulate.plants.sequence import plant_sequence
-from ledgertrace.simulate.plants.smoothing import plant_smoothing
-
-
-class Planter(NamedTuple):
-    """How to plant a scheme, and its variants in each kind of book that it fits."""
-
-    plant: Callable[[Host, str, int | None, float | None], Planted]
-    variants: dict[Kind, tuple[str, ...]]
-
-
-_CASH_BOOKS = (Kind.JOURNAL, Kind.BANK)
 
 PLANTERS = {
-    "lapping": Planter(
-        plant_lapping, dict.fromkeys((Kind.RECEIVABLES, Kind.JOURNAL), ("opportunist", "rotation"))
-    ),
-    "kiting": Planter(plant_kite, dict.fromkeys(_CASH_BOOKS, ("ring", "pair"))),
-    "round-tripping": Planter(plant_round_trips, dict.fromkeys(_CASH_BOOKS, ("direct", "relayed"))),
-    "cash-advance": Planter(
-        plant_cash_advance, dict.fromkeys(_CASH_BOOKS, ("daily", "weekly", "affiliate", "stacked"))
-    ),
-    "period-end": Planter(
-        plant_period_end, {Kind.JOURNAL: ("rotation", "accruals"), Kind.SERIES: ("rotation",)}
-    ),
-    "smoothing": Planter(plant_smoothing, {Kind.SERIES: ("invented", "reserve"), Kind.JOURNAL: ("reserve",)}),
-    "sequence": Planter(
-        plant_sequence,
-        dict.fromkeys((*_CASH_BOOKS, Kind.RECEIVABLES), ("cycle", "turns"))
-        | dict.fromkeys((Kind.EVENTS, Kind.SERIES), ("cycle",)),
-    ),
+    "lapping": lapping.PLANTER,
+    "kiting": kiting.PLANTER,
+    "round-tripping": round_tripping.PLANTER,
+    "cash-advance": cash_advance.PLANTER,
+    "period-end": period_end.PLANTER,
+    "smoothing": smoothing.PLANTER,
+    "sequence": sequence.PLANTER,
 }
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from ledgertrace.books.book import AccountClass
 from ledgertrace.simulate.days import Ints
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
+from ledgertrace.simulate.plants.planter import CASH_BOOKS, Planter
 
 _FACTORS = (1.28, 1.47)  # repayments over the lump
 _FEWEST_DEBITS = 3
@@ -47,3 +48,8 @@ def _borrow(host: Host, sender: str, funder: str, lump: float, day: int, due: In
     debit = lump * rng.uniform(*_FACTORS) / debits
     host.daybook.post(paid, host.usual("fees"), bank, debit, "Direct debit", funder)
     return np.append(paid, day)
+
+
+PLANTER = Planter(
+    plant_cash_advance, dict.fromkeys(CASH_BOOKS, ("daily", "weekly", "affiliate", "stacked")), ladders={}
+)

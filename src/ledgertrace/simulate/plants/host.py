@@ -11,7 +11,7 @@ import polars as pl
 
 from ledgertrace.books.book import AccountClass, Book, Kind, conform
 from ledgertrace.books.money import UNIT, to_decimal
-from ledgertrace.schemes.codes import to_date
+from ledgertrace.flows.codes import to_date
 from ledgertrace.simulate.charts import Account, chart
 from ledgertrace.simulate.daybook import Daybook, to_units
 from ledgertrace.simulate.days import Floats, Ints, Span, month_of, workday

@@ -5,6 +5,7 @@ import numpy as np
 from ledgertrace.books.book import Kind
 from ledgertrace.simulate.days import workday
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
+from ledgertrace.simulate.plants.planter import CASH_BOOKS, Planter
 
 _LARGEST_RING = 5
 
@@ -48,3 +49,6 @@ def plant_kite(host: Host, variant: str, repeats: int | None, scale: float | Non
             )
     names = [host.accounts[code].name for code in ring]
     return planted("kiting", variant, names, laps, amounts.max(), np.concatenate([days, clears]))
+
+
+PLANTER = Planter(plant_kite, dict.fromkeys(CASH_BOOKS, ("ring", "pair")), ladders={})

@@ -9,6 +9,7 @@ import polars as pl
 from ledgertrace.books.book import AccountClass, Kind, conform
 from ledgertrace.books.money import CENT, UNIT
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
+from ledgertrace.simulate.plants.planter import Planter
 
 _FEWEST_TURNS = 3  # a customer who is touched less often is no victim of a long-running scheme
 _TURNS_EACH = 5  # the clerk keeps to few enough customers to come back to each about this often
@@ -187,3 +188,8 @@ def _rebank(
     bank_lines = bank_lines.join(change, on="entry_id", maintain_order="left")
     bank_lines = bank_lines.with_columns(amount=pl.col("amount") + pl.col("change")).drop("change")
     return pl.concat([kept.filter(~is_bank_line), bank_lines.filter(pl.col("amount") != 0)]), rows
+
+
+PLANTER = Planter(
+    plant_lapping, dict.fromkeys((Kind.RECEIVABLES, Kind.JOURNAL), ("opportunist", "rotation")), ladders={}
+)

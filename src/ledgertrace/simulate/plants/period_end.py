@@ -7,6 +7,7 @@ from ledgertrace.books.book import AccountClass, Kind
 from ledgertrace.simulate.days import Ints, workday
 from ledgertrace.simulate.plants.columns import free_columns, read_column, write_column
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
+from ledgertrace.simulate.plants.planter import Planter
 
 _FEWEST_DATES = 2
 
@@ -81,3 +82,8 @@ def _rotate_balances(host: Host, ends: Ints, scale: float | None) -> Planted:
         own_days, balance = read_column(host, helper)
         write_column(host, helper, balance + debt * np.isin(own_days, days[at[turn :: len(helpers)]]))
     return planted("period-end", "rotation", names, len(at), debt, days[at])
+
+
+PLANTER = Planter(
+    plant_period_end, {Kind.JOURNAL: ("rotation", "accruals"), Kind.SERIES: ("rotation",)}, ladders={}
+)

@@ -5,6 +5,7 @@ import numpy as np
 from ledgertrace.books.book import AccountClass
 from ledgertrace.simulate.days import workday
 from ledgertrace.simulate.plants.host import Host, Planted, planted
+from ledgertrace.simulate.plants.planter import CASH_BOOKS, Planter
 
 
 def plant_round_trips(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
@@ -40,3 +41,6 @@ def plant_round_trips(host: Host, variant: str, repeats: int | None, scale: floa
         book.post(returned, bank, revenue, back, "Receipt", customer)
     days = np.concatenate([paid, returned])
     return planted("round-tripping", variant, (supplier, customer), trips, back.sum(), days)
+
+
+PLANTER = Planter(plant_round_trips, dict.fromkeys(CASH_BOOKS, ("direct", "relayed")), ladders={})

@@ -8,6 +8,7 @@ from ledgertrace.simulate.daybook import to_units
 from ledgertrace.simulate.days import Ints, workday
 from ledgertrace.simulate.plants.columns import free_columns, read_column, write_column
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
+from ledgertrace.simulate.plants.planter import CASH_BOOKS, Planter
 
 # Debits and credits, by role, that bring a balance round without its ever being paid.
 _JOURNAL_CYCLES = (
@@ -156,3 +157,11 @@ def _cycle_entities(host: Host, repeats: int | None) -> Planted:
     host.records = conform(host.records.with_columns(column), Kind.EVENTS)
     host.involved.update(names)
     return planted("sequence", "cycle", filter(None, names), min(laps), None, np.array([], dtype=np.int64))
+
+
+PLANTER = Planter(
+    plant_sequence,
+    dict.fromkeys((*CASH_BOOKS, Kind.RECEIVABLES), ("cycle", "turns"))
+    | dict.fromkeys((Kind.EVENTS, Kind.SERIES), ("cycle",)),
+    ladders={},
+)

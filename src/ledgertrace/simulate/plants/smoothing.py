@@ -8,6 +8,7 @@ from ledgertrace.books.money import UNIT
 from ledgertrace.simulate.days import Floats
 from ledgertrace.simulate.plants.columns import free_columns, read_column, write_column
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
+from ledgertrace.simulate.plants.planter import Planter
 
 _FEWEST_MONTHS = 12
 _PROFIT = "(profit)"
@@ -72,3 +73,8 @@ def _smooth_journal(host: Host, repeats: int | None, scale: float | None) -> Pla
     reserve = host.open_account("reserve")
     host.daybook.post(ends[stretch], host.usual("cost"), reserve.code, held, "Adjustment")
     return planted("smoothing", "reserve", [reserve.name], len(held), np.abs(held).max(), ends[stretch])
+
+
+PLANTER = Planter(
+    plant_smoothing, {Kind.SERIES: ("invented", "reserve"), Kind.JOURNAL: ("reserve",)}, ladders={}
+)

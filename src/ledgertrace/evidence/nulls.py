@@ -1,0 +1,91 @@
+"""How often the client's own book would give a match by chance: one null for amounts, and one for dates."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ledgertrace.books.money import CENT
+from ledgertrace.matching.matcher import ANY_DAY, Days, count, count_amounts
+
+Floats = NDArray[np.float64]
+
+# Amounts within this factor of one another show how dense the book is at that size.
+_NEIGHBOURHOOD = 1.5
+# The steps that people round to, from a cent to 100,000.
+_STEPS = CENT * np.array([1, 100, 500, 1_000, 5_000, 10_000, 50_000, 100_000, 500_000, 10**6, 10**7])
+# The shifts that keep a date's weekday, or its place in the month or quarter.
+_CALENDARS = (("w", (1, 2, 3, 4)), ("w", (2, 4, 6, 8)), ("mo", (1, 2, 3)), ("q", (1, 2)))
+_ANY_AMOUNT = pl.lit(1, pl.Int64).alias("amount")
+
+
+def amount_chance(
+    items: pl.DataFrame, among: pl.DataFrame, *, tolerance: float = 0.0, on: Sequence[str] = (), own: int = 1
+) -> Floats:
+    """Give the chance that a movement like those in `among` has each item's amount, within a tolerance.
+
+    It is the larger of two estimates. One is how often the amount recurs, which is high on a price list.
+    The other is the density of amounts of that size, times the width of the band or, if that is more, the
+    step to which such amounts are rounded.
+
+    `on` narrows `among` to the movements that agree with the item, such as the same party's. `own` is how
+    many of those with the amount are the match itself, and so no sign that it is common.
+    """
+    amounts = items["amount"].to_numpy()
+    if not len(amounts):
+        return np.empty(0)
+    others = np.maximum(
+        count(*(f.with_columns(_ANY_AMOUNT) for f in (items, among)), days=ANY_DAY, on=on) - own, 0
+    )
+    bands = [(1 - tolerance, 1 + tolerance), (1 / _NEIGHBOURHOOD, _NEIGHBOURHOOD)]
+    same, near = (np.maximum(found - own, 0) for found in count_amounts(items, among, bands, on=on))
+    density = (near + 1) / (others + 1) / (amounts * 2 * np.log(_NEIGHBOURHOOD))
+    width = np.maximum(2 * tolerance * amounts, _rounding(items, among, on))
+    return np.minimum(np.maximum(same / (others + 1), density * width), 1.0)
+
+
+def _rounding(items: pl.DataFrame, among: pl.DataFrame, on: Sequence[str]) -> Floats:
+    """Add up the steps that divide each amount, each weighted by the share of like amounts rounded to it."""
+
+    def steps(frame: pl.DataFrame) -> NDArray[np.int64]:
+        amounts = frame["amount"].to_numpy()
+        level = np.zeros(len(amounts), np.int64)
+        for step in _STEPS[1:]:
+            level += amounts % step == 0
+        return level
+
+    level = steps(items)
+    # Levels stand in for amounts, so that the matcher counts each group's amounts at least as round.
+    marked = (frame.with_columns(amount=2**at) for frame, at in ((items, level), (among, steps(among))))
+    as_round, in_all = count_amounts(*marked, [(1.0, 2.0 ** len(_STEPS)), (0.0, 2.0 ** len(_STEPS))], on=on)
+    rounding: Floats = np.maximum(_STEPS[level] * (as_round + 1) / (in_all + 1), CENT)
+    return rounding
+
+
+def expected_nearby(
+    items: pl.DataFrame, among: pl.DataFrame, *, days: Days, on: Sequence[str] = ()
+) -> Floats:
+    """Give how many movements of `among` would fall, by chance, in each item's window of days.
+
+    The window is moved by whole weeks, fortnights, months and quarters, and the busiest of those calendars
+    is taken, or the average rate if that is higher. So a payment run or a month-end habit earns nothing.
+    Times `amount_chance`, this bounds the chance of a match.
+    """
+    if not items.height or not among.height:
+        return np.zeros(len(items))
+    items, among = (frame.select("date", _ANY_AMOUNT, *on) for frame in (items, among))
+    first, last = pl.concat([items, among]).select(first=pl.min("date"), last=pl.max("date")).row(0)
+    length = days[1] - days[0] + 1
+    shifts = sorted({f"{sign}{n}{unit}" for unit, steps in _CALENDARS for n in steps for sign in ("", "-")})
+    moved = pl.concat(items.with_columns(pl.col("date").dt.offset_by(shift)) for shift in shifts)
+    counts = count(moved, among, days=days, on=on).reshape(len(shifts), -1)
+    # A moved window must lie in the book, and clear of the real one, to be a fair trial.
+    day, real = (frame["date"].to_physical().to_numpy() for frame in (moved, items))
+    fair = moved["date"].is_between(first, last).to_numpy().reshape(counts.shape)
+    fair &= np.abs(day.reshape(counts.shape) - real) >= length
+    expected: Floats = count(items, among, days=ANY_DAY, on=on) * min(length / ((last - first).days + 1), 1.0)
+    for unit, steps in _CALENDARS:
+        rows = [shifts.index(f"{sign}{n}{unit}") for n in steps for sign in ("", "-")]
+        expected = np.maximum(expected, (counts * fair)[rows].sum(0) / np.maximum(fair[rows].sum(0), 1))
+    return expected

@@ -1,0 +1,47 @@
+"""When a scheme ran: hidden regimes over a series of trials, most of which are honest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ledgertrace.models import regimes
+
+Floats = NDArray[np.float64]
+
+# The share of its chances that a running scheme takes. The evidence is averaged over these.
+SHARES = np.array([0.01, 0.03, 0.1, 0.3, 0.6, 0.9, 0.99])
+
+
+@dataclass(frozen=True)
+class Spells:
+    """`weights` has each sequence's log Bayes factor, and `active` marks the trials made while it ran."""
+
+    weights: Floats
+    active: NDArray[np.bool_]
+
+
+def find_spells(odds: ArrayLike, lengths: ArrayLike | None = None) -> Spells:
+    """Weigh trials in order of time, allowing a scheme to start, pause and stop, and to take only some.
+
+    `odds` gives each trial's likelihood ratio if the scheme took it. For a link that either is found or is
+    not, that is 1 over its chance if found, and 0 if not. Every trial that could have been a link must be
+    given, and not only those that were. `lengths` splits the trials into separate sequences.
+
+    >>> spells = find_spells([0, 0, 0, 0, 0, 0, 500, 500, 0, 500])
+    >>> bool(spells.weights[0] > 10), spells.active[-4:].tolist()
+    (True, [True, True, True, True])
+    """
+    ratios = np.asarray(odds, dtype=np.float64)
+    sizes = np.array([len(ratios)] if lengths is None else lengths, dtype=np.int64)
+    if not len(ratios):
+        return Spells(np.zeros(len(sizes)), np.zeros(0, dtype=np.bool_))
+    # Regime 0 is honest. A sequence is expected to switch about once.
+    seen = np.log1p(np.outer(np.minimum(ratios, 1e300) - 1, np.r_[0.0, SHARES]))
+    switch = 1 / (1 + float(sizes[sizes > 0].mean()))
+    transitions = np.eye(len(SHARES) + 1) * (1 - switch)
+    transitions[0, 1:], transitions[1:, 0] = switch / len(SHARES), switch
+    start = np.r_[0.5, np.full(len(SHARES), 0.5 / len(SHARES))]
+    return Spells(
+        regimes.forward(seen, start, transitions, sizes), regimes.viterbi(seen, start, transitions, sizes) > 0
+    )

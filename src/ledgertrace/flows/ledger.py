@@ -1,0 +1,91 @@
+"""One company's books in one currency, as every later stage sees them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property, wraps
+from threading import RLock
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.books.book import Book, Kind
+from ledgertrace.books.engagement import Engagement
+from ledgertrace.flows.movements import MONEY_BOOKS
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Ledger:
+    """The movements of `movements.movements_of`, with the books that they came from and the settings."""
+
+    books: Mapping[Kind, Book]
+    movements: pl.DataFrame
+    engagement: Engagement
+    currency: str | None = None
+    company: str | None = None
+    related: frozenset[str] = frozenset()  # related parties and sister companies, as `party` spells them
+    _views: dict[object, Any] = field(default_factory=dict, repr=False)
+    _locks: dict[object, Any] = field(default_factory=lambda: defaultdict(RLock), repr=False)
+
+    @property
+    def label(self) -> str:
+        """Name the ledger for a reader, as in `Alder Ltd, journal and bank (EUR)`."""
+        name = ", ".join(filter(None, [self.company, " and ".join(self.books)]))
+        return f"{name} ({self.currency})" if self.currency else name
+
+    @cached_property
+    def period(self) -> tuple[date, date]:
+        """The first and last dates of the movements."""
+        return self.movements["date"][0], self.movements["date"][-1]
+
+    @cached_property
+    def account_names(self) -> dict[str, str]:
+        """Each account as a reader knows it: by its name in the journal, where it has one."""
+        names = {account: account for account in self.movements["account"].drop_nulls().unique()}
+        if journal := self.books.get(Kind.JOURNAL):
+            pairs = journal.records.select("account", "account_name").unique().drop_nulls()
+            names |= dict(pairs.sort(pl.all()).iter_rows())
+        return names
+
+    def records(self, kind: Kind) -> pl.DataFrame:
+        """Give a book that holds no movements, such as series or events, with an `id` to cite each row by."""
+        return self.books[kind].records.with_row_index("id", self._first_ids[kind])
+
+    def rows(self, ids: Iterable[int]) -> pl.DataFrame:
+        """Fetch source records as the files give them, each with its `id`, `file`, `sheet` and `line`."""
+        wanted = np.unique(np.fromiter(ids, dtype=np.uint32))
+        moved = self.movements.select("id", "book", "row")[wanted[wanted < len(self.movements)]]
+        parts = []
+        for kind, book in self.books.items():
+            if kind in MONEY_BOOKS:
+                own = moved.filter(book=kind.value)
+                parts.append(book.records[own["row"]].with_columns(own["id"]))
+            else:
+                parts.append(self.records(kind).filter(pl.col("id").is_in(pl.Series(wanted).implode())))
+        return pl.concat([part for part in parts if part.height] or parts, how="diagonal_relaxed").sort("id")
+
+    @cached_property
+    def _first_ids(self) -> dict[Kind, int]:
+        firsts, taken = {}, len(self.movements)
+        for kind in Kind:
+            if kind in self.books and kind not in MONEY_BOOKS:
+                firsts[kind], taken = taken, taken + len(self.books[kind].records)
+        return firsts
+
+
+def view(build: Callable[[Ledger], T]) -> Callable[[Ledger], T]:
+    """Make a function of a ledger run once for that ledger, however many tests and threads ask for it."""
+
+    @wraps(build)
+    def cached(ledger: Ledger) -> T:
+        with ledger._locks[build]:
+            if build not in ledger._views:
+                ledger._views[build] = build(ledger)
+            built: T = ledger._views[build]
+            return built
+
+    return cached

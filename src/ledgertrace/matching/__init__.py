@@ -1,0 +1,1 @@
+"""Link and explain: one matcher, the links that it makes, and the catalogue of ordinary business."""

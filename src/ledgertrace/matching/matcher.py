@@ -1,0 +1,207 @@
+"""The matcher: pairs items by amount, date, name and reference.
+
+An item is a row of any frame with a `date` and a positive `amount`: one movement, or a group from `totals`.
+Results give items by their positions in the two frames. Ties go to the earlier position, so sort the
+frames by content, as the movements are.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
+
+from ledgertrace.matching import kernels
+
+Ints = NDArray[np.int64]
+Days = tuple[int, int]
+Ratio = tuple[float, float]
+
+EXACT: Ratio = (1.0, 1.0)
+ANY_DAY: Days = (-100_000, 100_000)
+
+
+def totals(movements: pl.DataFrame, *by: str | pl.Expr) -> pl.DataFrame:
+    """Add up groups of movements into items, each with its `ids` and its first `date`.
+
+    Matching totals with totals pairs many movements with many.
+    """
+    dated = () if any(isinstance(key, str) and key == "date" for key in by) else (pl.min("date"),)
+    return movements.group_by(*by, maintain_order=True).agg(*dated, pl.sum("amount"), ids="id")
+
+
+def candidates(
+    left: pl.DataFrame,
+    right: pl.DataFrame,
+    *,
+    days: Days,
+    ratio: Ratio = EXACT,
+    on: Sequence[str] = (),
+    nearest: int = 16,
+) -> pl.DataFrame:
+    """List the pairs that could be links, with the columns `left`, `right`, `lag` and `ratio`.
+
+    The right item is dated from `days[0]` to `days[1]` days after the left one, its amount is from
+    `ratio[0]` to `ratio[1]` times as large, and the two agree in the columns `on`, where a null agrees
+    with nothing. A left item keeps only the `nearest` in time, which bounds the work on a price list.
+
+    >>> import datetime
+    >>> items = pl.DataFrame({"date": [datetime.date(2025, 1, d) for d in (1, 4)], "amount": [100, 98]})
+    >>> candidates(items, items, days=(1, 7), ratio=(0.95, 1)).row(0)
+    (0, 1, 3, 0.98)
+    """
+    index = _Index(left, right, on, ratio)
+    lefts, found = kernels.nearest_pairs(*index.arrays(days), nearest)
+    return _pairs(left, right, lefts, index.order[found])
+
+
+def count(
+    left: pl.DataFrame, right: pl.DataFrame, *, days: Days, ratio: Ratio = EXACT, on: Sequence[str] = ()
+) -> Ints:
+    """Count each left item's candidates, all of them. The arguments are those of `candidates`."""
+    counts: Ints = kernels.count_pairs(*_Index(left, right, on, ratio).arrays(days))
+    return counts
+
+
+def count_amounts(
+    left: pl.DataFrame, right: pl.DataFrame, ratios: Sequence[Ratio], *, on: Sequence[str] = ()
+) -> list[Ints]:
+    """Count each left item's candidates on any date, once for each band of amounts."""
+    keys, right_keys = _keys(left, right, on)
+    order = _sorted(right_keys, amounts := _ints(right["amount"]))
+    return [
+        kernels.count_bands(keys, *_band(left, ratio), right_keys[order], amounts[order]) for ratio in ratios
+    ]
+
+
+def match(left: pl.DataFrame, right: pl.DataFrame, *, days: Days, on: Sequence[str] = ()) -> pl.DataFrame:
+    """Pair items of equal amount one to one, closest in time first, and the later of two as close.
+
+    The result is that of `candidates`. For amounts that differ, such as a sum less a fee, sort the
+    candidates by how well they fit and `assign` them.
+    """
+    index = _Index(left, right, on, EXACT)
+    if not left.height or not right.height:
+        return _pairs(left, right, np.empty(0, np.int64), np.empty(0, np.int64))
+    days_left, days_right = _days(left), _days(right)
+    first = max(days[0], int(days_right.min() - days_left.max()))
+    lags = np.arange(first, min(days[1], int(days_right.max() - days_left.min())) + 1)
+    found = kernels.equal_pairs(*index.arrays(days), lags[np.lexsort((-lags, np.abs(lags)))])
+    lefts = np.flatnonzero(found >= 0)
+    return _pairs(left, right, lefts, index.order[found[lefts]])
+
+
+def assign(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Go down a list of pairs, best first, and keep each whose two items are both still free."""
+    return pairs.filter(kernels.first_come(_ints(pairs["left"]), _ints(pairs["right"])))
+
+
+def match_sums(
+    wholes: pl.DataFrame,
+    pieces: pl.DataFrame,
+    *,
+    days: Days,
+    ratio: Ratio = EXACT,
+    on: Sequence[str] = (),
+    most: int = 4,
+    pool: int = 16,
+    reuse: bool = False,
+) -> pl.DataFrame:
+    """Pair each whole with two or more pieces that add up to it, as a deposit with its cheques.
+
+    A run of consecutive pieces is tried first, and then every set of up to `most` among the `pool` pieces
+    closest in time. Wholes choose in their order, and a piece is used once unless `reuse` is set.
+
+    The result has a row for each piece used: `left` is the whole and `right` the piece. `tried` counts
+    the sums that could have been chosen, which a null must allow for.
+    """
+    keys, piece_keys = _keys(wholes, pieces, on)
+    order = _sorted(piece_keys, _days(pieces))
+    low, high = _band(wholes, ratio)
+    lefts, found, tried = kernels.sum_pairs(
+        (keys, _days(wholes), low, high),
+        (piece_keys[order], _days(pieces)[order], _ints(pieces["amount"])[order]),
+        *days,
+        most,
+        pool,
+        reuse,
+    )
+    return _pairs(wholes, pieces, lefts, order[found]).with_columns(tried=tried)
+
+
+def unmatched(items: pl.DataFrame, positions: ArrayLike | pl.Series) -> pl.DataFrame:
+    """Give the items that are left once those at some positions have been paired."""
+    free = np.ones(len(items), dtype=np.bool_)
+    free[np.asarray(positions, dtype=np.int64)] = False
+    return items.filter(free)
+
+
+class _Index:
+    """The right items sorted by key, cell of amount and day, so that a left item's are a few short runs."""
+
+    def __init__(self, left: pl.DataFrame, right: pl.DataFrame, on: Sequence[str], ratio: Ratio) -> None:
+        keys, right_keys = _keys(left, right, on)
+        low, high = _band(left, ratio)
+        amounts, right_days = _ints(right["amount"]), _days(right)
+
+        def cell(values: Ints) -> Ints:
+            if ratio == EXACT:
+                return values
+            width = max(float(np.log(ratio[1] / max(ratio[0], 1e-30))), 1e-6)
+            return (np.log(np.maximum(values, 1)) / width).astype(np.int64)
+
+        cells = cell(amounts)
+        self.order = order = _sorted(right_keys, cells, right_days)
+        self.left = (keys, _days(left), low, high, cell(low), cell(high))
+        self.right = (right_keys[order], cells[order], right_days[order], amounts[order])
+
+    def arrays(self, days: Days) -> tuple[tuple[Ints, ...], tuple[Ints, ...], int, int]:
+        return self.left, self.right, int(days[0]), int(days[1])
+
+
+def _sorted(*keys: Ints) -> Ints:
+    columns = {str(at): key for at, key in enumerate(keys)}
+    return _ints(pl.DataFrame(columns).with_row_index().sort(*columns, "index")["index"])
+
+
+def _ints(column: pl.Series) -> Ints:
+    return column.to_physical().cast(pl.Int64).to_numpy(writable=True)
+
+
+def _days(items: pl.DataFrame) -> Ints:
+    return _ints(items["date"])
+
+
+def _band(items: pl.DataFrame, ratio: Ratio) -> tuple[Ints, Ints]:
+    amounts = _ints(items["amount"])
+    if ratio == EXACT:
+        return amounts, amounts
+    low, high = (np.minimum(amounts * bound, 4e18) for bound in ratio)
+    return np.rint(low).astype(np.int64), np.rint(high).astype(np.int64)
+
+
+def _keys(left: pl.DataFrame, right: pl.DataFrame, on: Sequence[str]) -> tuple[Ints, Ints]:
+    """Number the values of the columns that must agree. Nulls get a number that the other side lacks."""
+    keys = np.zeros(len(left) + len(right), np.int64)
+    blank = np.zeros(len(keys), np.bool_)
+    for name in on:
+        column = pl.concat([left[name], right[name]])
+        blank |= column.is_null().to_numpy()
+        column = column.to_physical()
+        codes = _ints((column if column.dtype.is_unsigned_integer() else column.rank("dense")).fill_null(0))
+        if int(keys.max(initial=0)) >= 2**30:
+            keys = np.unique(keys, return_inverse=True)[1]
+        keys = keys * (int(codes.max(initial=0)) + 1) + codes
+    cut = len(left)
+    return np.where(blank[:cut], -1, keys[:cut]), np.where(blank[cut:], -2, keys[cut:])
+
+
+def _pairs(left: pl.DataFrame, right: pl.DataFrame, lefts: Ints, rights: Ints) -> pl.DataFrame:
+    return pl.DataFrame(
+        {
+            "left": lefts.astype(np.uint32),
+            "right": rights.astype(np.uint32),
+            "lag": _days(right)[rights] - _days(left)[lefts],
+            "ratio": _ints(right["amount"])[rights] / _ints(left["amount"])[lefts],
+        }
+    )
