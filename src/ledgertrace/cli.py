@@ -45,8 +45,8 @@ def scan(
 
     For example: `ledgertrace scan journal.csv "bank 2025.ofx" --out review`
 
-    To correct a guess, such as an account's class, edit review/engagement.toml and scan again with
-    `--engagement review/engagement.toml`.
+    To correct a guess, such as an account's class, edit review/engagement.toml and scan again. The
+    folder keeps its settings.
 
     Parameters
     ----------
@@ -55,7 +55,7 @@ def scan(
     out
         The folder for the workpaper.
     engagement
-        An edited engagement.toml, to replace the guesses about columns, account classes and the rest.
+        An engagement.toml to follow, in place of the settings that the folder has kept.
     alpha
         The chance of any primary finding in an honest book. The default is 0.01.
     seed
@@ -64,13 +64,19 @@ def scan(
         How to read dates such as 03/04/2026 in a file that does not show it.
     """
     with stages() as stage:
-        from ledgertrace.books.settings import settle
         from ledgertrace.scan import scan
         from ledgertrace.workpaper.folder import check_folder
 
-        settings = settle(engagement, alpha=alpha, seed=seed, date_order=date_order)
         check_folder(out)
-        done = scan(*expand(files), engagement=settings, progress=stage)
+        done = scan(
+            *expand(files),
+            engagement=engagement,
+            alpha=alpha,
+            seed=seed,
+            date_order=date_order,
+            folder=out,
+            progress=stage,
+        )
         stage("Writing the workpaper")
         page = done.write(out)
     print(f"{done}\n\nOpen {plain(str(page))} in a browser. Record your review in workpaper.xlsx beside it.")

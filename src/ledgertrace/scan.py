@@ -16,9 +16,11 @@ from ledgertrace.schemes.cases import examine
 from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.schemes.results import Finding, Results
 from ledgertrace.sensitivity import measure_sensitivity
-from ledgertrace.workpaper.folder import PAGE, refuse_outputs, write_workpaper
+from ledgertrace.workpaper.folder import write_workpaper
 from ledgertrace.workpaper.frames import findings_frame, rows_frame
 from ledgertrace.workpaper.headline import headline, headline_html
+from ledgertrace.workpaper.ownership import PAGE, refuse_outputs
+from ledgertrace.workpaper.settings import with_folder_settings
 
 Location = str | PathLike[str]
 
@@ -28,12 +30,15 @@ def scan(
     engagement: Engagement | Location | None = None,
     alpha: float | None = None,
     seed: int | None = None,
+    date_order: str | None = None,
+    folder: Location | None = None,
     sensitivity: bool = True,
     progress: Callable[[str], object] = lambda _: None,
 ) -> "Scan":
     """Test one client's files, or Polars or pandas frames, for every scheme that they can show.
 
-    `engagement` is an `Engagement` or the path of an engagement file; `alpha` and `seed` override it.
+    `engagement` is an `Engagement` or the path of an engagement file; `alpha`, `seed` and `date_order`
+    override it. Without one, the scan follows the settings kept in `folder`, where it is to be written.
     `sensitivity=False` skips measuring the size of scheme that would have been missed. `progress` is told
     as each stage begins. Input that cannot be read raises `InputError`.
 
@@ -42,7 +47,8 @@ def scan(
     >>> [finding.scheme for finding in scan(*files).findings if finding.tier == "primary"]
     ['kiting']
     """
-    settings = settle(engagement, alpha=alpha, seed=seed)
+    given = settle(engagement, alpha=alpha, seed=seed, date_order=date_order)
+    settings = with_folder_settings(Path(folder), given) if folder and engagement is None else given
 
     progress("Reading the files")
     sources = [as_input(source) for source in inputs]
@@ -67,7 +73,9 @@ def scan(
             routines=found.routines,
             methods=found.methods,
             sensitivity=missed,
-        )
+        ),
+        given,
+        engagement is not None,
     )
 
 
@@ -86,6 +94,8 @@ class Scan:
     """
 
     results: Results
+    _given: Engagement | None = None  # the settings as they were passed, without the guesses
+    _is_whole: bool = False
 
     @property
     def findings(self) -> list[Finding]:
@@ -102,7 +112,7 @@ class Scan:
 
     def write(self, folder: Location) -> Path:
         """Write the workpaper into a folder, keeping any review notes there, and give the page's path."""
-        write_workpaper(self.results, Path(folder))
+        write_workpaper(self.results, Path(folder), self._given, is_whole=self._is_whole)
         return Path(folder, PAGE)
 
     def __repr__(self) -> str:

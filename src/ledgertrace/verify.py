@@ -9,11 +9,14 @@ from tempfile import TemporaryDirectory
 
 from ledgertrace.books.hashing import file_hash
 from ledgertrace.errors import InputError
+from ledgertrace.review.editions import edition
+from ledgertrace.review.entries import Review
+from ledgertrace.review.record import RECORD, reading
+from ledgertrace.review.subjects import results_digest
 from ledgertrace.scan import scan
-from ledgertrace.workpaper.compare import compare_folder, compare_reports
+from ledgertrace.workpaper.compare import compare_folder
 from ledgertrace.workpaper.content import Content
-from ledgertrace.workpaper.folder import PAGE, REPORT, WORKBOOK, existing
-from ledgertrace.workpaper.page import review_shown
+from ledgertrace.workpaper.ownership import PAGE, REPORT, WORKBOOK, earlier_report
 from ledgertrace.workpaper.report import InputFile, read_report
 
 
@@ -25,6 +28,15 @@ def verify(folder: Path) -> list[str]:
     """
     if not any((folder / name).is_file() for name in (REPORT, PAGE, WORKBOOK)):
         raise InputError(f"{folder} holds no workpaper. Name the folder that was given to scan as --out.")
+    with reading(folder) as record:
+        shown = edition(record)
+    made_by = (earlier_report(folder) or {}).get("version", version("ledgertrace"))
+    if made_by != version("ledgertrace"):
+        return [
+            f"Another version made this workpaper: ledgertrace {made_by}, and this is {version('ledgertrace')}. "
+            f"Its tests differ, so it cannot re-perform that scan. Verify with ledgertrace {made_by}, or scan "
+            "again into the folder, which keeps every note."
+        ]
     try:
         recorded = read_report(folder / REPORT)
     except InputError as error:
@@ -40,16 +52,13 @@ def verify(folder: Path) -> list[str]:
     except InputError as error:
         return [f"The scan cannot be repeated with the settings in {REPORT}: {error}"]
 
-    page = (existing(folder / PAGE) or b"").decode(errors="replace")
-    paths = {source.file: source.path for source in recorded.inputs}
-    content = Content(repeat.results, paths, review_shown(page))
-    if recorded.version != version("ledgertrace"):
-        return [
-            f"{REPORT} names ledgertrace {recorded.version}, and this is {content.report.version}. "
-            "Only the results were compared: use the same version to check the other files too.",
-            *compare_reports(recorded, content.report),
-        ]
-    return list(compare_folder(folder, recorded, content))
+    # The entries in the page are checked against the record, and never against the page's own word.
+    review = shown.review if shown else Review(results=results_digest(recorded.model_dump(mode="json")))
+    content = Content(repeat.results, {source.file: source.path for source in recorded.inputs}, review)
+    differences = list(compare_folder(folder, recorded, content))
+    if differences and not shown:
+        differences.append(f"{RECORD} is missing, so nothing bears out the review entries in these files.")
+    return differences
 
 
 def _locate(source: InputFile, folder: Path) -> Path | None:

@@ -14,9 +14,10 @@ from ledgertrace.books.engagement_file import read_engagement
 from ledgertrace.books.hashing import file_hash
 from ledgertrace.errors import InputError
 from ledgertrace.scan import scan
-from ledgertrace.workpaper.folder import ENGAGEMENT, PAGE, REPORT, WORKBOOK, check_folder, existing, is_output
+from ledgertrace.workpaper.folder import check_folder, is_behind
+from ledgertrace.workpaper.ownership import ENGAGEMENT, PAGE, REPORT, WORKBOOK, is_output
+from ledgertrace.workpaper.replace import existing
 from ledgertrace.workpaper.report import read_report
-from ledgertrace.workpaper.workbook import was_saved_again
 
 # Files that operating systems, spreadsheets and the simulator leave beside the books.
 _NOT_BOOKS = (".*", "~$*", "Thumbs.db", "desktop.ini", "truth.json", ENGAGEMENT)
@@ -72,11 +73,6 @@ class Client:
         """The engagement file in the client's folder, if there is one."""
         return path if (path := self.source / ENGAGEMENT).is_file() else None
 
-    def is_reviewed(self) -> bool:
-        """Tell whether someone has saved the workbook since the scan, so that the page lacks their notes."""
-        workbook = existing(self.out / WORKBOOK)
-        return workbook is not None and was_saved_again(workbook)
-
     def refuse_stray_edits(self) -> None:
         """Stop where the workpaper's own engagement file was edited, since a scan would not follow it."""
         edited, own = self.out / ENGAGEMENT, self.engagement()
@@ -116,7 +112,7 @@ def scan_client(client: Client, earlier: Outcome | None) -> Outcome:
     client.refuse_stray_edits()
     fingerprint = client.fingerprint()
     is_written = all((client.out / name).is_file() for name in (PAGE, WORKBOOK, REPORT))
-    if earlier and earlier.fingerprint == fingerprint and is_written and not client.is_reviewed():
+    if earlier and earlier.fingerprint == fingerprint and is_written and not is_behind(client.out):
         return earlier
     check_folder(client.out)
     done = scan(*client.files(), engagement=client.engagement())

@@ -10,8 +10,8 @@ from pydantic import BaseModel, ValidationError
 from ledgertrace.portfolio.clients import Outcome
 from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.wording import counted
-from ledgertrace.workpaper.folder import PAGE, existing
-from ledgertrace.workpaper.replace import replace_files
+from ledgertrace.workpaper.ownership import PAGE
+from ledgertrace.workpaper.replace import existing, replace_files
 from ledgertrace.workpaper.words import money
 
 INDEX_PAGE, INDEX_DATA = "index.html", "index.json"

@@ -8,13 +8,16 @@ from typing import Any
 
 from ledgertrace.books.engagement_file import read_engagement
 from ledgertrace.errors import InputError
-from ledgertrace.workpaper import review
+from ledgertrace.review import entries
+from ledgertrace.review.spreadsheet import SavedWorkbook, UnreadableError
 from ledgertrace.workpaper.content import Content
-from ledgertrace.workpaper.folder import ENGAGEMENT, PAGE, REPORT, WORKBOOK, existing, overflow_files
+from ledgertrace.workpaper.folder import overflow_files
+from ledgertrace.workpaper.ownership import ENGAGEMENT, PAGE, REPORT, WORKBOOK
 from ledgertrace.workpaper.page import page_text
+from ledgertrace.workpaper.replace import existing
 from ledgertrace.workpaper.report import Report
 from ledgertrace.workpaper.sheets import Sheet, build_sheets
-from ledgertrace.workpaper.workbook import workbook_bytes
+from ledgertrace.workpaper.workbook import entry_columns, workbook_bytes
 
 # One cause can change thousands of values, and the first few point to it.
 _MOST_LISTED = 10
@@ -94,31 +97,31 @@ def _compare_workbook(actual: bytes | None, sheets: list[Sheet]) -> Iterator[str
         yield f"{WORKBOOK} is missing."
         return
     # Both workbooks pass through the same reader, so only what their cells hold can differ.
-    expected = review.Workbook(workbook_bytes(sheets))
+    expected = SavedWorkbook(workbook_bytes(sheets))
     try:
-        saved = review.Workbook(actual)
+        saved = SavedWorkbook(actual)
         for sheet in sheets:
             was, now = _figures(saved, sheet), _figures(expected, sheet)
             yield from _first_few(_changed_rows(sheet, list(was - now), list(now - was)))
-    except review.UnreadableError as error:
+    except UnreadableError as error:
         yield f"{WORKBOOK} has changed: {error}."
 
 
-def _figures(workbook: review.Workbook, sheet: Sheet) -> Counter[tuple[str, ...]]:
+def _figures(workbook: SavedWorkbook, sheet: Sheet) -> Counter[tuple[str, ...]]:
     """Collect a sheet's rows in any order, without the reviewer's cells or the findings that have gone."""
     own = _own_headings(sheet)
     rows = Counter(
         tuple(row.get(heading, "") for heading in own)
-        for row in workbook.table(sheet.name, own[0], exact=True)
-        if row.get("Tier") != review.GONE and row.get(review.ITEM) not in review.ON_SUMMARY
+        for row in workbook.table(sheet.name, own[0], own, exact=True)
+        if row.get("Tier") != entries.GONE and not row.get(entries.ITEM, "").startswith(entries.ON_SUMMARY)
     )
     del rows[("",) * len(own)]
     # A reviewer may copy a finding's row to make room for a second note.
-    return Counter(rows.keys()) if sheet.name == review.FINDINGS else rows
+    return Counter(rows.keys()) if entries.DISPOSITION in sheet.headings else rows
 
 
 def _own_headings(sheet: Sheet) -> list[str]:
-    return [name for name in sheet.headings if sheet.name != review.FINDINGS or name in review.FROM_THE_SCAN]
+    return [name for name in sheet.headings if name not in entry_columns(sheet)]
 
 
 def _changed_rows(

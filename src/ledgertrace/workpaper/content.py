@@ -10,12 +10,12 @@ from functools import cached_property
 import polars as pl
 
 from ledgertrace.books.source import Check, Source
+from ledgertrace.review.entries import Entries, Note, Review
 from ledgertrace.schemes.results import Finding, Results, Test
 from ledgertrace.schemes.scheme import Scheme
 from ledgertrace.wording import counted
 from ledgertrace.workpaper import words
-from ledgertrace.workpaper.report import Report, build_report, story
-from ledgertrace.workpaper.review import Entries, Note, Review
+from ledgertrace.workpaper.report import Report, build_report
 from ledgertrace.workpaper.rows import readable
 
 OBJECTIVE = (
@@ -65,7 +65,7 @@ class Content:
                 found,
                 self.schemes[found.scheme],
                 readable(found.rows),
-                self.review.entries(found.id, story(found)),
+                self.review.entries(found.id),
             )
             for number, found in enumerate(self.results.findings, 1)
         ]
@@ -83,8 +83,7 @@ class Content:
     @property
     def gone(self) -> dict[str, Note]:
         """The notes on findings of an earlier scan that this one does not report."""
-        current = {finding.id for finding in self.results.findings}
-        return {key: note for key, note in self.review.notes.items() if key not in current}
+        return self.review.gone
 
     @property
     def at_risk(self) -> dict[str | None, Decimal]:

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import re
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
@@ -10,16 +9,16 @@ from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from pydantic import ValidationError
 
 from ledgertrace.books.money import spell
 from ledgertrace.drawing import heat_map
+from ledgertrace.review import entries
 from ledgertrace.schemes.scheme import WORTH_A_LOOK
 from ledgertrace.schemes.standards import STANDARDS
 from ledgertrace.wording import counted, listed, short_date
-from ledgertrace.workpaper import pictures, review, rows, words
+from ledgertrace.workpaper import pictures, rows, words
 from ledgertrace.workpaper.content import CAUTION, OBJECTIVE, Content
-from ledgertrace.workpaper.review import Review
+from ledgertrace.workpaper.review_cells import NEW_SIGN_OFF
 from ledgertrace.workpaper.sheets import Sheet, overflow_name
 
 # A browser lays out this much at once. The workbook has the rest.
@@ -27,8 +26,6 @@ FINDINGS_IN_FULL = 40
 ROWS_IN_ALL = 3_000
 ROWS_IN_A_FINDING = 1_000
 LISTED = 300
-
-_REVIEW = re.compile(r'<script type="application/json" id="review">(.*?)</script>', re.DOTALL)
 
 
 def page_text(content: Content, sheets: Sequence[Sheet]) -> str:
@@ -54,15 +51,6 @@ def page_text(content: Content, sheets: Sequence[Sheet]) -> str:
             where_all=where_all,
         )
     )
-
-
-def review_shown(page: str) -> Review:
-    """Recover the entries with which a page was written. The workbook may have moved on since."""
-    found = _REVIEW.search(page)
-    try:
-        return Review.model_validate_json(found[1] if found else "")
-    except ValidationError:
-        return Review()
 
 
 def _asset(name: str) -> str:
@@ -105,8 +93,9 @@ def _environment() -> Environment:
         counted=counted,
         heat_map=heat_map,
         zip=zip,
-        SIGNATURES=review.SIGNATURES,
-        CHANGED=review.CHANGED,
+        SIGNATURES=entries.SIGNATURES,
+        CHANGED=entries.CHANGED,
+        NEW_SIGN_OFF=NEW_SIGN_OFF,
         CAUTION=CAUTION,
         OBJECTIVE=OBJECTIVE,
         STANDARDS=STANDARDS,

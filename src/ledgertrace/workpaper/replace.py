@@ -1,41 +1,52 @@
 """Put a set of files in place together, or leave the earlier ones as they were."""
 
 import os
+import secrets
 import shutil
+import stat
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from ledgertrace.errors import InputError
 
-_SCRATCH = ".ledgertrace-"
+SCRATCH = ".ledgertrace-"
 
 
-def replace_files(folder: Path, files: Mapping[str, bytes | None]) -> None:
+class SavedMeanwhileError(Exception):
+    """Someone saved a file after it was read, so nothing was replaced."""
+
+
+def replace_files(
+    folder: Path,
+    files: Mapping[str, bytes | None],
+    *,
+    as_read: Mapping[str, bytes | None] | None = None,
+    modes_from: Mapping[str, Path] | None = None,
+) -> None:
     """Write each file, or remove it where its content is None, in the order given.
 
     All that needs disk space happens before any earlier file is touched. Each file then changes in one
-    step, so that even a power cut leaves every one whole. Any lesser failure undoes those steps.
+    step, so that even a power cut leaves every one whole. Any lesser failure undoes those steps, as does a
+    file that no longer holds what `as_read` says. A file keeps its permissions and its links, and a new one
+    takes the permissions of its entry in `modes_from`.
     """
-    new = {name: folder / f"{_SCRATCH}{os.getpid()}-{place}.new" for place, name in enumerate(files)}
-    old = {name: path.with_suffix(".old") for name, path in new.items()}
-    name = ""
+    swaps = {name: _Swap(folder / name) for name in files}
+    name, begun = "", []
     try:
         for name, content in files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            if content is not None:
-                _write_durably(new[name], content)
-            if (folder / name).exists():
-                shutil.copy2(folder / name, old[name])
-        begun = []
+            swaps[name].prepare(content, (modes_from or {}).get(name))
         try:
-            for name, content in files.items():
-                begun.append(name)
-                _put(None if content is None else new[name], folder / name)
+            for name, swap in swaps.items():
+                swap.back_up()
+                begun.append(swap)
+                swap.put(swap.new)
+                if as_read and name in as_read and existing(swap.old) != as_read[name]:
+                    raise SavedMeanwhileError(name)
         except BaseException:
-            for undone in reversed(begun):
+            for swap in reversed(begun):
                 with suppress(OSError):
-                    _put(old[undone] if old[undone].exists() else None, folder / undone)
+                    swap.put(swap.old)
             raise
     except OSError as error:
         raise InputError(
@@ -43,24 +54,65 @@ def replace_files(folder: Path, files: Mapping[str, bytes | None]) -> None:
             "Earlier results and review notes are unchanged."
         ) from error
     finally:
-        # This also clears what a run that was killed has left behind.
-        with suppress(OSError):
-            for scratch in folder.glob(f"{_SCRATCH}*"):
+        for scratch in (path for swap in swaps.values() for path in (swap.new, swap.old)):
+            with suppress(OSError):
                 scratch.unlink()
 
 
-def _write_durably(path: Path, content: bytes) -> None:
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+def existing(path: Path) -> bytes | None:
+    """Read a file of the output folder, if it is there."""
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be read: {error.strerror}. Close it if it is open in Excel or another program."
+        ) from error
 
 
-def _put(source: Path | None, target: Path) -> None:
-    if source is None:
-        target.unlink(missing_ok=True)
-    else:
-        source.replace(target)
+class _Swap:
+    """One file's replacement. The scratch files lie beside the end of any link, to be on the same disk."""
+
+    def __init__(self, path: Path) -> None:
+        self.target = path.resolve()
+        self.new = self.target.with_name(f"{SCRATCH}{secrets.token_hex(8)}.new")
+        self.old = self.new.with_suffix(".old")
+        # A file with several names is written in place, or the other names would keep the old content.
+        self._is_shared = self.target.is_file() and self.target.stat().st_nlink > 1
+
+    def prepare(self, content: bytes | None, mode_from: Path | None) -> None:
+        if content is None:
+            return
+        self.target.parent.mkdir(parents=True, exist_ok=True)
+        like = next((path.stat() for path in (self.target, mode_from) if path and path.is_file()), None)
+        self.new.touch(0o600 if like else 0o666)
+        with self.new.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if like:
+            with suppress(OSError, AttributeError):  # Only an administrator can give a file away.
+                os.chown(self.new, -1, like.st_gid)
+                os.chown(self.new, like.st_uid, -1)
+            self.new.chmod(stat.S_IMODE(like.st_mode))
+
+    def back_up(self) -> None:
+        if not self.target.exists():
+            return
+        if not self._is_shared:
+            # A second name catches whatever is written into the file up to the moment that it is replaced.
+            with suppress(OSError):
+                return self.old.hardlink_to(self.target)
+        shutil.copy2(self.target, self.old)
+
+    def put(self, source: Path) -> None:
+        if not source.exists():
+            self.target.unlink(missing_ok=True)
+        elif self._is_shared:
+            shutil.copyfile(source, self.target)
+        else:
+            source.replace(self.target)
 
 
 def _remedy(error: OSError) -> str:

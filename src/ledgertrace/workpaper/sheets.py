@@ -1,15 +1,21 @@
 """What each sheet of the workbook holds."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
 from typing import Any
 
 from ledgertrace.books.money import to_decimal
 from ledgertrace.books.source import Source, Totals
-from ledgertrace.workpaper import review, words
+from ledgertrace.review import entries
+from ledgertrace.workpaper import words
 from ledgertrace.workpaper.content import CAUTION, OBJECTIVE, Content
+from ledgertrace.workpaper.review_cells import (
+    HISTORY_HEADINGS,
+    entry_cells,
+    entry_headings,
+    history_rows,
+    sign_off_rows,
+)
 from ledgertrace.workpaper.rows import HEADINGS, Cell, cells, fair_share
 
 Row = tuple[Cell, ...]
@@ -28,6 +34,7 @@ class Sheet:
     headings: Sequence[str]
     rows: list[Row]
     excerpt: list[Row] | None = None
+    added: Sequence[str] = ()  # columns of entries beyond the usual ones
 
     @property
     def shown(self) -> list[Row]:
@@ -68,6 +75,7 @@ def build_sheets(content: Content) -> list[Sheet]:
         _contexts(content),
         _triage(content),
         _settings(content),
+        Sheet("History", HISTORY_HEADINGS, history_rows(content.review)),
     ]
     return [_summary(content, sheets), *sheets]
 
@@ -102,23 +110,16 @@ def _summary(content: Content, sheets: list[Sheet]) -> Sheet:
             for sheet in sheets
             if sheet.is_cut
         ),
-        (
-            "How to review",
-            "Fill in the shaded cells here and on the Findings sheet, then save and close this workbook. "
-            "The next scan into this folder keeps your entries and shows them in workpaper.html.",
-        ),
-        *zip(review.ON_SUMMARY, _entered(content.review.overall, review.ON_SUMMARY), strict=True),
+        *sign_off_rows(content.review),
     ]
-    return Sheet(review.SUMMARY, (review.ITEM, review.DETAIL), rows)
+    return Sheet(entries.SUMMARY, (entries.ITEM, entries.DETAIL), rows)
 
 
 def _findings(content: Content) -> Sheet:
-    made = [case.entries for case in content.cases] + [note.entries for note in content.gone.values()]
-    added = set[str]().union(*made) - set(review.ON_FINDINGS)
-    entered = (*review.ON_FINDINGS, *sorted(added))
+    entered = entry_headings(content.review, [*(case.finding.id for case in content.cases), *content.gone])
     headings = (
         *(
-            review.ID,
+            entries.ID,
             "No.",
             "Tier",
             "Scheme",
@@ -129,7 +130,7 @@ def _findings(content: Content) -> Sheet:
             "Last date",
         ),
         *entered,
-        *("p-value", "Source rows", review.SEEN),
+        *("p-value", "Source rows", entries.SEEN),
     )
     rows: list[Row] = [
         (
@@ -141,26 +142,15 @@ def _findings(content: Content) -> Sheet:
                 "; ".join(found.parties),
             ),
             *(found.amount or None, found.currency, found.first_date, found.last_date),
-            *_entered(case.entries, entered),
+            *entry_cells(case.entries, entered),
             *(found.p_value, len(case.rows), found.summary),
         )
         for case, found in zip(content.cases, content.report.findings, strict=True)
     ]
     for finding_id, note in content.gone.items():
-        known = {review.ID: finding_id, "Tier": review.GONE, **note.about, **note.entries}
-        rows.append(tuple(_entered(known, headings)))
-    return Sheet(review.FINDINGS, headings, rows, excerpt=rows)
-
-
-def _entered(entries: review.Entries, names: Sequence[str]) -> Iterator[Cell]:
-    """Give entries back as they were made, so that a date stays a date."""
-    for name in names:
-        text = entries.get(name, "")
-        value: Cell = text or None
-        with suppress(ValueError):
-            if (day := date.fromisoformat(text)).isoformat() == text:
-                value = day
-        yield value
+        known = {entries.ID: finding_id, "Tier": entries.GONE, **note.about, **note.entries}
+        rows.append(tuple(entry_cells(known, headings)))
+    return Sheet(entries.FINDINGS, headings, rows, excerpt=rows, added=entered[len(entries.ON_FINDINGS) :])
 
 
 def _source_rows(content: Content) -> Sheet:
@@ -170,7 +160,7 @@ def _source_rows(content: Content) -> Sheet:
     share = fair_share([len(table) for table in tables], SHEET_ROWS)
     return Sheet(
         "Rows",
-        (review.ID, "No.", *(HEADINGS[name] for name in columns)),
+        (entries.ID, "No.", *(HEADINGS[name] for name in columns)),
         [row for table in tables for row in table],
         excerpt=[row for table in tables for row in table[:share]],
     )
@@ -182,7 +172,7 @@ def _movements(content: Content) -> Sheet:
         for case in content.cases
         for step in case.finding.schedule
     ]
-    return Sheet("Movements", (review.ID, "No.", "Date", "From", "To", "Amount"), rows)
+    return Sheet("Movements", (entries.ID, "No.", "Date", "From", "To", "Amount"), rows)
 
 
 def _contexts(content: Content) -> Sheet:

@@ -2,25 +2,22 @@
 
 import csv
 import io
-import re
-import zipfile
-import zlib
 from collections.abc import Callable, Sequence
 from datetime import date
 from decimal import Decimal
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import xlsxwriter
 
-from ledgertrace.workpaper import review
+from ledgertrace.review import entries
+from ledgertrace.review.editions import Layout
+from ledgertrace.workpaper.additions import Additions
+from ledgertrace.workpaper.ownership import AUTHOR
 from ledgertrace.workpaper.rows import Cell
 from ledgertrace.workpaper.sheets import Sheet
 
-_AUTHOR = "ledgertrace"
 _CELL_LIMIT = 32_767  # Excel's own, in UTF-16 units
-_CUT = " [cut short: too long for a cell]"
 _FIRST_YEAR = 1900  # Excel has no earlier dates
 _EXACT_DIGITS = 15  # nor longer numbers
 _WIDEST_COLUMN = 60
@@ -28,47 +25,41 @@ _WIDTHS = {
     "Parties": 34,
     "Disposition": 16,
     "Notes": 50,
-    review.CHANGED: 60,
-    review.SEEN: 90,
-    review.DETAIL: 90,
+    entries.CHANGED: 60,
+    entries.SEEN: 90,
+    entries.DETAIL: 90,
 }
+_RECORDS = ("Rows", "Schedule")
 _LINE_HEIGHT, _TALLEST_ROW = 15, 409  # in points
 _NUMBER_FORMATS: dict[type, str] = {date: "yyyy-mm-dd", Decimal: "#,##0.00##", int: "0", str: "@"}
 
-# Any program that saves the workbook again changes one of these properties, or their order.
-_AS_WRITTEN = re.compile(
-    rf"{_AUTHOR}</cp:lastModifiedBy>"
-    r"<dcterms:created [^>]*>([^<]*)</dcterms:created><dcterms:modified [^>]*>\1<"
-)
 
-
-def workbook_bytes(sheets: Sequence[Sheet]) -> bytes:
+def workbook_bytes(sheets: Sequence[Sheet], additions: Additions | None = None) -> bytes:
     """Write the sheets, with filters, frozen headings and shaded cells for the reviewer."""
-    buffer = io.BytesIO()
+    buffer, additions = io.BytesIO(), additions or Additions()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
-        book.set_properties({"title": "Workpaper", "author": _AUTHOR})
+        book.set_properties({"title": "Workpaper", "author": AUTHOR})
         writer = _Writer(book)
         for sheet in sheets:
-            writer.add(sheet)
+            writer.add(sheet, additions.marks.get(sheet.name, {}))
+        for name, grid in additions.sheets.items():
+            writer.add_own(name, grid)
     return buffer.getvalue()
 
 
-def was_saved_again(content: bytes) -> bool:
-    """Tell whether another program has saved a workbook since a scan wrote it."""
-    return not _AS_WRITTEN.search(_properties(io.BytesIO(content)))
+def layout_of(sheets: Sequence[Sheet]) -> Layout:
+    """List the headings that belong to each sheet. Those that a reviewer added earlier are not among them."""
+    return {sheet.name: [h for h in sheet.headings if h not in sheet.added] for sheet in sheets}
 
 
-def is_workpaper(path: Path) -> bool:
-    """Know a scan's workbook under any name, by its author, which later saves keep."""
-    return path.suffix == ".xlsx" and f">{_AUTHOR}</dc:creator>" in _properties(path)
-
-
-def _properties(workbook: Path | io.BytesIO) -> str:
-    try:
-        with zipfile.ZipFile(workbook) as parts:
-            return parts.read("docProps/core.xml").decode(errors="replace")
-    except (KeyError, OSError, zipfile.BadZipFile, zlib.error):
-        return ""
+def entry_columns(sheet: Sheet) -> list[str]:
+    """Name the columns of a sheet that are the reviewer's to fill."""
+    if entries.ID not in sheet.headings:
+        return []
+    own = (
+        (*entries.ON_FINDINGS, *sheet.added) if entries.DISPOSITION in sheet.headings else (entries.VOUCHED,)
+    )
+    return [heading for heading in sheet.headings if heading in own]
 
 
 def csv_bytes(sheet: Sheet) -> bytes:
@@ -92,21 +83,33 @@ class _Writer:
         self._style: Callable[[type, bool, bool, bool], Any] = cache(self._new_style)
         self._heading = book.add_format({"bold": True, "font_color": "white", "bg_color": "#1F3A5F"})
 
-    def add(self, sheet: Sheet) -> None:
+    def add_own(self, name: str, grid: list[list[Cell]]) -> None:
+        page = self._book.add_worksheet(name)
+        for row, cells in enumerate(grid):
+            for column, value in enumerate(cells):
+                if value is not None:
+                    _write(page, row, column, value, self._style(type(value), False, False, False))
+        page.autofit()
+
+    def add(self, sheet: Sheet, marks: dict[str, dict[int, Cell]]) -> None:
         page, rows = self._book.add_worksheet(sheet.name), sheet.shown
-        is_summary = sheet.name == review.SUMMARY
+        headings = [*sheet.headings, *marks]
+        if marks:
+            rows = [(*row, *(own.get(place) for own in marks.values())) for place, row in enumerate(rows)]
+        shaded_columns = {*entry_columns(sheet), *marks}
+        is_summary = sheet.name == entries.SUMMARY
         # A sheet of records keeps one line to a row, so that it can be scanned by eye.
-        wrap = sheet.name != "Rows"
+        wrap = sheet.name not in _RECORDS
         lines = [1] * len(rows)
-        for column, heading in enumerate(sheet.headings):
+        for column, heading in enumerate(headings):
             _write_text(page, 0, column, heading, self._heading)
             values = [row[column] for row in rows]
             width = _width(heading, values)
             page.set_column(column, column, width)
-            is_entry = sheet.name == review.FINDINGS and heading not in review.FROM_THE_SCAN
+            is_entry = heading in shaded_columns
             for place, value in enumerate(values):
                 label = str(rows[place][0]) if is_summary and column else heading
-                shaded = is_entry or (is_summary and label in review.ON_SUMMARY)
+                shaded = is_entry or (is_summary and label in entries.ON_SUMMARY)
                 if value is not None or shaded:
                     kind = type(value) if value is not None else date if label.endswith(" on") else str
                     _write(page, place + 1, column, value, self._style(kind, shaded, wrap, is_summary))
@@ -118,7 +121,7 @@ class _Writer:
         for place, number in enumerate(lines, 1):
             if number > 1:
                 page.set_row(place, min(number * _LINE_HEIGHT, _TALLEST_ROW))
-        self._finish(page, sheet)
+        self._finish(page, sheet, len(headings))
 
     def _new_style(self, kind: type, shaded: bool, wrap: bool, left: bool) -> Any:
         return self._book.add_format(
@@ -127,17 +130,17 @@ class _Writer:
             | ({"align": "right", "indent": 1} if kind is Decimal and not left else {"align": "left"})
         )
 
-    def _finish(self, page: Any, sheet: Sheet) -> None:
+    def _finish(self, page: Any, sheet: Sheet, columns: int) -> None:
         rows = len(sheet.shown)
-        page.freeze_panes(1, int(sheet.headings[0] == review.ID))
-        if sheet.name != review.SUMMARY:
-            page.autofilter(0, 0, rows, len(sheet.headings) - 1)
-        if sheet.name == review.FINDINGS and rows:
+        page.freeze_panes(1, int(sheet.headings[0] == entries.ID))
+        if sheet.name != entries.SUMMARY:
+            page.autofilter(0, 0, rows, columns - 1)
+        if entries.DISPOSITION in sheet.headings and rows:
             column = sheet.headings.index("Disposition")
-            choices = {"validate": "list", "source": list(review.DISPOSITIONS), "show_error": False}
+            choices = {"validate": "list", "source": list(entries.DISPOSITIONS), "show_error": False}
             page.data_validation(1, column, rows, column, choices)
         page.set_landscape()
-        page.fit_to_pages(2 if sheet.name == review.FINDINGS else 1, 0)
+        page.fit_to_pages(2 if sheet.name == entries.FINDINGS else 1, 0)
         page.repeat_rows(0)
         page.set_footer("&L&A&RPage &P of &N")
 
@@ -165,7 +168,10 @@ def _write(page: Any, row: int, column: int, value: Cell, style: Any) -> None:
 
 def _write_text(page: Any, row: int, column: int, text: str, style: Any) -> None:
     if len(text) > _CELL_LIMIT // 2 and len(units := text.encode("utf-16-le")) > 2 * _CELL_LIMIT:
-        text = units[: 2 * (_CELL_LIMIT - len(_CUT))].decode("utf-16-le", errors="ignore") + _CUT
+        text = (
+            units[: 2 * (_CELL_LIMIT - len(entries.CUT_SHORT))].decode("utf-16-le", errors="ignore")
+            + entries.CUT_SHORT
+        )
     if text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter would take this for its own markup. In pieces, it is escaped like any other text.
         page.write_rich_string(row, column, text[0], text[1], text[2:], style)

@@ -1,0 +1,242 @@
+"""The record itself: one SQLite file in the folder, to which entries are only ever added."""
+
+import getpass
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from ledgertrace.errors import InputError
+from ledgertrace.review import entries
+from ledgertrace.review.entries import OVERALL, Change, Entries, Note, Review, SignOff
+
+RECORD = "review.sqlite"
+FORMAT = 1
+
+# Long enough for another scan to write a large workpaper.
+_WAIT_SECONDS = 120
+# The app saves a note as it is typed. The history shows where each sitting ended.
+_ONE_SITTING = timedelta(minutes=10)
+
+_TABLES = (
+    # What can be reviewed. `key` lasts, while `id` follows the scans. Key 0 is the workpaper as a whole.
+    """subjects (key INTEGER PRIMARY KEY, id TEXT, kind TEXT, scheme TEXT, about TEXT, rows TEXT,
+                 figures TEXT, is_gone INTEGER, merged_into INTEGER)""",
+    # Every entry ever made. The last one for a subject and field stands.
+    """changes (number INTEGER PRIMARY KEY, subject INTEGER, field TEXT, value TEXT, who TEXT, at TEXT,
+                via TEXT)""",
+    "sign_offs (entries TEXT, covered TEXT, until TEXT)",
+    # What each workbook showed when it was written, so that only the cells changed in it are taken in.
+    "editions (name TEXT PRIMARY KEY, review TEXT, keys TEXT, layout TEXT, covered TEXT)",
+    # JSON values by name: the results, the settings chosen, the files written.
+    "facts (name TEXT PRIMARY KEY, value TEXT)",
+)
+
+
+class Record:
+    """One transaction on a folder's record. Get it from `writing` or `reading`."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self.database = database
+
+    def fact(self, name: str, default: Any = None) -> Any:
+        """Give a stored value."""
+        found = self.database.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
+        return json.loads(found[0]) if found else default
+
+    def set_fact(self, name: str, value: object) -> None:
+        """Store a value that JSON can hold."""
+        self.database.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
+
+    def keys(self) -> dict[str, int]:
+        """Give the lasting key behind each id."""
+        found = self.database.execute("SELECT id, key FROM subjects WHERE merged_into IS NULL")
+        return {OVERALL: 0, **dict(found.fetchall())}
+
+    def surviving(self, key: int) -> int:
+        """Follow a subject into any that it has been merged with."""
+        found = self.database.execute("SELECT merged_into FROM subjects WHERE key = ?", (key,)).fetchone()
+        return self.surviving(found[0]) if found and found[0] else key
+
+    def fields(self, key: int) -> Entries:
+        """Give the entries that stand against a subject."""
+        query = "SELECT field, value FROM changes WHERE subject = ? ORDER BY number"
+        return {field: value for field, value in dict(self.database.execute(query, (key,))).items() if value}
+
+    def put(self, key: int, field: str, value: str, who: str, via: str) -> None:
+        """Add one change to the history."""
+        self.database.execute(
+            "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?)", (key, field, value, who, _now(), via)
+        )
+
+    def enter(self, key: int, field: str, value: str, *, seen: str, who: str, via: str) -> None:
+        """Change a field from what its editor had `seen` to `value`, and lose nobody else's change.
+
+        If the field has changed meanwhile, the text that this displaces is kept as its other version.
+        """
+        standing = self.fields(key)
+        current = standing.get(field, "")
+        if _same(value, seen) or value == current:
+            return
+        if current and not _same(current, seen) and not _same(current, value):
+            if not value.strip() or field.startswith(entries.tick("")):
+                return
+            other = entries.other_version(field)
+            self.put(key, other, "\n".join(filter(None, (standing.get(other), current))), who, via)
+        self.put(key, field, value if value.strip() else "", who, via)
+        if field == entries.DISPOSITION and via == "app" and entries.CHANGED in standing:
+            self.put(key, entries.CHANGED, "", who, via)
+
+    def keep_sign_off(self, given: Entries, covered: str) -> None:
+        """Add to the history a conclusion or signatures that do not cover today's results."""
+        self.database.execute("INSERT INTO sign_offs VALUES (?, ?, ?)", (json.dumps(given), covered, _now()))
+
+    def review(self) -> Review:
+        """Give all that stands now, with the history."""
+        ids = {key: name for name, key in self.keys().items()}
+        standing: dict[int, Entries] = {}
+        history: list[Change] = []
+        query = "SELECT subject, field, value, who, at, via FROM changes ORDER BY number"
+        for key, field, value, who, at, via in self.database.execute(query).fetchall():
+            standing.setdefault(key, {})[field] = value
+            subject = ids[key if key in ids else self.surviving(key)]
+            change = Change(subject=subject, field=field, value=value, who=who, when=at, via=via)
+            if history and _is_still_typing(history[-1], change):
+                history.pop()
+            history.append(change)
+        notes = {}
+        query = "SELECT key, id, about, is_gone FROM subjects WHERE merged_into IS NULL ORDER BY id"
+        for key, name, about, is_gone in self.database.execute(query):
+            if any(standing.get(key, {}).values()):
+                notes[name] = _note(standing[key], json.loads(about), bool(is_gone))
+        return Review(
+            results=self.fact("results", ""),
+            overall={field: value for field, value in standing.get(0, {}).items() if value},
+            notes=notes,
+            earlier_sign_offs=[
+                SignOff(entries=json.loads(given), covered=covered, until=until)
+                for given, covered, until in self.database.execute("SELECT * FROM sign_offs ORDER BY rowid")
+            ],
+            history=history,
+        )
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[Record]:
+    """Hold the folder's one write lock. All that is entered under it is saved, or on an error none of it."""
+    with _explained(folder), closing(_connect(folder / RECORD, "rwc")) as database:
+        database.execute("BEGIN IMMEDIATE")
+        if not _has_tables(database, folder):
+            _create_tables(database)
+        yield Record(database)
+        database.execute("COMMIT")
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[Record]:
+    """Read the record as it stands at one moment. A folder without one gives an empty record."""
+    with _explained(folder):
+        if (folder / RECORD).is_file():
+            # Opened for writing where that is allowed, so that SQLite can undo a killed transaction.
+            with closing(_connect(folder / RECORD, "rw")) as database:
+                database.execute("BEGIN")
+                if _has_tables(database, folder):
+                    yield Record(database)
+                    return
+        with closing(sqlite3.connect(":memory:")) as database:
+            _create_tables(database)
+            yield Record(database)
+
+
+def read_review(folder: Path) -> Review:
+    """Give the dispositions, notes, sign-offs and history that a folder's record holds.
+
+    >>> read_review(Path("not-yet-scanned")).is_signed
+    False
+    """
+    with reading(folder) as record:
+        return record.review()
+
+
+def user_name() -> str:
+    """Name whoever is logged in, for an entry whose maker gave no name."""
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError):
+        return "unknown"
+
+
+def _connect(path: Path, mode: str) -> sqlite3.Connection:
+    address = f"{path.absolute().as_uri()}?mode={mode}"
+    # SQLite takes a Windows share only as a plain path.
+    is_share = path.absolute().drive.startswith("\\\\")
+    return sqlite3.connect(path if is_share else address, _WAIT_SECONDS, isolation_level=None, uri=True)
+
+
+@contextmanager
+def _explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise InputError(
+            f"{folder / RECORD} cannot be used: {error}. Check that the disk has room, that you may write "
+            "there, and that no other scan is stuck in this folder. Earlier entries are unchanged."
+        ) from error
+    except sqlite3.DatabaseError as error:
+        raise InputError(
+            f"{folder / RECORD} may hold review notes and cannot be read: {error}. Restore it from a backup, "
+            "or move it out of the folder, and the notes will be taken from the workbook."
+        ) from error
+
+
+def _has_tables(database: sqlite3.Connection, folder: Path) -> bool:
+    (found,) = database.execute("PRAGMA user_version").fetchone()
+    if found > FORMAT:
+        raise InputError(f"{folder / RECORD} was written by a later ledgertrace. Upgrade to open it.")
+    if not found and database.execute("SELECT 1 FROM sqlite_master").fetchone():
+        raise InputError(f"{folder / RECORD} is not a ledgertrace record. Move it, or choose another folder.")
+    return bool(found)
+
+
+def _create_tables(database: sqlite3.Connection) -> None:
+    for table in _TABLES:
+        database.execute(f"CREATE TABLE {table}")
+    database.execute("CREATE INDEX changes_by_subject ON changes (subject)")
+    database.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+def _note(fields: Entries, about: Entries, is_gone: bool) -> Note:
+    prefix = entries.tick("")
+    filled = {field: value for field, value in fields.items() if value}
+    return Note(
+        entries={field: value for field, value in filled.items() if not field.startswith(prefix)},
+        vouched={
+            field.removeprefix(prefix): mark for field, mark in filled.items() if field.startswith(prefix)
+        },
+        about=about,
+        is_gone=is_gone,
+    )
+
+
+def _is_still_typing(last: Change, change: Change) -> bool:
+    same = all(getattr(last, name) == getattr(change, name) for name in ("subject", "field", "who", "via"))
+    is_text = change.field in (entries.NOTES, entries.CONCLUSION) and change.via == "app"
+    # A text that has been cut down is worth seeing again.
+    return (
+        same
+        and is_text
+        and change.when - last.when < _ONE_SITTING
+        and 2 * len(change.value) > len(last.value)
+    )
+
+
+def _same(one: str, other: str) -> bool:
+    # Spreadsheets and browsers each have their own idea of a line break.
+    return one.split() == other.split()
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
