@@ -16,16 +16,23 @@ from ledgertrace.review.subjects import results_digest
 from ledgertrace.scan import scan
 from ledgertrace.workpaper.compare import compare_folder
 from ledgertrace.workpaper.content import Content
-from ledgertrace.workpaper.ownership import PAGE, REPORT, WORKBOOK, earlier_report
+from ledgertrace.workpaper.ownership import INPUTS, PAGE, REPORT, WORKBOOK, earlier_report
 from ledgertrace.workpaper.report import InputFile, read_report
 
 
-def verify(folder: Path) -> list[str]:
+def verify(folder: str | os.PathLike[str]) -> list[str]:
     """List, in plain words, how a workpaper differs from a fresh scan of its inputs.
 
     The list is empty when all agrees. What reviewers have entered in the workbook is not a difference.
     A folder that holds no workpaper raises `InputError`.
+
+    >>> import ledgertrace as lt
+    >>> from ledgertrace.simulate import simulate
+    >>> page = lt.scan(*simulate("series").write(Path("books")), sensitivity=False).write("review")
+    >>> verify("review")
+    []
     """
+    folder = Path(folder)
     if not any((folder / name).is_file() for name in (REPORT, PAGE, WORKBOOK)):
         raise InputError(f"{folder} holds no workpaper. Name the folder that was given to scan as --out.")
     with reading(folder) as record:
@@ -33,16 +40,16 @@ def verify(folder: Path) -> list[str]:
     made_by = (earlier_report(folder) or {}).get("version", version("ledgertrace"))
     if made_by != version("ledgertrace"):
         return [
-            f"Another version made this workpaper: ledgertrace {made_by}, and this is {version('ledgertrace')}. "
-            f"Its tests differ, so it cannot re-perform that scan. Verify with ledgertrace {made_by}, or scan "
-            "again into the folder, which keeps every note."
+            f"Another version made this workpaper: ledgertrace {made_by}, and this is "
+            f"{version('ledgertrace')}. Its tests differ, so this one cannot re-perform that scan. Verify it "
+            f"with ledgertrace {made_by}, or scan again into the folder, which keeps every note."
         ]
     try:
         recorded = read_report(folder / REPORT)
     except InputError as error:
         return [f"{error} The scan cannot be repeated without it."]
 
-    found = {source.file: _locate(source, folder) for source in recorded.inputs}
+    found = {source.file: locate(source.file, source.path, source.sha256, folder) for source in recorded.inputs}
     if changes := list(_check_inputs(recorded.inputs, found)):
         return changes
     try:
@@ -61,13 +68,16 @@ def verify(folder: Path) -> list[str]:
     return differences
 
 
-def _locate(source: InputFile, folder: Path) -> Path | None:
+def locate(file: str, path: str | None, sha256: str, folder: Path) -> Path | None:
     """Look for an input where it was, then in and beside the folder, where it may have been archived."""
-    if source.path is None:
+    if path is None:
         return None
-    recorded = Path(os.path.normpath(folder.resolve() / source.path))
-    places = (recorded, folder.resolve() / recorded.name, folder.resolve().parent / recorded.name)
-    return next((place for place in places if place.is_file()), None)
+    folder = folder.resolve()
+    recorded = Path(os.path.normpath(folder / path))
+    places = (recorded, folder / INPUTS / file, folder / recorded.name, folder.parent / recorded.name)
+    found = [place for place in dict.fromkeys(places) if place.is_file()]
+    unchanged = (place for place in found if len(found) > 1 and file_hash(place) == sha256)
+    return next(unchanged, found[0] if found else None)
 
 
 def _under_its_name(path: Path, name: str, scratch: Path) -> Path:

@@ -38,7 +38,7 @@ def written_as(record: Record, workbook: SavedWorkbook, today: Callable[[], Layo
 
 
 def take_in(record: Record, workbook: SavedWorkbook, shown: Edition) -> None:
-    """Enter each cell that differs from the edition `shown`. Raises `UnreadableError` if one may be missed."""
+    """Enter each cell that differs from the edition `shown`, or raise `UnreadableError`."""
     who = workbook.saved_by if workbook.saved_by not in ("", "ledgertrace") else user_name()
     overall = joined(
         (row[ITEM], text)

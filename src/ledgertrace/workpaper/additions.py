@@ -30,7 +30,7 @@ class Additions:
 
 
 def find_additions(saved: SavedWorkbook, layout: Layout, sheets: Sequence[Sheet]) -> Additions:
-    """Collect what a workbook holds beyond the `layout` that it was written with, placed on the new sheets."""
+    """Collect what a workbook holds beyond the `layout` that it was given, and place it on new sheets."""
     found, new = Additions(), {sheet.name: sheet for sheet in sheets}
     for name in saved.sheets:
         if name not in layout:

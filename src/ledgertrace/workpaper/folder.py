@@ -1,39 +1,37 @@
-"""The output folder: what a scan writes there, and what it must not lose."""
+"""Writing a workpaper: the files change together, under one lock, with the review record beside them."""
 
 import logging
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.engagement_file import engagement_text
 from ledgertrace.errors import InputError
 from ledgertrace.review import entries
-from ledgertrace.review.editions import Layout, publish
+from ledgertrace.review.editions import publish
 from ledgertrace.review.entries import Review
-from ledgertrace.review.format_1 import adopt
-from ledgertrace.review.intake import take_in, written_as
 from ledgertrace.review.record import RECORD, Record, reading, writing
-from ledgertrace.review.spreadsheet import SavedWorkbook, UnreadableError
+from ledgertrace.review.spreadsheet import SavedWorkbook
 from ledgertrace.review.subjects import coverage, results_digest
 from ledgertrace.review.succession import advance
 from ledgertrace.schemes.results import Results
-from ledgertrace.workpaper import ownership
+from ledgertrace.workpaper import ownership, saved
 from ledgertrace.workpaper.additions import Additions, find_additions
 from ledgertrace.workpaper.content import Content
-from ledgertrace.workpaper.ownership import ENGAGEMENT, PAGE, REPORT, WORKBOOK, digest, earlier_name
+from ledgertrace.workpaper.ownership import ENGAGEMENT, PAGE, REPORT, STORE, WORKBOOK, digest
 from ledgertrace.workpaper.page import page_text
-from ledgertrace.workpaper.replace import SCRATCH, SavedMeanwhileError, existing, replace_files
+from ledgertrace.workpaper.replace import SCRATCH, FileContent, SavedMeanwhileError, existing, replace_files
 from ledgertrace.workpaper.report import relative_path
 from ledgertrace.workpaper.settings import keep_settings
 from ledgertrace.workpaper.sheets import Sheet, build_sheets, overflow_name
+from ledgertrace.workpaper.store import write_results
 from ledgertrace.workpaper.subjects import subjects
 from ledgertrace.workpaper.workbook import csv_bytes, layout_of, workbook_bytes
-
-Files = dict[str, bytes | None]
 
 _TRIES = 3
 _log = logging.getLogger("ledgertrace")
@@ -47,103 +45,36 @@ def write_workpaper(
     `given` holds the settings that the scan was told, before it filled in its guesses. They join the
     folder's own, or if they are `is_whole`, take their place.
     """
-    population = results.population
-    paths = {name: relative_path(path, folder) for name, path in population.paths.items()}
-    content = Content(results, paths, Review())
-    targets = [folder / name for name in (PAGE, WORKBOOK, REPORT, ENGAGEMENT, RECORD)]
-    ownership.refuse_to_replace_inputs(targets, population.paths.values())
+    used, inputs = results.population.engagement, results.population.paths
+    paths = {name: relative_path(path, folder) for name, path in inputs.items()}
+    names = (PAGE, WORKBOOK, REPORT, ENGAGEMENT, RECORD, STORE)
+    ownership.refuse_to_replace_inputs([folder / name for name in names], inputs.values())
     check_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
 
-    def with_settings(record: Record) -> list[str]:
-        unused = keep_settings(
-            record, folder, given or Engagement(), population.engagement, is_whole=is_whole
-        )
-        settings = {ENGAGEMENT: engagement_text(population.engagement).encode()}
-        return write_files(record, folder, content, settings) + _unused(unused, folder, is_whole)
+    def write(record: Record) -> list[str]:
+        settings_found = {ENGAGEMENT: existing(folder / ENGAGEMENT)}
+        unused = keep_settings(record, folder, given or Engagement(), used, is_whole=is_whole)
+        record.set_fact("paths", paths)
+        record.set_fact("inputs", list(paths.values()))
+        content = content_of(results, record, Review())
+        settings = {ENGAGEMENT: engagement_text(used).encode()}
+        return [*_write_files(record, folder, content, settings, settings_found), *_unused(unused, is_whole)]
 
-    for warning in locked(folder, with_settings):
+    for warning in _locked(folder, write):
         _log.warning(warning)
 
 
-def locked(folder: Path, write: Callable[[Record], list[str]]) -> list[str]:
-    """Run `write` under the folder's lock, and again if a reviewer saves a file while it runs."""
-    for _ in range(_TRIES):
-        with suppress(SavedMeanwhileError), writing(folder) as record, _explained(folder):
-            # Nobody else is writing, so any scratch file was left by a run that was killed.
-            for scratch in folder.glob(f"{SCRATCH}*"):
-                with suppress(OSError):
-                    scratch.unlink()
-            return write(record)
-    raise InputError(f"{folder / WORKBOOK} keeps changing. Close it, and try again. Nothing was replaced.")
-
-
-def write_files(record: Record, folder: Path, content: Content, also: Files) -> list[str]:
-    """Take in the workbook, put these results under review, write the files, and give any warnings."""
-    ownership.refuse_if_open(folder)
-    written: dict[str, str] = record.fact("files", {})
-    names = dict.fromkeys((WORKBOOK, PAGE, REPORT, *also, *(written.keys() - {ENGAGEMENT})))
-    found = {name: existing(folder / name) for name in names}
-    ownership.refuse_others_files(folder, found, written)
-    saved, layout = take_in_workbook(
-        record, folder, found[WORKBOOK], lambda: layout_of(build_sheets(content))
+def refresh_workpaper(folder: Path, stored: Callable[[Record], Results]) -> list[str]:
+    """Take in the workbook and write the files again from the `stored` results. Give any warnings."""
+    return _locked(
+        folder, lambda record: _write_files(record, folder, content_of(stored(record), record, Review()), {}, {})
     )
 
-    report = content.report.model_dump(mode="json")
-    has_lapsed = advance(record, subjects(content), results_digest(report), coverage(report))
-    content = replace(content, review=record.review())
-    sheets = build_sheets(content)
-    additions = find_additions(saved, layout, sheets) if saved else Additions()
-    new: Files = {
-        WORKBOOK: workbook_bytes(sheets, additions),
-        **overflow_files(sheets),
-        **also,
-        PAGE: page_text(content, sheets).encode(),
-        REPORT: content.report.text().encode(),
-    }
-    ownership.refuse_to_replace_inputs(
-        [folder / name for name in new], content.results.population.paths.values()
-    )
-    for name in new.keys() - found.keys():
-        found[name] = existing(folder / name)
-        if found[name] is not None and name not in _tables_named(saved):
-            raise ownership.not_ours(folder / name)
 
-    # A file that someone has edited is kept whole, and so is the page that a lapsed sign-off covered.
-    edited = {name for name, old in found.items() if old is not None and written.get(name) != digest(old)}
-    kept = (edited & new.keys()) | ({PAGE, REPORT} if has_lapsed else set())
-    copies = {
-        name: earlier_name(folder, name, old)
-        for name in kept
-        if (old := found[name]) not in (None, new[name])
-    }  # type: ignore[arg-type]
-    outdated: Files = dict.fromkeys(found.keys() - new.keys() - edited)
-    publish(record, content.review, layout_of(sheets))
-    carried = {name: written[name] for name in written.keys() & {ENGAGEMENT}}
-    record.set_fact("files", carried | {name: digest(text) for name, text in new.items() if text is not None})
-    _match_permissions(folder)
-    replace_files(
-        folder,
-        {copy: found[name] for name, copy in sorted(copies.items())} | new | outdated,
-        as_read={name: found[name] for name in (WORKBOOK, *also)},
-        modes_from={copy: folder / name for name, copy in copies.items()},
-    )
-    return list(_warnings(folder, copies, additions, has_lapsed, bool(written)))
-
-
-def take_in_workbook(
-    record: Record, folder: Path, workbook: bytes | None, today: Callable[[], Layout]
-) -> tuple[SavedWorkbook | None, Layout]:
-    """Enter what was typed in the workbook, and give it with the layout that it was written in."""
-    saved = None if workbook is None else SavedWorkbook(workbook)
-    if record.fact("results") is None and (report := ownership.earlier_report(folder)):
-        with suppress(KeyError, TypeError, ArithmeticError):  # It was edited, and the workbook must do alone.
-            adopt(record, report, saved)
-    if saved is None:
-        return None, {}
-    shown = written_as(record, saved, today)
-    take_in(record, saved, shown)
-    return saved, shown.layout
+def content_of(results: Results, record: Record, review: Review) -> Content:
+    """Put results beside what their folder's record knows of them."""
+    return Content(results, record.fact("paths", {}), review)
 
 
 def check_folder(folder: Path) -> None:
@@ -155,83 +86,123 @@ def check_folder(folder: Path) -> None:
         raise InputError(f"You may not write in {nearest}. Choose another --out.")
     ownership.refuse_if_open(folder)
     with reading(folder) as record:
-        written = record.fact("files", {})
-    ownership.refuse_others_files(folder, {name: existing(folder / name) for name in (PAGE, REPORT)}, written)
-    if (workbook := existing(folder / WORKBOOK)) is not None and written.get(WORKBOOK) != digest(workbook):
-        with _explained(folder):
-            saved = SavedWorkbook(workbook)
-            saved.table(entries.SUMMARY, entries.ITEM)
-            saved.table(entries.FINDINGS, entries.ID)
+        ownership.refuse_others_files(folder, record.fact("files", {}))
+        saved.check_workbook(record, folder)
 
 
 def is_behind(folder: Path) -> bool:
     """Tell whether the workbook or the record holds entries that the page does not show yet."""
     with reading(folder) as record:
-        return was_saved(record, folder) or record.review().edition != record.fact("edition")
+        return saved.was_saved(record, folder) or record.review().edition != record.fact("edition")
 
 
-def was_saved(record: Record, folder: Path) -> bool:
-    """Tell whether another program has saved the workbook since it was written."""
-    workbook = existing(folder / WORKBOOK)
-    return workbook is not None and record.fact("files", {}).get(WORKBOOK) != digest(workbook)
-
-
-def overflow_files(sheets: Iterable[Sheet]) -> Files:
+def overflow_files(sheets: Iterable[Sheet]) -> dict[str, bytes]:
     """Give the CSV file of each table too long for its sheet."""
     return {overflow_name(sheet.name): csv_bytes(sheet) for sheet in sheets if sheet.is_cut}
 
 
-@contextmanager
-def _explained(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except UnreadableError as error:
-        raise InputError(
-            f"{folder / WORKBOOK} may hold review notes and cannot be read: {error}. "
-            "Repair it, or move it out of the folder to carry on without it."
-        ) from error
+def _locked(folder: Path, write: Callable[[Record], list[str]]) -> list[str]:
+    """Run `write` under the folder's lock, and again if a reviewer saves a file while it runs."""
+    for _ in range(_TRIES):
+        with suppress(SavedMeanwhileError), writing(folder) as record:
+            # Nobody else is writing, so any scratch file was left by a run that was killed.
+            for scratch in folder.glob(f"{SCRATCH}*"):
+                with suppress(OSError):
+                    scratch.unlink()
+            return write(record)
+    raise InputError(f"{folder / WORKBOOK} keeps changing. Close it, and try again. Nothing was replaced.")
 
 
-def _tables_named(saved: SavedWorkbook | None) -> str:
-    """Give the text of the Summary sheet, which names each CSV file that was written with the workbook."""
-    return " ".join(cell for row in saved.grid(entries.SUMMARY) for cell in row) if saved else ""
+def _write_files(
+    record: Record,
+    folder: Path,
+    content: Content,
+    settings: Mapping[str, bytes],
+    settings_found: Mapping[str, bytes | None],
+) -> list[str]:
+    """Take in the workbook, put these results under review, and write. Only a new scan has `settings`."""
+    written: dict[str, str] = record.fact("files", {})
+    ownership.refuse_if_open(folder)
+    ownership.refuse_others_files(folder, written)
+    as_read = {WORKBOOK: existing(folder / WORKBOOK), **settings_found}
+    workbook, layout = saved.take_in_workbook(record, folder, as_read[WORKBOOK], content)
+
+    report = content.report.model_dump(mode="json")
+    has_lapsed = advance(record, subjects(content), results_digest(report), coverage(report))
+    content = replace(content, review=record.review())
+    sheets = build_sheets(content)
+    additions = find_additions(workbook, layout, sheets) if workbook else Additions()
+    tables = overflow_files(sheets)
+    new = {
+        WORKBOOK: workbook_bytes(sheets, additions),
+        **tables,
+        **settings,
+        PAGE: page_text(content, sheets).encode(),
+        REPORT: content.report.text().encode(),
+    }
+    earlier_tables = (written.keys() | _tables_named(workbook, folder)) - {WORKBOOK, PAGE, REPORT, ENGAGEMENT}
+    inputs = content.results.population.paths.values()
+    ownership.refuse_to_replace_inputs([folder / name for name in (*tables, *earlier_tables)], inputs)
+    for name in tables.keys() - earlier_tables:
+        if (folder / name).exists():
+            raise ownership.not_ours(folder / name)
+
+    # A file that someone has edited is kept whole, and so is the page that a lapsed sign-off covered.
+    found = {name: existing(folder / name) for name in (new.keys() | earlier_tables) - as_read.keys()} | as_read
+    old = {name: text for name, text in sorted(found.items()) if text is not None and text != new.get(name)}
+    edited = {name for name, text in old.items() if written.get(name) != digest(text)}
+    kept = (edited & new.keys()) | (old.keys() & {PAGE, REPORT} if has_lapsed else set())
+    copies = {name: ownership.earlier_name(folder, name, old[name]) for name in sorted(kept)}
+    files: dict[str, FileContent] = {copy: old[name] for name, copy in copies.items()}
+    files |= new | dict.fromkeys(old.keys() - new.keys() - edited)
+    if settings:
+        files[STORE] = partial(write_results, content.results, content.review.results)
+        record.set_fact("scans", record.fact("scans", 0) + 1)
+
+    publish(record, content.review, layout_of(sheets))
+    hashes = {name: digest(text) for name, text in new.items()}
+    record.set_fact("files", {ENGAGEMENT: written.get(ENGAGEMENT, "")} | hashes)
+    _match_permissions(folder)
+    modes = {copy: folder / name for name, copy in copies.items()} | dict.fromkeys(tables, folder / WORKBOOK)
+    replace_files(folder, files, as_read=as_read, modes_from=modes | {STORE: folder / WORKBOOK})
+    shown = {name: folder / copy for name, copy in copies.items() if name in edited and name in written}
+    return list(_warnings(folder / copies[WORKBOOK] if WORKBOOK in copies else None, shown, additions, has_lapsed))
+
+
+def _tables_named(workbook: SavedWorkbook | None, folder: Path) -> set[str]:
+    """Name the CSV files that were written with a workbook, as its Summary sheet tells."""
+    summary = " ".join(cell for row in workbook.grid(entries.SUMMARY) for cell in row) if workbook else ""
+    return {path.name for path in folder.glob(overflow_name("*")) if path.name in summary}
 
 
 def _match_permissions(folder: Path) -> None:
-    """Keep the record from anyone who is kept from the workbook, since it holds the same notes."""
-    with suppress(OSError):
-        workbook, record = (stat.S_IMODE((folder / name).stat().st_mode) for name in (WORKBOOK, RECORD))
-        (folder / RECORD).chmod(record & (workbook | stat.S_IRWXU))
+    """Keep the record and the results from anyone who is kept from the workbook, since they hold as much."""
+    for path in (folder / RECORD, folder / STORE):
+        with suppress(OSError):
+            allowed = stat.S_IMODE((folder / WORKBOOK).stat().st_mode) | stat.S_IRWXU
+            path.chmod(stat.S_IMODE(path.stat().st_mode) & allowed)
 
 
 def _warnings(
-    folder: Path, copies: dict[str, str], additions: Additions, has_lapsed: bool, is_known: bool
+    workbook_copy: Path | None, edited: dict[str, Path], additions: Additions, has_lapsed: bool
 ) -> Iterator[str]:
-    if WORKBOOK in copies:
+    if workbook_copy:
         own = [f"your sheet {name}" for name in additions.sheets]
         own += [f"your marks on the sheet {name}" for name in additions.marks]
         carried = f", and so were the values of {', '.join(own)}" if own else ""
-        lost = f"{additions.left_behind:,} marks beside rows that have gone, and " * bool(
-            additions.left_behind
-        )
+        lost = f"{additions.left_behind:,} of your marks, whose rows have gone, and " if additions.left_behind else ""
         yield (
             f"The workbook's entries were taken in{carried}. For {lost}any formulas, colours and comments of "
-            f"your own, see the workbook as you saved it: {folder / copies[WORKBOOK]}"
+            f"your own, see the workbook as you saved it: {workbook_copy}"
         )
+    for name in sorted(edited.keys() - {WORKBOOK, ENGAGEMENT}):
+        yield f"{name} had been edited, and was written afresh. The edited file is kept as {edited[name]}"
     if has_lapsed:
-        yield "The results have changed since they were signed. That sign-off is now in the history: sign again."
-    elif is_known:
-        for name in sorted(copies.keys() - {WORKBOOK, ENGAGEMENT}):
-            yield f"{name} had been edited. It is kept as {folder / copies[name]}"
+        yield "The results have changed since they were signed. That sign-off is in the history: sign again."
 
 
-def _unused(keys: list[str], folder: Path, is_whole: bool) -> list[str]:
-    if not keys:
-        return []
-    named = ", ".join(keys[:3]) + (", ..." if keys[3:] else "")
-    fate = (
-        "The engagement that it was given has taken their place"
-        if is_whole
-        else "They are kept for later scans"
-    )
-    return [f"This scan did not use settings that {folder} had ({named}). {fate}."]
+def _unused(keys: list[str], is_whole: bool) -> Iterator[str]:
+    if keys:
+        named = ", ".join(keys[:3]) + (", ..." if keys[3:] else "")
+        fate = "The engagement that it was given replaces them" if is_whole else "They are kept for later scans"
+        yield f"This scan did not use some of the folder's settings ({named}). {fate}."

@@ -13,7 +13,8 @@ from ledgertrace.review.spreadsheet import document_property
 from ledgertrace.workpaper.replace import existing
 
 PAGE, WORKBOOK, REPORT, ENGAGEMENT = "workpaper.html", "workpaper.xlsx", "findings.json", "engagement.toml"
-EARLIER = "earlier"
+STORE = "results.ledgertrace"
+EARLIER, INPUTS = "earlier", "inputs"
 AUTHOR = "ledgertrace"
 
 # Excel and LibreOffice keep these beside a workbook for as long as it is open.
@@ -22,7 +23,7 @@ _LOCKS = (f"~${WORKBOOK}", f".~lock.{WORKBOOK}#")
 
 def is_output(path: Path) -> bool:
     """Tell whether a scan wrote a file, which would then be misread as a book."""
-    names = (PAGE, REPORT, ENGAGEMENT, RECORD, "workpaper-*.csv")
+    names = (PAGE, REPORT, ENGAGEMENT, RECORD, STORE, "workpaper-*.csv")
     in_workpaper = all((path.parent / name).is_file() for name in (PAGE, REPORT))
     # Later saves keep a workbook's author, so it is known under any name.
     is_workbook = path.suffix == ".xlsx" and document_property(path, "dc:creator") == AUTHOR
@@ -63,10 +64,10 @@ def refuse_to_replace_inputs(targets: list[Path], inputs: Iterable[Path]) -> Non
             )
 
 
-def refuse_others_files(folder: Path, found: Mapping[str, bytes | None], written: Mapping[str, str]) -> None:
+def refuse_others_files(folder: Path, written: Mapping[str, str]) -> None:
     """Raise `InputError` if a file has the name of the page or the report, and no scan made it."""
     for name, sign in ((PAGE, b"ledgertrace"), (REPORT, b'"inputs"')):
-        content = found.get(name)
+        content = existing(folder / name)
         if content is None or written.get(name) == digest(content):
             continue
         if sign not in content or (name == REPORT and b'"sha256"' not in content):

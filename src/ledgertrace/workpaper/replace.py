@@ -4,13 +4,17 @@ import os
 import secrets
 import shutil
 import stat
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from ledgertrace.errors import InputError
 
 SCRATCH = ".ledgertrace-"
+
+# A file too large to hold in memory is given as a function that writes it. None removes the file.
+FileContent = bytes | Callable[[IO[bytes]], None] | None
 
 
 class SavedMeanwhileError(Exception):
@@ -19,7 +23,7 @@ class SavedMeanwhileError(Exception):
 
 def replace_files(
     folder: Path,
-    files: Mapping[str, bytes | None],
+    files: Mapping[str, FileContent],
     *,
     as_read: Mapping[str, bytes | None] | None = None,
     modes_from: Mapping[str, Path] | None = None,
@@ -81,16 +85,19 @@ class _Swap:
         # A file with several names is written in place, or the other names would keep the old content.
         self._is_shared = self.target.is_file() and self.target.stat().st_nlink > 1
 
-    def prepare(self, content: bytes | None, mode_from: Path | None) -> None:
+    def prepare(self, content: FileContent, mode_from: Path | None) -> None:
         if content is None:
             return
         self.target.parent.mkdir(parents=True, exist_ok=True)
         like = next((path.stat() for path in (self.target, mode_from) if path and path.is_file()), None)
         self.new.touch(0o600 if like else 0o666)
         with self.new.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+            if callable(content):
+                content(file)
+            else:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
         if like:
             with suppress(OSError, AttributeError):  # Only an administrator can give a file away.
                 os.chown(self.new, -1, like.st_gid)
@@ -103,7 +110,8 @@ class _Swap:
         if not self._is_shared:
             # A second name catches whatever is written into the file up to the moment that it is replaced.
             with suppress(OSError):
-                return self.old.hardlink_to(self.target)
+                self.old.hardlink_to(self.target)
+                return
         shutil.copy2(self.target, self.old)
 
     def put(self, source: Path) -> None:

@@ -67,23 +67,26 @@ def keep_settings(
         told = {name for name in given.model_fields_set if not isinstance(getattr(given, name), dict)}
         chosen = {path: value for path, value in before.items() if path[0] not in told} | chosen
     choices.keep(record, chosen, used)
-    followed = choices.flattened(used)
-    return [
-        key_name(*path)
-        for path, value in (before | chosen).items()
-        if _is_ignored(path, value, followed, given)
-    ]
+    followed, told_now = choices.flattened(used), choices.flattened(given)
+    unused = [path for path, value in (before | chosen).items() if _is_unused(path, value, followed)]
+    # An option or an engagement file that says otherwise has been heard, and needs no warning.
+    missed = [path for path in unused if not (path in followed and path in told_now)]
+    missed = [path for path in missed if len(path) > 1 or path[0] not in given.model_fields_set]
+    is_current = not any(path in chosen and (path in followed or path[0] != "accounts") for path in missed)
+    record.set_fact("scanned with", sorted(chosen.items()) if is_current else None)
+    return [key_name(*path) for path in missed]
 
 
-def _is_ignored(path: tuple[str, ...], value: object, followed: choices.Choices, given: Engagement) -> bool:
+def settings_changed(record: Record, folder: Path) -> bool:
+    """Tell whether the folder's settings are no longer those of its last scan."""
+    scanned_with = record.fact("scanned with")
+    now = choices.flattened(chosen_settings(record, folder))
+    return scanned_with is None or {tuple(path): value for path, value in scanned_with} != now
+
+
+def _is_unused(path: tuple[str, ...], value: object, followed: choices.Choices) -> bool:
     if path[0] == "files" and not any(other[:2] == path[:2] for other in followed):
         return False  # It waits for a file that this scan did not read.
-    if path in followed:
-        # The scan may spell a list of names more fully than it was given.
-        is_followed = (
-            all(name in followed[path] for name in value)
-            if isinstance(value, list)
-            else followed[path] == value
-        )
-        return not is_followed and path not in choices.flattened(given)
-    return path[0] == "accounts" or path[0] not in given.model_fields_set
+    if isinstance(value, list):  # The scan adds the books' own spellings to a list of names.
+        return not all(name in followed.get(path, []) for name in value)
+    return followed.get(path, "") != value

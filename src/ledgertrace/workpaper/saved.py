@@ -1,0 +1,63 @@
+"""The workbook that lies in a folder, which a reviewer may have saved since it was written."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ledgertrace.errors import InputError
+from ledgertrace.review import entries
+from ledgertrace.review.editions import Layout
+from ledgertrace.review.format_1 import adopt
+from ledgertrace.review.intake import take_in, written_as
+from ledgertrace.review.record import Record
+from ledgertrace.review.spreadsheet import SavedWorkbook, UnreadableError
+from ledgertrace.workpaper.content import Content
+from ledgertrace.workpaper.ownership import WORKBOOK, digest, earlier_report
+from ledgertrace.workpaper.replace import existing
+from ledgertrace.workpaper.sheets import build_sheets
+from ledgertrace.workpaper.workbook import layout_of
+
+
+def was_saved(record: Record, folder: Path) -> bool:
+    """Tell whether another program has saved the workbook since it was written."""
+    workbook = existing(folder / WORKBOOK)
+    return workbook is not None and record.fact("files", {}).get(WORKBOOK) != digest(workbook)
+
+
+def check_workbook(record: Record, folder: Path) -> None:
+    """Raise `InputError` if the workbook may hold notes that cannot be read."""
+    if was_saved(record, folder):
+        with _explained(folder / WORKBOOK):
+            workbook = SavedWorkbook(existing(folder / WORKBOOK) or b"")
+            workbook.table(entries.SUMMARY, entries.ITEM)
+            workbook.table(entries.FINDINGS, entries.ID)
+
+
+def take_in_workbook(
+    record: Record, folder: Path, saved: bytes | None, content: Content | None
+) -> tuple[SavedWorkbook | None, Layout]:
+    """Enter what was typed in a workbook, and give it with the layout that it was written in.
+
+    A folder without a record gets one first. `content` tells the layout of a workbook that no record knows.
+    """
+    with _explained(folder / WORKBOOK):
+        workbook = None if saved is None else SavedWorkbook(saved)
+        if record.fact("results") is None and (report := earlier_report(folder)):
+            with suppress(KeyError, TypeError, ArithmeticError):  # If it was edited, the workbook must do.
+                adopt(record, report, workbook)
+        if workbook is None:
+            return None, {}
+        shown = written_as(record, workbook, lambda: layout_of(build_sheets(content)) if content else {})
+        take_in(record, workbook, shown)
+    return workbook, shown.layout
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except UnreadableError as error:
+        raise InputError(
+            f"{path} may hold review notes and cannot be read: {error}. "
+            "Repair it, or move it out of the folder to carry on without it."
+        ) from error
