@@ -1,0 +1,224 @@
+"""Transfers between the client's own accounts: each withdrawal with the deposit that it became."""
+
+import polars as pl
+
+from ledgertrace.books.money import CENT
+from ledgertrace.flows.calendar import active_days
+from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.matching.cash import cash
+from ledgertrace.matching.matcher import assign, candidates, count_amounts, match_sums
+
+# A withdrawal is dated from 4 days before its deposit (a slow credit) to 10 days after (a slow cheque).
+_DAYS = (-4, 10)
+# The other side of a leg that is booked on its own, to wait for the other leg.
+_CLEARING_CLASSES = ["cash", "other-asset", "other-liability", "unknown"]
+# Ledger accounts that count as cash, but only hold it on its way to a bank.
+_HOLDING = r"(?i)undeposited|transit|clearing|to be deposited|virements? internes?|kruisposten"
+# Sums are sought among each day's largest items in the busiest accounts, which bounds the work.
+_LARGEST_A_DAY, _BUSIEST = 5, 12
+_FEWEST_FOR_A_NAME = 3
+_LIKE_SIZE = (0.5, 2.0)
+_STEPS = [CENT * 10**power for power in range(8)]
+_BENEFIT = 0.1  # of a pair, granted to every route, so that a lone transfer of an odd amount stands
+
+_LEG = ("id", "entry", "date", "amount", "account", "party", "contra_account", "contra_class", "cleared")
+_PAIR = {"paid": pl.UInt32, "received": pl.UInt32}
+
+
+@view
+def bank_lines(ledger: Ledger) -> pl.DataFrame:
+    """Give the rows of `cash` that are on bank accounts, and not on one such as Undeposited Funds."""
+    holding = _holding_accounts(ledger)
+    return cash(ledger).filter(~pl.col("account").is_in(holding)) if holding else cash(ledger)
+
+
+@view
+def transfers(ledger: Ledger) -> pl.DataFrame:
+    """Give a row for each cheque or wire that went from one own account to another, in date order.
+
+    | Column | Holds |
+    |---|---|
+    | `source`, `target`, `amount` | The two accounts, and the positive sum |
+    | `paid`, `received` | The ids of the two legs in `cash`. One deposit may hold several cheques |
+    | `date` | The day of the deposit: at the bank if that is known, or else in the books |
+    | `debited` | The day of the withdrawal, likewise |
+    | `float` | Days from deposit to withdrawal, or null where the records cannot show any |
+
+    Lines that the journal books as trade are never taken for transfers here.
+    """
+    lines = bank_lines(ledger)
+    contra = pl.col("contra_class")
+    booked = _in_one_entry(
+        lines.filter(pl.col("entry").is_in(lines.filter(contra == "cash")["entry"].implode()))
+    )
+    loose = without(lines.filter(contra.is_null() | contra.is_in(_CLEARING_CLASSES)), booked)
+    paired = pair_legs(ledger, loose)
+    return describe(ledger, pl.concat([booked, paired, _through_holding(ledger, without(loose, paired))]))
+
+
+def without(lines: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+    """Leave out the lines that are a leg of some transfers."""
+    return lines.filter(~pl.col("id").is_in(pl.concat([pairs["paid"], pairs["received"]]).implode()))
+
+
+def describe(ledger: Ledger, pairs: pl.DataFrame) -> pl.DataFrame:
+    """Give pairs of ids, `paid` and `received`, the columns of `transfers`."""
+    lines = bank_lines(ledger).select("id", "account", "amount", "date", "cleared")
+    at_bank = pl.coalesce("cleared", "date")
+    out = lines.select(paid="id", source="account", out=-pl.col("amount"), debited=at_bank, seen="cleared")
+    into = lines.select("amount", received="id", target="account", date=at_bank)
+    days = (pl.col("debited") - pl.col("date")).dt.total_days()
+    return (
+        pairs.join(out, on="paid")
+        .join(into, on="received")
+        .select(
+            *("source", "target", pl.min_horizontal("amount", "out"), "paid", "received", "date", "debited"),
+            float=pl.when(pl.col("seen").is_not_null() | (days > 0)).then(days),
+        )
+        .sort("date", "received", "paid")
+    )
+
+
+def pair_legs(ledger: Ledger, lines: pl.DataFrame, *, sums: bool = True) -> pl.DataFrame:
+    """Pair deposits with withdrawals from other accounts by amount and date, as `paid` and `received`.
+
+    Legs that name each other's account, or share a clearing account, come first. Any other pair stands
+    only if chance would give it less often than its route shows such pairs.
+    """
+    if lines["account"].n_unique() < 2:
+        return pl.DataFrame(schema=_PAIR)
+    deposits, withdrawals = _sides(_naming_accounts(ledger, lines))
+    pairs = _beside(deposits, withdrawals, candidates(deposits, withdrawals, days=_DAYS))
+    fits = [
+        (pl.col("names") == pl.col("account_out")).fill_null(False),
+        (pl.col("names_out") == pl.col("account")).fill_null(False),
+        (pl.col("contra_account") == pl.col("contra_account_out")).fill_null(False),
+    ]
+    pairs = pairs.filter(
+        pl.col("account") != pl.col("account_out"),
+        pl.col("names").is_null() | fits[0],
+        pl.col("names_out").is_null() | fits[1],
+    ).with_columns(sure=pl.any_horizontal(fits), tried=pl.lit(1.0))
+    for side, legs, suffix in (("left", deposits, ""), ("right", withdrawals, "_out")):
+        pairs = pairs.filter(pl.col("sure") | _not_a_trader(pairs, legs, side, suffix))
+    pairs = assign(pairs.sort(~pl.col("sure"), pl.col("lag") < 0, pl.col("lag").abs(), "left", "right"))
+    found = _beyond_chance(ledger, pairs, deposits, withdrawals)
+    if not sums:
+        return found
+    several = _several_cheques(*(without(legs, found) for legs in (deposits, withdrawals)))
+    return pl.concat([found, _beyond_chance(ledger, several, deposits, withdrawals)])
+
+
+def _holding_accounts(ledger: Ledger) -> list[str]:
+    journal = cash(ledger).filter(book="journal")["account"].unique().drop_nulls().cast(pl.String)
+    return journal.filter(journal.replace(ledger.account_names).str.contains(_HOLDING)).to_list()
+
+
+def _sides(lines: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    lines = lines.select(*_LEG, pl.col("^names$"))
+    return lines.filter(pl.col("amount") > 0), lines.filter(pl.col("amount") < 0).with_columns(
+        -pl.col("amount")
+    )
+
+
+def _beside(deposits: pl.DataFrame, withdrawals: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+    """Put the columns of each pair's legs beside it. The withdrawal's end in `_out`."""
+    out = withdrawals[pairs["right"]].select(pl.all().name.suffix("_out"))
+    return pairs.hstack(deposits[pairs["left"]]).hstack(out)
+
+
+def _ids(pairs: pl.DataFrame) -> pl.DataFrame:
+    return pairs.select(paid="id_out", received="id")
+
+
+def _in_one_entry(lines: pl.DataFrame) -> pl.DataFrame:
+    """Pair the bank lines of an entry: equal ones first, and then each with the line that includes it."""
+    deposits, withdrawals = _sides(lines)
+    apart = pl.col("account") != pl.col("account_out")
+    equal = _beside(deposits, withdrawals, candidates(deposits, withdrawals, days=_DAYS, on=["entry"]))
+    found = _ids(assign(equal.filter(apart)))
+    deposits, withdrawals = without(deposits, found), without(withdrawals, found)
+    top_in, top_out = (
+        legs.sort("amount", "id").unique("entry", keep="last") for legs in (deposits, withdrawals)
+    )
+    cheques = top_in.join(withdrawals, on="entry", suffix="_out")
+    shares = deposits.join(top_out, on="entry", suffix="_out")
+    is_cheque = (pl.col("amount") > pl.col("amount_out")) & (pl.col("contra_class_out") == "cash")
+    is_share = (pl.col("amount") < pl.col("amount_out")) & (pl.col("contra_class") == "cash")
+    return pl.concat([found, _ids(cheques.filter(apart, is_cheque)), _ids(shares.filter(apart, is_share))])
+
+
+def _through_holding(ledger: Ledger, lines: pl.DataFrame) -> pl.DataFrame:
+    """Follow a cheque that was put with the takings into the next deposit that is large enough to hold it."""
+    deposits, withdrawals = _sides(lines.filter(pl.col("contra_account").is_in(_holding_accounts(ledger))))
+    if withdrawals.is_empty():
+        return pl.DataFrame(schema=_PAIR)
+    pairs = candidates(withdrawals, deposits, days=(0, 5), ratio=(1.0, 1e4), on=["contra_account"])
+    pairs = _beside(deposits, withdrawals, pairs.rename({"left": "right", "right": "left"}))
+    pairs = pairs.filter(pl.col("account") != pl.col("account_out")).sort("lag", "ratio", "left")
+    return _ids(pairs.unique("right"))
+
+
+def _naming_accounts(ledger: Ledger, lines: pl.DataFrame) -> pl.DataFrame:
+    """Add `names`: the own account that a line gives as its other party."""
+    codes = lines["account"].unique().drop_nulls().to_list()
+    known = {name.casefold(): code for code in codes for name in (code, ledger.account_names[code])}
+    parties = lines.select(pl.col("party").unique().drop_nulls())
+    named = pl.col("party").cast(pl.String).str.to_lowercase().replace_strict(known, default=None)
+    parties = parties.with_columns(names=named.cast(lines["account"].dtype))
+    return lines.join(parties, on="party", how="left", maintain_order="left")
+
+
+def _not_a_trader(pairs: pl.DataFrame, legs: pl.DataFrame, side: str, suffix: str) -> pl.Expr:
+    """A name on a leg is the firm's own, or the bank's word for a transfer, only if most of its lines pair."""
+    paired = pl.int_range(pl.len()).is_in(pairs[side].cast(pl.Int64).implode())
+    tally = legs.select("party", paired=paired).group_by("party").agg(pl.sum("paired"), pl.len())
+    names = tally.filter(pl.col("paired") >= _FEWEST_FOR_A_NAME, 2 * pl.col("paired") > pl.col("len"))[
+        "party"
+    ]
+    return pl.col("party" + suffix).is_null() | pl.col("party" + suffix).is_in(names.drop_nulls().implode())
+
+
+def _several_cheques(deposits: pl.DataFrame, withdrawals: pl.DataFrame) -> pl.DataFrame:
+    """Find deposits that are the sum of a few withdrawals from one other account."""
+
+    def shortlist(legs: pl.DataFrame) -> pl.DataFrame:
+        # A name that is on a good part of an account's lines is not one customer's or supplier's.
+        usual = 5 * pl.len().over("account", "party") > pl.len().over("account")
+        legs = legs.filter(pl.col("party").is_null() | pl.col("names").is_not_null() | usual)
+        busiest = legs.group_by("account").agg(pl.sum("amount")).top_k(_BUSIEST, by=["amount", "account"])
+        rank = pl.col("amount").rank("ordinal", descending=True).over("account", "date")
+        return legs.filter(pl.col("account").is_in(busiest["account"].implode()), rank <= _LARGEST_A_DAY)
+
+    pieces = shortlist(withdrawals).with_columns(source="account")
+    wholes = shortlist(deposits).join(pieces.select(pl.col("source").unique().sort()), how="cross")
+    wholes = wholes.filter(
+        pl.col("account") != pl.col("source"), pl.col("names").fill_null(pl.col("source")) == pl.col("source")
+    )
+    sums = match_sums(wholes, pieces, days=(0, _DAYS[1]), on=["source"], reuse=True)
+    sums = _beside(wholes, pieces, sums).with_columns(sure=False)
+    # Where two sums want one line, the one that took fewer tries keeps it.
+    best = [pl.col("left") == pl.col("left").first().over(leg) for leg in ("id", "id_out")]
+    return sums.sort("tried", "left", "right").filter(pl.all_horizontal(best).all().over("left"))
+
+
+def _beyond_chance(
+    ledger: Ledger, pairs: pl.DataFrame, deposits: pl.DataFrame, withdrawals: pl.DataFrame
+) -> pl.DataFrame:
+    if pairs["sure"].all():
+        return _ids(pairs)
+    first, last = active_days(ledger)
+    window = min((_DAYS[1] - _DAYS[0] + 1) / (last - first + 1), 1)
+    same, near = count_amounts(pairs, withdrawals, [(1.0, 1.0), _LIKE_SIZE])
+    # An amount that recurs may match by chance. So may any, among the many that round as it does.
+    rounding = pl.max_horizontal(pl.when(pl.col("amount") % step == 0).then(step) for step in _STEPS)
+    density = rounding.fill_null(CENT) / pl.col("amount")
+    single = window * (pl.Series(same) - 1 + pl.Series(near) * density)
+    expected = pl.when(pl.col("tried") > 1).then(pl.col("tried") * density).otherwise(single)
+    pairs = pairs.with_columns(chance=1 - (-expected).exp())
+    # The route's other pairs, less those that chance explains, give the share of like deposits that use it.
+    route = ["account", "account_out"]
+    [on_route] = count_amounts(pairs, pairs.unique(["id", *route]), [_LIKE_SIZE], on=route)
+    [in_all] = count_amounts(pairs, deposits, [_LIKE_SIZE], on=["account"])
+    real = pl.Series(on_route - 1) * (1 - pl.mean("chance").over(route))
+    return _ids(pairs.filter(pl.col("sure") | (pl.col("chance") <= (real + _BENEFIT) / pl.Series(in_all))))
