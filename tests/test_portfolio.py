@@ -10,11 +10,13 @@ from distributed import Client, LocalCluster
 
 import ledgertrace as lt
 from ledgertrace.portfolio import Outcome, scan_portfolio
-from ledgertrace.portfolio.clients import name_clients
+from ledgertrace.portfolio import workers as pools
+from ledgertrace.portfolio.clients import name_clients, scan_client
 from ledgertrace.portfolio.index import write_index
 from ledgertrace.portfolio.workers import local_workers
 from ledgertrace.simulate import simulate
-from tests.workpaper.made import enter, page
+from ledgertrace.verify import verify
+from tests.review.made import page, type_in
 
 
 @pytest.fixture
@@ -42,6 +44,10 @@ def test_ranks_clients_survives_a_bad_file_and_resumes(clients, tmp_path):
     assert "notes.csv" in ranking[2].error
     assert 'href="./A%20%26%20quiet/workpaper.html">A &amp; quiet<' in (out / "index.html").read_text("utf-8")
 
+    assert "Workpaper: Borrower" in page(out / "Borrower")
+    assert 'href="../index.html"' in page(out / "Borrower")
+    assert verify(out / "Borrower") == []
+
     written = (out / "Borrower" / "workpaper.html").stat().st_mtime_ns
     (clients[2] / "notes.csv").unlink()
     simulate("series", [], seed=3).write(clients[2])
@@ -52,13 +58,12 @@ def test_ranks_clients_survives_a_bad_file_and_resumes(clients, tmp_path):
 
 
 def test_a_lost_local_worker_costs_only_its_own_task():
-    with local_workers(1) as workers:
+    with local_workers(1) as (workers, _):
         lost, next_task = workers.submit(os._exit, 1), workers.submit(abs, -2)
         assert isinstance(lost.exception(), BrokenExecutor)
         assert next_task.result() == 2
 
 
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs a named pipe, to keep a worker waiting")
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes and signals")
 def test_ctrl_c_stops_a_portfolio_whose_client_never_finishes(tmp_path):
     os.mkfifo(endless := tmp_path / "endless.csv")
@@ -91,22 +96,38 @@ def test_two_clients_of_one_name_are_refused(tmp_path):
         scan_portfolio([tmp_path / "a" / "books.csv", tmp_path / "b" / "books.csv"], tmp_path / "out")
 
 
+def test_a_cluster_with_no_workers_says_so(clients, tmp_path, monkeypatch):
+    monkeypatch.setattr(pools, "_WORKERLESS_SECONDS", 0.3)
+    said = []
+    options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**options) as cluster, pytest.raises(lt.InputError, match="has had no workers"):
+        scan_portfolio(clients, tmp_path / "out", cluster=cluster.scheduler_address, progress=said.append)
+    assert any(text.startswith("Waiting for a worker") for text in said)
+
+
+def test_a_worker_that_does_not_share_the_output_folder_scans_nothing(clients, tmp_path):
+    (client,) = name_clients(clients[:1], tmp_path / "out")
+    with pytest.raises(lt.InputError, match="does not share the output folder"):
+        scan_client(client, None, marker=tmp_path / "out" / "seen only on the other machine")
+    assert not client.out.exists()
+
+
 def test_a_rerun_shows_new_notes_and_never_drops_edited_settings(clients, tmp_path):
-    out = tmp_path / "out" / "Borrower"
-
-    def rerun():
-        return scan_portfolio(clients[1:2], out.parent, workers=1)[0]
-
-    rerun()
-    enter(out, findings(out)[0]["id"], notes="Asked the lender.")
-    rerun()
-    assert "Asked the lender." in page(out)
-
+    (client,) = name_clients(clients[1:2], tmp_path / "out")
+    out, first = client.out, scan_client(client, None, tmp_path)
+    type_in(out, findings(out)[0]["id"], notes="Asked the lender.")
+    assert not client.is_current()
     (out / "engagement.toml").write_text("seed = 7\n")
-    assert "engagement.toml was edited" in rerun().verdict
-    (out / "engagement.toml").rename(clients[1] / "engagement.toml")
-    assert rerun().error is None
+    scan_client(client, first, tmp_path)
+    assert "Asked the lender." in page(out)
     assert "seed = 7" in (out / "engagement.toml").read_text("utf-8")
+    assert client.is_current()
+
+    (out / "engagement.toml").write_text("seed = 8\n")
+    assert not client.is_current()
+    (clients[1] / "engagement.toml").write_text("seed = 9\n")
+    with pytest.raises(lt.InputError, match="was edited, but this client follows"):
+        scan_client(client, first, tmp_path)
 
 
 def test_a_folder_of_clients_is_not_taken_for_one(clients, tmp_path):
@@ -114,6 +135,10 @@ def test_a_folder_of_clients_is_not_taken_for_one(clients, tmp_path):
         name_clients([clients[0].parent], tmp_path / "out")[0].files()
 
 
-def test_an_untested_client_does_not_look_clean(tmp_path):
-    write_index(tmp_path, [Outcome(client="tiny", records=3)])
-    assert "gives no assurance" in (tmp_path / "index.html").read_text("utf-8")
+def test_an_untested_or_weakly_tested_client_does_not_look_clean(tmp_path):
+    write_index(
+        tmp_path, [Outcome(client="tiny", records=3), Outcome(client="thin", tests_run=2, weak=["kiting"])]
+    )
+    index = (tmp_path / "index.html").read_text("utf-8")
+    assert "gives no assurance" in index
+    assert '<td class="weak">kiting</td>' in index

@@ -159,7 +159,7 @@ def portfolio(*clients: Path, out: Path, workers: int | None = None, cluster: st
     """
     with stages() as stage:
         from ledgertrace.portfolio import scan_portfolio
-        from ledgertrace.portfolio.index import INDEX_PAGE
+        from ledgertrace.portfolio.clients import INDEX_PAGE
 
         ranking = scan_portfolio(expand(clients), out, workers=workers, cluster=cluster, progress=stage)
     for client in ranking:

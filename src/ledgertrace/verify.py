@@ -36,7 +36,7 @@ def verify(folder: str | os.PathLike[str]) -> list[str]:
     if not any((folder / name).is_file() for name in (REPORT, PAGE, WORKBOOK)):
         raise InputError(f"{folder} holds no workpaper. Name the folder that was given to scan as --out.")
     with reading(folder) as record:
-        shown = edition(record)
+        shown, back_link = edition(record), record.fact("back link")
     made_by = (earlier_report(folder) or {}).get("version", version("ledgertrace"))
     if made_by != version("ledgertrace"):
         return [
@@ -49,7 +49,9 @@ def verify(folder: str | os.PathLike[str]) -> list[str]:
     except InputError as error:
         return [f"{error} The scan cannot be repeated without it."]
 
-    found = {source.file: locate(source.file, source.path, source.sha256, folder) for source in recorded.inputs}
+    found = {
+        source.file: locate(source.file, source.path, source.sha256, folder) for source in recorded.inputs
+    }
     if changes := list(_check_inputs(recorded.inputs, found)):
         return changes
     try:
@@ -61,7 +63,9 @@ def verify(folder: str | os.PathLike[str]) -> list[str]:
 
     # The entries in the page are checked against the record, and never against the page's own word.
     review = shown.review if shown else Review(results=results_digest(recorded.model_dump(mode="json")))
-    content = Content(repeat.results, {source.file: source.path for source in recorded.inputs}, review)
+    content = Content(
+        repeat.results, {source.file: source.path for source in recorded.inputs}, review, back_link=back_link
+    )
     differences = list(compare_folder(folder, recorded, content))
     if differences and not shown:
         differences.append(f"{RECORD} is missing, so nothing bears out the review entries in these files.")

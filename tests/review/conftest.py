@@ -12,7 +12,9 @@ def _reviewed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reviewed")
     write_workpaper(results(a=range(10), b=range(20, 40)), folder)
     note = "Vouched to the bank's advice.\nSee B-12, é € 007."
-    type_in(folder, "made-b", disposition="Explained", notes=note, preparer="P1", prepared_on=date(2026, 2, 3))
+    type_in(
+        folder, "made-b", disposition="Explained", notes=note, preparer="P1", prepared_on=date(2026, 2, 3)
+    )
     return folder
 
 

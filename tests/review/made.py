@@ -68,7 +68,9 @@ def results(cents=25, records=400, engagement=None, paths=None, **cases):
 
 def _finding(name, ids, ledger):
     moved = ledger.movements[list(ids)].select("id", "date", "amount", "party").rows()
-    schedule = tuple(Step("transfer", day, amount, party, "North", (row,)) for row, day, amount, party in moved)
+    schedule = tuple(
+        Step("transfer", day, amount, party, "North", (row,)) for row, day, amount, party in moved
+    )
     return outcome.Finding(
         id=f"made-{name}",
         scheme="made",
@@ -101,7 +103,11 @@ def type_in(folder, finding_id, **entries):
     with editing(folder) as book:
         for name, value in entries.items():
             heading = name.replace("_", " ").capitalize()
-            place = (book["Findings"], finding_id, heading) if finding_id else (book["Summary"], heading, "Detail")
+            place = (
+                (book["Findings"], finding_id, heading)
+                if finding_id
+                else (book["Summary"], heading, "Detail")
+            )
             cell(*place).value = value
 
 

@@ -40,7 +40,10 @@ def test_scans_and_entries_at_the_same_time_lose_nothing(reviewed, monkeypatch):
         work.append(threads.submit(enter, reviewed, "made-a", "Notes", "Typed meanwhile."))
     assert [job.exception() for job in work] == [None] * 4
     assert max(writing_now) <= 5
-    assert (notes(reviewed, "made-a")["Notes"], row_of(reviewed, "made-b")["Preparer"]) == ("Typed meanwhile.", "P1")
+    assert (notes(reviewed, "made-a")["Notes"], row_of(reviewed, "made-b")["Preparer"]) == (
+        "Typed meanwhile.",
+        "P1",
+    )
     assert [path.name for path in (reviewed / "earlier").iterdir()] == ["workpaper-1.xlsx"]
 
 
@@ -99,7 +102,10 @@ def test_a_restricted_workbook_stays_so_and_so_do_its_copies(reviewed):
 @pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
 def test_a_linked_workbook_stays_linked(reviewed, tmp_path, link):
     (tmp_path / "shared").mkdir()
-    link(reviewed / "workpaper.xlsx", (reviewed / "workpaper.xlsx").rename(tmp_path / "shared" / "workpaper.xlsx"))
+    link(
+        reviewed / "workpaper.xlsx",
+        (reviewed / "workpaper.xlsx").rename(tmp_path / "shared" / "workpaper.xlsx"),
+    )
     write_workpaper(results(c=range(60, 70)), reviewed)
     assert (reviewed / "workpaper.xlsx").samefile(tmp_path / "shared" / "workpaper.xlsx")
     assert row_of(tmp_path / "shared", "made-c")["Tier"] == "Primary"
@@ -113,7 +119,9 @@ def test_a_linked_workbook_stays_linked(reviewed, tmp_path, link):
         ("replace", KeyboardInterrupt(), KeyboardInterrupt, None),
     ],
 )
-def test_a_write_that_fails_at_any_step_changes_nothing(reviewed, monkeypatch, call, failure, raised, message):
+def test_a_write_that_fails_at_any_step_changes_nothing(
+    reviewed, monkeypatch, call, failure, raised, message
+):
     before, real, later = snapshot(reviewed), getattr(os, call), results(c=range(60, 63))
     for step in (0, 2, 4):
         calls = iter(range(99))
@@ -154,5 +162,5 @@ def test_an_input_is_never_replaced(tmp_path, name):
 
 def test_a_file_in_place_of_the_folder_is_refused(tmp_path):
     (tmp_path / "out").write_text("a file")
-    with pytest.raises(InputError, match="another folder"):
+    with pytest.raises(InputError, match="needs a folder"):
         write_workpaper(results(), tmp_path / "out")

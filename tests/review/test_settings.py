@@ -16,7 +16,9 @@ JOURNAL = """Entry,{date},Account,Account name,Debit,Credit
 def scan(tmp_path):
     def run(*options, date="Date", name="Bank", other="4000"):
         (tmp_path / "gl.csv").write_text(JOURNAL.format(date=date, name=name, other=other))
-        assert main(["scan", str(tmp_path / "gl.csv"), "--out", str(tmp_path / "out"), *map(str, options)]) == 0
+        assert (
+            main(["scan", str(tmp_path / "gl.csv"), "--out", str(tmp_path / "out"), *map(str, options)]) == 0
+        )
         return read_engagement(tmp_path / "out" / "engagement.toml")
 
     run("--date-order", "day-first")

@@ -16,7 +16,10 @@ def test_a_sign_off_lapses_with_its_results_and_the_page_asks_again(tmp_path, ca
     assert "sign again" not in page(tmp_path)
 
     write_workpaper(results(a=range(10)), tmp_path)
-    review, summary = read_review(tmp_path), {row["Item"]: row["Detail"] for row in table(tmp_path, "Summary")}
+    review, summary = (
+        read_review(tmp_path),
+        {row["Item"]: row["Detail"] for row in table(tmp_path, "Summary")},
+    )
     assert (review.overall, summary["Conclusion"], summary["Reviewer"]) == ({}, None, None)
     (earlier,) = review.earlier_sign_offs
     assert (earlier.entries, earlier.covered) == (signed, "bank.csv (400 records): 0 primary, 0 secondary")

@@ -99,7 +99,9 @@ def test_own_sheets_and_tick_marks_are_carried_over_and_the_scan_says_so(reviewe
         write_workpaper(results(c=range(60, 63), b=range(20, 45)), reviewed)
     own = openpyxl.load_workbook(reviewed / "workpaper.xlsx")["Sample"]
     assert list(own.values) == [("007", 12.5, datetime(2026, 1, 2))]
-    assert [(row["Amount"], row["Tick"]) for row in table(reviewed, "Rows") if row["Tick"]] == [(3900.25, "agreed")]
+    assert [(row["Amount"], row["Tick"]) for row in table(reviewed, "Rows") if row["Tick"]] == [
+        (3900.25, "agreed")
+    ]
     assert snapshot(reviewed / "earlier") == {Path("workpaper-1.xlsx"): saved}
     (warning,) = caplog.messages
     assert all(part in warning for part in ("your sheet Sample", "1 of your marks", "workpaper-1.xlsx"))

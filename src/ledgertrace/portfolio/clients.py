@@ -3,21 +3,26 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from importlib.metadata import version
 from pathlib import Path
 
 from pydantic import BaseModel
 
+from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.engagement_file import read_engagement
 from ledgertrace.books.hashing import file_hash
 from ledgertrace.errors import InputError
+from ledgertrace.review.record import reading
 from ledgertrace.scan import scan
-from ledgertrace.workpaper.folder import check_folder, is_behind
-from ledgertrace.workpaper.ownership import ENGAGEMENT, PAGE, REPORT, WORKBOOK, is_output
+from ledgertrace.workpaper.content import weak_tests
+from ledgertrace.workpaper.folder import check_folder, is_behind, write_workpaper
+from ledgertrace.workpaper.ownership import ENGAGEMENT, PAGE, REPORT, WORKBOOK, earlier_report, is_output
 from ledgertrace.workpaper.replace import existing
-from ledgertrace.workpaper.report import read_report
+from ledgertrace.workpaper.settings import settings_changed
+
+INDEX_PAGE, INDEX_DATA = "index.html", "index.json"
 
 # Files that operating systems, spreadsheets and the simulator leave beside the books.
 _NOT_BOOKS = (".*", "~$*", "Thumbs.db", "desktop.ini", "truth.json", ENGAGEMENT)
@@ -36,6 +41,7 @@ class Outcome(BaseModel):
     schemes: list[str] = []
     at_risk: dict[str, Decimal] = {}  # in primary findings, by currency; "" where the books state none
     smallest_p_value: float = 1.0
+    weak: list[str] = []  # tests that found nothing, and caught no planted scheme either
     gaps: int = 0  # completeness checks to clear with the client
 
     @property
@@ -45,7 +51,8 @@ class Outcome(BaseModel):
             return f"not scanned. {self.error}"
         if not self.tests_run:
             return "no test could run, so the scan gives no assurance"
-        return f"{self.primary} primary, {self.secondary} secondary"
+        weak = f"; weak tests: {', '.join(self.weak)}" if self.weak else ""
+        return f"{self.primary} primary, {self.secondary} secondary{weak}"
 
 
 @dataclass(frozen=True)
@@ -73,18 +80,23 @@ class Client:
         """The engagement file in the client's folder, if there is one."""
         return path if (path := self.source / ENGAGEMENT).is_file() else None
 
-    def refuse_stray_edits(self) -> None:
-        """Stop where the workpaper's own engagement file was edited, since a scan would not follow it."""
-        edited, own = self.out / ENGAGEMENT, self.engagement()
-        if not (edited.is_file() and (self.out / REPORT).is_file()) or (
-            own and existing(own) == existing(edited)
-        ):
+    def refuse_rival_settings(self) -> None:
+        """Stop where the workpaper's engagement file was edited, and the client's own would replace it."""
+        edited, own, report = self.out / ENGAGEMENT, self.engagement(), earlier_report(self.out)
+        if not (own and report and edited.is_file()) or existing(own) == existing(edited):
             return
-        if read_engagement(edited).model_dump() != read_report(self.out / REPORT).settings.model_dump():
+        if read_engagement(edited).model_dump() != Engagement.model_validate(report["settings"]).model_dump():
             raise InputError(
-                f"{edited} was edited, but a portfolio follows the one in a client's own folder. "
-                "Move it into a folder with the client's files, or delete it, and run the portfolio again."
+                f"{edited} was edited, but this client follows {own}. "
+                "Move the edited file over that one, or delete either, and run the portfolio again."
             )
+
+    def is_current(self) -> bool:
+        """Tell whether the workpaper is there, and shows the latest notes and settings."""
+        if not all((self.out / name).is_file() for name in (PAGE, WORKBOOK, REPORT)) or is_behind(self.out):
+            return False
+        with reading(self.out) as record:
+            return not settings_changed(record, self.out)
 
     def fingerprint(self) -> str:
         """A hash of all that decides the result."""
@@ -107,18 +119,38 @@ def name_clients(sources: Sequence[Path], out: Path) -> list[Client]:
     return [Client(name, path, out.resolve() / name) for name, path in zip(names, paths, strict=True)]
 
 
-def scan_client(client: Client, earlier: Outcome | None) -> Outcome:
-    """Scan one client, on whichever worker, unless an earlier run's workpaper is still current."""
-    client.refuse_stray_edits()
+def not_shared(folder: Path) -> str:
+    """Say that a worker has a folder of its own, or none, where the output folder should be."""
+    return (
+        f"The worker does not share the output folder {folder} with this machine. "
+        "Choose an --out on a drive that every machine has at the same path."
+    )
+
+
+def scan_client(client: Client, earlier: Outcome | None, marker: Path) -> Outcome:
+    """Scan one client, on whichever worker, unless an earlier run's workpaper is still current.
+
+    `marker` is a file that this run has put in the output folder, which a worker on the same drive can see.
+    """
+    if not marker.exists():
+        raise InputError(not_shared(marker.parent))
+    client.refuse_rival_settings()
     fingerprint = client.fingerprint()
-    is_written = all((client.out / name).is_file() for name in (PAGE, WORKBOOK, REPORT))
-    if earlier and earlier.fingerprint == fingerprint and is_written and not is_behind(client.out):
+    if earlier and earlier.fingerprint == fingerprint and client.is_current():
         return earlier
     check_folder(client.out)
-    done = scan(*client.files(), engagement=client.engagement())
-    done.write(client.out)
-    sources = done.results.population.sources
-    primary = [finding for finding in done.findings if finding.tier == "primary"]
+    own = client.engagement()
+    given = read_engagement(own) if own else Engagement()
+    results = scan(*client.files(), engagement=own, folder=client.out).results
+    if not results.population.engagement.client:
+        given, used = (
+            settings.model_copy(update={"client": client.name})
+            for settings in (given, results.population.engagement)
+        )
+        results = replace(results, population=replace(results.population, engagement=used))
+    write_workpaper(results, client.out, given, is_whole=bool(own), back_link=f"../{INDEX_PAGE}")
+    sources = results.population.sources
+    primary = [finding for finding in results.findings if finding.tier == "primary"]
     at_risk: dict[str, Decimal] = defaultdict(Decimal)
     for finding in primary:
         at_risk[finding.currency or ""] += finding.amount
@@ -126,11 +158,12 @@ def scan_client(client: Client, earlier: Outcome | None) -> Outcome:
         client=client.name,
         fingerprint=fingerprint,
         records=sum(source.records for source in sources),
-        tests_run=sum(test.status == "run" for test in done.results.tests),
+        tests_run=sum(test.status == "run" for test in results.tests),
         primary=len(primary),
-        secondary=len(done.findings) - len(primary),
+        secondary=len(results.findings) - len(primary),
         schemes=sorted({finding.scheme for finding in primary}),
         at_risk={currency: amount for currency, amount in at_risk.items() if amount},
-        smallest_p_value=min((finding.p_value for finding in done.findings), default=1.0),
+        smallest_p_value=min((finding.p_value for finding in results.findings), default=1.0),
+        weak=weak_tests(results),
         gaps=sum(check.outcome == "gap" for source in sources for check in source.checks),
     )

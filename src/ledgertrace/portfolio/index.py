@@ -7,14 +7,12 @@ from typing import Literal
 from jinja2 import Environment, PackageLoader
 from pydantic import BaseModel, ValidationError
 
-from ledgertrace.portfolio.clients import Outcome
+from ledgertrace.portfolio.clients import INDEX_DATA, INDEX_PAGE, Outcome
 from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.wording import counted
 from ledgertrace.workpaper.ownership import PAGE
 from ledgertrace.workpaper.replace import existing, replace_files
 from ledgertrace.workpaper.words import money
-
-INDEX_PAGE, INDEX_DATA = "index.html", "index.json"
 
 _TEMPLATES = Environment(loader=PackageLoader("ledgertrace.portfolio"), autoescape=True, trim_blocks=True)
 

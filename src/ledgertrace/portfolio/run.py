@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from os import PathLike
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from ledgertrace.errors import InputError
-from ledgertrace.portfolio.clients import Outcome, name_clients, scan_client
+from ledgertrace.portfolio.clients import Client, Outcome, name_clients, not_shared, scan_client
 from ledgertrace.portfolio.index import read_index, write_index
 from ledgertrace.portfolio.workers import cluster_workers, local_workers
 from ledgertrace.workpaper.folder import check_folder
+from ledgertrace.workpaper.ownership import PAGE
 
 # Each scan uses threads too and holds its books in memory, so more than this at once seldom pays.
 _MOST_DEFAULT_WORKERS = 4
@@ -49,27 +51,37 @@ def scan_portfolio(
     ranking = write_index(folder, outcomes.values())
     if workers is None:
         workers = min(os.cpu_count() or 1, _MOST_DEFAULT_WORKERS)
-    with cluster_workers(cluster) if cluster else local_workers(workers) as executor:
-        running = {executor.submit(scan_client, client, earlier.get(client.name)): client for client in named}
+    pool = cluster_workers(cluster, progress) if cluster else local_workers(workers)
+    with pool as (executor, check), NamedTemporaryFile(prefix=".portfolio-", dir=folder) as marker:
+        running = {
+            executor.submit(
+                scan_client, client, earlier.get(client.name), Path(marker.name).resolve()
+            ): client
+            for client in named
+        }
         progress(f"Scanning {len(named)} clients")
-        for done, future in enumerate(_as_completed(running), start=1):
-            name = running[future].name
-            outcomes[name] = _outcome(name, future)
+        for done, future in enumerate(_as_completed(running, check), start=1):
+            outcomes[running[future].name] = _outcome(running[future], future)
             ranking = write_index(folder, outcomes.values())
             progress(f"Scanned {done} of {len(named)} clients")
     return ranking
 
 
-def _as_completed(futures: Iterable[Future[Outcome]]) -> Iterator[Future[Outcome]]:
+def _as_completed(futures: Iterable[Future[Outcome]], check: Callable[[], None]) -> Iterator[Future[Outcome]]:
     waiting = set(futures)
     while waiting:
+        check()
         done, waiting = wait(waiting, _WAIT_SECONDS, FIRST_COMPLETED)
         yield from done
 
 
-def _outcome(name: str, future: Future[Outcome]) -> Outcome:
+def _outcome(client: Client, future: Future[Outcome]) -> Outcome:
+    name = client.name
     try:
-        return future.result()
+        outcome = future.result()
+        return (
+            outcome if (client.out / PAGE).is_file() else Outcome(client=name, error=not_shared(client.out))
+        )
     except InputError as error:
         return Outcome(client=name, error=str(error))
     except OSError as error:

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import (
     BrokenExecutor,
@@ -20,7 +21,12 @@ from ledgertrace.errors import InputError
 
 Result = TypeVar("Result")
 
+# Somewhere to run tasks, and a check that raises `InputError` once they can no longer be expected to finish.
+Workers = tuple[Executor, Callable[[], None]]
+
 _CONNECT_SECONDS = 15
+# Long enough for a worker to start, or to be restarted.
+_WORKERLESS_SECONDS = 20
 
 
 class _SeparateProcesses(ThreadPoolExecutor):
@@ -71,19 +77,19 @@ def _process() -> ProcessPoolExecutor:
 
 
 @contextmanager
-def local_workers(workers: int) -> Iterator[Executor]:
+def local_workers(workers: int) -> Iterator[Workers]:
     """Run tasks in processes of this machine, where the loss of one costs only its own task."""
     if workers < 1:
         raise InputError(f"workers cannot be {workers}. Choose 1 or more.")
     pool = _SeparateProcesses(workers)
     try:
-        yield pool
+        yield pool, lambda: None
     finally:
         pool.close()
 
 
 @contextmanager
-def cluster_workers(address: str) -> Iterator[Executor]:
+def cluster_workers(address: str, progress: Callable[[str], object]) -> Iterator[Workers]:
     """Run tasks on a Dask scheduler's workers, which retries a task whose worker is lost."""
     try:
         from distributed import Client
@@ -97,5 +103,23 @@ def cluster_workers(address: str) -> Iterator[Executor]:
         raise InputError(
             f"No Dask scheduler answered at {address}: {error}. Check that it is running."
         ) from None
+    last_seen = time.monotonic()
+
+    def check() -> None:
+        nonlocal last_seen
+        try:
+            has_workers = bool(client.nthreads())
+        except OSError:
+            has_workers = False
+        if has_workers:
+            last_seen = time.monotonic()
+        elif time.monotonic() - last_seen < _WORKERLESS_SECONDS:
+            progress(f"Waiting for a worker to join the cluster at {address}")
+        else:
+            raise InputError(
+                f"The cluster at {address} has had no workers for {_WORKERLESS_SECONDS} seconds. "
+                f"Start one with `dask worker {address}`, and run the portfolio again."
+            )
+
     with client:
-        yield client.get_executor(pure=False)
+        yield client.get_executor(pure=False), check

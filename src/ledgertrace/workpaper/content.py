@@ -50,6 +50,7 @@ class Content:
     results: Results
     paths: Mapping[str, str | None]
     review: Review
+    back_link: str | None = None  # the way to the index of a portfolio that this workpaper is part of
 
     @cached_property
     def schemes(self) -> dict[str, Scheme]:

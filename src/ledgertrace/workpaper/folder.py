@@ -38,12 +38,17 @@ _log = logging.getLogger("ledgertrace")
 
 
 def write_workpaper(
-    results: Results, folder: Path, given: Engagement | None = None, *, is_whole: bool = False
+    results: Results,
+    folder: Path,
+    given: Engagement | None = None,
+    *,
+    is_whole: bool = False,
+    back_link: str | None = None,
 ) -> None:
     """Write a scan's files into a folder, all of them or none, and bring its review record up to date.
 
     `given` holds the settings that the scan was told, before it filled in its guesses. They join the
-    folder's own, or if they are `is_whole`, take their place.
+    folder's own, or if they are `is_whole`, take their place. `back_link` leads to a portfolio's index.
     """
     used, inputs = results.population.engagement, results.population.paths
     paths = {name: relative_path(path, folder) for name, path in inputs.items()}
@@ -56,6 +61,7 @@ def write_workpaper(
         settings_found = {ENGAGEMENT: existing(folder / ENGAGEMENT)}
         unused = keep_settings(record, folder, given or Engagement(), used, is_whole=is_whole)
         record.set_fact("paths", paths)
+        record.set_fact("back link", back_link or record.fact("back link"))
         record.set_fact("inputs", list(paths.values()))
         content = content_of(results, record, Review())
         settings = {ENGAGEMENT: engagement_text(used).encode()}
@@ -68,13 +74,14 @@ def write_workpaper(
 def refresh_workpaper(folder: Path, stored: Callable[[Record], Results]) -> list[str]:
     """Take in the workbook and write the files again from the `stored` results. Give any warnings."""
     return _locked(
-        folder, lambda record: _write_files(record, folder, content_of(stored(record), record, Review()), {}, {})
+        folder,
+        lambda record: _write_files(record, folder, content_of(stored(record), record, Review()), {}, {}),
     )
 
 
 def content_of(results: Results, record: Record, review: Review) -> Content:
     """Put results beside what their folder's record knows of them."""
-    return Content(results, record.fact("paths", {}), review)
+    return Content(results, record.fact("paths", {}), review, back_link=record.fact("back link"))
 
 
 def check_folder(folder: Path) -> None:
@@ -148,7 +155,9 @@ def _write_files(
             raise ownership.not_ours(folder / name)
 
     # A file that someone has edited is kept whole, and so is the page that a lapsed sign-off covered.
-    found = {name: existing(folder / name) for name in (new.keys() | earlier_tables) - as_read.keys()} | as_read
+    found = {
+        name: existing(folder / name) for name in (new.keys() | earlier_tables) - as_read.keys()
+    } | as_read
     old = {name: text for name, text in sorted(found.items()) if text is not None and text != new.get(name)}
     edited = {name for name, text in old.items() if written.get(name) != digest(text)}
     kept = (edited & new.keys()) | (old.keys() & {PAGE, REPORT} if has_lapsed else set())
@@ -166,7 +175,9 @@ def _write_files(
     modes = {copy: folder / name for name, copy in copies.items()} | dict.fromkeys(tables, folder / WORKBOOK)
     replace_files(folder, files, as_read=as_read, modes_from=modes | {STORE: folder / WORKBOOK})
     shown = {name: folder / copy for name, copy in copies.items() if name in edited and name in written}
-    return list(_warnings(folder / copies[WORKBOOK] if WORKBOOK in copies else None, shown, additions, has_lapsed))
+    return list(
+        _warnings(folder / copies[WORKBOOK] if WORKBOOK in copies else None, shown, additions, has_lapsed)
+    )
 
 
 def _tables_named(workbook: SavedWorkbook | None, folder: Path) -> set[str]:
@@ -190,7 +201,11 @@ def _warnings(
         own = [f"your sheet {name}" for name in additions.sheets]
         own += [f"your marks on the sheet {name}" for name in additions.marks]
         carried = f", and so were the values of {', '.join(own)}" if own else ""
-        lost = f"{additions.left_behind:,} of your marks, whose rows have gone, and " if additions.left_behind else ""
+        lost = (
+            f"{additions.left_behind:,} of your marks, whose rows have gone, and "
+            if additions.left_behind
+            else ""
+        )
         yield (
             f"The workbook's entries were taken in{carried}. For {lost}any formulas, colours and comments of "
             f"your own, see the workbook as you saved it: {workbook_copy}"
@@ -204,5 +219,7 @@ def _warnings(
 def _unused(keys: list[str], is_whole: bool) -> Iterator[str]:
     if keys:
         named = ", ".join(keys[:3]) + (", ..." if keys[3:] else "")
-        fate = "The engagement that it was given replaces them" if is_whole else "They are kept for later scans"
+        fate = (
+            "The engagement that it was given replaces them" if is_whole else "They are kept for later scans"
+        )
         yield f"This scan did not use some of the folder's settings ({named}). {fate}."
