@@ -89,7 +89,7 @@ def fiscal_year_end(ledger: Ledger) -> tuple[int, int]:
 
 @view
 def calendars(ledger: Ledger) -> list[Calendar]:
-    """List the calendars that the client may report by, likeliest first. Their weights add up to 1 or less."""
+    """List the calendars that the client may report by, likeliest first. Their weights sum to at most 1."""
     (first, last), (year_end, day) = active_days(ledger), fiscal_year_end(ledger)
     span = np.array([first, last + IDLE_DAYS]).astype("M8[D]").astype("M8[M]")
     months = np.arange(span[0], span[1] + 1)
