@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ledgertrace.books.engagement import Engagement
     from ledgertrace.errors import InputError
+    from ledgertrace.evidence.changes import find_changes
     from ledgertrace.evidence.episodes import find_episodes
+    from ledgertrace.evidence.timing import balance_drift, period_end_bunching
     from ledgertrace.models import (
         BicTree,
         ContextTreeWeighting,
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
         MarkovMixture,
         Sequences,
         SuffixTree,
+        WaitingTimes,
         chi_squared,
         compare_with_baseline,
         select_components,
@@ -41,9 +44,13 @@ __all__ = [
     "Scan",
     "Sequences",
     "SuffixTree",
+    "WaitingTimes",
+    "balance_drift",
     "chi_squared",
     "compare_with_baseline",
+    "find_changes",
     "find_episodes",
+    "period_end_bunching",
     "scan",
     "scan_portfolio",
     "select_components",
@@ -55,7 +62,10 @@ _OUTSIDE_MODELS = {
     "Engagement": "books.engagement",
     "InputError": "errors",
     "Scan": "scan",
+    "balance_drift": "evidence.timing",
+    "find_changes": "evidence.changes",
     "find_episodes": "evidence.episodes",
+    "period_end_bunching": "evidence.timing",
     "scan": "scan",
     "scan_portfolio": "portfolio",
 }

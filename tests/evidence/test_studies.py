@@ -3,7 +3,7 @@ import pytest
 
 from ledgertrace.errors import InputError
 from ledgertrace.evidence import studies
-from ledgertrace.models import ContextTreeWeighting, SuffixTree, select_order
+from ledgertrace.models import ContextTreeWeighting, SuffixTree
 
 LONG_MEMORY = "abac" * 150
 
@@ -19,20 +19,6 @@ def test_replicates_follow_the_baseline_across_batches(monkeypatch):
     monkeypatch.setattr(studies, "BATCH_STEPS", 2000)
     noise = np.random.default_rng(0).integers(3, size=5000)
     assert studies.false_positive_study(LONG_MEMORY, noise, replicates=7).orders == (0,) * 7
-
-
-def test_skipping_hopeless_orders_never_changes_the_choice():
-    random = np.random.default_rng(0)
-    replicates = [
-        [
-            np.resize(random.integers(size, size=random.integers(2, 30)), length)
-            for length in random.integers(2, 300, 3)
-        ]
-        for size in random.integers(1, 8, 60)
-    ]
-    expected = tuple(select_order(replicate).order for replicate in replicates)
-    assert studies.study_replicates(replicates).orders == expected
-    assert len(set(expected)) > 2
 
 
 def test_summary_figures():

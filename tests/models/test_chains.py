@@ -36,7 +36,7 @@ def test_orders_that_the_data_cannot_support():
 
 
 def test_more_parameters_than_a_float_holds():
-    selection = models.select_order(np.arange(400) % 300, [0, 200])
+    selection = models.select_order(np.arange(400) % 300, [0, 200], criterion="bic")
     assert (selection.order, selection.table[1].bic) == (0, math.inf)
     assert "order 200" in selection._repr_html_()
 

@@ -20,6 +20,8 @@ FITS = {
     "weighting": partial(models.ContextTreeWeighting.fit, depth=2),
     "BIC tree": partial(models.BicTree.fit, depth=2),
     "mixture": partial(models.MarkovMixture.fit, components=2, restarts=2),
+    "second-order mixture": partial(models.MarkovMixture.fit, components=2, order=2, restarts=2),
+    "hidden": partial(models.HiddenMarkov.fit, restarts=2),
 }
 HOSTILE = "<script>\x1b"
 DATA = [["a", "b", "a", HOSTILE] * 30, ["a", "b", "a", HOSTILE, "b"] * 9, ["b", "b", "a"]]
@@ -49,7 +51,7 @@ def test_files_that_cannot_be_loaded_are_explained(fit, tmp_path):
     model = fit(DATA)
     load, text = type(model).from_json, model.to_json()
     with pytest.raises(InputError, match="format 99"):
-        load(text.replace('"format": 1', '"format": 99'))
+        load(text.replace('"format": ', '"format": 99'))
     with pytest.raises(InputError, match="damaged"):
         load(text[:-20])
     with pytest.raises(InputError, match=r"absent\.json"):
@@ -65,6 +67,34 @@ def test_samples_follow_predictions(fit):
         assert after.count(state) / len(after) == pytest.approx(model.predict("ab")[state], abs=0.04)
         assert first.count(state) / len(first) == pytest.approx(model.predict()[state], abs=0.03)
     assert model.sample_many([0, 5, 2]).lengths.tolist() == [0, 5, 2]
+
+
+def test_scores_of_sequences_and_steps_add_up(fit):
+    model = fit(DATA)
+    each = model.score_each([*DATA, []])
+    assert each.tolist() == pytest.approx([*(model.score([sequence]) for sequence in DATA), 0])
+    steps = model.score_steps(DATA[1])
+    assert steps[5] == pytest.approx(model.score(DATA[1][:6]) - model.score(DATA[1][:5]))
+
+
+def test_the_allowance_for_unseen_states_keeps_each_step_a_distribution(fit):
+    model = fit(DATA)
+    for history in ("aba", "abz", "zab"):
+        last = [model.score_steps([*history, state], unseen=0.02)[-1] for state in (*model.states, "new")]
+        assert np.exp(last).sum() == pytest.approx(1)
+        assert last[-1] == pytest.approx(np.log(0.02 / 4))
+    with pytest.raises(InputError, match="'z' is not among"):
+        model.score_each("abz")
+
+
+def test_samples_carry_on_from_their_start(fit):
+    model = fit(DATA)
+    *sample, short, empty = model.sample_many([3] * 3000 + [1, 0], start=["b", "a"])
+    assert ({tuple(each[:2]) for each in sample}, short, empty) == ({("b", "a")}, ["b"], [])
+    share = sum(each[2] == HOSTILE for each in sample) / 3000
+    assert share == pytest.approx(model.predict("ba")[HOSTILE], abs=0.03)
+    assert model.sample(9, start=HOSTILE)[0] == HOSTILE
+    assert model.sample(2000)[:2] == model.sample(2) or not hasattr(model, "nodes")
 
 
 def test_labels_stay_text_in_a_terminal_and_a_notebook(fit):

@@ -1,6 +1,5 @@
 """Two checks on order selection and the suffix tree: what clean data would show, and whether they agree."""
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -9,9 +8,7 @@ import numpy as np
 from ledgertrace.errors import InputError
 from ledgertrace.models import ContextTreeWeighting, MarkovChain, Sequences, SuffixTree, select_order
 from ledgertrace.models.arrays import whole_number
-from ledgertrace.models.chain import parameter_count
 from ledgertrace.models.contexts import Context, ContextModel
-from ledgertrace.models.order import supported_orders
 from ledgertrace.models.sequences import Data, to_fit
 from ledgertrace.models.walks import walk
 
@@ -95,30 +92,11 @@ def study_replicates(
     """Study replicates from any source, with the settings of `select_order` and `SuffixTree.fit`."""
     selected, sizes, orders = [], [], list(orders)
     for replicate in map(to_fit, replicates):
-        order = (
-            select_order(replicate, orders, textbook=True).order if textbook else _order(replicate, orders)
-        )
-        selected.append(order)
+        selected.append(select_order(replicate, orders, textbook=textbook).order)
         sizes.append(SuffixTree.fit(replicate, max_depth, min_count, threshold).size)
     if not selected:
         raise InputError("A study needs at least one replicate.")
     return FalsePositiveStudy(tuple(selected), tuple(sizes))
-
-
-def _order(data: Sequences, orders: list[int]) -> int:
-    """Select the order as `select_order` does, without counting for orders that cannot win."""
-    orders, size = supported_orders(data, orders), len(data.states)
-    scored = np.maximum(data.lengths - orders[-1], 0)
-    steps = max(int(scored.sum()), 1)
-    # Even a perfect fit gains no more than this on the lowest order.
-    most_gain = 2 * steps * math.log(size)
-    extra = {order: parameter_count(size, order) - parameter_count(size, orders[0]) for order in orders}
-    viable = [order for order in orders if extra[order] * math.log(steps) <= most_gain]
-    unused = orders[-1] - viable[-1]
-    trimmed = Sequences.from_codes(
-        data.codes[data.past(unused)], np.maximum(data.lengths - unused, 0), data.states
-    )
-    return select_order(trimmed, viable).order
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Markov chains, context trees and mixtures of chains: mathematics that knows nothing of money or files."""
+"""Chains, context trees, mixtures and hidden regimes: mathematics that knows nothing of money or files."""
 
 from ledgertrace.models.baseline import BaselineComparison, ChiSquared, chi_squared, compare_with_baseline
 from ledgertrace.models.bic_tree import BicTree
@@ -11,6 +11,7 @@ from ledgertrace.models.order import OrderSelection, select_order
 from ledgertrace.models.sequences import Sequences
 from ledgertrace.models.signatures import Signature, signature
 from ledgertrace.models.suffix_tree import SuffixTree
+from ledgertrace.models.waiting import WaitingTimes
 from ledgertrace.models.weighting import ContextTreeWeighting
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "Sequences",
     "Signature",
     "SuffixTree",
+    "WaitingTimes",
     "chi_squared",
     "compare_with_baseline",
     "select_components",

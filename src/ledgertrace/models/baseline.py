@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ledgertrace.errors import InputError
 from ledgertrace.models.arrays import Floats
 from ledgertrace.models.chain import MarkovChain
+from ledgertrace.models.clustering import clustered_p_value
 from ledgertrace.models.order import OrderSelection, select_order, supported_orders
 from ledgertrace.models.sequences import Data, Sequences, to_fit
 from ledgertrace.models.signatures import stochastic
@@ -36,7 +37,8 @@ def chi_squared(data: Data, baseline: ArrayLike | MarkovChain) -> ChiSquared:
     """Test one-step counts against a known matrix, or against a first-order chain fitted to other data.
 
     A matrix is taken as exact, with rows and columns in the order of the data's states. A fitted chain has
-    sampling error of its own, so the test is then whether both samples share one matrix.
+    sampling error of its own, so the test is then whether both samples share one matrix. With many
+    sequences, the p-value allows for each being an entity with habits of its own.
 
     >>> chi_squared("aabb" * 10 + "a", [[0.5, 0.5], [0.5, 0.5]])
     ChiSquared(statistic=0.0, degrees_of_freedom=2, p_value=1.0, impossible=0)
@@ -44,7 +46,9 @@ def chi_squared(data: Data, baseline: ArrayLike | MarkovChain) -> ChiSquared:
     if isinstance(baseline, MarkovChain):
         if baseline.order != 1:
             raise InputError(f"The baseline chain must be of order 1, not {baseline.order}.")
-        return _homogeneity(MarkovChain.fit(Sequences(data, baseline.states)).counts, baseline.counts)
+        if not baseline.given:
+            return _homogeneity(Sequences(data, baseline.states), baseline)
+        data, baseline = Sequences(data, baseline.states), baseline.transitions
     matrix, sequences = stochastic(baseline), to_fit(data)
     if len(sequences.states) != len(matrix):
         raise InputError(
@@ -53,14 +57,24 @@ def chi_squared(data: Data, baseline: ArrayLike | MarkovChain) -> ChiSquared:
         )
     counts = MarkovChain.fit(sequences).counts
     expected = counts.sum(axis=1, keepdims=True) * matrix
-    return _pearson(counts, expected, expected > 0, impossible=int(counts[expected == 0].sum()))
+    test = _pearson(counts, expected, expected > 0, impossible=int(counts[expected == 0].sum()))
+    return test if test.impossible else _clustered(test, [sequences], matrix, counts.any(axis=1))
 
 
-def _homogeneity(first: Floats, second: Floats) -> ChiSquared:
-    counts = np.stack([first, second])
+def _homogeneity(data: Sequences, baseline: MarkovChain) -> ChiSquared:
+    counts = np.stack([MarkovChain.fit(data).counts, baseline.counts])
     totals = counts.sum(axis=2, keepdims=True)
-    expected = totals * counts.sum(axis=0) / np.maximum(totals.sum(axis=0), 1)
-    return _pearson(counts, expected, (expected > 0).all(axis=0), impossible=0)
+    pooled = counts.sum(axis=0) / np.maximum(totals.sum(axis=0), 1)
+    test = _pearson(counts, totals * pooled, (totals * pooled > 0).all(axis=0), impossible=0)
+    # A chain that was loaded has lost its entities, and is taken to be as clustered as the data.
+    samples = [data] if baseline.data is None else [data, baseline.data]
+    return _clustered(test, samples, pooled, counts.any(axis=2).all(axis=0))
+
+
+def _clustered(test: ChiSquared, samples: list[Sequences], chances: Floats, tested: ArrayLike) -> ChiSquared:
+    return test._replace(
+        p_value=max(test.p_value, clustered_p_value(test.statistic, samples, chances, tested))
+    )
 
 
 def _pearson(counts: Floats, expected: Floats, free: ArrayLike, impossible: int) -> ChiSquared:
@@ -114,7 +128,7 @@ class BaselineComparison(Shown):
 def compare_with_baseline(
     data: Data, baseline: Data, orders: Iterable[int] = range(6), *, textbook: bool = False
 ) -> BaselineComparison:
-    """Select an order in each of two periods, over the states of both and the orders that both support.
+    """Select an order by BIC in each of two periods, over the states of both and the orders that both allow.
 
     >>> comparison = compare_with_baseline("aab" * 200, baseline="ab" * 300)
     >>> comparison.current.order, comparison.baseline.order, comparison.widens_scope
@@ -125,5 +139,7 @@ def compare_with_baseline(
     now, before = (Sequences(period, states) for period in periods)
     for period in periods:
         orders = supported_orders(period, orders)
-    selections = (select_order(period, orders, textbook=textbook) for period in (now, before))
+    selections = (
+        select_order(period, orders, textbook=textbook, criterion="bic") for period in (now, before)
+    )
     return BaselineComparison(next(selections), next(selections), chi_squared(now, MarkovChain.fit(before)))

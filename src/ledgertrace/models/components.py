@@ -2,15 +2,24 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ledgertrace.errors import InputError
-from ledgertrace.models.arrays import whole_number
+from ledgertrace.models.arrays import MOST_CELLS, Floats, whole_number
+from ledgertrace.models.dirichlet import log_evidence
+from ledgertrace.models.histories import Histories
 from ledgertrace.models.mixture import MarkovMixture
+from ledgertrace.models.profiles import Profiles
 from ledgertrace.models.sequences import Data, Sequences, to_fit
 from ledgertrace.models.summary import Shown, Summary
+from ledgertrace.models.threads import one_thread
+
+HIGHEST_ORDER = 3
+# A more complex model must be about twenty times as probable.
+CLEAR_GAIN = 3.0
 
 
 class ComponentScore(NamedTuple):
@@ -28,12 +37,26 @@ class ComponentScore(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ComponentSelection(Shown):
-    """The number of components with the lowest BIC, its mixture, and every candidate's scores and mixture."""
+    """The chosen number of components, its mixture, and every candidate's scores and mixture.
+
+    `log_evidence` maps each candidate to the score that chose among them, for which higher is better.
+    """
 
     components: int
     model: MarkovMixture
     table: tuple[ComponentScore, ...]
     models: tuple[MarkovMixture, ...]
+    log_evidence: dict[int, float]
+
+    @property
+    def order(self) -> int:
+        """The order of the chains."""
+        return self.model.order
+
+    @property
+    def bic_components(self) -> int:
+        """The number of components with the lowest BIC."""
+        return min(self.table, key=lambda row: round(row.bic, 6)).components
 
     def summary(self) -> Summary:
         """List the candidates."""
@@ -42,20 +65,33 @@ class ComponentSelection(Shown):
                 str(row.components),
                 f"{row.parameters:,}",
                 *("none" if value is None else f"{value:,.1f}" for value in row[2:6]),
+                f"{self.log_evidence[row.components]:,.1f}",
                 str(row.thin),
                 "yes" if row.converged else "no",
             )
             for row in self.table
         ]
-        columns = ("K", "parameters", "log-likelihood", "BIC", "ICL", "held out", "thin", "converged")
-        return Summary(f"BIC selects K = {self.components}", columns, rows)
+        columns = (
+            "K",
+            "parameters",
+            "log-likelihood",
+            "BIC",
+            "ICL",
+            "held out",
+            "evidence",
+            "thin",
+            "converged",
+        )
+        headline = f"The evidence selects K = {self.components} at order {self.order}"
+        headline += f", and BIC K = {self.bic_components}"
+        return Summary(headline, columns, rows)
 
     def draw(self) -> str:
-        """Draw how far each candidate's BIC lies above the lowest, in SVG."""
+        """Draw how far each candidate lies behind the best, in SVG."""
         from ledgertrace import drawing
 
-        scores = {f"K = {row.components}": row.bic for row in self.table}
-        return drawing.score_chart(scores, title="BIC by number of components")
+        scores = {f"K = {count}": -2 * evidence for count, evidence in self.log_evidence.items()}
+        return drawing.score_chart(scores, title="-2 log evidence by number of components")
 
 
 def select_components(
@@ -64,10 +100,15 @@ def select_components(
     initial: bool = False,
     seed: int | None = 0,
     *,
+    order: int | None = None,
     restarts: int = 20,
     held_out: float = 0.2,
 ) -> ComponentSelection:
-    """Choose the number of components by BIC. Candidates above the number of sequences are left out.
+    """Choose the number of components. Candidates above the number of sequences are left out.
+
+    The choice has the highest evidence: the chance of predicting each sequence from those before it. Unless
+    `order` is given, the chains are first-order, or of order 2 or 3 if several candidates are compared and
+    that memory clearly explains the data better. Otherwise it would be mistaken for more components.
 
     For a second opinion, each candidate is fitted again without a random share `held_out` of the sequences,
     and scored on those. A share of 0 skips this, and halves the time.
@@ -81,25 +122,77 @@ def select_components(
         raise InputError("There are no candidates to choose from. Give some, such as candidates=range(1, 5).")
     if not 0 <= held_out < 1:
         raise InputError(f"held_out must be a share from 0 to under 1, not {held_out!r}.")
-    parts = _split(sequences, held_out, seed)
-    models, table = [], []
     # If none is supported, fitting the lowest raises the error that explains why.
-    for count in [count for count in asked if count <= len(sequences)] or asked[:1]:
-        model = MarkovMixture.fit(sequences, count, initial, seed, restarts=restarts)
+    counts = [count for count in asked if count <= len(sequences)] or asked[:1]
+    fit = partial(MarkovMixture.fit, initial=initial, seed=seed, restarts=restarts)
+    models = [fit(sequences, count, order=1 if order is None else order) for count in counts]
+    evidence = _evidence(sequences, models, models[0].order)
+    if order is None and len(counts) > 1 and (order := _order(sequences, models, evidence)) > 1:
+        models = [fit(sequences, count, order=order) for count in counts]
+        evidence = _evidence(sequences, models, order)
+
+    parts, table = _split(sequences, held_out, seed, models[0].order), []
+    for model in models:
         score = None
-        if parts and count <= len(parts[0]):
+        if parts and model.components <= len(parts[0]):
             # One step's worth a row, so that a transition seen only in the test part is possible.
-            smoothing = 1 / len(sequences.states)
-            rest = MarkovMixture.fit(parts[0], count, initial, seed, restarts=restarts, smoothing=smoothing)
+            rest = fit(parts[0], model.components, order=model.order, smoothing=1 / len(sequences.states))
             score = rest.score(parts[1])
-        fit = model.parameters, model.log_likelihood, model.bic, model.icl
-        table.append(ComponentScore(count, *fit, score, int(model.thin.sum()), model.converged))
-        models.append(model)
-    best = min(models, key=lambda model: round(model.bic, 6))
-    return ComponentSelection(best.components, best, tuple(table), tuple(models))
+        scores = model.parameters, model.log_likelihood, model.bic, model.icl, score
+        table.append(ComponentScore(model.components, *scores, int(model.thin.sum()), model.converged))
+    best = models[_best(evidence)]
+    return ComponentSelection(
+        best.components, best, tuple(table), tuple(models), dict(zip(counts, evidence, strict=True))
+    )
 
 
-def _split(data: Sequences, share: float, seed: int | None) -> tuple[Sequences, Sequences] | None:
-    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(data.lengths > 1))
+def _best(evidence: list[float]) -> int:
+    """Find the fewest components that no more components clearly beat."""
+    return next(index for index, each in enumerate(evidence) if each >= max(evidence) - CLEAR_GAIN)
+
+
+def _order(data: Sequences, models: list[MarkovMixture], evidence: list[float]) -> int:
+    """Find the order with the most evidence. It must beat even the maximised first-order likelihood."""
+    best, record = 1, models[_best(evidence)].log_likelihood
+    moves = np.maximum(data.lengths - 1, 0).sum()
+    for order in range(2, HIGHEST_ORDER + 1):
+        too_large = models[-1].components * len(data.states) ** (order + 1) > MOST_CELLS // 10
+        if too_large or 2 * np.maximum(data.lengths - order, 0).sum() < moves:
+            break
+        if (score := max(_evidence(data, models, order))) > record + CLEAR_GAIN:
+            best, record = order, score
+    return best
+
+
+@one_thread
+def _evidence(data: Sequences, models: list[MarkovMixture], order: int) -> list[float]:
+    """Bound the log marginal likelihood of chains of some order, from each mixture's posteriors.
+
+    The bound is the variational one. Each component's prior is centred on the pooled chain, and that chain's
+    on the states' frequencies, so transitions that never occur cost nothing.
+    Every order is scored on the same steps.
+    """
+    from scipy.special import gammaln, xlogy
+
+    size, profiles = len(data.states), Profiles.of(data, initial=True, order=order)
+    scored = models[0].initial | (profiles.cells // size != Histories(size, order).full)
+    totals = profiles.pool(profiles.weights)
+    pooled, totals = profiles.normalise(totals)[scored], totals[scored]
+    histories, states = np.divmod(profiles.cells[scored], size)
+    rows = np.unique(histories, return_inverse=True)[1]
+    frequencies = np.bincount(states, totals)[states] / totals.sum()
+    one_chain = log_evidence(totals, rows, frequencies)
+
+    def gain(posteriors: Floats) -> float:
+        members, count = posteriors.sum(axis=0), posteriors.shape[1]
+        chains = sum(log_evidence(counts[scored], rows, pooled) for counts in profiles.pool(posteriors.T))
+        weights = gammaln(members + 1).sum() + gammaln(count) - gammaln(members.sum() + count)
+        return float(chains - totals @ np.log(pooled) + weights - xlogy(posteriors, posteriors).sum())
+
+    return [one_chain + (gain(model.posteriors) if model.components > 1 else 0.0) for model in models]
+
+
+def _split(data: Sequences, share: float, seed: int | None, order: int) -> tuple[Sequences, Sequences] | None:
+    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(data.lengths > order))
     test, train = np.split(shuffled, [int(share * len(shuffled))])
     return (data.take(np.sort(train)), data.take(np.sort(test))) if len(test) else None

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from bisect import bisect
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
@@ -12,14 +12,18 @@ import numpy as np
 from ledgertrace.errors import InputError
 from ledgertrace.models.arrays import Floats, Ints, look_up
 from ledgertrace.models.counts import HALF, CountTree, smooth
+from ledgertrace.models.histories import Histories
 from ledgertrace.models.labels import State
 from ledgertrace.models.model import Model
 from ledgertrace.models.sequences import Sequences
 from ledgertrace.models.summary import MOST_ROWS, Summary
+from ledgertrace.models.walks import walk
 from ledgertrace.models.windows import Windows
 
 # Sampling remembers next-state distributions up to this many numbers in all.
 REMEMBERED_CHANCES = 1 << 21
+# Tabulating this many chances takes about as long as drawing one step without a table.
+CHANCES_PER_STEP = 8
 # A picture of more contexts than this cannot be read. The most frequent are drawn.
 MOST_DRAWN = 60
 
@@ -77,8 +81,12 @@ class ContextModel(Model):
         return HALF
 
     @property
+    def _unscored(self) -> int:
+        return self.depth
+
+    @property
     def _skipped(self) -> int:
-        """How many steps at the start of each sequence served as context only."""
+        """How many steps at the start of each sequence were left out of the counts."""
         return self.depth
 
     @property
@@ -124,20 +132,50 @@ class ContextModel(Model):
     def _score(self, data: Sequences) -> float:
         return self._tree.score(Windows.of(data, self.depth), self._smoothing)
 
-    def _predict(self, history: Sequence[int]) -> Floats:
+    def _score_steps(self, data: Sequences) -> Floats:
+        codes, positions = data.codes, data.positions
+
+        def before(lag: int, steps: Ints) -> Ints:
+            return np.where(positions[steps] >= lag, codes.take(steps - lag, mode="clip"), len(self.states))
+
+        with np.errstate(divide="ignore"):
+            return np.log(self._tree.chances(codes, before, self._smoothing))
+
+    def _predict(self, history: list[int]) -> Floats:
         depth, index = self._tree.deepest(history[::-1])
         chances: Floats = smooth(self._tree.levels[depth].dense(np.array([index])), self._smoothing)[0]
         return chances
 
-    def _sample(self, lengths: Ints, random: np.random.Generator) -> Ints:
+    def _sample(self, lengths: Ints, random: np.random.Generator, history: list[int]) -> Ints:
+        size = len(self.states)
+        if size ** (self._memory + 1) > min(CHANCES_PER_STEP * int(lengths.sum()), REMEMBERED_CHANCES):
+            return self._sample_by_predicting(lengths, random, history)
+        histories = Histories(size, self._memory)
+        table = np.concatenate([self._table(length) for length in (self._memory, *range(self._memory))])
+        origins = np.full(len(lengths), histories.row(history))
+        return walk(table[None], origins, lengths, random, successors=histories.successors())
+
+    def _table(self, length: int) -> Floats:
+        """Spell out the chances after every history of some length, numbered as in `Histories`."""
+        size = len(self.states)
+        cells = np.arange(size ** (length + 1))
+
+        def before(lag: int, steps: Ints) -> Ints:
+            return steps // size**lag % size if lag <= length else np.full(len(steps), size)
+
+        return self._tree.chances(cells % size, before, self._smoothing).reshape(-1, size)
+
+    def _sample_by_predicting(self, lengths: Ints, random: np.random.Generator, opening: list[int]) -> Ints:
+        """Draw what `walk` would, where a table of every history would cost too much."""
+
         @lru_cache(REMEMBERED_CHANCES // len(self.states))
         def thresholds(history: tuple[int, ...]) -> list[float]:
-            cumulative = self._predict(history).cumsum()
+            cumulative = self._predict(list(history)).cumsum()
             return list((cumulative / cumulative[-1]).tolist())
 
         codes, memory = [], self._memory
         for length in lengths:
-            history: tuple[int, ...] = ()
+            history = tuple(opening)
             for draw in random.random(length).tolist():
                 codes.append(bisect(thresholds(history), draw))
                 history = (*history, codes[-1])[-memory:] if memory else ()

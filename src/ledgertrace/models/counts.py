@@ -160,18 +160,28 @@ class CountTree:
         """Sum the log-probabilities of new steps, each under the longest context that matches it."""
         rows, weights = windows.distinct()
         following = windows.digit(windows.depth, rows)
-        chances = np.empty(len(rows))
-        matched, contexts = np.arange(len(rows)), np.zeros(len(rows), dtype=np.int64)
-        for depth, level in enumerate(self.levels):
-            if depth:
-                older = windows.digit(depth - 1, rows[matched])
-                contexts, found = look_up(level.edges, contexts * level.size + older)
-                matched, contexts = matched[found], contexts[found]
-            cells, seen = look_up(level.cells, contexts * level.size + following[matched])
-            counts = level.counts[cells] * seen
-            chances[matched] = (counts + smoothing) / (level.totals[contexts] + smoothing * level.size)
+        chances = self.chances(following, lambda lag, steps: windows.digit(lag - 1, rows[steps]), smoothing)
         with np.errstate(divide="ignore"):
             return float(np.sum(weights * np.log(chances)))
+
+    def chances(self, following: Ints, before: Callable[[int, Ints], Ints], smoothing: float) -> Floats:
+        """Give each state in `following` its chance under the longest context that matches its past.
+
+        `before(lag, steps)` gives the earlier states of some of the steps. A code beyond the last state is
+        one that is unknown, or lies before the sequence began.
+        """
+        size = self.levels[0].size
+        chances, matched = np.zeros(len(following)), np.flatnonzero(following < size)
+        contexts: Ints = np.zeros(len(matched), dtype=np.int64)
+        for depth, level in enumerate(self.levels):
+            if depth:
+                older = before(depth, matched)
+                contexts, found = look_up(level.edges, np.where(older < size, contexts * size + older, -1))
+                matched, contexts = matched[found], contexts[found]
+            cells, seen = look_up(level.cells, contexts * size + following[matched])
+            counts = level.counts[cells] * seen
+            chances[matched] = (counts + smoothing) / (level.totals[contexts] + smoothing * size)
+        return chances
 
     def to_json(self) -> list[dict[str, Any]]:
         """Return the levels as plain lists."""

@@ -1,18 +1,19 @@
 """Hidden Markov models: an unseen regime follows a chain, and sets the chances of each state."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ledgertrace.models import regimes as inference
-from ledgertrace.models.arrays import Floats, Ints, check_cells, frozen, whole_number
+from ledgertrace.models.arrays import Floats, Ints, check_cells, distributions, frozen, whole_number
 from ledgertrace.models.baum_welch import best_ascent, random_starts
 from ledgertrace.models.chain import bic
 from ledgertrace.models.labels import State
 from ledgertrace.models.model import Model
-from ledgertrace.models.sequences import Data, Sequences, to_fit
+from ledgertrace.models.sequences import Data, Sequences, declared, to_fit
 from ledgertrace.models.summary import Summary
 from ledgertrace.models.walks import walk
 
@@ -70,6 +71,23 @@ class HiddenMarkov(Model):
         facts = best.log_likelihood, len(sequences.codes), best.converged, best.iterations
         return cls(sequences.states, *arrays, *facts)
 
+    @classmethod
+    def from_matrices(
+        cls, start: ArrayLike, transitions: ArrayLike, emissions: ArrayLike, states: Iterable[State]
+    ) -> Self:
+        """Build a model from known chances. It has fitted no steps.
+
+        >>> HiddenMarkov.from_matrices([1, 0], [[0, 1], [1, 0]], [[1, 0], [0, 1]], "ab").sample(3)
+        ['a', 'b', 'a']
+        """
+        known, count = declared(states), np.size(start)
+        arrays = (
+            frozen(distributions("start", start, (count,))),
+            frozen(distributions("transitions", transitions, (count, count))),
+            frozen(distributions("emissions", emissions, (count, len(known)))),
+        )
+        return cls(known, *arrays, log_likelihood=0.0, steps=0, converged=True, iterations=0)
+
     @property
     def regimes(self) -> int:
         """The number of regimes."""
@@ -83,7 +101,7 @@ class HiddenMarkov(Model):
     @property
     def bic(self) -> float:
         """BIC on the fitted steps. The number of regimes with the lowest is preferred."""
-        return bic(self.log_likelihood, self.parameters, self.steps)
+        return bic(self.log_likelihood, self.parameters, max(self.steps, 1))
 
     def decode(self, data: Data) -> Ints:
         """Return each step's regime on the most probable (Viterbi) path. Sequences come end to end."""
@@ -94,19 +112,31 @@ class HiddenMarkov(Model):
         return inference.posteriors(*self._observe(Sequences(data, self.states)))
 
     def _observe(self, data: Sequences) -> tuple[Floats, Floats, Floats, Ints]:
+        check_cells("Every regime at every step", len(data.codes) * self.regimes, "Give the data in parts.")
         with np.errstate(divide="ignore"):
-            return np.log(self.emissions.T)[data.codes], self.start, self.transitions, data.lengths
+            # The last row is for an unknown state.
+            table = np.log(np.vstack([self.emissions.T, np.zeros(self.regimes)]))
+        return table[data.codes], self.start, self.transitions, data.lengths
+
+    @property
+    def _unscored(self) -> int:
+        return 0
 
     def _score(self, data: Sequences) -> float:
-        return float(inference.forward(*self._observe(data)).sum())
+        return float(self._score_steps(data).sum())
 
-    def _predict(self, history: Sequence[int]) -> Floats:
+    def _score_steps(self, data: Sequences) -> Floats:
+        return inference.filtered(*self._observe(data))[1]
+
+    def _next_regime(self, history: list[int]) -> Floats:
         beliefs = inference.filtered(*self._observe(Sequences.from_codes(history, states=self.states)))[0]
-        chances: Floats = (beliefs[-1] @ self.transitions if history else self.start) @ self.emissions
-        return chances
+        return beliefs[-1] @ self.transitions if history else self.start
 
-    def _sample(self, lengths: Ints, random: np.random.Generator) -> Ints:
-        moves = np.vstack([self.transitions, self.start])[None]
+    def _predict(self, history: list[int]) -> Floats:
+        return self._next_regime(history) @ self.emissions
+
+    def _sample(self, lengths: Ints, random: np.random.Generator, history: list[int]) -> Ints:
+        moves = np.vstack([self.transitions, self._next_regime(history)])[None]
         path = walk(moves, np.full(len(lengths), self.regimes), lengths, random)
         return walk(self.emissions[None], path, np.ones(len(path), dtype=np.int64), random)
 
@@ -133,11 +163,14 @@ class HiddenMarkov(Model):
         return Summary(headline, ("regime", "mean steps", "likeliest states"), rows)
 
     def draw(self) -> str:
-        """Draw the moves between regimes as a heat map, in SVG."""
+        """Draw the moves between regimes, and the states in each, as heat maps, in SVG."""
         from ledgertrace import drawing
 
         names = [f"regime {regime}" for regime in range(self.regimes)]
-        return drawing.heat_map(names, self.transitions, title="Moves between regimes")
+        moves = drawing.heat_map(names, self.transitions, "Moves between regimes")
+        return drawing.side_by_side(
+            [moves, drawing.heat_map(self.states, self.emissions, "Emissions", names)]
+        )
 
     def _fields(self) -> dict[str, Any]:
         arrays = {name: getattr(self, name).tolist() for name in _ARRAYS}

@@ -1,4 +1,4 @@
-"""Labels to integer codes, from lists, arrays and data frames."""
+"""Labels to integer codes, from lists, arrays and series."""
 
 from collections.abc import Iterable
 from itertools import chain
@@ -95,54 +95,15 @@ def plain(label: State) -> State:
     return label.item() if isinstance(label, np.generic) else label
 
 
-def recode(codes: Ints, old: tuple[State, ...], new: tuple[State, ...]) -> Ints:
-    """Express codes in another list of states, which must hold every state that occurs."""
+def recode(codes: Ints, old: tuple[State, ...], new: tuple[State, ...], unknown: int | None = None) -> Ints:
+    """Express codes in another list of states. A state that it lacks becomes `unknown`, or is refused."""
     if old == new:
         return codes
-    code = {state: index for index, state in enumerate(new)}
-    result: Ints = np.array([code.get(state, -1) for state in old], dtype=np.int32)[codes]
+    code, missing = {state: index for index, state in enumerate(new)}, -1 if unknown is None else unknown
+    result: Ints = np.array([code.get(state, missing) for state in old], dtype=np.int32)[codes]
     if (result < 0).any():
         raise InputError(
             f"The state {old[codes[result.argmin()]]!r} is not among the {len(new)} known states. "
             "Declare every state before fitting, with Sequences(data, states=...)."
         )
     return result
-
-
-def read_frame(
-    frame: Any, state: str | None, entity: str | None, order: str | None
-) -> tuple[Coded, Ints, tuple[Any, ...] | None]:
-    """Read a long Polars or pandas frame: the coded states, and each entity's length and name."""
-    columns = list(frame.columns)
-    state = state or (columns[0] if len(columns) == 1 else "state")
-    entity = entity or ("entity" if "entity" in columns and state != "entity" else None)
-    order = order or next((name for name in ("step", "date") if name in columns and name != state), None)
-    for name in (state, entity, order):
-        if name is not None and name not in columns:
-            raise InputError(
-                f"The frame has no column {name!r}, only {columns}. Name the columns with "
-                "Sequences.from_frame(frame, state=..., entity=..., order=...), or pass frame.to_numpy() "
-                "if each row is a whole sequence."
-            )
-    codes, states = encode(frame[state].to_numpy())
-    owners, names = encode(frame[entity].to_numpy()) if entity else (np.zeros_like(codes), None)
-    keys = [_sort_key(frame[order].to_numpy()), owners] if order else [owners]
-    return (codes[np.lexsort(keys)], states), np.bincount(owners, minlength=1), names
-
-
-def _sort_key(column: NDArray[Any]) -> NDArray[Any]:
-    if column.dtype != object:
-        if (column != column).any():
-            raise InputError(GAP)
-        return column
-    codes, values = encode(column)
-    if not any(isinstance(value, str) for value in values):
-        return codes
-    # Sorted as text, 1/12/2025 would come before 2/1/2025.
-    try:
-        return _sort_key(np.array(values, dtype="datetime64[us]")[codes])
-    except ValueError:
-        raise InputError(
-            f"The steps cannot be put in order by text such as {values[0]!r}. "
-            "Convert that column to numbers or dates first."
-        ) from None

@@ -1,24 +1,37 @@
-"""Mixtures of first-order chains: each sequence follows one of several chains, and nobody says which."""
+"""Mixtures of chains: each sequence follows one of several chains, and nobody says which."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ledgertrace.errors import InputError
-from ledgertrace.models.arrays import Floats, Ints, Mask, frozen, whole_number
+from ledgertrace.models import regimes
+from ledgertrace.models.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    check_cells,
+    distributions,
+    frozen,
+    ranges,
+    tally,
+    whole_number,
+)
 from ledgertrace.models.chain import bic, check_smoothing
 from ledgertrace.models.counts import smooth
-from ledgertrace.models.em import TRACE, Em, Outcome, Parameters, posteriors_from
+from ledgertrace.models.em import posteriors_from
+from ledgertrace.models.histories import Histories, given_chances, spell_histories
 from ledgertrace.models.labels import State
+from ledgertrace.models.mixture_fit import fit_mixture
 from ledgertrace.models.model import Model
 from ledgertrace.models.profiles import Profiles
 from ledgertrace.models.sequences import Data, Sequences, to_fit
 from ledgertrace.models.signatures import Signature, signature
-from ledgertrace.models.starts import best_start
 from ledgertrace.models.summary import Summary
 from ledgertrace.models.threads import one_thread
 from ledgertrace.models.walks import walk
@@ -27,11 +40,9 @@ from ledgertrace.models.walks import walk
 THIN_BELOW = 5
 PRIMARY_POSTERIOR = 0.8
 SECONDARY_POSTERIOR = 0.5
-# EM has converged when a step gains less than this share of the log-likelihood.
-TOLERANCE = 1e-13
-# By default, iterations stop after about this many multiplications in each product, within these limits.
-MOST_WORK = 10**9
-ITERATIONS = (30, 1000)
+MOST_ORDER = 24
+# A finite stand-in for the log of zero, which a matrix product would turn into NaN.
+RULED_OUT = -1e100
 # A component is said to visit a state if it is expected to enter or leave it at least this often.
 VISITED = 0.5
 
@@ -46,7 +57,7 @@ class Ranked(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MarkovMixture(Model):
-    """A mixture of first-order chains. Components come largest first, so labels agree between runs.
+    """A mixture of chains of one `order`. Components come largest first, so labels agree between runs.
 
     `posteriors` has a row a sequence and a column a component. `converged` is true only if the likelihood
     stopped rising, and false if `max_iterations` ran out first.
@@ -66,8 +77,9 @@ class MarkovMixture(Model):
     initial: bool
     smoothing: float
     names: tuple[Any, ...] | None
-    _cells: Ints  # the transitions that occurred, as in `Profiles`, with first states always among them
+    _cells: Ints  # the transitions that occurred, as in `Profiles`, with the openings always among them
     _counts: Floats  # how often each component is expected to have made each
+    order: int = 1
 
     @classmethod
     @one_thread
@@ -78,68 +90,70 @@ class MarkovMixture(Model):
         initial: bool = False,
         seed: int | None = 0,
         *,
+        order: int = 1,
         restarts: int = 20,
         max_iterations: int | None = None,
         smoothing: float = 0.0,
     ) -> Self:
         """Fit by EM, from the best that a search finds among a k-means start and `restarts` random ones.
 
-        With `initial`, each component has its own distribution of first states. Without, first states are
-        not scored. `smoothing` is added to every count when the mixture predicts, scores or samples.
+        With `initial`, each component has its own chances for a sequence's first `order` steps. Without,
+        those are context only. `smoothing` is added to every count when the mixture predicts, scores or
+        samples.
         """
-        sequences = to_fit(data)
-        profiles = Profiles.of(sequences, initial=initial)
+        sequences, order = to_fit(data), whole_number("order", order, 1, MOST_ORDER)
         if whole_number("components", components, 1) > len(sequences):
             raise InputError(
                 f"{components} components need as many sequences, and there are {len(sequences)}."
             )
+        size = len(sequences.states)
+        what = f"A mixture of {components} chains of order {order} over {size} states"
+        check_cells(what, components * size ** (order + 1), "Lower the order, or merge the rare states.")
+        profiles = Profiles.of(sequences, initial=initial, order=order)
         if not len(profiles.cells):
-            raise InputError("No sequence has two steps, so there are no transitions to fit.")
-        em = Em(profiles, profiles.normalise(profiles.pool(profiles.weights)))
-        start = Parameters(np.ones((1, 1)), em.pooled[None, None])
-        if components > 1:
-            start = best_start(
-                em, components, whole_number("restarts", restarts), np.random.default_rng(seed)
-            )
-        merged, places = profiles.merged()
-        if max_iterations is None:
-            max_iterations = int(np.clip(MOST_WORK / (merged.table.size * components), *ITERATIONS))
-        outcome = Em(merged, em.pooled).converge(
-            start, whole_number("max_iterations", max_iterations, 1), TOLERANCE
+            raise InputError(f"No sequence has {order + 1} steps, so there are no transitions to fit.")
+        if max_iterations is not None:
+            whole_number("max_iterations", max_iterations, 1)
+        random = np.random.default_rng(seed)
+        outcome, counts = fit_mixture(
+            profiles, components, whole_number("restarts", restarts), max_iterations, random
         )
-        outcome = outcome._replace(posteriors=outcome.posteriors[:, places])
-        return cls._from_outcome(sequences, em, outcome, initial, check_smoothing(smoothing))
-
-    @classmethod
-    def _from_outcome(
-        cls, data: Sequences, em: Em, outcome: Outcome, initial: bool, smoothing: float
-    ) -> Self:
-        weights, chances, profiles = outcome.parameters.weights[0], outcome.parameters.chances[0], em.profiles
-        # Largest first. Equal weights are told apart by the chances themselves.
-        substance = np.column_stack([-weights.round(6), chances.round(4)]).tolist()
-        order = sorted(range(len(weights)), key=substance.__getitem__)
-        posteriors, cells = outcome.posteriors[order], profiles.cells
-        # The fitted chances, scaled by how often each component leaves each state.
-        expected = profiles.pool(posteriors) + TRACE * em.pooled
-        counts = chances[order] * expected / profiles.normalise(expected)
+        cells = profiles.cells
         if not initial:
-            size = len(data.states)
-            first = np.bincount(data.codes[data.starts[data.lengths > 0]], minlength=size)
-            cells = np.append(cells, size * size + np.arange(size))
-            counts = np.hstack([counts, np.tile(first, (len(order), 1))])
+            openings, shared = _openings(sequences, order)
+            cells, counts = np.append(cells, openings), np.hstack([counts, np.tile(shared, (components, 1))])
         return cls(
-            states=data.states,
-            weights=frozen(weights[order]),
-            posteriors=frozen(posteriors.T),
+            states=sequences.states,
+            weights=frozen(outcome.parameters.weights[0]),
+            posteriors=frozen(outcome.posteriors.T),
             log_likelihood=outcome.log_likelihood,
             converged=outcome.converged,
             iterations=outcome.iterations,
             initial=bool(initial),
-            smoothing=smoothing,
-            names=data.names,
+            smoothing=check_smoothing(smoothing),
+            names=sequences.names,
             _cells=cells,
             _counts=counts,
+            order=order,
         )
+
+    @classmethod
+    def from_matrices(
+        cls, matrices: ArrayLike, weights: ArrayLike | None = None, states: Iterable[State] | None = None
+    ) -> Self:
+        """Build a mixture from known chances, indexed like `transitions`, and keep their order.
+
+        `weights` default to equal ones, and first states are equally likely. It has fitted no sequences.
+
+        >>> known = MarkovMixture.from_matrices([[[0.9, 0.1], [0.1, 0.9]], [[0.1, 0.9], [0.9, 0.1]]])
+        >>> known.classify([0, 1]).round(2).tolist()
+        [[0.1, 0.9]]
+        """
+        names, table = given_chances("matrices", matrices, states, leading=1)
+        count = len(table)
+        shares = distributions("weights", np.full(count, 1 / count) if weights is None else weights, (count,))
+        fit = frozen(shares), np.empty((0, count)), 0.0, True, 0, False, 0.0, None
+        return cls(names, *fit, np.arange(table[0].size), table.reshape(count, -1), table.ndim - 2)
 
     @property
     def components(self) -> int:
@@ -148,18 +162,21 @@ class MarkovMixture(Model):
 
     @property
     def transitions(self) -> Floats:
-        """Each component's matrix, as [component, from, to]. A state that is never left has a uniform row."""
-        return self._chances[:, :-1]
+        """Each component's chances, as [component, from, to], with `order` axes of history, oldest first.
+
+        A history that never occurred has a uniform row.
+        """
+        return self._by_history(self._chances)
 
     @property
     def first_states(self) -> Floats:
         """Each component's distribution of first states. Without `initial`, all share the observed one."""
-        return self._chances[:, -1]
+        return self._chances[:, self._histories.full]
 
     @property
     def counts(self) -> Floats:
-        """How often each component is expected to have made each transition, as [component, from, to]."""
-        return self._table()[:, :-1]
+        """How often each component is expected to have made each transition, indexed like `transitions`."""
+        return self._by_history(self._table())
 
     @property
     def assignments(self) -> Ints:
@@ -181,13 +198,13 @@ class MarkovMixture(Model):
     @property
     def parameters(self) -> int:
         """The number of free parameters."""
-        size = len(self.states)
-        return self.components * (size + self.initial) * (size - 1) + self.components - 1
+        rows = len(self._histories) if self.initial else self._histories.full
+        return self.components * rows * (len(self.states) - 1) + self.components - 1
 
     @property
     def bic(self) -> float:
         """BIC, with the number of sequences as the sample size."""
-        return bic(self.log_likelihood, self.parameters, len(self.posteriors))
+        return bic(self.log_likelihood, self.parameters, max(len(self.posteriors), 1))
 
     @property
     def icl(self) -> float:
@@ -196,9 +213,9 @@ class MarkovMixture(Model):
 
     @cached_property
     def signatures(self) -> tuple[Signature, ...]:
-        """Each component's cycle dominance, cycle and entropy, over the states that it visits."""
-        result = []
-        for counts in self.counts:
+        """Each component's cycle dominance, cycle and entropy, from single steps among its states."""
+        result, size = [], len(self.states)
+        for counts in self.counts.reshape(self.components, -1, size, size).sum(axis=1):
             leaves = counts.sum(axis=1) >= VISITED
             visited = np.flatnonzero(leaves | (counts.sum(axis=0) >= min(VISITED, counts.max())))
             table = (counts * leaves[:, None])[np.ix_(visited, visited)]
@@ -224,11 +241,21 @@ class MarkovMixture(Model):
         posteriors: Floats = posteriors_from(self._log_joint(Sequences(data, self.states))[0])[0].T
         return posteriors
 
+    @property
+    def _histories(self) -> Histories:
+        return Histories(len(self.states), self.order)
+
+    @property
+    def _unscored(self) -> int:
+        return 0 if self.initial else self.order
+
+    def _by_history(self, table: Floats) -> Floats:
+        return table[:, : self._histories.full].reshape(-1, *(len(self.states),) * (self.order + 1))
+
     def _table(self) -> Floats:
-        size = len(self.states)
-        table = np.zeros((self.components, (size + 1) * size))
+        table = np.zeros((self.components, len(self._histories) * len(self.states)))
         table[:, self._cells] = self._counts
-        return table.reshape(self.components, size + 1, size)
+        return table.reshape(self.components, -1, len(self.states))
 
     @cached_property
     def _chances(self) -> Floats:
@@ -238,24 +265,42 @@ class MarkovMixture(Model):
 
     @one_thread
     def _log_joint(self, data: Sequences) -> tuple[Floats, bool]:
-        """Score each sequence under each component, and say whether every step was possible."""
-        profiles = Profiles.of(data, initial=self.initial)
+        """Score each sequence under each component, and say whether every sequence was possible."""
+        profiles = Profiles.of(data, initial=self.initial, order=self.order)
         chances = self._chances.reshape(self.components, -1)[:, profiles.cells]
-        log_joint = profiles.project(np.log(np.where(chances > 0, chances, 1.0)))
-        return log_joint + np.log(self.weights)[:, None], bool((chances > 0).all())
+        allowed = (chances > 0).any(axis=0)
+        log_joint = profiles.project(np.where(allowed, _log(chances), 0.0)) + _log(self.weights)[:, None]
+        return log_joint, bool(allowed.all() and (log_joint.max(axis=0) > RULED_OUT).all())
 
     def _score(self, data: Sequences) -> float:
         log_joint, possible = self._log_joint(data)
         return float(posteriors_from(log_joint)[1].sum()) if possible else -math.inf
 
-    def _predict(self, history: Sequence[int]) -> Floats:
-        data = Sequences.from_codes(history, states=self.states)
-        chances: Floats = self.classify(data)[0] @ self._chances[:, history[-1] if history else -1]
+    def _score_steps(self, data: Sequences) -> Floats:
+        size = len(self.states)
+        known = data.codes < size
+        # After an unknown state, the history starts afresh.
+        breaks = np.union1d(data.starts, np.append(np.flatnonzero(~known) + 1, len(known)))
+        pieces = Sequences.from_codes(data.codes * known, np.diff(breaks), self.states)
+        chances = self._chances[:, self._histories.rows(pieces), pieces.codes].T * known[:, None]
+        if not self.initial:
+            chances[~data.past(self.order)] = 1.0
+        with np.errstate(divide="ignore"):
+            # A component is a hidden regime that never changes.
+            return regimes.filtered(np.log(chances), self.weights, np.eye(self.components), data.lengths)[1]
+
+    def _after(self, history: list[int]) -> Floats:
+        weights: Floats = self.classify(Sequences.from_codes(history, states=self.states))[0]
+        return weights
+
+    def _predict(self, history: list[int]) -> Floats:
+        chances: Floats = self._after(history) @ self._chances[:, self._histories.row(history)]
         return chances
 
-    def _sample(self, lengths: Ints, random: np.random.Generator) -> Ints:
-        chains = random.choice(self.components, len(lengths), p=self.weights)
-        return walk(self._chances, np.full(len(lengths), len(self.states)), lengths, random, chains)
+    def _sample(self, lengths: Ints, random: np.random.Generator, history: list[int]) -> Ints:
+        chains = random.choice(self.components, len(lengths), p=self._after(history))
+        origins = np.full(len(lengths), self._histories.row(history))
+        return walk(self._chances, origins, lengths, random, chains, self._histories.successors())
 
     def summary(self) -> Summary:
         """List the components with their signatures."""
@@ -271,10 +316,12 @@ class MarkovMixture(Model):
             )
             for index, marks in enumerate(self.signatures)
         ]
-        headline = (
-            f"MarkovMixture of {self.components} chains: {len(self.posteriors):,} sequences, log-likelihood "
-            f"{self.log_likelihood:,.2f}, BIC {self.bic:,.2f}, {'' if self.converged else 'not '}converged"
-        )
+        headline = f"MarkovMixture of {self.components} chains" + f" of order {self.order}" * (self.order > 1)
+        if len(self.posteriors):
+            headline += (
+                f": {len(self.posteriors):,} sequences, log-likelihood {self.log_likelihood:,.2f}, "
+                f"BIC {self.bic:,.2f}, {'' if self.converged else 'not '}converged"
+            )
         columns = ("component", "weight", "members", "dominance", "period", "entropy", "cycle")
         return Summary(headline, columns, rows)
 
@@ -283,24 +330,40 @@ class MarkovMixture(Model):
         from ledgertrace import drawing
 
         titles = (f"Component {index}: weight {weight:.2f}" for index, weight in enumerate(self.weights))
-        pairs = zip(self.transitions, titles, strict=True)
+        pairs, rows = zip(self.transitions, titles, strict=True), spell_histories(self.states, self.order)
         return drawing.side_by_side(
-            [drawing.heat_map(self.states, matrix, title=text) for matrix, text in pairs]
+            [drawing.heat_map(self.states, matrix, text, rows) for matrix, text in pairs]
         )
 
     def _fields(self) -> dict[str, Any]:
         arrays = {name.strip("_"): getattr(self, name).tolist() for name in _ARRAYS}
-        return arrays | {name: getattr(self, name) for name in _SCALARS} | {"names": self.names}
+        newer = {"format": 2, "order": self.order} if self.order > 1 or not len(self.posteriors) else {}
+        return arrays | {name: getattr(self, name) for name in _SCALARS} | {"names": self.names} | newer
 
     @classmethod
     def _from_fields(cls, states: tuple[State, ...], fields: dict[str, Any]) -> Self:
         arrays: dict[str, Any] = {name: frozen(np.array(fields[name.strip("_")])) for name in _ARRAYS}
         names = fields["names"] and tuple(fields["names"])
-        return cls(states, names=names, **arrays, **{name: fields[name] for name in _SCALARS})
+        arrays["posteriors"] = arrays["posteriors"].reshape(-1, len(arrays["weights"]))
+        scalars = {name: fields[name] for name in _SCALARS}
+        return cls(states, names=names, order=fields.get("order", 1), **arrays, **scalars)
 
 
 _ARRAYS = ("weights", "posteriors", "_cells", "_counts")
 _SCALARS = ("log_likelihood", "converged", "iterations", "initial", "smoothing")
+
+
+def _log(chances: Floats) -> Floats:
+    logs: Floats = np.log(chances, out=np.full(chances.shape, 2 * RULED_OUT), where=chances > 0)
+    return logs
+
+
+def _openings(data: Sequences, order: int) -> tuple[Ints, Floats]:
+    """Count how the sequences open, for all components to share."""
+    lengths = np.minimum(data.lengths, order)
+    heads = Sequences.from_codes(data.codes[ranges(data.starts, lengths)], lengths, data.states)
+    cells, counts = tally(Histories(len(data.states), order).rows(heads) * len(data.states) + heads.codes)
+    return cells, counts.astype(np.float64)
 
 
 def _tier(posterior: float) -> Literal["primary", "secondary"] | None:

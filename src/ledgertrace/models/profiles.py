@@ -1,4 +1,4 @@
-"""Each sequence's transition counts: all that a mixture of first-order chains needs to know."""
+"""Each sequence's transition counts: all that a mixture of chains needs to know."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from ledgertrace.models.arrays import Floats, Ints, run_starts, tally
+from ledgertrace.models.histories import Histories
 from ledgertrace.models.sequences import Sequences
 
 # A dense table is faster than a sparse one while it has at most this many cells a step, or is small anyway.
@@ -15,7 +16,7 @@ SMALL_TABLE = 1 << 18
 # Counting goes by blocks of about this many steps, which stay in the processor's cache.
 BLOCK = 1 << 16
 # Equal rows are worth looking for among this many sequences, if they are this short on average.
-MERGE_FROM_ROWS = 5000
+MERGE_FROM_ROWS = 500
 MERGE_UP_TO_STEPS = 16
 
 
@@ -23,8 +24,8 @@ MERGE_UP_TO_STEPS = 16
 class Profiles:
     """A table with a row a sequence, and a column for each transition that occurs.
 
-    Column j counts steps from state `cells[j] // size` to `cells[j] % size`. A first state, if it is scored,
-    is a step from the extra state `size`. Row i stands for `weights[i]` sequences.
+    Column j counts steps to state `cells[j] % size` after the history that `Histories` numbers
+    `cells[j] // size`. Row i stands for `weights[i]` sequences.
     """
 
     size: int
@@ -33,19 +34,20 @@ class Profiles:
     weights: Floats
 
     @classmethod
-    def of(cls, data: Sequences, *, initial: bool) -> Self:
-        """Count each sequence's transitions."""
-        size, width = len(data.states), len(data.states) * (len(data.states) + 1)
-        keys: Ints = np.empty(len(data.codes), dtype=np.int32 if width < 2**31 else np.int64)
-        np.multiply(data.codes[:-1], size, out=keys[1:], dtype=keys.dtype)
-        keys[data.starts[data.lengths > 0]] = size * size
+    def of(cls, data: Sequences, *, initial: bool, order: int = 1) -> Self:
+        """Count each sequence's transitions. With `initial`, those of its first `order` steps count too."""
+        size = len(data.states)
+        histories = Histories(size, order)
+        width, full = len(histories) * size, histories.full * size
+        keys = histories.rows(data)
+        keys *= size
         keys += data.codes
         if len(data) * width <= max(CELLS_PER_STEP * len(keys), SMALL_TABLE):
-            cells, table = _dense_table(keys, data, width, width if initial else size * size)
+            cells, table = _dense_table(keys, data, width, width if initial else full)
         elif initial:
             cells, table = _sparse_table(keys, data.lengths)
         else:
-            cells, table = _sparse_table(keys[keys < size * size], np.maximum(data.lengths - 1, 0))
+            cells, table = _sparse_table(keys[keys < full], np.maximum(data.lengths - order, 0))
         return cls(size, cells, table, np.ones(len(data)))
 
     def __len__(self) -> int:
@@ -81,7 +83,7 @@ class Profiles:
         return np.ascontiguousarray(flat @ self.table).reshape(*shares.shape[:-1], len(self.cells))
 
     def normalise(self, counts: Floats) -> Floats:
-        """Turn counts of transitions into chances, given the state that each one leaves."""
+        """Turn counts of transitions into chances, given the history that each one follows."""
         starts, widths = self._origins
         chances: Floats = counts / np.repeat(np.add.reduceat(counts, starts, axis=-1), widths, axis=-1)
         return chances

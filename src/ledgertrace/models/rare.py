@@ -4,6 +4,7 @@ import numpy as np
 
 from ledgertrace.models.arrays import Floats
 from ledgertrace.models.em import Em, Parameters, ranking
+from ledgertrace.models.profiles import Profiles
 
 # A sample holds at least this many sequences. Each costs a fixed amount of work, so short ones count as
 # having this many steps.
@@ -21,10 +22,15 @@ PROMISING = 0.1
 TRIAL_ITERATIONS = 3
 
 
+def sample_size(profiles: Profiles, steps: int) -> int:
+    """Say how many sequences make a sample of about so many steps."""
+    return max(int(steps / max(profiles.steps.mean(), STEPS_PER_SEQUENCE)), FEWEST_SEQUENCES)
+
+
 def sample(em: Em, steps: int, random: np.random.Generator) -> Em:
     """Take the sequences that one chain fits worst, and enough others to stand for the rest."""
     profiles = em.profiles
-    size = max(int(steps / max(profiles.steps.mean(), STEPS_PER_SEQUENCE)), FEWEST_SEQUENCES)
+    size = sample_size(profiles, steps)
     if len(profiles) <= size:
         return em
     oddness = _oddness(profiles.steps, np.ones((1, len(profiles))), profiles.project(np.log(em.pooled)))

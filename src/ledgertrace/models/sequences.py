@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from ledgertrace.errors import InputError
 from ledgertrace.models import labels
 from ledgertrace.models.arrays import Ints, Mask, frozen, ranges
+from ledgertrace.models.frames import Times, read_frame, read_times
 from ledgertrace.models.labels import State
 
 Data = Any  # one sequence, many sequences, a mapping of names to sequences, a data frame, or Sequences
@@ -21,7 +22,8 @@ class Sequences:
     """Sequences of unequal length over one list of states, oldest step first.
 
     The states are the distinct labels in sorted order, unless `states` declares them. Declare them to
-    fix their order, or to include a state that does not occur.
+    fix their order, or to include a state that does not occur. `times` may give each step a number or a
+    date, laid out like the data or end to end. A frame's steps get theirs from the column that orders them.
 
     >>> data = Sequences([["sale", "cash", "sale"], ["cash"]])
     >>> data.states, data.codes.tolist(), data.lengths.tolist()
@@ -34,21 +36,28 @@ class Sequences:
     lengths: Ints
     states: tuple[State, ...]
     names: tuple[Any, ...] | None
+    times: Times | None
 
-    def __init__(self, data: Data, states: Iterable[State] | None = None) -> None:
+    def __init__(self, data: Data, states: Iterable[State] | None = None, *, times: Any = None) -> None:
         if isinstance(data, Sequences):
-            coded, lengths, names = (data.codes, data.states), data.lengths, data.names
+            coded, lengths, names, clock = (data.codes, data.states), data.lengths, data.names, data.times
         elif hasattr(data, "columns"):
-            coded, lengths, names = labels.read_frame(data, None, None, None)
+            coded, lengths, names, clock = read_frame(data, None, None, None)
         else:
-            names = tuple(data) if isinstance(data, Mapping) else None
+            names, clock = tuple(data) if isinstance(data, Mapping) else None, None
             flat, lengths = labels.flatten(data if names is None else map(list, data.values()))
             coded = labels.encode(flat)
-        known = coded[1] if states is None else _declared(states)
-        self._hold(labels.recode(*coded, known), lengths, known, names)
+        if times is not None:
+            listed = map(list, times.values()) if isinstance(times, Mapping) else times
+            clock = read_times(labels.flatten(listed)[0]).copy()
+            if len(clock) != lengths.sum():
+                raise InputError(f"There are {len(clock)} times for {lengths.sum()} steps.")
+        known = coded[1] if states is None else declared(states)
+        self._hold(labels.recode(*coded, known), lengths, known, names, clock)
 
-    def _hold(self, codes: Ints, lengths: Ints, states: tuple[State, ...], names: Any) -> None:
+    def _hold(self, codes: Ints, lengths: Ints, states: Any, names: Any, times: Times | None = None) -> None:
         vars(self).update(codes=frozen(codes), lengths=frozen(lengths), states=states, names=names)
+        vars(self).update(times=None if times is None else frozen(times))
 
     @classmethod
     def from_codes(
@@ -67,7 +76,7 @@ class Sequences:
         if flat.ndim != 1 or (flat.size and (flat.dtype.kind not in "iub" or flat.min() < 0)):
             raise InputError("Codes must be a flat array of whole numbers from 0.")
         needed = int(flat.max()) + 1 if flat.size else 0
-        known = tuple(range(needed)) if states is None else _declared(states)
+        known = tuple(range(needed)) if states is None else declared(states)
         if needed > len(known):
             raise InputError(f"The codes run up to {needed - 1}, but there are only {len(known)} states.")
         sizes = np.array([len(flat)] if lengths is None else lengths, dtype=np.int64)
@@ -95,8 +104,8 @@ class Sequences:
         >>> dict(zip(data.names, data))
         {'A': ['z', 'y'], 'B': ['x']}
         """
-        (codes, states), lengths, names = labels.read_frame(frame, state, entity, order)
-        return cls.from_codes(codes, lengths if names != () else [], states, names)
+        (codes, states), lengths, names, times = read_frame(frame, state, entity, order)
+        return cls(cls.from_codes(codes, lengths if names != () else [], states, names), times=times)
 
     @cached_property
     def starts(self) -> Ints:
@@ -109,13 +118,20 @@ class Sequences:
         runs = np.column_stack([head, self.lengths - head]).ravel()
         return np.repeat(np.tile([False, True], len(self)), runs)
 
+    @property
+    def positions(self) -> Ints:
+        """Each step's place in its own sequence, from 0."""
+        return ranges(np.zeros_like(self.lengths), self.lengths)
+
     def take(self, indices: ArrayLike) -> Self:
         """Choose sequences by index, keeping the list of states."""
         wanted = np.asarray(indices)
         chosen = np.arange(len(self))[wanted if wanted.size else slice(0)]
         names = None if self.names is None else [self.names[index] for index in chosen]
         lengths = self.lengths[chosen]
-        return self.from_codes(self.codes[ranges(self.starts[chosen], lengths)], lengths, self.states, names)
+        steps = ranges(self.starts[chosen], lengths)
+        taken = self.from_codes(self.codes[steps], lengths, self.states, names)
+        return taken if self.times is None else type(self)(taken, times=self.times[steps])
 
     def find(self, context: Iterable[State], after: int = 0) -> Ints:
         """List the steps that follow a context (most recent state first), as rows of (sequence, step).
@@ -137,7 +153,12 @@ class Sequences:
 
     def __getitem__(self, index: int) -> list[State]:
         start = self.starts[index]
-        return [self.states[code] for code in self.codes[start : start + self.lengths[index]].tolist()]
+        steps: list[State] = self._labels.take(self.codes[start : start + self.lengths[index]]).tolist()
+        return steps
+
+    @cached_property
+    def _labels(self) -> Any:
+        return np.fromiter(self.states, dtype=object, count=len(self.states))
 
     def __iter__(self) -> Iterator[list[State]]:
         return (self[index] for index in range(len(self)))
@@ -146,7 +167,8 @@ class Sequences:
         return f"Sequences(sequences={len(self)}, steps={len(self.codes)}, states={len(self.states)})"
 
 
-def _declared(states: Iterable[State]) -> tuple[State, ...]:
+def declared(states: Iterable[State]) -> tuple[State, ...]:
+    """Check a list of states that a user gives."""
     known = tuple(map(labels.plain, states))
     if len(set(known)) < len(known):
         raise InputError("The list of states names a state twice.")

@@ -1,15 +1,16 @@
 """Context-tree weighting: the Bayesian average over all context trees, and the most probable one."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from itertools import pairwise, takewhile
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ledgertrace.errors import InputError
-from ledgertrace.models.arrays import Floats
+from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.models.contexts import ContextModel
 from ledgertrace.models.counts import HALF, CountTree, smooth
 from ledgertrace.models.labels import State
@@ -19,6 +20,18 @@ from ledgertrace.models.windows import Windows
 
 # Once less posterior weight than this lies deeper, going on cannot change a prediction's digits.
 NEGLIGIBLE = 1e-15
+
+
+class _Visit(NamedTuple):
+    """What followed a context, the posterior log odds that it is a leaf, and its children's rows."""
+
+    counts: Floats
+    log_odds: float
+    edges: list[int]
+
+
+def _chance(log_odds: float) -> float:
+    return math.exp(min(log_odds, 0.0)) / (1 + math.exp(-abs(log_odds)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,37 +121,67 @@ class ContextTreeWeighting(ContextModel):
         both = self.fit(Sequences.from_codes(codes, lengths, self.states), self.depth, self._beta)
         return both.log_evidence - self.log_evidence
 
-    def _predict(self, history: Sequence[int]) -> Floats:
+    def _score_steps(self, data: Sequences) -> Floats:
+        parts = np.split(data.codes, data.starts[1:])
+        return np.array([score for part in parts for score in self._learn_along(part.tolist())])
+
+    def _learn_along(self, codes: list[int]) -> Iterator[float]:
+        """Score one sequence's steps in turn, learning from each, so that the scores sum to its evidence."""
+        size = len(self.states)
+        learnt: dict[tuple[int, ...], _Visit] = {}
+        for step, code in enumerate(codes):
+            if step < self.depth or code == size:
+                yield -math.inf
+                continue
+            recent = tuple(takewhile(lambda older: older < size, codes[step - self.depth : step][::-1]))
+            rows = range(self.steps)
+            for depth in range(len(recent) + 1):
+                if recent[:depth] not in learnt:
+                    visit = self._visit(depth, rows)
+                    learnt[recent[:depth]] = visit._replace(counts=visit.counts.copy())
+                if depth < len(recent):
+                    rows = range(*learnt[recent[:depth]].edges[recent[depth] : recent[depth] + 2])
+            chance = 0.0
+            for depth in reversed(range(len(recent) + 1)):
+                counts, log_odds, edges = learnt[recent[:depth]]
+                own = float(counts[code] + HALF) / float(counts.sum() + HALF * size)
+                deeper = chance or own
+                chance = _chance(log_odds) * own + _chance(-log_odds) * deeper
+                counts[code] += 1
+                learnt[recent[:depth]] = _Visit(counts, log_odds + math.log(own / deeper), edges)
+            yield math.log(chance)
+
+    def _predict(self, history: list[int]) -> Floats:
         size, recent = len(self.states), history[::-1][: self.depth]
         chances, deeper, rows = np.zeros(size), 1.0, range(self.steps)
         for depth, code in enumerate(recent):
             if not rows or deeper < NEGLIGIBLE:
                 return chances + deeper / size
-            estimate, is_leaf, edges = self._visit(depth, rows)
-            chances += deeper * is_leaf * estimate
-            deeper *= 1 - is_leaf
+            counts, log_odds, edges = self._visit(depth, rows)
+            chances += deeper * _chance(log_odds) * smooth(counts, HALF)
+            deeper *= _chance(-log_odds)
             rows = range(edges[code], edges[code + 1])
-        return chances + deeper * (self._visit(len(recent), rows)[0] if rows else 1 / size)
+        return chances + deeper * smooth(self._visit(len(recent), rows).counts, HALF)
 
-    def _visit(self, depth: int, rows: range) -> tuple[Floats, float, list[int]]:
-        """Give a context's own estimate, the posterior chance that it is a leaf, and its children's rows."""
+    def _sample(self, lengths: Ints, random: np.random.Generator, history: list[int]) -> Ints:
+        return self._sample_by_predicting(lengths, random, history)
+
+    def _visit(self, depth: int, rows: range) -> _Visit:
         if (depth, rows) not in self._visited:
             windows, costs = self._search.windows, self._search.costs
             following = windows.digit(self.depth, slice(rows.start, rows.stop))
             counts = np.bincount(following, minlength=windows.size).astype(np.float64)
             as_leaf = sum(math.lgamma(count + HALF) - math.lgamma(HALF) for count in counts[counts > 0])
             as_leaf -= math.lgamma(len(rows) + HALF * windows.size) - math.lgamma(HALF * windows.size)
-            weighted = TreeSearch.run(windows, costs, depth, rows).log_sum
-            is_leaf = math.exp(min(costs.leaf + as_leaf - weighted, 0.0))
-            self._visited[depth, rows] = (
-                smooth(counts, HALF),
-                is_leaf,
-                windows.split(rows.start, rows.stop, depth),
-            )
+            edges = windows.split(rows.start, rows.stop, depth)
+            children = [range(*pair) for pair in pairwise(edges) if pair[0] < pair[1] and depth < self.depth]
+            as_split = sum(TreeSearch.run(windows, costs, depth + 1, child).log_sum for child in children)
+            log_odds = costs.leaf + as_leaf - costs.split - as_split
+            self._visited[depth, rows] = _Visit(counts, log_odds, edges)
         return self._visited[depth, rows]
 
     @cached_property
-    def _visited(self) -> dict[tuple[int, range], tuple[Floats, float, list[int]]]:
+    def _visited(self) -> dict[tuple[int, range], _Visit]:
         return {}
 
     def _headline(self) -> str:

@@ -34,7 +34,7 @@ def analyse_rotation(*, lapping: bool) -> RotationResult:
     return RotationResult(
         chain=models.MarkovChain.fit(data),
         published_orders=orders,
-        common_orders=models.select_order(data),
+        common_orders=models.select_order(data, criterion="bic"),
         chi_squared=models.chi_squared(data, examples.ROTATION_BASELINE),
         tree=tree,
         weighted=weighted,
@@ -65,7 +65,7 @@ class PopulationResult:
 
 def analyse_population(population: examples.Population) -> PopulationResult:
     """Work one of the three mixture examples."""
-    selection = models.select_components(population.draw())
+    selection = models.select_components(population.draw(), order=1)
     marks = selection.model.signatures
     suspect = max(range(len(marks)), key=lambda component: marks[component].dominance)
     return PopulationResult(
