@@ -10,7 +10,8 @@ import pytest
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.inspection import inspection_data
 from ledgertrace.books.population import load
-from ledgertrace.books.structured import fields, read_structured
+from ledgertrace.books.structured import fields
+from ledgertrace.books.syntaxes import read_own_syntaxes
 from ledgertrace.errors import InputError
 from tests.books.statement_files import (
     bai2,
@@ -40,7 +41,7 @@ WRITERS = {
 def read(tmp_path):
     def read_text(text, encoding="utf-8"):
         (tmp_path / "export.csv").write_bytes(text.encode(encoding))  # the extension is no guide
-        return read_structured(tmp_path / "export.csv", "export.csv")
+        return next(iter(read_own_syntaxes({"export.csv": tmp_path / "export.csv"}, Engagement())), None)
 
     return read_text
 

@@ -8,10 +8,9 @@ from pathlib import Path
 import polars as pl
 
 from ledgertrace.books.engagement import Engagement
-from ledgertrace.books.engagement_file import key_name
 from ledgertrace.books.hashing import file_hash
 from ledgertrace.books.source import Reading
-from ledgertrace.books.structured import read_structured
+from ledgertrace.books.syntaxes import read_own_syntaxes
 from ledgertrace.books.tables import read_tables
 from ledgertrace.errors import InputError
 
@@ -78,19 +77,12 @@ def read_inputs(named: dict[str, Input], engagement: Engagement) -> list[Reading
         hashing = {
             name: hasher.submit(file_hash, path) for name, path in named.items() if isinstance(path, Path)
         }
-        readings, tables = [], []
-        for name, source in named.items():
-            settings = engagement.settings(name)
-            reading = read_structured(source, name) if isinstance(source, Path) else None
-            if reading is None:
-                tables.append((source, name, settings))
-            elif settings.kind in (None, reading.source.kind):
-                readings.append(reading)
-            else:
-                raise InputError(
-                    f'{key_name("files", name, "kind")} is "{settings.kind}", but every '
-                    f'{reading.source.format} file has the kind "{reading.source.kind}". Delete the setting.'
-                )
+        paths = {name: path for name, path in named.items() if isinstance(path, Path)}
+        readings = read_own_syntaxes(paths, engagement)
+        done = {reading.source.file for reading in readings}
+        tables = [
+            (source, name, engagement.settings(name)) for name, source in named.items() if name not in done
+        ]
         readings += read_tables(tables) if tables else []
     order = {name: place for place, name in enumerate(named)}
     for reading in readings:

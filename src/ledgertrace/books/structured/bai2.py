@@ -1,6 +1,7 @@
 """BAI2 cash management files. The `bai2` library refuses some real files and keeps no line numbers."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
@@ -10,10 +11,10 @@ from typing import cast
 import numpy as np
 
 from ledgertrace.books.completeness.report import Comparison, compare
+from ledgertrace.books.file_settings import FileSettings
 from ledgertrace.books.money import CENT, UNIT
-from ledgertrace.books.source import Reading
-from ledgertrace.books.structured.fields import DamageError, amount, day, read_text, words
-from ledgertrace.books.structured.statements import Balance, Movement, Statement, bank_reading
+from ledgertrace.books.structured.fields import DamageError, amount, check_length, day, read_text, words
+from ledgertrace.books.structured.statements import Balance, BankFile, Movement, Statement
 
 SIGNATURE = re.compile(r"(?s)\A\s*01,[^,\n]*,[^,\n]*,\d{6},.*?[\r\n/]\s*02,")
 
@@ -26,8 +27,10 @@ _SIGNS = {
     **dict.fromkeys(map(str, (*range(100, 400), *range(720, 760), *range(920, 960))), 1),
     **dict.fromkeys(map(str, (*range(400, 700), *range(760, 800), *range(960, 1000))), -1),
 }
-_NON_MONETARY, _OPENING, _CLOSING = "890", "010", "015"
-_WITHDRAWN = ("2", "4")  # a group's status: a deletion, or a test
+_CHEQUE_PAID, _NON_MONETARY, _OPENING, _CLOSING = "475", "890", "010", "015"
+_SUMMARIES = {"100": (1, "total credits"), "400": (-1, "total debits")}
+_DELETION, _CORRECTION, _TEST = "2", "3", "4"  # a group's status
+_INTERIM = ("1", "3")  # a group's as-of-date modifier
 # The number of sections (file, group, account) that must be open for each record.
 _DEPTH = {"01": 0, "02": 1, "03": 2, "16": 3, "49": 3, "98": 2, "99": 1}
 _TRAILERS = {"49": "account", "98": "group", "99": "file"}
@@ -71,7 +74,17 @@ class _File:
     left_out: dict[str, list[int]] = field(default_factory=dict)
     as_of: date = date.min
     currency: str = "USD"
-    withdrawn: bool = False
+    created: str = ""
+    bank: str = ""
+    status: str = ""
+    is_interim: bool = False
+    summaries: list[Comparison] = field(default_factory=list)
+    stated: dict[str, int] = field(default_factory=dict)  # the summaries of the account in hand
+    so_far: Counter[tuple[object, ...]] = field(default_factory=Counter)  # each account's details, by day
+
+    @property
+    def withdrawn(self) -> bool:
+        return self.status in (_DELETION, _TEST)
 
     def add(self, record: _Record) -> None:
         if _DEPTH.get(record.code) != len(self.sections):
@@ -79,7 +92,9 @@ class _File:
         if record.code in ("01", "02", "03"):
             self.sections.append([0, 0])
         figure = 0
-        if record.code == "02":
+        if record.code == "01":
+            self.created = "20" + "".join([record.take().zfill(4) for _ in range(4)][2:])
+        elif record.code == "02":
             self._group(record)
         elif record.code in ("03", "16"):
             figure = self._account(record) if record.code == "03" else self._detail(record)
@@ -90,13 +105,18 @@ class _File:
             self._trailer(record)
 
     def _group(self, record: _Record) -> None:
-        _, _, status = record.take(), record.take(), record.take()
-        self.withdrawn, self.as_of = status in _WITHDRAWN, record.date()
+        _, self.bank, self.status = record.take(), record.take(), record.take()
+        self.as_of = record.date()
         _, self.currency = record.take(), record.take() or "USD"
+        self.is_interim = record.take() in _INTERIM
 
     def _account(self, record: _Record) -> int:
         statement = Statement(record.line, record.take() or None, record.take() or self.currency)
+        statement.held_at = {"originator": self.bank} if self.bank and self.status != _TEST else {}
+        statement.day, statement.issued, statement.is_interim = self.as_of, self.created, self.is_interim
+        statement.replaces_day = self.status in (_DELETION, _CORRECTION)
         self.statements.append(statement)
+        self.stated = {}
         total = 0
         while record.rest.strip():
             code, is_given = record.take(), not record.rest.startswith(",")
@@ -106,6 +126,8 @@ class _File:
             record.take()  # the count of items
             self._available(record)
             total += figure
+            if code in _SUMMARIES and is_given and not self.withdrawn:
+                self.stated[code] = self._money(figure, record)
             if code in (_OPENING, _CLOSING) and is_given and not self.withdrawn:
                 balance = Balance(self.as_of, self._money(figure, record))
                 setattr(statement, "opening" if code == _OPENING else "closing", balance)
@@ -113,10 +135,9 @@ class _File:
 
     def _detail(self, record: _Record) -> int:
         code = record.take()
-        if code != _NON_MONETARY and not record.rest.partition(",")[0].strip():
-            raise DamageError(record.line, "an amount is missing")
+        has_amount = bool(_FIELD_END.split(record.rest, 1)[0].strip())
         figure = record.number()
-        if code == _NON_MONETARY or self.withdrawn:
+        if code == _NON_MONETARY or self.withdrawn or not has_amount:
             reason = "in a test or deleted group" if self.withdrawn else "a message, not a movement"
             self.left_out.setdefault(reason, []).append(record.line)
             return figure
@@ -130,7 +151,9 @@ class _File:
                 amount=_SIGNS[code] * self._money(figure, record),
                 value_date=available,
                 reference=own_reference if own_reference.strip("0") else bank_reference or None,
+                cheque=own_reference if code == _CHEQUE_PAID and own_reference.strip("0") else None,
                 memo=words(record.rest),
+                identifier=bank_reference if bank_reference.strip("0") else None,
             )
         )
         return figure
@@ -155,11 +178,28 @@ class _File:
         smallest = _SMALLEST.get(self.statements[-1].currency or "", CENT)
         return amount(str(figure), record.line) * smallest // UNIT
 
+    def _compare_summaries(self) -> None:
+        """A bank may list only the larger items. A day's later report may sum up the earlier ones too."""
+        statement = self.statements[-1]
+        for code, (sign, what) in _SUMMARIES.items():
+            own = sum(sign * m.amount for m in statement.movements if sign * m.amount > 0)
+            key = (self.bank, statement.account, statement.currency, self.as_of, code)
+            self.so_far[key] += own
+            if (stated := self.stated.get(code)) is not None:
+                found = stated if stated == self.so_far[key] else own
+                self.summaries.append(
+                    Comparison(
+                        f"{what} of {statement.account} on {self.as_of}", stated, found, statement.line
+                    )
+                )
+
     def _trailer(self, record: _Record) -> None:
         (total, count), section = self.sections.pop(), _TRAILERS[record.code]
         stated = record.take() or "0"
         self.totals.append(Comparison.of_count(f"{section}'s control total", stated, total, record.line))
-        if section != "account":
+        if section == "account":
+            self._compare_summaries()
+        else:
             record.take()  # the number of accounts or groups, which the count of records covers
         if stated := record.take():
             self.totals.append(
@@ -167,19 +207,35 @@ class _File:
             )
 
 
-def read(path: Path, name: str) -> Reading:
+def read(path: Path, _: FileSettings) -> BankFile:
     """Read every transaction detail, dated as its group is."""
     file, records = _File(), list(_records(read_text(path)))
     for record in records:
         file.add(record)
     if file.sections:
         raise DamageError(records[-1].line, "the file is cut short: it does not end with its 99 record")
-    return bank_reading(name, "BAI2", file.statements, compare("Control totals", file.totals), file.left_out)
+    checks = [*compare("Control totals", file.totals), *compare("Summaries and details", file.summaries)]
+    found = BankFile("BAI2", file.statements, checks)
+    for reason, lines in file.left_out.items():
+        found.leave_out(reason, lines)
+    return found
+
+
+def _physical_records(text: str) -> Iterator[tuple[int, str]]:
+    """Give each line with its number. Records of the fixed length in the header may share a line."""
+    stated = re.match(r"\s*01,(?:[^,]*,){5}(\d{2,4}),", text)
+    size = int(stated[1]) if stated else 0
+    for number, line in enumerate(text.split("\n"), start=1):
+        starts = range(0, len(line.rstrip(" \x1a\0")), size) if size else range(0)
+        if len(starts) > 1 and all(line[start + 2 : start + 3] == "," for start in starts):
+            yield from ((number, line[start : start + size]) for start in starts)
+        else:
+            yield number, line
 
 
 def _records(text: str) -> Iterator[_Record]:
     record = _Record(0, "", "")
-    for number, line in enumerate(text.split("\n"), start=1):
+    for number, line in _physical_records(text):
         for place, piece in enumerate(_NEXT_RECORD.split(line)):
             part = piece.strip(" \t\x1a\0").removesuffix("/")
             if part.startswith("88,"):
@@ -191,3 +247,4 @@ def _records(text: str) -> Iterator[_Record]:
                 record.rest += f"\n{part}"  # text that runs on without a continuation code
             elif part:
                 yield (record := _Record(number, part[:2], part[3:]))
+            check_length(record.rest, record.line)

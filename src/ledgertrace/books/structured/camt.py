@@ -1,42 +1,68 @@
 """ISO 20022 statements (camt.053), reports (camt.052) and notifications (camt.054), in any version."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from ledgertrace.books.completeness.report import Comparison, compare
-from ledgertrace.books.source import Reading
-from ledgertrace.books.structured.fields import DamageError, amount, day, words
+from ledgertrace.books.file_settings import FileSettings
+from ledgertrace.books.structured.fields import DamageError, amount, day, serial, words
 from ledgertrace.books.structured.markup import Element, root_signature, stream
-from ledgertrace.books.structured.statements import Balance, Movement, Statement, bank_reading
+from ledgertrace.books.structured.statements import Balance, BankFile, Movement, Statement
 
-SIGNATURE = root_signature("BkToCstmr(?:Stmt|AcctRpt|DbtCdtNtfctn)")
+SIGNATURE = root_signature("BkToCstmr(?:Stmt|AcctRpt|DbtCdtNtfctn)(?:V01)?")
 
 _FORMATS = {"Stmt": "CAMT.053", "Rpt": "CAMT.052", "Ntfctn": "CAMT.054"}
 _REMARKS = ("RmtInf/Ustrd", "RmtInf/Strd/CdtrRefInf/Ref", "AddtlTxInf")
+_NOT_BOOKED = ("PDNG", "INFO", "FUTR", "PENDING")
+_PAGES = ("StmtPgntn", "RptPgntn", "NtfctnPgntn", "MsgPgntn")
+# Where a detail or an entry may give its amount, with the booked one first.
+_AMOUNTS = ("Amt", "AmtDtls/TxAmt/Amt", "AmtDtls/CntrValAmt/Amt", "AmtDtls/InstdAmt/Amt")
 
 
-def read(path: Path, name: str) -> Reading:
-    """Read each booked entry as one record. Details may repeat or split the amount, so give only text."""
+def read(path: Path, _: FileSettings) -> BankFile:
+    """Read each booked entry. A batch whose details add up to it gives one movement for each of them."""
     statements, totals, unbooked = [], [], []
-    booked: list[Movement] = []
-    amounts: list[int] = []
-    format_name = "CAMT"
-    for element in stream(path, {"Ntry", *_FORMATS}):
-        if element.tag in _FORMATS:
+    booked: dict[str | None, list[Movement]] = defaultdict(list)
+    amounts: list[tuple[int, bool]] = []
+    format_name, header, pages = "CAMT", None, []
+    for element in stream(path, {"GrpHdr", "Ntry", *_FORMATS}):
+        if element.tag == "GrpHdr":
+            header = element
+        elif element.tag in _FORMATS:
             format_name = _FORMATS[element.tag]
-            statements.append(_statement(element, booked))
+            statements += (found := _statements(element, booked))
+            pages.append((element, found))
             totals += _summary(element, amounts)
-            booked, amounts = [], []
-            continue
-        amounts.append(_signed(element))
-        if element.text("Sts", "Sts/Cd") in ("PDNG", "INFO", "FUTR"):
-            unbooked.append(element.line)
+            booked, amounts = defaultdict(list), []
         else:
-            booked.append(_movement(element, amounts[-1]))
+            is_booked = (element.text("Sts", "Sts/Cd", "Sts/Prtry") or "").upper() not in _NOT_BOOKED
+            amounts.append((_signed(element), is_booked))
+            if is_booked:
+                booked[_currency(element)] += _movements(element, amounts[-1][0])
+            else:
+                unbooked.append(element.line)
     if amounts:
         raise DamageError(element.line, "an entry stands outside any statement")
-    left_out = {"pending or for information, not booked": unbooked}
-    return bank_reading(name, format_name, statements, compare("Control totals", totals), left_out)
+    for element, found in pages:
+        # The pages of a message are those of its statement only if it has just one.
+        _number(found, element, header, is_alone=len(pages) == 1)
+    file = BankFile(format_name, statements, compare("Control totals", totals))
+    return file.leave_out("pending or for information, not booked", unbooked)
+
+
+def _number(statements: list[Statement], element: Element, header: Element | None, is_alone: bool) -> None:
+    holders = (element, header) if header and is_alone else (element,)
+    paging = next((found for holder in holders for tag in _PAGES for found in holder.all(tag)), None)
+    for statement in statements:
+        statement.issued = element.text("CreDtTm") or (header and header.text("CreDtTm")) or ""
+        statement.issued = "".join(filter(str.isdigit, statement.issued[:19]))
+        if element.tag == "Stmt":  # reports and notifications are numbered apart, and sent only as needed
+            statement.number = serial(element.text("ElctrncSeqNb", "LglSeqNb"))
+        if paging:
+            statement.page = serial(paging.text("PgNb"))
+            statement.has_earlier_page = (statement.page or 1) > 1
+            statement.has_later_page = paging.text("LastPgInd") in ("false", "0")
 
 
 def _signed(element: Element) -> int:
@@ -52,16 +78,43 @@ def _currency(element: Element) -> str | None:
     return next((figure.attributes.get("Ccy") for figure in element.all("Amt")), None)
 
 
-def _movement(entry: Element, signed: int) -> Movement:
-    value_date = entry.text("ValDt/Dt", "ValDt/DtTm")
+def _movements(entry: Element, signed: int) -> list[Movement]:
     details = entry.all("NtryDtls/TxDtls") or entry.all("TxDtls")
+    if len(details) > 1:
+        parts = [_share(detail, entry) for detail in details]
+        rest = signed - sum(parts)
+        charges = sum(
+            amount(figure.content, figure.line)
+            for path in ("Chrgs/Rcrd/Amt", "Chrgs/Amt")
+            for figure in entry.all(path)
+        )
+        if all(parts) and rest in (0, -charges):
+            found = [
+                _movement(entry, [detail], part)._replace(line=detail.line, is_further_part=place > 0)
+                for place, (detail, part) in enumerate(zip(details, parts, strict=True))
+            ]
+            fee = _movement(entry, [], rest)._replace(memo="Charges on a batch", is_further_part=True)
+            return [*found, fee] if rest else found
+    return [_movement(entry, details, signed)]
+
+
+def _share(detail: Element, entry: Element) -> int:
+    """Give a detail's amount in the entry's currency, or 0 if it states none."""
+    figures = (figure for path in _AMOUNTS for figure in detail.all(path))
+    found = next((figure for figure in figures if figure.attributes.get("Ccy") == _currency(entry)), None)
+    units = abs(amount(found.content, found.line)) if found and found.content else 0
+    return units if (detail.text("CdtDbtInd") or entry.text("CdtDbtInd")) == "CRDT" else -units
+
+
+def _movement(entry: Element, details: Sequence[Element], signed: int) -> Movement:
+    value_date = entry.text("ValDt/Dt", "ValDt/DtTm")
     # In a reversal, most banks keep the debtor and creditor of the payment that it undoes.
     other, own = ("Dbtr", "Cdtr") if signed > 0 else ("Cdtr", "Dbtr")
     if entry.text("RvslInd") in ("true", "1") and any(part.all(f"RltdPties/{own}") for part in details):
         other = own
     names = {part.text(f"RltdPties/{other}/Nm", f"RltdPties/{other}/Pty/Nm") for part in details}
     accounts = {_account(account) for part in details for account in part.all(f"RltdPties/{other}Acct")}
-    reference = entry.text("NtryDtls/TxDtls/Refs/ChqNb", "NtryDtls/TxDtls/Refs/EndToEndId")
+    reference = details[0].text("Refs/ChqNb", "Refs/EndToEndId") if details else None
     remarks = [text.content for part in details[:1] for path in _REMARKS for text in part.all(path)]
     return Movement(
         line=entry.line,
@@ -71,7 +124,8 @@ def _movement(entry: Element, signed: int) -> Movement:
         party=_only(names) or _only(accounts),
         reference=entry.text("NtryRef", "AcctSvcrRef") if reference in (None, "NOTPROVIDED") else reference,
         memo=words(entry.text("AddtlNtryInf"), *remarks, _only(accounts)),
-        currency=_currency(entry),
+        cheque=details[0].text("Refs/ChqNb") if len(details) == 1 else None,
+        identifier=entry.text("AcctSvcrRef"),
     )
 
 
@@ -84,14 +138,25 @@ def _account(account: Element) -> str | None:
     return account.text("Id/IBAN", "Id/Othr/Id", "Id/BBAN", "Id/PrtryAcct/Id")
 
 
-def _statement(element: Element, movements: list[Movement]) -> Statement:
-    currency = element.text("Acct/Ccy") or next((movement.currency for movement in movements), None)
+def _statements(element: Element, booked: dict[str | None, list[Movement]]) -> list[Statement]:
+    """Give a statement for each currency, as one account may hold several."""
+    own = element.text("Acct/Ccy")
+    stated = [own] if own else [_currency(balance) for balance in element.all("Bal")]
+    currencies = list(dict.fromkeys(filter(None, [*stated, *booked]))) or [None]
+    found = [
+        _statement(element, currency, booked[currency] + (booked[None] if currency and not place else []))
+        for place, currency in enumerate(currencies)
+    ]
+    return [one for one in found if one.movements or one.opening or one.closing] or found[:1]
+
+
+def _statement(element: Element, currency: str | None, movements: list[Movement]) -> Statement:
     balances = defaultdict(list)
     for balance in element.all("Bal"):
-        currency = currency or _currency(balance)
         if _currency(balance) in (currency, None):
             when = day(balance.text("Dt/Dt", "Dt/DtTm"), balance.line)
             balances[balance.text("Tp/CdOrPrtry/Cd", "Tp/Cd")].append(Balance(when, _signed(balance)))
+    bank = element.text("Acct/Svcr/FinInstnId/BIC", "Acct/Svcr/FinInstnId/BICFI")
     # The pages of a long statement open or close on an interim balance.
     interim = balances["ITBD"]
     opening = balances["OPBD"] or balances["PRCD"] or (interim if balances["CLBD"] else interim[:-1])
@@ -103,10 +168,20 @@ def _statement(element: Element, movements: list[Movement]) -> Statement:
         opening=opening[0] if opening else None,
         closing=closing[-1] if closing else None,
         movements=movements,
+        held_at={"BIC": bank[:8]} if bank and not element.text("Acct/Id/IBAN") else {},
     )
 
 
-def _summary(statement: Element, amounts: list[int]) -> list[Comparison]:
+def _summary(statement: Element, amounts: list[tuple[int, bool]]) -> list[Comparison]:
+    """Compare the stated totals. Banks differ on whether they include entries that are not booked."""
+    options = ([value for value, is_booked in amounts if is_booked or every] for every in (True, False))
+    return min(
+        (_totals(statement, some) for some in options),
+        key=lambda found: sum(f.stated != f.found for f in found),
+    )
+
+
+def _totals(statement: Element, amounts: list[int]) -> list[Comparison]:
     figures = []
     for tag, what, part in (
         ("TtlNtries", "entries", amounts),

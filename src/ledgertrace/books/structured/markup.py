@@ -9,6 +9,9 @@ from ledgertrace.books.structured.fields import DamageError
 
 # SAF-T and CAMT nest about fifteen deep.
 MAX_DEPTH = 64
+# One entry is held whole. This is some 50,000 lines of SAF-T.
+MAX_ELEMENTS = 1_000_000
+MAX_TOKEN_BYTES = 16 * 2**20
 # Small enough that few trees are alive at once, which keeps the garbage collector idle.
 CHUNK_BYTES = 2**12
 
@@ -55,6 +58,7 @@ class _Builder:
         self.open: list[Element | None] = [None]
         self.finished: list[Element] = []
         self.pieces: list[str] = []
+        self.started = self.held = 0  # elements in all, and those kept since one was last handed over
         self.parser = expat.ParserCreate()
         self.parser.buffer_text = True
         self.parser.StartElementHandler = self.start
@@ -73,6 +77,8 @@ class _Builder:
         elif parent is not None:
             element = Element(tag, attributes, self.parser.CurrentLineNumber)
             parent.children.setdefault(tag, []).append(element)
+        self.started += 1
+        self.held += element is not None
         self.open.append(element)
         self.pieces.clear()
 
@@ -82,8 +88,18 @@ class _Builder:
             return
         if element.tag in self.wanted:
             self.finished.append(element)
-        elif not element.children:
+            self.held = 0
+        if not element.children:
             element.content = "".join(self.pieces).strip()
+
+    def check_limits(self, quiet: int) -> None:
+        line = self.parser.CurrentLineNumber
+        if quiet > MAX_TOKEN_BYTES:
+            raise DamageError(
+                line, f"a tag or its text is longer than the limit of {MAX_TOKEN_BYTES // 2**20} MB"
+            )
+        if self.held > MAX_ELEMENTS:
+            raise DamageError(line, f"one entry has more than the limit of {MAX_ELEMENTS:,} elements")
 
     def refuse_doctype(self, *_: object) -> None:
         cause = "it has a DOCTYPE, which this format does not use and which could load other files"
@@ -98,8 +114,9 @@ def stream(path: Path, wanted: Container[str]) -> Iterator[Element]:
     with path.open("rb") as file:
         # Some systems leave blank lines before the declaration, where XML allows none.
         chunk = re.sub(rb"\A(\s+)(<\?xml[^>]*>)", rb"\2\1", file.read(CHUNK_BYTES))
+        quiet = 0  # bytes since an element last started
         while True:
-            at_end = not chunk
+            at_end, started = not chunk, builder.started
             try:
                 builder.parser.Parse(chunk, at_end)
             except expat.ExpatError as error:
@@ -108,6 +125,8 @@ def stream(path: Path, wanted: Container[str]) -> Iterator[Element]:
             except (LookupError, ValueError):
                 cause = "its XML declaration names an encoding that cannot be read"
                 raise DamageError(1, cause, "Export it as UTF-8.") from None
+            quiet = quiet + len(chunk) if builder.started == started else 0
+            builder.check_limits(quiet)
             yield from builder.finished
             builder.finished.clear()
             if at_end:

@@ -1,6 +1,7 @@
 """What every bank format comes down to: statements, their movements, and the checks on their figures."""
 
 import datetime
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -11,11 +12,11 @@ from ledgertrace.books.book import NAME, SCHEMAS, Kind, conform
 from ledgertrace.books.completeness.report import Comparison, compare
 from ledgertrace.books.source import Check, LeftOut, Reading, Source
 from ledgertrace.books.structured.fields import DamageError
-from ledgertrace.books.tables.kinds.descriptions import counterparties
+from ledgertrace.books.tables.kinds.descriptions import cheque_number, counterparties
 
 
 class Movement(NamedTuple):
-    """One statement line. Deposits are positive. `currency` is set where it may not be the statement's."""
+    """One statement line, in the account's currency. Deposits are positive."""
 
     line: int
     date: datetime.date
@@ -24,7 +25,17 @@ class Movement(NamedTuple):
     party: str | None = None
     reference: str | None = None
     memo: str | None = None
-    currency: str | None = None
+    cheque: str | None = None
+    balance: int | None = None
+    sheet: str | None = None
+    # The rest are not columns.
+    identifier: str | None = None  # the bank's own, which it may use again
+    corrects: str | None = None  # the identifier of a movement that this one replaces
+    is_deletion: bool = False  # it only withdraws the movement that it corrects
+    is_further_part: bool = False  # of a batch, which counts as one record
+
+
+_COLUMNS = Movement._fields[: Movement._fields.index("identifier")]
 
 
 class Balance(NamedTuple):
@@ -36,7 +47,7 @@ class Balance(NamedTuple):
 
 @dataclass
 class Statement:
-    """One account over one period."""
+    """One account over one period, or one page of that."""
 
     line: int
     account: str | None = None
@@ -44,6 +55,40 @@ class Statement:
     opening: Balance | None = None
     closing: Balance | None = None
     movements: list[Movement] = field(default_factory=list)
+    # What tells apart two accounts of one number, such as the bank, under a name that is the format's own.
+    held_at: dict[str, str] = field(default_factory=dict)
+    period: tuple[datetime.date, datetime.date] | None = None
+    number: int | None = None
+    page: int | None = None
+    has_earlier_page: bool = False
+    has_later_page: bool = False
+    issued: str = ""  # sorts as time does
+    day: datetime.date | None = None  # in a format that reports by the day
+    replaces_day: bool = False  # it withdraws all that was reported before for its account and day
+    is_interim: bool = False
+    is_withdrawn: bool = False
+
+
+@dataclass
+class BankFile:
+    """The statements of one file. `left_out` lists the lines that are no records, by reason and page."""
+
+    format: str
+    statements: list[Statement]
+    checks: list[Check] = field(default_factory=list)
+    left_out: dict[tuple[str, str | None], list[int]] = field(default_factory=lambda: defaultdict(list))
+    date_order: str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.statements:
+            raise DamageError(
+                None, f"this {self.format} file holds no statement", "Download the statements again."
+            )
+
+    def leave_out(self, reason: str, lines: Sequence[int], sheet: str | None = None) -> "BankFile":
+        """Note some lines as no records."""
+        self.left_out[reason, sheet] += lines
+        return self
 
 
 @dataclass(frozen=True)
@@ -53,37 +98,37 @@ class BankReading(Reading):
     statements: Sequence[Statement] = ()
 
 
-def bank_reading(
-    name: str,
-    format_name: str,
-    statements: list[Statement],
-    checks: Sequence[Check] = (),
-    left_out: dict[str, list[int]] | None = None,
-) -> BankReading:
-    """Turn statements into records. `left_out` lists lines by the reason that they are not records."""
-    if not statements:
-        raise DamageError(
-            None, f"this {format_name} file holds no statement", "Download the statements again."
-        )
+def bank_reading(name: str, file: BankFile) -> BankReading:
+    """Turn a file's statements into records."""
     rows = [
-        (*movement[:-1], movement.currency or statement.currency, statement.account)
-        for statement in statements
+        (*movement[: len(_COLUMNS)], statement.currency, statement.account)
+        for statement in file.statements
         for movement in statement.movements
     ]
-    schema = {column: SCHEMAS[Kind.BANK][column] for column in (*Movement._fields, "account")}
-    records = conform(pl.DataFrame(rows, schema, orient="row").with_columns(file=pl.lit(name)), Kind.BANK)
-    if not records["party"].count():
+    schema = {column: SCHEMAS[Kind.BANK][column] for column in (*_COLUMNS, "currency", "account")}
+    records = pl.DataFrame(rows, schema, orient="row").with_columns(
+        file=pl.lit(name), cheque=pl.coalesce("cheque", cheque_number(pl.col("memo")))
+    )
+    # A PDF names a party on some rows only. In other formats, a row without one is a fee or the like.
+    if not records["party"].count() or records["sheet"].count():
         own = records["account"].drop_nulls().unique().to_list()
-        records = records.with_columns(party=counterparties(records["memo"], own).cast(NAME))
+        records = records.with_columns(
+            pl.col("party").fill_null(counterparties(records["memo"], own).cast(NAME))
+        )
     source = Source(
         file=name,
-        format=format_name,
+        format=file.format,
         kind=Kind.BANK,
-        records=len(rows),
-        checks=[*checks, *_balance_checks(statements)],
-        left_out=[LeftOut(reason=reason, lines=lines) for reason, lines in (left_out or {}).items() if lines],
+        records=sum(not one.is_further_part for statement in file.statements for one in statement.movements),
+        date_order=file.date_order,
+        checks=[*file.checks, *_balance_checks(file.statements)],
+        left_out=[
+            LeftOut(reason=reason, sheet=sheet, lines=sorted(set(lines)))
+            for (reason, sheet), lines in file.left_out.items()
+            if lines
+        ],
     )
-    return BankReading(source, records, statements)
+    return BankReading(source, conform(records, Kind.BANK), file.statements)
 
 
 def _balance_checks(statements: list[Statement]) -> list[Check]:
