@@ -327,7 +327,65 @@ def numbered_rows(rows, opening):
     return paged([], header, body)
 
 
+def company_card(rows, opening):
+    """Payments first, then each holder's charges under a card number of their own, with a total."""
+    header = [(40, "Date"), (100, "Description"), (-560, "Amount")]
+    charges = [row for row in rows if row[1] < 0]
+    parts = {"Payments": [row for row in rows if row[1] > 0]}
+    parts |= {f"Holder {name} Card ending 100{n}": charges[n::3] for n, name in enumerate("ABC")}
+    body = []
+    for title, part in parts.items():
+        lines = [
+            [(40, f"{day:%m/%d/%y}*"), (100, name), (-560, money(-cents, "-${}", "${}"))]
+            for day, cents, name in part
+        ]
+        body.append(
+            [[], [(40, title)], header, *lines, [(100, "Total"), (-560, money(-sum(r[1] for r in part)))]]
+        )
+    top = [
+        [(40, "Account ending 9-71000")],
+        [(40, "New Balance"), (-300, money(-opening - sum(row[1] for row in rows)))],
+        [(40, "Minimum Payment Due"), (-300, "35.00")],
+        [(40, "Previous Balance"), (-300, money(-opening))],
+    ]
+    return paged(top, [], body, size=2)
+
+
+def side_column(rows, opening):
+    """The description comes first, and a column of its own says debit or credit."""
+    header = [[(40, "Particulars"), (250, "Date"), (-420, "Amount"), (440, "Dr/Cr"), (-560, "Balance")]]
+    body = [
+        [
+            [
+                (40, name),
+                (250, f"{day:%d%b%y}".upper()),
+                (-420, money(abs(cents))),
+                (440, "DR" if cents < 0 else "CR"),
+                (-560, money(left)),
+            ]
+        ]
+        for day, cents, name, left in running(rows, opening)
+    ]
+    return paged(summary(rows, opening), header, body)
+
+
+def titles_without_words(rows, opening):
+    """Two lists of unsigned amounts whose titles give no direction, so only the balances can."""
+    body = []
+    for title, sign in (("Part one", -1), ("Part two", 1)):
+        lines = [
+            [(40, f"{d:%b %d, %Y}"), (130, name), (-560, money(abs(c)))]
+            for d, c, name in rows
+            if sign * c > 0
+        ]
+        body.append([[], [(40, title)], *lines])
+    return paged(summary(rows, opening), [], body)
+
+
 LAYOUTS = [
+    company_card,
+    side_column,
+    titles_without_words,
     two_columns,
     date_once,
     sections,

@@ -148,6 +148,36 @@ def plain(*rows, top=("Opening balance", "100.00"), end=("Closing balance", "130
     return [[[(40, top[0]), (-560, top[1])], *lines, [(40, end[0]), (-560, end[1])]]]
 
 
+def test_amounts_without_decimals(read):
+    pages = plain(
+        ("2025-04-13", "50,000"),
+        ("2025-04-14", "-1,200"),
+        top=("Opening balance", "10,000"),
+        end=("Closing balance", "58,800"),
+    )
+    assert [cents for _, cents in figures(read(pages))] == [5_000_000, -120_000]
+
+
+def test_a_fee_beside_its_payment_and_interest_without_a_date(read):
+    header = [(40, "Date"), (120, "Details"), (-400, "Money out"), (-480, "Fee"), (-560, "Balance")]
+    row = [(40, "2025-04-13"), (120, "ALDER FOODS"), (-400, "20.00"), (-480, "1.50"), (-560, "78.50")]
+    end = [
+        [],
+        [(40, "Interest")],
+        [(40, "Interest charged"), (-400, "0.40")],
+        [(40, "Closing balance"), (-560, "78.10")],
+    ]
+    reading = read([[[(40, "Opening balance"), (-560, "100.00")], header, row, *end]])
+    assert figures(reading) == [(date(2025, 4, 13), cents) for cents in (-2000, -150, -40)]
+
+
+def test_a_row_whose_date_cannot_be_read_does_not_borrow_one(read):
+    pages = two_columns(rows_of(0), 0)
+    pages[1][6][0] = (40, "28 Xyz")
+    with pytest.raises(InputError, match="the date on page 2, line 6 cannot be read"):
+        read(pages)
+
+
 def test_an_open_date_order_is_a_question(read):
     pages = plain(("03/04/2025", "50.00"), ("05/04/2025", "-20.00"))
     with pytest.raises(OpenQuestionError) as asked:

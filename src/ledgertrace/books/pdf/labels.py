@@ -40,7 +40,7 @@ def stated_figures(
     cells: list[Cell],
     before: list[tuple[TextLine, list[Cell]]],
     header: Header | None,
-    is_dated: bool,
+    is_row: bool,
 ) -> list[Stated]:
     """Give a line's amounts with the labels to their left, or else those on the lines `before`."""
     groups: list[tuple[list[Cell], list[Cell]]] = [([], [])]
@@ -58,7 +58,7 @@ def stated_figures(
         labels = ["".join(texts[start:]) for start in reversed(range(len(texts)))][:8] or [""]
         label = min(labels, key=lambda label: {"other": 2, "dated": 1}.get(_role(label), 0))
         role = _role(label)
-        if is_dated and not _is_balance_row(role, "".join(texts)):
+        if is_row and not _is_balance_row(role, "".join(texts)):
             continue
         columns = [header.role(cell) if header else None for cell in amounts]
         has_totals = role not in ("total", "other") and (
@@ -76,8 +76,8 @@ def stated_figures(
 
 
 def _is_balance_row(role: str, text: str) -> bool:
-    """A dated row may be a payment to Total or to New Balance, so the label must be nearly all its text."""
-    if role in ("total", "other") or (text.startswith("newbalance") and text != "newbalance"):
+    """A row may be a payment to Total or to New Balance, so the label must be nearly all its text."""
+    if role in ("total", "other") or ("newbalance" in text and text != "newbalance"):
         return False
     found = _ROLES[role].search(text)
     return found is not None and len(text) - len(found[0]) < 18

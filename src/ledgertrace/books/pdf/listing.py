@@ -62,7 +62,9 @@ class _Reader:
         if previous.page != line.page:
             self.break_off()
         dated = self._dates(cells)
-        if stated := stated_figures(line, cells, before, self.header, is_dated=bool(dated)):
+        if stated := stated_figures(
+            line, cells, before, self.header, is_row=bool(dated) or self._is_shaped_as_row(cells)
+        ):
             self.items += [Remark(line, cells), *stated]
             if any(figure.role != "other" for figure in stated):
                 self._end_at(stated)
@@ -88,6 +90,14 @@ class _Reader:
             self.between.append((line, line.text))
         else:
             self._remark(line, cells)
+
+    def _is_shaped_as_row(self, cells: list[Cell]) -> bool:
+        """Whether a line with no date has words and one movement, in a table that has running balances."""
+        if not (self.in_table and self.header and "balance" in _roles(self.header)):
+            return False
+        moved = [role for role, _ in row_figures(cells, self.header, False) if role != "balance"]
+        label = words.squash("".join(cell.text for cell in cells if cell.is_text))
+        return len(moved) == 1 and not words.PLAIN_TOTAL.search(label)
 
     def _begins_row(self, cells: list[Cell], is_dated: bool) -> bool:
         """Whether a line with no amount starts with a row's date, or with one that cannot be read."""
@@ -133,7 +143,9 @@ class _Reader:
     def _row(self, line: TextLine, cells: list[Cell], figures: list[tuple[str, Cell]]) -> None:
         is_completing = bool(self.begun) and not self._dates(cells)
         balance = next((cell for role, cell in reversed(figures) if role == "balance"), None)
-        amounts = list({role: cell for role, cell in figures if role != "balance" and cell.value}.items())
+        amounts = [(role, cell) for role, cell in figures if role != "balance" and cell.value]
+        # Of several amounts with no direction, the last is the one in the account's currency.
+        amounts = [pair for pair in amounts[:-1] if pair[0] != "amount"] + amounts[-1:]
         if not amounts:
             self._balance_only(line, cells, balance)
             return

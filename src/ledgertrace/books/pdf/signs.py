@@ -119,11 +119,7 @@ def _changes(rows: Sequence[Row], aside: dict[int, str]) -> list[Departure]:
     if len(loose) > 1:
         changes.append(Departure(1.5, "keep", loose))
     undated = [place for places in sections.values() for place in places if not rows[place].date]
-    second = [
-        place
-        for place in range(1, len(rows))
-        if rows[place].line is rows[place - 1].line and rows[place].column != rows[place - 1].column
-    ]
+    second = [place for place in range(1, len(rows)) if rows[place].text is rows[place - 1].text]  # fees
     changes += [Departure(2, UNPROVED, places) for places in (undated, second) if places]
     changes += [
         Departure(2.5, UNPROVED, places)

@@ -73,6 +73,11 @@ OVERDRAWN = re.compile(r"debiteur|overdrawn|indebit")
 TOTAL = re.compile(
     r"^(?:sub|page|grand|daily)?tota(?:l|ux|al)|totals?$|totall?ing|^(?:zwischen)?summe|^gesamt|^turnover"
 )
+# What follows "Total" in a true total, and not in the name of a company.
+PLAIN_TOTAL = re.compile(
+    r"tota(?:l|ux|al)s?(?:$|for|of|this|des|no|number|amount|deposit|withdraw|debit|credit|money|paid|pay|fee|"
+    r"charge|interest|che[cq]|transaction|movement)|summe|turnover"
+)
 NOT_THIS_PERIOD = re.compile(r"yeartodate|ytd|thisyear|points|reward|cashback|miles|average|limit|available")
 
 _MONEY_IN = re.compile(
