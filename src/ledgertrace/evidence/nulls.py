@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ledgertrace.books.money import CENT
-from ledgertrace.matching.matcher import ANY_DAY, Days, count, count_amounts
+from ledgertrace.matching.matcher import ANY_DAY, Days, RatioOfEach, count, count_amounts
 
 Floats = NDArray[np.float64]
 
@@ -21,13 +21,18 @@ _ANY_AMOUNT = pl.lit(1, pl.Int64).alias("amount")
 
 
 def amount_chance(
-    items: pl.DataFrame, among: pl.DataFrame, *, tolerance: float = 0.0, on: Sequence[str] = (), own: int = 1
+    items: pl.DataFrame,
+    among: pl.DataFrame,
+    *,
+    tolerance: float | Floats = 0.0,
+    on: Sequence[str] = (),
+    own: int = 1,
 ) -> Floats:
     """Give the chance that a movement like those in `among` has each item's amount, within a tolerance.
 
     It is the larger of two estimates. One is how often the amount recurs, which is high on a price list.
     The other is the density of amounts of that size, times the width of the band or, if that is more, the
-    step to which such amounts are rounded.
+    step to which such amounts are rounded. Each item may have a tolerance of its own.
 
     `on` narrows `among` to the movements that agree with the item, such as the same party's. `own` is how
     many of those with the amount are the match itself, and so no sign that it is common.
@@ -38,7 +43,7 @@ def amount_chance(
     others = np.maximum(
         count(*(f.with_columns(_ANY_AMOUNT) for f in (items, among)), days=ANY_DAY, on=on) - own, 0
     )
-    bands = [(1 - tolerance, 1 + tolerance), (1 / _NEIGHBOURHOOD, _NEIGHBOURHOOD)]
+    bands: list[RatioOfEach] = [(1 - tolerance, 1 + tolerance), (1 / _NEIGHBOURHOOD, _NEIGHBOURHOOD)]
     same, near = (np.maximum(found - own, 0) for found in count_amounts(items, among, bands, on=on))
     density = (near + 1) / (others + 1) / (amounts * 2 * np.log(_NEIGHBOURHOOD))
     width = np.maximum(2 * tolerance * amounts, _rounding(items, among, on))

@@ -16,6 +16,7 @@ from ledgertrace.matching import kernels
 Ints = NDArray[np.int64]
 Days = tuple[int, int]
 Ratio = tuple[float, float]
+RatioOfEach = tuple[float | NDArray[np.float64], float | NDArray[np.float64]]
 
 EXACT: Ratio = (1.0, 1.0)
 ANY_DAY: Days = (-100_000, 100_000)
@@ -64,7 +65,7 @@ def count(
 
 
 def count_amounts(
-    left: pl.DataFrame, right: pl.DataFrame, ratios: Sequence[Ratio], *, on: Sequence[str] = ()
+    left: pl.DataFrame, right: pl.DataFrame, ratios: Sequence[RatioOfEach], *, on: Sequence[str] = ()
 ) -> list[Ints]:
     """Count each left item's candidates on any date, once for each band of amounts."""
     keys, right_keys = _keys(left, right, on)
@@ -172,9 +173,9 @@ def _days(items: pl.DataFrame) -> Ints:
     return _ints(items["date"])
 
 
-def _band(items: pl.DataFrame, ratio: Ratio) -> tuple[Ints, Ints]:
+def _band(items: pl.DataFrame, ratio: RatioOfEach) -> tuple[Ints, Ints]:
     amounts = _ints(items["amount"])
-    if ratio == EXACT:
+    if np.ndim(ratio[0]) == 0 and ratio == EXACT:
         return amounts, amounts
     low, high = (np.minimum(amounts * bound, 4e18) for bound in ratio)
     return np.rint(low).astype(np.int64), np.rint(high).astype(np.int64)

@@ -14,7 +14,7 @@ _MODULES: tuple[str, ...] = (
     #
     # "period_end",
     #
-    # "round_tripping",
+    "round_tripping",
     #
     # "smoothing",
     #

@@ -1,0 +1,126 @@
+"""The legs that a trip could be made of: money and purchases going out, and money and sales coming in."""
+
+from itertools import chain
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ledgertrace.flows.ledger import Ledger
+from ledgertrace.matching.cash import cash
+from ledgertrace.matching.ordinary import explained
+
+# Money that is lent may come back as sales, so a loan is no excuse.
+_DESPITE = ("Loans made",)
+
+_CLASS, _CONTRA, _DEBIT = pl.col("account_class"), pl.col("contra_class"), pl.col("amount") > 0
+_COLUMNS = ("id", "entry", "date", "amount", "party")
+
+Ints = NDArray[np.int64]
+
+# A trip's legs that went out, and those that came back, by their numbers.
+Trip = tuple[tuple[int, ...], tuple[int, ...]]
+
+
+class Legs:
+    """A ledger's legs: each party's `lines` in one entry, sorted by kind, party and date, and numbered."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.lines = _lines(ledger)
+        self.frame = (
+            self.lines.group_by("is_cash", "is_out", "party", "entry")
+            .agg(pl.sum("amount"), pl.col("id", "date", "account", "booked_as").first())
+            .sort("is_cash", "is_out", "party", "date", "id")
+            .with_row_index("leg")
+        )
+        self.party, self.day, self.amount, self.is_cash, self.is_out = (
+            self.frame[name].to_physical().cast(pl.Int64).to_numpy()
+            for name in ("party", "date", "amount", "is_cash", "is_out")
+        )
+        self.span = int(np.ptp(self.day)) + 1 if len(self.day) else 1
+        self._kind = 2 * self.is_cash + self.is_out
+        opens = (np.diff(self.party, prepend=-1) != 0) | (np.diff(self._kind, prepend=-1) != 0)
+        name, starts = np.cumsum(opens) - 1, np.flatnonzero(opens)
+        self._start = starts[name]
+        self.siblings = np.diff(starts, append=len(name))[name]  # the party's legs of this kind
+
+    @staticmethod
+    def flat(trips: list[Trip]) -> tuple[Ints, Ints]:
+        """Give all the legs of some trips that went out, and all that came back."""
+        outs, backs = (np.fromiter(chain.from_iterable(trip[n] for trip in trips), np.int64) for n in (0, 1))
+        return outs, backs
+
+    def lags(self, trips: list[Trip]) -> Ints:
+        """Give the days from each trip's first leg out to its first leg back."""
+        return np.array([self.day[back[0]] - self.day[out[0]] for out, back in trips])
+
+    def of_same_names(self, legs: Ints) -> Ints:
+        """Give every leg of the same kind and party as any of some."""
+        return np.concatenate([start + np.arange(self.siblings[start]) for start in np.unique(self._start[legs])])
+
+    def of_same_kind(self, leg: int) -> Ints:
+        """Give every leg of one leg's kind: payments, receipts, purchases or sales."""
+        return np.arange(*np.searchsorted(self._kind, self._kind[leg] + np.array([0, 1])))
+
+
+def _lines(ledger: Ledger) -> pl.DataFrame:
+    """Give the named lines that no routine explains, each with a positive `amount`.
+
+    `is_cash` tells a payment or receipt from a purchase or sale, which is net of tax. `is_out` marks payments
+    and purchases. `account` and `booked_as` say where a line was booked, and are null on a statement.
+    """
+    lines = pl.concat([_cash_lines(ledger), _document_lines(ledger)])
+    own = sorted({*ledger.engagement.own_accounts, *getattr(ledger, "own_accounts", ())})
+    lines = lines.filter(~explained(ledger, _DESPITE)[lines["id"].to_numpy()])
+    if own:
+        lines = lines.filter(~pl.col("party").cast(pl.String).is_in(own))
+    return lines.with_columns(pl.col("amount").abs(), pl.col("party", "account").to_physical().cast(pl.Int64))
+
+
+def _cash_lines(ledger: Ledger) -> pl.DataFrame:
+    moved = cash(ledger).with_columns(party=pl.coalesce("party", "bank_party"))
+    trade = pl.when(_DEBIT).then(_CONTRA.is_in(["receivable", "revenue", "unknown"]))
+    trade = trade.otherwise(~_CONTRA.is_in(["cash", "payroll", "tax"]))
+    named = moved.filter(pl.col("party").is_not_null(), trade.fill_null(True)).select(
+        *_COLUMNS, is_out=~_DEBIT, account="contra_account", booked_as=_CONTRA
+    )
+    # A batch has one unnamed line of cash, and names each party on the other side.
+    batch = pl.col("entry").is_in(moved.filter(pl.col("party").is_null())["entry"].implode())
+    batch &= ~pl.col("entry").is_in(named["entry"].implode())
+    if moved.is_empty():
+        batch = pl.lit(True)
+    settles = ((_CLASS == "receivable") & ~_DEBIT) | ((_CLASS == "payable") & _DEBIT)
+    batched = (
+        ledger.movements.lazy()
+        .filter(_CONTRA == "cash", settles, batch, pl.col("party").is_not_null(), ~pl.col("opening"))
+        .select(*_COLUMNS, is_out=_DEBIT, account="account", booked_as=_CLASS)
+    )
+    return pl.concat([named, batched.collect()]).with_columns(is_cash=True)
+
+
+def _document_lines(ledger: Ledger) -> pl.DataFrame:
+    lines = ledger.movements.lazy().filter(~pl.col("opening"))
+    lines = lines.select(*_COLUMNS, "book", "account", "account_class", "contra_class")
+    if "journal" not in ledger.books:
+        invoices = (_DEBIT & (_CONTRA == "revenue")) | (~_DEBIT & (_CONTRA == "expense"))
+        found = lines.filter(invoices, pl.col("party").is_not_null()).select(
+            *_COLUMNS, is_out=~_DEBIT, account="account", booked_as=_CONTRA
+        )
+        return found.with_columns(is_cash=False).collect()
+    lines = lines.filter(book="journal")
+    cost = _DEBIT & (_CLASS == "expense")
+    bills = lines.filter(cost, _CONTRA.is_in(["payable", "cash"])).select("account").unique().collect()
+    # A cost set straight against a sale is a swap if its account also takes bills. Bad debts take none.
+    swapped = cost & _CONTRA.is_in(["receivable", "revenue"]) & pl.col("account").is_in(bills["account"].implode())
+    bought = _DEBIT & _CLASS.is_in(["expense", "inventory", "other-asset", "loan-asset", "unknown"])
+    bought &= ~_CONTRA.is_in(["receivable", "revenue", "inventory", "expense", "other-asset", "equity"])
+    sold = ~_DEBIT & (_CLASS == "revenue") & (_CONTRA != "revenue")
+    sold |= ~_DEBIT & (_CLASS == "unknown") & _CONTRA.is_in(["receivable", "cash", "unknown"])
+    # The cost of a sale, in the invoice's own entry, is no purchase.
+    invoices = lines.filter(_DEBIT, _CLASS.is_in(["receivable", "cash"]), _CONTRA == "revenue").select("entry")
+    swapped &= ~pl.col("entry").is_in(invoices.collect()["entry"].implode())
+    return (
+        lines.filter(bought | swapped | sold, pl.col("party").is_not_null())
+        .select(*_COLUMNS, is_out=_DEBIT, account="account", booked_as=_CLASS, is_cash=False)
+        .collect()
+    )

@@ -1,0 +1,138 @@
+"""Linked sums that are honest trade. Each reason is a fact about the linked legs that a round trip lacks.
+
+The catalogue of ordinary business has already claimed what single entries show. These facts only appear once
+the legs are linked.
+"""
+
+from collections import Counter
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.books.money import UNIT
+from ledgertrace.schemes.round_tripping.legs import Ints, Legs, Trip
+from ledgertrace.schemes.round_tripping.paperwork import Paperwork
+from ledgertrace.schemes.round_tripping.priors import PRIORS
+
+_PENNIES = 2e-5  # a difference in share that rounding explains
+_HIGHEST_INTEREST = 0.2  # a year
+_LOAN_STEP = 100 * UNIT  # loans are made in round sums
+_FIRST_DAYS = 62  # a supplier that bills monthly, on a month's credit, has appeared by then
+_OVERNIGHT = 3  # days, with a weekend
+
+SAME_ACCOUNT = "The money went out and came back through one account, so revenue did not rise."
+NO_SALE = "The money that came back settled recharges or loans, and no sale."
+REFUND = "The money came in first and was refunded to the same name, for a minority of its business."
+REBATE = "The payments follow the sales and were taken off revenue, so revenue did not rise."
+LOAN = (
+    "The same name returned the sums whole or with interest, as with a loan or deposit. "
+    "A statement does not show how they were booked, and the journal would."
+)
+RECHARGE = "Costs were recharged, at cost or at a margin, to a customer that has other business."
+ESTABLISHED = "The sales cover the cost in full, and the supplier is an established one or has other business."
+TRADE = "The purchases were booked as stock or with the main cost of sales, and were sold on at a margin."
+PASSED_ON = "The money passed through whole between two other names. The journal would show how it was booked."
+LINE_OF_BUSINESS = "Several suppliers' sums are passed on at a margin, which is this firm's way of trading."
+
+
+class LookAlikes:
+    """Gives the honest reason for some trips, if they have one."""
+
+    def __init__(self, legs: Legs, paperwork: Paperwork, related: Ints) -> None:
+        self._legs, self._paperwork, self._related = legs, paperwork, related
+        self._account = legs.frame["account"].fill_null(-1).to_numpy()
+        self._class = legs.frame["booked_as"]
+        charged = paperwork.moves.filter(pl.col("amount") > 0, account_class="receivable")
+        sold = pl.col("contra_class").is_in(["revenue", "unknown", "accrual"])
+        shares = charged.group_by("party").agg(share=(pl.col("amount") * sold).sum() / pl.sum("amount"))
+        self._not_customers = shares.filter(pl.col("share") < 0.25)["party"].to_numpy()
+
+    def reason(self, trips: list[Trip], *, whole: bool) -> str | None:
+        """Judge some trips. Until they are `whole`, a name's other legs may yet prove to be trips."""
+        legs = self._legs
+        outs, backs = legs.flat(trips)
+        bought, sold = (self._booked(side) for side in (outs, backs))
+        lags, shares = legs.lags(trips), self._shares(trips)
+        in_journal = _mostly(self._account[bought] >= 0)
+        if in_journal and _mostly(np.isin(self._account[sold], self._account[bought])):
+            return SAME_ACCOUNT
+        if _mostly((self._class.gather(sold) == "receivable").fill_null(False).to_numpy() & np.isin(legs.party[sold], self._not_customers)):
+            return NO_SALE
+        if _mostly(lags <= 0) and _mostly(self._class.gather(bought).is_in(["revenue", "receivable"]).fill_null(False).to_numpy()):
+            return REBATE
+        if _mostly(np.array([legs.party[out[0]] == legs.party[back[0]] for out, back in trips])):
+            return self._same_name(trips, shares, lags, in_journal)
+        if np.median(shares) < 1 - _PENNIES or np.isin(legs.party[outs], self._related).any():
+            return None
+        # From here on the firm lost nothing to the two names, so no outsider was paid for helping.
+        at_cost = np.median(shares) <= 1 + _PENNIES
+        if at_cost and not in_journal:
+            return PASSED_ON
+        if not at_cost and in_journal and self._is_cost_of_sales(bought):
+            return TRADE
+        established = legs.day[legs.of_same_names(outs)].min() < legs.day.min() + _FIRST_DAYS
+        if (whole or established) and self._has_other_business(backs):
+            return RECHARGE
+        return ESTABLISHED if established or (whole and self._has_other_business(outs)) else None
+
+    def earns_a_margin(self, trips: list[Trip]) -> bool:
+        """Tell whether one outsider's sums were passed on to another for more."""
+        payees, payers = (self._legs.party[side] for side in self._legs.flat(trips))
+        outsiders = not np.isin(payees, [*payers, *self._related]).any()
+        return bool(outsiders and np.median(self._shares(trips)) > 1 + _PENNIES)
+
+    def _shares(self, trips: list[Trip]) -> np.ndarray:
+        """Give each trip's share returned, net of tax where its bill and invoice are both there."""
+        amount, shares = self._legs.amount, []
+        for out, back in trips:
+            share = amount[list(back)].sum() / amount[list(out)].sum()
+            bills, invoices = self._paperwork.tied_to(out), self._paperwork.tied_to(back)
+            if self._legs.is_cash[out[0]] and bills and invoices:
+                net = amount[list(invoices)].sum() / amount[list(bills)].sum()
+                share = net if PRIORS.ratio[0] <= net else share
+            shares.append(share)
+        return np.array(shares)
+
+    def _booked(self, side: Ints) -> Ints:
+        """Follow cash to its document, which shows the account that it ended in."""
+        if not self._legs.is_cash[side[0]]:
+            return side
+        return np.array([(*self._paperwork.tied_to([leg]), leg)[0] for leg in side.tolist()])
+
+    def _same_name(self, trips: list[Trip], shares: np.ndarray, lags: Ints, in_journal: bool) -> str | None:
+        legs = self._legs
+        outs, backs = legs.flat(trips)
+        came_first = _mostly(lags < 0)
+        first = backs if came_first else outs
+        minority = 2 * len(first) < len(legs.of_same_names(first))
+        whole = _mostly(np.abs(shares - 1) <= _PENNIES)
+        if came_first and minority and legs.is_cash[outs[0]] and np.median(shares) >= 1 - _PENNIES:
+            return REFUND
+        if in_journal:
+            return None
+        interest = (1 / shares if came_first else shares) - 1
+        if not _mostly((interest >= -_PENNIES) & (interest <= _HIGHEST_INTEREST * (np.abs(lags) + 1) / 365)):
+            return None
+        is_round = _mostly(legs.amount[first] % _LOAN_STEP == 0)
+        brief = np.median(np.abs(lags)) <= _OVERNIGHT
+        return LOAN if is_round or brief or (not whole and not came_first) or (whole and (minority or came_first)) else None
+
+    def _has_other_business(self, side: Ints) -> bool:
+        others = len(self._legs.of_same_names(side)) - len(side)
+        return others >= max(PRIORS.fewest_trips, len(side) / 3)
+
+    def _is_cost_of_sales(self, bought: Ints) -> bool:
+        """Tell whether purchases went to stock, or to the account that takes most of the firm's other ones."""
+        legs = self._legs
+        if _mostly((self._class.gather(bought) == "inventory").fill_null(False).to_numpy()):
+            return True
+        others = np.setdiff1d(legs.of_same_kind(bought[0]), bought)
+        others = others[self._account[others] >= 0]
+        if legs.is_cash[bought[0]] or not len(others):
+            return False
+        main = np.bincount(self._account[others], legs.amount[others]).argmax()
+        return bool(Counter(self._account[bought].tolist()).most_common(1)[0][0] == main)
+
+
+def _mostly(marks: np.ndarray) -> bool:
+    return bool(2 * np.count_nonzero(marks) > len(marks))

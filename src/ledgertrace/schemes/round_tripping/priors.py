@@ -1,0 +1,78 @@
+"""What a round trip is expected to look like, before any book is seen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Priors:
+    """Shares of belief. The search pays for each choice by its share, so none can raise false alarms."""
+
+    # Fewer than three trips are no pattern.
+    fewest_trips: int = 3
+
+    # The share returned, with the belief in each stretch. Most helpers keep a few percent, and a chain of
+    # them keeps more. More comes back than went out where one leg bears a sales tax.
+    shares_returned: tuple[float, ...] = (0.68, 0.94, 1.0, 1.3)
+    share_beliefs: tuple[float, ...] = (0.25, 0.45, 0.1)
+    whole_belief: float = 0.2  # swaps, and trips within a group, have no cut at all
+
+    # How far a trip strays from the usual share: from a formula worked to the cent, to a haggled fee.
+    tolerances: tuple[float, ...] = (0.00002, 0.0005, 0.002, 0.006, 0.015, 0.035, 0.06)
+
+    # Windows for the days from the money going out to its return, as (length, step, earliest, latest).
+    # Wires take days; paperwork and chains take weeks, within the usual terms of credit.
+    delays: tuple[tuple[int, int, int, int], ...] = (
+        (4, 2, -10, 15),
+        (10, 5, -20, 39),
+        (24, 8, -40, 63),
+        (60, 25, -45, 89),
+        (136, 1, -45, 90),
+    )
+
+    # A sum is broken into a few pieces, paid no more than a month apart.
+    most_pieces: int = 5
+    longest_gap: int = 35
+
+    # Belief in each way of grouping the legs. A pool stands for names that take turns.
+    whole_sums: float = 0.6
+    instalments: float = 0.15
+    split_payments: float = 0.07
+    pools: tuple[tuple[int, float], ...] = ((4, 0.06), (10, 0.06), (25, 0.06))
+
+    # Instalments are sought among this many of the names that stand out most, on each side.
+    prominent_names: int = 16
+
+    @property
+    def ratio(self) -> tuple[float, float]:
+        """The least and most that may come back, as a share of what went out."""
+        return self.shares_returned[0], self.shares_returned[-1]
+
+    @property
+    def days(self) -> tuple[int, int]:
+        """The earliest and latest return, in days after the money went out."""
+        return self.delays[-1][2:]
+
+    def windows(self) -> tuple[NDArray[np.int64], Floats]:
+        """List each window's first and last day, and the belief in it. Every length has an equal share."""
+        windows, beliefs = list[tuple[int, int]](), list[float]()
+        for length, step, earliest, latest in self.delays:
+            starts = range(earliest, latest - length + 2, step)
+            windows += [(start, start + length - 1) for start in starts]
+            beliefs += [1 / len(starts) / len(self.delays)] * len(starts)
+        return np.array(windows), np.array(beliefs)
+
+    def band_belief(self, low: Floats, tolerance: float) -> Floats:
+        """Give the belief in bands of the log share returned, which start at every half of a tolerance."""
+        edges = np.log(self.shares_returned)
+        stretch = np.searchsorted(edges[1:-1], low + tolerance)
+        belief = (self.share_beliefs / np.diff(edges))[stretch] * tolerance / 2
+        holds_whole = (low <= 0) & (low + 2 * tolerance > 0)
+        return np.asarray((belief + holds_whole * self.whole_belief / 4) / len(self.tolerances))
+
+
+PRIORS = Priors()

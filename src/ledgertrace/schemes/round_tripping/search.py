@@ -1,0 +1,117 @@
+"""The search: lay out the legs, weigh the pairs, set honest trade aside, and write up the rest."""
+
+import math
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.flows.ledger import Ledger
+from ledgertrace.schemes.round_tripping.legs import Ints, Legs, Trip
+from ledgertrace.schemes.round_tripping.look_alikes import LINE_OF_BUSINESS, LookAlikes
+from ledgertrace.schemes.round_tripping.paperwork import Paperwork
+from ledgertrace.schemes.round_tripping.priors import PRIORS
+from ledgertrace.schemes.round_tripping.schedule import in_cash, schedule_of
+from ledgertrace.schemes.round_tripping.streams import streams_of
+from ledgertrace.schemes.round_tripping.tracing import committed, complete
+from ledgertrace.schemes.round_tripping.weighing import Circuit, weigh
+from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Search
+from ledgertrace.wording import counted
+
+_NEAR_MISSES = 5
+_FEW_TRIPS = 5
+_STRONG = -math.log(WORTH_A_LOOK)
+
+
+def search(ledger: Ledger) -> Search:
+    """Look for money that went out and came back as revenue."""
+    legs, names = Legs(ledger), ledger.movements["party"].dtype.categories
+    related = names.is_in(sorted(ledger.related)).arg_true().cast(pl.Int64).to_numpy()
+    streams = streams_of(legs, related)
+    if not streams:
+        raise CannotTestError("it needs records that name both those who were paid and those who paid")
+    searched = " and ".join(
+        counted(len(np.unique(legs.party[legs.is_out == out])), noun) for out, noun in ((1, "payee"), (0, "payer"))
+    )
+    circuits = _worth_tracing(weigh(streams), ledger.engagement.alpha)
+    if not circuits:
+        return Search(searched, [])
+    found, cleared = _sort_out(ledger, legs, circuits, related)
+    paperwork = Paperwork(ledger, legs, _parties(legs, [trip for _, trips in found for trip in trips]))
+    leads = []
+    for circuit, traced in found:
+        trips = [in_cash(legs, paperwork, trip) for trip in traced]
+        parties = tuple(names.gather(_parties(legs, trips)))
+        schedule = schedule_of(ledger, legs, paperwork, trips)
+        leads.append(Lead(_form(legs, paperwork, trips, related), parties, schedule, circuit.terms))
+    return Search(searched, leads, {names[party]: reason for party, reason in cleared.items()})
+
+
+def _worth_tracing(circuits: list[Circuit], alpha: float) -> list[Circuit]:
+    """Put clear pairs of names first, so that a pool only reports what no pair does."""
+    strong = [circuit for circuit in circuits if circuit.weight >= _STRONG]
+    clear = -2 * math.log(alpha)  # significant even when the scan runs many tests
+    strong.sort(key=lambda circuit: circuit.route.grouping == "pool" or circuit.weight < clear)
+    # A near miss has some evidence of its own, though less than the search costs.
+    near = [c for c in circuits if -clear < c.weight < _STRONG and c.route.grouping != "pool"]
+    return strong + near[:_NEAR_MISSES]
+
+
+def _sort_out(
+    ledger: Ledger, legs: Legs, circuits: list[Circuit], related: Ints
+) -> tuple[list[tuple[Circuit, list[Trip]]], dict[int, str]]:
+    """Give the circuits to report with all of their trips, and the parties that were cleared with the reason."""
+    paperwork = Paperwork(ledger, legs, _parties(legs, [trip for c in circuits for trip in c.trips]))
+    look_alikes = LookAlikes(legs, paperwork, related)
+    found, cleared = [], dict[int, str]()
+    taken, settled, margins = set[int](), set[tuple[int, int]](), list[list[Trip]]()
+    for circuit in circuits:
+        trips = [
+            (out, back)
+            for out, back in circuit.trips
+            if taken.isdisjoint((*out, *back)) and (legs.party[out[0]], legs.party[back[0]]) not in settled
+        ]
+        if circuit.route.grouping == "pool":
+            trips = committed(legs, trips)
+        if len(trips) < max(PRIORS.fewest_trips, len(circuit.trips) / 2):
+            continue
+        strong = circuit.weight >= _STRONG
+        reason = look_alikes.reason(trips, whole=not strong)
+        if strong and not reason:
+            trips = complete(legs, circuit, trips, taken)
+            reason = look_alikes.reason(trips, whole=True)
+        outs, backs = legs.flat(trips)
+        taken.update(each for leg in (*outs.tolist(), *backs.tolist()) for each in (leg, *paperwork.tied_to([leg])))
+        settled.update((legs.party[out[0]], legs.party[back[0]]) for out, back in trips)
+        if strong and look_alikes.earns_a_margin(trips):
+            margins.append(trips)
+        if not reason:
+            found.append((circuit, trips))
+        elif strong:
+            cleared |= dict.fromkeys(_parties(legs, trips).tolist(), reason)
+    if len(margins) >= PRIORS.fewest_trips:
+        cleared = {int(party): LINE_OF_BUSINESS for trips in margins for party in _parties(legs, trips)} | cleared
+        found = [(circuit, trips) for circuit, trips in found if trips not in margins]
+    return found, cleared
+
+
+def _parties(legs: Legs, trips: list[Trip]) -> Ints:
+    return np.unique(legs.party[np.concatenate(legs.flat(trips))])
+
+
+def _form(legs: Legs, paperwork: Paperwork, trips: list[Trip], related: Ints) -> str:
+    """Name the form by the feature that says most about how the trips were hidden."""
+    outs, backs = legs.flat(trips)
+    parties = _parties(legs, trips)
+    unpaid = sum(not legs.is_cash[out[0]] and not paperwork.tied_to(out) for out, _ in trips)
+    not_costs = legs.frame["booked_as"].gather(outs).is_in(["loan-asset", "other-asset", "revenue"]).sum()
+    features = {
+        "group": np.isin(parties, related).any(),
+        "investment": 2 * not_costs > len(outs),
+        "swap": 2 * unpaid > len(trips) and not legs.is_cash[np.isin(legs.party, parties)].sum() >= len(trips),
+        "intermediaries": len(parties) > 2,
+        "instalments": 2 * sum(len(out) + len(back) > 2 for out, back in trips) > len(trips),
+        "fixed-amount": len(np.unique(legs.amount[outs])) == 1,
+        "few-trips": len(trips) <= _FEW_TRIPS,
+        "relayed": len(parties) > 1,
+    }
+    return next((form for form, present in features.items() if present), "direct")
