@@ -15,6 +15,8 @@ from ledgertrace.matching.ordinary.claim import Claim
 
 # Each has a function `claims(ledger)`, which gives a list of `Claim`.
 _MODULES: tuple[str, ...] = (
+    "refunds",
+    "recharges",
     # keep one to a line
 )
 

@@ -34,7 +34,8 @@ SCHEME = Scheme(
             "Only a few trips", "A few sums paid out were each matched by a sum coming in, through {parties}."
         ),
         "fixed-amount": _form(
-            "One fixed amount", "The same sum went out each time, and a return followed its dates, through {parties}."
+            "One fixed amount",
+            "The same sum went out each time, and a return followed its dates, through {parties}.",
         ),
         "instalments": _form(
             "Returned in instalments",

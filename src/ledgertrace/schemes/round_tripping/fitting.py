@@ -77,7 +77,13 @@ def fit(
     """
     days, window_beliefs = windows
     pairs = len(links.payee)
-    best = Fits(np.full(pairs, -np.inf), np.zeros(pairs), np.ones(pairs), np.zeros((pairs, 2), np.int64), np.ones(pairs))
+    best = Fits(
+        np.full(pairs, -np.inf),
+        np.zeros(pairs),
+        np.ones(pairs),
+        np.zeros((pairs, 2), np.int64),
+        np.ones(pairs),
+    )
     if not pairs:
         return best
     density, same = (values[links.back] for values in crowd)

@@ -10,9 +10,6 @@ from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.cash import cash
 from ledgertrace.matching.ordinary import explained
 
-# Money that is lent may come back as sales, so a loan is no excuse.
-_DESPITE = ("Loans made",)
-
 _CLASS, _CONTRA, _DEBIT = pl.col("account_class"), pl.col("contra_class"), pl.col("amount") > 0
 _COLUMNS = ("id", "entry", "date", "amount", "party")
 
@@ -56,7 +53,9 @@ class Legs:
 
     def of_same_names(self, legs: Ints) -> Ints:
         """Give every leg of the same kind and party as any of some."""
-        return np.concatenate([start + np.arange(self.siblings[start]) for start in np.unique(self._start[legs])])
+        return np.concatenate(
+            [start + np.arange(self.siblings[start]) for start in np.unique(self._start[legs])]
+        )
 
     def of_same_kind(self, leg: int) -> Ints:
         """Give every leg of one leg's kind: payments, receipts, purchases or sales."""
@@ -71,7 +70,7 @@ def _lines(ledger: Ledger) -> pl.DataFrame:
     """
     lines = pl.concat([_cash_lines(ledger), _document_lines(ledger)])
     own = sorted({*ledger.engagement.own_accounts, *getattr(ledger, "own_accounts", ())})
-    lines = lines.filter(~explained(ledger, _DESPITE)[lines["id"].to_numpy()])
+    lines = lines.filter(~explained(ledger)[lines["id"].to_numpy()])
     if own:
         lines = lines.filter(~pl.col("party").cast(pl.String).is_in(own))
     return lines.with_columns(pl.col("amount").abs(), pl.col("party", "account").to_physical().cast(pl.Int64))
@@ -80,7 +79,8 @@ def _lines(ledger: Ledger) -> pl.DataFrame:
 def _cash_lines(ledger: Ledger) -> pl.DataFrame:
     moved = cash(ledger).with_columns(party=pl.coalesce("party", "bank_party"))
     trade = pl.when(_DEBIT).then(_CONTRA.is_in(["receivable", "revenue", "unknown"]))
-    trade = trade.otherwise(~_CONTRA.is_in(["cash", "payroll", "tax"]))
+    # Paying out what was held for others is no cost of the firm's.
+    trade = trade.otherwise(~_CONTRA.is_in(["cash", "payroll", "tax", "other-liability"]))
     named = moved.filter(pl.col("party").is_not_null(), trade.fill_null(True)).select(
         *_COLUMNS, is_out=~_DEBIT, account="contra_account", booked_as=_CONTRA
     )
@@ -111,13 +111,17 @@ def _document_lines(ledger: Ledger) -> pl.DataFrame:
     cost = _DEBIT & (_CLASS == "expense")
     bills = lines.filter(cost, _CONTRA.is_in(["payable", "cash"])).select("account").unique().collect()
     # A cost set straight against a sale is a swap if its account also takes bills. Bad debts take none.
-    swapped = cost & _CONTRA.is_in(["receivable", "revenue"]) & pl.col("account").is_in(bills["account"].implode())
+    swapped = (
+        cost & _CONTRA.is_in(["receivable", "revenue"]) & pl.col("account").is_in(bills["account"].implode())
+    )
     bought = _DEBIT & _CLASS.is_in(["expense", "inventory", "other-asset", "loan-asset", "unknown"])
     bought &= ~_CONTRA.is_in(["receivable", "revenue", "inventory", "expense", "other-asset", "equity"])
     sold = ~_DEBIT & (_CLASS == "revenue") & (_CONTRA != "revenue")
     sold |= ~_DEBIT & (_CLASS == "unknown") & _CONTRA.is_in(["receivable", "cash", "unknown"])
     # The cost of a sale, in the invoice's own entry, is no purchase.
-    invoices = lines.filter(_DEBIT, _CLASS.is_in(["receivable", "cash"]), _CONTRA == "revenue").select("entry")
+    invoices = lines.filter(_DEBIT, _CLASS.is_in(["receivable", "cash"]), _CONTRA == "revenue").select(
+        "entry"
+    )
     swapped &= ~pl.col("entry").is_in(invoices.collect()["entry"].implode())
     return (
         lines.filter(bought | swapped | sold, pl.col("party").is_not_null())

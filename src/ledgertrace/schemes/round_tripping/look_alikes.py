@@ -24,14 +24,21 @@ SAME_ACCOUNT = "The money went out and came back through one account, so revenue
 NO_SALE = "The money that came back settled recharges or loans, and no sale."
 REFUND = "The money came in first and was refunded to the same name, for a minority of its business."
 REBATE = "The payments follow the sales and were taken off revenue, so revenue did not rise."
+DRAWN = (
+    "The sum left a balance and was banked whole that day, as when fees are drawn from money held in trust."
+)
 LOAN = (
     "The same name returned the sums whole or with interest, as with a loan or deposit. "
     "A statement does not show how they were booked, and the journal would."
 )
 RECHARGE = "Costs were recharged, at cost or at a margin, to a customer that has other business."
-ESTABLISHED = "The sales cover the cost in full, and the supplier is an established one or has other business."
+ESTABLISHED = (
+    "The sales cover the cost in full, and the supplier is an established one or has other business."
+)
 TRADE = "The purchases were booked as stock or with the main cost of sales, and were sold on at a margin."
-PASSED_ON = "The money passed through whole between two other names. The journal would show how it was booked."
+PASSED_ON = (
+    "The money passed through whole between two other names. The journal would show how it was booked."
+)
 LINE_OF_BUSINESS = "Several suppliers' sums are passed on at a margin, which is this firm's way of trading."
 
 
@@ -56,10 +63,13 @@ class LookAlikes:
         in_journal = _mostly(self._account[bought] >= 0)
         if in_journal and _mostly(np.isin(self._account[sold], self._account[bought])):
             return SAME_ACCOUNT
-        if _mostly((self._class.gather(sold) == "receivable").fill_null(False).to_numpy() & np.isin(legs.party[sold], self._not_customers)):
+        if _mostly(self._booked_as(sold, "receivable") & np.isin(legs.party[sold], self._not_customers)):
             return NO_SALE
-        if _mostly(lags <= 0) and _mostly(self._class.gather(bought).is_in(["revenue", "receivable"]).fill_null(False).to_numpy()):
+        if _mostly(lags <= 0) and _mostly(self._booked_as(bought, "revenue", "receivable")):
             return REBATE
+        not_a_cost = self._booked_as(bought, "unknown", "debt", "accrual")
+        if _mostly((lags == 0) & (np.abs(shares - 1) <= _PENNIES)) and _mostly(not_a_cost):
+            return DRAWN
         if _mostly(np.array([legs.party[out[0]] == legs.party[back[0]] for out, back in trips])):
             return self._same_name(trips, shares, lags, in_journal)
         if np.median(shares) < 1 - _PENNIES or np.isin(legs.party[outs], self._related).any():
@@ -99,6 +109,9 @@ class LookAlikes:
             return side
         return np.array([(*self._paperwork.tied_to([leg]), leg)[0] for leg in side.tolist()])
 
+    def _booked_as(self, side: Ints, *classes: str) -> np.ndarray:
+        return self._class.gather(side).is_in(classes).fill_null(False).to_numpy()
+
     def _same_name(self, trips: list[Trip], shares: np.ndarray, lags: Ints, in_journal: bool) -> str | None:
         legs = self._legs
         outs, backs = legs.flat(trips)
@@ -115,7 +128,11 @@ class LookAlikes:
             return None
         is_round = _mostly(legs.amount[first] % _LOAN_STEP == 0)
         brief = np.median(np.abs(lags)) <= _OVERNIGHT
-        return LOAN if is_round or brief or (not whole and not came_first) or (whole and (minority or came_first)) else None
+        return (
+            LOAN
+            if is_round or brief or (not whole and not came_first) or (whole and (minority or came_first))
+            else None
+        )
 
     def _has_other_business(self, side: Ints) -> bool:
         others = len(self._legs.of_same_names(side)) - len(side)
@@ -124,7 +141,7 @@ class LookAlikes:
     def _is_cost_of_sales(self, bought: Ints) -> bool:
         """Tell whether purchases went to stock, or to the account that takes most of the firm's other ones."""
         legs = self._legs
-        if _mostly((self._class.gather(bought) == "inventory").fill_null(False).to_numpy()):
+        if _mostly(self._booked_as(bought, "inventory")):
             return True
         others = np.setdiff1d(legs.of_same_kind(bought[0]), bought)
         others = others[self._account[others] >= 0]

@@ -48,7 +48,11 @@ class Paperwork:
     def _settle(self, papers: pl.DataFrame, money: pl.DataFrame) -> None:
         on = ["party", "is_out"]
         # Cash mostly follows its document, so that is tried first, and then instalments and deposits.
-        for link, days in ((match, (0, _SETTLED_WITHIN[1])), (match, _SETTLED_WITHIN), (match_sums, _SETTLED_WITHIN)):
+        for link, days in (
+            (match, (0, _SETTLED_WITHIN[1])),
+            (match, _SETTLED_WITHIN),
+            (match_sums, _SETTLED_WITHIN),
+        ):
             pairs = link(papers, money, days=days, on=on)
             left, right = papers["leg"].gather(pairs["left"]), money["leg"].gather(pairs["right"])
             for paper, paid in zip(left, right, strict=True):

@@ -31,7 +31,9 @@ def in_cash(legs: Legs, paperwork: Paperwork, trip: Trip) -> Trip:
 def schedule_of(ledger: Ledger, legs: Legs, paperwork: Paperwork, trips: list[Trip]) -> Schedule:
     """Write a step for each leg, with its bill or invoice. Trips are numbered by their first legs."""
     trips = sorted(trips, key=lambda trip: (legs.day[[*trip[0], *trip[1]]].min(), trip))
-    cited = sorted({each for out, back in trips for leg in (*out, *back) for each in (leg, *paperwork.tied_to([leg]))})
+    cited = sorted(
+        {each for out, back in trips for leg in (*out, *back) for each in (leg, *paperwork.tied_to([leg]))}
+    )
     keys = legs.frame[cited].select("leg", "entry", "party", "is_cash", "is_out")
     own = legs.lines.filter(pl.col("entry").is_in(keys["entry"].implode())).join(keys, on=keys.columns[1:])
     rows = dict(own.group_by("leg").agg(pl.col("id").sort()).rows())
@@ -39,7 +41,9 @@ def schedule_of(ledger: Ledger, legs: Legs, paperwork: Paperwork, trips: list[Tr
     lines, numbers = {}, {}
     for leg, ids, number in entries.agg("id", pl.col("reference").drop_nulls().first()).rows():
         lines[leg], numbers[leg] = ids, number
-    at_bank = dict(cash(ledger).select("id", "bank_ids").filter(pl.col("id").is_in(own["id"].implode())).rows())
+    at_bank = dict(
+        cash(ledger).select("id", "bank_ids").filter(pl.col("id").is_in(own["id"].implode())).rows()
+    )
     offsets, names = _offsets(legs, paperwork, trips), ledger.movements["party"].dtype.categories
     steps = []
     for number, (out, back) in enumerate(trips, 1):
@@ -77,8 +81,12 @@ def _offsets(legs: Legs, paperwork: Paperwork, trips: list[Trip]) -> dict[tuple[
     bills = legs.frame[[out[0] for out in unpaid]]
     pairs = candidates(bills, netted, days=(0, 180), ratio=PRIORS.ratio, on=["party"])
     pairs = assign(pairs.sort((pl.col("ratio") - 1).abs().round(3), "lag", "left", "right"))
-    by_entry = dict(moves.filter(pl.col("entry").is_in(netted["entry"].implode())).group_by("entry").agg("id").rows())
-    return {unpaid[left]: by_entry[netted["entry"][right]] for left, right in pairs.select("left", "right").rows()}
+    by_entry = dict(
+        moves.filter(pl.col("entry").is_in(netted["entry"].implode())).group_by("entry").agg("id").rows()
+    )
+    return {
+        unpaid[left]: by_entry[netted["entry"][right]] for left, right in pairs.select("left", "right").rows()
+    }
 
 
 def measure(schedule: Schedule) -> Measures:

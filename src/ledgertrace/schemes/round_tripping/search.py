@@ -30,7 +30,8 @@ def search(ledger: Ledger) -> Search:
     if not streams:
         raise CannotTestError("it needs records that name both those who were paid and those who paid")
     searched = " and ".join(
-        counted(len(np.unique(legs.party[legs.is_out == out])), noun) for out, noun in ((1, "payee"), (0, "payer"))
+        counted(len(np.unique(legs.party[legs.is_out == out])), noun)
+        for out, noun in ((1, "payee"), (0, "payer"))
     )
     circuits = _worth_tracing(weigh(streams), ledger.engagement.alpha)
     if not circuits:
@@ -80,7 +81,9 @@ def _sort_out(
             trips = complete(legs, circuit, trips, taken)
             reason = look_alikes.reason(trips, whole=True)
         outs, backs = legs.flat(trips)
-        taken.update(each for leg in (*outs.tolist(), *backs.tolist()) for each in (leg, *paperwork.tied_to([leg])))
+        taken.update(
+            each for leg in (*outs.tolist(), *backs.tolist()) for each in (leg, *paperwork.tied_to([leg]))
+        )
         settled.update((legs.party[out[0]], legs.party[back[0]]) for out, back in trips)
         if strong and look_alikes.earns_a_margin(trips):
             margins.append(trips)
@@ -89,7 +92,9 @@ def _sort_out(
         elif strong:
             cleared |= dict.fromkeys(_parties(legs, trips).tolist(), reason)
     if len(margins) >= PRIORS.fewest_trips:
-        cleared = {int(party): LINE_OF_BUSINESS for trips in margins for party in _parties(legs, trips)} | cleared
+        cleared = {
+            int(party): LINE_OF_BUSINESS for trips in margins for party in _parties(legs, trips)
+        } | cleared
         found = [(circuit, trips) for circuit, trips in found if trips not in margins]
     return found, cleared
 
@@ -107,7 +112,8 @@ def _form(legs: Legs, paperwork: Paperwork, trips: list[Trip], related: Ints) ->
     features = {
         "group": np.isin(parties, related).any(),
         "investment": 2 * not_costs > len(outs),
-        "swap": 2 * unpaid > len(trips) and not legs.is_cash[np.isin(legs.party, parties)].sum() >= len(trips),
+        "swap": 2 * unpaid > len(trips)
+        and not legs.is_cash[np.isin(legs.party, parties)].sum() >= len(trips),
         "intermediaries": len(parties) > 2,
         "instalments": 2 * sum(len(out) + len(back) > 2 for out, back in trips) > len(trips),
         "fixed-amount": len(np.unique(legs.amount[outs])) == 1,

@@ -25,14 +25,20 @@ def shortlist(streams: Streams, crowd: tuple[Floats, Ints]) -> tuple[Ints, Ints]
     """Give the streams of the pairs to test: those that paid, and those that paid back."""
     sent, came = streams.out.sums, streams.back.sums
     rare, searched = _rare_amounts(streams)
-    same_name = candidates(sent, came, days=PRIORS.days, ratio=PRIORS.ratio, on=["route", "party"], nearest=NEAREST)
+    same_name = candidates(
+        sent, came, days=PRIORS.days, ratio=PRIORS.ratio, on=["route", "party"], nearest=NEAREST
+    )
     found = [*rare, (column(same_name, "left"), column(same_name, "right")), _like_runs(streams)]
     both = pl.Series(np.concatenate([out * len(came) + back for out, back in found])).unique().sort()
     links = Links.of(streams, *np.divmod(both.to_numpy(), len(came)))
     own_name = streams.out.party[links.payee] == streams.back.party[links.payer]
-    trials = np.where(own_name | (searched[links.payee] == 0), streams.out.size[links.payee], searched[links.payee])
+    trials = np.where(
+        own_name | (searched[links.payee] == 0), streams.out.size[links.payee], searched[links.payee]
+    )
     windows = np.array([PRIORS.days, _USUAL[1], (0, 9), (-9, 0)]), np.full(4, 1 / 4)
-    fits = fit(links, np.maximum(trials, PRIORS.fewest_trips), crowd, streams.span, windows, PRIORS.tolerances[1::2])
+    fits = fit(
+        links, np.maximum(trials, PRIORS.fewest_trips), crowd, streams.span, windows, PRIORS.tolerances[1::2]
+    )
     score = fits.score + np.log(streams.out.prominence[links.payee] * streams.back.prominence[links.payer])
     score -= np.log(places(streams, links.payee, links.payer))
     # The full search of windows and bands can add a few times to the score, so the bar is set low.
@@ -46,7 +52,9 @@ def places(streams: Streams, payee: Ints, payer: Ints) -> Floats:
     """Count the pairs that were searched alongside each of some, over their route's share of the search."""
     counts = np.array(
         [
-            np.array([2, 2] if route.grouping == "pool" else [2 * route.two_way, 2 * route.payees * route.payers])
+            np.array(
+                [2, 2] if route.grouping == "pool" else [2 * route.two_way, 2 * route.payees * route.payers]
+            )
             / route.belief
             for route in streams.routes
         ]
@@ -98,5 +106,8 @@ def _like_runs(streams: Streams) -> tuple[Ints, Ints]:
 
     sent, came = runs(streams.out.sums), runs(streams.back.sums)
     pairs = candidates(sent, came, days=PRIORS.days, ratio=PRIORS.ratio, on=["key"], nearest=4)
-    out, back = (column(side, "at")[column(pairs, name), None] + np.arange(_STEPS + 1) for side, name in ((sent, "left"), (came, "right")))
+    out, back = (
+        column(side, "at")[column(pairs, name), None] + np.arange(_STEPS + 1)
+        for side, name in ((sent, "left"), (came, "right"))
+    )
     return out.ravel(), back.ravel()

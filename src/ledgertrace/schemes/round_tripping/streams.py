@@ -100,7 +100,12 @@ def _prominence(typical: Floats, absence: Floats, related: NDArray[np.bool_]) ->
     amounts and calendar as given, so favouring some names by them leaves the false-alarm rate as it was.
     """
     large, new = rankdata(-typical), rankdata(-absence)
-    parts = [np.ones(len(large)), 1 / large, 1 / rankdata(large + new), *[related * 1.0] * bool(related.any())]
+    parts = [
+        np.ones(len(large)),
+        1 / large,
+        1 / rankdata(large + new),
+        *[related * 1.0] * bool(related.any()),
+    ]
     return np.asarray(np.mean([part / part.mean() for part in parts], axis=0))
 
 

@@ -57,7 +57,9 @@ def complete(legs: Legs, circuit: Circuit, trips: list[Trip], taken: set[int]) -
         outs, backs = free()
         if len(outs) <= len(trips):
             widest = PRIORS.tolerances[-2] if len(backs) <= len(trips) else 0
-            trips += _one_to_one(outs, backs, (ratio[0] - widest, ratio[1] + widest), (days[0] - stray, later[1]))
+            trips += _one_to_one(
+                outs, backs, (ratio[0] - widest, ratio[1] + widest), (days[0] - stray, later[1])
+            )
     return trips
 
 
@@ -87,7 +89,13 @@ def _in_pieces(wholes: pl.DataFrame, pieces: pl.DataFrame, ratio: Ratio, days: D
 
 
 def _further_name(
-    legs: Legs, trips: list[Trip], outs: pl.DataFrame, backs: pl.DataFrame, ratio: Ratio, days: Days, taken: set[int]
+    legs: Legs,
+    trips: list[Trip],
+    outs: pl.DataFrame,
+    backs: pl.DataFrame,
+    ratio: Ratio,
+    days: Days,
+    taken: set[int],
 ) -> list[Trip]:
     """Find another payer for the payments left over, or else another payee for the receipts."""
     paid, came = legs.flat(trips)
@@ -105,7 +113,9 @@ def _best_partner(
     kind = legs.of_same_kind(known[0])
     names, amounts = len(np.unique(legs.party[kind])), column(left, "amount")
     others = legs.frame[np.setdiff1d(kind, [*legs.of_same_names(known), *taken], assume_unique=False)]
-    fitting = others.filter(pl.col("amount").is_between(amounts.min() * ratio[0], amounts.max() * ratio[1] + 1))
+    fitting = others.filter(
+        pl.col("amount").is_between(amounts.min() * ratio[0], amounts.max() * ratio[1] + 1)
+    )
     pairs = candidates(left, fitting, days=days, ratio=ratio)
     if pairs.is_empty():
         return []
@@ -113,7 +123,9 @@ def _best_partner(
     among = others.filter(pl.col("party").is_in(linked["party"].implode()))
     tolerance = (ratio[1] - ratio[0]) / sum(ratio)
     # Sums of a size that few names deal in are unlikely from anyone, so the whole book may give the chance.
-    own = amount_chance(linked, among, tolerance=tolerance, on=["party"]) * legs.siblings[column(linked, "leg")]
+    own = (
+        amount_chance(linked, among, tolerance=tolerance, on=["party"]) * legs.siblings[column(linked, "leg")]
+    )
     anyone = amount_chance(linked, others, tolerance=tolerance) * len(others)
     window = min((days[1] - days[0] + 1) / legs.span, 1)
     pairs = pairs.with_columns(linked["party"], own=-np.log(own * window), anyone=-np.log(anyone * window))
@@ -130,4 +142,6 @@ def _best_partner(
     surprise[(hits < PRIORS.fewest_trips) & (2 * hits < siblings)] = -np.inf
     if surprise.max() < -np.log(_NEW_NAME_CHANCE):
         return []
-    return _as_trips(_closest(pairs.filter(party=table["party"][int(surprise.argmax())]), ratio, days), left, fitting)
+    return _as_trips(
+        _closest(pairs.filter(party=table["party"][int(surprise.argmax())]), ratio, days), left, fitting
+    )

@@ -40,7 +40,9 @@ def weigh(streams: Streams) -> list[Circuit]:
     crowd = crowding(streams.back)
     payee, payer = shortlist(streams, crowd)
     sent = _positions(streams.out, payee)
-    asked = streams.out.sums[sent].with_columns(stream=np.repeat(payer, streams.out.size[payee]).astype(np.uint32))
+    asked = streams.out.sums[sent].with_columns(
+        stream=np.repeat(payer, streams.out.size[payee]).astype(np.uint32)
+    )
     came = _positions(streams.back, np.unique(payer))
     among = streams.back.sums[came]
     pairs = candidates(asked, among, days=PRIORS.days, ratio=PRIORS.ratio, on=["stream"], nearest=NEAREST)
@@ -93,7 +95,9 @@ def _hits(streams: Streams, links: Links, fits: Fits) -> Ints:
     pair = links.pair
     off = np.abs(links.share - fits.low[pair] - fits.tolerance[pair]) / fits.tolerance[pair]
     early, late = fits.window[pair].T
-    at = np.flatnonzero(np.isfinite(fits.score[pair]) & (off <= 1 + 1e-6) & (links.lag >= early) & (links.lag <= late))
+    at = np.flatnonzero(
+        np.isfinite(fits.score[pair]) & (off <= 1 + 1e-6) & (links.lag >= early) & (links.lag <= late)
+    )
     misfit = off[at] + np.abs(links.lag - (early + late) / 2)[at] / (late - early)[at]
     at = at[np.lexsort((links.back[at], links.out[at], misfit, pair[at]))]
     kept, used = [], set[tuple[int, int]]()
@@ -110,7 +114,9 @@ def _chance_of_amount(side: Side, among: pl.DataFrame, back: Ints, pair: Ints, t
     """Give the chance that another of the payer's sums would have fitted as well as each one that did."""
     wider = np.maximum(tolerance, _BUNCHED)
     twice = side.sums[np.r_[back, back]]
-    close, loose = amount_chance(twice, among, tolerance=np.r_[tolerance, wider], on=["stream"]).reshape(2, -1)
+    close, loose = amount_chance(twice, among, tolerance=np.r_[tolerance, wider], on=["stream"]).reshape(
+        2, -1
+    )
     # Where amounts follow a trend, the sums before and after would have fitted too.
     amounts, stream = np.log(column(side.sums, "amount")), column(side.sums, "stream")
     beside = np.clip(back + np.array([[-1], [1]]), 0, len(amounts) - 1)
@@ -140,12 +146,22 @@ def _level(side: Side, back: Ints, pair: Ints, alike: Floats, fits: Fits) -> dic
     if not fixed.any():
         return {}
     items, tolerance = side.sums[back[first[fixed]]], fits.tolerance[pairs[fixed]]
-    prices = side.sums.filter(pl.col("amount").is_between(items["amount"].min() // 2, items["amount"].max() * 2))
+    prices = side.sums.filter(
+        pl.col("amount").is_between(items["amount"].min() // 2, items["amount"].max() * 2)
+    )
     prices = prices.unique(["stream", "amount"])
-    exact, rough = (amount_chance(items, prices, tolerance=within, on=["route"]) for within in (tolerance, 0.4))
-    detail = "The same sum came back each time. About 1 in {:,.0f} sums of its size would have fitted as well."
+    exact, rough = (
+        amount_chance(items, prices, tolerance=within, on=["route"]) for within in (tolerance, 0.4)
+    )
+    detail = (
+        "The same sum came back each time. About 1 in {:,.0f} sums of its size would have fitted as well."
+    )
     return {
-        at: (Term(name="One fixed amount", kind="linked-items", weight=np.log(odds), detail=detail.format(odds)),)
+        at: (
+            Term(
+                name="One fixed amount", kind="linked-items", weight=np.log(odds), detail=detail.format(odds)
+            ),
+        )
         for at, odds in zip(pairs[fixed].tolist(), np.maximum(rough / exact, 1), strict=True)
     }
 
