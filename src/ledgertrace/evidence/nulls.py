@@ -94,3 +94,15 @@ def expected_nearby(
         rows = [shifts.index(f"{sign}{n}{unit}") for n in steps for sign in ("", "-")]
         expected = np.maximum(expected, (counts * fair)[rows].sum(0) / np.maximum(fair[rows].sum(0), 1))
     return expected
+
+
+def usual_rate(items: pl.DataFrame, among: pl.DataFrame, event: str, *, on: str) -> Floats:
+    """Give how often the Boolean column `event` holds in `among`, for each item's party or the like.
+
+    It is the book's rate or, if that is higher, the rate of the rows that agree with the item in `on`.
+    Both count one more event than was seen, so that a rate is never zero.
+    """
+    overall = (float(among[event].sum()) + 1) / (len(among) + 1)
+    own = among.group_by(on).agg(rate=(pl.sum(event) + overall) / (pl.len() + 1))
+    rates = items.select(on).join(own, on=on, how="left", maintain_order="left")["rate"]
+    return np.maximum(rates.fill_null(overall).to_numpy(), overall)
