@@ -170,7 +170,7 @@ def _naming_accounts(ledger: Ledger, lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def _not_a_trader(pairs: pl.DataFrame, legs: pl.DataFrame, side: str, suffix: str) -> pl.Expr:
-    """A name on a leg is the firm's own, or the bank's word for a transfer, only if most of its lines pair."""
+    """A name on a leg is the firm's own, or the bank's word for a transfer, if most of its lines pair."""
     paired = pl.int_range(pl.len()).is_in(pairs[side].cast(pl.Int64).implode())
     tally = legs.select("party", paired=paired).group_by("party").agg(pl.sum("paired"), pl.len())
     names = tally.filter(pl.col("paired") >= _FEWEST_FOR_A_NAME, 2 * pl.col("paired") > pl.col("len"))[

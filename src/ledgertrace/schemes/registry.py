@@ -10,7 +10,7 @@ _MODULES: tuple[str, ...] = (
     #
     # "cash_advance",
     #
-    # "kiting",
+    "kiting",
     #
     # "period_end",
     #

@@ -17,6 +17,9 @@ from ledgertrace.matching.ordinary.claim import Claim
 _MODULES: tuple[str, ...] = (
     "refunds",
     "recharges",
+    "treasury",
+    "borrowing",
+    "charges",
     # keep one to a line
 )
 

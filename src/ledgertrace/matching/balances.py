@@ -1,0 +1,50 @@
+"""What each bank account held at the end of each day, where the books show what it opened with."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ledgertrace.flows.codes import day_numbers
+from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.matching.cash import cash
+
+
+def balances(ledger: Ledger, accounts: list[str], days: NDArray[np.int64]) -> NDArray[np.int64] | None:
+    """Give the combined balance of some accounts on some day numbers, or None if it cannot be known.
+
+    A line counts from its date at the bank, or from its date in the books where no statement shows it.
+    """
+    opening = opening_balances(ledger)
+    if not set(accounts) <= opening.keys():
+        return None
+    lines = cash(ledger).lazy().filter(pl.col("account").is_in(accounts))
+    moved = lines.select("amount", date=pl.coalesce("cleared", "date")).sort("date").collect()
+    running = np.r_[0, np.cumsum(moved["amount"].to_numpy())] + sum(opening[name] for name in accounts)
+    return np.asarray(running[np.searchsorted(day_numbers(moved["date"]), days, side="right")])
+
+
+@view
+def opening_balances(ledger: Ledger) -> dict[str, int]:
+    """Give the opening balance of each account in `cash`: its statement's, or else the journal's."""
+    moved = ledger.movements
+    brought = moved.filter("opening", account_class="cash").filter(
+        pl.col("date") == pl.min("date").over("account")
+    )
+    opening = dict(brought.group_by("account").agg(pl.sum("amount")).iter_rows())
+    if (brought["book"] == "journal").any():
+        # A journal that brings any cash forward has brought all of it.
+        opening = dict.fromkeys(cash(ledger).filter(book="journal")["account"].unique(), 0) | opening
+    stated = _stated(moved.filter(~pl.col("opening"), book="bank"))
+    own_line = pl.when(pl.col("book") == "bank").then("id").otherwise(pl.col("bank_ids").list.first())
+    tied = cash(ledger).select("account", line=own_line).drop_nulls().group_by("account").agg(pl.min("line"))
+    statements = zip(tied["account"], moved["account"].gather(tied["line"]), strict=True)
+    return opening | {account: stated[statement] for account, statement in statements if statement in stated}
+
+
+def _stated(lines: pl.DataFrame) -> dict[str, int]:
+    """Work back from the running balances. A day's lines have no order, but its last one closes the day."""
+    by_day = lines.with_columns(so_far=pl.col("amount").cum_sum().over("account"))
+    by_day = by_day.with_columns(pl.col("so_far").last().over("account", "date")).drop_nulls("balance")
+    votes = by_day.group_by("account", opening=pl.col("balance") - pl.col("so_far")).len()
+    best = votes.sort("len", "opening").unique("account", keep="last")
+    return dict(best.select("account", "opening").iter_rows())

@@ -1,0 +1,161 @@
+"""The cheques that could be in a kite: traced between own accounts, passed through others, or inferred."""
+
+import math
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.evidence.coupling import Coupling, WorkingDays, couple
+from ledgertrace.flows.ledger import Ledger
+from ledgertrace.matching.ordinary import explained
+from ledgertrace.matching.ordinary.borrowing import BORROWING
+from ledgertrace.matching.ordinary.treasury import OUTSIDE_TRADE
+from ledgertrace.matching.transfers import bank_lines, describe, pair_legs, transfers, without
+from ledgertrace.schemes.kiting.priors import PRIORS
+
+Route = tuple[str, str]
+
+SCHEMA = {
+    "source": pl.String,  # an own account's code, or the name of an affiliate, an owner or a card
+    "target": pl.String,
+    "amount": pl.Int64,
+    "paid": pl.UInt32,  # the ids of the two legs. An outsider's leg is null
+    "received": pl.UInt32,
+    "date": pl.Date,
+    "debited": pl.Date,
+    "float": pl.Int64,
+    "way": pl.String,  # "traced", "outside" or "inferred"
+}
+# Bounds on the work in a large book. A kite is among the largest flows of the accounts that it uses.
+_BUSIEST_ACCOUNTS, _LARGEST_LINES = 12, 20_000
+
+
+@dataclass(frozen=True)
+class Legs:
+    """`rows` follow `SCHEMA`. `inferred` has the weight of each route that only daily totals show."""
+
+    rows: pl.DataFrame
+    inferred: dict[Route, float]
+    loose: pl.DataFrame  # the bank lines that are in no leg
+
+
+def find_legs(ledger: Ledger, calendar: WorkingDays) -> Legs:
+    """Gather the legs that no routine explains. Being booked as a loan is no excuse for a kited cheque."""
+    claimed = pl.Series(np.flatnonzero(explained(ledger, despite=[BORROWING])), dtype=pl.UInt32).implode()
+    traced = transfers(ledger)
+    loose = without(bank_lines(ledger), traced).filter(~pl.col("id").is_in(claimed))
+    disguised = _disguised(ledger, loose)
+    traced = pl.concat([traced.filter(~pl.col("paid").is_in(claimed)), disguised])
+    loose = without(loose, disguised).with_columns(date=pl.coalesce("cleared", "date"))
+    outside = _outside(loose)
+    loose = without(loose, outside)
+    guessed, weights = _inferred(loose, calendar)
+    rows = pl.concat([shaped(traced, "traced"), outside, shaped(describe(ledger, guessed), "inferred")])
+    return Legs(rows.sort("date", "received", "paid"), weights, without(loose, guessed))
+
+
+def shaped(rows: pl.DataFrame, way: str) -> pl.DataFrame:
+    return rows.with_columns(way=pl.lit(way)).select(pl.col(name).cast(kind) for name, kind in SCHEMA.items())
+
+
+def _disguised(ledger: Ledger, loose: pl.DataFrame) -> pl.DataFrame:
+    """Trace cheques that the journal books as trade, which only their float gives away."""
+    booked = loose.drop_nulls("contra_class")
+    if booked.height > _LARGEST_LINES:
+        booked = booked.top_k(_LARGEST_LINES, by=[pl.col("amount").abs(), "id"]).sort("id")
+    return describe(ledger, pair_legs(ledger, booked, sums=False)).filter(pl.col("float") > 0)
+
+
+def _outside(loose: pl.DataFrame) -> pl.DataFrame:
+    """Take the dealings with any name, or else any ledger account, that pays in about as much as it gets."""
+    contra, money_in = pl.col("contra_class"), pl.col("amount") > 0
+    lines = loose.filter(contra.is_null() | contra.is_in(OUTSIDE_TRADE))
+
+    def two_way(key: str) -> pl.Expr:
+        sides = (money_in, ~money_in)
+        sums = [(pl.col("amount").abs() * side).sum().over(key) for side in sides]
+        often = pl.min_horizontal(side.sum().over(key) for side in sides) >= PRIORS.fewest_laps
+        return pl.col(key).is_not_null() & often & (2 * pl.min_horizontal(sums) > pl.max_horizontal(sums))
+
+    lines = lines.with_columns(outsider=pl.when(two_way("party")).then(pl.col("party").cast(pl.String)))
+    lines = lines.with_columns(
+        other=pl.when(pl.col("outsider").is_null(), contra != "cash").then("contra_account")
+    )
+    by_account = pl.when(two_way("other")).then(pl.col("other").cast(pl.String))
+    lines = lines.with_columns(pl.coalesce("outsider", by_account), pl.col("account").cast(pl.String))
+    lines = lines.filter(pl.col("outsider") != pl.col("account"))
+    legs = lines.select(
+        source=pl.when(money_in).then("outsider").otherwise("account"),
+        target=pl.when(money_in).then("account").otherwise("outsider"),
+        amount=pl.col("amount").abs(),
+        paid=pl.when(~money_in).then("id"),
+        received=pl.when(money_in).then("id"),
+        # The outsider banked the firm's cheque at least a day before it was paid.
+        date=pl.when(money_in).then("date").otherwise(pl.col("date") - pl.duration(days=1)),
+        debited=pl.when(~money_in).then("date"),
+        float=None,
+    )
+    return shaped(legs, "outside")
+
+
+def _inferred(loose: pl.DataFrame, calendar: WorkingDays) -> tuple[pl.DataFrame, dict[Route, float]]:
+    """Find accounts whose deposits foretell another's cheques, or their own, though no amounts agree.
+
+    That is how a kite looks when takings are banked with it, or when it passes through an unseen account.
+    """
+    side = ["account", "is_deposit"]
+    lines = loose.filter(
+        pl.col("contra_class").is_null() | pl.col("party").is_null(), pl.col("cleared").is_not_null()
+    )
+    lines = lines.select(
+        "id", "date", "account", "party", pl.col("amount").abs(), is_deposit=pl.col("amount") > 0
+    )
+    # One name on much of an account's money is the bank's wording, the firm's own name or a card processor.
+    dominant = 3 * pl.sum("amount").over(*side, "party") > pl.sum("amount").over(side)
+    lines = lines.filter(pl.col("party").is_null() | dominant).with_columns(pl.col("account").cast(pl.String))
+    busiest = (
+        lines.group_by("account").agg(pl.sum("amount")).top_k(_BUSIEST_ACCOUNTS, by=["amount", "account"])
+    )
+    pools = lines.join(busiest, on="account", how="semi", maintain_order="left").partition_by(
+        side, as_dict=True
+    )
+    totals = {key: calendar.totals(pool) for key, pool in pools.items() if pool.height >= PRIORS.fewest_laps}
+    sources, targets = (sorted(str(key[0]) for key in totals if key[1] == wanted) for wanted in (False, True))
+    tried = {}
+    for source, target in product(sources, targets):
+        # Money needs two hops to come back to the account that it left.
+        lags = PRIORS.clearing[2 * (source == target) :]
+        tried[source, target] = couple(totals[target, True], totals[source, False], calendar, lags)
+    pairs, weights = list[tuple[int, int]](), dict[Route, float]()
+    for (source, target), found in sorted(tried.items(), key=lambda item: -item[1].weight):
+        weight = found.weight - math.log(len(tried))
+        if weight > 0 and all(source != one and target != other for one, other in weights):
+            weights[source, target] = weight
+            pairs += _cheques(pools[target, True], pools[source, False], found, calendar)
+    return pl.DataFrame(pairs, schema={"paid": pl.UInt32, "received": pl.UInt32}, orient="row"), weights
+
+
+def _cheques(
+    deposits: pl.DataFrame, withdrawals: pl.DataFrame, coupling: Coupling, calendar: WorkingDays
+) -> list[tuple[int, int]]:
+    """Name the cheques behind each coupled day: the largest ones that the day's deposits could hold."""
+
+    def by_day(lines: pl.DataFrame) -> dict[int, list[tuple[int, int]]]:
+        lines = lines.with_columns(day=calendar.position(lines["date"])).sort("amount", "id", descending=True)
+        days = lines.group_by("day").agg("id", "amount")
+        return {day: list(zip(ids, amounts, strict=True)) for day, ids, amounts in days.iter_rows()}
+
+    banked, drawn, pairs = by_day(deposits), by_day(withdrawals), []
+    margin = PRIORS.tolerances[-1]
+    for day, lag in zip(coupling.days.tolist(), coupling.lags.tolist(), strict=True):
+        deposit, size = banked[day][0]
+        room = size * (1 + margin)
+        for cheque, amount in list(drawn[day + lag]):
+            # A cheque that is small beside the deposit is likelier a supplier's.
+            if size * margin / 3 <= amount <= room:
+                pairs.append((cheque, deposit))
+                drawn[day + lag].remove((cheque, amount))
+                room -= amount
+    return pairs

@@ -1,0 +1,24 @@
+"""What a kite is expected to look like."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Priors:
+    """Each value follows from how cheques clear, and none from any one business."""
+
+    # The next cheque must be in before the last one is paid, which takes a few days, or two weeks at most.
+    days_to_next: tuple[int, ...] = (5, 14)
+    # It covers the last one: all but exactly, with a margin, or give or take the account's other business.
+    tolerances: tuple[float, ...] = (0.03, 0.12, 0.35)
+    # Working days from a deposit to the cheque behind it, which may have passed through one unseen account.
+    clearing: range = range(9)
+    # Every further bank is another chance of being caught, so rings are small.
+    largest_ring: int = 6
+    # Two transfers on a route are a loan and a second loan. A third begins to be a circuit.
+    fewest_laps: int = 3
+    # A kite flown for the balance sheet is in the air on few other days: from 1 in 100 to 1 in 3.
+    shares_of_days: tuple[float, ...] = (0.01, 0.02, 0.04, 0.08, 0.16, 0.32)
+
+
+PRIORS = Priors()
