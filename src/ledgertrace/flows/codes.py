@@ -1,7 +1,7 @@
 """Names as small integers that do not depend on the order in which rows were read."""
 
 from datetime import date, timedelta
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -26,3 +26,27 @@ def day_numbers(column: pl.Series) -> NDArray[np.int32]:
 def to_date(day: int | np.integer[Any]) -> date:
     """Turn a day number back into a date."""
     return date(1970, 1, 1) + timedelta(int(day))
+
+
+def as_enums(*columns: pl.Series) -> list[pl.Series]:
+    """Give categorical columns one enum type, which lists the names that they use in alphabetical order."""
+    used = [column.unique().drop_nulls() for column in columns]
+    names = pl.Enum(pl.concat(part.cast(pl.String) for part in used).unique().sort())
+    recoded = []
+    for column, part in zip(columns, used, strict=True):
+        physical = part.to_physical().to_numpy()
+        lookup = pl.repeat(None, int(physical.max(initial=0)) + 1, dtype=pl.UInt32, eager=True)
+        lookup = lookup.scatter(physical, np.arange(len(part), dtype=np.uint32))
+        recoded.append(part.cast(pl.String).cast(names).gather(lookup).gather(column.to_physical()))
+    return recoded
+
+
+def name_hashes(column: pl.Series) -> NDArray[np.uint64]:
+    """Hash an enum column by its names, so that one name's hash does not depend on the others."""
+    hashes = np.append(enum_names(column).hash().to_numpy(), np.uint64(0))
+    return hashes[column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()]
+
+
+def enum_names(column: pl.Series) -> pl.Series:
+    """Give the names that an enum column can hold, in the order of their codes."""
+    return cast(pl.Enum, column.dtype).categories

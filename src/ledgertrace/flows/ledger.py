@@ -14,6 +14,7 @@ import polars as pl
 from ledgertrace.books.book import Book, Kind
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.flows.movements import MONEY_BOOKS
+from ledgertrace.flows.parties import Merge, Parties
 
 T = TypeVar("T")
 
@@ -28,6 +29,12 @@ class Ledger:
     currency: str | None = None
     company: str | None = None
     related: frozenset[str] = frozenset()  # related parties and sister companies, as `party` spells them
+    own_accounts: frozenset[str] = frozenset()  # the accounts that the auditor listed, as `party` spells them
+    parties: Parties = field(default_factory=Parties, repr=False)
+    # The records that cancel out: group, reason, file, sheet, line, date, account, party and amount.
+    cancelled: pl.DataFrame = field(default_factory=pl.DataFrame, repr=False)
+    aliases: frozenset[str] = frozenset()  # this company, as its sisters' books name it
+    _group: list["Ledger"] = field(default_factory=list, repr=False)
     _views: dict[object, Any] = field(default_factory=dict, repr=False)
     _locks: dict[object, Any] = field(default_factory=lambda: defaultdict(RLock), repr=False)
 
@@ -36,6 +43,16 @@ class Ledger:
         """Name the ledger for a reader, as in `Alder Ltd, journal and bank (EUR)`."""
         name = ", ".join(filter(None, [self.company, " and ".join(self.books)]))
         return f"{name} ({self.currency})" if self.currency else name
+
+    @property
+    def merges(self) -> tuple[Merge, ...]:
+        """The spellings that were taken for one party, in any of the client's books."""
+        return self.parties.merges
+
+    @property
+    def sisters(self) -> list["Ledger"]:
+        """The ledgers of the client's other companies, in the same currency."""
+        return [one for one in self._group if one.currency == self.currency and one.company != self.company]
 
     @cached_property
     def period(self) -> tuple[date, date]:
@@ -53,7 +70,16 @@ class Ledger:
 
     def records(self, kind: Kind) -> pl.DataFrame:
         """Give a book that holds no movements, such as series or events, with an `id` to cite each row by."""
-        return self.books[kind].records.with_row_index("id", self._first_ids[kind])
+        records = self.books[kind].records.with_row_index("id", self._first_ids[kind])
+        if "party" not in records.columns:
+            return records
+        merged = records.with_columns(self.parties.of(records))
+        if merged["party"].n_unique() < records["party"].n_unique() and kind in (Kind.SERIES, Kind.EVENTS):
+            # Two series with a figure for the same period are two, however alike their names.
+            place = ["party", "date", *(["step"] if kind is Kind.EVENTS else [])]
+            if merged.select(place).n_unique() < records.select(place).n_unique():
+                return records
+        return merged
 
     def rows(self, ids: Iterable[int]) -> pl.DataFrame:
         """Fetch source records as the files give them, each with its `id`, `file`, `sheet` and `line`."""
@@ -65,7 +91,8 @@ class Ledger:
                 own = moved.filter(book=kind.value)
                 parts.append(book.records[own["row"]].with_columns(own["id"]))
             else:
-                parts.append(self.records(kind).filter(pl.col("id").is_in(pl.Series(wanted).implode())))
+                records = book.records.with_row_index("id", self._first_ids[kind])
+                parts.append(records.filter(pl.col("id").is_in(pl.Series(wanted).implode())))
         return pl.concat([part for part in parts if part.height] or parts, how="diagonal_relaxed").sort("id")
 
     @cached_property

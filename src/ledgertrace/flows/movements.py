@@ -1,10 +1,15 @@
 """The table of movements: every record of every book, as an amount on an account with its other side."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from ledgertrace.books.book import ACCOUNT_CLASS, SCHEMAS, AccountClass, Book, Kind
+from ledgertrace.books.book import ACCOUNT_CLASS, NAME, SCHEMAS, AccountClass, Book, Kind
+from ledgertrace.flows.codes import as_enums, enum_names, name_hashes
+from ledgertrace.flows.parties import Parties
 
 BOOK = pl.Enum([kind.value for kind in Kind])
 
@@ -12,9 +17,9 @@ BOOK = pl.Enum([kind.value for kind in Kind])
 _DETAILS = {
     "reference": pl.String(),  # the invoice or document number
     "cheque": pl.String(),  # the cheque or receipt number
-    "matching": pl.String(),  # the code that ties a party's invoices to their payments
-    "user": pl.String(),
-    "entry_type": pl.String(),
+    "matching": NAME,  # the code that ties a party's invoices to their payments
+    "user": NAME,
+    "entry_type": NAME,
     "memo": pl.String(),
     "due": pl.Date(),
     "value_date": pl.Date(),
@@ -28,9 +33,48 @@ _SUBLEDGERS = {
 }
 MONEY_BOOKS = ("journal", "bank", *_SUBLEDGERS)
 
+_ODD = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it spreads a number over all 64 bits
 
-def movements_of(books: Mapping[Kind, Book]) -> pl.DataFrame:
-    """Stack the books of money into one table, in an order that depends on the records alone.
+
+@dataclass(frozen=True)
+class Postings:
+    """The books' lines while they are sifted, without the text that would be costly to carry along.
+
+    The lines of an entry are together, entries are numbered from 0 in order of date, and `source` is a
+    line's position in `details`.
+    """
+
+    lines: pl.DataFrame
+    details: pl.DataFrame
+
+    def described(self, lines: pl.DataFrame, *columns: str) -> pl.DataFrame:
+        """Add some of the details to some of the lines."""
+        return lines.with_columns(self.details.select(columns)[lines["source"]])
+
+
+def postings_of(books: Mapping[Kind, Book], parties: Parties) -> Postings:
+    """Stack the books of money, in an order that depends on the records alone."""
+    chosen = [books[kind] for kind in Kind if kind in books and kind in MONEY_BOOKS]
+    parts, entries = [], 0
+    for book in chosen or [Book(Kind.BANK, pl.DataFrame(schema=SCHEMAS[Kind.BANK]))]:
+        parts.append(_lines(book, parties, entries))
+        entries = parts[-1].select(pl.max("entry").fill_null(entries)).item() + 1
+    stacked = pl.concat(parts, rechunk=False)
+    details = stacked.select(name for name in _DETAILS if stacked[name].count())
+    lines = stacked.drop(*_DETAILS).with_row_index("source")
+    is_movement = (lines["date"].is_not_null() & (lines["amount"] != 0)).fill_null(False)
+    lines = named(lines if is_movement.all() else lines.filter(is_movement))
+    text = details.select(name for name in ("reference", "cheque", "memo") if name in details.columns)
+    wording = (
+        text.hash_rows().gather(lines["source"])
+        if text.width
+        else pl.zeros(len(lines), pl.UInt64, eager=True)
+    )
+    return Postings(_with_contra(_in_order(lines, wording.to_numpy())), stacked.select(*_DETAILS))
+
+
+def movements_of(postings: Postings) -> pl.DataFrame:
+    """Give the table that every test reads.
 
     | Column | Holds |
     |---|---|
@@ -46,34 +90,67 @@ def movements_of(books: Mapping[Kind, Book]) -> pl.DataFrame:
     The other columns are `reference`, `cheque`, `matching`, `user`, `entry_type`, `memo`, `due`,
     `value_date` and `balance`.
     """
-    parts = [_lines(book) for kind, book in books.items() if kind in MONEY_BOOKS]
-    lines = pl.concat(parts or [_lines(Book(Kind.BANK, pl.DataFrame(schema=SCHEMAS[Kind.BANK])))])
-    names = pl.Enum(pl.concat([lines["party"], lines["payer"]]).drop_nulls().unique().sort())
-    accounts = pl.Enum(lines["account"].drop_nulls().unique().sort())
-    lines = lines.cast({"party": names, "payer": names, "account": accounts})
-    return _with_contra(_in_order(lines)).with_columns(opening=False)
+    lines, details = postings.lines, postings.details
+    if not lines["date"].is_sorted():  # some entry has lines of several dates
+        lines = lines.sort("date", maintain_order=True)
+    entries = lines["entry"].to_numpy()
+    first_ids = np.full(int(entries.max(initial=0)) + 1, len(entries), np.uint32)
+    np.minimum.at(first_ids, entries, np.arange(len(entries), dtype=np.uint32))
+    source = lines["source"]
+    return (
+        lines.with_row_index("id")
+        .with_columns(
+            # A column that no book fills takes no memory as a literal.
+            *(
+                details[name].gather(source) if details[name].count() else pl.lit(None, dtype).alias(name)
+                for name, dtype in _DETAILS.items()
+            ),
+            entry=first_ids[entries],
+        )
+        .drop("source")
+    )
 
 
-def _lines(book: Book) -> pl.DataFrame:
-    records = book.records.with_row_index("row").drop_nulls(["date", "amount"]).filter(pl.col("amount") != 0)
+def named(lines: pl.DataFrame) -> pl.DataFrame:
+    """Make enums of just the names and accounts that some lines use."""
+    accounts = [name for name in ("account", "contra_account") if name in lines.columns]
+    return lines.with_columns(*as_enums(lines["party"], lines["payer"]), *as_enums(*lines.select(accounts)))
+
+
+def entry_starts(entries: NDArray[np.uint32]) -> NDArray[np.intp]:
+    """Give the position of each entry's first line."""
+    return np.flatnonzero(np.r_[True, entries[1:] != entries[:-1]][: len(entries)])
+
+
+def posting_hashes(lines: pl.DataFrame) -> NDArray[np.uint64]:
+    """Give each line an odd number that stands for its account and party."""
+    mixed = (name_hashes(lines["party"]) * _ODD) ^ name_hashes(lines["account"])
+    return (mixed ^ (mixed >> np.uint64(29))) | np.uint64(1)
+
+
+def _lines(book: Book, parties: Parties, first_entry: int) -> pl.DataFrame:
+    records = book.records.with_row_index("row")
+    records = records.with_columns(parties.of(records, c) for c in ("party", "payer") if c in records.columns)
     if book.kind in _SUBLEDGERS:
         account, own, other, sign = _SUBLEDGERS[book.kind]
         is_payment = pl.col("type") == "payment"
         records = records.with_columns(
-            account=pl.lit(account),
-            account_class=pl.lit(own.value),
-            contra_class=pl.when(is_payment).then(pl.lit("cash")).otherwise(pl.lit(other.value)),
+            account=pl.lit(account, NAME),
+            account_class=pl.lit(own.value, ACCOUNT_CLASS),
+            contra_class=pl.when(is_payment)
+            .then(pl.lit("cash", ACCOUNT_CLASS))
+            .otherwise(pl.lit(other.value, ACCOUNT_CLASS)),
             amount=pl.col("amount") * sign,
-            entry_type="type",
+            entry_type=pl.col("type").cast(pl.String),
         ).rename({"receipt": "cheque"}, strict=False)
     elif book.kind is Kind.BANK:
         records = records.with_columns(
-            pl.col("account").cast(pl.String).fill_null("Bank"), account_class=pl.lit("cash")
+            pl.col("account").fill_null("Bank"), account_class=pl.lit("cash", ACCOUNT_CLASS)
         )
     columns = {
-        "party": pl.String(),
-        "payer": pl.String(),
-        "account": pl.String(),
+        "party": NAME,
+        "payer": NAME,
+        "account": NAME,
         "account_class": ACCOUNT_CLASS,
         "contra_class": ACCOUNT_CLASS,
         **_DETAILS,
@@ -81,7 +158,7 @@ def _lines(book: Book) -> pl.DataFrame:
     return records.select(
         pl.lit(book.kind.value, BOOK).alias("book"),
         "row",
-        pl.col("entry_id" if book.kind is Kind.JOURNAL else "row").alias("entry"),
+        (pl.col("entry_id" if book.kind is Kind.JOURNAL else "row") + first_entry).alias("entry"),
         "date",
         "amount",
         *(
@@ -91,34 +168,77 @@ def _lines(book: Book) -> pl.DataFrame:
     )
 
 
-def _in_order(lines: pl.DataFrame) -> pl.DataFrame:
-    """Sort by date and then by a hash of the content, since rows of one day have no order of their own."""
-    content = pl.struct(pl.col("party", "account").to_physical(), "amount", "reference", "cheque", "memo")
-    whole = (pl.col("mark") // 2**24).sum().over("book", "entry")
-    return (
-        lines.with_columns(mark=content.hash(0))
-        .sort("date", "book", whole, "entry", "mark")
-        .drop("mark")
-        .with_row_index("id")
-        .with_columns(entry=pl.col("id").min().over("book", "entry"))
-    )
+def _in_order(lines: pl.DataFrame, wording: NDArray[np.uint64]) -> pl.DataFrame:
+    """Sort entries by date and then by a hash of their content, since a day's rows have no order of their own.
+
+    Wording only breaks ties, so that rewording a memo moves next to nothing.
+    """
+    if lines.is_empty():
+        return lines
+    entries, days = lines["entry"].to_numpy(), lines["date"].to_physical().to_numpy()
+    figures = (posting_hashes(lines) ^ lines["amount"].to_numpy().view(np.uint64)) * _ODD
+    figures ^= figures >> np.uint64(32)
+    figures *= _ODD
+    count = int(entries.max()) + 1
+    # An entry's key holds its day and book in 26 bits, and then 19 each for its figures and its wording.
+    place = (days - days.min()).astype(np.uint64) << np.uint64(4) | lines["book"].to_physical().to_numpy()
+    keys = np.full(count, 2**26 - 1, np.uint64)
+    np.minimum.at(keys, entries, place)
+    del place
+    for marks in (figures, (wording ^ figures) * _ODD):
+        sums = np.zeros(count, np.uint64)
+        np.add.at(sums, entries, marks)
+        keys = keys << np.uint64(19) | sums >> np.uint64(45)
+    ranks = np.empty(count, np.uint32)
+    ranks[pl.Series(keys).arg_sort().to_numpy()] = np.arange(count, dtype=np.uint32)
+    entries = ranks[entries]
+    keys = entries.astype(np.uint64) << np.uint64(32) | figures >> np.uint64(48) << np.uint64(16)
+    keys |= wording >> np.uint64(48)
+    del figures, marks
+    return lines.with_columns(entry=entries)[pl.Series(keys).arg_sort()]
 
 
 def _with_contra(lines: pl.DataFrame) -> pl.DataFrame:
     """Give each line its party and its other side: the party's own largest line, or else the entry's."""
-    party, size = pl.col("party").to_physical(), pl.col("amount").abs()
-    sole = pl.when(party.min() == party.max()).then(pl.col("party").drop_nulls().first()).over("entry")
-    lines = lines.with_columns(party=pl.coalesce("party", sole), debit=pl.col("amount") > 0)
+    if lines.is_empty():
+        return lines.with_columns(contra_account="account", opening=False)
+    starts = entry_starts(lines["entry"].to_numpy())
+    lengths = np.diff(starts, append=len(lines))
+    amounts = lines["amount"].to_numpy()
+    positions = np.arange(len(lines), dtype=np.int32)
 
-    def largest(*by: str) -> pl.DataFrame:
-        sides = lines.group_by(*by, "debit").agg(other=pl.col("id").get(size.arg_max()), size=size.max())
-        wanted = lines.select(*by, ~pl.col("debit"))
-        return wanted.join(sides, on=[*by, "debit"], how="left", maintain_order="left")
+    def largest(sizes: NDArray[np.int64]) -> NDArray[np.int32]:
+        is_top = (sizes > 0) & (sizes == np.repeat(np.maximum.reduceat(sizes, starts), lengths))
+        return np.repeat(np.maximum.reduceat(np.where(is_top, positions, -1), starts), lengths)
 
-    own, main = largest("entry", "party"), largest("entry")
-    # In a batch of receipts, a customer's small discount is not the other side of its payment.
-    other = own["other"].zip_with((2 * own["size"] >= lines["amount"].abs()).fill_null(False), main["other"])
+    other = np.where(amounts > 0, largest(-amounts), largest(amounts))
+    codes = lines["party"].to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    highest = np.maximum.reduceat(codes, starts)
+    is_mixed = np.repeat(
+        np.minimum.reduceat(codes.view(np.uint32), starts).view(np.int32) != highest, lengths
+    )
+    sole = pl.Series(np.where(is_mixed, codes, np.repeat(highest, lengths))).replace(-1, None)
+    party = enum_names(lines["party"]).cast(lines["party"].dtype).gather(sole)
+    if (is_batch := is_mixed & (codes >= 0) & np.repeat(lengths > 2, lengths)).any():
+        found = _own_other_side(lines.select("entry", "party", "amount").with_row_index().filter(is_batch))
+        other[found["index"].to_numpy()] = found["other"].to_numpy()
+    others = pl.Series(other).replace(-1, None)
     return lines.with_columns(
-        contra_account=lines["account"].gather(other),
-        contra_class=pl.coalesce("contra_class", lines["account_class"].gather(other)),
-    ).drop("debit")
+        party=party,
+        contra_account=lines["account"].gather(others),
+        contra_class=pl.coalesce("contra_class", lines["account_class"].gather(others)),
+        opening=False,
+    )
+
+
+def _own_other_side(lines: pl.DataFrame) -> pl.DataFrame:
+    lines = lines.with_columns(debit=pl.col("amount") > 0, size=pl.col("amount").abs())
+    sides = (
+        lines.sort("size", "index")
+        .unique(["entry", "party", "debit"], keep="last")
+        .select("entry", "party", ~pl.col("debit"), other="index", other_size="size")
+    )
+    # In a batch of receipts, a customer's small discount is not the other side of its payment.
+    return lines.join(sides, on=["entry", "party", "debit"]).filter(
+        2 * pl.col("other_size") >= pl.col("size")
+    )

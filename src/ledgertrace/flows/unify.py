@@ -1,18 +1,95 @@
 """From the books that were read to the ledgers that are tested."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
-from ledgertrace.books.book import Book
+import numpy as np
+import polars as pl
+
+from ledgertrace.books.book import Book, Kind
 from ledgertrace.books.engagement import Engagement
+from ledgertrace.flows.balances import balance_entries
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.flows.movements import movements_of
+from ledgertrace.flows.mispostings import mispostings
+from ledgertrace.flows.movements import Postings, movements_of, named, postings_of
+from ledgertrace.flows.parties import merge_parties
+from ledgertrace.flows.reversals import reversals
+
+CANCELLED = {
+    "group": pl.UInt32(),
+    "reason": pl.String(),
+    "file": pl.String(),
+    "sheet": pl.String(),
+    "line": pl.UInt32(),
+    "date": pl.Date(),
+    "account": pl.String(),
+    "party": pl.String(),
+    "amount": pl.Int64(),
+}
 
 
 def unify(books: Sequence[Book], engagement: Engagement) -> list[Ledger]:
-    """Give a ledger for each company and currency."""
-    ledgers = []
+    """Give a ledger for each company and currency, with names merged and cancelled entries set aside."""
+    parties = merge_parties(books, engagement)
+    related = parties.resolve(engagement.related_parties)
+    own_accounts = parties.resolve(engagement.own_accounts)
+    year_end_month = int((engagement.fiscal_year_end or "12")[:2])
+    ledgers: list[Ledger] = []
     for currency in sorted({book.currency for book in books}, key=lambda name: name or ""):
         own = {book.kind: book for book in books if book.currency == currency}
-        related = frozenset(engagement.related_parties)
-        ledgers.append(Ledger(own, movements_of(own), engagement, currency, related=related))
+        postings, cancelled = _sifted(postings_of(own, parties), own, related, year_end_month)
+        ledgers.append(
+            Ledger(
+                own,
+                movements_of(postings),
+                engagement,
+                currency,
+                related=related,
+                own_accounts=own_accounts,
+                parties=parties,
+                cancelled=cancelled,
+                _group=ledgers,
+            )
+        )
     return ledgers
+
+
+def _sifted(
+    postings: Postings, books: Mapping[Kind, Book], related: Collection[str], year_end_month: int
+) -> tuple[Postings, pl.DataFrame]:
+    """Flag the openings, and take out what cancels. The second result lists the records taken out."""
+    gone: list[pl.DataFrame] = []
+
+    def without(postings: Postings, found: pl.DataFrame) -> Postings:
+        if found.is_empty():
+            return postings
+        is_gone = _among(postings, found["source"])
+        gone.append(postings.lines.filter(is_gone).select("source", "book", "row").join(found, "source"))
+        return replace(postings, lines=postings.lines.filter(~is_gone))
+
+    if postings.lines.height:
+        carried, openings = balance_entries(postings)
+        postings = replace(postings, lines=postings.lines.with_columns(opening=_among(postings, openings)))
+        postings = without(postings, carried)
+    if postings.lines.height:
+        postings = without(postings, reversals(postings, year_end_month))
+        wrong, postings = mispostings(postings, related)
+        postings = without(postings, wrong)
+    if not gone:
+        return postings, pl.DataFrame(schema=CANCELLED)
+    return replace(postings, lines=named(postings.lines)), _listed(pl.concat(gone), books)
+
+
+def _among(postings: Postings, sources: pl.Series) -> pl.Series:
+    marks = np.zeros(len(postings.details), np.bool_)
+    marks[sources.to_numpy()] = True
+    return pl.Series(marks[postings.lines["source"].to_numpy()])
+
+
+def _listed(gone: pl.DataFrame, books: Mapping[Kind, Book]) -> pl.DataFrame:
+    gone = gone.with_columns(pl.col("group").rank("dense"))
+    parts = [pl.DataFrame(schema=CANCELLED)]
+    for (kind,), part in gone.partition_by("book", as_dict=True).items():
+        records = books[Kind(kind)].records[part["row"]].hstack(part.select("group", "reason"))
+        parts.append(records.select(pl.col(n).cast(t) for n, t in CANCELLED.items() if n in records.columns))
+    return pl.concat(parts, how="diagonal").sort("group", "date", "file", "sheet", "line")

@@ -1,0 +1,209 @@
+"""Entries that were voided or reversed, and so never happened.
+
+A mirror image is not enough. A loan and its repayment mirror each other, and so do a receipt and its
+bounce, or a sale and its reversal after the reporting date. Those are events, and they stay.
+"""
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.flows.movements import Postings, entry_starts, posting_hashes
+from ledgertrace.matching.matcher import count, match, unmatched
+
+VOIDED = "voided or reversed"
+REPOSTED = "reversed and posted again"
+
+_LONGEST = 186  # days; a cheque is stale after six months
+_AT_THE_BANK = (-5, 30)  # days from a cash entry to its line on the statement
+
+_MISTAKE = r"(?i)\bvoid|cancel|error|erreur|duplicate|wrong|mispost|storn|annul|anul"
+_REVERSAL = r"(?i)revers|correct|extourn|contre-?pass|korrekt"
+_BOUNCE = r"(?i)\bnsf\b|\breturn|bounce|dishono|insufficient|unpaid|charge ?back|impay|rejet|rücklast"
+
+
+def reversals(postings: Postings, year_end_month: int) -> pl.DataFrame:
+    """List the lines that cancel out, by their `source`, each with its `group` and the `reason`."""
+    entries = _entries(postings.lines)
+    whole = entries.filter(pl.col("signature") == 0, pl.col("lines") > 2)
+    cancelled = [_self_cancelling(postings, whole)] if whole.height else []
+    signature = pl.col("signature")
+    mirrored = entries.filter(signature.is_in((-signature).filter(signature != 0).implode()))
+    if mirrored.height:
+        pairs = _pairs(_with_facts(postings, mirrored))
+        pairs = _judged(pairs, postings, entries, year_end_month)
+        cancelled += [pairs.select("reason", group="entry", entry=side) for side in ("entry", "entry_later")]
+    schema = {"reason": pl.String, "group": pl.UInt32, "entry": pl.UInt32}
+    found = pl.concat([pl.DataFrame(schema=schema), *cancelled])
+    lines = _lines_of(postings.lines, found.join(entries, "entry"))
+    return lines.join(found, "entry").select("source", "group", "reason")
+
+
+def _entries(lines: pl.DataFrame) -> pl.DataFrame:
+    """Give each entry a signature that is linear in its amounts, so that its mirror image has the negative."""
+    starts = entry_starts(lines["entry"].to_numpy())
+    amounts = lines["amount"].to_numpy()
+    # A subledger's line has no partner, so its other side is part of what it is.
+    is_sole = (lines["book"] != "journal").to_numpy()
+    sides = lines["contra_class"].to_physical().fill_null(0).to_numpy() * is_sole
+    marks = (posting_hashes(lines) + np.uint64(2) * sides) * amounts.view(np.uint64)
+    return (
+        lines.select("entry", "book", "date", "opening")[starts]
+        .with_columns(
+            start=starts,
+            lines=np.diff(starts, append=len(lines)),
+            signature=np.add.reduceat(marks, starts).view(np.int64),
+            amount=np.maximum.reduceat(np.abs(amounts), starts),
+        )
+        .filter(pl.col("book") != "bank", ~pl.col("opening"))
+    )
+
+
+def _lines_of(lines: pl.DataFrame, entries: pl.DataFrame) -> pl.DataFrame:
+    starts, lengths = entries["start"].to_numpy(), entries["lines"].to_numpy()
+    return lines[np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())]
+
+
+def _self_cancelling(postings: Postings, entries: pl.DataFrame) -> pl.DataFrame:
+    """Find entries that hold their own reversal. One that moves a credit between invoices does not."""
+    lines = postings.described(_lines_of(postings.lines, entries), "reference")
+    nets = lines.group_by("entry", "account", "party", "reference").agg(pl.sum("amount"))
+    is_void = (pl.col("amount") == 0).all() & (pl.n_unique("account") > 1)
+    found = nets.group_by("entry").agg(is_void=is_void).filter("is_void")
+    return found.select(reason=pl.lit(VOIDED), group="entry", entry="entry")
+
+
+def _with_facts(postings: Postings, chosen: pl.DataFrame) -> pl.DataFrame:
+    """Describe some entries: their numbers, their party, their cash, and what their words say."""
+    lines = postings.described(_lines_of(postings.lines, chosen), "reference", "cheque", "memo", "entry_type")
+    words = pl.concat_str("memo", "entry_type", "reference", separator=" ", ignore_nulls=True)
+    is_cash, is_payment = pl.col("account_class") == "cash", pl.col("contra_class") == "cash"
+    is_payment &= pl.col("book") != "journal"
+    facts = (
+        lines.with_columns(
+            cash=pl.when(is_cash).then("amount").when(is_payment).then(-pl.col("amount")),
+            cash_account=pl.when(is_cash).then("account"),
+            is_cash=is_cash,
+            mistake=words.str.contains(_MISTAKE),
+            reversal=words.str.contains(_REVERSAL),
+            bounce=words.str.contains(_BOUNCE),
+        )
+        .group_by("entry")
+        .agg(
+            pl.col("reference", "cheque", "party", "cash", "cash_account").first(ignore_nulls=True),
+            pl.any("mistake", "reversal", "bounce"),
+            transfer=pl.all("is_cash"),
+        )
+    )
+    return chosen.join(facts, "entry", maintain_order="left")
+
+
+def _pairs(entries: pl.DataFrame) -> pl.DataFrame:
+    """Pair entries with their mirror images, in one row: the earlier, and the one marked `_later`."""
+    entries = entries.with_columns(
+        mirror=pl.col("signature").abs().cast(pl.UInt64).rank("dense"),
+        says=pl.col("mistake") | pl.col("reversal"),
+    )
+    left, right = entries.filter(pl.col("signature") > 0), entries.filter(pl.col("signature") < 0)
+    firsts, seconds = [], []
+    for days, on in (
+        (0, ["reference"]),
+        (0, ["cheque"]),
+        (_LONGEST, ["reference"]),
+        (_LONGEST, ["cheque"]),
+        (_LONGEST, []),
+    ):
+        if on and not (left[on[0]].count() and right[on[0]].count()):
+            continue
+        found = match(left, right, days=(-days, days), on=["mirror", *on])
+        firsts.append(left[found["left"]])
+        seconds.append(right[found["right"]])
+        left, right = unmatched(left, found["left"]), unmatched(right, found["right"])
+    first, second = pl.concat(firsts), pl.concat(seconds)
+    in_order = (first["date"] < second["date"]) | ((first["date"] == second["date"]) & second["says"])
+    earlier = pl.concat([first.filter(in_order), second.filter(~in_order)])
+    later = pl.concat([second.filter(in_order), first.filter(~in_order)])
+    return earlier.hstack(later.rename(lambda name: f"{name}_later"))
+
+
+def _judged(
+    pairs: pl.DataFrame, postings: Postings, entries: pl.DataFrame, year_end_month: int
+) -> pl.DataFrame:
+    """Keep the pairs that cancel."""
+
+    def either(fact: str) -> pl.Expr:
+        return pl.col(fact) | pl.col(f"{fact}_later")
+
+    def crosses(months: int) -> pl.Expr:
+        dates = pl.col("date"), pl.col("date_later")
+        first, last = ((d.dt.year() * 12 + d.dt.month() - year_end_month - 1) // months for d in dates)
+        return first != last
+
+    pairs = pairs.filter(~either("bounce") | either("mistake"))
+    pairs = pairs.with_columns(
+        reposted=_is_reposted(pairs, postings, entries), **_at_the_bank(pairs, postings)
+    )
+    same_day, reposted, has_cash = (
+        pl.col("date") == pl.col("date_later"),
+        pl.col("reposted"),
+        pl.col("cash").is_not_null(),
+    )
+    same_cheque = (pl.col("cheque") == pl.col("cheque_later")).fill_null(False)
+    own_cheque = same_cheque & ((pl.col("cash") < 0) | same_day)
+    # With no statement to go by, money that came back is told from a slip by its timing, number or words.
+    never_moved = pl.col("says_later") | own_cheque | ((same_day | reposted) & ~pl.col("transfer"))
+    never_moved = (never_moved | pl.col("absent")) & ~pl.col("returned")
+    is_mistake = pl.col("mistake_later")
+    in_time = (
+        ~crosses(1)
+        | (~crosses(3) & (is_mistake | reposted | (has_cash & pl.col("says_later"))))
+        | (has_cash & (reposted | (is_mistake & (pl.col("cash") < 0))))
+    )
+    return pairs.filter(in_time, ~has_cash | never_moved).with_columns(
+        reason=pl.when(reposted).then(pl.lit(REPOSTED)).otherwise(pl.lit(VOIDED))
+    )
+
+
+def _is_reposted(pairs: pl.DataFrame, postings: Postings, entries: pl.DataFrame) -> pl.Series:
+    """Tell whether the sum was entered afresh on the day of its reversal, with the same cash, if any."""
+    wanted = pairs.select("entry", "cash", "party", "cheque", "says_later", "amount", date="date_later")
+    fresh = entries.filter(pl.col("amount").is_in(wanted["amount"].implode()))
+    fresh = fresh.with_columns(uses=pl.len().over("amount")).join(wanted, ["date", "amount"], "semi")
+    fresh = fresh.filter(~pl.col("entry").is_in(pl.concat([pairs["entry"], pairs["entry_later"]]).implode()))
+    if fresh.is_empty():
+        return pl.repeat(False, len(pairs), eager=True)
+    fresh = _with_facts(postings, fresh).with_columns(pl.col("cash").fill_null(0))
+    wanted = wanted.with_columns(pl.col("cash").fill_null(0))
+
+    def found(among: pl.DataFrame, *on: str) -> pl.Series:
+        return pl.Series(count(wanted, among, days=(0, 0), on=["cash", *on]) > 0)
+
+    # On a price list some other customer pays the same sum that day, so there it takes more to tell.
+    is_rare = found(fresh.filter(pl.col("uses") <= 3))
+    return is_rare | found(fresh, "party") | found(fresh, "cheque") | (found(fresh) & wanted["says_later"])
+
+
+def _at_the_bank(pairs: pl.DataFrame, postings: Postings) -> dict[str, pl.Series]:
+    """Tell whether the statements show the money `returned`, or cover the account and show it `absent`."""
+    lines = postings.lines
+    bank = lines.filter(book="bank").select("date", pl.col("amount").abs(), inward=pl.col("amount") > 0)
+    if bank.is_empty():
+        return dict.fromkeys(("returned", "absent"), pl.repeat(False, len(pairs), eager=True))
+
+    def seen(items: pl.DataFrame, date: str, amount: str) -> pl.Series:
+        signed = pl.col(amount).fill_null(0)
+        items = items.select(date=date, amount=signed.abs(), inward=signed > 0)
+        return pl.Series(count(items, bank, days=_AT_THE_BANK, on=["inward"]) > 0)
+
+    first, second = seen(pairs, "date", "cash"), seen(pairs, "date_later", "cash_later")
+    paid = lines.filter(pl.col("amount") < 0, book="journal", account_class="cash")
+    shares = paid.with_columns(seen=seen(paid, "date", "amount")).group_by("account").agg(pl.mean("seen"))
+    covered = pairs["cash_account"].is_in(shares.filter(pl.col("seen") > 0.5)["account"].implode())
+    covered &= (pairs["date"] >= bank["date"].min()) & (pairs["date_later"] <= bank["date"].max())
+    # A receipt may be hidden in a deposit, but a payment shows by itself.
+    paid_out = pl.Series(np.where(pairs["cash"].fill_null(0) < 0, first, second))
+    is_receipt = (pairs["cash"] > 0) & (pairs["date"] < pairs["date_later"])
+    returned = second & (first | is_receipt.fill_null(False))
+    return {
+        "returned": returned,
+        "absent": (covered & ~paid_out & ~second & is_receipt.not_()).fill_null(False),
+    }

@@ -1,0 +1,116 @@
+"""Spellings that have lost or gained something, each with the names that it could stand for."""
+
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from ledgertrace.flows.spelling import Spelling, joined
+
+Fits = Iterator[tuple[str, list[str]]]
+Names = dict[str, Spelling]
+
+_SHORTEST_CUT = 8  # characters; a shorter name is likelier to be whole than cut
+_CUTS_TO_SHOW_A_WIDTH = 3  # names cut in mid-word at one length, which then is a field's width
+_MOST_FITS = 50
+_SHORTEST_WORD = 5  # one letter turns Hall into Ball, and Chen into Chan
+_BANK_ID = re.compile(r"(?:.*\d){3}|(?:id|ref|ppd|ccd|web|x+)$")
+
+
+def with_bank_ids(names: Names, loose: Collection[str]) -> Fits:
+    """Find the bank's spellings that are another name followed by reference numbers."""
+    by_key, unknown = _by_key(names), defaultdict(list)
+    for name in loose:
+        words = names[name].words
+        while len(words) > 1 and _BANK_ID.match(words[-1]):
+            words = words[:-1]
+            if known := by_key.get(joined(words)):
+                yield name, known
+                break
+        else:
+            if len(words) > 1 and len("".join(names[name].words[len(words) :])) >= 6:
+                unknown[words].append(name)
+    # With no name to go by, only long numbers after a name of several words are taken for references.
+    for alike in unknown.values():
+        yield from ((name, alike[:1]) for name in alike[1:])
+
+
+def rearranged(names: Names, loose: Collection[str]) -> Fits:
+    """Find the bank's `SMITH JOHN` and `J SMITH`."""
+    full = defaultdict(list)
+    for name, spelling in names.items():
+        if name not in loose and len(spelling.words) == 2 and not spelling.form:
+            given, family = spelling.words
+            for words in {(family, given), (given[0], family), (family, given[0])}:
+                full[words].append(name)
+    yield from ((name, full[names[name].words]) for name in loose if names[name].words in full)
+
+
+def truncated(names: Names, loose: Collection[str]) -> Fits:
+    """Find the spellings that are the start of a longer one, the longest first."""
+    ordered = sorted((spelling.whole, name) for name, spelling in names.items())
+    cuts = {}
+    for name, spelling in names.items():
+        if len(name) < _SHORTEST_CUT or spelling.form not in ("", "co", "inc"):
+            continue
+        start = spelling.whole
+        first = bisect_left(ordered, (start + "\0", ""))
+        last = min(bisect_left(ordered, (start + "\U0010ffff", "")), first + _MOST_FITS)
+        if longer := [other for _, other in ordered[first:last] if names[other].key != spelling.key]:
+            cuts[name] = longer
+    in_mid_word = {
+        name
+        for name, longer in cuts.items()
+        if any(names[name].words[-1] not in names[other].words for other in longer) and not name[-1].isdigit()
+    }
+    widths = Counter(len(name) for name in in_mid_word)
+    for name in sorted(cuts, key=lambda name: (-len(names[name].whole), name)):
+        lost = "".join(names[other].whole[len(names[name].whole) :] for other in cuts[name])
+        at_width = max(widths[len(name)], widths[len(name) + 1]) >= _CUTS_TO_SHOW_A_WIDTH
+        from_ledger = name in loose and any(other not in loose for other in cuts[name])
+        by_bank = name in loose and (at_width or (name in in_mid_word and len(name) >= 15))
+        in_ledger = at_width and name in in_mid_word and len(name) >= 12
+        if (from_ledger or by_bank or in_ledger) and not any(map(str.isdigit, lost)):
+            yield name, cuts[name]
+
+
+def misspelled(names: Names) -> Fits:
+    """Find the names that are one slip of the keyboard from another, in a word that no third name uses."""
+    by_words: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for name, spelling in names.items():
+        by_words[spelling.words].append(name)
+    uses = Counter(word for words in by_words for word in words)
+    # One slip leaves the other words alone, and either the start or the end of its own word.
+    blocks: dict[tuple[tuple[str, ...], tuple[str, ...], str], list[str]] = defaultdict(list)
+    for words in by_words:
+        for at, word in enumerate(words):
+            if len(word) >= _SHORTEST_WORD - 1 and word.isalpha():
+                blocks[words[:at], words[at + 1 :], word[:2]].append(word)
+                blocks[words[:at], words[at + 1 :], word[0] + word[-2:]].append(word)
+    fits = defaultdict(set)
+    for (before, after, _), block in blocks.items():
+        for word in block if len(block) > 1 else ():
+            if uses[word] == 1:
+                for other, _, _ in process.extract(word, block, scorer=OSA.distance, score_cutoff=1):
+                    for name in by_words[*before, word, *after] if _is_slip(word, other) else ():
+                        fits[name].update(by_words[*before, other, *after])
+    for name in sorted(fits):
+        if len(names[name].key) >= _SHORTEST_CUT:
+            yield name, sorted(fits[name])
+
+
+def _is_slip(word: str, other: str) -> bool:
+    return word != other and (max(len(word), len(other)) >= _SHORTEST_WORD or sorted(word) == sorted(other))
+
+
+def _by_key(names: Names) -> dict[str, list[str]]:
+    """Index the names by their words, with and without the legal form."""
+    found = defaultdict(list)
+    for name, spelling in names.items():
+        for key in {spelling.key, spelling.whole}:
+            found[key].append(name)
+    return found
