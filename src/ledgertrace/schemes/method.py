@@ -61,6 +61,7 @@ class Method(BaseModel):
     baseline: str | None = None  # which period served as the baseline
     baseline_order: int | None = None
     chi_squared: float | None = None
+    scope: str | None = None  # the published rule's verdict on widening the audit, or why there is none
     contexts: list[ContextRow]  # the suffix tree: a heuristic
     weighted_contexts: list[ContextRow]  # the most probable tree of context-tree weighting: consistent
     cross_reference: str

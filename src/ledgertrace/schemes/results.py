@@ -11,6 +11,9 @@ from pydantic import BaseModel, Field
 
 from ledgertrace.books.money import to_decimal
 from ledgertrace.books.population import Population
+from ledgertrace.evidence.baseline import BaselineChanges
+from ledgertrace.evidence.focus.items import FocusItem
+from ledgertrace.evidence.related import RelatedParty
 from ledgertrace.evidence.terms import Term
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.schemes.method import Method
@@ -129,3 +132,6 @@ class Results:
     routines: list[Routine]
     methods: list[Method]
     sensitivity: list[Sensitivity]
+    focus: list[FocusItem] = field(default_factory=list)
+    related: list[RelatedParty] = field(default_factory=list)
+    baselines: list[BaselineChanges] = field(default_factory=list)
