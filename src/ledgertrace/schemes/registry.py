@@ -8,7 +8,7 @@ from ledgertrace.schemes.scheme import Scheme
 _MODULES: tuple[str, ...] = (
     # "lapping",
     #
-    # "cash_advance",
+    "cash_advance",
     #
     "kiting",
     #

@@ -43,7 +43,7 @@ class Legs:
 
 def find_legs(ledger: Ledger, calendar: WorkingDays) -> Legs:
     """Gather the legs that no routine explains. Being booked as a loan is no excuse for a kited cheque."""
-    claimed = pl.Series(np.flatnonzero(explained(ledger, despite=[BORROWING])), dtype=pl.UInt32).implode()
+    claimed = pl.Series(np.flatnonzero(explained(ledger, despite=[BORROWING, "Loans made"])), dtype=pl.UInt32).implode()
     traced = transfers(ledger)
     loose = without(bank_lines(ledger), traced).filter(~pl.col("id").is_in(claimed))
     disguised = _disguised(ledger, loose)

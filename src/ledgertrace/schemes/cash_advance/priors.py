@@ -1,0 +1,62 @@
+"""What a merchant cash advance is expected to look like."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Priors:
+    """Each value follows from how advances are sold, and none from any one business."""
+
+    # Funders quote factors of about 1.2 to 1.5, and keep a few per cent of the lump as a fee.
+    factor: float = 1.38
+    factor_spread: float = 0.085
+    # A cheap advance lies below that. A renewal, which pays a fee on the last one's fee, lies above.
+    factors: tuple[float, float] = (1.1, 2.0)
+    # The shares of advances that end at a usual factor, at another, and unpaid.
+    endings: tuple[float, float, float] = (0.8, 0.17, 0.03)
+    # Terms run from six weeks to a year and a half, in working days. A longer one is a loan.
+    terms: tuple[int, int] = (30, 400)
+    # Debits start within a week, seldom after three, and may start before an affiliate passes the lump on.
+    first_debit: tuple[tuple[int, int, float], ...] = ((0, 7, 0.8), (8, 21, 0.15), (-5, -1, 0.05))
+    # A funder presents a bounced debit again within days, and calls a default after three weeks.
+    longest_pause: int = 21
+    fewest_debits: int = 6
+    # Most lumps come from the funder. The rest come through a name that the firm otherwise hardly deals with,
+    # or else through a customer or unnamed.
+    from_funder: float = 0.6
+    from_stranger: float = 0.75
+    # A lump has no invoice unless one is made up, and is round unless a fee or an old balance was deducted.
+    without_invoice: float = 0.75
+    round_sum: float = 0.5
+
+    def lag_density(self, lag: Floats) -> Floats:
+        """Give the chance that the first debit comes so many days after the lump."""
+        return np.sum(
+            [((lag >= a) & (lag <= b)) * share / (b - a + 1) for a, b, share in self.first_debit], 0
+        )
+
+    def size_density(self, factor: Floats, term: Floats, running: NDArray[np.bool_]) -> Floats:
+        """Give the density of a lump's logarithm, given the debits.
+
+        `factor` is what was repaid over the lump, and `term` the working days in which the debits would
+        repay it at the usual factor. Debits that are still `running` say only what the term would be.
+        """
+
+        def even(values: Floats, bounds: tuple[float, float]) -> Floats:
+            return np.asarray(((values >= bounds[0]) & (values <= bounds[1])) / np.log(bounds[1] / bounds[0]))
+
+        gap = np.log(np.maximum(factor, 1e-9) / self.factor) / self.factor_spread
+        usual = (
+            np.exp(-(gap**2) / 2) / (self.factor_spread * np.sqrt(2 * np.pi)) * (factor >= self.factors[0])
+        )
+        unpaid = even(term, self.terms) * (factor <= self.factor * (1 + 2 * self.factor_spread))
+        ended = np.dot(self.endings, [usual, even(factor, self.factors), unpaid * (factor < 1)])
+        return np.where(running, unpaid, ended * (term <= self.terms[1]))
+
+
+PRIORS = Priors()

@@ -1,0 +1,83 @@
+"""What a schedule of advances and repayments adds up to: the factor, the annual rate and the unrecorded debt."""
+
+from collections import Counter
+from datetime import date
+from itertools import accumulate
+
+import numpy as np
+from scipy.optimize import brentq
+
+from ledgertrace.books.money import CENT, spell
+from ledgertrace.schemes.schedule import Curve, Figure, Measures, Money, Schedule, Share
+from ledgertrace.wording import long_date, short_date
+
+BOOKED_TO, PERIOD_END, OPEN_AT = "Booked to", "Next period end", "Still being repaid at"
+
+_LUMPS = ("advance", "renewal")
+_RECEIVED = (*_LUMPS, "returned debit")
+_HIGHEST_DAILY_RATE = 0.2
+
+
+def measure(schedule: Schedule) -> Measures:
+    """Add up a schedule. The amount is what was advanced.
+
+    The annual rate is 365 times the daily rate at which the repayments are worth the lumps. The debt is what
+    is still owed at that rate. Until an advance is repaid its rate is unknown, and the debt is the least that
+    it can be: the lumps less the repayments.
+    """
+    lumps = [step for step in schedule if step.role in _LUMPS]
+    lent = sum(step.amount for step in lumps)
+    flows: dict[int | None, Counter[date]] = {}
+    for step in schedule:
+        signed = step.amount if step.role in _RECEIVED else -step.amount
+        flows.setdefault(step.group, Counter())[step.date or date.min] += signed
+    unfinished = {step.group: day for step in lumps if isinstance(day := step.details.get(OPEN_AT), date)}
+    rates = {group: 0.0 if group in unfinished else _daily_rate(own) for group, own in flows.items()}
+    repaid = lent - sum(own.total() for own in flows.values())
+    figures: dict[str, Figure] = {
+        "Advanced": Money(lent),
+        "Repaid": Money(repaid),
+        "Repayments": sum(step.role not in _RECEIVED for step in schedule),
+    }
+    for group, own in flows.items():
+        advanced = sum(step.amount for step in lumps if step.group == group)
+        which = f", advance {group}" if len(flows) > 1 else ""
+        if advanced:
+            heading = "Factor so far" if group in unfinished else "Factor"
+            figures[heading + which] = round(1 - own.total() / advanced, 3)
+        if rates[group]:
+            figures["Implied annual rate" + which] = Share(365 * rates[group])
+    ends = {day for step in schedule if isinstance(day := step.details[PERIOD_END], date)}
+    ends |= set(unfinished.values())
+    days = sorted(ends.union(*flows.values()))
+    owed = np.sum([_owed(own, rates[group], days) for group, own in flows.items()], axis=0)
+    debt = {day: Money(round(total / CENT) * CENT) for day, total in zip(days, owed, strict=True)}
+    figures |= {f"Debt unrecorded at {short_date(end)}": debt[end] for end in sorted(ends)}
+    return Measures(
+        lent,
+        figures,
+        running={"Debt that day": tuple(debt[step.date or date.min] for step in schedule)},
+        curves=(Curve("Unrecorded debt", tuple(debt.items()), tuple(sorted(ends))),),
+        requests=tuple(
+            f"The bank's advice of who sent {spell(step.amount)} on {long_date(step.date)}, and the agreement behind it"
+            for step in lumps
+            if step.date
+        ),
+    )
+
+
+def _daily_rate(flows: Counter[date]) -> float:
+    first = min(day for day, amount in flows.items() if amount > 0) if +flows else min(flows)
+    days, amounts = np.array([(day - first).days for day in flows]), np.array(list(flows.values()), float)
+
+    def worth(rate: float) -> float:
+        return float(amounts @ (1 + rate) ** -days.astype(float))
+
+    return float(brentq(worth, 0, _HIGHEST_DAILY_RATE)) if worth(0) < 0 < worth(_HIGHEST_DAILY_RATE) else 0.0
+
+
+def _owed(flows: Counter[date], rate: float, days: list[date]) -> list[float]:
+    """Give the balance after each day's flows, with interest."""
+    growth = [(1 + rate) ** (min(max(day, min(flows)), max(flows)) - min(flows)).days for day in days]
+    worth = accumulate(flows[day] / grown for day, grown in zip(days, growth, strict=True))
+    return [max(total * grown, 0.0) for total, grown in zip(worth, growth, strict=True)]
