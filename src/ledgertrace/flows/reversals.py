@@ -18,7 +18,7 @@ _AT_THE_BANK = (-5, 30)  # days from a cash entry to its line on the statement
 
 _MISTAKE = r"(?i)\bvoid|cancel|error|erreur|duplicate|wrong|mispost|storn|annul|anul"
 _REVERSAL = r"(?i)revers|correct|extourn|contre-?pass|korrekt"
-_BOUNCE = r"(?i)\bnsf\b|\breturn|bounce|dishono|insufficient|unpaid|charge ?back|impay|rejet|rücklast"
+BOUNCE = r"(?i)\bnsf\b|\breturn|bounce|dishono|insufficient|unpaid|charge ?back|impay|rejet|rücklast"
 
 
 def reversals(postings: Postings, year_end_month: int) -> pl.DataFrame:
@@ -85,7 +85,7 @@ def _with_facts(postings: Postings, chosen: pl.DataFrame) -> pl.DataFrame:
             is_cash=is_cash,
             mistake=words.str.contains(_MISTAKE),
             reversal=words.str.contains(_REVERSAL),
-            bounce=words.str.contains(_BOUNCE),
+            bounce=words.str.contains(BOUNCE),
         )
         .group_by("entry")
         .agg(

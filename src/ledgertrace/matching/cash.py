@@ -3,6 +3,7 @@
 import polars as pl
 
 from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.matching.reconciliation.ties import links, receipt_links, tied_accounts
 
 
 @view
@@ -18,13 +19,29 @@ def cash(ledger: Ledger) -> pl.DataFrame:
     | `bank_party` | The other party as the statement names it |
 
     A statement's own line has no `contra_class`, and its `account` is the ledger's where the two are tied.
+    A receipt in a clearing account has the deposit that it went into, and so has the entry that banks it.
     """
-    lines = ledger.movements.filter(~pl.col("opening"), account_class="cash")
-    if "journal" in ledger.books:
-        lines = lines.filter(book="journal")
+    is_cash = pl.col("account_class") == "cash"
+    reconciled = [tied for tied in tied_accounts(ledger) if tied.account and not tied.is_partial]
     on_statement = pl.when(pl.col("book") == "bank")
-    return lines.with_columns(
-        cleared=on_statement.then("date"),
-        bank_ids=pl.lit([], pl.List(pl.UInt32)),
-        bank_party=on_statement.then("party"),
+    if not reconciled:
+        return ledger.movements.filter(is_cash, ~pl.col("opening")).with_columns(
+            cleared=on_statement.then("date"),
+            bank_ids=pl.lit([], pl.List(pl.UInt32)),
+            bank_party=on_statement.then("party"),
+        )
+    accounts = {statement: tied.account for tied in reconciled for statement in tied.statements}
+    tied = pl.concat([links(ledger), receipt_links(ledger)])
+    is_booked = pl.col("id").is_in(tied["bank_ids"].explode().implode())
+    is_cash |= pl.col("account").is_in(list(accounts.values()))
+    tied = tied.select("cleared", "bank_ids", "bank_party", id="ids").explode("id")
+    return (
+        ledger.movements.filter(is_cash, ~pl.col("opening"), ~is_booked)
+        .join(tied, "id", "left", maintain_order="left")
+        .with_columns(
+            pl.col("bank_ids").fill_null([]),
+            account=on_statement.then(pl.col("account").replace(accounts)).otherwise("account"),
+            cleared=on_statement.then("date").otherwise("cleared"),
+            bank_party=on_statement.then("party").otherwise("bank_party"),
+        )
     )

@@ -1,0 +1,65 @@
+"""The items that were not tied, and whether the edge of the period explains each."""
+
+from datetime import date, timedelta
+
+import polars as pl
+
+_IN_TRANSIT = 4  # days that a deposit or transfer may take over a long weekend
+_OUTSTANDING = 31  # days that a payee may hold a cheque before anyone would ask
+_STALE = 186
+
+
+def lags(lines: pl.DataFrame) -> pl.DataFrame:
+    """Give each tied ledger line with its `days` to the bank, and each tied bank line with its days from the ledger."""
+    lines = lines.drop_nulls("link").filter(~pl.col("opening"))
+    day = pl.col("date").to_physical()
+    last = lines.group_by("link", "at_bank").agg(other=day.max()).with_columns(~pl.col("at_bank"))
+    days = pl.when("at_bank").then(day - pl.col("other")).otherwise(pl.col("other") - day)
+    return lines.join(last, ["link", "at_bank"], maintain_order="left").with_columns(days=days)
+
+
+def open_items(
+    lines: pl.DataFrame, period: tuple[date, date], booked: tuple[date, date], shown: tuple[date, date]
+) -> pl.DataFrame:
+    """Give the period's untied lines, each with its `age` at the period's end and its `timing`.
+
+    An item is timing if its partner would fall before or after the dates that the other side covers (`booked`
+    in the ledger, `shown` by the bank), at a lag that this account's like items have had.
+    """
+    kind = {"inward": pl.col("amount") > 0, "is_cheque": pl.col("cheque").is_not_null()}
+    tied = lags(lines).with_columns(**kind)
+    usual = tied.group_by("at_bank", *kind).agg(
+        slowest=pl.col("days").quantile(0.995, "higher"), earliest=pl.col("days").quantile(0.005, "lower")
+    )
+    free = lines.filter(pl.col("link").is_null(), ~pl.col("opening"), pl.col("date").is_between(*period))
+    free = free.with_columns(**kind).join(usual, ["at_bank", *kind], "left", maintain_order="left")
+
+    def since(day: date) -> pl.Expr:
+        return (pl.col("date") - day).dt.total_days()
+
+    own_cheque = pl.col("is_cheque") & ~pl.col("inward")
+    allowed = pl.when(own_cheque).then(_OUTSTANDING).otherwise(_IN_TRANSIT)
+    slowest, earliest = pl.col("slowest"), pl.col("earliest").fill_null(0)
+    in_ledger = (-since(shown[1]) < pl.max_horizontal(slowest, allowed)) | (since(shown[0]) < -earliest)
+    # A cheque's number says whether it was written before the ledger starts.
+    number = pl.col("cheque").str.extract(r"(\d{1,15})\D*$").cast(pl.Int64)
+    first = lines.filter(~pl.col("at_bank"), pl.col("amount") < 0).select(number.min()).item()
+    is_older = (number < pl.lit(first, pl.Int64)) & (since(booked[0]) < _STALE)
+    from_before = pl.coalesce(
+        pl.when(own_cheque).then(is_older), since(booked[0]) < slowest.fill_null(allowed)
+    )
+    at_bank = from_before | (-since(booked[1]) < -earliest)
+    return free.with_columns(
+        age=-since(period[1]),
+        timing=pl.when("at_bank").then(at_bank).otherwise(in_ledger),
+        is_brought_in=pl.col("at_bank") & from_before,
+    )
+
+
+def covered(dates: pl.Series) -> tuple[date, date]:
+    """Give the dates that some records cover: to the edge of the month, unless they stop unusually short of it."""
+    days = dates.unique().sort()
+    first, last = days[0], days[-1]
+    gap = timedelta(max(days.to_physical().diff().drop_nulls().to_numpy().max(initial=0).item(), _IN_TRANSIT))
+    start, end = days.dt.month_start()[0], days.dt.month_end()[-1]
+    return start if first - start <= gap else first, end if end - last <= gap else last

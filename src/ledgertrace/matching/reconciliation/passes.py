@@ -1,0 +1,189 @@
+"""The order in which lines are tied: by the surest facts first, so that looser ones cannot take a line's partner."""
+
+import polars as pl
+
+from ledgertrace.books.money import CENT
+from ledgertrace.flows.reversals import BOUNCE
+from ledgertrace.matching.matcher import Days, assign, candidates, match, match_sums
+from ledgertrace.matching.reconciliation.fees import tie_net_of_fees
+from ledgertrace.matching.reconciliation.pool import Pool, paired, summed
+
+BY_CHEQUE, BY_NAME, BY_DATE = "cheque number", "name and amount", "amount and date"
+BATCH, MONTHLY, BOUNCED = "batch", "month's total", "bounced and presented again"
+
+# Days from the ledger's date to the bank's.
+_NEAR = (-4, 7)  # a long weekend either way, and the time to clear
+_LATE = (-45, 62)  # booked from next month's statement, or slow to be banked
+_STALE = (-45, 366)
+_BATCHED = 1.15  # lines on one side for each on the other
+
+
+def tie_all(pool: Pool) -> None:
+    """Tie what can be tied."""
+    for step in (
+        _by_cheque,
+        _by_rare_amount,
+        _by_name,
+        _whole_days_if_batched,
+        _on_the_usual_day,
+        _batches,
+        _near,
+        _batches,
+        _late,
+        _batches,
+        _months,
+        _sums,
+        _net_of_fees,
+    ):
+        if not pool.is_spent:
+            step(pool)
+    _bounced(pool)
+
+
+def _by_cheque(pool: Pool) -> None:
+    before = [side.drop_nulls("cheque")["inward"] for side in (pool.book, pool.bank)]
+    # Customers' cheque numbers collide, so the name goes first.
+    for days, on in ((_LATE, ("cheque", "party")), (_NEAR, ("cheque",)), (_STALE, ("cheque",))):
+        pairs = pool.equal(pool.book, pool.bank, days, *on)
+        if pairs.height:
+            pool.tie(pairs.filter(~pl.col("inward") | (pl.col("lag") <= _LATE[1])), BY_CHEQUE)
+    # Where few numbers agree, the two sides number different things, and a difference then means nothing.
+    for inward in (True, False):
+        had = [int((side == inward).sum()) for side in before]
+        tied = had[1] - pool.bank.filter(inward=inward)["cheque"].count()
+        if 2 * tied < min(had):
+            pool.bank = pool.bank.with_columns(cheque=pl.when(pl.col("inward") != inward).then("cheque"))
+
+
+def _by_rare_amount(pool: Pool) -> None:
+    """Tie the amounts that each side has once, and learn from them how long the bank usually takes."""
+    book, bank = (side.filter(pl.col("signed").is_unique()) for side in (pool.book, pool.bank))
+    pairs = pool.equal(book, bank, _NEAR)
+    if pairs.height:
+        pool.tie(_without_conflict(pairs), BY_DATE)
+        for inward, lag, count in pairs.group_by("inward").agg(pl.col("lag").mode().min(), pl.len()).rows():
+            pool.usual_lag[inward] = lag if count >= 5 else 0
+
+
+def _by_name(pool: Pool) -> None:
+    """Tie by name within the usual spread of lags.
+
+    A lapped cheque is credited to its payer in the end, with someone else's money. That late credit must not
+    take the payer's deposit, which belongs with the credit that was posted on the day.
+    """
+    pairs = pool.equal(pool.book, pool.bank, _LATE, "party")
+    if pairs.height:
+        lag = pl.col("lag")
+        low, high = (lag.quantile(share).over("inward") for share in (0.35, 0.65))
+        is_usual = lag.is_between(low - 4 * (high - low) - 2, high + 4 * (high - low) + 4)
+        pool.tie(_without_conflict(pairs.filter(is_usual | ~pl.col("inward"))), BY_NAME)
+
+
+def _whole_days_if_batched(pool: Pool) -> None:
+    """On a price list one receipt often equals some other day's deposit, so try the days' totals first."""
+    for inward in (True, False):
+        book, bank = pool.book.filter(inward=inward), pool.bank.filter(inward=inward)
+        if len(book) > _BATCHED * len(bank):
+            pairs = pool.equal(summed(book, "date", least=1), bank, _NEAR)
+        elif len(bank) > _BATCHED * len(book):
+            pairs = pool.equal(book, summed(bank, "date", least=1), _NEAR)
+        else:
+            continue
+        # Totals that agree here and there among many that do not are chance.
+        if 2 * len(pairs) >= min(book["date"].n_unique(), bank["date"].n_unique()):
+            pool.tie(pairs, BATCH)
+
+
+def _on_the_usual_day(pool: Pool) -> None:
+    _equal_amounts(pool, (0, 0))
+
+
+def _near(pool: Pool) -> None:
+    if pool.bank["party"].count():
+        pool.tie(_without_conflict(pool.equal(pool.book, pool.bank, _NEAR, "party")), BY_NAME)
+    _equal_amounts(pool, _NEAR)
+
+
+def _late(pool: Pool) -> None:
+    """Tie what is far apart, unless names or numbers say that the two are different items."""
+    pool.tie(_without_conflict(pool.equal(pool.book, pool.bank, _LATE, "party")), BY_NAME)
+    if pool.is_spent:
+        return
+    # An amount that is on neither side twice needs nothing else, and forgives a slip in a cheque's number.
+    once = pool.lines.select(
+        (pl.len().over("amount") == 2) & (pl.col("amount") % (100 * CENT) != 0)
+    ).to_series()
+    book = pool.book.with_columns(once=once.gather(pool.book["id"]))
+    pairs = candidates(pool.expected(book), pool.bank, days=_STALE, on=["inward"])
+    pairs = paired(book, pool.bank, pairs).with_columns(once=book["once"].gather(pairs["left"]))
+    fits = (pl.col("lag") <= _LATE[1]) & _agree("cheque") & _agree("party")
+    pool.tie(assign(pairs.filter(fits | pl.col("once")).sort(pl.col("lag").abs(), "left", "right")), BY_DATE)
+
+
+def _equal_amounts(pool: Pool, days: Days) -> None:
+    pool.tie(_without_conflict(pool.equal(pool.book, pool.bank, days)), BY_DATE)
+
+
+def _agree(column: str) -> pl.Expr:
+    return (pl.col(column) == pl.col(f"{column}_right")).fill_null(True)
+
+
+def _without_conflict(pairs: pl.DataFrame) -> pl.DataFrame:
+    return pairs.filter(_agree("cheque")) if pairs.height else pairs
+
+
+def _batches(pool: Pool) -> None:
+    """Tie a group of one day's lines with one line on the other side, and then whole days with each other."""
+    has_cheque = pl.col("cheque").is_not_null().alias("has_cheque")
+    day = ("date", "inward")
+    for by in (("entry",), day, ("date", "party"), (*day, "entry_type"), (*day, has_cheque), ("date",)):
+        if pool.book["date"].is_duplicated().any() and not pool.is_spent:
+            pool.tie(pool.equal(summed(pool.book, *by), pool.bank, _NEAR), BATCH)
+    for by in (day, ("date", "printed"), (*day, has_cheque), ("date",)):
+        if pool.bank["date"].is_duplicated().any() and not pool.is_spent:
+            pool.tie(pool.equal(pool.book, summed(pool.bank, *by), _NEAR), BATCH)
+    if not pool.is_spent:
+        pool.tie(pool.equal(summed(pool.book, *day), summed(pool.bank, *day), _NEAR), BATCH)
+
+
+def _months(pool: Pool) -> None:
+    """Tie charges that one side lists singly and the other as a month's total."""
+    month = pl.col("date").dt.truncate("1mo").alias("month")
+    wording = pl.col("memo").str.replace_all(r"\d", "").alias("wording")
+    for by in (("inward", wording), ("inward", "printed"), ("inward",), ()):
+        if not pool.is_spent:
+            pool.tie(pool.equal(pool.book, summed(pool.bank, month, *by), (_LATE[0], _NEAR[1])), MONTHLY)
+        if not pool.is_spent:
+            pool.tie(pool.equal(summed(pool.book, month, *by), pool.bank, (-_NEAR[1], -_LATE[0])), MONTHLY)
+
+
+def _sums(pool: Pool) -> None:
+    """Tie a line with several days' totals on the other side, or with a few of its lines."""
+    for by_day in (True, False):
+        for whole_at_bank in (True, False):
+            wholes, pieces = (pool.bank, pool.book) if whole_at_bank else (pool.book, pool.bank)
+            if wholes.is_empty() or len(pieces) < 2:
+                continue
+            if by_day:
+                pieces = summed(pieces, "date", "inward", least=1)
+            days = (-14, 2) if whole_at_bank else (-35, 7) if by_day else (-7, 7)
+            pairs = match_sums(wholes, pieces, days=days, on=["inward"], most=3 if by_day else 6)
+            pairs = paired(wholes, pieces, pairs)
+            # Among enough sums one will fit by chance, and the sooner the smaller the amount.
+            is_sure = pl.col("tried") <= (pl.col("signed").abs() / (20 * CENT)).clip(lower_bound=50)
+            pool.tie(pairs.filter(is_sure), BATCH)
+
+
+def _net_of_fees(pool: Pool) -> None:
+    if tie_net_of_fees(pool):
+        for step in (_near, _batches, _months):
+            if not pool.is_spent:
+                step(pool)
+
+
+def _bounced(pool: Pool) -> None:
+    """Tie an item that the bank returned with its second presentation, where the ledger shows neither."""
+    is_returned = pl.col("memo").str.contains(BOUNCE).fill_null(False)
+    if len(pool.bank) > 1 and (returned := pool.bank.filter(is_returned)).height:
+        others = pool.bank.filter(~is_returned).with_columns(~pl.col("inward"))
+        pool.tie(paired(returned, others, match(returned, others, days=(-14, 45), on=["inward"])), BOUNCED)

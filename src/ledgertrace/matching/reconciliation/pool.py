@@ -1,0 +1,113 @@
+"""The ledger's and the bank's lines for one account, and which of them have been tied so far."""
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.matching.matcher import Days, match
+
+COLUMNS = ("id", "entry", "date", "amount", "party", "cheque", "entry_type", "memo", "opening")
+
+
+class Pool:
+    """`book` and `bank` hold the lines that are still free.
+
+    Each has a positive `amount`, its direction in `inward`, and the two together in `signed`. `id` is a
+    position in `lines`, where `movement` is the id in the ledger.
+    """
+
+    def __init__(self, book: pl.DataFrame, bank: pl.DataFrame) -> None:
+        sides = (book.select(*COLUMNS, at_bank=False), bank.select(*COLUMNS, at_bank=True))
+        self.lines = pl.concat(sides, rechunk=True).rename({"id": "movement"}).with_columns(is_fee=False)
+        items = self.lines.drop("movement", "opening", "is_fee").with_row_index("id")
+        items = items.with_columns(
+            pl.col("amount").abs(),
+            pl.col("cheque").str.extract(r"0*(\d+)\D*$").rank("dense"),
+            signed="amount",
+            inward=pl.col("amount") > 0,
+            printed="party",
+        )
+        self.book, self.bank = items[: len(book)], items[len(book) :]
+        # What is left of a description, such as "LOAN ADVANCE", names nobody that the ledger knows.
+        is_known = pl.col("party").is_in(self.book["party"].unique().implode())
+        self.bank = self.bank.with_columns(party=pl.when(is_known).then("party"))
+        self.links = np.full(len(items), -1, np.int64)
+        self.ways: list[str] = []
+        self.usual_lag = {True: 0, False: 0}
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether one side has nothing left to tie."""
+        return self.book.is_empty() or self.bank.is_empty()
+
+    def expected(self, book: pl.DataFrame) -> pl.DataFrame:
+        """Date some of the ledger's items on the day that they would usually reach the bank."""
+        if not any(self.usual_lag.values()):
+            return book
+        lag = pl.when("inward").then(self.usual_lag[True]).otherwise(self.usual_lag[False])
+        return book.with_columns((pl.col("date").to_physical() + lag).cast(pl.Date))
+
+    def equal(self, book: pl.DataFrame, bank: pl.DataFrame, days: Days, *on: str) -> pl.DataFrame:
+        """Pair items of one amount and direction, with the days counted from the usual lag."""
+        if on:
+            book, bank = book.drop_nulls(on), bank.drop_nulls(on)
+        if book.is_empty() or bank.is_empty():
+            return pl.DataFrame()
+        return paired(book, bank, match(self.expected(book), bank, days=days, on=["inward", *on]))
+
+    def tie(self, pairs: pl.DataFrame, way: str) -> None:
+        """Record the pairs of `paired`. Those with the same `left` make one link."""
+        if pairs.is_empty():
+            return
+        pairs = pairs.with_columns(link=pl.col("left").rank("dense") + len(self.ways) - 1)
+        self.ways += [way] * pairs["link"].n_unique()
+        for ids in ("id", "id_right"):
+            part = pairs.select("link", ids)
+            part = part.explode(ids) if part[ids].dtype == pl.List else part
+            self.links[part[ids].to_numpy()] = part["link"].to_numpy()
+        self.book, self.bank = (
+            side.filter(self.links[side["id"].to_numpy()] < 0) for side in (self.book, self.bank)
+        )
+
+    def add_fees(self, fees: pl.DataFrame) -> None:
+        """Put what the bank kept back from some of its lines (`id`, `signed`) among its charges."""
+        kept = self.lines[fees["id"]].with_columns(amount=fees["signed"], is_fee=True)
+        items = kept.with_row_index("id", len(self.lines)).with_columns(
+            pl.col("amount").abs(),
+            party=None,
+            cheque=None,
+            signed="amount",
+            inward=pl.col("amount") > 0,
+            printed="party",
+            memo=pl.lit("fee kept back"),
+        )
+        self.lines = pl.concat([self.lines, kept])
+        self.links = np.append(self.links, np.full(len(kept), -1))
+        self.bank = pl.concat([self.bank, items.select(self.bank.columns).cast(self.bank.schema)]).sort(
+            "date", "id"
+        )
+
+    def tied(self) -> pl.DataFrame:
+        """Give every line with its `link` and `way`, which are null if it was not tied."""
+        links = pl.Series(self.links).replace(-1, None).cast(pl.UInt32)
+        ways = pl.Series(self.ways, dtype=pl.String).gather(links)
+        return self.lines.rename({"movement": "id"}).with_columns(link=links, way=ways)
+
+
+def paired(left: pl.DataFrame, right: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+    """Put the matcher's pairs beside their items. The second item's columns end in `_right`."""
+    wanted = ("id", "date", "signed", "inward", "party", "cheque")
+    first = left.select(name for name in wanted if name in left.columns)[pairs["left"]]
+    second = right.select(pl.col(name).name.suffix("_right") for name in wanted if name in right.columns)
+    return pairs.hstack(first).hstack(second[pairs["right"]])
+
+
+def summed(items: pl.DataFrame, *by: str | pl.Expr, least: int = 2) -> pl.DataFrame:
+    """Net groups of `least` or more items, each dated on its last day, with a list in `id`."""
+    groups = items.group_by(
+        [pl.col(k).alias(f"by_{k}") if isinstance(k, str) else k for k in by], maintain_order=True
+    )
+    return (
+        groups.agg("id", pl.max("date"), pl.sum("signed"), pl.first("party"))
+        .filter(pl.col("id").list.len() >= least, pl.col("signed") != 0)
+        .select("id", "date", "signed", "party", amount=pl.col("signed").abs(), inward=pl.col("signed") > 0)
+    )

@@ -1,0 +1,75 @@
+"""The proof of cash: each month's balances, receipts and payments, in the ledger and at the bank."""
+
+from datetime import date
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+_NEVER = np.iinfo(np.int32).max
+
+
+def proof_of_cash(
+    lines: pl.DataFrame, items: pl.DataFrame, period: tuple[date, date], bank_opening: int | None
+) -> pl.DataFrame:
+    """Give a row for each month. `items` are the `open_items`, and `bank_opening` precedes the bank's first line."""
+    ends = pl.date_range(period[0].replace(day=1), period[1], "1mo", eager=True).dt.month_end()
+    ends = ends.clip(upper_bound=period[1])
+    start = pl.Series([period[0]]).to_physical()[0]
+    edges = np.r_[start - 1, ends.to_physical().to_numpy()]
+    day = pl.col("date").to_physical()
+    lines = lines.with_columns(
+        booked=pl.when("opening").then(day.clip(upper_bound=start - 1)).otherwise(day),
+        settled=pl.when(pl.col("link").is_not_null()).then(day.max().over("link")),
+    )
+    days, amounts = lines["booked"].to_numpy(), lines["amount"].to_numpy()
+    at_bank, is_fee = lines["at_bank"].to_numpy(), lines["is_fee"].to_numpy()
+
+    def total(chosen: NDArray[np.bool_], on: NDArray[np.int32] = days) -> NDArray[np.int64]:
+        """Add up the chosen lines to the period's start and to each month's end."""
+        sums = np.zeros(len(edges) + 1, np.int64)
+        np.add.at(sums, np.searchsorted(edges, on[chosen]), amounts[chosen])
+        return np.cumsum(sums)[:-1]
+
+    # An item is open from its own date until the last date of its link. One from before the period that was
+    # never tied is part of the opening difference, and so is no open item.
+    is_tied = lines["link"].is_not_null().to_numpy()
+    settled = lines["settled"].fill_null(_NEVER).to_numpy()
+    is_brought_in = lines["id"].is_in(items.filter("is_brought_in")["id"].implode()).to_numpy() & ~is_tied
+    is_item = (is_tied | (days >= start)) & ~is_brought_in
+
+    def still_open(chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
+        return total(chosen & is_item) - total(chosen & is_item, settled)
+
+    def in_transit(chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
+        earlier = chosen & is_brought_in
+        return still_open(chosen & ~at_bank) + amounts[earlier].sum() - total(earlier)
+
+    shown, inward = at_bank & ~is_fee, amounts > 0
+    bank, book = (bank_opening or 0) + total(shown), total(~at_bank)
+    receipts, payments = in_transit(inward), in_transit(~inward)
+    # A fee that was kept back is inside its payout until that link is settled, and an item of its own after.
+    payouts = lines.filter(pl.Series(shown)).select("id", paid="settled")
+    paid = lines.join(payouts, "id", "left", maintain_order="left")["paid"].fill_null(_NEVER).to_numpy()
+    not_booked = still_open(shown) + total(is_fee, paid) - total(is_fee, settled)
+    months = pl.DataFrame(
+        {
+            "month": ends,
+            "bank_opening": bank[:-1],
+            "bank_receipts": np.diff(total(shown & inward)),
+            "bank_payments": np.diff(total(shown & ~inward)),
+            "bank_closing": bank[1:],
+            "in_transit": receipts[1:],
+            "outstanding": payments[1:],
+            "not_booked": not_booked[1:],
+            "book_opening": book[:-1],
+            "book_receipts": np.diff(total(~at_bank & inward)),
+            "book_payments": np.diff(total(~at_bank & ~inward)),
+            "book_closing": book[1:],
+            "difference": (bank + receipts + payments - not_booked - book)[1:],
+        }
+    )
+    if bank_opening is None:
+        unknown = ("bank_opening", "bank_closing", "difference")
+        return months.with_columns(pl.lit(None, pl.Int64).alias(name) for name in unknown)
+    return months
