@@ -12,6 +12,8 @@ from ledgertrace.books.frames import PandasFrame, as_input
 from ledgertrace.books.population import load
 from ledgertrace.books.settings import settle
 from ledgertrace.flows.unify import unify
+from ledgertrace.matching.intercompany import intercompany_totals
+from ledgertrace.matching.reconciliation import reconciliations, roll_forward
 from ledgertrace.schemes.cases import examine
 from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.schemes.results import Finding, Results
@@ -73,6 +75,9 @@ def scan(
             routines=found.routines,
             methods=found.methods,
             sensitivity=missed,
+            reconciliations=[account for ledger in ledgers for account in reconciliations(ledger)],
+            balances=roll_forward(ledgers),
+            intercompany=intercompany_totals(ledgers),
         ),
         given,
         engagement is not None,

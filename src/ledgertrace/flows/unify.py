@@ -54,6 +54,15 @@ def unify(books: Sequence[Book], engagement: Engagement) -> list[Ledger]:
     return ledgers
 
 
+def cancelled_records(ledgers: Sequence[Ledger]) -> pl.DataFrame:
+    """Stack the ledgers' cancelled records, each with its `company` and `currency`."""
+    parts = [(None, None, pl.DataFrame(schema=CANCELLED))]
+    return pl.concat(
+        part.with_columns(company=pl.lit(company, pl.String), currency=pl.lit(currency, pl.String))
+        for company, currency, part in (*parts, *((one.company, one.currency, one.cancelled) for one in ledgers))
+    )
+
+
 def _sifted(
     postings: Postings, books: Mapping[Kind, Book], related: Collection[str], year_end_month: int
 ) -> tuple[Postings, pl.DataFrame]:

@@ -16,6 +16,10 @@ from ledgertrace.evidence.focus.items import FocusItem
 from ledgertrace.evidence.related import RelatedParty
 from ledgertrace.evidence.terms import Term
 from ledgertrace.flows.ledger import Ledger
+from ledgertrace.flows.parties import Merge
+from ledgertrace.flows.unify import cancelled_records
+from ledgertrace.matching.intercompany import intercompany_totals
+from ledgertrace.matching.reconciliation import Reconciliation, roll_forward
 from ledgertrace.schemes.method import Method
 from ledgertrace.schemes.pattern import Pattern
 from ledgertrace.schemes.schedule import Measures, Schedule
@@ -135,3 +139,16 @@ class Results:
     focus: list[FocusItem] = field(default_factory=list)
     related: list[RelatedParty] = field(default_factory=list)
     baselines: list[BaselineChanges] = field(default_factory=list)
+    reconciliations: list[Reconciliation] = field(default_factory=list)
+    balances: pl.DataFrame = field(default_factory=lambda: roll_forward([]))
+    intercompany: pl.DataFrame = field(default_factory=lambda: intercompany_totals([]))
+
+    @property
+    def merges(self) -> list[Merge]:
+        """The spellings that were taken for one party."""
+        return list(self.ledgers[0].merges) if self.ledgers else []
+
+    @property
+    def cancelled(self) -> pl.DataFrame:
+        """The records that cancel out, and so were not tested, with the `reason`."""
+        return cancelled_records(self.ledgers)
