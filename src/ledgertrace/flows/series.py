@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ledgertrace.books.book import Kind
+from ledgertrace.books.classes.names import match_names
 from ledgertrace.flows.codes import day_numbers, name_codes, to_date
 from ledgertrace.flows.ledger import Ledger, view
 
@@ -82,6 +83,14 @@ def series_table(ledger: Ledger) -> SeriesTable:
     table.days[filled], table.values[filled] = days[order], values[order]
     table.ids[filled] = records["id"].to_numpy()[order]
     return table
+
+
+@view
+def series_classes(ledger: Ledger) -> pl.Series:
+    """Give the class of account that each series' name plainly states, or `unknown`."""
+    rules = match_names(pl.Series(series_table(ledger).names, dtype=pl.String))
+    named = [rule.account_class.value if rule and rule.firm else "unknown" for rule in rules]
+    return pl.Series(named, dtype=pl.String)
 
 
 def means(values: Floats) -> Floats:

@@ -12,11 +12,11 @@ _MODULES: tuple[str, ...] = (
     #
     "kiting",
     #
-    # "period_end",
+    "period_end",
     #
     "round_tripping",
     #
-    # "smoothing",
+    "smoothing",
     #
     # "sequence",
 )

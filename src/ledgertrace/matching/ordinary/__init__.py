@@ -21,6 +21,7 @@ _MODULES: tuple[str, ...] = (
     "borrowing",
     "charges",
     # keep one to a line
+    "period_close",
 )
 
 

@@ -1,0 +1,228 @@
+"""Sales made just before a reporting date that later come back, or that are held and paid for late."""
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.flows.calendar import active_days
+from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.matching.matcher import candidates, count, match, unmatched
+from ledgertrace.schemes.period_end.lines import HOLDER, activity, ints
+from ledgertrace.schemes.period_end.priors import PRIORS
+from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
+from ledgertrace.schemes.period_end.timing import Factor, Floats, Marks, Verdict, outsize, weigh, windows
+from ledgertrace.schemes.scheme import Lead
+
+_YEAR = (0, 366)
+_FEWEST_FOR_HABIT = 3
+_MOSTLY = 0.7
+_MOST_CHOICES = 16  # a credit that could belong to so many sales says nothing of any
+_COST_DAYS = 5  # a cost posted this soon after its sale is on time
+
+_amount, _class, _contra = pl.col("amount"), pl.col("account_class"), pl.col("contra_class")
+_at = pl.col("at")
+
+
+@view
+def _customer_lines(ledger: Ledger) -> pl.DataFrame:
+    """Give the lines of the accounts on which customers are billed and pay, and cash sales and refunds."""
+    lines = activity(ledger).filter(
+        _class.is_in(["receivable", "loan-asset", "other-asset", "unknown", "cash"])
+    )
+    collecting = lines.filter(_amount < 0, _class != "cash", contra_class="cash")["account"].unique()
+    is_till = (_class == "cash") & (_contra == "revenue") & pl.col("party").is_not_null()
+    return lines.filter(pl.col("account").is_in(collecting.implode()) | is_till)
+
+
+@view
+def _sales(ledger: Ledger) -> pl.DataFrame:
+    return _customer_lines(ledger).filter(_amount > 0, contra_class="revenue").with_row_index("at")
+
+
+def _settlements(sales: pl.DataFrame, credits: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Tie credits to sales by invoice number, or else by equal amounts. Give those tied, and the rest."""
+    # Some exports number a credit with its own document, so a number that no sale has means nothing.
+    numbered = sales.drop_nulls("reference").unique(["holder", "reference"], keep="none")
+    credits = credits.join(
+        numbered.select("holder", "reference", "at"),
+        on=["holder", "reference"],
+        how="left",
+        maintain_order="left",
+    )
+    tied, rest = credits.drop_nulls("at"), credits.filter(_at.is_null())
+    if rest.height:
+        free = unmatched(sales, tied["at"])
+        pairs = match(free, rest, days=_YEAR, on=["holder"])
+        tied = pl.concat([tied, rest[pairs["right"]].with_columns(free["at"].gather(pairs["left"]))])
+        rest = unmatched(rest, pairs["right"])
+    return tied, rest
+
+
+@view
+def _credit_notes(ledger: Ledger) -> pl.DataFrame:
+    """Give each credit against a sale, with the sale's position `at`, and whether the tie is only `loose`."""
+    sales = _sales(ledger)
+    undoes = _contra.is_in(["revenue", "expense", "accrual", "inventory", "unknown"])
+    credits = _customer_lines(ledger).filter(_amount < 0, undoes).with_columns(_amount.abs())
+    sales_of = sales.join(credits.select("holder"), on="holder", how="semi").rename({"at": "sale"})
+    tied, rest = _settlements(sales_of.with_row_index("at"), credits)
+    # A part return with no number is put to the smallest sale that could hold it, whatever its date.
+    days, ratio = (-PRIORS.longest_return, -1), (1.0, 1 / PRIORS.least_returned)
+    rest = rest.filter(count(rest, sales_of, days=days, ratio=ratio, on=["holder"]) < _MOST_CHOICES)
+    pairs = candidates(rest, sales_of, days=days, ratio=ratio, on=["holder"]).sort("ratio", "lag", "right")
+    pairs = pairs.unique("left", keep="first", maintain_order=True)
+    loose = rest[pairs["left"]].with_columns(at=pairs["right"], loose=True)
+    found = pl.concat([tied.with_columns(loose=False), loose])
+    return found.with_columns(at=sales_of["sale"].gather(found["at"]))
+
+
+def find_reversed_sales(ledger: Ledger) -> Lead | None:
+    """Find customers whose returned or cancelled sales were those made just before reporting dates."""
+    sales, notes = _sales(ledger), _credit_notes(ledger)
+    sold = sales.select("date", "amount")[notes["at"]]
+    is_soon = (pl.col("date") - sold["date"]).dt.total_days() <= PRIORS.longest_return
+    # An invoice that is cancelled and issued again at once was only corrected.
+    around = sales.join(notes.select("holder"), on="holder", how="semi")
+    again = count(notes, around, days=(-1, PRIORS.leg_days), ratio=PRIORS.same_sum, on=["holder"])
+    again -= ((notes["date"] - sold["date"]).dt.total_days() <= 1).to_numpy()
+    notes = notes.filter(is_soon, again <= 0)
+    back = notes.group_by("at").agg(pl.any("loose"), back=_amount.sum(), back_date=pl.max("date"))
+    marked = sales.join(back, on="at", maintain_order="left")
+    marked = marked.filter((pl.col("back") / _amount).is_between(PRIORS.least_returned, PRIORS.same_sum[1]))
+    if marked.is_empty():
+        return None
+    every, days = windows(ledger), ints(marked["date"])
+    hits = every.holds(days) & (every.left(days) < ints(marked["back_date"]) - days)
+    # A loose tie looks back one quarter, so it cannot tell a year end from any other quarter end.
+    least = (every.widths[:, None] + 1) / PRIORS.longest_return * marked["loose"].to_numpy()
+    if not (verdict := _weigh(ledger, marked, hits, least, [], "sales that were later credited")):
+        return None
+    marked = marked.filter(verdict.taken)
+    entries = [_entries("reversed sale", marked, marked), _entries("reversal", notes, marked)]
+    return _lead(ledger, "sales-reversed", verdict, entries)
+
+
+def find_held_sales(ledger: Ledger) -> Lead | None:
+    """Find sales just before reporting dates that were paid for, or costed, far later than usual."""
+    sales = _sales(ledger).filter(_class != "cash", pl.col("party").is_not_null())
+    if sales.is_empty():
+        return None
+    receipts = _customer_lines(ledger).filter(_amount < 0, _class != "cash", contra_class="cash")
+    payments = _settlements(sales.drop("at").with_row_index("at"), receipts.with_columns(_amount.abs()))[0]
+    payments = payments.with_columns(at=sales["at"].gather(payments["at"]))
+    costs = _costs(ledger, sales)
+    sales = _with_lateness(ledger, sales, payments).join(
+        costs.group_by("at").agg(costed=pl.min("date")), on="at", how="left", maintain_order="left"
+    )
+    lag = (pl.col("costed") - pl.col("date")).dt.total_days()
+    sales = sales.with_columns(on_time=(lag <= _COST_DAYS).fill_null(False), lag=lag)
+    # A late cost means nothing in a firm that does not cost its sales as it makes them.
+    deferred = (pl.col("lag") > _COST_DAYS).fill_null(False) & (pl.col("on_time").mean() >= _MOSTLY)
+    notes = _credit_notes(ledger)
+    returned = notes.filter(_amount >= PRIORS.least_returned * _sales(ledger)["amount"].gather(notes["at"]))
+    is_marked = (pl.col("late") | deferred) & ~_at.is_in(returned["at"].implode())
+    marked, others = sales.filter(is_marked), sales.filter(~is_marked)
+    if marked.is_empty():
+        return None
+    is_late, is_uncosted = marked["late"].to_numpy(), ~marked["on_time"].to_numpy()
+    # One of the two signs marks the sale, and the rarer that the other sign is, the more it adds.
+    both = max((~others["on_time"]).to_numpy().sum() + 1, is_late.sum()) / (len(others) + 1)
+    odds = 0.5 + 0.5 * (is_late & is_uncosted) / both
+
+    def uncosted(taken: Marks) -> str:
+        usual = others["on_time"].to_numpy().mean()
+        return (
+            f"{(is_late & is_uncosted & taken).sum()} of them were both paid late and booked with no cost of "
+            f"goods, where {usual:.0%} of other sales are costed at once."
+        )
+
+    factors = (
+        [Factor("No cost of goods at the sale", "linked-items", odds, uncosted)] if both < 1 - _MOSTLY else []
+    )
+    hits = windows(ledger).holds(ints(marked["date"]))
+    what = "sales that were paid for or costed far later than usual"
+    if not (verdict := _weigh(ledger, marked, hits, np.zeros(1), factors, what)):
+        return None
+    marked = marked.filter(verdict.taken)
+    entries = [
+        _entries("held sale", marked, marked),
+        _entries("cost of goods", costs, marked),
+        _entries("late payment", payments, marked),
+    ]
+    return _lead(ledger, "bill-and-hold", verdict, entries)
+
+
+def _with_lateness(ledger: Ledger, sales: pl.DataFrame, payments: pl.DataFrame) -> pl.DataFrame:
+    """Mark as `late` the sales that were paid far later than the customer's habit, or are long overdue."""
+    day = pl.col("date").to_physical()
+    paid = payments.group_by("at").agg(paid=_amount.sum(), paid_on=day.get(_amount.arg_max()))
+    sales = sales.join(paid, on="at", how="left", maintain_order="left")
+    sales = sales.with_columns(wait=pl.when(2 * pl.col("paid") >= _amount).then(pl.col("paid_on") - day))
+    wait = pl.col("wait")
+    habits = sales.group_by("holder").agg(
+        habit=wait.median(), known=wait.count(), tied=pl.col("paid").count() / pl.len()
+    )
+    sales = sales.join(habits, on="holder", maintain_order="left")
+    habit = pl.when(pl.col("known") >= _FEWEST_FOR_HABIT).then("habit").otherwise(wait.median())
+    # A sale with no payment tied to it is unpaid only if the customer's payments can mostly be tied.
+    is_open = pl.col("paid").is_null() & (pl.col("tied") >= _MOSTLY)
+    waited = pl.coalesce(wait, pl.when(is_open).then(active_days(ledger)[1] - day))
+    limit = habit + (habit * PRIORS.late_share).clip(lower_bound=PRIORS.late_days)
+    return sales.with_columns(late=(waited > limit).fill_null(False))
+
+
+def _costs(ledger: Ledger, sales: pl.DataFrame) -> pl.DataFrame:
+    """Tie the goods that left stock to their sales: by entry, by invoice number, or by customer and day."""
+    lines = activity(ledger).filter(_amount > 0, account_class="expense")
+    in_entry = lines.join(sales.select("entry", "at").unique("entry", keep="first"), on="entry")
+    lines = lines.join(in_entry, on="id", how="anti").filter(contra_class="inventory")
+    numbered = sales.drop_nulls("reference").unique("reference", keep="none").select("reference", "at")
+    by_number = lines.join(numbered, on="reference")
+    by_day = lines.join(by_number, on="id", how="anti").join(
+        sales.select("holder", "date", "at").unique(["holder", "date"], keep="first"), on=["holder", "date"]
+    )
+    return pl.concat([in_entry, by_number, by_day], how="diagonal")
+
+
+def _weigh(
+    ledger: Ledger, marked: pl.DataFrame, hits: Marks, least: Floats, factors: list[Factor], what: str
+) -> Verdict | None:
+    """Test marked sales against the same customers' other sales, and against the whole book's."""
+    if not hits.any():
+        return None
+    every, sales = windows(ledger), _sales(ledger)
+    holders = np.unique(ints(sales["holder"]), return_inverse=True)[1]
+    at, days, amounts = ints(marked["at"]), ints(sales["date"]), sales["amount"].to_numpy()
+    is_other = np.ones(len(sales), np.bool_)
+    is_other[at] = False
+    subjects, own = np.unique(holders[at], return_inverse=True)
+    theirs = is_other & np.isin(holders, subjects)
+    inside, in_all = every.counts(days[theirs], np.searchsorted(subjects, holders[theirs]), len(subjects))
+    usual = every.share(days[is_other])
+    chances = np.maximum(np.maximum((inside + usual) / (in_all + 1), usual)[:, own], least)
+    # A sale's size is taken against its customer's usual one, and ranked among other sales near a close.
+    logs, weights = np.log(amounts), is_other.astype(np.float64)
+    typical = (np.bincount(holders, logs * weights) + logs.mean()) / (np.bincount(holders, weights) + 1)
+    sizes = logs - typical[holders]
+    near = every.days_left[0][days - every.first] <= PRIORS.leg_days
+    odds = np.minimum(outsize(sizes[at], sizes[is_other]), outsize(sizes[at], sizes[is_other & near]))
+
+    def sized(taken: Marks) -> str:
+        return (
+            f"They were typically {np.exp(np.median(sizes[at][taken])):.1f} times the customer's usual sale."
+        )
+
+    size = Factor("Larger than the same customers' other sales", "behaviour", odds, sized)
+    return weigh(ledger, holders[at], days[at], hits, chances, [size, *factors], what)
+
+
+def _entries(role: str, lines: pl.DataFrame, sales: pl.DataFrame) -> Entries:
+    own = lines.join(sales.select("at", dressed="date"), on="at").with_columns(ids=pl.concat_list("id"))
+    return Entries(role, own)
+
+
+def _lead(ledger: Ledger, form: str, verdict: Verdict, entries: list[Entries]) -> Lead:
+    sales = entries[0].items
+    balance = HOLDER.is_in(sales["holder"].implode()) & pl.col("account").is_in(sales["account"].implode())
+    return journal_lead(
+        ledger, form, verdict.calendar, verdict.terms, entries, balance, "Owed by the customers"
+    )

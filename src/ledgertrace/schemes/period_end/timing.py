@@ -1,0 +1,166 @@
+"""The test that the forms share: do some marked items keep to the reporting dates more than chance allows?
+
+An item is marked for what became of it, such as a sale that was returned, and never for its date.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from ledgertrace.evidence.pooling import log_mean, pool
+from ledgertrace.evidence.terms import EvidenceKind, Term, search_term
+from ledgertrace.flows.calendar import IDLE_DAYS, Calendar, active_days, calendars
+from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.schemes.period_end.priors import PRIORS
+from ledgertrace.wording import counted
+
+Floats, Ints, Marks = NDArray[np.float64], NDArray[np.int64], NDArray[np.bool_]
+
+FEWEST_DATES = 2  # one dressed date is an anecdote
+_NAMED_FROM = 0.8  # a party is named once it is this likely to be part of the scheme
+_SHARES = np.array(PRIORS.shares)
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Every calendar with every width of window before its dates, one to a row of each result."""
+
+    calendars: list[Calendar]
+    widths: Ints
+    first: int
+    days_left: Ints  # to the next reporting date, from each day of the books
+
+    @property
+    def months(self) -> Ints:
+        """The length of each row's period, as a column."""
+        return np.array([[calendar.months] for calendar in self.calendars])
+
+    def left(self, days: Ints) -> Ints:
+        """Count the days from each of some days to the next reporting date."""
+        return self.days_left[:, days - self.first]
+
+    def holds(self, days: Ints) -> Marks:
+        """Mark the days that fall in a window."""
+        return self.left(days) <= self.widths[:, None]
+
+    def counts(self, days: Ints, groups: Ints, size: int) -> tuple[Floats, Ints]:
+        """Count each group's days that fall in a window, and its days in all."""
+        shape = (size, self.days_left.shape[1])
+        by_day = csr_array((np.ones(len(days)), (groups, days - self.first)), shape=shape)
+        inside = (self.days_left <= self.widths[:, None]).T.astype(np.float64)
+        return np.asarray(by_day @ inside).T, np.bincount(groups, minlength=size)
+
+    def share(self, days: Ints) -> Floats:
+        """Give the share of some days that fall in a window, or the windows' share of the book if more."""
+        inside = self.days_left <= self.widths[:, None]
+        seen = inside @ np.bincount(days - self.first, minlength=inside.shape[1]) / max(len(days), 1)
+        return np.asarray(np.maximum(seen, inside.mean(axis=1))[:, None])
+
+
+@view
+def windows(ledger: Ledger) -> Windows:
+    """Give the windows of every calendar that has enough dates in the books."""
+    first, last = active_days(ledger)
+    usable = [calendar for calendar in calendars(ledger) if len(calendar.days) >= FEWEST_DATES]
+    days = np.arange(first, last + IDLE_DAYS + 1)
+    left = np.array([calendar.days_left(days) for calendar in usable], np.int32).reshape(-1, len(days))
+    each = len(PRIORS.windows)
+    rows = [calendar for calendar in usable for _ in range(each)]
+    return Windows(rows, np.tile(PRIORS.windows, len(usable)), first, np.repeat(left, each, axis=0))
+
+
+class Factor(NamedTuple):
+    """Further odds for each item, given that it keeps to a date. `detail` words them for the items taken."""
+
+    name: str
+    kind: EvidenceKind
+    odds: Floats
+    detail: Callable[[Marks], str]
+
+
+class Verdict(NamedTuple):
+    """The calendar that fits best, the items that belong to the scheme, and the evidence."""
+
+    calendar: Calendar
+    taken: Marks
+    terms: tuple[Term, ...]
+
+
+def outsize(sizes: Floats, among: Floats) -> Floats:
+    """Give odds that favour large items, from their ranks among others. On those others they average 1."""
+    larger = len(among) - np.searchsorted(np.sort(among), sizes)
+    return np.asarray(0.5 / np.sqrt((larger + 1) / (len(among) + 1)))
+
+
+def weigh(
+    ledger: Ledger,
+    subjects: Ints,
+    days: Ints,
+    hits: Marks,
+    chances: Floats,
+    factors: Sequence[Factor],
+    what: str,
+) -> Verdict | None:
+    """Find the calendar and the parties for which marked items keep to the dates most surprisingly.
+
+    Each item has a subject and a day. `hits` and `chances` have a row for each row of `windows`, and say
+    whether the item keeps to a date and how likely that is for an honest item. `what` names the items.
+    """
+    if not hits.any():
+        return None
+    every = windows(ledger)
+    subjects = np.unique(subjects, return_inverse=True)[1]
+    trials = np.bincount(subjects)
+    rows, items = np.nonzero(hits)
+    timing = 1 / np.minimum(np.broadcast_to(chances, hits.shape)[rows, items], 1)
+    stages = np.cumprod([timing, *(factor.odds[items] for factor in factors)], axis=0)
+    priors = np.log([calendar.weight / len(PRIORS.windows) for calendar in every.calendars])
+    totals, beliefs = pool(_by_subject(rows, subjects[items], stages[-1], trials, len(hits)))
+    best = int(np.argmax(totals + priors))
+    total = float(np.logaddexp.reduce(totals + priors))
+
+    own = rows == best
+    items, stages, calendar = items[own], stages[:, own], every.calendars[best]
+    named = beliefs[best] >= min(_NAMED_FROM, beliefs[best].max())
+    taken = np.zeros(len(days), np.bool_)
+    taken[items] = named[subjects[items]] & (stages[-1] >= 1)
+    periods = calendar.period_of(days)
+    if len(dates := np.unique(periods[taken])) < FEWEST_DATES:
+        return None
+
+    def evidence(odds: Floats) -> Floats:
+        return np.asarray(_by_subject(0 * items, subjects[items], odds, trials, 1)[0])
+
+    # Many items at one date may share one honest cause, so no date may supply over half of the evidence.
+    busiest = np.argmax(np.bincount(periods[items], np.log(stages[-1]).clip(0)))
+    without = pool(evidence(np.where(periods[items] == busiest, 1, stages[-1])))[0]
+    total -= max(float(totals[best] - 2 * max(float(without), 0)), 0)
+    weights = np.diff([0, *(evidence(stage)[named].sum() for stage in stages)])
+    chance = float(np.mean(1 / stages[0][taken[items]]))
+    detail = (
+        f"{int(taken.sum()):,} of {int(trials[named].sum()):,} {what} kept to "
+        f"{counted(len(dates), calendar.name)}. By chance, {chance:.0%} would keep to one."
+    )
+    terms = [Term(name="Timed to the reporting dates", kind="behaviour", weight=weights[0], detail=detail)]
+    terms += [
+        Term(name=factor.name, kind=factor.kind, weight=weight, detail=factor.detail(taken))
+        for factor, weight in zip(factors, weights[1:], strict=True)
+        if abs(weight) > 1e-9
+    ]
+    places = float(np.exp(min(weights.sum() - total, 700)))
+    return Verdict(calendar, taken, (*terms, search_term(places, "choices of parties and reporting dates")))
+
+
+def _by_subject(rows: Ints, subjects: Ints, odds: Floats, trials: Ints, height: int) -> Floats:
+    """Give the log e-value of each subject in each row, from the odds of its hits. The rest are misses."""
+    cells, size = rows * len(trials) + subjects, height * len(trials)
+    by_share = [
+        np.bincount(cells, np.log1p(odds * share / (1 - share)), size).reshape(height, -1)
+        + trials * np.log1p(-share)
+        for share in _SHARES
+    ]
+    return log_mean(np.array(by_share), axis=0)

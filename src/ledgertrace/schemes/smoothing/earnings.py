@@ -1,0 +1,183 @@
+"""Profit that is far steadier than cash flow, in a table of results or through a reserve in a journal."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.books.money import UNIT
+from ledgertrace.evidence.normal import dependence
+from ledgertrace.evidence.terms import Term, search_term
+from ledgertrace.flows.codes import to_date
+from ledgertrace.flows.ledger import Ledger
+from ledgertrace.flows.series import Floats, SeriesTable, persistence
+from ledgertrace.models import regimes
+from ledgertrace.schemes.period_end.lines import line_steps
+from ledgertrace.schemes.period_end.reserves import find_reserves
+from ledgertrace.schemes.period_end.schedules import cents
+from ledgertrace.schemes.schedule import Curve, Step, in_date_order
+from ledgertrace.schemes.scheme import Lead
+from ledgertrace.schemes.smoothing.priors import PRIORS
+from ledgertrace.schemes.smoothing.returns import Marks
+from ledgertrace.schemes.smoothing.schedules import CASH_FLOW, PROFIT, RESERVE
+
+_FEWEST_PERIODS = 8
+_TAILS = 4  # the degrees of freedom of Student's t, since results have their shocks
+_HONEST_RATIOS = np.geomspace(1, 30, 16)  # as multiples of the steadiest
+_LEAST_DAMPING = 2
+
+
+def search_results(
+    table: SeriesTable, row: int, others: Mapping[str, list[int]], searched: int
+) -> Lead | None:
+    """Compare one series of profit with the same company's cash flow, revenue and reserves."""
+    days = table.days[row, : table.lengths[row]]
+
+    def aligned(other: int) -> Floats:
+        own = table.days[other, : table.lengths[other]]
+        at = np.searchsorted(own, days).clip(max=len(own) - 1)
+        return np.where(own[at] == days, table.values[other, at], np.nan)
+
+    year = max(round(table.periods_a_year[row]), 1)
+    drivers = others.get("cash flow") or others["revenue"]
+    profit, driver = aligned(row), aligned(drivers[0])
+    at = np.flatnonzero(~np.isnan(driver))
+    if len(at) < _FEWEST_PERIODS or not driver[at].any() or not profit[at].any():
+        return None
+    profit, driver = profit[at], driver[at]
+    size = _trend(np.abs(profit) / np.abs(profit).mean() + np.abs(driver) / np.abs(driver).mean())
+    terms, managed = [], np.ones(len(at), np.bool_)
+    if others.get("cash flow"):
+        sales = [aligned(other)[at] for other in others.get("revenue", [])[:1]]
+        term, managed = _steadiness(profit / size, driver / size, [each / size for each in sales], year)
+        terms.append(term)
+    reserves = {other: aligned(other)[at] for other in others.get("reserve", [])}
+    offsets = {other: _offset(profit, driver, held, size) for other, held in reserves.items()}
+    reserve = max(offsets, key=lambda other: offsets[other], default=None)
+    if reserve is not None:
+        weight = np.logaddexp(offsets[reserve] - np.log(len(offsets)), 0) - np.log(2)
+        moves = (
+            "rose when the business did well and fell when it did badly"
+            if weight > 0
+            else "explains none of it"
+        )
+        detail = f"{table.names[reserve]} {moves}."
+        terms.append(
+            Term(
+                name="A reserve takes up the difference", kind="coupled-streams", weight=weight, detail=detail
+            )
+        )
+    if sum(term.weight for term in terms) <= 0:
+        return None
+    columns = {PROFIT: (row, profit)} | ({CASH_FLOW: (drivers[0], driver)} if others.get("cash flow") else {})
+    if reserve is not None and terms[-1].weight > 0:
+        columns[RESERVE] = reserve, reserves[reserve]
+        managed[:] = True
+    steps = []
+    for period in np.flatnonzero(managed if managed.any() else ~managed):
+        known = {heading: each for heading, each in columns.items() if not np.isnan(each[1][period])}
+        cited = [
+            int(table.ids[other][table.days[other] == days[at[period]]][0]) for other, _ in known.values()
+        ]
+        details = {heading: cents(values[period] * UNIT) for heading, (_, values) in known.items()}
+        day = to_date(days[at[period]])
+        steps.append(
+            Step("result", day, 0, None, table.names[row], (cited[0],), tuple(cited[1:]), details=details)
+        )
+    return Lead(
+        "steady-profit",
+        (table.names[row],),
+        tuple(steps),
+        (*terms, search_term(searched, "series of profit")),
+    )
+
+
+def _trend(sizes: Floats) -> Floats:
+    """Fit steady growth, so that a firm's early and late swings can be compared."""
+    time = np.arange(len(sizes))
+    return np.asarray(np.exp(np.polyval(np.polyfit(time, np.log(sizes + sizes.mean() / 10), 1), time)))
+
+
+def _surprises(values: Floats, year: int) -> Floats:
+    """Give the changes from the period before, or from the year before if the seasons make that calmer."""
+    lags = (1, year) if len(values) >= 3 * year else (1,)
+    changes = [values[lag:] - values[:-lag] for lag in lags]
+    return min((each - np.median(each) for each in changes), key=lambda each: float(np.abs(each).mean()))
+
+
+def _steadiness(profit: Floats, cash: Floats, sales: list[Floats], year: int) -> tuple[Term, Marks]:
+    """Weigh hidden regimes, in some of which profit is managed, against the best honest fit to all periods."""
+    # A thin margin, or profit stated per share, must not make profit look steady.
+    profit = profit * max(np.abs(cash).mean() / np.abs(profit).mean(), 1)
+    changes, usual = _surprises(profit, year), np.abs(_surprises(cash, year)).mean()
+    if usual == 0:
+        usual = np.abs(changes).mean() or 1.0
+    steadiest = PRIORS.steadiest_profit
+    # Cash that is only early or late comes back in the next period, and honest profit shows none of that.
+    steadiest *= np.sqrt(np.clip(1 + 2 * persistence(cash), 0.25, 1))
+    relative = np.abs(changes).mean() / np.abs(profit).mean()
+    if any(np.abs(_surprises(each, year)).mean() <= relative * np.abs(each).mean() for each in sales):
+        steadiest /= 2  # sales that are steadier still go some way to explain it
+
+    def likelihoods(ratios: Floats) -> Floats:
+        scales = usual * ratios
+        return np.asarray(
+            -(_TAILS + 1) / 2 * np.log1p((changes[:, None] / scales) ** 2 / _TAILS) - np.log(scales)
+        )
+
+    honest = likelihoods(steadiest * _HONEST_RATIOS)
+    best = honest[:, honest.sum(axis=0).argmax()]
+    # In a regime that is not managed, profit varies as much as cash flow does, or as little as it honestly may.
+    seen = likelihoods(np.array([1, PRIORS.steadiest_profit, *PRIORS.managed_profit]))
+    start, switch = np.full(seen.shape[1], 1 / seen.shape[1]), 1 / len(changes)
+    transitions = (1 - switch) * np.eye(len(start)) + switch * start
+    # An honest firm has calm and rough years too, so the null may switch among its own regimes.
+    wide = honest[:, ::3]
+    even = np.full(wide.shape[1], 1 / wide.shape[1])
+    null = max(best.sum(), regimes.forward(wide, even, (1 - switch) * np.eye(len(even)) + switch * even)[0])
+    weight = np.logaddexp(regimes.forward(seen, start, transitions)[0] - null + np.log(0.9), np.log(0.1))
+    is_managed = regimes.viterbi(seen, start, transitions) > 1
+    ratio = np.abs(changes[is_managed] if is_managed.any() else changes).mean() / usual
+    detail = (
+        f"In {is_managed.sum() or len(changes)} periods, profit moved {ratio:.0%} as much as cash flow; the test "
+        f"assumes that honest profit moves at least {steadiest:.0%} as much."
+    )
+    term = Term(name="Profit steadier than cash flow", kind="coupled-streams", weight=weight, detail=detail)
+    return term, np.r_[np.full(len(profit) - len(changes), is_managed[0]), is_managed]
+
+
+def _offset(profit: Floats, driver: Floats, reserve: Floats, size: Floats) -> float:
+    """Weigh how closely a reserve follows the business, if its changes are what keeps profit steady."""
+    figures = np.c_[np.diff(reserve), profit[1:], driver[1:]] / size[1:, None]
+    figures = figures[~np.isnan(figures[:, 0])]
+    if len(figures) < _FEWEST_PERIODS - 1:
+        return -np.inf
+    trend = np.vander(np.arange(len(figures)), 2)
+    added, reported, business = (figures - trend @ np.linalg.lstsq(trend, figures)[0]).T
+    norm = np.linalg.norm
+    if norm(reported + added) <= _LEAST_DAMPING * norm(reported) or not norm(added) * norm(business):
+        return -np.inf
+    return float(dependence(added @ business / (norm(added) * norm(business)), len(figures) - 2))
+
+
+def search_journal(ledger: Ledger) -> list[Lead]:
+    """Give the reserves that steady profit month after month. Those worked by the quarter are `period-end`."""
+    leads = []
+    for reserve in find_reserves(ledger):
+        if reserve.calendar.months == 1:
+            lines, dates = reserve.lines, reserve.calendar.dates
+            moved = [
+                line_steps(ledger, role, lines.filter(side)["id"])
+                for role, side in (("fill", pl.col("amount") < 0), ("release", pl.col("amount") > 0))
+            ]
+            curves = tuple(
+                Curve(name, tuple(zip(dates, map(cents, profit), strict=True)))
+                for name, profit in (
+                    ("Reported profit", reserve.reported),
+                    ("Profit without the reserve", reserve.reported - reserve.gains),
+                )
+            )
+            steps = in_date_order(step for part in moved for _, step in part)
+            name = ledger.account_names[lines["account"][0]]
+            leads.append(Lead("steady-profit", (name,), steps, reserve.terms, curves))
+    return leads

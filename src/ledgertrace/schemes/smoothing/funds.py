@@ -1,0 +1,132 @@
+"""Search a table of returns, prices or earnings for records that are too good, and word the evidence."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ledgertrace.evidence.pooling import log_mean
+from ledgertrace.evidence.terms import Term, search_term
+from ledgertrace.flows.codes import to_date
+from ledgertrace.flows.series import Floats, SeriesTable
+from ledgertrace.schemes.schedule import Curve, Share, Step
+from ledgertrace.schemes.scheme import WORTH_A_LOOK, Lead
+from ledgertrace.schemes.smoothing.priors import PRIORS
+from ledgertrace.schemes.smoothing.returns import Marks, Records, ceiling, market_of
+from ledgertrace.schemes.smoothing.schedules import RETURN
+
+FEWEST_PERIODS = 12
+# The whole record is tested, and its last half and quarter, since a false record cannot be given up once
+# begun. Each has this share of the error rate.
+_STRETCHES = {1: 0.8, 2: 0.1, 4: 0.1}
+_NEAR_MISSES = 5
+# A fund whose usual gain is this many of its swings seldom comes near zero.
+_FAR_FROM_ZERO = 1.2
+_CLEARED = (
+    "It is steady, but earns what a deposit could, or follows a rate of interest.",
+    "Its steady gains are paid for by rare large losses, as an option seller's are.",
+    "Stale prices, as of property and other illiquid assets, explain its steadiness.",
+)
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    """The last part of every record, with the evidence of each test."""
+
+    records: Records
+    share: float
+    riskless: float
+    best: float
+    reward: Floats
+    losses: Floats
+    kink: Floats
+
+    @property
+    def weights(self) -> Floats:
+        return np.array([self.reward + self.losses, log_mean(self.kink, axis=0)]) + np.log(self.share)
+
+
+def returns_of(table: SeriesTable, tested: Marks) -> Floats:
+    """Give the returns of some series, or their growth if they hold positive levels. The rest are NaN."""
+    grows = ~table.holds_returns & ~(table.values <= 0).any(axis=1)
+    returns = table.returns.copy()
+    returns[grows, 1:] = table.values[grows, 1:] / table.values[grows, :-1] - 1
+    returns[~tested | (table.lengths < FEWEST_PERIODS)] = np.nan
+    return returns
+
+
+def search_records(table: SeriesTable, returns: Floats) -> tuple[list[Lead], dict[str, str]]:
+    """Give the leads and nearest misses among some returns, and the series that are cleared."""
+    whole = Records(returns, table.periods_a_year)
+    is_risky = (whole.periods > 0) & ~whole.is_cash_like
+    is_peer = is_risky & table.holds_returns
+    market = market_of(whole, table.days, is_peer)
+    riskless, best = ceiling(whole, is_peer)
+    crashes = whole.has_large_losses(market)
+    sells_options = crashes & (whole.median > _FAR_FROM_ZERO * whole.swing)
+    stretches = []
+    for part, share in _STRETCHES.items():
+        is_early = np.arange(returns.shape[1]) < (table.lengths - table.lengths // part)[:, None]
+        records = whole if part == 1 else Records(np.where(is_early, np.nan, returns), whole.per_year)
+        most = best if part == 1 else max(best, PRIORS.best_sharpe_of_a_spell)
+        is_open = is_risky & ~sells_options & ~records.is_cash_like & (records.periods >= FEWEST_PERIODS - 1)
+        has_crashed = crashes if part == 1 else records.has_large_losses(market)
+        reward = np.where(is_open & ~has_crashed, records.reward_evidence(riskless, most), -1e3)
+        kink = np.where(is_open, records.kink_evidence(), -1e3)
+        stretches.append(_Stretch(records, share, riskless, most, reward, records.loss_evidence(), kink))
+    weights = np.concatenate([stretch.weights for stretch in stretches])
+    strongest, searched = weights.max(axis=0), int(is_risky.sum())
+    is_lead = strongest > np.log(2 * max(searched, 1) / WORTH_A_LOOK)
+    ranked = np.argsort(-strongest, kind="stable")[: is_lead.sum() + _NEAR_MISSES]
+    leads = []
+    for row in ranked[strongest[ranked] > 0].tolist():
+        at, is_kink = divmod(int(weights[:, row].argmax()), 2)
+        leads.append(_lead(table, row, stretches[at], bool(is_kink), searched, market[row]))
+    reasons = np.array([whole.is_cash_like, sells_options, whole.carried >= PRIORS.stale_persistence])
+    cleared = np.flatnonzero(reasons.any(axis=0) & ~is_lead & table.holds_returns)
+    return leads, {table.names[row]: _CLEARED[reasons[:, row].argmax()] for row in cleared}
+
+
+def _lead(
+    table: SeriesTable, row: int, stretch: _Stretch, is_kink: bool, searched: int, market: Floats
+) -> Lead:
+    name, returns = table.names[row], stretch.records.returns[row]
+    at = np.flatnonzero(~np.isnan(returns))
+    dates = [to_date(day) for day in table.days[row, at]]
+    steps = tuple(
+        Step("loss" if value < 0 else "gain", day, 0, None, name, (cited,), details={RETURN: Share(value)})
+        for day, value, cited in zip(dates, returns[at].tolist(), table.ids[row, at].tolist(), strict=True)
+    )
+    others = tuple(
+        (day, Share(value)) for day, value in zip(dates, market[at], strict=True) if not np.isnan(value)
+    )
+    curves = (Curve("Mean return of the other series", others),) if others else ()
+    terms = _kink_terms(stretch, row) if is_kink else _reward_terms(stretch, row)
+    allowance = search_term(2 * searched / stretch.share, "choices of series, years and tests")
+    return Lead("no-small-losses" if is_kink else "few-losses", (name,), steps, (*terms, allowance), curves)
+
+
+def _reward_terms(stretch: _Stretch, row: int) -> list[Term]:
+    records = stretch.records
+    reward = (
+        f"It gained {records.yearly[row]:.1%} a year and varied by {records.volatility[row]:.1%}, a Sharpe "
+        f"ratio of {records.sharpe(stretch.riskless)[row]:.1f}; the test assumes that an honest record this "
+        f"long keeps up {stretch.best:.1f} at best, above {stretch.riskless:.1%} a year without risk."
+    )
+    losses = (
+        f"It lost in {records.losses[row]} of {records.periods[row]} periods, where its own ordinary swings "
+        f"would give {records.losses_due[row] * records.periods[row]:.0f}, and it shows no rare large loss."
+    )
+    return [
+        Term(name="Too much gain for the risk", kind="behaviour", weight=stretch.reward[row], detail=reward),
+        Term(name="Too few losses", kind="behaviour", weight=stretch.losses[row], detail=losses),
+    ]
+
+
+def _kink_terms(stretch: _Stretch, row: int) -> list[Term]:
+    losses, gains, due = (each[stretch.kink[:, row].argmax(), row] for each in stretch.records.near_zero)
+    detail = (
+        f"Of the {losses + gains} results nearest to zero, {losses} were losses; the test assumes that honest "
+        f"results fall smoothly on both sides of zero, which would give {due * (losses + gains):.0f}."
+    )
+    weight = float(log_mean(stretch.kink[:, row]))
+    return [Term(name="Small losses are missing", kind="behaviour", weight=weight, detail=detail)]

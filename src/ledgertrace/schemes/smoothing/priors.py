@@ -1,0 +1,32 @@
+"""The best record that an honest fund or firm is assumed to have, and why."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Priors:
+    """These assumptions are the null. A finding's p-value is as good as they are."""
+
+    # What deposits have paid a year in the main currencies. A money-market fund in the file may raise it.
+    riskless: float = 0.03
+    # The yearly Sharpe ratio that an honest fund keeps up: twice that of the stock market.
+    best_sharpe: float = 1.0
+    # Over a few calm years, honest market-neutral funds have done this well.
+    best_sharpe_of_a_spell: float = 3.5
+    # A money-market fund earns no more than this a year, and varies no more than this.
+    cash_return: float = 0.07
+    cash_volatility: float = 0.01
+    # Interest rates carry this much of each period into the next, and appraised prices this much.
+    rate_persistence: float = 0.8
+    stale_persistence: float = 0.4
+    # A seller of options or insurance now and then loses this many of its ordinary swings at once.
+    large_loss: float = 4.0
+    # The share of the losses due that a false record still shows. The evidence is averaged over these.
+    shown: tuple[float, ...] = (0.03, 0.15, 0.4)
+    # Honest accruals even out cash flow, so profit may vary by as little as this share of it.
+    steadiest_profit: float = 1 / 3
+    # Managed profit varies by these shares of it.
+    managed_profit: tuple[float, ...] = (0.1, 0.03, 0.01)
+
+
+PRIORS = Priors()
