@@ -69,30 +69,41 @@ def _rounding(items: pl.DataFrame, among: pl.DataFrame, on: Sequence[str]) -> Fl
 
 
 def expected_nearby(
-    items: pl.DataFrame, among: pl.DataFrame, *, days: Days, on: Sequence[str] = ()
+    items: pl.DataFrame,
+    among: pl.DataFrame,
+    *,
+    days: Days,
+    on: Sequence[str] = (),
+    groups: NDArray[np.int64] | None = None,
 ) -> Floats:
     """Give how many movements of `among` would fall, by chance, in each item's window of days.
 
     The window is moved by whole weeks, fortnights, months and quarters, and the busiest of those calendars
     is taken, or the average rate if that is higher. So a payment run or a month-end habit earns nothing.
     Times `amount_chance`, this bounds the chance of a match.
+
+    Items with the same number in `groups` share one figure, which is steadier than each item's own.
     """
     if not items.height or not among.height:
         return np.zeros(len(items))
     items, among = (frame.select("date", _ANY_AMOUNT, *on) for frame in (items, among))
-    first, last = pl.concat([items, among]).select(first=pl.min("date"), last=pl.max("date")).row(0)
+    real, others = (frame["date"].to_physical().to_numpy() for frame in (items, among))
+    first, last = min(real.min(), others.min()), max(real.max(), others.max())
     length = days[1] - days[0] + 1
     shifts = sorted({f"{sign}{n}{unit}" for unit, steps in _CALENDARS for n in steps for sign in ("", "-")})
-    moved = pl.concat(items.with_columns(pl.col("date").dt.offset_by(shift)) for shift in shifts)
+    moved = items[np.tile(np.arange(len(items)), len(shifts))].with_columns(
+        pl.col("date").dt.offset_by(pl.Series(shifts).gather(np.repeat(np.arange(len(shifts)), len(items))))
+    )
     counts = count(moved, among, days=days, on=on).reshape(len(shifts), -1)
     # A moved window must lie in the book, and clear of the real one, to be a fair trial.
-    day, real = (frame["date"].to_physical().to_numpy() for frame in (moved, items))
-    fair = moved["date"].is_between(first, last).to_numpy().reshape(counts.shape)
-    fair &= np.abs(day.reshape(counts.shape) - real) >= length
-    expected: Floats = count(items, among, days=ANY_DAY, on=on) * min(length / ((last - first).days + 1), 1.0)
+    day = moved["date"].to_physical().to_numpy().reshape(counts.shape)
+    fair = (day >= first) & (day <= last) & (np.abs(day - real) >= length)
+    group = np.arange(len(items)) if groups is None else groups
+    expected: Floats = count(items, among, days=ANY_DAY, on=on) * min(length / (last - first + 1), 1.0)
     for unit, steps in _CALENDARS:
         rows = [shifts.index(f"{sign}{n}{unit}") for n in steps for sign in ("", "-")]
-        expected = np.maximum(expected, (counts * fair)[rows].sum(0) / np.maximum(fair[rows].sum(0), 1))
+        seen, trials = (np.bincount(group, values[rows].sum(0))[group] for values in (counts * fair, fair))
+        expected = np.maximum(expected, seen / np.maximum(trials, 1))
     return expected
 
 

@@ -166,7 +166,7 @@ def _sorted(*keys: Ints) -> Ints:
 
 
 def _ints(column: pl.Series) -> Ints:
-    return column.to_physical().cast(pl.Int64).to_numpy(writable=True)
+    return column.to_numpy().astype(np.int64)
 
 
 def _days(items: pl.DataFrame) -> Ints:

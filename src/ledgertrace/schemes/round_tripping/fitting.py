@@ -1,120 +1,132 @@
-"""The share returned and the delay that best fit each pair of streams, by a quick estimate of chance."""
+"""The share returned and the delay that best fit each pair of streams, by a quick estimate of chance.
+
+A score here only ranks and chooses. It is no evidence.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
+from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from ledgertrace.matching.matcher import EXACT, count_amounts
+from ledgertrace.schemes.round_tripping.legs import Floats, Ints
 from ledgertrace.schemes.round_tripping.priors import PRIORS
-from ledgertrace.schemes.round_tripping.streams import Floats, Ints, Side, Streams
-
-_NEAR = 1.5  # amounts within this factor show how dense a stream is at that size
+from ledgertrace.schemes.round_tripping.streams import Streams
 
 
-@dataclass(frozen=True)
 class Links:
-    """Sums that went `out` and sums that came `back`, by position, sorted by pair of streams and share."""
+    """Sums that went `out` and sums that came `back`, sorted by `pair` of streams and log `share` returned.
 
-    pair: Ints
-    out: Ints
-    back: Ints
-    lag: Ints
-    share: Floats  # the logarithm of the share returned
-    payee: Ints  # each pair's streams
-    payer: Ints
+    The sums of a pair's shorter stream are its `trials`. Each link has one as its `trial`, and the sum that it
+    `found` in the other stream. Pairs with too few links are dropped.
+    """
 
-    @classmethod
-    def of(cls, streams: Streams, out: Ints, back: Ints) -> "Links":
-        """Sort links into pairs, and drop the pairs with too few."""
-        sent, came = streams.out.sums, streams.back.sums
-        key = column(sent, "stream")[out] * len(streams.back.size) + column(came, "stream")[back]
+    def __init__(self, streams: Streams, out: Ints, back: Ints) -> None:
+        key = streams.stream[out] * len(streams.size) + streams.stream[back]
         keys, pair, counts = np.unique(key, return_inverse=True, return_counts=True)
         enough = counts >= PRIORS.fewest_trips
-        pair, out, back = (np.cumsum(enough) - 1)[pair[kept := enough[pair]]], out[kept], back[kept]
-        share = np.log(column(came, "amount")[back] / column(sent, "amount")[out])
-        order = np.argsort(2 * pair + share)
-        pair, out, back, share = pair[order], out[order], back[order], share[order]
-        lag = column(came, "date")[back] - column(sent, "date")[out]
-        return cls(pair, out, back, lag, share, *np.divmod(keys[enough], len(streams.back.size)))
+        kept = enough[pair]
+        pair, out, back = (np.cumsum(enough) - 1)[pair[kept]], out[kept], back[kept]
+        share = np.log(streams.amount[back] / streams.amount[out])
+        order = np.argsort(2 * pair + share, kind="stable")
+        self.pair, self.out, self.back, self.share = pair[order], out[order], back[order], share[order]
+        self.lag, self.span = streams.day[self.back] - streams.day[self.out], streams.span
+        self.payee, self.payer = np.divmod(keys[enough], len(streams.size))
+        self.trials = np.minimum(streams.size[self.payee], streams.size[self.payer])
+        forward = (streams.size[self.payee] == self.trials)[self.pair]
+        self.trial, self.found = (
+            np.where(forward, self.out, self.back),
+            np.where(forward, self.back, self.out),
+        )
+        self.density, self.equals = streams.crowding(self.found)
+
+    def gain(self, tolerance: float | Floats, length: Ints, at: Ints | slice = slice(None)) -> Floats:
+        """Estimate how surprising links are, within a tolerance and a window of some length."""
+        expected = np.maximum(self.density[at] * 2 * tolerance, self.equals[at]) * np.minimum(
+            length / self.span, 1
+        )
+        return np.asarray(np.maximum(-np.log(expected), 0))
+
+    def score(self, gain: Floats, count: Ints, pair: Ints) -> Floats:
+        """Take from some links' gain the ways to choose so many of the trials."""
+        trials = self.trials[pair]
+        hits, factorial = np.minimum(count, trials), gammaln(np.arange(self.trials.max(initial=0) + 1) + 1)
+        score = (
+            gain * hits / np.maximum(count, 1)
+            - factorial[trials]
+            + factorial[hits]
+            + factorial[trials - hits]
+        )
+        return np.where(hits >= PRIORS.fewest_trips, score, -np.inf)
 
 
 @dataclass(frozen=True)
-class Fits:
-    """Each pair's best band of the log share returned and window of days, and the belief in that choice."""
+class Bands:
+    """Each pair's band of the log share returned, which starts at `low` and is two tolerances wide."""
 
     score: Floats
     low: Floats
     tolerance: Floats
-    window: Ints
-    belief: Floats
+
+    def hold(self, links: Links) -> NDArray[np.bool_]:
+        """Mark the links that are in their pair's band."""
+        above = links.share - self.low[links.pair]
+        return np.asarray(
+            (above >= -1e-9) & (above <= 2 * self.tolerance[links.pair]) & np.isfinite(self.score[links.pair])
+        )
 
 
-def column(frame: pl.DataFrame, name: str) -> Ints:
-    """Give a column of numbers, codes or dates as integers."""
-    return frame[name].to_physical().to_numpy().astype(np.int64, copy=False)
+def best_bands(links: Links, windows: Ints, tolerances: Sequence[float]) -> Bands:
+    """Slide a band along each pair's links, for every tolerance and a few windows, and keep the best.
 
-
-def crowding(side: Side) -> tuple[Floats, Ints]:
-    """Give, for each sum, its stream's sums per unit of log amount at that size, and how many equal it."""
-    near, same = count_amounts(side.sums, side.sums, [(1 / _NEAR, _NEAR), EXACT], on=["stream"])
-    return near / (2 * np.log(_NEAR)), same - 1
-
-
-def fit(
-    links: Links,
-    trials: Ints,
-    crowd: tuple[Floats, Ints],
-    span: int,
-    windows: tuple[Ints, Floats],
-    tolerances: Sequence[float],
-) -> Fits:
-    """Slide a band along each pair's links, for every window and tolerance, and keep the least likely.
-
-    `trials` counts each pair's sums that went out. The score only ranks and chooses: it is no evidence.
+    `windows` holds first and last days, by window and then by pair, or by window alone.
     """
-    days, window_beliefs = windows
     pairs = len(links.payee)
-    best = Fits(
-        np.full(pairs, -np.inf),
-        np.zeros(pairs),
-        np.ones(pairs),
-        np.zeros((pairs, 2), np.int64),
-        np.ones(pairs),
-    )
-    if not pairs:
-        return best
-    density, same = (values[links.back] for values in crowd)
-    inside = (links.lag >= days[:, :1]) & (links.lag <= days[:, 1:])
-    rarity = -np.log(np.minimum((days[:, 1:] - days[:, :1] + 1) / span, 1))
+    best = Bands(np.full(pairs, -np.inf), np.zeros(pairs), np.ones(pairs))
+    early, late = np.moveaxis(windows[:, links.pair] if windows.ndim == 3 else windows[:, None], -1, 0)
+    inside = (links.lag >= early) & (links.lag <= late)
     counts, key = _running(inside), 2 * links.pair + links.share
-    log_factorial = gammaln(np.arange(int(trials.max()) + 1) + 1)
-    for tolerance in tolerances:
+    for tolerance in tolerances if pairs else ():
         low = np.floor(links.share / (tolerance / 2)) * (tolerance / 2)
         edge = 2 * links.pair + low
         # Each band is tried once, and only if it holds enough links.
-        at = np.flatnonzero(np.r_[True, np.diff(edge) != 0])
+        at = np.flatnonzero(np.diff(edge, prepend=-np.inf))
         stop = np.searchsorted(key, edge[at] + 2 * tolerance)
-        at, stop = at[full := stop - at >= PRIORS.fewest_trips], stop[full]
-        if not len(at):
-            continue
-        gains = _running(inside * np.maximum(rarity - np.log(np.maximum(density * 2 * tolerance, same)), 0))
-        found, tried = counts[:, stop] - counts[:, at], trials[links.pair[at]]
-        hits = np.minimum(found, tried)
-        score = (gains[:, stop] - gains[:, at]) * hits / np.maximum(found, 1)
-        score -= log_factorial[tried] - log_factorial[hits] - log_factorial[tried - hits]
-        score = np.where(hits >= PRIORS.fewest_trips, score + np.log(window_beliefs)[:, None], -np.inf)
-        window, belief = score.argmax(0), PRIORS.band_belief(low[at], tolerance)
-        top = score.max(0) + np.log(belief)
-        np.maximum.at(best.score, pair := links.pair[at], top)
-        won = np.flatnonzero((top == best.score[pair]) & np.isfinite(top))
-        pair, window = pair[won], window[won]
-        best.low[pair], best.tolerance[pair], best.window[pair] = low[at[won]], tolerance, days[window]
-        best.belief[pair] = belief[won] * window_beliefs[window]
+        full = stop - at >= PRIORS.fewest_trips
+        at, stop, pair = at[full], stop[full], links.pair[at[full]]
+        gains = _running(inside * links.gain(tolerance, late - early + 1))
+        score = links.score(gains[:, stop] - gains[:, at], counts[:, stop] - counts[:, at], pair).max(0)
+        score += np.log(PRIORS.band_belief(low[at], tolerance))
+        np.maximum.at(best.score, pair, score)
+        won = (score == best.score[pair]) & np.isfinite(score)
+        best.low[pair[won]], best.tolerance[pair[won]] = low[at[won]], tolerance
     return best
 
 
+def best_windows(links: Links, bands: Bands) -> tuple[Ints, Floats]:
+    """Give each pair's best window of days for the links in its band, and the belief in that window."""
+    (windows, beliefs), pairs = PRIORS.windows, np.arange(len(links.payee))
+    earliest, days = PRIORS.days[0], PRIORS.days[1] - PRIORS.days[0] + 1
+    at = np.flatnonzero(bands.hold(links))
+    cell, lengths = links.pair[at] * days + links.lag[at] - earliest, windows[:, 1] - windows[:, 0] + 1
+    scores = np.zeros((len(pairs), len(windows)))
+
+    def within(weights: Floats | None, chosen: Ints) -> np.ndarray:
+        running = _running(np.bincount(cell, weights, len(pairs) * days).reshape(-1, days))
+        return np.asarray(
+            running[:, windows[chosen, 1] - earliest + 1] - running[:, windows[chosen, 0] - earliest]
+        )
+
+    for length in np.unique(lengths):
+        chosen = np.flatnonzero(lengths == length)
+        gains = within(links.gain(bands.tolerance[links.pair[at]], length, at), chosen)
+        scores[:, chosen] = links.score(gains, within(None, chosen), pairs[:, None])
+    best = (scores + np.log(beliefs)).argmax(1)
+    return windows[best], beliefs[best]
+
+
 def _running(values: np.ndarray) -> np.ndarray:
-    return np.cumsum(np.pad(values, ((0, 0), (1, 0))), axis=1)
+    running = np.zeros((len(values), values.shape[1] + 1), np.promote_types(values.dtype, np.int64))
+    np.cumsum(values, axis=1, out=running[:, 1:])
+    return running

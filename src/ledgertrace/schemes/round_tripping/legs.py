@@ -8,15 +8,27 @@ from numpy.typing import NDArray
 
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.cash import cash
+from ledgertrace.matching.matcher import Days, Ratio
 from ledgertrace.matching.ordinary import explained
 
 _CLASS, _CONTRA, _DEBIT = pl.col("account_class"), pl.col("contra_class"), pl.col("amount") > 0
 _COLUMNS = ("id", "entry", "date", "amount", "party")
 
 Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
 
 # A trip's legs that went out, and those that came back, by their numbers.
 Trip = tuple[tuple[int, ...], tuple[int, ...]]
+
+
+def column(frame: pl.DataFrame, name: str) -> Ints:
+    """Give a column of numbers or dates as integers."""
+    return frame[name].to_numpy().astype(np.int64, copy=False)
+
+
+def reverse(ratio: Ratio, days: Days) -> tuple[Ratio, Days]:
+    """Give a trip's terms as seen from the leg that came back."""
+    return (1 / ratio[1], 1 / ratio[0]), (-days[1], -days[0])
 
 
 class Legs:
@@ -31,8 +43,7 @@ class Legs:
             .with_row_index("leg")
         )
         self.party, self.day, self.amount, self.is_cash, self.is_out = (
-            self.frame[name].to_physical().cast(pl.Int64).to_numpy()
-            for name in ("party", "date", "amount", "is_cash", "is_out")
+            column(self.frame, name) for name in ("party", "date", "amount", "is_cash", "is_out")
         )
         self.span = int(np.ptp(self.day)) + 1 if len(self.day) else 1
         self._kind = 2 * self.is_cash + self.is_out

@@ -1,6 +1,7 @@
 """What a round trip is expected to look like, before any book is seen."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,17 +23,16 @@ class Priors:
     whole_belief: float = 0.2  # swaps, and trips within a group, have no cut at all
 
     # How far a trip strays from the usual share: from a formula worked to the cent, to a haggled fee.
-    tolerances: tuple[float, ...] = (0.00002, 0.0005, 0.002, 0.006, 0.015, 0.035, 0.06)
+    tolerances: tuple[float, ...] = (2e-5, 3e-4, 0.001, 0.002, 0.0035, 0.006, 0.01, 0.016, 0.025, 0.04, 0.06)
 
-    # Windows for the days from the money going out to its return, as (length, step, earliest, latest).
+    # The days from the money going out to its return, and the lengths of window that a scheme keeps to.
     # Wires take days; paperwork and chains take weeks, within the usual terms of credit.
-    delays: tuple[tuple[int, int, int, int], ...] = (
-        (4, 2, -10, 15),
-        (10, 5, -20, 39),
-        (24, 8, -40, 63),
-        (60, 25, -45, 89),
-        (136, 1, -45, 90),
-    )
+    days: tuple[int, int] = (-45, 90)
+    window_lengths: tuple[int, ...] = (3, 6, 10, 16, 28, 60, 136)
+
+    # Two names with no other business have totals within about this log ratio, and dates within these days.
+    like_totals: float = 0.4
+    like_days: int = 60
 
     # A sum is broken into a few pieces, paid no more than a month apart.
     most_pieces: int = 5
@@ -52,21 +52,21 @@ class Priors:
         """The least and most that may come back, as a share of what went out."""
         return self.shares_returned[0], self.shares_returned[-1]
 
-    @property
-    def days(self) -> tuple[int, int]:
-        """The earliest and latest return, in days after the money went out."""
-        return self.delays[-1][2:]
-
+    @cached_property
     def windows(self) -> tuple[NDArray[np.int64], Floats]:
-        """List each window's first and last day, and the belief in it. Every length has an equal share."""
-        windows, beliefs = list[tuple[int, int]](), list[float]()
-        for length, step, earliest, latest in self.delays:
-            starts = range(earliest, latest - length + 2, step)
-            windows += [(start, start + length - 1) for start in starts]
-            beliefs += [1 / len(starts) / len(self.delays)] * len(starts)
-        return np.array(windows), np.array(beliefs)
+        """Each window's first and last day, and the belief in it.
 
-    def band_belief(self, low: Floats, tolerance: float) -> Floats:
+        Every length has an equal share. Most windows open as the money goes out, since it funds the return.
+        """
+        windows, beliefs = [], []
+        for length in self.window_lengths:
+            starts = np.arange(self.days[0], self.days[1] - length + 2, max(length // 5, 1))
+            belief = np.where(starts < -length / 2, 0.5, 1) / (1 + np.abs(starts - 1) / (length / 2 + 1)) ** 2
+            windows.append(np.c_[starts, starts + length - 1])
+            beliefs.append(belief / belief.sum() / len(self.window_lengths))
+        return np.concatenate(windows), np.concatenate(beliefs)
+
+    def band_belief(self, low: Floats, tolerance: float | Floats) -> Floats:
         """Give the belief in bands of the log share returned, which start at every half of a tolerance."""
         edges = np.log(self.shares_returned)
         stretch = np.searchsorted(edges[1:-1], low + tolerance)

@@ -11,7 +11,7 @@ from ledgertrace.schemes.round_tripping.look_alikes import LINE_OF_BUSINESS, Loo
 from ledgertrace.schemes.round_tripping.paperwork import Paperwork
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.schedule import in_cash, schedule_of
-from ledgertrace.schemes.round_tripping.streams import streams_of
+from ledgertrace.schemes.round_tripping.streams import Streams
 from ledgertrace.schemes.round_tripping.tracing import committed, complete
 from ledgertrace.schemes.round_tripping.weighing import Circuit, weigh
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Search
@@ -26,8 +26,8 @@ def search(ledger: Ledger) -> Search:
     """Look for money that went out and came back as revenue."""
     legs, names = Legs(ledger), ledger.movements["party"].dtype.categories
     related = names.is_in(sorted(ledger.related)).arg_true().cast(pl.Int64).to_numpy()
-    streams = streams_of(legs, related)
-    if not streams:
+    streams = Streams(legs, related)
+    if not streams.routes:
         raise CannotTestError("it needs records that name both those who were paid and those who paid")
     searched = " and ".join(
         counted(len(np.unique(legs.party[legs.is_out == out])), noun)

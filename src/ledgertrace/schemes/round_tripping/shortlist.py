@@ -1,113 +1,119 @@
 """The pairs of streams that deserve the full test.
 
-Three searches nominate links, and each takes time in step with the book. A pair that none nominates is simply
-not tested, while the allowance for the search still pays for every pair, so the shortlist cannot raise a
-false alarm.
+Three searches nominate links, and each takes time in step with the book. The allowance for the search pays
+for every pair, nominated or not, so the shortlist cannot raise a false alarm.
 """
 
 import numpy as np
 import polars as pl
 
 from ledgertrace.matching.matcher import Days, Ratio, candidates, count_amounts
-from ledgertrace.schemes.round_tripping.fitting import Links, column, fit
+from ledgertrace.schemes.round_tripping.fitting import Links, best_bands
+from ledgertrace.schemes.round_tripping.legs import Ints, column, reverse
 from ledgertrace.schemes.round_tripping.priors import PRIORS
-from ledgertrace.schemes.round_tripping.streams import Floats, Ints, Streams
+from ledgertrace.schemes.round_tripping.streams import Streams
 
 # Where most trips lie: a cut of up to a tenth, and three weeks.
 _USUAL: tuple[Ratio, Days] = ((0.9, 1.005), (-3, 21))
-_LINKS_PER_PAYEE = 300  # on average; a prominent name has more
+ROUGH_WINDOWS = np.array([PRIORS.days, _USUAL[1], (0, 9), (-9, 0)])
+
+NEAREST = 32  # links for one sum to one name, which bounds the work on a price list
+_LINKS_PER_NAME = 250  # a prominent name has more
 _STEP, _STEPS = 0.08, 3  # a run of amounts is spelled by this many rises and falls, to this precision
-_ALWAYS = 12  # pairs that are tested however weak, to give the nearest misses
-NEAREST = 32
+_ALWAYS = 10  # pairs that are tested however weak, to give the nearest misses
+
+_Found = tuple[Ints, Ints]
 
 
-def shortlist(streams: Streams, crowd: tuple[Floats, Ints]) -> tuple[Ints, Ints]:
-    """Give the streams of the pairs to test: those that paid, and those that paid back."""
-    sent, came = streams.out.sums, streams.back.sums
-    rare, searched = _rare_amounts(streams)
-    same_name = candidates(
-        sent, came, days=PRIORS.days, ratio=PRIORS.ratio, on=["route", "party"], nearest=NEAREST
-    )
-    found = [*rare, (column(same_name, "left"), column(same_name, "right")), _like_runs(streams)]
-    both = pl.Series(np.concatenate([out * len(came) + back for out, back in found])).unique().sort()
-    links = Links.of(streams, *np.divmod(both.to_numpy(), len(came)))
-    own_name = streams.out.party[links.payee] == streams.back.party[links.payer]
-    trials = np.where(
-        own_name | (searched[links.payee] == 0), streams.out.size[links.payee], searched[links.payee]
-    )
-    windows = np.array([PRIORS.days, _USUAL[1], (0, 9), (-9, 0)]), np.full(4, 1 / 4)
-    fits = fit(
-        links, np.maximum(trials, PRIORS.fewest_trips), crowd, streams.span, windows, PRIORS.tolerances[1::2]
-    )
-    score = fits.score + np.log(streams.out.prominence[links.payee] * streams.back.prominence[links.payer])
-    score -= np.log(places(streams, links.payee, links.payer))
-    # The full search of windows and bands can add a few times to the score, so the bar is set low.
-    chosen = score > -3
+def shortlist(streams: Streams) -> tuple[Ints, Ints]:
+    """Give the streams of the pairs to test: those that were paid, and those that paid back."""
+    tried = np.zeros(len(streams.size), np.int64)
+    found = [_same_name(streams), _like_runs(streams), *_rare_amounts(streams, tried)]
+    both = pl.Series(np.concatenate([out * len(streams.day) + back for out, back in found])).unique().sort()
+    links = Links(streams, *np.divmod(both.to_numpy(), len(streams.day)))
+    # Where only some of a name's sums were tried, the others are no sign against it.
+    sampled = np.maximum(tried[links.payee], tried[links.payer])
+    sampled[streams.party[links.payee] == streams.party[links.payer]] = 0
+    links.trials = np.where(sampled > 0, np.minimum(sampled, links.trials), links.trials)
+    score = best_bands(links, ROUGH_WINDOWS, PRIORS.tolerances[1::3]).score
+    score += np.log(streams.prominence[links.payee] * streams.prominence[links.payer])
+    score -= np.log(streams.places(links.payee, links.payer))
+    chosen = score > 0
     chosen[np.argsort(-score, kind="stable")[:_ALWAYS]] = True
     chosen &= np.isfinite(score)
     return links.payee[chosen], links.payer[chosen]
 
 
-def places(streams: Streams, payee: Ints, payer: Ints) -> Floats:
-    """Count the pairs that were searched alongside each of some, over their route's share of the search."""
-    counts = np.array(
-        [
-            np.array(
-                [2, 2] if route.grouping == "pool" else [2 * route.two_way, 2 * route.payees * route.payers]
-            )
-            / route.belief
-            for route in streams.routes
-        ]
+def _same_name(streams: Streams) -> _Found:
+    """Link each name's sums to its own. A pool counts as one name."""
+    key, is_out = streams.party * len(streams.routes) + streams.route, streams.start < streams.cut
+    two_way = np.isin(key, np.intersect1d(key[is_out], key[~is_out]))
+    out, back = (streams.positions(np.flatnonzero(two_way & side)) for side in (is_out, ~is_out))
+    sent, came = streams.sums[out], streams.sums[back]
+    pairs = candidates(
+        sent, came, days=PRIORS.days, ratio=PRIORS.ratio, on=["route", "party"], nearest=NEAREST // 2
     )
-    second_name = streams.out.party[payee] != streams.back.party[payer]
-    return np.asarray(counts[streams.out.route[payee], second_name.astype(np.int64)])
+    return out[column(pairs, "left")], back[column(pairs, "right")]
 
 
-def _rare_amounts(streams: Streams) -> tuple[list[tuple[Ints, Ints]], Ints]:
-    """Link each payee's least common amounts to all that came in, and count how many of them were tried.
-
-    A few trips are enough to nominate a pair. Where the whole range of shares and delays would give a payee
-    too many links, the usual range is searched.
-    """
-    out, came = streams.out, streams.back.sums
-    stream, ranges = column(out.sums, "stream"), [(PRIORS.ratio, PRIORS.days), _USUAL]
-    counts = count_amounts(out.sums, came, [ratio for ratio, _ in ranges], on=["route"])
-    order = np.lexsort((np.where(counts[1] > 0, counts[1], counts[0]), stream))
-    allowed = _LINKS_PER_PAYEE * np.maximum(out.prominence, 1)[stream]
-    found, done = [], np.zeros(len(stream), np.bool_)
-    for (ratio, days), count in zip(ranges, counts, strict=True):
-        expected = (count * min((days[1] - days[0] + 1) / streams.span, 1))[order]
-        spent = np.cumsum(expected)
-        chosen = np.zeros(len(stream), np.bool_)
-        chosen[order] = spent - (spent - expected)[out.start][stream] <= allowed
-        chosen &= (np.bincount(stream, chosen) >= PRIORS.fewest_trips)[stream] & ~done
-        at = np.flatnonzero(chosen)
-        pairs = candidates(out.sums[at], came, days=days, ratio=ratio, on=["route"], nearest=len(came))
-        found.append((at[column(pairs, "left")], column(pairs, "right")))
-        done |= chosen
-    return found, np.bincount(stream, done).astype(np.int64)
-
-
-def _like_runs(streams: Streams) -> tuple[Ints, Ints]:
+def _like_runs(streams: Streams) -> _Found:
     """Link runs of sums that rise and fall alike.
 
     A steady cut leaves the ratio of one sum to the next unchanged. So two names that deal in little else are
     found by a look-up of those ratios, whatever the cut and however common their amounts.
     """
-    whole = np.array([route.grouping == "whole" for route in streams.routes])
-
-    def runs(sums: pl.DataFrame) -> pl.DataFrame:
-        stream, route = column(sums, "stream"), column(sums, "route")
-        steps = np.rint(np.diff(np.log(column(sums, "amount"))) / _STEP).astype(np.int64).clip(-127, 127)
-        at = np.flatnonzero((stream[_STEPS:] == stream[:-_STEPS]) & whole[route[_STEPS:]])
-        shape = sum((steps[at + n] % 256) << 8 * n for n in range(_STEPS))
-        key = ((route[at] << 8 * _STEPS) + shape).astype(np.uint32)
-        return sums.select("date", "amount")[at].with_columns(at=at, key=key).filter(shape != 0)
-
-    sent, came = runs(streams.out.sums), runs(streams.back.sums)
-    pairs = candidates(sent, came, days=PRIORS.days, ratio=PRIORS.ratio, on=["key"], nearest=4)
-    out, back = (
-        column(side, "at")[column(pairs, name), None] + np.arange(_STEPS + 1)
-        for side, name in ((sent, "left"), (came, "right"))
+    stream, route = streams.stream, streams.route[streams.stream]
+    whole = np.array([each.grouping == "whole" for each in streams.routes])
+    steps = np.rint(np.diff(np.log(streams.amount)) / _STEP).astype(np.int64).clip(-127, 127) % 256
+    at = np.flatnonzero((stream[_STEPS:] == stream[:-_STEPS]) & whole[route[_STEPS:]])
+    shape = np.sum([steps[at + n] << 8 * n for n in range(_STEPS)], axis=0)
+    at, shape = at[shape > 0], shape[shape > 0]
+    runs = streams.sums.select("date", "amount")[at].with_columns(
+        key=((route[at] << 8 * _STEPS) + shape).astype(np.uint32)
     )
-    return out.ravel(), back.ravel()
+    cut = int(np.searchsorted(at, streams.cut))
+    pairs = candidates(runs[:cut], runs[cut:], days=PRIORS.days, ratio=PRIORS.ratio, on=["key"], nearest=4)
+    out, back = at[column(pairs, "left")], at[cut + column(pairs, "right")]
+    run = np.arange(_STEPS + 1)
+    return (out[:, None] + run).ravel(), (back[:, None] + run).ravel()
+
+
+def _rare_amounts(streams: Streams, tried: Ints) -> list[_Found]:
+    """Link every payee's least common amounts to all that came in, and likewise for prominent payers.
+
+    A few trips are enough to nominate a pair. Where the whole range of shares and delays would give a name
+    too many links, the usual range is searched. `tried` takes the count of each stream's sums that were.
+    """
+    whole = np.array([each.grouping != "pool" for each in streams.routes])[streams.route]
+    is_out, ranges = streams.start < streams.cut, [(PRIORS.ratio, PRIORS.days), _USUAL]
+    payees, payers = (
+        np.flatnonzero(whole & is_out),
+        np.flatnonzero(whole & ~is_out & (streams.prominence > 2)),
+    )
+    found = _link_rarest(streams, payees, streams.cut, len(streams.day), ranges, tried)
+    backward = _link_rarest(streams, payers, 0, streams.cut, [reverse(*each) for each in ranges], tried)
+    return found + [(out, back) for back, out in backward]
+
+
+def _link_rarest(
+    streams: Streams, chosen: Ints, start: int, stop: int, ranges: list[tuple[Ratio, Days]], tried: Ints
+) -> list[_Found]:
+    own, others = streams.positions(chosen), streams.sums[start:stop]
+    counts = count_amounts(streams.sums[own], others, [ratio for ratio, _ in ranges], on=["route"])
+    order = np.lexsort((counts[0], streams.stream[own]))
+    own, stream = own[order], streams.stream[own]
+    opening = np.searchsorted(stream, stream)
+    allowed = _LINKS_PER_NAME * np.maximum(streams.prominence[stream], 1)
+    found, done = [], np.zeros(len(own), np.bool_)
+    for (ratio, days), count in zip(ranges, counts, strict=True):
+        expected = count[order] * min((days[1] - days[0] + 1) / streams.span, 1)
+        spent = np.cumsum(expected)
+        fits = spent - (spent - expected)[opening] <= allowed
+        fits &= (np.bincount(stream, fits) >= PRIORS.fewest_trips)[stream] & ~done
+        pairs = candidates(
+            streams.sums[own[fits]], others, days=days, ratio=ratio, on=["route"], nearest=len(others)
+        )
+        found.append((own[fits][column(pairs, "left")], start + column(pairs, "right")))
+        done |= fits
+    tried += np.bincount(stream[done], minlength=len(tried))
+    return found

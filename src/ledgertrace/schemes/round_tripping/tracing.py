@@ -6,8 +6,7 @@ from scipy.special import gammaln
 
 from ledgertrace.evidence.nulls import amount_chance
 from ledgertrace.matching.matcher import Days, Ratio, assign, candidates, match_sums
-from ledgertrace.schemes.round_tripping.fitting import column
-from ledgertrace.schemes.round_tripping.legs import Legs, Trip
+from ledgertrace.schemes.round_tripping.legs import Legs, Trip, column, reverse
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.weighing import Circuit
 
@@ -52,8 +51,7 @@ def complete(legs: Legs, circuit: Circuit, trips: list[Trip], taken: set[int]) -
     if min(len(outs), len(backs)) and (len(outs) <= len(trips) or circuit.route.grouping == "pieces"):
         later = days[0], days[1] + PRIORS.longest_gap
         trips += _in_pieces(outs, backs, ratio, later)
-        inverse = (1 / ratio[1], 1 / ratio[0]), (-later[1], -later[0])
-        trips += [(out, back) for back, out in _in_pieces(*free()[::-1], *inverse)]
+        trips += [(out, back) for back, out in _in_pieces(*free()[::-1], *reverse(ratio, later))]
         outs, backs = free()
         if len(outs) <= len(trips):
             widest = PRIORS.tolerances[-2] if len(backs) <= len(trips) else 0
@@ -101,7 +99,7 @@ def _further_name(
     paid, came = legs.flat(trips)
     if found := _best_partner(legs, outs, came, ratio, days, taken):
         return found
-    found = _best_partner(legs, backs, paid, (1 / ratio[1], 1 / ratio[0]), (-days[1], -days[0]), taken)
+    found = _best_partner(legs, backs, paid, *reverse(ratio, days), taken)
     return [(out, back) for back, out in found]
 
 

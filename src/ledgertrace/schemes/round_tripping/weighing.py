@@ -9,12 +9,11 @@ from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.evidence.spells import find_spells
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.matching.matcher import Days, Ratio, candidates
-from ledgertrace.schemes.round_tripping.fitting import Fits, Links, column, crowding, fit
-from ledgertrace.schemes.round_tripping.legs import Trip
+from ledgertrace.schemes.round_tripping.fitting import Bands, Links, best_bands, best_windows
+from ledgertrace.schemes.round_tripping.legs import Floats, Ints, Trip, column
 from ledgertrace.schemes.round_tripping.priors import PRIORS
-from ledgertrace.schemes.round_tripping.shortlist import NEAREST, places, shortlist
-from ledgertrace.schemes.round_tripping.streams import Floats, Ints, Route, Side, Streams
-from ledgertrace.wording import counted
+from ledgertrace.schemes.round_tripping.shortlist import NEAREST, ROUGH_WINDOWS, shortlist
+from ledgertrace.schemes.round_tripping.streams import POOL, Route, Streams
 
 _BUNCHED = 0.04  # amounts may bunch this closely without being equal, as a utility's bills do
 
@@ -37,72 +36,71 @@ class Circuit:
 
 def weigh(streams: Streams) -> list[Circuit]:
     """Test the shortlisted pairs of streams, and give them strongest first."""
-    crowd = crowding(streams.back)
-    payee, payer = shortlist(streams, crowd)
-    sent = _positions(streams.out, payee)
-    asked = streams.out.sums[sent].with_columns(
-        stream=np.repeat(payer, streams.out.size[payee]).astype(np.uint32)
-    )
-    came = _positions(streams.back, np.unique(payer))
-    among = streams.back.sums[came]
-    pairs = candidates(asked, among, days=PRIORS.days, ratio=PRIORS.ratio, on=["stream"], nearest=NEAREST)
-    links = Links.of(streams, sent[column(pairs, "left")], came[column(pairs, "right")])
-    trials = streams.out.size[links.payee]
-    fits = fit(links, trials, crowd, streams.span, PRIORS.windows(), PRIORS.tolerances)
-    hits = _hits(streams, links, fits)
+    links = _all_links(streams, *shortlist(streams))
+    windows, beliefs = best_windows(links, best_bands(links, ROUGH_WINDOWS, PRIORS.tolerances[1::2]))
+    bands = best_bands(links, windows[None], PRIORS.tolerances)
+    hits = _hits(streams, links, bands, windows)
     if not len(hits):
         return []
-    pair, out, back = links.pair[hits], links.out[hits], links.back[hits]
-    alike = _chance_of_amount(streams.back, among, back, pair, fits.tolerance[pair])
-    chance = np.minimum(alike * _expected(streams, among, links, fits, hits), 1)
+    pair, trial, found = links.pair[hits], links.trial[hits], links.found[hits]
+    among = streams.sums[streams.positions(np.unique(streams.stream[found]))]
+    alike = _chance_of_amount(streams, among, found, pair, bands.tolerance[pair])
+    chance = np.minimum(alike * _expected(streams, among, trial, found, pair, windows[pair]), 1)
 
-    odds, starts = np.zeros(trials.sum()), np.cumsum(trials) - trials
-    odds[starts[pair] + out - streams.out.start[links.payee[pair]]] = 1 / chance
-    weights = find_spells(odds, trials).weights
-    level = _level(streams.back, back, pair, alike, fits)
-    searched, circuits = places(streams, links.payee, links.payer), []
-    legs = list(zip(_legs(streams.out, out), _legs(streams.back, back), strict=True))
+    # Every sum of the shorter stream is a trial, whether or not it found a match.
+    odds, starts = np.zeros(links.trials.sum()), np.cumsum(links.trials) - links.trials
+    odds[starts[pair] + trial - streams.start[streams.stream[trial]]] = 1 / chance
+    weights = find_spells(odds, links.trials).weights
+    places = (
+        streams.places(links.payee, links.payer) / beliefs / PRIORS.band_belief(bands.low, bands.tolerance)
+    )
+    level = _fixed_amount(streams, found, pair, alike, bands)
+    trips = list(zip(streams.legs(links.out[hits]), streams.legs(links.back[hits]), strict=True))
+    circuits = []
     for at, first, count in zip(*np.unique(pair, return_index=True, return_counts=True), strict=True):
-        route = streams.routes[streams.out.route[links.payee[at]]]
-        low, high = np.exp(fits.low[at] + np.array([0, 2 * fits.tolerance[at]])).tolist()
-        days = int(fits.window[at, 0]), int(fits.window[at, 1])
+        route, (early, late) = streams.routes[streams.route[links.payee[at]]], windows[at].tolist()
+        low, high = np.exp(bands.low[at] + np.array([0, 2 * bands.tolerance[at]])).tolist()
+        usual = np.exp(-np.log(chance[first : first + count]).mean())
         detail = (
-            f"{counted(count, 'sum')} out of {trials[at]:,} came back at {low:.1%} to {high:.1%}, between "
-            f"{days[0]} and {days[1]} days later. Given the payer's own amounts and calendar, the chance of "
-            f"each such match is about 1 in {np.exp(-np.log(chance[first : first + count]).mean()):,.0f}."
+            f"{count:,} of {links.trials[at]:,} sums were matched, with {low:.1%} to {high:.1%} coming back "
+            f"between {_when(early)} and {_when(late)} the money went out. Given the names' own amounts and "
+            f"calendars, the chance of each such match is about 1 in {usual:,.0f}."
         )
         terms = (
             Term(name="Sums that came back", kind="linked-items", weight=weights[at], detail=detail),
             *level.get(at, ()),
-            *_names_term(streams, links.payee[at], links.payer[at]),
-            search_term(searched[at] / fits.belief[at], "choices of names, share returned and delay"),
+            *_behaviour(route, streams.party[links.payee[at]], streams.party[links.payer[at]]),
+            search_term(places[at], "choices of names, share returned and delay"),
         )
-        circuits.append(Circuit(route, legs[first : first + count], (low, high), days, terms))
+        circuits.append(Circuit(route, trips[first : first + count], (low, high), (early, late), terms))
     return sorted(circuits, key=lambda circuit: -circuit.weight)
 
 
-def _positions(side: Side, chosen: Ints) -> Ints:
-    size = side.size[chosen]
-    return np.asarray(np.arange(size.sum()) + np.repeat(side.start[chosen] - np.cumsum(size) + size, size))
-
-
-def _legs(side: Side, sums: Ints) -> list[tuple[int, ...]]:
-    return [tuple(range(first, first + n)) for first, n in side.sums.select("first", "pieces")[sums].rows()]
-
-
-def _hits(streams: Streams, links: Links, fits: Fits) -> Ints:
-    """Pick the links that meet their pair's terms, closest first, so that no leg serves twice."""
-    pair = links.pair
-    off = np.abs(links.share - fits.low[pair] - fits.tolerance[pair]) / fits.tolerance[pair]
-    early, late = fits.window[pair].T
-    at = np.flatnonzero(
-        np.isfinite(fits.score[pair]) & (off <= 1 + 1e-6) & (links.lag >= early) & (links.lag <= late)
+def _when(lag: int) -> str:
+    return (
+        f"{abs(lag)} day{'s' * (abs(lag) != 1)} {'before' if lag < 0 else 'after'}" if lag else "the day that"
     )
-    misfit = off[at] + np.abs(links.lag - (early + late) / 2)[at] / (late - early)[at]
-    at = at[np.lexsort((links.back[at], links.out[at], misfit, pair[at]))]
+
+
+def _all_links(streams: Streams, payee: Ints, payer: Ints) -> Links:
+    out, back = streams.positions(payee), streams.positions(np.unique(payer))
+    sent = streams.sums[out].with_columns(stream=np.repeat(payer, streams.size[payee]).astype(np.uint32))
+    pairs = candidates(
+        sent, streams.sums[back], days=PRIORS.days, ratio=PRIORS.ratio, on=["stream"], nearest=NEAREST
+    )
+    return Links(streams, out[column(pairs, "left")], back[column(pairs, "right")])
+
+
+def _hits(streams: Streams, links: Links, bands: Bands, windows: Ints) -> Ints:
+    """Pick the links that meet their pair's terms, closest first, so that no leg serves twice."""
+    pair, (early, late) = links.pair, windows[links.pair].T
+    at = np.flatnonzero(bands.hold(links) & (links.lag >= early) & (links.lag <= late))
+    misfit = np.abs((links.share - bands.low[pair]) / bands.tolerance[pair] - 1)
+    misfit += np.abs(links.lag - (early + late) / 2) / (late - early)
+    at = at[np.lexsort((links.back[at], links.out[at], misfit[at], pair[at]))]
     kept, used = [], set[tuple[int, int]]()
-    legs = zip(_legs(streams.out, links.out[at]), _legs(streams.back, links.back[at]), strict=True)
-    for link, number, (out, back) in zip(at.tolist(), pair[at].tolist(), legs, strict=True):
+    trips = zip(streams.legs(links.out[at]), streams.legs(links.back[at]), strict=True)
+    for link, number, (out, back) in zip(at.tolist(), pair[at].tolist(), trips, strict=True):
         if used.isdisjoint(wanted := [(number, leg) for leg in (*out, *back)]):
             used.update(wanted)
             kept.append(link)
@@ -110,52 +108,53 @@ def _hits(streams: Streams, links: Links, fits: Fits) -> Ints:
     return np.asarray(hits[np.bincount(pair[hits])[pair[hits]] >= PRIORS.fewest_trips])
 
 
-def _chance_of_amount(side: Side, among: pl.DataFrame, back: Ints, pair: Ints, tolerance: Floats) -> Floats:
-    """Give the chance that another of the payer's sums would have fitted as well as each one that did."""
-    wider = np.maximum(tolerance, _BUNCHED)
-    twice = side.sums[np.r_[back, back]]
-    close, loose = amount_chance(twice, among, tolerance=np.r_[tolerance, wider], on=["stream"]).reshape(
-        2, -1
-    )
+def _chance_of_amount(
+    streams: Streams, among: pl.DataFrame, found: Ints, pair: Ints, tolerance: Floats
+) -> Floats:
+    """Give the chance that another of a stream's sums would have fitted as well as each one that did."""
+    wider, twice = np.maximum(tolerance, _BUNCHED), streams.sums[np.r_[found, found]]
+    close, loose = np.split(amount_chance(twice, among, tolerance=np.r_[tolerance, wider], on=["stream"]), 2)
     # Where amounts follow a trend, the sums before and after would have fitted too.
-    amounts, stream = np.log(column(side.sums, "amount")), column(side.sums, "stream")
-    beside = np.clip(back + np.array([[-1], [1]]), 0, len(amounts) - 1)
-    exists = (beside != back) & (stream[beside] == stream[back])
-    fitted = (exists & (np.abs(amounts[beside] - amounts[back]) <= tolerance)).sum(0)
-    trend = np.bincount(pair, fitted)[pair] / np.maximum(np.bincount(pair, exists.sum(0))[pair], 1)
+    beside = np.clip(found + np.array([[-1], [1]]), 0, len(streams.day) - 1)
+    exists = (beside != found) & (streams.stream[beside] == streams.stream[found])
+    fitted = exists & (np.abs(np.log(streams.amount[beside] / streams.amount[found])) <= tolerance)
+    trend = np.bincount(pair, fitted.sum(0))[pair] / np.bincount(pair, exists.sum(0))[pair]
     return np.asarray(np.maximum.reduce([close, loose * tolerance / wider, trend]))
 
 
-def _expected(streams: Streams, among: pl.DataFrame, links: Links, fits: Fits, hits: Ints) -> Floats:
-    """Give how many of the payer's sums would fall in each hit's window by chance."""
-    early, late = fits.window[links.pair[hits]].T
-    opens = column(streams.out.sums, "date")[links.out[hits]] + early
-    stream = links.payer[links.pair[hits]].astype(np.uint32)
-    items = pl.DataFrame({"date": pl.Series(opens.astype(np.int32)).cast(pl.Date), "stream": stream})
-    expected = np.zeros(len(hits))
-    for length in np.unique(late - early).tolist():
-        at = np.flatnonzero(late - early == length)
-        expected[at] = expected_nearby(items[at], among, days=(0, length), on=["stream"])
-    return expected
+def _expected(
+    streams: Streams, among: pl.DataFrame, trial: Ints, found: Ints, pair: Ints, windows: Ints
+) -> Floats:
+    """Give how many of the other stream's sums would fall in each trial's window by chance."""
+    stream, lengths = streams.stream[found], windows[:, 1] - windows[:, 0]
+    opens = streams.day[trial] + np.where(trial < streams.cut, windows[:, 0], -windows[:, 1])
+    items = pl.DataFrame({"date": opens, "stream": stream}).cast({"date": pl.Date, "stream": pl.UInt32})
+    expected = np.zeros(len(trial))
+    for length in np.unique(lengths).tolist():
+        at = np.flatnonzero(lengths == length)
+        expected[at] = expected_nearby(items[at], among, days=(0, length), on=["stream"], groups=pair[at])
+    # That two names were active over the same months is for their behaviour to weigh, and not for the dates.
+    first, size = streams.start[stream], streams.size[stream]
+    active = streams.day[first + size - 1] - streams.day[first] + PRIORS.like_days
+    return np.asarray(np.maximum(expected, size * np.minimum((lengths + 1) / active, 1)))
 
 
-def _level(side: Side, back: Ints, pair: Ints, alike: Floats, fits: Fits) -> dict[int, tuple[Term]]:
-    """Count one fixed amount once: how few names, of those dealing in sums of that size, have that sum."""
+def _fixed_amount(
+    streams: Streams, found: Ints, pair: Ints, alike: Floats, bands: Bands
+) -> dict[int, tuple[Term]]:
+    """Count one fixed amount once: how few of the prices of that size would have fitted as well."""
     pairs, first, count = np.unique(pair, return_index=True, return_counts=True)
     fixed = np.add.reduceat(alike, first) / count > 0.5
     if not fixed.any():
         return {}
-    items, tolerance = side.sums[back[first[fixed]]], fits.tolerance[pairs[fixed]]
-    prices = side.sums.filter(
-        pl.col("amount").is_between(items["amount"].min() // 2, items["amount"].max() * 2)
-    )
-    prices = prices.unique(["stream", "amount"])
+    sums = streams.sums.with_columns(is_out=np.arange(len(streams.day)) < streams.cut)
+    items = sums[found[first[fixed]]]
+    prices = sums.filter(pl.col("route").is_in(items["route"].implode())).unique(["stream", "amount"])
     exact, rough = (
-        amount_chance(items, prices, tolerance=within, on=["route"]) for within in (tolerance, 0.4)
+        amount_chance(items, prices, tolerance=tolerance, on=["route", "is_out"])
+        for tolerance in (bands.tolerance[pairs[fixed]], PRIORS.like_totals)
     )
-    detail = (
-        "The same sum came back each time. About 1 in {:,.0f} sums of its size would have fitted as well."
-    )
+    detail = "The same sum moved each time. About 1 in {:,.0f} sums of its size would have fitted as well."
     return {
         at: (
             Term(
@@ -166,17 +165,19 @@ def _level(side: Side, back: Ints, pair: Ints, alike: Floats, fits: Fits) -> dic
     }
 
 
-def _names_term(streams: Streams, payee: int, payer: int) -> tuple[Term, ...]:
-    out, back = streams.out, streams.back
-    if streams.routes[out.route[payee]].grouping == "pool":
+def _behaviour(route: Route, payee: int, payer: int) -> tuple[Term, ...]:
+    if payee == POOL:
         return ()
-    odds = out.prominence[payee] * back.prominence[payer]
-    if out.party[payee] == back.party[payer]:
-        own = [np.flatnonzero(side.route == out.route[payee]) for side in (out, back)]
-        _, paid, paying = np.intersect1d(out.party[own[0]], back.party[own[1]], return_indices=True)
-        odds /= np.mean(out.prominence[own[0][paid]] * back.prominence[own[1][paying]])
-    detail = (
-        f"These names stand out {'more' if odds > 1 else 'less'} than most, by the size of their sums, by how "
-        "new they are, and by any declared relationship."
+    standing, mirror = route.peers.odds(payee, payer)
+    stands = (
+        f"These names stand out {'more' if standing > 1 else 'less'} than most, as large, new or related."
     )
-    return (Term(name="Names against their peers", kind="behaviour", weight=np.log(odds), detail=detail),)
+    mirrors = (
+        "The two sides' dealings are alike in total, and start and stop together."
+        if mirror > 1
+        else "The two sides' dealings differ in total or in their dates, so one has other business."
+    )
+    return (
+        Term(name="Names that stand out", kind="behaviour", weight=np.log(standing), detail=stands),
+        Term(name="Little other business", kind="behaviour", weight=np.log(mirror), detail=mirrors),
+    )

@@ -1,0 +1,78 @@
+"""Names against their peers: the search favours those that are large, new, related, or have no other business.
+
+The test takes each name's size and spell of activity as given. So a larger share of the search for some names,
+at the cost of the others, leaves the false-alarm rate as it was.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy.stats import rankdata
+
+from ledgertrace.schemes.round_tripping.legs import Floats, Ints, column
+from ledgertrace.schemes.round_tripping.priors import PRIORS
+
+
+class Names:
+    """One kind of leg, by name. `name` gives each leg's position in the arrays that describe the names."""
+
+    def __init__(self, legs: pl.DataFrame, related: Ints, span: int) -> None:
+        self.leg, self.day, self.amount = (column(legs, name) for name in ("leg", "date", "amount"))
+        opens = np.diff(party := column(legs, "party"), prepend=-1) != 0
+        self.name, start = np.cumsum(opens) - 1, np.flatnonzero(opens)
+        self.party, size = party[start], np.bincount(self.name)
+        first, last = self.day[start], self.day[start + size - 1]
+        total = np.log(np.bincount(self.name, self.amount))
+        # On this scale, two names that are one apart differ a good deal.
+        self.outline = np.array(
+            [total / PRIORS.like_totals, first / PRIORS.like_days, last / PRIORS.like_days]
+        )
+        large = rankdata(np.log(size) - total)
+        new = rankdata(size * np.log((last - first + PRIORS.like_days) / (span + PRIORS.like_days)))
+        shares = [
+            np.ones(len(size)),
+            1 / large,
+            1 / rankdata(large + new),
+            np.isin(self.party, related) * 1.0,
+        ]
+        self.prominence: Floats = np.mean([share / share.mean() for share in shares if share.any()], axis=0)
+        self.ranked = np.argsort(-self.prominence, kind="stable")
+
+
+@dataclass(frozen=True)
+class Peers:
+    """The payees and payers of one basis: cash, or bills and invoices."""
+
+    payees: Names
+    payers: Names
+
+    @cached_property
+    def two_way(self) -> tuple[Ints, Ints]:
+        """The names that are on both sides, by their positions on each."""
+        return np.intersect1d(self.payees.party, self.payers.party, return_indices=True)[1:]
+
+    def odds(self, payee_party: int, payer_party: int) -> tuple[float, float]:
+        """Give a pair's share of the search over the average one, in two factors.
+
+        The first is for standing out. The second is for dealings of like size and dates, as two names
+        have when neither has other business. Half of the search does not expect that.
+        """
+        payees, payers = self.payees, self.payers
+        payee, payer = np.searchsorted(payees.party, payee_party), np.searchsorted(payers.party, payer_party)
+        standing = payees.prominence[payee] * payers.prominence[payer]
+        if payee_party == payer_party:
+            paid, paying = self.two_way
+            weights = payees.prominence[paid] * payers.prominence[paying]
+            standing, own = standing / weights.mean(), np.searchsorted(paying, payer)
+        else:
+            paid, paying, weights, own = (
+                np.array([payee]),
+                np.arange(len(payers.party)),
+                payers.prominence,
+                payer,
+            )
+        # A pair that mirrors no one gains nothing by being the least unlike.
+        alike = np.exp(-np.abs(payees.outline[:, paid] - payers.outline[:, paying]).sum(0)) + 1e-4
+        return float(standing), float(1 + alike[own] / np.average(alike, weights=weights)) / 2
