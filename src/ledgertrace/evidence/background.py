@@ -14,6 +14,7 @@ Floats = NDArray[np.float64]
 HIGHEST_ORDER = 3
 # Jeffreys' prior, for moves that a baseline never saw.
 PSEUDO_COUNT = 0.5
+COPYING_EM_STEPS = 15
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ class Steps:
     def before(self, lag: int) -> Ints:
         """Give the state `lag` steps earlier, or `size` where the sequence had not begun."""
         return np.where(self.position >= lag, np.roll(self.states, lag), self.size)
+
+    def at_lag(self, lag: int, chosen: Ints) -> Ints:
+        """Do as `before`, for some of the steps."""
+        return np.where(self.position[chosen] >= lag, self.states.take(chosen - lag, mode="clip"), self.size)
 
     @cached_property
     def previous(self) -> Ints:
@@ -123,11 +128,46 @@ class Background:
         return cost
 
 
+class CopyingBackground(Background):
+    """A chain whose steps sometimes copy the state some `lags` back instead. EM fits how often each does."""
+
+    def __init__(self, steps: Steps, baseline: Steps | None, lags: tuple[int, ...]) -> None:
+        super().__init__(steps, baseline)
+        tested = len(steps.states)
+        both = steps if baseline is None else steps.joined(baseline)
+        training = slice(0 if baseline is None else tested, None)
+        context = compact(both.group * (steps.size + 1) + both.previous)
+        cell = compact(context * steps.size + both.states)
+        frequency = self.frequency[both.states]
+        # A row for each lag, and a last one for the chain. A lag that reaches too far back acts as the chain.
+        matches = np.array([both.before(lag) == both.states for lag in lags])
+        too_far = np.array([both.position < lag for lag in lags])
+        shares, own = np.full((len(lags) + 1, 1), 1 / (len(lags) + 1)), np.ones(len(cell))
+        for _ in range(COPYING_EM_STEPS):
+            cells, contexts = (
+                np.bincount(ids[training], own[training], ids.max() + 1)[ids] for ids in (cell, context)
+            )
+            chain = (cells + frequency) / (contexts + 1)
+            joint = shares * np.vstack([np.where(too_far, chain, matches), chain])
+            mixed = joint.sum(axis=0)
+            shares = (joint / mixed)[:, training].mean(axis=1, keepdims=True)
+            own = (joint[-1] + (joint[:-1] * too_far).sum(axis=0)) / mixed
+        self.probability = mixed[:tested]
+
+    def log_probability(self, start: int, stop: int) -> float:
+        """Give the log probability of a stretch, with copying or without, whichever is higher."""
+        return max(float(np.log(self.probability[start:stop]).sum()), super().log_probability(start, stop))
+
+    def probability_elsewhere(self, around: slice, inside: slice) -> Floats:  # noqa: ARG002
+        """Give each step of `around` its probability. A few shares are too few for a stretch to bend."""
+        return self.probability[around]
+
+
 def _count(ids: Ints, part: slice) -> Floats:
     return np.bincount(ids[part], minlength=ids.max() + 1).astype(np.float64)
 
 
-def _compact(ids: Ints) -> Ints:
+def compact(ids: Ints) -> Ints:
     """Renumber ids that are too sparse to count in an array."""
     return ids if ids.max() <= 4 * len(ids) else np.unique(ids, return_inverse=True)[1]
 
@@ -140,21 +180,22 @@ def _contexts_of_best_order(steps: Steps, training: slice, memoryless: bool) -> 
     """
 
     def fit(history: Ints) -> tuple[Ints, Ints, float]:
-        context = _compact(history)
-        cell = _compact(context * steps.size + steps.states)
+        context = compact(history)
+        cell = compact(context * steps.size + steps.states)
         cells, contexts = _count(cell, training), _count(context, training)
         return context, cell, float(xlogy(cells, cells).sum() - xlogy(contexts, contexts).sum())
 
     if memoryless:
         return fit(steps.group)[:2]
     context, cell, log_likelihood = fit(steps.group * (steps.size + 1) + steps.previous)
+    longer = context
+    # An order that adds nothing is no reason to stop: a chain may look back three steps and not two.
     for order in range(2, HIGHEST_ORDER + 1):
-        longer, longer_cell, improved = fit(context * (steps.size + 1) + steps.before(order))
+        longer, longer_cell, improved = fit(longer * (steps.size + 1) + steps.before(order))
         outcomes = _distinct(cell[training], context[training])
         pasts = _distinct(longer[training], context[training])
-        if improved - log_likelihood <= np.sum((outcomes - 1).clip(0) * (pasts - 1)) + 1:
-            break
-        context, cell, log_likelihood = longer, longer_cell, improved
+        if improved - log_likelihood > np.sum((outcomes - 1).clip(0) * (pasts - 1)) + 1:
+            context, cell, log_likelihood = longer, longer_cell, improved
     return context, cell
 
 

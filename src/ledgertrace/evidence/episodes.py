@@ -9,11 +9,14 @@ import numpy as np
 
 from ledgertrace.errors import InputError
 from ledgertrace.evidence.background import Ints, Steps
+from ledgertrace.evidence.rules import Kind, Moves
 from ledgertrace.evidence.stretches import find_stretches
 from ledgertrace.models import Sequences
 from ledgertrace.models.labels import State
 from ledgertrace.models.sequences import Data, to_fit
 from ledgertrace.models.summary import MOST_ROWS, Shown, Summary
+
+MOVES_TOLD = 5
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,9 @@ class Episode:
         name: That sequence's name, if the data have names, and otherwise its index.
         hits: How many of the rule's predictions came true.
         predictions: How many it made. Some rules speak only after certain states.
+        rule: The kind of rule that earned the p-value. A periodic rule is its cycle, kept in time.
+        moves: What a successor or memory rule predicts: runs of states, oldest first, whose last is fixed by
+            those before it.
     """
 
     start: int
@@ -37,6 +43,17 @@ class Episode:
     name: Any
     hits: int
     predictions: int
+    rule: Kind
+    moves: Moves
+
+    @property
+    def description(self) -> str:
+        """The rule in words, such as `a > b > c` for a cycle, or `after a, b comes c` for a memory rule."""
+        if self.cycle:
+            return " > ".join(map(str, self.cycle))
+        told = [f"after {older}, {newer} comes {following}" for older, newer, following in self.moves]
+        rest = [f"and {len(told) - MOVES_TOLD} more"] if len(told) > MOVES_TOLD else []
+        return "; ".join(told[:MOVES_TOLD] + rest)
 
 
 class Episodes(Shown, list[Episode]):
@@ -55,11 +72,11 @@ class Episodes(Shown, list[Episode]):
                 f"{episode.stop:,}",
                 f"{episode.p_value:.2g}",
                 f"{episode.hits:,} of {episode.predictions:,}",
-                _spell(episode.cycle),
+                episode.description,
             )
             for episode in self[:MOST_ROWS]
         ]
-        columns = ("sequence", "start", "stop", "p-value", "rule kept", "cycle")
+        columns = ("sequence", "start", "stop", "p-value", "rule kept", "rule")
         headline = f"{len(self):,} episode{'' if len(self) == 1 else 's'} in {self._lengths.sum():,} steps"
         return Summary(headline, columns, rows, len(self))
 
@@ -71,10 +88,7 @@ class Episodes(Shown, list[Episode]):
             Lane(
                 str(name),
                 int(self._lengths[index]),
-                [
-                    (each.start, each.stop, f"{each.start} to {each.stop}: {_spell(each.cycle)}")
-                    for each in own
-                ],
+                [(each.start, each.stop, f"{each.start} to {each.stop}: {each.description}") for each in own],
             )
             for (index, name), own in groupby(self, lambda episode: (episode.sequence, episode.name))
         )
@@ -93,8 +107,9 @@ def find_episodes(
 
     Data that come from one Markov chain give any episode at all with chance at most about `alpha`. That chain
     is fitted to `baseline` if one is given. Otherwise it is the data's own, and `groups` may give a label for
-    each sequence so that each group has its own chain. The p-values are bounds that need no replicates, so
-    every `seed` gives the same result.
+    each sequence so that each group has its own chain. It may drift, have a season or copy earlier steps,
+    if it does so outside the episodes too. The p-values need no replicates, so every
+    `seed` gives the same result.
 
     >>> import numpy as np
     >>> data = np.random.default_rng(0).choice(list("abcde"), 600)
@@ -123,7 +138,9 @@ def find_episodes(
         offset, name = int(sequences.starts[index]), sequences.names[index] if sequences.names else index
         cycle = tuple(sequences.states[code] for code in found.cycle)
         span = found.start - offset, found.stop - offset
-        episodes.append(Episode(*span, found.p_value, cycle, index, name, found.hits, found.predictions))
+        moves = tuple(tuple(sequences.states[code] for code in move) for move in found.moves)
+        kept = found.hits, found.predictions
+        episodes.append(Episode(*span, found.p_value, cycle, index, name, *kept, found.rule, moves))
     return Episodes(episodes, sequences.lengths)
 
 
@@ -134,7 +151,3 @@ def _codes(groups: Iterable[Any] | None, sequences: int) -> Ints | None:
     if len(codes) != sequences:
         raise InputError(f"There are {len(codes)} group labels for {sequences} sequences. Give one for each.")
     return codes.astype(np.int64)
-
-
-def _spell(cycle: tuple[State, ...]) -> str:
-    return " > ".join(map(str, cycle)) or "none"

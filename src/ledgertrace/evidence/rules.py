@@ -7,7 +7,7 @@ less its rule's price is an e-value for the whole search, however the rule was f
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from scipy.special import betaln
@@ -15,6 +15,10 @@ from scipy.special import betaln
 from ledgertrace.evidence.background import Background, Ints
 
 Node = TypeVar("Node")
+Kind = Literal["periodic", "successor", "memory"]
+Moves = tuple[
+    tuple[Any, ...], ...
+]  # each is the states that a rule looks at, oldest first, and then the next
 
 # A short cycle gives little evidence in each lap, so it gets most of the weight. Going back and forth
 # (period 2) is seldom of interest. Cycles too long for this table are found by the other two kinds of rule.
@@ -26,6 +30,8 @@ FLAWLESS_WEIGHT = 0.8
 KEPT_PRIOR = 4
 # About what one broken prediction costs, in nats, when a rule is kept four times in five.
 MISS_COST = 1.6
+# A memory rule is said to go round a loop if this share of its kept predictions lie on it.
+ON_LOOP = 0.8
 SILENT = -1
 
 
@@ -37,6 +43,8 @@ class Rule:
     cycle: tuple[int, ...]
     price: float
     memory: int  # how many steps before a stretch its first prediction rests on
+    kind: Kind
+    moves: Moves = ()
 
 
 def log_keeping(hits: int, misses: int) -> float:
@@ -75,6 +83,7 @@ def periodic_rule(period: int, background: Background, start: int, stop: int) ->
         _shortest_repeat(template.tolist()),
         _cycle_price(background, template) - math.log(PERIOD_WEIGHTS[period]),
         memory=0,
+        kind="periodic",
     )
 
 
@@ -90,7 +99,10 @@ def successor_rule(background: Background, start: int, stop: int) -> Rule | None
     table[cycle] = np.roll(cycle, -1)
     weight = SUCCESSOR_WEIGHT / (len(cycle) * (len(cycle) - 1))
     price = _cycle_price(background, np.array(cycle)) - math.log(weight)
-    return Rule(lambda first, last: table[steps.previous[first:last]], tuple(cycle), price, memory=1)
+    moves = tuple((state, successor[state]) for state in cycle)
+    return Rule(
+        lambda first, last: table[steps.previous[first:last]], tuple(cycle), price, 1, "successor", moves
+    )
 
 
 def memory_rule(background: Background, start: int, stop: int) -> Rule | None:
@@ -113,12 +125,17 @@ def memory_rule(background: Background, start: int, stop: int) -> Rule | None:
         found = chosen[np.searchsorted(keys[chosen], seen).clip(max=len(chosen) - 1)]
         return np.where(keys[found] == seen, targets[found], SILENT)
 
-    successor = dict(zip(keys.tolist(), (keys % base * base + targets).tolist(), strict=True))
-    loop = loop_from(int(keys[chosen[hits[chosen].argmax()]]), successor)
+    rows = np.column_stack([*np.divmod(keys, base), targets])[
+        chosen[np.argsort(-hits[chosen], kind="stable")]
+    ]
+    moves = tuple(map(tuple, rows.tolist()))
+    loop = loop_from(moves[0][:2], {move[:2]: move[1:] for move in moves})
+    on_loop = hits[np.isin(keys, [older * base + newer for older, newer in loop])].sum()
+    cycle = tuple(newer for _, newer in loop) if on_loop >= ON_LOOP * hits[chosen].sum() else ()
     count, possible = len(chosen), steps.size**2
     subsets = math.lgamma(possible + 1) - math.lgamma(count + 1) - math.lgamma(possible - count + 1)
     price = costs[worthwhile].sum() + subsets + math.log(count * (count - 1) / MEMORY_WEIGHT)
-    return Rule(predict, tuple(pair % base for pair in loop), float(price), memory=2)
+    return Rule(predict, cycle, float(price), 2, "memory", moves)
 
 
 def _commonest(keys: Ints, states: Ints, size: int) -> tuple[Ints, Ints, Ints]:

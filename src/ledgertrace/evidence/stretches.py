@@ -1,7 +1,7 @@
 """The search for stretches that follow a rule: one quick pass proposes them, and each is then fitted."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,20 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ledgertrace.evidence import rules
-from ledgertrace.evidence.background import Background, Floats, Ints, Steps
+from ledgertrace.evidence.background import Background, CopyingBackground, Floats, Steps
+from ledgertrace.evidence.habits import Habits, copied_lags, find_habits, first_order_contexts
+from ledgertrace.evidence.proposals import Fit, proposals
 from ledgertrace.evidence.rules import SILENT, Rule
 from ledgertrace.evidence.significance import from_log_evidence
-from ledgertrace.models.compiled import kernel
 
-Fit = Callable[[Background, int, int], Rule | None]
-
-# The quick pass bets this much on each step repeating an earlier one.
-STAKE = 0.75
-# It proposes stretches this many nats short of the search's size, since fitting a rule gains about as much.
-PROPOSAL_SLACK = 2.0
-# An episode that fills much of the data makes its own moves look likely. So the few best stretches are also
-# proposed as they would score if no move were likelier than this.
-CAPPED_PROBABILITY, CAPPED_PROPOSALS = 1 / 3, 2
 # Edges are placed twice: for a rule kept without fail, and for one broken now and then.
 KEEPING_RATES = (0.9999, 0.8)
 # Each refit can triple a stretch, so this many reach any length.
@@ -40,6 +32,8 @@ class Stretch:
     start: int
     stop: int
     cycle: tuple[int, ...]
+    rule: rules.Kind
+    moves: rules.Moves
     hits: int
     predictions: int
     log_evidence: float  # allows for the whole search
@@ -53,14 +47,41 @@ class Stretch:
 def find_stretches(
     steps: Steps, alpha: float, baseline: Steps | None = None, *, memoryless: bool = False
 ) -> list[Stretch]:
-    """Find the stretches that are significant at `alpha`. They do not overlap, and come in order."""
+    """Find the stretches that are significant at `alpha`. They do not overlap, and come in order.
+
+    If the steps outside them show a habit that the null lacks, the search is run again with it.
+    """
+    if memoryless:
+        return _search(steps, alpha, partial(Background, baseline=baseline, memoryless=True))
+    found = _search(steps, alpha, partial(Background, baseline=baseline))
+    habits = _habits(steps, baseline, found) if found else None
+    if habits is None:
+        return found
+    if habits.copied:
+        return _search(habits.steps, alpha, partial(CopyingBackground, baseline=baseline, lags=habits.copied))
+    return _search(habits.steps, alpha, Background)
+
+
+def _habits(steps: Steps, baseline: Steps | None, found: list[Stretch]) -> Habits | None:
+    if baseline is not None:
+        # To have drifted from a baseline is to differ from it, so only its copying carries over.
+        everywhere = np.arange(len(baseline.states))
+        lags = copied_lags(baseline, everywhere, first_order_contexts(baseline, everywhere))[1]
+        return Habits(steps, lags) if lags else None
+    ordinary = np.ones(len(steps.states), dtype=np.bool_)
+    for stretch in found:
+        ordinary[stretch.start : stretch.stop] = False
+    return find_habits(steps, np.flatnonzero(ordinary))
+
+
+def _search(steps: Steps, alpha: float, null: Callable[[Steps], Background]) -> list[Stretch]:
     found: list[Stretch] = []
     kept = np.arange(len(steps.states))
     search_price = math.log(max(len(kept), 1))
     for _ in range(MOST_ROUNDS):
         if not len(kept):
             break
-        background = Background(steps.select(kept), baseline, memoryless)
+        background = null(steps.select(kept))
         taken = np.zeros(len(kept), dtype=np.bool_)
         fitted = _significant(background, search_price, alpha)
         if not fitted:
@@ -82,7 +103,7 @@ def _significant(background: Background, search_price: float, alpha: float) -> l
     starts = np.append(np.flatnonzero(position == 0), len(position))
     tries = np.zeros(len(position), dtype=np.int32)
     fitted = []
-    for _, start, stop, fit in sorted(_proposals(background, search_price), key=lambda each: -each[0]):
+    for _, start, stop, fit in sorted(proposals(background, search_price), key=lambda each: -each[0]):
         if tries[(start + stop) // 2] >= TRIES_PER_EPISODE:
             continue
         following = np.searchsorted(starts, start, side="right")
@@ -94,74 +115,6 @@ def _significant(background: Background, search_price: float, alpha: float) -> l
                 fitted.append(stretch)
                 tries[stretch.start : stretch.stop] += rate == KEEPING_RATES[-1]
     return fitted
-
-
-def _proposals(background: Background, search_price: float) -> Iterator[tuple[float, int, int, Fit]]:
-    """Propose stretches in which steps repeat what an earlier, comparable step did."""
-    steps = background.steps
-    index = np.arange(len(steps.states))
-    sequence = np.cumsum(steps.position == 0)
-    moved = steps.states != steps.previous
-    gain = np.log(STAKE / background.probability + 1 - STAKE) * moved
-    capped_gain = np.maximum(gain, math.log(STAKE / CAPPED_PROBABILITY + 1 - STAKE) * moved)
-
-    def propose(
-        expected: Ints, fit: Fit, lead_in: int, order: Ints | slice, lane: Ints
-    ) -> Iterator[tuple[float, int, int, Fit]]:
-        outcome = np.where(expected == steps.size, 0, np.where(expected == steps.states, 1, -1))
-        outcome, places = outcome.astype(np.int8)[order], index[order]
-        for gains, limit in ((gain, None), (capped_gain, CAPPED_PROPOSALS)):
-            peaks = _peaks(outcome, gains[order], lane, max(search_price - PROPOSAL_SLACK, 1.0))
-            for score, first, last in sorted(peaks, reverse=True)[:limit]:
-                start = places[first] - min(lead_in, steps.position[places[first]])
-                yield score, int(start), int(places[last]) + 1, fit
-
-    everywhere = slice(None)
-    for period in rules.PERIOD_WEIGHTS:
-        fit = partial(rules.periodic_rule, period)
-        yield from propose(steps.before(period), fit, period, everywhere, sequence)
-    last_time = _what_followed_last_time(steps, steps.previous, sequence)
-    yield from propose(last_time, rules.successor_rule, 0, everywhere, sequence)
-    # A rule may hold after one state only, such as cash, so each state gets a lane of its own.
-    by_state = _stable_order(steps.previous)
-    lane = (sequence * (steps.size + 1) + steps.previous)[by_state]
-    last_time = _what_followed_last_time(steps, steps.last_two, sequence)
-    yield from propose(last_time, rules.memory_rule, 0, by_state, lane)
-
-
-def _stable_order(keys: Ints) -> Ints:
-    # NumPy sorts narrow integers by radix, in linear time.
-    return np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable")
-
-
-def _what_followed_last_time(steps: Steps, keys: Ints, sequence: Ints) -> Ints:
-    order = _stable_order(keys)
-    again = np.flatnonzero((np.diff(keys[order]) == 0) & (np.diff(sequence[order]) == 0))
-    expected = np.full(len(keys), steps.size)
-    expected[order[again + 1]] = steps.states[order[again]]
-    return expected
-
-
-@kernel
-def _peaks(
-    outcome: NDArray[np.int8], gain: Floats, lane: Ints, threshold: float
-) -> list[tuple[float, int, int]]:
-    """Run Page's CUSUM along each lane, and give the height, start and summit of each high excursion.
-
-    An excursion also ends once it has fallen well below its summit, so that neighbours stay apart.
-    """
-    peaks = []
-    total, best, first, summit = 0.0, 0.0, 0, 0
-    for step in range(len(outcome)):
-        total += gain[step] if outcome[step] > 0 else -outcome[step] * math.log(1 - STAKE)
-        if total > best:
-            best, summit = total, step
-        ends_lane = step + 1 == len(outcome) or lane[step + 1] != lane[step]
-        if total <= 0 or total < best - 3 * threshold or ends_lane:
-            if best >= threshold:
-                peaks.append((best, first, summit))
-            total, best, first = 0.0, 0.0, step + 1
-    return peaks
 
 
 def _settle(
@@ -213,4 +166,4 @@ def _weigh(background: Background, rule: Rule, start: int, stop: int, search_pri
         else 0
     )
     cycle = rule.cycle[opening:] + rule.cycle[:opening]
-    return Stretch(start - rule.memory, stop, cycle, hits, hits + misses, evidence)
+    return Stretch(start - rule.memory, stop, cycle, rule.kind, rule.moves, hits, hits + misses, evidence)

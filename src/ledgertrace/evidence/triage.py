@@ -13,6 +13,7 @@ from scipy.special import betaln, gammaln
 from ledgertrace.evidence.background import PSEUDO_COUNT, Floats, Ints, Steps
 from ledgertrace.evidence.significance import SMALLEST_P, after_search, at_least, from_log_evidence
 from ledgertrace.models import MarkovMixture, Sequences
+from ledgertrace.models.arrays import sum_runs
 from ledgertrace.models.labels import State
 from ledgertrace.models.sequences import Data
 
@@ -25,6 +26,8 @@ LARGEST_MINORITY = 1 / 3
 LAP_CONTRAST = 3.0
 # Members must spend this share of their steps on the cycle, or it is not what sets them apart.
 TIME_ON_CYCLE = 0.2
+# A sequence is a member only if it goes right round the cycle this often, and most of a component's must.
+FEWEST_LAPS = 2
 
 
 @dataclass(frozen=True)
@@ -49,11 +52,16 @@ class Triage:
 
     verdicts: tuple[Verdict, ...]
     posteriors: Floats
+    _laps: dict[tuple[State, ...], Ints]
+
+    def laps(self, verdict: Verdict) -> Ints:
+        """Count the times that each sequence goes right round a verdict's cycle, without a stray step."""
+        return self._laps[verdict.cycle]
 
     def membership(self, verdict: Verdict) -> Floats:
-        """Give each sequence's posterior for the components of a verdict."""
+        """Give each sequence's posterior for a verdict's components, or 0 if it does not go round the cycle."""
         together: Floats = self.posteriors[:, verdict.components].sum(axis=1)
-        return together
+        return together * (self.laps(verdict) >= FEWEST_LAPS) if verdict.cycle else together
 
     def suspects(self, alpha: float = 0.01) -> list[Verdict]:
         """List the verdicts that are significant at `alpha`, each once."""
@@ -74,10 +82,25 @@ def triage(data: Data, mixture: MarkovMixture) -> Triage:
     cells = (steps.group * (size + 1) + steps.previous) * size + steps.states
     shape = mixture.components, size + 1, size
     counts = np.bincount(cells, minlength=math.prod(shape)).reshape(shape)[:, :size]
-    members = np.bincount(assigned, minlength=mixture.components)
     cycles = [marks.cycle for marks in mixture.signatures]
-    verdicts = (_judge(index, cycles, mixture.states, counts, members) for index in range(len(cycles)))
-    return Triage(tuple(verdicts), posteriors)
+    laps = {cycle: _count_laps(sequences, cycle) for cycle in cycles}
+    verdicts = (
+        _judge(index, cycles, mixture.states, counts, assigned, laps[cycle])
+        for index, cycle in enumerate(cycles)
+    )
+    return Triage(tuple(verdicts), posteriors, laps)
+
+
+def _count_laps(data: Sequences, cycle: tuple[State, ...]) -> Ints:
+    stops = np.array([data.states.index(state) for state in cycle], dtype=np.int64)
+    following = np.full(len(data.states), -1)
+    following[stops] = np.roll(stops, -1)
+    kept = data.past(1) & (following[np.roll(data.codes, 1)] == data.codes)
+    index = np.arange(len(kept))
+    run = index - np.maximum.accumulate(index * ~kept)
+    return sum_runs((kept & (run % max(len(cycle), 1) == 0)).astype(np.float64), data.lengths).astype(
+        np.int64
+    )
 
 
 def tighter_than_mild(hits: int, chances: int, length: int) -> float:
@@ -87,9 +110,14 @@ def tighter_than_mild(hits: int, chances: int, length: int) -> float:
 
 
 def _judge(
-    index: int, cycles: list[tuple[State, ...]], states: tuple[State, ...], counts: Ints, members: Ints
+    index: int,
+    cycles: list[tuple[State, ...]],
+    states: tuple[State, ...],
+    counts: Ints,
+    assigned: Ints,
+    laps: Ints,
 ) -> Verdict:
-    cycle = cycles[index]
+    cycle, members = cycles[index], np.bincount(assigned, minlength=len(cycles))
     if not cycle:
         stays = 2 * np.trace(counts[index]) > counts[index].sum()
         return Verdict(cycle, (index,), 1.0, "it mostly stays put" if stays else "it goes round no cycle")
@@ -109,6 +137,8 @@ def _judge(
     doubts = {
         "its cycle is no tighter than those of ordinary business": p_tight > 0.5,
         "it spends little of its time on its cycle": hits < TIME_ON_CYCLE * counts[group].sum(),
+        "most of its members never go round its cycle twice": 2 * np.sum(laps[group[assigned]] >= FEWEST_LAPS)
+        < members[group].sum(),
         "too much of the population goes round its cycle": members[group].sum()
         > LARGEST_MINORITY * members.sum(),
         "the rest of the population goes round the same cycle": lap(inside) - lap(outside)
