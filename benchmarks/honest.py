@@ -1,4 +1,4 @@
-"""Whether the statistics keep their word on ordinary data: drift, seasons, long memory, habits and sparse logs.
+"""Whether the statistics hold on ordinary data: drift, seasons, long memory, habits and sparse logs.
 
     uv run python -m benchmarks.honest [--quick]
 
@@ -35,17 +35,17 @@ def draw(random, matrix, lengths):
     return lt.MarkovChain.from_matrix(matrix).sample_many(lengths, int(random.integers(2**32)))
 
 
-def blended(random, shares):
+def blended(random, shares, spread=1.0):
     """Take step t from a second chain with chance `shares[t]`, and otherwise from a first."""
-    cumulative = np.array([random_chain(random), random_chain(random)]).cumsum(axis=2)
+    cumulative = np.array([random_chain(random, spread=spread) for _ in range(2)]).cumsum(axis=2)
     codes = [0]
     for chain, chance in zip(random.random(STEPS) < shares, random.random(STEPS), strict=True):
         codes.append(int(cumulative[int(chain), codes[-1], :-1].searchsorted(chance)))
     return np.array(codes[1:])
 
 
-def drifting(random):
-    return blended(random, np.linspace(0, 1, STEPS))
+def drifting(random, spread=1.0):
+    return blended(random, np.linspace(0, 1, STEPS), spread)
 
 
 def seasonal(random, period):
@@ -64,6 +64,7 @@ def copying(random, lags, share):
 BACKGROUNDS = {
     "One steady chain": partial(blended, shares=0),
     "Drifts from one chain to another": drifting,
+    "The same, between chains with few likely moves": partial(drifting, spread=0.25),
     "A season of 500 steps": partial(seasonal, period=500),
     "A season of 91.3 steps": partial(seasonal, period=91.3),
     "A season of 12 steps": partial(seasonal, period=12),
@@ -83,7 +84,7 @@ def finds_plant(data, random, laps):
 
 
 def users(random, count, habit):
-    """Draw users who differ in volume, each from a chain of their own. A high `habit` makes them differ more."""
+    """Draw users of unequal volume, each from a chain of their own. `habit` sets how much those differ."""
     common = random_chain(random, spread=2.0)
     chains = (
         [random.dirichlet(row / habit + 0.05) for row in common] if habit else common for _ in range(count)
@@ -213,7 +214,7 @@ def episode_row(name, trials, random):
 
 def run(quick: bool) -> None:
     """Print the tables."""
-    trials, random = 100 if quick else 1000, np.random.default_rng(SEED)
+    trials, random = 50 if quick else 1000, np.random.default_rng(SEED)
     columns = (
         "Honest data",
         f"Any episode, at alpha = {ALPHA}",
@@ -227,5 +228,5 @@ def run(quick: bool) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="use a tenth of the trials")
+    parser.add_argument("--quick", action="store_true", help="use a twentieth of the trials")
     run(parser.parse_args().quick)

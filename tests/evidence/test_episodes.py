@@ -130,7 +130,9 @@ def test_a_stretchs_probability_is_its_share_of_all_orderings():
     states = [0, 1, 1, 2, 0, 1, 0]
     shares = Counter(ordering[2:5] for ordering in permutations(states))
     background = Background(Steps.of(np.array(states), np.array([7]), 3), memoryless=True)
-    assert math.exp(background.log_probability(2, 5)) == pytest.approx(shares[1, 2, 0] / math.factorial(7))
+    assert math.exp(background.log_probability(np.arange(2, 5))) == pytest.approx(
+        shares[1, 2, 0] / math.factorial(7)
+    )
 
 
 def test_the_priors_are_proper():

@@ -94,10 +94,10 @@ class Background:
         )
         self._departures = np.bincount(both.previous[training], minlength=steps.size)
 
-    def log_probability(self, start: int, stop: int) -> float:
-        """Give the log probability of a stretch."""
-        cells = self._log_draws(self._cell[start:stop], self._cell_counts)
-        return cells - self._log_draws(self._context[start:stop], self._context_counts)
+    def log_probability(self, chosen: Ints) -> float:
+        """Give the log probability of some steps."""
+        cells = self._log_draws(self._cell[chosen], self._cell_counts)
+        return cells - self._log_draws(self._context[chosen], self._context_counts)
 
     def _log_draws(self, drawn: Ints, counts: Floats) -> float:
         kinds, times = np.unique(drawn, return_counts=True)
@@ -154,9 +154,9 @@ class CopyingBackground(Background):
             own = (joint[-1] + (joint[:-1] * too_far).sum(axis=0)) / mixed
         self.probability = mixed[:tested]
 
-    def log_probability(self, start: int, stop: int) -> float:
-        """Give the log probability of a stretch, with copying or without, whichever is higher."""
-        return max(float(np.log(self.probability[start:stop]).sum()), super().log_probability(start, stop))
+    def log_probability(self, chosen: Ints) -> float:
+        """Give the log probability of some steps, with copying or without, whichever is higher."""
+        return max(float(np.log(self.probability[chosen]).sum()), super().log_probability(chosen))
 
     def probability_elsewhere(self, around: slice, inside: slice) -> Floats:  # noqa: ARG002
         """Give each step of `around` its probability. A few shares are too few for a stretch to bend."""

@@ -15,7 +15,7 @@ from ledgertrace.models.arrays import look_up, tally
 from ledgertrace.models.dirichlet import log_evidence
 
 # The habits are judged on about this many steps at most.
-SAMPLE_STEPS = 100_000
+SAMPLE_STEPS = 60_000
 # A condition joins the null if its log Bayes factor is above this. Joining wrongly costs only a little power.
 WORTHWHILE = 2.0
 MOST_HABITS = 3

@@ -23,6 +23,9 @@ MOST_REFITS = 12
 TRIES_PER_EPISODE = 4
 # Episodes that are found leave the data, which can bring weaker ones to light.
 MOST_ROUNDS = 3
+# A scheme starts or stops at once, and drift does not. A stretch of over the first number of steps fades in
+# and out if, over the second number of predictions on each side, no edge has a deviance above the third.
+LONG_STRETCH, EDGE_PREDICTIONS, SHARP_EDGE = 150, 50, 20.0
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Stretch:
     hits: int
     predictions: int
     log_evidence: float  # allows for the whole search
+    fades: bool = False
 
     @property
     def p_value(self) -> float:
@@ -70,7 +74,7 @@ def _habits(steps: Steps, baseline: Steps | None, found: list[Stretch]) -> Habit
         return Habits(steps, lags) if lags else None
     ordinary = np.ones(len(steps.states), dtype=np.bool_)
     for stretch in found:
-        ordinary[stretch.start : stretch.stop] = False
+        ordinary[stretch.start : stretch.stop] = stretch.fades
     return find_habits(steps, np.flatnonzero(ordinary))
 
 
@@ -110,9 +114,8 @@ def _significant(background: Background, search_price: float, alpha: float) -> l
         bounds = int(starts[following - 1]), int(starts[following])
         for rate in KEEPING_RATES:
             settled = _settle(background, fit, (start, stop), bounds, rate)
-            stretch = settled and _weigh(background, *settled, search_price)
-            if stretch and stretch.p_value <= alpha:
-                fitted.append(stretch)
+            if settled and (stretch := _weigh(background, *settled, search_price)).p_value <= alpha:
+                fitted.append(replace(stretch, fades=_fades(background, *settled, bounds)))
                 tries[stretch.start : stretch.stop] += rate == KEEPING_RATES[-1]
     return fitted
 
@@ -143,6 +146,28 @@ def _settle(
     return rule, start, stop
 
 
+def _fades(background: Background, rule: Rule, start: int, stop: int, bounds: tuple[int, int]) -> bool:
+    """Say whether a long stretch's rule is kept nearly as well just outside its edges as just inside."""
+    if stop - start <= LONG_STRETCH:
+        return False
+    first, last = max(2 * start - stop, bounds[0]), min(2 * stop - start, bounds[1])
+    kept, broken, _ = _outcomes(background, rule, first, last)
+    spoken = np.flatnonzero(kept | broken)
+    before, inside, after = np.split(kept[spoken], spoken.searchsorted([start - first, stop - first]))
+    edges = (inside, before[::-1]), (inside[::-1], after)
+    sides = [(own[:EDGE_PREDICTIONS], other[:EDGE_PREDICTIONS]) for own, other in edges]
+    deviances = [
+        2 * (_fit(own) + _fit(other) - _fit(np.append(own, other)))
+        for own, other in sides
+        if 2 * len(other) >= len(own)
+    ]
+    return bool(deviances) and max(deviances) < SHARP_EDGE
+
+
+def _fit(kept: NDArray[np.bool_]) -> float:
+    return sum(count * math.log(count / len(kept)) for count in np.bincount(kept).tolist() if count)
+
+
 def _outcomes(
     background: Background, rule: Rule, start: int, stop: int
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_], Floats]:
@@ -157,9 +182,10 @@ def _weigh(background: Background, rule: Rule, start: int, stop: int, search_pri
     """Weigh a rule against the background. By Ville's inequality the choice of `stop` is free."""
     kept, broken, otherwise = _outcomes(background, rule, start, stop)
     hits, misses = int(kept.sum()), int(broken.sum())
-    rest = np.where(broken, otherwise, background.probability[start:stop])[~kept]
-    log_likelihood = rules.log_keeping(hits, misses) + float(np.log(rest).sum())
-    evidence = log_likelihood - background.log_probability(start, stop) - rule.price - search_price
+    log_likelihood = rules.log_keeping(hits, misses) + float(np.log(otherwise[broken]).sum())
+    # Only the steps that the rule predicts count, so that nothing else in the stretch can earn its p-value.
+    null = background.log_probability(start + np.flatnonzero(kept | broken))
+    evidence = log_likelihood - null - rule.price - search_price
     opening = (
         rule.cycle.index(first)
         if (first := background.steps.states[start - rule.memory]) in rule.cycle

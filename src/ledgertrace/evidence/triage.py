@@ -59,7 +59,7 @@ class Triage:
         return self._laps[verdict.cycle]
 
     def membership(self, verdict: Verdict) -> Floats:
-        """Give each sequence's posterior for a verdict's components, or 0 if it does not go round the cycle."""
+        """Give each sequence's posterior for a verdict's components, or 0 if it makes under two laps."""
         together: Floats = self.posteriors[:, verdict.components].sum(axis=1)
         return together * (self.laps(verdict) >= FEWEST_LAPS) if verdict.cycle else together
 

@@ -73,7 +73,9 @@ def _homogeneity(data: Sequences, baseline: MarkovChain) -> ChiSquared:
 
 def _clustered(test: ChiSquared, samples: list[Sequences], chances: Floats, tested: ArrayLike) -> ChiSquared:
     return test._replace(
-        p_value=max(test.p_value, clustered_p_value(test.statistic, samples, chances, tested))
+        p_value=max(
+            test.p_value, clustered_p_value(test.statistic, test.degrees_of_freedom, samples, chances, tested)
+        )
     )
 
 

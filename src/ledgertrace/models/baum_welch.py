@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,11 @@ from ledgertrace.models.sequences import Sequences
 # Forward sums are multiplied by this power of two, which is exact, whenever they fall below its inverse.
 RESCALE = 2.0**200
 # Every start gets this many iterations. Then the better half get as many again, and so on.
-HEAT = 8
+HEAT = 5
+# On long data, the starts race on about this many steps, in pieces of at most this length. Those of the
+# leaders that reach different peaks go on to all of the data.
+SAMPLE_STEPS, PIECE = 30_000, 1000
+FINALISTS, SAME_PEAK = 3, 0.1
 
 
 class HiddenParameters(NamedTuple):
@@ -46,11 +51,11 @@ class Ascent:
         while not self.converged and self.iterations < iterations:
             self.iterations += 1
             origin, before = self.parameters, self.log_likelihood
-            self.parameters = _maximise(self.counts)
+            self.parameters = maximise(self.counts)
             self.counts, self.log_likelihood = expect(self.data, self.parameters)
             self.converged = self.log_likelihood - before < tolerance
             if not self.converged:
-                self._leap(origin, self.parameters, _maximise(self.counts))
+                self._leap(origin, self.parameters, maximise(self.counts))
 
     def _leap(self, *path: HiddenParameters) -> None:
         parts = [(a, b - a, c - 2 * b + a, c) for a, b, c in zip(*path, strict=True)]
@@ -71,17 +76,44 @@ class Ascent:
 
 
 def best_ascent(data: Sequences, starts: list[HiddenParameters], iterations: int, tolerance: float) -> Ascent:
-    """Race the starts, dropping the worse half after each heat, and run the winner to the end."""
-    rivals = [Ascent(data, start, *expect(data, start)) for start in starts]
-    done = 0
-    while len(rivals) > 1:
+    """Race the starts, and run the winner to the end."""
+    if len(data.codes) > 2 * SAMPLE_STEPS and len(starts) > 1:
+        leaders = _race(_sample(data), starts, FINALISTS, iterations, tolerance)
+        peaks = [
+            ahead.log_likelihood - behind.log_likelihood > SAME_PEAK for ahead, behind in pairwise(leaders)
+        ]
+        starts = [_loosened(leader) for leader in compress(leaders, [True, *peaks])]
+    (winner,) = _race(data, starts, 1, iterations, tolerance)
+    winner.advance(iterations, tolerance)
+    return winner
+
+
+def _race(
+    data: Sequences, starts: list[HiddenParameters], places: int, iterations: int, tolerance: float
+) -> list[Ascent]:
+    """Drop the worse half after each heat, until only `places` are left."""
+    rivals, done = [Ascent(data, start, *expect(data, start)) for start in starts], 0
+    while len(rivals) > places:
         done = min(done + HEAT, iterations)
         for rival in rivals:
             rival.advance(done, tolerance)
         # Rounding makes equal fits tie on every machine, so that the earlier start wins.
-        rivals = sorted(rivals, key=lambda rival: -round(rival.log_likelihood, 4))[: (len(rivals) + 1) // 2]
-    rivals[0].advance(iterations, tolerance)
-    return rivals[0]
+        rivals.sort(key=lambda rival: -round(rival.log_likelihood, 4))
+        del rivals[max((len(rivals) + 1) // 2, places) :]
+    return rivals
+
+
+def _sample(data: Sequences) -> Sequences:
+    """Take pieces of the sequences, spread evenly over the data."""
+    starts = np.flatnonzero(data.positions % PIECE == 0)
+    pieces = Sequences.from_codes(data.codes, np.diff(starts, append=len(data.codes)), data.states)
+    count = math.ceil(len(pieces) * SAMPLE_STEPS / len(data.codes))
+    return pieces.take(np.linspace(0, len(pieces) - 1, count).astype(np.int64))
+
+
+def _loosened(ascent: Ascent) -> HiddenParameters:
+    """Add a step to each row, since EM is slow to revive what the sample happened to lack."""
+    return HiddenParameters(*(smooth(part, 1 / part.shape[-1]) for part in ascent.counts))
 
 
 def random_starts(
@@ -109,12 +141,13 @@ def expect(data: Sequences, parameters: HiddenParameters) -> tuple[HiddenParamet
     return HiddenParameters(firsts, moves * transitions, emitted.T), fit
 
 
-def _maximise(counts: HiddenParameters) -> HiddenParameters:
+def maximise(counts: HiddenParameters) -> HiddenParameters:
+    """Turn expected counts into chances, none of which is zero."""
     return HiddenParameters(*(smooth(part, TRACE) for part in counts))
 
 
 @kernel
-def _count(  # noqa: C901 - one loop nest, which is several times slower when split
+def _count(  # noqa: C901 - both passes over a sequence share its scaled sums
     codes: Ints,
     lengths: Ints,
     start: tuple[float, ...],

@@ -12,8 +12,10 @@ from ledgertrace.models.arrays import Floats, tally
 from ledgertrace.models.sequences import Sequences
 
 
-def clustered_p_value(statistic: float, samples: list[Sequences], chances: Floats, tested: Any) -> float:
-    """Refer a statistic to an F distribution, or return 0 if no sample has two entities to compare.
+def clustered_p_value(
+    statistic: float, nominal: int, samples: list[Sequences], chances: Floats, tested: Any
+) -> float:
+    """Refer a statistic of `nominal` degrees of freedom to an F distribution. One entity alone gives 0.
 
     `chances` is the null's matrix, and `tested` marks the rows that enter the statistic. An entity with the
     same name in two samples is one cluster.
@@ -28,8 +30,10 @@ def clustered_p_value(statistic: float, samples: list[Sequences], chances: Float
     if own.sum() < 1e-9:
         return 0.0
     gram = terms @ terms.T if terms.shape[0] < terms.shape[1] else terms.T @ terms
-    degrees = own.sum() ** 2 / gram.multiply(gram).sum()
     clusters = own.sum() ** 2 / (own**2).sum()
+    # Only pairs of different entities say how many independent directions the cells vary in.
+    pairs, overlap = own.sum() ** 2 - (own**2).sum(), gram.multiply(gram).sum() - (own**2).sum()
+    degrees = np.clip(pairs / max(overlap, 1e-12), 1, max(nominal, 1))
     return float(fdtrc(degrees, degrees * max(clusters - 1, 1), statistic / own.sum()))
 
 

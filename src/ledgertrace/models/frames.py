@@ -14,7 +14,7 @@ from ledgertrace.models.labels import GAP, Coded, encode
 
 Times = NDArray[Any]  # numbers, or datetime64 in UTC
 
-ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d:\d\d(?:\.\d+)?(Z|[+-]\d\d:?\d\d)?)?")
+ISO_DATE = re.compile(r"(\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d:\d\d(\.(?:\d{3}){1,3})?)?)(Z|[+-]\d\d:?\d\d)?")
 
 
 def read_frame(
@@ -65,10 +65,16 @@ def _uniform_iso(column: Any, first: str) -> Any:
 
     if not (match := ISO_DATE.fullmatch(first)):
         return None
-    form = "%Y-%m-%d" + (f"{match[1]}%H:%M:%S%.f" if match[1] else "") + ("%#z" if match[2] else "")
-    with suppress(pl.exceptions.PolarsError, TypeError):
+    local, separator, fraction, zone = match.groups("")
+    form = "%Y-%m-%d" + (separator and f"{separator}%H:%M:%S") + (fraction and f".%{len(fraction) - 1}f")
+    with suppress(pl.exceptions.PolarsError, TypeError, ValueError):
         text = column if isinstance(column, pl.Series) else pl.Series(np.asarray(column).tolist())
-        return text.str.to_datetime(form, cache=False) if match[1] else text.str.to_date(form)
+        if not zone:
+            return text.str.strptime(pl.Datetime if separator else pl.Date, form, cache=False)
+        # Polars is several times faster on a format of fixed width, so the few offsets are read apart.
+        zones = text.str.slice(len(local))
+        offsets = {each: datetime.strptime(each, "%z").utcoffset() for each in zones.unique()}
+        return text.str.head(len(local)).str.to_datetime(form, cache=False) - zones.replace_strict(offsets)
     return None
 
 
