@@ -57,7 +57,7 @@ class SeriesTable:
         scale[(typical == 0) & (np.abs(self.values) > 100).any(axis=1)] = np.nan
         return np.asarray(self.values * scale[:, None])
 
-    @property
+    @cached_property
     def holds_returns(self) -> NDArray[np.bool_]:
         """Mark the series that hold returns."""
         return ~np.isnan(self.returns[:, 0])

@@ -8,6 +8,7 @@ _TABLE = """
 transit      other-asset 1090 Transfers in Transit; 1290 Funds in transit; 580000 Virements internes
 customers    receivable  1200 Accounts Receivable; 1100 Debtors control account; 411000 Clients
 allowance    accrual     1210 Allowance for Bad Debts; 1105 Bad debt provision; 491000 Provisions clients
+retainage    receivable  1220 Retainage Receivable; 1108 Retentions receivable; 411700 Clients, retenues
 stock        inventory   1300 Inventory; 1001 Stock; 370000 Stocks de marchandises
 prepaid      accrual     1400 Prepaid Expenses; 1103 Prepayments; 486000 Charges constatées d'avance
 earned       accrual     1410 Accrued Interest Income; 1104 Accrued income; 468700 Produits à recevoir

@@ -9,6 +9,7 @@ from ledgertrace.matching.ordinary.claim import Claim
 
 REVERSING, VALUATION = "Reversing accruals", "Depreciation and allowances"
 INTEREST, RETAINAGE = "Interest accrued on loans", "Progress bills and retainage"
+NAMES = frozenset({REVERSING, VALUATION, INTEREST, RETAINAGE})
 
 # A month's last or first working day lies within this many days of its edge.
 _EDGE_DAYS = 4

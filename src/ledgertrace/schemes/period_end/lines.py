@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.ordinary import period_close
+from ledgertrace.matching.ordinary import claims, explained, period_close
 from ledgertrace.schemes.schedule import Step
 from ledgertrace.wording import COMPANY
 
@@ -18,24 +18,24 @@ BALANCE = (ACCOUNT * 2**32 + PARTY.fill_null(-1) + 1).alias("balance")
 
 
 @view
-def activity(ledger: Ledger) -> pl.DataFrame:
-    """Give the journal's lines, or else the receivables ledger's, less what an honest close explains.
+def is_open_to_test(ledger: Ledger) -> NDArray[np.bool_]:
+    """Mark, by id, the movements of the period that an honest close does not explain.
 
     Other routines are no excuse here, since a loan or a credit memo is how these schemes are booked.
     """
-    book = "journal" if "journal" in ledger.books else "receivables"
-    ordinary = np.zeros(len(ledger.movements), np.bool_)
-    for claim in period_close.claims(ledger):
-        ordinary[claim.ids.to_numpy()] = True
-    day = pl.col("date").to_physical()
-    keep = [pl.col("book") == book, ~pl.col("opening"), day.is_between(*active_days(ledger))]
-    return ledger.movements.select(
-        *("id", "entry", "date", "amount", "party", "reference"),
+    others = {claim.name for claim in claims(ledger)} - period_close.NAMES
+    in_period = pl.col("date").to_physical().is_between(*active_days(ledger))
+    return ledger.movements.select(in_period & ~pl.col("opening")).to_series().to_numpy() & ~explained(ledger, others)
+
+
+@view
+def activity(ledger: Ledger) -> pl.DataFrame:
+    """Give the journal's lines that are open to test."""
+    lines = ledger.movements.select(
+        *("id", "book", "entry", "date", "amount", "party", "reference"),
         *("account", "account_class", "contra_account", "contra_class"),
-        HOLDER,
-        BALANCE,
-        keep=pl.all_horizontal(*keep, pl.Series(~ordinary)),
-    ).filter("keep")
+    )
+    return lines.filter(is_open_to_test(ledger), book="journal").with_columns(HOLDER, BALANCE)
 
 
 def ints(column: pl.Series) -> NDArray[np.int64]:

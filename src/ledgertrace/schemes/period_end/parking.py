@@ -17,7 +17,7 @@ _ASSETS = ["loan-asset", "receivable", "other-asset", "unknown"]
 _LIABILITIES = ["debt", "payable", "other-liability"]
 _CLAIMS = [*_ASSETS, *_LIABILITIES]
 _SOLD = ["revenue", "inventory", "other-asset", "unknown"]
-_BOUGHT = ["expense", "inventory", "other-asset", "unknown"]
+_BOUGHT = [*_SOLD, "expense"]
 _LEGS = (-PRIORS.leg_days, PRIORS.leg_days)
 
 _amount, _class, _contra = pl.col("amount"), pl.col("account_class"), pl.col("contra_class")
@@ -61,7 +61,7 @@ def find_repos(ledger: Ledger) -> Lead | None:
     """Find sales that the seller buys back from the same party, at about the same price, after the date."""
     sells = (_amount < 0) & _class.is_in(_SOLD) & _contra.is_in(["cash", "receivable"])
     buys = (_amount > 0) & _class.is_in(_BOUGHT) & _contra.is_in(["cash", "payable"])
-    # A repurchase that is debited to revenue is left to the test of reversed sales.
+    buys &= (_class != "revenue") | (_contra == "cash")
     lines = activity(ledger).filter(sells | buys, (_class != "unknown") | _assets(ledger))
     items = _by_day(_two_way(lines, "holder"), "holder")
     repos = _undone(

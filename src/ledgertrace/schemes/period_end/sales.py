@@ -5,74 +5,53 @@ import polars as pl
 
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.matcher import candidates, count, match, unmatched
-from ledgertrace.schemes.period_end.lines import HOLDER, activity, ints
+from ledgertrace.matching.matcher import candidates, count
+from ledgertrace.matching.settlement import settlement
+from ledgertrace.schemes.period_end.lines import BALANCE, activity, ints, is_open_to_test
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
 from ledgertrace.schemes.period_end.timing import Factor, Floats, Marks, Verdict, outsize, weigh, windows
 from ledgertrace.schemes.scheme import Lead
 
-_YEAR = (0, 366)
 _FEWEST_FOR_HABIT = 3
 _MOSTLY = 0.7
 _MOST_CHOICES = 16  # a credit that could belong to so many sales says nothing of any
 _COST_DAYS = 5  # a cost posted this soon after its sale is on time
 
-_amount, _class, _contra = pl.col("amount"), pl.col("account_class"), pl.col("contra_class")
-_at = pl.col("at")
-
-
-@view
-def _customer_lines(ledger: Ledger) -> pl.DataFrame:
-    """Give the lines of the accounts on which customers are billed and pay, and cash sales and refunds."""
-    lines = activity(ledger).filter(
-        _class.is_in(["receivable", "loan-asset", "other-asset", "unknown", "cash"])
-    )
-    collecting = lines.filter(_amount < 0, _class != "cash", contra_class="cash")["account"].unique()
-    is_till = (_class == "cash") & (_contra == "revenue") & pl.col("party").is_not_null()
-    return lines.filter(pl.col("account").is_in(collecting.implode()) | is_till)
+_amount, _at = pl.col("amount"), pl.col("at")
 
 
 @view
 def _sales(ledger: Ledger) -> pl.DataFrame:
-    return _customer_lines(ledger).filter(_amount > 0, contra_class="revenue").with_row_index("at")
+    """Give the invoices for sales, on the accounts where customers pay. `at` is the position here."""
+    books = settlement(ledger)
+    invoices = books.invoices.select("invoice", "id", "date", "amount", "reference", "settled", holder="customer")
+    lines = ledger.movements.select("entry", "party", "account", "contra_class")[invoices["id"]]
+    # Nobody pays into an account of accrued revenue, whatever its class.
+    collects = pl.col("account").is_in(books.payments["account"].unique().implode())
+    is_open = pl.Series(is_open_to_test(ledger)[invoices["id"].to_numpy()])
+    return invoices.hstack(lines).filter(is_open, collects, contra_class="revenue").with_row_index("at")
 
 
-def _settlements(sales: pl.DataFrame, credits: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Tie credits to sales by invoice number, or else by equal amounts. Give those tied, and the rest."""
-    # Some exports number a credit with its own document, so a number that no sale has means nothing.
-    numbered = sales.drop_nulls("reference").unique(["holder", "reference"], keep="none")
-    credits = credits.join(
-        numbered.select("holder", "reference", "at"),
-        on=["holder", "reference"],
-        how="left",
-        maintain_order="left",
-    )
-    tied, rest = credits.drop_nulls("at"), credits.filter(_at.is_null())
-    if rest.height:
-        free = unmatched(sales, tied["at"])
-        pairs = match(free, rest, days=_YEAR, on=["holder"])
-        tied = pl.concat([tied, rest[pairs["right"]].with_columns(free["at"].gather(pairs["left"]))])
-        rest = unmatched(rest, pairs["right"])
-    return tied, rest
+def _tied(ledger: Ledger, kind: str) -> pl.DataFrame:
+    """Give the credits of one kind, each with the position `at` of the sale that it names or equals."""
+    credits = settlement(ledger).credits.filter(kind=kind).select("id", "date", "amount", "invoice", holder="customer")
+    return credits.join(_sales(ledger).select("invoice", "at"), on="invoice", how="left", maintain_order="left")
 
 
 @view
 def _credit_notes(ledger: Ledger) -> pl.DataFrame:
-    """Give each credit against a sale, with the sale's position `at`, and whether the tie is only `loose`."""
-    sales = _sales(ledger)
-    undoes = _contra.is_in(["revenue", "expense", "accrual", "inventory", "unknown"])
-    credits = _customer_lines(ledger).filter(_amount < 0, undoes).with_columns(_amount.abs())
-    sales_of = sales.join(credits.select("holder"), on="holder", how="semi").rename({"at": "sale"})
-    tied, rest = _settlements(sales_of.with_row_index("at"), credits)
+    """Give each credit note with its sale, and whether the tie is only `loose`."""
+    notes = _tied(ledger, "write-off")
+    rest = notes.filter(pl.col("invoice").is_null())
+    sales = _sales(ledger).join(rest, on="holder", how="semi", maintain_order="left")
     # A part return with no number is put to the smallest sale that could hold it, whatever its date.
     days, ratio = (-PRIORS.longest_return, -1), (1.0, 1 / PRIORS.least_returned)
-    rest = rest.filter(count(rest, sales_of, days=days, ratio=ratio, on=["holder"]) < _MOST_CHOICES)
-    pairs = candidates(rest, sales_of, days=days, ratio=ratio, on=["holder"]).sort("ratio", "lag", "right")
+    rest = rest.filter(count(rest, sales, days=days, ratio=ratio, on=["holder"]) < _MOST_CHOICES)
+    pairs = candidates(rest, sales, days=days, ratio=ratio, on=["holder"]).sort("ratio", "lag", "right")
     pairs = pairs.unique("left", keep="first", maintain_order=True)
-    loose = rest[pairs["left"]].with_columns(at=pairs["right"], loose=True)
-    found = pl.concat([tied.with_columns(loose=False), loose])
-    return found.with_columns(at=sales_of["sale"].gather(found["at"]))
+    loose = rest[pairs["left"]].with_columns(at=sales["at"].gather(pairs["right"]), loose=True)
+    return pl.concat([notes.drop_nulls("at").with_columns(loose=False), loose])
 
 
 def find_reversed_sales(ledger: Ledger) -> Lead | None:
@@ -87,7 +66,7 @@ def find_reversed_sales(ledger: Ledger) -> Lead | None:
     notes = notes.filter(is_soon, again <= 0)
     back = notes.group_by("at").agg(pl.any("loose"), back=_amount.sum(), back_date=pl.max("date"))
     marked = sales.join(back, on="at", maintain_order="left")
-    marked = marked.filter((pl.col("back") / _amount).is_between(PRIORS.least_returned, PRIORS.same_sum[1]))
+    marked = marked.filter(pl.col("back") >= PRIORS.least_returned * _amount)
     if marked.is_empty():
         return None
     every, days = windows(ledger), ints(marked["date"])
@@ -97,18 +76,14 @@ def find_reversed_sales(ledger: Ledger) -> Lead | None:
     if not (verdict := _weigh(ledger, marked, hits, least, [], "sales that were later credited")):
         return None
     marked = marked.filter(verdict.taken)
-    entries = [_entries("reversed sale", marked, marked), _entries("reversal", notes, marked)]
-    return _lead(ledger, "sales-reversed", verdict, entries)
+    return _lead(ledger, "sales-reversed", verdict, "reversed sale", marked, [_entries("reversal", notes, marked)])
 
 
 def find_held_sales(ledger: Ledger) -> Lead | None:
     """Find sales just before reporting dates that were paid for, or costed, far later than usual."""
-    sales = _sales(ledger).filter(_class != "cash", pl.col("party").is_not_null())
-    if sales.is_empty():
+    if (sales := _sales(ledger).drop_nulls("party")).is_empty():
         return None
-    receipts = _customer_lines(ledger).filter(_amount < 0, _class != "cash", contra_class="cash")
-    payments = _settlements(sales.drop("at").with_row_index("at"), receipts.with_columns(_amount.abs()))[0]
-    payments = payments.with_columns(at=sales["at"].gather(payments["at"]))
+    payments = _tied(ledger, "payment").drop_nulls("at")
     costs = _costs(ledger, sales)
     sales = _with_lateness(ledger, sales, payments).join(
         costs.group_by("at").agg(costed=pl.min("date")), on="at", how="left", maintain_order="left"
@@ -143,12 +118,8 @@ def find_held_sales(ledger: Ledger) -> Lead | None:
     if not (verdict := _weigh(ledger, marked, hits, np.zeros(1), factors, what)):
         return None
     marked = marked.filter(verdict.taken)
-    entries = [
-        _entries("held sale", marked, marked),
-        _entries("cost of goods", costs, marked),
-        _entries("late payment", payments, marked),
-    ]
-    return _lead(ledger, "bill-and-hold", verdict, entries)
+    later = [_entries("cost of goods", costs, marked), _entries("late payment", payments, marked)]
+    return _lead(ledger, "bill-and-hold", verdict, "held sale", marked, later)
 
 
 def _with_lateness(ledger: Ledger, sales: pl.DataFrame, payments: pl.DataFrame) -> pl.DataFrame:
@@ -156,10 +127,11 @@ def _with_lateness(ledger: Ledger, sales: pl.DataFrame, payments: pl.DataFrame) 
     day = pl.col("date").to_physical()
     paid = payments.group_by("at").agg(paid=_amount.sum(), paid_on=day.get(_amount.arg_max()))
     sales = sales.join(paid, on="at", how="left", maintain_order="left")
-    sales = sales.with_columns(wait=pl.when(2 * pl.col("paid") >= _amount).then(pl.col("paid_on") - day))
+    paid_on = pl.when(2 * pl.col("paid") >= _amount).then("paid_on")
+    sales = sales.with_columns(wait=pl.coalesce(pl.col("settled").to_physical(), paid_on) - day)
     wait = pl.col("wait")
     habits = sales.group_by("holder").agg(
-        habit=wait.median(), known=wait.count(), tied=pl.col("paid").count() / pl.len()
+        habit=wait.median(), known=wait.count(), tied=wait.count() / pl.len()
     )
     sales = sales.join(habits, on="holder", maintain_order="left")
     habit = pl.when(pl.col("known") >= _FEWEST_FOR_HABIT).then("habit").otherwise(wait.median())
@@ -178,7 +150,7 @@ def _costs(ledger: Ledger, sales: pl.DataFrame) -> pl.DataFrame:
     numbered = sales.drop_nulls("reference").unique("reference", keep="none").select("reference", "at")
     by_number = lines.join(numbered, on="reference")
     by_day = lines.join(by_number, on="id", how="anti").join(
-        sales.select("holder", "date", "at").unique(["holder", "date"], keep="first"), on=["holder", "date"]
+        sales.select("party", "date", "at").unique(["party", "date"], keep="first"), on=["party", "date"]
     )
     return pl.concat([in_entry, by_number, by_day], how="diagonal")
 
@@ -216,13 +188,15 @@ def _weigh(
 
 
 def _entries(role: str, lines: pl.DataFrame, sales: pl.DataFrame) -> Entries:
-    own = lines.join(sales.select("at", dressed="date"), on="at").with_columns(ids=pl.concat_list("id"))
-    return Entries(role, own)
+    own = lines.join(sales.select("at", dressed="date"), on="at")
+    return Entries(role, own.with_columns(ids=pl.concat_list("id")))
 
 
-def _lead(ledger: Ledger, form: str, verdict: Verdict, entries: list[Entries]) -> Lead:
-    sales = entries[0].items
-    balance = HOLDER.is_in(sales["holder"].implode()) & pl.col("account").is_in(sales["account"].implode())
-    return journal_lead(
-        ledger, form, verdict.calendar, verdict.terms, entries, balance, "Owed by the customers"
-    )
+def _lead(ledger: Ledger, form: str, verdict: Verdict, role: str, sales: pl.DataFrame, later: list[Entries]) -> Lead:
+    # An invoice may be posted in several lines.
+    lines = ledger.movements.lazy().filter(pl.col("entry").is_in(sales["entry"].implode()), _amount > 0)
+    keys = ["entry", "account", "party", "reference"]
+    lines = lines.select("id", *keys).join(sales.lazy().select("at", *keys), on=keys, nulls_equal=True)
+    entries = [_entries(role, lines.collect(), sales), *later]
+    balance = BALANCE.is_in(sales.select(BALANCE).to_series().implode())
+    return journal_lead(ledger, form, verdict.calendar, verdict.terms, entries, balance, "Owed by the customers")

@@ -55,7 +55,7 @@ def journal_lead(
 ) -> Lead:
     """Build a lead from its entries. `balance` picks the movements of the balance that was dressed."""
     first, last = active_days(ledger)
-    book = "journal" if "journal" in ledger.books else "receivables"
+    book = ledger.movements["book"][next(ids[0] for _, items in entries for ids in items["ids"])]
     moved = (
         ledger.movements.lazy().filter(balance, book=book).select("date", "amount", "account_class").collect()
     )

@@ -8,7 +8,6 @@ from ledgertrace.flows.calendar import calendars
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.schemes.period_end.accruals import find_unsettled
 from ledgertrace.schemes.period_end.balances import FEWEST_PERIODS, Balances, find_dips, find_steps
-from ledgertrace.schemes.period_end.lines import activity
 from ledgertrace.schemes.period_end.parking import find_parked_debts, find_repos
 from ledgertrace.schemes.period_end.reserves import reserve_leads
 from ledgertrace.schemes.period_end.sales import find_held_sales, find_reversed_sales
@@ -24,8 +23,9 @@ def search(ledger: Ledger) -> Search:
         raise CannotTestError(f"it needs books that span more than {FEWEST_DATES} month ends")
     found: list[Lead | None] = []
     searched, cleared, tests = [], dict[str, str](), 0
-    if ledger.movements.height and (lines := activity(ledger)).height:
-        searched.append(counted(len(lines), "line"))
+    books = [kind for kind in (Kind.JOURNAL, Kind.RECEIVABLES) if kind in ledger.books]
+    if lines := int(ledger.movements["book"].is_in(books).sum()):
+        searched.append(counted(lines, "line"))
         found += [find_reversed_sales(ledger), find_held_sales(ledger)]
         if Kind.JOURNAL in ledger.books:
             found += [find_parked_debts(ledger), find_repos(ledger), *find_unsettled(ledger)]

@@ -8,11 +8,13 @@ from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.codes import to_date
 from ledgertrace.flows.series import Floats, SeriesTable
-from ledgertrace.schemes.schedule import Curve, Share, Step
+from ledgertrace.schemes.schedule import Curve, Figure, Share, Step
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, Lead
 from ledgertrace.schemes.smoothing.priors import PRIORS
 from ledgertrace.schemes.smoothing.returns import Marks, Records, ceiling, market_of
-from ledgertrace.schemes.smoothing.schedules import RETURN
+from ledgertrace.schemes.smoothing.schedules import PROFIT, RETURN
+from ledgertrace.books.money import UNIT
+from ledgertrace.schemes.period_end.schedules import cents
 
 FEWEST_PERIODS = 12
 # The whole record is tested, and its last half and quarter, since a false record cannot be given up once
@@ -35,7 +37,7 @@ class _Stretch:
     records: Records
     share: float
     riskless: float
-    best: float
+    best: Floats
     reward: Floats
     losses: Floats
     kink: Floats
@@ -45,13 +47,20 @@ class _Stretch:
         return np.array([self.reward + self.losses, log_mean(self.kink, axis=0)]) + np.log(self.share)
 
 
-def returns_of(table: SeriesTable, tested: Marks) -> Floats:
-    """Give the returns of some series, or their growth if they hold positive levels. The rest are NaN."""
+def returns_of(table: SeriesTable, tested: Marks, is_profit: Marks) -> Floats:
+    """Give the returns of some series, or their growth if they hold positive levels. The rest are NaN.
+
+    A profit that is sometimes a loss has no growth, so it stays in money, and only its small losses count.
+    """
     grows = ~table.holds_returns & ~(table.values <= 0).any(axis=1)
-    returns = table.returns.copy()
+    returns = np.where((is_profit & _in_money(table))[:, None], table.values, table.returns)
     returns[grows, 1:] = table.values[grows, 1:] / table.values[grows, :-1] - 1
     returns[~tested | (table.lengths < FEWEST_PERIODS)] = np.nan
     return returns
+
+
+def _in_money(table: SeriesTable) -> Marks:
+    return np.asarray(~table.holds_returns & (table.values <= 0).any(axis=1))
 
 
 def search_records(table: SeriesTable, returns: Floats) -> tuple[list[Lead], dict[str, str]]:
@@ -67,10 +76,11 @@ def search_records(table: SeriesTable, returns: Floats) -> tuple[list[Lead], dic
     for part, share in _STRETCHES.items():
         is_early = np.arange(returns.shape[1]) < (table.lengths - table.lengths // part)[:, None]
         records = whole if part == 1 else Records(np.where(is_early, np.nan, returns), whole.per_year)
-        most = best if part == 1 else max(best, PRIORS.best_sharpe_of_a_spell)
+        most = PRIORS.best_sharpe * np.maximum(PRIORS.cycle * whole.per_year / np.maximum(records.periods, 1), 1)
+        most = np.maximum(most, best if part == 1 else max(best, PRIORS.best_sharpe_of_a_spell))
         is_open = is_risky & ~sells_options & ~records.is_cash_like & (records.periods >= FEWEST_PERIODS - 1)
         has_crashed = crashes if part == 1 else records.has_large_losses(market)
-        reward = np.where(is_open & ~has_crashed, records.reward_evidence(riskless, most), -1e3)
+        reward = np.where(is_open & ~has_crashed & ~_in_money(table), records.reward_evidence(riskless, most), -1e3)
         kink = np.where(is_open, records.kink_evidence(), -1e3)
         stretches.append(_Stretch(records, share, riskless, most, reward, records.loss_evidence(), kink))
     weights = np.concatenate([stretch.weights for stretch in stretches])
@@ -92,9 +102,11 @@ def _lead(
     name, returns = table.names[row], stretch.records.returns[row]
     at = np.flatnonzero(~np.isnan(returns))
     dates = [to_date(day) for day in table.days[row, at]]
+    in_money = not table.holds_returns[row] and (table.values[row] <= 0).any()
+    figures: list[dict[str, Figure]] = [{PROFIT: cents(value * UNIT)} if in_money else {RETURN: Share(value)} for value in returns[at]]
     steps = tuple(
-        Step("loss" if value < 0 else "gain", day, 0, None, name, (cited,), details={RETURN: Share(value)})
-        for day, value, cited in zip(dates, returns[at].tolist(), table.ids[row, at].tolist(), strict=True)
+        Step("loss" if value < 0 else "gain", day, 0, None, name, (cited,), details=details)
+        for day, value, cited, details in zip(dates, returns[at], table.ids[row, at].tolist(), figures, strict=True)
     )
     others = tuple(
         (day, Share(value)) for day, value in zip(dates, market[at], strict=True) if not np.isnan(value)
@@ -110,7 +122,7 @@ def _reward_terms(stretch: _Stretch, row: int) -> list[Term]:
     reward = (
         f"It gained {records.yearly[row]:.1%} a year and varied by {records.volatility[row]:.1%}, a Sharpe "
         f"ratio of {records.sharpe(stretch.riskless)[row]:.1f}; the test assumes that an honest record this "
-        f"long keeps up {stretch.best:.1f} at best, above {stretch.riskless:.1%} a year without risk."
+        f"long keeps up {stretch.best[row]:.1f} at best, above {stretch.riskless:.1%} a year without risk."
     )
     losses = (
         f"It lost in {records.losses[row]} of {records.periods[row]} periods, where its own ordinary swings "

@@ -6,20 +6,23 @@ from collections.abc import Sequence
 
 # The first that matches decides.
 _MEASURES = {
-    "other": r"margin|ratio|gross (profit|income)|retained|tax(es)?$(?<!before tax)(?<!after tax)"
+    "other": r"margin|\bratio\b|gross (profit|income)|retained|tax(es)?$(?<!before tax)(?<!after tax)"
     r"(?<!before taxes)(?<!after taxes)|financing|investing|cost of",
     "cash flow": r"cash ?flows?|cash (from|generated|provided)|operating cash|\b(cfo|ocf|fcf)\b|tresorerie",
     "reserve": r"reserves?$|reserves? (balance|for)|provision|allowance|ruckstellung",
     "profit": r"(net|operating|pre ?tax|reported) (income|result)|^income\b(?! fund)|profit|earnings"
     r"|\b(ebit|ebitda|eps|pbt|pat|ni)\b|surplus|ergebnis|gewinn|resultat",
     "revenue": r"revenue|sales|turnover|umsatz",
-    "balance": r"balance$|total|(?<!net )assets$|liabilit|receivable|payable|inventory|due (from|to)|expenses?"
-    r"|headcount|employees|shares outstanding|^(cash|debt|equity|loans?|deposits|rent|payroll|depreciation)$",
+    "balance": r"balance$|total|(?<!net )assets$|liabilit|receivable|payable|inventory|due (from|to)"
+    r"|expenses?|headcount|employees|shares outstanding"
+    r"|^(cash|debt|equity|loans?|deposits|rent|payroll|depreciation)$",
 }
 _PATTERNS = {measure: re.compile(words) for measure, words in _MEASURES.items()}
-_MEASURE_WORDS = frozenset(
-    ["net", "operating", "operations", "activities", "pre", "before", "after", "tax", "taxes", "reported", "income", "result", "profit", "earnings", "ebit", "ebitda", "eps", "pbt", "pat", "ni", "per", "share", "diluted", "basic", "adjusted", "surplus", "cash", "flow", "flows", "cashflow", "from", "generated", "provided", "by", "cfo", "ocf", "fcf", "free", "reserve", "reserves", "balance", "revenue", "revenues", "sales", "turnover", "total"]
-)
+# The words of those names, which leave the company's name when they are taken out.
+_VOCABULARY = """net operating operations activities pre before after tax taxes reported income result profit
+earnings ebit ebitda eps pbt pat ni per share diluted basic adjusted surplus cash flow flows cashflow from
+generated provided by cfo ocf fcf free reserve reserves balance revenue revenues sales turnover total"""
+_MEASURE_WORDS = frozenset(_VOCABULARY.split())
 
 
 def _words(name: str) -> list[str]:

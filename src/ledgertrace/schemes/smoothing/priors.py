@@ -11,6 +11,8 @@ class Priors:
     riskless: float = 0.03
     # The yearly Sharpe ratio that an honest fund keeps up: twice that of the stock market.
     best_sharpe: float = 1.0
+    # A record shorter than a business cycle of this many years may miss its bad times, and so do better.
+    cycle: float = 6.0
     # Over a few calm years, honest market-neutral funds have done this well.
     best_sharpe_of_a_spell: float = 3.5
     # A money-market fund earns no more than this a year, and varies no more than this.

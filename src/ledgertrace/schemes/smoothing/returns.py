@@ -89,7 +89,7 @@ class Records:
         """The yearly reward for risk, once stale prices are allowed for."""
         return (self.yearly - riskless) / (self.volatility * np.sqrt(self.staleness))
 
-    def reward_evidence(self, riskless: float, best: float) -> Floats:
+    def reward_evidence(self, riskless: float, best: Floats) -> Floats:
         """Weigh the Sharpe ratio against the best honest one (Lo 2002 gives its standard error)."""
         # Staleness is estimated too, which adds to the part of the error that grows with the ratio.
         variance = self.per_year + best**2 * (0.5 + (self.carried > 0) / (1 - self.carried**2))

@@ -55,9 +55,10 @@ def _series(ledger: Ledger) -> list[Search]:
     # In a table of results, only profit is expected to be risky, and its cash flow is the better yardstick.
     is_results = "profit" in held and any(measure not in ("profit", None) for measure in held)
     is_unnamed = np.array([measure is None for measure in held], np.bool_)
-    is_alone = [measure == "profit" and row not in results for row, measure in enumerate(held)]
+    is_profit = np.array([measure == "profit" for measure in held], np.bool_)
+    is_alone = is_profit & ((table.values <= 0).any(axis=1) | ~np.isin(np.arange(len(held)), list(results)))
     is_fund = np.array([measure != "other" for measure in held], np.bool_) & table.holds_returns
-    returns = returns_of(table, np.array(is_alone, np.bool_) | ((is_unnamed | is_fund) & (not is_results)))
+    returns = returns_of(table, is_alone | ((is_unnamed | is_fund) & (not is_results)), is_profit)
     if tested := int((~np.isnan(returns)).any(axis=1).sum()):
         searches.append(Search(f"{tested:,} series", *search_records(table, returns)))
     return searches

@@ -1,5 +1,7 @@
 """Reading and rewriting single series in a table of series."""
 
+from typing import Literal
+
 import numpy as np
 import polars as pl
 
@@ -7,19 +9,32 @@ from ledgertrace.simulate.days import Floats, Ints
 from ledgertrace.simulate.plants.host import CannotPlantError, Host
 
 _FEWEST_PERIODS = 6
+LARGEST_RETURN = 15  # even in percent, a series that is mostly larger than this holds money
 
 
-def free_columns(host: Host, count: int) -> list[str]:
-    """Pick series that no scheme uses yet, from those that vary most for their size."""
+def free_columns(host: Host, count: int, holding: Literal["balances", "returns", "money", None] = None) -> list[str]:
+    """Pick series that no scheme uses yet, from those that vary most for their size.
+
+    `holding` narrows them to returns, to money, or to balances, which are money that is never negative.
+    """
     value = pl.col("value").sort()
+    is_money = value.abs().median() > LARGEST_RETURN
+    fits = {"balances": is_money & (value.min() >= 0), "returns": ~is_money, "money": is_money, None: pl.lit(True)}
     table = (
         host.records.drop_nulls(["party", "date", "value"])
         .group_by(pl.col("party").cast(pl.String))
-        .agg(pl.len(), lively=value.std() / value.abs().mean(), gaps=(value == 0).any() & (value >= 0).all())
+        .agg(
+            pl.len(),
+            lively=value.std() / value.abs().mean(),
+            gaps=(value == 0).any() & (value >= 0).all(),
+            fits=fits[holding],
+        )
         .filter(pl.col("len") >= _FEWEST_PERIODS, pl.col("lively") > 0, pl.col("lively").is_finite())
         .sort("gaps", -pl.col("lively"), "party")
     )
-    free = [name for name in table["party"] if name not in host.involved]
+    if table.height and not table["fits"].any():
+        raise CannotPlantError(f"the series do not hold {holding}")
+    free = [name for name in table.filter("fits")["party"] if name not in host.involved]
     if len(free) < count:
         raise CannotPlantError("the table has too few series, or they are too short")
     chosen: list[str] = host.rng.choice(free[: max(count, len(free) // 2)], count, replace=False).tolist()

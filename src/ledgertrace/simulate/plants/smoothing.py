@@ -3,33 +3,57 @@
 import numpy as np
 import polars as pl
 
-from ledgertrace.books.book import AccountClass, Kind
+from ledgertrace.books.book import INCOME_CLASSES, AccountClass, Kind
 from ledgertrace.books.money import UNIT
-from ledgertrace.simulate.days import Floats
-from ledgertrace.simulate.plants.columns import free_columns, read_column, write_column
+from ledgertrace.simulate.days import Floats, Ints
+from ledgertrace.simulate.plants.columns import LARGEST_RETURN, free_columns, read_column, write_column
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
-from ledgertrace.simulate.plants.planter import Planter
+from ledgertrace.simulate.plants.planter import Ladder, Planter
+from ledgertrace.schemes.smoothing.names import measures
 
 _FEWEST_MONTHS = 12
 _PROFIT = "(profit)"
-_LARGEST_RETURN = 1.0  # a series that mostly stays below this is a return, not money
+_LARGEST_FRACTION = 0.15
 
 
 def plant_smoothing(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
-    """Report `invented` figures, or hold gains in a `reserve` and release them to hide losses."""
+    """Report `invented` figures, hide `small-losses`, or hold gains in a `reserve` to release later."""
     if host.kind is Kind.JOURNAL:
         return _smooth_journal(host, repeats, scale)
-    (name,) = free_columns(host, 1)
+    if variant == "reserve" and (profit := _profit_column(host)):
+        name = profit
+    else:
+        (name,) = free_columns(host, 1, "returns" if variant == "small-losses" else None)
     days, values = read_column(host, name)
     stretch = slice(-min(repeats or len(days), len(days)), None)
-    if np.median(np.abs(values)) >= _LARGEST_RETURN:
+    typical = np.median(np.abs(values))
+    # Returns may be written in percent with no sign.
+    unit = 100 if typical > _LARGEST_FRACTION else 1
+    if typical > LARGEST_RETURN:
         values[stretch] = _steady_growth(host, values[stretch], scale)
     elif variant == "invented":
-        values[stretch] = _invented_returns(host, len(days[stretch]), scale)
+        values[stretch] = unit * _invented_returns(host, len(days[stretch]), scale)
+    elif variant == "small-losses":
+        values[stretch] = _without_small_losses(host, values[stretch], scale)
     else:
-        values[stretch] = _reserved_returns(host, values[stretch], scale)
+        values[stretch] = unit * _reserved_returns(host, values[stretch] / unit, scale)
     write_column(host, name, values)
     return planted("smoothing", variant, [name], len(days[stretch]), None, days[stretch])
+
+
+def _profit_column(host: Host) -> str | None:
+    """Pick the series that a table of results calls its profit, if it has one."""
+    free = [name for name in host.parties if name not in host.involved]
+    profits = [name for name, measure in zip(free, measures(free), strict=True) if measure == "profit"]
+    host.involved.update(profits[:1])
+    return next(iter(profits), None)
+
+
+def _without_small_losses(host: Host, actual: Floats, scale: float | None) -> Floats:
+    """Report nearly every loss that is small enough to be valued away as a small gain."""
+    swing = actual.std() * host.boldness(scale, 0.7, 1.1)
+    hidden = (actual < 0) & (actual > -swing) & (host.rng.random(len(actual)) < 0.92)
+    return np.where(hidden, host.rng.uniform(0.03, 0.5, len(actual)) * swing, actual)
 
 
 def _invented_returns(host: Host, count: int, scale: float | None) -> Floats:
@@ -55,26 +79,42 @@ def _steady_growth(host: Host, actual: Floats, scale: float | None) -> Floats:
     return np.asarray(path / path.mean() * max(actual.mean(), np.abs(actual).mean() / 2))
 
 
-def _smooth_journal(host: Host, repeats: int | None, scale: float | None) -> Planted:
-    """Top up or release a reserve at each month's end, so that profit rises steadily."""
+def profit_of(host: Host, ends: Ints) -> Floats:
+    """Give the profit of the periods that end on some days, with all that has been planted so far."""
     if _PROFIT in host.involved:
         raise CannotPlantError("a journal has only one profit to smooth")
     host.involved.add(_PROFIT)
-    ends = host.span.month_ends
-    classes = [AccountClass.REVENUE.value, AccountClass.EXPENSE.value, AccountClass.PAYROLL.value]
-    lines = host.book().records.filter(pl.col("account_class").is_in(classes)).drop_nulls(["date", "amount"])
-    if len(ends) < _FEWEST_MONTHS or lines.is_empty():
-        raise CannotPlantError("the journal holds less than a year of earnings")
+    records = host.book().records if host.daybook else host.records
+    is_closing = (pl.col("account_class") == AccountClass.EQUITY.value).any().over("entry_id")
+    lines = records.filter(pl.col("account_class").is_in(INCOME_CLASSES), ~is_closing).drop_nulls(["date", "amount"])
+    if lines.is_empty():
+        raise CannotPlantError("the journal shows no revenue or costs")
     daily = lines.group_by("date").agg(pl.col("amount").sum()).sort("date")
-    month = np.searchsorted(ends, daily["date"].to_physical().to_numpy())
-    profit = -np.bincount(month, daily["amount"].to_numpy() / UNIT, len(ends) + 1)[: len(ends)].astype(float)
+    period = np.searchsorted(ends, daily["date"].to_physical().to_numpy())
+    return -np.bincount(period, daily["amount"].to_numpy() / UNIT, len(ends) + 1)[: len(ends)].astype(float)
+
+
+def _smooth_journal(host: Host, repeats: int | None, scale: float | None) -> Planted:
+    """Top up or release a reserve at each month's end, so that profit rises steadily."""
+    ends = host.span.month_ends
+    if len(ends) < _FEWEST_MONTHS:
+        raise CannotPlantError("the journal holds less than a year of earnings")
     stretch = slice(-min(repeats or len(ends), len(ends)), None)
-    held = profit[stretch] - _steady_growth(host, profit[stretch], scale)
+    profit = profit_of(host, ends)[stretch]
+    # A reserve can move profit between months, but cannot make a losing firm look profitable for long.
+    steady = _steady_growth(host, profit, scale)
+    held = profit - (steady - steady.mean() + profit.mean())
     reserve = host.open_account("reserve")
     host.daybook.post(ends[stretch], host.usual("cost"), reserve.code, held, "Adjustment")
-    return planted("smoothing", "reserve", [reserve.name], len(held), np.abs(held).max(), ends[stretch])
+    return planted("smoothing", "reserve", [reserve.name], len(held), -held[held < 0].sum(), ends[stretch])
 
 
 PLANTER = Planter(
-    plant_smoothing, {Kind.SERIES: ("invented", "reserve"), Kind.JOURNAL: ("reserve",)}, ladders={}
+    plant_smoothing,
+    {Kind.SERIES: ("invented", "reserve", "small-losses"), Kind.JOURNAL: ("reserve",)},
+    ladders={
+        "few-losses": Ladder("invented", (48, 180), "periods"),
+        "no-small-losses": Ladder("small-losses", (96, 240), "periods"),
+        "steady-profit": Ladder("reserve", (12, 48), "periods", "released"),
+    },
 )
