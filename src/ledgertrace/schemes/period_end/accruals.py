@@ -10,7 +10,7 @@ from ledgertrace.flows.ledger import Ledger
 from ledgertrace.schemes.period_end.lines import ACCOUNT, BALANCE, activity, ints
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
-from ledgertrace.schemes.period_end.timing import FEWEST_DATES, Floats, Marks, weigh, windows
+from ledgertrace.schemes.period_end.timing import FEWEST_DATES, Floats, Marks, size_factor, weigh, windows
 from ledgertrace.schemes.scheme import Lead
 
 _NOT_TESTED = [*INCOME_CLASSES, "cash", "equity", "tax"]
@@ -85,7 +85,9 @@ def _search(ledger: Ledger, lines: pl.DataFrame, sign: int, accrues: pl.Expr) ->
         return None
     chances = _chances(ledger, days, raised.filter(~pl.col("kept")))
     what = "days on which a balance that was never settled grew against income"
-    if not (verdict := weigh(ledger, ints(days["key"]), ints(days["date"]), hits, chances, [], what)):
+    keys, others = ints(days["key"]), raised.filter(~pl.col("kept"))["amount"].to_numpy()
+    size = size_factor(days["amount"].to_numpy(), keys, others, "the entries that were settled")
+    if not (verdict := weigh(ledger, keys, ints(days["date"]), hits, chances, [size], what)):
         return None
     days = days.filter(verdict.taken)
     entries = raised.join(days, on=["key", "date"], how="semi")
@@ -93,14 +95,14 @@ def _search(ledger: Ledger, lines: pl.DataFrame, sign: int, accrues: pl.Expr) ->
     is_many = len(entries) >= PRIORS.many_entries * dates
     role = "top-side" if sign > 0 else "accrued cost"
     items = entries.with_columns(ids=pl.concat_list("id"), dressed="date")
-    keys = days["key"].implode()
+    named = days["key"].implode()
     return journal_lead(
         ledger,
         "top-side" if is_many else "unsettled-accruals",
         verdict.calendar,
         verdict.terms,
         [Entries(role, items)],
-        BALANCE.is_in(keys) | (-ACCOUNT - 1).is_in(keys),
+        BALANCE.is_in(named) | (-ACCOUNT - 1).is_in(named),
         "Balance built up",
     )
 

@@ -25,7 +25,9 @@ def is_open_to_test(ledger: Ledger) -> NDArray[np.bool_]:
     """
     others = {claim.name for claim in claims(ledger)} - period_close.NAMES
     in_period = pl.col("date").to_physical().is_between(*active_days(ledger))
-    return ledger.movements.select(in_period & ~pl.col("opening")).to_series().to_numpy() & ~explained(ledger, others)
+    return ledger.movements.select(in_period & ~pl.col("opening")).to_series().to_numpy() & ~explained(
+        ledger, others
+    )
 
 
 @view

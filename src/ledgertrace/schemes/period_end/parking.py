@@ -10,7 +10,7 @@ from ledgertrace.matching.matcher import Ratio, assign, candidates, count, match
 from ledgertrace.schemes.period_end.lines import BALANCE, activity, ints
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
-from ledgertrace.schemes.period_end.timing import Factor, Floats, Marks, Verdict, outsize, weigh, windows
+from ledgertrace.schemes.period_end.timing import Factor, Floats, Marks, Verdict, size_factor, weigh, windows
 from ledgertrace.schemes.scheme import Lead
 
 _ASSETS = ["loan-asset", "receivable", "other-asset", "unknown"]
@@ -69,7 +69,17 @@ def find_repos(ledger: Ledger) -> Lead | None:
     )
     if repos.is_empty():
         return None
-    if not (verdict := _weigh(ledger, repos, "holder", _straddles(ledger, repos), [], "sales bought back")):
+    # Two unrelated sums that fall in the band fall anywhere in it. A lender's price is just above the sale's.
+    ratios = (repos["back"] / repos["amount"]).to_numpy()
+    has_interest = (ratios > 1) & (ratios <= PRIORS.same_sum[1])
+    chance = (PRIORS.same_sum[1] - 1) / np.ptp(PRIORS.repurchased)
+    odds = np.where(np.isnan(ratios) | (ratios == 1), 1, 0.5 + 0.5 * has_interest / chance)
+
+    def priced(taken: Marks) -> str:
+        return f"{(has_interest & taken).sum()} were bought back for the sale price and a little more."
+
+    price = Factor("A price that includes interest", "linked-items", odds, priced)
+    if not (verdict := _weigh(ledger, repos, "holder", _straddles(ledger, repos), [price], "sales bought back")):
         return None
     repos = repos.filter(verdict.taken).with_columns(dressed="date")
     entries = [Entries("temporary sale", repos), Entries("repurchase", _second_legs(repos))]
@@ -200,13 +210,5 @@ def _weigh(
     gaps = ints(items["gap"])
     chances = gaps / np.array([[365.25 * calendar.months / 12] for calendar in every.calendars])
     cash = activity(ledger).filter(account_class="cash")["amount"].abs().to_numpy()
-    _, at, repeats = np.unique(subjects, return_inverse=True, return_counts=True)
-    # One party's sums are alike, so their size counts once for the party.
-    odds = outsize(items["amount"].to_numpy(), cash) ** (1 / repeats[at])
-
-    def sized(taken: Marks) -> str:
-        share = (cash < np.median(items["amount"].to_numpy()[taken])).mean()
-        return f"The middle sum is larger than {share:.1%} of all receipts and payments."
-
-    size = [Factor("Unusually large sums", "behaviour", odds, sized)] if len(cash) else []
-    return weigh(ledger, subjects, ints(items["date"]), hits, chances, [*factors, *size], what)
+    size = size_factor(items["amount"].to_numpy(), subjects, cash, "all receipts and payments")
+    return weigh(ledger, subjects, ints(items["date"]), hits, chances, [*factors, size], what)

@@ -25,7 +25,9 @@ _amount, _at = pl.col("amount"), pl.col("at")
 def _sales(ledger: Ledger) -> pl.DataFrame:
     """Give the invoices for sales, on the accounts where customers pay. `at` is the position here."""
     books = settlement(ledger)
-    invoices = books.invoices.select("invoice", "id", "date", "amount", "reference", "settled", holder="customer")
+    invoices = books.invoices.select(
+        "invoice", "id", "date", "amount", "reference", "settled", holder="customer"
+    )
     lines = ledger.movements.select("entry", "party", "account", "contra_class")[invoices["id"]]
     # Nobody pays into an account of accrued revenue, whatever its class.
     collects = pl.col("account").is_in(books.payments["account"].unique().implode())
@@ -35,8 +37,14 @@ def _sales(ledger: Ledger) -> pl.DataFrame:
 
 def _tied(ledger: Ledger, kind: str) -> pl.DataFrame:
     """Give the credits of one kind, each with the position `at` of the sale that it names or equals."""
-    credits = settlement(ledger).credits.filter(kind=kind).select("id", "date", "amount", "invoice", holder="customer")
-    return credits.join(_sales(ledger).select("invoice", "at"), on="invoice", how="left", maintain_order="left")
+    credits = (
+        settlement(ledger)
+        .credits.filter(kind=kind)
+        .select("id", "date", "amount", "invoice", holder="customer")
+    )
+    return credits.join(
+        _sales(ledger).select("invoice", "at"), on="invoice", how="left", maintain_order="left"
+    )
 
 
 @view
@@ -76,7 +84,9 @@ def find_reversed_sales(ledger: Ledger) -> Lead | None:
     if not (verdict := _weigh(ledger, marked, hits, least, [], "sales that were later credited")):
         return None
     marked = marked.filter(verdict.taken)
-    return _lead(ledger, "sales-reversed", verdict, "reversed sale", marked, [_entries("reversal", notes, marked)])
+    return _lead(
+        ledger, "sales-reversed", verdict, "reversed sale", marked, [_entries("reversal", notes, marked)]
+    )
 
 
 def find_held_sales(ledger: Ledger) -> Lead | None:
@@ -192,11 +202,15 @@ def _entries(role: str, lines: pl.DataFrame, sales: pl.DataFrame) -> Entries:
     return Entries(role, own.with_columns(ids=pl.concat_list("id")))
 
 
-def _lead(ledger: Ledger, form: str, verdict: Verdict, role: str, sales: pl.DataFrame, later: list[Entries]) -> Lead:
+def _lead(
+    ledger: Ledger, form: str, verdict: Verdict, role: str, sales: pl.DataFrame, later: list[Entries]
+) -> Lead:
     # An invoice may be posted in several lines.
     lines = ledger.movements.lazy().filter(pl.col("entry").is_in(sales["entry"].implode()), _amount > 0)
     keys = ["entry", "account", "party", "reference"]
     lines = lines.select("id", *keys).join(sales.lazy().select("at", *keys), on=keys, nulls_equal=True)
     entries = [_entries(role, lines.collect(), sales), *later]
     balance = BALANCE.is_in(sales.select(BALANCE).to_series().implode())
-    return journal_lead(ledger, form, verdict.calendar, verdict.terms, entries, balance, "Owed by the customers")
+    return journal_lead(
+        ledger, form, verdict.calendar, verdict.terms, entries, balance, "Owed by the customers"
+    )

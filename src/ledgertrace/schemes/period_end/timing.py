@@ -21,7 +21,7 @@ from ledgertrace.wording import counted
 Floats, Ints, Marks = NDArray[np.float64], NDArray[np.int64], NDArray[np.bool_]
 
 FEWEST_DATES = 2  # one dressed date is an anecdote
-_NAMED_FROM = 0.8  # a party is named once it is this likely to be part of the scheme
+_LIKELY, _ALL_BUT_CERTAIN = 0.8, 0.98  # chances that a party is in the scheme
 _SHARES = np.array(PRIORS.shares)
 
 
@@ -96,6 +96,17 @@ def outsize(sizes: Floats, among: Floats) -> Floats:
     return np.asarray(0.5 / np.sqrt((larger + 1) / (len(among) + 1)))
 
 
+def size_factor(amounts: Floats, subjects: Ints, among: Floats, what: str) -> Factor:
+    """Weigh the size of sums against others, which `what` names. A party's sums are alike, so count once."""
+    _, at, repeats = np.unique(subjects, return_inverse=True, return_counts=True)
+
+    def detail(taken: Marks) -> str:
+        return f"The middle sum is larger than {(among < np.median(amounts[taken])).mean():.1%} of {what}."
+
+    odds = outsize(amounts, among) ** (1 / repeats[at]) if len(among) else np.ones(len(amounts))
+    return Factor("Unusually large sums", "behaviour", odds, detail)
+
+
 def weigh(
     ledger: Ledger,
     subjects: Ints,
@@ -125,10 +136,10 @@ def weigh(
 
     own = rows == best
     items, stages, calendar = items[own], stages[:, own], every.calendars[best]
-    named = beliefs[best] >= min(_NAMED_FROM, beliefs[best].max())
+    periods = calendar.period_of(days)
+    named = _named(beliefs[best], subjects[items], periods[items])
     taken = np.zeros(len(days), np.bool_)
     taken[items] = named[subjects[items]] & (stages[-1] >= 1)
-    periods = calendar.period_of(days)
     if len(dates := np.unique(periods[taken])) < FEWEST_DATES:
         return None
 
@@ -153,6 +164,15 @@ def weigh(
     ]
     places = float(np.exp(min(weights.sum() - total, 700)))
     return Verdict(calendar, taken, (*terms, search_term(places, "choices of parties and reporting dates")))
+
+
+def _named(beliefs: Floats, subjects: Ints, periods: Ints) -> Marks:
+    """Choose the subjects to name. Where the scheme reuses its parties, one that is seen once needs more."""
+    repeats = np.bincount(np.unique(np.c_[subjects, periods], axis=0)[:, 0], minlength=len(beliefs))
+    named = beliefs >= min(_LIKELY, beliefs.max())
+    if repeats[named & (repeats > 1)].sum() > repeats[named].sum() / 2:
+        named &= (repeats > 1) | (beliefs >= _ALL_BUT_CERTAIN)
+    return np.asarray(named)
 
 
 def _by_subject(rows: Ints, subjects: Ints, odds: Floats, trials: Ints, height: int) -> Floats:

@@ -76,11 +76,15 @@ def search_records(table: SeriesTable, returns: Floats) -> tuple[list[Lead], dic
     for part, share in _STRETCHES.items():
         is_early = np.arange(returns.shape[1]) < (table.lengths - table.lengths // part)[:, None]
         records = whole if part == 1 else Records(np.where(is_early, np.nan, returns), whole.per_year)
-        most = PRIORS.best_sharpe * np.maximum(PRIORS.cycle * whole.per_year / np.maximum(records.periods, 1), 1)
+        most = PRIORS.best_sharpe * np.maximum(
+            PRIORS.cycle * whole.per_year / np.maximum(records.periods, 1), 1
+        )
         most = np.maximum(most, best if part == 1 else max(best, PRIORS.best_sharpe_of_a_spell))
         is_open = is_risky & ~sells_options & ~records.is_cash_like & (records.periods >= FEWEST_PERIODS - 1)
         has_crashed = crashes if part == 1 else records.has_large_losses(market)
-        reward = np.where(is_open & ~has_crashed & ~_in_money(table), records.reward_evidence(riskless, most), -1e3)
+        reward = np.where(
+            is_open & ~has_crashed & ~_in_money(table), records.reward_evidence(riskless, most), -1e3
+        )
         kink = np.where(is_open, records.kink_evidence(), -1e3)
         stretches.append(_Stretch(records, share, riskless, most, reward, records.loss_evidence(), kink))
     weights = np.concatenate([stretch.weights for stretch in stretches])
@@ -103,10 +107,14 @@ def _lead(
     at = np.flatnonzero(~np.isnan(returns))
     dates = [to_date(day) for day in table.days[row, at]]
     in_money = not table.holds_returns[row] and (table.values[row] <= 0).any()
-    figures: list[dict[str, Figure]] = [{PROFIT: cents(value * UNIT)} if in_money else {RETURN: Share(value)} for value in returns[at]]
+    figures: list[dict[str, Figure]] = [
+        {PROFIT: cents(value * UNIT)} if in_money else {RETURN: Share(value)} for value in returns[at]
+    ]
     steps = tuple(
         Step("loss" if value < 0 else "gain", day, 0, None, name, (cited,), details=details)
-        for day, value, cited, details in zip(dates, returns[at], table.ids[row, at].tolist(), figures, strict=True)
+        for day, value, cited, details in zip(
+            dates, returns[at], table.ids[row, at].tolist(), figures, strict=True
+        )
     )
     others = tuple(
         (day, Share(value)) for day, value in zip(dates, market[at], strict=True) if not np.isnan(value)

@@ -16,7 +16,7 @@ Marks = NDArray[np.bool_]
 
 # The bands round zero in which small losses are counted, in ordinary swings.
 BANDS = np.array([0.25, 0.5, 1.0])
-_QUARTILES_APART = 1.349  # in standard deviations of a bell curve
+_QUARTILES_APART, _NINTH_DECILE = 1.349, 1.282  # in standard deviations of a bell curve
 _MOST_PERSISTENCE = 0.95
 _FEWEST_PEERS = 5
 _WORST = 0.05  # the share of periods that count as a market's worst
@@ -110,12 +110,14 @@ class Records:
     @cached_property
     def near_zero(self) -> tuple[Ints, Ints, Floats]:
         """For each of `BANDS`: the small losses, the small gains, and the share of them due to be losses."""
-        sizes = self.returns / self.swing[:, None]
+        # Losses that were reported as gains crowd the middle, so the larger gains show the true spread better.
+        swing = np.fmax(self.swing, (quantiles(self.returns, 0.9) - self.median) / _NINTH_DECILE)
+        sizes = self.returns / swing[:, None]
         losses, gains = (
             np.array([((sign * sizes > 0) & (sign * sizes <= band)).sum(axis=1) for band in BANDS])
             for sign in (-1, 1)
         )
-        zero = np.clip(-self.median / self.swing, -5, 5)
+        zero = np.clip(-self.median / swing, -5, 5)
         below, above = ndtr(zero) - ndtr(zero - BANDS[:, None]), ndtr(zero + BANDS[:, None]) - ndtr(zero)
         return losses, gains, np.minimum(below / (below + above), 0.5)
 

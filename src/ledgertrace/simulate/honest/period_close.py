@@ -12,7 +12,13 @@ def run_period_close(firm: Firm, turnover: float) -> None:
     """Post the habits that this firm has. `turnover` is a month's sales, in middling invoices."""
     if firm.kind is not Kind.JOURNAL:
         return
-    for habit in (_progress_bills, _quarter_end_orders, _drawn_over_dates, _interest_at_maturity, _reclassified_debt):
+    for habit in (
+        _progress_bills,
+        _quarter_end_orders,
+        _drawn_over_dates,
+        _interest_at_maturity,
+        _reclassified_debt,
+    ):
         if firm.chance(0.3):
             habit(firm, turnover)
 
@@ -22,7 +28,9 @@ def _bill(firm: Firm, days: Ints, amounts: Floats, customers: pl.Series, prefix:
     numbers = numbered(prefix, firm.first_document + np.arange(len(days)))
     paid = workday(days + firm.rng.integers(25, 50, len(days)))
     firm.daybook.post(days, firm["customers"], credit, amounts, "Invoice", customers, reference=numbers)
-    firm.daybook.post(paid, firm.operating[0], firm["customers"], amounts, "Receipt", customers, reference=numbers)
+    firm.daybook.post(
+        paid, firm.operating[0], firm["customers"], amounts, "Receipt", customers, reference=numbers
+    )
 
 
 def _progress_bills(firm: Firm, turnover: float) -> None:
@@ -56,8 +64,12 @@ def _drawn_over_dates(firm: Firm, turnover: float) -> None:
 def _interest_at_maturity(firm: Firm, turnover: float) -> None:
     """Lend on a note whose interest is accrued each quarter, and paid only when it falls due."""
     borrower, lent = firm.name(), firm.sums(turnover).round(-2)
-    firm.daybook.post(workday(firm.span.first + 1), firm["notes"], firm.operating[0], lent, "Wire", borrower, via="wire")
-    firm.daybook.post(firm.span.quarter_ends, firm["earned"], firm["yield"], lent * 0.015, "Accrual", borrower)
+    firm.daybook.post(
+        workday(firm.span.first + 1), firm["notes"], firm.operating[0], lent, "Wire", borrower, via="wire"
+    )
+    firm.daybook.post(
+        firm.span.quarter_ends, firm["earned"], firm["yield"], lent * 0.015, "Accrual", borrower
+    )
 
 
 def _reclassified_debt(firm: Firm, turnover: float) -> None:

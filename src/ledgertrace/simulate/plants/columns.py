@@ -12,14 +12,21 @@ _FEWEST_PERIODS = 6
 LARGEST_RETURN = 15  # even in percent, a series that is mostly larger than this holds money
 
 
-def free_columns(host: Host, count: int, holding: Literal["balances", "returns", "money", None] = None) -> list[str]:
+def free_columns(
+    host: Host, count: int, holding: Literal["balances", "returns", "money", None] = None
+) -> list[str]:
     """Pick series that no scheme uses yet, from those that vary most for their size.
 
     `holding` narrows them to returns, to money, or to balances, which are money that is never negative.
     """
     value = pl.col("value").sort()
     is_money = value.abs().median() > LARGEST_RETURN
-    fits = {"balances": is_money & (value.min() >= 0), "returns": ~is_money, "money": is_money, None: pl.lit(True)}
+    fits = {
+        "balances": is_money & (value.min() >= 0),
+        "returns": ~is_money,
+        "money": is_money,
+        None: pl.lit(True),
+    }
     table = (
         host.records.drop_nulls(["party", "date", "value"])
         .group_by(pl.col("party").cast(pl.String))

@@ -18,7 +18,9 @@ def plant_period_end(host: Host, variant: str, repeats: int | None, scale: float
     """Dress the last `repeats` quarter ends, or month ends if the book has too few, in one of `_FORMS`."""
     # What is undone after the date cannot be seen at the book's last one.
     room = {"stuffing": 20, "bill-and-hold": 60}.get(variant, 0)
-    ends, months = (days[days <= host.span.last - room] for days in (host.span.quarter_ends, host.span.month_ends))
+    ends, months = (
+        days[days <= host.span.last - room] for days in (host.span.quarter_ends, host.span.month_ends)
+    )
     if len(ends) < _FEWEST_DATES or (len(ends) < (repeats or 0) and variant not in ("accruals", "reserve")):
         ends = months
     if len(ends) < _FEWEST_DATES:
@@ -39,7 +41,9 @@ def _helpers(host: Host, dates: int) -> int:
 
 def _around(host: Host, ends: Ints) -> tuple[Ints, Ints]:
     """Draw a working day shortly before each date, and one shortly after."""
-    return workday(ends + 1, -host.rng.integers(1, 6, len(ends))), workday(ends + 1, host.rng.integers(1, 6, len(ends)))
+    return workday(ends + 1, -host.rng.integers(1, 6, len(ends))), workday(
+        ends + 1, host.rng.integers(1, 6, len(ends))
+    )
 
 
 def _rotate(host: Host, ends: Ints, size: float) -> Planted:
@@ -83,7 +87,11 @@ def _push_sales(host: Host, ends: Ints, size: float) -> tuple[pl.Series, Ints, F
     """Bill a few of the busiest customers just before each date. Give the names, days, amounts and numbers."""
     bills = host.records.filter(pl.col("amount") > 0, account_class=AccountClass.RECEIVABLE.value)
     busiest = bills.drop_nulls("party").group_by(pl.col("party").cast(pl.String)).len()
-    names = [name for name in busiest.sort("len", "party", descending=True)["party"][:12] if name not in host.involved]
+    names = [
+        name
+        for name in busiest.sort("len", "party", descending=True)["party"][:12]
+        if name not in host.involved
+    ]
     if not names:
         raise CannotPlantError("the journal shows no sales on credit to named customers")
     friends = host.rng.permutation(names)[: host.rng.integers(2, 5)].tolist()
@@ -106,7 +114,9 @@ def _stuff(host: Host, ends: Ints, size: float) -> Planted:
     named = numbers if rng.random() < 0.5 else None
     book.post(credited, host.usual("returns"), debtors, back, "Credit note", customers, reference=named)
     book.post(paid, host.banks[0], debtors, amounts - back, "Receipt", customers, reference=numbers)
-    return planted("period-end", "stuffing", customers, len(ends), back[credited <= host.span.last].sum(), days)
+    return planted(
+        "period-end", "stuffing", customers, len(ends), back[credited <= host.span.last].sum(), days
+    )
 
 
 def _hold(host: Host, ends: Ints, size: float) -> Planted:

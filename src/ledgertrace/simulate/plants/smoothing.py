@@ -86,7 +86,9 @@ def profit_of(host: Host, ends: Ints) -> Floats:
     host.involved.add(_PROFIT)
     records = host.book().records if host.daybook else host.records
     is_closing = (pl.col("account_class") == AccountClass.EQUITY.value).any().over("entry_id")
-    lines = records.filter(pl.col("account_class").is_in(INCOME_CLASSES), ~is_closing).drop_nulls(["date", "amount"])
+    lines = records.filter(pl.col("account_class").is_in(INCOME_CLASSES), ~is_closing).drop_nulls(
+        ["date", "amount"]
+    )
     if lines.is_empty():
         raise CannotPlantError("the journal shows no revenue or costs")
     daily = lines.group_by("date").agg(pl.col("amount").sum()).sort("date")
