@@ -52,7 +52,11 @@ class Ledger:
     @property
     def sisters(self) -> list["Ledger"]:
         """The ledgers of the client's other companies, in the same currency."""
-        return [one for one in self._group if one.currency == self.currency and one.company != self.company]
+        return [
+            one
+            for one in self._group
+            if one.currency == self.currency and one.company not in (None, self.company)
+        ]
 
     @cached_property
     def period(self) -> tuple[date, date]:

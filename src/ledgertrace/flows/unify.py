@@ -1,5 +1,6 @@
 """From the books that were read to the ledgers that are tested."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
@@ -9,11 +10,13 @@ import polars as pl
 from ledgertrace.books.book import Book, Kind
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.flows.balances import balance_entries
+from ledgertrace.flows.companies import by_company
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.flows.mispostings import mispostings
 from ledgertrace.flows.movements import Postings, movements_of, named, postings_of
 from ledgertrace.flows.parties import merge_parties
 from ledgertrace.flows.reversals import reversals
+from ledgertrace.flows.sisters import aliases
 
 CANCELLED = {
     "group": pl.UInt32(),
@@ -35,23 +38,29 @@ def unify(books: Sequence[Book], engagement: Engagement) -> list[Ledger]:
     own_accounts = parties.resolve(engagement.own_accounts)
     year_end_month = int((engagement.fiscal_year_end or "12")[:2])
     ledgers: list[Ledger] = []
-    for currency in sorted({book.currency for book in books}, key=lambda name: name or ""):
-        own = {book.kind: book for book in books if book.currency == currency}
-        postings, cancelled = _sifted(postings_of(own, parties), own, related, year_end_month)
-        ledgers.append(
-            Ledger(
-                own,
-                movements_of(postings),
-                engagement,
-                currency,
-                related=related,
-                own_accounts=own_accounts,
-                parties=parties,
-                cancelled=cancelled,
-                _group=ledgers,
+    for company, kept in by_company(books, parties).items():
+        for currency in sorted({book.currency for book in kept}, key=lambda name: name or ""):
+            own = {book.kind: book for book in kept if book.currency == currency}
+            postings, cancelled = _sifted(postings_of(own, parties), own, related, year_end_month)
+            movements = movements_of(postings)
+            ledgers.append(
+                Ledger(
+                    own, movements, engagement, currency, company, related, own_accounts, parties, cancelled
+                )
             )
-        )
-    return ledgers
+    return _grouped(ledgers) if any(ledger.company for ledger in ledgers) else ledgers
+
+
+def _grouped(ledgers: list[Ledger]) -> list[Ledger]:
+    """Give each company its sisters, and count their names among its related parties."""
+    known_as: dict[str | None, frozenset[str]] = defaultdict(frozenset)
+    for ledger in ledgers:
+        known_as[ledger.company] |= aliases(ledger, ledgers) if ledger.company else frozenset()
+    group: list[Ledger] = []
+    for ledger in ledgers:
+        related = ledger.related.union(*(names for name, names in known_as.items() if name != ledger.company))
+        group.append(replace(ledger, related=related, aliases=known_as[ledger.company], _group=group))
+    return list(group)
 
 
 def cancelled_records(ledgers: Sequence[Ledger]) -> pl.DataFrame:
@@ -59,7 +68,10 @@ def cancelled_records(ledgers: Sequence[Ledger]) -> pl.DataFrame:
     parts = [(None, None, pl.DataFrame(schema=CANCELLED))]
     return pl.concat(
         part.with_columns(company=pl.lit(company, pl.String), currency=pl.lit(currency, pl.String))
-        for company, currency, part in (*parts, *((one.company, one.currency, one.cancelled) for one in ledgers))
+        for company, currency, part in (
+            *parts,
+            *((one.company, one.currency, one.cancelled) for one in ledgers),
+        )
     )
 
 

@@ -6,18 +6,23 @@ from pathlib import PurePath
 import polars as pl
 
 from ledgertrace.books.book import NAME, Kind
+from ledgertrace.books.completeness.monthly import joined_accounts
 from ledgertrace.books.completeness.report import flag
-from ledgertrace.books.source import LeftOut, Reading
+from ledgertrace.books.source import Check, LeftOut, Reading
 
 # Two exports of the same books agree on nearly all of the days that they share. Those of two companies or
 # accounts agree only on the odd fee or rent, and then nothing may be dropped.
 LEAST_SHARED = 0.8
 
 # What makes two records the same movement. Wording counts too, between files that word things alike.
+_MONEY = ("date", "amount", "currency", "company")
 _FIGURES = {
-    Kind.JOURNAL: ("date", "amount", "currency", "account", "entry"),
-    Kind.RECEIVABLES: ("date", "amount", "currency", "type", "party", "reference"),
-    Kind.BANK: ("date", "amount", "currency", "account"),
+    Kind.JOURNAL: (*_MONEY, "account", "entry"),
+    Kind.RECEIVABLES: (*_MONEY, "type", "party", "reference"),
+    Kind.PAYABLES: (*_MONEY, "type", "party", "reference"),
+    Kind.BANK: (*_MONEY, "account"),
+    Kind.AGEING: (*_MONEY, "party", "days"),
+    Kind.TRIAL_BALANCE: (*_MONEY, "account"),
     Kind.SERIES: ("date", "party", "value"),
     Kind.EVENTS: ("date", "party", "step", "state"),
 }
@@ -33,7 +38,7 @@ def drop_overlap(readings: list[Reading]) -> list[Reading]:
     A file's nth repeat of a movement pairs with another file's nth, so true repeats survive.
     """
     result = list(readings)
-    for kind in Kind:
+    for kind in _FIGURES:
         places = [n for n, r in enumerate(readings) if r.source.kind is kind and r.records.height]
         if len(places) < 2:
             continue
@@ -45,7 +50,24 @@ def drop_overlap(readings: list[Reading]) -> list[Reading]:
         for later, place in enumerate(places):
             repeated = _repeated_rows(files, later, pairs[later,]) if (later,) in pairs else {}
             named = _named(files[later], [result[places[earlier]] for earlier in repeated])
-            result[place] = _without(named, {files[n].source.file: rows for n, rows in repeated.items()})
+            result[place] = _without_all(named, {files[n].source.file: rows for n, rows in repeated.items()})
+    return _with_runs_joined(readings, result)
+
+
+def _with_runs_joined(readings: list[Reading], result: list[Reading]) -> list[Reading]:
+    """Make one account of the statements that name none and follow on from each other."""
+    banks = [n for n, r in enumerate(result) if r.source.kind is Kind.BANK and r.records.height]
+    unnamed = {_own_name(readings[n]) for n in banks if _is_unnamed(readings[n])}
+    if len(banks) < 2 or not unnamed:
+        return result
+    parts = pl.concat(result[n].records for n in banks).drop_nulls("account").partition_by("account")
+    statements = {part["account"][0]: part for part in parts}
+    accounts = joined_accounts(statements, unnamed & statements.keys())
+    for n in banks:
+        if _is_unnamed(readings[n]) and (account := accounts.get(result[n].records["account"][0])):
+            detail = f"It names no account, and is taken as part of a run of statements of {account}."
+            result[n].source.checks.append(Check(name="Account", outcome="note", detail=detail))
+            result[n] = _owned_by(result[n], account)
     return result
 
 
@@ -130,26 +152,33 @@ def _repeated_rows(files: list[Reading], later: int, pairs: pl.DataFrame) -> dic
     return {part["file"][0]: part["row"] for part in first.partition_by("file")}
 
 
-def _without(reading: Reading, repeated: dict[str, pl.Series]) -> Reading:
-    """Take out of a file the rows that other files hold, and say so."""
-    if not repeated:
-        return reading
-    records, source = reading.records, reading.source
-    keep = pl.repeat(True, records.height, eager=True)
+def _without_all(reading: Reading, repeated: dict[str, pl.Series]) -> Reading:
+    """Take out of a file the rows that other files hold."""
+    reading = replace(reading, records=reading.records.with_row_index("row"))
     for other, rows in repeated.items():
-        keep = keep.scatter(rows, False)
-        places = records.select("sheet", "line")[rows]
-        for (sheet,), part in places.partition_by("sheet", as_dict=True).items():
-            lines = part["line"].unique().sort().to_list()
-            source.left_out.append(
-                LeftOut(reason=f"also in {other}, and counted there", sheet=sheet, lines=lines)
-            )
-        detail = (
-            f"Records that are also in {other}: {len(rows):,}. They are tested once, as part of that file. "
-            "Each file's count and totals still include them, so as to tie to its export."
+        positions = reading.records["row"].is_in(rows.implode()).arg_true()
+        detail = f"Records that are also in {other}: {len(rows):,}."
+        reading = without(reading, positions, f"also in {other}, and counted there", detail)
+    return replace(reading, records=reading.records.drop("row"))
+
+
+def without(reading: Reading, rows: pl.Series, reason: str, detail: str) -> Reading:
+    """Take out of a file some rows that are counted elsewhere, and say so."""
+    records, source = reading.records, reading.source
+    places = records.select("sheet", "line")[rows]
+    for (sheet,), part in places.partition_by("sheet", as_dict=True).items():
+        source.left_out.append(
+            LeftOut(reason=reason, sheet=sheet, lines=part["line"].unique().sort().to_list())
         )
-        source.checks.append(flag("Overlap between files", "note", detail, places["line"]))
-    return replace(reading, records=records.filter(keep))
+    detail += (
+        " They are tested once. The file's count and totals still include them, so as to tie to its export."
+    )
+    source.checks.append(flag("Overlap between files", "note", detail, places["line"]))
+    kept = records.filter(pl.repeat(True, records.height, eager=True).scatter(rows, False))
+    # A listing's row is one record, but holds an invoice and its payment.
+    is_listing = source.records - source.repeated < records.height
+    source.repeated += places.n_unique() if is_listing else len(rows)
+    return replace(reading, records=kept)
 
 
 def _shared(first: pl.DataFrame, second: pl.DataFrame) -> int:
@@ -157,6 +186,8 @@ def _shared(first: pl.DataFrame, second: pl.DataFrame) -> int:
     if "step" in first.columns:  # events may have no dates, but each step of an entity happens once
         place = ["party", "step", "date"]
         return first.select(place).join(second.select(place), on=place, how="semi", nulls_equal=True).height
+    if not (first["date"].count() and second["date"].count()):  # balances struck on no stated date
+        return min(len(first), len(second))
     ends = pl.concat(frame.select(start=pl.min("date"), end=pl.max("date")) for frame in (first, second))
     start, end = ends.select(pl.max("start"), pl.min("end")).row(0)
     return min(int(frame["date"].is_between(start, end).sum()) for frame in (first, second))
