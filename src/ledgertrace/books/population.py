@@ -10,6 +10,7 @@ from ledgertrace.books.book import ACCOUNT_CLASS, NAME, AccountClass, Book, Kind
 from ledgertrace.books.classes import Account, classify
 from ledgertrace.books.completeness.continuity import check_continuity
 from ledgertrace.books.completeness.overlap import drop_overlap
+from ledgertrace.books.completeness.pasted import drop_pasted
 from ledgertrace.books.completeness.records import check_records
 from ledgertrace.books.decisions import check_file_names, record_decisions
 from ledgertrace.books.engagement import Engagement
@@ -47,6 +48,7 @@ def load(inputs: Sequence[Path | pl.DataFrame], engagement: Engagement) -> Popul
         )
     if not any(reading.records.height for reading in readings):
         raise InputError(f"No record was found in {', '.join(named)}. Export a period that has some.")
+    readings = [drop_pasted(reading) for reading in readings]
     for reading in readings:
         reading.source.checks.extend(check_records(reading.source.kind, reading.records))
     check_continuity(readings)

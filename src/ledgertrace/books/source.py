@@ -45,6 +45,7 @@ class Source(BaseModel):
     format: str
     kind: Kind
     records: int = 0
+    repeated: int = 0  # of the records, those that overlapping exports hold elsewhere too
     party_count: int = 0
     account_count: int = 0
     debits: Decimal | None = None
