@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -20,12 +21,45 @@ app = App(
     help=(
         "Find long-running fraud in accounting records: lapping, kiting, round-tripping, disguised cash "
         "advances, period-end rotation and smoothed returns. Nothing leaves this machine.\n\n"
-        "New here? Run `ledgertrace demo`, then `ledgertrace scan FILE --out FOLDER`."
+        "New here? Run `ledgertrace open`, and try the demo in your browser."
     ),
     default_parameter=Parameter(negative=()),
     suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
+
+
+@app.command(name="open", sort_key=0, usage="Usage: ledgertrace open [FOLDER] [OPTIONS]")
+def open_app(
+    folder: Path | None = None,
+    /,
+    *,
+    port: Annotated[int, Parameter(show_default=False)] = 0,
+    no_browser: Annotated[bool, Parameter(show_default=False)] = False,
+) -> None:
+    """Start the app in your browser: add files, scan, work the findings, sign off and export.
+
+    It serves this machine only, and runs until you press Ctrl-C.
+
+    Parameters
+    ----------
+    folder
+        One engagement, such as a folder that scan wrote, or a folder to keep engagements in. The default is
+        the folder ledgertrace in your home folder.
+    port
+        The port to listen on. The default is any that is free.
+    no_browser
+        Only print the address.
+    """
+    from ledgertrace.app.launch import home_folder, listen, open_browser, serve
+
+    listener, home = listen(port), home_folder(folder)
+    print(f"ledgertrace is open at {listener.address}")
+    print(f"Its work is kept in {plain(str(home))}. Leave this window open; Ctrl-C ends the app.", flush=True)
+    if not no_browser:
+        open_browser(listener)
+    with suppress(KeyboardInterrupt):
+        serve(listener, home)
 
 
 @app.command(sort_key=1, usage="Usage: ledgertrace scan FILE... --out FOLDER [OPTIONS]")
@@ -79,7 +113,8 @@ def scan(
         )
         stage("Writing the workpaper")
         page = done.write(out)
-    print(f"{done}\n\nOpen {plain(str(page))} in a browser. Record your review in workpaper.xlsx beside it.")
+    print(f"{done}\n\nOpen {plain(str(page))} in a browser.")
+    print(f'To review it, run `ledgertrace open "{plain(str(out))}"`, or fill in workpaper.xlsx beside it.')
 
 
 @app.command(sort_key=2, usage="Usage: ledgertrace inspect FILE... [OPTIONS]")

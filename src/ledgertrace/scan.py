@@ -12,6 +12,7 @@ from ledgertrace.books.frames import PandasFrame, as_input
 from ledgertrace.books.population import load
 from ledgertrace.books.settings import settle
 from ledgertrace.flows.unify import unify
+from ledgertrace.lookup import Profile, profile, search
 from ledgertrace.matching.intercompany import intercompany_totals
 from ledgertrace.matching.reconciliation import reconciliations, roll_forward
 from ledgertrace.schemes.cases import examine
@@ -114,6 +115,28 @@ class Scan:
     def rows(self) -> pl.DataFrame:
         """Give every finding's source records as a Polars frame, with its id in the column `finding`."""
         return rows_frame(self.findings)
+
+    def party(self, name: str) -> Profile:
+        """Give all that the scan knows of a party as frames: `ledger`, `sequence`, `peers`, `links`, `tests`.
+
+        Any spelling that was merged will do. A name that the books lack raises `InputError`.
+
+        >>> from ledgertrace.simulate import simulate
+        >>> done = scan(*simulate("receivables", lines=500).write(Path("books")), sensitivity=False)
+        >>> name = done.results.ledgers[0].movements["party"][0]
+        >>> ledger = done.party(name).ledger
+        >>> ledger["balance"][-1] == ledger["amount"].sum(), done.search(name).height >= ledger.height
+        (True, True)
+        """
+        return profile(self.results, "party", name)
+
+    def account(self, code: str) -> Profile:
+        """Do as `party` for an account, given by its code or name. It has a `ledger` and `tests`."""
+        return profile(self.results, "account", code)
+
+    def search(self, text: str) -> pl.DataFrame:
+        """Give the records with this amount or entry number, or this text in a name, reference or memo."""
+        return search(self.results, text)
 
     def write(self, folder: Location) -> Path:
         """Write the workpaper into a folder, keeping any review notes there, and give the page's path."""

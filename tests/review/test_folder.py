@@ -75,7 +75,8 @@ def test_only_the_tables_that_a_scan_wrote_are_removed(tmp_path, monkeypatch):
     (own := tmp_path / "workpaper-summary.csv").write_text("mine")
     monkeypatch.setattr(sheets, "SHEET_ROWS", 25)
     write_workpaper(SAME, tmp_path)
-    assert (table := tmp_path / "workpaper-rows.csv").exists()
+    table = tmp_path / "workpaper-rows.csv"
+    assert table.exists()
     write_workpaper(results(), tmp_path)
     assert (table.exists(), own.read_text()) == (False, "mine")
     table.write_text("mine too")

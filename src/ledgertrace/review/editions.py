@@ -34,3 +34,10 @@ def edition(record: Record, name: str | None = None) -> Edition | None:
     if found is None:
         return None
     return Edition(Review.model_validate_json(found[0]), json.loads(found[1]), json.loads(found[2]), found[3])
+
+
+def edition_of(record: Record, results: str) -> Edition | None:
+    """Give the last edition that showed some results."""
+    query = "SELECT name FROM editions WHERE json_extract(review, '$.results') = ? ORDER BY rowid DESC"
+    found = record.database.execute(query, (results,)).fetchone()
+    return edition(record, found[0]) if found else None

@@ -20,12 +20,17 @@ def is_entry(heading: str, written: Iterable[str]) -> bool:
     return heading in entries.ON_FINDINGS or heading not in written
 
 
+def edition_name(workbook: SavedWorkbook) -> str:
+    """Give the edition that a workbook says it is, or nothing."""
+    summary = workbook.table(SUMMARY, ITEM, [DETAIL])
+    return next((row.get(DETAIL, "") for row in summary if row.get(ITEM) == entries.EDITION), "").strip()
+
+
 def written_as(record: Record, workbook: SavedWorkbook, today: Callable[[], Layout]) -> Edition:
     """Find what a workbook showed when it was written. If the record does not know, all in it is new."""
-    summary = workbook.table(SUMMARY, ITEM, [DETAIL])
     workbook.table(FINDINGS, ID)  # Without it, notes could be missed.
-    name = next((row.get(DETAIL) for row in summary if row.get(ITEM) == entries.EDITION), None)
-    if name and (known := edition(record, name.strip())):
+    name = edition_name(workbook)
+    if name and (known := edition(record, name)):
         return known
     latest = edition(record)
     layout = latest.layout if latest else today() if name else {}

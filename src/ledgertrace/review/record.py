@@ -42,6 +42,13 @@ class Record:
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
 
+    @contextmanager
+    def copy(self) -> Iterator["Record"]:
+        """Give a copy in memory, on which changes can be tried."""
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.deserialize(self.database.serialize())
+            yield Record(database)
+
     def fact(self, name: str, default: Any = None) -> Any:
         """Give a stored value."""
         found = self.database.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()

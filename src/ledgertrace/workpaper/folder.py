@@ -63,6 +63,7 @@ def write_workpaper(
         record.set_fact("paths", paths)
         record.set_fact("back link", back_link or record.fact("back link"))
         record.set_fact("inputs", list(paths.values()))
+        record.set_fact("scanned inputs", list(paths.values()))
         content = content_of(results, record, Review())
         settings = {ENGAGEMENT: engagement_text(used).encode()}
         return [*_write_files(record, folder, content, settings, settings_found), *_unused(unused, is_whole)]

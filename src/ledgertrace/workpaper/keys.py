@@ -4,6 +4,8 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable
 
+import polars as pl
+
 from ledgertrace.schemes.schedule import Schedule
 
 
@@ -22,14 +24,21 @@ def step_keys(schedule: Schedule) -> list[str]:
     return row_keys((step.role, step.date, int(step.amount), step.source, step.target) for step in schedule)
 
 
+def item_keys(unmatched: pl.DataFrame) -> pl.Series:
+    """Name each unmatched item of a reconciliation. Pass them all, since twins are numbered."""
+    said = "side", "date", "amount"
+    twin = pl.int_range(pl.len()).over(said) + 1
+    return unmatched.select(pl.concat_str(*said, twin, separator=":").alias("key")).to_series()
+
+
 def focus_id(kind: str, subject: str) -> str:
     """Name an item of the focus list."""
     return f"focus-{_short(f'{kind} {subject}')}"
 
 
-def reconciliation_id(account: str, statement: str) -> str:
-    """Name the reconciliation of a ledger account with a statement."""
-    return f"reconciliation-{_short(f'{account} {statement}')}"
+def reconciliation_id(account: str | None, statement_account: str) -> str:
+    """Name the reconciliation of a ledger account with the statements of a bank account."""
+    return f"reconciliation-{_short(f'{account} {statement_account}')}"
 
 
 def _short(text: str) -> str:

@@ -35,16 +35,16 @@ def page_text(content: Content, sheets: Sequence[Sheet]) -> str:
     def where_all(sheet: str) -> str:
         return overflow_name(sheet) if sheet in cut else f"the {sheet} sheet of workpaper.xlsx"
 
-    script = _asset("page.js")
+    script = asset("page.js")
     sizes = [len(case.rows) for case in content.cases]
     return (
-        _environment()
+        environment()
         .get_template("page.html")
         .render(
             paper=content,
             results=content.results,
             settings=content.results.population.engagement,
-            style=_asset("page.css"),
+            style=asset("page.css"),
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
             row_limit=min(ROWS_IN_A_FINDING, rows.fair_share(sizes[:FINDINGS_IN_FULL], ROWS_IN_ALL)),
@@ -53,7 +53,8 @@ def page_text(content: Content, sheets: Sequence[Sheet]) -> str:
     )
 
 
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
+    """Give the page's style sheet or script, which the app serves too."""
     return (files("ledgertrace.workpaper") / "templates" / name).read_text(encoding="utf-8")
 
 
@@ -66,8 +67,9 @@ def _cell(value: rows.Cell) -> str:
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
+def environment() -> Environment:
+    """Give the templates with their filters, which the app's pages build on."""
+    templates = Environment(
         loader=PackageLoader("ledgertrace.workpaper"),
         autoescape=True,
         extensions=["jinja2.ext.do"],
@@ -76,7 +78,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(
+    templates.filters.update(
         cell=_cell,
         day=short_date,
         label=words.label,
@@ -86,7 +88,7 @@ def _environment() -> Environment:
         figure=lambda number, places=0: f"{number:,.{places}f}",
         percent=lambda share, places=0: f"{share:.{places}%}",
     )
-    environment.globals.update(
+    templates.globals.update(
         words=words,
         pictures=pictures,
         rows=rows,
@@ -103,4 +105,4 @@ def _environment() -> Environment:
         FINDINGS_IN_FULL=FINDINGS_IN_FULL,
         LISTED=LISTED,
     )
-    return environment
+    return templates

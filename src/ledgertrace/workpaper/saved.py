@@ -6,9 +6,10 @@ from pathlib import Path
 
 from ledgertrace.errors import InputError
 from ledgertrace.review import entries
-from ledgertrace.review.editions import Layout
+from ledgertrace.review.editions import Layout, edition
+from ledgertrace.review.entries import Review
 from ledgertrace.review.format_1 import adopt
-from ledgertrace.review.intake import take_in, written_as
+from ledgertrace.review.intake import edition_name, take_in, written_as
 from ledgertrace.review.record import Record
 from ledgertrace.review.spreadsheet import SavedWorkbook, UnreadableError
 from ledgertrace.workpaper.content import Content
@@ -52,6 +53,18 @@ def take_in_workbook(
     return workbook, shown.layout
 
 
+def take_in_copy(record: Record, saved: bytes, name: str) -> None:
+    """Enter what was typed in a copy of the workbook, which must be one that this folder gave out."""
+    try:
+        workbook = SavedWorkbook(saved)
+        if not (named := edition_name(workbook)) or (shown := edition(record, named)) is None:
+            raise UnreadableError("it was not exported from this engagement")
+        workbook.table(entries.FINDINGS, entries.ID)
+        take_in(record, workbook, shown)
+    except UnreadableError as error:
+        raise InputError(f"{name} cannot be taken in: {error}.") from error
+
+
 @contextmanager
 def _explained(path: Path) -> Iterator[None]:
     try:
@@ -61,3 +74,10 @@ def _explained(path: Path) -> Iterator[None]:
             f"{path} may hold review notes and cannot be read: {error}. "
             "Repair it, or move it out of the folder to carry on without it."
         ) from error
+
+
+def earlier_review(record: Record, folder: Path) -> Review:
+    """Give the entries of a folder that this version has not scanned yet, and change nothing in it."""
+    with record.copy() as trial:
+        take_in_workbook(trial, folder, existing(folder / WORKBOOK), None)
+        return trial.review()

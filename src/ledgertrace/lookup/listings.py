@@ -1,0 +1,99 @@
+"""Records picked out of a ledger. They are described a page at a time, since there may be millions."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+from ledgertrace.books.book import Kind
+from ledgertrace.books.money import PLACES, UNIT
+from ledgertrace.flows.ledger import Ledger
+from ledgertrace.flows.movements import MONEY_BOOKS
+
+MONEY = ("amount", "balance", "received", "paid")
+_DECIMAL = pl.Decimal(38, PLACES)
+_FROM_MOVEMENTS = (
+    "date",
+    "party",
+    "account",
+    "contra_account",
+    "reference",
+    "cheque",
+    "user",
+    "memo",
+    "amount",
+)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Some records of one book, in order of date.
+
+    For a book of money, `picked` holds the movements' `id`, and perhaps a running `balance`, which
+    `balance_means` explains. For any other book it holds the records themselves.
+    """
+
+    ledger: Ledger
+    book: Kind
+    picked: pl.DataFrame
+    balance_means: str = ""
+
+    def __len__(self) -> int:
+        return len(self.picked)
+
+    @property
+    def title(self) -> str:
+        """Name the book, as in `Journal, Alder Ltd, EUR`."""
+        return ", ".join(filter(None, [self.book.capitalize(), self.ledger.company, self.ledger.currency]))
+
+    def frame(self, start: int = 0, length: int | None = None) -> pl.DataFrame:
+        """Describe some of the records, each with its file and line. Money is an exact decimal."""
+        picked = self.picked.slice(start, length)
+        if self.book in MONEY_BOOKS:
+            picked = self._describe(picked)
+        whose = {"book": self.book.value, "company": self.ledger.company, "currency": self.ledger.currency}
+        return presentable(
+            picked.with_columns(pl.lit(text, pl.String).alias(key) for key, text in whose.items())
+        )
+
+    def _describe(self, picked: pl.DataFrame) -> pl.DataFrame:
+        moved = self.ledger.movements.select("row", *_FROM_MOVEMENTS)[picked["id"]]
+        records = self.ledger.books[self.book].records
+        source = records.select(pl.selectors.by_name("file", "sheet", "line", "entry", require_all=False))
+        names = self.ledger.account_names
+        return (
+            moved.hstack(source[moved["row"]])
+            .hstack(picked)
+            .drop("row")
+            .with_columns(
+                pl.col("account").cast(pl.String).replace(names).alias("account_name"),
+                pl.col("contra_account").cast(pl.String).replace(names).alias("contra_name"),
+            )
+        )
+
+
+def by_book(ledger: Ledger, picked: pl.DataFrame) -> list[tuple[Kind, pl.DataFrame]]:
+    """Part some movements by their book, the journal first."""
+    parts = ((kind, picked.filter(book=kind.value)) for kind in Kind if kind in ledger.books)
+    return [(kind, part) for kind, part in parts if part.height]
+
+
+def stacked(listings: Iterable[Listing]) -> pl.DataFrame:
+    """Give all the records of some listings as one frame."""
+    head = pl.DataFrame(schema={"book": pl.String, "date": pl.Date, "file": pl.String, "line": pl.UInt32})
+    return pl.concat([head, *(listing.frame() for listing in listings)], how="diagonal_relaxed")
+
+
+def presentable(frame: pl.DataFrame) -> pl.DataFrame:
+    """Turn a table's money into exact decimals, and its coded names into text."""
+    money = pl.selectors.by_name(*MONEY, require_all=False) & pl.selectors.integer()
+    names = pl.selectors.categorical() | pl.selectors.enum()
+    return frame.with_columns(money.cast(_DECIMAL) / UNIT, names.cast(pl.String))
+
+
+def is_named(ledger: Ledger, column: str, name: str) -> pl.Expr:
+    """Pick the movements with a name in a column, which may be an enum that lacks it."""
+    kind = ledger.movements.schema[column]
+    return (
+        pl.lit(False) if isinstance(kind, pl.Enum) and name not in kind.categories else pl.col(column) == name
+    )

@@ -1,0 +1,164 @@
+"""All that a scan knows of one party, account or user."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import polars as pl
+
+from ledgertrace.books.book import AccountClass, Kind
+from ledgertrace.books.engagement_file import suggestion
+from ledgertrace.books.plain import plain
+from ledgertrace.errors import InputError
+from ledgertrace.evidence.focus.items import FocusItem
+from ledgertrace.flows.ledger import Ledger
+from ledgertrace.flows.movements import MONEY_BOOKS
+from ledgertrace.lookup.conclusions import conclusions
+from ledgertrace.lookup.links import links
+from ledgertrace.lookup.listings import Listing, by_book, is_named, presentable, stacked
+from ledgertrace.lookup.peers import sequence, steps_beside_peers
+from ledgertrace.lookup.search import directory
+from ledgertrace.schemes.results import Results
+
+ProfileKind = Literal["party", "account", "user"]
+
+# The accounts that hold what a party owes or is owed.
+_PERSONAL = [AccountClass.RECEIVABLE, AccountClass.PAYABLE, AccountClass.LOAN_ASSET, AccountClass.DEBT]
+_OWED = "What the party owes the client. A negative balance is owed to the party."
+_NET_CASH = "Cash received from the party, less cash paid to it."
+_ON_ACCOUNT = "Debits or deposits less credits or payments, from the first record."
+
+
+@dataclass(frozen=True, repr=False)
+class Profile:
+    """One party, account or user. Each table is a Polars frame, with money as exact decimals."""
+
+    results: Results
+    kind: ProfileKind
+    name: str
+
+    @cached_property
+    def ledger(self) -> pl.DataFrame:
+        """Every record in every book, with its `file` and `line`, and a running `balance` within each book.
+
+        A party's balance moves only on the lines of its own account, and is null on the other side's.
+        """
+        return stacked(self.listings)
+
+    @cached_property
+    def sequence(self) -> pl.DataFrame:
+        """The party's `state` on each `date`: what kind of entry it had."""
+        return sequence(self._ledgers if self.kind == "party" else [], self.name)
+
+    @cached_property
+    def peers(self) -> pl.DataFrame:
+        """How often each `state` is followed by each `next`, as a `share`, beside the `peer_share`."""
+        return steps_beside_peers(self._ledgers if self.kind == "party" else [], self.name)
+
+    @cached_property
+    def links(self) -> pl.DataFrame:
+        """Whom its money links to: each `other`, `how` they are linked, the `count` and the `amount`."""
+        return links(self.results, self._ledgers if self.kind == "party" else [], self._known_as)
+
+    @cached_property
+    def tests(self) -> pl.DataFrame:
+        """What each `test` concluded: its `outcome`, the `reason`, and the id of any `finding`."""
+        return conclusions(self.results, self._known_as, self._books)
+
+    @cached_property
+    def cancelled(self) -> pl.DataFrame:
+        """Its records that were voided or reversed. They cancel out, and are not in `ledger`."""
+        cancelled = self.results.cancelled
+        is_own = (
+            pl.col(self.kind).cast(pl.String).is_in([self.name, *self.spellings])
+            if self.kind != "user"
+            else False
+        )
+        return presentable(cancelled.filter(is_own))
+
+    @property
+    def spellings(self) -> list[str]:
+        """The other spellings that were taken for this party."""
+        merges = (merge for merge in self.results.merges if self.kind == "party" and merge.name == self.name)
+        return [spelling for merge in merges for spelling in merge.spellings if spelling != self.name]
+
+    @property
+    def focus(self) -> list[FocusItem]:
+        """Its entries on the focus list, if it has any."""
+        return [item for item in self.results.focus if (item.kind, item.subject) == (self.kind, self.name)]
+
+    @cached_property
+    def listings(self) -> list[Listing]:
+        """The rows of `ledger`, book by book, for reading a page at a time."""
+        listings = []
+        for ledger in self._ledgers:
+            lines = ledger.movements.select("id", "book", "date", "amount", "account_class", self.kind)
+            own = lines.filter(is_named(ledger, self.kind, self.name))
+            listings += [self._with_balance(ledger, kind, part) for kind, part in by_book(ledger, own)]
+            for kind, book in ledger.books.items():
+                if kind not in MONEY_BOOKS and self.kind in book.records.columns:
+                    records = book.records.filter(pl.col(self.kind) == self.name)
+                    order = [name for name in ("date", "step", "line") if name in records.columns]
+                    listings += [Listing(ledger, kind, records.sort(order))] if records.height else []
+        return listings
+
+    @cached_property
+    def label(self) -> str:
+        """The name, or for an account its name in the journal."""
+        names = (ledger.account_names for ledger in self._ledgers if self.kind == "account")
+        return next((known[self.name] for known in names if self.name in known), self.name)
+
+    def __repr__(self) -> str:
+        return f"Profile({self.kind}={self.name!r}, records={sum(map(len, self.listings))})"
+
+    @cached_property
+    def _ledgers(self) -> list[Ledger]:
+        return [
+            one
+            for one in self.results.ledgers
+            if directory(one).filter(kind=self.kind, name=self.name).height
+        ]
+
+    @property
+    def _known_as(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((self.name, self.label)))
+
+    @property
+    def _books(self) -> set[Kind]:
+        return {listing.book for listing in self.listings}
+
+    def _with_balance(self, ledger: Ledger, book: Kind, lines: pl.DataFrame) -> Listing:
+        if self.kind == "user":
+            return Listing(ledger, book, lines.select("id"))
+        moves, means = pl.lit(True), _ON_ACCOUNT
+        if self.kind == "party":
+            moves, means = pl.col("account_class").is_in([kind.value for kind in _PERSONAL]), _OWED
+            if not lines.select(moves.any()).item():
+                moves, means = pl.col("account_class") == AccountClass.CASH.value, _NET_CASH
+        balance = pl.when(moves).then(pl.col("amount")).cum_sum()
+        return Listing(ledger, book, lines.select("id", balance=balance), means)
+
+
+def profile(results: Results, kind: ProfileKind, name: str) -> Profile:
+    """Find a party, account or user by its name, or raise `InputError`. `Scan.party` has an example.
+
+    An account may be given by its code or its name, and a party by any spelling that was merged.
+    """
+    known = pl.concat([directory(ledger).filter(kind=kind) for ledger in results.ledgers])
+    merges = results.merges if kind == "party" else []
+    name = next((merge.name for merge in merges if name in merge.spellings), name)
+    for matches in (pl.col("name") == name, pl.col("label").str.to_lowercase() == name.lower()):
+        if len(found := known.filter(matches)["name"].unique().sort()):
+            return Profile(results, kind, found[0])
+    alike = known.filter(pl.col("label").str.to_lowercase().str.starts_with(name[:1].lower()))["label"]
+    raise InputError(
+        f'The books have no {kind} "{plain(name)}". {suggestion(name, alike.head(2000))}'.strip()
+    )
+
+
+def prepare(results: Results) -> None:
+    """Build the tables that all profiles share, so that the first to be looked up is as quick as the rest."""
+    for ledger in results.ledgers:
+        if len(parties := directory(ledger).filter(kind="party")["name"]):
+            links(results, [ledger], [parties[0]])
+            steps_beside_peers([ledger], parties[0])
