@@ -21,8 +21,8 @@ _WEEK = 5
 # The days that stand in for the real one: the same weekday in nearby weeks, and the days on either side.
 _NEARBY = np.arange(-6, 7)
 _MONTHS = np.array([-3, -2, -1, 1, 2, 3])
-# How closely the totals may agree, as a log ratio: nearly exactly, or apart from the day's other business.
-_CLOSENESS = (0.03, 0.25)
+# How closely the totals may agree, as a log ratio: all but exactly, nearly, or amid other business.
+_CLOSENESS = (0.03, 0.2, 0.6)
 _LAG_SPREAD = 3  # a delay may vary over this many days
 _FAR = 1e-4  # the closeness of totals that have nothing to do with each other
 
@@ -110,11 +110,11 @@ def couple(first: Floats, second: Floats, calendar: WorkingDays, lags: range) ->
         real = near[:, delays - offsets[0]]
         usual = np.maximum.reduce([near @ like / np.maximum(inside @ like, 1) for like in calendars])
         odds = real / usual @ averages
-        promise = np.maximum.reduce([np.log1p(share * (odds - 1)).sum(0) for share in SHARES[2::2]])
+        promise = np.maximum.reduce([_best_run(np.log1p(share * (odds - 1))) for share in SHARES[3::2]])
         trials.append((float(promise.max()), width, spans[int(promise.argmax())], real, usual))
     promise, width, span, real, usual = max(trials, key=lambda trial: trial[0])
     search = math.log(len(spans) * len(_CLOSENESS))
-    if promise < search:
+    if promise < search + math.log(len(days)) / 2:
         return Coupling(-search, days[:0], days[:0])
 
     # A monthly habit moves by a day or so with the weekends, and shows in most other months.
@@ -129,3 +129,9 @@ def couple(first: Floats, second: Floats, calendar: WorkingDays, lags: range) ->
     followed = spells.active & (real[:, span].max(1) > 0.1)
     best = delays[span][real[:, span].argmax(1)]
     return Coupling(float(spells.weights[0]) - search, days[followed], best[followed])
+
+
+def _best_run(gains: NDArray[np.floating]) -> NDArray[np.floating]:
+    """Give each column's largest sum over consecutive rows."""
+    so_far = np.cumsum(gains, axis=0)
+    return np.asarray((so_far - np.minimum(np.minimum.accumulate(so_far), 0)).max(0))

@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ledgertrace.flows.codes import day_numbers
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.cash import cash
 
@@ -14,13 +13,29 @@ def balances(ledger: Ledger, accounts: list[str], days: NDArray[np.int64]) -> ND
 
     A line counts from its date at the bank, or from its date in the books where no statement shows it.
     """
-    opening = opening_balances(ledger)
-    if not set(accounts) <= opening.keys():
+    if not set(accounts) <= opening_balances(ledger).keys():
         return None
-    lines = cash(ledger).lazy().filter(pl.col("account").is_in(accounts))
-    moved = lines.select("amount", date=pl.coalesce("cleared", "date")).sort("date").collect()
-    running = np.r_[0, np.cumsum(moved["amount"].to_numpy())] + sum(opening[name] for name in accounts)
-    return np.asarray(running[np.searchsorted(day_numbers(moved["date"]), days, side="right")])
+    return sum((least_balances(ledger, account, days) for account in accounts), np.zeros_like(days))
+
+
+def least_balances(ledger: Ledger, account: str, days: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Give an account's balances. If it has no opening one, take the least that never overdraws it."""
+    dates, moved = _running_totals(ledger).get(account, (days[:0], np.zeros(1, np.int64)))
+    opening = opening_balances(ledger).get(account, -moved.min())
+    return np.asarray(opening + moved[np.searchsorted(dates, days, side="right")])
+
+
+@view
+def _running_totals(ledger: Ledger) -> dict[str, tuple[NDArray[np.int64], NDArray[np.int64]]]:
+    daily = (
+        cash(ledger)
+        .group_by("account", day=pl.coalesce("cleared", "date").to_physical())
+        .agg(pl.sum("amount"))
+    )
+    return {
+        str(account): (own["day"].to_numpy(), np.r_[0, np.cumsum(own["amount"].to_numpy())])
+        for (account,), own in daily.sort("day").partition_by("account", as_dict=True).items()
+    }
 
 
 @view

@@ -126,17 +126,12 @@ def _returned(ledger: Ledger, prompt: pl.DataFrame, outside: pl.DataFrame) -> pl
     placed = placed.filter(pl.col("paid").is_not_null() | (pl.col("ratio") > 1))
     placed = placed.filter(pl.len().over(_ROUTE) >= pl.max_horizontal(_NEARLY_ALL * pl.col("sent"), _FEWEST))
     ids = [_legs(prompt.clear())]
-    for (source, target), own in placed.partition_by(_ROUTE, as_dict=True).items():
+    for (source, _), own in placed.partition_by(_ROUTE, as_dict=True).items():
         held = balances(ledger, [str(source)], day_numbers(own["date"]).astype("int64"))
         earns = (own["ratio"] > 1).to_numpy().mean() > _NEARLY_ALL
         # Only money that is there can be placed.
         if earns or held is None or (held >= 0).mean() > 1 - _NEARLY_ALL:
-            ends = {"source": source, "target": target}
-            ids += (
-                [_legs(sent.filter(**ends)), _legs(back.filter(**ends))]
-                if earns
-                else [_legs(own), _legs(back[own["right"]])]
-            )
+            ids += [_legs(own), _legs(back[own["right"]])]
     return pl.concat(ids)
 
 

@@ -26,13 +26,16 @@ class Priors:
     # A funder presents a bounced debit again within days, and calls a default after three weeks.
     longest_pause: int = 21
     fewest_debits: int = 6
-    # Most lumps come from the funder. The rest come through a name that the firm otherwise hardly deals with,
-    # or else through a customer or unnamed.
+    # Funders quote the factor to two decimals. It shows as that where no fee came off and nothing was waived.
+    quoted_factor: float = 0.3
+    # Most lumps come from the funder, and the rest through an affiliate or unnamed.
     from_funder: float = 0.6
-    from_stranger: float = 0.75
-    # A lump has no invoice unless one is made up, and is round unless a fee or an old balance was deducted.
-    without_invoice: float = 0.75
-    round_sum: float = 0.5
+    # The sender is a usual payer, one that never sends so much, or one that is hardly seen otherwise.
+    sender: tuple[float, float, float] = (0.1, 0.15, 0.75)
+    # A lump has an invoice only if one is made up for it.
+    invoice: tuple[float, float] = (0.8, 0.2)
+    # It is odd if a fee or an old balance came off. If not, it is in hundreds, or has three figures at most.
+    rounding: tuple[float, float, float] = (0.4, 0.2, 0.4)
 
     def lag_density(self, lag: Floats) -> Floats:
         """Give the chance that the first debit comes so many days after the lump."""

@@ -10,14 +10,13 @@ from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.calendar import active_days, calendars
 from ledgertrace.flows.codes import to_date
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.ordinary import explained
 from ledgertrace.schemes.cash_advance.lumps import best_lumps
 from ledgertrace.schemes.cash_advance.schedule import BOOKED_TO, OPEN_AT, PERIOD_END
-from ledgertrace.schemes.cash_advance.streams import NO_EXCUSE, dealings, debit_streams
+from ledgertrace.schemes.cash_advance.streams import dealings, debit_streams
 from ledgertrace.schemes.cash_advance.takings import Holdback, follows_sales, holdbacks
 from ledgertrace.schemes.schedule import Figure, Money, Schedule, Step, in_date_order
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Search
-from ledgertrace.wording import COMPANY, counted
+from ledgertrace.wording import COMPANY, counted, listed
 
 Row = dict[str, Any]
 
@@ -33,12 +32,8 @@ def search(ledger: Ledger) -> Search:
     debited, withheld = debit_streams(ledger), list(holdbacks(ledger))
     streams = pl.concat([debited, *(_as_stream(spell) for spell in withheld)], how="diagonal_relaxed")
     streams = streams.cast({"party": lines["party"].dtype}).with_row_index("stream")
-    searched = f"{counted(lines.height, 'receipt or payment')}".replace(
-        "receipt or payments", "receipts and payments"
-    )
-    searched += (
-        f", with {counted(streams.height, 'stream')} of daily or weekly repayments that no routine explains"
-    )
+    searched = f"{lines.height:,} receipts and payments, with {counted(streams.height, 'stream')} of daily "
+    searched += "or weekly repayments that no routine explains"
     if streams.is_empty() or (lumps := best_lumps(ledger, streams)).is_empty():
         return Search(searched, [])
     # Each kind of stream gets an equal share of the search, so that many suppliers do not hide one funder.
@@ -48,7 +43,7 @@ def search(ledger: Ledger) -> Search:
     lumps = lumps.join(places, on="stream").with_columns(net=pl.col("weight") - pl.col("places").log())
     # A payee's whole stream holds its parts, so it goes first if it will do.
     first = pl.col("whole") & (pl.col("net") > -np.log(ledger.engagement.alpha * WORTH_A_LOOK))
-    claimed, used = explained(ledger, NO_EXCUSE), set[int]()
+    used = set[int]()
     leads, cleared, misses = list[Lead](), dict[str, str](), 0
     for row in lumps.sort(first, "net", "stream", descending=True).iter_rows(named=True):
         if misses == _MOST_MISSES or row["weight"] < 0:
@@ -59,7 +54,7 @@ def search(ledger: Ledger) -> Search:
         lead = _lead(ledger, row, holdback)
         if lead and lead.p_value <= WORTH_A_LOOK:
             used.update(row["ids"], row["lumps"])
-        if lead and not claimed[row["id_in"]]:
+        if lead and not row["claimed_in"]:
             leads.append(lead)
             misses += lead.p_value > WORTH_A_LOOK
         elif lead and row["party"] and lead.p_value <= WORTH_A_LOOK:
@@ -83,16 +78,14 @@ def _as_stream(holdback: Holdback) -> pl.DataFrame:
 
 
 def _lead(ledger: Ledger, row: Row, holdback: Holdback | None) -> Lead | None:
-    payee, payer, lag = row["party"], row["party_in"], (row["date"] - row["date_in"]).days
+    payee, payer = row["party"], row["party_in"]
     form = _WITHHELD if holdback else "fixed" if row["kind"] == "fixed daily" else "weekly"
     facts = []
     if row["kind"].startswith("varying"):
         debits = dealings(ledger).filter(pl.col("id").is_in(row["ids"])).with_columns(-pl.col("amount"))
         if follows_sales(ledger, debits):
-            detail = "Each debit was a steady share of the sales just before it, as a royalty would be too."
-            facts.append(
-                Term(name="The debits followed sales", kind="coupled-streams", weight=0, detail=detail)
-            )
+            detail = "The debits rose and fell with the sales just before them, as a royalty would too."
+            facts.append(Term(name="A share of sales", kind="coupled-streams", weight=0, detail=detail))
         elif payer != payee:
             return None  # A supplier is paid what it bills, which is neither fixed nor a share of sales.
         form = "percentage"
@@ -100,49 +93,47 @@ def _lead(ledger: Ledger, row: Row, holdback: Holdback | None) -> Lead | None:
         form = "renewed"
     elif payer and payee and payer != payee and not holdback:
         form = "affiliate"
-    traits = {
-        "stranger_in": "from a payer seldom seen",
-        "direct_in": "with no invoice",
-        "round_in": "a round sum",
-    }
-    if row["contra_class_in"] is None:
-        del traits["direct_in"]
-    seen = ", ".join(words for name, words in traits.items() if row[name]) or "an ordinary receipt"
-    terms = [
+    schedule = _schedule(ledger, row, holdback)
+    parties = {step.source for step in schedule if step.role in ("advance", "renewal")}
+    if not (holdback and payer):  # A processor only passes the share on to the funder.
+        parties.add(payee)
+    names = sorted(name for name in parties if name) or [
+        str(schedule[-1].details[BOOKED_TO] or "Unnamed debits")
+    ]
+    terms = (*_terms(row), *facts, search_term(row["places"], "streams of repayments"))
+    return Lead(form, tuple(names), schedule, terms)
+
+
+def _terms(row: Row) -> list[Term]:
+    lag = (row["date"] - row["date_in"]).days
+    traits = [
+        ("", "far above its payer's usual", "from a payer seldom seen")[row["sender_in"]],
+        "not set against an invoice" if row["contra_class_in"] and not row["invoice_in"] else "",
+        "a round sum" if row["rounding_in"] else "",
+    ]
+    is_payee = row["party"] and row["party"] == row["party_in"]
+    return [
         Term(
             name="A lump just before the repayments",
             kind="linked-items",
             weight=row["timing"],
             detail=f"{spell(row['amount_in'])} came {counted(abs(lag), 'day')} {'after' if lag < 0 else 'before'} "
-            f"the first of {row['count']:,} repayments, which add up to {row['factor']:.2f} times what was "
-            f"received. The books hold {counted(row['like_size'], 'other receipt')} of that size.",
+            f"the first of {row['count']:,} repayments, which add up to {row['factor']:.2f} times what came in.",
         ),
         Term(
             name="The kind of receipt",
             kind="behaviour",
             weight=row["nature"],
-            detail=f"The lump was {seen}, like {row['alike']:,} of the {row['receipts']:,} other receipts.",
+            detail=f"It was {listed([words for words in traits if words]) or 'an ordinary receipt'}, like "
+            f"{row['alike']:,} of the {counted(row['like_size'], 'other receipt')} of about its size.",
         ),
         Term(
             name="Who sent the lump",
             kind="linked-items",
             weight=row["name"],
-            detail=f"It came from {'the same name as' if payee and payer == payee else 'a name other than that which'} took the repayments.".replace(
-                "as took", "that took"
-            ),
+            detail=f"The records {'show' if is_payee else 'do not show'} it coming from the name that was repaid.",
         ),
-        *facts,
-        search_term(row["places"], "streams of repayments"),
     ]
-    schedule = _schedule(ledger, row, holdback)
-    # A processor only passes the share on to the funder.
-    parties = {step.source for step in schedule if step.role in ("advance", "renewal")} | {
-        None if holdback and payer else payee
-    }
-    names = sorted(name for name in parties if name) or [
-        str(schedule[0].details[BOOKED_TO] or "Unnamed debits")
-    ]
-    return Lead(form, tuple(names), schedule, tuple(terms))
 
 
 def _schedule(ledger: Ledger, row: Row, holdback: Holdback | None) -> Schedule:

@@ -6,8 +6,10 @@ from itertools import product
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ledgertrace.evidence.coupling import Coupling, WorkingDays, couple
+from ledgertrace.flows.codes import day_numbers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.ordinary import explained
 from ledgertrace.matching.ordinary.borrowing import BORROWING
@@ -16,6 +18,7 @@ from ledgertrace.matching.transfers import bank_lines, describe, pair_legs, tran
 from ledgertrace.schemes.kiting.priors import PRIORS
 
 Route = tuple[str, str]
+ROUTE = ["source", "target"]
 
 SCHEMA = {
     "source": pl.String,  # an own account's code, or the name of an affiliate, an owner or a card
@@ -43,7 +46,9 @@ class Legs:
 
 def find_legs(ledger: Ledger, calendar: WorkingDays) -> Legs:
     """Gather the legs that no routine explains. Being booked as a loan is no excuse for a kited cheque."""
-    claimed = pl.Series(np.flatnonzero(explained(ledger, despite=[BORROWING, "Loans made"])), dtype=pl.UInt32).implode()
+    claimed = pl.Series(
+        np.flatnonzero(explained(ledger, despite=[BORROWING, "Loans made"])), dtype=pl.UInt32
+    ).implode()
     traced = transfers(ledger)
     loose = without(bank_lines(ledger), traced).filter(~pl.col("id").is_in(claimed))
     disguised = _disguised(ledger, loose)
@@ -56,7 +61,21 @@ def find_legs(ledger: Ledger, calendar: WorkingDays) -> Legs:
     return Legs(rows.sort("date", "received", "paid"), weights, without(loose, guessed))
 
 
+def own_accounts(legs: pl.DataFrame) -> list[str]:
+    """List the accounts of some legs that the books hold."""
+    return sorted({*legs.drop_nulls("paid")["source"], *legs.drop_nulls("received")["target"]})
+
+
+def running_total(legs: pl.DataFrame, by: str, days: NDArray[np.integer]) -> NDArray[np.int64]:
+    """Add up the legs whose date in the column `by` is no later than each of some day numbers."""
+    dates = day_numbers(legs[by])
+    order = np.argsort(dates)
+    totals = np.r_[0, np.cumsum(legs["amount"].to_numpy()[order])]
+    return np.asarray(totals[np.searchsorted(dates[order], days, side="right")])
+
+
 def shaped(rows: pl.DataFrame, way: str) -> pl.DataFrame:
+    """Give transfers the columns and types of `SCHEMA`."""
     return rows.with_columns(way=pl.lit(way)).select(pl.col(name).cast(kind) for name, kind in SCHEMA.items())
 
 
@@ -130,9 +149,8 @@ def _inferred(loose: pl.DataFrame, calendar: WorkingDays) -> tuple[pl.DataFrame,
         tried[source, target] = couple(totals[target, True], totals[source, False], calendar, lags)
     pairs, weights = list[tuple[int, int]](), dict[Route, float]()
     for (source, target), found in sorted(tried.items(), key=lambda item: -item[1].weight):
-        weight = found.weight - math.log(len(tried))
-        if weight > 0 and all(source != one and target != other for one, other in weights):
-            weights[source, target] = weight
+        if found.weight > 0 and all(source != one and target != other for one, other in weights):
+            weights[source, target] = found.weight - math.log(len(tried))
             pairs += _cheques(pools[target, True], pools[source, False], found, calendar)
     return pl.DataFrame(pairs, schema={"paid": pl.UInt32, "received": pl.UInt32}, orient="row"), weights
 

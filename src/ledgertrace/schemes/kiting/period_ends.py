@@ -2,7 +2,6 @@
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from ledgertrace.evidence.spells import find_spells
 from ledgertrace.evidence.terms import Term, search_term
@@ -11,6 +10,7 @@ from ledgertrace.flows.codes import day_numbers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.balances import balances
 from ledgertrace.matching.matcher import candidates
+from ledgertrace.schemes.kiting.legs import running_total
 from ledgertrace.schemes.kiting.priors import PRIORS
 from ledgertrace.schemes.kiting.schedule import parties_of, schedule_of
 from ledgertrace.schemes.scheme import Lead
@@ -26,8 +26,7 @@ def over_period_ends(ledger: Ledger, legs: pl.DataFrame) -> list[Lead]:
     first, last = active_days(ledger)
     days = np.arange(first, last + IDLE_DAYS + 1)
     start, stop = (day_numbers(floating[name]) for name in ("date", "debited"))
-    amounts = floating["amount"].to_numpy()
-    floats = _running(start, amounts, days) - _running(stop, amounts, days)
+    floats = running_total(floating, "date", days) - running_total(floating, "debited", days)
     # Each day's share of all days that have at least as much in transit.
     rarity = 1 - np.searchsorted(np.sort(floats), floats) / len(floats)
     tried = [(calendar, share) for calendar in reporting for share in PRIORS.shares_of_days]
@@ -51,13 +50,6 @@ def over_period_ends(ledger: Ledger, legs: pl.DataFrame) -> list[Lead]:
     return [Lead("period-ends", parties_of(ledger, rows), schedule_of(ledger, rows), terms)]
 
 
-def _running(
-    dates: NDArray[np.int32], amounts: NDArray[np.int64], days: NDArray[np.int64]
-) -> NDArray[np.int64]:
-    order = np.argsort(dates)
-    return np.asarray(np.r_[0, np.cumsum(amounts[order])][np.searchsorted(dates[order], days, side="right")])
-
-
 def _without_substance(ledger: Ledger, crossing: pl.DataFrame, legs: pl.DataFrame) -> pl.DataFrame | None:
     """Give the transfers with those that undid them, unless they are a habit such as a month-end cheque.
 
@@ -69,7 +61,7 @@ def _without_substance(ledger: Ledger, crossing: pl.DataFrame, legs: pl.DataFram
     tolerance = PRIORS.tolerances[-1]
     sums = crossing.with_columns(pl.sum("amount").over("source", "target", "date"), back="source")
     others = legs.with_columns(pl.sum("amount").over("source", "target", "date"), back="target")
-    window = (-PRIORS.days_to_next[0], PRIORS.days_to_next[-1])
+    window = (-PRIORS.days_to_next[1], PRIORS.days_to_next[-1])
     undone = candidates(sums, others, days=window, ratio=(1 - tolerance, 1 + tolerance), on=["back"])
     unfunded = np.zeros(len(crossing), dtype=np.bool_)
     for source in crossing["source"].unique():

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 class Priors:
     """Each value follows from how cheques clear, and none from any one business."""
 
-    # The next cheque must be in before the last one is paid, which takes a few days, or two weeks at most.
-    days_to_next: tuple[int, ...] = (5, 14)
+    # The next cheque must be in before the last one is paid, which takes a day, a few, or two weeks.
+    days_to_next: tuple[int, ...] = (1, 5, 14)
+    # Two cheques that are banked within this many days of each other are in the air at once.
+    crossing_days: int = 2
     # It covers the last one: all but exactly, with a margin, or give or take the account's other business.
     tolerances: tuple[float, ...] = (0.03, 0.12, 0.35)
     # Working days from a deposit to the cheque behind it, which may have passed through one unseen account.

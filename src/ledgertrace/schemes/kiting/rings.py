@@ -26,9 +26,12 @@ _MOST_RINGS = 5_000
 
 @dataclass(frozen=True)
 class Circling:
-    """The evidence for a ring. The arrays mark its hops: in a run of the kite, or by one of like size."""
+    """The evidence for a ring: a weight for each of its `turns`, weakest first.
 
-    weight: float
+    The other arrays mark its hops: those in a run of the kite, and those next to one of like size.
+    """
+
+    turns: NDArray[np.float64]
     coupled: bool  # daily totals said more than single sums did
     active: NDArray[np.bool_]
     chained: NDArray[np.bool_]
@@ -71,21 +74,17 @@ def likeliest_rings(hops: pl.DataFrame, calendar: WorkingDays) -> list[tuple[Rin
 
 
 def weigh(
-    ring: Ring, hops: pl.DataFrame, payments: pl.DataFrame, calendar: WorkingDays, null: Null
+    ring: Ring, hops: pl.DataFrame, payments: pl.DataFrame, calendar: WorkingDays, null: Null, soonest: int
 ) -> Circling:
     """Weigh how often each of a ring's hops is followed by one of like size on the next route.
 
-    One such turn is honest enough: a loan comes back, and funding is passed on. So the strongest turn is
-    left out, and the evidence is that of the others.
-
-    The null takes the next route's transfers to come at a steady rate, with sizes drawn from the `route`
-    itself or from all of the book's `payments`. With `calendar` they keep their busy seasons too.
+    The next hop comes `soonest` days later or more. The null takes its route's transfers to come at a steady
+    rate, with sizes drawn from the `route` itself or from all of the book's `payments`. With `calendar`, they
+    keep their busy seasons and their weekly and monthly habits too.
     """
     numbers = np.array([hops.filter(source=source, target=target)["route"][0] for source, target in ring])
     following = dict(zip(numbers.tolist(), np.roll(numbers, -1).tolist(), strict=True))
     trials = hops.with_columns(pl.col("route").replace_strict(following, return_dtype=pl.UInt32))
-    # Two accounts swap roles at each hop, so a pair on one day would count for both turns.
-    soonest = int(len(ring) < 3)
     weights, active, chained = _linked(trials, hops, payments, calendar, null, soonest)
     if len(ring) == 1:
         # These hops were picked for their sizes, which leaves only their daily totals to test.
@@ -96,13 +95,13 @@ def weigh(
     coupled = np.zeros(len(ring))
     positions, routes = calendar.position(hops["date"]), hops["route"].to_numpy()
     for at, route in enumerate(np.sort(numbers).tolist()):
-        found = couple(streams[route], streams[following[route]], calendar, PRIORS.clearing[soonest:])
+        found = couple(
+            streams[route], streams[following[route]], calendar, PRIORS.clearing[max(soonest, 0) :]
+        )
         coupled[at] = found.weight
         active |= (routes == route) & np.isin(positions, found.days)
     turns = np.sort(np.logaddexp(weights, coupled) - math.log(2))
-    return Circling(
-        float(turns[: max(len(ring) - 1, 1)].sum()), coupled.sum() > weights.sum(), active, chained
-    )
+    return Circling(turns, bool(coupled.sum() > weights.sum()), active, chained)
 
 
 def _linked(

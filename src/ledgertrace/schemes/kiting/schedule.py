@@ -10,6 +10,7 @@ from ledgertrace.books.money import spell
 from ledgertrace.flows.calendar import calendars
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.transfers import bank_lines
+from ledgertrace.schemes.kiting.legs import own_accounts
 from ledgertrace.schemes.schedule import Curve, Figure, Measures, Money, Schedule, Step, in_date_order
 from ledgertrace.wording import listed, long_date, short_date
 
@@ -126,7 +127,7 @@ def parties_of(ledger: Ledger, legs: pl.DataFrame) -> tuple[str, ...]:
 
     A name that statements print all the way round is the firm's own, or the bank's word for a transfer.
     """
-    own = {*legs.drop_nulls("paid")["source"], *legs.drop_nulls("received")["target"]}
+    own = set(own_accounts(legs))
     ends = legs.unpivot(["paid", "received"], index=["source", "target"], value_name="id").drop_nulls("id")
     ends = ends.join(bank_lines(ledger).select("id", "party", "contra_class"), on="id")
     ends = ends.with_columns(
