@@ -1,28 +1,36 @@
 """Coupled streams: does one daily total predict another, some working days later?
 
-Each day's total in the first stream is compared with the second stream's total on the day in question, and
-on other days like it. The day's odds are how much closer the real total is than those others. So the test
-needs no model of either stream, and neither a weekly or monthly rhythm nor a trend earns anything.
+Each day of the first stream scores the second stream's total on the day in question, and on other days like
+it. The day's odds are how much better the real total scores than those others do. So the test needs no model
+of either stream, and neither a weekly or monthly rhythm nor a trend earns anything. Hidden regimes over the
+days then find when the coupling held.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtri
 
 from ledgertrace.evidence.spells import SHARES, find_spells
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+# Scores the second stream at some positions, with a row for each day that is tried.
+Score = Callable[[Ints], Floats]
 
 _WEEK = 5
-# The days that stand in for the real one: the same weekday in nearby weeks, and the days on either side.
+# The days that stand in for the real one: those on either side, and the same weekday in nearby weeks.
 _NEARBY = np.arange(-6, 7)
+_FORTNIGHT = np.arange(-10, 11)
 _MONTHS = np.array([-3, -2, -1, 1, 2, 3])
-# How closely the totals may agree, as a log ratio: all but exactly, nearly, or amid other business.
-_CLOSENESS = (0.03, 0.2, 0.6)
+# Totals may agree all but exactly, or nearly, as a log ratio. Amid other business, only their ranks do.
+_CLOSENESS = (0.03, 0.25)
+_CORRELATION = 0.7
 _LAG_SPREAD = 3  # a delay may vary over this many days
 _FAR = 1e-4  # the closeness of totals that have nothing to do with each other
 
@@ -49,14 +57,9 @@ class WorkingDays:
 
     def __init__(self, first: int, last: int) -> None:
         dates = np.arange(first, last + 3).astype("M8[D]")
-        dates = dates[np.is_busday(dates)]
-        self.days: Ints = dates[: np.searchsorted(dates.astype(np.int64), last) + 1].astype(np.int64)
+        days = dates[np.is_busday(dates)].astype(np.int64)
+        self.days: Ints = days[: np.searchsorted(days, last) + 1]
         self._first = first
-        dates = self.days.astype("M8[D]")[:, None]
-        month = dates.astype("M8[M]")
-        self.other_months = self.position(
-            ((month + _MONTHS).astype("M8[D]") + (dates - month)).astype(np.int64)
-        )
 
     def position(self, days: ArrayLike | pl.Series) -> Ints:
         """Give each date's place among the working days, or -1 if it is outside them."""
@@ -67,15 +70,54 @@ class WorkingDays:
     def totals(self, items: pl.DataFrame) -> Floats:
         """Add up the `amount` of some items by their `date`."""
         amounts = items["amount"].to_numpy().astype(np.float64)
-        return np.bincount(self.position(items["date"]) + 1, amounts, len(self.days) + 1)[1:].astype(
-            np.float64
-        )
+        return np.bincount(self.position(items["date"]) + 1, amounts, len(self.days) + 1)[1:].astype(float)
+
+    @cached_property
+    def other_months(self) -> Ints:
+        """For each day, the positions of the same date in the months on either side."""
+        dates = self.days.astype("M8[D]")[:, None]
+        month = dates.astype("M8[M]")
+        return self.position(((month + _MONTHS).astype("M8[D]") + (dates - month)).astype(np.int64))
+
+    def surprises(self, totals: Floats) -> Floats:
+        """Give the normal scores of some totals, less what the weekday and the day of the month explain."""
+        ranks = pl.Series(totals).rank().to_numpy()
+        scores = ndtri(ranks / (len(ranks) + 1))
+        scores = scores - self._rhythms @ (self._rhythms.T @ scores)
+        return np.asarray(scores / max(scores.std(), 0.1))
+
+    @cached_property
+    def _rhythms(self) -> Floats:
+        """An orthonormal basis for the effects of each weekday, each date in the month, and the month's end."""
+        dates = np.arange(self._first, self.days[-1] + 1).astype("M8[D]")
+        marks = np.zeros((len(self.days), 31))
+        marks[self.position(dates.astype(np.int64)), (dates - dates.astype("M8[M]")).astype(np.int64)] = 1
+        month = self.days.astype("M8[D]").astype("M8[M]")
+        left = np.searchsorted(month, month, side="right") - np.arange(len(month))
+        effects = np.column_stack([marks, left[:, None] == [1, 2], self.days[:, None] % 7 == np.arange(7)])
+        sizes, axes = np.linalg.eigh(effects.T @ effects)
+        return np.asarray(effects @ axes[:, sizes > 1e-6] / np.sqrt(sizes[sizes > 1e-6]))
 
 
-def couple(first: Floats, second: Floats, calendar: WorkingDays, lags: range) -> Coupling:
+@dataclass(frozen=True)
+class _Trial:
+    """One way to score, at its most promising delays. The arrays have a row a day and a column a delay."""
+
+    promise: float
+    days: Ints
+    delays: Ints
+    real: Floats
+    usual: Floats
+    score: Score
+
+
+def couple(
+    first: Floats, second: Floats, calendar: WorkingDays, lags: range, *, ranks: bool = False
+) -> Coupling:
     """Test whether the second stream repeats the totals of the first, after one of some delays.
 
     The streams are totals for the days of `calendar`. To test for a steady share, scale one of them first.
+    With `ranks`, it is also enough that a high day foretells a high day, whatever the amounts.
 
     >>> calendar = WorkingDays(0, 200)
     >>> takings = np.random.default_rng(0).lognormal(8, 1, len(calendar.days))
@@ -83,55 +125,71 @@ def couple(first: Floats, second: Floats, calendar: WorkingDays, lags: range) ->
     >>> bool(found.weight > 50), set(found.lags.tolist())
     (True, {2})
     """
-    days = np.flatnonzero(first > 0)
-    nothing = Coupling(0.0, days[:0], days[:0])
+    days, delays = np.flatnonzero(first > 0), np.array(lags)
     if not len(days) or not (second > 0).any():
-        return nothing
-    size = np.log(first[days]).astype(np.float32)[:, None]
+        return Coupling(0.0, days[:0], days[:0])
     # The last place stands for any day outside the stream.
-    logs = np.log(np.append(np.maximum(second, 1e-9), 1e-9)).astype(np.float32)
+    logs, sizes = np.log(np.append(np.maximum(second, 1e-9), 1e-9)), np.log(np.maximum(first, 1e-9))[:, None]
 
-    def closeness(positions: Ints, width: float) -> NDArray[np.float32]:
-        gap = logs[np.where((positions < 0) | (positions >= len(second)), -1, positions)] - size
-        return np.asarray(1 / np.square(1 + np.square(gap / width)) + _FAR)
+    def closeness(width: float) -> Score:
+        return lambda at: 1 / np.square(1 + np.square((logs[at] - sizes[days]) / width)) + _FAR
 
-    delays = np.array(lags)
-    offsets = np.arange(delays[0] + _WEEK * _NEARBY[0], delays[-1] + _WEEK * _NEARBY[-1] + 1)
-    reach = days[:, None] + offsets
-    inside = ((reach >= 0) & (reach < len(second))).astype(np.float32)
-    calendars = [np.isin(offsets[:, None] - delays, step * _NEARBY).astype(np.float32) for step in (1, _WEEK)]
-    spans = [slice(at, at + n) for n in range(1, _LAG_SPREAD + 1) for at in range(len(delays) - n + 1)]
-    averages = np.array([np.isin(delays, delays[span]) / len(delays[span]) for span in spans], np.float32).T
+    trials = [_try(closeness(w), days, delays, len(second), [_NEARBY, _WEEK * _NEARBY]) for w in _CLOSENESS]
+    if ranks:
+        before, after = calendar.surprises(first)[:, None], np.append(calendar.surprises(second), 0)
+        slope = _CORRELATION / (1 - _CORRELATION**2)
 
-    # Only the most promising delay and closeness go on to the hidden regimes.
-    trials = []
-    for width in _CLOSENESS:
-        near = closeness(reach, width)
-        real = near[:, delays - offsets[0]]
-        usual = np.maximum.reduce([near @ like / np.maximum(inside @ like, 1) for like in calendars])
-        odds = real / usual @ averages
-        promise = np.maximum.reduce([_best_run(np.log1p(share * (odds - 1))) for share in SHARES[3::2]])
-        trials.append((float(promise.max()), width, spans[int(promise.argmax())], real, usual))
-    promise, width, span, real, usual = max(trials, key=lambda trial: trial[0])
-    search = math.log(len(spans) * len(_CLOSENESS))
-    if promise < search + math.log(len(days)) / 2:
+        def copula(at: Ints) -> Floats:
+            return np.asarray(np.exp(slope * after[at] * (before - _CORRELATION * after[at] / 2)))
+
+        trials.append(_try(copula, np.arange(len(first)), delays, len(second), [_FORTNIGHT]))
+    best = max(trials, key=lambda trial: trial.promise)
+    search = math.log(len(trials) * len(_spans(delays)))
+    if best.promise < search:
         return Coupling(-search, days[:0], days[:0])
-
-    # A monthly habit moves by a day or so with the weekends, and shows in most other months.
-    for lag in range(span.start, span.stop):
-        months = calendar.other_months[np.clip(days + delays[lag], 0, len(second) - 1)]
-        habit = np.maximum.reduce([closeness(months + slip, width) for slip in (-1, 0, 1)])
-        known = (months >= 0).sum(1)
-        middle = np.sort(np.where(months >= 0, -habit, 0), axis=1)[np.arange(len(days)), known // 2]
-        usual[:, lag] = np.maximum(usual[:, lag], -middle)
-    odds = (real / usual)[:, span]
-    spells = find_spells(odds.mean(1))
-    followed = spells.active & (real[:, span].max(1) > 0.1)
-    best = delays[span][real[:, span].argmax(1)]
-    return Coupling(float(spells.weights[0]) - search, days[followed], best[followed])
+    by_rank = ranks and best is trials[-1]
+    usual = best.usual if by_rank else np.maximum(best.usual, _monthly_habit(best, calendar))
+    spells = find_spells((best.real / usual).mean(1))
+    later = best.days[:, None] + best.delays
+    gaps = np.abs(logs[np.where(later < len(second), later, -1)] - sizes[best.days])
+    followed = spells.active & (first[best.days] > 0) & (gaps.min(1) < (np.log(10) if by_rank else 0.4))
+    return Coupling(
+        float(spells.weights[0]) - search, best.days[followed], best.delays[gaps.argmin(1)][followed]
+    )
 
 
-def _best_run(gains: NDArray[np.floating]) -> NDArray[np.floating]:
-    """Give each column's largest sum over consecutive rows."""
-    so_far = np.cumsum(gains, axis=0)
-    return np.asarray((so_far - np.minimum(np.minimum.accumulate(so_far), 0)).max(0))
+def _spans(delays: Ints) -> list[slice]:
+    return [slice(at, at + n) for n in range(1, _LAG_SPREAD + 1) for at in range(len(delays) - n + 1)]
+
+
+def _try(score: Score, days: Ints, delays: Ints, length: int, calendars: list[Ints]) -> _Trial:
+    """Score every delay against the calendar that does best, and pick the delays for the hidden regimes."""
+    offsets = np.unique(np.concatenate(calendars) + delays[:, None])
+    reach = days[:, None] + offsets
+    inside = (reach >= 0) & (reach < length)
+    scores = score(np.where(inside, reach, -1))
+    real = scores[:, np.searchsorted(offsets, delays)]
+    # The real day is always among those that it is compared with, so the odds average 1.
+    likes = [np.isin(offsets[:, None] - delays, shifts).astype(float) for shifts in calendars]
+    usual = np.maximum.reduce([(scores * inside) @ like / np.maximum(inside @ like, 1) for like in likes])
+    usual = np.where(inside[:, np.searchsorted(offsets, delays)], usual, real)
+    spans = _spans(delays)
+    averages = np.zeros((len(delays), len(spans)))
+    for at, span in enumerate(spans):
+        averages[span, at] = 1 / (span.stop - span.start)
+    odds = real / usual @ averages
+    gains = np.cumsum(np.log1p(SHARES[3::2, None, None] * (odds - 1)), axis=1)
+    promise = (gains - np.minimum(np.minimum.accumulate(gains, axis=1), 0)).max((0, 1))
+    span = spans[int(promise.argmax())]
+    return _Trial(float(promise.max()), days, delays[span], real[:, span], usual[:, span], score)
+
+
+def _monthly_habit(trial: _Trial, calendar: WorkingDays) -> Floats:
+    """Give the score that most other months reach. A habit moves by a day or so with the weekends."""
+    last, habits = len(calendar.days) - 1, []
+    for delay in trial.delays:
+        months = calendar.other_months[np.minimum(trial.days + delay, last)]
+        scores = np.maximum.reduce([trial.score(np.clip(months + slip, 0, last)) for slip in (-1, 0, 1)])
+        falling = -np.sort(np.where(months >= 0, -scores, 0), axis=1)
+        habits.append(falling[np.arange(len(months)), (months >= 0).sum(1) // 2])
+    return np.column_stack(habits)

@@ -6,7 +6,7 @@ from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.ordinary.cash_lines import with_other_sides
 from ledgertrace.matching.ordinary.claim import Claim
-from ledgertrace.matching.transfers import bank_lines
+from ledgertrace.matching.transfers import bank_lines, transfers, without
 
 _BLOCK_DAYS = 28  # four whole weeks, so that each block holds as many of each weekday
 _FEWEST_BLOCKS, _FEWEST_A_BLOCK = 6, 3
@@ -21,7 +21,9 @@ def claims(ledger: Ledger) -> list[Claim]:
     if blocks < _FEWEST_BLOCKS:
         return []
     block = (pl.col("date").to_physical() - first) // _BLOCK_DAYS
-    lines = bank_lines(ledger).select("id", "party", "amount", "contra_class", block=block)
+    lines = without(bank_lines(ledger), transfers(ledger)).select(
+        "id", "party", "amount", "contra_class", block=block
+    )
     contra, whole = pl.col("contra_class"), pl.col("block").is_between(0, blocks - 1)
     receipts = lines.filter(pl.col("amount") > 0)
     debits = lines.filter(pl.col("amount") < 0, contra.is_null() | (contra == "expense")).drop_nulls("party")

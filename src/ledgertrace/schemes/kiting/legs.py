@@ -146,7 +146,9 @@ def _inferred(loose: pl.DataFrame, calendar: WorkingDays) -> tuple[pl.DataFrame,
     for source, target in product(sources, targets):
         # Money needs two hops to come back to the account that it left.
         lags = PRIORS.clearing[2 * (source == target) :]
-        tried[source, target] = couple(totals[target, True], totals[source, False], calendar, lags)
+        tried[source, target] = couple(
+            totals[target, True], totals[source, False], calendar, lags, ranks=True
+        )
     pairs, weights = list[tuple[int, int]](), dict[Route, float]()
     for (source, target), found in sorted(tried.items(), key=lambda item: -item[1].weight):
         if found.weight > 0 and all(source != one and target != other for one, other in weights):
