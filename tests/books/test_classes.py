@@ -13,7 +13,8 @@ NAMES = {
     "cash": "Operating Checking; Current Account; Undeposited Funds; Petty Cash; Payroll Account; "
     "Bank:Savings; Business Bank Account; Cash in Bank - Payroll; Banque Populaire; Kasse; Bankinnskudd; "
     "Företagskonto; Bancos c/c; Wells Fargo Operating; Sweep Account; Cash - Tax Account; Sparkasse; "
-    "HSBC Current A/c; Tax Savings Account; Checking - Holdings; Barclays",
+    "HSBC Current A/c; Tax Savings Account; Checking - Holdings; Barclays; Cash Clearing; "
+    "Client Trust Account",
     "receivable": "Accounts Receivable (A/R); Trade Debtors; Debtors Control Account; "
     "Sales Ledger Control; Clients; Forderungen aus Lieferungen und Leistungen; Kundfordringar; "
     "Debiteuren; Crediti verso clienti; Customers; AccountsReceivable; Trade and other receivables",
@@ -37,7 +38,7 @@ NAMES = {
     "I/C Receivable; Group Receivables; Promissory Notes",
     "debt": "Line of Credit; Loans Payable; Bank Loan; Due to Affiliate; Mastercard; Bank Overdraft; "
     "Emprunts; Intercompany Payable; Long-Term Debt; Credit Card Payable; Loan - First National Bank; "
-    "Equipment Financing; Bank Debt; Interest-bearing Borrowings",
+    "Equipment Financing; Bank Debt; Interest-bearing Borrowings; Gjeld til konsern",
     "accrual": "Accrued Revenue; Allowance for Bad Debts; Prepaid Insurance; Deferred Income; Accruals; "
     "Bad debt provision; Accrued Payroll; Rückstellungen; Charges constatées d'avance; Accrued Bank Fees; "
     "Provision for Sales Returns; Revenue Earned Not Billed",
@@ -45,8 +46,9 @@ NAMES = {
     "Payroll Taxes Payable",
     "equity": "Retained Earnings; Common Stock; Owner's Draw; Opening Balance Equity; Share Capital",
     "other-asset": "Accumulated Depreciation; Truck:Original Cost; Office Equipment; Security Deposits; "
-    "Other Debtors",
-    "other-liability": "Wages Payable; Payroll Liabilities; Customer Deposits; Interest Payable",
+    "Other Debtors; Card Receivable; Due from Factor; Client Costs Advanced; Investment in Subsidiary",
+    "other-liability": "Wages Payable; Payroll Liabilities; Customer Deposits; Interest Payable; "
+    "Unapplied Customer Payments; Client Trust Liability; Advances from Customers",
 }
 
 
@@ -181,3 +183,27 @@ def test_a_choice_replaces_one_guess_and_no_other():
 def test_row_order_changes_nothing():
     records = journal(trading("PQRS", "ABCD", "WXYZ", "KLMN", "EFGH"))
     assert classify(records.sample(fraction=1, shuffle=True, seed=1), {}) == classify(records, {})
+
+
+def test_the_root_of_a_path_overrules_the_postings():
+    entries = [(day, "Equity:Closing", "Expenses:Operating:Staff", 5, None) for day in range(3)]
+    entries += [
+        (0, "Liabilities:Loans:Parent", "Assets:Bank", 5, None),
+        (0, "Income:Rent", "Assets:Bank", 1, None),
+    ]
+    found = classes(journal(entries))
+    assert found["Expenses:Operating:Staff"] == "expense"
+    assert (found["Liabilities:Loans:Parent"], found["Income:Rent"]) == ("debt", "revenue")
+
+
+def test_a_loan_that_was_drawn_and_repaid_was_a_debt():
+    entries = [(0, "Bank", "Intercompany", 500, None), (200, "Intercompany", "Bank", 500, None)]
+    assert classes(journal(entries))["Intercompany"] == "debt"
+
+
+def test_revenue_by_name_that_is_only_ever_paid_out_is_a_cost():
+    entries = [
+        (day, name, "Bank", 5, None) for day in range(4) for name in ("Income protection", "Sales refunds")
+    ]
+    found = classes(journal(entries))
+    assert (found["Income protection"], found["Sales refunds"]) == ("expense", "revenue")

@@ -21,34 +21,53 @@ def check_file_names(engagement: Engagement, names: Collection[str]) -> None:
 
 
 def record_decisions(
-    engagement: Engagement, sources: list[Source], books: list[Book], accounts: list[Account]
+    engagement: Engagement,
+    sources: list[Source],
+    books: list[Book],
+    accounts: list[Account],
+    *,
+    strict: bool = True,
 ) -> Engagement:
-    """Fill the guesses into the settings, so that passing them back gives the same books."""
+    """Fill the guesses into the settings, so that passing them back gives the same books.
+
+    A setting that names an account which the books lack is refused or, unless `strict`, dropped.
+    """
     classes = {account.account: account.account_class for account in accounts}
-    for account in engagement.accounts:
-        if account not in classes:
-            raise _not_found(
-                f"{key_name('accounts', account)} is not an account in the books", account, classes
-            )
-    if engagement.own_accounts:
-        # An own account whose statement was not supplied shows only as the other side of transfers.
-        known = classes.keys() | _names(
-            (book for book in books if book.kind is Kind.BANK), "account", "party"
-        )
-        for account in engagement.own_accounts:
-            if account not in known:
-                raise _not_found(
-                    f'own_accounts lists "{plain(account)}", which is not in the books', account, known
-                )
+    banks = [book for book in books if book.kind is Kind.BANK]
+    # An own account whose statement was not supplied shows only as the other side of transfers.
+    own = classes.keys() | _names(banks, "account", "party") if engagement.own_accounts else set()
+    if strict:
+        _check_accounts(engagement, classes.keys(), own)
     files = {source.file: [s for s in sources if s.file == source.file] for source in sources}
     filled = engagement.model_copy(
         update={
             "accounts": classes,
+            "own_accounts": [name for name in engagement.own_accounts if name in own],
+            "statements": {
+                name: account for name, account in engagement.statements.items() if account in classes
+            },
             "files": {name: _settings(parts, engagement.settings(name)) for name, parts in files.items()},
             "related_parties": _as_spelled(engagement.related_parties, books),
         }
     )
     return filled.naming({account.account: account.name for account in accounts if account.name})
+
+
+def _check_accounts(engagement: Engagement, ledger: Collection[str], own: Collection[str]) -> None:
+    for account in engagement.accounts:
+        if account not in ledger:
+            raise _not_found(
+                f"{key_name('accounts', account)} is not an account in the books", account, ledger
+            )
+    for account in engagement.own_accounts:
+        if account not in own:
+            raise _not_found(
+                f'own_accounts lists "{plain(account)}", which is not in the books', account, own
+            )
+    for statement, account in engagement.statements.items():
+        if account not in ledger:
+            mistake = f'{key_name("statements", statement)} is "{plain(account)}", which is not in the ledger'
+            raise _not_found(mistake, account, ledger)
 
 
 def _not_found(mistake: str, given: str, choices: Iterable[str]) -> InputError:
@@ -59,7 +78,11 @@ def _not_found(mistake: str, given: str, choices: Iterable[str]) -> InputError:
 
 def _names(books: Iterable[Book], *columns: str) -> set[str]:
     return {
-        name for book in books for column in columns for name in book.records[column].drop_nulls().unique()
+        name
+        for book in books
+        for column in columns
+        if column in book.records.columns
+        for name in book.records[column].drop_nulls().unique()
     }
 
 
@@ -76,13 +99,19 @@ def _letters(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold())) or name
 
 
+def _emptied(given: FileSettings) -> dict[str, str]:
+    """Give the roles that the auditor has left without a column, which would otherwise be guessed again."""
+    return {role: "" for role, header in given.columns.items() if not header}
+
+
 def _settings(parts: list[Source], given: FileSettings) -> FileSettings:
     """Record what holds for a whole file. Where a workbook's sheets differ, the point is left open."""
     found: dict[str, list[Any]] = {
         "kind": [part.kind for part in parts],
-        "columns": [part.columns for part in parts],
+        "columns": [part.columns | _emptied(given) for part in parts],
         "date_order": [part.date_order for part in parts],
         "number_style": [part.number_style for part in parts],
+        "signs": [part.signs for part in parts],
         "types": [part.types | given.types for part in parts],
         "currency": [totals.currency for part in parts for totals in part.totals],
     }

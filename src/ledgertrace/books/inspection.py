@@ -19,6 +19,7 @@ __all__ = ["inspection_data", "plain", "render_inspection"]
 # A ledger with an account for each customer has thousands; the JSON form lists them all.
 MAX_ACCOUNTS_SHOWN = 200
 
+_LEDGERS = (Kind.JOURNAL, Kind.TRIAL_BALANCE)
 _STYLES = {"agrees": "green", "gap": "bold red", "note": "yellow"}
 
 
@@ -31,7 +32,7 @@ def inspection_data(population: Population) -> dict[str, Any]:
         data["currency"] = source.totals[0].currency if len(source.totals) == 1 else None
         if source.kind is Kind.BANK and source.debits is not None and source.credits is not None:
             data["net"] = str(source.debits - source.credits)
-        if source.kind is Kind.JOURNAL:
+        if source.kind in _LEDGERS:
             data["accounts"] = [account.model_dump(mode="json") for account in accounts[source.file]]
         inputs.append(data)
     return {"inputs": inputs}
@@ -93,7 +94,7 @@ def _account_table(accounts: list[Account]) -> list[RenderableType]:
 def _accounts_by_file(population: Population) -> dict[str, list[Account]]:
     used: dict[str, set[str]] = defaultdict(set)
     for book in population.books:
-        if book.kind is Kind.JOURNAL:
+        if book.kind in _LEDGERS:
             for file, account in book.records.select("file", "account").unique().iter_rows():
                 used[file].add(account)
     return {

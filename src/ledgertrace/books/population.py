@@ -1,21 +1,23 @@
 """From the files that an auditor names to the books that a scan tests."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
-from ledgertrace.books.book import ACCOUNT_CLASS, NAME, AccountClass, Book, Kind
+from ledgertrace.books.book import ACCOUNT_CLASS, NAME, SCHEMAS, AccountClass, Book, Kind
 from ledgertrace.books.classes import Account, classify
 from ledgertrace.books.completeness.continuity import check_continuity
 from ledgertrace.books.completeness.overlap import drop_overlap
 from ledgertrace.books.completeness.pasted import drop_pasted
 from ledgertrace.books.completeness.records import check_records
+from ledgertrace.books.completeness.running_balance import check_across_files
 from ledgertrace.books.decisions import check_file_names, record_decisions
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.read import name_inputs, read_inputs
-from ledgertrace.books.source import Reading, Source
+from ledgertrace.books.source import Check, Reading, Source
 from ledgertrace.books.totals import with_company, with_currency, with_totals
 from ledgertrace.errors import InputError
 
@@ -36,30 +38,31 @@ class Population:
     paths: dict[str, Path] = field(default_factory=dict)
 
 
-def load(inputs: Sequence[Path | pl.DataFrame], engagement: Engagement) -> Population:
-    """Read and check files or frames, and merge them into one book for each kind and currency."""
+def load(inputs: Sequence[Path | pl.DataFrame], engagement: Engagement, *, strict: bool = True) -> Population:
+    """Read and check files or frames, and merge them into one book for each kind and currency.
+
+    A setting that names a file or an account which these books lack is refused or, unless `strict`, dropped.
+    """
     named = name_inputs(inputs)
-    check_file_names(engagement, named)
-    readings = []
-    for reading in read_inputs(named, engagement):
-        settings = engagement.settings(reading.source.file)
-        readings.append(
-            with_totals(with_company(with_currency(reading, settings.currency), settings.company))
-        )
+    if strict:
+        check_file_names(engagement, named)
+    readings = [_checked(reading, engagement) for reading in read_inputs(named, engagement)]
     if not any(reading.records.height for reading in readings):
         raise InputError(f"No record was found in {', '.join(named)}. Export a period that has some.")
-    readings = [drop_pasted(reading) for reading in readings]
-    for reading in readings:
-        reading.source.checks.extend(check_records(reading.source.kind, reading.records))
+    readings = [
+        each if each.source.is_tested else replace(each, records=each.records.clear()) for each in readings
+    ]
     check_continuity(readings)
     readings = drop_overlap(readings)
+    check_across_files(readings)
     merged = {kind: records for kind in Kind if (records := _merge(readings, kind)) is not None}
 
-    accounts: list[Account] = []
-    if Kind.JOURNAL in merged:
-        chosen = engagement.accounts | dict.fromkeys(engagement.own_accounts, AccountClass.CASH)
-        accounts = classify(merged[Kind.JOURNAL], chosen)
-        merged[Kind.JOURNAL] = _with_classes(merged[Kind.JOURNAL], accounts)
+    chosen = engagement.accounts | dict.fromkeys(engagement.own_accounts, AccountClass.CASH)
+    listed = _listed_accounts(merged.pop(Kind.CHART, None), merged.get(Kind.TRIAL_BALANCE))
+    ledgers = merged.keys() & {Kind.JOURNAL, Kind.TRIAL_BALANCE}
+    journal = merged.get(Kind.JOURNAL, pl.DataFrame(schema=SCHEMAS[Kind.JOURNAL]))
+    accounts = classify(journal, chosen, listed) if ledgers else []
+    merged |= {kind: _with_classes(merged[kind], accounts, name_them=listed is not None) for kind in ledgers}
 
     sources = [reading.source for reading in readings]
     books = [book for kind, records in merged.items() for book in _by_currency(kind, records)]
@@ -67,8 +70,45 @@ def load(inputs: Sequence[Path | pl.DataFrame], engagement: Engagement) -> Popul
         sources=sources,
         books=books,
         accounts=accounts,
-        engagement=record_decisions(engagement, sources, books, accounts),
+        engagement=record_decisions(engagement, sources, books, accounts, strict=strict),
         paths={name: path for name, path in named.items() if isinstance(path, Path)},
+    )
+
+
+def _checked(reading: Reading, engagement: Engagement) -> Reading:
+    """Apply a file's settings, total it and check it."""
+    settings = engagement.settings(reading.source.file)
+    reading = with_totals(with_company(with_currency(reading, settings.currency), settings.company))
+    particulars, reading = reading.particulars, drop_pasted(reading)
+    if particulars is not None and particulars.height > reading.records.height:
+        place = ["sheet", "line"]
+        particulars = particulars.join(
+            reading.records, on=place, how="semi", nulls_equal=True, maintain_order="left"
+        )
+    reading.source.checks.extend(check_records(reading.source.kind, reading.records, particulars))
+    if not reading.source.is_tested:
+        detail = f"This {reading.source.format} is read and totalled, but no test uses it."
+        reading.source.checks.append(Check(name="Not tested", outcome="note", detail=detail))
+    return replace(reading, particulars=None)
+
+
+def _listed_accounts(chart: pl.DataFrame | None, balances: pl.DataFrame | None) -> pl.DataFrame | None:
+    """Give the name, the class and the last balance of each account in the charts and trial balances."""
+    if chart is None and balances is None:
+        return None
+    labels = pl.col("account_name", "account_class")
+    last = pl.col("amount").filter(pl.col("date").eq_missing(pl.col("date").max())).sum()
+    return (
+        pl.concat([frame for frame in (chart, balances) if frame is not None], how="diagonal")
+        .with_columns(
+            pl.col("account").cast(pl.String),
+            labels.cast(pl.String),
+            *([] if balances is not None else [pl.lit(None, pl.Int64).alias("amount")]),
+        )
+        .drop_nulls("account")
+        .group_by("account")
+        .agg(labels.drop_nulls().min(), closing=pl.when(pl.col("amount").count() > 0).then(last))
+        .sort("account")
     )
 
 
@@ -101,16 +141,20 @@ def _rejoin_entries(journal: pl.DataFrame) -> pl.DataFrame:
     return journal.with_columns(entry.replace(parts["entry_id"], parts["whole"])) if parts.height else journal
 
 
-def _with_classes(journal: pl.DataFrame, accounts: list[Account]) -> pl.DataFrame:
-    """Put its account's class on each line."""
-    codes = pl.Series([account.account for account in accounts], dtype=NAME).to_physical()
-    no_account = int(codes.to_numpy().max(initial=0)) + 1
-    classes = pl.Series([account.account_class.value for account in accounts], dtype=ACCOUNT_CLASS)
-    lookup = pl.repeat(AccountClass.UNKNOWN.value, no_account + 1, dtype=ACCOUNT_CLASS, eager=True)
-    lookup = pl.Series(lookup.to_physical().scatter(codes, classes.to_physical())).cat.to(ACCOUNT_CLASS)
-    return journal.with_columns(
-        account_class=lookup.gather(journal["account"].to_physical().fill_null(no_account))
-    )
+def _with_classes(records: pl.DataFrame, accounts: list[Account], *, name_them: bool) -> pl.DataFrame:
+    """Put its account's class on each line and, with `name_them`, the name that another file gives it."""
+    codes = pl.Series([account.account for account in accounts], dtype=NAME).to_physical().to_numpy()
+    lines = records["account"].to_physical()
+    no_account = max(int(codes.max(initial=0)), int(lines.to_frame().max().item() or 0)) + 1
+    positions = np.full(no_account + 1, len(accounts), dtype=np.uint32)
+    positions[codes] = np.arange(len(accounts))
+    places = pl.Series(positions).gather(lines.fill_null(no_account))
+    classes = [*(account.account_class.value for account in accounts), AccountClass.UNKNOWN.value]
+    records = records.with_columns(account_class=pl.Series(classes, dtype=ACCOUNT_CLASS).gather(places))
+    if not name_them:
+        return records
+    names = pl.Series([*(account.name for account in accounts), None], dtype=NAME)
+    return records.with_columns(account_name=pl.coalesce("account_name", names.gather(places)))
 
 
 def _by_currency(kind: Kind, records: pl.DataFrame) -> list[Book]:

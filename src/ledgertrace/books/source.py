@@ -1,6 +1,6 @@
 """How one file was read, and the proof that nothing in it was lost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from typing import Literal
@@ -53,17 +53,26 @@ class Source(BaseModel):
     totals: list[Totals] = []
     first_date: date | None = None
     last_date: date | None = None
+    headers: list[str] = []  # every header of a table, whether it has a role or not
     columns: dict[str, str] = {}
     date_order: str | None = None
     number_style: str | None = None
+    signs: str | None = None  # "reversed" if every sign was changed
     types: dict[str, str] = {}  # what each word of a column of types or sides was taken to mean
     left_out: list[LeftOut] = []
     checks: list[Check] = []
+    is_tested: bool = True  # false for a report that is read and totalled, but joins no book
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What a format's reader returns: the file's description, and its records in the schema of its kind."""
+    """What a format's reader returns: the file's description, and its records in the schema of its kind.
+
+    `particulars` may hold, for each record as it was read, what only the file's own totals and checks need:
+    the `excess` that it adds to both the debits and the credits, as a negative debit does, and a
+    `fingerprint` of the cells that the record leaves out.
+    """
 
     source: Source
     records: pl.DataFrame
+    particulars: pl.DataFrame | None = field(default=None, kw_only=True)

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import polars as pl
 
-from ledgertrace.books.book import NAME
+from ledgertrace.books.book import NAME, Kind
 from ledgertrace.books.money import to_decimal
 from ledgertrace.books.source import Check, Reading, Totals
 
@@ -32,13 +32,28 @@ def with_company(reading: Reading, company: str | None) -> Reading:
 
 
 def with_totals(reading: Reading) -> Reading:
-    """Fill in a file's dates and totals. Deposits and invoices count as debits."""
+    """Fill in a file's dates and totals, so that they tie to the file's own columns.
+
+    Deposits and customers' invoices are debits, and suppliers' bills are credits. Balances that are given at
+    several dates are totalled at the last.
+    """
     source, records = reading.source, reading.records
-    update: dict[str, object] = {"first_date": records["date"].min(), "last_date": records["date"].max()}
-    for column in ("party", "account"):
-        update[f"{column}_count"] = records[column].unique().count() if column in records.columns else 0
+    update: dict[str, object] = {
+        "first_date": records["date"].min(),
+        "last_date": records["date"].max(),
+        "party_count": _count_parties(records),
+        "account_count": records["account"].unique().count() if "account" in records.columns else 0,
+    }
     if "amount" in records.columns:
-        totals = _by_currency(records)
+        has_excess = reading.particulars is not None and "excess" in reading.particulars.columns
+        excess = (
+            reading.particulars["excess"] if reading.particulars is not None and has_excess else pl.lit(0)
+        )
+        sign = -1 if source.kind is Kind.PAYABLES or not source.is_tested else 1
+        money = records.lazy().select("date", "currency", pl.col("amount") * sign, excess=excess)
+        if source.kind in (Kind.AGEING, Kind.TRIAL_BALANCE):
+            money = money.filter(pl.col("date").eq_missing(pl.col("date").max()))
+        totals = _by_currency(money, has_excess)
         if len(totals) == 1:  # a listing's row holds two movements, but is one record
             totals[0].records = source.records
         update |= {
@@ -50,18 +65,38 @@ def with_totals(reading: Reading) -> Reading:
     return replace(reading, source=source.model_copy(update=update))
 
 
-def _by_currency(records: pl.DataFrame) -> list[Totals]:
+def _count_parties(records: pl.DataFrame) -> int:
+    """Count the parties. Two codes under one name are two, and a name without its code adds none."""
+    if "party" not in records.columns:
+        return 0
+    if "party_code" not in records.columns or not records["party_code"].count():
+        return records["party"].unique().count()
+    codes = records.select("party", "party_code").unique().drop_nulls("party").group_by("party")
+    return int(codes.agg(pl.col("party_code").count().clip(lower_bound=1))["party_code"].sum())
+
+
+def _by_currency(money: pl.LazyFrame, has_excess: bool) -> list[Totals]:
     amount = pl.col("amount").cast(pl.Int128)  # a large ledger in rupiah or dong can overflow 64 bits
+    excess = pl.col("excess").cast(pl.Int128).sum() if has_excess else pl.lit(0)
     sums = (
-        records.lazy()
-        .group_by("currency")
-        .agg(pl.len(), debits=amount.clip(lower_bound=0).sum(), credits=amount.clip(upper_bound=0).sum())
+        money.group_by("currency")
+        .agg(
+            pl.len(),
+            debits=amount.clip(lower_bound=0).sum(),
+            credits=amount.clip(upper_bound=0).sum(),
+            excess=excess,
+        )
         .sort(pl.col("currency").cast(pl.String))
         .collect()
     )
     return [
-        Totals(currency=currency, records=count, debits=to_decimal(debits), credits=to_decimal(-credits))
-        for currency, count, debits, credits in sums.iter_rows()
+        Totals(
+            currency=currency,
+            records=count,
+            debits=to_decimal(debits + both),
+            credits=to_decimal(both - credits),
+        )
+        for currency, count, debits, credits, both in sums.iter_rows()
     ]
 
 

@@ -7,9 +7,7 @@ import polars as pl
 import pytest
 
 from ledgertrace.books.tables.dates import readings
-from ledgertrace.books.tables.kinds.descriptions import counterparties
 from ledgertrace.books.tables.numbers import Shape, is_number, read_numbers
-from ledgertrace.errors import InputError
 from tests.books.tables import books
 from tests.books.tables.books import assert_same, gaps, left_out, money, read
 
@@ -125,21 +123,6 @@ def test_periods_are_dated_at_their_end(cell):
     assert set(readings(cell, True).values()) == {date(2024, 12, 31)}
 
 
-def test_the_counterparty_is_what_a_description_leaves():
-    cases = {
-        "ACH DEBIT ALDER FOODS LLC 240113 PPD ID: 99812": "ALDER FOODS LLC",
-        "Direct Debit to First Credit Union REF 8812-A": "First Credit Union",
-        "CARD PAYMENT TO 3M STORE ON 12 JAN 2024": "3M STORE",
-        "VIR SEPA RECU Dupont-Martin 12/01": "Dupont-Martin",
-        "Customer Works Inc - INV-20031": "Customer Works Inc",
-        "ONLINE TRANSFER TO FNB-1001 REF 5521": "FNB-1001",
-        "TRANSFER FROM CSB-2002": "CSB-2002",
-        "CHECK 6950": None,
-        "MOBILE DEPOSIT": None,
-    }
-    assert counterparties(pl.Series(list(cases)), ["FNB-1001"]).to_list() == list(cases.values())
-
-
 def test_a_statement_with_no_account_column_is_one_account(tmp_path):
     rows = books.bank(accounts=("current",))
     table = [[row["date"], row["memo"], money(abs(row["amount"])), money(row["balance"])] for row in rows]
@@ -152,18 +135,9 @@ def test_a_statement_with_no_account_column_is_one_account(tmp_path):
     assert set(read(tmp_path, [["Account number:", "12-3456"], *table]).records["account"]) == {"12-3456"}
 
 
-def test_a_statement_with_no_signs_is_reported(tmp_path):
-    assert gaps(read(tmp_path, "Date,Payee,Amount\n" + "2024-01-31,Ann,5.00\n" * 12)) == ["Signs"]
-
-
 def test_currency_marks_that_differ_are_kept(tmp_path):
     text = "Date,Payee,Amount\n2024-01-30,Ann,-€5.00\n2024-01-31,Bo,£7.00\n"
     assert read(tmp_path, text).records["currency"].to_list() == ["EUR", "GBP"]
-
-
-def test_a_listing_of_bills_to_pay_is_not_taken_for_receivables(tmp_path):
-    with pytest.raises(InputError, match="suppliers"):
-        read(tmp_path, "Vendor,Invoice No,Invoice Date,Due Date,Amount\nAnn,17,2024-01-30,2024-02-28,5.50\n")
 
 
 MONTHS = range(1, 8)

@@ -192,7 +192,7 @@ REFUSALS = {
         changed({DEBIT, CREDIT}, lambda _: "n/a"),
         'line 2: "n/a" in the column "Debit" cannot be read',
     ),
-    "one bad amount": (with_cell(3, CREDIT, "about 5"), 'line 4: "about 5" in the column "Credit"'),
+    "one bad amount": (with_cell(1, DEBIT, "about 5"), 'line 2: "about 5" in the column "Debit"'),
     "no amounts": (changed({DEBIT, CREDIT}, lambda _: ""), "line 2: .* is blank"),
     "unknown sides": (
         [[*HEADER[:6], "Foo", "Qux", "User"], *BODY],
@@ -223,11 +223,11 @@ REFUSALS = {
     "cut page": (VARIANTS["HTML"][:-300], "truncated"),
     "cut workbook": (VARIANTS["a workbook"][:-300], "truncated"),
     "uncalculated": (
-        excel({"GL": TYPED}, lambda sheet: sheet.write_formula(2, DEBIT + 1, "=A1*2")),
-        r'line 3: "=A1\*2"',
+        excel({"GL": TYPED}, lambda sheet: sheet.write_formula(1, DEBIT + 1, "=A1*2")),
+        r'line 2: "=A1\*2"',
     ),
     "error cell": (
-        excel({"GL": TYPED}, lambda sheet: sheet.write_formula(2, DEBIT + 1, "=1/0", None, "#DIV/0!")),
+        excel({"GL": TYPED}, lambda sheet: sheet.write_formula(1, DEBIT + 1, "=1/0", None, "#DIV/0!")),
         '"#DIV/0!"',
     ),
     "unknown word": (
@@ -275,7 +275,7 @@ def test_a_wrong_column_setting_is_named(tmp_path, columns, message):
 
 def test_workbooks_past_the_limits_are_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"limit of .* cells"):
-        read(tmp_path, excel({"GL": TYPED}, lambda sheet: sheet.write("XFD1000000", "x")))
+        read(tmp_path, excel({"GL": TYPED}, lambda sheet: sheet.write("GH1000000", "x")))
     with zipfile.ZipFile(io.BytesIO(VARIANTS["a workbook"])) as package:
         monkeypatch.setattr(
             workbooks, "MAX_UNPACKED_BYTES", sum(part.file_size for part in package.infolist()) - 1

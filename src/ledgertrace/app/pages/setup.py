@@ -11,7 +11,7 @@ from ledgertrace.app.preview import Preview
 from ledgertrace.app.visit import Visit
 from ledgertrace.app.workspace import READ, Workspace
 from ledgertrace.books.book import AccountClass, Kind
-from ledgertrace.books.tables.rules import RULES
+from ledgertrace.books.tables import ROLES
 from ledgertrace.errors import InputError
 from ledgertrace.review.choices import flattened
 
@@ -38,7 +38,7 @@ def files(visit: Visit) -> Response:
         shown=shown,
         at_fault=at_fault[:1],
         kinds=list(Kind),
-        roles=RULES,
+        roles=ROLES,
     )
 
 

@@ -1,16 +1,18 @@
 """The class of each ledger account: from its file, its name, its number, its neighbours or its postings."""
 
 from bisect import bisect
+from collections import Counter
 from collections.abc import Mapping
 
 import polars as pl
 from pydantic import BaseModel
 
 from ledgertrace.books.book import AccountClass as Class
-from ledgertrace.books.classes.activity import Activity, describe_accounts, main_flows
-from ledgertrace.books.classes.behaviour import infer_classes
+from ledgertrace.books.classes.activity import Activity, Flows, describe_accounts, main_flows, with_listed
+from ledgertrace.books.classes.behaviour import LEAST_ENTRIES, infer_classes
 from ledgertrace.books.classes.charts import Chart, recognise
 from ledgertrace.books.classes.names import Rule, match_names
+from ledgertrace.books.classes.types import class_within, root_section
 
 _RESULTS = (Class.REVENUE, Class.EXPENSE, Class.PAYROLL)
 _LIABILITIES = (Class.PAYABLE, Class.DEBT, Class.OTHER_LIABILITY, Class.EQUITY)
@@ -31,9 +33,15 @@ class Account(BaseModel):
     basis: str
 
 
-def classify(journal: pl.DataFrame, chosen: Mapping[str, Class]) -> list[Account]:
-    """Class every account of a journal. The auditor's `chosen` classes replace guesses, and cause none."""
+def classify(
+    journal: pl.DataFrame, chosen: Mapping[str, Class], listed: pl.DataFrame | None = None
+) -> list[Account]:
+    """Class every account of a journal. The auditor's `chosen` classes replace guesses, and cause none.
+
+    `listed` holds what charts and trial balances say of accounts, and adds those that have a balance.
+    """
     accounts = describe_accounts(journal)
+    accounts = accounts if listed is None else with_listed(accounts, listed)
     if not accounts:
         return []
     rules = match_names(pl.Series([account.name or account.account for account in accounts]))
@@ -59,6 +67,7 @@ def classify(journal: pl.DataFrame, chosen: Mapping[str, Class]) -> list[Account
     for name, kind in infer_classes(journal, accounts, known, flows).items():
         if name not in loose or (kind in _ASSETS and kind is not guesses[name][0]):
             guesses[name] = (kind, "its postings")
+    guesses |= _contradicted(accounts, rules, guesses, flows)
 
     classed = []
     for account in accounts:
@@ -72,6 +81,9 @@ def classify(journal: pl.DataFrame, chosen: Mapping[str, Class]) -> list[Account
 def _from_labels(account: Activity, rule: Rule | None, chart: Chart | None) -> _Guess | None:
     if account.stated:
         return account.stated, "stated in the file"
+    section = root_section(account.account) or root_section(account.name or "")
+    if section and (within := class_within(section, rule)):
+        return within, "its name and its place in the chart"
     numbered = chart.classify(account.number) if chart else None
     if chart and numbered and (rule is None or _number_wins(chart, numbered, rule)):
         return numbered, f"its number, in the {chart.name} chart"
@@ -81,8 +93,27 @@ def _from_labels(account: Activity, rule: Rule | None, chart: Chart | None) -> _
         return rule.account_class, "its name"
     if rule.if_credit is Class.DEBT and numbered in _ASSETS + _LIABILITIES:
         return (Class.DEBT if numbered in _LIABILITIES else rule.account_class), "its name and number"
-    is_credit = account.net < 0 if rule.if_credit is Class.DEBT else account.leans_to_credit
+    is_credit = account.is_owed if rule.if_credit is Class.DEBT else account.leans_to_credit
     return (rule.if_credit if is_credit else rule.account_class), "its name and postings"
+
+
+def _contradicted(
+    accounts: list[Activity], rules: list[Rule | None], guesses: Mapping[str, _Guess], flows: Flows
+) -> dict[str, _Guess]:
+    """Correct the classes that a name or a number suggests and that the balance or the postings rule out."""
+    paid: Counter[str] = Counter()
+    for (debit, credit), entries in flows.items():
+        paid[debit] += entries * (guesses.get(credit, (None,))[0] in (Class.CASH, Class.PAYABLE))
+    found = {}
+    for account, rule in zip(accounts, rules, strict=True):
+        name = account.account
+        kind = None if account.stated or name not in guesses else guesses[name][0]
+        if kind is Class.LOAN_ASSET and (account.closing or 0) < 0:
+            found[name] = (Class.DEBT, "its credit balance")
+        elif kind is Class.REVENUE and guesses[name][1] == "its name" and not (rule and rule.is_contra):
+            is_spent = account.one_sided and paid[name] >= max(LEAST_ENTRIES, account.lines / 2)
+            found |= {name: (Class.EXPENSE, "its postings")} if is_spent else {}
+    return found
 
 
 def _number_wins(chart: Chart, numbered: Class, rule: Rule) -> bool:

@@ -1,7 +1,7 @@
 """What a journal shows of each account: its labels, its sides, and the accounts that it is posted against."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -27,6 +27,19 @@ class Activity:
     credit_lines: int
     net: int
     debits: int
+    held: float = 0.0  # the average balance that its lines leave over the period
+    closing: int | None = None  # its balance in the last trial balance
+
+    @property
+    def is_owed(self) -> bool:
+        """Whether its balance is a credit. A loan that was drawn and repaid was owed in between."""
+        return (self.closing or self.held or self.net) < 0
+
+    def reversed(self) -> "Activity":
+        """Give the account as it would be with every sign changed."""
+        return replace(
+            self, debit_lines=self.credit_lines, credit_lines=self.debit_lines, net=-self.net, held=-self.held
+        )
 
     @property
     def lines(self) -> int:
@@ -50,7 +63,8 @@ Flows = dict[tuple[str, str], int]
 
 def describe_accounts(journal: pl.DataFrame) -> list[Activity]:
     """List a journal's accounts in order, each with the name and stated class of most of its lines."""
-    amount = pl.col("amount")
+    amount, day = pl.col("amount"), pl.col("date").to_physical()
+    first, last = journal.select(first=day.min(), last=day.max()).fill_null(0).row(0)
     labelled = (
         journal.lazy()
         .group_by("account", "account_name", "account_class")
@@ -59,6 +73,7 @@ def describe_accounts(journal: pl.DataFrame) -> list[Activity]:
             credit_lines=(amount < 0).sum(),
             net=amount.sum(),
             debits=amount.clip(lower_bound=0).sum(),
+            held=(amount * ((last + 1 - day) / (last + 1 - first))).sum(),
             lines=pl.len(),
         )
         .drop_nulls("account")
@@ -67,7 +82,7 @@ def describe_accounts(journal: pl.DataFrame) -> list[Activity]:
         .group_by("account", maintain_order=True)
         .agg(
             pl.col("account_name", "account_class").drop_nulls().first(),
-            pl.sum("debit_lines", "credit_lines", "net", "debits"),
+            pl.sum("debit_lines", "credit_lines", "net", "debits", "held"),
         )
         .collect(engine="streaming")
     )
@@ -75,6 +90,25 @@ def describe_accounts(journal: pl.DataFrame) -> list[Activity]:
         Activity(account, name, AccountClass(stated) if stated else None, _number(account), *figures)
         for account, name, stated, *figures in labelled.iter_rows()
     ]
+
+
+def with_listed(accounts: list[Activity], listed: pl.DataFrame) -> list[Activity]:
+    """Add the `account_name`, `account_class` and `closing` balance that each `account` is listed with.
+
+    A journal that gives no numbers is matched by name. An account with no line is added if it has a balance.
+    """
+    found = {account.account: account for account in accounts}
+    for code, name, stated, closing in listed.iter_rows():
+        key = next((each for each in (code, name, f"{code} {name}") if each in found), code)
+        if key in found or closing is not None:
+            old = found.get(key) or Activity(key, None, None, _number(key), 0, 0, closing, 0)
+            found[key] = replace(
+                old,
+                name=old.name or name,
+                stated=old.stated or (stated and AccountClass(stated)),
+                closing=closing,
+            )
+    return [found[key] for key in sorted(found)]
 
 
 def _number(account: str) -> str | None:

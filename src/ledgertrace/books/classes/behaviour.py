@@ -32,7 +32,7 @@ def infer_classes(
 
     classes, two_sided = dict(known), []
     for account in accounts:
-        if (name := account.account) in known:
+        if (name := account.account) in known or not account.debit_lines + account.credit_lines:
             continue
         if not account.one_sided or _passes_money_on(debited[name], credited[name]):
             two_sided.append(name)

@@ -1,7 +1,7 @@
 """Common charts of accounts, as the class of each range of numbers, and which of them a ledger follows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ledgertrace.books.book import AccountClass as Class
@@ -87,6 +87,8 @@ CHARTS = [
            payable="16", other_liability="17", accrual="19", expense="20 21 22 23 4 89", revenue="25 27 28 8",
            inventory="3 79", payroll="42 43 44"),
 ]  # fmt: skip
+# DATEV lets a firm lengthen its account numbers, by adding digits on the right.
+CHARTS += [replace(chart, digits=digits) for digits in (5, 6) for chart in CHARTS if chart.personal]
 
 # What the main debit and the main credit of an everyday entry are.
 _COSTS = (Class.EXPENSE, Class.PAYROLL, Class.INVENTORY)
@@ -123,6 +125,17 @@ def recognise(accounts: list[Activity], known: Mapping[str, Class], flows: Flows
     numbered = [account for account in accounts if account.number]
     fits = [_fit(chart, numbered, known, flows) for chart in CHARTS]
     return CHARTS[fits.index(max(fits))] if max(fits) >= LEAST_FIT else None
+
+
+def lead_if_reversed(accounts: list[Activity], flows: Flows) -> float:
+    """Give how much better some chart fits once every sign is changed, or 0 if none fits either way."""
+    numbered = [account for account in accounts if account.number]
+    backwards = {(credit, debit): entries for (debit, credit), entries in flows.items()}
+    usual, other = (
+        max(_fit(chart, described, {}, posted) for chart in CHARTS)
+        for described, posted in ((numbered, flows), ([each.reversed() for each in numbered], backwards))
+    )
+    return other - usual if max(usual, other) >= LEAST_FIT else 0.0
 
 
 def _fit(chart: Chart, accounts: list[Activity], known: Mapping[str, Class], flows: Flows) -> float:

@@ -15,6 +15,7 @@ class Rule(NamedTuple):
     account_class: Class
     if_credit: Class | None = None
     firm: bool = True  # a mere topic, such as "Rent" or "Vehicles", yields to the account's number
+    is_contra: bool = False  # revenue that is debited, such as returns
 
 
 def _any(words: str) -> str:
@@ -41,12 +42,47 @@ _OWED = "(payables?|liabilit*|owed|owing|due|withh*|control|clearing|creditors?)
 
 # The first rule that matches decides, so phrases come before the words that they contain.
 RULES = [
+    Rule("unapplied cash payment income", Class.REVENUE),
+    Rule("unapplied cash bill payment expense", Class.EXPENSE),
+    Rule("(unapplied|unallocated|unidentified|unmatched) ~ "
+         "(cash|payments?|receipts?|credits?|deposits?|funds), "
+         "(customer|client|tenant) (overpayments?|credit balances?|retainers?), refunds? (payable|due), "
+         "(trust|escrow|iolta|client money|client funds) ~ (liabilit*|payables?|obligations?), "
+         "(funds|deposits|money|monies) held, due to (clients?|customers?|tenants?|patients?), "
+         "(tenant|customer) security deposits?, security deposits? ~ (held|payable|liabilit*)",
+         Class.OTHER_LIABILITY),
+    Rule("(trust|escrow|iolta|client) (bank|checking|cash|money), "
+         "(trust|escrow|iolta|client) (account|acct)$, "
+         "^iolta, (cash|bank|deposits?|receipts?|undeposited) clearing, (cheques?|checks?) (on|in) hand, "
+         "(cash|receipts|payments) in transit, undeposited, outstanding (receipts|payments), "
+         "reserve (bank|checking|savings), cash reserves?$", Class.CASH),
+    Rule("advances? from (customers?|clients?|tenants?), "
+         "(tips|gratuities|commissions?|garnishments?) payable",
+         Class.OTHER_LIABILITY),
+    Rule("investments? in, construction in progress, certificates? of deposit, escrow deposits?, "
+         "^(bank|internal|interbank|funds?) transfers?$, (rebates?|insurance|claims?) ~ recoverable, "
+         "(vendor|supplier) ~ receivables?", Class.OTHER_ASSET),
+    Rule("^amorti* of, reconciliation discrepanc*, ^(bad debts? )?write ?offs?$, bad debts? recover*, "
+         "workers? (s )?comp*$, charitable", Class.EXPENSE),
+    Rule("net assets ~ restrict*, restricted net assets, unrestricted net assets, fund balance",
+         Class.EQUITY),
+    Rule("(retainage|retentions?) ~ (payables?|creditors?)", Class.PAYABLE),
+    Rule("^retainage$, (retainage|retentions?) ~ (receivables?|debtors?|held by)", Class.RECEIVABLE),
+    Rule("due from ~ (factor*|processors?|merchants?|insur*|vendors?|suppliers?), "
+         "factor* (reserves?|holdbacks?), "
+         "(client|case) (costs?|expenses?|disbursements?) ~ (advanced|receivable), advanced client costs?, "
+         "(stripe|paypal|square|shopify|pos|processor|gateway) (clearing|receivables?), "
+         "(card|visa|amex|merchant) (receivables?|clearing|settlements?), ^clearing( account)?$, "
+         "(transfers?|interbank) clearing", Class.OTHER_ASSET),
+    Rule("(gjeld|gaeld|skuld*|schuld*|dettes?|deudas?|debiti|dividas?|debts?|liabilit*|verbindlichkeit*) ~ "
+         f"({_RELATED}|group*|grupo|gruppo|controllant*)", Class.DEBT),
     Rule("prepaid ~ (sales|revenue)$, equity ~ income$, interest receivable and", Class.REVENUE),
     Rule("(doubtful|provisions?|allowances?) ~ expenses?$, interest payable and", Class.EXPENSE),
     Rule("^interest (on|income|earned|received) ~ (checking|savings), "
          "(checking|savings|bank account) interest( income)?$", Class.EXPENSE, Class.REVENUE),
     Rule("^accru*, ^prepaid, ^deferred, ^(allowance|provision|reserve)s? for ~ (returns?|sales), "
          "returns? (reserve|provision)s?, not (yet )?(billed|invoiced), uninvoiced, grni, "
+         "(over|under) ?billings?, (bonus|rebate|returns?|obsolescence) reserves?$, "
          "in excess of (billings|costs?), recoverable on contracts, outstanding expenses", Class.ACCRUAL),
     Rule("cost of ~ (sales?|goods|revenues?|services?), cogs, cos, ^bad debts?( expenses?| writ* offs?)?$, "
          "pertes? sur, (payroll|cash advance|checking) ~ (fees?|charges?), "
@@ -64,7 +100,8 @@ RULES = [
          "discounts? (given|allowed), (rabais|remises) ~ accordes, returns ~ allowances, "
          "returns inwards?, credit (notes|memos)( issued)?$, customer (returns|refunds|credits), "
          "allowances given, ^returns( and)?( credits| refunds)?$, ^returned goods, "
-         "erlosschmalerung*, gewahrte skonti", Class.REVENUE),
+         "erlosschmalerung*, gewahrte skonti, contractual (adjustments?|discounts?), ^refunds?( given)?$, "
+         "(client|patient|tenant) refunds?$, ^chargebacks?$", Class.REVENUE, is_contra=True),
     Rule("returns outwards?, purchases? ~ (returns?|discounts?|allowances?), discounts? (received|taken), "
          "erhaltene skonti, (car|travel|meal|mileage|phone) allowances?", Class.EXPENSE),
     Rule("accru*, prepa(id|y*), deferred, unearned, unbilled, allowances?, provisions?, doubtful, "
@@ -111,7 +148,6 @@ RULES = [
          Class.EXPENSE, Class.REVENUE),
     Rule(f"(due|owed) (to|from) (from|to), {_RELATED} ~ current account", Class.LOAN_ASSET, Class.DEBT),
     Rule("(due|owed|receivables?) (from|by) (customers?|clients?|tenants?)", Class.RECEIVABLE),
-    Rule("(card|visa|amex|merchant) (receivables?|clearing|settlements?)", Class.OTHER_ASSET),
     Rule("expenses? (payable|creditors), ^accounts payable ~ expenses?$, "
          "(due|owed|payables?) to (suppliers?|vendors?)", Class.PAYABLE),
     Rule(f"due from, owed by, {_LOAN} ~ (receivables?|to|made), (employee|staff) {_LOAN}, "
@@ -137,13 +173,15 @@ RULES = [
          f"^(trade )?(supplier|vendor)s?{_CONTROL}$, *kreditor*, crediteuren, verbindlichkeiten, "
          "leverandorgjeld, leverantorsskuld*, ostovelat, fournisseurs?, proveedores, acreedores, "
          "fornitori, fornecedores, cuentas (por|a) pagar", Class.PAYABLE),
-    Rule(f"{_RELATED} ~ (sales|revenues?|income), income, revenues?, turnover, sales$, "
+    Rule(f"{_RELATED} ~ (sales|revenues?|income), income, revenues?, turnover, sales$, tuition, "
+         "(donations?|grants?|contributions?) received, "
          "(fees|services) (earned|billed|rendered), ^goods sold, ^billings, takings, gross receipts, "
          "^sales (of|to|type|north|south|east|west|domestic|export*|products?|services?|goods), "
          "chiffre d affaires, produits (financiers|divers|exceptionnels), prestations? de services?, "
          "umsatz*, *opbrengst*, *inntekt*, *intakt*, omsaetning, ventas, ingresos, ricavi, vendite, "
          "vendas, receitas, rendimentos", Class.REVENUE),
-    Rule(f"{_RELATED} ~ (fees?|charges?|recharges?|purchases|rent|insurance), ^rent ~ {_RELATED}",
+    Rule(f"{_RELATED} ~ (fees?|charges?|recharges?|purchases|rent|insurance), "
+         f"(^rent|fees?|charges?|recharges?|royalt*) ~ {_RELATED}",
          Class.EXPENSE, Class.REVENUE, firm=False),
     Rule(f"{_RELATED}, loans?, cash advances?, promissory, term notes, ^advances$, *darlehen, *lening*, "
          "prestamos?, emprestimos?, finanziamenti, lan", Class.LOAN_ASSET, Class.DEBT),
@@ -163,7 +201,8 @@ RULES = [
     Rule("capital, reserves?, dividends?", Class.EQUITY, firm=False),
     Rule("sales, rent*, leas*, fees?, charges?, services?, commissions?, consult*, insurance, advertis*, "
          "marketing, utilit*, repairs?, maintenance, supplies, purchases?, materials?, travel*, meals, "
-         "fuel, freight, shipping, postage, telephone, legal, subscriptions?, royalt*, labou?r, "
+         "fuel, freight, shipping, postage, telephone, legal, subscriptions?, dues, rebates?, royalt*, "
+         "labou?r, "
          "*contractors?, electricity, entertain*, training, cleaning, gains?, loss*, hire, miscellaneous, "
          "loyers?, honoraires, *miete*, huur, leie, hyra", Class.EXPENSE, Class.REVENUE, firm=False),
     Rule("barclays, hsbc, lloyds, natwest, santander, chase, wells fargo, citi, pnc, paypal, stripe, "

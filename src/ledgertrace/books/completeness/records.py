@@ -14,29 +14,73 @@ LEAST_CONSECUTIVE = 0.7
 LEAST_RUN = 5
 # A jump of this many starts another range of numbers, as for a new year or type of document.
 NEW_RANGE = 5_000
+# Between months with this many records, a month with none is no chance.
+LEAST_BUSY = 15
 
 # The columns that tell two records apart, beside where they stand.
 _NOT_CONTENT = ("file", "sheet", "line", "entry_id", "entry", "account_name", "account_class")
 
 
-def check_records(kind: Kind, records: pl.DataFrame) -> list[Check]:
-    """Run the checks that suit a kind of book."""
+def check_records(kind: Kind, records: pl.DataFrame, particulars: pl.DataFrame | None = None) -> list[Check]:
+    """Run the checks that suit a kind of book. The `particulars` are those of its `Reading`."""
     if records.is_empty():
         return []
+    if particulars is not None and "fingerprint" in particulars.columns:
+        records = records.with_columns(particulars["fingerprint"])
     if kind is Kind.JOURNAL:
         first_lines = records.select("entry", "line")[_first_rows(records["entry_id"])]
         return [
             _unbalanced(records, first_lines.height),
             *_numbering("entry", first_lines.rename({"entry": "number"})),
             _duplicate_entries(records),
+            *_empty_months(records),
             *_blank(records, "date", "account"),
         ]
-    if kind is Kind.RECEIVABLES:
+    if kind in (Kind.RECEIVABLES, Kind.PAYABLES):
         invoices = records.select("line", number="reference").filter(records["type"] == "invoice")
-        return [*_numbering("invoice", invoices), _duplicate_rows(records), *_blank(records, "date", "party")]
+        # Suppliers number their own invoices.
+        numbering = _numbering("invoice", invoices) if kind is Kind.RECEIVABLES else []
+        return [
+            *numbering,
+            _duplicate_rows(records),
+            *_empty_months(records),
+            *_blank(records, "date", "party"),
+        ]
     if kind is Kind.BANK:
-        return [*check_running_balance(records), _duplicate_rows(records), *_blank(records, "date")]
-    return []
+        return [
+            *check_running_balance(records),
+            _duplicate_rows(records),
+            *_empty_months(records),
+            *_blank(records, "date"),
+        ]
+    return [_trial_balance(records)] if kind is Kind.TRIAL_BALANCE else []
+
+
+def _trial_balance(records: pl.DataFrame) -> Check:
+    name = "Trial balance balances"
+    nets = records.group_by("date", "company", "currency").agg(pl.sum("amount"))
+    out = nets.filter(pl.col("amount") != 0).sort("date", "amount").select("date", "amount").rows()
+    if not out:
+        return Check(
+            name=name, outcome="agrees", detail="Debit balances equal credit balances at every date."
+        )
+    named = examples([f"by {spell(amount)}" + (f" at {day}" if day else "") for day, amount in out], "; ")
+    return Check(name=name, outcome="gap", detail=f"Debit and credit balances differ: {named}.")
+
+
+def _empty_months(records: pl.DataFrame) -> list[Check]:
+    """Report months with no record between two busy ones, as when a statement or a page is missing."""
+    days = records["date"].drop_nulls().value_counts()
+    month = pl.col("date").dt.truncate("1mo")
+    months = days.group_by(month).agg(pl.sum("count")).sort("date")
+    runs = months.select(
+        first=pl.col("date").shift().dt.offset_by("1mo"),
+        last=pl.col("date").dt.offset_by("-1mo"),
+        is_busy=pl.min_horizontal("count", pl.col("count").shift()) >= LEAST_BUSY,
+    ).filter("is_busy", pl.col("first") <= pl.col("last"))
+    named = [f"{first:%Y-%m}" + f" to {last:%Y-%m}" * (first < last) for first, last, _ in runs.iter_rows()]
+    detail = f"Months with no record, between months that have many: {examples(named)}."
+    return [Check(name="Months without records", outcome="gap", detail=detail)] if named else []
 
 
 def _first_rows(entry_id: pl.Series) -> pl.Series:

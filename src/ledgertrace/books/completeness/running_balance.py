@@ -1,10 +1,13 @@
 """Whether a bank table's movements explain its balance column."""
 
+from itertools import pairwise
+
 import polars as pl
 
+from ledgertrace.books.book import Kind
 from ledgertrace.books.completeness.report import MAX_EXAMPLES, examples, flag
 from ledgertrace.books.money import UNIT, spell
-from ledgertrace.books.source import Check
+from ledgertrace.books.source import Check, Reading
 
 # Some exports round amounts and balances apart. A difference under one unit of currency is no lost movement.
 ROUNDING = UNIT
@@ -55,6 +58,30 @@ def check_running_balance(records: pl.DataFrame) -> list[Check]:
         f"{examples(named, '; ', large.height)}. Movements may be missing or altered."
     )
     return [flag(name, "gap", detail, large["line"])]
+
+
+def check_across_files(readings: list[Reading]) -> None:
+    """Add to a bank table whether its balances follow on from those of the account's other tables."""
+    tables = [each for each in readings if each.source.kind is Kind.BANK and each.source.headers]
+    frames = [each.records.drop_nulls("account") for each in tables if each.records["balance"].count()]
+    if len(frames) < 2:
+        return
+    records = pl.concat(frames)
+    for (account,), lines in records.group_by("account", maintain_order=True):
+        spans = (
+            lines.group_by("file")
+            .agg(first=pl.min("date"), last=pl.max("date"))
+            .sort("first", "last", pl.col("file").cast(pl.String))
+        )
+        for (earlier, _, end), (later, start, _) in pairwise(spans.iter_rows()):
+            seam = lines.filter(pl.col("file").is_in([earlier, later]), pl.col("date").is_between(end, start))
+            if end < start and any(check.outcome == "gap" for check in check_running_balance(seam)):
+                detail = (
+                    f"The balance of {account} on {start} does not follow from that on {end} in {earlier}. "
+                    "A statement may be missing."
+                )
+                source = next(each.source for each in tables if each.source.file == later)
+                source.checks.append(Check(name="Statements follow on", outcome="gap", detail=detail))
 
 
 def _differences(days: pl.DataFrame, sign: int) -> pl.DataFrame:

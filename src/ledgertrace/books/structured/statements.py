@@ -10,9 +10,9 @@ import polars as pl
 
 from ledgertrace.books.book import NAME, SCHEMAS, Kind, conform
 from ledgertrace.books.completeness.report import Comparison, compare
+from ledgertrace.books.descriptions import cheque_number, counterparties
 from ledgertrace.books.source import Check, LeftOut, Reading, Source
 from ledgertrace.books.structured.fields import DamageError
-from ledgertrace.books.tables.kinds.descriptions import cheque_number, counterparties
 
 
 class Movement(NamedTuple):

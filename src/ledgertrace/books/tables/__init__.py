@@ -7,11 +7,17 @@ file counts its documents and holds no records. `read_table` reads a single tabl
 In a `Reading`, `entry_id` is unique within the file, and `account_class` is null unless the file states it.
 `Source.records` counts rows, so an invoice listing or a wide series has more records than that.
 
-The stages, which `reading` runs: `grids` gives sheets of text cells; `table` finds the header; `formats`
-chooses the kind and the columns, helped by `words`, `rules` and `roles`; `loading` and `styles` convert the
-cells; `sifting` sets aside what is not a record; and `kinds` builds the records.
+`ROLES` lists the roles that columns can play in each kind of book.
+
+`reading` runs the line: `grids` gives sheets of text cells; `table` finds the header; `formats` chooses the
+kind and, with `columns`, the role of each column; `loading` converts the cells into `Rows`; and then the
+`stages` that the kind lists in `kinds` set aside what is not a record, and build the records. Each stage
+gives new `Rows`.
 """
 
+from ledgertrace.books.tables.kinds import READERS
 from ledgertrace.books.tables.reading import read_table, read_tables
 
-__all__ = ["read_table", "read_tables"]
+ROLES = {kind: tuple(reader.specification.roles) for kind, reader in READERS.items()}
+
+__all__ = ["ROLES", "read_table", "read_tables"]

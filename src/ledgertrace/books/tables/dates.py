@@ -11,6 +11,7 @@ from ledgertrace.books.tables.words import fold
 
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = ORDERS = ("day-first", "month-first", "year-first")
 TIME = r"(?:[T_]|,?\s+)\d{1,2}:\d\d.*$"
+SERIAL = r"(\d{5})(?:\.\d+)?"
 
 # What systems write for "no date": zeros, the start of a calendar (1753, 1899, 1900), or 9999.
 PLACEHOLDER = date.min
@@ -41,6 +42,14 @@ _MONTH = {
     for length in (3, 4, len(name))
 }
 _FILLER = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b|(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:de|of)\b")
+# Business Central's mark for a closing date, the zone of an OFX time stamp, and the time of a Db2 one.
+_MARKS = re.compile(r"^C(?=\d\d?[./-]\d)|(?<=\d{14})(\.\d+)?\[.*\]$|(?<=\d{4}-\d\d-\d\d)-\d\d\.\d\d\.[\d.]+$")
+_WORD = r"[^\W\d]{3,10}\.?"
+_IN_TEXT = (
+    rf"\d{{1,4}}[./-]\d\d?[./-]\d{{1,4}}|\d\d?(?:st|nd|rd|th|\.)?[ -]{_WORD},?[ -]\d{{2,4}}|"
+    rf"{_WORD} \d\d?,? \d{{2,4}}",
+    rf"{_WORD}[ -]\d{{4}}|{_WORD}[ -]\d\d|\d{{4}}-\d\d|\d\d?/\d{{4}}|Q[1-4] \d{{4}}",
+)
 _QUARTER = re.compile(
     r"(?:fy)?(\d{4}|\d\d(?=\W*q))?\W*(?:(?:q|t|qtr|quarter) ?([1-4])|([1-4])q)\W*(?:fy)?(\d{4}|\d\d)?"
 )
@@ -56,12 +65,12 @@ def readings(cell: str, periods: bool = False) -> Readings:
     """
     if len(cell) > 50:
         return {}
-    text = _FILLER.sub("", fold(re.sub(TIME, "", cell.strip()))).strip(" ,'")
+    text = _FILLER.sub("", fold(re.sub(TIME, "", _MARKS.sub("", cell.strip())))).strip(" ,'")
     if periods and (end := _period_end(text)):
         return dict.fromkeys(ORDERS, end)
     if re.fullmatch(r"0+([./-]0+){0,2}", text):
         return dict.fromkeys(ORDERS, PLACEHOLDER) if len(text) > 5 else {}
-    if found := re.fullmatch(r"(\d{5})(?:\.\d+)?", text, re.ASCII):
+    if found := re.fullmatch(SERIAL, text, re.ASCII):
         serial = int(found[1])
         return dict.fromkeys(ORDERS, SERIAL_START + timedelta(serial)) if serial in SERIALS else {}
     if found := re.fullmatch(r"(\d{6}|\d{8})(?:\.0|(?<=\d{8})\d{6})?", text, re.ASCII):
@@ -70,6 +79,15 @@ def readings(cell: str, periods: bool = False) -> Readings:
         first, second, third, *_ = re.findall(r"\d+", text)
         return _numeric(first, second, third, with_dashes="-" in text[:5])
     return _named(text)
+
+
+def find_date(text: str, *, years: bool = False) -> str | None:
+    """Give the last day that a title or a header names or, failing that, the last month or quarter."""
+    for pattern in (*_IN_TEXT, *[r"(?:19|20)\d\d"] * years):
+        candidates = re.findall(rf"\b(?=({pattern})\b)", text[:200])
+        if found := [each for each in candidates if readings(each, True)]:
+            return str(found[-1])
+    return None
 
 
 def _compact(digits: str) -> Readings:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import zip_longest
 
 from ledgertrace.books.tables.cells import Content, content_of
 from ledgertrace.books.tables.dates import readings
@@ -57,7 +58,11 @@ def _score(cells: list[str]) -> float:
     if runs_across(cells):
         return 2.0 * len(cells)
     contents = {cell: content_of(cell) for cell in cells if cell}
-    if Content.DATE in contents.values():
+    # A trial balance may head a comparative column with its date, and a spreadsheet may turn "1-30" into one.
+    is_report = {"debit", "credit"} <= set().union(*map(concepts, contents)) or "31-60" in "".join(
+        contents
+    ).replace(" ", "")
+    if Content.DATE in contents.values() and not (is_report and Content.NUMBER not in contents.values()):
         return 0.0
     # A cell that holds another separator has been split by the wrong one.
     words = [cell for cell, content in contents.items() if not content and not re.search(r"[;\t|]", cell)]
@@ -67,7 +72,11 @@ def _score(cells: list[str]) -> float:
 def column_names(top: list[Row], index: int) -> tuple[int, list[str]]:
     """Give the header's last row, and a distinct name for each column. A header may take two rows."""
     cells = top[index].cells
-    if index + 1 < len(top) and _completes(top[index + 1].cells, cells):
+    if index + 1 < len(top) and repeats_sides(top[index + 1].cells):
+        index, cells = index + 1, _spanned(cells, top[index + 1].cells)
+    elif index and repeats_sides(cells):
+        cells = _spanned(top[index - 1].cells, cells)
+    elif index + 1 < len(top) and _completes(top[index + 1].cells, cells):
         index, cells = index + 1, _merged(cells, top[index + 1].cells)
     elif index and _completes(top[index - 1].cells, cells):
         cells = _merged(top[index - 1].cells, cells)
@@ -83,6 +92,21 @@ def column_names(top: list[Row], index: int) -> tuple[int, list[str]]:
     return index, names
 
 
+def repeats_sides(cells: list[str]) -> bool:
+    """Tell a row that heads several pairs of columns "Debit" and "Credit"."""
+    return all(sum(concepts(cell) == {side} for cell in cells) > 1 for side in ("debit", "credit"))
+
+
+def _spanned(upper: list[str], lower: list[str]) -> list[str]:
+    """Put before each side the period or the part that spans its pair of columns."""
+    names, span = [], ""
+    for above, below in zip_longest(upper, lower, fillvalue=""):
+        is_side = concepts(below) in ({"debit"}, {"credit"})
+        span = above or (span if is_side else "")
+        names.append(f"{span} {below}".strip() if is_side else below or above)
+    return names
+
+
 def _completes(other: list[str], header: list[str]) -> bool:
     """Tell whether a neighbouring row names a column that the header leaves blank."""
     filled = [cell for cell in other if cell]
@@ -93,4 +117,8 @@ def _completes(other: list[str], header: list[str]) -> bool:
 def _merged(upper: list[str], lower: list[str]) -> list[str]:
     width = max(len(upper), len(lower))
     upper, lower = (cells + [""] * (width - len(cells)) for cells in (upper, lower))
-    return [below or above for above, below in zip(upper, lower, strict=True)]
+    sides = {"debit", "credit"}  # a unit below a side, such as "Inwards Qty", does not replace it
+    return [
+        above if len(concepts(above) & sides) == 1 else below or above
+        for above, below in zip(upper, lower, strict=True)
+    ]

@@ -13,6 +13,8 @@ from ledgertrace.books.tables.numbers import read_numbers
 
 # A statement has a description, and perhaps a type and a name. A table with more text is some other book.
 MOST_TEXTS = 3
+# What the `csv` command of Ledger writes.
+_LEDGER = ("date", "code", "description", "account", "commodity", "amount", "cleared", "note")
 
 
 def first_record(top: list[Row]) -> int | None:
@@ -22,9 +24,9 @@ def first_record(top: list[Row]) -> int | None:
         place = next((i for i, cell in enumerate(row.cells) if _is_date(cell, i)), None)
         if place is not None and len(row.cells) > 1:
             places[index] = place
-        elif len(row.cells) > 1 and any(row.cells) and not (places and any(map(_is_money, row.cells))):
+        elif sum(map(bool, row.cells)) > 1 and not (places and any(map(_is_money, row.cells))):
             return None
-    if len(places) < 2:
+    if len(places) < max(2, sum(any(row.cells) for row in top) / 2):
         return None
     usual = Counter(places.values()).most_common(1)[0][0]
     return next(index for index, place in places.items() if place == usual)
@@ -48,6 +50,12 @@ def name_columns(records: list[Row]) -> list[str]:
         row.cells for row in records if len(row.cells) == width and any(map(_is_date, row.cells, count()))
     ]
     columns = list(zip(*rows, strict=True))
+    if (
+        width == len(_LEDGER)
+        and set(columns[6]) <= {"", "*", "!"}
+        and any(":" in cell for cell in columns[3])
+    ):
+        return list(_LEDGER)
     filled = [[cell for cell in cells if cell] for cells in columns]
     dates = [i for i, cells in enumerate(filled) if cells and _is_date(cells[0], i)]
     varied = [i for i, cells in enumerate(filled) if len(set(cells)) > 1 and i not in dates]
@@ -76,7 +84,12 @@ def _name_money(money: dict[int, pl.Series]) -> dict[int, str]:
             ({out: "Debit", into: "Credit"}, money[into].abs() - money[out].abs())
             for out, into in permutations(others, 2)
         ]
-        fits = [max((money[balance].diff(step) == net).sum() for step in (1, -1)) for _, net in options]
+        # The balance may be the one after each movement or the one before, and the rows may run either way.
+        changes = [sign * money[balance].diff(step) for step in (1, -1) for sign in (1, -1)]
+        fits = [max((change == net).sum() for change in changes[::2]) for _, net in options]
+        before = [max((change == net).sum() for change in changes[1::2]) for _, net in options[: len(others)]]
+        if before and 2 * max(before) >= len(money[balance]) and max(before) > max(fits):
+            return options[before.index(max(before))][0]
         if fits and 2 * max(fits) >= len(money[balance]):
             return options[fits.index(max(fits))][0] | {balance: "Balance"}
     return {}

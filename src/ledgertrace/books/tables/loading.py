@@ -1,49 +1,54 @@
 """Read a table's mapped columns in batches, keeping no more of their text than is needed."""
 
 import re
+from collections.abc import Sequence
 
 import polars as pl
 
 from ledgertrace.books.book import NAME, Kind
+from ledgertrace.books.source import Check, LeftOut
 from ledgertrace.books.tables import dates
 from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.numbers import MISSING, Shape, read_numbers
-from ledgertrace.books.tables.rules import RULES, Holds
+from ledgertrace.books.tables.rows import SCRATCH, Rows
 from ledgertrace.books.tables.table import Table
 
-# Text that is dropped once a file is read, and so stays out of the categories that books share.
-SCRATCH = pl.Categorical("table text")
 BLANK_ROW, REPEATED_HEADER, RULER = "blank row", "repeated header", "row of dashes or marks"
 # A heading or the name of a total is well within this length.
 LABEL_CHARACTERS = 200
 
 
-def holds(layout: Layout, role: str) -> Holds:
-    """Say how a role's column is read."""
-    if rule := RULES[layout.kind].get(role):
-        return rule.holds
-    return "number" if role.startswith("value ") else "name"
-
-
-def load(table: Table, layout: Layout) -> pl.DataFrame:
-    """Give one row for each of the table's: `sheet`, `line`, a column for each role, and what marks odd rows.
+def load_rows(tables: Sequence[Table], layout: Layout) -> Rows:
+    """Give one row for each of the tables': `sheet`, `line`, a column for each role, and what marks odd rows.
 
     Dates are still text. A number has its `shape` beside it. A row that has no date (or, in a table without
     dates, no amount or state) has all its text in `label`, and the count of its filled cells in `filled`.
     """
-    return pl.concat(
-        (_convert(batch, table, layout) for batch in table.batches()), how="diagonal", rechunk=False
-    )
+    batches = (_convert(batch, table, layout) for table in tables for batch in table.batches())
+    columns = pl.concat(batches, how="diagonal", rechunk=False).get_columns()
+    # Polars would rechunk later, all columns at once, and so hold the table twice.
+    frame = pl.DataFrame([columns.pop(0).rechunk() for _ in range(len(columns))])
+    checks, left_out = [], []
+    for table in tables:
+        checks += table.grid.checks
+        if not table.header.line:
+            detail = f"The file has no header. By their contents, its columns are {table.headers}."
+            checks.append(Check(name="Header", outcome="note", detail=detail))
+        if lines := [row.line for row in table.above]:
+            left_out.append(LeftOut(reason="above the header", lines=lines, sheet=table.grid.sheet))
+    return Rows(tables, layout, frame, left_out=tuple(left_out), checks=tuple(checks))
 
 
 def _convert(batch: pl.DataFrame, table: Table, layout: Layout) -> pl.DataFrame:
     columns = {"line": batch["line"]}
     for role, header in layout.columns.items():
-        cells, content = batch[table.columns[header].cell], holds(layout, role)
+        cells, content = batch[table.columns[header].cell], layout.holds(role)
         if content in ("money", "number"):
             if layout.kind is Kind.SERIES:
                 cells = _figures(cells, header)
-            credit_sign = 1 if layout.kind is Kind.BANK else -1
+            credit_sign = layout.specification.credit_sign
+            if credit_sign > 0 and role == "amount" and table.columns[header].marks_credits:
+                credit_sign = -1
             numbers = read_numbers(cells, money=content == "money", credit_sign=credit_sign)
             columns |= {role: numbers["value"], f"{role} shape": numbers["shape"]}
             if content == "money" and numbers["currency"].count():
@@ -55,9 +60,26 @@ def _convert(batch: pl.DataFrame, table: Table, layout: Layout) -> pl.DataFrame:
             columns[role] = _trimmed(cells.str.replace(dates.TIME, "") if has_times else cells).cast(SCRATCH)
         else:
             columns[role] = cells.cast(NAME) if content == "name" else _trimmed(cells)
+    if layout.specification.has_movements and (telling := _telling_cells(table, layout)):
+        columns["fingerprint"] = batch.select(telling).hash_rows()
     rows = pl.DataFrame(columns)
     marks = _mark_odd_rows(batch, _is_odd(rows, batch, table, layout), table)
     return rows.with_columns(*marks, sheet=pl.lit(table.grid.sheet, NAME))
+
+
+def _telling_cells(table: Table, layout: Layout) -> list[str]:
+    """List the cells that may set two rows apart though their records are equal.
+
+    A journal's entries are compared but for their numbers, so a column that numbers lines is left out.
+    """
+    if "entry" not in layout.specification.roles:
+        return [column.cell for column in table.columns.values()]
+    unread = (column for name, column in table.columns.items() if name not in layout.columns.values())
+    return [
+        column.cell
+        for column in unread
+        if not column.concepts & {"line", "entry", "step", "balance"} and column.concepts != {"number"}
+    ]
 
 
 def _figures(cells: pl.Series, header: str) -> pl.Series:
@@ -78,11 +100,13 @@ def _trimmed(cells: pl.Series) -> pl.Series:
 
 
 def _is_odd(rows: pl.DataFrame, batch: pl.DataFrame, table: Table, layout: Layout) -> pl.Series:
+    if layout.specification.is_report:
+        return pl.repeat(True, rows.height, eager=True)
     if "date" in rows.columns:
         others = [
             text
             for text in rows["date"].unique().drop_nulls()
-            if not dates.readings(text, layout.has_periods)
+            if not dates.readings(text, layout.specification.has_periods)
         ]
         return rows["date"].is_in(others).fill_null(True)
     for role in ("amount", "step"):

@@ -26,18 +26,18 @@ class Shape(IntEnum):
     UNREADABLE = 6
 
 
-_CODES = (
+CURRENCY_CODES = (
     "usd eur gbp chf cad aud nzd jpy cny rmb inr sek nok dkk isk pln czk huf ron bgn rub uah try brl mxn ars "
     "clp cop pen zar ngn kes egp aed sar qar kwd bhd omr ils sgd hkd twd krw thb myr idr php vnd pkr "
     "xof xaf mad"
 )
 # The lower-case marks of a currency. `\p{Sc}` would do for the symbols, but Python's `re` lacks it.
 _CURRENCY = (
-    rf"{_CODES.replace(' ', '|')}|euros?|(?:us|ca?|au?|nz|hk|s|r|mx)?\$|[£¥¢₠-₿]|"
+    rf"{CURRENCY_CODES.replace(' ', '|')}|euros?|(?:us|ca?|au?|nz|hk|s|r|mx)?\$|[£¥¢₠-₿]|"
     r"kr\.?|zł|kč|ft|s?fr\.?|rs\.?|lei|r"
 )
 _UNIT = rf"(?:^|[\d\s(+.,-])({_CURRENCY})(?:$|[\d\s().,+-])"
-_SYMBOLS = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR"}
+SYMBOLS = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR"}
 
 _POINT = r"(?:\d+|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})?(?:\.\d*)?"
 _COMMA = r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)?(?:,\d*)?"
@@ -126,7 +126,7 @@ def _read_spelled(cells: pl.DataFrame, money: bool, credit_sign: int) -> pl.Data
     cells = cells.select(text.str.to_lowercase().str.strip_chars())
     bare, currency = text, pl.lit(None, pl.String)
     if cells.select(text.str.contains(r"[^\d\s.,()%+-]").any()).item():
-        currency = text.str.extract(_UNIT).str.to_uppercase().replace(_SYMBOLS)
+        currency = text.str.extract(_UNIT).str.to_uppercase().replace(SYMBOLS)
         bare = text.str.replace_all(r"[a-z]{2,}\.", "")
     is_unsure = digits.str.contains(r"^[1-9]\d?\d?[.,]\d\d\d$") & ~text.str.contains(r"\d[ '\u2019]\d")
     has_comma = digits.str.contains(r"^[\d.]*,\d*(?:e.*)?$|\..*\.")

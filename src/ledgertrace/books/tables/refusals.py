@@ -1,7 +1,10 @@
 """The wording that all refusals of a table share: where, why, and what to do."""
 
+from collections.abc import Iterable, Sequence
+
 from ledgertrace.books.engagement_file import key_name
 from ledgertrace.books.plain import plain
+from ledgertrace.books.question import OpenQuestionError
 from ledgertrace.errors import InputError
 
 # Enough of a cell for its owner to find it.
@@ -10,6 +13,15 @@ SHOWN_CHARACTERS = 60
 
 class LayoutError(InputError):
     """A sheet that holds no book. A workbook is refused for this only if none of its sheets holds one."""
+
+
+class LayoutQuestionError(OpenQuestionError, LayoutError):
+    """A sheet that holds no book, unless a setting says how to read it."""
+
+
+def refusal(message: str, file: str, key: Sequence[str], choices: Iterable[str]) -> InputError:
+    """Make a question of a refusal that the setting at some `key` would settle."""
+    return OpenQuestionError(message, file, key, list(choices)) if key else InputError(message)
 
 
 def place(file: str, sheet: str | None = None, line: int | None = None) -> str:

@@ -1,7 +1,7 @@
 """A sheet with its header found, and a sample of what each column holds."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -13,7 +13,7 @@ from ledgertrace.books.tables.dates import readings
 from ledgertrace.books.tables.grids.grid import Grid, cell_names
 from ledgertrace.books.tables.header import best_header, column_names
 from ledgertrace.books.tables.numbers import MISSING, is_number
-from ledgertrace.books.tables.refusals import LayoutError, place
+from ledgertrace.books.tables.refusals import LayoutError, LayoutQuestionError, place, quote
 from ledgertrace.books.tables.words import TOTAL, concepts, squash
 
 # A column is judged by this many of its filled cells.
@@ -21,8 +21,9 @@ SAMPLE_CELLS = 120
 # The share of those that must suit the column's role. Totals and damage make up the rest.
 LEAST_SHARE = 0.6
 LEAST_CENTS_SHARE = 0.2
-# A lone ".0" is what a spreadsheet adds to a code.
+SHOWN_HEADERS = 20
 _TOTAL = re.compile(TOTAL, re.IGNORECASE)
+# A lone ".0" is what a spreadsheet adds to a code.
 _CENTS = re.compile(r"\d[.,](?:\d\d|[1-9])\D*$")
 
 
@@ -62,6 +63,15 @@ class Column:
     def is_money(self) -> bool:
         """Whether the cells are numbers, and many have cents."""
         return self.numbers >= LEAST_SHARE and self.share(_CENTS.search) >= LEAST_CENTS_SHARE
+
+    @cached_property
+    def marks_credits(self) -> bool:
+        """Whether some amounts are marked CR and the rest have no sign, as on a card statement."""
+        cells = self.shuffled[self.cell]
+        is_marked = cells.str.contains(r"(?i)\d ?cr\.?\s*$")
+        return bool(
+            is_marked.any() and not is_marked.all() and not cells.str.contains(r"(?i)[-(]|d[rb]").any()
+        )
 
     @cached_property
     def dates(self) -> float:
@@ -154,6 +164,23 @@ class Table:
                 return str(text or "").strip()
         return ""
 
-    def unusable(self, cause: str, remedy: str) -> LayoutError:
-        """Refuse the table at its header."""
-        return LayoutError(f"{place(self.file, self.grid.sheet, self.header.line)}: {cause}. {remedy}")
+    @property
+    def headers(self) -> str:
+        """The first headers, listed for a message."""
+        return ", ".join(map(quote, list(self.columns)[:SHOWN_HEADERS])) + ", ..." * (
+            len(self.columns) > SHOWN_HEADERS
+        )
+
+    @property
+    def texts(self) -> list[str]:
+        """The headers of the columns that hold neither numbers nor dates."""
+        return [
+            name for name, c in self.columns.items() if c.sample and max(c.numbers, c.periods) < LEAST_SHARE
+        ]
+
+    def unusable(
+        self, cause: str, remedy: str, key: Sequence[str] = (), choices: Iterable[str] = ()
+    ) -> LayoutError:
+        """Refuse the table at its header. With the `key` of a setting that would settle the matter, ask."""
+        message = f"{place(self.file, self.grid.sheet, self.header.line)}: {cause}. {remedy}"
+        return LayoutQuestionError(message, self.file, key, list(choices)) if key else LayoutError(message)

@@ -34,13 +34,29 @@ FLOWS = (
     ),
 )
 
+# What a card issuer calls the holder's payment, which is money into the card's account.
+CARD_PAYMENT = r"payment.*thank you|payments? (and|&) credits|payment/credit|^payment received"
+# Wordings, in lower case, that leave no doubt about the direction. Each field of a line starts a line of
+# text.
+PLAINLY_IN = (
+    rf"(?m){CARD_PAYMENT}|^(\w+ )?(deposit|lodgement)s?\b|^(receipt|received|top ?up|takings|cash sales?)\b|"
+    r"\b(ach|wire|giro|bacs|eft|direct) credit|\b(payment|transfer|cheque|check|wire) (received|from|in)\b|"
+    r"\bcustomer (payment|receipt)|\binterest (earned|received)|\bzahlungseingang"
+)
+PLAINLY_OUT = (
+    r"(?m)^(\w+ )?(withdrawal|purchase)\b|^(atm|pos)\b|\b(ach|wire|direct) debit|^(check|cheque|chq) #?\d|"
+    r"\b(payment|transfer|paid|wire|cheque|check) (to|out|sent)\b|\b(supplier|vendor|bill|card) payment|"
+    r"\b(bank|service|late) (fee|charge)|lastschrift"
+)
+
 _PAYMENT = (
     r"payments?|pay|paid|pmt|pymt|pyt|py|receipts?|rcpt|rct|rec|rcp|received|cash|collection|"
     r"remittance|check|"
     r"cheque|chq|deposit|settlement|wire|ach|eft|lockbox|\w*zahlung\w*|paiement|reglement|encaissement|pago|"
     r"cobro|pagamento|incasso|recebimento|\w*betaling|\w*betalning|ontvangst"
 )
-# The codes are those of SAP (DR, RV, DZ, DG) and Sage (SI, SR, SA, SC, SD, SP).
+# The codes are those of SAP (DR, RV, DZ, DG, KR, RE, KZ, KG) and Sage (SI, SR, SA, SC, SD, SP, PI, PP, PA,
+# PC).
 RECEIVABLE_TYPES = (
     (
         "refund",
@@ -49,15 +65,17 @@ RECEIVABLE_TYPES = (
     ),
     (
         "credit",
-        r"\b(credit ?(note|memo)s?|cr ?(note|memo)|cm|cn|crn|write ?offs?|written off|bad debts?|discount|"
+        r"\b(credit ?(note|memo)s?|(vendor|supplier|bill) credit|cr ?(note|memo)|cm|cn|crn|"
+        r"write ?offs?|written off|bad debts?|discount|"
         r"returns?|allowance|rebate|gutschrift|avoir|abono|nota (de|di) credito|kredit\w+|"
-        r"creditnota)\b|^(dg|sc|sd|wo)$",
+        r"creditnota)\b|^(dg|kg|sc|sd|pc|wo)$",
     ),
-    ("payment", rf"\b({_PAYMENT})\b|^(dz|sr|sa|p|r)$"),
+    ("payment", rf"\b({_PAYMENT})\b|^(dz|kz|sr|sa|pp|pa|p|r)$"),
     (
         "invoice",
-        r"\b(invoices?|inv|sales?|bill|billing|charges?|fees?|interest|opening|forward|debit|\w*rechnung|facture|factura|fattura|factuur|"
-        r"fatura|faktura)\b|^(i|in|si|rv|dm)$|" + _DEBIT,
+        r"\b(invoices?|inv|sales?|bill|billing|charges?|expense|purchase|fees?|interest|"
+        r"opening|forward|debit|\w*rechnung|facture|factura|fattura|factuur|"
+        r"fatura|faktura)\b|^(i|in|si|pi|rv|kr|re|dm)$|" + _DEBIT,
     ),
     ("credit", r"\bcredit\b|" + _CREDIT),
 )

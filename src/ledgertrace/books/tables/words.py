@@ -4,18 +4,21 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from ledgertrace.books.tables.numbers import CURRENCY_CODES
+
 # Each concept, or several joined by "+", with the words that mean it. Plurals in -s are found by rule.
 _WORDS = {
     "date": "date dt dated day datum fecha data dato dia tag jour paivamaara pvm timestamp datetime "
-    "when asof",
+    "when asof datuma",
     "period": "period week month quarter qtr mois periode periodo monat quartal mes mese maand trimestre",
     "year": "year yr fy fiscal jahr annee ano anno jaar exercice ejercicio esercizio",
     "time": "time heure zeit hora ora tijd",
     "posting": "posting post posted booking booked book effective accounting comptable comptabilisation "
     "buchung buchungs buch contable contabile registrazione boeking boek bokforing bokford bogforing "
-    "bokforings ksiegowania pstng accounted",
+    "bokforings ksiegowania pstng accounted zauctovani zauctovana",
     "transaction": "transaction txn trans tran trx tx trn operation movement umsatz operacion operazione "
-    "transactie mutatie movimiento movimento mouvement transaktion transaksjon transakcji operacji activity "
+    "transactie mutatie movimiento movimento mouvement transaktion transaksjon transakcji "
+    "operacji activity transakce tranzakcio "
     "op",
     "entry": "entry je jv voucher vch vchr ecriture asiento lancamento verifikation verifikat ver bilag "
     "boekstuk poliza tosite move",
@@ -25,21 +28,24 @@ _WORDS = {
     "batch": "batch lot stapel",
     "line": "line row item ligne zeile position pos linea riga regel split",
     "number": "no number num nbr nr id identifier code cd key numero nummer codigo codice kod kode n numer",
-    "name": "name title nom nombre nome naam navn namn nazwa intitule bezeichnung denominazione nm",
-    "account": "account acct acc acnt compte cpte konto kto cuenta conto conta rekening tili konta rachunek",
+    "name": "name title nom nombre nome naam navn namn nazwa intitule bezeichnung denominazione nm "
+    "nazev neve",
+    "account": "account acct acc acnt compte cpte konto kto cuenta conto conta rekening tili konta "
+    "rachunek ucet uctu",
     "account+ledger": "gl nominal sachkonto grootboek grootboekrekening subcuenta coa",
     "account+bank": "iban bban",
     "ledger": "ledger general hauptbuch natural main",
     "bank": "bank banque banco banca bancaire statement stmt own our checking",
     "counter": "counter contra offset offsetting opposite other corresponding gegen tegen contrepartie "
-    "contrapartida contropartita mot",
+    "contrapartida contropartita mot protiuctu protiucet",
     "amount": "amount amt amnt sum betrag montant importe importo bedrag belopp belob belop kwota "
     "summa somme "
-    "monto montante castka",
+    "monto montante castka suma osszeg osszege tutar",
     "value": "value val valeur valor valore wert waarde",
     "value+date": "wertstellung rentedatum",
     "valuta": "valuta",
-    "total": "total gross totale totaal brutto gesamt ttc original",
+    "total": "total gross totale totaal brutto gesamt ttc",
+    "total+original": "original ursprungs",
     "net": "net netto signed",
     "debit": "debit dr debited soll debe dare debet debito addebiti addebito belastung cargo winien wn",
     "credit": "credit cr credited haben haber avere kredit credito accrediti accredito gutschrift abono",
@@ -49,15 +55,26 @@ _WORDS = {
     "entrada bij inn insattning addition increase recette",
     "out": "out withdrawal withdrawn outflow outgoing spent disbursement ausgang ausgaben auszahlung sortie "
     "uscite salida saida af ut uttag subtraction decrease depense",
-    "balance": "balance bal saldo solde kontostand running",
+    "balance": "balance bal saldo solde kontostand running zustatek egyenleg",
     "open": "open outstanding remaining unpaid offen restant pendiente overdue",
-    "currency": "currency ccy curr cur devise wahrung waehrung moneda divisa moeda munt waluta",
+    "currency": "currency ccy curr cur devise wahrung waehrung moneda divisa moeda munt waluta mena "
+    "devizanem",
     "local": "local base home functional lcy lc lcurr company haus",
     "foreign": "foreign fx fcy fc fremd orig",
     "company": "entity bukrs buchungskreis firm subsidiary organisation organization societe mandant",
     "tax": "tax vat gst tva mwst ust iva btw steuer",
-    "rate": "rate percent pct kurs taux quantity qty price discount fee terms limit days age budget",
-    "type": "type typ kind category class tipo art soort nature classification subtype",
+    "rate": "rate kurs taux quantity qty price terms limit days age budget variance",
+    "rate+percent": "percent pct",
+    "rate+fee": "fee gebuhr gebuehr gebuhren frais comision poplatek",
+    "rate+discount": "discount escompte",
+    "type": "type typ kind class tipo art soort nature classification subtype tipusa",
+    "type+category": "category kategorie categorie categoria",
+    "expense": "expense expenditure spend",
+    "card": "card karte carte tarjeta",
+    "card+name": "cardholder cardmember",
+    "branch": "branch institution sortcode bsb",
+    "void": "void voided deleted cancelled canceled",
+    "target": "target destination",
     "side": "indicator ind flag sign side direction kennzeichen",
     "text": "description desc descr memo narrative narration detail particulars text comment note remark "
     "explanation purpose libelle lib beschreibung verwendungszweck concepto descripcion descrizione causale "
@@ -72,8 +89,9 @@ _WORDS = {
     "vendor": "vendor vend supplier creditor lieferant lieferanten kreditor fournisseur proveedor fornitore "
     "fornecedor leverancier crediteur leverantor",
     "employee": "employee staff",
-    "payee": "payee beneficiary recipient merchant empfanger empfaenger begunstigter beguenstigter "
+    "payee": "payee beneficiary recipient empfanger empfaenger begunstigter beguenstigter "
     "beneficiaire beneficiario begunstigde mottagare",
+    "payee+merchant": "merchant retailer handelaar handler commercant",
     "payer": "payer payor remitter sender originator depositor auftraggeber zahler zahlungspflichtiger "
     "payeur ordenante ordinante",
     "user": "user usr username userid operator clerk preparer poster author creator benutzer "
@@ -86,7 +104,8 @@ _WORDS = {
     "creation processed handled",
     "changed": "modified updated approved approver changed edited reviewed valid validation last reversal",
     "planned": "planned expected estimated promised predicted scheduled baseline",
-    "opening": "opening beginning begin anfang previous",
+    "opening": "opening beginning begin anfang previous prior initial eroffnung",
+    "closing": "closing ending end final ytd schluss cumulative",
     "adjustment": "adjustment adj writeoff",
     "invoice": "invoice inv invoiced bill billing facture rechnung factura fattura factuur fatura faktura "
     "faktury charge sale",
@@ -119,6 +138,10 @@ _PHRASES = {
     r"^[ds] ?[/ -] ?[ch]\b|^c ?[/ -] ?d\b|^sh$": "dc",
     r"^(cash|deposit) date$": "received date",
     r"^n/c$": "nominal",
+    r"\byear\W?to\W?date\b": "ytd",
+    r"\bskonto\b": "discount",  # as a word of its own, it would end "Auftragskonto"
+    r"\bsort code\b": "sortcode",
+    r"^is (?=\w+$)": "",
     r"\bcompany code currency\b": "local currency",
     r"\btransaction currency\b": "document currency",
     r"^(activity|concept\W*name)( name)?$": "event",
@@ -138,6 +161,12 @@ _PHRASES = {
 }
 # What run-together words such as "Buchungsdatum" or "ACCTNO" may be made of, besides longer words.
 _SHORT_PARTS = {"no", "nr", "id", "dt", "gl", "by", "je", "cd"}
+
+# Some codes are words as well, so only the commonest count in lower case.
+_CURRENCY = re.compile(rf"\b(?:{CURRENCY_CODES.upper().replace(' ', '|')}|(?i:usd|eur|gbp|chf))\b")
+TRIAL_BALANCE = (
+    r"(?i)trial balance|summen.? und salden|saldenliste|balance (g[ée]n[ée]rale|des comptes|de comprobaci)"
+)
 
 _TOTAL = (
     "(?:sub|grand|page|report|running|sous|zwischen|gesamt|end)?[ -]?"
@@ -175,8 +204,17 @@ def parse(header: str) -> tuple[frozenset[str], int]:
     text = fold(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_", " ", header[:200])).strip()
     for phrase, words in _PHRASES.items():
         text = re.sub(phrase, words, text)
-    found = [_meaning(word) for word in re.findall(r"[^\W\d]+", text) if not _FILLERS.fullmatch(word)]
+    if code := currency_code(header):
+        text = re.sub(rf"\b{code.lower()}\b", "", text)
+    found: list[tuple[str, ...]] = [("iso",)] * bool(code)
+    found += [_meaning(word) for word in re.findall(r"[^\W\d]+", text) if not _FILLERS.fullmatch(word)]
     return frozenset(concept for meaning in found for concept in meaning), found.count(())
+
+
+def currency_code(header: str) -> str | None:
+    """Give the currency that a header names beside other words, as in `Amount (EUR)`."""
+    found = _CURRENCY.search(header.replace("_", " "))
+    return found[0].upper() if found and len(header) > len("(EUR)") else None
 
 
 def concepts(header: str) -> frozenset[str]:

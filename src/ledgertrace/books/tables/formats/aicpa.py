@@ -1,7 +1,9 @@
 """The GL_Detail file of the AICPA Audit Data Standards."""
 
-from ledgertrace.books.book import Kind
-from ledgertrace.books.tables.layout import Layout, map_columns
+from ledgertrace.books.tables.columns.mapping import map_columns
+from ledgertrace.books.tables.formats.format import Plan
+from ledgertrace.books.tables.kinds.journal import SPECIFICATION as JOURNAL
+from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.table import Table
 
 _COLUMNS = {
@@ -19,8 +21,8 @@ _COLUMNS = {
 }
 
 
-def recognise(table: Table) -> Layout | None:
+def recognise(table: Table) -> Plan | None:
     """Know the file by the standard's field names."""
     if not table.has("Journal_ID", "GL_Account_Number", "Amount_Credit_Debit_Indicator"):
         return None
-    return Layout("AICPA Audit Data Standards", Kind.JOURNAL, map_columns(table, Kind.JOURNAL, _COLUMNS))
+    return Plan(Layout("AICPA Audit Data Standards", JOURNAL, map_columns(table, JOURNAL, _COLUMNS)))

@@ -1,7 +1,9 @@
 """General ledger entries from Microsoft Dynamics 365 Business Central, through its API or its list page."""
 
-from ledgertrace.books.book import Kind
-from ledgertrace.books.tables.layout import Layout, map_columns
+from ledgertrace.books.tables.columns.mapping import map_columns
+from ledgertrace.books.tables.formats.format import Plan
+from ledgertrace.books.tables.kinds.journal import SPECIFICATION as JOURNAL
+from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.table import Table
 
 # Its "entry number" numbers lines. The lines of an entry share a document number and a date.
@@ -17,9 +19,9 @@ _COLUMNS = {
 }
 
 
-def recognise(table: Table) -> Layout | None:
+def recognise(table: Table) -> Plan | None:
     """Know the table by the names of the API, or by the captions of the page."""
     is_api = {"postingDate", "documentNumber", "accountNumber"} <= table.columns.keys()
     if not is_api and not table.has("Posting Date", "Document No.", "G/L Account No."):
         return None
-    return Layout("Business Central", Kind.JOURNAL, map_columns(table, Kind.JOURNAL, _COLUMNS))
+    return Plan(Layout("Business Central", JOURNAL, map_columns(table, JOURNAL, _COLUMNS)))

@@ -5,30 +5,37 @@ from datetime import date
 
 import polars as pl
 
-from ledgertrace.books.book import Kind
+from ledgertrace.books.book import NAME
+from ledgertrace.books.tables.columns.accounts import cancel
+from ledgertrace.books.tables.columns.mapping import map_columns
 from ledgertrace.books.tables.dates import DAY_FIRST, readings
-from ledgertrace.books.tables.formats.accounts import cancel
-from ledgertrace.books.tables.layout import Layout, map_columns
+from ledgertrace.books.tables.formats.format import Plan
+from ledgertrace.books.tables.kinds.journal import SPECIFICATION as JOURNAL
+from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.rows import Rows
 from ledgertrace.books.tables.table import Table
 
 # The side is that of "Konto".
 _COLUMNS = {
-    "amount": "Umsatz (ohne Soll/Haben-Kz)|Umsatz|Betrag",
+    "amount": "Umsatz (ohne Soll/Haben-Kz)|Umsatz (ohne Soll/Haben-Kennzeichen)|Umsatz|Betrag",
     "side": "Soll/Haben-Kennzeichen|S/H|Soll/Haben",
     "currency": "WKZ Umsatz",
+    "base_amount": "Basis-Umsatz",
+    "base_currency": "WKZ Basis-Umsatz",
+    "discount": "Skonto",
     "debit_account": "Konto",
     "credit_account": "Gegenkonto (ohne BU-Schlüssel)|Gegenkonto",
     "reference": "Belegfeld 1|Belegnummer|Belegnr",
     "memo": "Buchungstext",
     "date": "Belegdatum|Buchungsdatum|Datum",
 }
-# Places in the line above the header: the digits of a ledger account, and the batch's last day.
-_ACCOUNT_DIGITS, _LAST_DAY = 13, 15
+# Places in the line above the header: the fiscal year's first day, the digits of an account, the currency.
+_YEAR_START, _ACCOUNT_DIGITS, _CURRENCY = 12, 13, 21
+_SIDES = ("debit_account", "credit_account")
 USUAL_DIGITS = 4
 
 
-def recognise(table: Table) -> Layout | None:
+def recognise(table: Table) -> Plan | None:
     """Know the table by its two accounts and its side."""
     found = {role: name for role, names in _COLUMNS.items() if (name := table.find(*names.split("|")))}
     if not found.keys() >= {"amount", "side", "debit_account", "credit_account", "date"}:
@@ -37,32 +44,74 @@ def recognise(table: Table) -> Layout | None:
     if not _preamble(table) and (table.variety(found["debit_account"]) == 1 or cancel(table, found)):
         return None
     known = _COLUMNS | ({"date": "", "day": "Belegdatum"} if _preamble(table) else {})
-    columns = map_columns(table, Kind.JOURNAL, known, guess=False)
-    return Layout("DATEV", Kind.JOURNAL, columns, arrange=_arrange, is_complete=True)
+    columns = map_columns(table, JOURNAL, known, guess=False)
+    return Plan(
+        Layout("DATEV", JOURNAL, columns, money=("base_amount", "discount")),
+        _arrange,
+        _finish,
+        is_complete=True,
+    )
 
 
 def _preamble(table: Table) -> list[str]:
     cells = table.above[0].cells if table.above else []
-    is_whole = len(cells) > _LAST_DAY and cells[_ACCOUNT_DIGITS].isdecimal() and readings(cells[_LAST_DAY])
+    is_whole = (
+        len(cells) > _ACCOUNT_DIGITS
+        and cells[_ACCOUNT_DIGITS].isdecimal()
+        and DAY_FIRST in readings(cells[_YEAR_START])
+    )
     return cells if is_whole and cells[0] in ("EXTF", "DTVF") else []
 
 
-def _arrange(rows: Rows, _others: Sequence[Rows]) -> None:
+def _arrange(rows: Rows, _others: Sequence[Rows]) -> Rows:
     """Give each day its year, and take an account that is longer than the ledger's for the party."""
     preamble = _preamble(rows.tables[0])
     if rows.has("day"):
-        last = next(iter(readings(preamble[_LAST_DAY]).values()))
-        rows.set(date=rows.mapped("day", {day: _dated(day, last) for day in rows.values("day")}, pl.Date()))
+        start = readings(preamble[_YEAR_START])[DAY_FIRST]
+        days = rows.mapped("day", {day: _dated(day, start) for day in rows.values("day")}, pl.Date())
+        rows = rows.with_columns(date=days)
         is_unread = pl.col("date").is_null() & pl.col("day").is_not_null()
         rows.refuse(
             is_unread, "day", "is not a day and a month", "Correct the cell or export the file again."
         )
     personal = rf"^\d{{{int(preamble[_ACCOUNT_DIGITS] if preamble else USUAL_DIGITS) + 1},}}$"
-    sides = ("debit_account", "credit_account")
-    rows.set(party=pl.coalesce(pl.when(rows.says(side, personal)).then(side) for side in sides))
+    party = pl.coalesce(pl.when(rows.says(side, personal)).then(side) for side in _SIDES)
+    return rows.with_columns(party=party, party_code=party)
 
 
-def _dated(day: str, last: date) -> date | None:
-    """Read DDMM as a day in the twelve months up to the batch's last."""
-    found = (readings(f"{day[:-2]}.{day[-2:]}.{year}").get(DAY_FIRST) for year in (last.year, last.year - 1))
-    return next((each for each in found if each and each <= last), None)
+def _dated(day: str, start: date) -> date | None:
+    """Read DDMM as a day of the fiscal year."""
+    found = (
+        readings(f"{day[:-2]}.{day[-2:]}.{year}").get(DAY_FIRST) for year in (start.year, start.year + 1)
+    )
+    return next((each for each in found if each and each >= start), None)
+
+
+def _finish(rows: Rows) -> Rows:
+    """Take each amount in the books' own currency, and post its discount."""
+    own = "".join(_preamble(rows.tables[0])[_CURRENCY : _CURRENCY + 1]) or None
+    currency = pl.coalesce(rows.first("currency"), pl.lit(own, NAME))
+    if rows.has("base_amount"):
+        is_converted = pl.col("base_amount").fill_null(0) != 0
+        currency = (
+            pl.when(is_converted)
+            .then(pl.coalesce(rows.first("base_currency"), pl.lit(own, NAME)))
+            .otherwise(currency)
+        )
+        rows = rows.with_columns(amount=pl.when(is_converted).then("base_amount").otherwise("amount"))
+    rows = rows.with_columns(currency=currency)
+    if not rows.has("discount"):
+        return rows
+    # A discount clears the party's account beside the payment. The batch does not name its other account.
+    is_customer = pl.col("party").cast(pl.String) < "7"
+    other = (
+        pl.when(is_customer).then(pl.lit("Gewährte Skonti", NAME)).otherwise(pl.lit("Erhaltene Skonti", NAME))
+    )
+    discounts = rows.frame.filter(pl.col("discount") != 0, pl.col("party").is_not_null()).with_columns(
+        *(
+            pl.when(pl.col(side) == pl.col("party")).then(side).otherwise(other).alias(side)
+            for side in _SIDES
+        ),
+        amount="discount",
+    )
+    return rows.with_frame(pl.concat([rows.frame, discounts]))

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from ledgertrace.books.book import Kind
-from ledgertrace.books.tables.layout import Layout, map_columns
+from ledgertrace.books.tables.columns.mapping import map_columns
+from ledgertrace.books.tables.formats.format import Plan
+from ledgertrace.books.tables.kinds.journal import SPECIFICATION as JOURNAL
+from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.rows import Rows
 from ledgertrace.books.tables.table import Table
 
@@ -31,17 +33,21 @@ _COLUMNS = {
 _SUB_ACCOUNT = re.compile(r"4[01]1(?!\d?0*$)")
 
 
-def recognise(table: Table) -> Layout | None:
+def recognise(table: Table) -> Plan | None:
     """Know the file by the field names that the tax code prescribes."""
     if not table.has("EcritureDate", "CompteNum"):
         return None
-    columns = map_columns(table, Kind.JOURNAL, _COLUMNS, guess=False)
-    return Layout("FEC", Kind.JOURNAL, columns, arrange=_name_parties)
+    columns = map_columns(table, JOURNAL, _COLUMNS, guess=False)
+    return Plan(Layout("FEC", JOURNAL, columns), arrange=_name_parties)
 
 
-def _name_parties(rows: Rows, _others: Sequence[Rows]) -> None:
+def _name_parties(rows: Rows, _others: Sequence[Rows]) -> Rows:
     """Where a line has no auxiliary account, its party is the label of its own sub-account."""
-    if rows.has("account"):
-        is_own = pl.col("account").is_in(list(filter(_SUB_ACCOUNT.match, rows.values("account"))))
-        label = pl.when(is_own).then(rows.first("account_name", "account"))
-        rows.set(party=pl.coalesce(rows.first("party", "party_code"), label))
+    if not rows.has("account"):
+        return rows
+    is_own = pl.col("account").is_in(list(filter(_SUB_ACCOUNT.match, rows.values("account"))))
+    label = pl.when(is_own).then(rows.first("account_name", "account"))
+    return rows.with_columns(
+        party=pl.coalesce(rows.first("party", "party_code"), label),
+        party_code=pl.coalesce(rows.first("party_code"), pl.when(is_own).then("account")),
+    )

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-import polars as pl
-
-from ledgertrace.books.book import Kind
-from ledgertrace.books.tables.layout import Layout, map_columns
+from ledgertrace.books.tables.columns.mapping import map_columns
+from ledgertrace.books.tables.formats.format import Plan
+from ledgertrace.books.tables.kinds.journal import SPECIFICATION as JOURNAL
+from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.rows import Rows
 from ledgertrace.books.tables.table import Table
 
@@ -16,20 +16,20 @@ _COLUMNS = {
     "company": "Subsidiary",
     "party": "Name|Entity",
     "posting": "Posting",
+    "status": "",  # "Pending Fulfillment" and the like say nothing of what was posted
 }
 
 
-def recognise(table: Table) -> Layout | None:
+def recognise(table: Table) -> Plan | None:
     """Know the table by a document number beside one of NetSuite's own fields."""
     if not table.has("Document Number", "Account") or not table.find(
         "Internal ID", "Subsidiary", "Split", "Posting"
     ):
         return None
     # Amounts are in the subsidiary's currency, whatever that of the transaction.
-    columns = map_columns(table, Kind.JOURNAL, _COLUMNS | {"currency": ""})
-    return Layout("NetSuite", Kind.JOURNAL, columns, arrange=_leave_out_orders)
+    columns = map_columns(table, JOURNAL, _COLUMNS | {"currency": ""})
+    return Plan(Layout("NetSuite", JOURNAL, columns), arrange=_leave_out_orders)
 
 
-def _leave_out_orders(rows: Rows, _others: Sequence[Rows]) -> None:
-    if rows.has("posting"):
-        rows.leave_out(pl.col("posting").is_in(["No", "F", "false"]), "not posted to the ledger")
+def _leave_out_orders(rows: Rows, _others: Sequence[Rows]) -> Rows:
+    return rows.leaving_out(rows.any_says(["posting"], "^(no|f|false)$"), "not posted to the ledger")

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from ledgertrace.books.book import Kind
-from ledgertrace.books.tables.layout import Layout, map_columns
+from ledgertrace.books.tables.columns.mapping import map_columns
+from ledgertrace.books.tables.formats.format import Plan
+from ledgertrace.books.tables.kinds.journal import SPECIFICATION as JOURNAL
+from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.rows import Rows
 from ledgertrace.books.tables.table import Table
 
@@ -28,15 +30,17 @@ _COLUMNS = {
 _TYPES_WITHOUT_PARTY = ["BP", "BR", "CP", "CR", "VP", "VR", "JD", "JC"]
 
 
-def recognise(table: Table) -> Layout | None:
+def recognise(table: Table) -> Plan | None:
     """Know the table by its field names."""
     if not table.has("TRAN_NUMBER", "NOMINAL_CODE"):
         return None
-    return Layout("Sage 50", Kind.JOURNAL, map_columns(table, Kind.JOURNAL, _COLUMNS), arrange=_arrange)
+    return Plan(Layout("Sage 50", JOURNAL, map_columns(table, JOURNAL, _COLUMNS)), arrange=_arrange)
 
 
-def _arrange(rows: Rows, _others: Sequence[Rows]) -> None:
-    if rows.has("deleted"):
-        rows.leave_out(pl.col("deleted").is_in(["1", "-1", "true", "True", "TRUE"]), "deleted in Sage")
-    if rows.has("type", "party"):
-        rows.set(party=pl.when(~pl.col("type").is_in(_TYPES_WITHOUT_PARTY).fill_null(False)).then("party"))
+def _arrange(rows: Rows, _others: Sequence[Rows]) -> Rows:
+    rows = rows.leaving_out(rows.any_says(["deleted"], "^(-?1|true)$"), "deleted in Sage")
+    if not rows.has("type", "party"):
+        return rows
+    return rows.with_columns(
+        party=pl.when(~pl.col("type").is_in(_TYPES_WITHOUT_PARTY).fill_null(False)).then("party")
+    )

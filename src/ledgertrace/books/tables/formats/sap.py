@@ -4,12 +4,18 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from ledgertrace.books.book import ACCOUNT_CLASS, NAME, AccountClass, Kind
-from ledgertrace.books.tables.layout import Layout, map_columns
-from ledgertrace.books.tables.rows import Rows
+from ledgertrace.books.book import ACCOUNT_CLASS, NAME, AccountClass
+from ledgertrace.books.tables.columns.mapping import map_columns
+from ledgertrace.books.tables.formats.format import Plan
+from ledgertrace.books.tables.kinds.journal import SPECIFICATION as JOURNAL
+from ledgertrace.books.tables.layout import Layout
+from ledgertrace.books.tables.numbers import Shape
+from ledgertrace.books.tables.rows import IS_ODD, IS_RECORD, Rows
+from ledgertrace.books.tables.stages.sifting import BALANCE_ROW
+from ledgertrace.books.tables.stages.unposted import UNPOSTED
 from ledgertrace.books.tables.table import Table
 
-_HEADERS = "SAP BKPF"
+_HEADERS, _LINES, _UNIVERSAL = "SAP BKPF", "SAP BSEG", "SAP ACDOCA"
 _KEYS = {"client": "MANDT|RCLNT", "company": "BUKRS|RBUKRS", "entry": "BELNR", "year": "GJAHR"}
 _HEADER = {
     "date": "BUDAT|H_BUDAT",
@@ -17,7 +23,8 @@ _HEADER = {
     "user": "USNAM",
     "currency": "HWAER|RHCUR|H_HWAER",
     "reference": "XBLNR",
-    "entry_type": "BLART",
+    "entry_type": "BLART|H_BLART",
+    "document_status": "BSTAT|H_BSTAT",
 }
 # Amounts are taken in the company's own currency, in which every document balances.
 _LINE = {
@@ -32,25 +39,29 @@ _LINE = {
     "subledger": "KOART",
     "special": "UMSKZ",
     "ledger": "RLDNR",
+    "period": "POPER",
 }
 _SUBLEDGERS = {"D": AccountClass.RECEIVABLE, "K": AccountClass.PAYABLE, "M": AccountClass.INVENTORY}
 LEADING_LEDGER = "0L"
+# Recurring originals, samples, noted items, and parked or deleted documents.
+_UNPOSTED = "^[DMSVWZ]$"
+_WITHOUT_DECIMALS = "^(JPY|KRW|VND|CLP|ISK|PYG|UGX|XAF|XOF|XPF)$"
 
 
-def recognise(table: Table) -> Layout | None:
+def recognise(table: Table) -> Plan | None:
     """Know each table by its fields."""
     if not table.has("BELNR") or not table.find("BUKRS", "RBUKRS"):
         return None
     if table.find("DMBTR", "HSL"):
-        columns = map_columns(table, Kind.JOURNAL, _KEYS | _HEADER | _LINE, guess=False)
+        columns = map_columns(table, JOURNAL, _KEYS | _HEADER | _LINE, guess=False)
         if "HSL" in columns["amount"].upper():  # already signed
             columns.pop("side", None)
-        name = "SAP ACDOCA" if table.has("RACCT") else "SAP BSEG"
-        return Layout(name, Kind.JOURNAL, columns, arrange=_arrange_lines, is_complete=True)
+        name = _UNIVERSAL if table.has("RACCT") else _LINES
+        return Plan(Layout(name, JOURNAL, columns), arrange=_arrange_lines, is_complete=True)
     if table.has("BUDAT"):
-        columns = map_columns(table, Kind.JOURNAL, _KEYS | _HEADER | {"memo": "BKTXT"}, guess=False)
-        return Layout(
-            _HEADERS, Kind.JOURNAL, columns, arrange=_check_headers, holds_records=False, is_complete=True
+        columns = map_columns(table, JOURNAL, _KEYS | _HEADER | {"memo": "BKTXT"}, guess=False)
+        return Plan(
+            Layout(_HEADERS, JOURNAL, columns), arrange=_check_headers, holds_records=False, is_complete=True
         )
     return None
 
@@ -65,31 +76,58 @@ def _shared_keys(parts: Sequence[Rows]) -> list[str]:
     return [role for role in _KEYS if all(rows.has(role) for rows in parts)]
 
 
-def _arrange_lines(rows: Rows, others: Sequence[Rows]) -> None:
+def _arrange_lines(rows: Rows, others: Sequence[Rows]) -> Rows:
     headers = [other for other in others if other.layout.format == _HEADERS]
     if headers:
-        _join_headers(rows, headers)
+        rows = _join_headers(rows, headers)
     elif not rows.has("date"):
         raise rows.error(
             "these are SAP document lines (BSEG), which have no dates",
             "Give the header file (BKPF) in the same scan.",
         )
-    rows.set(entry=pl.col("entry").str.strip_suffix(".0"))
+    rows = _in_whole_units(_leave_out_unposted(rows)).with_columns(
+        entry=pl.col("entry").str.strip_suffix(".0")
+    )
     if rows.has("party", "vendor"):  # customers and vendors are numbered apart
         shared = set(rows.values("party")) & set(rows.values("vendor"))
-        rows.respell("vendor", lambda number: f"{number} (vendor)" if number in shared else number)
-    rows.set(party_code=rows.first("party", "vendor").cast(NAME))
+        rows = rows.respelled("vendor", lambda number: f"{number} (vendor)" if number in shared else number)
+    rows = rows.with_columns(party_code=rows.first("party", "vendor").cast(NAME))
     if rows.has("ledger") and LEADING_LEDGER in rows.values("ledger"):
-        rows.leave_out(pl.col("ledger") != LEADING_LEDGER, "repeats the leading ledger in a parallel one")
-    if rows.has("subledger"):
-        classes = rows.mapped(
-            "subledger", {code: str(name) for code, name in _SUBLEDGERS.items()}, ACCOUNT_CLASS
+        rows = rows.leaving_out(
+            pl.col("ledger") != LEADING_LEDGER, "repeats the leading ledger in a parallel one"
         )
-        # Down payments and guarantees are posted through a subledger too, but to other accounts.
-        rows.set(account_class=pl.when(rows.first("special").is_null()).then(classes))
+    if not rows.has("subledger"):
+        return rows
+    classes = rows.mapped("subledger", {code: str(name) for code, name in _SUBLEDGERS.items()}, ACCOUNT_CLASS)
+    # Down payments and guarantees are posted through a subledger too, but to other accounts.
+    return rows.with_columns(account_class=pl.when(rows.first("special").is_null()).then(classes))
 
 
-def _join_headers(rows: Rows, headers: list[Rows]) -> None:
+def _leave_out_unposted(rows: Rows) -> Rows:
+    rows = rows.leaving_out(rows.any_says(["document_status"], _UNPOSTED), UNPOSTED)
+    is_brought = rows.any_says(["document_status"], "^C$")
+    if rows.layout.format == _UNIVERSAL:
+        is_brought |= rows.any_says(["period"], "^0+$")
+    return rows.leaving_out(is_brought, BALANCE_ROW)
+
+
+def _in_whole_units(rows: Rows) -> Rows:
+    """SAP stores every amount with two decimals, so that a raw 1234.56 in yen is 123,456 yen."""
+    is_raw = rows.any_says(["currency"], _WITHOUT_DECIMALS) & pl.col("amount shape").is_in(
+        [Shape.POINT, Shape.COMMA]
+    )
+    if not rows.count(is_raw & IS_RECORD):
+        return rows
+    # A spreadsheet drops the decimals of 1200.00, so one raw amount speaks for its currency.
+    is_raw = is_raw.any().over("currency")
+    detail = (
+        "Amounts in a currency with no decimals, which SAP stores at a hundredth of their value: {count}."
+    )
+    rows = rows.reporting(is_raw & IS_RECORD, "Amounts multiplied by 100", "note", detail)
+    return rows.with_columns(amount=pl.when(is_raw).then(pl.col("amount") * 100).otherwise("amount"))
+
+
+def _join_headers(rows: Rows, headers: list[Rows]) -> Rows:
     keys = _shared_keys([rows, *headers])
     fields = [role for role in (*_HEADER, "memo") if all(header.has(role) for header in headers)]
     documents = pl.concat(
@@ -97,13 +135,13 @@ def _join_headers(rows: Rows, headers: list[Rows]) -> None:
     )
     documents = documents.sort(pl.col(fields).cast(pl.String)).unique("key", keep="first")
     found = rows.frame.select(key=_key(keys)).join(documents, on="key", how="left", maintain_order="left")
-    rows.set(**{role: pl.coalesce(rows.first(role), found[role]) for role in fields})
+    rows = rows.with_columns(**{role: pl.coalesce(rows.first(role), found[role]) for role in fields})
     gap = "Lines whose document is not in the header file (BKPF), and which are not tested: {count}."
-    rows.leave_out(pl.col("date").is_null() & pl.col("label").is_null(), "no document header", gap)
+    return rows.leaving_out(pl.col("date").is_null() & ~IS_ODD, "no document header", gap)
 
 
-def _check_headers(rows: Rows, others: Sequence[Rows]) -> None:
-    lines = [other for other in others if other.layout.arrange is _arrange_lines]
+def _check_headers(rows: Rows, others: Sequence[Rows]) -> Rows:
+    lines = [other for other in others if other.layout.format in (_LINES, _UNIVERSAL)]
     if not lines:
         raise rows.error(
             "these are SAP document headers (BKPF), which have no amounts",
@@ -111,7 +149,10 @@ def _check_headers(rows: Rows, others: Sequence[Rows]) -> None:
         )
     keys = _shared_keys([rows, *lines])
     known = pl.concat(other.frame.select(_key(keys).alias("key").unique()) for other in lines)["key"]
-    is_alone = pl.col("date").is_not_null() & ~_key(keys).is_in(known.implode())
-    rows.report(
+    rows = _leave_out_unposted(rows)
+    # A clearing document (A or B) may rightly have no line.
+    is_alone = IS_RECORD & pl.col("date").is_not_null() & ~_key(keys).is_in(known.implode())
+    is_alone &= ~rows.any_says(["document_status"], "^[AB]$")
+    return rows.reporting(
         is_alone, "Documents without lines", "gap", "Documents that have no line in the line file: {count}."
     )

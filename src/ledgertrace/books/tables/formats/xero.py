@@ -4,35 +4,38 @@ import re
 
 import polars as pl
 
-from ledgertrace.books.book import NAME, Kind
-from ledgertrace.books.tables.layout import Layout, map_columns
+from ledgertrace.books.book import NAME
+from ledgertrace.books.tables.columns.mapping import map_columns
+from ledgertrace.books.tables.formats.format import Plan
+from ledgertrace.books.tables.kinds.journal import SPECIFICATION as JOURNAL
+from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.rows import Rows
 from ledgertrace.books.tables.table import Table
 
 _HEADING = re.compile(r"(?P<name>.*) \((?P<code>[\w.-]{1,10})\)|(?P<first>\d[\w.-]*) - (?P<then>.*)")
 # The sources whose description starts with the contact, as in "Alder - Rent" or "Payment: Alder".
-_WITH_CONTACT = r"(?i)receivable|payable|spend money|receive money"
+_WITH_CONTACT = r"receivable|payable|spend money|receive money"
 
 
-def recognise(table: Table) -> Layout | None:
+def recognise(table: Table) -> Plan | None:
     """Know a report by its columns."""
     if not table.has("Date", "Source", "Description", "Reference"):
         return None
     known = {"source": "Source", "party": "Contact", "related": "Related account", "currency": ""}
-    columns = map_columns(table, Kind.JOURNAL, known)
+    columns = map_columns(table, JOURNAL, known)
     if "debit" not in columns or ("account" not in columns and not table.has_headings):
         return None
-    return Layout("Xero", Kind.JOURNAL, columns, finish=_finish)
+    return Plan(Layout("Xero", JOURNAL, columns), finish=_finish)
 
 
-def _finish(rows: Rows) -> None:
+def _finish(rows: Rows) -> Rows:
     if not rows.has("account_name"):
-        rows.respell("account_name", lambda heading: _split(heading)[1], source="account")
-        rows.respell("account", lambda heading: _split(heading)[0])
-    if not rows.has("party") and rows.has("memo"):
-        contact = pl.col("memo").str.extract(r"^(?:Payment: )?(.+?)(?: - |$)")
-        has_contact = pl.col("source").cast(pl.String).str.contains(_WITH_CONTACT)
-        rows.set(party=pl.when(has_contact).then(contact).cast(NAME))
+        rows = rows.respelled("account_name", lambda heading: _split(heading)[1], source="account")
+        rows = rows.respelled("account", lambda heading: _split(heading)[0])
+    if rows.has("party") or not rows.has("memo"):
+        return rows
+    contact = pl.col("memo").str.extract(r"^(?:Payment: )?(.+?)(?: - |$)")
+    return rows.with_columns(party=pl.when(rows.says("source", _WITH_CONTACT)).then(contact).cast(NAME))
 
 
 def _split(heading: str) -> tuple[str, str]:

@@ -9,15 +9,15 @@ import polars as pl
 
 from ledgertrace.books.completeness.report import flag
 from ledgertrace.books.source import Check
-from ledgertrace.books.tables.grids.grid import TOP_ROWS, Row, cell_names, to_frame
-from ledgertrace.books.tables.grids.ragged import Mender, check_ending
+from ledgertrace.books.tables.dates import readings
+from ledgertrace.books.tables.grids.grid import TOP_ROWS, Row, cell_names, check_width, to_frame
+from ledgertrace.books.tables.grids.ragged import SEPARATORS, Mender, check_ending
 from ledgertrace.books.tables.grids.text import blocks
 from ledgertrace.books.tables.header import header_scores
 from ledgertrace.books.tables.headless import first_record
 from ledgertrace.books.tables.refusals import place
 from ledgertrace.errors import InputError
 
-SEPARATORS = ",;\t|"
 TOP_CHARACTERS = 2**18
 
 
@@ -28,7 +28,9 @@ class Delimited:
         self._file = (path, name, encoding)
         self.sheet: str | None = None
         self.checks: list[Check] = []
+        self.counts_from_1904 = False
         start = next(blocks(*self._file, size=TOP_CHARACTERS), "")
+        check_width(max(_usual_count(start, separator) for separator in SEPARATORS) + 1, place(name))
         tops = {
             separator: [
                 Row(line, [cell.strip() for cell in cells])
@@ -43,13 +45,14 @@ class Delimited:
         self._separator = max(scores, key=scores.__getitem__)
         self.separator: str | None = self._separator
         self.top = tops[self._separator]
+        check_width(max((len(row.cells) for row in self.top), default=0), place(name))
 
     def batches(self, header: int, width: int) -> Iterator[pl.DataFrame]:
         """Give the rows below `top[header]`."""
         if header + 1 == len(self.top):
             return
         name, line, first = self._file[1], 1, self.top[header + 1].line
-        mender, ending = Mender(name, self.top[header], self.top[header + 1 :], width), ""
+        mender, ending = Mender(name, self.top[header], self.top[header + 1 :], width, self._separator), ""
         for block in blocks(*self._file):
             if line < first:
                 *above, block = block.split("\n", first - line)
@@ -64,7 +67,10 @@ class Delimited:
             yield rows
         self.checks = self._check_ending(ending, line, mender)
         if mender.mended:
-            detail = "A separator or line break inside a label had split these rows, and they were rejoined."
+            detail = (
+                "These rows had a separator or line break inside a label, or another separator, "
+                "and were mended."
+            )
             self.checks.append(flag("Split rows", "note", detail, mender.mended))
 
     def _check_ending(self, ending: str, line: int, mender: Mender) -> list[Check]:
@@ -104,7 +110,9 @@ def _regular(block: bytes, separator: str, width: int, line: int) -> pl.DataFram
     lines = pl.int_range(line, line + rows.height, dtype=pl.UInt32)
     if has_quotes and (extra := block.count(b"\n", 0, -1) + 1 - rows.height):
         breaks = rows.select(inside_cells("\n")).to_series()
-        if breaks.sum() != extra:
+        # A stray quote may have swallowed whole rows.
+        swallowed = rows.filter(breaks > 0).select(inside_cells(separator).max()).item()
+        if breaks.sum() != extra or (swallowed or 0) >= width - 1:
             return None
         lines += breaks.cum_sum() - breaks
     return rows.select(lines.alias("line"), pl.all())
@@ -120,11 +128,31 @@ def split(text: str, separator: str, first_line: int) -> Iterator[Row]:
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             for cells in reader:
+                end = start + reader.line_num
+                if end > done + 1 and _are_rows(lines[done:end], separator):
+                    raise csv.Error
                 yield Row(first_line + done, cells)
-                done = start + reader.line_num
+                done = end
         except csv.Error:
             yield Row(first_line + done, _split_loosely(lines[done][:-1], separator))
             done += 1
+
+
+def _are_rows(lines: list[str], separator: str) -> bool:
+    """Tell whether lines that two quotes enclose are rows in their own right, with a date in one column."""
+    first, *others = (line.rstrip("\n").split(separator) for line in lines)
+    dated = [i for i, cell in enumerate(first) if len(cell) > 5 and readings(cell)]
+    return len(first) > 2 and any(
+        abs(len(cells) - len(first)) < 2 and any(i < len(cells) and readings(cells[i]) for i in dated)
+        for cells in others
+    )
+
+
+def _usual_count(text: str, separator: str) -> int:
+    """Give the fewest separators that any of the first lines has, before time is spent on splitting them."""
+    return min(
+        (line.count(separator) for line in text.split("\n")[:TOP_ROWS] if separator in line), default=0
+    )
 
 
 def _split_loosely(line: str, separator: str) -> list[str]:

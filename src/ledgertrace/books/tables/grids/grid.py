@@ -7,11 +7,14 @@ from typing import NamedTuple, Protocol
 import polars as pl
 
 from ledgertrace.books.source import Check
+from ledgertrace.errors import InputError
 
 # A header is looked for in this many rows.
 TOP_ROWS = 100
 # Tables are converted in pieces of about this many rows, so that their text is never held whole.
 BATCH_ROWS = 100_000
+# Four times as wide as SAP's widest table of lines. The time to judge a table grows with its columns.
+MAX_COLUMNS = 2_000
 
 
 class Row(NamedTuple):
@@ -26,11 +29,21 @@ class Grid(Protocol):
 
     sheet: str | None
     separator: str | None  # None where cells are not delimited text, and so hold numbers in the plain style
+    counts_from_1904: bool  # whether serial dates count from 1904, as in workbooks from early Macs
     top: list[Row]
     checks: list[Check]  # signs of damage, which are complete once the batches have been read
 
     def batches(self, header: int, width: int) -> Iterator[pl.DataFrame]:
         """Give the rows below `top[header]`: `line`, and text or null in `cell_names(width)`."""
+
+
+def check_width(width: int, where: str) -> None:
+    """Refuse a table that is wider than the limit."""
+    if width > MAX_COLUMNS:
+        raise InputError(
+            f"{where}: it has {width:,} columns, and the limit is {MAX_COLUMNS:,}. Export "
+            "only those that are needed."
+        )
 
 
 def cell_names(width: int) -> list[str]:
@@ -58,6 +71,7 @@ class HeldGrid:
     names: list[str] | None = None  # the header of a data frame, which is not among its rows
     separator: str | None = None
     checks: list[Check] = field(default_factory=list)
+    counts_from_1904: bool = False
     top: list[Row] = field(init=False)
 
     def __post_init__(self) -> None:

@@ -4,15 +4,13 @@ import re
 from collections.abc import Iterable
 from html.parser import HTMLParser
 
-from ledgertrace.books.tables.grids.grid import HeldGrid, Row, to_frame
+from ledgertrace.books.tables.grids.grid import MAX_COLUMNS, HeldGrid, Row, check_width, to_frame
 from ledgertrace.books.tables.refusals import place
 from ledgertrace.errors import InputError
 
 SIGNATURE = re.compile(r"\s*<.*?<(?:\w+:)?(?:table|workbook|body)\b", re.IGNORECASE | re.DOTALL)
 # Its cells are held in memory as Python text, at about ten times the size of the file.
 MAX_MARKUP_BYTES = 2**29
-# Wider than any export, and a bound on what one `colspan` can ask for.
-MAX_COLUMNS = 1_000
 
 
 class _Rows(HTMLParser):
@@ -76,8 +74,7 @@ def read_markup(text: Iterable[str], size: int, name: str) -> list[HeldGrid]:
             f"{place(name)}: it ends before its table does, so it has been truncated. Export or copy "
             f"it again."
         )
-    return [
-        HeldGrid(to_frame(rows, min(max(len(row.cells) for row in rows), MAX_COLUMNS)), sheet)
-        for sheet, rows in parser.sheets.items()
-        if rows
-    ]
+    widths = {sheet: max(len(row.cells) for row in rows) for sheet, rows in parser.sheets.items() if rows}
+    for sheet, width in widths.items():
+        check_width(width, place(name, sheet))
+    return [HeldGrid(to_frame(parser.sheets[sheet], width), sheet) for sheet, width in widths.items()]

@@ -8,7 +8,7 @@ import polars as pl
 from ledgertrace.books.tables.grids import markup, workbook
 from ledgertrace.books.tables.grids.delimited import Delimited
 from ledgertrace.books.tables.grids.grid import Grid, frame_grid
-from ledgertrace.books.tables.grids.text import blocks, encoding_of
+from ledgertrace.books.tables.grids.text import encoding_of, pieces
 from ledgertrace.books.tables.refusals import place
 from ledgertrace.errors import InputError
 
@@ -30,6 +30,6 @@ def open_grids(source: Path | pl.DataFrame, name: str) -> Sequence[Grid]:
         if signature.startswith(start):
             raise InputError(f"{place(name)}: it is {what}. Supply the records as CSV or Excel.")
     encoding = encoding_of(source)
-    if markup.SIGNATURE.match(next(blocks(source, name, encoding, HEAD_CHARACTERS), "")):
-        return markup.read_markup(blocks(source, name, encoding), source.stat().st_size, name)
+    if markup.SIGNATURE.match(next(pieces(source, name, encoding, HEAD_CHARACTERS), "")):
+        return markup.read_markup(pieces(source, name, encoding), source.stat().st_size, name)
     return [Delimited(source, name, encoding)]

@@ -1,5 +1,6 @@
 """Rows with too many or too few cells: labels that were saved without quotes, and files that were cut off."""
 
+import csv
 import re
 
 from ledgertrace.books.source import Check
@@ -9,15 +10,23 @@ from ledgertrace.books.tables.refusals import place
 from ledgertrace.books.tables.words import TOTAL, concepts
 from ledgertrace.errors import InputError
 
+SEPARATORS = ",;\t|"
+# In a narrower table, any remark with a comma could pass for a row.
+LEAST_WIDTH = 3
+
 
 class Mender:
     """Puts shifted cells back, where the columns of dates and numbers leave only one way to do it."""
 
-    def __init__(self, name: str, header: Row, sample: list[Row], width: int) -> None:
-        self.name, self.width = name, width
+    def __init__(self, name: str, header: Row, sample: list[Row], width: int, separator: str) -> None:
+        self.name, self.width, self._separator = name, width, separator
         self.mended: list[int] = []
         whole = [row.cells for row in sample if len(row.cells) == width]
-        contents = [main_content([row[i] for row in whole if row[i]]) for i in range(width)]
+        self._patterns = set(map(_filled, whole))
+        # Where no row is whole, the last label may run on over more cells. A comma may be an amount's
+        # instead.
+        long = [row.cells for row in sample if len(row.cells) > width and separator != ","]
+        contents = [main_content([row[i] for row in whole or long if row[i]]) for i in range(width)]
         self._typed = [i for i, content in enumerate(contents) if content not in (Content.TEXT, None)]
         self._dates = [i for i in self._typed if contents[i] is Content.DATE]
         labels = [i for i, content in enumerate(contents[: len(header.cells)]) if content is Content.TEXT]
@@ -27,7 +36,7 @@ class Mender:
     def mend(self, rows: list[Row]) -> list[Row]:
         """Give rows of at most `width` cells."""
         mended: list[Row] = []
-        for row in rows:
+        for row in map(self._split_again, rows):
             if len(row.cells) > self.width:
                 mended.append(self._narrowed(row))
             elif len(row.cells) < self.width and (count := self._first_pieces(mended, row)):
@@ -36,6 +45,39 @@ class Mender:
             else:
                 mended.append(row)
         return mended
+
+    def _split_again(self, row: Row) -> Row:
+        """Split a short row that has another separator, or whose quotes are part of its labels."""
+        if len(row.cells) >= self.width or self.width < LEAST_WIDTH:
+            return row
+        text = self._separator.join(row.cells)
+        for separator in SEPARATORS:
+            if text.count(separator) >= self.width - 1 and "\n" not in text:
+                cells = (
+                    text.split(separator)
+                    if separator == self._separator
+                    else next(csv.reader([text], delimiter=separator))
+                )
+                if len(cells) >= self.width and self._fits(cells):
+                    self.mended.append(row.line)
+                    return Row(row.line, cells)
+            if (
+                separator != self._separator
+                and 2 * text.count(separator) >= self.width
+                and len(row.cells) == 1
+            ):
+                contents = [content_of(cell) for cell in text.split(separator)]
+                if (
+                    Content.DATE in contents
+                    and Content.NUMBER in contents
+                    and re.search(r"\d[.,]\d\d\b", text)
+                ):
+                    raise InputError(
+                        f"{place(self.name, line=row.line)}: the row has another separator "
+                        "than the table, and "
+                        "does not fit its columns. Export the file again in one piece."
+                    )
+        return row
 
     def _first_pieces(self, before: list[Row], last: Row) -> int:
         """Count the rows above that make one row with this one, having been split by breaks in a label."""
@@ -58,10 +100,12 @@ class Mender:
         ways += [
             [*cells[:i], " ".join(cells[i : i + extra + 1]), *cells[i + extra + 1 :]]
             for i in self._labels
-            # A number beside a label may be the thousands of an amount, so it is never joined to it.
-            if not any(content_of(cell) for cell in cells[i + 1 : i + extra + 1] if cell)
+            # After a comma, a number may be the thousands of an amount, so it is never joined to a label.
+            if self._separator != ","
+            or not any(content_of(cell) for cell in cells[i + 1 : i + extra + 1] if cell)
         ]
         fitting = [way for way in ways if self._fits(way)] or ways[:is_padded]
+        fitting = [way for way in fitting if _filled(way) in self._patterns] or fitting
         if len({tuple(way[i] for i in self._typed) for way in fitting}) != 1:
             raise InputError(
                 f"{place(self.name, line=row.line)}: the row has {len(cells)} cells where the table has "
@@ -81,6 +125,10 @@ class Mender:
 
 # An address in a label has about this many line breaks.
 _MAX_BREAKS = 5
+
+
+def _filled(cells: list[str]) -> tuple[bool, ...]:
+    return tuple(bool(cell.strip()) for cell in cells)
 
 
 def _joined(pieces: list[Row]) -> Row:

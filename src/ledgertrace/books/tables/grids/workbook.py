@@ -5,32 +5,55 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from string import ascii_uppercase
 
 import fastexcel
+import polars as pl
 
-from ledgertrace.books.tables.grids.grid import HeldGrid, cell_names
+from ledgertrace.books.tables.grids.grid import HeldGrid, cell_names, check_width
 from ledgertrace.books.tables.refusals import place
 from ledgertrace.errors import InputError
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # A full sheet of a million rows and twenty columns unpacks to about 0.8 GB.
 MAX_UNPACKED_BYTES = 4 * 2**30
-# A sheet is held as a rectangle, so one stray cell in its far corner would take 16 billion.
-MAX_CELLS = 200_000_000
+# A sheet is held as a rectangle, at 32 bytes a cell whether it is filled or not.
+MAX_CELLS = 60_000_000
+# A rectangle above this size, with this many times more cells than values, is the work of a stray cell.
+MAX_SPARSE_CELLS, MAX_SPARSENESS = 5_000_000, 100
 
 _CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"([^>]*)(?<!/)>(<f[^>]*?(?:/>|>([^<]*)</f>))?(?:<v>([^<]*)</v>)?')
-_EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
+_WIDE_CELL = re.compile(rb' r="([A-Z]{2,3})\d+"[^>]*(?<!/)>')
+_LAST_CELL = re.compile(rb' r="([A-Z]+)(\d+)"')
+_THREE_DECIMALS = re.compile(rb'<c r="([A-Z]+)(\d+)"(?: s="\d+"| t="n")*><v>-?[1-9]\d?\d?\.\d{3}')
+_UNSURE, _COMMA = r"^-?[1-9]\d?\d?\.\d{3}$", r"^\W*[\d. ]+,\d\d?\W*$"
 
 Fault = tuple[int, int, str]  # a row, a column, and the text to show for the cell
+
+
+@dataclass
+class _Findings:
+    """What a sheet's XML shows that its text does not."""
+
+    faults: list[Fault] = field(default_factory=list)
+    decimals: set[tuple[int, int]] = field(default_factory=set)  # true numbers that look like 1.234
 
 
 def read_workbook(path: Path, name: str) -> list[HeldGrid]:
     """Read every sheet as text."""
     try:
-        faults = _scan_package(path, name) if zipfile.is_zipfile(path) else {}
+        findings, counts_from_1904 = _scan_package(path, name) if zipfile.is_zipfile(path) else ({}, False)
         book = fastexcel.read_excel(path.read_bytes())  # by content, since the extension may be wrong
-        return [_grid(book, sheet, faults.get(sheet, [])) for sheet in book.sheet_names]
+        return [
+            HeldGrid(
+                _cells(book, sheet, findings.get(sheet, _Findings()), name),
+                sheet,
+                counts_from_1904=counts_from_1904,
+            )
+            for sheet in book.sheet_names
+        ]
     except (
         fastexcel.FastExcelError,
         zipfile.BadZipFile,
@@ -47,19 +70,25 @@ def read_workbook(path: Path, name: str) -> list[HeldGrid]:
         ) from None
 
 
-def _grid(book: fastexcel.ExcelReader, name: str, faults: list[Fault]) -> HeldGrid:
+def _cells(book: fastexcel.ExcelReader, name: str, findings: _Findings, file: str) -> pl.DataFrame:
     sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+    check_width(sheet.width, place(file, name))
     cells = sheet.to_polars()
+    has_commas = bool(findings.decimals) and any(column.str.contains(_COMMA).any() for column in cells)
     for position, column in enumerate(sheet.selected_columns):
-        texts = {row: text for row, i, text in faults if i == column.absolute_index and row < cells.height}
+        index, text = column.absolute_index, cells[:, position]
+        texts = {row: shown for row, i, shown in findings.faults if i == index and row < cells.height}
+        if has_commas:  # a fourth decimal keeps a true number from being read as thousands
+            unsure = text.str.contains(_UNSURE).arg_true()
+            texts |= {row: f"{text[row]}0" for row in unsure if (row, index) in findings.decimals}
         if texts:
-            cells.replace_column(position, cells[:, position].scatter(list(texts), list(texts.values())))
+            cells.replace_column(position, text.scatter(list(texts), list(texts.values())))
     cells.columns = cell_names(cells.width)
-    return HeldGrid(cells.with_row_index("line", 1), name)
+    return cells.with_row_index("line", 1)
 
 
-def _scan_package(path: Path, name: str) -> dict[str, list[Fault]]:
-    """Check a workbook's size, and list by sheet the cells that would be read as blank or zero in error."""
+def _scan_package(path: Path, name: str) -> tuple[dict[str, _Findings], bool]:
+    """Check a workbook's size, look through each sheet, and tell whether its dates count from 1904."""
     with zipfile.ZipFile(path) as package:
         if sum(member.file_size for member in package.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(
@@ -67,17 +96,20 @@ def _scan_package(path: Path, name: str) -> dict[str, list[Fault]]:
                 "Export it as CSV."
             )
         if "xl/workbook.xml" not in package.namelist():
-            return {}
+            return {}, False
         index = package.read("xl/workbook.xml").decode()
         links = _tags(package.read("xl/_rels/workbook.xml.rels").decode(), "Relationship")
         parts = {link["Id"]: "xl/" + link["Target"].removeprefix("/xl/") for link in links}
         # Excel names itself in a workbook that it has calculated. Some programs store 0 for every result.
         is_calculated = "fullCalcOnLoad" not in index and "<fileVersion" in index
-        return {
-            sheet["name"]: _faults(package, parts[sheet["id"]], place(name, sheet["name"]), is_calculated)
+        findings = {
+            sheet["name"]: _findings(
+                _stretches(package, parts[sheet["id"]], place(name, sheet["name"])), is_calculated
+            )
             for sheet in _tags(index, "sheet")
             if sheet.get("id") in parts
         }
+        return findings, any(tag.get("date1904") in ("1", "true") for tag in _tags(index, "workbookPr"))
 
 
 def _tags(xml: str, tag: str) -> list[dict[str, str]]:
@@ -87,39 +119,53 @@ def _tags(xml: str, tag: str) -> list[dict[str, str]]:
     ]
 
 
-def _faults(package: zipfile.ZipFile, part: str, where: str, is_calculated: bool) -> list[Fault]:
-    """List each error, and each formula that has no result."""
-    faults: list[Fault] = []
-    zeros: list[Fault] = []
-    for letters, row, attributes, formula, source, value in _special_cells(package, part, where):
-        spot, text = (int(row) - 1, _column(letters)), html.unescape(source.decode())
-        # QuickBooks writes an amount as a formula that is just the number.
-        text = text if re.fullmatch(r"-?[\d.]+", text) else f"={text}"
-        if b't="e"' in attributes:
-            faults.append((*spot, value.decode() or "#N/A"))
-        elif formula and value in (b"0", b"0.0"):
-            zeros.append((*spot, text))
-        elif formula and value:
-            is_calculated = True
-        elif formula and b't="str"' not in attributes:
-            faults.append((*spot, text))
-    return faults if is_calculated else faults + zeros
+def _findings(stretches: Iterator[bytes], is_calculated: bool) -> _Findings:
+    """List each error, each formula that has no result, and each number with three decimals."""
+    found, zeros = _Findings(), []
+    for xml in stretches:
+        found.decimals |= {(int(row) - 1, _column(letters)) for letters, row in _THREE_DECIMALS.findall(xml)}
+        special = _CELL.findall(xml) if b"<f" in xml or b't="e"' in xml else ()
+        for letters, row, attributes, formula, source, value in special:
+            spot, text = (int(row) - 1, _column(letters)), html.unescape(source.decode())
+            # QuickBooks writes an amount as a formula that is just the number.
+            text = text if re.fullmatch(r"-?[\d.]+", text) else f"={text}"
+            if b't="e"' in attributes:
+                found.faults.append((*spot, value.decode() or "#N/A"))
+            elif formula and value in (b"0", b"0.0"):
+                zeros.append((*spot, text))
+            elif formula and value:
+                is_calculated = True
+            elif formula and b't="str"' not in attributes:
+                found.faults.append((*spot, text))
+    found.faults += [] if is_calculated else zeros
+    return found
 
 
-def _special_cells(package: zipfile.ZipFile, part: str, where: str) -> Iterator[tuple[bytes, ...]]:
-    """Give the cells of those stretches of a sheet that hold a formula or an error."""
+def _stretches(package: zipfile.ZipFile, part: str, where: str) -> Iterator[bytes]:
+    """Give a sheet's XML in runs of whole rows, and refuse it if its cells span too large a rectangle.
+
+    The extent that a sheet declares may be wrong either way, so the cells themselves are measured.
+    """
+    values, last_row, width, corner = 0, 0, len(ascii_uppercase), ""
     with package.open(part) as sheet:
         rest = b""
         while piece := sheet.read(2**22):
-            xml, _, rest = (rest[-(2**22) :] + piece).rpartition(b"</row>")
-            extent = _EXTENT.search(xml, 0, 4096)
-            if extent and (_column(extent[1]) + 1) * int(extent[2]) > MAX_CELLS:
-                raise InputError(
-                    f"{where}: it spans more than the limit of {MAX_CELLS:,} cells. Delete the rows and "
-                    "columns beyond the table, or export it as CSV."
-                )
-            if b"<f" in xml or b't="e"' in xml:
-                yield from _CELL.findall(xml)
+            xml, _, rest = (rest[-(2**22) :] + piece).rpartition(b"row>")
+            values += (xml.count(b"v>") + xml.count(b"is>")) // 2
+            width = max([width, *(_column(letters) + 1 for letters in set(_WIDE_CELL.findall(xml)))])
+            last_value = max(xml.rfind(b"v>"), xml.rfind(b"is>"), 0)
+            if last := _LAST_CELL.match(xml, max(xml.rfind(b' r="', 0, last_value), 0)):
+                last_row, corner = max(last_row, int(last[2])), (last[1] + last[2]).decode()
+            check_width(width, where)
+            yield xml
+    cells = last_row * width
+    if cells > MAX_CELLS or cells > max(MAX_SPARSE_CELLS, MAX_SPARSENESS * values):
+        limit = MAX_CELLS if cells > MAX_CELLS else MAX_SPARSE_CELLS
+        raise InputError(
+            f"{where}: its {values:,} values reach as far as {corner}, and span more than "
+            f"the limit of {limit:,} "
+            "cells. Delete any stray cell beyond the table, or export it as CSV."
+        )
 
 
 def _column(letters: bytes) -> int:

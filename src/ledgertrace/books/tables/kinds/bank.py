@@ -1,58 +1,179 @@
-"""Bank tables: a statement line in each row."""
+"""Bank tables: a statement line in each row, or a transfer between two accounts."""
 
 import re
+from dataclasses import replace
 
 import polars as pl
 
-from ledgertrace.books.book import NAME
-from ledgertrace.books.source import Check
-from ledgertrace.books.tables.kinds.descriptions import cheque_number, counterparties
-from ledgertrace.books.tables.kinds.signs import first_words, refuse_unsigned, size, with_signs, word_meanings
-from ledgertrace.books.tables.refusals import quote, setting
+from ledgertrace.books.book import NAME, Kind
+from ledgertrace.books.completeness.report import Comparison, compare
+from ledgertrace.books.descriptions import cheque_number, counterparties
+from ledgertrace.books.tables.columns.accounts import other_sides_account, transfer_accounts
+from ledgertrace.books.tables.columns.mapping import map_columns
+from ledgertrace.books.tables.kinds.kind import KindReader
+from ledgertrace.books.tables.layout import Layout
+from ledgertrace.books.tables.refusals import setting
 from ledgertrace.books.tables.rows import Rows
+from ledgertrace.books.tables.specification import (
+    MONEY,
+    MONEY_FREE,
+    MOVEMENT_ROLES,
+    NOT_ACCOUNT,
+    NOT_MOVED,
+    NOT_NAMED,
+    NOT_NUMBER,
+    NOT_PARTY,
+    Rule,
+    Specification,
+)
+from ledgertrace.books.tables.stages import dating, sifting
+from ledgertrace.books.tables.stages.directions import balance_proofs, sign_movements
+from ledgertrace.books.tables.stages.signs import AMOUNT, size
+from ledgertrace.books.tables.stages.unposted import NEVER_POSTED, NOT_YET_POSTED, leave_out_unposted
 from ledgertrace.books.tables.table import Table
-from ledgertrace.books.tables.type_words import FLOWS, meaning
 
-# The balances prove a word's direction on this many lines, if almost none shows the other. An account's first
-# line has no balance before it, and may match another by chance.
-LEAST_PROOFS, MOST_DISSENT = 3, 0.02
-# A statement of this many lines with no money out has probably lost its signs.
-LEAST_ONE_WAY = 10
-
-_SIGNS = {"in": 1, "credit": 1, "out": -1, "debit": -1}
-_AMOUNT = pl.col("amount")
 _TITLE_ACCOUNT = re.compile(
-    r"^(?:bank )?(?:account|acct|iban|konto|kontonummer|compte|cuenta|conto|rekening)\b"
-    r"(?: (?:number|name|no|nr|id))?\W+((?=.*\d{3})\w.{0,40})$",
+    r"^(?:bank |credit )?(?:account|acct|card|iban|konto|kontonummer|compte|cuenta|conto|rekening)\b"
+    r"(?: (?:number|name|no|nr|id|details for))?\W+((?=.*\d{3})\w.{0,40})$",
     re.IGNORECASE,
+)
+_OPENING = (
+    r"opening|beginning|start|previous|brought|b/?[fd]\b|anfang|begin|alter|vortrag|ancien|inicial|ini[tz]ial"
+)
+
+SPECIFICATION = Specification(
+    Kind.BANK,
+    roles={
+        **MOVEMENT_ROLES,
+        "date": Rule(
+            "date",
+            "posting date|transaction date|=date|entry date|settled date|date|value date|"
+            "bank date|payment date",
+            "changed",
+            "time entered",
+        ),
+        # What a bank calls local is the currency of the place where a card was used.
+        "amount": replace(
+            MOVEMENT_ROLES["amount"],
+            patterns="amount|value|net|total",
+            free="account currency iso transaction line entry posting",
+        ),
+        "currency": Rule(
+            "name", "currency", "foreign rate original", "number transaction account amount posting"
+        ),
+        "company": replace(MOVEMENT_ROLES["company"], patterns="local number|company"),
+        "value_date": Rule("date", "value date|valuta date|settled date"),
+        "other_date": Rule("date", "date", "due", is_spare=True),
+        "debit": Rule(
+            "money",
+            "out|debit|payment",
+            f"{NOT_MOVED} credit in account reference",
+            MONEY_FREE + " payment cheque debit",
+        ),
+        "credit": Rule(
+            "money",
+            "in|credit|receipt|received",
+            f"{NOT_MOVED} debit out account reference",
+            MONEY_FREE + " payment credit",
+        ),
+        "fee": Rule(
+            "money", "fee", "foreign year period balance number", "rate amount total transaction iso"
+        ),
+        "balance": Rule(
+            "money",
+            "balance",
+            "foreign opening",
+            "account ledger amount transaction currency iso settled closing",
+        ),
+        "type": Rule(
+            "name",
+            "transaction type|type|side|in out|transaction|event",
+            "account amount card",
+            "transaction",
+        ),
+        "account": Rule(
+            "name",
+            "account number|bank account|account|account name|bank",
+            NOT_ACCOUNT + " to from reference",
+            "bank number",
+        ),
+        "bank": Rule(
+            "name", "=bank|bank name|branch", f"{NOT_ACCOUNT} account text", "number", is_spare=True
+        ),
+        "from_account": Rule("name", ""),
+        "to_account": Rule("name", ""),
+        "party": Rule(
+            "name",
+            "party name|party|counter name|=name|customer|vendor|payee payer|to from",
+            f"{NOT_PARTY} account number bank user",
+            "name vendor",
+        ),
+        "party_code": Rule("name", "party number|customer number|vendor number", f"{NOT_PARTY} account"),
+        "payee": Rule("name", "payee|vendor", f"{NOT_PARTY} account number", "name merchant"),
+        "payer": Rule("name", "payer", f"{NOT_PARTY} account number", "name"),
+        "counter_account": Rule(
+            "name",
+            "counter account|party account|payee account|payer account|account to from|=counter",
+            NOT_NAMED,
+            "number bank",
+        ),
+        "cheque": Rule("text", "cheque|receipt number", f"{NOT_NUMBER} account", "number reference"),
+        "reference": Rule(
+            "text", "reference|document|transaction number|=number", f"{NOT_NUMBER} account", "number"
+        ),
+    },
+    needs={"date": {"date"}, "amount": MONEY},
+    holders=("account",),
+    unposted=f"{NEVER_POSTED}|{NOT_YET_POSTED}",
+    credit_sign=1,
 )
 
 
-def build(rows: Rows) -> None:
-    """Set each line's account, signed amount and counterparty."""
-    _name_accounts(rows)
-    if rows.has("debit"):
-        rows.set(amount=size("credit") - size("debit"))
-    if not rows.has("debit") and _needs_signs(rows):
-        _sign_amounts(rows)
-    elif rows.has("balance") and _is_reversed(rows):
-        rows.set(amount=-_AMOUNT)
-        detail = (
-            "The balances show that the signs or sides are reversed, as in a cash book. They are read so."
+def _layout(table: Table) -> Layout:
+    columns = map_columns(table, SPECIFICATION)
+    known = transfer_accounts(table, columns) or other_sides_account(table, columns)
+    if "fee" in columns and "fee" not in table.settings.columns:
+        # A net or a total amount has the fee in it.
+        net = next(
+            (name for name, column in table.columns.items() if "net" in column.concepts and column.numbers),
+            None,
         )
-        rows.checks.append(Check(name="Signs", outcome="note", detail=detail))
-    _name_parties(rows)
-    if rows.has("memo"):
-        rows.set(cheque=pl.coalesce(rows.first("cheque"), cheque_number(pl.col("memo"))))
+        known |= (
+            {"amount": net, "fee": ""}
+            if net
+            else {"fee": ""}
+            if "total" in columns.get("amount", "").lower()
+            else {}
+        )
+    return Layout("bank table", SPECIFICATION, map_columns(table, SPECIFICATION, known))
 
 
-def _name_accounts(rows: Rows) -> None:
+def _keep_stated_balances(rows: Rows) -> Rows:
+    figure = rows.first("balance", "amount", "credit", "debit")
+    stated = rows.frame.filter(pl.col("reason") == sifting.BALANCE_ROW, figure.is_not_null())
+    if stated.height != 2:  # pages and accounts that have their own are left to the running balance
+        return rows
+    is_opening = rows.any_says(("label", *sifting.LABELS), _OPENING)
+    return replace(
+        rows, balances=stated.select("line", figure=figure, is_opening=is_opening).sort("is_opening")
+    )
+
+
+def _name_accounts(rows: Rows) -> Rows:
     """Take the account from its column, the settings, a title or the sheet, in that order.
 
     Failing those it stays null, so that two downloads of one account can be told from two accounts.
     """
+    if rows.has("from_account", "to_account"):
+        legs = (("from_account", "to_account", -1), ("to_account", "from_account", 1))
+        return rows.with_frame(
+            pl.concat(
+                rows.frame.with_columns(account=own, counter_account=other, amount=AMOUNT * sign)
+                for own, other, sign in legs
+            )
+        )
     if rows.has("account") and rows.frame["account"].count():
-        return
+        return _keep_banks_apart(rows)
     # Sheets that cover the same days are different accounts; those that follow each other are one.
     spans = rows.frame.group_by("sheet").agg(first=pl.min("date"), last=pl.max("date")).sort("first", "last")
     overlap = (spans["first"] < spans["last"].shift(1)).any()
@@ -63,121 +184,107 @@ def _name_accounts(rows: Rows) -> None:
         for table in rows.tables
     }
     accounts = {sheet: name for sheet, name in names.items() if sheet is not None}
-    rows.set(account=rows.mapped("sheet", accounts, NAME) if accounts else pl.lit(names[None], NAME))
+    return rows.with_columns(
+        account=rows.mapped("sheet", accounts, NAME) if accounts else pl.lit(names[None], NAME)
+    )
 
 
 def _titled_account(table: Table) -> str | None:
     return next((found[1] for title in table.titles if (found := _TITLE_ACCOUNT.match(title))), None)
 
 
-def _proofs(rows: Rows) -> pl.Series:
-    """Give 1 where a balance less its amount is another balance of the account, -1 for the reverse, else 0.
-
-    This needs no order among the rows.
-    """
-    balance = pl.col("balance")
-    known = pl.struct("account", balance).hash().implode()
-    before = [
-        pl.struct("account", balance - sign * _AMOUNT).hash().is_in(known).cast(pl.Int8) for sign in (1, -1)
-    ]
-    return rows.frame.select((before[0] - before[1]) * balance.is_not_null()).to_series()
-
-
-def _is_reversed(rows: Rows) -> bool:
-    proofs = _proofs(rows)
-    return _proved(int((proofs > 0).sum()), int((proofs < 0).sum())) == -1
-
-
-def _proved(ins: int, outs: int) -> int | None:
-    if max(ins, outs) < LEAST_PROOFS or min(ins, outs) > max(1, MOST_DISSENT * (ins + outs)):
-        return None
-    return 1 if ins > outs else -1
-
-
-def _needs_signs(rows: Rows) -> bool:
-    """Tell whether money out lacks its minus sign. A column of sides may only repeat what the signs say."""
-    if not rows.has("side"):
-        return not (rows.frame["amount"] < 0).any()
-    outs = [word for word in rows.values("side") if word == "-" or meaning(word, FLOWS) == "out"]
-    return bool(rows.frame.select(_AMOUNT.filter(pl.col("side").is_in(outs)).sign().sum() >= 0).item())
-
-
-def _sign_amounts(rows: Rows) -> None:
-    """Sign amounts as the auditor says, then as the balances prove, then as their words suggest."""
-    role = "side" if rows.has("side") else "type"
-    proofs = _proofs(rows) if rows.has("balance") else pl.zeros(rows.frame.height, pl.Int8, eager=True)
-    by_line = pl.when(pl.lit(proofs) != 0).then(_AMOUNT * proofs)
-    if not rows.has(role) and not _types_from_memos(rows):
-        _sign_without_words(rows, proofs)
-        return
-    flows = proofs * rows.frame["amount"].sign()
-    counts = (
-        pl.DataFrame({"word": rows.frame[role], "ins": flows > 0, "outs": flows < 0}).group_by("word").sum()
-    )
-    proved = {word: _proved(ins, outs) for word, ins, outs in counts.iter_rows()}
-    directions = {1: "in", -1: "out", None: None}
-    meanings = word_meanings(
-        rows,
-        role,
-        lambda word: directions[proved[word]] or {"+": "in", "-": "out"}.get(word) or meaning(word, FLOWS),
-    )
-    amounts = with_signs(rows, role, {word: _SIGNS.get(name or "") for word, name in meanings.items()})
-    refuse_unsigned(rows, amounts.fill_null(by_line), role, '"in" or "out"')
-    rows.set(amount=amounts.fill_null(by_line).fill_null(0))
-    read_as = ", ".join(f"{quote(word)} {name}" for word, name in list(meanings.items())[:20] if name)
-    rows.checks.append(
-        Check(name="Signs", outcome="note", detail=f"Amounts are signed by their type: {read_as}.")
+def _keep_banks_apart(rows: Rows) -> Rows:
+    """Put its bank before an account that has a namesake at another."""
+    if not rows.has("bank") or rows.has("counter_account") or rows.frame["bank"].has_nulls():
+        return rows
+    parties = rows.among("party", "payee", "payer")
+    if parties and rows.frame.select(parties).n_unique() == rows.frame.select("bank", *parties).n_unique():
+        return rows  # a bank that follows the party is the other side's
+    whole = pl.concat_str("bank", "account", separator=" ").cast(NAME)
+    return rows.with_columns(
+        account=pl.when(pl.col("bank").n_unique().over("account") > 1).then(whole).otherwise("account")
     )
 
 
-def _types_from_memos(rows: Rows) -> bool:
-    """Take each description's first words for its type, if all of them give a direction and both occur."""
-    if rows.has("balance") or not rows.has("memo") or rows.frame["memo"].has_nulls():
-        return False
-    words = first_words(rows.frame["memo"], 2)
-    if words.has_nulls() or {meaning(word, FLOWS) for word in words.unique()} != {"in", "out"}:
-        return False
-    rows.set(type=words)
-    return True
+def _sign(rows: Rows) -> Rows:
+    return rows if rows.has("from_account", "to_account") else sign_movements(rows)
 
 
-def _sign_without_words(rows: Rows, proofs: pl.Series) -> None:
-    if (proofs < 0).sum() >= LEAST_PROOFS:
-        # Each line's change from the one before it settles those that match both ways.
-        changes = [pl.col("balance").diff(step).over("account") for step in (1, -1)]
-        fits = rows.frame.select(
-            (change.abs() == _AMOUNT).sum().alias(str(i)) for i, change in enumerate(changes)
-        ).row(0)
-        change = changes[fits[1] > fits[0]]
-        signs = pl.when(change.abs() == _AMOUNT).then(change.sign()).otherwise(proofs)
-        detail = "Lines whose direction the balances do not show, and which are read as money in: {count}."
-        rows.report((signs == 0) & (_AMOUNT != 0), "Signs", "gap", detail)
-        rows.set(amount=pl.when(signs < 0).then(-_AMOUNT).otherwise(_AMOUNT))
-    elif rows.frame.height >= LEAST_ONE_WAY:
-        detail = (
-            "Every amount is positive, and is read as money in. If a column says which are money "
-            "out, name it "
-            f"with {setting(rows.file, 'columns', 'type')}."
+def _charge_fees(rows: Rows) -> Rows:
+    """Take a fee from its amount where the auditor or the balances say that it was charged on top."""
+    if not rows.has("fee"):
+        return rows
+    fee, header = size("fee"), rows.layout.columns["fee"]
+    if rows.count(fee != 0) and "fee" not in rows.settings.columns:
+        within, on_top = (
+            rows.count((fee != 0) & (balance_proofs(rows, net) > 0)) for net in (AMOUNT, AMOUNT - fee)
         )
-        rows.checks.append(Check(name="Signs", outcome="gap", detail=detail))
+        if within > on_top:
+            columns = {role: name for role, name in rows.layout.columns.items() if role != "fee"}
+            return replace(rows, layout=replace(rows.layout, columns=columns))
+        if within == on_top:
+            cause = "may be part of the amount or charged on top of it, and no balance shows which"
+            remedy = (
+                f'Set {setting(rows.file, "columns", "fee")} to that header if it is on top, or else to "".'
+            )
+            rows.refuse(fee != 0, "fee", cause, remedy, ("columns", "fee"), (header, ""))
+    rows = rows.reporting(
+        fee != 0, "Fees", "note", "Lines whose fee is charged on top of the amount: {count}."
+    )
+    return rows.with_columns(amount=AMOUNT.fill_null(0) - fee)
 
 
-def _name_parties(rows: Rows) -> None:
+def _check_stated_balances(rows: Rows) -> Rows:
+    if (
+        rows.balances is None
+        or rows.balances["is_opening"].sum() != 1
+        or rows.frame["account"].n_unique() > 1
+    ):
+        return rows
+    (line, closing, _), (_, opening, _) = rows.balances.rows()
+    net = int(rows.frame["amount"].sum())
+    # A balance may be printed without its sign, in a column of debits or beside a mark.
+    reached = [side * (sign * opening + net) for sign in (1, -1) for side in (1, -1)]
+    found = closing if closing in reached else reached[0]
+    return rows.with_checks(
+        *compare("Opening and closing balances", [Comparison("closing balance", closing, found, line)])
+    )
+
+
+def _name_parties(rows: Rows) -> Rows:
     own = rows.values("account")
-    named = [
-        role
-        for role in ("party", "payee", "payer", "counter_account", "party_code")
-        if rows.has(role) and rows.frame[role].count()
-    ]
-    if not named:
-        if rows.has("memo"):
-            rows.set(party=counterparties(rows.frame["memo"], own).cast(NAME))
-        return
+    if rows.has("memo"):
+        rows = rows.with_columns(cheque=pl.coalesce(rows.first("cheque"), cheque_number(pl.col("memo"))))
+    roles = rows.among("party", "payee", "payer", "counter_account", "party_code")
+    if not (named := [role for role in roles if rows.frame[role].count()]):
+        return (
+            rows.with_columns(party=counterparties(rows.frame["memo"], own).cast(NAME))
+            if rows.has("memo")
+            else rows
+        )
     party = rows.first(*named)
     if {"payee", "payer"} <= set(named):  # one of the two is the account's holder
         party = pl.coalesce(
-            pl.when(_AMOUNT > 0).then("payer").otherwise("payee"), rows.first("party", "counter_account")
+            pl.when(AMOUNT > 0).then("payer").otherwise("payee"), rows.first("party", "counter_account")
         )
     if "counter_account" in named:
         party = pl.when(pl.col("counter_account").is_in(own)).then("counter_account").otherwise(party)
-    rows.set(party=party)
+    return rows.with_columns(party=party)
+
+
+READER = KindReader(
+    SPECIFICATION,
+    _layout,
+    sift=(
+        sifting.fill_down,
+        leave_out_unposted,
+        sifting.sift_undated_rows,
+        dating.continue_dates,
+        sifting.sift_dated_summaries,
+        dating.settle_dates,
+        dating.question_stray_dates,
+        sifting.settle_amounts,
+        _keep_stated_balances,
+    ),
+    build=(_name_accounts, _sign, _charge_fees, _check_stated_balances, _name_parties),
+)

@@ -1,105 +1,237 @@
 """Journals: a line of a double-entry ledger in each row, or both of its sides."""
 
-import re
-
 import polars as pl
 
-from ledgertrace.books.book import ACCOUNT_CLASS, AccountClass
-from ledgertrace.books.classes.names import match_names
-from ledgertrace.books.source import Check
-from ledgertrace.books.tables.kinds.entries import number_entries
-from ledgertrace.books.tables.kinds.signs import refuse_unsigned, size, with_signs, word_meanings
+from ledgertrace.books.book import Kind
+from ledgertrace.books.tables.columns.accounts import ACCOUNTS, ledger_accounts
+from ledgertrace.books.tables.columns.mapping import map_columns
+from ledgertrace.books.tables.kinds.kind import KindReader
+from ledgertrace.books.tables.layout import Layout
+from ledgertrace.books.tables.numbers import Shape
 from ledgertrace.books.tables.refusals import quote, setting
-from ledgertrace.books.tables.rows import Rows
-from ledgertrace.books.tables.type_words import SIDES, bare, meaning
+from ledgertrace.books.tables.rows import IS_ODD, IS_RECORD, Rows
+from ledgertrace.books.tables.specification import (
+    ACCOUNT_ROLES,
+    MONEY,
+    MOVEMENT_ROLES,
+    NOT_DATED,
+    NOT_NUMBER,
+    NOT_PARTY,
+    Rule,
+    Specification,
+)
+from ledgertrace.books.tables.stages import dating, sifting
+from ledgertrace.books.tables.stages.entries import number_entries
+from ledgertrace.books.tables.stages.ledger_signs import orient_ledger, state_classes
+from ledgertrace.books.tables.stages.signs import AMOUNT, join_sides, oriented, sign_by_side, size
+from ledgertrace.books.tables.stages.totals import TOTAL_ROW
+from ledgertrace.books.tables.stages.unposted import NEVER_POSTED, NOT_YET_POSTED, leave_out_unposted
+from ledgertrace.books.tables.table import Table
+from ledgertrace.books.tables.type_words import SIDES, meaning
+from ledgertrace.books.tables.words import BALANCE, ONLY_TOTAL, TOTAL
 
-# Account types that settle a class. Broad ones such as "Asset" or "Expense" leave it to the account's name.
-_STATED_CLASSES = {
-    AccountClass.CASH: r"bank|cash( (and|at) (bank|cash equivalents))?",
-    AccountClass.RECEIVABLE: r"(accounts? )?receivables?( a r)?|acct rec",
-    AccountClass.PAYABLE: r"(accounts? )?payables?( a p)?|acct pay",
-    AccountClass.REVENUE: r"income|revenues?|sales",
-    AccountClass.INVENTORY: r"inventory",
-    AccountClass.DEBT: r"credit card",
-    AccountClass.EQUITY: r"equity",
-}
-# Three lines in four on one side. Closing entries and reversals come nowhere near it.
-LEAST_LEANING = 0.5
+# Signed amounts are no debits and credits if more than this share of the lines are in unbalanced entries.
+MOST_UNBALANCED_SHARE = 0.25
+
+SPECIFICATION = Specification(
+    Kind.JOURNAL,
+    roles={
+        **MOVEMENT_ROLES,
+        "other_date": Rule("date", "document date|transaction date|date|entered date", NOT_DATED),
+        "entry": Rule(
+            "text",
+            "entry number|=entry|journal number|transaction number|entry|document number|journal|transaction|"
+            "posting number|document|entry reference|journal reference|transaction reference|batch",
+            f"{NOT_NUMBER} line account",
+            "journal number ledger posting",
+        ),
+        "journal": Rule(
+            "name", "journal number|journal|journal type", "line text account entry", is_spare=True
+        ),
+        "entry_type": Rule(
+            "name",
+            "transaction type|entry type|document type|journal type|=type|source|journal name",
+            "account party customer vendor tax currency payment amount number",
+            "name",
+        ),
+        **ACCOUNT_ROLES,
+        "debit_account": Rule("name", "debit account", "name text", "number ledger"),
+        "credit_account": Rule("name", "credit account", "name text", "number ledger"),
+        "party": Rule(
+            "name",
+            "party name|customer name|party|customer|=name|payer|company|=local",
+            f"{NOT_PARTY} number user ledger journal",
+            "vendor customer party",
+        ),
+        "vendor": Rule("name", "vendor name|vendor|payee", f"{NOT_PARTY} number"),
+        "employee": Rule("name", "employee name|employee", NOT_PARTY),
+        "party_code": Rule(
+            "name", "party number|customer number|party account|customer account", NOT_PARTY, "vendor account"
+        ),
+        "vendor_code": Rule("name", "vendor number|vendor account", NOT_PARTY, "account"),
+        "cheque": Rule(
+            "text",
+            "cheque|receipt|payment number|payment reference|in number",
+            NOT_NUMBER,
+            "number reference",
+        ),
+        "reference": Rule(
+            "text",
+            "invoice|reference|document|=number",
+            NOT_NUMBER + " account line party customer vendor entry",
+            "number",
+            is_spare=True,
+        ),
+        "matching": Rule("name", "matching|settled document", "amount status", "number"),
+    },
+    needs={"date": {"date"}, "amount": MONEY, "account": ACCOUNTS},
+    holders=("account", "account_name"),
+    unposted=f"{NEVER_POSTED}|{NOT_YET_POSTED}",
+)
 
 
-def build(rows: Rows) -> None:
-    """Set each line's amount, account, party and entry."""
+def _layout(table: Table) -> Layout:
+    found = ledger_accounts(table, map_columns(table, SPECIFICATION))
+    return Layout("journal table", SPECIFICATION, map_columns(table, SPECIFICATION, found))
+
+
+def _mark_continued_lines(rows: Rows) -> Rows:
+    """Mark a line that has no date because it continues an entry. Its memo may say anything."""
+    if not rows.has("account") or rows.has("is grouped") or not rows.frame["label"].count():
+        return rows
+    is_total = rows.any_says(("account", "entry"), rf"^\W*{TOTAL}")
+    is_posted = pl.col("account").is_not_null() & ~is_total & ~rows.first("date unread").fill_null(False)
+    if not rows.has("side") and rows.has("date") and rows.count(is_posted & IS_ODD):
+        # An account's subtotals and balances name the account too, but do not balance the line above them.
+        net = AMOUNT if rows.has("amount") else size("debit") - size("credit")
+        runs = rows.frame.select(run=(~IS_ODD).cum_sum(), net=net, is_odd=IS_ODD, is_line=is_posted | ~IS_ODD)
+        nets = (
+            runs.filter("is_line")
+            .group_by("run")
+            .agg(pl.sum("net"), pl.any("is_odd"))
+            .filter("is_odd")["net"]
+        )
+        if 2 * (nets == 0).sum() <= len(nets):
+            is_numbered = rows.any_filled("entry", "reference", "cheque")
+            rows, is_posted = (
+                rows.with_columns(**{"is summary": IS_ODD & ~is_numbered}),
+                is_posted & is_numbered,
+            )
+    return rows.with_columns(**{"is posted": is_posted})
+
+
+def _sift_dated_summaries(rows: Rows) -> Rows:
+    """Find totals and balances that carry a date. An opening entry that has a number is a posting."""
+    has_figure = rows.any_filled(*sifting.figures(rows))
+    if rows.has("account") and rows.frame["account"].has_nulls():
+        is_bare = pl.col("account").is_null()
+        rows = rows.leaving_out(is_bare & ~has_figure, sifting.TEXT_ROW)
+        rows = rows.leaving_out(is_bare & rows.any_says(sifting.LABELS, ONLY_TOTAL), TOTAL_ROW)
+    if rows.has("entry") and not rows.frame["entry"].has_nulls() and not rows.layout.heading:
+        return rows
+    labels = ("memo", "party", "entry_type", "reference")
+    if not rows.count(says := rows.any_says(labels, f"^(to |by )?{BALANCE}")):
+        return rows
+    is_brought = rows.any_says(labels, sifting.ONLY_BALANCE) & ~rows.any_filled(
+        "entry", "run", "debit_account"
+    )
+    is_brought &= ~rows.any_says(["reference"], r"\d") & ~rows.any_says(["entry_type"], "deposit|journal")
+    return rows.leaving_out((says & ~has_figure) | is_brought, sifting.BALANCE_ROW)
+
+
+def _blank_stray_marks(rows: Rows) -> Rows:
+    """Take a mark beside the other side's amount for a blank, until its entry is seen not to balance."""
+    for side, other in (("debit", "credit"), ("credit", "debit")) if rows.has("debit", "credit") else ():
+        shape = pl.col(f"{side} shape")
+        is_stray = IS_RECORD & (shape == Shape.UNREADABLE) & (pl.col(other).fill_null(0) != 0)
+        if rows.count(is_stray):
+            blanked = pl.when(is_stray).then(pl.lit(int(Shape.BLANK), pl.UInt8)).otherwise(shape)
+            rows = rows.with_columns(**{f"{side} is stray": is_stray, f"{side} shape": blanked})
+    return rows
+
+
+def _sign_lines(rows: Rows) -> Rows:
+    """Give each line a signed amount, making two lines of a row that has both accounts."""
+    marks = {"+": "debit", "+1": "debit", "1": "debit", "-": "credit", "-1": "credit"}
     if rows.has("debit"):
-        rows.set(amount=size("debit") - size("credit"))
-        rows.drop(["debit", "credit"])
+        rows = join_sides(rows, "debit", "credit")
     elif rows.has("side"):
-        _sign_by_side(rows)
-    if rows.has("debit_account", "credit_account"):
-        both = rows.frame.with_row_index("run")
-        rows.frame = pl.concat(
-            both.with_columns(account=f"{side}_account", amount=pl.col("amount") * sign)
-            for side, sign in (("debit", 1), ("credit", -1))
-        )
-    elif not rows.has("side") and "debit" not in rows.layout.columns and not (rows.frame["amount"] < 0).any():
+        rows = sign_by_side(rows, lambda word: marks.get(word) or meaning(word, SIDES))
+    elif not rows.has("debit_account", "credit_account") and not rows.count(AMOUNT < 0):
         raise rows.error(
-            f"no amount in {quote(rows.layout.columns['amount'])} is negative, and no column tells "
-            f"debits from credits",
+            f"no amount in {quote(rows.layout.columns['amount'])} is negative, and no column tells debits "
+            "from credits",
             f"Export that column too, or name it with {setting(rows.file, 'columns', 'side')}.",
+            ("columns", "side"),
+            rows.tables[0].columns,
         )
-    rows.set(
+    if not rows.has("debit_account", "credit_account"):
+        return rows
+    both = rows.frame.with_columns(run=pl.struct("sheet", "line").rank("dense"))
+    sides = (("debit", 1), ("credit", -1))
+    return rows.with_frame(
+        pl.concat(both.with_columns(account=f"{side}_account", amount=AMOUNT * sign) for side, sign in sides)
+    )
+
+
+def _name_lines(rows: Rows) -> Rows:
+    return rows.with_columns(
         account=rows.first("account", "account_name"),
         party=rows.first("party", "vendor", "employee", "party_code", "vendor_code"),
         party_code=rows.first("party_code", "vendor_code"),
         entry_type=rows.first("entry_type", "source", "type", "journal"),
     )
-    if not rows.layout.columns.keys() & {"debit", "side", "debit_account"} and _credits_are_positive(rows):
-        rows.set(amount=-pl.col("amount"))
-        detail = "Revenue is positive and costs are negative, so positive amounts are read as credits."
-        rows.checks.append(Check(name="Signs", outcome="note", detail=detail))
-    if rows.has("account_type"):
-        classes = {name: _stated_class(name) for name in rows.values("account_type")}
-        rows.set(account_class=rows.mapped("account_type", classes, ACCOUNT_CLASS))
-    if rows.has("entry") and _numbers_nothing(rows.frame):
-        rows.drop(["entry"])
-    rows.set(entry_id=number_entries(rows.frame))
 
 
-def _sign_by_side(rows: Rows) -> None:
-    def guess(word: str) -> str | None:
-        return {"+": "debit", "+1": "debit", "1": "debit", "-": "credit", "-1": "credit"}.get(
-            word
-        ) or meaning(word, SIDES)
-
-    signs = {
-        word: {"debit": 1, "credit": -1}.get(side or "")
-        for word, side in word_meanings(rows, "side", guess).items()
-    }
-    amounts = with_signs(rows, "side", signs)
-    refuse_unsigned(rows, amounts, "side", '"debit" or "credit"')
-    rows.set(amount=amounts.fill_null(0))
+def _group_entries(rows: Rows) -> Rows:
+    """Number the entries. A number that stands on every day, as when a program writes 0, is none."""
+    if rows.has("entry"):
+        entry = rows.frame["entry"]
+        if entry.head(1000).n_unique() == 1 and entry.n_unique() == 1 and rows.frame["date"].n_unique() > 1:
+            rows = rows.without("entry")
+    entry_id, is_balanced = number_entries(rows.frame)
+    return rows.with_columns(entry_id=entry_id, is_balanced=is_balanced)
 
 
-def _credits_are_positive(rows: Rows) -> bool:
-    """Tell whether the accounts that are named as revenue and as costs both lean the wrong way."""
-    name = "account_name" if rows.has("account_name") else "account"
-    signs = pl.col("amount").sign()
-    accounts = rows.frame.group_by(name).agg(leaning=signs.sum(), lines=signs.abs().sum()).drop_nulls()
-    classes = [rule and str(rule.account_class) for rule in match_names(accounts[name].cast(pl.String))]
-    for account_class, usual in ((AccountClass.REVENUE, -1), (AccountClass.EXPENSE, 1)):
-        named = accounts.filter(pl.Series([found == account_class for found in classes], dtype=pl.Boolean))
-        if -usual * named["leaning"].sum() <= LEAST_LEANING * float(named["lines"].sum()):
-            return False
-    return True
+def _prove_stray_marks(rows: Rows) -> Rows:
+    for side in ("debit", "credit"):
+        if rows.has(mark := f"{side} is stray"):
+            cause = "cannot be read as a number, and its entry does not balance without it"
+            rows.refuse(
+                pl.col(mark) & ~pl.col("is_balanced"),
+                side,
+                cause,
+                "Correct the cell or export the file again.",
+            )
+            detail = (
+                f"Marks in an empty {side} cell, which are ignored because the entry balances: {{count}}."
+            )
+            rows = rows.reporting(pl.col(mark), "Stray marks", "note", detail)
+    return rows
 
 
-def _stated_class(account_type: str) -> str | None:
-    return next(
-        (str(name) for name, words in _STATED_CLASSES.items() if re.fullmatch(words, bare(account_type))),
-        None,
+def _orient(rows: Rows) -> Rows:
+    if rows.layout.columns.keys() & {"debit", "side", "debit_account"}:
+        return oriented(rows, None)
+    return orient_ledger(
+        rows, rows.count(~pl.col("is_balanced")) <= MOST_UNBALANCED_SHARE * rows.frame.height
     )
 
 
-def _numbers_nothing(lines: pl.DataFrame) -> bool:
-    """Tell whether one entry number stands on every day, as when a program writes 0 throughout."""
-    entry, day = lines["entry"], lines["date"]
-    return bool(entry.head(1000).n_unique() == 1 and entry.n_unique() == 1 and day.n_unique() > 1)
+READER = KindReader(
+    SPECIFICATION,
+    _layout,
+    sift=(
+        sifting.fill_down,
+        leave_out_unposted,
+        _mark_continued_lines,
+        sifting.sift_undated_rows,
+        dating.continue_dates,
+        _sift_dated_summaries,
+        dating.settle_dates,
+        dating.question_stray_dates,
+        _blank_stray_marks,
+        sifting.settle_amounts,
+    ),
+    build=(_sign_lines, _name_lines, state_classes, _group_entries, _prove_stray_marks, _orient),
+)

@@ -2,11 +2,50 @@
 
 import polars as pl
 
-from ledgertrace.books.book import NAME
+from ledgertrace.books.book import NAME, Kind
+from ledgertrace.books.tables.columns.periods import series_columns
+from ledgertrace.books.tables.kinds.kind import KindReader
+from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.rows import Rows
+from ledgertrace.books.tables.specification import Rule, Specification
+from ledgertrace.books.tables.stages.dating import settle_dates
+from ledgertrace.books.tables.stages.sifting import (
+    all_blank,
+    figures,
+    refuse_unread_numbers,
+    sift_undated_rows,
+)
+from ledgertrace.books.tables.table import Table
+
+SPECIFICATION = Specification(
+    Kind.SERIES,
+    roles={
+        "date": Rule("date", "date|period|year|time", free="period"),
+        "party": Rule("name", "case|name|company|party|account", free="name number case"),
+        "value": Rule("number", "return|value|balance|amount", free="net total period"),
+    },
+    needs={"date": {"date"}},
+    has_periods=True,
+    has_movements=False,
+)
 
 
-def build(rows: Rows) -> None:
+def _layout(table: Table) -> Layout:
+    return Layout("series table", SPECIFICATION, series_columns(table, SPECIFICATION))
+
+
+def _sift_summaries(rows: Rows) -> Rows:
+    """Leave out rows such as "Average" or "Volatility"."""
+    if not rows.has("date unread"):
+        return rows
+    return rows.leaving_out(pl.col("date unread") & ~rows.says("label", r"^\S*\d"), "summary row")
+
+
+def _sift_blank_periods(rows: Rows) -> Rows:
+    return rows.leaving_out(all_blank(figures(rows)), "no figure")
+
+
+def _unpivot(rows: Rows) -> Rows:
     """Make a record of each figure."""
     parts = []
     roles = rows.roles("number")
@@ -20,4 +59,12 @@ def build(rows: Rows) -> None:
                 else (pl.col("party").cast(pl.String) + f" {header}").cast(NAME)
             )
         parts.append(rows.frame.select("sheet", "line", "date", party=party, value=role).drop_nulls("value"))
-    rows.frame = pl.concat(parts)
+    return rows.with_frame(pl.concat(parts))
+
+
+READER = KindReader(
+    SPECIFICATION,
+    _layout,
+    sift=(sift_undated_rows, _sift_summaries, settle_dates, refuse_unread_numbers, _sift_blank_periods),
+    build=(_unpivot,),
+)

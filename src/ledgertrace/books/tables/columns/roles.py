@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from ledgertrace.books.book import Kind
-from ledgertrace.books.tables.rules import RULES, Rule
+from ledgertrace.books.tables.specification import Rule, Specification
 from ledgertrace.books.tables.table import LEAST_SHARE, SAMPLE_CELLS, Column, Table
 from ledgertrace.books.tables.type_words import DIRECTIONS, RECEIVABLE_TYPES, SIDES, meaning
 from ledgertrace.books.tables.words import parse
@@ -15,24 +15,27 @@ EMPTY_COST, UNREADABLE_COST = 25, 50
 MOST_OWN_ENTITIES = 4
 # Whatever its header, a column names parties if this share of its cells end in a legal form.
 LEAST_FIRMS_SHARE = 0.3
+_OPEN_ITEMS = (Kind.RECEIVABLES, Kind.PAYABLES)
 _FIRM = re.compile(r"(?i)\S (llc|llp|ltd|limited|inc|corp|co|plc|gmbh|ag|sarl|sas|s\.?a|b\.?v|srl|ab)\.?$")
 
 
-def assign(table: Table, kind: Kind, fixed: Mapping[str, str]) -> dict[str, str]:
+def assign(table: Table, specification: Specification, fixed: Mapping[str, str]) -> dict[str, str]:
     """Map roles to headers, around those that are already decided. A role that is fixed to "" stays empty."""
     chosen = dict(fixed)
-    for *_, role, header in sorted(_matches(table, kind)):
+    for *_, role, header in sorted(_matches(table, specification)):
         if role not in chosen and header not in chosen.values():
             chosen[role] = header
     return chosen
 
 
-def _matches(table: Table, kind: Kind) -> Iterator[tuple[int, int, int, int, int, str, str]]:
+def _matches(
+    table: Table, specification: Specification
+) -> Iterator[tuple[int, int, int, int, int, str, str]]:
     for position, column in enumerate(table.columns.values()):
-        concepts, unknown = _concepts(column, kind), parse(column.name)[1]
-        for rank, (role, rule) in enumerate(RULES[kind].items()):
+        concepts, unknown = _concepts(column, specification.kind), parse(column.name)[1]
+        for rank, (role, rule) in enumerate(specification.roles.items()):
             cost = rule.cost(concepts, unknown)
-            if cost is not None and (misfit := _misfit(column, role, rule, kind)) is not None:
+            if cost is not None and (misfit := _misfit(column, role, rule, specification)) is not None:
                 turn = -1 if role == "date" else int(rule.is_spare)
                 detail = len(set(column.sample)) if role == "memo" else 0  # of two, the one that says more
                 yield turn, cost + misfit, rank, -detail, position, role, column.name
@@ -48,13 +51,15 @@ def _concepts(column: Column, kind: Kind) -> frozenset[str]:
         if is_signed_amount:
             return concepts - {"debit", "credit"} | {"amount"}
         return concepts | {"side"} if {"debit", "credit"} <= concepts else concepts
-    if len(_meanings(column, SIDES + DIRECTIONS * (kind is Kind.BANK))) == 2:
+    sides = _meanings(column, SIDES + DIRECTIONS * (kind is Kind.BANK))
+    is_one_mark = kind is Kind.BANK and sides and {cell.upper() for cell in column.sample} in ({"CR"}, {"DR"})
+    if len(sides) == 2 or is_one_mark:
         return frozenset({"side", "debit", "credit"})
     if len(set(column.sample)) > MOST_OWN_ENTITIES and column.share(_FIRM.search) >= LEAST_FIRMS_SHARE:
-        return frozenset({"party"}) if concepts <= {"name", "user", "line"} else concepts - {"number"}
+        return frozenset({"party"}) if concepts <= {"name", "user", "line", "card"} else concepts - {"number"}
     is_vague = concepts <= {"transaction", "event", "entry", "document"}
     if (
-        kind is Kind.RECEIVABLES
+        kind in _OPEN_ITEMS
         and is_vague
         and {"invoice", "payment"} <= _meanings(column, RECEIVABLE_TYPES)
         and not column.share(re.compile(r"\d").search)
@@ -76,13 +81,14 @@ def _meanings(column: Column, patterns: tuple[tuple[str, str], ...]) -> set[str 
     return {meaning(cell, patterns) for cell in column.sample} - {None}
 
 
-def _misfit(column: Column, role: str, rule: Rule, kind: Kind) -> int | None:
+def _misfit(column: Column, role: str, rule: Rule, specification: Specification) -> int | None:
     """Give the cost of a column's cells in a role, or None if they rule it out."""
     if not column.sample:
         return EMPTY_COST
     if rule.holds in ("name", "text"):
-        return 0 if _suits_label(column, role, kind) else None
-    has_periods = kind is Kind.SERIES or (kind is Kind.EVENTS and column.numbers < LEAST_SHARE)
+        return 0 if _suits_label(column, role, specification) else None
+    kind = specification.kind
+    has_periods = specification.has_periods and (kind is not Kind.EVENTS or column.numbers < LEAST_SHARE)
     dates = column.periods if has_periods else column.dates
     if (dates if rule.holds == "date" else column.numbers) < LEAST_SHARE:
         # If the column is plainly named, reading it will say which cell is wrong.
@@ -93,10 +99,10 @@ def _misfit(column: Column, role: str, rule: Rule, kind: Kind) -> int | None:
     is_singular = column.name.lower().endswith(
         ("invoice", "receipt", "payment", "deposit", "ung", "ure", "ura")
     )
-    return None if rule.holds == "money" and kind is Kind.RECEIVABLES and is_document and is_singular else 0
+    return None if rule.holds == "money" and kind in _OPEN_ITEMS and is_document and is_singular else 0
 
 
-def _suits_label(column: Column, role: str, kind: Kind) -> bool:
+def _suits_label(column: Column, role: str, specification: Specification) -> bool:
     if column.is_money and role not in ("state", "account", "entry"):  # these may be coded as in 1200.10
         return False
     if role == "state" and len(set(column.sample)) == SAMPLE_CELLS:  # the events' own numbers
@@ -105,13 +111,9 @@ def _suits_label(column: Column, role: str, kind: Kind) -> bool:
         return column.numbers < LEAST_SHARE
     if role in ("entry", "invoice", "applied_to", "receipt"):
         return column.share(re.compile(r"\d").search) > 1 - LEAST_SHARE
-    if (
-        role in ("party", "company")
-        and kind is not Kind.SERIES
-        and kind is not Kind.EVENTS
-        and ("company" in column.concepts or column.concepts == {"local"})
-    ):
+    is_ours = "company" in column.concepts or column.concepts == {"local"}
+    if is_ours and role in ("party", "company") and "company" in specification.roles:
         # An "entity" or a "company" is one of ours, or one of many others.
         is_others = len(set(column.sample)) > MOST_OWN_ENTITIES and "number" not in column.concepts
-        return is_others == (role == "party") or (role == "party" and kind is Kind.RECEIVABLES)
+        return is_others == (role == "party") or (role == "party" and "party" in specification.needs)
     return True

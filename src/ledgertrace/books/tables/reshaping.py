@@ -4,22 +4,27 @@ import re
 
 import polars as pl
 
+from ledgertrace.books.book import Kind
 from ledgertrace.books.tables.dates import month_number, readings
 from ledgertrace.books.tables.grids.grid import Grid, HeldGrid, cell_names
-from ledgertrace.books.tables.header import LEAST_PERIODS, best_header, runs_across
-from ledgertrace.books.tables.words import concepts, parse
+from ledgertrace.books.tables.header import LEAST_PERIODS, best_header, repeats_sides, runs_across
+from ledgertrace.books.tables.words import TRIAL_BALANCE, concepts, parse
 
 _YEAR = re.compile(r"(19|20)\d\d")
 _MONTH_NUMBERS = [str(month) for month in range(1, 13)]
 _LONG = ["series", "period", "value"]
 
 
-def upright(grid: Grid) -> Grid:
+def upright(grid: Grid, kind: Kind | None) -> Grid:
     """Give such a sheet in the usual form, on its own lines. Any other sheet is given back."""
     index = best_header(grid)
     if index is None or index + 1 == len(grid.top):
         return grid
     header = grid.top[index].cells
+    is_titled = any(re.search(TRIAL_BALANCE, " ".join(row.cells)) for row in grid.top[:index])
+    is_trial_balance = kind is Kind.TRIAL_BALANCE or (kind is None and is_titled)
+    if repeats_sides(grid.top[index + 1].cells) or (is_trial_balance and runs_across(header)):
+        return grid
     cells = dict(zip(cell_names(len(header)), header, strict=True))
     below = dict(zip(cells, grid.top[index + 1].cells, strict=False))
     first, *others = cells

@@ -3,33 +3,54 @@
 import re
 
 from ledgertrace.books.book import Kind
-from ledgertrace.books.tables.formats.accounts import ACCOUNTS, cancel, ledger_accounts
-from ledgertrace.books.tables.formats.money_columns import MONEY
-from ledgertrace.books.tables.formats.periods import series_columns
-from ledgertrace.books.tables.layout import headers
+from ledgertrace.books.tables.columns.accounts import (
+    ACCOUNTS,
+    are_bank_accounts,
+    cancel,
+    ledger_accounts,
+    transfer_accounts,
+)
+from ledgertrace.books.tables.columns.money import amounts, is_mostly_positive
+from ledgertrace.books.tables.columns.periods import series_columns
+from ledgertrace.books.tables.columns.roles import assign
+from ledgertrace.books.tables.kinds import READERS, series
+from ledgertrace.books.tables.kinds.ageing import is_ageing
+from ledgertrace.books.tables.kinds.chart import is_chart
+from ledgertrace.books.tables.kinds.trial_balance import is_trial_balance
 from ledgertrace.books.tables.refusals import setting
-from ledgertrace.books.tables.roles import assign
+from ledgertrace.books.tables.specification import MONEY
 from ledgertrace.books.tables.table import LEAST_SHARE, Table
-from ledgertrace.books.tables.type_words import RECEIVABLE_TYPES, meaning
+from ledgertrace.books.tables.type_words import CARD_PAYMENT, FLOWS, RECEIVABLE_TYPES, meaning
 from ledgertrace.books.tables.words import parse
 
 # The share of a ledger's types that say "invoice", or of a journal's accounts that have telling names.
 LEAST_TELLING_SHARE = 0.05
 # In a journal of this many rows, some lines share an entry number.
 LEAST_ROWS = 20
+# A column that says what kind of book this is has a cell in more than this share of the rows.
+LEAST_FILLED_SHARE = 0.25
 
 _LEDGER_ACCOUNT = re.compile(r"(?i)receivable|payable|revenue|\bsales\b|expense|debtors|creditors|inventory")
+_PAYABLES = re.compile(
+    r"(?i)\b(accounts payable|(purchase|creditors?|vendor|supplier)s? (ledger|balance|activity))\b"
+)
 # These mean an invoice in a receivables ledger, but a bank uses them too.
 _ALSO_A_BANKS = re.compile(r"(?i)^d|charge|debit|bill\b|sale|^in$|^s(oll)?$")
+
+_REPORTS = ((Kind.AGEING, is_ageing), (Kind.TRIAL_BALANCE, is_trial_balance), (Kind.CHART, is_chart))
 
 Roles = dict[str, str]
 
 
 def kind_of(table: Table) -> Kind:
     """Decide the kind. A table of dated amounts that shows no sign of another kind is a bank's."""
+    for kind, is_report in _REPORTS:
+        if is_report(table):
+            return kind
     given = {role: found for role, header in table.settings.columns.items() if (found := table.find(header))}
     journal, receivables, bank = (
-        assign(table, kind, given) for kind in (Kind.JOURNAL, Kind.RECEIVABLES, Kind.BANK)
+        assign(table, READERS[kind].specification, given)
+        for kind in (Kind.JOURNAL, Kind.RECEIVABLES, Kind.BANK)
     )
     has_money = any(columns.keys() & MONEY for columns in (journal, receivables, bank))
     words = table.concepts(*table.columns)
@@ -49,24 +70,33 @@ def kind_of(table: Table) -> Kind:
     ):
         return Kind.EVENTS
     has_texts = _has_documents(table, journal)
-    if not (has_money and has_texts) and series_columns(table, strictly=has_texts or _is_named_money(bank)):
+    if not (has_money and has_texts) and series_columns(
+        table, series.SPECIFICATION, strictly=has_texts or _is_named_money(bank)
+    ):
         return Kind.SERIES
     if not has_amounts and (("type" in words and "date" in bank) or _is_bare_sequence(table)):
         return Kind.EVENTS
     if not has_amounts and "date" not in bank:
         raise table.unusable(
-            f"the headers {headers(table)} are not those of a journal, a receivables ledger, a bank "
-            "statement, a series or a list of events",
+            f"the headers {table.headers} are not those of a journal, a ledger of customers or suppliers, a "
+            "bank statement, an ageing, a trial balance, a chart of accounts, a series or a list of events",
             f"If it is one, set {setting(table.file, 'kind')} and its columns in the engagement file.",
+            ("kind",),
+            map(str, Kind),
         )
     journal |= {role: name for role, name in ledger_accounts(table, journal).items() if name}
     return _money_kind(table, journal, receivables, bank)
 
 
 def _money_kind(table: Table, journal: Roles, receivables: Roles, bank: Roles) -> Kind:
-    """Tell a journal, a receivables ledger and a statement apart."""
+    """Tell a journal, a ledger of customers or suppliers, and a statement apart."""
+    if transfer_accounts(table, bank):
+        return Kind.BANK
+    words = table.concepts(*table.columns)
     has_accounts = bool(journal.keys() & ACCOUNTS) or table.has_headings
     is_banks = _has_bank_words(table, bank)
+    if not is_banks and _is_spending(table, bank):
+        return Kind.PAYABLES
     has_invoices = _has_invoices(table, receivables)
     is_subledger = (
         has_invoices and table.is_whole and "account" in journal and table.variety(journal["account"]) == 1
@@ -74,12 +104,47 @@ def _money_kind(table: Table, journal: Roles, receivables: Roles, bank: Roles) -
     is_ledger = has_accounts and not is_banks and not is_subledger
     if is_ledger and (_has_ledger_words(table, journal) or _is_double_entry(table, journal)):
         return Kind.JOURNAL
-    if has_invoices:
-        if is_banks and "customer" not in table.concepts(*table.columns):
-            return Kind.BANK
-        _refuse_payables(table)
-        return Kind.RECEIVABLES
+    is_titled = any(map(_PAYABLES.search, table.titles))
+    if not is_banks and (is_titled or (has_invoices and words & {"vendor", "customer"} == {"vendor"})):
+        return Kind.PAYABLES
+    # Without a party there is no ledger of customers, unless its columns are those of invoices.
+    has_party = receivables.keys() & {"party", "party_code", "payer", "invoice", "due"} or table.has_headings
+    if has_invoices and has_party:
+        return Kind.BANK if is_banks and "customer" not in words else Kind.RECEIVABLES
     return Kind.RECEIVABLES if not is_banks and _has_customers(table, receivables, bank) else Kind.BANK
+
+
+def _is_spending(table: Table, bank: Roles) -> bool:
+    """Tell a list of amounts that were paid to suppliers or merchants, with perhaps a few refunds."""
+    payee = bank.get("party") or bank.get("payee")
+    words = table.concepts(payee)
+    if not payee or not words & {"vendor", "merchant"} or "customer" in table.concepts(*table.columns):
+        return False
+    if (
+        "amount" not in bank
+        or bank.keys() & {"balance", "side", "debit", "credit"}
+        or not _is_common(table, payee)
+    ):
+        return False
+    texts = [table.columns[bank[role]] for role in ("type", "memo", "party", "payee") if role in bank]
+    if any(re.search(CARD_PAYMENT, cell.lower()) for column in texts for cell in column.sample):
+        return False
+    if (
+        "type" in bank
+        and "category" not in texts[0].concepts
+        and texts[0].share(lambda word: meaning(word, FLOWS)) > LEAST_SHARE
+    ):
+        return False
+    # A processor lists its merchants' takings too, but with no refunds among them and no category of cost.
+    has_refunds = (amounts(table, bank["amount"]) < 0).any()
+    is_shown = "vendor" in words or has_refunds or table.concepts(*table.columns) & {"category", "expense"}
+    return bool(is_shown) and is_mostly_positive(table, bank["amount"])
+
+
+def _is_common(table: Table, header: str) -> bool:
+    return table.cells(header).count() > LEAST_FILLED_SHARE * table.sample.height or (
+        table.has_headings and bool(table.columns[header].sample)
+    )
 
 
 def _is_event_log(table: Table) -> bool:
@@ -91,7 +156,7 @@ def _is_event_log(table: Table) -> bool:
 def _is_bare_sequence(table: Table) -> bool:
     """Tell a table of nothing but an entity, a time and a state."""
     labels = [c for c in table.columns.values() if c.sample and max(c.numbers, c.periods) < LEAST_SHARE]
-    is_timed = bool(assign(table, Kind.EVENTS, {}).keys() & {"date", "step"})
+    is_timed = bool(assign(table, READERS[Kind.EVENTS].specification, {}).keys() & {"date", "step"})
     return is_timed and len(table.columns) == 3 and len(labels) == 2
 
 
@@ -134,15 +199,17 @@ def _has_ledger_words(table: Table, journal: Roles) -> bool:
 
 def _is_double_entry(table: Table, journal: Roles) -> bool:
     """Tell whether amounts cancel on most days. So do those of a swept bank account, with no other's help."""
-    account = journal.get("account")
-    return cancel(table, journal) and not (account and cancel(table, journal, account))
+    account = journal.get("account") or journal.get("account_name")
+    if not cancel(table, journal) or (account and cancel(table, journal, account)):
+        return False
+    return not are_bank_accounts(table, journal)  # both legs of transfers cancel as well
 
 
 def _has_invoices(table: Table, columns: Roles) -> bool:
     def says_invoice(word: str) -> bool:
         return meaning(word, RECEIVABLE_TYPES) == "invoice" and not _ALSO_A_BANKS.search(word)
 
-    columns = {role: header for role, header in columns.items() if table.columns[header].sample}
+    columns = {role: header for role, header in columns.items() if _is_common(table, header)}
     return (
         bool(columns.keys() & {"invoice", "applied_to", "due"})
         or "invoice" in table.concepts(*map(columns.get, ("date", "amount", "debit")))
@@ -154,14 +221,7 @@ def _has_customers(table: Table, receivables: Roles, bank: Roles) -> bool:
     """Tell whether the rows are customers', unless they fall under a few accounts, which are a bank's."""
     words = table.concepts(*table.columns)
     party, account = receivables.get("party"), bank.get("account")
-    if "customer" not in table.concepts(party, receivables.get("party_code")) or "vendor" in words:
+    named = [name for name in (party, receivables.get("party_code")) if name and _is_common(table, name)]
+    if "customer" not in table.concepts(*named) or "vendor" in words:
         return False
     return not (party and account and 1 < table.variety(account) < table.variety(party) / 2)
-
-
-def _refuse_payables(table: Table) -> None:
-    if table.concepts(*table.columns) & {"vendor", "customer"} == {"vendor"}:
-        raise table.unusable(
-            "this lists the invoices of suppliers, which are tested in the journal and not by themselves",
-            f'Supply the journal. If they are customers, set {setting(table.file, "kind")} to "receivables".',
-        )

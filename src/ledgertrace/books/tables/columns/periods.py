@@ -1,22 +1,24 @@
 """Recognise a table of periods and figures."""
 
-from ledgertrace.books.book import Kind
+from ledgertrace.books.tables.columns.mapping import map_columns
 from ledgertrace.books.tables.dates import readings
 from ledgertrace.books.tables.header import LEAST_PERIODS
-from ledgertrace.books.tables.layout import map_columns
+from ledgertrace.books.tables.specification import Specification
 from ledgertrace.books.tables.table import LEAST_SHARE, Column, Table
 
 # Totals and repeated headers aside, a series has one row for each period.
 LEAST_DISTINCT_SHARE = 0.9
+# A series may say its currency and its unit. A table with more columns of text is some other book.
+MOST_LABELS = 2
 
 
-def series_columns(table: Table, *, strictly: bool = False) -> dict[str, str]:
+def series_columns(table: Table, specification: Specification, *, strictly: bool = False) -> dict[str, str]:
     """Map the period, the series' name if it has a column, and the figures. Other tables give nothing.
 
     With `strictly`, for a table that might be a statement, the periods must also be a month or more apart.
     """
     given = table.settings.columns
-    named = map_columns(table, Kind.SERIES) if table.settings.kind or not given else {}
+    named = map_columns(table, specification) if table.settings.kind or not given else {}
     periods = [column for column in table.columns.values() if column.periods >= LEAST_SHARE]
     if not periods and "date" not in named:
         return {}
@@ -35,6 +37,12 @@ def series_columns(table: Table, *, strictly: bool = False) -> dict[str, str]:
         for column in others
         if column.name not in (*labels, *columns.values()) and not _counts_rows(column)
     ]
+    # A series has no text that changes from row to row, as a statement's descriptions do.
+    key = [columns["party"]] if "party" in columns else []
+    spare = [label for label in labels if label not in key and table.columns[label].dates < LEAST_SHARE]
+    strictly |= len(spare) > MOST_LABELS or any(
+        table.variety(*key, label) > (table.variety(*key) if key else 1) for label in spare
+    )
     if table.settings.kind is None and (
         _repeats(table, list(columns.values())) or (strictly and not _is_periodic(date))
     ):

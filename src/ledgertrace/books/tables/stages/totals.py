@@ -1,6 +1,7 @@
 """Hold a table's own total rows against its records."""
 
 import numpy as np
+import numpy.typing as npt
 import polars as pl
 
 from ledgertrace.books.completeness.report import Comparison, compare
@@ -10,16 +11,17 @@ from ledgertrace.books.tables.rows import Rows
 TOTAL_ROW = "total row"
 
 
-def check_totals(rows: Rows, roles: list[str]) -> None:
+def check_totals(rows: Rows, roles: list[str], *, from_any_row: bool = False) -> Rows:
     """Check that each total is the sum of the records since the top, a heading or an earlier total.
 
-    Totals nest and restart in many ways, so any such starting point will do.
+    Totals nest and restart in many ways, so any such starting point will do. With `from_any_row`, a
+    total may also start at a record, as that of a customer with its jobs does.
     """
     if TOTAL_ROW not in rows.values("reason"):
-        return
+        return rows
     is_record, line = pl.col("reason").is_null(), pl.col("line")
     # A stretch of records starts at a row that is none, or at the top of a sheet.
-    is_start = ~is_record | (line <= line.shift(1)).fill_null(True)
+    is_start = ~is_record | (line <= line.shift(1)).fill_null(True) | from_any_row
     starts = rows.frame.select(is_start.arg_true()).to_series().to_numpy()
     stretches = rows.frame.select("line", "reason", *roles)[starts]
     totals = stretches["reason"].is_in([TOTAL_ROW]).arg_true().to_numpy()
@@ -32,8 +34,9 @@ def check_totals(rows: Rows, roles: list[str]) -> None:
             np.append(0, np.add.reduceat(part, starts).cumsum()) for part in (values, values.clip(0))
         )
         agrees = np.zeros(len(places), dtype=bool)
-        # A total of signed amounts may be that of the money in, or of the money out.
-        for running in (net, gains, net - gains):
+        # A total may be that of the money in, or of the money out.
+        sides = [np.append(0, np.add.reduceat(values * is_side, starts).cumsum()) for is_side in _sides(rows)]
+        for running in (net, gains, net - gains, *sides):
             for signed in (stated, -stated):
                 agrees |= (np.isin(running[places] - signed, running) | (signed == running[-1])) & (
                     signed != 0
@@ -47,4 +50,9 @@ def check_totals(rows: Rows, roles: list[str]) -> None:
         figures += [
             Comparison(what, *row) for row in zip(stated.tolist(), found.tolist(), lines, strict=True)
         ]
-    rows.checks += compare("Total rows", figures)
+    return rows.with_checks(*compare("Total rows", figures))
+
+
+def _sides(rows: Rows) -> list[npt.NDArray[np.bool_]]:
+    words = rows.values("side")[:2] if rows.has("side") else []
+    return [rows.frame["side"].eq_missing(word).to_numpy() for word in words]

@@ -25,8 +25,11 @@ _CONTENT_KEYS = (
 )
 
 
-def number_entries(lines: pl.DataFrame) -> pl.Series:
-    """Give each line its `entry_id`. Lines that balance under no key keep their number, or stand alone."""
+def number_entries(lines: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+    """Give each line its `entry_id`, and tell whether its entry balances.
+
+    Lines that balance under no key keep their number, or stand alone.
+    """
     if "reference" not in lines.columns and "cheque" in lines.columns:
         lines = lines.rename({"cheque": "reference"})
     name = "entry" if "entry" in lines.columns else "run"
@@ -37,7 +40,7 @@ def number_entries(lines: pl.DataFrame) -> pl.Series:
         ids, is_balanced = _groups(lines, ("journal", "year", name, "date"))
         is_open = ~is_balanced | lines[name].is_null().to_numpy()
         if not is_open.any():
-            return pl.Series(ids)
+            return pl.Series(ids), pl.Series(is_balanced)
         count, rest = int(ids.max()) + 1, rest.filter(is_open)
         groups, is_balanced = _groups(rest, ("year", name))
         is_numbered = rest[name].is_not_null().to_numpy()
@@ -59,7 +62,9 @@ def number_entries(lines: pl.DataFrame) -> pl.Series:
         count, rest = count + rest.height, rest.filter(~is_balanced)
     is_used = np.zeros(count, dtype=bool)
     is_used[ids] = True
-    return pl.Series((np.cumsum(is_used, dtype=np.uint32) - 1)[ids])
+    sums = np.zeros(count, dtype=np.int64)
+    np.add.at(sums, ids, lines["amount"].to_numpy())
+    return pl.Series((np.cumsum(is_used, dtype=np.uint32) - 1)[ids]), pl.Series((sums == 0)[ids])
 
 
 def _groups(lines: pl.DataFrame, key: Sequence[str]) -> tuple[npt.NDArray[np.uint32], Flags]:

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from ledgertrace.books.tables.formats.money_columns import amounts
+from ledgertrace.books.book import AccountClass
+from ledgertrace.books.classes.names import match_names
+from ledgertrace.books.tables.columns.money import amounts
 from ledgertrace.books.tables.table import LEAST_SHARE, Table
 from ledgertrace.books.tables.type_words import SIDES, meaning
 
@@ -17,6 +19,10 @@ NEARLY_ALL = 0.9
 LEAST_VALUES, LEAST_ROWS_EACH = 3, 3
 # A statement's only column of accounts is its own, unless it has at least this many.
 LEAST_COUNTER_ACCOUNTS = 10
+MOST_BANK_ACCOUNTS = 50
+
+# An IBAN, or a masked number.
+_BANK_NUMBER = r"^[A-Z]{2}\d\d ?[A-Z\d ]{10,}$|[xX*]{2}\d{4}$"
 
 Roles = Mapping[str, str]
 
@@ -82,6 +88,59 @@ def other_sides_account(table: Table, bank: Roles) -> dict[str, str]:
         if is_plausible and (follows or not _is_filled(table, name, bank)):
             return {"counter_account": name}
     return {}
+
+
+def transfer_accounts(table: Table, bank: Roles) -> dict[str, str]:
+    """Find the two accounts of a list of transfers, whose amounts have no sign."""
+    ends: dict[str, str] = {}
+    for role, words in (
+        ("from_account", {"from", "source", "payer"}),
+        ("to_account", {"to", "target", "payee"}),
+    ):
+        for name, column in table.columns.items():
+            if (
+                len(column.concepts & {"from", "to"}) < 2
+                and column.concepts & words
+                and _is_filled(table, name, bank)
+            ):
+                ends |= (
+                    {role: name}
+                    if column.concepts & {"account", "bank"} or _holds_bank_accounts(table, name)
+                    else {}
+                )
+    if (
+        len(ends) < 2
+        or "amount" not in bank
+        or bank.keys() & {"side", "balance"}
+        or (amounts(table, bank["amount"]) < 0).any()
+    ):
+        return {}
+    return ends | {"account": "", "counter_account": "", "type": ""}
+
+
+def are_bank_accounts(table: Table, journal: Roles) -> bool:
+    """Tell whether every account of a would-be journal is at a bank."""
+    return any(
+        _holds_bank_accounts(table, journal[role]) for role in ("account", "account_name") if role in journal
+    )
+
+
+def _holds_bank_accounts(table: Table, header: str) -> bool:
+    names = table.cells(header).drop_nulls().unique()
+    if not 0 < len(names) <= MOST_BANK_ACCOUNTS or table.columns[header].numbers:
+        return False
+    is_cash = [bool(rule and rule.account_class is AccountClass.CASH) for rule in match_names(names)]
+    return bool((pl.Series(is_cash) | names.str.contains(_BANK_NUMBER)).all())
+
+
+def listed_accounts(table: Table, columns: Roles) -> dict[str, str]:
+    """In a list of accounts whose headers do not tell, take the first column of text for their names."""
+    if not columns.keys() & ACCOUNTS:
+        spare = [name for name in table.texts if name not in columns.values()]
+        return {"account_name": spare[0]} if spare else {}
+    first = next(iter(table.columns.values()))
+    is_code = first.name not in columns.values() and first.numbers >= LEAST_SHARE and not first.is_money
+    return {"account": first.name} if "account" not in columns and is_code and not first.concepts else {}
 
 
 def _is_filled(table: Table, header: str, roles: Roles) -> bool:

@@ -1,0 +1,64 @@
+"""Map roles to headers, and see that a layout has what its kind needs."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ledgertrace.books.tables.columns.money import choose_money
+from ledgertrace.books.tables.columns.roles import assign
+from ledgertrace.books.tables.layout import Layout
+from ledgertrace.books.tables.refusals import quote, setting
+from ledgertrace.books.tables.specification import Specification
+from ledgertrace.books.tables.table import Table
+
+
+def map_columns(
+    table: Table, specification: Specification, known: Mapping[str, str] | None = None, *, guess: bool = True
+) -> dict[str, str]:
+    """Map roles to headers: as the auditor says, then as a vendor names them, then by guessing.
+
+    `known` gives a role's headers with bars between them, best first.
+    """
+    known = known or {}
+    chosen = {}
+    for role, header in table.settings.columns.items():
+        key = setting(table.file, "columns", role)
+        if role not in specification.roles and role not in known:
+            raise table.unusable(
+                f'{key} is not a role in a book of the kind "{specification.kind}"',
+                f"Use one of: {', '.join({**specification.roles, **known})}.",
+            )
+        if header and not table.find(header):
+            raise table.unusable(
+                f"{key} names {quote(header)}, which is not a header", f"Use one of: {table.headers}."
+            )
+        chosen[role] = header and (table.find(header) or "")
+    for role, names in known.items():
+        found = table.find(*names.split("|")) if names else ""
+        if found is not None and (not found or found not in chosen.values()):
+            chosen.setdefault(role, found)
+    if guess:
+        chosen = assign(table, specification, chosen)
+    order = list(table.columns)
+    named = ((role, header) for role, header in chosen.items() if header)
+    return dict(sorted(named, key=lambda item: order.index(item[1])))
+
+
+def completed(table: Table, layout: Layout) -> Layout:
+    """Choose among a layout's columns of money, and ask for any role that its kind needs and it lacks."""
+    specification, columns, heading = layout.specification, layout.columns, layout.heading
+    if specification.has_movements:
+        columns = choose_money(table, columns, specification)
+        if table.has_headings and not columns.keys() & {*specification.holders, "debit_account"}:
+            heading = specification.holders[0]
+    supplied = {role.split()[0] for role in columns} | {heading}
+    for role, options in specification.needs.items():
+        if not supplied & options:
+            also = ", or debit and credit," if "debit" in options else ""
+            raise table.unusable(
+                f"no {role} column{also} was recognised among the headers {table.headers}",
+                f"Name it with {setting(table.file, 'columns', role)} in the engagement file. If the "
+                f'table is not of the kind "{layout.kind}", set {setting(table.file, "kind")}.',
+                ("columns", role),
+                table.columns,
+            )
+    return replace(layout, columns=columns, heading=heading)

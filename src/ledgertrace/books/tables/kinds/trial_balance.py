@@ -1,0 +1,183 @@
+"""Trial balances: each account's balance at one date, or at the end of each of several periods."""
+
+import re
+
+import polars as pl
+
+from ledgertrace.books.book import Kind
+from ledgertrace.books.tables.columns.accounts import listed_accounts
+from ledgertrace.books.tables.columns.mapping import map_columns
+from ledgertrace.books.tables.columns.money import amounts
+from ledgertrace.books.tables.columns.roles import assign
+from ledgertrace.books.tables.dates import find_date
+from ledgertrace.books.tables.kinds import chart
+from ledgertrace.books.tables.kinds.kind import KindReader
+from ledgertrace.books.tables.layout import Layout
+from ledgertrace.books.tables.rows import Rows
+from ledgertrace.books.tables.specification import MONEY, MOVEMENT_ROLES, OWNER_ROLES, Rule, Specification
+from ledgertrace.books.tables.stages.ledger_signs import orient_ledger, state_classes
+from ledgertrace.books.tables.stages.reports import report_date, report_missing_date, sift_report
+from ledgertrace.books.tables.stages.signs import AMOUNT, join_sides, oriented, sign_by_side, size
+from ledgertrace.books.tables.table import LEAST_SHARE, Table
+from ledgertrace.books.tables.type_words import SIDES, meaning
+from ledgertrace.books.tables.words import TRIAL_BALANCE, concepts
+
+# With fewer accounts to a date than this, a table may be a journal that has one entry a month.
+LEAST_ACCOUNTS = 5
+
+_FREE = "amount value local currency iso balance total net"
+_NOT_CLOSING = "opening rate foreign"
+
+SPECIFICATION = Specification(
+    Kind.TRIAL_BALANCE,
+    roles={
+        "date": Rule("date", "date|period", "changed entered", "period closing"),
+        **chart.SPECIFICATION.roles,
+        "amount": Rule(
+            "money",
+            "closing balance|closing|balance|amount|net|total",
+            f"{_NOT_CLOSING} debit credit transaction",
+            _FREE,
+        ),
+        **{
+            side: Rule("money", f"closing {side}|balance {side}|{side}", f"{_NOT_CLOSING} {other}", _FREE)
+            for side, other in (("debit", "credit"), ("credit", "debit"))
+        },
+        "side": MOVEMENT_ROLES["side"],
+        "opening": Rule("money", "opening", "debit credit", _FREE),
+        "opening_debit": Rule("money", "opening debit", "credit", _FREE),
+        "opening_credit": Rule("money", "opening credit", "debit", _FREE),
+        **OWNER_ROLES,
+    },
+    needs={"amount": MONEY, "account": {"account", "account_name"}},
+    holders=("account", "account_name"),
+    has_periods=True,
+    has_movements=False,
+    is_report=True,
+)
+
+
+def is_trial_balance(table: Table) -> bool:
+    """Tell a table that gives each account once, or once in each period, with balances that cancel."""
+    if any(re.search(TRIAL_BALANCE, title) for title in table.titles) or any(
+        "debit" in concepts(name) for name in _periods(table)
+    ):
+        return True
+    columns = assign(table, SPECIFICATION, {})
+    key = columns.get("account") or columns.get("account_name") or next(iter(table.texts), None)
+    if key is None or not ("amount" in columns or {"debit", "credit"} <= columns.keys()):
+        return False
+    others = table.concepts(*(name for name in table.columns if name not in columns.values()))
+    dated = [name for name, column in table.columns.items() if column.dates >= LEAST_SHARE > column.numbers]
+    keys = [columns[role] for role in ("date", "company") if role in columns]
+    if others & {"entry", "journal", "reference", "document", "party", "customer", "vendor", "invoice"}:
+        return False
+    if set(dated) - set(keys) or table.variety(key, *keys) < 0.9 * table.cells(key).count():
+        return False
+    if "date" in columns and table.variety(key, *keys) < max(
+        LEAST_ACCOUNTS, table.variety(key) / 2
+    ) * table.variety(*keys):
+        return False
+    has_sides = "side" in columns or {"debit", "credit"} <= columns.keys()
+    return (
+        has_sides
+        or _cancels(table, columns["amount"])
+        or table.concepts(columns["amount"], key) >= {"closing", "account"}
+    )
+
+
+def _cancels(table: Table, header: str) -> bool:
+    figures = amounts(table, header)
+    return bool((figures < 0).any() and (figures.sum() == 0 or not table.is_whole))
+
+
+def _periods(table: Table) -> dict[str, str]:
+    """Give the period in the header of each column of figures, if the table has several."""
+    found = {
+        name: period
+        for name, column in table.columns.items()
+        if (column.numbers or not column.sample)
+        and (period := find_date(name, years=True))
+        and "opening" not in column.concepts
+    }
+    return found if len(set(found.values())) > 1 else {}
+
+
+def _layout(table: Table) -> Layout:
+    periods = _periods(table)
+    columns = map_columns(table, SPECIFICATION)
+    known = listed_accounts(table, columns)
+    # Beside debits and credits that have no date, dated columns are comparatives.
+    if periods and columns.get("debit", next(iter(periods))) in periods:
+        known |= {f"amount {index}": name for index, name in enumerate(periods, 1)} | dict.fromkeys(MONEY, "")
+    elif {"debit", "credit"} <= columns.keys():
+        is_closing = table.concepts(columns["debit"]) & {"closing", "balance"}
+        has_balance = "amount" in columns and ("side" in columns or _cancels(table, columns["amount"]))
+        is_stated = has_balance and table.concepts(columns["amount"]) & {"closing", "balance"}
+        prefers_amount = "amount" in table.settings.columns or (is_stated and not is_closing)
+        known |= {"debit": "", "credit": ""} if prefers_amount else {"amount": "", "side": ""}
+    else:
+        known |= {"debit": "", "credit": ""}
+    return Layout("trial balance", SPECIFICATION, map_columns(table, SPECIFICATION, known))
+
+
+def _unpivot_periods(rows: Rows) -> Rows:
+    """Make a row of each account and period."""
+    periods: dict[str, dict[str, str]] = {}
+    for role in rows.roles("money"):
+        if role.startswith("amount "):
+            header = rows.layout.columns[role]
+            side = next((side for side in ("debit", "credit") if side in concepts(header)), "amount")
+            periods.setdefault(find_date(header, years=True) or "", {})[side] = role
+    if not periods:
+        return rows
+    stated, parts = rows.frame["date"].max(), []
+    for text, roles in periods.items():
+        day = pl.lit(report_date(rows, text))
+        if stated and text.isdecimal() and len(text) == 4:  # a year ends on the day that the title gives
+            day = pl.lit(stated).dt.offset_by((int(text) - pl.lit(stated).dt.year()).cast(pl.String) + "y")
+        sides = {side: pl.col(role) if side == "amount" else size(role) for side, role in roles.items()}
+        parts.append(rows.frame.with_columns(date=day, **sides).filter(rows.any_filled(*roles.values())))
+    return rows.with_frame(pl.concat(parts, how="diagonal"))
+
+
+def _sign_balances(rows: Rows) -> Rows:
+    if rows.has("opening_debit", "opening_credit"):
+        rows = rows.with_columns(opening=size("opening_debit") - size("opening_credit"))
+    if rows.has("debit", "credit"):
+        rows = join_sides(rows, "debit", "credit")
+        if rows.has("opening") and not concepts(rows.layout.columns.get("debit", "closing")) & {
+            "closing",
+            "balance",
+        }:
+            # Beside an opening balance, plain debits and credits are the movements since.
+            rows = rows.with_columns(amount=pl.col("opening").fill_null(0) + AMOUNT).without("excess")
+        return oriented(rows, None)
+    rows = rows.with_columns(amount=AMOUNT.fill_null(0))
+    if rows.has("side"):
+        return oriented(sign_by_side(rows, lambda word: meaning(word, SIDES)), None)
+    if not rows.count(AMOUNT < 0):
+        raise rows.error(
+            "no balance is negative, and no column tells debits from credits",
+            "Export the trial balance again with its debit and credit columns.",
+        )
+    return orient_ledger(rows, rows.frame["amount"].sum() == 0)
+
+
+def _orient_opening(rows: Rows) -> Rows:
+    return rows.with_columns(opening=-pl.col("opening")) if rows.signs and rows.has("opening") else rows
+
+
+READER = KindReader(
+    SPECIFICATION,
+    _layout,
+    sift=(sift_report,),
+    build=(
+        chart.name_accounts,
+        _unpivot_periods,
+        report_missing_date,
+        _sign_balances,
+        _orient_opening,
+        state_classes,
+    ),
+)

@@ -1,0 +1,97 @@
+"""What a ledger's accounts show about its signs, and the classes that its account types state."""
+
+import polars as pl
+
+from ledgertrace.books.book import ACCOUNT_CLASS, AccountClass, Kind, conform
+from ledgertrace.books.classes.activity import describe_accounts, main_flows
+from ledgertrace.books.classes.charts import lead_if_reversed
+from ledgertrace.books.classes.names import match_names
+from ledgertrace.books.classes.types import class_within, root_section, section_of
+from ledgertrace.books.tables.rows import Rows
+from ledgertrace.books.tables.stages.signs import AMOUNT, oriented, sign_question
+
+# Three lines in four on one side. Closing entries and reversals come nowhere near it.
+LEAST_LEANING = 0.5
+# How much better a chart of accounts must fit the reversed signs to prove them, and to raise the question.
+PROVING_LEAD, DOUBTFUL_LEAD = 0.25, 0.1
+# Fewer lines than this fit some chart by chance.
+LEAST_LINES = 20
+
+
+def orient_ledger(rows: Rows, is_balanced: bool) -> Rows:
+    """Settle whether positive amounts are debits, from the accounts' names or else from their numbers."""
+    revenue, costs = _leanings(rows)
+    if revenue > 0 and costs >= 0 and not is_balanced:
+        raise rows.error(
+            "revenue is positive and the amounts do not balance, so they are signed by each account's "
+            "natural side, which does not tell debits from credits",
+            "Export the report again with its debit and credit columns.",
+        )
+    if revenue > 0 > costs:
+        return oriented(rows, "revenue is positive and costs are negative")
+    if revenue < 0 or costs > 0:
+        return oriented(rows, None)
+    lead = _lead_of_numbers(rows)
+    if lead >= PROVING_LEAD:
+        return oriented(rows, "the account numbers show that revenue is positive and costs are negative")
+    if not rows.settings.signs and (lead >= DOUBTFUL_LEAD or revenue > 0 or costs < 0):
+        cause = "the accounts suggest that credits are positive, but do not prove it"
+        raise sign_question(rows, cause, "positive amounts are debits")
+    return oriented(rows, None)
+
+
+def _leanings(rows: Rows) -> tuple[int, int]:
+    """Give the sign of the accounts named as revenue, and that of the costs, or 0 where it is mixed."""
+    name = "account_name" if rows.has("account_name") else "account"
+    signs = AMOUNT.sign()
+    accounts = rows.frame.group_by(name).agg(leaning=signs.sum(), lines=signs.abs().sum()).drop_nulls()
+    names = accounts[name].cast(pl.String)
+    classes = []
+    for text, rule in zip(names, match_names(names), strict=True):
+        # A topic such as "Rent" may be income or a cost, and returns are debited.
+        is_sure = (
+            rule
+            and not rule.is_contra
+            and ((rule.firm and not rule.if_credit) or "expense" in text.lower() or "cost" in text.lower())
+        )
+        section = root_section(text)
+        classes.append(
+            class_within(section, rule) if section else rule.account_class if rule and is_sure else None
+        )
+    sides = []
+    for wanted in ({AccountClass.REVENUE}, {AccountClass.EXPENSE, AccountClass.PAYROLL}):
+        named = accounts.filter(pl.Series([found in wanted for found in classes], dtype=pl.Boolean))
+        leaning, least = int(named["leaning"].sum()), LEAST_LEANING * int(named["lines"].sum())
+        sides.append((leaning > least) - (leaning < -least))
+    return sides[0], sides[1]
+
+
+def _lead_of_numbers(rows: Rows) -> float:
+    if not rows.has("entry_id") or (rows.frame.height < LEAST_LINES and rows.has("account_name")):
+        return 0.0
+    journal = conform(rows.frame.select("date", "account", "amount", "entry_id"), Kind.JOURNAL)
+    accounts = describe_accounts(journal)
+    return (
+        lead_if_reversed(accounts, main_flows(journal, [each.account for each in accounts]))
+        if accounts
+        else 0.0
+    )
+
+
+def state_classes(rows: Rows) -> Rows:
+    """Give each row the class that its account's type, with its name, settles."""
+    if not rows.has("account_type"):
+        return rows
+    frame = rows.frame.select("account_type", name=rows.first("account_name", "account"))
+    pairs = frame.unique().drop_nulls()
+    sections = {word: section_of(word) for word in rows.values("account_type")}
+    rules = match_names(pairs["name"].cast(pl.String))
+    classes = [
+        (section := sections[word]) and class_within(section, rule)
+        for word, rule in zip(pairs["account_type"], rules, strict=True)
+    ]
+    pairs = pairs.with_columns(
+        stated=pl.Series([each and str(each) for each in classes], dtype=ACCOUNT_CLASS)
+    )
+    found = frame.join(pairs, on=frame.columns, how="left", maintain_order="left")
+    return rows.with_columns(account_class=found["stated"])

@@ -1,0 +1,56 @@
+"""Give each name one spelling."""
+
+import re
+import unicodedata
+
+import polars as pl
+
+from ledgertrace.books.tables.rows import Rows
+
+# What databases and NetSuite write in an empty cell.
+_NO_NAME = {"", "NULL", "- None -"}
+_FORMATTED_CODE = re.compile(r"\d+\.0|\d{1,3}(,\d{3})*")
+_ROUNDED_CODE = r"^\d[.,]\d+E\+\d\d$"
+_UNTIDY = r"^[ =]| $|[^ -~]|^(NULL|- None -)?$"
+_SPACES = re.compile(r"[\t\n\r\u00a0\u202f]+")
+
+
+def tidy_names(rows: Rows) -> Rows:
+    """Undo what spreadsheets and typists do to names and codes."""
+    for role in rows.roles("name"):
+        names = rows.values(role)
+        # A spreadsheet that takes codes for numbers rewrites all of them in one way.
+        if role != "state" and all(map(_FORMATTED_CODE.fullmatch, map(str.strip, names))):
+            rows = rows.respelled(role, lambda code: code.strip().removesuffix(".0").replace(",", ""))
+        elif pl.Series(names, dtype=pl.String).str.contains(_UNTIDY).any():
+            rows = rows.respelled(role, _tidy)
+        if role in rows.layout.specification.holders and any(re.match(_ROUNDED_CODE, name) for name in names):
+            detail = (
+                f"Rows whose {role.replace('_', ' ')} a spreadsheet has rounded, as in 1.23457E+11, so that "
+                "two may have become one: {count}. Ask for the file as it was exported."
+            )
+            rows = rows.reporting(rows.says(role, _ROUNDED_CODE), "Rounded numbers", "gap", detail)
+        rows = unify(rows, role)
+    return rows
+
+
+def unify(rows: Rows, role: str) -> Rows:
+    """Give names that differ only by case, spacing or the kind of apostrophe their commonest spelling."""
+    name = pl.col(role).cast(pl.String)
+    plain = name.str.to_lowercase().str.replace_all(r"\s+", " ").str.replace_all("[\u2018\u2019\u00b4`]", "'")
+    key = pl.when(name.str.len_chars() > 1).then(plain).otherwise(name)  # "a" and "A" may be two codes
+    if not rows.frame.select(pl.col(role).unique()).select(key.is_duplicated().any()).item():
+        return rows
+    counts = rows.frame[role].drop_nulls().value_counts(name="count")
+    spelled = counts.sort("count", name, descending=[True, False]).select(name, to=name.first().over(key))
+    return rows.respelled(role, dict(spelled.iter_rows()).get)
+
+
+def _tidy(name: str) -> str | None:
+    """Make one name of spellings that look the same."""
+    if not (name.isascii() and name.isprintable()):
+        name = _SPACES.sub(" ", unicodedata.normalize("NFC", name))
+    name = name.strip()
+    if name.startswith('="') and name.endswith('"'):  # how exports stop Excel from dropping leading zeros
+        name = name[2:-1]
+    return None if name in _NO_NAME else name
