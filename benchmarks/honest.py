@@ -105,10 +105,10 @@ def populations_differ(random):
 
 def process_log(random):
     """Draw cases of two kinds. The rarer walks part of a loop of six steps, and never all of it."""
-    usual = draw(random, sparse_chain(random, 8), random.integers(3, 9, 800))
+    usual = draw(random, random_chain(random, 8), random.integers(3, 9, 800))
     return [
         *usual,
-        *([8 + (start + step) % 6 for step in range(5)] for start in random.integers(6, size=200)),
+        *([(start + step) % 6 for step in range(5)] for start in random.integers(6, size=200)),
     ]
 
 

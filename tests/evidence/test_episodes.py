@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from functools import partial
 from itertools import permutations
 from xml.etree import ElementTree
 
@@ -9,10 +10,12 @@ import numpy as np
 import polars as pl
 import pytest
 
+from benchmarks import honest
 from benchmarks.episodes import baseline, edge_errors, plant_cycles, plant_memory
-from ledgertrace import InputError, find_episodes
+from ledgertrace import InputError, MarkovMixture, find_episodes
 from ledgertrace.evidence import rules
 from ledgertrace.evidence.background import Background, Steps
+from ledgertrace.evidence.triage import triage
 from ledgertrace.textbook.examples import rotation
 
 
@@ -139,3 +142,49 @@ def test_the_priors_are_proper():
     assert sum(rules.PERIOD_WEIGHTS.values()) + rules.SUCCESSOR_WEIGHT + rules.MEMORY_WEIGHT <= 1 + 1e-12
     total = sum(math.comb(9, hits) * math.exp(rules.log_keeping(hits, 9 - hits)) for hits in range(10))
     assert total == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        partial(honest.drifting, spread=0.25),
+        partial(honest.seasonal, period=300),
+        partial(honest.copying, lags=[3], share=0.5),
+        partial(honest.copying, lags=[7], share=0.5),
+    ],
+)
+def test_drift_seasons_and_copying_are_no_episodes_and_hide_none(source):
+    random = np.random.default_rng(10)
+    assert sum(bool(find_episodes(source(random))) for _ in range(5)) == 0
+    assert honest.finds_plant(source(random), random, laps=12)
+
+
+def test_a_baseline_that_copies_excuses_copying():
+    data = honest.copying(np.random.default_rng(11), [7], 0.6)
+    assert find_episodes(data[1000:], baseline=data[:1000]) == []
+
+
+def test_the_reported_rule_is_the_one_that_was_counted():
+    random = np.random.default_rng(12)
+    for data in baseline(random, 5):
+        plant_memory(data, random, 200)
+        (episode,) = find_episodes(data)
+        steps = data[episode.start : episode.stop].tolist()
+        runs, pairs = (
+            list(zip(steps, steps[1:], steps[2:], strict=False)),
+            {move[:2] for move in episode.moves},
+        )
+        assert (episode.rule, episode.cycle) == ("memory", ())
+        assert episode.hits == sum(run in episode.moves for run in runs)
+        assert episode.predictions == sum(run[:2] in pairs for run in runs)
+        assert episode.description.startswith("after {}, {} comes {}".format(*episode.moves[0]))
+
+
+def test_triage_queues_only_those_who_complete_laps():
+    random = np.random.default_rng(13)
+    assert not any(honest.queues_without_laps(random) for _ in range(2))
+    data = [*random.integers(7, size=(80, 40)).tolist(), *[[4, 5, 6] * 10] * 6, [4, 5, 6, 4, 5]]
+    judged = triage(data, MarkovMixture.fit(data, 2, restarts=4))
+    (verdict,) = judged.suspects()
+    assert judged.laps(verdict)[80:].tolist() == [*[9] * 6, 1]
+    assert np.flatnonzero(judged.membership(verdict) > 0.5).tolist() == [*range(80, 86)]

@@ -94,7 +94,11 @@ def test_samples_carry_on_from_their_start(fit):
     share = sum(each[2] == HOSTILE for each in sample) / 3000
     assert share == pytest.approx(model.predict("ba")[HOSTILE], abs=0.03)
     assert model.sample(9, start=HOSTILE)[0] == HOSTILE
-    assert model.sample(2000)[:2] == model.sample(2) or not hasattr(model, "nodes")
+
+
+def test_a_seed_draws_the_same_steps_with_a_table_of_histories_or_without():
+    chain = models.MarkovChain.fit(DATA, order=4, smoothing=0.5)
+    assert chain.sample(5000)[:25] == chain.sample(25)
 
 
 def test_labels_stay_text_in_a_terminal_and_a_notebook(fit):

@@ -79,3 +79,13 @@ def test_a_kernel_runs_where_no_cache_can_be_written():
     # Numba finds no folder for source that is not in a file, as it finds none on a read-only machine.
     program = "from ledgertrace.models.compiled import kernel; print(kernel(lambda x: x + 1)(1))"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "2\n"
+
+
+def test_a_long_fit_from_a_sample_is_as_likely_as_the_truth():
+    known = lt.HiddenMarkov.from_matrices(
+        [1, 0], [[0.95, 0.05], [0.2, 0.8]], [[0.8, 0.2, 0], [0.1, 0.4, 0.5]], "abc"
+    )
+    data = known.sample_many([70_000])
+    model = lt.HiddenMarkov.fit(data)
+    assert model.log_likelihood >= known.score(data)
+    assert model.emissions == pytest.approx(known.emissions, abs=0.02)

@@ -94,3 +94,26 @@ def test_find_stays_inside_each_sequence():
 def test_bad_input_is_explained(make, message):
     with pytest.raises(InputError, match=message):
         make()
+
+
+@pytest.mark.parametrize("library", [pl, pd])
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["2025-10-26T02:10:00+01:00", "2025-10-26T02:50:00+02:00", "2025-10-26T01:30:00Z"],
+        ["2025-01-02 10:00:00.250", "2025-01-02 10:00:00.125", "2025-01-02 10:00:01.000"],
+        ["2025-01-02 10:00:00", "2025-01-02", "2025-01-02T10:00:00.5"],
+        ["2025-01-02T10:00:00Z", "2025-01-02T10:30+01:00", "2025-01-02T10:00:00.5Z"],
+        [
+            datetime.datetime(2025, 10, 26, 1, 10, tzinfo=datetime.UTC),
+            datetime.datetime(2025, 10, 26, 0, 50, tzinfo=datetime.UTC),
+            datetime.datetime(2025, 10, 27, tzinfo=datetime.UTC),
+        ],
+    ],
+)
+def test_zoned_and_iso_times_sort_by_the_moment(library, times):
+    data = Sequences.from_frame(library.DataFrame({"date": times, "state": ["b", "a", "c"]}))
+    assert data[0] == ["a", "b", "c"]
+    assert data.take([0]).times.tolist() == sorted(data.times.tolist())
+    with pytest.raises(InputError, match="missing"):
+        Sequences.from_frame(library.DataFrame({"date": [*times, None], "state": list("bacd")}))

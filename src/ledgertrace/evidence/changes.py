@@ -117,8 +117,8 @@ def find_changes(
     sequences = to_fit(data)
     lanes = _lanes(sequences, pooled)
     found = _search(sequences, lanes, alpha, 1 if order is None else whole_number("order", order, 1))
-    if order is None and found and (order := _order_between(sequences, lanes, found)) > 1:
-        found = _search(sequences, lanes, alpha, order)
+    if order is None and found and (better := _order_between(sequences, lanes, found)) > 1:
+        found = _search(sequences, lanes, alpha, better)
     changes = []
     for lane, place, p_value, shifts in found:
         time = None if sequences.times is None else sequences.times[lanes[lane][0][place]]

@@ -25,7 +25,7 @@ TRIES_PER_EPISODE = 4
 MOST_ROUNDS = 3
 # A scheme starts or stops at once, and drift does not. A stretch of over the first number of steps fades in
 # and out if, over the second number of predictions on each side, no edge has a deviance above the third.
-LONG_STRETCH, EDGE_PREDICTIONS, SHARP_EDGE = 150, 50, 20.0
+LONG_STRETCH, EDGE_PREDICTIONS, SHARP_EDGE = 150, 50, 12.0
 
 
 @dataclass(frozen=True)

@@ -174,7 +174,7 @@ class MarkovChain(ContextModel):
         if self.order != 1:
             raise InputError(f"Absorption needs a chain of order 1, not {self.order}.")
         seen = self.transitions if self.given else self.counts
-        ends = ~(seen * (1 - np.eye(len(seen)))).any(axis=1)
+        ends = np.count_nonzero(seen * (1 - np.eye(len(seen))), axis=1) == 0
         if absorbing is not None:
             ends = np.isin(np.arange(len(seen)), self._coded(absorbing))
         if not ends.any():

@@ -20,6 +20,8 @@ from ledgertrace.models.threads import one_thread
 HIGHEST_ORDER = 3
 # A more complex model must be about twenty times as probable.
 CLEAR_GAIN = 3.0
+# The last nat of a fit is noise to held-out data, so those fits search less.
+HELD_OUT_RESTARTS = 6
 
 
 class ComponentScore(NamedTuple):
@@ -111,7 +113,7 @@ def select_components(
     that memory clearly explains the data better. Otherwise it would be mistaken for more components.
 
     For a second opinion, each candidate is fitted again without a random share `held_out` of the sequences,
-    and scored on those. A share of 0 skips this, and halves the time.
+    and scored on those. A share of 0 skips this.
 
     >>> select_components([list("abc" * 9)] * 12 + [list("cba" * 9)] * 8).components
     2
@@ -127,16 +129,17 @@ def select_components(
     fit = partial(MarkovMixture.fit, initial=initial, seed=seed, restarts=restarts)
     models = [fit(sequences, count, order=1 if order is None else order) for count in counts]
     evidence = _evidence(sequences, models, models[0].order)
-    if order is None and len(counts) > 1 and (order := _order(sequences, models, evidence)) > 1:
-        models = [fit(sequences, count, order=order) for count in counts]
-        evidence = _evidence(sequences, models, order)
+    if order is None and len(counts) > 1 and (better := _order(sequences, models, evidence)) > 1:
+        models = [fit(sequences, count, order=better) for count in counts]
+        evidence = _evidence(sequences, models, better)
 
     parts, table = _split(sequences, held_out, seed, models[0].order), []
+    refit = partial(fit, restarts=min(restarts, HELD_OUT_RESTARTS))
     for model in models:
         score = None
         if parts and model.components <= len(parts[0]):
             # One step's worth a row, so that a transition seen only in the test part is possible.
-            rest = fit(parts[0], model.components, order=model.order, smoothing=1 / len(sequences.states))
+            rest = refit(parts[0], model.components, order=model.order, smoothing=1 / len(sequences.states))
             score = rest.score(parts[1])
         scores = model.parameters, model.log_likelihood, model.bic, model.icl, score
         table.append(ComponentScore(model.components, *scores, int(model.thin.sum()), model.converged))

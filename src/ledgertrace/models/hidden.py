@@ -67,9 +67,9 @@ class HiddenMarkov(Model):
             [-best.counts.emissions.sum(axis=1).round(3), emissions.round(4)]
         ).tolist()
         order = sorted(range(count), key=substance.__getitem__)
-        arrays = frozen(start[order]), frozen(transitions[np.ix_(order, order)]), frozen(emissions[order])
+        start, transitions, emissions = start[order], transitions[np.ix_(order, order)], emissions[order]
         facts = best.log_likelihood, len(sequences.codes), best.converged, best.iterations
-        return cls(sequences.states, *arrays, *facts)
+        return cls(sequences.states, frozen(start), frozen(transitions), frozen(emissions), *facts)
 
     @classmethod
     def from_matrices(

@@ -18,8 +18,6 @@ from ledgertrace.models.arrays import (
     check_cells,
     distributions,
     frozen,
-    ranges,
-    tally,
     whole_number,
 )
 from ledgertrace.models.chain import bic, check_smoothing
@@ -29,9 +27,9 @@ from ledgertrace.models.histories import Histories, given_chances, spell_histori
 from ledgertrace.models.labels import State
 from ledgertrace.models.mixture_fit import fit_mixture
 from ledgertrace.models.model import Model
-from ledgertrace.models.profiles import Profiles
+from ledgertrace.models.profiles import Profiles, count_openings
 from ledgertrace.models.sequences import Data, Sequences, to_fit
-from ledgertrace.models.signatures import Signature, signature
+from ledgertrace.models.signatures import Signature, signature_of_visited
 from ledgertrace.models.summary import Summary
 from ledgertrace.models.threads import one_thread
 from ledgertrace.models.walks import walk
@@ -43,8 +41,6 @@ SECONDARY_POSTERIOR = 0.5
 MOST_ORDER = 24
 # A finite stand-in for the log of zero, which a matrix product would turn into NaN.
 RULED_OUT = -1e100
-# A component is said to visit a state if it is expected to enter or leave it at least this often.
-VISITED = 0.5
 
 
 class Ranked(NamedTuple):
@@ -120,7 +116,7 @@ class MarkovMixture(Model):
         )
         cells = profiles.cells
         if not initial:
-            openings, shared = _openings(sequences, order)
+            openings, shared = count_openings(sequences, order)
             cells, counts = np.append(cells, openings), np.hstack([counts, np.tile(shared, (components, 1))])
         return cls(
             states=sequences.states,
@@ -214,13 +210,9 @@ class MarkovMixture(Model):
     @cached_property
     def signatures(self) -> tuple[Signature, ...]:
         """Each component's cycle dominance, cycle and entropy, from single steps among its states."""
-        result, size = [], len(self.states)
-        for counts in self.counts.reshape(self.components, -1, size, size).sum(axis=1):
-            leaves = counts.sum(axis=1) >= VISITED
-            visited = np.flatnonzero(leaves | (counts.sum(axis=0) >= min(VISITED, counts.max())))
-            table = (counts * leaves[:, None])[np.ix_(visited, visited)]
-            result.append(signature(table, [self.states[state] for state in visited]))
-        return tuple(result)
+        size = len(self.states)
+        single = self.counts.reshape(self.components, -1, size, size).sum(axis=1)
+        return tuple(signature_of_visited(counts, self.states) for counts in single)
 
     def triage(self, component: int) -> list[Ranked]:
         """Rank the sequences by their posterior for a component: primary over 0.8, secondary from 0.5.
@@ -356,14 +348,6 @@ _SCALARS = ("log_likelihood", "converged", "iterations", "initial", "smoothing")
 def _log(chances: Floats) -> Floats:
     logs: Floats = np.log(chances, out=np.full(chances.shape, 2 * RULED_OUT), where=chances > 0)
     return logs
-
-
-def _openings(data: Sequences, order: int) -> tuple[Ints, Floats]:
-    """Count how the sequences open, for all components to share."""
-    lengths = np.minimum(data.lengths, order)
-    heads = Sequences.from_codes(data.codes[ranges(data.starts, lengths)], lengths, data.states)
-    cells, counts = tally(Histories(len(data.states), order).rows(heads) * len(data.states) + heads.codes)
-    return cells, counts.astype(np.float64)
 
 
 def _tier(posterior: float) -> Literal["primary", "secondary"] | None:

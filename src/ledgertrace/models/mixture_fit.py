@@ -24,9 +24,8 @@ def fit_mixture(
     start = Parameters(np.ones((1, 1)), em.pooled[None, None])
     if components > 1:
         # A process log has few distinct cases, and then the search can see them all.
-        few = components <= len(merged) < len(profiles) / 2 and len(merged) <= rare.sample_size(
-            merged, SAMPLE_STEPS[0]
-        )
+        whole = components <= len(merged) <= rare.sample_size(merged, SAMPLE_STEPS[0])
+        few = whole and len(merged) < 0.75 * len(profiles)
         start = best_start(Em(merged, em.pooled) if few else em, components, restarts, random)
     if iterations is None:
         iterations = int(np.clip(MOST_WORK / (merged.table.size * components), *ITERATIONS))

@@ -6,13 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from ledgertrace.models.arrays import Floats, Ints, run_starts, tally
+from ledgertrace.models.arrays import Floats, Ints, ranges, run_starts, tally
 from ledgertrace.models.histories import Histories
 from ledgertrace.models.sequences import Sequences
 
 # A dense table is faster than a sparse one while it has at most this many cells a step, or is small anyway.
 CELLS_PER_STEP = 3
 SMALL_TABLE = 1 << 18
+CELLS_PER_COUNT = 20
 # Counting goes by blocks of about this many steps, which stay in the processor's cache.
 BLOCK = 1 << 16
 # Equal rows are worth looking for among this many sequences, if they are this short on average.
@@ -103,6 +104,14 @@ class Profiles:
         return starts, np.diff(starts, append=len(self.cells))
 
 
+def count_openings(data: Sequences, order: int) -> tuple[Ints, Floats]:
+    """Count all sequences' first `order` steps together: the cells that occur, and how often."""
+    lengths = np.minimum(data.lengths, order)
+    heads = Sequences.from_codes(data.codes[ranges(data.starts, lengths)], lengths, data.states)
+    cells, counts = tally(Histories(len(data.states), order).rows(heads) * len(data.states) + heads.codes)
+    return cells, counts.astype(np.float64)
+
+
 def _dense_table(keys: Ints, data: Sequences, width: int, scored: int) -> tuple[Ints, Floats]:
     # Laid out a transition a row, which is the faster way round for both matrix products.
     table = np.empty((scored, len(data)))
@@ -124,4 +133,6 @@ def _sparse_table(keys: Ints, lengths: Ints) -> tuple[Ints, Any]:
     parts = np.ones(len(keys)), np.searchsorted(cells, keys), np.append(0, np.cumsum(lengths))
     table = csr_array(parts, shape=(len(lengths), len(cells)))
     table.sum_duplicates()
-    return cells.astype(np.int64), table
+    # Without the transitions that never occur, a process log's table is often narrow after all.
+    narrow = len(lengths) * len(cells) <= min(CELLS_PER_COUNT * table.nnz, 4 * SMALL_TABLE)
+    return cells.astype(np.int64), table.toarray(order="F") if narrow else table

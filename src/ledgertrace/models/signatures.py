@@ -17,6 +17,8 @@ TEXTBOOK_DOMINANCE = 0.9
 TEXTBOOK_ENTROPY = math.log(2)
 # Eigenvalues that agree to this many digits count as equal, and angles smaller than this as none.
 DIGITS = 6
+# A state is visited if it is expected to be entered or left at least this often.
+VISITED = 0.5
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,14 @@ def signature(transitions: ArrayLike, states: Sequence[State] | None = None) -> 
         cycle_strength=strength,
         entropy=abs(float(entropy)),
     )
+
+
+def signature_of_visited(counts: Floats, states: Sequence[State]) -> Signature:
+    """Read the signature of expected counts, over only the states that they visit."""
+    leaves = counts.sum(axis=1) >= VISITED
+    visited = np.flatnonzero(leaves | (counts.sum(axis=0) >= min(VISITED, counts.max())))
+    table = (counts * leaves[:, None])[np.ix_(visited, visited)]
+    return signature(table, [states[state] for state in visited])
 
 
 def stochastic(transitions: ArrayLike) -> Floats:

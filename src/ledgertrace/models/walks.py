@@ -1,5 +1,7 @@
 """Drawing sequences from tables of chances."""
 
+from typing import Any
+
 import numpy as np
 
 from ledgertrace.models.arrays import Floats, Ints
@@ -32,7 +34,7 @@ def walk(
     origins = (origins if chains is None else origins + rows * chains).astype(np.uint32)
     slots = max(min(SLOTS_PER_STATE * size, MOST_SLOTS // len(cumulative)), size)
     # A power of two makes a draw's slot exact.
-    guide = np.empty((len(cumulative), 1 << slots.bit_length() - 1), dtype=np.uint32)
+    guide: Any = np.empty((len(cumulative), 1 << slots.bit_length() - 1), dtype=np.uint32)
     codes = np.empty(lengths.sum(), dtype=np.int32)
     _walk(cumulative, guide, following, origins, lengths.astype(np.int64), random, codes)
     return codes
