@@ -147,13 +147,15 @@ def test_a_workpaper_is_not_scanned_as_a_book(demo, tmp_path, capsys):
         assert f"{path.name} is part of a workpaper" in capsys.readouterr().err
 
 
-def test_forgetting_the_engagement_file_is_the_last_thing_said(tmp_path, capsys, monkeypatch):
+def test_a_warning_is_the_last_thing_said(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(sys, "stderr", sys.stdout)
     command = "scan", *simulate("series").write(tmp_path), "--out", tmp_path / "out"
     assert run(*command) == 0
     (tmp_path / "out" / "engagement.toml").write_text("materiality = 5000\n")
-    assert run(*command) == 0
+    (tmp_path / "other.toml").write_text("seed = 2\n")
+    assert run(*command, "--engagement", tmp_path / "other.toml") == 0
     assert capsys.readouterr().out.splitlines()[-1].startswith("Warning: This scan did not use")
+    assert (tmp_path / "out" / "earlier" / "engagement-1.toml").read_text() == "materiality = 5000\n"
 
 
 def test_the_clients_name_heads_the_workpaper_and_stays_in_the_settings(demo, tmp_path):

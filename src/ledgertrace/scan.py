@@ -1,7 +1,7 @@
 """The pipeline: read the files, examine the books, measure what would have been missed, write it up."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
@@ -10,7 +10,6 @@ import polars as pl
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.frames import PandasFrame, as_input
 from ledgertrace.books.population import load
-from ledgertrace.books.settings import settle
 from ledgertrace.flows.unify import unify
 from ledgertrace.lookup import Profile, profile, search
 from ledgertrace.matching.intercompany import intercompany_totals
@@ -23,7 +22,7 @@ from ledgertrace.workpaper.folder import write_workpaper
 from ledgertrace.workpaper.frames import findings_frame, rows_frame
 from ledgertrace.workpaper.headline import headline, headline_html
 from ledgertrace.workpaper.ownership import PAGE, refuse_outputs
-from ledgertrace.workpaper.settings import with_folder_settings
+from ledgertrace.workpaper.settings import Instructions, instructions
 
 Location = str | PathLike[str]
 
@@ -50,13 +49,12 @@ def scan(
     >>> [finding.scheme for finding in scan(*files).findings if finding.tier == "primary"]
     ['kiting']
     """
-    given = settle(engagement, alpha=alpha, seed=seed, date_order=date_order)
-    settings = with_folder_settings(Path(folder), given) if folder and engagement is None else given
+    told = instructions(engagement, folder, alpha=alpha, seed=seed, date_order=date_order)
 
     progress("Reading the files")
     sources = [as_input(source) for source in inputs]
     refuse_outputs(sources)
-    population = load(sources, settings)
+    population = load(sources, told.settings)
 
     progress("Tracing the money and modelling its sequences")
     ledgers = unify(population.books, population.engagement)
@@ -80,8 +78,7 @@ def scan(
             balances=roll_forward(ledgers),
             intercompany=intercompany_totals(ledgers),
         ),
-        given,
-        engagement is not None,
+        told,
     )
 
 
@@ -100,8 +97,7 @@ class Scan:
     """
 
     results: Results
-    _given: Engagement | None = None  # the settings as they were passed, without the guesses
-    _is_whole: bool = False
+    _told: Instructions = field(default_factory=Instructions)
 
     @property
     def findings(self) -> list[Finding]:
@@ -140,7 +136,7 @@ class Scan:
 
     def write(self, folder: Location) -> Path:
         """Write the workpaper into a folder, keeping any review notes there, and give the page's path."""
-        write_workpaper(self.results, Path(folder), self._given, is_whole=self._is_whole)
+        write_workpaper(self.results, Path(folder), self._told)
         return Path(folder, PAGE)
 
     def __repr__(self) -> str:

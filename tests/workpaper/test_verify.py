@@ -13,7 +13,7 @@ import ledgertrace as lt
 from ledgertrace.simulate import simulate
 from ledgertrace.verify import verify
 from ledgertrace.workpaper.report import json_schema
-from tests.workpaper.made import cell, editing, enter, page, snapshot, table
+from tests.review.made import cell, editing, enter, page, snapshot, table, type_in
 
 SCHEMA = Path(__file__).parents[2] / "docs" / "findings.schema.json"
 
@@ -79,7 +79,7 @@ def test_files_of_one_name_are_told_apart_after_a_move(tmp_path):
 
 
 def test_a_reviewers_entries_are_not_differences(out):
-    enter(out, first_id(out), disposition="Escalated", notes="Sent to the partner.")
+    type_in(out, first_id(out), disposition="Escalated", notes="Sent to the partner.")
     with editing(out) as book:
         cell(book["Summary"], "Conclusion", "Detail").value = "Open."
         book["Rows"]["Z1"], book["Rows"]["Z2"] = "Tick", "agreed"
@@ -91,9 +91,20 @@ def test_a_reviewers_entries_are_not_differences(out):
     assert verify(out) == []
 
 
+def test_an_edited_conclusion_is_noticed_wherever_the_page_holds_it(out):
+    enter(out, "", "Conclusion", "Fraud is indicated.")
+    assert verify(out) == []
+    scan_into(out.parent)
+    (out / "workpaper.html").write_bytes(page(out).replace("Fraud is", "No fraud is").encode())
+    (difference,) = verify(out)
+    assert "No fraud is indicated." in difference
+    (out / "review.sqlite").unlink()
+    assert "review.sqlite is missing" in verify(out)[-1]
+
+
 def test_notes_survive_a_resorted_input(out):
     finding_id = first_id(out)
-    enter(out, finding_id, notes="Asked the bank.")
+    type_in(out, finding_id, notes="Asked the bank.")
     (book,) = out.parent.glob("client é/*.csv")
     heading, *lines = book.read_text(encoding="utf-8").splitlines()
     book.write_text("\n".join([heading, *reversed(lines)]), encoding="utf-8")
@@ -111,7 +122,7 @@ def test_notes_survive_a_resorted_input(out):
         ("findings.json", r'"line": ', "> line is"),
         ("findings.json", r'"id": "kiting-', "does not find it"),
         ("findings.json", r'"seed": ', "In engagement.toml, seed"),
-        ("findings.json", r'"version": "', "Only the results were compared"),
+        ("findings.json", r'"version": "', "Another version made this workpaper"),
         ("findings.json", r'"format": ', "is not as a scan writes it"),
         ("findings.json", r'"path": "\.\./', "is missing"),
         ("findings.json", r'"curren', "findings.json"),

@@ -1,5 +1,6 @@
 """How an engagement's files were read, in a form small enough to keep and to show at once."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +22,7 @@ from ledgertrace.workpaper import rows
 _ROWS, _LONGEST_CELL = 12, 120
 # Names to suggest while one is typed, the busiest first.
 _MOST_NAMES = 3_000
+_HOW_TO_ANSWER = re.compile(r"(?<=[.?]) [A-Z](?:(?![.?] [A-Z]).)*engagement file[^.]*\.$")
 
 
 class Question(BaseModel):
@@ -83,7 +85,9 @@ def describe(population: Population, ledgers: Sequence[Ledger]) -> Preview:
 def refusal(error: InputError) -> Preview:
     """Sum up files that could not be read."""
     if isinstance(error, OpenQuestionError):
-        return Preview(error=str(error), question=Question.model_validate(error, from_attributes=True))
+        # Its last sentence tells how to answer in a terminal.
+        asked = _HOW_TO_ANSWER.sub("", str(error))
+        return Preview(error=asked, question=Question.model_validate(error, from_attributes=True))
     return Preview(error=str(error))
 
 

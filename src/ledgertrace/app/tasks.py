@@ -32,21 +32,23 @@ def inspect_files(folder: Path, progress: Progress) -> preview.Preview:
     return found
 
 
-def scan_files(folder: Path, progress: Progress) -> None:
-    """Scan the files with the folder's settings, and write the workpaper."""
+def scan_files(folder: Path, progress: Progress) -> preview.Preview:
+    """Scan the files with the folder's settings, write the workpaper, and say how they were read."""
     check_folder(folder)
-    done = scan(*_inputs(folder).values(), folder=folder, progress=progress)
+    done = scan(*(inputs := _inputs(folder)).values(), folder=folder, progress=progress)
     progress(WRITING)
     done.write(folder)
+    found = preview.describe(done.results.population, done.results.ledgers)
+    return found.model_copy(update={"as_saved": preview.as_saved(inputs)})
 
 
-def scan_demo(folder: Path, progress: Progress) -> None:
+def scan_demo(folder: Path, progress: Progress) -> preview.Preview:
     """Simulate the demo company, and scan it like any other."""
     progress("Simulating a company with several schemes")
     files, _ = demo_company(folder / INPUTS)
     with writing(folder) as record:
         record.set_fact("inputs", [f"{INPUTS}/{file.name}" for file in files])
-    scan_files(folder, progress)
+    return scan_files(folder, progress)
 
 
 def re_perform(folder: Path, progress: Progress) -> list[str]:

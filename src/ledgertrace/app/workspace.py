@@ -168,6 +168,9 @@ class Workspace:
         self.notices += job.warnings
         with reading(self.folder) as record:
             self.results(record)
+            basis = None if self.is_out_of_date(record) else self._basis(record)
+        if basis:
+            self._keep(basis, job)
 
     def _after_verify(self, job: Job) -> None:
         with reading(self.folder) as record:

@@ -20,7 +20,7 @@ from ledgertrace.workpaper.content import weak_tests
 from ledgertrace.workpaper.folder import check_folder, is_behind, write_workpaper
 from ledgertrace.workpaper.ownership import ENGAGEMENT, PAGE, REPORT, WORKBOOK, earlier_report, is_output
 from ledgertrace.workpaper.replace import existing
-from ledgertrace.workpaper.settings import settings_changed
+from ledgertrace.workpaper.settings import instructions, settings_changed
 
 INDEX_PAGE, INDEX_DATA = "index.html", "index.json"
 
@@ -139,16 +139,16 @@ def scan_client(client: Client, earlier: Outcome | None, marker: Path) -> Outcom
     if earlier and earlier.fingerprint == fingerprint and client.is_current():
         return earlier
     check_folder(client.out)
-    own = client.engagement()
-    given = read_engagement(own) if own else Engagement()
-    results = scan(*client.files(), engagement=own, folder=client.out).results
-    if not results.population.engagement.client:
-        given, used = (
-            settings.model_copy(update={"client": client.name})
-            for settings in (given, results.population.engagement)
+    told = instructions(client.engagement(), client.out)
+    results = scan(*client.files(), engagement=client.engagement(), folder=client.out).results
+    if not told.settings.client:
+        given, settings, used = (
+            unnamed.model_copy(update={"client": client.name})
+            for unnamed in (told.given, told.settings, results.population.engagement)
         )
+        told = replace(told, given=given, settings=settings)
         results = replace(results, population=replace(results.population, engagement=used))
-    write_workpaper(results, client.out, given, is_whole=bool(own), back_link=f"../{INDEX_PAGE}")
+    write_workpaper(results, client.out, told, back_link=f"../{INDEX_PAGE}")
     sources = results.population.sources
     primary = [finding for finding in results.findings if finding.tier == "primary"]
     at_risk: dict[str, Decimal] = defaultdict(Decimal)

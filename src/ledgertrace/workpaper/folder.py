@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.engagement_file import engagement_text
 from ledgertrace.errors import InputError
 from ledgertrace.review import entries
@@ -27,7 +26,7 @@ from ledgertrace.workpaper.ownership import ENGAGEMENT, PAGE, REPORT, STORE, WOR
 from ledgertrace.workpaper.page import page_text
 from ledgertrace.workpaper.replace import SCRATCH, FileContent, SavedMeanwhileError, existing, replace_files
 from ledgertrace.workpaper.report import relative_path
-from ledgertrace.workpaper.settings import keep_settings
+from ledgertrace.workpaper.settings import Instructions, keep_settings
 from ledgertrace.workpaper.sheets import Sheet, build_sheets, overflow_name
 from ledgertrace.workpaper.store import write_results
 from ledgertrace.workpaper.subjects import subjects
@@ -40,16 +39,15 @@ _log = logging.getLogger("ledgertrace")
 def write_workpaper(
     results: Results,
     folder: Path,
-    given: Engagement | None = None,
+    told: Instructions | None = None,
     *,
-    is_whole: bool = False,
     back_link: str | None = None,
 ) -> None:
     """Write a scan's files into a folder, all of them or none, and bring its review record up to date.
 
-    `given` holds the settings that the scan was told, before it filled in its guesses. They join the
-    folder's own, or if they are `is_whole`, take their place. `back_link` leads to a portfolio's index.
+    `told` holds the settings that the scan began with. `back_link` leads to a portfolio's index.
     """
+    told = told or Instructions()
     used, inputs = results.population.engagement, results.population.paths
     paths = {name: relative_path(path, folder) for name, path in inputs.items()}
     names = (PAGE, WORKBOOK, REPORT, ENGAGEMENT, RECORD, STORE)
@@ -59,14 +57,19 @@ def write_workpaper(
 
     def write(record: Record) -> list[str]:
         settings_found = {ENGAGEMENT: existing(folder / ENGAGEMENT)}
-        unused = keep_settings(record, folder, given or Engagement(), used, is_whole=is_whole)
+        unused = keep_settings(record, folder, told, used)
+        if unused:  # The file that held them is then kept, as if it had been edited.
+            record.set_fact("files", record.fact("files", {}) | {ENGAGEMENT: ""})
         record.set_fact("paths", paths)
         record.set_fact("back link", back_link or record.fact("back link"))
         record.set_fact("inputs", list(paths.values()))
         record.set_fact("scanned inputs", list(paths.values()))
         content = content_of(results, record, Review())
         settings = {ENGAGEMENT: engagement_text(used).encode()}
-        return [*_write_files(record, folder, content, settings, settings_found), *_unused(unused, is_whole)]
+        return [
+            *_write_files(record, folder, content, settings, settings_found),
+            *_unused(unused, told.is_whole),
+        ]
 
     for warning in _locked(folder, write):
         _log.warning(warning)

@@ -14,6 +14,7 @@ from starlette.responses import Response, StreamingResponse
 
 from ledgertrace.app.archive import write_archive
 from ledgertrace.app.inputs import free_name, own_folder
+from ledgertrace.app.to_do import to_do
 from ledgertrace.app.visit import Visit
 from ledgertrace.app.workspace import Workspace
 from ledgertrace.errors import InputError
@@ -85,7 +86,8 @@ def show(visit: Visit) -> Response:
     """Show what is still open, the conclusion and the signatures, and the ways to hand the work on."""
     verified = visit.workspace.verified
     is_current = verified is not None and verified[0] == visit.paper.review.results
-    return visit.render("conclude", verified=verified if is_current else None)
+    tasks = [task for task in to_do(visit.paper.results, visit.review) if task.page != "conclude"]
+    return visit.render("conclude", verified=verified if is_current else None, to_do=tasks)
 
 
 def history(visit: Visit) -> Response:

@@ -1,0 +1,70 @@
+"""How far the review has come, part by part."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from ledgertrace.review.entries import Review
+from ledgertrace.schemes.results import Results
+from ledgertrace.wording import counted
+from ledgertrace.workpaper.content import weak_tests
+from ledgertrace.workpaper.keys import focus_id, reconciliation_id
+
+_SIGNED = {"Preparer": "Prepared", "Reviewer": "Reviewed"}
+
+
+@dataclass(frozen=True)
+class ToDo:
+    """One part of the work. A `note` is for the auditor to weigh, and has no end that the app can see."""
+
+    subject: str
+    page: str
+    state: Literal["done", "open", "note"]
+    text: str
+
+
+def to_do(results: Results, review: Review) -> Iterator[ToDo]:
+    """List the parts of the work that these results call for."""
+    gaps = sum(check.outcome == "gap" for source in results.population.sources for check in source.checks)
+    cleared = (
+        f"{counted(gaps, 'gap')} to clear with the client" if gaps else "No completeness check shows a gap"
+    )
+    yield ToDo("Population", "workpaper/population", "note" if gaps else "done", cleared)
+
+    for tier in ("primary", "secondary"):
+        if ids := [found.id for found in results.findings if found.tier == tier]:
+            yield _settled(f"{tier.capitalize()} findings", "findings", ids, review)
+    differing = [done for done in results.reconciliations if not done.unmatched["timing"].all()]
+    if ids := [reconciliation_id(done.account, done.statement_account) for done in differing]:
+        yield _settled("Accounts that differ from the bank", "reconciliation", ids, review)
+    elif results.reconciliations:
+        yield ToDo(
+            "Reconciliation", "reconciliation", "done", "Every item is tied, or is a timing difference"
+        )
+    if ids := [focus_id(item.kind, item.subject) for item in results.focus if not item.finding]:
+        settled = sum(map(review.is_settled, ids))
+        yield ToDo(
+            "Focus list",
+            "focus",
+            "done" if settled == len(ids) else "note",
+            f"{settled} of {len(ids)} looked at",
+        )
+
+    not_run, weak = sum(test.status != "run" for test in results.tests), len(weak_tests(results))
+    limits = [f"{counted(not_run, 'test')} could not be run"] * bool(not_run)
+    limits += [f"{counted(weak, 'test')} gave little comfort"] * bool(weak)
+    yield ToDo("Limits", "workpaper/limits", "note", "; ".join(limits) or "Read what would have been missed")
+
+    signed = [f"{verb} by {review.overall[role]}" for role, verb in _SIGNED.items() if role in review.overall]
+    unsigned = "The earlier one has lapsed" if review.needs_new_sign_off else "Not signed yet"
+    yield ToDo("Sign-off", "conclude", "done" if signed[1:] else "open", "; ".join(signed) or unsigned)
+
+
+def _settled(subject: str, page: str, ids: list[str], review: Review) -> ToDo:
+    settled = sum(map(review.is_settled, ids))
+    return ToDo(
+        subject,
+        page,
+        "done" if settled == len(ids) else "open",
+        f"{settled:,} of {len(ids):,} with a final disposition",
+    )
