@@ -2,6 +2,7 @@
 
 from datetime import date
 from decimal import Decimal
+from itertools import pairwise
 
 import polars as pl
 import pytest
@@ -52,7 +53,7 @@ def test_an_account_is_found_by_its_code_or_name(small):
             0,
             Decimal("-1000.50"),
         ]
-    with pytest.raises(lt.InputError, match='no party "Birch C0". Did you mean "Birch Co"'):
+    with pytest.raises(lt.InputError, match=r'no party "Birch C0"\. Did you mean "Birch Co"'):
         small.party("Birch C0")
 
 
@@ -95,7 +96,7 @@ def test_each_test_says_what_it_concluded(planted):
 def test_shares_of_steps_agree_with_the_sequence(planted):
     party = planted.party(planted.findings[0].parties[0])
     states = party.sequence["state"].to_list()
-    steps = list(zip(states, states[1:], strict=False))
+    steps = list(pairwise(states))
     assert party.peers["count"].sum() == len(steps) > 5
     for state, following, count, share in party.peers.select("state", "next", "count", "share").iter_rows():
         assert count == steps.count((state, following))
