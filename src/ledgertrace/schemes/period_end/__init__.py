@@ -41,7 +41,7 @@ SCHEME = Scheme(
         "unsettled-accruals": Form(
             "Accruals that are never settled",
             f"At {_DATES}, accruals were raised for {{parties}}. They add up to {{amount}}, and were not "
-            "collected, paid or reversed.",
+            "collected or paid, or reversed for good.",
             "the journal over four or more quarter ends",
         ),
         "top-side": Form(
@@ -52,7 +52,7 @@ SCHEME = Scheme(
         ),
         "reserves": Form(
             "Reserves filled and raided",
-            f"At {_DATES}, {{parties}} was filled when profit was high and released when it was low. In all, "
+            f"At {_DATES}, {{parties}} was filled out of profit and later raided. In all, "
             "{amount} was released to profit.",
             "the journal over eight or more quarter ends",
         ),
@@ -70,6 +70,7 @@ SCHEME = Scheme(
         "cost of goods": "The cost of that sale, when it was booked.",
         "late payment": "The customer's payment for that sale.",
         "top-side": "An entry that raises profit and is never settled.",
+        "written back": "The accrual is reversed, before a larger one takes its place.",
         "accrued cost": "A cost that is accrued and never paid.",
         "fill": "A charge that adds to the reserve.",
         "release": "A release from the reserve to profit.",

@@ -10,6 +10,10 @@ from ledgertrace.matching.ordinary import claims, explained, period_close
 from ledgertrace.schemes.schedule import Step
 from ledgertrace.wording import COMPANY
 
+COLUMNS = (
+    *("id", "book", "entry", "date", "amount", "party", "reference"),
+    *("account", "account_class", "contra_account", "contra_class"),
+)
 ACCOUNT, PARTY = (pl.col(name).to_physical().cast(pl.Int64) for name in ("account", "party"))
 # Whom a line deals with: its party, or else its account.
 HOLDER = pl.coalesce(2 * PARTY, 2 * ACCOUNT + 1).alias("holder")
@@ -33,11 +37,8 @@ def is_open_to_test(ledger: Ledger) -> NDArray[np.bool_]:
 @view
 def activity(ledger: Ledger) -> pl.DataFrame:
     """Give the journal's lines that are open to test."""
-    lines = ledger.movements.select(
-        *("id", "book", "entry", "date", "amount", "party", "reference"),
-        *("account", "account_class", "contra_account", "contra_class"),
-    )
-    return lines.filter(is_open_to_test(ledger), book="journal").with_columns(HOLDER, BALANCE)
+    lines = ledger.movements.select(COLUMNS).filter(is_open_to_test(ledger), book="journal")
+    return lines.with_columns(HOLDER, BALANCE)
 
 
 def ints(column: pl.Series) -> NDArray[np.int64]:

@@ -79,7 +79,9 @@ def find_repos(ledger: Ledger) -> Lead | None:
         return f"{(has_interest & taken).sum()} were bought back for the sale price and a little more."
 
     price = Factor("A price that includes interest", "linked-items", odds, priced)
-    if not (verdict := _weigh(ledger, repos, "holder", _straddles(ledger, repos), [price], "sales bought back")):
+    if not (
+        verdict := _weigh(ledger, repos, "holder", _straddles(ledger, repos), [price], "sales bought back")
+    ):
         return None
     repos = repos.filter(verdict.taken).with_columns(dressed="date")
     entries = [Entries("temporary sale", repos), Entries("repurchase", _second_legs(repos))]
@@ -153,7 +155,10 @@ def _undone(
     singles = _paired(rest, unmatched(seconds, later["at"].explode().drop_nulls()), key, ratio)[0]
     done = pl.concat([wholes.select(singles.columns), singles])
     last, day = active_days(ledger)[1], pl.col("date").to_physical().cast(pl.Int64)
-    ending = rest.filter(day > last - max(PRIORS.windows)).join(singles, on=[key, "date"], how="anti")
+    ending = bursts[0].filter(day > last - max(PRIORS.windows))
+    ending = ending.filter(~pl.col("ids").list.last().is_in(done["ids"].explode().implode())).select(
+        firsts.columns
+    )
     if ending.height and done.height:
         ending = ending.filter(count(ending, done, days=(-400, 0), ratio=(0.5, 2), on=[key]) > 0)
         done = pl.concat([done, ending.with_columns(gap=last + PRIORS.leg_days - day)], how="diagonal")

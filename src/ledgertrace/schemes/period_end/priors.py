@@ -23,12 +23,16 @@ class Priors:
     # Unwanted goods go back within a quarter. A credit for less of the sale than this is a deduction.
     longest_return: int = 92
     least_returned: float = 0.3
+    # Pushed sales make up at least this share of what their customer is billed at the close.
+    least_of_the_close: float = 0.25
     # A customer pays for held goods once they ship: over a month late, and well past its own terms.
     late_days: int = 35
     late_share: float = 0.75
     # A false accrual stays: this much of it is still on the books, and at most this much was written back.
     unsettled: float = 0.75
     written_back: float = 0.1
+    # An honest accrual keeps pace with sales. One that is rolled forward outgrows them this many times.
+    snowball: float = 3.0
     # So many entries a date are split up to stay below a threshold for approval.
     many_entries: int = 3
     # Ordinary seasons move a balance by less than this share of its level.

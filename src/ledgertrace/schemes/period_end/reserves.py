@@ -50,10 +50,14 @@ def find_reserves(ledger: Ledger) -> list[Reserve]:
     )
     against_income = _contra.is_in(INCOME_CLASSES)
     money = _amount.cast(pl.Float64)
+    billed = activity(ledger).filter(
+        _amount > 0, _class.is_in(["receivable", "cash"]), contra_class="revenue"
+    )
+    against_sales = pl.col("contra_account").is_in(billed["contra_account"].unique().implode())
     sums = lines.group_by("account").agg(
         released=money.filter(against_income, _amount > 0).sum(),
-        charged=-money.filter(_contra.is_in(["expense", "payroll"]), _amount < 0).sum(),
-        deferred=-money.filter(_contra == "revenue", _amount < 0).sum(),
+        charged=-money.filter(against_income, ~against_sales, _amount < 0).sum(),
+        deferred=-money.filter(against_sales, _amount < 0).sum(),
         used=money.filter(~against_income, _contra != "equity", _amount > 0).sum(),
     )
     # Revenue that is deferred or accrued follows the work done, and rightly evens out the billing.
@@ -110,14 +114,20 @@ def _test(
     if own_with < min(own_without, steadied):
         return None
     correlation = -swings[:, 0] @ swings[:, 2] / (entries * underlying)
-    is_large = is_idle and entries > PRIORS.material * underlying and correlation > PRIORS.offsetting
-    if steadied > underlying * (1 if is_large else PRIORS.steadied):
+    is_large = is_idle and entries > PRIORS.material * underlying
+    steadies = steadied < underlying * (
+        1 if is_large and correlation > PRIORS.offsetting else PRIORS.steadied
+    )
+    if not (steadies or (is_large and calendar.months > 1 and _is_hoarded(lines, gains[span]))):
         return None
     detail = (
-        f"It was filled when profit was high and released when it was low. Without it, the profit of "
+        "It was filled when profit was high and released when it was low. Without it, the profit of "
         f"{periods} periods would vary {underlying / steadied:.1f} times as much."
+        if steadies
+        else "It was built up, never spent and then released, though not in step with profit."
     )
-    weight = float(dependence(correlation, periods - trend.shape[1]))
+    # A tenth of the bet is that the targets which it served cannot be seen in the books.
+    weight = float(np.logaddexp(dependence(correlation, periods - trend.shape[1]) + np.log(0.9), np.log(0.1)))
     terms = [
         Term(name="Entries that offset the result", kind="coupled-streams", weight=weight, detail=detail)
     ]
@@ -125,6 +135,14 @@ def _test(
     if calendar.months > 1:
         terms.insert(1, _timing(ledger, calendar, days))
     return Reserve(lines, calendar, reported, gains, tuple(terms))
+
+
+def _is_hoarded(lines: pl.DataFrame, gains: Floats) -> bool:
+    """Tell a hoard from an estimate, which is trued up back and forth, against the account that it charged."""
+    charged, credited = (set(lines.filter(side)["contra_account"]) for side in (_amount < 0, _amount > 0))
+    signs = np.sign(gains[gains != 0])
+    in_runs = len(signs) >= _FEWEST_FOR_TREND and np.count_nonzero(np.diff(signs)) <= len(signs) / 4
+    return bool(signs[0] < 0 and (in_runs or charged.isdisjoint(credited)))
 
 
 def _calendar(ledger: Ledger, days: Ints, amounts: Floats) -> Calendar | None:

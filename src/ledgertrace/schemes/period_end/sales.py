@@ -10,7 +10,16 @@ from ledgertrace.matching.settlement import settlement
 from ledgertrace.schemes.period_end.lines import BALANCE, activity, ints, is_open_to_test
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
-from ledgertrace.schemes.period_end.timing import Factor, Floats, Marks, Verdict, outsize, weigh, windows
+from ledgertrace.schemes.period_end.timing import (
+    Factor,
+    Floats,
+    Ints,
+    Marks,
+    Verdict,
+    outsize,
+    weigh,
+    windows,
+)
 from ledgertrace.schemes.scheme import Lead
 
 _FEWEST_FOR_HABIT = 3
@@ -110,14 +119,17 @@ def find_held_sales(ledger: Ledger) -> Lead | None:
         return None
     is_late, is_uncosted = marked["late"].to_numpy(), ~marked["on_time"].to_numpy()
     # One of the two signs marks the sale, and the rarer that the other sign is, the more it adds.
-    both = max((~others["on_time"]).to_numpy().sum() + 1, is_late.sum()) / (len(others) + 1)
+    costed = others["on_time"].to_numpy()
+    near = costed[_near_a_close(ledger, ints(others["date"]))]
+    both = max(
+        *(((~each).sum() + 1) / (len(each) + 1) for each in (costed, near)), is_late.sum() / len(sales)
+    )
     odds = 0.5 + 0.5 * (is_late & is_uncosted) / both
 
     def uncosted(taken: Marks) -> str:
-        usual = others["on_time"].to_numpy().mean()
         return (
             f"{(is_late & is_uncosted & taken).sum()} of them were both paid late and booked with no cost of "
-            f"goods, where {usual:.0%} of other sales are costed at once."
+            f"goods, where {costed.mean():.0%} of other sales are costed at once."
         )
 
     factors = (
@@ -179,13 +191,21 @@ def _weigh(
     subjects, own = np.unique(holders[at], return_inverse=True)
     theirs = is_other & np.isin(holders, subjects)
     inside, in_all = every.counts(days[theirs], np.searchsorted(subjects, holders[theirs]), len(subjects))
+    # A customer who buys heavily at the close will return, or be slow with, a few of those orders too.
+    marked_sums, other_sums = (
+        every.counts(
+            days[rows], np.searchsorted(subjects, holders[rows]), len(subjects), amounts[rows] * 1.0
+        )[0]
+        for rows in (~is_other, theirs)
+    )
+    hits = hits & (marked_sums >= PRIORS.least_of_the_close * (marked_sums + other_sums))[:, own]
     usual = every.share(days[is_other])
     chances = np.maximum(np.maximum((inside + usual) / (in_all + 1), usual)[:, own], least)
     # A sale's size is taken against its customer's usual one, and ranked among other sales near a close.
     logs, weights = np.log(amounts), is_other.astype(np.float64)
     typical = (np.bincount(holders, logs * weights) + logs.mean()) / (np.bincount(holders, weights) + 1)
     sizes = logs - typical[holders]
-    near = every.days_left[0][days - every.first] <= PRIORS.leg_days
+    near = _near_a_close(ledger, days)
     odds = np.minimum(outsize(sizes[at], sizes[is_other]), outsize(sizes[at], sizes[is_other & near]))
 
     def sized(taken: Marks) -> str:
@@ -195,6 +215,11 @@ def _weigh(
 
     size = Factor("Larger than the same customers' other sales", "behaviour", odds, sized)
     return weigh(ledger, holders[at], days[at], hits, chances, [size, *factors], what)
+
+
+def _near_a_close(ledger: Ledger, days: Ints) -> Marks:
+    """Mark the days in the last week of a period of the likeliest calendar."""
+    return windows(ledger).calendars[0].days_left(days) <= PRIORS.leg_days
 
 
 def _entries(role: str, lines: pl.DataFrame, sales: pl.DataFrame) -> Entries:

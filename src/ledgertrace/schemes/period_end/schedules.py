@@ -24,7 +24,8 @@ DATE, REPORTED, AVERAGE = "Reporting date", "Reported balance", "Average balance
 # These flatter one date and are then undone, so the largest date's total is at risk.
 _PASSING = ("pay-down", "temporary sale")
 # These flatter a period's profit, and add up. An accrued cost or a filled reserve lowers it.
-_LASTING = {"reversal": 1, "held sale": 1, "top-side": 1, "release": 1, "accrued cost": -1, "fill": -1}
+_RAISING = ("reversal", "held sale", "top-side", "release")
+_LOWERING = ("accrued cost", "fill", "written back")
 _SHOWN_AS_CREDITS = ["debt", "payable", "other-liability", "accrual", "unknown"]
 _REQUESTS = {
     "pay-down": "The bank's advice, showing who sent the money, for",
@@ -108,14 +109,16 @@ def measure(schedule: Schedule) -> Measures:
     effects, passing, asked = Counter[date](), Counter[date](), Counter[tuple[date, str, str]]()
     lasting = 0
     for step in schedule:
-        effects[_date(step)] += step.amount * _LASTING.get(step.role, step.role in _PASSING)
+        effects[_date(step)] += step.amount * (
+            (step.role in (*_PASSING, *_RAISING)) - (step.role in _LOWERING)
+        )
         passing[_date(step)] += step.amount * (step.role in _PASSING)
-        lasting += step.amount * (step.role in _LASTING and step.role != "fill")
+        lasting += step.amount * ((step.role in (*_RAISING, "accrued cost")) - (step.role == "written back"))
         if step.role in _REQUESTS and step.date:
             asked[step.date, step.role, f"{step.source} to {step.target}"] += step.amount
     points = tuple((day, Money(effect)) for day, effect in sorted(effects.items()))
     return Measures(
-        amount=lasting + max(passing.values()),
+        amount=max(lasting, 0) + max(passing.values()),
         figures={
             "Reporting dates": len(effects),
             "Entries": len(schedule),

@@ -47,10 +47,14 @@ class Windows:
         """Mark the days that fall in a window."""
         return self.left(days) <= self.widths[:, None]
 
-    def counts(self, days: Ints, groups: Ints, size: int) -> tuple[Floats, Ints]:
-        """Count each group's days that fall in a window, and its days in all."""
+    def counts(
+        self, days: Ints, groups: Ints, size: int, weights: Floats | None = None
+    ) -> tuple[Floats, Ints]:
+        """Count each group's days that fall in a window, or add up their weights; and its days in all."""
         shape = (size, self.days_left.shape[1])
-        by_day = csr_array((np.ones(len(days)), (groups, days - self.first)), shape=shape)
+        by_day = csr_array(
+            (np.ones(len(days)) if weights is None else weights, (groups, days - self.first)), shape=shape
+        )
         inside = (self.days_left <= self.widths[:, None]).T.astype(np.float64)
         return np.asarray(by_day @ inside).T, np.bincount(groups, minlength=size)
 
@@ -140,7 +144,10 @@ def weigh(
     named = _named(beliefs[best], subjects[items], periods[items])
     taken = np.zeros(len(days), np.bool_)
     taken[items] = named[subjects[items]] & (stages[-1] >= 1)
-    if len(dates := np.unique(periods[taken])) < FEWEST_DATES:
+    # A single date is kept only if it stands out, and can be no more than a near miss.
+    if not len(dates := np.unique(periods[taken])) or (
+        len(dates) < FEWEST_DATES and total < -np.log(ledger.engagement.alpha)
+    ):
         return None
 
     def evidence(odds: Floats) -> Floats:
