@@ -52,7 +52,7 @@ class FalsePositiveStudy:
 def false_positive_study(
     data: Data, baseline: Data | None = None, *, replicates: int = 100, seed: int = 0
 ) -> FalsePositiveStudy:
-    """Run the default order selection and suffix tree on clean data of the same shape as `data`.
+    """Run order selection by BIC, and the default suffix tree, on clean data of the same shape as `data`.
 
     Clean means drawn from the first-order chain of `baseline`, or of the data themselves if there is none.
     The time grows with replicates times steps, so study a sample of a very large book.
@@ -92,7 +92,7 @@ def study_replicates(
     """Study replicates from any source, with the settings of `select_order` and `SuffixTree.fit`."""
     selected, sizes, orders = [], [], list(orders)
     for replicate in map(to_fit, replicates):
-        selected.append(select_order(replicate, orders, textbook=textbook).order)
+        selected.append(select_order(replicate, orders, textbook=textbook, criterion="bic").order)
         sizes.append(SuffixTree.fit(replicate, max_depth, min_count, threshold).size)
     if not selected:
         raise InputError("A study needs at least one replicate.")

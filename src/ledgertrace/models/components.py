@@ -10,6 +10,7 @@ import numpy as np
 from ledgertrace.errors import InputError
 from ledgertrace.models.arrays import MOST_CELLS, Floats, whole_number
 from ledgertrace.models.dirichlet import log_evidence
+from ledgertrace.models.held_out import CLEAR_GAIN
 from ledgertrace.models.histories import Histories
 from ledgertrace.models.mixture import MarkovMixture
 from ledgertrace.models.profiles import Profiles
@@ -18,8 +19,6 @@ from ledgertrace.models.summary import Shown, Summary
 from ledgertrace.models.threads import one_thread
 
 HIGHEST_ORDER = 3
-# A more complex model must be about twenty times as probable.
-CLEAR_GAIN = 3.0
 # The last nat of a fit is noise to held-out data, so those fits search less.
 HELD_OUT_RESTARTS = 6
 

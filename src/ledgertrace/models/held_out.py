@@ -10,8 +10,8 @@ from ledgertrace.models.counts import HALF, Level
 # Each context gets one of these numbers of extra steps, shared by the states' frequencies. An order is judged
 # with the one that suits it best.
 SMOOTHINGS = (0.25, 1.0, 4.0)
-# Totals that differ by less than this are equal but for rounding.
-TIE = 1e-6
+# A more complex model must be about twenty times as probable, so that one coincidence cannot decide.
+CLEAR_GAIN = 3.0
 
 
 def leave_one_out(levels: Sequence[Level]) -> tuple[Floats, Floats]:
@@ -50,6 +50,6 @@ def _best_smoothed(counts: Ints, totals: Ints, frequency: Floats) -> Floats:
 
 
 def simplest_near_best(orders: Sequence[int], totals: Floats, errors: Floats) -> int:
-    """Choose the lowest order that comes within one standard error of the best."""
+    """Choose the lowest order that comes within one standard error, and a few nats, of the best."""
     best = max(orders, key=lambda order: totals[order])
-    return next(order for order in orders if totals[best] - totals[order] <= errors[best, order] + TIE)
+    return next(order for order in orders if totals[best] - totals[order] <= errors[best, order] + CLEAR_GAIN)

@@ -83,7 +83,7 @@ def select_order(
 ) -> OrderSelection:
     """Choose a chain's order. Orders that no sequence is long enough for are left out.
 
-    The choice is the lowest order that predicts left-out steps within one standard error of the best.
+    The choice is the lowest order that predicts left-out steps about as well as the best does.
     `criterion="bic"` takes the lowest BIC instead, which is too low an order where few transitions occur.
 
     The table scores every order on the same steps: those that the highest order can predict. `textbook`

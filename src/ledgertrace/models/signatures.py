@@ -89,7 +89,7 @@ def signature_of_visited(counts: Floats, states: Sequence[State]) -> Signature:
     leaves = counts.sum(axis=1) >= VISITED
     visited = np.flatnonzero(leaves | (counts.sum(axis=0) >= min(VISITED, counts.max())))
     table = (counts * leaves[:, None])[np.ix_(visited, visited)]
-    return signature(table, [states[state] for state in visited])
+    return signature(table, [states[state] for state in visited.tolist()])
 
 
 def stochastic(transitions: ArrayLike) -> Floats:
