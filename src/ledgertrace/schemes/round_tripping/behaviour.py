@@ -40,6 +40,11 @@ class Names:
         self.prominence: Floats = np.mean([share / share.mean() for share in shares if share.any()], axis=0)
         self.ranked = np.argsort(-self.prominence, kind="stable")
 
+    def mirrors(self, others: "Names", top: int) -> Ints:
+        """Give the name that is most like each of the most prominent names of the other side."""
+        apart = np.abs(self.outline[:, None] - others.outline[:, others.ranked[:top], None])
+        return np.asarray(apart.sum(0).argmin(1))
+
 
 @dataclass(frozen=True)
 class Peers:

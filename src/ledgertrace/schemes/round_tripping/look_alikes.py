@@ -17,8 +17,7 @@ from ledgertrace.schemes.round_tripping.priors import PRIORS
 _PENNIES = 2e-5  # a difference in share that rounding explains
 _HIGHEST_INTEREST = 0.2  # a year
 _LOAN_STEP = 100 * UNIT  # loans are made in round sums
-_FIRST_DAYS = 62  # a supplier that bills monthly, on a month's credit, has appeared by then
-_OVERNIGHT = 3  # days, with a weekend
+_FIRST_DAYS = 62  # a standing supplier appears within so many days of either end of the book
 
 SAME_ACCOUNT = "The money went out and came back through one account, so revenue did not rise."
 NO_SALE = "The money that came back settled recharges or loans, and no sale."
@@ -80,7 +79,10 @@ class LookAlikes:
             return PASSED_ON
         if not at_cost and in_journal and self._is_cost_of_sales(bought):
             return TRADE
-        established = legs.day[legs.of_same_names(outs)].min() < legs.day.min() + _FIRST_DAYS
+        if at_cost and not legs.is_cash[outs[0]] and self._never_paid(outs) and self._never_paid(backs):
+            return None
+        seen = legs.day[legs.of_same_names(outs)]
+        established = max(seen.min() - legs.day.min(), legs.day.max() - seen.max()) < _FIRST_DAYS
         if (whole or established) and self._has_other_business(backs):
             return RECHARGE
         return ESTABLISHED if established or (whole and self._has_other_business(outs)) else None
@@ -126,13 +128,14 @@ class LookAlikes:
         interest = (1 / shares if came_first else shares) - 1
         if not _mostly((interest >= -_PENNIES) & (interest <= _HIGHEST_INTEREST * (np.abs(lags) + 1) / 365)):
             return None
-        is_round = _mostly(legs.amount[first] % _LOAN_STEP == 0)
-        brief = np.median(np.abs(lags)) <= _OVERNIGHT
-        return (
-            LOAN
-            if is_round or brief or (not whole and not came_first) or (whole and (minority or came_first))
-            else None
-        )
+        # A small cut on money that came in first looks like interest paid, so that needs round sums too.
+        return LOAN if whole or not came_first or _mostly(legs.amount[first] % _LOAN_STEP == 0) else None
+
+    def _never_paid(self, side: Ints) -> bool:
+        """Tell whether no cash at all passed with some legs' names, though it did with others."""
+        legs = self._legs
+        paid = legs.party[(legs.is_cash == 1) & (legs.is_out == legs.is_out[side[0]])]
+        return len(paid) > len(side) and not np.isin(paid, legs.party[side]).any()
 
     def _has_other_business(self, side: Ints) -> bool:
         others = len(self._legs.of_same_names(side)) - len(side)

@@ -37,12 +37,15 @@ class Priors:
     # A sum is broken into a few pieces, paid no more than a month apart.
     most_pieces: int = 5
     longest_gap: int = 35
+    burst_gap: int = 8  # pieces that follow within a week or so are likely to be one sum
 
     # Belief in each way of grouping the legs. A pool stands for names that take turns.
     whole_sums: float = 0.6
-    instalments: float = 0.15
+    instalments: float = 0.08
+    bursts: float = 0.07
     split_payments: float = 0.07
-    pools: tuple[tuple[int, float], ...] = ((4, 0.06), (10, 0.06), (25, 0.06))
+    pools: tuple[tuple[int, float], ...] = ((3, 0.05), (6, 0.05), (12, 0.04), (30, 0.04))
+    pooled_legs: int = 15  # names take turns so that each is seen seldom
 
     # Instalments are sought among this many of the names that stand out most, on each side.
     prominent_names: int = 16

@@ -79,6 +79,16 @@ class Streams:
         runs = zip(self.first[sums].tolist(), self.pieces[sums].tolist(), strict=True)
         return [tuple(range(first, first + pieces)) for first, pieces in runs]
 
+    def neighbours(self, sums: Ints) -> Floats:
+        """Give the amounts before and after some sums, among their stream's sums of as many pieces, or NaN."""
+        among = self.positions(np.unique(self.stream[sums]))
+        kind = self.stream[among] * (self.pieces.max() + 1) + self.pieces[among]
+        order = np.argsort(kind, kind="stable")
+        place = np.argsort(order)[np.searchsorted(among, sums)] + 1
+        kinds, amounts = np.pad(kind[order], 1, constant_values=-1), np.pad(self.amount[among[order]], 1)
+        beside = place + np.array([[-1], [1]])
+        return np.where(kinds[beside] == kinds[place], amounts[beside], np.nan)
+
     def places(self, payee: Ints, payer: Ints) -> Floats:
         """Count the pairs searched alongside each of some, over their route's share of the search.
 
@@ -113,8 +123,11 @@ def _routes(peers: Peers, share: float) -> Iterator[tuple[Route, _Sums, _Sums]]:
     yield Route("whole", share * PRIORS.whole_sums, peers), _runs(payees), _runs(payers)
     top, most, (paid, paying) = PRIORS.prominent_names, PRIORS.most_pieces, peers.two_way
     both = np.argsort(-payees.prominence[paid] * payers.prominence[paying], kind="stable")[: top // 2]
-    paid, paying = np.r_[payees.ranked[:top], paid[both]], np.r_[payers.ranked[:top], paying[both]]
+    # Pieces are small, so a name that deals in them may only stand out as the mirror of another.
+    paid = np.r_[payees.ranked[:top], paid[both], payees.mirrors(payers, top // 2)]
+    paying = np.r_[payers.ranked[:top], paying[both], payers.mirrors(payees, top // 2)]
     yield Route("pieces", share * PRIORS.instalments, peers), _runs(payees, paid), _runs(payers, paying, most)
+    yield Route("pieces", share * PRIORS.bursts, peers), _runs(payees, paid), _bursts(payers, paying)
     yield (
         Route("pieces", share * PRIORS.split_payments, peers),
         _runs(payees, paid, most),
@@ -142,6 +155,15 @@ def _runs(names: Names, chosen: Ints | None = None, most: int = 1) -> _Sums:
     return names.leg[first[order]], pieces[order], names.prominence[names.name[first[order]]]
 
 
+def _bursts(names: Names, chosen: Ints) -> _Sums:
+    """Cut some names' legs at each pause. Bursts are fewer than runs, so a match of one counts for more."""
+    at = _legs_of(names, chosen)
+    opens = np.r_[True, (np.diff(names.name[at]) != 0) | (np.diff(names.day[at]) > PRIORS.burst_gap)]
+    first, pieces = at[opens], np.bincount(np.cumsum(opens) - 1)
+    short = pieces <= 2 * PRIORS.most_pieces
+    return names.leg[first[short]], pieces[short], names.prominence[names.name[first[short]]]
+
+
 def _pool(names: Names, size: int) -> _Sums:
-    at = _legs_of(names, names.ranked[:size])
+    at = _legs_of(names, names.ranked[np.bincount(names.name)[names.ranked] <= PRIORS.pooled_legs][:size])
     return names.leg[at[np.argsort(names.day[at], kind="stable")]], np.ones_like(at), np.ones(len(at))

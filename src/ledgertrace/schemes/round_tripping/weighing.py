@@ -114,11 +114,14 @@ def _chance_of_amount(
     """Give the chance that another of a stream's sums would have fitted as well as each one that did."""
     wider, twice = np.maximum(tolerance, _BUNCHED), streams.sums[np.r_[found, found]]
     close, loose = np.split(amount_chance(twice, among, tolerance=np.r_[tolerance, wider], on=["stream"]), 2)
-    # Where amounts follow a trend, the sums before and after would have fitted too.
-    beside = np.clip(found + np.array([[-1], [1]]), 0, len(streams.day) - 1)
-    exists = (beside != found) & (streams.stream[beside] == streams.stream[found])
-    fitted = exists & (np.abs(np.log(streams.amount[beside] / streams.amount[found])) <= tolerance)
-    trend = np.bincount(pair, fitted.sum(0))[pair] / np.bincount(pair, exists.sum(0))[pair]
+    # Where amounts follow a trend, the sums before and after foretell this one, whatever went the other way.
+    before, after = np.log(streams.neighbours(found) / streams.amount[found])
+    trend = np.zeros(len(found))
+    for gaps in (np.array([before, after]), np.array([before + after]) / 2):
+        fitted, seen = (
+            np.bincount(pair, marks.sum(0)) for marks in (np.abs(gaps) <= tolerance, ~np.isnan(gaps))
+        )
+        trend = np.maximum(trend, (fitted / np.maximum(seen, 1))[pair])
     return np.asarray(np.maximum.reduce([close, loose * tolerance / wider, trend]))
 
 

@@ -5,6 +5,7 @@ import polars as pl
 from ledgertrace.books.book import Kind, conform
 from ledgertrace.simulate.daybook import Daybook
 from ledgertrace.simulate.honest.firm import WARM_UP_DAYS, Firm
+from ledgertrace.simulate.honest.passed_on import pass_costs_on
 from ledgertrace.simulate.honest.period_close import run_period_close
 from ledgertrace.simulate.honest.purchases import buy
 from ledgertrace.simulate.honest.routines import run_routines
@@ -48,6 +49,7 @@ def trade(firm: Firm, lines: int, customers: int, *, routines: bool = True) -> N
     if routines:
         run_routines(firm, turnover=1.5 * invoices * 30 / (firm.span.length + WARM_UP_DAYS))
         run_period_close(firm, turnover=1.5 * invoices * 30 / (firm.span.length + WARM_UP_DAYS))
+        pass_costs_on(firm)
 
 
 def journal(firm: Firm) -> pl.DataFrame:

@@ -1,0 +1,268 @@
+from datetime import date, timedelta
+from decimal import Decimal
+
+import numpy as np
+import pytest
+
+from ledgertrace.books.book import Book, Kind
+from ledgertrace.books.engagement import Engagement
+from ledgertrace.flows.unify import unify
+from ledgertrace.matching.ordinary import claims
+from ledgertrace.schemes.round_tripping import SCHEME, look_alikes, shortlist
+from ledgertrace.simulate.plants import PLANTERS, Host, plant
+from tests.schemes.trip_books import (
+    examined,
+    in_cash,
+    journal,
+    later,
+    named,
+    on_credit,
+    statement,
+    subledger,
+    trade,
+    trips,
+    workday,
+)
+
+RELAY = [("primary", "Outlet", "Shell")]
+
+SHAPES = {
+    "one name": ("direct", {"payer": "Shell"}),
+    "two names": ("relayed", {}),
+    "in first": ("relayed", {"lag": (-8, -3)}),
+    "same day": ("relayed", {"lag": (0, 0)}),
+    "late and loose": ("relayed", {"lag": (25, 36), "cut": (0, 0.1), "count": 16}),
+    "a quarter kept": ("relayed", {"cut": (0.25, 0.25)}),
+    "mark-up": ("relayed", {"cut": (-0.05, -0.03)}),
+    "tax on one leg": ("direct", {"payer": "Shell", "cut": (-0.19, -0.17)}),
+    "round sums": ("relayed", {"places": -3}),
+    "three": ("few-trips", {"count": 3, "lag": (3, 5), "cut": (0.02, 0.02)}),
+    "overlapping": ("relayed", {"count": 50, "lag": (3, 15)}),
+    "one amount": ("fixed-amount", {"spread": 0, "cut": (0.02, 0.02), "lag": (2, 2), "count": 16}),
+    "both have other business": ("relayed", {"payee": "Party 2", "payer": "Party 1", "count": 14}),
+}
+
+
+@pytest.mark.parametrize(("form", "settings"), SHAPES.values(), ids=SHAPES)
+def test_finds_every_trip_on_a_statement(form, settings):
+    deals = trips(**settings)
+    (finding,) = examined(statement(trade() + deals)).findings
+    assert (finding.tier, finding.form) == ("primary", form)
+    assert finding.parties == tuple(sorted({party for _, party, _ in deals}))
+    assert finding.measures.figures["Trips"] == len(deals) / 2
+
+
+@pytest.mark.parametrize("split_the_return", [True, False])
+def test_adds_up_instalments(split_the_return):
+    deals = []
+    for day, party, amount in trips(count=8, cut=(0.02, 0.021)):
+        shares = (0.5, 0.2, 0.3) if (amount > 0) == split_the_return else (1,)
+        deals += [(day + timedelta(n), party, amount * share) for n, share in enumerate(shares)]
+    (finding,) = examined(statement(trade() + deals)).findings
+    assert (finding.form, len(finding.schedule), finding.measures.figures["Trips"]) == ("instalments", 32, 8)
+
+
+def test_follows_names_that_take_turns():
+    deals = trips(count=15, cut=(0.04, 0.045), lag=(6, 14))
+    deals = [
+        (day, f"{party} {'ABCD'[n % 15 % (3 + (x > 0))]}", 3 * x) for n, (day, party, x) in enumerate(deals)
+    ]
+    (finding,) = examined(statement(trade() + deals)).findings
+    assert (finding.form, set(finding.parties)) == ("intermediaries", {party for _, party, _ in deals})
+
+
+def test_the_schedule_gives_each_leg_with_its_bill_or_invoice():
+    deals = [(date(2025, month, 10), "Shell", -x) for month, x in ((3, 41_230), (6, 78_110), (9, 23_570))]
+    entries = on_credit(deals + later(deals, 2, "Outlet", 0.98))
+    (finding,) = examined(
+        journal(entries), statement(trade(lines=400) + deals + later(deals, 2, "Outlet", 0.98))
+    ).findings
+    assert [(step.group, step.role, step.amount / 10_000) for step in finding.schedule] == [
+        *((1, "payment", 41_230), (1, "return", 40_405.4), (2, "payment", 78_110)),
+        *((2, "return", 76_547.8), (3, "payment", 23_570), (3, "return", 23_098.6)),
+    ]
+    assert [step.details["Bill or invoice"] for step in finding.schedule[:2]] == ["D800", "D806"]
+    assert finding.amount == Decimal("140051.80")
+    assert finding.measures.running["Share returned"] == (None, 0.98) * 3
+    for step in finding.schedule:
+        assert finding.ledger.rows(step.rows)["amount"].abs().sum() == step.amount
+        assert {"Fees", "Sales"} & set(finding.ledger.rows(step.support)["account"])
+
+
+def swap(deals):
+    offsets = [(day, party, {"Creditors": x, "Debtors": -x}) for day, party, x in deals if x > 0]
+    return on_credit(deals, settled=False) + [(day + timedelta(20), *rest) for day, *rest in offsets]
+
+
+SAME, EVEN = trips(payer="Shell"), trips(payer="Shell", cut=(0, 0))
+BOOKED = {
+    "tax on the sale": ("relayed", on_credit(trips(), sales_tax=0.2)),
+    "no cut between new names": ("relayed", on_credit(trips(cut=(0, 0)))),
+    "unclassed accounts": ("relayed", in_cash(trips(), "Unclassed")),
+    "swap": ("swap", swap(EVEN)),
+    "investment": ("investment", in_cash(SAME, "Shares")),
+    "loan": ("investment", in_cash(EVEN, "Loans")),
+    "rebate": ("investment", in_cash(SAME[:10], "Rebates") + on_credit(SAME[10:])),
+}
+
+
+@pytest.mark.parametrize(("form", "entries"), BOOKED.values(), ids=BOOKED)
+def test_finds_trips_however_they_are_booked(form, entries):
+    (finding,) = examined(journal(entries)).findings
+    assert (finding.tier, finding.form, finding.measures.figures["Trips"]) == ("primary", form, 10)
+
+
+def test_a_swap_cites_the_entry_that_set_it_off():
+    (finding,) = examined(journal(swap(EVEN))).findings
+    assert ({step.role for step in finding.schedule}, len(finding.rows)) == ({"purchase", "sale"}, 60)
+
+
+def test_finds_trips_between_a_payables_and_a_receivables_ledger():
+    deals = trade() + trips()
+    books = [
+        subledger(kind, [(day, party, x * sign, "invoice") for day, party, x in deals if x * sign > 0])
+        for kind, sign in ((Kind.PAYABLES, -1), (Kind.RECEIVABLES, 1))
+    ]
+    assert named(examined(*books)) == RELAY
+
+
+def test_a_margin_is_no_excuse_between_related_parties():
+    book = journal(on_credit(trips(payer="Party 1", cut=(-0.02, -0.02))))
+    assert examined(book).findings == []
+    assert [f.form for f in examined(book, related_parties=["Shell", "Party 1"]).findings] == ["group"]
+
+
+def test_an_own_account_is_left_out():
+    assert examined(statement(trade() + trips()), own_accounts=["Shell"]).findings == []
+
+
+def monthly(party, day, amount, noise=0.0):
+    wobble = np.random.default_rng(day).normal(1, noise, 36)
+    return [(date(2023 + n // 12, n % 12 + 1, day), party, amount * wobble[n]) for n in range(36)]
+
+
+def weekly(party, day, amount):
+    wobble = np.random.default_rng(day).normal(1, 0.01, 100)
+    return [(workday(day + 5 * n), party, amount * 1.01**n * wobble[n]) for n in range(100)]
+
+
+COINCIDENCES = {
+    "fixed monthly": monthly("Landlord", 1, -5000) + monthly("Tenant", 6, 4950),
+    "nearly fixed monthly": monthly("Landlord", 1, -5000, 0.02) + monthly("Tenant", 6, 4950, 0.02),
+    "fixed among other trade": monthly("Party 2", 1, -5000) + monthly("Party 1", 6, 4950),
+    "fixed both ways": monthly("Party 1", 1, -5000) + monthly("Party 1", 6, 5000),
+    "growing together": weekly("Wages", 0, -9000) + weekly("Till", 2, 8800),
+    "members who buy and sell": [(day, party, -x) for day, party, x in trade(1)],
+    "rebates": trips("Party 2", "Party 2", cut=(0.97, 0.97)),
+}
+
+
+@pytest.mark.parametrize("deals", COINCIDENCES.values(), ids=COINCIDENCES)
+def test_like_amounts_and_shared_calendars_are_no_evidence(deals):
+    assert examined(statement(trade() + deals)).findings == []
+
+
+COSTS, LENT = trips()[:10], trips("Borrower", places=-3)[:10]
+RECEIPTS = [deal for deal in trade() if deal[1] == "Party 1"][:6]
+ORDERS = [deal for n in range(4) for deal in trips(f"Mill {n}", f"Buyer {n}", cut=(-0.1, -0.1), seed=n)]
+TRUST = [(day, "Party 1", {"Held": -x, "Trust": x}) for day, _, x in COSTS] + in_cash(
+    later(COSTS, 0, "Party 1")
+)
+STANDING = [deal for deal in monthly("Utility", 18, -4000, 0.3) if deal[0].year == 2025]
+HONEST = {
+    "recharged": (look_alikes.RECHARGE, journal, on_credit(COSTS + later(COSTS, 5, "Party 1", 1.05))),
+    "taxed on the bill alone": (
+        look_alikes.RECHARGE,
+        journal,
+        on_credit(COSTS + later(COSTS, 5, "Party 1", 1.05), input_tax=0.2),
+    ),
+    "a standing cost": (look_alikes.ESTABLISHED, journal, in_cash(STANDING + later(STANDING, 4, "Tenant"))),
+    "from stock": (look_alikes.TRADE, journal, on_credit(ORDERS[:20], "Stock")),
+    "cost of sales": (look_alikes.TRADE, journal, on_credit(ORDERS[:20], "Purchases")),
+    "one account": (look_alikes.SAME_ACCOUNT, journal, in_cash(SAME, "Unclassed", "Unclassed")),
+    "a broker": (look_alikes.LINE_OF_BUSINESS, statement, trade() + ORDERS),
+    "passed through": (look_alikes.PASSED_ON, statement, trade() + COSTS + later(COSTS, -4, "Insurer")),
+    "lent": (
+        look_alikes.LOAN,
+        statement,
+        trade() + LENT + later(LENT, 2, share=0.4) + later(LENT, 4, share=0.6),
+    ),
+    "refunded less a fee": (look_alikes.REFUND, statement, trade() + later(RECEIPTS, 5, share=0.9)),
+}
+
+
+@pytest.mark.parametrize(("reason", "book", "records"), HONEST.values(), ids=HONEST)
+def test_linked_trade_is_set_aside_with_its_reason(reason, book, records):
+    found = examined(book(records))
+    assert (found.findings, reason in [routine.reason for routine in found.routines]) == ([], True)
+
+
+def test_fees_drawn_from_trust_and_debts_written_off_are_no_trips():
+    sold = later(COSTS, 0, "Debtor")
+    lost = [(day + timedelta(30), party, {"Bad debts": x, "Debtors": -x}) for day, party, x in sold]
+    assert examined(journal(TRUST + on_credit(sold, settled=False) + lost)).findings == []
+
+
+MEMOS = [(day + timedelta(40), party, {"Creditors": -x, "Fees": x}) for day, party, x in COSTS]
+CLAIMED = {
+    "Refunds": (
+        12,
+        statement(trade() + later(RECEIPTS[:3], 5) + later([d for d in trade() if d[1] == "Party 2"][:3], 5)),
+    ),
+    "Cancelled bills and credit memos": (40, journal(on_credit(COSTS, settled=False) + MEMOS)),
+    "Suppliers' rebates": (10, journal(in_cash(COSTS + later(COSTS, 9, share=0.03), credit="Fees"))),
+    "Recharges": (40, journal(on_credit(COSTS + later(COSTS, 5, "Tenant"), credit="Fees"))),
+    "Loans made": (40, journal(in_cash(LENT + later(LENT, 30), "Loans", "Loans"))),
+}
+
+
+@pytest.mark.parametrize("name", CLAIMED)
+def test_the_catalogue_claims_what_the_booking_shows(name):
+    lines, book = CLAIMED[name]
+    (ledger,) = unify([book], Engagement())
+    assert [len(claim.ids) for claim in claims(ledger) if claim.name == name] == [lines]
+    assert examined(book).findings == []
+
+
+@pytest.mark.parametrize("deals", [[(day, None, x) for day, _, x in trade()], COSTS])
+def test_says_when_it_cannot_test(deals):
+    (test,) = examined(statement(deals)).tests
+    assert (test.status, "name both" in test.reason) == ("not-run", True)
+
+
+def test_honest_books_give_a_lead_no_more_often_than_its_p_value_says():
+    ledgers = (unify([statement(trade(seed, 300, 16))], Engagement())[0] for seed in range(20))
+    assert sum(any(lead.p_value <= 0.1 for lead in SCHEME.search(each).leads) for each in ledgers) <= 2
+
+
+def test_a_relay_is_nominated_by_its_rises_and_falls_alone(monkeypatch):
+    monkeypatch.setattr(shortlist, "_LINKS_PER_NAME", 0)
+    deals = [(day, party, x / 4) for day, party, x in trips(count=20, cut=(0.2, 0.2))]
+    assert named(examined(statement(trade(lines=8000, names=800) + deals))) == RELAY
+
+
+def test_a_price_list_does_not_hide_a_relay():
+    draws = np.random.default_rng(0).integers((260, 8), size=(4000, 2))
+    deals = [(workday(day), f"Name {party}", 99 * (-1) ** n) for n, (day, party) in enumerate(draws)]
+    assert named(examined(statement(deals + trips()))) == RELAY
+
+
+def test_separate_relays_are_separate_findings():
+    deals = [deal for n in range(4) for deal in trips(f"Shell {n}", f"Outlet {n}", seed=n)]
+    assert named(examined(statement(trade() + deals))) == [
+        ("primary", f"Outlet {n}", f"Shell {n}") for n in range(4)
+    ]
+
+
+def test_row_order_changes_nothing():
+    book = journal(on_credit(trips(count=30)))
+    shuffled = Book(book.kind, book.records.sample(fraction=1, shuffle=True, seed=1))
+    (one,), (other,) = (examined(copy).findings for copy in (book, shuffled))
+    assert (one.evidence, one.schedule) == (other.evidence, other.schedule)
+
+
+@pytest.mark.parametrize("form", [form for form in SCHEME.forms if form != "fixed-amount"])
+def test_finds_each_planted_form(form):
+    ladder, host = PLANTERS[SCHEME.name].ladders[form], Host(journal([]), seed=1)
+    truth = plant(host, f"{SCHEME.name}:{ladder.variant}", repeats=ladder.repeats[1], scale=2)
+    assert named(examined(host.book())) == [("primary", *truth.parties)]
