@@ -84,10 +84,16 @@ def _suspects(postings: Postings) -> pl.DataFrame:
             pl.any("opens", "closes", "is_equity"),
             income=kind.is_in(INCOME_CLASSES).any(),
             classes=kind.n_unique(),
+            first=pl.col("account").to_physical().filter(~pl.col("is_equity")).min(),
             accounts=pl.n_unique("account"),
             capital=(pl.col("amount") * pl.col("is_equity")).sum() < 0,
         )
         .filter(pl.any_horizontal("opens", "closes", "is_equity", pl.col("accounts") >= 4))
+        # Some systems make an entry for each account, all on the one day.
+        .with_columns(
+            is_one_of_many=pl.col("is_equity")
+            & (pl.col("first").filter("is_equity").n_unique().over("date") >= 3)
+        )
         .join(days, "date", maintain_order="left")
     )
 
@@ -95,7 +101,9 @@ def _suspects(postings: Postings) -> pl.DataFrame:
 def _looks_like_opening() -> pl.Expr:
     """Balance-sheet accounts set up against capital, or many of them at once, or else so described."""
     is_spread = pl.col("classes") >= pl.when("is_equity").then(3).otherwise(4)
-    by_form = ~pl.col("income") & (is_spread | (pl.col("is_first") & pl.col("capital")))
+    by_form = ~pl.col("income") & (
+        is_spread | pl.col("is_one_of_many") | (pl.col("is_first") & pl.col("capital"))
+    )
     return by_form | pl.col("opens") | (pl.col("is_equity") & (pl.col("classes") >= 5))
 
 
@@ -103,7 +111,9 @@ def _restatements(lines: pl.DataFrame, suspects: pl.DataFrame) -> pl.DataFrame:
     """Give each entry that closes or reopens accounts its `reason`, which is null if it opens new ones."""
     found = pl.DataFrame(schema={"entry": pl.UInt32, "reason": pl.String})
     # A plain drawing or contribution is neither, and most books then need no balances worked out.
-    suspects = suspects.filter(pl.any_horizontal("opens", "closes", "income", pl.col("accounts") > 2))
+    suspects = suspects.filter(
+        pl.any_horizontal("opens", "closes", "income", "is_one_of_many", pl.col("accounts") > 2)
+    )
     if suspects.is_empty():
         return found
     journal = lines.select("book", "entry", "date", "account", "account_class", "amount").filter(
@@ -149,7 +159,7 @@ def _judged(
         only_income=pl.all("is_income"),
         others=pl.len(),
     )
-    has_equity, several = pl.col("is_equity"), pl.col("others") >= 3
+    has_equity, several = pl.col("is_equity"), (pl.col("others") >= 3) | pl.col("is_one_of_many")
     closes_income = (
         pl.col("only_income") & has_equity & (pl.col("opposed") >= _MOST) & (several | pl.col("closes"))
     )

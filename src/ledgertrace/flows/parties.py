@@ -95,8 +95,10 @@ def merge_parties(books: Sequence[Book], engagement: Engagement) -> Parties:
     names = {name: spelling for name, spelling in names.items() if name not in census.labels}
     in_ledger = {groups.root(name) for name in census.in_ledger}
     loose = dict.fromkeys(name for name in names if groups.root(name) not in in_ledger)
+    stripped = variants.without_bank_ids(names, loose, census.lines)
+    names |= stripped
     for fits, reason in (
-        (variants.with_bank_ids(names, loose), "followed by a bank's reference"),
+        (variants.same_words(names, stripped), "followed by a bank's reference"),
         (variants.rearranged(names, loose), "surname first, or with an initial"),
         (variants.truncated(names, loose), "cut short"),
     ):

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from ledgertrace.flows.spelling import Spelling, joined
+from ledgertrace.flows.spelling import Spelling, joined, parse
 
 Fits = Iterator[tuple[str, list[str]]]
 Names = dict[str, Spelling]
@@ -18,25 +18,42 @@ _SHORTEST_CUT = 8  # characters; a shorter name is likelier to be whole than cut
 _CUTS_TO_SHOW_A_WIDTH = 3  # names cut in mid-word at one length, which then is a field's width
 _MOST_FITS = 50
 _SHORTEST_WORD = 5  # one letter turns Hall into Ball, and Chen into Chan
+_LONG_ID, _RECURS = 6, 3
 _BANK_ID = re.compile(r"(?:.*\d){3}|(?:id|ref|ppd|ccd|web|x+)$")
 
 
-def with_bank_ids(names: Names, loose: Collection[str]) -> Fits:
-    """Find the bank's spellings that are another name followed by reference numbers."""
-    by_key, unknown = _by_key(names), defaultdict(list)
+def without_bank_ids(names: Names, loose: Collection[str], lines: Counter[str]) -> Names:
+    """Give the bank's spellings that end in reference numbers, each as the name before them."""
+    known, bases = _by_key(names), defaultdict(list)
     for name in loose:
         words = names[name].words
         while len(words) > 1 and _BANK_ID.match(words[-1]):
             words = words[:-1]
-            if known := by_key.get(joined(words)):
-                yield name, known
+            if joined(words) in known:
                 break
-        else:
-            if len(words) > 1 and len("".join(names[name].words[len(words) :])) >= 6:
-                unknown[words].append(name)
-    # With no name to go by, only long numbers after a name of several words are taken for references.
-    for alike in unknown.values():
-        yield from ((name, alike[:1]) for name in alike[1:])
+        # With no name to go by, only a long number after several words is taken for a reference.
+        is_long = len(words) > 1 and len("".join(names[name].words[len(words) :])) >= _LONG_ID
+        if words != names[name].words and (is_long or joined(words) in known):
+            bases[words].append(name)
+    found = {}
+    for words, spellings in bases.items():
+        # A reference changes with each payment. Several numbers that each recur are branches or tenants.
+        steady = {name for name in spellings if lines[name] >= _RECURS}
+        for name in spellings:
+            if len(steady) < 2 or name not in steady:
+                found[name] = parse(" ".join(words))
+    return found
+
+
+def same_words(names: Names, chosen: Collection[str]) -> Fits:
+    """Find, for each chosen spelling, the names with its words, or else the other chosen ones."""
+    known = (
+        _by_key({name: spelling for name, spelling in names.items() if name not in chosen}) if chosen else {}
+    )
+    firsts: dict[str, str] = {}
+    for name in chosen:
+        whole, key = names[name].whole, names[name].key
+        yield name, known.get(whole) or known.get(key) or [firsts.setdefault(key, name)]
 
 
 def rearranged(names: Names, loose: Collection[str]) -> Fits:
