@@ -16,6 +16,7 @@ from ledgertrace.matching.ordinary.borrowing import BORROWING
 from ledgertrace.matching.ordinary.treasury import OUTSIDE_TRADE
 from ledgertrace.matching.transfers import bank_lines, describe, pair_legs, transfers, without
 from ledgertrace.schemes.kiting.priors import PRIORS
+from ledgertrace.schemes.scheme import WORTH_A_LOOK
 
 Route = tuple[str, str]
 ROUTE = ["source", "target"]
@@ -56,7 +57,7 @@ def find_legs(ledger: Ledger, calendar: WorkingDays) -> Legs:
     loose = without(loose, disguised).with_columns(date=pl.coalesce("cleared", "date"))
     outside = _outside(loose)
     loose = without(loose, outside)
-    guessed, weights = _inferred(loose, calendar)
+    guessed, weights = _inferred(loose, traced, calendar)
     rows = pl.concat([shaped(traced, "traced"), outside, shaped(describe(ledger, guessed), "inferred")])
     return Legs(rows.sort("date", "received", "paid"), weights, without(loose, guessed))
 
@@ -119,7 +120,9 @@ def _outside(loose: pl.DataFrame) -> pl.DataFrame:
     return shaped(legs, "outside")
 
 
-def _inferred(loose: pl.DataFrame, calendar: WorkingDays) -> tuple[pl.DataFrame, dict[Route, float]]:
+def _inferred(
+    loose: pl.DataFrame, traced: pl.DataFrame, calendar: WorkingDays
+) -> tuple[pl.DataFrame, dict[Route, float]]:
     """Find accounts whose deposits foretell another's cheques, or their own, though no amounts agree.
 
     That is how a kite looks when takings are banked with it, or when it passes through an unseen account.
@@ -149,9 +152,12 @@ def _inferred(loose: pl.DataFrame, calendar: WorkingDays) -> tuple[pl.DataFrame,
         tried[source, target] = couple(
             totals[target, True], totals[source, False], calendar, lags, ranks=True
         )
+    known = set(traced.filter(pl.len().over(ROUTE) >= PRIORS.fewest_laps).select(ROUTE).rows())
     pairs, weights = list[tuple[int, int]](), dict[Route, float]()
     for (source, target), found in sorted(tried.items(), key=lambda item: -item[1].weight):
-        if found.weight > 0 and all(source != one and target != other for one, other in weights):
+        # A route that is traced already needs more than a hint before guesses are added to it.
+        needed = math.log(len(tried) / WORTH_A_LOOK**2) if (source, target) in known else 0
+        if found.weight > needed and all(source != one and target != other for one, other in weights):
             weights[source, target] = found.weight - math.log(len(tried))
             pairs += _cheques(pools[target, True], pools[source, False], found, calendar)
     return pl.DataFrame(pairs, schema={"paid": pl.UInt32, "received": pl.UInt32}, orient="row"), weights

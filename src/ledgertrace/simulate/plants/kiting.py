@@ -3,19 +3,38 @@
 import numpy as np
 
 from ledgertrace.books.book import Kind
-from ledgertrace.simulate.days import workday
+from ledgertrace.simulate.daybook import Channel
+from ledgertrace.simulate.days import Floats, Ints, workday
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
-from ledgertrace.simulate.plants.planter import CASH_BOOKS, Planter
+from ledgertrace.simulate.plants.planter import CASH_BOOKS, Ladder, Planter
 
 _LARGEST_RING = 5
+# For each concealed variant: how many of the firm's accounts are in the ring, and the ledger's role for a
+# stop that is outside them.
+_RINGS = {
+    "odd-cheques": (2, None),
+    "mixed-deposits": (2, None),
+    "ach": (2, None),
+    "missing-statement": (2, "suspense"),
+    "one-statement": (1, "suspense"),
+    "affiliate": (2, "affiliates"),
+    "card": (1, "line"),
+}
 
 
 def plant_kite(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
+    """Plant one of the variants in `PLANTER`. `repeats` counts laps, or reporting dates."""
+    if variant in ("ring", "pair"):
+        return _in_the_open(host, variant, repeats, scale)
+    if variant == "period-ends":
+        return _over_period_ends(host, repeats, scale)
+    return _concealed(host, variant, repeats, scale)
+
+
+def _in_the_open(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
     """Fly a kite between a `pair` of accounts, or round a `ring` of three to five if there are so many."""
     rng = host.rng
-    free = [bank for bank in host.banks if bank not in host.involved][:_LARGEST_RING]
-    if len(free) < 2:
-        raise CannotPlantError("the book has fewer than two bank accounts")
+    free = _free_banks(host, 2)
     size = 2 if variant == "pair" else min(int(rng.integers(3, _LARGEST_RING + 1)), len(free))
     ring = rng.choice(free[: size + 1], size, replace=False).tolist()
     host.involved.update(ring)
@@ -51,4 +70,105 @@ def plant_kite(host: Host, variant: str, repeats: int | None, scale: float | Non
     return planted("kiting", variant, names, laps, amounts.max(), np.concatenate([days, clears]))
 
 
-PLANTER = Planter(plant_kite, dict.fromkeys(CASH_BOOKS, ("ring", "pair")), ladders={})
+def _free_banks(host: Host, fewest: int) -> list[str]:
+    free = [bank for bank in host.banks if bank not in host.involved][:_LARGEST_RING]
+    if len(free) < fewest:
+        raise CannotPlantError("the book has fewer than two bank accounts")
+    return free
+
+
+def _concealed(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
+    """Meet each cheque, as it clears, with a somewhat larger one that is drawn on the next account."""
+    rng, (size, role) = host.rng, _RINGS[variant]
+    free = _free_banks(host, 1 if role == "affiliates" else size)
+    ring = free[:size]
+    host.involved.update(ring)
+    names = [host.accounts[code].name for code in ring]
+    outsider = host.strangers(1)[0] if variant in ("affiliate", "card") else None
+    if role:
+        account = host.open_account(role)
+        ring.append(account.code)
+        names += [outsider] if outsider else [account.name] * (host.kind is Kind.JOURNAL)
+
+    # Each bank takes its own time to present a cheque, and is sometimes a day late.
+    hops = (repeats or int(rng.integers(15, 40))) * len(ring)
+    usual = rng.integers(1, 3 if variant == "ach" else 4, len(ring))
+    steps = np.r_[0, np.cumsum(np.resize(usual, hops) + (rng.random(hops) < 0.25))]
+    workdays = host.span.workdays
+    steps = steps[steps < len(workdays) - 1]
+    calendar = workdays[steps + rng.integers(len(workdays) - steps[-1])]
+    days, clears = calendar[:-1], calendar[1:]
+    # What the firm spends or takes in between makes each sum a little larger or smaller than the last.
+    growth = np.exp(np.cumsum(rng.normal(np.log(rng.uniform(2, 6)) / len(days), 0.06, len(days))))
+    amounts = np.round(growth * host.usual_amount * host.boldness(scale, 2, 6), 2)
+    for stop, target in enumerate(ring):
+        legs = slice(stop, None, len(ring))
+        source = ring[(stop + 1) % len(ring)]
+        _hop(host, variant, source, target, days[legs], clears[legs], amounts[legs], outsider)
+    return planted("kiting", variant, names, len(days) // len(ring), amounts.max(), calendar)
+
+
+def _hop(
+    host: Host,
+    variant: str,
+    source: str,
+    target: str,
+    days: Ints,
+    clears: Ints,
+    amounts: Floats,
+    outsider: str | None,
+) -> None:
+    rng, book = host.rng, host.daybook
+    via: Channel = "ach" if variant == "ach" or outsider else "cheque"
+    if not {source, target} <= set(host.banks):
+        # The books show only the firm's own side, on the day that its bank does.
+        book.post(
+            days if target in host.banks else clears, target, source, amounts, "Transfer", outsider, via=via
+        )
+    elif variant == "odd-cheques":
+        transit = host.open_account("transit").code
+        shares = rng.uniform(0.5, 1.5, (4, len(days))) * (
+            np.arange(4)[:, None] < rng.integers(2, 5, len(days))
+        )
+        cheques = np.round(amounts * shares / shares.sum(0), 2)
+        book.post(days, target, transit, cheques.sum(0), "Deposit", via=via)
+        book.post(np.tile(clears, 4), transit, source, cheques.ravel(), "Transfer", via=via)
+    elif variant == "mixed-deposits":
+        transit, takings = host.open_account("transit").code, host.amounts(host.usual_amount, len(days), 0.6)
+        entries = book.post(days, target, transit, amounts, "Deposit", via=via)
+        book.post(days, target, host.usual("goods"), takings, "Deposit", via=via, entries=entries)
+        book.post(clears, transit, source, amounts, "Transfer", via=via)
+    else:
+        book.post(days, target, source, amounts, "Transfer", via=via, clears=clears)
+
+
+def _over_period_ends(host: Host, repeats: int | None, scale: float | None) -> Planted:
+    """Bank a cheque on the last day of each quarter, book its payment in the next, and send the money back."""
+    rng, (target, source) = host.rng, _free_banks(host, 2)[:2]
+    ends = host.span.quarter_ends if (repeats or 0) <= len(host.span.quarter_ends) else host.span.month_ends
+    ends = ends[ends < host.span.last - 7][-(repeats or len(ends)) :]
+    if len(ends) < 2:
+        raise CannotPlantError("the book runs past fewer than two period ends")
+    host.involved.update((source, target))
+    days, clears = workday(ends + 1, -1), workday(ends + 1, rng.integers(1, 3, len(ends)))
+    amounts = host.amounts(host.usual_amount * host.boldness(scale, 5, 15), len(ends), 0.3)
+    host.daybook.post(days, target, source, amounts, "Transfer", via="cheque", clears=clears)
+    host.daybook.post(clears, source, target, amounts, "Transfer", via="transfer")
+    names = [host.accounts[code].name for code in (source, target)]
+    return planted("kiting", "period-ends", names, len(ends), amounts.max(), np.concatenate([days, clears]))
+
+
+_PEAK = "in its largest cheque"
+PLANTER = Planter(
+    plant_kite,
+    dict.fromkeys(CASH_BOOKS, ("ring", "pair", *_RINGS, "period-ends")),
+    ladders={
+        "circle": Ladder("pair", (8, 32), "laps", _PEAK),
+        "odd-cheques": Ladder("odd-cheques", (8, 32), "laps", _PEAK),
+        "mixed-deposits": Ladder("mixed-deposits", (12, 40), "laps", _PEAK),
+        "missing-statement": Ladder("missing-statement", (12, 40), "laps", _PEAK),
+        "one-statement": Ladder("one-statement", (16, 48), "laps", _PEAK),
+        "affiliate": Ladder("affiliate", (8, 32), "laps", _PEAK),
+        "period-ends": Ladder("period-ends", (4, 12), "period ends", _PEAK),
+    },
+)

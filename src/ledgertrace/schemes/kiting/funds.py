@@ -1,0 +1,63 @@
+"""The facts that set a kite apart from its twins: that there is float, and that the balance rests on it."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ledgertrace.flows.codes import day_numbers
+from ledgertrace.flows.ledger import Ledger
+from ledgertrace.matching.balances import balances, least_balances
+from ledgertrace.schemes.kiting.legs import ROUTE, own_accounts, running_total
+from ledgertrace.schemes.kiting.priors import PRIORS
+
+
+def floating_routes(legs: pl.DataFrame) -> int:
+    """Count the routes on which most of the money is credited before it is debited."""
+    early = pl.col("amount").filter(pl.col("float") > 0).sum()
+    return int(legs.group_by(ROUTE).agg(early=2 * early > pl.sum("amount"))["early"].sum())
+
+
+def why_no_float(legs: pl.DataFrame) -> str | None:
+    """Give the fact that shows that a ring gains no float, if there is one."""
+    if floating_routes(legs):
+        return None
+    if 2 * legs["float"].null_count() < legs.height and (legs["way"] != "outside").all():
+        return "Money goes both ways, but each sum leaves one account no later than it reaches the other."
+    if _owed_outside(legs, day_numbers(legs["date"])).sum() < 0:
+        return "Money goes out and comes back, but it leaves first, so the balance never rests on it."
+    return None
+
+
+def overdrawn(ledger: Ledger, legs: pl.DataFrame) -> NDArray[np.bool_]:
+    """Mark the legs of the days on which the ring's accounts together held nothing but float."""
+    days = day_numbers(legs["date"]).astype(np.int64)
+    shown = balances(ledger, own_accounts(legs), days)
+    if shown is None:
+        return np.zeros(len(days), dtype=np.bool_)
+    early = legs.filter(pl.col("float") > 0)
+    in_transit = running_total(early, "date", days) - running_total(early, "debited", days)
+    # An overdraft that the bank sees and allows is borrowing.
+    hidden = (shown >= 0) | (not floating_routes(legs))
+    return np.asarray(hidden & (shown < in_transit + np.maximum(_owed_outside(legs, days), 0)))
+
+
+def rolls_over(ledger: Ledger, legs: pl.DataFrame) -> bool:
+    """Tell whether most of the ring's cheques could be paid only from the ring's next deposit.
+
+    That deposit came on the day, or came just before and was still there. A loan is repaid from takings.
+    """
+    propped = 0
+    for (account,), paid in legs.drop_nulls("paid").partition_by("source", as_dict=True).items():
+        deposits, days = legs.drop_nulls("received").filter(target=account), day_numbers(paid["debited"])
+        today, yesterday, earlier = (
+            running_total(deposits, "date", days - back) for back in (0, 1, 2 + PRIORS.crossing_days)
+        )
+        left, before = (least_balances(ledger, str(account), days.astype(np.int64) - back) for back in (0, 1))
+        fresh = today - yesterday + np.clip(before, 0, yesterday - earlier)
+        propped += paid.filter(np.maximum(left, 0) < fresh)["amount"].sum()
+    return bool(2 * propped > legs.drop_nulls("paid")["amount"].sum())
+
+
+def _owed_outside(legs: pl.DataFrame, days: NDArray[np.integer]) -> NDArray[np.int64]:
+    came, went = legs.filter(pl.col("paid").is_null()), legs.filter(pl.col("received").is_null())
+    return running_total(came, "date", days) - running_total(went, "debited", days)
