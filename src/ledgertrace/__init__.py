@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ledgertrace.books.engagement import Engagement
+    from ledgertrace.encoding.library import encode, read
     from ledgertrace.errors import InputError
     from ledgertrace.evidence.changes import find_changes
     from ledgertrace.evidence.episodes import find_episodes
@@ -48,9 +49,11 @@ __all__ = [
     "balance_drift",
     "chi_squared",
     "compare_with_baseline",
+    "encode",
     "find_changes",
     "find_episodes",
     "period_end_bunching",
+    "read",
     "scan",
     "scan_portfolio",
     "select_components",
@@ -63,9 +66,11 @@ _OUTSIDE_MODELS = {
     "InputError": "errors",
     "Scan": "scan",
     "balance_drift": "evidence.timing",
+    "encode": "encoding.library",
     "find_changes": "evidence.changes",
     "find_episodes": "evidence.episodes",
     "period_end_bunching": "evidence.timing",
+    "read": "encoding.library",
     "scan": "scan",
     "scan_portfolio": "portfolio",
 }

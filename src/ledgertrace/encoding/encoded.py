@@ -1,0 +1,181 @@
+"""Sequences in which every step keeps the record that it came from."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from ledgertrace.flows.ledger import Ledger
+from ledgertrace.models import Sequences
+from ledgertrace.models.arrays import Ints, Mask, ranges, run_starts
+
+OTHER = "(all other states)"
+
+
+def order_by(*keys: Ints) -> Ints:
+    """Sort positions by some keys of whole numbers from 0, the first foremost. Ties keep their order."""
+    count = len(keys[0])
+    widths = [int(key.max(initial=0)).bit_length() for key in keys]
+    if sum(widths) + count.bit_length() > 63:
+        return np.lexsort(keys[::-1])
+    # Sorting plain numbers is several times as fast as sorting their positions.
+    packed = np.zeros(count, np.int64)
+    for key, width in zip((*keys, np.arange(count)), (*widths, count.bit_length()), strict=True):
+        packed <<= width
+        packed |= key
+    packed.sort()
+    return packed & (2 ** count.bit_length() - 1)
+
+
+def number_groups(first: Ints, second: Ints) -> tuple[Ints, Ints]:
+    """Number the distinct pairs of two keys from 0, in order. Give the positions in that order too."""
+    keys = first.astype(np.int64) * (int(second.max(initial=0)) + 1) + second
+    order = order_by(keys)
+    ordered, numbers = keys[order], np.empty(len(keys), np.int32)
+    numbers[order] = np.cumsum(np.diff(ordered, prepend=ordered[:1]) != 0, dtype=np.int32)
+    return numbers, order
+
+
+def order_steps(owner: Ints, time: Ints, identity: Ints, seed: int) -> Ints:
+    """Sort steps by owner and time. Steps at one time have no order, so they get a random one.
+
+    Any fixed order, such as the alphabet's, would pass for a cycle. The draw rests on `identity`, which
+    must tell such steps apart by their content alone.
+    """
+    time = time - time.min(initial=2**31 - 1)
+    draw = (identity.astype(np.uint64) + np.uint64(seed % 2**32)) * np.uint64(0x9E3779B97F4A7C15)
+    draw = (draw ^ draw >> np.uint64(31)) * np.uint64(0xBF58476D1CE4E5B9)
+    return order_by(owner, time, (draw >> np.uint64(56)).astype(np.int16))
+
+
+class Encoded(Sequences):
+    """`Sequences` made from books. Any model takes them, and `rows` leads from steps back to the records.
+
+    Attributes:
+        ids: Each step's record, for `Ledger.rows`, or -1 where it has none, as in a month with no balance.
+        amounts: Each step's money, in `money.UNIT`.
+        ledgers: The ledger of each sequence.
+        description: What a state is and what orders the steps, in a sentence or two.
+    """
+
+    ids: Ints
+    amounts: Ints
+    ledgers: tuple[Ledger, ...]
+    description: str
+
+    @classmethod
+    def of(
+        cls, ledger: Ledger, steps: pl.DataFrame, names: Sequence[str], states: Sequence[str], description: str
+    ) -> Self:
+        """Put steps in order. They have an `id`, an `amount`, a `date` or a `time`, an `owner` and a `state`.
+
+        The last two are positions in `names` and `states`. Those that do not occur are dropped.
+        """
+        owner, state, ids = (steps[name].to_numpy() for name in ("owner", "state", "id"))
+        time = steps["time" if "time" in steps.columns else "date"].to_physical().to_numpy()
+        identity = steps["identity"].to_numpy() if "identity" in steps.columns else ids
+        order = order_steps(owner, time, identity, ledger.engagement.seed)
+        lengths, occurs = np.bincount(owner), np.bincount(state) > 0
+        made = cls.from_codes(
+            (np.cumsum(occurs) - 1)[state[order]],
+            lengths[lengths > 0],
+            [states[code] for code in np.flatnonzero(occurs).tolist()],
+            [names[code] for code in np.flatnonzero(lengths).tolist()],
+        )
+        return made._keeping(
+            times=steps["date"].to_numpy()[order] if "date" in steps.columns else None,
+            ids=ids[order].astype(np.int64),
+            amounts=steps["amount"].to_numpy()[order],
+            ledgers=(ledger,) * len(made),
+            description=description,
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Encoded"]) -> "Encoded":
+        """Put the sequences of several ledgers together, each named with its ledger."""
+        if len(parts) == 1:
+            return parts[0]
+        states = tuple(dict.fromkeys(state for part in parts for state in part.states))
+        made = cls.from_codes(
+            np.concatenate([Sequences(part, states).codes for part in parts]),
+            np.concatenate([part.lengths for part in parts]),
+            states,
+            [f"{name} ({part.ledgers[0].label})" for part in parts for name in part.subjects],
+        )
+        clocks = [part.times for part in parts if part.times is not None]
+        return made._keeping(
+            times=np.concatenate(clocks) if len(clocks) == len(parts) else None,
+            ids=np.concatenate([part.ids for part in parts]),
+            amounts=np.concatenate([part.amounts for part in parts]),
+            ledgers=tuple(ledger for part in parts for ledger in part.ledgers),
+            description=parts[0].description,
+        )
+
+    def _keeping(self, **attributes: Any) -> Self:
+        vars(self).update(attributes)
+        return self
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        """The name of each sequence."""
+        return self.names or ()
+
+    @property
+    def owners(self) -> Ints:
+        """Each step's sequence."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
+
+    @property
+    def days(self) -> Ints | None:
+        """Each step's date, as days since 1970, if the steps are dated."""
+        return None if self.times is None else self.times.astype("M8[D]").astype(np.int64)
+
+    def rows(self, sequence: int | str, start: int = 0, stop: int | None = None) -> pl.DataFrame:
+        """Fetch the source records of one sequence, by its index or name, each with its `step` and `state`.
+
+        `start` and `stop` choose a stretch, as an `Episode` gives them.
+        """
+        index = self.subjects.index(sequence) if isinstance(sequence, str) else sequence
+        own = np.arange(self.lengths[index])[start:stop]
+        ids = self.ids[self.starts[index] + own]
+        steps = pl.DataFrame(
+            {"step": own, "state": self[index][start:stop], "id": ids}, schema_overrides={"state": pl.String}
+        )
+        records = self.ledgers[index].rows(ids[ids >= 0]).drop("step", "state", strict=False)
+        return steps.join(records.cast({"id": pl.Int64}), on="id", maintain_order="left")
+
+    def take(self, indices: ArrayLike) -> Self:
+        """Choose sequences by index, with their records."""
+        wanted = np.asarray(indices)
+        chosen = np.arange(len(self))[wanted if wanted.size else slice(0)]
+        return self._steps(ranges(self.starts[chosen], self.lengths[chosen]), chosen, self.lengths[chosen])
+
+    def where(self, kept: Mask) -> Self:
+        """Keep some steps. Sequences that have none left are dropped."""
+        owners = self.owners[kept]
+        starts = run_starts(owners)
+        return self._steps(np.flatnonzero(kept), owners[starts], np.diff(starts, append=len(owners)))
+
+    def _steps(self, steps: Ints, chosen: Ints, lengths: Ints) -> Self:
+        names = [self.subjects[index] for index in chosen.tolist()]
+        return self.from_codes(self.codes[steps], lengths, self.states, names)._keeping(
+            times=None if self.times is None else self.times[steps],
+            ids=self.ids[steps],
+            amounts=self.amounts[steps],
+            ledgers=tuple(self.ledgers[index] for index in chosen.tolist()),
+            description=self.description,
+        )
+
+    def with_common_states(self, most: int, also: Iterable[str] = ()) -> Self:
+        """Drop the states that do not occur, and merge the rarest, bar those in `also`, so that `most` remain."""
+        counts = np.bincount(self.codes, minlength=len(self.states))
+        ranked = np.lexsort((-counts, ~np.isin(self.states, list(also))))[: np.count_nonzero(counts)]
+        kept = np.sort(ranked if len(ranked) <= most else ranked[: most - 1])
+        recode = np.full(len(counts), len(kept))
+        recode[kept] = np.arange(len(kept))
+        states = [self.states[code] for code in kept] + [OTHER] * (len(kept) < len(ranked))
+        made = self.from_codes(recode[self.codes], self.lengths, states, self.names)
+        attributes = ("times", "ids", "amounts", "ledgers", "description")
+        return made._keeping(**{name: getattr(self, name) for name in attributes})

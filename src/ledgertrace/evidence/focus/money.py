@@ -1,0 +1,228 @@
+"""The signals of a book of money, for its parties, its users or its accounts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.books.money import spell
+from ledgertrace.encoding.behaviour import past_steps
+from ledgertrace.encoding.encoded import number_groups
+from ledgertrace.encoding.flows import FLOWS, plural
+from ledgertrace.encoding.transactions import codes, is_ordinary, transactions
+from ledgertrace.evidence.focus.items import SubjectKind, UnusualTransition
+from ledgertrace.evidence.focus.peers import Norm, among_peers, say
+from ledgertrace.evidence.focus.signals import (
+    EXPECTED_SURPRISE,
+    Cell,
+    Reason,
+    Signal,
+    chain_signals,
+    score,
+    strongest,
+    unusual_cells,
+)
+from ledgertrace.evidence.focus.traits import Trait
+from ledgertrace.evidence.periods import periods
+from ledgertrace.flows.calendar import active_days
+from ledgertrace.flows.codes import day_numbers, enum_names, name_codes, to_date
+from ledgertrace.flows.ledger import Ledger
+from ledgertrace.models.arrays import Floats, Ints, Mask
+from ledgertrace.wording import counted, long_date
+
+# A stream this long shows what is usual for it. A shorter one is compared with the top of its peers'.
+_ENOUGH = 4
+_TOP_SHARE = 0.02
+# The usual log ratio of a party's largest amount to its next, where the book has too few to measure it.
+_USUAL_STEP, _ASSUMED_STREAMS = 0.4, 5
+# A name is new if it is absent from this share of the period at its start. It needs this many transactions,
+# or its absence would mean nothing.
+_SETTLING, _ESTABLISHED = 0.15, 3
+
+
+@dataclass(frozen=True)
+class Subjects:
+    """One kind of subject in one ledger. Its arrays run beside `transactions`.
+
+    A `stream` is one subject's transactions of one flow, and its peers are the other streams of that flow.
+    """
+
+    ledger: Ledger
+    kind: SubjectKind
+    names: pl.Series
+    subject: Ints  # a position in `names`, or past their end where there is none
+    stream: Ints
+
+    @classmethod
+    def of(cls, ledger: Ledger, kind: SubjectKind) -> "Subjects":
+        """Find whose each transaction is."""
+        made, past = transactions(ledger), past_steps(ledger)
+        if kind == "party":
+            return cls(ledger, kind, enum_names(made["party"]), past.owner, past.stream)
+        if kind == "user":
+            subject, users = name_codes(made["user"])
+            names = pl.Series(users, dtype=pl.String)
+        else:
+            subject, names = past.account, enum_names(made["debit"])
+        subject = np.where(subject < 0, len(names), subject)
+        return cls(ledger, kind, names, subject, number_groups(subject, made["flow"].to_numpy())[0])
+
+    @cached_property
+    def _columns(self) -> tuple[Ints, Ints, Floats]:
+        made = transactions(self.ledger)
+        return made["flow"].to_numpy(), day_numbers(made["date"]), made["amount"].to_numpy().astype(np.float64)
+
+    @cached_property
+    def _periods(self) -> tuple[Mask, Mask | None]:
+        """Mark the transactions to judge, and those of the baseline. Ordinary business is in neither."""
+        kept = ~is_ordinary(self.ledger) & (self.subject < len(self.names))
+        split = periods(self.ledger, self._columns[1])
+        return (kept, None) if split is None else (kept & split.audited, kept & split.baseline)
+
+    @cached_property
+    def _first(self) -> Ints:
+        """Each stream's first transaction."""
+        first = np.empty(self.stream.max() + 1, np.int64)
+        first[self.stream[::-1]] = np.arange(len(self.stream))[::-1]
+        return first
+
+    @cached_property
+    def _flows(self) -> Ints:
+        return self._columns[0][self._first]
+
+    @cached_property
+    def _sizes(self) -> tuple[Floats, Floats | None]:
+        judged, baseline = self._periods
+        return self._count(judged), None if baseline is None else self._count(baseline)
+
+    def _count(self, kept: Mask, weights: Floats | None = None) -> Floats:
+        at = np.flatnonzero(kept)
+        counts = np.bincount(self.stream[at], None if weights is None else weights[at], len(self._first))
+        return counts.astype(np.float64)
+
+    def _own(self, stream: int, steps: Ints) -> Ints:
+        return steps[(self.stream[steps] == stream) & self._periods[0][steps]]
+
+    def signals(self, traits: list[Trait]) -> Iterator[Signal]:
+        """Look at every subject in every way that suits its kind."""
+        if not self._sizes[0].any():
+            return
+        for trait in traits:
+            if self.kind == "party" or not trait.of_parties:
+                yield from self._with_trait(trait)
+        yield from self._outsized()
+        yield from self._newcomers()
+        if self.kind == "party":
+            flow, _, amount = self._columns
+            last = past_steps(self.ledger).last_flow
+            yield from chain_signals(self.subject, last, flow, amount, self._periods, FLOWS, _followed)
+
+    def _with_trait(self, trait: Trait) -> Iterator[Signal]:
+        def counts(kept: Mask, all_steps: Floats | None) -> tuple[Floats, Floats]:
+            trials = all_steps if trait.trials is None else None
+            return self._count(kept & trait.hits), self._count(kept & trait.trials) if trials is None else trials
+
+        judged, baseline = self._periods
+        hits, trials = counts(judged, self._sizes[0])
+        if not hits.any():
+            return
+        says = say(trials)
+        prior = float(says @ (hits / trials.clip(1)) / (says.sum() + 1))
+        peers = among_peers(hits, trials, self._flows, np.bincount(self._flows, says)[self._flows], prior)
+        money = self._count(judged & trait.hits, self._columns[2])
+        if trait.controls is not None:  # what happens every month says nothing about the reporting dates
+            money *= (1 - self._count(judged & trait.controls) / hits.clip(1)).clip(0)
+        before = None if baseline is None else counts(baseline, self._sizes[1])
+        for cell in unusual_cells(hits, trials, money, peers, before):
+            tell = partial(self._tell_trait, trait, cell)
+            yield Signal(int(self.subject[self._first[cell.index]]), trait.after, cell.score, cell.basis, tell)
+
+    def _tell_trait(self, trait: Trait, cell: Cell, steps: Ints) -> Reason:
+        flow, own = FLOWS[self._flows[cell.index]], self._own(cell.index, steps)
+        flows = flow if cell.total == 1 else plural(flow)
+        clause = trait.clause.format(count=f"{cell.count:,}", total=f"{cell.total:,}", flows=flows)
+        transition = cell.transition(trait.before.format(flow=flow), trait.after.format(flow=flow))
+        return Reason(clause + cell.comparison, own[trait.hits[own]], transition)
+
+    def _outsized(self) -> Iterator[Signal]:
+        """Find single amounts far above the next. In a Pareto tail the log of that ratio is exponential."""
+        (flow, _, amount), judged, sizes = self._columns, self._periods[0], self._sizes[0]
+        largest, second = np.zeros((2, len(sizes)))
+        np.maximum.at(largest, self.stream, amount * judged)
+        is_top = (amount == largest[self.stream]) & judged
+        np.maximum.at(second, self.stream, amount * ~is_top)
+        second = np.where(self._count(is_top) > 1, largest, second)
+        is_long = sizes >= _ENOUGH
+        own = np.where(is_long, largest / second.clip(1), 1.0).clip(1)
+        steps = np.log(own[own > 1])
+        step = (np.median(np.append(steps, [_USUAL_STEP] * _ASSUMED_STREAMS)) / np.log(2)).item()
+        rivals = pl.DataFrame({"flow": self._flows, "top": largest}).select(
+            high=pl.col("top").quantile(1 - _TOP_SHARE, "lower").over("flow"),
+            next=pl.col("top").top_k(2).min().over("flow"),
+            many=(pl.col("top") > 0).sum().over("flow") > _ENOUGH,
+        )
+        usual = np.where(is_long, rivals["next"], rivals["high"])
+        peers = np.where(rivals["many"], largest / usual.clip(1), 1.0).clip(1)
+        # To be above nearly all of one's peers is a surprise in itself.
+        against_peers = np.log(peers) / step + (peers > 1) * EXPECTED_SURPRISE
+        scores = score(np.maximum(np.log(own) / step, against_peers), largest)
+
+        def tell(stream: int, steps: Ints) -> Reason:
+            name, mine = FLOWS[flow[self._first[stream]]], self._own(stream, steps)
+            ratio, than = (own[stream], "its next largest")
+            if against_peers[stream] > np.log(own[stream]) / step:
+                is_next = usual[stream] == rivals["next"][stream]
+                ratio, than = peers[stream], "any other's largest" if is_next else "a large one of its peers"
+            times = f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.1f}"
+            count, total = int(is_top[mine].sum()), len(mine)
+            chance = round(float(np.mean(scores[self._flows == self._flows[stream]] > 0) / total), 4)
+            transition = UnusualTransition(name, f"{name}, far larger", count, count / total, chance)
+            clause = f"{_one(name)} of {spell(largest[stream])} is {times} times {than}"
+            return Reason(clause, mine[is_top[mine]], transition)
+
+        for stream in strongest(scores).tolist():
+            yield Signal(int(self.subject[self._first[stream]]), "size", scores[stream], "peers", partial(tell, stream))
+
+    def _newcomers(self) -> Iterator[Signal]:
+        """Find subjects that appear during the period and stay, where most of their peers were there before."""
+        (_, day, amount), (judged, baseline), sizes = self._columns, self._periods, self._sizes[0]
+        owner, (start, end) = self.subject[self._first], active_days(self.ledger)
+        appears = np.full(owner.max() + 1, len(day))
+        np.minimum.at(appears, owner, self._first)
+        stays = sizes >= _ESTABLISHED
+        first_day = day[appears[owner]]
+        last_day = np.zeros(len(sizes), day.dtype)
+        last_day[self.stream] = day
+        usual_gap = (last_day - day[self._first]) / (sizes - 1).clip(1)
+        if (split := periods(self.ledger, day)) is None:
+            is_new = first_day - start > np.maximum(_SETTLING * (end - start), _ESTABLISHED * usual_gap)
+        else:
+            is_new = (np.bincount(self.subject, split.baseline) == 0)[owner]
+        hits, trials = (is_new & stays) * 1.0, stays * 1.0
+        says = np.bincount(self._flows, trials)[self._flows]
+        usual = (np.bincount(self._flows, hits)[self._flows] - hits + hits.sum() / (trials.sum() + 1)) / says.clip(1)
+        # Being new is some reason to look, even where it is common.
+        surprise = EXPECTED_SURPRISE - np.log(usual.clip(1e-9, 1))
+        scores = score(surprise, self._count(judged, amount) * hits)
+
+        def tell(stream: int, steps: Ints) -> Reason:
+            name, own = FLOWS[self._flows[stream]], self._own(stream, steps)
+            since = f"{len(own):,} {plural(name)}"
+            clause = f"it first appears on {long_date(to_date(first_day[stream]))}, and has {since} since"
+            return Reason(clause, own, UnusualTransition(None, f"{name}, new", 1, 1.0, round(usual[stream], 4)))
+
+        for stream in strongest(scores).tolist():
+            basis = "peers" if baseline is None else "baseline"
+            yield Signal(int(owner[stream]), "new", scores[stream], basis, partial(tell, stream))
+
+
+def _one(flow: str) -> str:
+    return f"{'an' if flow[0] in 'aeiou' else 'a'} {flow}"
+
+
+def _followed(total: int, before: str, count: int, after: str) -> str:
+    following = "another" if after == before else _one(after)
+    those = f"{count:,} of {total:,} {before if total == 1 else plural(before)}"
+    return f"{those} {'was' if count == 1 else 'were'} followed by {following}"

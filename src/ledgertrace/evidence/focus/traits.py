@@ -1,0 +1,94 @@
+"""The ways in which a transaction can stand out, and the words for each. Peers decide which are unusual."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ledgertrace.books.money import UNIT
+from ledgertrace.encoding.behaviour import FIRST, HIGHER, SAME, past_steps
+from ledgertrace.encoding.money import NEAR_DAYS, TIMINGS, timings
+from ledgertrace.encoding.transactions import transactions
+from ledgertrace.flows.codes import day_numbers
+from ledgertrace.flows.ledger import Ledger
+from ledgertrace.models.arrays import Mask
+
+_ROUND = 1_000 * UNIT
+
+
+@dataclass(frozen=True)
+class Trait:
+    """Something that the transactions in `hits` have, of those in `trials` that could (None is all).
+
+    `clause` may name `{count}`, `{total}` and `{flows}`. `before` and `after` name the transition, with
+    `{flow}`. `controls` marks those that have the same trait where it means nothing, twice as often.
+    """
+
+    clause: str
+    before: str
+    after: str
+    hits: Mask
+    trials: Mask | None = None
+    controls: Mask | None = None
+    of_parties: bool = False  # it describes a party's own run of amounts, and says nothing of a user
+
+
+def traits(ledger: Ledger) -> list[Trait]:
+    """List the traits, with arrays that run beside `transactions`."""
+    made, past = transactions(ledger), past_steps(ledger)
+    days = day_numbers(made["date"])
+    span = np.arange(days[0], days[-1] + 1)
+    timing, at = timings(ledger, span), days - span[0]
+    months = span.astype("M8[D]").astype("M8[M]")
+    since, left = (np.abs(edge.astype("M8[D]").astype(np.int64) - span) for edge in (months, months + 1))
+    at_end, at_start = (timing == TIMINGS.index(name) for name in ("period end", "period start"))
+    rose = past.last_move == HIGHER
+    return [
+        Trait(
+            "{count} of the {total} {flows} that followed a rise were higher again",
+            "{flow}, higher than the last",
+            "{flow}, higher again",
+            rose & (past.move == HIGHER),
+            rose,
+            of_parties=True,
+        ),
+        Trait(
+            "{count} of {total} later {flows} had the same amount as the one before",
+            "{flow}",
+            "{flow}, the same as the last",
+            past.move == SAME,
+            past.move != FIRST,
+            of_parties=True,
+        ),
+        Trait(
+            "{count} of {total} {flows} repeated an earlier one to the cent, as a duplicate would",
+            "{flow}",
+            "{flow}, repeating an earlier sum",
+            past.is_repeat,
+        ),
+        Trait(
+            "{count} of {total} {flows} fell in the last days of a reporting period",
+            "{flow}",
+            "{flow}, at a period end",
+            at_end[at],
+            controls=((left <= NEAR_DAYS) & ~at_end)[at],
+        ),
+        Trait(
+            "{count} of {total} {flows} fell in the first days of a reporting period",
+            "{flow}",
+            "{flow}, at a period start",
+            at_start[at],
+            controls=((since < NEAR_DAYS) & ~at_start)[at],
+        ),
+        Trait(
+            "{count} of {total} {flows} fell on a weekend",
+            "{flow}",
+            "{flow}, on a weekend",
+            ((timing == TIMINGS.index("weekend")) & (since > 0))[at],
+        ),
+        Trait(
+            "{count} of {total} {flows} came to a round thousand",
+            "{flow}",
+            "{flow}, in round thousands",
+            made["amount"].to_numpy() % _ROUND == 0,
+        ),
+    ]
