@@ -7,11 +7,12 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
-from ledgertrace.books.money import spell
+from ledgertrace.books.money import UNIT, spell
 from ledgertrace.encoding.behaviour import past_steps
 from ledgertrace.encoding.encoded import number_groups
 from ledgertrace.encoding.flows import FLOWS, plural
 from ledgertrace.encoding.transactions import codes, is_ordinary, transactions
+from ledgertrace.evidence.baseline import FlowChange, compare_periods
 from ledgertrace.evidence.focus.items import SubjectKind, UnusualTransition
 from ledgertrace.evidence.focus.peers import Norm, among_peers, say
 from ledgertrace.evidence.focus.signals import (
@@ -114,6 +115,7 @@ class Subjects:
                 yield from self._with_trait(trait)
         yield from self._outsized()
         yield from self._newcomers()
+        yield from self._grown()
         if self.kind == "party":
             flow, _, amount = self._columns
             last = past_steps(self.ledger).last_flow
@@ -216,6 +218,24 @@ class Subjects:
         for stream in strongest(scores).tolist():
             basis = "peers" if baseline is None else "baseline"
             yield Signal(int(owner[stream]), "new", scores[stream], basis, partial(tell, stream))
+
+    def _grown(self) -> Iterator[Signal]:
+        """Take up the subjects' flows that are larger than in the baseline."""
+        compared, made = compare_periods(self.ledger), transactions(self.ledger)
+
+        def tell(change: FlowChange, entries: pl.Series, steps: Ints) -> Reason:
+            own = steps[made["entry"].gather(steps).is_in(entries.implode()).to_numpy()]
+            flow = f"the flow from {change.source} to {change.target}"
+            return Reason(f"{flow} is {change.amount / change.expected:.1f} times its baseline rate", own)
+
+        for change in compared.changes if compared else []:
+            if change.kind == self.kind and change.status == "larger" and change.expected:
+                entries = self.ledger.movements["entry"].gather(change.ids)
+                subject = self.names.index_of(change.subject)
+                own = made["entry"].is_in(entries.implode()).to_numpy() & (self.subject == subject)
+                if subject is not None and 2 * (own & self._periods[0]).sum() > own.sum():
+                    surprise, money = np.array([change.standard_errors**2 / 2, float(change.difference) * UNIT])
+                    yield Signal(subject, "growth", float(score(surprise, money)), "baseline", partial(tell, change, entries))
 
 
 def _one(flow: str) -> str:
