@@ -36,6 +36,7 @@ class PastSteps:
     last_flow: Ints  # of the owner's transaction before, or -1
     move: Ints  # a position in MOVES, within the stream
     last_move: Ints
+    wait: Ints  # days since the stream's transaction before
     is_repeat: Mask  # it pays or bills a sum for a second time
 
 
@@ -65,7 +66,10 @@ def past_steps(ledger: Ledger) -> PastSteps:
     earlier[starts] = FIRST
     move, last_move = np.empty((2, len(made)), np.int8)
     move[in_streams], last_move[in_streams] = moves, earlier
-    return PastSteps(owner, account, stream, order, last_flow, move, last_move, _repeats(owner, flow, amount, day))
+    wait = np.empty_like(day)
+    wait[in_streams] = np.diff(day[in_streams], prepend=day[:1])
+    repeats = _repeats(owner, flow, amount, day)
+    return PastSteps(owner, account, stream, order, last_flow, move, last_move, wait, repeats)
 
 
 def _repeats(owner: Ints, flow: Ints, amount: Ints, day: Ints) -> Mask:

@@ -36,6 +36,7 @@ from ledgertrace.wording import counted, long_date
 # A stream this long shows what is usual for it. A shorter one is compared with the top of its peers'.
 _ENOUGH = 4
 _TOP_SHARE = 0.02
+_FAR = 2  # times as large
 # The usual log ratio of a party's largest amount to its next, where the book has too few to measure it.
 _USUAL_STEP, _ASSUMED_STREAMS = 0.4, 5
 # A name is new if it is absent from this share of the period at its start. It needs this many transactions,
@@ -134,8 +135,8 @@ class Subjects:
         prior = float(says @ (hits / trials.clip(1)) / (says.sum() + 1))
         peers = among_peers(hits, trials, self._flows, np.bincount(self._flows, says)[self._flows], prior)
         money = self._count(judged & trait.hits, self._columns[2])
-        if trait.controls is not None:  # what happens every month says nothing about the reporting dates
-            money *= (1 - self._count(judged & trait.controls) / hits.clip(1)).clip(0)
+        if trait.controls is not None:
+            money *= (1 - trait.excuse * self._count(judged & trait.controls) / hits.clip(1)).clip(0)
         before = None if baseline is None else counts(baseline, self._sizes[1])
         for cell in unusual_cells(hits, trials, money, peers, before):
             tell = partial(self._tell_trait, trait, cell)
@@ -167,8 +168,8 @@ class Subjects:
         )
         usual = np.where(is_long, rivals["next"], rivals["high"])
         peers = np.where(rivals["many"], largest / usual.clip(1), 1.0).clip(1)
-        # To be above nearly all of one's peers is a surprise in itself.
-        against_peers = np.log(peers) / step + (peers > 1) * EXPECTED_SURPRISE
+        # To be far above nearly all of one's peers is a surprise in itself.
+        against_peers = np.log(peers) / step + (peers >= _FAR) * EXPECTED_SURPRISE
         scores = score(np.maximum(np.log(own) / step, against_peers), largest)
 
         def tell(stream: int, steps: Ints) -> Reason:
@@ -206,7 +207,7 @@ class Subjects:
         says = np.bincount(self._flows, trials)[self._flows]
         usual = (np.bincount(self._flows, hits)[self._flows] - hits + hits.sum() / (trials.sum() + 1)) / says.clip(1)
         # Being new is some reason to look, even where it is common.
-        surprise = EXPECTED_SURPRISE - np.log(usual.clip(1e-9, 1))
+        surprise = EXPECTED_SURPRISE - np.log(usual.clip(1e-9, 1)) / 2
         scores = score(surprise, self._count(judged, amount) * hits)
 
         def tell(stream: int, steps: Ints) -> Reason:

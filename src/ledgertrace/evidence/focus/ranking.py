@@ -108,7 +108,7 @@ def _items(steps: _Steps, signals: Iterable[Signal]) -> Iterator[tuple[float, Fo
         for subject, own in by_subject.items()
     }
     chosen = sorted(strengths, key=lambda subject: (-strengths[subject], subject))[:LISTED]
-    positions = np.flatnonzero(np.isin(steps.subject, chosen, kind="table"))
+    positions = np.flatnonzero(np.isin(steps.subject, np.array(chosen, np.int64), kind="table"))
     owners = steps.subject[positions]
     for subject in chosen:
         best, *_ = own = list(by_subject[subject].values())

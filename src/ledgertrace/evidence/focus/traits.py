@@ -13,6 +13,7 @@ from ledgertrace.flows.ledger import Ledger
 from ledgertrace.models.arrays import Mask
 
 _ROUND = 1_000 * UNIT
+_SOON = 21  # days; a fixed sum each month is rent, or the like
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,8 @@ class Trait:
     """Something that the transactions in `hits` have, of those in `trials` that could (None is all).
 
     `clause` may name `{count}`, `{total}` and `{flows}`. `before` and `after` name the transition, with
-    `{flow}`. `controls` marks those that have the same trait where it means nothing, twice as often.
+    `{flow}`. `controls` marks those on days that are alike but mean nothing, such as other month ends, and
+    each of them excuses `excuse` of a hit.
     """
 
     clause: str
@@ -29,6 +31,7 @@ class Trait:
     hits: Mask
     trials: Mask | None = None
     controls: Mask | None = None
+    excuse: float = 0.5
     of_parties: bool = False  # it describes a party's own run of amounts, and says nothing of a user
 
 
@@ -41,7 +44,8 @@ def traits(ledger: Ledger) -> list[Trait]:
     months = span.astype("M8[D]").astype("M8[M]")
     since, left = (np.abs(edge.astype("M8[D]").astype(np.int64) - span) for edge in (months, months + 1))
     at_end, at_start = (timing == TIMINGS.index(name) for name in ("period end", "period start"))
-    rose = past.last_move == HIGHER
+    rose, soon = past.last_move == HIGHER, (past.move != FIRST) & (past.wait <= _SOON)
+    weekend = (span + 3) % 7 >= 5
     return [
         Trait(
             "{count} of the {total} {flows} that followed a rise were higher again",
@@ -52,11 +56,11 @@ def traits(ledger: Ledger) -> list[Trait]:
             of_parties=True,
         ),
         Trait(
-            "{count} of {total} later {flows} had the same amount as the one before",
+            "{count} of {total} {flows} that came within three weeks of the last had the same amount",
             "{flow}",
             "{flow}, the same as the last",
-            past.move == SAME,
-            past.move != FIRST,
+            soon & (past.move == SAME),
+            soon,
             of_parties=True,
         ),
         Trait(
@@ -83,12 +87,15 @@ def traits(ledger: Ledger) -> list[Trait]:
             "{count} of {total} {flows} fell on a weekend",
             "{flow}",
             "{flow}, on a weekend",
-            ((timing == TIMINGS.index("weekend")) & (since > 0))[at],
+            (weekend & (since > 0) & (left > 1))[at],  # a month's first and last days are booked regardless
+            controls=~weekend[at],
+            excuse=2 / 5,
         ),
         Trait(
-            "{count} of {total} {flows} came to a round thousand",
+            "{count} of {total} {flows} for a new amount came to a round thousand",
             "{flow}",
             "{flow}, in round thousands",
-            made["amount"].to_numpy() % _ROUND == 0,
+            (made["amount"].to_numpy() % _ROUND == 0) & (past.move != SAME),
+            past.move != SAME,
         ),
     ]
