@@ -10,11 +10,15 @@ import polars as pl
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.frames import PandasFrame, as_input
 from ledgertrace.books.population import load
+from ledgertrace.evidence.baseline import baseline_changes
+from ledgertrace.evidence.focus.sample import FocusSample, SamplingMethod, draw_sample
+from ledgertrace.evidence.related import related_parties
 from ledgertrace.flows.unify import unify
 from ledgertrace.lookup import Profile, profile, search
 from ledgertrace.matching.intercompany import intercompany_totals
 from ledgertrace.matching.reconciliation import reconciliations, roll_forward
 from ledgertrace.schemes.cases import examine
+from ledgertrace.schemes.focus import focus_list
 from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.schemes.results import Finding, Results
 from ledgertrace.sensitivity import measure_sensitivity
@@ -74,6 +78,9 @@ def scan(
             routines=found.routines,
             methods=found.methods,
             sensitivity=missed,
+            focus=focus_list(ledgers, found.findings, found.near_misses),
+            related=related_parties(ledgers),
+            baselines=baseline_changes(ledgers),
             reconciliations=[account for ledger in ledgers for account in reconciliations(ledger)],
             balances=roll_forward(ledgers),
             intercompany=intercompany_totals(ledgers),
@@ -111,6 +118,18 @@ class Scan:
     def rows(self) -> pl.DataFrame:
         """Give every finding's source records as a Polars frame, with its id in the column `finding`."""
         return rows_frame(self.findings)
+
+    def sample(self, size: int = 25, seed: int = 0, method: SamplingMethod = "monetary-unit") -> FocusSample:
+        """Draw rows to vouch from the focus list, by `monetary-unit` or at `random`.
+
+        The result has the `rows`, and a `statement` of how they were drawn.
+
+        >>> from ledgertrace.simulate import simulate
+        >>> done = scan(*simulate("journal", lines=3000).write(Path("books")), sensitivity=False)
+        >>> done.sample(5, seed=7).rows.height
+        5
+        """
+        return draw_sample(self.results.focus, size, seed, method)
 
     def party(self, name: str) -> Profile:
         """Give all that the scan knows of a party as frames: `ledger`, `sequence`, `peers`, `links`, `tests`.

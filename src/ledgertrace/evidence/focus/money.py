@@ -64,8 +64,8 @@ class Subjects:
         if kind == "party":
             return cls(ledger, kind, enum_names(made["party"]), past.owner, past.stream)
         if kind == "user":
-            subject, users = name_codes(made["user"])
-            names = pl.Series(users, dtype=pl.String)
+            user, users = name_codes(ledger.movements["user"])
+            subject, names = user[made["id"].to_numpy()], pl.Series(users, dtype=pl.String)
         else:
             subject, names = past.account, enum_names(made["debit"])
         subject = np.where(subject < 0, len(names), subject)
@@ -134,7 +134,7 @@ class Subjects:
         says = say(trials)
         prior = float(says @ (hits / trials.clip(1)) / (says.sum() + 1))
         peers = among_peers(hits, trials, self._flows, np.bincount(self._flows, says)[self._flows], prior)
-        money = self._count(judged & trait.hits, self._columns[2])
+        money = self._count(judged & trait.hits, self._columns[2]) * (hits >= trait.fewest)
         if trait.controls is not None:
             money *= (1 - trait.excuse * self._count(judged & trait.controls) / hits.clip(1)).clip(0)
         before = None if baseline is None else counts(baseline, self._sizes[1])
@@ -151,7 +151,7 @@ class Subjects:
 
     def _outsized(self) -> Iterator[Signal]:
         """Find single amounts far above the next. In a Pareto tail the log of that ratio is exponential."""
-        (flow, _, amount), judged, sizes = self._columns, self._periods[0], self._sizes[0]
+        (flow, day, amount), judged, sizes = self._columns, self._periods[0], self._sizes[0]
         largest, second = np.zeros((2, len(sizes)))
         np.maximum.at(largest, self.stream, amount * judged)
         is_top = (amount == largest[self.stream]) & judged
@@ -169,20 +169,22 @@ class Subjects:
         usual = np.where(is_long, rivals["next"], rivals["high"])
         peers = np.where(rivals["many"], largest / usual.clip(1), 1.0).clip(1)
         # To be far above nearly all of one's peers is a surprise in itself.
-        against_peers = np.log(peers) / step + (peers >= _FAR) * EXPECTED_SURPRISE
-        scores = score(np.maximum(np.log(own) / step, against_peers), largest)
+        against_peers = (np.log(peers) / step + EXPECTED_SURPRISE) * (peers >= _FAR)
+        against_itself = np.log(own) / step * (own >= _FAR)
+        scores = score(np.maximum(against_itself, against_peers), largest)
 
         def tell(stream: int, steps: Ints) -> Reason:
             name, mine = FLOWS[flow[self._first[stream]]], self._own(stream, steps)
             ratio, than = (own[stream], "its next largest")
-            if against_peers[stream] > np.log(own[stream]) / step:
+            if against_peers[stream] > against_itself[stream]:
                 is_next = usual[stream] == rivals["next"][stream]
-                ratio, than = peers[stream], "any other's largest" if is_next else "a large one of its peers"
+                ratio, than = peers[stream], "the largest of any peer" if is_next else "what 98% of its peers stay under"
             times = f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.1f}"
             count, total = int(is_top[mine].sum()), len(mine)
             chance = round(float(np.mean(scores[self._flows == self._flows[stream]] > 0) / total), 4)
             transition = UnusualTransition(name, f"{name}, far larger", count, count / total, chance)
-            clause = f"{_one(name)} of {spell(largest[stream])} is {times} times {than}"
+            when = long_date(to_date(day[mine[is_top[mine]][0]]))
+            clause = f"{_one(name)} of {spell(largest[stream])} on {when} is {times} times {than}"
             return Reason(clause, mine[is_top[mine]], transition)
 
         for stream in strongest(scores).tolist():
@@ -192,17 +194,19 @@ class Subjects:
         """Find subjects that appear during the period and stay, where most of their peers were there before."""
         (_, day, amount), (judged, baseline), sizes = self._columns, self._periods, self._sizes[0]
         owner, (start, end) = self.subject[self._first], active_days(self.ledger)
-        appears = np.full(owner.max() + 1, len(day))
-        np.minimum.at(appears, owner, self._first)
-        stays = sizes >= _ESTABLISHED
-        first_day = day[appears[owner]]
+        stays, moved = sizes >= _ESTABLISHED, self.ledger.movements
+        # Any line will do, such as an opening balance or the other side of an entry.
+        named = name_codes(moved["user"])[0] if self.kind == "user" else codes(moved[self.kind])
+        appears = np.full(max(owner.max(), named.max()) + 2, day[-1])
+        np.minimum.at(appears, named, day_numbers(moved["date"]))
+        first_day = appears[owner]
         last_day = np.zeros(len(sizes), day.dtype)
         last_day[self.stream] = day
         usual_gap = (last_day - day[self._first]) / (sizes - 1).clip(1)
-        if (split := periods(self.ledger, day)) is None:
+        if (split := periods(self.ledger, day)) is None or split.audited[0]:
             is_new = first_day - start > np.maximum(_SETTLING * (end - start), _ESTABLISHED * usual_gap)
         else:
-            is_new = (np.bincount(self.subject, split.baseline) == 0)[owner]
+            is_new = first_day > day[split.baseline][-1]
         hits, trials = (is_new & stays) * 1.0, stays * 1.0
         says = np.bincount(self._flows, trials)[self._flows]
         usual = (np.bincount(self._flows, hits)[self._flows] - hits + hits.sum() / (trials.sum() + 1)) / says.clip(1)

@@ -16,6 +16,8 @@ EXPECTED_SURPRISE = 2.5
 _AMPLE_SURPRISE = 10.0
 # Each search keeps this many signals, from this many of the likeliest.
 KEPT, _WEIGHED = 60, 3_000
+# An outcome stands out if it comes this many times as often as is usual.
+_LIFT = 2.0
 # With less than this much `say` among the peers, there is nobody to be unlike.
 _FEWEST_PEERS = 2.0
 
@@ -85,7 +87,7 @@ def unusual_cells(
     cells = []
     for basis, norm in norms.items():
         lift = hits / trials.clip(1) / norm.share.clip(1e-9)
-        excess = money * (1 - 1 / lift.clip(1)) * (before is None or basis == "peers" or before[1] >= 5)
+        excess = money * (1 - 1 / lift.clip(1)) * (lift >= _LIFT) * (before is None or basis == "peers" or before[1] >= 5)
         likely = strongest(np.sqrt(excess) * (hits * np.log(lift.clip(1))).clip(0, _AMPLE_SURPRISE), _WEIGHED)
         scores = score(norm.surprise(hits, trials, likely), excess[likely])
         for at in strongest(scores):
@@ -125,7 +127,7 @@ def chain_signals(
     hits, trials = counts(judged)
     says = np.bincount(context, say(trials) * hits / trials.clip(1))[context]
     peers = among_peers(hits, trials, moves, says, 1 / max(len(np.unique(moves % size)), 2))
-    money = np.bincount(cell, money * judged) * (says - say(trials) >= _FEWEST_PEERS)
+    money = np.bincount(cell, money * judged) * (says - say(trials) >= _FEWEST_PEERS) * (hits > 1)
 
     def signal(found: Cell) -> Signal:
         before, after = states[context[found.index] - 1], states[moves[found.index] % size]

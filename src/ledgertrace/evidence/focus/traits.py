@@ -32,6 +32,7 @@ class Trait:
     trials: Mask | None = None
     controls: Mask | None = None
     excuse: float = 0.5
+    fewest: int = 3  # fewer hits than this are a coincidence
     of_parties: bool = False  # it describes a party's own run of amounts, and says nothing of a user
 
 
@@ -68,6 +69,7 @@ def traits(ledger: Ledger) -> list[Trait]:
             "{flow}",
             "{flow}, repeating an earlier sum",
             past.is_repeat,
+            fewest=1,
         ),
         Trait(
             "{count} of {total} {flows} fell in the last days of a reporting period",
@@ -97,5 +99,6 @@ def traits(ledger: Ledger) -> list[Trait]:
             "{flow}, in round thousands",
             (made["amount"].to_numpy() % _ROUND == 0) & (past.move != SAME),
             past.move != SAME,
+            fewest=2,
         ),
     ]
