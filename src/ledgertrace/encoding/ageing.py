@@ -82,7 +82,9 @@ def _with_closing_dates(invoices: pl.DataFrame, credits: pl.DataFrame) -> pl.Dat
         .select("invoice", "customer", total)
         .join_asof(paid, on="total", by="customer", strategy="forward", check_sortedness=False)
     )
-    invoices = invoices.join(covered.select("invoice", "paid"), on="invoice", how="left", maintain_order="left")
+    invoices = invoices.join(
+        covered.select("invoice", "paid"), on="invoice", how="left", maintain_order="left"
+    )
     return invoices.with_columns(closed=pl.coalesce("closed", "paid"))
 
 

@@ -26,7 +26,8 @@ def order_by(*keys: Ints) -> Ints:
         packed <<= width
         packed |= key
     packed.sort()
-    return packed & (2 ** count.bit_length() - 1)
+    packed &= (1 << count.bit_length()) - 1
+    return packed
 
 
 def number_groups(first: Ints, second: Ints) -> tuple[Ints, Ints]:
@@ -67,7 +68,12 @@ class Encoded(Sequences):
 
     @classmethod
     def of(
-        cls, ledger: Ledger, steps: pl.DataFrame, names: Sequence[str], states: Sequence[str], description: str
+        cls,
+        ledger: Ledger,
+        steps: pl.DataFrame,
+        names: Sequence[str],
+        states: Sequence[str],
+        description: str,
     ) -> Self:
         """Put steps in order. They have an `id`, an `amount`, a `date` or a `time`, an `owner` and a `state`.
 
@@ -169,7 +175,7 @@ class Encoded(Sequences):
         )
 
     def with_common_states(self, most: int, also: Iterable[str] = ()) -> Self:
-        """Drop the states that do not occur, and merge the rarest, bar those in `also`, so that `most` remain."""
+        """Keep at most `most` states, by merging the rarest that are not in `also`."""
         counts = np.bincount(self.codes, minlength=len(self.states))
         ranked = np.lexsort((-counts, ~np.isin(self.states, list(also))))[: np.count_nonzero(counts)]
         kept = np.sort(ranked if len(ranked) <= most else ranked[: most - 1])

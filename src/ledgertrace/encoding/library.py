@@ -116,7 +116,9 @@ def encode(
     chosen = _resolve(books, states)
     if by != "party" and chosen in ("ageing", "band", "state"):
         raise InputError(f"The states {chosen!r} belong to parties, so by must be 'party'.")
-    parts = [part for ledger in books.ledgers if (part := _encode(ledger, chosen, by)) is not None and len(part)]
+    parts = [
+        part for ledger in books.ledgers if (part := _encode(ledger, chosen, by)) is not None and len(part)
+    ]
     if not parts:
         raise InputError(f"These books have no records that can be encoded as {chosen!r} for each {by}.")
     return Encoded.joined(parts)
@@ -138,8 +140,8 @@ def _resolve(books: Books, states: str | None) -> str:
             if heading == states and role in (*columns, "state"):
                 return role
     raise InputError(
-        f"There is no encoding or column {states!r}. The encodings are {', '.join([*_OF_MONEY, *own.values()])}, "
-        f"and the columns are {', '.join(sorted(columns))}."
+        f"There is no encoding or column {states!r}. The encodings are "
+        f"{', '.join([*_OF_MONEY, *own.values()])}, and the columns are {', '.join(sorted(columns))}."
     )
 
 

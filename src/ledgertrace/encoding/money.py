@@ -32,7 +32,7 @@ def timings(ledger: Ledger, days: Ints) -> Ints:
         left = calendar.days_left(span)
         since = span - np.append(-(2**30), calendar.days)[calendar.period_of(span)]
     places = [left < NEAR_DAYS, since <= NEAR_DAYS, span == month_ends, (span + 3) % 7 >= 5]
-    return np.select(places, [3, 4, 2, 1]).astype(np.int8)[days - span[0]]
+    return np.asarray(np.select(places, [3, 4, 2, 1])[days - span[0]])
 
 
 def encode_money(ledger: Ledger, states: str, by: str) -> Encoded:
@@ -46,7 +46,9 @@ def encode_money(ledger: Ledger, states: str, by: str) -> Encoded:
     else:
         steps = transactions(ledger)
     steps = steps.drop_nulls(by)
-    owners, names = (codes(steps[by]), enum_names(steps[by]).to_list()) if by != "user" else name_codes(steps[by])
+    owners, names = (
+        (codes(steps[by]), enum_names(steps[by]).to_list()) if by != "user" else name_codes(steps[by])
+    )
     state, labels, meaning = _states(ledger, steps, states, by)
     steps = steps.select("id", "date", "amount", owner=owners, state=state)
     return Encoded.of(ledger, steps, names, labels, f"A state is {meaning}. {_ORDER.format(by)}")

@@ -101,6 +101,8 @@ def is_ordinary(ledger: Ledger) -> Mask:
 def entry_lines(ledger: Ledger, made: pl.DataFrame) -> dict[int, list[int]]:
     """Give, for each of some transactions by its id, the other lines of its entry that name its party."""
     lines = ledger.movements.select("id", "entry", "party")
-    lines = lines.filter(pl.col("entry").is_in(made["entry"].implode()), ~pl.col("id").is_in(made["id"].implode()))
+    lines = lines.filter(
+        pl.col("entry").is_in(made["entry"].implode()), ~pl.col("id").is_in(made["id"].implode())
+    )
     joined = made.select("entry", "party", main="id").join(lines, on=["entry", "party"], nulls_equal=True)
     return dict(joined.group_by("main").agg(pl.col("id").sort()).iter_rows())

@@ -94,8 +94,8 @@ def compare_periods(ledger: Ledger) -> BaselineChanges | None:
     split, days = periods(ledger, day_numbers(lines["date"])), periods(ledger, calendar)
     if split is None or days is None:
         reason = (
-            f"Nothing was compared. The baseline is {_span(baseline.start, baseline.end)}, and the books, which "
-            f"run from {_span(to_date(first), to_date(last))}, need records both inside and outside it."
+            f"Nothing was compared. The baseline is {_span(baseline.start, baseline.end)}, and the books, "
+            f"which run from {_span(to_date(first), to_date(last))}, need records both inside and outside it."
         )
         return BaselineChanges(ledger.label, baseline, reason, 0, [])
     spans = [calendar[days.baseline], calendar[days.audited]]
@@ -161,7 +161,9 @@ def _changed(lines: pl.DataFrame, kind: str, months_before: float, months_now: f
         spread = pl.col(f"squares{suffix}") / months - (pl.col(f"amount{suffix}") / months) ** 2
         return spread.clip(0) / max(months - 1, 1)
 
-    error = months_now * (variance_of_mean("", months_now) + variance_of_mean("_before", months_before)).sqrt()
+    error = (
+        months_now * (variance_of_mean("", months_now) + variance_of_mean("_before", months_before)).sqrt()
+    )
     amount, expected = pl.col("amount"), pl.col("amount_before") * (months_now / months_before)
     errors = (amount - expected).abs() / error.clip(CENT)
     status = (
@@ -193,7 +195,8 @@ def _change(ledger: Ledger, kind: Any, row: dict[str, Any]) -> FlowChange:
     source, target, subject = name(row["credit"]), name(row["debit"]), row.get(kind)
     expected = round(row["expected"] / CENT) * CENT
     now, before = (
-        f"{spell(row[f'amount{suffix}'])} in {counted(row[f'count{suffix}'], 'line')}" for suffix in ("", "_before")
+        f"{spell(row[f'amount{suffix}'])} in {counted(row[f'count{suffix}'], 'line')}"
+        for suffix in ("", "_before")
     )
     whose = {"accounts": "", "party": f" with {subject}", "user": f" posted by {subject}"}[kind]
     outcome = {

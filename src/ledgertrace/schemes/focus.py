@@ -30,8 +30,14 @@ def focus_list(
     found = [_of_finding(finding, schemes[finding.scheme]) for finding in findings]
     flagged = {(finding.ledger, party) for finding in findings for party in finding.parties}
     unusual = unusual_subjects(ledgers)
-    ranked = [item for item in unusual if {(item.ledger, item.subject), (item.ledger, item.name)}.isdisjoint(flagged)]
-    missed = [item for item in _of_near_misses(near_misses, schemes) if (item.ledger, item.name) not in flagged]
+    ranked = [
+        item
+        for item in unusual
+        if {(item.ledger, item.subject), (item.ledger, item.name)}.isdisjoint(flagged)
+    ]
+    missed = [
+        item for item in _of_near_misses(near_misses, schemes) if (item.ledger, item.name) not in flagged
+    ]
     # The two have no common scale, so a near miss takes every third place.
     mixed = chain.from_iterable(zip_longest(ranked[::2], missed, ranked[1::2]))
     behaviour = {(item.ledger, item.kind, item.subject): item for item in unusual}
@@ -59,14 +65,18 @@ def _of_near_misses(misses: Sequence[NearMiss], schemes: Mapping[str, Scheme]) -
             title, lead = schemes[miss.scheme].title.lower(), miss.lead
             detail = max(lead.terms, key=lambda term: term.weight).detail.rstrip(".").replace(". ", "; ")
             reason = f"{detail}; this came near to a finding of {title}, but chance could explain it."
-            yield from _of_parties(miss.ledger, lead.parties, lead.schedule, reason, "near-miss")[:_PARTIES_OF_A_MISS]
+            yield from _of_parties(miss.ledger, lead.parties, lead.schedule, reason, "near-miss")[
+                :_PARTIES_OF_A_MISS
+            ]
 
 
 def _of_parties(
     ledger: Ledger, parties: Sequence[str], schedule: Schedule, reason: str, basis: Basis
 ) -> list[FocusItem]:
-    """Give each party of a case the steps that name it, or all of them if none does. The largest are first."""
-    accounts = {name: code for code, name in ledger.account_names.items()} | {c: c for c in ledger.account_names}
+    """Give each party of a case the steps that name it, or all if none does. The largest are first."""
+    accounts = {name: code for code, name in ledger.account_names.items()} | {
+        c: c for c in ledger.account_names
+    }
     named: dict[str | None, list[int]] = {}
     for at, step in enumerate(schedule):
         for name in {step.source, step.target}:
@@ -78,5 +88,7 @@ def _of_parties(
         kind: SubjectKind = "account" if party in accounts else "party"
         amount = to_decimal(sum(step.amount for step in steps))
         subject = accounts.get(party, party)
-        items.append(FocusItem(subject, kind, amount, reason, basis, (), pl.Series("id", ids, pl.UInt32), ledger))
+        items.append(
+            FocusItem(subject, kind, amount, reason, basis, (), pl.Series("id", ids, pl.UInt32), ledger)
+        )
     return sorted(items, key=lambda item: -item.amount)

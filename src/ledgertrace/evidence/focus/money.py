@@ -13,8 +13,8 @@ from ledgertrace.encoding.encoded import number_groups
 from ledgertrace.encoding.flows import FLOWS, plural
 from ledgertrace.encoding.transactions import codes, is_ordinary, transactions
 from ledgertrace.evidence.baseline import FlowChange, compare_periods
-from ledgertrace.evidence.focus.items import SubjectKind, UnusualTransition
-from ledgertrace.evidence.focus.peers import Norm, among_peers, say
+from ledgertrace.evidence.focus.items import Basis, SubjectKind, UnusualTransition
+from ledgertrace.evidence.focus.peers import among_peers, say, sums
 from ledgertrace.evidence.focus.signals import (
     EXPECTED_SURPRISE,
     Cell,
@@ -31,7 +31,7 @@ from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import day_numbers, enum_names, name_codes, to_date
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.models.arrays import Floats, Ints, Mask
-from ledgertrace.wording import counted, long_date
+from ledgertrace.wording import long_date
 
 # A stream this long shows what is usual for it. A shorter one is compared with the top of its peers'.
 _ENOUGH = 4
@@ -74,7 +74,11 @@ class Subjects:
     @cached_property
     def _columns(self) -> tuple[Ints, Ints, Floats]:
         made = transactions(self.ledger)
-        return made["flow"].to_numpy(), day_numbers(made["date"]), made["amount"].to_numpy().astype(np.float64)
+        return (
+            made["flow"].to_numpy(),
+            day_numbers(made["date"]),
+            made["amount"].to_numpy().astype(np.float64),
+        )
 
     @cached_property
     def _periods(self) -> tuple[Mask, Mask | None]:
@@ -92,24 +96,22 @@ class Subjects:
 
     @cached_property
     def _flows(self) -> Ints:
-        return self._columns[0][self._first]
+        return self._columns[0].take(self._first)
 
     @cached_property
-    def _sizes(self) -> tuple[Floats, Floats | None]:
-        judged, baseline = self._periods
-        return self._count(judged), None if baseline is None else self._count(baseline)
+    def _sizes(self) -> Floats:
+        return self._count(self._periods[0])
 
     def _count(self, kept: Mask, weights: Floats | None = None) -> Floats:
         at = np.flatnonzero(kept)
-        counts = np.bincount(self.stream[at], None if weights is None else weights[at], len(self._first))
-        return counts.astype(np.float64)
+        return sums(self.stream[at], None if weights is None else weights[at], len(self._first))
 
     def _own(self, stream: int, steps: Ints) -> Ints:
         return steps[(self.stream[steps] == stream) & self._periods[0][steps]]
 
     def signals(self, traits: list[Trait]) -> Iterator[Signal]:
         """Look at every subject in every way that suits its kind."""
-        if not self._sizes[0].any():
+        if not self._sizes.any():
             return
         for trait in traits:
             if self.kind == "party" or not trait.of_parties:
@@ -123,24 +125,26 @@ class Subjects:
             yield from chain_signals(self.subject, last, flow, amount, self._periods, FLOWS, _followed)
 
     def _with_trait(self, trait: Trait) -> Iterator[Signal]:
-        def counts(kept: Mask, all_steps: Floats | None) -> tuple[Floats, Floats]:
-            trials = all_steps if trait.trials is None else None
-            return self._count(kept & trait.hits), self._count(kept & trait.trials) if trials is None else trials
+        def counts(kept: Mask, sizes: Floats) -> tuple[Floats, Floats]:
+            trials = sizes if trait.trials is None else self._count(kept & trait.trials)
+            return self._count(kept & trait.hits), trials
 
         judged, baseline = self._periods
-        hits, trials = counts(judged, self._sizes[0])
+        hits, trials = counts(judged, self._sizes)
         if not hits.any():
             return
         says = say(trials)
         prior = float(says @ (hits / trials.clip(1)) / (says.sum() + 1))
-        peers = among_peers(hits, trials, self._flows, np.bincount(self._flows, says)[self._flows], prior)
+        peers = among_peers(hits, trials, self._flows, sums(self._flows, says)[self._flows], prior)
         money = self._count(judged & trait.hits, self._columns[2]) * (hits >= trait.fewest)
         if trait.controls is not None:
             money *= (1 - trait.excuse * self._count(judged & trait.controls) / hits.clip(1)).clip(0)
-        before = None if baseline is None else counts(baseline, self._sizes[1])
+        before = None if baseline is None else counts(baseline, self._count(baseline))
         for cell in unusual_cells(hits, trials, money, peers, before):
             tell = partial(self._tell_trait, trait, cell)
-            yield Signal(int(self.subject[self._first[cell.index]]), trait.after, cell.score, cell.basis, tell)
+            yield Signal(
+                int(self.subject[self._first[cell.index]]), trait.after, cell.score, cell.basis, tell
+            )
 
     def _tell_trait(self, trait: Trait, cell: Cell, steps: Ints) -> Reason:
         flow, own = FLOWS[self._flows[cell.index]], self._own(cell.index, steps)
@@ -151,7 +155,7 @@ class Subjects:
 
     def _outsized(self) -> Iterator[Signal]:
         """Find single amounts far above the next. In a Pareto tail the log of that ratio is exponential."""
-        (flow, day, amount), judged, sizes = self._columns, self._periods[0], self._sizes[0]
+        (flow, day, amount), judged, sizes = self._columns, self._periods[0], self._sizes
         largest, second = np.zeros((2, len(sizes)))
         np.maximum.at(largest, self.stream, amount * judged)
         is_top = (amount == largest[self.stream]) & judged
@@ -178,7 +182,10 @@ class Subjects:
             ratio, than = (own[stream], "its next largest")
             if against_peers[stream] > against_itself[stream]:
                 is_next = usual[stream] == rivals["next"][stream]
-                ratio, than = peers[stream], "the largest of any peer" if is_next else "what 98% of its peers stay under"
+                ratio, than = (
+                    peers[stream],
+                    "the largest of any peer" if is_next else "what 98% of its peers stay under",
+                )
             times = f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.1f}"
             count, total = int(is_top[mine].sum()), len(mine)
             chance = round(float(np.mean(scores[self._flows == self._flows[stream]] > 0) / total), 4)
@@ -188,11 +195,13 @@ class Subjects:
             return Reason(clause, mine[is_top[mine]], transition)
 
         for stream in strongest(scores).tolist():
-            yield Signal(int(self.subject[self._first[stream]]), "size", scores[stream], "peers", partial(tell, stream))
+            yield Signal(
+                int(self.subject[self._first[stream]]), "size", scores[stream], "peers", partial(tell, stream)
+            )
 
     def _newcomers(self) -> Iterator[Signal]:
-        """Find subjects that appear during the period and stay, where most of their peers were there before."""
-        (_, day, amount), (judged, baseline), sizes = self._columns, self._periods, self._sizes[0]
+        """Find subjects that appear during the period and stay, where most peers were there before."""
+        (_, day, amount), (judged, baseline), sizes = self._columns, self._periods, self._sizes
         owner, (start, end) = self.subject[self._first], active_days(self.ledger)
         stays, moved = sizes >= _ESTABLISHED, self.ledger.movements
         # Any line will do, such as an opening balance or the other side of an entry.
@@ -208,8 +217,8 @@ class Subjects:
         else:
             is_new = first_day > day[split.baseline][-1]
         hits, trials = (is_new & stays) * 1.0, stays * 1.0
-        says = np.bincount(self._flows, trials)[self._flows]
-        usual = (np.bincount(self._flows, hits)[self._flows] - hits + hits.sum() / (trials.sum() + 1)) / says.clip(1)
+        says = sums(self._flows, trials)[self._flows]
+        usual = (sums(self._flows, hits)[self._flows] - hits + hits.sum() / (trials.sum() + 1)) / says.clip(1)
         # Being new is some reason to look, even where it is common.
         surprise = EXPECTED_SURPRISE - np.log(usual.clip(1e-9, 1)) / 2
         scores = score(surprise, self._count(judged, amount) * hits)
@@ -218,10 +227,12 @@ class Subjects:
             name, own = FLOWS[self._flows[stream]], self._own(stream, steps)
             since = f"{len(own):,} {plural(name)}"
             clause = f"it first appears on {long_date(to_date(first_day[stream]))}, and has {since} since"
-            return Reason(clause, own, UnusualTransition(None, f"{name}, new", 1, 1.0, round(usual[stream], 4)))
+            return Reason(
+                clause, own, UnusualTransition(None, f"{name}, new", 1, 1.0, round(usual[stream], 4))
+            )
 
         for stream in strongest(scores).tolist():
-            basis = "peers" if baseline is None else "baseline"
+            basis: Basis = "peers" if baseline is None else "baseline"
             yield Signal(int(owner[stream]), "new", scores[stream], basis, partial(tell, stream))
 
     def _grown(self) -> Iterator[Signal]:
@@ -239,8 +250,16 @@ class Subjects:
                 subject = self.names.index_of(change.subject)
                 own = made["entry"].is_in(entries.implode()).to_numpy() & (self.subject == subject)
                 if subject is not None and 2 * (own & self._periods[0]).sum() > own.sum():
-                    surprise, money = np.array([change.standard_errors**2 / 2, float(change.difference) * UNIT])
-                    yield Signal(subject, "growth", float(score(surprise, money)), "baseline", partial(tell, change, entries))
+                    surprise, money = np.array(
+                        [change.standard_errors**2 / 2, float(change.difference) * UNIT]
+                    )
+                    yield Signal(
+                        subject,
+                        "growth",
+                        float(score(surprise, money)),
+                        "baseline",
+                        partial(tell, change, entries),
+                    )
 
 
 def _one(flow: str) -> str:

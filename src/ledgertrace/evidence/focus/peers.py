@@ -9,7 +9,7 @@ from scipy.special import betainc
 from ledgertrace.encoding.behaviour import behaviour
 from ledgertrace.evidence.focus.items import SubjectKind
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.models.arrays import Floats, Ints
+from ledgertrace.models.arrays import Floats, Ints, Mask
 
 # A peer with this many steps has half the say of one with very many, so that no large party sets the norm.
 _HALF_SAY = 5
@@ -29,7 +29,7 @@ class Norm:
     habit: Floats
 
     def surprise(self, hits: Floats, trials: Floats, at: Ints) -> Floats:
-        """Give minus the log chance of so many hits or more for some subjects, by a beta-binomial's moments."""
+        """Give minus the log chance of so many hits or more, by a beta-binomial's moments."""
         share, trials = self.share[at].clip(1e-9, 1 - 1e-9), trials[at]
         weight = (trials / (1 + (trials - 1) * self.habit[at]) - 1).clip(1e-3)
         tail = betainc(weight * (1 - share), weight * share, 1 - (hits[at] - 0.5) / trials)
@@ -46,7 +46,7 @@ def among_peers(hits: Floats, trials: Floats, outcome: Ints, says: Floats, prior
     pairs = hits * (hits - 1) / (trials * (trials - 1)).clip(1)
 
     def others(values: Floats) -> Floats:
-        return np.asarray(np.bincount(outcome, values)[outcome] - values).clip(0)
+        return (sums(outcome, values)[outcome] - values).clip(0)
 
     usual = (others(own * share) + prior) / ((says - own).clip(0) + 1)
     # The chance that a second step of a subject has the outcome, given that a first one has.
@@ -60,6 +60,11 @@ def against_baseline(hits: Floats, trials: Floats, peers: Norm) -> Norm:
     """Take the norm from each subject's own baseline, and from its peers as far as that is short."""
     weight = trials + 1 / peers.habit
     return Norm((hits + peers.share / peers.habit) / weight, (1 / weight).clip(_LEAST_HABIT))
+
+
+def sums(groups: Ints, weights: Floats | Mask | None = None, size: int = 0) -> Floats:
+    """Add up weights, or count, by group."""
+    return np.bincount(groups, weights, size).astype(np.float64, copy=False)
 
 
 def say(trials: Floats) -> Floats:

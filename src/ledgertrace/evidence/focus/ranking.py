@@ -92,7 +92,9 @@ def _of_states(ledger: Ledger) -> Iterator[tuple[float, FocusItem]]:
         ids = np.where(data.ids >= 0, data.ids, np.roll(data.ids, 1))
         weights = amounts.astype(np.float64) if amounts.any() else np.ones(len(last))
         signals = chain_signals(owners, last, data.codes, weights, marks, data.states, _went)
-        yield from _items(_Steps(ledger, "party", data.subjects, owners, ids, amounts, weights.sum()), signals)
+        yield from _items(
+            _Steps(ledger, "party", data.subjects, owners, ids, amounts, weights.sum()), signals
+        )
 
 
 def _went(total: int, before: str, count: int, after: str) -> str:

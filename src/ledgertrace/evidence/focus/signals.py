@@ -7,7 +7,7 @@ import numpy as np
 
 from ledgertrace.encoding.encoded import number_groups
 from ledgertrace.evidence.focus.items import Basis, UnusualTransition
-from ledgertrace.evidence.focus.peers import Norm, against_baseline, among_peers, say
+from ledgertrace.evidence.focus.peers import Norm, against_baseline, among_peers, say, sums
 from ledgertrace.models.arrays import Floats, Ints, Mask
 
 # Each subject is looked at in a dozen ways, so surprise up to this many nats is to be expected.
@@ -87,12 +87,19 @@ def unusual_cells(
     cells = []
     for basis, norm in norms.items():
         lift = hits / trials.clip(1) / norm.share.clip(1e-9)
-        excess = money * (1 - 1 / lift.clip(1)) * (lift >= _LIFT) * (before is None or basis == "peers" or before[1] >= 5)
+        excess = (
+            money
+            * (1 - 1 / lift.clip(1))
+            * (lift >= _LIFT)
+            * (before is None or basis == "peers" or before[1] >= 5)
+        )
         likely = strongest(np.sqrt(excess) * (hits * np.log(lift.clip(1))).clip(0, _AMPLE_SURPRISE), _WEIGHED)
         scores = score(norm.surprise(hits, trials, likely), excess[likely])
         for at in strongest(scores):
             index = int(likely[at])
-            usual = norm.share[index] if basis == "peers" or not before else before[0][index] / before[1][index]
+            usual = (
+                norm.share[index] if basis == "peers" or not before else before[0][index] / before[1][index]
+            )
             cells.append(Cell(index, int(hits[index]), int(trials[index]), float(usual), scores[at], basis))
     return cells
 
@@ -120,14 +127,14 @@ def chain_signals(
     row = number_groups(owner, context)[0]
 
     def counts(kept: Mask) -> tuple[Floats, Floats]:
-        hits = np.bincount(cell, kept) * (context > 0)
-        return hits, np.bincount(row, hits)[row]
+        hits = sums(cell, kept) * (context > 0)
+        return hits, sums(row, hits)[row]
 
     judged, baseline = periods
     hits, trials = counts(judged)
-    says = np.bincount(context, say(trials) * hits / trials.clip(1))[context]
+    says = sums(context, say(trials) * hits / trials.clip(1))[context]
     peers = among_peers(hits, trials, moves, says, 1 / max(len(np.unique(moves % size)), 2))
-    money = np.bincount(cell, money * judged) * (says - say(trials) >= _FEWEST_PEERS) * (hits > 1)
+    money = sums(cell, money * judged) * (says - say(trials) >= _FEWEST_PEERS) * (hits > 1)
 
     def signal(found: Cell) -> Signal:
         before, after = states[context[found.index] - 1], states[moves[found.index] % size]
