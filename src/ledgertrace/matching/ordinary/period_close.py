@@ -53,7 +53,10 @@ def _reversing(lines: pl.DataFrame, closing: pl.DataFrame) -> pl.Series:
         named = pl.col("party").to_physical().cast(pl.Int64).fill_null(-1)
         return frame.with_columns(debit=_amount * sign > 0, amount=_amount.abs(), named=named)
 
-    raised, undone = items(closing, 1), items(lines.filter(pl.col("opens") | accrues), -1)
+    undone = lines.filter(pl.col("opens") | accrues)
+    # Few lines share an amount with one on the other side of a month's end, and only those are matched.
+    raised = closing.filter(_amount.is_in((-undone["amount"]).implode()))
+    raised, undone = items(raised, 1), items(undone.filter(_amount.is_in((-raised["amount"]).implode())), -1)
     pairs = match(raised, undone, days=(1, _MONTH), on=["account", "named", "debit"])
     raised, undone = raised[pairs["left"]], undone[pairs["right"]]
     if raised.is_empty():
@@ -94,6 +97,8 @@ def _interest(ledger: Ledger, closing: pl.DataFrame) -> pl.Series:
     lent = ledger.movements.select("amount", "account_class").filter(account_class="loan-asset")["amount"]
     largest_loan = lent.cum_sum().to_numpy().max(initial=0)
     earned = closing.filter(_amount > 0, _class != "receivable", contra_class="revenue")
+    if earned.is_empty() or not largest_loan:
+        return earned["id"].clear()
     step = (_amount / _amount.shift()).over("account", "party")
     # The first period of a loan is a part period, so it may differ.
     uneven = (~pl.col("step").is_between(*_ESTIMATE)).sum()
@@ -109,6 +114,8 @@ def _retainage(lines: pl.DataFrame) -> pl.Series:
         return bills["id"]
     control = bills.group_by("account").agg(_amount.cast(pl.Float64).sum()).sort("amount", "account")[-1, 0]
     held = earned.filter(pl.col("account") != control, ~_class.is_in(INCOME_CLASSES))
+    if held.is_empty():
+        return held["id"]
     bills = bills.filter(account=control).join(held.select("party"), on="party", how="semi")
     ratio = (1 / _RETAINED[1], 1 / _RETAINED[0])
     return held["id"].gather(candidates(held, bills, days=(0, 0), ratio=ratio, on=["party"])["left"])

@@ -16,14 +16,15 @@ SCHEME = Scheme(
     forms={
         "parked-debt": Form(
             "Debts parked over the date",
-            f"At {_DATES}, a debt was paid down just before the date and restored just after it. The "
-            "balances that moved are those of {parties}. Up to {amount} was missing from the reported balance.",
+            f"At {_DATES}, a debt was paid down just before the date and restored just after it. "
+            "It moved among {parties}. Up to {amount} was missing from the reported balance.",
             "the journal, or daily balances of related-party accounts, over four or more reporting dates",
         ),
         "repo": Form(
             "Repos booked as sales",
-            f"At {_DATES}, something was sold just before the date and bought back just after it, at about the "
-            "same price. The dealings are with {parties}. Up to {amount} may be borrowing shown as a sale.",
+            f"At {_DATES}, something was sold just before the date and bought back just after it, at "
+            "about the same price. The dealings are with {parties}. Up to {amount} may be borrowing that is "
+            "shown as a sale.",
             "the journal, with counterparties, over four or more reporting dates",
         ),
         "sales-reversed": Form(
@@ -91,6 +92,6 @@ SCHEME = Scheme(
         "Test the entries after the last reporting date for restoration, reversal or collection.",
         "Ask who prepared and who approved the entries, and on what support.",
     ),
-    confirm="Confirm with {parties}, where they are outside the company, the balance at each date and its terms.",
+    confirm="Confirm the balance at each date, and its terms, with those of {parties} who are outsiders.",
     subjects=("journal-entries", "related-parties", "unusual-transactions"),
 )

@@ -60,7 +60,7 @@ def _raised(ledger: Ledger, lines: pl.DataFrame, sign: int, accrues: pl.Expr) ->
     by_party = (named_relief < _MOSTLY * relief) & (money.clip(0).filter(is_named).sum() > -named_relief / 2)
     split = lines.group_by("account").agg(split=by_party).filter("split")["account"]
     lines = lines.with_columns(split=pl.col("account").is_in(split.implode()), raised=accrues & (_amount > 0))
-    lines = lines.with_columns(key=pl.when("split").then("balance").otherwise(_WHOLE), month=_MONTH)
+    lines = lines.with_columns(key=pl.when("split").then("balance").otherwise(_WHOLE))
     opening = ledger.movements.lazy().filter(pl.col("opening") | (_contra == "equity"))
     opening = opening.group_by(key=_WHOLE).agg(opening=money.sum() * sign)
     total = pl.col("total")
@@ -73,7 +73,7 @@ def _raised(ledger: Ledger, lines: pl.DataFrame, sign: int, accrues: pl.Expr) ->
             back=-money.filter(accrues & (_amount < 0)).sum(),
             net=money.sum(),
             entries=pl.sum("raised"),
-            months=pl.col("month").filter("raised").n_unique(),
+            months=_MONTH.filter("raised").n_unique(),
             estimate=((_class == "accrual") & (_contra != "revenue")).all() & (sign > 0),
         )
         .join(opening, on="key", how="left")
@@ -92,15 +92,15 @@ def _raised(ledger: Ledger, lines: pl.DataFrame, sign: int, accrues: pl.Expr) ->
 
 
 def _snowballs(ledger: Ledger, raised: pl.DataFrame) -> pl.DataFrame:
-    """Give the accruals that are reversed, but only to be raised again larger, every time, far ahead of sales."""
+    """Give the accruals that are reversed only to be raised larger, every time, far ahead of sales."""
     reversed_ids = [claim.ids for claim in claims(ledger) if claim.name == REVERSING]
     lines = ledger.movements.select(COLUMNS)
     lines = lines[pl.concat([raised["id"].clear(), *reversed_ids])].filter(~_class.is_in(_NOT_TESTED))
     lines = lines.filter(_contra == "revenue").with_columns(key=_WHOLE, split=False)
     levels = lines.filter(_amount > 0).group_by("key", month=_MONTH).agg(_amount.sum()).sort("month")
-    sales = raised.filter(contra_class="revenue")["amount"].cast(pl.Float64)
-    is_late = raised.filter(contra_class="revenue")["date"].to_physical() > sum(active_days(ledger)) / 2
-    growth = max(float(sales.filter(is_late).sum()) / max(float(sales.filter(~is_late).sum()), 1), 1)
+    sales = raised.select("date", "amount", "contra_class").filter(contra_class="revenue")
+    early, late = np.bincount(2 * ints(sales["date"]) > sum(active_days(ledger)), ints(sales["amount"]), 2)
+    growth = max(late / max(early, 1), 1)
     grows = (_amount.diff().min() > 0) & (_amount.last() > PRIORS.snowball * growth * _amount.first())
     keys = levels.group_by("key").agg(grows=grows & (pl.len() >= _FEWEST_RISES)).filter("grows")
     return lines.join(keys, on="key", how="semi", maintain_order="left")
@@ -110,13 +110,15 @@ def _test(
     ledger: Ledger, role: str, raised: pl.DataFrame, settled: pl.DataFrame, written_back: pl.DataFrame
 ) -> Lead | None:
     """Test the days on which unsettled balances grew, against those on which `settled` ones did."""
+    if raised.is_empty():
+        return None
     days = raised.group_by("key", "date", maintain_order=True).agg(
         _amount.cast(pl.Float64).sum(),
         pl.col("account", "account_class", "split").first(),
         entries=pl.len(),
         sold=(_contra == "revenue").all(),
     )
-    if days.is_empty() or not (hits := _hits(ledger, days)).any():
+    if not (hits := _hits(ledger, days)).any():
         return None
     keys = ints(days["key"])
     size = size_factor(
@@ -147,7 +149,7 @@ def _test(
 
 
 def _hits(ledger: Ledger, days: pl.DataFrame) -> Marks:
-    """Mark the days in a window, for the balances that grow mostly there and that no routine would explain."""
+    """Mark the days in a window, for the balances that grow mostly there and for no routine cause."""
     every = windows(ledger)
     days = days.with_columns(that_day=pl.sum("entries").over("date")).with_columns(
         # The entries of one day may be spread over several accounts.

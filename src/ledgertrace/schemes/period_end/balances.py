@@ -59,7 +59,7 @@ class Balances:
         return cls(table, rows, classes.gather(rows), now, *sides)
 
     def moves(self, sizes: Floats, marks: Marks) -> pl.DataFrame:
-        """Give each run of marked figures, with its first `date`, its `gap` in days, and its middle `amount`."""
+        """Give each run of marked figures: its first `date`, its `gap` in days and its middle `amount`."""
         series, at = np.nonzero(marks)
         days = self.table.days[self.rows]
         usual = np.rint(365.25 / self.table.periods_a_year[self.rows]).astype(np.int64)
@@ -86,7 +86,7 @@ class Balances:
 
 
 def find_dips(ledger: Ledger, balances: Balances) -> tuple[Lead | None, dict[str, str]]:
-    """Find balances that dip over reporting dates, and those that take up the dips. Clean-downs are cleared."""
+    """Find balances that dip over reporting dates, and those that take up the dips. Clear the rest."""
     now, low, high = (
         balances.now,
         np.fmin(balances.before, balances.after),
@@ -155,7 +155,7 @@ def _stand_ins(dips: pl.DataFrame, swells: pl.DataFrame, periods: int) -> tuple[
     shared = swells.filter("deep")[sums["right"]].with_columns(dip=rest["dip"].gather(sums["left"]))
     single = swells[pairs["right"]].with_columns(dip=pairs["left"]).join(shared, on="dip", how="anti")
     alike = count(dips, swells, days=ANY_DAY, ratio=(_TAKEN_UP[0] / 2, _TAKEN_UP[1]))
-    span = np.maximum(ints(dips["gap"]) / max(np.ptp(ints(dips["date"])), 365), 1 / periods)
+    span = np.maximum(ints(dips["gap"]) / max(int(np.ptp(ints(dips["date"]))), 365), 1 / periods)
     return pl.concat([single, shared]), np.clip(alike * span, 1 / periods, 1)
 
 
@@ -193,13 +193,13 @@ def _lead(balances: Balances, form: str, verdict: Verdict, moves: dict[str, pl.D
             row = int(balances.rows[series])
             rows[row] = None
             days, name = table.days[row, : table.lengths[row]], table.names[row]
-            period = min(calendar.period_of((day - to_date(0)).days), len(calendar.days) - 1)
+            period = min(int(calendar.period_of((day - to_date(0)).days)), len(calendar.days) - 1)
             inside = np.flatnonzero(calendar.period_of(days) == period)
             figures = table.values[row, inside] * UNIT
-            ends = (name, None) if role == "pay-down" else (None, name)
+            source, target = (name, None) if role == "pay-down" else (None, name)
             support = tuple(table.ids[row, max(inside[-1] - 1, 0) : min(inside[-1] + 2, len(days))].tolist())
             details = dated(calendar.days[period], figures[-1], figures.mean())
-            steps.append(Step(role, day, cents(amount), *ends, support=support, details=details))
+            steps.append(Step(role, day, cents(amount), source, target, support=support, details=details))
     curves = tuple(
         Curve(
             table.names[row],

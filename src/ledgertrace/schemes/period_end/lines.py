@@ -29,9 +29,8 @@ def is_open_to_test(ledger: Ledger) -> NDArray[np.bool_]:
     """
     others = {claim.name for claim in claims(ledger)} - period_close.NAMES
     in_period = pl.col("date").to_physical().is_between(*active_days(ledger))
-    return ledger.movements.select(in_period & ~pl.col("opening")).to_series().to_numpy() & ~explained(
-        ledger, others
-    )
+    is_activity = ledger.movements.select(in_period & ~pl.col("opening")).to_series().to_numpy()
+    return np.asarray(is_activity & ~explained(ledger, others))
 
 
 @view
@@ -43,7 +42,7 @@ def activity(ledger: Ledger) -> pl.DataFrame:
 
 def ints(column: pl.Series) -> NDArray[np.int64]:
     """Give amounts, codes or day numbers as an array."""
-    return column.to_physical().cast(pl.Int64).to_numpy()
+    return column.to_physical().to_numpy().astype(np.int64)
 
 
 def line_steps(ledger: Ledger, role: str, ids: pl.Series) -> list[tuple[str, Step]]:

@@ -6,11 +6,12 @@ import polars as pl
 from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.matcher import Ratio, assign, candidates, count, match_sums, unmatched
+from ledgertrace.matching.matcher import assign, candidates, match_sums, unmatched
 from ledgertrace.schemes.period_end.lines import BALANCE, activity, ints
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
 from ledgertrace.schemes.period_end.timing import Factor, Floats, Marks, Verdict, size_factor, weigh, windows
+from ledgertrace.schemes.period_end.undoing import by_day, second_legs, two_way, undone
 from ledgertrace.schemes.scheme import Lead
 
 _ASSETS = ["loan-asset", "receivable", "other-asset", "unknown"]
@@ -18,6 +19,7 @@ _LIABILITIES = ["debt", "payable", "other-liability"]
 _CLAIMS = [*_ASSETS, *_LIABILITIES]
 _SOLD = ["revenue", "inventory", "other-asset", "unknown"]
 _BOUGHT = [*_SOLD, "expense"]
+_SAMPLE = 50_000
 _LEGS = (-PRIORS.leg_days, PRIORS.leg_days)
 
 _amount, _class, _contra = pl.col("amount"), pl.col("account_class"), pl.col("contra_class")
@@ -26,10 +28,12 @@ _amount, _class, _contra = pl.col("amount"), pl.col("account_class"), pl.col("co
 def find_parked_debts(ledger: Ledger) -> Lead | None:
     """Find balances that fall just before reporting dates and return just after, and who stood in."""
     lines = activity(ledger).filter(_class.is_in(_CLAIMS), _contra.is_in([*_CLAIMS, "cash", "accrual"]))
-    items = _by_day(_two_way(lines, "balance"), "balance")
+    items = by_day(two_way(lines, "balance"), "balance")
+    if items.is_empty():
+        return None
     falls = pl.col("debit") == _class.is_in(_LIABILITIES)
-    dips = _undone(ledger, items.filter(falls), items.filter(~falls), "balance", PRIORS.restored)
-    if dips.is_empty() or not (straddles := _straddles(ledger, dips)).any():
+    dips = undone(ledger, items.filter(falls), items.filter(~falls), "balance", PRIORS.restored)
+    if not (straddles := _straddles(ledger, dips)).any():
         return None
     stand_ins, odds = _stand_ins(ledger, dips, items, lines)
     is_covered = np.isin(np.arange(len(dips)), stand_ins["dip"])
@@ -50,8 +54,8 @@ def find_parked_debts(ledger: Ledger) -> Lead | None:
     entries = [
         Entries("stand-in", stand_ins),
         Entries("pay-down", dips),
-        Entries("restoration", _second_legs(dips)),
-        Entries("stand-in repaid", _second_legs(stand_ins)),
+        Entries("restoration", second_legs(dips)),
+        Entries("stand-in repaid", second_legs(stand_ins)),
     ]
     balance = BALANCE.is_in(dips["balance"].implode())
     return journal_lead(ledger, "parked-debt", verdict.calendar, verdict.terms, entries, balance, "Debt owed")
@@ -63,8 +67,10 @@ def find_repos(ledger: Ledger) -> Lead | None:
     buys = (_amount > 0) & _class.is_in(_BOUGHT) & _contra.is_in(["cash", "payable"])
     buys &= (_class != "revenue") | (_contra == "cash")
     lines = activity(ledger).filter(sells | buys, (_class != "unknown") | _assets(ledger))
-    items = _by_day(_two_way(lines, "holder"), "holder")
-    repos = _undone(
+    items = by_day(two_way(lines, "holder"), "holder")
+    if items.is_empty():
+        return None
+    repos = undone(
         ledger, items.filter(~pl.col("debit")), items.filter("debit"), "holder", PRIORS.repurchased
     )
     if repos.is_empty():
@@ -84,7 +90,7 @@ def find_repos(ledger: Ledger) -> Lead | None:
     ):
         return None
     repos = repos.filter(verdict.taken).with_columns(dressed="date")
-    entries = [Entries("temporary sale", repos), Entries("repurchase", _second_legs(repos))]
+    entries = [Entries("temporary sale", repos), Entries("repurchase", second_legs(repos))]
     assets = repos.filter(_class != "revenue")["account"]
     balance = pl.col("account").is_in(assets.implode()) if len(assets) else _class == "cash"
     name = "Assets sold" if len(assets) else "Cash"
@@ -98,77 +104,6 @@ def _assets(ledger: Ledger) -> pl.Expr:
     return pl.col("account").is_in(assets.implode())
 
 
-def _two_way(lines: pl.DataFrame, key: str) -> pl.DataFrame:
-    debits, credits = (lines.filter(side)[key].unique() for side in (_amount > 0, _amount < 0))
-    return lines.filter(pl.col(key).is_in(debits.filter(debits.is_in(credits.implode())).implode()))
-
-
-def _by_day(lines: pl.DataFrame, key: str) -> pl.DataFrame:
-    """Add up each day's debits, and its credits, for each key."""
-    return lines.group_by(key, "date", debit=_amount > 0, maintain_order=True).agg(
-        pl.col("account", "account_class").first(), _amount.abs().sum(), ids="id"
-    )
-
-
-def _in_bursts(items: pl.DataFrame, key: str, day: pl.Expr) -> pl.DataFrame:
-    """Add up each key's items that follow one another within days, as the pieces of one sum do."""
-    is_new = (pl.col("date").diff().dt.total_days() > PRIORS.leg_days) | (pl.col(key) != pl.col(key).shift())
-    return (
-        items.with_row_index("at")
-        .sort(key, "date")
-        .group_by(key, burst=is_new.fill_null(True).cum_sum(), maintain_order=True)
-        .agg(
-            day,
-            pl.col("debit", "account", "account_class").first(),
-            _amount.sum(),
-            pl.col("ids").explode(),
-            "at",
-        )
-    )
-
-
-def _paired(
-    firsts: pl.DataFrame, seconds: pl.DataFrame, key: str, ratio: Ratio
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    pairs = candidates(firsts, seconds, days=(1, PRIORS.longest_parking), ratio=ratio, on=[key])
-    is_close = pl.col("ratio").is_between(*PRIORS.same_sum)
-    pairs = assign(pairs.sort(~is_close, "lag", pl.col("ratio").log().abs(), "left", "right"))
-    later = seconds[pairs["right"]]
-    return firsts[pairs["left"]].with_columns(
-        back=later["amount"], back_ids=later["ids"], gap=pairs["lag"]
-    ), later
-
-
-def _undone(
-    ledger: Ledger, firsts: pl.DataFrame, seconds: pl.DataFrame, key: str, ratio: Ratio
-) -> pl.DataFrame:
-    """Pair items with those that undo them within weeks, whole or in pieces.
-
-    The result has a row for each first item, with the amount that came `back`, its `back_ids` and the `gap`
-    in days. An item in the book's last days is kept unpaired if its key has had a like item undone before.
-    """
-    if firsts.is_empty() or seconds.is_empty():
-        return _paired(firsts, seconds, key, ratio)[0]
-    bursts = _in_bursts(firsts, key, pl.max("date")), _in_bursts(seconds, key, pl.min("date"))
-    wholes, later = _paired(*bursts, key, PRIORS.same_sum)
-    rest = unmatched(firsts, wholes["at"].explode().drop_nulls())
-    singles = _paired(rest, unmatched(seconds, later["at"].explode().drop_nulls()), key, ratio)[0]
-    done = pl.concat([wholes.select(singles.columns), singles])
-    last, day = active_days(ledger)[1], pl.col("date").to_physical().cast(pl.Int64)
-    ending = bursts[0].filter(day > last - max(PRIORS.windows))
-    ending = ending.filter(~pl.col("ids").list.last().is_in(done["ids"].explode().implode())).select(
-        firsts.columns
-    )
-    if ending.height and done.height:
-        ending = ending.filter(count(ending, done, days=(-400, 0), ratio=(0.5, 2), on=[key]) > 0)
-        done = pl.concat([done, ending.with_columns(gap=last + PRIORS.leg_days - day)], how="diagonal")
-    return done.sort("date", key, "amount")
-
-
-def _second_legs(items: pl.DataFrame) -> pl.DataFrame:
-    return items.with_columns(ids="back_ids")
-
-
 def _straddles(ledger: Ledger, items: pl.DataFrame) -> Marks:
     """Mark the items that were made before a reporting date and undone after it."""
     return windows(ledger).left(ints(items["date"])) < ints(items["gap"])
@@ -179,10 +114,10 @@ def _stand_ins(
 ) -> tuple[pl.DataFrame, Floats]:
     """Find the balances that swelled by each dip's amount while it lasted, and the odds against that."""
     swells = pl.col("debit") != _class.is_in(_LIABILITIES)
-    others = _undone(ledger, items.filter(swells), items.filter(~swells), "balance", PRIORS.restored)
+    others = undone(ledger, items.filter(swells), items.filter(~swells), "balance", PRIORS.restored)
     # A stand-in that serves for the first time at the book's last date has not been repaid yet.
     ending = lines.filter(pl.col("date").to_physical() > active_days(ledger)[1] - max(PRIORS.windows))
-    ending = _by_day(ending, "balance").filter(swells).join(others, on=["balance", "date"], how="anti")
+    ending = by_day(ending, "balance").filter(swells).join(others, on=["balance", "date"], how="anti")
     others = pl.concat([others, ending], how="diagonal").sort("date", "balance", "amount")
     wanted = dips.with_columns(debit=~pl.col("debit"))
     pairs = candidates(wanted, others, days=_LEGS, ratio=PRIORS.same_sum, on=["debit"])
@@ -196,16 +131,24 @@ def _stand_ins(
     sums = match_sums(wholes, pieces, days=_LEGS, ratio=(0.999, 1.001), on=["debit"])
     summed = {"left": wholes["at"].gather(sums["left"]), "right": pieces["at"].gather(sums["right"])}
     links = pl.concat([links, pl.DataFrame({**summed, "tried": sums["tried"].cast(pl.Int64)})])
-    odds = np.ones(len(dips))
+    stand_ins, chances = others[links["right"]].with_columns(dip=links["left"]), np.full(len(dips), np.inf)
     if links.height:
         linked = links.unique("left", maintain_order=True)
-        found, among = wanted[linked["left"]], lines.with_columns(debit=_amount > 0, amount=_amount.abs())
-        near = np.maximum(expected_nearby(found, among, days=_LEGS, on=["debit"]), ints(linked["tried"]))
-        chance = near * amount_chance(found, among, tolerance=PRIORS.same_sum[1] - 1, on=["debit"])
-        # Half of the bet is that there is a stand-in, and half that the books do not show one.
-        odds[:] = 0.5
-        odds[ints(linked["left"])] += 0.5 / np.minimum(chance, 1)
-    return others[links["right"]].with_columns(dip=links["left"]), odds
+        # In a large book, an even sample of the lines gives the rates.
+        step = len(lines) // _SAMPLE + 1
+        among = lines.gather_every(step).select("date", _amount.abs(), debit=_amount > 0)
+        found, tolerance = wanted[linked["left"]], PRIORS.same_sum[1] - 1
+        near = np.maximum(
+            step * expected_nearby(found, among, days=_LEGS, on=["debit"]), ints(linked["tried"])
+        )
+        alike = amount_chance(found, among, tolerance=tolerance, on=["debit"], own=int(step == 1))
+        chances[ints(linked["left"])] = near * alike
+    is_exact = np.bincount(ints(links["left"]), stand_ins["amount"].to_numpy(), len(dips)) == ints(
+        dips["amount"]
+    )
+    stand_ins = stand_ins.filter(((chances < 1) | is_exact)[ints(links["left"])])
+    # Half of the bet is that there is a stand-in, and half that the books do not show one.
+    return stand_ins, 0.5 + 0.5 * np.isfinite(chances) / np.minimum(chances, 1)
 
 
 def _weigh(

@@ -138,7 +138,7 @@ def _test(
 
 
 def _is_hoarded(lines: pl.DataFrame, gains: Floats) -> bool:
-    """Tell a hoard from an estimate, which is trued up back and forth, against the account that it charged."""
+    """Tell a hoard from an estimate, which is trued up back and forth against one account."""
     charged, credited = (set(lines.filter(side)["contra_account"]) for side in (_amount < 0, _amount > 0))
     signs = np.sign(gains[gains != 0])
     in_runs = len(signs) >= _FEWEST_FOR_TREND and np.count_nonzero(np.diff(signs)) <= len(signs) / 4

@@ -77,7 +77,9 @@ def journal_lead(
             # A cost may name the carrier or the warehouse, which has no part in the scheme.
             parties.update([holder] * (role != "cost of goods"))
     shown = np.union1d(np.flatnonzero(np.diff(daily, prepend=np.nan)), calendar.days - first)
-    points = tuple((to_date(first + at), cents(daily[at])) for at in shown)
+    points = tuple(
+        zip((first + shown).astype("M8[D]").tolist(), map(cents, daily[shown].tolist()), strict=True)
+    )
     curve = Curve(name, points, calendar.dates)
     return Lead(form, tuple(sorted(parties)), numbered(steps), tuple(terms), (curve,))
 

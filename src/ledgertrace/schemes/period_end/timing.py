@@ -5,6 +5,7 @@ An item is marked for what became of it, such as a sale that was returned, and n
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,9 @@ from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.wording import counted
 
-Floats, Ints, Marks = NDArray[np.float64], NDArray[np.int64], NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Marks = NDArray[np.bool_]
 
 FEWEST_DATES = 2  # one dressed date is an anecdote
 _LIKELY, _ALL_BUT_CERTAIN = 0.8, 0.98  # chances that a party is in the scheme
@@ -45,7 +48,11 @@ class Windows:
 
     def holds(self, days: Ints) -> Marks:
         """Mark the days that fall in a window."""
-        return self.left(days) <= self.widths[:, None]
+        return self._inside[:, days - self.first]
+
+    @cached_property
+    def _inside(self) -> Marks:
+        return self.days_left <= self.widths[:, None]
 
     def counts(
         self, days: Ints, groups: Ints, size: int, weights: Floats | None = None
@@ -55,12 +62,12 @@ class Windows:
         by_day = csr_array(
             (np.ones(len(days)) if weights is None else weights, (groups, days - self.first)), shape=shape
         )
-        inside = (self.days_left <= self.widths[:, None]).T.astype(np.float64)
+        inside = self._inside.T.astype(np.float64)
         return np.asarray(by_day @ inside).T, np.bincount(groups, minlength=size)
 
     def share(self, days: Ints) -> Floats:
         """Give the share of some days that fall in a window, or the windows' share of the book if more."""
-        inside = self.days_left <= self.widths[:, None]
+        inside = self._inside
         seen = inside @ np.bincount(days - self.first, minlength=inside.shape[1]) / max(len(days), 1)
         return np.asarray(np.maximum(seen, inside.mean(axis=1))[:, None])
 
@@ -137,6 +144,8 @@ def weigh(
     totals, beliefs = pool(_by_subject(rows, subjects[items], stages[-1], trials, len(hits)))
     best = int(np.argmax(totals + priors))
     total = float(np.logaddexp.reduce(totals + priors))
+    if total <= 0:
+        return None
 
     own = rows == best
     items, stages, calendar = items[own], stages[:, own], every.calendars[best]

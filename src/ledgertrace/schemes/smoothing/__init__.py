@@ -27,8 +27,9 @@ SCHEME = Scheme(
         ),
         "steady-profit": Form(
             "Profit steadier than cash flow",
-            "Over {Periods} periods from {first} to {last}, reported profit was far steadier than the business "
-            "behind it. It shows in {parties}. Profit may be held back in good periods and released in bad ones.",
+            "Over {Periods} periods from {first} to {last}, reported profit was far steadier than the "
+            "business behind it. It shows in {parties}. Profit may be held back in good periods and released "
+            "in bad ones.",
             "results by period with profit, operating cash flow and reserves, or a journal of two years",
         ),
     },

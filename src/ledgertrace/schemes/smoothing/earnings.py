@@ -106,7 +106,7 @@ def _surprises(values: Floats, year: int) -> Floats:
 
 
 def _steadiness(profit: Floats, cash: Floats, sales: list[Floats], year: int) -> tuple[Term, Marks]:
-    """Weigh hidden regimes, in some of which profit is managed, against the best honest fit to all periods."""
+    """Weigh hidden regimes, in some of which profit is managed, against the best honest fit."""
     # A thin margin, or profit stated per share, must not make profit look steady.
     profit = profit * max(np.abs(cash).mean() / np.abs(profit).mean(), 1)
     changes, usual = _surprises(profit, year), np.abs(_surprises(cash, year)).mean()
@@ -114,7 +114,7 @@ def _steadiness(profit: Floats, cash: Floats, sales: list[Floats], year: int) ->
         usual = np.abs(changes).mean() or 1.0
     steadiest = PRIORS.steadiest_profit
     # Cash that is only early or late comes back in the next period, and honest profit shows none of that.
-    steadiest *= np.sqrt(np.clip(1 + 2 * persistence(cash), 0.25, 1))
+    steadiest *= float(np.sqrt(np.clip(1 + 2 * persistence(cash), 0.25, 1)))
     relative = np.abs(changes).mean() / np.abs(profit).mean()
     if any(np.abs(_surprises(each, year)).mean() <= relative * np.abs(each).mean() for each in sales):
         steadiest /= 2  # sales that are steadier still go some way to explain it
@@ -127,7 +127,7 @@ def _steadiness(profit: Floats, cash: Floats, sales: list[Floats], year: int) ->
 
     honest = likelihoods(steadiest * _HONEST_RATIOS)
     best = honest[:, honest.sum(axis=0).argmax()]
-    # In a regime that is not managed, profit varies as much as cash flow does, or as little as it honestly may.
+    # Where it is not managed, profit varies as much as cash flow does, or as little as it honestly may.
     seen = likelihoods(np.array([1, PRIORS.steadiest_profit, *PRIORS.managed_profit]))
     start, switch = np.full(seen.shape[1], 1 / seen.shape[1]), 1 / len(changes)
     transitions = (1 - switch) * np.eye(len(start)) + switch * start
@@ -139,8 +139,8 @@ def _steadiness(profit: Floats, cash: Floats, sales: list[Floats], year: int) ->
     is_managed = regimes.viterbi(seen, start, transitions) > 1
     ratio = np.abs(changes[is_managed] if is_managed.any() else changes).mean() / usual
     detail = (
-        f"In {is_managed.sum() or len(changes)} periods, profit moved {ratio:.0%} as much as cash flow; the test "
-        f"assumes that honest profit moves at least {steadiest:.0%} as much."
+        f"In {is_managed.sum() or len(changes)} periods, profit moved {ratio:.0%} as much as cash flow; "
+        f"the test assumes that honest profit moves at least {steadiest:.0%} as much."
     )
     term = Term(name="Profit steadier than cash flow", kind="coupled-streams", weight=weight, detail=detail)
     return term, np.r_[np.full(len(profit) - len(changes), is_managed[0]), is_managed]
@@ -161,7 +161,7 @@ def _offset(profit: Floats, driver: Floats, reserve: Floats, size: Floats) -> fl
 
 
 def search_journal(ledger: Ledger) -> list[Lead]:
-    """Give the reserves that steady profit month after month. Those worked by the quarter are `period-end`."""
+    """Give the reserves that steady profit month after month. The others belong to `period-end`."""
     leads = []
     for reserve in find_reserves(ledger):
         if reserve.calendar.months == 1:

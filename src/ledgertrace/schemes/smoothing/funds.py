@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ledgertrace.books.money import UNIT
 from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.codes import to_date
 from ledgertrace.flows.series import Floats, SeriesTable
+from ledgertrace.schemes.period_end.schedules import cents
 from ledgertrace.schemes.schedule import Curve, Figure, Share, Step
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, Lead
 from ledgertrace.schemes.smoothing.priors import PRIORS
 from ledgertrace.schemes.smoothing.returns import Marks, Records, ceiling, market_of
 from ledgertrace.schemes.smoothing.schedules import PROFIT, RETURN
-from ledgertrace.books.money import UNIT
-from ledgertrace.schemes.period_end.schedules import cents
 
 FEWEST_PERIODS = 12
 # The whole record is tested, and its last half and quarter, since a false record cannot be given up once
@@ -44,7 +44,7 @@ class _Stretch:
 
     @property
     def weights(self) -> Floats:
-        return np.array([self.reward + self.losses, log_mean(self.kink, axis=0)]) + np.log(self.share)
+        return np.array([self.reward + self.losses, log_mean(self.kink, axis=0)]) + float(np.log(self.share))
 
 
 def returns_of(table: SeriesTable, tested: Marks, is_profit: Marks) -> Floats:
@@ -145,8 +145,8 @@ def _reward_terms(stretch: _Stretch, row: int) -> list[Term]:
 def _kink_terms(stretch: _Stretch, row: int) -> list[Term]:
     losses, gains, due = (each[stretch.kink[:, row].argmax(), row] for each in stretch.records.near_zero)
     detail = (
-        f"Of the {losses + gains} results nearest to zero, {losses} were losses; the test assumes that honest "
-        f"results fall smoothly on both sides of zero, which would give {due * (losses + gains):.0f}."
+        f"Of the {losses + gains} results nearest to zero, {losses} were losses; the test assumes that "
+        f"honest results fall smoothly on both sides of zero, which would give {due * (losses + gains):.0f}."
     )
     weight = float(log_mean(stretch.kink[:, row]))
     return [Term(name="Small losses are missing", kind="behaviour", weight=weight, detail=detail)]

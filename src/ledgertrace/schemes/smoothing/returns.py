@@ -1,4 +1,4 @@
-"""Track records with too few losses for their risk, or with no small losses. All series are tested at once."""
+"""Track records with too few losses for their risk, or no small losses. All series are tested at once."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -61,7 +61,7 @@ class Records:
 
     @cached_property
     def carried(self) -> Floats:
-        """How much of a return carries into the next, or into the next quarter's, where that is beyond doubt."""
+        """How much of a return plainly carries into the next period, or into the next quarter."""
         lagged = persistence(self.returns)
         if self.returns.shape[1] > 3:
             quarterly = persistence(self.returns, 3)
@@ -103,14 +103,14 @@ class Records:
         )
 
     def loss_evidence(self) -> Floats:
-        """Weigh how seldom a series loses, given its own reward and risk. Half of the bet is on no shortage."""
+        """Weigh how seldom a series loses, given its own reward and risk. Half the bet is on no lack."""
         weights = _too_few(self.losses, self.periods - self.losses, self.losses_due, self.staleness)
-        return np.logaddexp(weights, 0) - np.log(2)
+        return np.asarray(np.logaddexp(weights, 0) - np.log(2))
 
     @cached_property
     def near_zero(self) -> tuple[Ints, Ints, Floats]:
         """For each of `BANDS`: the small losses, the small gains, and the share of them due to be losses."""
-        # Losses that were reported as gains crowd the middle, so the larger gains show the true spread better.
+        # Losses reported as gains crowd the middle, so the larger gains show the true spread better.
         swing = np.fmax(self.swing, (quantiles(self.returns, 0.9) - self.median) / _NINTH_DECILE)
         sizes = self.returns / swing[:, None]
         losses, gains = (
@@ -122,7 +122,7 @@ class Records:
         return losses, gains, np.minimum(below / (below + above), 0.5)
 
     def kink_evidence(self) -> Floats:
-        """Weigh, for each of `BANDS`, the lack of small losses. Honest returns do not know where zero lies."""
+        """Weigh the lack of small losses in each of `BANDS`. Honest returns do not know where zero lies."""
         return _too_few(*self.near_zero, self.staleness)
 
     def has_large_losses(self, market: Floats) -> Marks:

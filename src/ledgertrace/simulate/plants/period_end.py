@@ -84,7 +84,7 @@ def _repo(host: Host, ends: Ints, size: float) -> Planted:
 
 
 def _push_sales(host: Host, ends: Ints, size: float) -> tuple[pl.Series, Ints, Floats, pl.Series | None]:
-    """Bill a few of the busiest customers just before each date. Give the names, days, amounts and numbers."""
+    """Bill some busy customers just before each date. Give the names, days, amounts and numbers."""
     bills = host.records.filter(pl.col("amount") > 0, account_class=AccountClass.RECEIVABLE.value)
     busiest = bills.drop_nulls("party").group_by(pl.col("party").cast(pl.String)).len()
     names = [

@@ -5,11 +5,11 @@ import polars as pl
 
 from ledgertrace.books.book import INCOME_CLASSES, AccountClass, Kind
 from ledgertrace.books.money import UNIT
+from ledgertrace.schemes.smoothing.names import measures
 from ledgertrace.simulate.days import Floats, Ints
 from ledgertrace.simulate.plants.columns import LARGEST_RETURN, free_columns, read_column, write_column
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
 from ledgertrace.simulate.plants.planter import Ladder, Planter
-from ledgertrace.schemes.smoothing.names import measures
 
 _FEWEST_MONTHS = 12
 _PROFIT = "(profit)"
