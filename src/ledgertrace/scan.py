@@ -58,7 +58,7 @@ def scan(
     progress("Reading the files")
     sources = [as_input(source) for source in inputs]
     refuse_outputs(sources)
-    population = load(sources, told.settings)
+    population = load(sources, told.settings, strict=told.is_whole)
 
     progress("Tracing the money and modelling its sequences")
     ledgers = unify(population.books, population.engagement)

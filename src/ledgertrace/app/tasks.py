@@ -23,7 +23,7 @@ def inspect_files(folder: Path, progress: Progress) -> preview.Preview:
     inputs = _inputs(folder)
     try:
         refuse_outputs(inputs.values())
-        population = load(list(inputs.values()), folder_settings(folder))
+        population = load(list(inputs.values()), folder_settings(folder), strict=False)
         found = preview.describe(population, unify(population.books, population.engagement))
     except InputError as error:
         found = preview.refusal(error)

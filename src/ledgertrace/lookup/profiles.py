@@ -7,6 +7,7 @@ from typing import Literal
 import polars as pl
 
 from ledgertrace.books.book import AccountClass, Kind
+from ledgertrace.books.completeness.bank_balances import balance_before
 from ledgertrace.books.engagement_file import suggestion
 from ledgertrace.books.plain import plain
 from ledgertrace.errors import InputError
@@ -92,7 +93,7 @@ class Profile:
         """The rows of `ledger`, book by book, for reading a page at a time."""
         listings = []
         for ledger in self._ledgers:
-            lines = ledger.movements.select("id", "book", "date", "amount", "account_class", self.kind)
+            lines = ledger.movements.select("id", "book", "date", "amount", "balance", "account_class", self.kind)
             own = lines.filter(is_named(ledger, self.kind, self.name))
             listings += [self._with_balance(ledger, kind, part) for kind, part in by_book(ledger, own)]
             for kind, book in ledger.books.items():
@@ -136,6 +137,8 @@ class Profile:
             if not lines.select(moves.any()).item():
                 moves, means = pl.col("account_class") == AccountClass.CASH.value, _NET_CASH
         balance = pl.when(moves).then(pl.col("amount")).cum_sum()
+        if self.kind == "account" and book is Kind.BANK and (opening := balance_before(lines)) is not None:
+            balance, means = balance + opening, "The balance at the bank, from the statement's opening balance."
         return Listing(ledger, book, lines.select("id", balance=balance), means)
 
 
