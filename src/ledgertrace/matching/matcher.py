@@ -19,6 +19,7 @@ Ratio = tuple[float, float]
 RatioOfEach = tuple[float | NDArray[np.float64], float | NDArray[np.float64]]
 
 EXACT: Ratio = (1.0, 1.0)
+ANY_AMOUNT: Ratio = (0.0, 1e18)
 ANY_DAY: Days = (-100_000, 100_000)
 
 
