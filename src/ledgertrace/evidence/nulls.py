@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ledgertrace.books.money import CENT
-from ledgertrace.matching.matcher import ANY_DAY, Days, RatioOfEach, count, count_amounts
+from ledgertrace.matching.matcher import ANY_AMOUNT, ANY_DAY, Days, RatioOfEach, count, count_amounts
 
 Floats = NDArray[np.float64]
 
@@ -17,7 +17,7 @@ _NEIGHBOURHOOD = 1.5
 _STEPS = CENT * np.array([1, 100, 500, 1_000, 5_000, 10_000, 50_000, 100_000, 500_000, 10**6, 10**7])
 # The shifts that keep a date's weekday, or its place in the month or quarter.
 _CALENDARS = (("w", (1, 2, 3, 4)), ("w", (2, 4, 6, 8)), ("mo", (1, 2, 3)), ("q", (1, 2)))
-_ANY_AMOUNT = pl.lit(1, pl.Int64).alias("amount")
+_ONE = pl.lit(1, pl.Int64).alias("amount")
 
 
 def amount_chance(
@@ -40,11 +40,9 @@ def amount_chance(
     amounts = items["amount"].to_numpy()
     if not len(amounts):
         return np.empty(0)
-    others = np.maximum(
-        count(*(f.with_columns(_ANY_AMOUNT) for f in (items, among)), days=ANY_DAY, on=on) - own, 0
-    )
     bands: list[RatioOfEach] = [(1 - tolerance, 1 + tolerance), (1 / _NEIGHBOURHOOD, _NEIGHBOURHOOD)]
-    same, near = (np.maximum(found - own, 0) for found in count_amounts(items, among, bands, on=on))
+    counts = count_amounts(items, among, [*bands, ANY_AMOUNT], on=on)
+    same, near, others = (np.maximum(found - own, 0) for found in counts)
     density = (near + 1) / (others + 1) / (amounts * 2 * np.log(_NEIGHBOURHOOD))
     width = np.maximum(2 * tolerance * amounts, _rounding(items, among, on))
     return np.minimum(np.maximum(same / (others + 1), density * width), 1.0)
@@ -86,7 +84,7 @@ def expected_nearby(
     """
     if not items.height or not among.height:
         return np.zeros(len(items))
-    items, among = (frame.select("date", _ANY_AMOUNT, *on) for frame in (items, among))
+    items, among = (frame.select("date", _ONE, *on) for frame in (items, among))
     real, others = (frame["date"].to_physical().to_numpy() for frame in (items, among))
     first, last = min(real.min(), others.min()), max(real.max(), others.max())
     length = days[1] - days[0] + 1

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import betaln, logsumexp
 
 from ledgertrace.models import regimes
 
@@ -45,3 +46,34 @@ def find_spells(odds: ArrayLike, lengths: ArrayLike | None = None) -> Spells:
     return Spells(
         regimes.forward(seen, start, transitions, sizes), regimes.viterbi(seen, start, transitions, sizes) > 0
     )
+
+
+def busiest_stretch(events: ArrayLike, shortest: int = 1) -> tuple[float, int, int]:
+    """Find the stretch of trials that holds more than its share of some events: its weight, start and stop.
+
+    The null is that every order of the trials is as likely, so it needs no rate. The weight is the log Bayes
+    factor, averaged over all stretches of at least `shortest` trials and all the counts that they could hold.
+
+    >>> weight, start, stop = busiest_stretch([0] * 20 + [1] * 10)
+    >>> weight > 8, start, stop
+    (True, 20, 30)
+    """
+    seen = np.r_[0, np.cumsum(np.asarray(events, dtype=np.int64))]
+    trials, total = len(seen) - 1, int(seen[-1])
+    start, stop = np.triu_indices(trials + 1, shortest)
+    inside, length = seen[stop] - seen[start], stop - start
+    is_busy = inside * trials > total * length
+    if not is_busy.any():
+        return -np.inf, 0, 0
+
+    def log_choices(among: ArrayLike, chosen: ArrayLike) -> Floats:
+        whole, part = np.asarray(among), np.asarray(chosen)
+        choices: Floats = -np.log1p(whole) - betaln(whole - part + 1, part + 1)
+        return choices
+
+    orders = log_choices(length, inside) + log_choices(trials - length, total - inside)
+    odds = np.where(
+        is_busy, log_choices(trials, total) - orders - np.log1p(np.minimum(length, total)), -np.inf
+    )
+    best = int(odds.argmax())
+    return float(logsumexp(odds) - np.log(len(odds))), int(start[best]), int(stop[best])

@@ -51,7 +51,9 @@ def settlement(ledger: Ledger) -> Settlement:
     # A debit that is no sale, and equals a recent payment, takes that payment back.
     reversals, paid = debits.filter(~is_sale), credits.filter(kind="payment")
     undone = match(reversals, paid, days=(-_CORRECTION_DAYS, 0), on=["customer"])
-    gone = pl.col("id").is_in(pl.concat([reversals["id"][undone["left"]], paid["id"][undone["right"]]]).implode())
+    gone = pl.col("id").is_in(
+        pl.concat([reversals["id"][undone["left"]], paid["id"][undone["right"]]]).implode()
+    )
 
     invoices = (
         debits.filter(~gone)
@@ -132,11 +134,15 @@ def _by_number(invoices: pl.DataFrame, credits: pl.DataFrame) -> pl.DataFrame:
 def _by_amount(invoices: pl.DataFrame, credits: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Pair the credits that name no invoice with one untouched invoice, or with several."""
     loose = credits.filter(pl.col("invoice").is_null()).select("id", "customer", "date", "amount")
-    free = unmatched(invoices, credits["invoice"].drop_nulls()).select("invoice", "customer", "date", "amount")
+    free = unmatched(invoices, credits["invoice"].drop_nulls()).select(
+        "invoice", "customer", "date", "amount"
+    )
     links = []
     for pair in (match, match_sums):
         found = pair(loose, free, days=(-COLLECTION_DAYS, 0), on=["customer"])
-        links.append(loose.select("id", settled="date")[found["left"]].with_columns(free["invoice"][found["right"]]))
+        links.append(
+            loose.select("id", settled="date")[found["left"]].with_columns(free["invoice"][found["right"]])
+        )
         loose, free = unmatched(loose, found["left"]), unmatched(free, found["right"])
     paired = pl.concat(links)
     whole = pl.concat([paired, credits.filter("whole").select("id", settled="date", invoice="invoice")])

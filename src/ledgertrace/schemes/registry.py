@@ -6,7 +6,7 @@ from ledgertrace.schemes.scheme import Scheme
 
 # Where two schemes explain the same rows, the one listed first reports them.
 _MODULES: tuple[str, ...] = (
-    # "lapping",
+    "lapping",
     #
     "cash_advance",
     #

@@ -1,0 +1,62 @@
+"""Lapping that shows in the gap between a receipt's posting and its banking.
+
+A clerk who borrows the takings banks each day's out of a later day's, so deposits fall behind the ledger. One who
+puts cheques in place of stolen cash banks them at once and posts them later, so the ledger falls behind the bank.
+An honest office may be slow either way, but it is then slow all year.
+"""
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.evidence.spells import busiest_stretch
+from ledgertrace.evidence.terms import Term
+from ledgertrace.schemes.lapping.priors import PRIORS
+from ledgertrace.schemes.schedule import Step, in_date_order
+from ledgertrace.schemes.scheme import Lead
+
+_WORDS = {
+    "deposits-held": ("Receipts banked late", "reached the bank", "they were posted"),
+    "cheques-for-cash": ("Receipts posted late", "were posted", "the bank had them"),
+}
+
+
+def late_banking(receipts: pl.DataFrame) -> list[Lead]:
+    """Look for a spell of late banking, and one of late posting. `receipts` comes from `banked_receipts`."""
+    if receipts.is_empty():
+        return []
+    lag = (pl.col("banked") - pl.col("date")).dt.total_days()
+    leads = []
+    for form, sign, began in (("deposits-held", 1, "date"), ("cheques-for-cash", -1, "banked")):
+        timed = receipts.with_columns(late=sign * lag, week=pl.col(began).dt.truncate("1w"))
+        # The quickest quarter of receipts shows how long the bank itself takes.
+        timed = timed.with_columns(late=pl.col("late") - pl.col("late").quantile(0.25).clip(0))
+        weeks = timed.group_by("week").agg(pl.max("late")).sort("week")
+        is_late = weeks["late"].to_numpy() > PRIORS.banking_days
+        weight, start, stop = busiest_stretch(is_late, PRIORS.fewest_weeks)
+        if weight > 0 and is_late[start:stop].sum() >= PRIORS.fewest_weeks:
+            spell = timed.filter(
+                pl.col("week").is_between(weeks["week"][start], weeks["week"][stop - 1]),
+                pl.col("late") >= PRIORS.banking_days,
+            )
+            name, verb, since = _WORDS[form]
+            detail = (
+                f"In {is_late[start:stop].sum()} of {stop - start} weeks running, some receipts {verb} over a week "
+                f"after {since}. That happened in {np.delete(is_late, slice(start, stop)).sum()} of the other "
+                f"{len(is_late) - stop + start} weeks."
+            )
+            leads.append(_lead(form, spell, Term(name=name, kind="behaviour", weight=weight, detail=detail)))
+    return leads
+
+
+def _lead(form: str, spell: pl.DataFrame, term: Term) -> Lead:
+    steps = []
+    for row in spell.iter_rows(named=True):
+        first, last = sorted((row["date"], row["banked"]))
+        details = {"Posted": row["date"], "Banked": row["banked"], "Days between": (last - first).days}
+        cited = (row["id"],), tuple(row["deposit_ids"])
+        steps.append(Step("held", first, row["amount"], row["party"], None, *cited, details=details))
+        steps.append(
+            Step("banked", last, row["amount"], None, row["party"], (), (row["id"],), details=details)
+        )
+    parties = tuple(sorted(spell["party"].drop_nulls().unique()))
+    return Lead(form, parties, in_date_order(sorted(steps, key=lambda step: step.role)), (term,))

@@ -1,0 +1,221 @@
+"""Lapping's schedule: each theft and cover, with the shortfall so far."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from itertools import accumulate
+from typing import Any
+
+import polars as pl
+
+from ledgertrace.books.money import spell
+from ledgertrace.matching.settlement import Settlement
+from ledgertrace.schemes.lapping.priors import PRIORS
+from ledgertrace.schemes.schedule import Curve, Measures, Money, Schedule, Step, in_date_order
+from ledgertrace.wording import listed, short_date
+
+Row = dict[str, Any]
+
+# What a step does to the shortfall. A write-off hides a loss and does not end it, and a cover only moves it.
+_EFFECT = {"theft": 1, "held": 1, "made-good": -1, "banked": -1}
+_SHOWN_BY = {
+    "amounts": "The amounts add up",
+    "payer": "The payer's name",
+    "cheque": "The cheque's number",
+    "receipt": "A shared receipt",
+}
+
+
+def measure(schedule: Schedule) -> Measures:
+    """Add up the shortfall. The amount at risk is the most that was missing at the end of a day."""
+    running = list(accumulate(step.amount * _EFFECT.get(step.role, 0) for step in schedule))
+    by_day = {step.date: Money(total) for step, total in zip(schedule, running, strict=True) if step.date}
+    peak = max(by_day.values(), default=Money(0))
+    covers = [step for step in schedule if step.role == "cover"]
+    taken = [step for step in schedule if step.role in ("theft", "held")]
+    figures = {
+        "Peak shortfall": peak,
+        "Shortfall at the end": Money(running[-1]),
+        "First taken": Money(taken[0].amount),
+        "First taken from": taken[0].source or "the takings",
+        "Receipts taken or held": len(taken),
+        "Covers": len(covers),
+        "Misapplied in all": Money(sum(step.amount for step in covers)),
+        "Written off": Money(sum(step.amount for step in schedule if step.role == "write-off")),
+    }
+    deposits: dict[date | None, list[Step]] = defaultdict(list)
+    for step in covers or [step for step in schedule if step.role == "banked"]:
+        deposits[step.date].append(step)
+    requests = tuple(
+        f"The deposit of {short_date(day)}, with its items: {spell(sum(step.amount for step in steps))} "
+        f"credited to {listed(sorted({step.target or step.source or 'takings' for step in steps}), 3)}"
+        for day, steps in deposits.items()
+        if day
+    )
+    curve = Curve("Shortfall", tuple(by_day.items()))
+    return Measures(peak, figures, {"Shortfall so far": tuple(map(Money, running))}, (curve,), requests)
+
+
+@dataclass
+class _Hole:
+    """Money that a customer paid on a `day` for an `invoice`, and has not been credited with."""
+
+    day: date
+    invoice: int | None
+    amount: int
+
+
+def trace(links: pl.DataFrame, payments: pl.DataFrame, accounts: Settlement) -> Schedule:
+    """Follow the shortfall through a ring's links and its victims' other credits."""
+    covers = (
+        links.select("payer", "basis", "trial", meant="invoice", piece="pieces")
+        .explode("piece")
+        .with_columns(
+            tested=payments["id"].gather(links["trial"].repeat_by(links["pieces"].list.len()).explode())
+        )
+    )
+    covers = covers.with_columns(payments.select("id", "bank_id")[covers["piece"]])
+    credits = accounts.credits.drop("payer").join(covers, on="id", how="left", maintain_order="left")
+    victims = pl.concat([links["payer"], payments["customer"].gather(covers["piece"])]).implode()
+    tracer = _Tracer(accounts, credits.filter(pl.col("customer").is_in(victims)).to_dicts())
+    return in_date_order(_joined(tracer.run()))
+
+
+class _Tracer:
+    """Walks through the victims' credits in order, keeping what each is owed."""
+
+    def __init__(self, accounts: Settlement, credits: list[Row]) -> None:
+        self.names, self.credits = accounts.names, credits
+        customers = sorted({credit["customer"] for credit in credits})
+        self.invoices = {
+            row["invoice"]: row
+            for row in accounts.invoices.filter(pl.col("customer").is_in(customers)).to_dicts()
+        }
+        self.history: dict[int, list[Row]] = defaultdict(list)
+        for credit in credits:
+            self.history[credit["customer"]].append(credit)
+        self.holes: dict[int, list[_Hole]] = defaultdict(list)
+        self.thefts: dict[tuple[int, int | None, date], Step] = {}
+
+    def run(self) -> list[Step]:
+        steps = []
+        for credit in self.credits:
+            steps += [self._cover(credit)] if credit["payer"] is not None else self._made_good(credit)
+        return [*self.thefts.values(), *steps]
+
+    def _cover(self, credit: Row) -> Step:
+        """Pass a hole on to the payer. What no earlier link had taken from the customer was stolen."""
+        if stolen := credit["amount"] - self._fill(credit, self.holes[credit["customer"]]):
+            self._theft(credit, stolen)
+        meant = credit["meant"] if credit["meant"] is not None else self._next_invoice(credit)
+        self.holes[credit["payer"]].append(_Hole(credit["date"], meant, credit["amount"]))
+        support = [credit["tested"], credit["bank_id"], self.invoices.get(meant, {}).get("id")]
+        return Step(
+            "cover",
+            credit["date"],
+            credit["amount"],
+            self.names[credit["payer"]],
+            self.names[credit["customer"]],
+            (credit["id"],),
+            tuple(row for row in support if row not in (None, credit["id"])),
+            details=self._details(credit) | {"Shown by": _SHOWN_BY[credit["basis"]]},
+        )
+
+    def _made_good(self, credit: Row) -> list[Step]:
+        """Close a hole with a credit that no link explains."""
+
+        def fits(hole: _Hole) -> bool:
+            if credit["invoice"] is None or hole.invoice is None:
+                return bool(not credit["whole"] or credit["amount"] == hole.amount)
+            billed_by_then = self.invoices[credit["invoice"]]["date"] <= hole.day
+            return bool(billed_by_then and 0 <= credit["invoice"] - hole.invoice < PRIORS.invoices_a_receipt)
+
+        holes = [hole for hole in self.holes[credit["customer"]] if hole.day < credit["date"] and fits(hole)]
+        if not (amount := self._fill(credit, holes)):
+            return []
+        role = "write-off" if credit["kind"] == "write-off" else "made-good"
+        cited = ((credit["id"],), ()) if amount == credit["amount"] else ((), (credit["id"],))
+        return [
+            Step(
+                role,
+                credit["date"],
+                amount,
+                None,
+                self.names[credit["customer"]],
+                *cited,
+                details=self._details(credit),
+            )
+        ]
+
+    def _fill(self, credit: Row, holes: list[_Hole]) -> int:
+        left: int = credit["amount"]
+        for hole in sorted(holes, key=lambda hole: hole.invoice != credit["invoice"]):
+            taken = min(hole.amount, left)
+            hole.amount, left = hole.amount - taken, left - taken
+        self.holes[credit["customer"]] = [hole for hole in self.holes[credit["customer"]] if hole.amount]
+        return int(credit["amount"] - left)
+
+    def _next_invoice(self, cover: Row) -> int | None:
+        """Find the invoice that a payer meant to pay: the next of its own to be credited."""
+        for later in self.history[cover["payer"]]:
+            if later["date"] > cover["date"] and later["invoice"] is not None:
+                return (
+                    int(later["invoice"])
+                    if self.invoices[later["invoice"]]["date"] <= cover["date"]
+                    else None
+                )
+        return None
+
+    def _theft(self, cover: Row, amount: int) -> None:
+        """Date a theft by the short payment that it left, or else by the customer's usual time to pay."""
+        earlier = [credit for credit in self.history[cover["customer"]] if credit["date"] < cover["date"]]
+        short = [
+            c for c in earlier if c["invoice"] == cover["invoice"] and not c["whole"] and c["payer"] is None
+        ]
+        invoice = self.invoices.get(cover["invoice"])
+        day, dated_by = cover["date"], "Its first cover"
+        if short:
+            day, dated_by = short[-1]["date"], "The short payment"
+        elif invoice:
+            waits = sorted(c["date"] - self.invoices[c["invoice"]]["date"] for c in earlier if c["whole"])
+            usual = waits[len(waits) // 2] if waits else timedelta()
+            day, dated_by = min(invoice["date"] + usual, day), "The customer's usual time to pay"
+        support = (*([invoice["id"]] if invoice else []), *(c["id"] for c in short[-1:]))
+        details = {"Invoice": invoice["reference"] if invoice else None, "Dated by": dated_by}
+        step = Step(
+            "theft",
+            day,
+            0,
+            self.names[cover["customer"]],
+            None,
+            (),
+            support or (cover["id"],),
+            details=details,
+        )
+        step = self.thefts.get(key := (cover["customer"], cover["invoice"], day), step)
+        self.thefts[key] = replace(step, amount=step.amount + amount)
+
+    def _details(self, credit: Row) -> Row:
+        invoice = self.invoices.get(credit["invoice"], {})
+        return {"Invoice": invoice.get("reference"), "Cheque": credit["cheque"], "Posted by": credit["user"]}
+
+
+def _joined(steps: list[Step]) -> list[Step]:
+    """Read a hole closed on the day that another customer's opens as a cover, and only the rest as theft.
+
+    A clerk who takes a little more from the covering receipt breaks the sums, so no link shows that cover.
+    """
+    opened: dict[date | None, list[int]] = defaultdict(list)
+    for at, step in enumerate(steps):
+        if step.role == "theft" and step.details["Dated by"] == "The short payment":
+            opened[step.date].append(at)
+    for at, step in enumerate(steps):
+        for other in opened[step.date] if step.role == "made-good" and step.rows else ():
+            if (theft := steps[other]).amount >= step.amount and theft.source != step.target:
+                steps[other] = replace(theft, amount=theft.amount - step.amount)
+                details = {**step.details, "Shown by": "A short payment on the same day"}
+                steps[at] = replace(
+                    step, role="cover", source=theft.source, support=theft.support, details=details
+                )
+                break
+    return [step for step in steps if step.amount]
