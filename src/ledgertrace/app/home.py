@@ -67,6 +67,14 @@ class Home:
                 earlier.forget_results()
             return found
 
+    def load_ahead(self) -> None:
+        """Load the results that are likeliest to be wanted, while the browser is still opening."""
+        with suppress(InputError, OSError):
+            for folder in self.by_last_change()[:1]:
+                if workspace := self.workspace(folder.name):
+                    with reading(folder) as record:
+                        workspace.results(record)
+
     def by_last_change(self) -> list[Path]:
         """List the engagements, the last to change first."""
         return sorted(self.folders().values(), key=_last_change, reverse=True)

@@ -1,5 +1,6 @@
 """The app's addresses. A page only reads; an action takes JSON and answers with where to go next."""
 
+import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from importlib.resources import files
@@ -40,6 +41,7 @@ def create_app(folder: Path, key: str, port: int) -> Starlette:
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        threading.Thread(target=home.load_ahead, daemon=True).start()
         yield
         await run_in_threadpool(home.close)
 

@@ -86,7 +86,9 @@ class _Writer:
         if isinstance(value, Scheme):
             return "Scheme", value.name
         if isinstance(value, pl.DataFrame):
-            return "DataFrame", self._table(value)
+            # Many columns of a book are blank, and only their types are worth storing.
+            blank = [column.name for column in value if column.null_count() == len(column) > 0][: value.width - 1]
+            return "DataFrame", [value.columns, self._table(value.drop(blank)), self._table(value.clear().select(blank))]
         if isinstance(value, pl.Series | np.ndarray):
             return type(value).__name__, self._table(pl.Series(value).to_frame())
         if isinstance(value, Mapping):
@@ -124,13 +126,17 @@ class _Reader:
         def table(name: str) -> pl.DataFrame:
             return pl.read_ipc(archive.read(name)).rechunk()
 
+        def frame(columns: list[str], filled: str, blank: str) -> pl.DataFrame:
+            nulls = (pl.lit(None, dtype).alias(name) for name, dtype in table(blank).schema.items())
+            return table(filled).with_columns(nulls).select(pl.selectors.by_name(columns))
+
         self._makers: dict[str, Callable[[Any], object]] = {
             **_COLLECTIONS,
             **_TEXTS,
             "dict": dict,
             "same": self._numbered.__getitem__,
             "Scheme": {scheme.name: scheme for scheme in SCHEMES}.__getitem__,
-            "DataFrame": table,
+            "DataFrame": lambda parts: frame(*parts),
             "Series": lambda name: table(name).to_series(),
             "ndarray": lambda name: table(name).to_series().to_numpy(),
         }
