@@ -115,3 +115,21 @@ def usual_rate(items: pl.DataFrame, among: pl.DataFrame, event: str, *, on: str)
     own = among.group_by(on).agg(rate=(pl.sum(event) + overall) / (pl.len() + 1))
     rates = items.select(on).join(own, on=on, how="left", maintain_order="left")["rate"]
     return np.maximum(rates.fill_null(overall).to_numpy(), overall)
+
+
+def beyond_the_largest(amounts: NDArray[np.int64], among: pl.DataFrame, top: int = 20) -> Floats:
+    """Give the share, at most 1, of `amount_chance` that is left once the book's upper tail is allowed for.
+
+    That function grants every size one neighbour. Far above the largest amounts, the predictive density of
+    a Pareto tail fitted to the `top` few grants less.
+
+    >>> among = pl.DataFrame({"amount": range(100, 200)})
+    >>> beyond_the_largest(np.array([150, 2000]), among).round(3).tolist()
+    [1.0, 0.0]
+    """
+    logs = np.log(np.sort(among["amount"].top_k(top + 1).to_numpy()))
+    if len(logs) <= top or not (spread := float(np.sum(logs - logs[0]))):
+        return np.ones(len(amounts))
+    excess = np.maximum(np.log(amounts) - logs[0], 0)
+    neighbours = top * top / spread * (1 + excess / spread) ** -(top + 1) * 2 * np.log(_NEIGHBOURHOOD)
+    return np.minimum(neighbours, 1.0)

@@ -53,7 +53,8 @@ def transfers(ledger: Ledger) -> pl.DataFrame:
     )
     loose = without(lines.filter(contra.is_null() | contra.is_in(_CLEARING_CLASSES)), booked)
     paired = pair_legs(ledger, loose)
-    return describe(ledger, pl.concat([booked, paired, _through_holding(ledger, without(loose, paired))]))
+    found = pl.concat([booked, paired, _through_holding(ledger, without(loose, paired))])
+    return describe(ledger, pl.concat([found, _within_deposits(ledger, lines, found)]))
 
 
 def without(lines: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
@@ -157,6 +158,33 @@ def _through_holding(ledger: Ledger, lines: pl.DataFrame) -> pl.DataFrame:
     pairs = _beside(deposits, withdrawals, pairs.rename({"left": "right", "right": "left"}))
     pairs = pairs.filter(pl.col("account") != pl.col("account_out")).sort("lag", "ratio", "left")
     return _ids(pairs.unique("right"))
+
+
+def _within_deposits(ledger: Ledger, lines: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
+    """Follow a cheque through a clearing account into an entry that banks it together with other money."""
+    waiting = lines.filter(pl.col("amount") < 0, pl.col("contra_class").is_in(_CLEARING_CLASSES))
+    _, withdrawals = _sides(without(waiting, found))
+    if withdrawals.is_empty():
+        return pl.DataFrame(schema=_PAIR)
+    credits = ledger.movements.lazy().filter(
+        pl.col("account").is_in(withdrawals["contra_account"].unique().implode()), pl.col("amount") < 0
+    )
+    credits = credits.select("entry", part=-pl.col("amount"), contra_account="account").collect()
+    deposits = (
+        lines.select(_LEG)
+        .drop("contra_account")
+        .join(credits, on="entry")
+        .filter(pl.col("amount") > pl.col("part"))
+    )
+    parts = deposits.with_columns(amount="part").sort("id", "amount")
+    pairs = _beside(parts, withdrawals, candidates(parts, withdrawals, days=_DAYS, on=["contra_account"]))
+    return _ids(
+        assign(
+            pairs.filter(pl.col("account") != pl.col("account_out")).sort(
+                pl.col("lag").abs(), "left", "right"
+            )
+        )
+    )
 
 
 def _naming_accounts(ledger: Ledger, lines: pl.DataFrame) -> pl.DataFrame:

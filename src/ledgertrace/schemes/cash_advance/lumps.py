@@ -5,12 +5,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ledgertrace.books.money import CENT, UNIT
-from ledgertrace.evidence.nulls import amount_chance, expected_nearby
+from ledgertrace.evidence.nulls import amount_chance, beyond_the_largest, expected_nearby
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.matcher import candidates, count_amounts
 from ledgertrace.matching.ordinary import explained
 from ledgertrace.schemes.cash_advance.priors import PRIORS
-from ledgertrace.schemes.cash_advance.streams import NO_EXCUSE, dealings
+from ledgertrace.schemes.cash_advance.streams import NO_EXCUSE, WITHHELD, dealings
 
 _WINDOW = (-max(last for _, last, _ in PRIORS.first_debit), -min(first for first, _, _ in PRIORS.first_debit))
 _LIKE_SIZE = (0.5, 2.0)
@@ -147,12 +147,17 @@ def _best(pairs: pl.DataFrame, others: pl.DataFrame, by_chance: float) -> pl.Dat
     expected = np.prod([np.take(shares, pairs[f"{name}_in"]) for name, shares in _TRAITS.items()], axis=0)
     overall = (in_all + expected) / (len(others) - itself + 1)
     usual = np.maximum((alike + overall) / (near + 1), overall)
+    # A size that is out of all proportion is as rare as a trait that no other receipt has, and no rarer.
+    smaller = others.filter(~pl.col("id").is_in(pairs.filter(near == 0)["id_in"].implode()))
+    tail = np.where(near == 0, beyond_the_largest(pairs["amount_in"].to_numpy(), smaller), 1)
+    usual = np.maximum(usual * tail, expected / (len(others) - itself + 1))
 
     # By chance, the payer would be the payee as often as it sends such sums, or as any payee would be.
     is_payee = (pairs["party"] == pairs["party_in"]).fill_null(False).to_numpy()
     [own] = count_amounts(lumps, others, [_LIKE_SIZE], on=["party"])
     habit = np.maximum(own - itself * pairs["lumps"].list.len().to_numpy(), 0) / (near + 1)
-    name = np.where(is_payee, PRIORS.from_funder / np.maximum(habit, by_chance), 1 - PRIORS.from_funder)
+    same = np.where(pairs["kind"] == WITHHELD, PRIORS.from_processor, PRIORS.from_funder)
+    name = np.where(is_payee, same / np.maximum(habit, by_chance), 1 - same)
     pairs = pairs.with_columns(
         timing=np.log(pairs["density"].to_numpy() / rate),
         nature=np.log(expected / usual),

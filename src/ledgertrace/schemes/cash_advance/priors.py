@@ -30,6 +30,8 @@ class Priors:
     quoted_factor: float = 0.3
     # Most lumps come from the funder, and the rest through an affiliate or unnamed.
     from_funder: float = 0.6
+    # A share of card payouts is as a rule kept for a funder, but some processors lend themselves.
+    from_processor: float = 0.25
     # The sender is a usual payer, one that never sends so much, or one that is hardly seen otherwise.
     sender: tuple[float, float, float] = (0.1, 0.15, 0.75)
     # A lump has an invoice only if one is made up for it.

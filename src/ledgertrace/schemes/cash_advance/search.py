@@ -12,7 +12,7 @@ from ledgertrace.flows.codes import to_date
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.schemes.cash_advance.lumps import best_lumps
 from ledgertrace.schemes.cash_advance.schedule import BOOKED_TO, OPEN_AT, PERIOD_END
-from ledgertrace.schemes.cash_advance.streams import dealings, debit_streams
+from ledgertrace.schemes.cash_advance.streams import WITHHELD, dealings, debit_streams
 from ledgertrace.schemes.cash_advance.takings import Holdback, follows_sales, holdbacks
 from ledgertrace.schemes.schedule import Figure, Money, Schedule, Step, in_date_order
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Search
@@ -21,7 +21,6 @@ from ledgertrace.wording import COMPANY, counted, listed
 Row = dict[str, Any]
 
 _MOST_MISSES = 5
-_WITHHELD = "withheld"
 
 
 def search(ledger: Ledger) -> Search:
@@ -50,7 +49,7 @@ def search(ledger: Ledger) -> Search:
             break
         if not used.isdisjoint([*row["ids"], *row["lumps"]]):
             continue
-        holdback = withheld[row["stream"] - debited.height] if row["kind"] == _WITHHELD else None
+        holdback = withheld[row["stream"] - debited.height] if row["kind"] == WITHHELD else None
         lead = _lead(ledger, row, holdback)
         if lead and lead.p_value <= WORTH_A_LOOK:
             used.update(row["ids"], row["lumps"])
@@ -71,7 +70,7 @@ def _as_stream(holdback: Holdback) -> pl.DataFrame:
         count=pl.len(),
         ids=pl.col("ids").explode().implode(),
         returned=pl.lit([], pl.List(pl.UInt32)),
-        kind=pl.lit(_WITHHELD),
+        kind=pl.lit(WITHHELD),
         running=holdback.running,
         whole=True,
     )
@@ -79,7 +78,7 @@ def _as_stream(holdback: Holdback) -> pl.DataFrame:
 
 def _lead(ledger: Ledger, row: Row, holdback: Holdback | None) -> Lead | None:
     payee, payer = row["party"], row["party_in"]
-    form = _WITHHELD if holdback else "fixed" if row["kind"] == "fixed daily" else "weekly"
+    form = WITHHELD if holdback else "fixed" if row["kind"] == "fixed daily" else "weekly"
     facts = []
     if row["kind"].startswith("varying"):
         debits = dealings(ledger).filter(pl.col("id").is_in(row["ids"])).with_columns(-pl.col("amount"))
@@ -171,5 +170,5 @@ def _schedule(ledger: Ledger, row: Row, holdback: Holdback | None) -> Schedule:
     ):
         payouts = tuple(line for line in ids if line not in roles)
         columns = details(day, None) | {"Sales settled": Money(sales)}
-        steps.append(Step(_WITHHELD, day, amount, COMPANY, row["party"], (), payouts, 1, columns))
+        steps.append(Step(WITHHELD, day, amount, COMPANY, row["party"], (), payouts, 1, columns))
     return in_date_order(sorted(steps, key=lambda step: step.role != "advance"))

@@ -13,6 +13,7 @@ from ledgertrace.schemes.cash_advance.priors import PRIORS
 
 # A bounced debit looks like a refund, and a lump from the payee like a rebate.
 NO_EXCUSE = ("Refunds", "Suppliers' rebates")
+WITHHELD = "withheld"  # the kind of a stream that is kept out of card payouts
 
 _WEEK = 7
 _MOST = 0.6  # of the working days, the weeks or the amounts, for debits to count as daily, weekly or fixed

@@ -54,7 +54,13 @@ def rolls_over(ledger: Ledger, legs: pl.DataFrame) -> bool:
         )
         left, before = (least_balances(ledger, str(account), days.astype(np.int64) - back) for back in (0, 1))
         fresh = today - yesterday + np.clip(before, 0, yesterday - earlier)
-        propped += paid.filter(np.maximum(left, 0) < fresh)["amount"].sum()
+        needed = np.maximum(left, 0) < fresh
+        if not floating_routes(legs):
+            # Money that only passes through is paid from its own deposit, and repays no earlier one.
+            sums = paid.select(pl.sum("amount").over("date"))["amount"].to_numpy()
+            recent = today - running_total(deposits, "date", days - PRIORS.days_to_next[-1])
+            needed &= recent - fresh > sums * (1 - PRIORS.tolerances[-1])
+        propped += paid.filter(needed)["amount"].sum()
     return bool(2 * propped > legs.drop_nulls("paid")["amount"].sum())
 
 

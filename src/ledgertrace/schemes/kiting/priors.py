@@ -19,8 +19,8 @@ class Priors:
     largest_ring: int = 6
     # Two transfers on a route are a loan and a second loan. A third begins to be a circuit.
     fewest_laps: int = 3
-    # A kite flown for the balance sheet is in the air on few other days: from 1 in 100 to 1 in 3.
-    shares_of_days: tuple[float, ...] = (0.01, 0.02, 0.04, 0.08, 0.16, 0.32)
+    # A kite that is flown for the balance sheet seldom misses the date.
+    timed_to_the_date: float = 0.9
 
 
 PRIORS = Priors()

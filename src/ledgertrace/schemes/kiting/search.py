@@ -173,7 +173,11 @@ def _without_the_float(
 
 def _form(ledger: Ledger, rows: pl.DataFrame) -> str:
     own, ways = own_accounts(rows), rows["way"]
-    if len(parties_of(ledger, rows)) > len(own):
+    # A suspense account stands in for a bank account that the books leave out.
+    in_suspense = (
+        ledger.movements["contra_class"].gather(rows["paid"].drop_nulls()).is_in(["other-asset", "unknown"])
+    )
+    if len(parties_of(ledger, rows)) > len(own) and not in_suspense.any():
         return "affiliate"
     if len(own) == 1:
         return "one-statement"

@@ -84,11 +84,14 @@ def _concealed(host: Host, variant: str, repeats: int | None, scale: float | Non
     ring = free[:size]
     host.involved.update(ring)
     names = [host.accounts[code].name for code in ring]
-    outsider = host.strangers(1)[0] if variant in ("affiliate", "card") else None
+    is_named = variant in ("affiliate", "card") or (size == 1 and host.kind is Kind.BANK)
+    outsider = host.strangers(1)[0] if is_named else None
     if role:
         account = host.open_account(role)
         ring.append(account.code)
-        names += [outsider] if outsider else [account.name] * (host.kind is Kind.JOURNAL)
+        # A statement cannot show that a name on every leg is not the firm's own.
+        if host.kind is Kind.JOURNAL or (len(ring) > 2 and variant == "affiliate"):
+            names.append(outsider or account.name)
 
     # Each bank takes its own time to present a cheque, and is sometimes a day late.
     hops = (repeats or int(rng.integers(15, 40))) * len(ring)
@@ -119,7 +122,7 @@ def _hop(
     outsider: str | None,
 ) -> None:
     rng, book = host.rng, host.daybook
-    via: Channel = "ach" if variant == "ach" or outsider else "cheque"
+    via: Channel = "ach" if variant in ("ach", "affiliate", "card") else "cheque"
     if not {source, target} <= set(host.banks):
         # The books show only the firm's own side, on the day that its bank does.
         book.post(
