@@ -146,7 +146,7 @@ class Scan:
         return profile(self.results, "party", name)
 
     def account(self, code: str) -> Profile:
-        """Do as `party` for an account, given by its code or name. It has a `ledger` and `tests`."""
+        """Do as `party` for an account, given by its code or name. It has no `links`."""
         return profile(self.results, "account", code)
 
     def search(self, text: str) -> pl.DataFrame:

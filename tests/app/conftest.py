@@ -26,11 +26,15 @@ _NUMBERS = count(1)
 def serving(folder):
     command = [sys.executable, "-m", "ledgertrace", "open", folder, "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        address, root, key = re.search(r"((http://127\.0\.0\.1:\d+)/\?key=(\S+))", process.stdout.readline()).groups()
+        address, root, key = re.search(
+            r"((http://127\.0\.0\.1:\d+)/\?key=(\S+))", process.stdout.readline()
+        ).groups()
         try:
             with httpx.Client(base_url=root, follow_redirects=True, timeout=60, trust_env=False) as client:
                 client.get(address)
-                yield SimpleNamespace(home=folder, address=address, root=root, key=key, client=client, process=process)
+                yield SimpleNamespace(
+                    home=folder, address=address, root=root, key=key, client=client, process=process
+                )
         finally:
             process.send_signal(signal.SIGINT if os.name == "posix" else signal.SIGTERM)
 
@@ -66,7 +70,9 @@ def scanned(tmp_path_factory):
 def engagement(server, scanned):
     """A copy of that engagement in the server's folder."""
     name = f"Client {next(_NUMBERS)}"
-    return SimpleNamespace(folder=Path(shutil.copytree(scanned, server.home / name)), url=f"{server.root}/e/{name}/")
+    return SimpleNamespace(
+        folder=Path(shutil.copytree(scanned, server.home / name)), url=f"{server.root}/e/{name}/"
+    )
 
 
 @pytest.fixture(scope="session")
@@ -86,7 +92,9 @@ def page(browser, server):
     with browser.new_context(viewport={"width": 1400, "height": 900}) as context:
         context.on("weberror", lambda error: trouble.append(error.error))
         context.on("console", lambda line: "Content Security" in line.text and trouble.append(line.text))
-        context.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or trouble.append(sent.url))
+        context.on(
+            "request", lambda sent: sent.url.startswith("http://127.0.0.1:") or trouble.append(sent.url)
+        )
         context.set_default_timeout(60_000)
         (tab := context.new_page()).goto(server.address)
         yield tab

@@ -22,7 +22,12 @@ def test_it_listens_on_this_machine_only_with_a_new_key_each_time(server, capsys
 @pytest.mark.parametrize("key", [None, "", "wrong", "é"])
 def test_nothing_is_served_or_done_without_the_key(server, engagement, key):
     with httpx.Client(params={} if key is None else {"key": key}, trust_env=False) as stranger:
-        for address in (server.root, f"{server.root}/static/app.js", engagement.url, f"{engagement.url}export/archive"):
+        for address in (
+            server.root,
+            f"{server.root}/static/app.js",
+            engagement.url,
+            f"{engagement.url}export/archive",
+        ):
             answer = stranger.get(address)
             assert (answer.status_code, server.key in answer.text) == (403, False)
         assert stranger.post(f"{server.root}/new", json={"client": "Uninvited"}).status_code == 403
@@ -64,7 +69,15 @@ def test_only_engagements_inside_the_folder_are_served(server, engagement, scann
 def test_uploads_stay_inside_and_replace_nothing_whatever_their_names(server, tmp_path):
     files = server.client.post("/new", json={"client": "../../A: B"}).json()["go"]
     before = set(server.home.parent.rglob("*"))
-    names = ["../../out.csv", str(tmp_path / "out.csv"), "..\\out.csv", "..", "a\x00b", "review.sqlite", "é" * 300]
+    names = [
+        "../../out.csv",
+        str(tmp_path / "out.csv"),
+        "..\\out.csv",
+        "..",
+        "a\x00b",
+        "review.sqlite",
+        "é" * 300,
+    ]
     for number, name in enumerate(names):
         assert server.client.post(files, params={"name": name}, content=f"text {number}").is_success
     added = set(server.home.parent.rglob("*")) - before
@@ -93,7 +106,10 @@ def test_a_request_that_no_page_makes_gets_a_message(server, engagement):
         ("entries", b"{"),
         ("entries", b" " * 2**22),
         ("settings", b'{"changes": [{"path": ["nothing"], "value": "1"}]}'),
-        ("settings", b'{"changes": [{"path": ["seed"], "value": "1"}, {"path": ["seed", "x"], "value": "1"}]}'),
+        (
+            "settings",
+            b'{"changes": [{"path": ["seed"], "value": "1"}, {"path": ["seed", "x"], "value": "1"}]}',
+        ),
     ]:
         answer = server.client.post(engagement.url + action, content=body)
         assert (answer.status_code, bool(answer.json()["error"])) == (400, True)

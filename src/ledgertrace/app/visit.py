@@ -15,10 +15,11 @@ from ledgertrace.app.workspace import Workspace
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.plain import plain
 from ledgertrace.errors import InputError
+from ledgertrace.lookup.listings import Listing
 from ledgertrace.review import entries
 from ledgertrace.review.entries import Review
 from ledgertrace.review.record import Record, user_name
-from ledgertrace.schemes.results import Results
+from ledgertrace.schemes.results import Finding, Results
 from ledgertrace.workpaper import keys
 from ledgertrace.workpaper.content import Content
 from ledgertrace.workpaper.folder import content_of
@@ -116,6 +117,16 @@ class Visit:
     def pager(self, total: int, key: str = "page", size: int = PAGE_ROWS) -> Pager:
         """Page a table of some length."""
         return Pager(total, size, key, dict(self.query))
+
+    def ticked(self, finding: Finding) -> int:
+        """Count a finding's vouched rows. A tick on a row that has left its schedule does not count."""
+        ticks = self.review.vouched(finding.id)
+        return len(ticks.keys() & keys.step_keys(finding.schedule)) if ticks else 0
+
+    def chosen(self, listings: list[Listing]) -> Listing | None:
+        """Pick the book that the address asks for, or else the first."""
+        asked = (listing for listing in listings if listing.title == self.query.get("book"))
+        return next(asked, listings[0] if listings else None)
 
     def link(self, page: str, **query: object) -> str:
         """Give the address of another page of the engagement."""

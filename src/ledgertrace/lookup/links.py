@@ -69,14 +69,14 @@ def _paid_by_another(ledger: Ledger, name: str) -> Iterator[pl.DataFrame]:
         ("party", "payer", "It paid for this party"),
         ("payer", "party", "This party paid for it"),
     ):
-        paid = lines.filter(is_named(ledger, own, name)).drop_nulls(other)
+        paid = lines.filter(is_named(lines, own, name)).drop_nulls(other)
         yield paid.select("date", "amount", other=other, how=pl.lit(how))
 
 
 def _same_entry(ledger: Ledger, name: str) -> pl.DataFrame:
     """Find the other party of each entry that moves a balance between just two."""
     lines = _between_two(ledger)
-    own = lines.filter(is_named(ledger, "party", name)).select("entry", own="amount")
+    own = lines.filter(is_named(lines, "party", name)).select("entry", own="amount")
     others = lines.join(own, on="entry").filter(pl.col("amount").sign() == -pl.col("own").sign())
     return others.select("date", "amount", other="party", how=pl.lit("On the other side of the same entry"))
 
@@ -84,7 +84,7 @@ def _same_entry(ledger: Ledger, name: str) -> pl.DataFrame:
 def _same_sum(ledger: Ledger, name: str) -> pl.DataFrame:
     """Pair each of a party's receipts and payments with the nearest equal sum that went the other way."""
     cash = _rare_cash(ledger)
-    is_own = is_named(ledger, "party", name)
+    is_own = is_named(cash, "party", name)
     own = cash.filter(is_own).select("book", own="id", day="date", amount=-pl.col("amount"))
     lag = (pl.col("date") - pl.col("day")).dt.total_days().abs()
     pairs = cash.join(own, on=["book", "amount"]).filter(~is_own, lag <= _WITHIN_DAYS).sort(lag, "id", "own")

@@ -78,6 +78,17 @@ def by_book(ledger: Ledger, picked: pl.DataFrame) -> list[tuple[Kind, pl.DataFra
     return [(kind, part) for kind, part in parts if part.height]
 
 
+def listings_of(ledger: Ledger, ids: pl.Series) -> list[Listing]:
+    """List the records with some ids, book by book."""
+    ids = ids.unique().sort()
+    moved = ledger.movements.select("id", "book")[ids.filter(ids < len(ledger.movements))]
+    listings = [Listing(ledger, kind, part.select("id")) for kind, part in by_book(ledger, moved)]
+    for kind in (kind for kind in ledger.books if kind not in MONEY_BOOKS):
+        records = ledger.records(kind).filter(pl.col("id").is_in(ids.implode()))
+        listings += [Listing(ledger, kind, records)] if records.height else []
+    return listings
+
+
 def stacked(listings: Iterable[Listing]) -> pl.DataFrame:
     """Give all the records of some listings as one frame."""
     head = pl.DataFrame(schema={"book": pl.String, "date": pl.Date, "file": pl.String, "line": pl.UInt32})
@@ -91,9 +102,8 @@ def presentable(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(money.cast(_DECIMAL) / UNIT, names.cast(pl.String))
 
 
-def is_named(ledger: Ledger, column: str, name: str) -> pl.Expr:
-    """Pick the movements with a name in a column, which may be an enum that lacks it."""
-    kind = ledger.movements.schema[column]
-    return (
-        pl.lit(False) if isinstance(kind, pl.Enum) and name not in kind.categories else pl.col(column) == name
-    )
+def is_named(frame: pl.DataFrame, column: str, name: str) -> pl.Expr:
+    """Pick the rows with a name in a column, which may be an enum that lacks it."""
+    kind = frame[column].dtype
+    is_known = not isinstance(kind, pl.Enum) or pl.Series([name]).cast(kind, strict=False)[0] is not None
+    return pl.col(column) == name if is_known else pl.lit(False)

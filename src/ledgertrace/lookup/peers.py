@@ -1,84 +1,47 @@
-"""A party's sequence of entries, beside the sequences of parties like it."""
+"""A sequence of transactions beside its peers', in the states that the focus list uses."""
 
 from collections.abc import Sequence
 
 import polars as pl
 
-from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.encoding.behaviour import behaviour
+from ledgertrace.evidence.focus.items import SubjectKind
+from ledgertrace.evidence.focus.peers import transition_shares
+from ledgertrace.flows.ledger import Ledger
 from ledgertrace.lookup.listings import is_named, presentable
 
-_SEQUENCE = pl.Schema({"ledger": pl.String(), "date": pl.Date(), "state": pl.String(), "peers": pl.String()})
-_STEPS = pl.Schema(
+_SEQUENCE = pl.Schema({"date": pl.Date(), "amount": pl.Int64(), "state": pl.String(), "peers": pl.String()})
+_SHARES = pl.Schema(
     {
-        "ledger": pl.String(),
-        "state": pl.String(),
-        "next": pl.String(),
+        "before": pl.String(),
+        "after": pl.String(),
         "count": pl.UInt32(),
         "share": pl.Float64(),
-        "peer_share": pl.Float64(),
+        "usual_share": pl.Float64(),
     }
 )
 
 
-def sequence(ledgers: Sequence[Ledger], party: str) -> pl.DataFrame:
-    """Give a party's states in order of date, with the name of its group of `peers`."""
-    parts = (
-        _own(ledger, party).select(pl.lit(ledger.label).alias("ledger"), *list(_SEQUENCE)[1:])
-        for ledger in ledgers
-    )
-    return pl.concat([pl.DataFrame(schema=_SEQUENCE), *map(presentable, parts)])
+def sequence(ledgers: Sequence[Ledger], kind: SubjectKind, name: str) -> pl.DataFrame:
+    """Give the transactions in order, each with its `state` and the name of its group of `peers`."""
+    parts = {}
+    for ledger in _with_money(ledgers):
+        steps = behaviour(ledger).select(*_SEQUENCE, kind)
+        own = steps.filter(is_named(steps, kind, name)).sort("date", maintain_order=True)
+        parts[ledger] = own if kind == "party" else own.with_columns(peers=pl.lit(f"Other {kind}s"))
+    return _stacked(parts, _SEQUENCE)
 
 
-def steps_beside_peers(ledgers: Sequence[Ledger], party: str) -> pl.DataFrame:
-    """Give each step that a party took, with its share of the steps from that state, and its peers' share.
-
-    The peers' share leaves the party out, and is null where no peer has been in the state.
-    """
-    parts = [pl.DataFrame(schema=_STEPS)]
-    for ledger in ledgers:
-        own = _counted(_own(ledger, party))
-        both = _all_steps(ledger).join(own, on=["peers", "state", "next"], how="left", suffix="_own")
-        count = pl.col("count_own").fill_null(0)
-        others = pl.col("count") - count
-        shares = both.filter(pl.col("peers").is_in(own["peers"].implode())).select(
-            pl.lit(ledger.label).alias("ledger"),
-            "state",
-            "next",
-            count.alias("count"),
-            share=count / count.sum().over("state"),
-            peer_share=(others / others.sum().over("state")).fill_nan(None),
-        )
-        parts.append(
-            presentable(shares.filter(pl.col("count") > 0)).sort(
-                -pl.col("count").cast(pl.Int64), "state", "next"
-            )
-        )
-    return pl.concat(parts)
+def shares_beside_peers(ledgers: Sequence[Ledger], kind: SubjectKind, name: str) -> pl.DataFrame:
+    """Give each step from one state to the next, with its `share`, and its `usual_share` among the peers."""
+    return _stacked({one: transition_shares(one, kind, name) for one in _with_money(ledgers)}, _SHARES)
 
 
-def _own(ledger: Ledger, party: str) -> pl.DataFrame:
-    return _states(ledger).filter(is_named(ledger, "party", party))
+def _with_money(ledgers: Sequence[Ledger]) -> list[Ledger]:
+    return [ledger for ledger in ledgers if ledger.movements.height]
 
 
-def _counted(states: pl.DataFrame) -> pl.DataFrame:
-    steps = states.with_columns(next=pl.col("state").shift(-1).over("party")).drop_nulls("next")
-    return steps.group_by("peers", "state", "next").len("count")
-
-
-@view
-def _all_steps(ledger: Ledger) -> pl.DataFrame:
-    return _counted(_states(ledger))
-
-
-@view
-def _states(ledger: Ledger) -> pl.DataFrame:
-    lines = ledger.movements.select("party", "date", "amount", "account_class", "contra_class").drop_nulls(
-        "party"
-    )
-    own, other = (
-        pl.col("account_class").cast(pl.String),
-        pl.col("contra_class").cast(pl.String).fill_null("bank"),
-    )
-    state = pl.when(pl.col("amount") > 0).then(own + " / " + other).otherwise(other + " / " + own)
-    days = lines.sort("amount").unique(["party", "date"], keep="last").sort("date")
-    return days.select("party", "date", state=state, peers=pl.lit("all parties"))
+def _stacked(parts: dict[Ledger, pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
+    labelled = [(part.select(*schema).cast(schema), ledger.label) for ledger, part in parts.items()]
+    frames = labelled or [(pl.DataFrame(schema=schema), "")]
+    return presentable(pl.concat(frame.with_columns(ledger=pl.lit(label)) for frame, label in frames))

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import polars as pl
 
@@ -11,17 +10,15 @@ from ledgertrace.books.completeness.bank_balances import balance_before
 from ledgertrace.books.engagement_file import suggestion
 from ledgertrace.books.plain import plain
 from ledgertrace.errors import InputError
-from ledgertrace.evidence.focus.items import FocusItem
+from ledgertrace.evidence.focus.items import FocusItem, SubjectKind
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.flows.movements import MONEY_BOOKS
 from ledgertrace.lookup.conclusions import conclusions
 from ledgertrace.lookup.links import links
 from ledgertrace.lookup.listings import Listing, by_book, is_named, presentable, stacked
-from ledgertrace.lookup.peers import sequence, steps_beside_peers
+from ledgertrace.lookup.peers import sequence, shares_beside_peers
 from ledgertrace.lookup.search import directory
 from ledgertrace.schemes.results import Results
-
-ProfileKind = Literal["party", "account", "user"]
 
 # The accounts that hold what a party owes or is owed.
 _PERSONAL = [AccountClass.RECEIVABLE, AccountClass.PAYABLE, AccountClass.LOAN_ASSET, AccountClass.DEBT]
@@ -35,7 +32,7 @@ class Profile:
     """One party, account or user. Each table is a Polars frame, with money as exact decimals."""
 
     results: Results
-    kind: ProfileKind
+    kind: SubjectKind
     name: str
 
     @cached_property
@@ -48,13 +45,13 @@ class Profile:
 
     @cached_property
     def sequence(self) -> pl.DataFrame:
-        """The party's `state` on each `date`: what kind of entry it had."""
-        return sequence(self._ledgers if self.kind == "party" else [], self.name)
+        """Each transaction's `date`, `amount` and `state`: its kind, and how its amount compares."""
+        return sequence(self._ledgers, self.kind, self.name)
 
     @cached_property
     def peers(self) -> pl.DataFrame:
-        """How often each `state` is followed by each `next`, as a `share`, beside the `peer_share`."""
-        return steps_beside_peers(self._ledgers if self.kind == "party" else [], self.name)
+        """How often each state `before` led to each `after`: its `share`, and its peers' `usual_share`."""
+        return shares_beside_peers(self._ledgers, self.kind, self.name)
 
     @cached_property
     def links(self) -> pl.DataFrame:
@@ -93,8 +90,10 @@ class Profile:
         """The rows of `ledger`, book by book, for reading a page at a time."""
         listings = []
         for ledger in self._ledgers:
-            lines = ledger.movements.select("id", "book", "date", "amount", "balance", "account_class", self.kind)
-            own = lines.filter(is_named(ledger, self.kind, self.name))
+            lines = ledger.movements.select(
+                "id", "book", "date", "amount", "balance", "account_class", self.kind
+            )
+            own = lines.filter(is_named(lines, self.kind, self.name))
             listings += [self._with_balance(ledger, kind, part) for kind, part in by_book(ledger, own)]
             for kind, book in ledger.books.items():
                 if kind not in MONEY_BOOKS and self.kind in book.records.columns:
@@ -138,11 +137,14 @@ class Profile:
                 moves, means = pl.col("account_class") == AccountClass.CASH.value, _NET_CASH
         balance = pl.when(moves).then(pl.col("amount")).cum_sum()
         if self.kind == "account" and book is Kind.BANK and (opening := balance_before(lines)) is not None:
-            balance, means = balance + opening, "The balance at the bank, from the statement's opening balance."
+            balance, means = (
+                balance + opening,
+                "The balance at the bank, from the statement's opening balance.",
+            )
         return Listing(ledger, book, lines.select("id", balance=balance), means)
 
 
-def profile(results: Results, kind: ProfileKind, name: str) -> Profile:
+def profile(results: Results, kind: SubjectKind, name: str) -> Profile:
     """Find a party, account or user by its name, or raise `InputError`. `Scan.party` has an example.
 
     An account may be given by its code or its name, and a party by any spelling that was merged.
@@ -164,4 +166,4 @@ def prepare(results: Results) -> None:
     for ledger in results.ledgers:
         if len(parties := directory(ledger).filter(kind="party")["name"]):
             links(results, [ledger], [parties[0]])
-            steps_beside_peers([ledger], parties[0])
+            sequence([ledger], "party", parties[0])

@@ -9,7 +9,7 @@ from ledgertrace.books.book import Kind
 from ledgertrace.books.money import UNIT
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.flows.movements import MONEY_BOOKS
-from ledgertrace.lookup.listings import Listing, by_book, stacked
+from ledgertrace.lookup.listings import Listing, listings_of, stacked
 from ledgertrace.schemes.results import Results
 
 _NAMES = pl.Schema({"kind": pl.String(), "name": pl.String(), "label": pl.String(), "records": pl.UInt32()})
@@ -45,18 +45,15 @@ def find_records(results: Results, text: str) -> list[Listing]:
     """Do as `search`, with a listing for each book."""
     if not (text := text.strip()):
         return []
-    listings = []
-    for ledger in results.ledgers:
-        picked = ledger.movements.select("id", "book").filter(_matches(ledger, text))
-        listings += [Listing(ledger, kind, part.select("id")) for kind, part in by_book(ledger, picked)]
-    return listings
+    return [
+        one for ledger in results.ledgers for one in listings_of(ledger, _matches(ledger, text).arg_true())
+    ]
 
 
 def whole_entry(ledger: Ledger, movement: int) -> list[Listing]:
     """Give all the lines of the entry that a movement is part of."""
-    lines = ledger.movements.select("id", "book", "entry")
-    picked = lines.filter(pl.col("entry") == lines["entry"][movement])
-    return [Listing(ledger, kind, part.select("id")) for kind, part in by_book(ledger, picked)]
+    entries = ledger.movements["entry"]
+    return listings_of(ledger, (entries == entries[movement]).arg_true())
 
 
 def amounts(text: str) -> list[int]:

@@ -87,8 +87,14 @@ class _Writer:
             return "Scheme", value.name
         if isinstance(value, pl.DataFrame):
             # Many columns of a book are blank, and only their types are worth storing.
-            blank = [column.name for column in value if column.null_count() == len(column) > 0][: value.width - 1]
-            return "DataFrame", [value.columns, self._table(value.drop(blank)), self._table(value.clear().select(blank))]
+            blank = [column.name for column in value if column.null_count() == len(column) > 0][
+                : value.width - 1
+            ]
+            return "DataFrame", [
+                value.columns,
+                self._table(value.drop(blank)),
+                self._table(value.clear().select(blank)),
+            ]
         if isinstance(value, pl.Series | np.ndarray):
             return type(value).__name__, self._table(pl.Series(value).to_frame())
         if isinstance(value, Mapping):

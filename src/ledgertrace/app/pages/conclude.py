@@ -60,7 +60,6 @@ def enter(workspace: Workspace, form: Entry, who: str) -> dict[str, Any]:
             field: text for field, text in standing.items() if not field.startswith(entries.tick(""))
         },
         "disposition": review.disposition(form.subject),
-        "vouched": len(review.vouched(form.subject)),
     }
 
 

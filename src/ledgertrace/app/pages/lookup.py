@@ -8,12 +8,11 @@ from starlette.responses import RedirectResponse, Response
 from ledgertrace.app.charts import balance_chart
 from ledgertrace.app.visit import Visit
 from ledgertrace.errors import InputError
+from ledgertrace.evidence.focus.items import SubjectKind
 from ledgertrace.lookup import profile
-from ledgertrace.lookup.listings import Listing
-from ledgertrace.lookup.profiles import ProfileKind
 from ledgertrace.lookup.search import find_names, find_records, whole_entry
 
-KINDS: tuple[ProfileKind, ...] = ("party", "account", "user")
+KINDS: tuple[SubjectKind, ...] = ("party", "account", "user")
 
 
 def search(visit: Visit) -> Response:
@@ -25,11 +24,11 @@ def search(visit: Visit) -> Response:
         text=text,
         names=find_names(results, text),
         listings=listings,
-        listing=_chosen(visit, listings),
+        listing=visit.chosen(listings),
     )
 
 
-def profile_of(kind: ProfileKind) -> Callable[[Visit], Response]:
+def profile_of(kind: SubjectKind) -> Callable[[Visit], Response]:
     """Make the page for one kind of name."""
 
     def show(visit: Visit) -> Response:
@@ -40,7 +39,7 @@ def profile_of(kind: ProfileKind) -> Callable[[Visit], Response]:
                 found = profile(visit.paper.results, guess, name)
             except InputError:
                 continue
-            listing = _chosen(visit, found.listings)
+            listing = visit.chosen(found.listings)
             chart = balance_chart(listing) if listing else None
             return visit.render(
                 "profile", profile=found, listings=found.listings, listing=listing, chart=chart
@@ -67,8 +66,3 @@ def entry(visit: Visit) -> Response:
         and any(not ids.isdisjoint((*step.rows, *step.support)) for step in found.schedule)
     ]
     return visit.render("entry", listing=listing, movement=movement, cited=cited)
-
-
-def _chosen(visit: Visit, listings: list[Listing]) -> Listing | None:
-    asked = (listing for listing in listings if listing.title == visit.query.get("book"))
-    return next(asked, listings[0] if listings else None)

@@ -54,9 +54,6 @@ function showAnswer(box, answer) {
   for (const badge of all("[data-standing]").filter((one) => one.dataset.standing === subject)) {
     badge.textContent = badge.dataset.value = answer.disposition;
   }
-  for (const count of all("[data-vouched]").filter((one) => one.dataset.vouched === subject)) {
-    count.textContent = answer.vouched;
-  }
 }
 
 async function enter(box, field, value, before) {
@@ -109,6 +106,7 @@ for (const row of all("[data-subject] [data-row-key]")) {
   const label = Object.assign(document.createElement("label"), { className: "tick", title: cell.textContent.trim() });
   box.dataset.field = `Vouched: ${row.dataset.rowKey}`;
   box.setAttribute("aria-label", `Vouched: ${[...row.cells].filter((one) => one !== cell).slice(0, 4).map((one) => one.textContent.trim()).join(", ")}`);
+  box.addEventListener("change", () => all("#ticked").forEach((count) => (count.textContent -= box.checked ? -1 : 1)));
   label.append(box);
   cell.replaceChildren(label);
 }
