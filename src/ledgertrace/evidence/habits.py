@@ -6,7 +6,7 @@ stretches too, so they are looked for there, and then built into the null.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -52,7 +52,7 @@ def find_habits(steps: Steps, ordinary: Ints) -> Habits | None:
         gain, condition = _best_condition(steps, ordinary, context)
         copy_gain, lags = (0.0, ()) if copied else copied_lags(steps, ordinary, context)
         if lags and copy_gain > gain:
-            copied, context = lags, _joined(context, steps.at_lag(lags[0], ordinary))
+            copied, context = lags, reduce(_joined, (steps.at_lag(lag, ordinary) for lag in lags), context)
         elif gain > WORTHWHILE:
             group = _joined(group, condition(np.arange(len(group))))
             context = _joined(context, condition(ordinary))
