@@ -70,7 +70,7 @@ def count_amounts(
 ) -> list[Ints]:
     """Count each left item's candidates on any date, once for each band of amounts."""
     keys, right_keys = _keys(left, right, on)
-    order = _sorted(right_keys, amounts := _ints(right["amount"]))
+    order = sort_order(right_keys, amounts := _ints(right["amount"]))
     return [
         kernels.count_bands(keys, *_band(left, ratio), right_keys[order], amounts[order]) for ratio in ratios
     ]
@@ -118,7 +118,7 @@ def match_sums(
     the sums that could have been chosen, which a null must allow for.
     """
     keys, piece_keys = _keys(wholes, pieces, on)
-    order = _sorted(piece_keys, _days(pieces))
+    order = sort_order(piece_keys, _days(pieces))
     low, high = _band(wholes, ratio)
     lefts, found, tried = kernels.sum_pairs(
         (keys, _days(wholes), low, high),
@@ -153,7 +153,7 @@ class _Index:
             return (np.log(np.maximum(values, 1)) / width).astype(np.int64)
 
         cells = cell(amounts)
-        self.order = order = _sorted(right_keys, cells, right_days)
+        self.order = order = sort_order(right_keys, cells, right_days)
         self.left = (keys, _days(left), low, high, cell(low), cell(high))
         self.right = (right_keys[order], cells[order], right_days[order], amounts[order])
 
@@ -161,9 +161,30 @@ class _Index:
         return self.left, self.right, int(days[0]), int(days[1])
 
 
-def _sorted(*keys: Ints) -> Ints:
-    columns = {str(at): key for at, key in enumerate(keys)}
-    return _ints(pl.DataFrame(columns).with_row_index().sort(*columns, "index")["index"])
+def sort_order(*keys: Ints) -> Ints:
+    """Give the order that sorts by some integer keys, the first foremost, and then by position.
+
+    Sorting plain integers is many times as fast as sorting by columns. So as many of the keys' bits as fit are
+    packed above each position, least significant first, in one pass or a few.
+
+    >>> sort_order(np.array([2, 1, 1]), np.array([0, 9, -9])).tolist()
+    [2, 1, 0]
+    """
+    order = places = np.arange(len(keys[0]))
+    if not len(order):
+        return order
+    low = len(order).bit_length()
+    packed, used = places.copy(), low
+    for key in reversed(keys):
+        rest = key - key.min()
+        bits = int(rest.max()).bit_length()
+        while bits:
+            if used == 63:
+                order, packed, used = order[np.sort(packed) & (2**low - 1)], places.copy(), low
+            step = min(bits, 63 - used)
+            packed |= ((rest if order is places else rest[order]) & (2**step - 1)) << used
+            used, bits, rest = used + step, bits - step, rest >> step
+    return order[np.sort(packed) & (2**low - 1)]
 
 
 def _ints(column: pl.Series) -> Ints:

@@ -15,6 +15,11 @@ from ledgertrace.schemes.round_tripping.legs import Floats, Ints, column
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 
 
+def outline(log_total: Floats, first: Ints, last: Ints) -> Floats:
+    """Place names by their totals and their first and last days, on a scale where 1 is a real difference."""
+    return np.array([log_total / PRIORS.like_totals, first / PRIORS.like_days, last / PRIORS.like_days])
+
+
 class Names:
     """One kind of leg, by name. `name` gives each leg's position in the arrays that describe the names."""
 
@@ -25,10 +30,7 @@ class Names:
         self.party, size = party[start], np.bincount(self.name)
         first, last = self.day[start], self.day[start + size - 1]
         total = np.log(np.bincount(self.name, self.amount))
-        # On this scale, two names that are one apart differ a good deal.
-        self.outline = np.array(
-            [total / PRIORS.like_totals, first / PRIORS.like_days, last / PRIORS.like_days]
-        )
+        self.outline = outline(total, first, last)
         large = rankdata(np.log(size) - total)
         new = rankdata(size * np.log((last - first + PRIORS.like_days) / (span + PRIORS.like_days)))
         shares = [

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
+from ledgertrace.matching.matcher import sort_order
 from ledgertrace.schemes.round_tripping.legs import Floats, Ints
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.streams import Streams
@@ -24,12 +25,15 @@ class Links:
 
     def __init__(self, streams: Streams, out: Ints, back: Ints) -> None:
         key = streams.stream[out] * len(streams.size) + streams.stream[back]
-        keys, pair, counts = np.unique(key, return_inverse=True, return_counts=True)
-        enough = counts >= PRIORS.fewest_trips
+        order = sort_order(key)
+        opens = np.diff(key[order], prepend=-1) != 0
+        keys, pair = key[order[opens]], np.cumsum(opens) - 1
+        # Links come in order of the sum that went out, so its changes count the distinct ones.
+        enough = np.bincount(pair, opens | (np.diff(out[order], prepend=-1) != 0)) >= PRIORS.fewest_trips
         kept = enough[pair]
-        pair, out, back = (np.cumsum(enough) - 1)[pair[kept]], out[kept], back[kept]
+        pair, out, back = (np.cumsum(enough) - 1)[pair[kept]], out[order[kept]], back[order[kept]]
         share = np.log(streams.amount[back] / streams.amount[out])
-        order = np.argsort(2 * pair + share, kind="stable")
+        order = sort_order(pair, np.rint(share * 1e8).astype(np.int64))
         self.pair, self.out, self.back, self.share = pair[order], out[order], back[order], share[order]
         self.lag, self.span = streams.day[self.back] - streams.day[self.out], streams.span
         self.payee, self.payer = np.divmod(keys[enough], len(streams.size))

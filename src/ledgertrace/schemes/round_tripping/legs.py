@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.cash import cash
-from ledgertrace.matching.matcher import Days, Ratio
+from ledgertrace.matching.matcher import Days, Ratio, sort_order
 from ledgertrace.matching.ordinary import explained
 
 _CLASS, _CONTRA, _DEBIT = pl.col("account_class"), pl.col("contra_class"), pl.col("amount") > 0
@@ -32,25 +32,32 @@ def reverse(ratio: Ratio, days: Days) -> tuple[Ratio, Days]:
 
 
 class Legs:
-    """A ledger's legs: each party's `lines` in one entry, sorted by kind, party and date, and numbered."""
+    """A ledger's legs: each party's lines in one entry, sorted by kind, party and date, and numbered."""
 
     def __init__(self, ledger: Ledger) -> None:
-        self.lines = _lines(ledger)
-        self.frame = (
-            self.lines.group_by("is_cash", "is_out", "party", "entry")
-            .agg(pl.sum("amount"), pl.col("id", "date", "account", "booked_as").first())
-            .sort("is_cash", "is_out", "party", "date", "id")
-            .with_row_index("leg")
+        lines = _lines(ledger)
+        kind, party, entry = (
+            2 * column(lines, "is_cash") + column(lines, "is_out"),
+            column(lines, "party"),
+            column(lines, "entry"),
         )
-        self.party, self.day, self.amount, self.is_cash, self.is_out = (
-            column(self.frame, name) for name in ("party", "date", "amount", "is_cash", "is_out")
-        )
-        self.span = int(np.ptp(self.day)) + 1 if len(self.day) else 1
-        self._kind = 2 * self.is_cash + self.is_out
-        opens = (np.diff(self.party, prepend=-1) != 0) | (np.diff(self._kind, prepend=-1) != 0)
-        name, starts = np.cumsum(opens) - 1, np.flatnonzero(opens)
+        order = sort_order(kind, party, column(lines, "id"))  # ids rise with the date, entry by entry
+        new_name = np.diff((4 * party + kind)[order], prepend=-1) != 0
+        opens = np.flatnonzero(new_name | (np.diff(entry[order], prepend=-1) != 0))
+        self._ids, self._opens = column(lines, "id")[order], np.r_[opens, len(order)]
+        self.amount = np.add.reduceat(column(lines, "amount")[order], opens)
+        self.frame = lines[order[opens]].with_columns(amount=self.amount).with_row_index("leg")
+        self.party, self.day, self._kind = party[order[opens]], column(self.frame, "date"), kind[order[opens]]
+        self.is_cash, self.is_out = self._kind >> 1, self._kind & 1
+        self.period = (int(self.day.min()), int(self.day.max())) if len(opens) else (0, 0)
+        self.span = self.period[1] - self.period[0] + 1
+        name, starts = np.cumsum(new_name[opens]) - 1, np.flatnonzero(new_name[opens])
         self._start = starts[name]
         self.siblings = np.diff(starts, append=len(name))[name]  # the party's legs of this kind
+
+    def rows(self, leg: int) -> tuple[int, ...]:
+        """Give the ids of a leg's movements."""
+        return tuple(self._ids[self._opens[leg] : self._opens[leg + 1]].tolist())
 
     @staticmethod
     def flat(trips: list[Trip]) -> tuple[Ints, Ints]:
@@ -68,9 +75,16 @@ class Legs:
             [start + np.arange(self.siblings[start]) for start in np.unique(self._start[legs])]
         )
 
-    def of_same_kind(self, leg: int) -> Ints:
-        """Give every leg of one leg's kind: payments, receipts, purchases or sales."""
-        return np.arange(*np.searchsorted(self._kind, self._kind[leg] + np.array([0, 1])))
+    def never_in_cash(self, legs: Ints) -> bool:
+        """Tell whether cash seldom or never went the way of some bills or invoices, for their names."""
+        parties = self.party[self.of_same_kind(legs[0], is_cash=True)]
+        first, after = (np.searchsorted(parties, np.unique(self.party[legs]) + n) for n in (0, 1))
+        return bool(2 * (after - first).sum() < len(legs))
+
+    def of_same_kind(self, leg: int, *, is_cash: bool | None = None) -> slice:
+        """Give the legs of one leg's kind: payments, receipts, purchases or sales. `is_cash` overrides."""
+        kind = self._kind[leg] if is_cash is None else 2 * is_cash + self.is_out[leg]
+        return slice(*np.searchsorted(self._kind, [kind, kind + 1]).tolist())
 
 
 def _lines(ledger: Ledger) -> pl.DataFrame:
@@ -80,15 +94,16 @@ def _lines(ledger: Ledger) -> pl.DataFrame:
     and purchases. `account` and `booked_as` say where a line was booked, and are null on a statement.
     """
     lines = pl.concat([_cash_lines(ledger), _document_lines(ledger)])
-    own = sorted({*ledger.engagement.own_accounts, *getattr(ledger, "own_accounts", ())})
+    own = ledger.own_accounts
     lines = lines.filter(~explained(ledger)[lines["id"].to_numpy()])
     if own:
-        lines = lines.filter(~pl.col("party").cast(pl.String).is_in(own))
+        lines = lines.filter(~pl.col("party").cast(pl.String).is_in(sorted(own)))
     return lines.with_columns(pl.col("amount").abs(), pl.col("party", "account").to_physical().cast(pl.Int64))
 
 
 def _cash_lines(ledger: Ledger) -> pl.DataFrame:
-    moved = cash(ledger).with_columns(party=pl.coalesce("party", "bank_party"))
+    moved = cash(ledger).select(*_COLUMNS, "contra_account", "contra_class", "bank_party")
+    moved = moved.with_columns(party=pl.coalesce("party", "bank_party"))
     trade = pl.when(_DEBIT).then(_CONTRA.is_in(["receivable", "revenue", "unknown"]))
     # Paying out what was held for others is no cost of the firm's.
     trade = trade.otherwise(~_CONTRA.is_in(["cash", "payroll", "tax", "other-liability"]))

@@ -4,8 +4,6 @@ The catalogue of ordinary business has already claimed what single entries show.
 the legs are linked.
 """
 
-from collections import Counter
-
 import numpy as np
 import polars as pl
 
@@ -79,10 +77,10 @@ class LookAlikes:
             return PASSED_ON
         if not at_cost and in_journal and self._is_cost_of_sales(bought):
             return TRADE
-        if at_cost and not legs.is_cash[outs[0]] and self._never_paid(outs) and self._never_paid(backs):
+        if at_cost and legs.is_cash[-1] and legs.never_in_cash(outs) and legs.never_in_cash(backs):
             return None
         seen = legs.day[legs.of_same_names(outs)]
-        established = max(seen.min() - legs.day.min(), legs.day.max() - seen.max()) < _FIRST_DAYS
+        established = max(seen.min() - legs.period[0], legs.period[1] - seen.max()) < _FIRST_DAYS
         if (whole or established) and self._has_other_business(backs):
             return RECHARGE
         return ESTABLISHED if established or (whole and self._has_other_business(outs)) else None
@@ -112,7 +110,7 @@ class LookAlikes:
         return np.array([(*self._paperwork.tied_to([leg]), leg)[0] for leg in side.tolist()])
 
     def _booked_as(self, side: Ints, *classes: str) -> np.ndarray:
-        return self._class.gather(side).is_in(classes).fill_null(False).to_numpy()
+        return np.array([each in classes for each in self._class.gather(side).to_list()])
 
     def _same_name(self, trips: list[Trip], shares: np.ndarray, lags: Ints, in_journal: bool) -> str | None:
         legs = self._legs
@@ -131,12 +129,6 @@ class LookAlikes:
         # A small cut on money that came in first looks like interest paid, so that needs round sums too.
         return LOAN if whole or not came_first or _mostly(legs.amount[first] % _LOAN_STEP == 0) else None
 
-    def _never_paid(self, side: Ints) -> bool:
-        """Tell whether no cash at all passed with some legs' names, though it did with others."""
-        legs = self._legs
-        paid = legs.party[(legs.is_cash == 1) & (legs.is_out == legs.is_out[side[0]])]
-        return len(paid) > len(side) and not np.isin(paid, legs.party[side]).any()
-
     def _has_other_business(self, side: Ints) -> bool:
         others = len(self._legs.of_same_names(side)) - len(side)
         return others >= max(PRIORS.fewest_trips, len(side) / 3)
@@ -146,12 +138,12 @@ class LookAlikes:
         legs = self._legs
         if _mostly(self._booked_as(bought, "inventory")):
             return True
-        others = np.setdiff1d(legs.of_same_kind(bought[0]), bought)
-        others = others[self._account[others] >= 0]
-        if legs.is_cash[bought[0]] or not len(others):
+        kind, papers = legs.of_same_kind(bought[0], is_cash=False), bought[legs.is_cash[bought] == 0]
+        if 2 * len(papers) < len(bought):
             return False
-        main = np.bincount(self._account[others], legs.amount[others]).argmax()
-        return bool(Counter(self._account[bought].tolist()).most_common(1)[0][0] == main)
+        spent = np.bincount(self._account[kind], legs.amount[kind])
+        np.subtract.at(spent, self._account[papers], legs.amount[papers])
+        return _mostly(self._account[papers] == spent.argmax())
 
 
 def _mostly(marks: np.ndarray) -> bool:

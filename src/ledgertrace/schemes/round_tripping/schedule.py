@@ -7,7 +7,7 @@ from statistics import median_low
 import polars as pl
 
 from ledgertrace.books.money import spell
-from ledgertrace.flows.codes import to_date
+from ledgertrace.flows.codes import enum_names, to_date
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.cash import cash
 from ledgertrace.matching.matcher import assign, candidates
@@ -34,17 +34,15 @@ def schedule_of(ledger: Ledger, legs: Legs, paperwork: Paperwork, trips: list[Tr
     cited = sorted(
         {each for out, back in trips for leg in (*out, *back) for each in (leg, *paperwork.tied_to([leg]))}
     )
-    keys = legs.frame[cited].select("leg", "entry", "party", "is_cash", "is_out")
-    own = legs.lines.filter(pl.col("entry").is_in(keys["entry"].implode())).join(keys, on=keys.columns[1:])
-    rows = dict(own.group_by("leg").agg(pl.col("id").sort()).rows())
+    keys = legs.frame[cited].select("leg", "entry", "party")
+    rows = {leg: legs.rows(leg) for leg in cited}
+    own = pl.Series([row for each in rows.values() for row in each], dtype=pl.UInt32)
     entries = keys.join(paperwork.moves, on=["entry", "party"]).sort("id").group_by("leg")
     lines, numbers = {}, {}
     for leg, ids, number in entries.agg("id", pl.col("reference").drop_nulls().first()).rows():
         lines[leg], numbers[leg] = ids, number
-    at_bank = dict(
-        cash(ledger).select("id", "bank_ids").filter(pl.col("id").is_in(own["id"].implode())).rows()
-    )
-    offsets, names = _offsets(legs, paperwork, trips), ledger.movements["party"].dtype.categories
+    at_bank = dict(cash(ledger).select("id", "bank_ids").filter(pl.col("id").is_in(own.implode())).rows())
+    offsets, names = _offsets(legs, paperwork, trips), enum_names(ledger.movements["party"])
     steps = []
     for number, (out, back) in enumerate(trips, 1):
         for leg in (*out, *back):
@@ -59,7 +57,7 @@ def schedule_of(ledger: Ledger, legs: Legs, paperwork: Paperwork, trips: list[Tr
                     amount=int(legs.amount[leg]),
                     source=COMPANY if leg in out else name,
                     target=name if leg in out else COMPANY,
-                    rows=tuple(rows[leg]),
+                    rows=rows[leg],
                     support=tuple(sorted(support.difference(rows[leg]))),
                     group=number,
                     details={

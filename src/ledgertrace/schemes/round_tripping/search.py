@@ -5,6 +5,7 @@ import math
 import numpy as np
 import polars as pl
 
+from ledgertrace.flows.codes import enum_names
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.schemes.round_tripping.legs import Ints, Legs, Trip
 from ledgertrace.schemes.round_tripping.look_alikes import LINE_OF_BUSINESS, LookAlikes
@@ -24,16 +25,16 @@ _STRONG = -math.log(WORTH_A_LOOK)
 
 def search(ledger: Ledger) -> Search:
     """Look for money that went out and came back as revenue."""
-    legs, names = Legs(ledger), ledger.movements["party"].dtype.categories
+    legs, names = Legs(ledger), enum_names(ledger.movements["party"])
     related = names.is_in(sorted(ledger.related)).arg_true().cast(pl.Int64).to_numpy()
     streams = Streams(legs, related)
     if not streams.routes:
         raise CannotTestError("it needs records that name both those who were paid and those who paid")
     searched = " and ".join(
-        counted(len(np.unique(legs.party[legs.is_out == out])), noun)
+        counted(np.count_nonzero(np.bincount(legs.party[legs.is_out == out])), noun)
         for out, noun in ((1, "payee"), (0, "payer"))
     )
-    circuits = _worth_tracing(weigh(streams), ledger.engagement.alpha)
+    circuits = _worth_tracing(legs, weigh(streams), ledger.engagement.alpha)
     if not circuits:
         return Search(searched, [])
     found, cleared = _sort_out(ledger, legs, circuits, related)
@@ -47,11 +48,18 @@ def search(ledger: Ledger) -> Search:
     return Search(searched, leads, {names[party]: reason for party, reason in cleared.items()})
 
 
-def _worth_tracing(circuits: list[Circuit], alpha: float) -> list[Circuit]:
-    """Put clear pairs of names first, so that a pool only reports what no pair does."""
+def _worth_tracing(legs: Legs, circuits: list[Circuit], alpha: float) -> list[Circuit]:
+    """Put clear pairs of names first, so that a pool only reports what no pair does.
+
+    Of those, the one that accounts for most money goes first: some of a sum's instalments may fit as well as all.
+    """
     strong = [circuit for circuit in circuits if circuit.weight >= _STRONG]
     clear = -2 * math.log(alpha)  # significant even when the scan runs many tests
-    strong.sort(key=lambda circuit: circuit.route.grouping == "pool" or circuit.weight < clear)
+    strong.sort(
+        key=lambda c: (
+            0 if c.route.grouping == "pool" or c.weight < clear else -legs.amount[legs.flat(c.trips)[1]].sum()
+        )
+    )
     # A near miss has some evidence of its own, though less than the search costs.
     near = [c for c in circuits if -clear < c.weight < _STRONG and c.route.grouping != "pool"]
     return strong + near[:_NEAR_MISSES]
@@ -105,15 +113,14 @@ def _parties(legs: Legs, trips: list[Trip]) -> Ints:
 
 def _form(legs: Legs, paperwork: Paperwork, trips: list[Trip], related: Ints) -> str:
     """Name the form by the feature that says most about how the trips were hidden."""
-    outs, backs = legs.flat(trips)
+    outs = legs.flat(trips)[0]
     parties = _parties(legs, trips)
     unpaid = sum(not legs.is_cash[out[0]] and not paperwork.tied_to(out) for out, _ in trips)
     not_costs = legs.frame["booked_as"].gather(outs).is_in(["loan-asset", "other-asset", "revenue"]).sum()
     features = {
         "group": np.isin(parties, related).any(),
         "investment": 2 * not_costs > len(outs),
-        "swap": 2 * unpaid > len(trips)
-        and not legs.is_cash[np.isin(legs.party, parties)].sum() >= len(trips),
+        "swap": 2 * unpaid > len(trips) and legs.never_in_cash(outs),
         "intermediaries": len(parties) > 2,
         "instalments": 2 * sum(len(out) + len(back) > 2 for out, back in trips) > len(trips),
         "fixed-amount": len(np.unique(legs.amount[outs])) == 1,

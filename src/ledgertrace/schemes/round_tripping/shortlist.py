@@ -5,9 +5,8 @@ for every pair, nominated or not, so the shortlist cannot raise a false alarm.
 """
 
 import numpy as np
-import polars as pl
 
-from ledgertrace.matching.matcher import Days, Ratio, candidates, count_amounts
+from ledgertrace.matching.matcher import Days, Ratio, candidates, count_amounts, sort_order
 from ledgertrace.schemes.round_tripping.fitting import Links, best_bands
 from ledgertrace.schemes.round_tripping.legs import Ints, column, reverse
 from ledgertrace.schemes.round_tripping.priors import PRIORS
@@ -18,9 +17,11 @@ _USUAL: tuple[Ratio, Days] = ((0.9, 1.005), (-3, 21))
 ROUGH_WINDOWS = np.array([PRIORS.days, _USUAL[1], (0, 9), (-9, 0)])
 
 NEAREST = 32  # links for one sum to one name, which bounds the work on a price list
-_LINKS_PER_NAME = 250  # a prominent name has more
-_STEP, _STEPS = 0.08, 3  # a run of amounts is spelled by this many rises and falls, to this precision
-_ALWAYS = 10  # pairs that are tested however weak, to give the nearest misses
+_LINKS_PER_NAME = 80  # on average; a prominent name has more
+_LINKS_PER_BOOK = 120_000  # shared out equally, so that a small book is searched in full
+_SAMPLE = 6  # sums of a name that the whole range must have room for
+_STEP, _STEPS = 0.1, 3  # a run of amounts is spelled by this many rises and falls, to this precision
+_ALWAYS = 10  # pairs that are tested however weak, and more in a large book
 
 _Found = tuple[Ints, Ints]
 
@@ -29,8 +30,8 @@ def shortlist(streams: Streams) -> tuple[Ints, Ints]:
     """Give the streams of the pairs to test: those that were paid, and those that paid back."""
     tried = np.zeros(len(streams.size), np.int64)
     found = [_same_name(streams), _like_runs(streams), *_rare_amounts(streams, tried)]
-    both = pl.Series(np.concatenate([out * len(streams.day) + back for out, back in found])).unique().sort()
-    links = Links(streams, *np.divmod(both.to_numpy(), len(streams.day)))
+    both = np.sort(np.concatenate([out * len(streams.day) + back for out, back in found]))
+    links = Links(streams, *np.divmod(both[np.diff(both, prepend=-1) != 0], len(streams.day)))
     # Where only some of a name's sums were tried, the others are no sign against it.
     sampled = np.maximum(tried[links.payee], tried[links.payer])
     sampled[streams.party[links.payee] == streams.party[links.payer]] = 0
@@ -38,8 +39,10 @@ def shortlist(streams: Streams) -> tuple[Ints, Ints]:
     score = best_bands(links, ROUGH_WINDOWS, PRIORS.tolerances[1::3]).score
     score += np.log(streams.prominence[links.payee] * streams.prominence[links.payer])
     score -= np.log(streams.places(links.payee, links.payer))
+    # Few links may have been nominated, so names with no other business get the benefit of the doubt.
+    hope = score + np.log1p(len(streams.size) * streams.likeness(links.payee, links.payer))
     chosen = score > 0
-    chosen[np.argsort(-score, kind="stable")[:_ALWAYS]] = True
+    chosen[np.argsort(-hope, kind="stable")[: _ALWAYS + len(streams.size) // 200]] = True
     chosen &= np.isfinite(score)
     return links.payee[chosen], links.payer[chosen]
 
@@ -74,8 +77,9 @@ def _like_runs(streams: Streams) -> _Found:
     cut = int(np.searchsorted(at, streams.cut))
     pairs = candidates(runs[:cut], runs[cut:], days=PRIORS.days, ratio=PRIORS.ratio, on=["key"], nearest=4)
     out, back = at[column(pairs, "left")], at[cut + column(pairs, "right")]
-    run = np.arange(_STEPS + 1)
-    return (out[:, None] + run).ravel(), (back[:, None] + run).ravel()
+    out, back = (first[:, None] + np.arange(_STEPS + 1) for first in (out, back))
+    in_step = np.ptp(streams.day[back] - streams.day[out], axis=1) <= PRIORS.longest_gap
+    return out[in_step].ravel(), back[in_step].ravel()
 
 
 def _rare_amounts(streams: Streams, tried: Ints) -> list[_Found]:
@@ -85,6 +89,7 @@ def _rare_amounts(streams: Streams, tried: Ints) -> list[_Found]:
     too many links, the usual range is searched. `tried` takes the count of each stream's sums that were.
     """
     whole = np.array([each.grouping != "pool" for each in streams.routes])[streams.route]
+    whole &= streams.size >= PRIORS.fewest_trips
     is_out, ranges = streams.start < streams.cut, [(PRIORS.ratio, PRIORS.days), _USUAL]
     payees, payers = (
         np.flatnonzero(whole & is_out),
@@ -100,16 +105,16 @@ def _link_rarest(
 ) -> list[_Found]:
     own, others = streams.positions(chosen), streams.sums[start:stop]
     counts = count_amounts(streams.sums[own], others, [ratio for ratio, _ in ranges], on=["route"])
-    order = np.lexsort((counts[0], streams.stream[own]))
+    order = sort_order(streams.stream[own], counts[0])
     own, stream = own[order], streams.stream[own]
     opening = np.searchsorted(stream, stream)
-    allowed = _LINKS_PER_NAME * np.maximum(streams.prominence[stream], 1)
+    allowed = np.maximum(_LINKS_PER_NAME * streams.prominence[stream], _LINKS_PER_BOOK / len(streams.size))
     found, done = [], np.zeros(len(own), np.bool_)
-    for (ratio, days), count in zip(ranges, counts, strict=True):
+    for (ratio, days), count, least in zip(ranges, counts, (_SAMPLE, PRIORS.fewest_trips), strict=True):
         expected = count[order] * min((days[1] - days[0] + 1) / streams.span, 1)
         spent = np.cumsum(expected)
         fits = spent - (spent - expected)[opening] <= allowed
-        fits &= (np.bincount(stream, fits) >= PRIORS.fewest_trips)[stream] & ~done
+        fits &= (np.bincount(stream, fits)[stream] >= np.minimum(least, streams.size[stream])) & ~done
         pairs = candidates(
             streams.sums[own[fits]], others, days=days, ratio=ratio, on=["route"], nearest=len(others)
         )

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.matching.matcher import EXACT, count_amounts
-from ledgertrace.schemes.round_tripping.behaviour import Names, Peers
+from ledgertrace.schemes.round_tripping.behaviour import Names, Peers, outline
 from ledgertrace.schemes.round_tripping.legs import Floats, Ints, Legs
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 
@@ -89,6 +89,12 @@ class Streams:
         beside = place + np.array([[-1], [1]])
         return np.where(kinds[beside] == kinds[place], amounts[beside], np.nan)
 
+    def likeness(self, payee: Ints, payer: Ints) -> Floats:
+        """Tell how alike pairs of streams are in their totals and their first and last days, from 0 to 1."""
+        totals = np.log(np.bincount(self.stream, self.amount))
+        placed = outline(totals, self.day[self.start], self.day[self.start + self.size - 1])
+        return np.asarray(np.exp(-np.abs(placed[:, payee] - placed[:, payer]).sum(0)))
+
     def places(self, payee: Ints, payer: Ints) -> Floats:
         """Count the pairs searched alongside each of some, over their route's share of the search.
 
@@ -112,8 +118,9 @@ class Streams:
 
     def crowding(self, sums: Ints) -> tuple[Floats, Ints]:
         """Give, for some sums, their stream's sums per unit of log amount at that size, and its equal ones."""
-        wanted, where = np.unique(sums, return_inverse=True)
-        among = self.sums[self.positions(np.unique(self.stream[wanted]))]
+        asked = np.bincount(sums, minlength=len(self.day)) > 0
+        wanted, where = np.flatnonzero(asked), np.cumsum(asked)[sums] - 1
+        among = self.sums[self.positions(np.flatnonzero(np.bincount(self.stream[wanted])))]
         near, same = count_amounts(self.sums[wanted], among, [(1 / _NEAR, _NEAR), EXACT], on=["stream"])
         return near[where] / (2 * np.log(_NEAR)), same[where] - 1
 

@@ -6,7 +6,7 @@ from scipy.special import gammaln
 
 from ledgertrace.evidence.nulls import amount_chance
 from ledgertrace.matching.matcher import Days, Ratio, assign, candidates, match_sums
-from ledgertrace.schemes.round_tripping.legs import Legs, Trip, column, reverse
+from ledgertrace.schemes.round_tripping.legs import Floats, Legs, Trip, column, reverse
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.weighing import Circuit
 
@@ -27,7 +27,10 @@ def committed(legs: Legs, trips: list[Trip]) -> list[Trip]:
 
 def complete(legs: Legs, circuit: Circuit, trips: list[Trip], taken: set[int]) -> list[Trip]:
     """Add the trips that follow a circuit's terms a little less closely. `taken` legs are in other circuits."""
-    low, high = circuit.ratio
+    before = np.median(_shares(legs, trips))
+    while longer := _with_next_piece(legs, trips, taken):
+        trips = longer
+    low, high = np.array(circuit.ratio) * np.median(_shares(legs, trips)) / before
     slack = (high / low) ** 0.5
     lags = legs.lags(trips)
     stray = max(int(np.ptp(lags)) // 2, 3)
@@ -59,6 +62,34 @@ def complete(legs: Legs, circuit: Circuit, trips: list[Trip], taken: set[int]) -
                 outs, backs, (ratio[0] - widest, ratio[1] + widest), (days[0] - stray, later[1])
             )
     return trips
+
+
+def _shares(legs: Legs, trips: list[Trip]) -> Floats:
+    return np.array([legs.amount[list(back)].sum() / legs.amount[list(out)].sum() for out, back in trips])
+
+
+def _with_next_piece(legs: Legs, trips: list[Trip], taken: set[int]) -> list[Trip]:
+    """Add one more instalment to the trips, if that brings them steadily nearer to the whole sum.
+
+    Where instalments are fixed shares, some of them fit as well as all of them.
+    """
+    used, short = taken.union(legs.flat(trips)[1].tolist()), 1 - np.median(_shares(legs, trips))
+    for end, step in ((-1, 1), (0, -1)):
+        longer = [
+            (out, tuple(sorted((*back, back[end] + step))))
+            for out, back in trips
+            if back[end] + step in legs.of_same_names(np.array(back[:1])) and back[end] + step not in used
+        ]
+        if longer and short > PRIORS.tolerances[-1]:
+            shares = _shares(legs, longer)
+            steady = np.abs(shares - np.median(shares)) <= PRIORS.tolerances[-3]
+            if (
+                steady.sum() >= max(PRIORS.fewest_trips, 0.7 * len(trips))
+                and abs(1 - np.median(shares)) < short
+            ):
+                kept = [trip for trip, fits in zip(longer, steady, strict=True) if fits]
+                return kept if len(set(legs.flat(kept)[1])) == len(legs.flat(kept)[1]) else []
+    return []
 
 
 def _closest(pairs: pl.DataFrame, ratio: Ratio, days: Days) -> pl.DataFrame:
@@ -108,26 +139,30 @@ def _best_partner(
 ) -> list[Trip]:
     if left.is_empty():
         return []
-    kind = legs.of_same_kind(known[0])
-    names, amounts = len(np.unique(legs.party[kind])), column(left, "amount")
-    others = legs.frame[np.setdiff1d(kind, [*legs.of_same_names(known), *taken], assume_unique=False)]
-    fitting = others.filter(
-        pl.col("amount").is_between(amounts.min() * ratio[0], amounts.max() * ratio[1] + 1)
+    kind, amounts, dates = legs.of_same_kind(known[0]), column(left, "amount"), column(left, "date")
+    free = np.ones(len(legs.day), np.bool_)
+    free[[*legs.of_same_names(known), *taken]] = False
+    near = (legs.amount[kind] >= amounts.min() * ratio[0] / 2) & (
+        legs.amount[kind] <= amounts.max() * ratio[1] * 2
     )
+    others = kind.start + np.flatnonzero(free[kind] & near)
+    in_time = (legs.day[others] >= dates.min() + days[0]) & (legs.day[others] <= dates.max() + days[1])
+    frame = legs.frame.select("leg", "date", "amount", "party")
+    fitting = frame[others[in_time]]
     pairs = candidates(left, fitting, days=days, ratio=ratio)
     if pairs.is_empty():
         return []
-    linked = fitting[pairs["right"]]
-    among = others.filter(pl.col("party").is_in(linked["party"].implode()))
-    tolerance = (ratio[1] - ratio[0]) / sum(ratio)
+    linked, tolerance = fitting[pairs["right"]], (ratio[1] - ratio[0]) / sum(ratio)
+    at, names = column(linked, "leg"), np.count_nonzero(np.diff(legs.party[kind])) + 1
     # Sums of a size that few names deal in are unlikely from anyone, so the whole book may give the chance.
     own = (
-        amount_chance(linked, among, tolerance=tolerance, on=["party"]) * legs.siblings[column(linked, "leg")]
+        amount_chance(linked, frame[legs.of_same_names(at)], tolerance=tolerance, on=["party"])
+        * legs.siblings[at]
     )
-    anyone = amount_chance(linked, others, tolerance=tolerance) * len(others)
+    anyone = amount_chance(linked, frame[others], tolerance=tolerance) * len(others)
     window = min((days[1] - days[0] + 1) / legs.span, 1)
     pairs = pairs.with_columns(linked["party"], own=-np.log(own * window), anyone=-np.log(anyone * window))
-    pairs = pairs.with_columns(siblings=legs.siblings[column(linked, "leg")])
+    pairs = pairs.with_columns(siblings=legs.siblings[at])
     table = (
         pairs.unique(["party", "left"], keep="first", maintain_order=True)
         .unique("right", keep="first", maintain_order=True)
