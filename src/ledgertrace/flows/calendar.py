@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from ledgertrace.books.book import INCOME_CLASSES, Kind
+from ledgertrace.flows.balances import CLOSING
 from ledgertrace.flows.codes import day_numbers, to_date
 from ledgertrace.flows.ledger import Ledger, view
 
@@ -75,13 +75,11 @@ def fiscal_year_end(ledger: Ledger) -> tuple[int, int]:
     if stated := ledger.engagement.fiscal_year_end:
         month, day = map(int, stated.split("-"))
         return month, 31 if (date(2001, month, 1) + timedelta(day)).month != month else day
-    if Kind.JOURNAL in ledger.books:
-        closed = ledger.movements.filter(pl.col("account_class").is_in(INCOME_CLASSES), contra_class="equity")
-        # A close may be dated on the first day of the new year.
-        month_of = (pl.col("date") - timedelta(1)).dt.month().alias("month")
-        by_month = closed.group_by(month_of).agg(accounts=pl.col("account").n_unique())
-        if (by_month := by_month.filter(pl.col("accounts") > 2)).height == 1:
-            return int(by_month["month"][0]), 31
+    if ledger.cancelled.height:
+        # A close may be dated on the first day of the new year. A firm that closes every month shows nothing.
+        closes = ledger.cancelled.filter(reason=CLOSING).select((pl.col("date") - timedelta(1)).dt.month())
+        if closes.n_unique() == 1:
+            return int(closes["date"][0]), 31
     # Books may open with a balance dated on the last day of the year before; a series, with its first close.
     start = to_date(active_days(ledger)[0] + (IDLE_DAYS if ledger.movements.height else 0))
     return start.month - 1 or 12, 31

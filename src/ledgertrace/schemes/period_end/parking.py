@@ -10,15 +10,24 @@ from ledgertrace.matching.matcher import assign, candidates, match_sums, unmatch
 from ledgertrace.schemes.period_end.lines import BALANCE, activity, ints
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
-from ledgertrace.schemes.period_end.timing import Factor, Floats, Marks, Verdict, size_factor, weigh, windows
+from ledgertrace.schemes.period_end.timing import (
+    Factor,
+    Floats,
+    Ints,
+    Marks,
+    Verdict,
+    size_factor,
+    weigh,
+    windows,
+)
 from ledgertrace.schemes.period_end.undoing import by_day, second_legs, two_way, undone
 from ledgertrace.schemes.scheme import Lead
 
 _ASSETS = ["loan-asset", "receivable", "other-asset", "unknown"]
 _LIABILITIES = ["debt", "payable", "other-liability"]
 _CLAIMS = [*_ASSETS, *_LIABILITIES]
-_SOLD = ["revenue", "inventory", "other-asset", "unknown"]
-_BOUGHT = [*_SOLD, "expense"]
+_SOLD = ["revenue", "inventory", "other-asset"]
+_BOUGHT = [*_SOLD, "expense", "unknown"]
 _SAMPLE = 50_000
 _LEGS = (-PRIORS.leg_days, PRIORS.leg_days)
 
@@ -66,7 +75,7 @@ def find_repos(ledger: Ledger) -> Lead | None:
     sells = (_amount < 0) & _class.is_in(_SOLD) & _contra.is_in(["cash", "receivable"])
     buys = (_amount > 0) & _class.is_in(_BOUGHT) & _contra.is_in(["cash", "payable"])
     buys &= (_class != "revenue") | (_contra == "cash")
-    lines = activity(ledger).filter(sells | buys, (_class != "unknown") | _assets(ledger))
+    lines = activity(ledger).filter(sells | buys)
     items = by_day(two_way(lines, "holder"), "holder")
     if items.is_empty():
         return None
@@ -131,24 +140,32 @@ def _stand_ins(
     sums = match_sums(wholes, pieces, days=_LEGS, ratio=(0.999, 1.001), on=["debit"])
     summed = {"left": wholes["at"].gather(sums["left"]), "right": pieces["at"].gather(sums["right"])}
     links = pl.concat([links, pl.DataFrame({**summed, "tried": sums["tried"].cast(pl.Int64)})])
-    stand_ins, chances = others[links["right"]].with_columns(dip=links["left"]), np.full(len(dips), np.inf)
-    if links.height:
-        linked = links.unique("left", maintain_order=True)
-        # In a large book, an even sample of the lines gives the rates.
-        step = len(lines) // _SAMPLE + 1
-        among = lines.gather_every(step).select("date", _amount.abs(), debit=_amount > 0)
-        found, tolerance = wanted[linked["left"]], PRIORS.same_sum[1] - 1
-        near = np.maximum(
-            step * expected_nearby(found, among, days=_LEGS, on=["debit"]), ints(linked["tried"])
-        )
-        alike = amount_chance(found, among, tolerance=tolerance, on=["debit"], own=int(step == 1))
-        chances[ints(linked["left"])] = near * alike
-    is_exact = np.bincount(ints(links["left"]), stand_ins["amount"].to_numpy(), len(dips)) == ints(
-        dips["amount"]
+    stand_ins, linked = (
+        others[links["right"]].with_columns(dip=links["left"]),
+        links.unique("left", keep="first").sort("left"),
     )
+    taken_up = np.bincount(ints(links["left"]), stand_ins["amount"].to_numpy(), len(dips))
+    is_exact, chances = taken_up == ints(dips["amount"]), np.full(len(dips), np.inf)
+    if links.height:
+        at = ints(linked["left"])
+        own = pl.concat(
+            [part[ids].explode() for part in (dips[at], stand_ins) for ids in ("ids", "back_ids")]
+        )
+        rest = lines.filter(~pl.col("id").is_in(own.drop_nulls().implode()))
+        chances[at] = _chance_of_stand_in(wanted[at], rest, ints(linked["tried"]), is_exact[at])
     stand_ins = stand_ins.filter(((chances < 1) | is_exact)[ints(links["left"])])
     # Half of the bet is that there is a stand-in, and half that the books do not show one.
     return stand_ins, 0.5 + 0.5 * np.isfinite(chances) / np.minimum(chances, 1)
+
+
+def _chance_of_stand_in(sums: pl.DataFrame, lines: pl.DataFrame, tried: Ints, is_exact: Marks) -> Floats:
+    """Give how often the book's other lines would match each sum so well. An even sample gives the rates."""
+    step = len(lines) // _SAMPLE + 1
+    among = lines.gather_every(step).select("date", _amount.abs(), debit=_amount > 0)
+    near = np.maximum(step * expected_nearby(sums, among, days=_LEGS, on=["debit"]), tried)
+    tolerance = np.where(is_exact, 0, PRIORS.same_sum[1] - 1)
+    # There were two chances of a match: to the cent, and within a fee.
+    return np.asarray(2 * near * amount_chance(sums, among, tolerance=tolerance, on=["debit"], own=0))
 
 
 def _weigh(

@@ -25,6 +25,7 @@ Marks = NDArray[np.bool_]
 
 FEWEST_DATES = 2  # one dressed date is an anecdote
 _LIKELY, _ALL_BUT_CERTAIN = 0.8, 0.98  # chances that a party is in the scheme
+_MOST_STRENGTHENED = 3  # times the evidence of timing alone
 _SHARES = np.array(PRIORS.shares)
 
 
@@ -141,7 +142,10 @@ def weigh(
     timing = 1 / np.minimum(np.broadcast_to(chances, hits.shape)[rows, items], 1)
     stages = np.cumprod([timing, *(factor.odds[items] for factor in factors)], axis=0)
     priors = np.log([calendar.weight / len(PRIORS.windows) for calendar in every.calendars])
-    totals, beliefs = pool(_by_subject(rows, subjects[items], stages[-1], trials, len(hits)))
+    timed, in_all = (_by_subject(rows, subjects[items], odds, trials, len(hits)) for odds in stages[[0, -1]])
+    # Honest business has large and matching sums too, so those only strengthen what the dates show.
+    ceilings = np.maximum(timed, _MOST_STRENGTHENED * timed)
+    totals, beliefs = pool(np.minimum(in_all, ceilings))
     best = int(np.argmax(totals + priors))
     total = float(np.logaddexp.reduce(totals + priors))
     if total <= 0:
@@ -160,7 +164,9 @@ def weigh(
         return None
 
     def evidence(odds: Floats) -> Floats:
-        return np.asarray(_by_subject(0 * items, subjects[items], odds, trials, 1)[0])
+        return np.asarray(
+            np.minimum(_by_subject(0 * items, subjects[items], odds, trials, 1)[0], ceilings[best])
+        )
 
     # Many items at one date may share one honest cause, so no date may supply over half of the evidence.
     busiest = np.argmax(np.bincount(periods[items], np.log(stages[-1]).clip(0)))

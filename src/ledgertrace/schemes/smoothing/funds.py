@@ -80,7 +80,14 @@ def search_records(table: SeriesTable, returns: Floats) -> tuple[list[Lead], dic
             PRIORS.cycle * whole.per_year / np.maximum(records.periods, 1), 1
         )
         most = np.maximum(most, best if part == 1 else max(best, PRIORS.best_sharpe_of_a_spell))
-        is_open = is_risky & ~sells_options & ~records.is_cash_like & (records.periods >= FEWEST_PERIODS - 1)
+        # An option seller is as calm between its crashes in any stretch. A record that turned false was not.
+        has_calmed = Records(np.where(is_early, returns, np.nan), whole.per_year).swing > 2 * records.swing
+        is_open = (
+            is_risky
+            & (~sells_options | (has_calmed & (part > 1)))
+            & ~records.is_cash_like
+            & (records.periods >= FEWEST_PERIODS - 1)
+        )
         has_crashed = crashes if part == 1 else records.has_large_losses(market)
         reward = np.where(
             is_open & ~has_crashed & ~_in_money(table), records.reward_evidence(riskless, most), -1e3

@@ -19,6 +19,7 @@ BANDS = np.array([0.25, 0.5, 1.0])
 _QUARTILES_APART, _NINTH_DECILE = 1.349, 1.282  # in standard deviations of a bell curve
 _MOST_PERSISTENCE = 0.95
 _FEWEST_PEERS = 5
+_LOPSIDED = 1.5
 _WORST = 0.05  # the share of periods that count as a market's worst
 _SHOWN = np.array(PRIORS.shown)
 
@@ -134,7 +135,12 @@ class Records:
         worst, then = (np.take_along_axis(each, worst_at, 1)[:, 0] for each in (self.returns, market))
         depth = (self.median - worst) / self.swing
         with_market = (depth >= PRIORS.large_loss - 1) & (then <= quantiles(market, _WORST))
-        return np.asarray(with_market | ((depth >= PRIORS.large_loss) & (worst <= -self.median)))
+        # Its gains are capped by the premium, so a fall that some rise nearly equals is only noise.
+        height = np.nan_to_num(self.returns, nan=-np.inf).max(axis=1) - self.median
+        is_lopsided = self.median - worst > _LOPSIDED * height
+        return np.asarray(
+            with_market | ((depth >= PRIORS.large_loss) & (worst <= -self.median) & is_lopsided)
+        )
 
 
 def _too_few(losses: Ints, gains: Ints, due: Floats, staleness: Floats) -> Floats:

@@ -1,0 +1,303 @@
+from datetime import date
+from decimal import Decimal
+
+import numpy as np
+import polars as pl
+import pytest
+
+from ledgertrace.books.book import Book, Kind, conform
+from ledgertrace.books.money import UNIT
+from ledgertrace.schemes.period_end import SCHEME
+from ledgertrace.simulate import PLANTERS, Host, plant
+from tests.schemes.closing_books import (
+    FIRST,
+    MONTHS,
+    QUARTERS,
+    examined,
+    journal,
+    on,
+    primary,
+    profit,
+    sale,
+    series,
+)
+
+
+def parked(ends=QUARTERS, stand_ins=("North", "South")):
+    entries = [(on(FIRST, 3), "Parent", "Affiliates", "Bank", 500_000)]
+    for turn, end in enumerate(ends):
+        debt = 400_000 + 1_111 * turn
+        entries += [
+            (on(end, -3), "Parent", "Bank", "Affiliates", debt),
+            (on(end, 4), "Parent", "Affiliates", "Bank", debt),
+        ]
+        for name in stand_ins[turn % 2 :][:1]:
+            entries += [(on(end, -4), name, "Notes", "Bank", debt), (on(end, 5), name, "Bank", "Notes", debt)]
+    return entries
+
+
+def repos(sold="Stock", bought="Stock"):
+    return [
+        leg
+        for end in QUARTERS
+        for leg in (
+            (on(end, -2), "Dealer", "Bank", sold, 90_000 + 1_000 * end.month),
+            (on(end, 6), "Dealer", bought, "Bank", 90_400 + 1_000 * end.month),
+        )
+    ]
+
+
+def stuffed(share=0.8, ends=QUARTERS[:-1]):
+    return [
+        leg
+        for end in ends
+        for name, amount in (("Customer 11", 40_000 + end.month), ("Customer 12", 30_000 + end.month))
+        for leg in (
+            (on(end, -2), name, "Debtors", "Sales", amount),
+            (on(end, 20), name, "Returns", "Debtors", amount * share),
+        )
+    ]
+
+
+def held():
+    return [
+        leg for end in QUARTERS[:-1] for leg in sale(on(end, -1), "Customer 13", 25_000 + end.month, 110, 70)
+    ]
+
+
+def accrued(ends=QUARTERS):
+    return [(end, None, "Unbilled", "Sales", 30_000 + 2_500 * turn) for turn, end in enumerate(ends)]
+
+
+def rolled():
+    levels = [(end, 20_000 * (turn + 1)) for turn, end in enumerate(QUARTERS)]
+    return [
+        leg
+        for end, level in levels
+        for leg in ((end, None, "Unbilled", "Sales", level), (on(end, 1), None, "Sales", "Unbilled", level))
+    ]
+
+
+def top_sides():
+    return [
+        (end, None, ("Plant", "Fittings")[n % 2], "Fees", 3_000 + 37 * n)
+        for end in QUARTERS
+        for n in range(20)
+    ]
+
+
+def raided():
+    surplus = 0.9 * (profit(QUARTERS) - profit(QUARTERS).mean())
+    return [
+        (end, None, "Warranty costs", "Reserve", amount)
+        for end, amount in zip(QUARTERS, surplus, strict=True)
+    ]
+
+
+FORMS = {
+    "parked": (parked, ("parked-debt", "North", "Parent", "South")),
+    "parked with no stand-in": (lambda: parked(stand_ins=()), ("parked-debt", "Parent")),
+    "parked at four dates": (lambda: parked(QUARTERS[:4]), ("parked-debt", "North", "Parent", "South")),
+    "parked at month ends": (lambda: parked(MONTHS[12:]), ("parked-debt", "North", "Parent", "South")),
+    "repo of stock": (repos, ("repo", "Dealer")),
+    "repo through revenue": (lambda: repos("Sales", "Purchases"), ("repo", "Dealer")),
+    "stuffing": (stuffed, ("sales-reversed", "Customer 11", "Customer 12")),
+    "bill and hold": (held, ("bill-and-hold", "Customer 13")),
+    "accruals": (accrued, ("unsettled-accruals", "Unbilled")),
+    "accruals at four dates": (lambda: accrued(QUARTERS[4:]), ("unsettled-accruals", "Unbilled")),
+    "accruals rolled forward": (rolled, ("unsettled-accruals", "Unbilled")),
+    "costs never paid": (
+        lambda: [(end, None, "Fees", "Accrued fees", 50_000 + end.month) for end in QUARTERS],
+        ("unsettled-accruals", "Accrued fees"),
+    ),
+    "top-side": (top_sides, ("top-side", "Fittings", "Plant")),
+    "reserve": (raided, ("reserves", "Reserve")),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_each_form_is_found_and_its_schedule_ties_to_its_rows(name):
+    entries, expected = FORMS[name]
+    found = examined(journal(entries()))
+    assert primary(found) == [expected]
+    (finding,) = found.findings
+    amounts = dict(finding.rows.select("id", "amount").iter_rows())
+    for step in finding.schedule:
+        assert step.role in SCHEME.roles
+        assert abs(sum(amounts[row] for row in step.rows)) == step.amount > 0
+    figures = {**finding.measures.figures, "parties": "", "first": "", "last": "", "amount": ""}
+    assert "{" not in SCHEME.forms[finding.form].story.format_map(figures)
+
+
+def test_every_form_is_covered_here_and_can_be_planted():
+    assert (
+        {expected[0] for _, expected in FORMS.values()}
+        == set(SCHEME.forms)
+        == set(PLANTERS["period-end"].ladders)
+    )
+
+
+@pytest.mark.parametrize("form", SCHEME.forms)
+def test_each_planted_form_is_found(form):
+    host = Host(journal([]), seed=1)
+    truth = plant(host, f"period-end:{PLANTERS['period-end'].ladders[form].variant}")
+    assert primary(examined(host.book())) == [(form, *truth.parties)]
+
+
+def test_the_schedule_sets_the_reported_balance_beside_the_average_one():
+    (finding,) = examined(journal(parked())).findings
+    step = next(step for step in finding.schedule if step.role == "pay-down" and step.group == 2)
+    # In the second quarter, 100,000 was owed for 3 days, 500,000 for 84 and 98,889 for 4.
+    assert step.details["Reporting date"] == date(2024, 6, 30)
+    assert step.details["Reported balance"] == 98_889 * UNIT
+    assert step.details["Average balance"] / UNIT == pytest.approx(
+        (300_000 + 42e6 + 4 * 98_889) / 91, abs=0.01
+    )
+    assert finding.measures.running["Effect on the period"][finding.schedule.index(step)] == 401_111 * UNIT
+    assert finding.amount == 407_777
+    assert finding.measures.curves[-1].marks == tuple(QUARTERS)
+
+
+@pytest.mark.parametrize(
+    ("entries", "amount"), [(accrued(), 310_000), (rolled(), 160_000), (stuffed(), Decimal("392076.80"))]
+)
+def test_the_amount_is_what_was_put_through_profit(entries, amount):
+    assert examined(journal(entries)).findings[0].amount == amount
+
+
+def reversing(ends, debit, credit, party=None):
+    legs = (
+        (
+            (end, party, debit, credit, 9_000 + end.month),
+            (on(end, 1), party, credit, debit, 9_000 + end.month),
+        )
+        for end in ends
+    )
+    return [leg for pair in legs for leg in pair]
+
+
+def over_the_date(debit, credit):
+    legs = (
+        ((on(end, -3), "Lender", debit, credit, 200_000), (on(end, 5), "Lender", credit, debit, 200_000))
+        for end in QUARTERS
+    )
+    return [leg for pair in legs for leg in pair]
+
+
+def test_an_honest_close_is_cleared_and_listed():
+    entries = [
+        *reversing(QUARTERS, "Unbilled", "Sales"),
+        *reversing(MONTHS, "Fees", "Accrued fees"),
+        *reversing(QUARTERS, "Term loan", "Revolver"),
+        *[(end, None, "Fees", "Depreciation", 4_000) for end in QUARTERS],
+        *[(end, None, "Bad debts", "Allowance", 2_000 + end.month) for end in QUARTERS],
+        *[(end, "Owner", "Retainage", "Sales", 8_000 + end.month) for end in QUARTERS],
+        *[leg for end in QUARTERS for leg in sale(end, "Owner", 72_000 + end.month, 40)],
+        (on(FIRST, 2), "Borrower", "Notes", "Bank", 300_000),
+        *[(end, "Borrower", "Unbilled", "Interest", 4_500) for end in QUARTERS],
+    ]
+    found = examined(journal(entries))
+    assert not found.findings
+    assert {routine.name for routine in found.routines} >= {
+        "Reversing accruals",
+        "Depreciation and allowances",
+        "Progress bills and retainage",
+        "Interest accrued on loans",
+    }
+
+
+LOOK_ALIKES = {
+    "a revolver drawn": over_the_date("Bank", "Revolver"),
+    "a revolver cleaned down": over_the_date("Revolver", "Bank"),
+    "parking away from the dates": parked([on(end, -45) for end in QUARTERS]),
+    "returns away from the dates": stuffed(ends=[on(end, -45) for end in QUARTERS]),
+    "a single date": stuffed(ends=QUARTERS[3:4]),
+    "peaks at quarter ends": [
+        leg
+        for end in QUARTERS
+        for n in range(10, 20)
+        for leg in sale(on(end, -n % 4 - 4), f"Customer {n}", 20_000 + n, 35)
+    ],
+    "accruals that are billed": [
+        *accrued(),
+        *[(on(day, 20), "Customer 14", "Debtors", "Unbilled", amount) for day, *_, amount in accrued()],
+    ],
+    "fees accrued, and paid once a year": [
+        *[(end, None, "Fees", "Accrued fees", 10_000 + end.month) for end in QUARTERS],
+        (on(QUARTERS[3], 60), "Auditor", "Accrued fees", "Bank", 40_030),
+    ],
+    "monthly recharges left on account": [
+        (end, "Sister", "Affiliates", "Fees", 900 * end.month) for end in MONTHS
+    ],
+    "deferred income that is earned": [
+        (FIRST, None, "Capital", "Deferred income", 320_000),
+        *[(end, None, "Deferred income", "Sales", 39_000 + end.month) for end in QUARTERS],
+    ],
+    "revaluations both ways": [(end, None, "Plant", "Fees", (-1) ** end.month * 700) for end in QUARTERS],
+    "an allowance trued up": [
+        (end, None, "Bad debts", "Allowance", (-1) ** end.month * 900 + 50) for end in QUARTERS
+    ],
+}
+
+
+@pytest.mark.parametrize("name", LOOK_ALIKES)
+def test_look_alikes_are_quiet(name):
+    assert not examined(journal(LOOK_ALIKES[name])).findings
+
+
+def test_accounts_stand_for_parties_where_there_are_none():
+    assert primary(examined(journal(parked(), named=False))) == [("parked-debt", "Affiliates", "Notes")]
+
+
+def test_an_account_of_unknown_class_is_judged_by_its_balance():
+    entries = parked(stand_ins=()) + over_the_date("Bank", "Revolver")
+    assert primary(examined(journal(entries, unknown=["Affiliates", "Revolver"]))) == [
+        ("parked-debt", "Parent")
+    ]
+
+
+def test_a_stated_year_end_decides_the_reporting_dates():
+    (finding,) = examined(journal(accrued(MONTHS[1::3])), fiscal_year_end="02-28").findings
+    assert finding.measures.curves[-1].marks == tuple(MONTHS[1::3])
+
+
+def test_a_sales_ledger_alone_shows_returned_sales():
+    lines = journal(stuffed()).records.filter(account="Debtors")
+    kinds = pl.when(pl.col("amount") > 0).then(pl.lit("invoice")).when(pl.col("reference").is_null())
+    lines = lines.with_columns(type=kinds.then(pl.lit("credit")).otherwise(pl.lit("payment")))
+    book = Book(Kind.RECEIVABLES, conform(lines, Kind.RECEIVABLES))
+    assert primary(examined(book)) == [("sales-reversed", "Customer 11", "Customer 12")]
+
+
+def test_the_order_of_rows_changes_nothing():
+    book = journal(parked() + stuffed() + top_sides())
+    shuffled = Book(book.kind, book.records.sample(fraction=1, shuffle=True, seed=1))
+    first, second = (
+        [(each.id, each.p_value, each.schedule) for each in examined(one).findings]
+        for one in (book, shuffled)
+    )
+    assert len(first) == 3
+    assert first == second
+
+
+def test_balances_show_who_took_up_the_dips_and_what_never_came_down():
+    noise, month = np.random.default_rng(0).uniform(900, 1100, (6, 48)), np.arange(48)
+    at_quarter = month % 3 == 2
+    columns = {
+        "Parent": noise[0] + 5_000 * ~at_quarter,
+        "North": noise[1] + 5_000 * at_quarter,
+        "Unbilled work": noise[2] + 3_000 * np.cumsum(at_quarter),
+        "Line of credit": 40 * noise[3] * ~at_quarter,
+        "Seasonal": 90 * noise[4] * (month % 12 != 11),
+        "Other": noise[5],
+    }
+    found = examined(series(columns))
+    assert primary(found) == [("parked-debt", "North", "Parent"), ("unsettled-accruals", "Unbilled work")]
+    assert [routine.parties for routine in found.routines] == [["Line of credit", "Seasonal"]]
+
+
+def test_daily_balances_show_a_dip_of_some_days():
+    days = np.datetime64("2005-01-01") + np.arange(740)
+    near = np.abs(days[:, None] - np.arange("2005-04", "2007-02", 3, "M8[M]").astype("M8[D]")).min(axis=1)
+    owed = np.random.default_rng(0).uniform(900, 1100, 740) + 8_000 * (near.astype(int) > 4)
+    assert primary(examined(series({"Due from parent": owed}, "1d"))) == [("parked-debt", "Due from parent")]
