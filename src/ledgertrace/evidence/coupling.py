@@ -14,6 +14,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
+from scipy.ndimage import median_filter
 from scipy.special import ndtri
 
 from ledgertrace.evidence.spells import SHARES, find_spells
@@ -24,8 +25,10 @@ Ints = NDArray[np.int64]
 Score = Callable[[Ints], Floats]
 
 _WEEK = 5
-# The days that stand in for the real one: those on either side, and the same weekday in nearby weeks.
+# The days that stand in for the real one: those on either side, and the same weekday in nearby weeks
+# or fortnights.
 _NEARBY = np.arange(-6, 7)
+_CALENDARS = [_NEARBY, _WEEK * _NEARBY, 2 * _WEEK * _NEARBY[2:-2]]
 _FORTNIGHT = np.arange(-10, 11)
 _MONTHS = np.array([-3, -2, -1, 1, 2, 3])
 # Totals may agree all but exactly, or nearly, as a log ratio. Amid other business, only their ranks do.
@@ -80,21 +83,22 @@ class WorkingDays:
         return self.position(((month + _MONTHS).astype("M8[D]") + (dates - month)).astype(np.int64))
 
     def surprises(self, totals: Floats) -> Floats:
-        """Give the normal scores of some totals, less what the weekday and the day of the month explain."""
+        """Give the normal scores of some totals, less their trend and their rhythms."""
         ranks = pl.Series(totals).rank().to_numpy()
         scores = ndtri(ranks / (len(ranks) + 1))
         scores = scores - self._rhythms @ (self._rhythms.T @ scores)
+        scores = scores - median_filter(scores, len(_FORTNIGHT), mode="mirror")
         return np.asarray(scores / max(scores.std(), 0.1))
 
     @cached_property
     def _rhythms(self) -> Floats:
-        """An orthonormal basis for the effects of each weekday, each date in the month, and the month's end."""
+        """An orthonormal basis for the effects of each day in a fortnight, each date, and the month's end."""
         dates = np.arange(self._first, self.days[-1] + 1).astype("M8[D]")
         marks = np.zeros((len(self.days), 31))
         marks[self.position(dates.astype(np.int64)), (dates - dates.astype("M8[M]")).astype(np.int64)] = 1
         month = self.days.astype("M8[D]").astype("M8[M]")
         left = np.searchsorted(month, month, side="right") - np.arange(len(month))
-        effects = np.column_stack([marks, left[:, None] == [1, 2], self.days[:, None] % 7 == np.arange(7)])
+        effects = np.column_stack([marks, left[:, None] == [1, 2], self.days[:, None] % 14 == np.arange(14)])
         sizes, axes = np.linalg.eigh(effects.T @ effects)
         return np.asarray(effects @ axes[:, sizes > 1e-6] / np.sqrt(sizes[sizes > 1e-6]))
 
@@ -134,15 +138,15 @@ def couple(
     def closeness(width: float) -> Score:
         return lambda at: 1 / np.square(1 + np.square((logs[at] - sizes[days]) / width)) + _FAR
 
-    trials = [_try(closeness(w), days, delays, len(second), [_NEARBY, _WEEK * _NEARBY]) for w in _CLOSENESS]
+    trials = [_try(closeness(w), days, delays, len(second), _CALENDARS) for w in _CLOSENESS]
     if ranks:
-        before, after = calendar.surprises(first)[:, None], np.append(calendar.surprises(second), 0)
+        before, after = calendar.surprises(first)[days, None], np.append(calendar.surprises(second), 0)
         slope = _CORRELATION / (1 - _CORRELATION**2)
 
         def copula(at: Ints) -> Floats:
             return np.asarray(np.exp(slope * after[at] * (before - _CORRELATION * after[at] / 2)))
 
-        trials.append(_try(copula, np.arange(len(first)), delays, len(second), [_FORTNIGHT]))
+        trials.append(_try(copula, days, delays, len(second), [_FORTNIGHT]))
     best = max(trials, key=lambda trial: trial.promise)
     search = math.log(len(trials) * len(_spans(delays)))
     if best.promise < search:
@@ -152,10 +156,32 @@ def couple(
     spells = find_spells((best.real / usual).mean(1))
     later = best.days[:, None] + best.delays
     gaps = np.abs(logs[np.where(later < len(second), later, -1)] - sizes[best.days])
-    followed = spells.active & (first[best.days] > 0) & (gaps.min(1) < (np.log(10) if by_rank else 0.4))
+    followed = spells.active & (gaps.min(1) < (np.log(10) if by_rank else 0.4))
     return Coupling(
         float(spells.weights[0]) - search, best.days[followed], best.delays[gaps.argmin(1)][followed]
     )
+
+
+def likeliest_pairs(firsts: list[Floats], seconds: list[Floats], calendar: WorkingDays, lags: range) -> Ints:
+    """Order all pairs of positions in two lists of streams, so that `couple` need try only the first few.
+
+    A pair ranks by its best run of days on which a surprise in one foretold a surprise in the other.
+    """
+    if not firsts or not seconds:
+        return np.empty((0, 2), np.int64)
+    before, after = (np.clip([calendar.surprises(s) for s in part], -2, 2) for part in (firsts, seconds))
+    before = before * (np.array(firsts) > 0)
+    best = np.zeros((len(firsts), len(seconds)))
+    for lag in lags:
+        products = before[:, None] * np.roll(after, -lag, axis=1)
+        best = np.maximum(best, _best_run(np.moveaxis(products - products**2 / 4 - 0.02, 2, 0)))
+    return np.column_stack(np.unravel_index(np.argsort(-best.round(9), axis=None, kind="stable"), best.shape))
+
+
+def _best_run(gains: Floats) -> Floats:
+    """Give the largest sum of consecutive rows."""
+    so_far = np.cumsum(gains, axis=0)
+    return np.asarray((so_far - np.minimum(np.minimum.accumulate(so_far), 0)).max(0))
 
 
 def _spans(delays: Ints) -> list[slice]:
@@ -170,7 +196,7 @@ def _try(score: Score, days: Ints, delays: Ints, length: int, calendars: list[In
     scores = score(np.where(inside, reach, -1))
     real = scores[:, np.searchsorted(offsets, delays)]
     # The real day is always among those that it is compared with, so the odds average 1.
-    likes = [np.isin(offsets[:, None] - delays, shifts).astype(float) for shifts in calendars]
+    likes = [((offsets[:, None] - delays)[..., None] == shifts).any(2).astype(float) for shifts in calendars]
     usual = np.maximum.reduce([(scores * inside) @ like / np.maximum(inside @ like, 1) for like in likes])
     usual = np.where(inside[:, np.searchsorted(offsets, delays)], usual, real)
     spans = _spans(delays)
@@ -178,8 +204,7 @@ def _try(score: Score, days: Ints, delays: Ints, length: int, calendars: list[In
     for at, span in enumerate(spans):
         averages[span, at] = 1 / (span.stop - span.start)
     odds = real / usual @ averages
-    gains = np.cumsum(np.log1p(SHARES[3::2, None, None] * (odds - 1)), axis=1)
-    promise = (gains - np.minimum(np.minimum.accumulate(gains, axis=1), 0)).max((0, 1))
+    promise = _best_run(np.log1p(SHARES[3::2, None] * (odds[:, None] - 1))).max(0)
     span = spans[int(promise.argmax())]
     return _Trial(float(promise.max()), days, delays[span], real[:, span], usual[:, span], score)
 

@@ -2,15 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ledgertrace.evidence.coupling import Coupling, WorkingDays, couple
+from ledgertrace.evidence.coupling import Coupling, WorkingDays, couple, likeliest_pairs
 from ledgertrace.flows.codes import day_numbers
 from ledgertrace.flows.ledger import Ledger
+from ledgertrace.matching.matcher import assign, candidates
 from ledgertrace.matching.ordinary import explained
 from ledgertrace.matching.ordinary.borrowing import BORROWING
 from ledgertrace.matching.ordinary.treasury import OUTSIDE_TRADE
@@ -42,7 +42,6 @@ class Legs:
 
     rows: pl.DataFrame
     inferred: dict[Route, float]
-    loose: pl.DataFrame  # the bank lines that are in no leg
 
 
 def find_legs(ledger: Ledger, calendar: WorkingDays) -> Legs:
@@ -55,11 +54,13 @@ def find_legs(ledger: Ledger, calendar: WorkingDays) -> Legs:
     disguised = _disguised(ledger, loose)
     traced = pl.concat([traced.filter(~pl.col("paid").is_in(claimed)), disguised])
     loose = without(loose, disguised).with_columns(date=pl.coalesce("cleared", "date"))
+    traced = pl.concat([traced, _completed(ledger, traced, loose)])
+    loose = without(loose, traced)
     outside = _outside(loose)
     loose = without(loose, outside)
     guessed, weights = _inferred(loose, traced, calendar)
     rows = pl.concat([shaped(traced, "traced"), outside, shaped(describe(ledger, guessed), "inferred")])
-    return Legs(rows.sort("date", "received", "paid"), weights, without(loose, guessed))
+    return Legs(rows.sort("date", "received", "paid"), weights)
 
 
 def own_accounts(legs: pl.DataFrame) -> list[str]:
@@ -86,6 +87,38 @@ def _disguised(ledger: Ledger, loose: pl.DataFrame) -> pl.DataFrame:
     if booked.height > _LARGEST_LINES:
         booked = booked.top_k(_LARGEST_LINES, by=[pl.col("amount").abs(), "id"]).sort("id")
     return describe(ledger, pair_legs(ledger, booked, sums=False)).filter(pl.col("float") > 0)
+
+
+def _completed(ledger: Ledger, traced: pl.DataFrame, loose: pl.DataFrame) -> pl.DataFrame:
+    """Add the pairs whose amounts were too common to trust, on routes whose float and sizes are now known."""
+    routes = (
+        traced.filter(pl.col("float") > 0)
+        .group_by(ROUTE)
+        .agg(
+            pl.len(),
+            first=pl.min("date"),
+            last=pl.max("date"),
+            least=pl.quantile("amount", 0.1),
+            floats="float",
+        )
+    )
+    if (routes := routes.filter(pl.col("len") >= PRIORS.fewest_laps)).is_empty():
+        return traced.clear()
+    lines = loose.filter(pl.col("party").is_null(), pl.col("contra_class").is_null())
+    deposits = lines.filter(pl.col("amount") > 0).select("date", "amount", received="id", target="account")
+    cheques = lines.filter(pl.col("amount") < 0).select(
+        "date", -pl.col("amount"), paid="id", source="account"
+    )
+    reach = PRIORS.days_to_next[-1]
+    pairs = candidates(deposits, cheques, days=(1, reach))
+    pairs = pairs.hstack(deposits[pairs["left"]]).hstack(cheques[pairs["right"]].select("paid", "source"))
+    margin = pl.duration(days=2 * reach)
+    pairs = pairs.join(routes, on=ROUTE).filter(
+        pl.col("date").is_between(pl.col("first") - margin, pl.col("last") + margin),
+        2 * pl.col("amount") >= pl.col("least"),
+        pl.col("lag").is_between(pl.col("floats").list.min(), pl.col("floats").list.max()),
+    )
+    return describe(ledger, assign(pairs.sort("lag", "left", "right")).select("paid", "received"))
 
 
 def _outside(loose: pl.DataFrame) -> pl.DataFrame:
@@ -143,10 +176,14 @@ def _inferred(
     pools = lines.join(busiest, on="account", how="semi", maintain_order="left").partition_by(
         side, as_dict=True
     )
-    totals = {key: calendar.totals(pool) for key, pool in pools.items() if pool.height >= PRIORS.fewest_laps}
+    totals = {
+        key: calendar.totals(pool) for key, pool in pools.items() if pool.height >= 2 * PRIORS.fewest_laps
+    }
     sources, targets = (sorted(str(key[0]) for key in totals if key[1] == wanted) for wanted in (False, True))
-    tried = {}
-    for source, target in product(sources, targets):
+    streams = [totals[target, True] for target in targets], [totals[source, False] for source in sources]
+    tried, places = {}, len(sources) * len(targets)
+    for into, out_of in likeliest_pairs(*streams, calendar, PRIORS.clearing)[: PRIORS.largest_ring]:
+        source, target = sources[out_of], targets[into]
         # Money needs two hops to come back to the account that it left.
         lags = PRIORS.clearing[2 * (source == target) :]
         tried[source, target] = couple(
@@ -156,9 +193,9 @@ def _inferred(
     pairs, weights = list[tuple[int, int]](), dict[Route, float]()
     for (source, target), found in sorted(tried.items(), key=lambda item: -item[1].weight):
         # A route that is traced already needs more than a hint before guesses are added to it.
-        needed = math.log(len(tried) / WORTH_A_LOOK**2) if (source, target) in known else 0
+        needed = math.log(places / WORTH_A_LOOK**2) if (source, target) in known else 0
         if found.weight > needed and all(source != one and target != other for one, other in weights):
-            weights[source, target] = found.weight - math.log(len(tried))
+            weights[source, target] = found.weight - math.log(places)
             pairs += _cheques(pools[target, True], pools[source, False], found, calendar)
     return pl.DataFrame(pairs, schema={"paid": pl.UInt32, "received": pl.UInt32}, orient="row"), weights
 

@@ -48,6 +48,8 @@ def over_period_ends(ledger: Ledger, legs: pl.DataFrame) -> list[Lead]:
     best, size = np.unravel_index(np.argmax(weights), (len(reporting), len(hops) - 1))
     calendar, largest = reporting[best], hops.head(int(size) + 2)
     crossing = largest.filter(_crosses(largest, calendar))
+    # An everyday cheque may be in transit at the same date.
+    crossing = crossing.filter(10 * pl.col("amount") > pl.median("amount"))
     dates = len(set(calendar.period_of(day_numbers(crossing["date"]))))
     if dates < 2:
         return []

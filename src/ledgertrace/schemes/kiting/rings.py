@@ -86,9 +86,6 @@ def weigh(
     following = dict(zip(numbers.tolist(), np.roll(numbers, -1).tolist(), strict=True))
     trials = hops.with_columns(pl.col("route").replace_strict(following, return_dtype=pl.UInt32))
     weights, active, chained = _linked(trials, hops, payments, calendar, null, soonest)
-    if len(ring) == 1:
-        # These hops were picked for their sizes, which leaves only their daily totals to test.
-        weights = np.full(1, -np.inf)
     streams = {
         key[0]: calendar.totals(part) for key, part in hops.partition_by("route", as_dict=True).items()
     }

@@ -7,15 +7,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ledgertrace.evidence.coupling import WorkingDays
+from ledgertrace.evidence.coupling import WorkingDays, couple
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.balances import balances
-from ledgertrace.matching.matcher import match
-from ledgertrace.matching.transfers import bank_lines, describe
+from ledgertrace.matching.transfers import bank_lines
 from ledgertrace.schemes.kiting.funds import floating_routes, overdrawn, rolls_over, why_no_float
-from ledgertrace.schemes.kiting.legs import ROUTE, Legs, find_legs, own_accounts, shaped
+from ledgertrace.schemes.kiting.legs import ROUTE, Legs, find_legs, own_accounts
 from ledgertrace.schemes.kiting.period_ends import over_period_ends
 from ledgertrace.schemes.kiting.priors import PRIORS
 from ledgertrace.schemes.kiting.rings import Circling, Null, Ring, hops_of, likeliest_rings, weigh
@@ -83,10 +82,15 @@ def _lead(ledger: Ledger, ring: Ring, legs: Legs, hops: pl.DataFrame, calendar: 
     )
     payments = bank_lines(ledger).filter(pl.col("amount") < 0).select("date", -pl.col("amount"))
     circling = weigh(ring, hops, payments, calendar, null, soonest)
+    if len(ring) == 1:
+        # These cheques were picked for following a deposit. What is left to test is that another met them.
+        deposits = bank_lines(ledger).filter(pl.col("amount") > 0, account=ring[0][0])
+        streams = (calendar.totals(part) for part in (rows.with_columns(date="debited"), deposits))
+        met = couple(next(streams), next(streams), calendar, range(-1, 1), ranks=True)
+        circling = replace(circling, turns=np.array([met.weight]))
     kited = _kited(rows, hops, circling, short & (null == "payments"))
     if kited.is_empty():
         return None
-    kited = _completed(ledger, kited, legs.loose)
 
     # One turn is honest enough, as a loan comes back and funding is passed on. So the strongest is left
     # out, and an inferred route must stand by itself, unless each cheque is seen to be paid from the next.
@@ -130,28 +134,11 @@ def _kited(
     after, before = (np.searchsorted(near, days + shift, side="right") for shift in (reach, -reach - 1))
     close = after > before
     inside = close & (days >= near[0]) & (days <= near[-1])
-    is_regular = circling.chained[inside].mean() > 1 - PRIORS.tolerances[1]
+    # An outsider's legs are all kept, as the float is what they add up to.
+    is_regular = circling.chained[inside].mean() > 1 - PRIORS.tolerances[1] and "outside" not in rows["way"]
     kept = hops.with_columns(kept=(close & circling.chained) | (inside & (not is_regular)))
     marks = rows.join(kept, on=[*ROUTE, "date"], how="left", maintain_order="left")["kept"].fill_null(False)
     return rows.filter(marks.to_numpy() | short)
-
-
-def _completed(ledger: Ledger, kited: pl.DataFrame, loose: pl.DataFrame) -> pl.DataFrame:
-    """Add the pairs that were too common in amount to trust, now that their route and float are known."""
-    parts = [kited]
-    loose = loose.filter(pl.col("party").is_null(), pl.col("contra_class").is_null())
-    for (source, target), own in kited.filter(way="traced").partition_by(ROUTE, as_dict=True).items():
-        first, last, least, slowest, fastest = own.select(
-            pl.min("date"), pl.max("debited"), pl.min("amount"), pl.max("float"), quickest=pl.min("float")
-        ).row(0)
-        lines = loose.filter(pl.col("date").is_between(first, last), pl.col("amount").abs() >= least)
-        deposits = lines.filter(pl.col("amount") > 0, account=target)
-        cheques = lines.filter(pl.col("amount") < 0, account=source).with_columns(-pl.col("amount"))
-        if slowest is not None and deposits.height and cheques.height:
-            pairs = match(deposits, cheques, days=(fastest, slowest))
-            ids = {"paid": cheques["id"][pairs["right"]], "received": deposits["id"][pairs["left"]]}
-            parts.append(shaped(describe(ledger, pl.DataFrame(ids)), "traced"))
-    return pl.concat(parts).sort("date", "received", "paid")
 
 
 def _without_the_float(
