@@ -20,6 +20,9 @@ def funds(seed=0, months=120):
         + 1.5 * np.minimum(market - np.sort(market)[2] - 0.015, 0),
         "Money": 0.002 + np.abs(np.cumsum(rng.normal(0, 0.0001, months))),
         "Property": appraised[:months],
+        "Valued quarterly": 0.006
+        + rng.normal(0.004, 0.008, months) * (np.arange(months) % 3 == 2)
+        + market / 500,
     }
 
 
@@ -39,10 +42,10 @@ def test_the_invented_fund_is_flagged_however_it_is_written(written):
 
 
 def test_honest_funds_are_cleared_each_for_its_reason():
-    reasons = {routine.parties[0]: routine.reason for routine in examined(series(funds())).routines}
+    reasons = {name: each.reason for each in examined(series(funds())).routines for name in each.parties}
     assert "deposit" in reasons["Money"]
     assert "rare large losses" in reasons["Options"]
-    assert "Stale prices" in reasons["Property"]
+    assert "Stale prices" in reasons["Property"] == reasons["Valued quarterly"]
 
 
 @pytest.mark.parametrize("with_market", [True, False])

@@ -23,6 +23,7 @@ _STRETCHES = {1: 0.8, 2: 0.1, 4: 0.1}
 _NEAR_MISSES = 5
 # A fund whose usual gain is this many of its swings seldom comes near zero.
 _FAR_FROM_ZERO = 1.2
+_CALMED = 3
 _CLEARED = (
     "It is steady, but earns what a deposit could, or follows a rate of interest.",
     "Its steady gains are paid for by rare large losses, as an option seller's are.",
@@ -80,18 +81,16 @@ def search_records(table: SeriesTable, returns: Floats) -> tuple[list[Lead], dic
             PRIORS.cycle * whole.per_year / np.maximum(records.periods, 1), 1
         )
         most = np.maximum(most, best if part == 1 else max(best, PRIORS.best_sharpe_of_a_spell))
-        # An option seller is as calm between its crashes in any stretch. A record that turned false was not.
-        has_calmed = Records(np.where(is_early, returns, np.nan), whole.per_year).swing > 2 * records.swing
-        is_open = (
-            is_risky
-            & (~sells_options | (has_calmed & (part > 1)))
-            & ~records.is_cash_like
-            & (records.periods >= FEWEST_PERIODS - 1)
-        )
-        has_crashed = crashes if part == 1 else records.has_large_losses(market)
-        reward = np.where(
-            is_open & ~has_crashed & ~_in_money(table), records.reward_evidence(riskless, most), -1e3
-        )
+        is_open = is_risky & ~records.is_cash_like & (records.periods >= FEWEST_PERIODS - 1)
+        if part == 1:
+            is_steady = ~crashes
+        else:
+            # An option seller is as calm between its crashes in any stretch. A record that turned false was not.
+            earlier = Records(np.where(is_early, returns, np.nan), whole.per_year)
+            is_steady = (earlier.swing > _CALMED * records.swing) & ~records.has_large_losses(market)
+        is_steady &= is_open & ~records.is_appraised & ~_in_money(table)
+        reward = np.where(is_steady, records.reward_evidence(riskless, most), -1e3)
+        is_open &= ~sells_options & ~whole.is_revalued
         kink = np.where(is_open, records.kink_evidence(), -1e3)
         stretches.append(_Stretch(records, share, riskless, most, reward, records.loss_evidence(), kink))
     weights = np.concatenate([stretch.weights for stretch in stretches])
@@ -102,7 +101,7 @@ def search_records(table: SeriesTable, returns: Floats) -> tuple[list[Lead], dic
     for row in ranked[strongest[ranked] > 0].tolist():
         at, is_kink = divmod(int(weights[:, row].argmax()), 2)
         leads.append(_lead(table, row, stretches[at], bool(is_kink), searched, market[row]))
-    reasons = np.array([whole.is_cash_like, sells_options, whole.carried >= PRIORS.stale_persistence])
+    reasons = np.array([whole.is_cash_like, sells_options & ~whole.is_revalued, whole.is_appraised])
     cleared = np.flatnonzero(reasons.any(axis=0) & ~is_lead & table.holds_returns)
     return leads, {table.names[row]: _CLEARED[reasons[:, row].argmax()] for row in cleared}
 

@@ -20,7 +20,9 @@ class Priors:
     cash_volatility: float = 0.01
     # Interest rates carry this much of each period into the next, and appraised prices this much.
     rate_persistence: float = 0.8
-    stale_persistence: float = 0.4
+    stale_persistence: float = 0.5
+    # Rent and appraised growth come to no more than this a year.
+    property_return: float = 0.12
     # A seller of options or insurance now and then loses this many of its ordinary swings at once.
     large_loss: float = 4.0
     # The share of the losses due that a false record still shows. The evidence is averaged over these.

@@ -20,6 +20,7 @@ _QUARTILES_APART, _NINTH_DECILE = 1.349, 1.282  # in standard deviations of a be
 _MOST_PERSISTENCE = 0.95
 _FEWEST_PEERS = 5
 _LOPSIDED = 1.5
+_REVALUED = 4
 _WORST = 0.05  # the share of periods that count as a market's worst
 _SHOWN = np.array(PRIORS.shown)
 
@@ -85,6 +86,19 @@ class Records:
         is_modest = (self.yearly <= PRIORS.cash_return) & (self.volatility <= PRIORS.cash_volatility)
         wanders = (self.carried >= PRIORS.rate_persistence) & (self.swing > self.median / 10)
         return np.asarray((self.periods > 0) & (is_modest | (wanders & (self.losses == 0))))
+
+    @cached_property
+    def is_revalued(self) -> Marks:
+        """Mark the monthly series that earn a level income, and move only when valued once a quarter."""
+        moves = np.abs(self.returns - self.median[:, None])
+        by_month = np.sort([means(moves[:, month::3]) for month in range(3)], axis=0)
+        return np.asarray((np.rint(self.per_year) == 12) & (by_month[2] > _REVALUED * by_month[1]))
+
+    @cached_property
+    def is_appraised(self) -> Marks:
+        """Mark the series whose prices lag, and that earn no more than property could."""
+        lags = (self.carried >= PRIORS.stale_persistence) | self.is_revalued
+        return np.asarray(lags & (self.yearly <= PRIORS.property_return))
 
     def sharpe(self, riskless: float) -> Floats:
         """The yearly reward for risk, once stale prices are allowed for."""
