@@ -35,7 +35,7 @@ def small(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def planted(tmp_path_factory):
-    book = simulate("journal", ["round-tripping"], seed=1, lines=1_500)
+    book = simulate("journal", ["round-tripping:relayed"], seed=1, lines=1_500, repeats=12)
     return lt.scan(*book.write(tmp_path_factory.mktemp("planted")), sensitivity=False)
 
 

@@ -17,8 +17,8 @@ from playwright.sync_api import sync_playwright
 
 import ledgertrace as lt
 from ledgertrace.simulate import simulate
+from tests.review.made import HOSTILE
 
-HOSTILE = "=1+1 </script><i id=mark>"
 _NUMBERS = count(1)
 
 
@@ -54,7 +54,7 @@ def server(tmp_path_factory):
 def scanned(tmp_path_factory):
     """A journal with round trips through a party whose name is markup, and its bank statement, scanned."""
     folder = tmp_path_factory.mktemp("scanned")
-    book = simulate("journal", ["round-tripping"], seed=1, lines=1_500)
+    book = simulate("journal", ["round-tripping:relayed"], seed=1, lines=1_500, repeats=12)
     (journal,) = book.write(folder / "inputs")
     journal.write_text(journal.read_text("utf-8").replace(book.truth[0].parties[0], HOSTILE), "utf-8")
     cash = book.book.records.filter(account_class="cash")

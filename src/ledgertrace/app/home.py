@@ -101,6 +101,7 @@ class Home:
             raise InputError("Give the client's name.")
         with writing(folder := self.new_folder(client)) as record:
             save_settings(record, folder, Engagement(client=client))
+        self._jobs.warm_up()
         return folder.name
 
     def close(self) -> None:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib import import_module
 from logging.handlers import BufferingHandler
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -75,6 +76,12 @@ class Jobs:
         threading.Thread(target=self._follow, args=(job, worker, task, folder, then), daemon=True).start()
         return job
 
+    def warm_up(self) -> None:
+        """Start a process ahead of the job that is about to need it."""
+        with self._lock:
+            if not self._idle:
+                self._idle.append(_Worker())
+
     def close(self) -> None:
         """Stop what can be stopped, and wait for what is being written."""
         for job in self._running.copy():
@@ -140,6 +147,7 @@ def _work(pipe: Connection) -> None:
         pipe.send(stage)
         pipe.recv()
 
+    import_module("ledgertrace.app.tasks")  # This is what takes the time, and it need not wait for a task.
     with suppress(EOFError, BrokenPipeError, ConnectionError):
         while True:
             task, folder = pipe.recv()

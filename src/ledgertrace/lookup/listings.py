@@ -1,7 +1,7 @@
 """Records picked out of a ledger. They are described a page at a time, since there may be millions."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -45,6 +45,12 @@ class Listing:
     def title(self) -> str:
         """Name the book, as in `Journal, Alder Ltd, EUR`."""
         return ", ".join(filter(None, [self.book.capitalize(), self.ledger.company, self.ledger.currency]))
+
+    def main_lines(self) -> "Listing":
+        """Leave out the other sides of a party's entries, as a statement of its account would."""
+        return (
+            replace(self, picked=self.picked.filter("is_main")) if "is_main" in self.picked.columns else self
+        )
 
     def frame(self, start: int = 0, length: int | None = None) -> pl.DataFrame:
         """Describe some of the records, each with its file and line. Money is an exact decimal."""

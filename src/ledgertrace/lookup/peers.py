@@ -10,6 +10,7 @@ from ledgertrace.evidence.focus.peers import transition_shares
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.lookup.listings import is_named, presentable
 
+_PEERS_SHOWN = 5
 _SEQUENCE = pl.Schema({"date": pl.Date(), "amount": pl.Int64(), "state": pl.String(), "peers": pl.String()})
 _SHARES = pl.Schema(
     {
@@ -30,6 +31,25 @@ def sequence(ledgers: Sequence[Ledger], kind: SubjectKind, name: str) -> pl.Data
         own = steps.filter(is_named(steps, kind, name)).sort("date", maintain_order=True)
         parts[ledger] = own if kind == "party" else own.with_columns(peers=pl.lit(f"Other {kind}s"))
     return _stacked(parts, _SEQUENCE)
+
+
+def sequences_of_peers(ledgers: Sequence[Ledger], kind: SubjectKind, name: str) -> pl.DataFrame:
+    """Do as `sequence` for the peers that come nearest in their number of transactions."""
+    parts = {}
+    for ledger in _with_money(ledgers):
+        steps = behaviour(ledger).select(*_SEQUENCE, name=kind)
+        own = steps.filter(is_named(steps, "name", name))
+        group = steps.filter(peers=own["peers"][0]) if kind == "party" and own.height else steps
+        sizes = (
+            group["name"].drop_nulls().value_counts().cast({"name": pl.String}).filter(pl.col("name") != name)
+        )
+        nearest = sizes.sort((pl.col("count").cast(pl.Int64) - own.height).abs(), "name")["name"].head(
+            _PEERS_SHOWN
+        )
+        parts[ledger] = group.filter(pl.col("name").is_in(nearest.to_list())).sort(
+            "date", maintain_order=True
+        )
+    return _stacked(parts, pl.Schema({"name": pl.String(), **_SEQUENCE}))
 
 
 def shares_beside_peers(ledgers: Sequence[Ledger], kind: SubjectKind, name: str) -> pl.DataFrame:

@@ -16,14 +16,16 @@ from ledgertrace.flows.movements import MONEY_BOOKS
 from ledgertrace.lookup.conclusions import conclusions
 from ledgertrace.lookup.links import links
 from ledgertrace.lookup.listings import Listing, by_book, is_named, presentable, stacked
-from ledgertrace.lookup.peers import sequence, shares_beside_peers
+from ledgertrace.lookup.peers import sequence, sequences_of_peers, shares_beside_peers
 from ledgertrace.lookup.search import directory
 from ledgertrace.schemes.results import Results
 
+_NEEDED = ("id", "book", "entry", "date", "amount", "balance", "account_class")
 # The accounts that hold what a party owes or is owed.
 _PERSONAL = [AccountClass.RECEIVABLE, AccountClass.PAYABLE, AccountClass.LOAN_ASSET, AccountClass.DEBT]
 _OWED = "What the party owes the client. A negative balance is owed to the party."
 _NET_CASH = "Cash received from the party, less cash paid to it."
+_AT_THE_BANK = "The balance at the bank, from the statement's opening balance."
 _ON_ACCOUNT = "Debits or deposits less credits or payments, from the first record."
 
 
@@ -40,6 +42,7 @@ class Profile:
         """Every record in every book, with its `file` and `line`, and a running `balance` within each book.
 
         A party's balance moves only on the lines of its own account, and is null on the other side's.
+        `is_main` marks those lines, and one line of each entry that has none.
         """
         return stacked(self.listings)
 
@@ -52,6 +55,11 @@ class Profile:
     def peers(self) -> pl.DataFrame:
         """How often each state `before` led to each `after`: its `share`, and its peers' `usual_share`."""
         return shares_beside_peers(self._ledgers, self.kind, self.name)
+
+    @cached_property
+    def peer_sequences(self) -> pl.DataFrame:
+        """The sequences of a few peers with about as many transactions, each under its `name`."""
+        return sequences_of_peers(self._ledgers, self.kind, self.name)
 
     @cached_property
     def links(self) -> pl.DataFrame:
@@ -90,10 +98,10 @@ class Profile:
         """The rows of `ledger`, book by book, for reading a page at a time."""
         listings = []
         for ledger in self._ledgers:
-            lines = ledger.movements.select(
-                "id", "book", "date", "amount", "balance", "account_class", self.kind
+            lines = ledger.movements.select(*_NEEDED, self.kind)
+            own = lines.filter(
+                pl.any_horizontal(is_named(lines, self.kind, name) for name in self._recorded_as)
             )
-            own = lines.filter(is_named(lines, self.kind, self.name))
             listings += [self._with_balance(ledger, kind, part) for kind, part in by_book(ledger, own)]
             for kind, book in ledger.books.items():
                 if kind not in MONEY_BOOKS and self.kind in book.records.columns:
@@ -121,7 +129,13 @@ class Profile:
 
     @property
     def _known_as(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((self.name, self.label)))
+        return tuple(dict.fromkeys((*self._recorded_as, self.label)))
+
+    @property
+    def _recorded_as(self) -> list[str]:
+        """The name, and for a ledger account that of the statement which was tied to it."""
+        tied = (done for done in self.results.reconciliations if self.kind == "account")
+        return [self.name, *(done.statement_account for done in tied if done.account == self.name)]
 
     @property
     def _books(self) -> set[Kind]:
@@ -130,18 +144,20 @@ class Profile:
     def _with_balance(self, ledger: Ledger, book: Kind, lines: pl.DataFrame) -> Listing:
         if self.kind == "user":
             return Listing(ledger, book, lines.select("id"))
-        moves, means = pl.lit(True), _ON_ACCOUNT
-        if self.kind == "party":
-            moves, means = pl.col("account_class").is_in([kind.value for kind in _PERSONAL]), _OWED
-            if not lines.select(moves.any()).item():
-                moves, means = pl.col("account_class") == AccountClass.CASH.value, _NET_CASH
+        if self.kind == "account":
+            opening = balance_before(lines) if book is Kind.BANK else None
+            running = lines.select("id", balance=pl.col("amount").cum_sum() + (opening or 0))
+            return Listing(ledger, book, running, _ON_ACCOUNT if opening is None else _AT_THE_BANK)
+        moves, means = pl.col("account_class").is_in([kind.value for kind in _PERSONAL]), _OWED
+        if not lines.select(moves.any()).item():
+            moves, means = pl.col("account_class") == AccountClass.CASH.value, _NET_CASH
         balance = pl.when(moves).then(pl.col("amount")).cum_sum()
-        if self.kind == "account" and book is Kind.BANK and (opening := balance_before(lines)) is not None:
-            balance, means = (
-                balance + opening,
-                "The balance at the bank, from the statement's opening balance.",
-            )
-        return Listing(ledger, book, lines.select("id", balance=balance), means)
+        # An entry that leaves the party's account alone, such as a cash sale, shows by its largest debit.
+        alone = ~pl.col("entry").is_in(pl.col("entry").filter(moves).implode())
+        picked = lines.select("id", "entry", "amount", balance=balance, is_main=moves, alone=alone)
+        largest = picked.filter("alone").sort("amount", "id").unique("entry", keep="last")["id"]
+        is_main = pl.col("is_main") | pl.col("id").is_in(largest.implode())
+        return Listing(ledger, book, picked.select("id", "balance", is_main), means)
 
 
 def profile(results: Results, kind: SubjectKind, name: str) -> Profile:
@@ -152,6 +168,8 @@ def profile(results: Results, kind: SubjectKind, name: str) -> Profile:
     known = pl.concat([directory(ledger).filter(kind=kind) for ledger in results.ledgers])
     merges = results.merges if kind == "party" else []
     name = next((merge.name for merge in merges if name in merge.spellings), name)
+    tied = (done.account for done in results.reconciliations if done.statement_account == name)
+    name = next(filter(None, tied), name) if kind == "account" else name
     for matches in (pl.col("name") == name, pl.col("label").str.to_lowercase() == name.lower()):
         if len(found := known.filter(matches)["name"].unique().sort()):
             return Profile(results, kind, found[0])
