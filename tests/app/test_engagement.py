@@ -21,6 +21,14 @@ JOURNAL = """Entry,Date,Account,Account name,Name,Other name,Debit,Credit
 """
 BANK = "Date,Account,Description,Amount\n2025-04-03,Current,Alder,50.00\n2025-06-05,Current,Alder,70.00\n"
 
+# How far the page overflows, how much client text became markup, and how many controls have no label.
+FAULTS = """() => [
+  document.documentElement.scrollWidth - innerWidth,
+  document.querySelectorAll("#mark").length,
+  [...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
+    .filter((control) => !control.labels.length && !control.ariaLabel).length,
+]"""
+
 
 def go(page, name):
     page.get_by_role("navigation").get_by_role("link", name=name).click()
@@ -44,14 +52,14 @@ def test_from_an_empty_start_to_a_scan_with_no_terminal(page, server):
     uploads = [
         {"name": name, "mimeType": "text/csv", "buffer": text.encode()} for name, text in files.items()
     ]
-    page.locator("input[type=file]").set_input_files(uploads[::-1])
-    expect(page.locator(".notice.alert")).to_contain_text("letter.csv")
-    press(page, "Remove letter.csv")
-
+    page.locator("input[type=file]").set_input_files(uploads)
     expect(page.locator(".notice.warn")).to_contain_text("day-first or month-first")
     expect(page.get_by_role("group", name="First rows, as saved")).to_contain_text("03/04/2025")
     page.get_by_label("Date order").select_option("day-first")
     press(page, "Answer")
+    expect(page.locator(".notice.alert")).to_contain_text("letter.csv")
+    press(page, "Remove letter.csv")
+
     page.get_by_role("link", name="gl.csv").click()
     expect(page.get_by_role("group", name="as read")).to_contain_text("3 Apr 2025")
     page.get_by_label("Column for party", exact=True).select_option("Other name")
@@ -192,11 +200,7 @@ def test_every_page_fits_a_tablet_keeps_client_text_as_text_and_labels_its_contr
         *parts,
     ):
         assert page.goto(engagement.url + address).ok, address
-        faults = page.evaluate(
-            """() => [document.documentElement.scrollWidth - innerWidth, document.querySelectorAll("#mark").length,
-            [...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
-              .filter((control) => !control.labels.length && !control.ariaLabel).length]"""
-        )
+        faults = page.evaluate(FAULTS)
         assert faults == [0, 0, 0], address
 
 
