@@ -76,7 +76,11 @@ _CHEQUE = (
 
 def cheque_number(memo: pl.Expr) -> pl.Expr:
     """Give the number in a description such as `CHECK 1234`. `TRANSFER TO CHK 1234` names an account."""
-    return pl.when(~memo.str.contains(r"(?i)\b(?:to|from) chk\b")).then(memo.str.extract(_CHEQUE))
+    return (
+        pl.when(~memo.str.contains_any(["to chk", "from chk"], ascii_case_insensitive=True))
+        .then(memo)
+        .str.extract(_CHEQUE)
+    )
 
 
 def counterparties(memos: pl.Series, own_accounts: list[str]) -> pl.Series:

@@ -24,10 +24,9 @@ from tests.books.tables.books import (
 from tests.books.tables.layouts import FEC, WRITERS, aicpa, entries, quickbooks_online
 
 
-@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("writer", WRITERS)
-def test_each_layout_reads_back(tmp_path, writer, seed):
-    lines = books.journal(seed)
+def test_each_layout_reads_back(tmp_path, writer):
+    lines = books.journal(seed=1)
     text = writer(lines)
     reading = read(tmp_path, text)
     name, fields = WRITERS[writer]

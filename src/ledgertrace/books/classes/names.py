@@ -1,6 +1,7 @@
 """What an account's name says about its class, in English and the main European languages."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import polars as pl
@@ -217,6 +218,15 @@ RULES = [
 
 def match_names(names: pl.Series) -> list[Rule | None]:
     """Find the first rule that each name meets, whatever its case, accents, digits and punctuation."""
+    found = _first_rules(frozenset(names))
+    return [found[name] for name in names]
+
+
+@lru_cache(
+    maxsize=16
+)  # compiling the rules takes longer than matching, and a scan asks about one chart often
+def _first_rules(distinct: frozenset[str]) -> dict[str, Rule | None]:
+    names = pl.Series(list(distinct), dtype=pl.String)
     words = (
         pl.col("name")
         .str.replace_all("([a-z]{4})([A-Z])", "$1 $2")
@@ -234,4 +244,4 @@ def match_names(names: pl.Series) -> list[Rule | None]:
         for index, rule in enumerate(RULES)
     )
     found = names.to_frame("name").select(words=words).select(first).to_series()
-    return [None if index is None else RULES[index] for index in found]
+    return {name: None if index is None else RULES[index] for name, index in zip(names, found, strict=True)}

@@ -37,7 +37,9 @@ def check_running_balance(records: pl.DataFrame) -> list[Check]:
     if later.is_empty():
         return []
     # A card or loan statement may show what is owed as a positive balance.
-    breaks = min((later.join(_differences(days, sign), on="day") for sign in (1, -1)), key=len)
+    breaks = later.join(_differences(days, 1), on="day")
+    if breaks.height:
+        breaks = min(breaks, later.join(_differences(days, -1), on="day"), key=len)
     name = "Running balance"
     if breaks.is_empty():
         detail = f"Each day's balance equals the one before plus the movements ({later.height:,} checked)."
@@ -87,8 +89,11 @@ def check_across_files(readings: list[Reading]) -> None:
 def _differences(days: pl.DataFrame, sign: int) -> pl.DataFrame:
     """List each `day` that does not agree with the one before, and `by` how much at the least."""
     implied = days.select("day", "moved", "balance").explode("balance")
-    implied = implied.select("day", opening=pl.col("balance") - sign * pl.col("moved")).sort("opening")
+    implied = implied.select("day", opening=pl.col("balance") - sign * pl.col("moved"))
     before = implied.with_columns(pl.col("day") + 1, before="opening")
+    # Nearly every day agrees exactly, which is much quicker to find than the nearest miss.
+    is_open = ~pl.col("day").is_in(implied.join(before, on=["day", "opening"], how="semi")["day"].implode())
+    implied, before = (frame.filter(is_open).sort("opening") for frame in (implied, before))
     return (
         implied.join_asof(before, on="opening", by="day", strategy="nearest", check_sortedness=False)
         .group_by("day")

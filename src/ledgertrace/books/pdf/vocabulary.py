@@ -20,13 +20,17 @@ def squash(text: str) -> str:
 # One word of a column's heading, by the part that the column plays.
 COLUMNS = {
     "in": re.compile(
-        r"in|(?:money|paid|payments?|amount)in|(?:deposit|credit|addition|receipt|lodge?ment|depot)s?\w{0,12}|cr|"
-        r"incoming|inflows?|received|haben|gutschrift(?:en)?|eingang|bij|abonos?|ingresos?|haber|entrate|avere|"
+        r"in|(?:money|paid|payments?|amount)in|(?:deposit|credit|addition|receipt|lodge?ment|"
+        r"depot)s?\w{0,12}|cr|"
+        r"incoming|inflows?|received|haben|gutschrift(?:en)?|eingang|bij|abonos?|ingresos?|"
+        r"haber|entrate|avere|"
         r"accrediti|entradas?|insattning(?:ar)?"
     ),
     "out": re.compile(
-        r"out|(?:money|paid|payments?|amount)out|(?:withdrawal|debit|subtraction|retrait)s?\w{0,12}|dr|withdrawn|"
-        r"(?:checks|cheques|payments)(?:debits)?|charges|fees?|outgoing|outflows?|spent|soll|belastung(?:en)?|"
+        r"out|(?:money|paid|payments?|amount)out|(?:withdrawal|debit|subtraction|"
+        r"retrait)s?\w{0,12}|dr|withdrawn|"
+        r"(?:checks|cheques|payments)(?:debits)?|charges|fees?|outgoing|outflows?|spent|soll|"
+        r"belastung(?:en)?|"
         r"lastschrift(?:en)?|ausgang|af|cargos?|retiros?|debe|uscite|dare|addebiti|saidas?|uttag"
     ),
     "balance": re.compile(r"(?:running|closing)?balance\w{0,3}|bal|solde|saldo|kontostand"),
@@ -48,7 +52,8 @@ VALUE_DATE = re.compile(r"val|wert|interest|rente")
 POSTING_DATE = re.compile(r"post|book|buchung|boek|compta")
 
 OPENING = re.compile(
-    r"(?:opening|beginning|starting|start|previous|prior|initial|last|months?)(?:statements?|ledger|account|book)?bal|"
+    r"(?:opening|beginning|starting|start|previous|prior|initial|last|months?)(?:statements?|"
+    r"ledger|account|book)?bal|"
     r"balance(?:(?:from|on|of|asof)?(?:your|the)?(?:last|previous)|at(?:the)?(?:start|beginning))|"
     r"ancien(?:ne)?solde|solde(?:crediteur|debiteur)?(?:precedent|initial|douverture|anterieur)|"
     r"alter(?:saldo|kontostand)|anfangs(?:saldo|bestand)|(?:begin|vorig|oud|ingaende)e?saldo|"
@@ -56,18 +61,21 @@ OPENING = re.compile(
 )
 CLOSING = re.compile(
     r"(?:closing|ending|end|new|final)(?:statement|ledger|account|book)?bal|statementbalance|"
-    r"balance(?:this(?:statement|period)|at(?:the)?(?:end|close))|total(?:amount|payment)?due|totaloutstanding|"
+    r"balance(?:this(?:statement|period)|at(?:the)?(?:end|close))|total(?:amount|"
+    r"payment)?due|totaloutstanding|"
     r"nouveausolde|solde(?:crediteur|debiteur)?(?:final|defermeture|decloture)|neuer(?:saldo|kontostand)|"
     r"(?:end|schluss|eind|nieuwe?|utgaende)saldo|endbestand|saldo(?:finale?|actual|atual)|nuevosaldo"
 )
 # A balance taken from one page to the next. The first may open the statement, and the last close it.
 CARRIED = re.compile(
-    r"(?:brought|carried)(?:forward|fwd|over|down)|balance(?:forward|fwd)|bal(?:ance)?[bc][fd]$|^[bc]f(?:balance)?$|"
+    r"(?:brought|carried)(?:forward|fwd|over|down)|balance(?:forward|fwd)|"
+    r"bal(?:ance)?[bc][fd]$|^[bc]f(?:balance)?$|"
     r"^ubertrag|^a?report(?:er)?$|sumaysigue"
 )
 # A balance that only its date shows to be the opening or the closing one.
 DATED_BALANCE = re.compile(
-    r"^(?:your|account)?(?:balance|solde(?:crediteur|debiteur)?|saldo|kontostand)(?:as)?(?:of|at|on|au|am|al|per|op|vom)?$"
+    r"^(?:your|account)?(?:balance|solde(?:crediteur|debiteur)?|saldo|"
+    r"kontostand)(?:as)?(?:of|at|on|au|am|al|per|op|vom)?$"
 )
 OVERDRAWN = re.compile(r"debiteur|overdrawn|indebit")
 TOTAL = re.compile(
@@ -75,17 +83,20 @@ TOTAL = re.compile(
 )
 # What follows "Total" in a true total, and not in the name of a company.
 PLAIN_TOTAL = re.compile(
-    r"tota(?:l|ux|al)s?(?:$|for|of|this|des|no|number|amount|deposit|withdraw|debit|credit|money|paid|pay|fee|"
+    r"tota(?:l|ux|al)s?(?:$|for|of|this|des|no|number|amount|deposit|withdraw|debit|credit|"
+    r"money|paid|pay|fee|"
     r"charge|interest|che[cq]|transaction|movement)|summe|turnover"
 )
 NOT_THIS_PERIOD = re.compile(r"yeartodate|ytd|thisyear|points|reward|cashback|miles|average|limit|available")
 
 _MONEY_IN = re.compile(
-    r"deposit|credit(?!card|limit|line|union)|addition|receipt|(?:money|paid|payments)in(?![a-z]{3})|incoming|refund|"
+    r"deposit|credit(?!card|limit|line|union)|addition|receipt|(?:money|paid|"
+    r"payments)in(?![a-z]{3})|incoming|refund|"
     r"interest(?:paid|earned)|depot|gutschrift|eingang|bijschrijving|abono|ingreso|entrate"
 )
 _MONEY_OUT = re.compile(
-    r"withdraw|debit|subtraction|(?:money|paid|payments)out|outgoing|purchase|charge|fees|check(?!ing)|cheque|"
+    r"withdraw|debit|subtraction|(?:money|paid|payments)out|outgoing|purchase|charge|fees|"
+    r"check(?!ing)|cheque|"
     r"cashadvance|retrait|achat|belastung|ausgang|afschrijving|cargo|retiro|uscite"
 )
 CHEQUES = re.compile(r"che(?:ck|que)(?!ing|card)")
@@ -96,7 +107,8 @@ PENDING = re.compile(
 
 # Labels that only the statement of a card has, whose balance is what is owed.
 CARD = re.compile(
-    r"minimum(?:payment|(?:amount)?due)|paymentdue|creditlimit|creditcard(?:account)?statement|availablecredit|"
+    r"minimum(?:payment|(?:amount)?due)|paymentdue|creditlimit|"
+    r"creditcard(?:account)?statement|availablecredit|"
     r"paiementminimum|limitedecredit|kreditkartenabrechnung|mindestbetrag|pagominimo|limitedecredito"
 )
 _ROW_IN = re.compile(r"thankyou|salary|deposit|refund|received|interest(?:paid|earned)")

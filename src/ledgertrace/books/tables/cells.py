@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import lru_cache
 
 from ledgertrace.books.tables.dates import readings
 from ledgertrace.books.tables.numbers import is_number
@@ -20,6 +21,7 @@ class Content(IntEnum):
     DATE = 2
 
 
+@lru_cache(maxsize=4096)
 def content_of(cell: str) -> Content:
     """Classify one filled cell."""
     if not re.search(r"\d", cell):

@@ -55,18 +55,29 @@ def _is_period(cell: str) -> bool:
 
 
 def _score(cells: list[str]) -> float:
+    if cells[:1] in (["EXTF"], ["DTVF"]):  # DATEV's line about the file, which is wider than some headers
+        return 0.0
     if runs_across(cells):
         return 2.0 * len(cells)
     contents = {cell: content_of(cell) for cell in cells if cell}
-    # A trial balance may head a comparative column with its date, and a spreadsheet may turn "1-30" into one.
-    is_report = {"debit", "credit"} <= set().union(*map(concepts, contents)) or "31-60" in "".join(
-        contents
-    ).replace(" ", "")
-    if Content.DATE in contents.values() and not (is_report and Content.NUMBER not in contents.values()):
+    if Content.DATE in contents.values() and (
+        Content.NUMBER in contents.values() or not _heads_report(cells)
+    ):
         return 0.0
     # A cell that holds another separator has been split by the wrong one.
     words = [cell for cell, content in contents.items() if not content and not re.search(r"[;\t|]", cell)]
-    return len(words) + KNOWN_BONUS * sum(bool(concepts(cell)) for cell in words)
+    has_sides = {"debit", "credit"} <= set().union(*map(concepts, words))
+    dates = sum(content is Content.DATE for content in contents.values())
+    return has_sides + dates + len(words) + KNOWN_BONUS * sum(bool(concepts(cell)) for cell in words)
+
+
+def _heads_report(cells: list[str]) -> bool:
+    """A trial balance may head a column with its date, and a spreadsheet may turn "1-30" into one."""
+    if "account" in concepts(cells[0]) and sum(content_of(cell) is Content.DATE for cell in cells) > 1:
+        return True
+    return {"debit", "credit"} <= set().union(*map(concepts, cells)) or "31-60" in "".join(cells).replace(
+        " ", ""
+    )
 
 
 def column_names(top: list[Row], index: int) -> tuple[int, list[str]]:

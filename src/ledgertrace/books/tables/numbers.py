@@ -6,6 +6,7 @@ they are read as decimals, and scaled up once the shapes of all cells show the m
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 import polars as pl
 
@@ -58,6 +59,7 @@ MISSING = r"(?i)^\s*(#?n/?a|n\.a\.?|nan|none|\.|[-\u2013\u2014]+)\s*$"
 _DASHES = dict.fromkeys("\u2212\u2012\u2013\u2014", "-")
 
 
+@lru_cache(maxsize=4096)
 def is_number(cell: str) -> bool:
     """Tell whether one cell can be read as a number."""
     text = re.sub(r"\s", " ", cell.strip().lower()).translate(str.maketrans(_DASHES))

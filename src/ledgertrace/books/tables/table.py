@@ -151,7 +151,9 @@ class Table:
 
     def variety(self, *headers: str) -> int:
         """Count the different values of some columns, in the rows of the sample that have them all."""
-        return self.sample.select(self.columns[header].cell for header in headers).drop_nulls().n_unique()
+        return (
+            self.sample.select(self.columns[header].cell for header in set(headers)).drop_nulls().n_unique()
+        )
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """Give all the rows."""

@@ -1,7 +1,7 @@
 """What the words in a column of types mean, in each kind of book. The first pattern that matches wins."""
 
 import re
-from collections.abc import Sequence
+from functools import lru_cache
 
 from ledgertrace.books.tables.words import fold
 
@@ -86,7 +86,8 @@ def bare(word: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", word)))) or word.strip()
 
 
-def meaning(word: str, patterns: Sequence[tuple[str, str]]) -> str | None:
+@lru_cache(maxsize=4096)
+def meaning(word: str, patterns: tuple[tuple[str, str], ...]) -> str | None:
     """Give the name of the first pattern that a word matches."""
     text = bare(word[:100])
     return next((name for name, pattern in patterns if re.search(pattern, text)), None)

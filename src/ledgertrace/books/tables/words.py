@@ -29,7 +29,7 @@ _WORDS = {
     "line": "line row item ligne zeile position pos linea riga regel split",
     "number": "no number num nbr nr id identifier code cd key numero nummer codigo codice kod kode n numer",
     "name": "name title nom nombre nome naam navn namn nazwa intitule bezeichnung denominazione nm "
-    "nazev neve",
+    "nazev neve beschriftung kontenbeschriftung",
     "account": "account acct acc acnt compte cpte konto kto cuenta conto conta rekening tili konta "
     "rachunek ucet uctu",
     "account+ledger": "gl nominal sachkonto grootboek grootboekrekening subcuenta coa",
@@ -140,6 +140,7 @@ _PHRASES = {
     r"^n/c$": "nominal",
     r"\byear\W?to\W?date\b": "ytd",
     r"\bskonto\b": "discount",  # as a word of its own, it would end "Auftragskonto"
+    r"\bcard (member|holder)\b": "cardholder",
     r"\bsort code\b": "sortcode",
     r"^is (?=\w+$)": "",
     r"\bcompany code currency\b": "local currency",
@@ -178,7 +179,8 @@ ONLY_TOTAL = rf"^\W*{_TOTAL}(?: (?:for|of|du|de) .*)?\W*$"
 BALANCE = (
     r"\b(?:(?:opening|closing|beginning|ending|starting|previous|final|start|end) balance|balance "
     r"(?:[bc]/?[fd]|"
-    r"forward|as (?:of|at))|(?:brought|carried) forward|(?:net|period) (?:movement|change)|(?:anfangs|end|"
+    r"forward|(?:brought|carried) (?:forward|down)|as (?:of|at))|"
+    r"(?:brought|carried) forward|(?:net|period) (?:movement|change)|(?:anfangs|end|"
     r"schluss|begin|eind)saldo|"
     r"(?:alter|neuer) (?:saldo|kontostand)|saldovortrag|(?:ancien|nouveau) solde|solde (?:initial|final|au)|"
     r"saldo (?:inicial|anterior|final|iniziale|finale))\b"

@@ -21,6 +21,7 @@ LEAST_VALUES, LEAST_ROWS_EACH = 3, 3
 LEAST_COUNTER_ACCOUNTS = 10
 MOST_BANK_ACCOUNTS = 50
 
+_SENDING, _RECEIVING = {"from", "source", "payer"}, {"to", "target", "payee"}
 # An IBAN, or a masked number.
 _BANK_NUMBER = r"^[A-Z]{2}\d\d ?[A-Z\d ]{10,}$|[xX*]{2}\d{4}$"
 
@@ -92,28 +93,26 @@ def other_sides_account(table: Table, bank: Roles) -> dict[str, str]:
 
 def transfer_accounts(table: Table, bank: Roles) -> dict[str, str]:
     """Find the two accounts of a list of transfers, whose amounts have no sign."""
-    ends: dict[str, str] = {}
-    for role, words in (
-        ("from_account", {"from", "source", "payer"}),
-        ("to_account", {"to", "target", "payee"}),
-    ):
-        for name, column in table.columns.items():
-            if (
-                len(column.concepts & {"from", "to"}) < 2
-                and column.concepts & words
-                and _is_filled(table, name, bank)
-            ):
-                ends |= (
-                    {role: name}
-                    if column.concepts & {"account", "bank"} or _holds_bank_accounts(table, name)
-                    else {}
-                )
-    if (
-        len(ends) < 2
-        or "amount" not in bank
-        or bank.keys() & {"side", "balance"}
-        or (amounts(table, bank["amount"]) < 0).any()
-    ):
+    found = (
+        next(
+            (
+                name
+                for name, c in table.columns.items()
+                if c.concepts & words and not c.concepts & others and c.dates < LEAST_SHARE
+            ),
+            None,
+        )
+        for words, others in ((_SENDING, _RECEIVING), (_RECEIVING, _SENDING))
+    )
+    ends = {role: name for role, name in zip(("from_account", "to_account"), found, strict=True) if name}
+    if len(ends) < 2 or "amount" not in bank or bank.keys() & {"side", "balance"}:
+        return {}
+    are_accounts = all(
+        _is_filled(table, name, bank)
+        and (table.concepts(name) & {"account", "bank"} or _holds_bank_accounts(table, name))
+        for name in ends.values()
+    )
+    if not are_accounts or (amounts(table, bank["amount"]) < 0).any():
         return {}
     return ends | {"account": "", "counter_account": "", "type": ""}
 
@@ -134,13 +133,25 @@ def _holds_bank_accounts(table: Table, header: str) -> bool:
 
 
 def listed_accounts(table: Table, columns: Roles) -> dict[str, str]:
-    """In a list of accounts whose headers do not tell, take the first column of text for their names."""
+    """In a list of accounts whose headers do not tell, find their names or numbers by their cells."""
     if not columns.keys() & ACCOUNTS:
-        spare = [name for name in table.texts if name not in columns.values()]
-        return {"account_name": spare[0]} if spare else {}
+        return unheaded_names(table, columns, "account_name")
     first = next(iter(table.columns.values()))
     is_code = first.name not in columns.values() and first.numbers >= LEAST_SHARE and not first.is_money
     return {"account": first.name} if "account" not in columns and is_code and not first.concepts else {}
+
+
+def unheaded_names(table: Table, columns: Roles, role: str) -> dict[str, str]:
+    """Give a role to the fullest column of text that has none."""
+    spare = [name for name in table.texts if name not in columns.values()]
+    return {role: max(spare, key=lambda name: table.cells(name).count())} if spare else {}
+
+
+def indents(table: Table, columns: Roles, role: str) -> dict[str, str]:
+    """Find the other columns that hold a role's names, where a report indents some under no header."""
+    unheaded = [name for name in table.texts if name.startswith("column ")]
+    spare = [name for name in unheaded if name not in columns.values() and columns.get(role) in unheaded]
+    return {f"indent {index}": name for index, name in enumerate(spare, 1)}
 
 
 def _is_filled(table: Table, header: str, roles: Roles) -> bool:

@@ -28,7 +28,7 @@ _MANGLED = re.compile(r"jan-30|30-jan|1930-01-01.*|20\d\d-01-30.*")
 
 def least_days(label: str) -> int | None:
     """Give the fewest days overdue that a bucket holds, -1 for one that is just "Older", or else None."""
-    text = fold(re.sub(r"(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])", " ", label[:60])).strip()
+    text = fold(re.sub(r"(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])", " ", label[:60].replace("_", " "))).strip()
     if _CURRENT.fullmatch(re.sub(r"\b(balance|amount)\b|[_\W]+", " ", text).strip()):
         return 0
     if _MANGLED.fullmatch(text):

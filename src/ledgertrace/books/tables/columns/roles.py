@@ -16,6 +16,7 @@ MOST_OWN_ENTITIES = 4
 # Whatever its header, a column names parties if this share of its cells end in a legal form.
 LEAST_FIRMS_SHARE = 0.3
 _OPEN_ITEMS = (Kind.RECEIVABLES, Kind.PAYABLES)
+_GUID = re.compile(r"(?i)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}")
 _FIRM = re.compile(r"(?i)\S (llc|llp|ltd|limited|inc|corp|co|plc|gmbh|ag|sarl|sas|s\.?a|b\.?v|srl|ab)\.?$")
 
 
@@ -86,7 +87,8 @@ def _misfit(column: Column, role: str, rule: Rule, specification: Specification)
     if not column.sample:
         return EMPTY_COST
     if rule.holds in ("name", "text"):
-        return 0 if _suits_label(column, role, specification) else None
+        is_internal = role == "account" and column.share(_GUID.fullmatch) >= LEAST_SHARE
+        return EMPTY_COST * is_internal if _suits_label(column, role, specification) else None
     kind = specification.kind
     has_periods = specification.has_periods and (kind is not Kind.EVENTS or column.numbers < LEAST_SHARE)
     dates = column.periods if has_periods else column.dates

@@ -104,6 +104,12 @@ def _money_kind(table: Table, journal: Roles, receivables: Roles, bank: Roles) -
     is_ledger = has_accounts and not is_banks and not is_subledger
     if is_ledger and (_has_ledger_words(table, journal) or _is_double_entry(table, journal)):
         return Kind.JOURNAL
+    if (
+        not has_accounts
+        and table.concepts(journal.get("entry")) & {"journal", "entry"}
+        and cancel(table, journal, journal["entry"])
+    ):
+        return Kind.JOURNAL  # whose column of accounts must then be named
     is_titled = any(map(_PAYABLES.search, table.titles))
     if not is_banks and (is_titled or (has_invoices and words & {"vendor", "customer"} == {"vendor"})):
         return Kind.PAYABLES

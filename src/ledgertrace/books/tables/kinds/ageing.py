@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from ledgertrace.books.book import NAME, Kind
+from ledgertrace.books.tables.columns.accounts import indents, unheaded_names
 from ledgertrace.books.tables.columns.buckets import bucket_days
 from ledgertrace.books.tables.columns.mapping import map_columns
 from ledgertrace.books.tables.kinds.kind import KindReader
@@ -101,12 +102,12 @@ def _layout(table: Table) -> Layout:
     across = {f"amount {index}": name for index, name in enumerate(_bucket_columns(table), 1)}
     known = across | {"amount": ""} if across else {"bucket": _bucket_cells(table) or "", "total": ""}
     columns = map_columns(table, SPECIFICATION, known)
-    if "party" not in columns and "party_code" not in columns and not table.has_headings:
-        texts = [name for name in table.texts if name not in columns.values()]
-        columns |= {"party": texts[0]} if texts else {}
     is_itemised = columns.keys() & {"reference", "other_date"} or table.find("Num", "Transaction type")
+    if not columns.keys() & SPECIFICATION.holders and not (is_itemised and table.has_headings):
+        columns |= unheaded_names(table, columns, "party")
     if is_itemised and "date" not in table.settings.columns and columns.get("date", "").lower() == "date":
         columns["other_date"] = columns.pop("date")  # an invoice's own date
+    columns |= indents(table, columns, "party")
     has_party = columns.keys() & SPECIFICATION.holders
     heading = "party" if not has_party else None if across or "bucket" in columns else "bucket"
     is_owed = _PAYABLES.search(" ".join([*filter(_TITLE.search, table.titles), columns.get("party", "")]))

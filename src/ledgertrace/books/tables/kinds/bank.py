@@ -254,7 +254,8 @@ def _check_stated_balances(rows: Rows) -> Rows:
 def _name_parties(rows: Rows) -> Rows:
     own = rows.values("account")
     if rows.has("memo"):
-        rows = rows.with_columns(cheque=pl.coalesce(rows.first("cheque"), cheque_number(pl.col("memo"))))
+        unnumbered = pl.when(rows.first("cheque").is_null()).then("memo")
+        rows = rows.with_columns(cheque=pl.coalesce(rows.first("cheque"), cheque_number(unnumbered)))
     roles = rows.among("party", "payee", "payer", "counter_account", "party_code")
     if not (named := [role for role in roles if rows.frame[role].count()]):
         return (

@@ -64,8 +64,8 @@ def _layout(table: Table) -> Layout:
 
 
 def _read_refunds(rows: Rows) -> Rows:
-    """In a list of spending, the few negative amounts are refunds and not payments."""
-    is_payment = pl.col("type") == "payment"
+    """In a list of spending, the few negative amounts that name a merchant are refunds and not payments."""
+    is_payment = (pl.col("type") == "payment") & pl.col("party").is_not_null()
     if rows.layout.format != "list of spending" or 4 * rows.count(is_payment) > rows.frame.height:
         return rows
     return rows.with_columns(

@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from ledgertrace.books.book import Kind
-from ledgertrace.books.tables.columns.accounts import listed_accounts
+from ledgertrace.books.tables.columns.accounts import indents, listed_accounts
 from ledgertrace.books.tables.columns.mapping import map_columns
 from ledgertrace.books.tables.columns.money import amounts
 from ledgertrace.books.tables.columns.roles import assign
@@ -67,7 +67,9 @@ def is_trial_balance(table: Table) -> bool:
     key = columns.get("account") or columns.get("account_name") or next(iter(table.texts), None)
     if key is None or not ("amount" in columns or {"debit", "credit"} <= columns.keys()):
         return False
-    others = table.concepts(*(name for name in table.columns if name not in columns.values()))
+    others = table.concepts(
+        *(name for name in table.columns if name not in columns.values() and table.variety(name) > 1)
+    )
     dated = [name for name, column in table.columns.items() if column.dates >= LEAST_SHARE > column.numbers]
     keys = [columns[role] for role in ("date", "company") if role in columns]
     if others & {"entry", "journal", "reference", "document", "party", "customer", "vendor", "invoice"}:
@@ -118,7 +120,8 @@ def _layout(table: Table) -> Layout:
         known |= {"debit": "", "credit": ""} if prefers_amount else {"amount": "", "side": ""}
     else:
         known |= {"debit": "", "credit": ""}
-    return Layout("trial balance", SPECIFICATION, map_columns(table, SPECIFICATION, known))
+    columns = map_columns(table, SPECIFICATION, known)
+    return Layout("trial balance", SPECIFICATION, columns | indents(table, columns, "account_name"))
 
 
 def _unpivot_periods(rows: Rows) -> Rows:

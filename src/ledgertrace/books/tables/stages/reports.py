@@ -28,6 +28,8 @@ _SECTION_TOTAL = (
 def sift_report(rows: Rows) -> Rows:
     """Leave out headings and totals, give each row its holder and its date, and check the totals."""
     money, holders = rows.roles("money"), rows.among(*rows.layout.specification.holders)
+    if indents := [role for role in rows.layout.columns if role.startswith("indent ")]:
+        rows = rows.with_columns(**{holders[-1]: pl.coalesce(holders[-1], *indents)})
     has_figure = rows.any_filled(*money)
     is_spoilt = pl.any_horizontal(pl.col(f"{role} shape") == Shape.UNREADABLE for role in money)
     rows = _date_rows(rows, ~has_figure)
@@ -57,8 +59,8 @@ def _date_rows(rows: Rows, is_text: pl.Expr) -> Rows:
     on_top = pl.col("sheet").cast(pl.String).fill_null("").replace_strict(titled, return_dtype=pl.Date)
     labels = rows.frame.filter(is_text & rows.says("label", _AS_OF))["label"].unique().drop_nulls()
     between = {label: report_date(rows, find_date(_PRINTED.sub("", label))) for label in labels}
-    below = pl.lit(rows.mapped("label", between, pl.Date())).forward_fill().over("sheet")
-    return rows.with_columns(date=pl.coalesce(below, on_top))
+    rows = rows.with_columns(date=rows.mapped("label", between, pl.Date()))
+    return rows.with_columns(date=pl.coalesce(pl.col("date").forward_fill().over("sheet"), on_top))
 
 
 def title_date(rows: Rows, table: Table) -> date | None:

@@ -92,12 +92,17 @@ def sift_dated_summaries(rows: Rows) -> Rows:
     money = figures(rows)
     if rows.has("balance"):
         rows = rows.leaving_out(pl.col("balance").is_not_null() & all_blank(money), BALANCE_ROW)
-    if not rows.count(rows.any_says(LABELS, f"{BALANCE}|{_SUMS}|{_MAYBE_SUMS}")):
+    is_summary = rows.frame.select(rows.any_says(LABELS, f"{ONLY_BALANCE}|{_SUMS}|{_MAYBE_SUMS}")).to_series()
+    if not is_summary.any():
         return rows
-    rows = rows.leaving_out(rows.any_says(LABELS, ONLY_BALANCE), BALANCE_ROW)
-    rows = rows.leaving_out(rows.any_says(LABELS, _SUMS), TOTAL_ROW)
-    may_sum = rows.any_says(LABELS, _MAYBE_SUMS)
-    for role in money:
+    few = rows.with_frame(rows.frame.with_row_index("row").filter(is_summary))
+
+    def saying(pattern: str) -> pl.Expr:
+        return pl.int_range(pl.len()).is_in(few.frame.filter(few.any_says(LABELS, pattern))["row"].implode())
+
+    rows = rows.leaving_out(saying(ONLY_BALANCE), BALANCE_ROW).leaving_out(saying(_SUMS), TOTAL_ROW)
+    rows, may_sum = rows.with_columns(may_sum=saying(_MAYBE_SUMS)), pl.col("may_sum")
+    for role in money if rows.count(may_sum) else ():
         counted = pl.when(IS_RECORD & ~may_sum).then(role).fill_null(0)
         parts = [counted, counted.clip(lower_bound=0), counted.clip(upper_bound=0)]
         groups = [
@@ -109,7 +114,7 @@ def sift_dated_summaries(rows: Rows) -> Rows:
             for group in groups
         )
         rows = rows.leaving_out(may_sum & adds_up, TOTAL_ROW)
-    return rows
+    return rows.without("may_sum")
 
 
 def refuse_unread_numbers(rows: Rows) -> Rows:
