@@ -70,9 +70,9 @@ def search_records(table: SeriesTable, returns: Floats) -> tuple[list[Lead], dic
     is_risky = (whole.periods > 0) & ~whole.is_cash_like
     is_peer = is_risky & table.holds_returns
     market = market_of(whole, table.days, is_peer)
-    riskless, best = ceiling(whole, is_peer)
     crashes = whole.has_large_losses(market)
     sells_options = crashes & (whole.median > _FAR_FROM_ZERO * whole.swing)
+    riskless, best = ceiling(whole, is_peer & ~sells_options & ~whole.is_appraised)
     stretches = []
     for part, share in _STRETCHES.items():
         is_early = np.arange(returns.shape[1]) < (table.lengths - table.lengths // part)[:, None]
@@ -85,7 +85,7 @@ def search_records(table: SeriesTable, returns: Floats) -> tuple[list[Lead], dic
         if part == 1:
             is_steady = ~crashes
         else:
-            # An option seller is as calm between its crashes in any stretch. A record that turned false was not.
+            # An option seller was always this calm between crashes. A record that turned false was not.
             earlier = Records(np.where(is_early, returns, np.nan), whole.per_year)
             is_steady = (earlier.swing > _CALMED * records.swing) & ~records.has_large_losses(market)
         is_steady &= is_open & ~records.is_appraised & ~_in_money(table)
