@@ -30,6 +30,10 @@ class CannotPlantError(Exception):
     """The book lacks what the scheme needs. The message says what."""
 
 
+class NoPlaceToHideError(CannotPlantError):
+    """The business has nothing in which this form could be run, so no further record would show it."""
+
+
 @dataclass(frozen=True)
 class Planted:
     """One scheme that was planted: the answer that a scan should give.
