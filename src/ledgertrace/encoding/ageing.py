@@ -27,7 +27,7 @@ def reported_ageing(ledger: Ledger) -> Encoded:
     oldest = (
         owed.join(buckets, on="days", nulls_equal=True)
         .group_by("owner", "date")
-        .agg(pl.max("state"), pl.sum("amount"), pl.col("id").sort_by("state", "amount").last())
+        .agg(pl.col("state", "amount", "id").sort_by("state", "amount").last())
     )
     steps = _every_date(records, records["date"].unique(), oldest)
     description = (

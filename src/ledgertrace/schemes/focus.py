@@ -63,8 +63,8 @@ def _of_near_misses(misses: Sequence[NearMiss], schemes: Mapping[str, Scheme]) -
         if evidence(miss) >= _NEAR and taken.count(miss.scheme) < _MISSES_OF_A_TEST:
             taken.append(miss.scheme)
             title, lead = schemes[miss.scheme].title.lower(), miss.lead
-            detail = max(lead.terms, key=lambda term: term.weight).detail.rstrip(".").replace(". ", "; ")
-            reason = f"{detail}; this came near to a finding of {title}, but chance could explain it."
+            detail = max(lead.terms, key=lambda term: term.weight).detail.split(". ")[0].rstrip(".")
+            reason = f"{detail}, which came near to a finding ({title}) but may be chance."
             yield from _of_parties(miss.ledger, lead.parties, lead.schedule, reason, "near-miss")[
                 :_PARTIES_OF_A_MISS
             ]

@@ -18,7 +18,7 @@ _MODULES: tuple[str, ...] = (
     #
     "smoothing",
     #
-    # "sequence",
+    "sequence",
 )
 
 SCHEMES: tuple[Scheme, ...] = tuple(import_module(f"ledgertrace.schemes.{name}").SCHEME for name in _MODULES)

@@ -96,7 +96,7 @@ class Subjects:
 
     @cached_property
     def _flows(self) -> Ints:
-        return self._columns[0].take(self._first)
+        return np.asarray(self._columns[0][self._first])
 
     @cached_property
     def _sizes(self) -> Floats:
@@ -216,7 +216,7 @@ class Subjects:
             is_new = first_day - start > np.maximum(_SETTLING * (end - start), _ESTABLISHED * usual_gap)
         else:
             is_new = first_day > day[split.baseline][-1]
-        hits, trials = (is_new & stays) * 1.0, stays * 1.0
+        hits, trials = (is_new & stays).astype(np.float64), stays.astype(np.float64)
         says = sums(self._flows, trials)[self._flows]
         usual = (sums(self._flows, hits)[self._flows] - hits + hits.sum() / (trials.sum() + 1)) / says.clip(1)
         # Being new is some reason to look, even where it is common.

@@ -70,8 +70,8 @@ def draw_sample(
     total = sum(rows["amount"].to_list()) if one_currency else 0
     statement = (
         f"The population is the {counted(len(rows), 'row')} of {counted(len(focus), 'item')} on the focus "
-        f"list{f', worth {spell(total)}' if total else ''}, in the order of that list and then of date. {how} "
-        "The list is not representative, so the results cannot be projected to the whole ledger."
+        f"list{f', worth {spell(total)}' if total else ''}, in the order of that list and then of date. "
+        f"{how} The list is not representative, so the results cannot be projected to the whole ledger."
     )
     sample = rows[chosen].with_columns(selection=pl.Series(reasons, dtype=pl.String))
     return FocusSample(len(chosen), seed, method, len(rows), to_decimal(total), statement, sample)

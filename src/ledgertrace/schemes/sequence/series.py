@@ -1,0 +1,116 @@
+"""Series: a stretch of figures that copies an earlier stretch, or that goes round a cycle."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ledgertrace.encoding.events import BANDS, series_bands, series_moves
+from ledgertrace.evidence.episodes import find_episodes
+from ledgertrace.evidence.terms import Term, search_term
+from ledgertrace.flows.codes import to_date
+from ledgertrace.flows.ledger import Ledger
+from ledgertrace.flows.series import SeriesTable, series_table
+from ledgertrace.models.arrays import Floats, Ints
+from ledgertrace.schemes.schedule import Step
+from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Search
+from ledgertrace.schemes.sequence.events import episode_leads
+from ledgertrace.schemes.sequence.priors import PRIORS
+
+_FEWEST_FIGURES = 18
+# A series is seasonal if its ranks resemble last season's this closely, in each third of its history.
+_SEASONAL = 0.25
+# Figures are near copies if they differ by this share of the interquartile range.
+_NEAR = 0.15
+_DAILY = 200  # periods a year, from which the season is the week
+# A calm or rounded series hovers round a few values, so a figure's chance is also judged among this many.
+_RECENT = 12
+# Comparing every lag is quadratic. A very long series is compared at the shortest lags that fit in this.
+_MOST_COMPARISONS = 2_000_000
+
+
+class _Copy(NamedTuple):
+    weight: float  # allows for every start and lag
+    start: int
+    stop: int
+    lag: int
+
+
+def search_series(ledger: Ledger) -> Search:
+    """Search each series for copies, and those that are not seasonal for episodes in their ranks."""
+    table, moves = series_table(ledger), series_moves(ledger)
+    if not len(rows := np.flatnonzero(table.lengths >= _FEWEST_FIGURES)):
+        raise CannotTestError(f"no series has the {_FEWEST_FIGURES} figures that it takes to see repetition")
+    leads, cleared, seasons = [], {}, {}
+    for row in rows.tolist():
+        name, yearly = table.names[row], table.periods_a_year[row]
+        values, moved = table.values[row, : table.lengths[row]], moves[row][~np.isnan(moves[row])]
+        season, lags = max(round(yearly / 52 if yearly >= _DAILY else yearly), 1), np.arange(2, len(moved))
+        # Last season's figures are near this season's anyway, and a season may repeat each quarter too.
+        near_lags = off_season = lags[lags % season > 0] if season > 1 else lags
+        if is_seasonal := _is_seasonal(moved, season):
+            cleared[name] = "The figures follow the calendar in the same way throughout their history."
+            lags, near_lags = off_season, lags[np.gcd(lags, season) == 1]
+        exact = _best_copy(values, 0.0, lags)
+        near = _best_copy(moved, _NEAR * np.ptp(np.percentile(moved, [25, 75])), near_lags)
+        if max(exact, near).weight > math.log(2 * len(rows) / WORTH_A_LOOK):
+            lost = len(values) - len(moved)
+            copy = max(exact, near._replace(start=near.start + lost, stop=near.stop + lost))
+            leads.append(_copy_lead(table, row, copy, copy is exact, len(rows)))
+        elif not is_seasonal:
+            seasons[name] = season
+    bands = series_bands(ledger)
+    rest = bands.take([at for at, name in enumerate(bands.subjects) if name in seasons])
+    for episode in find_episodes(rest, WORTH_A_LOOK) if len(rest) else []:
+        # Going back and forth is volatility, and hovering between two bands is a trend.
+        heights = [BANDS.index(state) for state in episode.cycle]
+        if 2 < len(heights) != seasons[episode.name] and max(heights) - min(heights) > 1:
+            leads += episode_leads(rest, [episode])
+    return Search(f"{len(rows):,} series with {table.lengths[rows].sum():,} figures", leads, cleared)
+
+
+def _is_seasonal(moves: Floats, season: int) -> bool:
+    if season < 2 or len(moves) < season + 12:
+        return False
+    ordered = np.sort(moves)
+    ranks = (ordered.searchsorted(moves) + ordered.searchsorted(moves, "right")) / (2 * len(moves)) - 0.5
+    agreement = ranks[season:] * ranks[:-season] / max(float(np.mean(ranks**2)), 1e-9)
+    return bool(min(part.mean() for part in np.array_split(agreement, 3)) > _SEASONAL)
+
+
+def _best_copy(values: Floats, tolerance: float, lags: Ints) -> _Copy:
+    """Bet on each figure being within `tolerance` of the one some lag before, and find the best run."""
+    if not len(lags := lags[: max(_MOST_COMPARISONS // len(values), _RECENT)]):
+        return _Copy(0.0, 0, 0, 0)
+    reach, kept, ordered = max(int(lags[-1]), _RECENT), PRIORS.copied_share, np.sort(values)
+    # Row k says whether each figure is like the one k periods earlier.
+    earlier = sliding_window_view(np.append(np.full(reach, np.nan), values), len(values))[::-1]
+    alike = np.abs(earlier - values) <= tolerance
+    common = ordered.searchsorted(values + tolerance, "right") - ordered.searchsorted(values - tolerance)
+    chance = np.maximum(common / len(values), alike[1 : _RECENT + 1].mean(axis=0))
+    # A figure that stays as it was, like a fixed rent, says nothing.
+    scores = np.where(alike[lags], np.log(kept / chance + 1 - kept) * ~alike[1], math.log(1 - kept))
+    running = np.cumsum(np.pad(scores, ((0, 0), (1, 0))), axis=1)
+    height = running - np.minimum.accumulate(running, axis=1)
+    row, stop = divmod(int(height.argmax()), height.shape[1])
+    start = stop - int(np.argmin(running[row, stop::-1]))
+    return _Copy(float(height[row, stop]) - math.log(scores.size), start, stop, int(lags[row]))
+
+
+def _copy_lead(table: SeriesTable, row: int, copy: _Copy, is_exact: bool, searched: int) -> Lead:
+    name, copies = table.names[row], range(copy.start, copy.stop)
+    steps = tuple(
+        Step(
+            "copy" if at in copies else "original",
+            *(to_date(table.days[row, at]), 0, name, None, (int(table.ids[row, at]),)),
+            details={"Figure": float(table.values[row, at])},
+        )
+        for at in sorted({*copies, *(at - copy.lag for at in copies)})
+    )
+    detail = (
+        f"{len(copies):,} figures repeat, {'exactly' if is_exact else 'closely'} and in the same order, those "
+        f"reported {copy.lag:,} periods earlier."
+    )
+    term = Term(name="Figures that repeat earlier ones", kind="behaviour", weight=copy.weight, detail=detail)
+    return Lead("copy", (name,), steps, (term, search_term(2 * searched, "searches for exact or near copies")))

@@ -1,0 +1,163 @@
+"""Parties that take strict turns at being paid or credited, whatever the amounts."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.encoding.encoded import Encoded, number_groups
+from ledgertrace.encoding.flows import DEBITED, FLOWS, SIDES, plural
+from ledgertrace.encoding.transactions import codes, transactions
+from ledgertrace.evidence.rotation import Keeping, keeping, laps
+from ledgertrace.evidence.terms import Term, search_term
+from ledgertrace.flows.codes import day_numbers
+from ledgertrace.flows.ledger import Ledger
+from ledgertrace.models.arrays import Floats, Ints, ranges, run_starts
+from ledgertrace.schemes.scheme import Lead
+from ledgertrace.schemes.sequence.cycles import accounted_for
+from ledgertrace.schemes.sequence.priors import PRIORS
+from ledgertrace.schemes.sequence.schedule import lead_of
+
+# Customers do not arrange whose turn it is, and receipts applied in turn are lapping's to test.
+_ARRANGED = ~np.isin(DEBITED, [SIDES.index("cash"), SIDES.index("receivable")])
+# This many pairs of streams are tried at a few gaps each, this many in full, and this many grown to groups.
+_PAIRS, _PROBES, _FULL, _SEEDS = 150_000, 6, 2_000, 5
+# Partners have one transaction in this share of each other's gaps, and so about as many in all.
+_ALTERNATING = 0.7
+
+
+@dataclass(frozen=True)
+class _Streams:
+    """Each party's transactions of one flow, end to end. `stamps` rise, and hold both stream and day."""
+
+    made: pl.DataFrame
+    stamps: Ints
+    width: int
+    starts: Ints
+    counts: Ints
+    flows: Ints
+
+    def between(self, gaps: Ints, other: Ints, shift: Ints | int = 0) -> Ints:
+        """Count other streams' transactions strictly inside some gaps, each given by its first position."""
+        opens, closes = ((self.stamps[gaps + at] % self.width + shift).clip(0, self.width - 1) for at in (0, 1))
+        base = other * self.width
+        return self.stamps.searchsorted(base + closes) - self.stamps.searchsorted(base + opens, side="right")
+
+    def alternation(self, own: Ints, other: Ints, laps_away: int = 0) -> Floats:
+        """Give the share of each stream's gaps that hold one transaction of the other, perhaps once moved."""
+        gaps = self.counts[own] - 1
+        lap = (self.stamps[self.starts[own] + gaps] - self.stamps[self.starts[own]]) / gaps
+        shift = np.repeat(np.rint(laps_away * lap).astype(np.int64), gaps)
+        once = self.between(ranges(self.starts[own], gaps), np.repeat(other, gaps), shift) == 1
+        return np.bincount(np.repeat(np.arange(len(own)), gaps), once, len(own)) / (gaps - abs(laps_away))
+
+    def rivals(self, stream: int) -> Ints:
+        """List the streams that could take turns with one, going by their counts and their first days alone."""
+        first, last = (self.stamps[at] % self.width for at in (self.starts, self.starts + self.counts - 1))
+        overlap = np.minimum(last, last[stream]) - np.maximum(first, first[stream])
+        alike = np.minimum(self.counts, self.counts[stream]) >= _ALTERNATING * np.maximum(self.counts, self.counts[stream])
+        alike &= overlap >= _ALTERNATING * (last[stream] - first[stream])
+        return np.flatnonzero(alike & (self.flows == self.flows[stream]))
+
+
+def _streams(ledger: Ledger) -> _Streams | None:
+    made = transactions(ledger)
+    flow, party = made["flow"].to_numpy(), codes(made["party"])
+    at = np.flatnonzero(_ARRANGED[flow] & (party >= 0) & ~accounted_for(ledger)[made["id"].to_numpy()])
+    stream, order = number_groups(flow[at], party[at])
+    at, days = at[order], day_numbers(made["date"])[at[order]]
+    starts = run_starts(stream[order])
+    counts = np.diff(starts, append=len(at))
+    # Each gap needs room for the others' turns.
+    able = (counts >= PRIORS.fewest_turns) & (days[starts + counts - 1] - days[starts] >= 3 * (counts - 1))
+    if able.sum() < PRIORS.shortest_cycle:
+        return None
+    kept, counts = np.repeat(able, counts), counts[able]
+    width, starts = int(np.ptp(days)) + 2, np.cumsum(counts) - counts
+    stamps = np.repeat(np.arange(len(counts)), counts) * width + (days[kept] - days.min())
+    return _Streams(made.select("id", "date", "amount", "party")[at[kept]], stamps, width, starts, counts, flow[at[kept][starts]])
+
+
+def _seeds(streams: _Streams) -> Iterator[tuple[int, int]]:
+    """Give pairs that alternate, and do so less once one is moved. Partners sort close together."""
+    counts, size = streams.counts, len(streams.counts)
+    middle = np.add.reduceat(streams.stamps % streams.width, streams.starts) / counts
+    order = np.lexsort((middle, counts // 4, streams.flows))
+    reach = np.minimum(size - 1 - np.arange(size), max(_PAIRS // size, PRIORS.most_parties_in_turn))
+    own, other = np.repeat(order, reach), order[ranges(np.arange(size) + 1, reach)]
+    alike = (streams.flows[own] == streams.flows[other]) & (counts[own] >= _ALTERNATING * counts[other])
+    own, other = own[alike], other[alike]
+    misses = np.zeros(len(own), np.int8)
+    for probe in np.linspace(0, 1, _PROBES + 2)[1:-1]:
+        misses += streams.between(streams.starts[own] + (probe * (counts[own] - 1)).astype(np.int64), other) != 1
+        own, other, misses = (values[misses <= 1] for values in (own, other, misses))
+    # Streams with even gaps alternate by rhythm, so the uneven ones come first.
+    gaps = np.diff(streams.stamps, append=0).astype(np.float64)
+    gaps[streams.starts + counts - 1] = 0
+    uneven = np.add.reduceat(gaps**2, streams.starts) * (counts - 1) / np.add.reduceat(gaps, streams.starts) ** 2
+    best = np.lexsort((-np.minimum(uneven[own], uneven[other]), misses))[:_FULL]
+    own, other = own[best], other[best]
+    share = streams.alternation(own, other)
+    moved = np.mean([streams.alternation(own, other, away) for away in (-3, -2, 2, 3)], axis=0)
+    gain = (share**3 - moved**3) * counts[own] * (share >= _ALTERNATING)
+    yield from ((own[at], other[at]) for at in np.argsort(-gain, kind="stable")[: 10 * _SEEDS] if gain[at] > 0)
+
+
+def turn_leads(ledger: Ledger) -> Iterator[Lead]:
+    """Grow the best pairs into groups, for as long as each new member adds to the evidence."""
+    if not (streams := _streams(ledger)):
+        return
+    tried: set[int] = set()
+    grown = 0
+    for pair in _seeds(streams):
+        if grown == _SEEDS or not tried.isdisjoint(pair):
+            continue
+        group, rivals, best, grown = list(pair), streams.rivals(pair[0]), None, grown + 1
+        fit = np.minimum(*(streams.alternation(np.full(len(rivals), member), rivals) for member in pair))
+        while len(group) < PRIORS.most_parties_in_turn and fit.max() >= _ALTERNATING:
+            larger = [*group, rivals[fit.argmax()]]
+            weighed = _weigh(ledger, streams, larger, len(rivals))
+            if best and weighed.weight <= best.weight:
+                break
+            group, best = larger, weighed
+            fit = np.minimum(fit, streams.alternation(np.full(len(rivals), group[-1]), rivals))
+        tried.update(group)
+        if best and best.kept.weight > 0 and len(rounds := laps(best.data.codes, best.cycle)) >= PRIORS.fewest_laps:
+            kept, flows = best.kept, plural(FLOWS[streams.flows[group[0]]])
+            detail = (
+                f"The next of these {flows} went to the party whose turn it was {kept.hits:,} times in "
+                f"{kept.trials:,}. With each party's dates moved by whole weeks, months or laps, it does so "
+                f"{kept.chance:.0%} of the time."
+            )
+            term = Term(name="Strict turns", kind="behaviour", weight=kept.weight, detail=detail)
+            search = search_term(best.ways, "groups of parties with like numbers of transactions")
+            yield lead_of("turns", best.data, rounds, [term, search], best.data.states)
+
+
+@dataclass(frozen=True)
+class _Rota:
+    data: Encoded  # one sequence, whose states are the parties
+    cycle: list[int]
+    kept: Keeping
+    ways: float
+
+    @property
+    def weight(self) -> float:
+        return self.kept.weight - math.log(self.ways)
+
+
+def _weigh(ledger: Ledger, streams: _Streams, group: list[int], rivals: int) -> _Rota:
+    size, starts, counts = len(group), streams.starts[group], streams.counts[group]
+    steps = streams.made[ranges(starts, counts)].with_columns(owner=0, state=np.repeat(np.arange(size), counts))
+    names = streams.made["party"].gather(starts).to_list()
+    data = Encoded.of(ledger, steps, [""], names, "A state is the party to a transaction, in order of date.")
+    follows = np.bincount(data.codes[:-1] * size + data.codes[1:], minlength=size**2).reshape(size, size)
+    cycle = [0]
+    while len(cycle) < size:
+        cycle.append(max((at for at in range(size) if at not in cycle), key=follows[cycle[-1]].__getitem__))
+    assert data.days is not None
+    # Any stream could lead, and any of its rivals follow in any order. Larger groups get less of the search.
+    ways = len(streams.counts) / size * math.perm(max(rivals, size) - 1, size - 1) * 2.0 ** (size - 2)
+    return _Rota(data, cycle, keeping(data.codes, data.days, cycle, ledger.engagement.seed), ways)
