@@ -21,6 +21,7 @@ from ledgertrace.schemes.cases import examine
 from ledgertrace.schemes.focus import focus_list
 from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.schemes.results import Finding, Results
+from ledgertrace.schemes.sequence.tables import method_tables
 from ledgertrace.sensitivity import measure_sensitivity
 from ledgertrace.workpaper.folder import write_workpaper
 from ledgertrace.workpaper.frames import findings_frame, rows_frame
@@ -76,7 +77,7 @@ def scan(
             near_misses=found.near_misses,
             tests=found.tests,
             routines=found.routines,
-            methods=found.methods,
+            methods=method_tables(ledgers, found.findings),
             sensitivity=missed,
             focus=focus_list(ledgers, found.findings, found.near_misses),
             related=related_parties(ledgers),

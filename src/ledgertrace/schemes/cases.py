@@ -12,7 +12,6 @@ from ledgertrace.flows.ledger import Ledger
 from ledgertrace.flows.movements import MONEY_BOOKS
 from ledgertrace.matching.ordinary import claims
 from ledgertrace.schemes.merging import merge_into_findings
-from ledgertrace.schemes.method import Method
 from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.schemes.results import Finding, NearMiss, Routine, Test
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Scheme, Search
@@ -39,7 +38,6 @@ class Examination:
     near_misses: list[NearMiss]
     tests: list[Test]
     routines: list[Routine]
-    methods: list[Method]
     searches: int
 
 
@@ -76,7 +74,6 @@ def examine(
         near_misses=near_misses,
         tests=[_account_for(scheme, attempts) for scheme in schemes],
         routines=_routines(ledgers, [search for _, search in run], findings),
-        methods=[search.method for _, search in run if search.method],
         searches=searches,
     )
 

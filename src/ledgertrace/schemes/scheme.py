@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from ledgertrace.books.book import Kind
 from ledgertrace.evidence.terms import Term, p_value
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.schemes.method import Method
 from ledgertrace.schemes.pattern import Pattern
 from ledgertrace.schemes.schedule import Curve, Measures, Schedule
 
@@ -46,7 +45,6 @@ class Search:
     searched: str  # such as "412 customers and 6,830 receipts"
     leads: list[Lead]
     cleared: Mapping[str, str] = field(default_factory=dict)  # series or parties set aside, and why
-    method: Method | None = None
 
 
 @dataclass(frozen=True)

@@ -58,9 +58,9 @@ SCHEME = Scheme(
     criterion=(
         "Records that go round one cycle again and again: one party's transactions in a fixed order, parties "
         "that take strict turns, a balance passed round the accounts, a stretch of figures or events that "
-        "repeats, or a small group with a cycle that the rest lack. Each is compared with chance, with its own "
-        "calendar and with the rest of the book. Ordinary business, steps that settle one another, and groups "
-        "that merely differ are set aside."
+        "repeats, or a small group with a cycle that the rest lack. Each is compared with chance, with its "
+        "own calendar and with the rest of the book. Ordinary business, steps that settle one another, and "
+        "groups that merely differ are set aside."
     ),
     innocent_cause=(
         "A recurring entry, an automated workflow or a rota for sharing out work can repeat in the same way, "
@@ -72,6 +72,6 @@ SCHEME = Scheme(
         "Work out what the cycle does to ageing, revenue and balances at each reporting date.",
         "Check whether the parties are related to each other or to management.",
     ),
-    confirm="Ask {parties} to confirm the transactions of several laps, and the balance at each reporting date.",
+    confirm="Ask {parties} to confirm several laps, and the balance at each reporting date.",
     subjects=("journal-entries", "unusual-transactions"),
 )

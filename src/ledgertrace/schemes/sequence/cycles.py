@@ -68,7 +68,9 @@ def _shortlist(ledger: Ledger) -> tuple[dict[Cycle, list[int]], int]:
         best = np.flatnonzero(np.bincount(who, gain.clip(0), len(data))[who] * (gain > 0) >= _PROMISING)
         for at in best[np.argsort(-gain[best], kind="stable")[: 5 * _MOST_PARTIES]].tolist():
             cycle = tuple(codes[starts[at] : starts[at] + period].tolist())
-            if cycle[: period // 2] * 2 != cycle and (len(set(cycle)) > 2 or OPPOSITE[flows[min(cycle)]] == flows[max(cycle)]):
+            if cycle[: period // 2] * 2 != cycle and (
+                len(set(cycle)) > 2 or OPPOSITE[flows[min(cycle)]] == flows[max(cycle)]
+            ):
                 found[int(able[who[at]]), canonical(cycle)] += gain[at]
     parties: dict[Cycle, list[int]] = defaultdict(list)
     for (party, cycle), evidence in sorted(found.items(), key=lambda item: (-item[1], item[0])):
@@ -98,12 +100,16 @@ def is_routine(data: Encoded, rounds: Sequence[Ints], *, alone: bool = False) ->
         starts = run_starts(kinds)
         if (np.diff(amounts, axis=0) == 0).mean(axis=0).max() >= 0.5:
             flows = [FLOWS.index(name) for kind in kinds[starts] if (name := data.states[kind]) in FLOWS]
-            both = touching("revenue")[flows].any() and touching("expense", "payable", "inventory")[flows].any()
+            both = (
+                touching("revenue")[flows].any() and touching("expense", "payable", "inventory")[flows].any()
+            )
             return alone or not both
         columns = np.log(np.hstack([amounts, np.add.reduceat(amounts, starts, axis=1)]))
         kinds = np.append(kinds, kinds[starts])
         for lag in range(3 if len(steps) > 2 * PRIORS.fewest_laps else 1):
-            earlier, later = (part - part.mean(axis=0) for part in (columns[: len(columns) - lag], columns[lag:]))
+            earlier, later = (
+                part - part.mean(axis=0) for part in (columns[: len(columns) - lag], columns[lag:])
+            )
             spread = np.outer(*(np.linalg.norm(part, axis=0) for part in (earlier, later))).clip(1e-12)
             if ((earlier.T @ later / spread)[kinds[:, None] != kinds] >= PRIORS.same_business).any():
                 return True
@@ -124,10 +130,14 @@ def money_groups(ledger: Ledger) -> Groups | None:
                 shared.append((cycle, parties))
     if not shared:
         return None
-    coarse = data.with_common_states(MOST_STATES, also=(data.states[code] for cycle, _ in shared for code in cycle))
+    coarse = data.with_common_states(
+        MOST_STATES, also=(data.states[code] for cycle, _ in shared for code in cycle)
+    )
     # A group too rare to be in a sample of a large book is put into it.
     also = np.concatenate([parties[:30] for _, parties in shared])
-    return Groups.fit(coarse, spread_sample(coarse, MIXTURE_STEPS, also), ledger.engagement.seed, most=5, restarts=6)
+    return Groups.fit(
+        coarse, spread_sample(coarse, MIXTURE_STEPS, also), ledger.engagement.seed, most=5, restarts=6
+    )
 
 
 def cycle_leads(ledger: Ledger) -> Iterator[Lead]:
@@ -141,7 +151,9 @@ def cycle_leads(ledger: Ledger) -> Iterator[Lead]:
             if is_routine(data, [span[laps(data.codes[span], cycle)]], alone=True):
                 continue
             kinds, states = np.unique(data.codes[span], return_inverse=True)
-            for stretch in find_stretches(Steps.of(states, np.array([len(span)]), len(kinds)), WORTH_A_LOOK, memoryless=True):
+            for stretch in find_stretches(
+                Steps.of(states, np.array([len(span)]), len(kinds)), WORTH_A_LOOK, memoryless=True
+            ):
                 steps = span[stretch.start : stretch.stop]
                 if canonical(tuple(kinds[list(stretch.cycle)].tolist())) == cycle:
                     yield _weigh(data, steps, cycle, stretch.log_evidence, len(span) / len(steps), able)
@@ -150,13 +162,17 @@ def cycle_leads(ledger: Ledger) -> Iterator[Lead]:
 def _weigh(data: Encoded, steps: Ints, cycle: Cycle, by_order: float, places: float, able: int) -> Lead:
     """Weigh an episode against a random order and against its steps' own rhythms. The weaker decides."""
     assert data.times is not None
-    kept = keeping(data.codes[steps], data.times[steps].astype(np.int64), cycle, data.ledgers[0].engagement.seed)
+    kept = keeping(
+        data.codes[steps], data.times[steps].astype(np.int64), cycle, data.ledgers[0].engagement.seed
+    )
     # The episode search has paid for the cycle and the stretch. The other test must do so here.
     by_rhythm = kept.weight - np.log(places * len(set(cycle)) ** len(cycle) / len(cycle))
     detail = (
-        f"The next step of the cycle came {kept.hits:,} times in {kept.trials:,}. With each kind of step moved by "
-        f"whole weeks, months or laps, it comes {kept.chance:.0%} of the time."
+        f"The next step of the cycle came {kept.hits:,} times in {kept.trials:,}. With each kind of step "
+        f"moved by whole weeks, months or laps, it comes {kept.chance:.0%} of the time."
     )
-    term = Term(name="Steps in a fixed order", kind="behaviour", weight=min(by_order, by_rhythm), detail=detail)
+    term = Term(
+        name="Steps in a fixed order", kind="behaviour", weight=min(by_order, by_rhythm), detail=detail
+    )
     search = search_term(able, "parties with enough kinds of transaction")
     return lead_of("cycle", data, steps[laps(data.codes[steps], cycle)], [term, search])

@@ -60,7 +60,9 @@ def ageing_groups(ledger: Ledger) -> Groups:
 def search_ageing(ledger: Ledger) -> Search:
     """Triage the customers. One slow payer with a steady habit is no case, so episodes are not searched."""
     groups = ageing_groups(ledger)
-    searched = f"{counted(len(groups.data), 'customer')} in {counted(groups.data.lengths.max(), 'ageing report')}"
+    searched = (
+        f"{counted(len(groups.data), 'customer')} in {counted(groups.data.lengths.max(), 'ageing report')}"
+    )
     return Search(searched, list(groups.leads(lambda _data, _laps: False)))
 
 
@@ -90,10 +92,12 @@ def episode_leads(data: Encoded, episodes: Sequence[Episode]) -> Iterator[Lead]:
     cycle = [data.states.index(state) for state in best.cycle]
     rounds = [span[laps(data.codes[span], cycle)] for span in spans] if cycle else []
     detail = (
-        f"The rule ({best.description}) held {best.hits:,} times in {best.predictions:,}, which the rest of the "
-        "book would not lead one to expect anywhere in it."
+        f"The rule ({best.description}) held {best.hits:,} times in {best.predictions:,}, which the rest "
+        "of the book would not lead one to expect anywhere in it."
     )
-    term = Term(name="A stretch that keeps a rule", kind="behaviour", weight=-np.log(best.p_value), detail=detail)
+    term = Term(
+        name="A stretch that keeps a rule", kind="behaviour", weight=-np.log(best.p_value), detail=detail
+    )
     if rounds and all(map(len, rounds)):
         yield lead_of("cycle", data, np.concatenate(rounds), [term])
     else:

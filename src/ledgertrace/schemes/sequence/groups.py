@@ -65,13 +65,17 @@ class Groups:
             weight = calibrated(verdict.p_value)
             if is_routine and (days := data.days) is not None:
                 seed = data.ledgers[0].engagement.seed
-                kept = [keeping(data.codes[span], days[span], cycle, seed) for span in spans[:_MOST_RESAMPLED]]
+                kept = [
+                    keeping(data.codes[span], days[span], cycle, seed) for span in spans[:_MOST_RESAMPLED]
+                ]
                 weight = min(weight, Keeping.pooled(kept).weight)  # both must hold, so the weaker decides
             detail = (
-                f"These {len(members):,} of {len(data):,} take the next step of the cycle {verdict.keeping:.0%} "
-                f"of the time, against {verdict.keeping_elsewhere:.0%} for everyone else."
+                f"These {len(members):,} of {len(data):,} take the next step of the cycle "
+                f"{verdict.keeping:.0%} of the time, against {verdict.keeping_elsewhere:.0%} for everyone else."
             )
-            term = Term(name="A small group with a cycle of its own", kind="behaviour", weight=weight, detail=detail)
+            term = Term(
+                name="A small group with a cycle of its own", kind="behaviour", weight=weight, detail=detail
+            )
             yield lead_of("group", data, np.concatenate(rounds), [term, search_term(_JUDGED, "mixtures")])
 
 

@@ -32,13 +32,17 @@ def loop_leads(ledger: Ledger) -> Iterator[Lead]:
     routes = made.group_by("party", "credit", "debit").len().filter(pl.col("len") >= PRIORS.fewest_laps)
     for side, other in (("credit", "debit"), ("debit", "credit")):
         routes = routes.join(routes, left_on=["party", side], right_on=["party", other], how="semi")
-    routes = routes.filter(pl.col("credit") != pl.col("debit"), pl.len().over("party") >= PRIORS.shortest_cycle)
+    routes = routes.filter(
+        pl.col("credit") != pl.col("debit"), pl.len().over("party") >= PRIORS.shortest_cycle
+    )
     if routes.is_empty():
         return
     steps = made.join(routes, on=["party", "credit", "debit"], how="semi", maintain_order="left")
     ratio = (1 - PRIORS.parked_tolerance, 1 + PRIORS.parked_tolerance)
     sides = (steps.with_columns(account=side) for side in ("debit", "credit"))
-    links = assign(candidates(*sides, days=_DAYS, ratio=ratio, on=["party", "account"]).sort("lag", "left", "right"))
+    links = assign(
+        candidates(*sides, days=_DAYS, ratio=ratio, on=["party", "account"]).sort("lag", "left", "right")
+    )
     following = np.full(len(steps) + 1, len(steps))
     following[links["left"].to_numpy()] = links["right"].to_numpy()
     credit, party = codes(steps["credit"]), codes(steps["party"])
@@ -47,7 +51,9 @@ def loop_leads(ledger: Ledger) -> Iterator[Lead]:
         by_route[frozenset(credit[loop].tolist())][int(party[loop[0]])].append(loop)
     for parties in by_route.values():
         if len(parties) <= PRIORS.a_few:  # or else it is the client's way of working
-            yield from (_weigh(ledger, made, steps, own) for own in parties.values() if len(own) >= PRIORS.fewest_laps)
+            yield from (
+                _weigh(ledger, made, steps, own) for own in parties.values() if len(own) >= PRIORS.fewest_laps
+            )
 
 
 def _closed(following: Ints, credit: Ints, debit: Ints) -> list[Ints]:
@@ -75,7 +81,7 @@ def _weigh(ledger: Ledger, made: pl.DataFrame, steps: pl.DataFrame, loops: list[
     chance = (match * expected_nearby(trials, own, days=_DAYS)).clip(1e-12, 1) ** (len(loops[0]) - 1)
     parties = made["party"].n_unique()
     weight = float(find_spells(closed / chance).weights[0])
-    detail = f"{closed.sum():,} of {len(trials):,} such postings were followed round to the account that they left."
+    detail = f"{closed.sum():,} of {len(trials):,} such sums came back to the account that they left."
     term = Term(name="Sums that came back", kind="linked-items", weight=weight, detail=detail)
     at = np.concatenate(loops)
     laid = steps[at].with_columns(owner=0, state="flow", time=np.arange(len(at)))

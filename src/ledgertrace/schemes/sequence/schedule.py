@@ -49,7 +49,8 @@ def lead_of(
         rows, others = (cited, tuple(support.get(row, ()))) if is_own else ((), cited)
         group = None if form == "rule" else lap
         details = {"Party": state} if parties else {"Party": name, STATE: state}
-        steps.append(Step("step", day, amount, *sides.get(row, (name, None)), rows, others, group, details))
+        credit, debit = sides.get(row, (name, None))
+        steps.append(Step("step", day, amount, credit, debit, rows, others, group, details))
     named = tuple(sorted(parties or set(names) - {UNNAMED}))
     return Lead(form, named, in_date_order(steps), tuple(terms), pattern=describe(states, data.description))
 

@@ -16,7 +16,11 @@ from ledgertrace.schemes.sequence.turns import turn_leads
 from ledgertrace.wording import counted
 
 # Each kind of book, with its search and the number of patterns that this looks for.
-_SEARCHES = {Kind.EVENTS: (search_events, 2), Kind.SERIES: (search_series, 2), Kind.AGEING: (search_ageing, 1)}
+_SEARCHES = {
+    Kind.EVENTS: (search_events, 2),
+    Kind.SERIES: (search_series, 2),
+    Kind.AGEING: (search_ageing, 1),
+}
 
 
 def search(ledger: Ledger) -> Search:
@@ -32,7 +36,9 @@ def search(ledger: Ledger) -> Search:
             obstacles.append(str(obstacle))
     if not done:
         raise CannotTestError("; ".join(obstacles) or "no record has both a date and a figure")
-    allowance = search_term(patterns, "kinds of pattern").model_copy(update={"name": "Allowance for other patterns"})
+    allowance = search_term(patterns, "kinds of pattern").model_copy(
+        update={"name": "Allowance for other patterns"}
+    )
     return Search(
         ", and ".join(part.searched for part in done),
         [replace(lead, terms=(*lead.terms, allowance)) for part in done for lead in part.leads],

@@ -65,7 +65,8 @@ def search_series(ledger: Ledger) -> Search:
     for episode in find_episodes(rest, WORTH_A_LOOK) if len(rest) else []:
         # Going back and forth is volatility, and hovering between two bands is a trend.
         heights = [BANDS.index(state) for state in episode.cycle]
-        if 2 < len(heights) != seasons[episode.name] and max(heights) - min(heights) > 1:
+        is_long = episode.hits >= PRIORS.fewest_laps * len(heights)
+        if is_long and 2 < len(heights) != seasons[episode.name] and max(heights) - min(heights) > 1:
             leads += episode_leads(rest, [episode])
     return Search(f"{len(rows):,} series with {table.lengths[rows].sum():,} figures", leads, cleared)
 
@@ -109,8 +110,10 @@ def _copy_lead(table: SeriesTable, row: int, copy: _Copy, is_exact: bool, search
         for at in sorted({*copies, *(at - copy.lag for at in copies)})
     )
     detail = (
-        f"{len(copies):,} figures repeat, {'exactly' if is_exact else 'closely'} and in the same order, those "
-        f"reported {copy.lag:,} periods earlier."
+        f"{len(copies):,} figures repeat, {'exactly' if is_exact else 'closely'} and in the same order, "
+        f"those reported {copy.lag:,} periods earlier."
     )
     term = Term(name="Figures that repeat earlier ones", kind="behaviour", weight=copy.weight, detail=detail)
-    return Lead("copy", (name,), steps, (term, search_term(2 * searched, "searches for exact or near copies")))
+    return Lead(
+        "copy", (name,), steps, (term, search_term(2 * searched, "searches for exact or near copies"))
+    )

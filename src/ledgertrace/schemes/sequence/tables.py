@@ -80,7 +80,9 @@ def _method(label: str, whole: Encoded, groups: Groups | None, queued: Collectio
     if earlier:
         notes.append("The order and the trees describe the period after the baseline, and the mixture both.")
     if data is not parts[0]:
-        notes.append(f"Those tables take an even sample of {len(parts[0].codes):,} steps. The tests took all.")
+        notes.append(
+            f"Those tables take an even sample of {len(parts[0].codes):,} steps. The tests took all."
+        )
     if shape is not data:
         notes.append(f"Each clean replicate has {len(shape.codes):,} steps, so its tree tends to be smaller.")
     groups = groups or Groups.fit(whole, spread_sample(whole, _MIXTURE_STEPS), seed, most=4, restarts=4)
@@ -137,7 +139,9 @@ def _scope(comparison: BaselineComparison) -> str:
         return f"{rule} The order is {now}, against {before} in the baseline, so it does not widen the scope."
     rise = f"The order rises from {before} to {now}"
     if comparison.widens_scope:
-        return f"{rule} {rise} and BIC falls by {drop:,.1f}, so it widens the scope. That alone is no finding."
+        return (
+            f"{rule} {rise} and BIC falls by {drop:,.1f}, so it widens the scope. That alone is no finding."
+        )
     return f"{rule} {rise}, but BIC falls by only {drop:,.1f}, so it does not widen the scope."
 
 

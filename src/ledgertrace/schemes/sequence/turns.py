@@ -41,9 +41,12 @@ class _Streams:
 
     def between(self, gaps: Ints, other: Ints, shift: Ints | int = 0) -> Ints:
         """Count other streams' transactions strictly inside some gaps, each given by its first position."""
-        opens, closes = ((self.stamps[gaps + at] % self.width + shift).clip(0, self.width - 1) for at in (0, 1))
+        opens, closes = (
+            (self.stamps[gaps + at] % self.width + shift).clip(0, self.width - 1) for at in (0, 1)
+        )
         base = other * self.width
-        return self.stamps.searchsorted(base + closes) - self.stamps.searchsorted(base + opens, side="right")
+        before_close = self.stamps.searchsorted(base + closes)
+        return np.asarray(before_close - self.stamps.searchsorted(base + opens, side="right"))
 
     def alternation(self, own: Ints, other: Ints, laps_away: int = 0) -> Floats:
         """Give the share of each stream's gaps that hold one transaction of the other, perhaps once moved."""
@@ -54,10 +57,12 @@ class _Streams:
         return np.bincount(np.repeat(np.arange(len(own)), gaps), once, len(own)) / (gaps - abs(laps_away))
 
     def rivals(self, stream: int) -> Ints:
-        """List the streams that could take turns with one, going by their counts and their first days alone."""
+        """List the streams that could take turns with one, going by their counts and spans alone."""
         first, last = (self.stamps[at] % self.width for at in (self.starts, self.starts + self.counts - 1))
         overlap = np.minimum(last, last[stream]) - np.maximum(first, first[stream])
-        alike = np.minimum(self.counts, self.counts[stream]) >= _ALTERNATING * np.maximum(self.counts, self.counts[stream])
+        alike = np.minimum(self.counts, self.counts[stream]) >= _ALTERNATING * np.maximum(
+            self.counts, self.counts[stream]
+        )
         alike &= overlap >= _ALTERNATING * (last[stream] - first[stream])
         return np.flatnonzero(alike & (self.flows == self.flows[stream]))
 
@@ -77,7 +82,14 @@ def _streams(ledger: Ledger) -> _Streams | None:
     kept, counts = np.repeat(able, counts), counts[able]
     width, starts = int(np.ptp(days)) + 2, np.cumsum(counts) - counts
     stamps = np.repeat(np.arange(len(counts)), counts) * width + (days[kept] - days.min())
-    return _Streams(made.select("id", "date", "amount", "party")[at[kept]], stamps, width, starts, counts, flow[at[kept][starts]])
+    return _Streams(
+        made.select("id", "date", "amount", "party")[at[kept]],
+        stamps,
+        width,
+        starts,
+        counts,
+        flow[at[kept][starts]],
+    )
 
 
 def _seeds(streams: _Streams) -> Iterator[tuple[int, int]]:
@@ -89,20 +101,26 @@ def _seeds(streams: _Streams) -> Iterator[tuple[int, int]]:
     own, other = np.repeat(order, reach), order[ranges(np.arange(size) + 1, reach)]
     alike = (streams.flows[own] == streams.flows[other]) & (counts[own] >= _ALTERNATING * counts[other])
     own, other = own[alike], other[alike]
-    misses = np.zeros(len(own), np.int8)
+    misses = np.zeros(len(own), np.int64)
     for probe in np.linspace(0, 1, _PROBES + 2)[1:-1]:
-        misses += streams.between(streams.starts[own] + (probe * (counts[own] - 1)).astype(np.int64), other) != 1
-        own, other, misses = (values[misses <= 1] for values in (own, other, misses))
+        misses += (
+            streams.between(streams.starts[own] + (probe * (counts[own] - 1)).astype(np.int64), other) != 1
+        )
+        own, other, misses = own[misses <= 1], other[misses <= 1], misses[misses <= 1]
     # Streams with even gaps alternate by rhythm, so the uneven ones come first.
     gaps = np.diff(streams.stamps, append=0).astype(np.float64)
     gaps[streams.starts + counts - 1] = 0
-    uneven = np.add.reduceat(gaps**2, streams.starts) * (counts - 1) / np.add.reduceat(gaps, streams.starts) ** 2
+    uneven = (
+        np.add.reduceat(gaps**2, streams.starts) * (counts - 1) / np.add.reduceat(gaps, streams.starts) ** 2
+    )
     best = np.lexsort((-np.minimum(uneven[own], uneven[other]), misses))[:_FULL]
     own, other = own[best], other[best]
     share = streams.alternation(own, other)
     moved = np.mean([streams.alternation(own, other, away) for away in (-3, -2, 2, 3)], axis=0)
     gain = (share**3 - moved**3) * counts[own] * (share >= _ALTERNATING)
-    yield from ((own[at], other[at]) for at in np.argsort(-gain, kind="stable")[: 10 * _SEEDS] if gain[at] > 0)
+    yield from (
+        (own[at], other[at]) for at in np.argsort(-gain, kind="stable")[: 10 * _SEEDS] if gain[at] > 0
+    )
 
 
 def turn_leads(ledger: Ledger) -> Iterator[Lead]:
@@ -124,7 +142,11 @@ def turn_leads(ledger: Ledger) -> Iterator[Lead]:
             group, best = larger, weighed
             fit = np.minimum(fit, streams.alternation(np.full(len(rivals), group[-1]), rivals))
         tried.update(group)
-        if best and best.kept.weight > 0 and len(rounds := laps(best.data.codes, best.cycle)) >= PRIORS.fewest_laps:
+        if (
+            best
+            and best.kept.weight > 0
+            and len(rounds := laps(best.data.codes, best.cycle)) >= PRIORS.fewest_laps
+        ):
             kept, flows = best.kept, plural(FLOWS[streams.flows[group[0]]])
             detail = (
                 f"The next of these {flows} went to the party whose turn it was {kept.hits:,} times in "
@@ -150,7 +172,9 @@ class _Rota:
 
 def _weigh(ledger: Ledger, streams: _Streams, group: list[int], rivals: int) -> _Rota:
     size, starts, counts = len(group), streams.starts[group], streams.counts[group]
-    steps = streams.made[ranges(starts, counts)].with_columns(owner=0, state=np.repeat(np.arange(size), counts))
+    steps = streams.made[ranges(starts, counts)].with_columns(
+        owner=0, state=np.repeat(np.arange(size), counts)
+    )
     names = streams.made["party"].gather(starts).to_list()
     data = Encoded.of(ledger, steps, [""], names, "A state is the party to a transaction, in order of date.")
     follows = np.bincount(data.codes[:-1] * size + data.codes[1:], minlength=size**2).reshape(size, size)
