@@ -62,7 +62,26 @@ def settlement(ledger: Ledger) -> Settlement:
         .sort("customer", "date", "reference", "id")
         .with_row_index("invoice")
     )
-    return Settlement(names, *_by_amount(invoices, _by_number(invoices, credits.filter(~gone))))
+    return Settlement(
+        names, *_by_amount(invoices, _by_number(invoices, _rehomed(invoices, credits.filter(~gone))))
+    )
+
+
+def _rehomed(invoices: pl.DataFrame, credits: pl.DataFrame) -> pl.DataFrame:
+    """Move a credit that cites another name's invoice to that name, as a branch's or a misspelt one's is."""
+    owners = (
+        invoices.select("reference", owner="customer", billed="amount")
+        .drop_nulls()
+        .unique("reference", keep="none")
+    )
+    cited = credits.select("reference", "customer", "amount").join(
+        owners, on="reference", how="left", maintain_order="left"
+    )
+    # Where most numbers lead to another customer, the credits carry cheque numbers and not invoice numbers.
+    if not cited.select((pl.col("owner") == pl.col("customer")).mean() > 0.5).item():
+        return credits
+    owner = pl.when(pl.col("amount") <= pl.col("billed")).then("owner").otherwise("customer")
+    return credits.with_columns(customer=cited.select(owner).to_series())
 
 
 def _customer_lines(ledger: Ledger) -> tuple[pl.DataFrame, list[str]]:
@@ -125,6 +144,11 @@ def _by_number(invoices: pl.DataFrame, credits: pl.DataFrame) -> pl.DataFrame:
             named = invoices.select("customer", key, named="invoice").unique(["customer", key], keep="none")
             credits = credits.join(named, on=["customer", key], how="left", maintain_order="left")
             credits = credits.with_columns(invoice=pl.coalesce("invoice", "named")).drop("named")
+    # Where one column numbers every document, a payment's number is its cheque's.
+    is_own_number = pl.col("invoice").is_null() & (
+        pl.col("invoice").count() * 2 < pl.col("reference").count()
+    )
+    credits = credits.with_columns(cheque=pl.coalesce("cheque", pl.when(is_own_number).then("reference")))
     billed = invoices["amount"].gather(credits["invoice"])
     # Credits of one day have no order, so the largest is taken as the first.
     applied = pl.col("amount").cum_sum().over("invoice", order_by=("date", -pl.col("amount"), "id"))

@@ -5,11 +5,15 @@ puts cheques in place of stolen cash banks them at once and posts them later, so
 An honest office may be slow either way, but it is then slow all year.
 """
 
+import math
+
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
+from scipy.special import ndtr
 
 from ledgertrace.evidence.spells import busiest_stretch
-from ledgertrace.evidence.terms import Term
+from ledgertrace.evidence.terms import Term, calibrated
 from ledgertrace.schemes.lapping.priors import PRIORS
 from ledgertrace.schemes.schedule import Step, in_date_order
 from ledgertrace.schemes.scheme import Lead
@@ -44,11 +48,21 @@ def late_banking(receipts: pl.DataFrame) -> list[Lead]:
                 f"after {since}. That happened in {np.delete(is_late, slice(start, stop)).sum()} of the other "
                 f"{len(is_late) - stop + start} weeks."
             )
-            leads.append(_lead(form, spell, Term(name=name, kind="behaviour", weight=weight, detail=detail)))
+            term = Term(name=name, kind="behaviour", weight=weight, detail=detail)
+            leads.append(_lead(form, spell, (term, _growth(weeks["late"].to_numpy()[is_late]))))
     return leads
 
 
-def _lead(form: str, spell: pl.DataFrame, term: Term) -> Lead:
+def _growth(delays: NDArray[np.float64]) -> Term:
+    """Weigh whether the late weeks got later, against any order of them (Kendall's test)."""
+    rises = np.triu(np.sign(delays - delays[:, None])).sum()
+    spread = math.sqrt(len(delays) * (len(delays) - 1) * (2 * len(delays) + 5) / 18)
+    weight = float(np.logaddexp(calibrated(float(ndtr((1 - rises) / spread))), 0) - math.log(2))
+    detail = f"The longest delay was {delays[0]:.0f} days in the first late week, and {delays.max():.0f} at its worst."
+    return Term(name="A delay that grows", kind="behaviour", weight=weight, detail=detail)
+
+
+def _lead(form: str, spell: pl.DataFrame, terms: tuple[Term, ...]) -> Lead:
     steps = []
     for row in spell.iter_rows(named=True):
         first, last = sorted((row["date"], row["banked"]))
@@ -59,4 +73,4 @@ def _lead(form: str, spell: pl.DataFrame, term: Term) -> Lead:
             Step("banked", last, row["amount"], None, row["party"], (), (row["id"],), details=details)
         )
     parties = tuple(sorted(spell["party"].drop_nulls().unique()))
-    return Lead(form, parties, in_date_order(sorted(steps, key=lambda step: step.role)), (term,))
+    return Lead(form, parties, in_date_order(sorted(steps, key=lambda step: step.role)), terms)

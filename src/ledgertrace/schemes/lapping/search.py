@@ -11,6 +11,7 @@ from ledgertrace.matching.reconciliation.payers import payers
 from ledgertrace.matching.settlement import Settlement, settlement
 from ledgertrace.schemes.lapping.banking import late_banking
 from ledgertrace.schemes.lapping.chains import find_chains, queues
+from ledgertrace.schemes.lapping.links import between_strangers
 from ledgertrace.schemes.lapping.payers import payer_links
 from ledgertrace.schemes.lapping.priors import PRIORS
 from ledgertrace.schemes.lapping.rings import find_ring
@@ -61,7 +62,9 @@ def _payments(ledger: Ledger, accounts: Settlement) -> pl.DataFrame:
 
 
 def _traced(accounts: Settlement, payments: pl.DataFrame, identities: pl.DataFrame) -> list[Lead]:
-    links = pl.concat([split_links(accounts, payments), identities])
+    links = between_strangers(
+        pl.concat([split_links(accounts, payments), identities]), payments, accounts.names
+    )
     links = links.sort("date", "trial", "payer", "basis", "odds", "invoice").with_row_index("link")
     links, members = queues(links, payments)
     # Each link of a chain may show by its amounts or by its payer, so each has half of the prior.
