@@ -121,7 +121,9 @@ def _chance_of_amount(
         fitted, seen = (
             np.bincount(pair, marks.sum(0)) for marks in (np.abs(gaps) <= tolerance, ~np.isnan(gaps))
         )
-        trend = np.maximum(trend, (fitted / np.maximum(seen, 1))[pair])
+        usual = np.bincount(pair, close * (~np.isnan(gaps)).sum(0))
+        beyond_noise = fitted > usual + 2 * np.sqrt(usual) * np.sqrt(1 - usual / np.maximum(seen, 1))
+        trend = np.maximum(trend, (beyond_noise * fitted / np.maximum(seen, 1))[pair])
     return np.asarray(np.maximum.reduce([close, loose * tolerance / wider, trend]))
 
 
