@@ -6,7 +6,16 @@ import numpy as np
 import polars as pl
 import pytest
 
-from ledgertrace.matching.matcher import assign, candidates, count, count_amounts, match, match_sums, totals
+from ledgertrace.matching.matcher import (
+    assign,
+    candidates,
+    count,
+    count_amounts,
+    match,
+    match_sums,
+    sort_order,
+    totals,
+)
 
 SEEDS = range(12)
 
@@ -97,3 +106,10 @@ def test_totals_pair_many_with_many():
     left, right = totals(book([30, 70]), "date"), totals(book([10, 40, 50]), "date")
     assert match(left, right, days=(0, 0)).height == 1
     assert right["ids"].to_list() == [[0, 1, 2]]
+
+
+@pytest.mark.parametrize("largest", [3, 10**6, 2**61])
+def test_sort_order_is_a_stable_sort_by_columns(largest):
+    rng = np.random.default_rng(0)
+    keys = [rng.choice(rng.integers(-largest, largest, 12), 500) for _ in range(3)]
+    assert sort_order(*keys).tolist() == np.lexsort(keys[::-1]).tolist()

@@ -31,7 +31,7 @@ SHAPES = {
     "two names": ("relayed", {}),
     "in first": ("relayed", {"lag": (-8, -3)}),
     "same day": ("relayed", {"lag": (0, 0)}),
-    "late and loose": ("relayed", {"lag": (25, 36), "cut": (0.02, 0.08), "count": 16}),
+    "late and loose": ("relayed", {"lag": (25, 36), "cut": (0, 0.1), "count": 16, "seed": 1}),
     "a quarter kept": ("relayed", {"cut": (0.25, 0.25)}),
     "mark-up": ("relayed", {"cut": (-0.05, -0.03)}),
     "tax on one leg": ("direct", {"payer": "Shell", "cut": (-0.19, -0.17)}),
@@ -201,6 +201,13 @@ def test_fees_drawn_from_trust_and_debts_written_off_are_no_trips():
     sold = later(COSTS, 0, "Debtor")
     lost = [(day + timedelta(30), party, {"Bad debts": x, "Debtors": -x}) for day, party, x in sold]
     assert examined(journal(TRUST + on_credit(sold, settled=False) + lost)).findings == []
+
+
+@pytest.mark.parametrize(("names", "findings"), [(1, 1), (8, 0)])
+def test_a_cost_and_a_sale_in_one_entry_are_a_swap_unless_many_names_have_them(names, findings):
+    deals = [deal for n in range(names) for deal in trips(f"Name {n}", seed=n)[:10]]
+    entries = [(day, party, {"Purchases": -x, "Sales": x}) for day, party, x in deals]
+    assert [finding.form for finding in examined(journal(entries)).findings] == ["swap"] * findings
 
 
 MEMOS = [(day + timedelta(40), party, {"Creditors": -x, "Fees": x}) for day, party, x in COSTS]

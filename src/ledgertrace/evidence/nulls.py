@@ -45,7 +45,7 @@ def amount_chance(
     same, near, others = (np.maximum(found - own, 0) for found in counts)
     density = (near + 1) / (others + 1) / (amounts * 2 * np.log(_NEIGHBOURHOOD))
     width = np.maximum(2 * tolerance * amounts, _rounding(items, among, on))
-    return np.minimum(np.maximum(same / (others + 1), density * width), 1.0)
+    return np.asarray(np.minimum(np.maximum(same / (others + 1), density * width), 1.0))
 
 
 def _rounding(items: pl.DataFrame, among: pl.DataFrame, on: Sequence[str]) -> Floats:
@@ -90,7 +90,7 @@ def expected_nearby(
     length = days[1] - days[0] + 1
     shifts = sorted({f"{sign}{n}{unit}" for unit, steps in _CALENDARS for n in steps for sign in ("", "-")})
     moved = items[np.tile(np.arange(len(items)), len(shifts))].with_columns(
-        pl.col("date").dt.offset_by(pl.Series(shifts).gather(np.repeat(np.arange(len(shifts)), len(items))))
+        pl.col("date").dt.offset_by(pl.lit(pl.Series(shifts)[np.repeat(np.arange(len(shifts)), len(items))]))
     )
     counts = count(moved, among, days=days, on=on).reshape(len(shifts), -1)
     # A moved window must lie in the book, and clear of the real one, to be a fair trial.

@@ -164,7 +164,7 @@ class _Index:
 def sort_order(*keys: Ints) -> Ints:
     """Give the order that sorts by some integer keys, the first foremost, and then by position.
 
-    Sorting plain integers is many times as fast as sorting by columns. So as many of the keys' bits as fit are
+    Sorting plain integers is many times as fast as sorting by columns. So as many key bits as fit are
     packed above each position, least significant first, in one pass or a few.
 
     >>> sort_order(np.array([2, 1, 1]), np.array([0, 9, -9])).tolist()
@@ -184,7 +184,7 @@ def sort_order(*keys: Ints) -> Ints:
             step = min(bits, 63 - used)
             packed |= ((rest if order is places else rest[order]) & (2**step - 1)) << used
             used, bits, rest = used + step, bits - step, rest >> step
-    return order[np.sort(packed) & (2**low - 1)]
+    return np.asarray(order[np.sort(packed) & (2**low - 1)])
 
 
 def _ints(column: pl.Series) -> Ints:

@@ -17,7 +17,7 @@ def claims(ledger: Ledger) -> list[Claim]:
     return [
         Claim(
             "Refunds",
-            "A minority of a party's payments or receipts was returned to the cent, with no new bill or invoice.",
+            "A few of a party's payments or receipts were returned to the cent, with no new bill or invoice.",
             _refunds(named),
         ),
         Claim(
@@ -42,8 +42,8 @@ def _refunds(named: pl.DataFrame) -> pl.Series:
     # A refund runs against the party's usual direction, which has at least three times as many movements.
     lines = lines.with_columns(share_in=share_in).filter(pl.col("share_in").is_between(0, 1, "none"))
     rare = pl.when("is_in").then(pl.col("share_in") <= 0.25).otherwise(pl.col("share_in") >= 0.75)
-    settles = pl.when("is_in").then(pl.col("contra_class") == "receivable")
-    settles = settles.otherwise(pl.col("contra_class") == "payable").fill_null(False)
+    contra = pl.col("contra_class")
+    settles = pl.when("is_in").then(contra == "receivable").otherwise(contra == "payable").fill_null(False)
     refunds = lines.filter(rare, ~settles)
     originals = lines.filter(~rare, pl.col("party").is_in(refunds["party"].implode()))
     pairs = match(refunds, originals, days=(-_REFUNDED_WITHIN, 0), on=["party"])

@@ -6,7 +6,7 @@ from ledgertrace.schemes.round_tripping.search import search
 from ledgertrace.schemes.scheme import Form, Scheme
 
 _TOTALS = (
-    " There were {Trips} trips from {first} to {last}. In all, {Went out} went out and {Came back} came back, "
+    "  There were {Trips} trips from {first} to {last}. {Went out} went out and {Came back} came back,  "
     "which is {Share returned} of it."
 )
 _NAMES = "a journal, or bank statements that name each payer and payee"
@@ -28,7 +28,7 @@ SCHEME = Scheme(
         ),
         "relayed": _form(
             "Under a second name",
-            "Of {parties}, one was paid, and the other paid the company nearly the same sums at about that time.",
+            "Of {parties}, one was paid, and the other paid in nearly the same sums at about that time.",
         ),
         "few-trips": _form(
             "Only a few trips", "A few sums paid out were each matched by a sum coming in, through {parties}."
@@ -39,7 +39,7 @@ SCHEME = Scheme(
         ),
         "instalments": _form(
             "Returned in instalments",
-            "Sums went out and came back through {parties}, with one leg broken into pieces that add up to it.",
+            "Sums went out and came back through {parties}, with one leg broken into pieces.",
         ),
         "intermediaries": _form(
             "Through a chain of intermediaries",
@@ -52,7 +52,7 @@ SCHEME = Scheme(
         ),
         "swap": _form(
             "Swaps with no cash",
-            "Purchases from {parties} were matched by sales of nearly the same amounts, and no cash settled them.",
+            "Purchases and sales of nearly the same amounts passed with {parties}, and no cash settled them.",
             "the journal, since a swap leaves nothing on a bank statement",
         ),
         "investment": _form(
@@ -69,10 +69,10 @@ SCHEME = Scheme(
     },
     amount_means="the total that came back",
     criterion=(
-        "Three or more payments or purchases that are each matched by a receipt or sale, at a steady share and "
-        "delay. The matches are compared with what the payer's own volume, amounts and calendar would give by "
-        "chance. Names that are large, new or related get more of the search. Refunds, loans, recharges and "
-        "trade at a real margin are set aside."
+        "Three or more payments or purchases that are each matched by a receipt or sale, at a steady share "
+        "and delay. The matches are compared with what the names' own volume, amounts and calendar would "
+        "give by chance. Names that are large, new or related get more of the search. Refunds, loans, "
+        "recharges and trade at a real margin are set aside."
     ),
     innocent_cause=(
         "Real trade in both directions under one contract, or costs passed on at a loss. Either would have "
@@ -84,6 +84,6 @@ SCHEME = Scheme(
         "Check the names for common owners, addresses and bank accounts, and against the related parties.",
         "Consider whether the sales have commercial substance, and whether they should be shown net.",
     ),
-    confirm="Ask {parties} to confirm each purchase and sale, its terms, and any side agreement that links them.",
+    confirm="Ask {parties} to confirm each purchase and sale, its terms, and any side agreement.",
     subjects=("unusual-transactions", "related-parties", "confirmation"),
 )

@@ -1,6 +1,6 @@
-"""Names against their peers: the search favours those that are large, new, related, or have no other business.
+"""Names against their peers: the search favours the large, the new, the related and the single-purpose.
 
-The test takes each name's size and spell of activity as given. So a larger share of the search for some names,
+The test takes each name's size and spell of activity as given. So giving some names more of the search,
 at the cost of the others, leaves the false-alarm rate as it was.
 """
 

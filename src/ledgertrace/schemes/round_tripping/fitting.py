@@ -19,8 +19,8 @@ from ledgertrace.schemes.round_tripping.streams import Streams
 class Links:
     """Sums that went `out` and sums that came `back`, sorted by `pair` of streams and log `share` returned.
 
-    The sums of a pair's shorter stream are its `trials`. Each link has one as its `trial`, and the sum that it
-    `found` in the other stream. Pairs with too few links are dropped.
+    The sums of a pair's shorter stream are its `trials`. Each link has one as its `trial`, and the sum
+    that it `found` in the other stream. Pairs with too few links are dropped.
     """
 
     def __init__(self, streams: Streams, out: Ints, back: Ints) -> None:

@@ -12,6 +12,7 @@ from ledgertrace.matching.matcher import Days, Ratio, sort_order
 from ledgertrace.matching.ordinary import explained
 
 _CLASS, _CONTRA, _DEBIT = pl.col("account_class"), pl.col("contra_class"), pl.col("amount") > 0
+_FEW_NAMES = 3
 _COLUMNS = ("id", "entry", "date", "amount", "party")
 
 Ints = NDArray[np.int64]
@@ -104,9 +105,10 @@ def _lines(ledger: Ledger) -> pl.DataFrame:
 def _cash_lines(ledger: Ledger) -> pl.DataFrame:
     moved = cash(ledger).select(*_COLUMNS, "contra_account", "contra_class", "bank_party")
     moved = moved.with_columns(party=pl.coalesce("party", "bank_party"))
-    trade = pl.when(_DEBIT).then(_CONTRA.is_in(["receivable", "revenue", "unknown"]))
+    for_sales = _CONTRA.is_in(["receivable", "revenue", "unknown"])
     # Paying out what was held for others is no cost of the firm's.
-    trade = trade.otherwise(~_CONTRA.is_in(["cash", "payroll", "tax", "other-liability"]))
+    for_costs = ~_CONTRA.is_in(["cash", "payroll", "tax", "other-liability"])
+    trade = pl.when(_DEBIT).then(for_sales).otherwise(for_costs)
     named = moved.filter(pl.col("party").is_not_null(), trade.fill_null(True)).select(
         *_COLUMNS, is_out=~_DEBIT, account="contra_account", booked_as=_CONTRA
     )
@@ -128,8 +130,8 @@ def _document_lines(ledger: Ledger) -> pl.DataFrame:
     lines = ledger.movements.lazy().filter(~pl.col("opening"))
     lines = lines.select(*_COLUMNS, "book", "account", "account_class", "contra_class")
     if "journal" not in ledger.books:
-        invoices = (_DEBIT & (_CONTRA == "revenue")) | (~_DEBIT & (_CONTRA == "expense"))
-        found = lines.filter(invoices, pl.col("party").is_not_null()).select(
+        billed = (_DEBIT & (_CONTRA == "revenue")) | (~_DEBIT & (_CONTRA == "expense"))
+        found = lines.filter(billed, pl.col("party").is_not_null()).select(
             *_COLUMNS, is_out=~_DEBIT, account="account", booked_as=_CONTRA
         )
         return found.with_columns(is_cash=False).collect()
@@ -149,6 +151,10 @@ def _document_lines(ledger: Ledger) -> pl.DataFrame:
         "entry"
     )
     swapped &= ~pl.col("entry").is_in(invoices.collect()["entry"].implode())
+    # The two lines of one entry always match. Where many names have such entries, it is the way of posting.
+    in_one = lines.filter(swapped, _CONTRA == "revenue").select(pl.col("party").drop_nulls().n_unique())
+    if in_one.collect().item() > _FEW_NAMES:
+        swapped &= _CONTRA != "revenue"
     return (
         lines.filter(bought | swapped | sold, pl.col("party").is_not_null())
         .select(*_COLUMNS, is_out=_DEBIT, account="account", booked_as=_CLASS, is_cash=False)

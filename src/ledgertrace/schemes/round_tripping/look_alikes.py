@@ -134,7 +134,7 @@ class LookAlikes:
         return others >= max(PRIORS.fewest_trips, len(side) / 3)
 
     def _is_cost_of_sales(self, bought: Ints) -> bool:
-        """Tell whether purchases went to stock, or to the account that takes most of the firm's other ones."""
+        """Tell whether purchases went to stock, or to the account that takes most of the others."""
         legs = self._legs
         if _mostly(self._booked_as(bought, "inventory")):
             return True

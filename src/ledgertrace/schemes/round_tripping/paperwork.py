@@ -32,7 +32,7 @@ class Paperwork:
             self._settle(self._with_tax(papers), money)
 
     def tied_to(self, legs: Iterable[int]) -> tuple[int, ...]:
-        """Give the cash for some documents, or the documents for some cash. It is empty unless all have one."""
+        """Give the cash for some documents, or the documents for some cash. Empty unless all have one."""
         tied = [self._tied.get(leg, []) for leg in legs]
         return tuple(sorted({other for others in tied for other in others})) if all(tied) else ()
 

@@ -129,6 +129,6 @@ def _request(step: Step) -> str:
     return {
         "payment": f"From the bank: who received the payment to {step.target} of {when}",
         "return": f"From the bank: who sent the receipt from {step.source} of {when}",
-        "purchase": f"From the client: the contract and proof of delivery for the bill of {step.target} of {when}",
-        "sale": f"From the client: the contract and proof of delivery for the sale to {step.source} of {when}",
+        "purchase": f"From the client: the contract and delivery for {step.target}'s bill of {when}",
+        "sale": f"From the client: the contract and delivery for the sale to {step.source} of {when}",
     }[step.role]

@@ -31,14 +31,18 @@ def search(ledger: Ledger) -> Search:
     if not streams.routes:
         raise CannotTestError("it needs records that name both those who were paid and those who paid")
     searched = " and ".join(
-        counted(np.count_nonzero(np.bincount(legs.party[legs.is_out == out])), noun)
+        counted(int(np.count_nonzero(np.bincount(legs.party[legs.is_out == out]))), noun)
         for out, noun in ((1, "payee"), (0, "payer"))
     )
     circuits = _worth_tracing(legs, weigh(streams), ledger.engagement.alpha)
     if not circuits:
         return Search(searched, [])
-    found, cleared = _sort_out(ledger, legs, circuits, related)
-    paperwork = Paperwork(ledger, legs, _parties(legs, [trip for _, trips in found for trip in trips]))
+    tested = _parties(legs, [trip for circuit in circuits for trip in circuit.trips])
+    paperwork = Paperwork(ledger, legs, tested)
+    found, cleared = _sort_out(legs, paperwork, circuits, related)
+    reported = _parties(legs, [trip for _, trips in found for trip in trips])
+    if not np.isin(reported, tested).all():
+        paperwork = Paperwork(ledger, legs, reported)
     leads = []
     for circuit, traced in found:
         trips = [in_cash(legs, paperwork, trip) for trip in traced]
@@ -51,7 +55,7 @@ def search(ledger: Ledger) -> Search:
 def _worth_tracing(legs: Legs, circuits: list[Circuit], alpha: float) -> list[Circuit]:
     """Put clear pairs of names first, so that a pool only reports what no pair does.
 
-    Of those, the one that accounts for most money goes first: some of a sum's instalments may fit as well as all.
+    Of those, the one with most money goes first, since some of a sum's instalments may fit as well as all.
     """
     strong = [circuit for circuit in circuits if circuit.weight >= _STRONG]
     clear = -2 * math.log(alpha)  # significant even when the scan runs many tests
@@ -66,10 +70,9 @@ def _worth_tracing(legs: Legs, circuits: list[Circuit], alpha: float) -> list[Ci
 
 
 def _sort_out(
-    ledger: Ledger, legs: Legs, circuits: list[Circuit], related: Ints
+    legs: Legs, paperwork: Paperwork, circuits: list[Circuit], related: Ints
 ) -> tuple[list[tuple[Circuit, list[Trip]]], dict[int, str]]:
-    """Give the circuits to report with all of their trips, and the parties that were cleared with the reason."""
-    paperwork = Paperwork(ledger, legs, _parties(legs, [trip for c in circuits for trip in c.trips]))
+    """Give the circuits to report with all of their trips, and the reason for each cleared party."""
     look_alikes = LookAlikes(legs, paperwork, related)
     found, cleared = [], dict[int, str]()
     taken, settled, margins = set[int](), set[tuple[int, int]](), list[list[Trip]]()

@@ -80,7 +80,7 @@ class Streams:
         return [tuple(range(first, first + pieces)) for first, pieces in runs]
 
     def neighbours(self, sums: Ints) -> Floats:
-        """Give the amounts before and after some sums, among their stream's sums of as many pieces, or NaN."""
+        """Give the amounts before and after some sums, among their stream's of as many pieces, or NaN."""
         among = self.positions(np.unique(self.stream[sums]))
         kind = self.stream[among] * (self.pieces.max() + 1) + self.pieces[among]
         order = np.argsort(kind, kind="stable")
@@ -117,7 +117,7 @@ class Streams:
         ]
 
     def crowding(self, sums: Ints) -> tuple[Floats, Ints]:
-        """Give, for some sums, their stream's sums per unit of log amount at that size, and its equal ones."""
+        """Give, for some sums, their stream's sums per unit of log amount there, and the equal ones."""
         asked = np.bincount(sums, minlength=len(self.day)) > 0
         wanted, where = np.flatnonzero(asked), np.cumsum(asked)[sums] - 1
         among = self.sums[self.positions(np.flatnonzero(np.bincount(self.stream[wanted])))]

@@ -1,4 +1,4 @@
-"""From the trips that were tested to all that belong with them: looser ones, instalments and further names."""
+"""From the trips that were tested to all that belong with them: looser ones, instalments and more names."""
 
 import numpy as np
 import polars as pl
@@ -26,7 +26,7 @@ def committed(legs: Legs, trips: list[Trip]) -> list[Trip]:
 
 
 def complete(legs: Legs, circuit: Circuit, trips: list[Trip], taken: set[int]) -> list[Trip]:
-    """Add the trips that follow a circuit's terms a little less closely. `taken` legs are in other circuits."""
+    """Add the trips that follow a circuit's terms a little less closely. `taken` legs are in others."""
     before = np.median(_shares(legs, trips))
     while longer := _with_next_piece(legs, trips, taken):
         trips = longer

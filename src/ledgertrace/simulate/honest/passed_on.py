@@ -8,7 +8,7 @@ from ledgertrace.simulate.honest.firm import Firm
 
 
 def pass_costs_on(firm: Firm) -> None:
-    """Post, in three firms of four, costs recharged to a client, goods bought to order, or cancelled bills."""
+    """Post, in three firms of four, recharged costs, goods bought to order, or cancelled bills."""
     routines = (_recharged_costs, _bought_to_order, _cancelled_bills, None)
     if routine := routines[firm.seed % len(routines)]:
         routine(firm)

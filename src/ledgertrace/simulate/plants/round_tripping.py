@@ -100,7 +100,7 @@ def _pay(host: Host, variant: str, out: _Leg, back: _Leg) -> None:
 
 
 def _net_off(host: Host, out: _Leg, back: _Leg, *, between_companies: bool) -> None:
-    """Bill each other and move no cash. A swap is set off later, and a group leaves it in its own accounts."""
+    """Bill each other and move no cash. A swap is set off later, and a group leaves the balance."""
     book, trips = host.daybook, len(out.days)
     expense, revenue = host.usual("marketing"), host.usual("services", among=2)
     creditors, debtors = host.usual("suppliers", among=1), host.usual("customers", among=1)
