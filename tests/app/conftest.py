@@ -95,7 +95,7 @@ def page(browser, server):
         context.on(
             "request", lambda sent: sent.url.startswith("http://127.0.0.1:") or trouble.append(sent.url)
         )
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(30_000)
         (tab := context.new_page()).goto(server.address)
         yield tab
     assert trouble == []

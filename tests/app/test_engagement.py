@@ -11,7 +11,7 @@ from ledgertrace.verify import verify
 from ledgertrace.workpaper.report import read_report
 from tests.review.made import HOSTILE, cell
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 JOURNAL = """Entry,Date,Account,Account name,Name,Other name,Debit,Credit
 1,03/04/2025,1000,Bank,Alder Ltd,Alder Holdings,50.00,
@@ -57,7 +57,7 @@ def test_from_an_empty_start_to_a_scan_with_no_terminal(page, server):
     expect(page.get_by_role("group", name="First rows, as saved")).to_contain_text("03/04/2025")
     page.get_by_label("Date order").select_option("day-first")
     press(page, "Answer")
-    expect(page.locator(".notice.alert")).to_contain_text("letter.csv")
+    expect(page.locator(".notice")).to_contain_text("letter.csv, line 1: the headers")
     press(page, "Remove letter.csv")
 
     page.get_by_role("link", name="gl.csv").click()

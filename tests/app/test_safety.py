@@ -11,7 +11,7 @@ from ledgertrace.workpaper.report import read_report
 from ledgertrace.workpaper.settings import folder_settings
 from tests.review.made import notes, snapshot, type_in
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 def first_finding(folder):

@@ -52,6 +52,7 @@ class Preview(BaseModel):
     """What reading the files gave: all about them, or else an `error`, which may put a `question`."""
 
     error: str = ""
+    remedy: str = ""
     question: Question | None = None
     sources: list[Source] = []
     as_saved: dict[str, Excerpt] = {}  # by file
@@ -85,9 +86,10 @@ def describe(population: Population, ledgers: Sequence[Ledger]) -> Preview:
 def refusal(error: InputError) -> Preview:
     """Sum up files that could not be read."""
     if isinstance(error, OpenQuestionError):
-        # Its last sentence tells how to answer in a terminal.
+        # Its last sentence tells how to answer in a terminal, which the app shows less prominently.
         asked = _HOW_TO_ANSWER.sub("", str(error))
-        return Preview(error=asked, question=Question.model_validate(error, from_attributes=True))
+        question = Question.model_validate(error, from_attributes=True)
+        return Preview(error=asked, remedy=str(error).removeprefix(asked), question=question)
     return Preview(error=str(error))
 
 
