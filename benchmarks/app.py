@@ -1,6 +1,7 @@
 """Each page of the app, against the scan of the same journal. Times are processor seconds."""
 
 import argparse
+import asyncio
 import sys
 import tempfile
 import time
@@ -8,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import urlencode
 
-from starlette.testclient import TestClient
+import httpx
 
 from benchmarks.measure import markdown_table, measure_command
 from ledgertrace.app.server import create_app
@@ -50,14 +51,15 @@ def seconds(work: Callable[[], object]) -> float:
 def measure_pages(folder: Path, scan_seconds: float) -> list[tuple[str, str, str]]:
     """Time the first request for each page, after the work that the app does once when it starts."""
     app = create_app(folder, "key", 80)
-    client = TestClient(app, "http://127.0.0.1", cookies={"ledgertrace-80": "key"})
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(app), cookies={"ledgertrace-80": "key"})
     workspace = app.state.home.workspace(folder.name)
     with reading(folder) as record:
         times = {"Once at the start: load the results": seconds(lambda: workspace.results(record))}
         results = workspace.results(record)
     times["Once, in the background: tables for parties"] = seconds(lambda: prepare(results))
     for name, page in pages(results):
-        times[name] = seconds(lambda page=page: client.get(f"/e/{folder.name}/{page}").raise_for_status())
+        request = client.get(f"http://127.0.0.1/e/{folder.name}/{page}")
+        times[name] = seconds(lambda request=request: asyncio.run(request).raise_for_status())
     return [(name, f"{taken:.3f}", f"1/{scan_seconds / taken:.0f}") for name, taken in times.items()]
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 import ledgertrace as lt
+from ledgertrace.books.engagement_file import read_engagement
 from ledgertrace.review.record import read_review
 from ledgertrace.workpaper.report import read_report
 from ledgertrace.workpaper.settings import folder_settings
@@ -104,3 +105,12 @@ def test_a_folder_of_the_first_release_shows_its_notes_and_is_left_alone(server)
     ):
         assert text in shown
     assert snapshot(folder) == before
+
+
+def test_a_setting_that_is_changed_back_leaves_the_workpaper_current(server, engagement):
+    written = read_engagement(engagement.folder / "engagement.toml")
+    for value, seen in (("5", None), (None, 5)):
+        server.client.post(engagement.url + "settings", json={"changes": [{"path": ["seed"], "value": value, "seen": seen}]})
+        now = read_engagement(engagement.folder / "engagement.toml")
+        assert (now.accounts, now == written) == (written.accounts, value is None)
+        assert ('id="out-of-date" hidden' in server.client.get(engagement.url).text) == (value is None)

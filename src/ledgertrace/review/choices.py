@@ -35,10 +35,10 @@ def standing(record: Record, on_file: Engagement | None) -> Choices:
     """Give the choices, with any edits to the folder's file. Deleting the file forgets them all."""
     if on_file is None:
         return {}
-    now, written = flattened(on_file), _stored(record, "settings written")
+    now, written = flattened(on_file), stored(record, "settings written")
     kept = {
         path: value
-        for path, value in _stored(record, "choices").items()
+        for path, value in stored(record, "choices").items()
         if path in now or path not in written
     }
     return kept | {path: value for path, value in now.items() if written.get(path) != value}
@@ -47,7 +47,7 @@ def standing(record: Record, on_file: Engagement | None) -> Choices:
 def chosen_for(record: Record, given: Engagement, before: Choices, files: Collection[str]) -> Choices:
     """Find the choices among the settings of a scan, which may be last time's guesses handed back."""
     guessed = {
-        path: value for path, value in _stored(record, "settings written").items() if path not in before
+        path: value for path, value in stored(record, "settings written").items() if path not in before
     }
     settings = flattened(given)
     # What was said of every file was said of these files, and not of any that come later.
@@ -63,8 +63,9 @@ def keep(record: Record, choices: Choices, written: Engagement) -> None:
     record.set_fact("settings written", list(flattened(written).items()))
 
 
-def _stored(record: Record, name: str) -> Choices:
-    return {tuple(path): value for path, value in record.fact(name, [])}
+def stored(record: Record, name: str) -> Choices:
+    """Give a list of settings that the record holds."""
+    return {tuple(path): value for path, value in record.fact(name) or []}
 
 
 def _leaves(table: Mapping[str, Any], *path: str) -> Iterator[tuple[tuple[str, ...], Any]]:

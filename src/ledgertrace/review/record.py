@@ -1,4 +1,4 @@
-"""The record itself: one SQLite file in the folder, to which entries are only ever added."""
+"""The record itself: one SQLite file in the folder, from which nothing that was entered is ever removed."""
 
 import getpass
 import json
@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
+from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,8 @@ FORMAT = 1
 
 # Long enough for another scan to write a large workpaper.
 _WAIT_SECONDS = 120
-# The app saves a note as it is typed. The history shows where each sitting ended.
+# The app saves a note as it is typed. Words that are only added within a sitting make one change.
+_TEXTS = (entries.NOTES, entries.CONCLUSION)
 _ONE_SITTING = timedelta(minutes=10)
 
 _TABLES = (
@@ -75,6 +77,12 @@ class Record:
 
     def put(self, key: int, field: str, value: str, who: str, via: str) -> None:
         """Add one change to the history."""
+        query = "SELECT number, value, at, subject, field, who, via FROM changes ORDER BY number DESC LIMIT 1"
+        last = self.database.execute(query).fetchone()
+        if last and field in _TEXTS and last[3:] == (key, field, who, "app") and via == "app":
+            is_recent = datetime.now(UTC) - datetime.fromisoformat(last[2]) < _ONE_SITTING
+            if is_recent and last[1] and _only_adds(last[1], value):
+                self.database.execute("DELETE FROM changes WHERE number = ?", (last[0],))
         self.database.execute(
             "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?)", (key, field, value, who, _now(), via)
         )
@@ -88,7 +96,8 @@ class Record:
         current = standing.get(field, "")
         if _same(value, seen) or value == current:
             return
-        if current and not _same(current, seen) and not _same(current, value):
+        is_kept = _same(current, value) or (field in _TEXTS and _only_adds(current, value))
+        if current and not _same(current, seen) and not is_kept:
             if not value.strip() or field.startswith(entries.tick("")):
                 return
             other = entries.other_version(field)
@@ -110,10 +119,7 @@ class Record:
         for key, field, value, who, at, via in self.database.execute(query).fetchall():
             standing.setdefault(key, {})[field] = value
             subject = ids[key if key in ids else self.surviving(key)]
-            change = Change(subject=subject, field=field, value=value, who=who, when=at, via=via)
-            if history and _is_still_typing(history[-1], change):
-                history.pop()
-            history.append(change)
+            history.append(Change(subject=subject, field=field, value=value, who=who, when=at, via=via))
         notes = {}
         query = "SELECT key, id, about, is_gone FROM subjects WHERE merged_into IS NULL ORDER BY id"
         for key, name, about, is_gone in self.database.execute(query):
@@ -228,16 +234,10 @@ def _note(fields: Entries, about: Entries, is_gone: bool) -> Note:
     )
 
 
-def _is_still_typing(last: Change, change: Change) -> bool:
-    same = all(getattr(last, name) == getattr(change, name) for name in ("subject", "field", "who", "via"))
-    is_text = change.field in (entries.NOTES, entries.CONCLUSION) and change.via == "app"
-    # A text that has been cut down is worth seeing again.
-    return (
-        same
-        and is_text
-        and change.when - last.when < _ONE_SITTING
-        and 2 * len(change.value) > len(last.value)
-    )
+def _only_adds(old: str, new: str) -> bool:
+    """Tell whether a text is an earlier one with something typed into it, so that it loses nothing."""
+    start = len(commonprefix([old, new]))
+    return len(new) >= len(old) and new.endswith(old[start:])
 
 
 def _same(one: str, other: str) -> bool:

@@ -57,6 +57,7 @@ def write_workpaper(
 
     def write(record: Record) -> list[str]:
         settings_found = {ENGAGEMENT: existing(folder / ENGAGEMENT)}
+        strangers = list(_strangers(folder, results, told))
         unused = keep_settings(record, folder, told, used)
         if unused:  # The file that held them is then kept, as if it had been edited.
             record.set_fact("files", record.fact("files", {}) | {ENGAGEMENT: ""})
@@ -68,7 +69,7 @@ def write_workpaper(
         settings = {ENGAGEMENT: engagement_text(used).encode()}
         return [
             *_write_files(record, folder, content, settings, settings_found),
-            *_unused(unused, told.is_whole),
+            *_unused(unused, told.is_whole), *strangers,
         ]
 
     for warning in _locked(folder, write):
@@ -227,3 +228,15 @@ def _unused(keys: list[str], is_whole: bool) -> Iterator[str]:
             "The engagement that it was given replaces them" if is_whole else "They are kept for later scans"
         )
         yield f"This scan did not use some of the folder's settings ({named}). {fate}."
+
+
+def _strangers(folder: Path, results: Results, told: Instructions) -> Iterator[str]:
+    """Warn where a folder's settings are applied to files that may be another client's."""
+    before = {source.get(key) for source in (ownership.earlier_report(folder) or {}).get("inputs", []) for key in ("file", "sha256")}
+    now = {name for source in results.population.sources for name in (source.file, source.sha256)}
+    if before and before.isdisjoint(now) and told.settings != told.given:
+        whose = f" for {told.settings.client}" if told.settings.client else ""
+        yield (
+            f"None of these files was in the folder's last scan, and its settings{whose} were followed. "
+            "If this is another client, scan into another folder."
+        )

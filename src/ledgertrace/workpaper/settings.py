@@ -55,12 +55,17 @@ def chosen_settings(record: Record, folder: Path) -> Engagement:
 
 def save_settings(record: Record, folder: Path, settings: Engagement) -> None:
     """Make these the folder's settings for the next scan. A file edited by hand is kept under `earlier/`."""
-    old, new = existing(folder / ENGAGEMENT), engagement_text(settings).encode()
+    chosen, used = flattened(settings), choices.stored(record, "scan used")
+    scanned_with = choices.stored(record, "scanned with")
+    # The file goes on showing the last scan's guesses, and is that scan's own while the choices are too.
+    guesses = {path: value for path, value in used.items() if path not in scanned_with}
+    shown = choices.as_engagement(used if used and chosen == scanned_with else guesses | chosen)
+    old, new = existing(folder / ENGAGEMENT), engagement_text(shown).encode()
     written = record.fact("files", {})
     copy = (
         {earlier_name(folder, ENGAGEMENT, old): old} if old and written.get(ENGAGEMENT) != digest(old) else {}
     )
-    choices.keep(record, flattened(settings), settings)
+    choices.keep(record, chosen, shown)
     record.set_fact("files", written | {ENGAGEMENT: digest(new)})
     replace_files(folder, {**copy, ENGAGEMENT: new})
 
@@ -79,7 +84,7 @@ def keep_settings(record: Record, folder: Path, told: Instructions, used: Engage
     # The folder's settings may have been changed while the scan ran, or never have been shown to it.
     is_current = told.is_whole or expected == flattened(told.settings)
     record.set_fact("scanned with", list(chosen.items()) if is_current else None)
-    followed = flattened(used)
+    record.set_fact("scan used", list((followed := flattened(used)).items()))
     return [
         key_name(*path) for path in before if path in expected and _is_unused(path, expected[path], followed)
     ]
@@ -87,9 +92,8 @@ def keep_settings(record: Record, folder: Path, told: Instructions, used: Engage
 
 def settings_changed(record: Record, folder: Path) -> bool:
     """Tell whether the folder's settings are no longer those of its last scan."""
-    scanned_with = record.fact("scanned with")
     now = flattened(chosen_settings(record, folder))
-    return scanned_with is None or {tuple(path): value for path, value in scanned_with} != now
+    return record.fact("scanned with") is None or choices.stored(record, "scanned with") != now
 
 
 def _laid_over(kept: Choices, given: Engagement) -> Choices:
