@@ -110,7 +110,9 @@ def test_a_folder_of_the_first_release_shows_its_notes_and_is_left_alone(server)
 def test_a_setting_that_is_changed_back_leaves_the_workpaper_current(server, engagement):
     written = read_engagement(engagement.folder / "engagement.toml")
     for value, seen in (("5", None), (None, 5)):
-        server.client.post(engagement.url + "settings", json={"changes": [{"path": ["seed"], "value": value, "seen": seen}]})
+        server.client.post(
+            engagement.url + "settings", json={"changes": [{"path": ["seed"], "value": value, "seen": seen}]}
+        )
         now = read_engagement(engagement.folder / "engagement.toml")
         assert (now.accounts, now == written) == (written.accounts, value is None)
         assert ('id="out-of-date" hidden' in server.client.get(engagement.url).text) == (value is None)

@@ -74,8 +74,15 @@ def test_notes_outlive_their_finding_and_return_with_it(reviewed):
 
 def test_the_history_says_who_and_when_and_shows_a_sitting_once(reviewed):
     start = datetime.now(UTC).replace(microsecond=0)
-    for seen, typed in (("", "Asked"), ("Asked", "Asked the bank."), ("Asked the bank.", "Asked the lender.")):
+    for seen, typed in (
+        ("", "Asked"),
+        ("Asked", "Asked the bank."),
+        ("Asked the bank.", "Asked the lender."),
+    ):
         enter(reviewed, "made-a", "Notes", typed, seen)
     history = read_review(reviewed).history
-    assert [(change.who, change.value) for change in history] == [("A1", "Asked the bank."), ("A1", "Asked the lender.")]
+    assert [(change.who, change.value) for change in history] == [
+        ("A1", "Asked the bank."),
+        ("A1", "Asked the lender."),
+    ]
     assert start <= history[0].when <= datetime.now(UTC)

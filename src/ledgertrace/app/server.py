@@ -164,7 +164,7 @@ def _check_length(request: Request, most: int, message: str) -> None:
 
 def _static(request: Request) -> Response:
     name = "{name}.{kind}".format(**request.path_params)
-    if name in ("app.css", "app.js"):
+    if name in ("app.css", "app.js", "entries.js", "forms.js", "requests.js"):
         content = (files("ledgertrace.app") / "static" / name).read_text(encoding="utf-8")
     elif name in ("page.css", "page.js"):
         # In a layer, the workpaper's rules give way to the app's wherever both speak.

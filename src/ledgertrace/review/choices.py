@@ -37,9 +37,7 @@ def standing(record: Record, on_file: Engagement | None) -> Choices:
         return {}
     now, written = flattened(on_file), stored(record, "settings written")
     kept = {
-        path: value
-        for path, value in stored(record, "choices").items()
-        if path in now or path not in written
+        path: value for path, value in stored(record, "choices").items() if path in now or path not in written
     }
     return kept | {path: value for path, value in now.items() if written.get(path) != value}
 

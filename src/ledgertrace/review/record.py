@@ -6,7 +6,6 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
-from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -236,7 +235,7 @@ def _note(fields: Entries, about: Entries, is_gone: bool) -> Note:
 
 def _only_adds(old: str, new: str) -> bool:
     """Tell whether a text is an earlier one with something typed into it, so that it loses nothing."""
-    start = len(commonprefix([old, new]))
+    start = next((at for at, (was, now) in enumerate(zip(old, new, strict=False)) if was != now), len(old))
     return len(new) >= len(old) and new.endswith(old[start:])
 
 

@@ -69,7 +69,8 @@ def write_workpaper(
         settings = {ENGAGEMENT: engagement_text(used).encode()}
         return [
             *_write_files(record, folder, content, settings, settings_found),
-            *_unused(unused, told.is_whole), *strangers,
+            *_unused(unused, told.is_whole),
+            *strangers,
         ]
 
     for warning in _locked(folder, write):
@@ -232,7 +233,11 @@ def _unused(keys: list[str], is_whole: bool) -> Iterator[str]:
 
 def _strangers(folder: Path, results: Results, told: Instructions) -> Iterator[str]:
     """Warn where a folder's settings are applied to files that may be another client's."""
-    before = {source.get(key) for source in (ownership.earlier_report(folder) or {}).get("inputs", []) for key in ("file", "sha256")}
+    before = {
+        source.get(key)
+        for source in (ownership.earlier_report(folder) or {}).get("inputs", [])
+        for key in ("file", "sha256")
+    }
     now = {name for source in results.population.sources for name in (source.file, source.sha256)}
     if before and before.isdisjoint(now) and told.settings != told.given:
         whose = f" for {told.settings.client}" if told.settings.client else ""

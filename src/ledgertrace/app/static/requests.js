@@ -1,0 +1,29 @@
+// How the pages talk to the app, and say how it went.
+export const base = new URL(document.body.dataset.base ?? "/", location);
+export const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+export const GONE = "The app is not answering. Start it again with `ledgertrace open`.";
+
+export async function post(action, body) {
+  const isFile = body instanceof Blob;
+  const text = isFile ? body : JSON.stringify(body, (_, part) => part?.toWellFormed?.() ?? part);
+  let response;
+  try {
+    // A small request outlives its page, so the last keystrokes before a click are saved too.
+    response = await fetch(new URL(action, base), { method: "POST", body: text, keepalive: !isFile && text.length < 15000 });
+  } catch {
+    throw Object.assign(new Error(GONE), { mayPass: true });
+  }
+  const answer = await response.json().catch(() => ({ error: response.status === 403 ? GONE : response.statusText }));
+  if (!response.ok) throw new Error(answer.error);
+  return answer;
+}
+
+export function go(answer) {
+  const target = new URL(answer.go ?? location, base);
+  if (target.href === location.href) location.reload();
+  else location.assign(target);
+}
+
+export function say(text, tone = "") {
+  Object.assign(document.getElementById("saving"), { textContent: text, className: tone });
+}
