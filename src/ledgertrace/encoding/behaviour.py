@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ledgertrace.encoding.encoded import number_groups, order_by, order_steps
+from ledgertrace.encoding.encoded import order_by, order_steps
 from ledgertrace.encoding.flows import FLOWS, touching
 from ledgertrace.encoding.transactions import codes, transactions
 from ledgertrace.flows.codes import day_numbers, enum_names
@@ -57,10 +57,11 @@ def past_steps(ledger: Ledger) -> PastSteps:
     before[run_starts(owner[order])] = -1
     last_flow[order] = before
 
-    stream, in_streams = number_groups(owner, flow)
+    in_streams, stream = order_by(keys := owner.astype(np.int64) * len(FLOWS) + flow), np.empty_like(flow)
+    starts = run_starts(keys[in_streams])
+    stream[in_streams] = np.repeat(np.arange(len(starts), dtype=np.int32), np.diff(starts, append=len(flow)))
     change = np.diff(amount[in_streams], prepend=0)
     moves = np.where(change > 0, np.int8(HIGHER), np.where(change < 0, np.int8(LOWER), np.int8(SAME)))
-    starts = run_starts(stream[in_streams])
     moves[starts] = FIRST
     earlier = np.roll(moves, 1)
     earlier[starts] = FIRST

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.models import Sequences
-from ledgertrace.models.arrays import Ints, Mask, ranges, run_starts
+from ledgertrace.models.arrays import SLOTS_PER_KEY, Ints, Mask, ranges, run_starts
 
 OTHER = "(all other states)"
 
@@ -30,13 +30,24 @@ def order_by(*keys: Ints) -> Ints:
     return packed
 
 
-def number_groups(first: Ints, second: Ints) -> tuple[Ints, Ints]:
-    """Number the distinct pairs of two keys from 0, in order. Give the positions in that order too."""
+def number_groups(first: Ints, second: Ints) -> Ints:
+    """Number the distinct pairs of two keys from 0, in order."""
     keys = first.astype(np.int64) * (int(second.max(initial=0)) + 1) + second
+    if (slots := int(keys.max(initial=0)) + 1) <= SLOTS_PER_KEY * len(keys):
+        occurs = np.zeros(slots, np.bool_)
+        occurs[keys] = True
+        return np.asarray((np.cumsum(occurs, dtype=np.int32) - 1)[keys])
     order = order_by(keys)
     ordered, numbers = keys[order], np.empty(len(keys), np.int32)
     numbers[order] = np.cumsum(np.diff(ordered, prepend=ordered[:1]) != 0, dtype=np.int32)
-    return numbers, order
+    return numbers
+
+
+def first_of_each(groups: Ints) -> Ints:
+    """Give the position of the first member of each of the groups that `number_groups` numbers."""
+    first = np.full(groups.max(initial=-1) + 1, len(groups))
+    np.minimum.at(first, groups, np.arange(len(groups)))
+    return first
 
 
 def order_steps(owner: Ints, time: Ints, identity: Ints, seed: int) -> Ints:
@@ -165,12 +176,12 @@ class Encoded(Sequences):
         return self._steps(np.flatnonzero(kept), owners[starts], np.diff(starts, append=len(owners)))
 
     def _steps(self, steps: Ints, chosen: Ints, lengths: Ints) -> Self:
-        names = [self.subjects[index] for index in chosen.tolist()]
+        names = np.array(self.subjects, object)[chosen].tolist()
         return self.from_codes(self.codes[steps], lengths, self.states, names)._keeping(
             times=None if self.times is None else self.times[steps],
             ids=self.ids[steps],
             amounts=self.amounts[steps],
-            ledgers=tuple(self.ledgers[index] for index in chosen.tolist()),
+            ledgers=tuple(np.array(self.ledgers, object)[chosen]),
             description=self.description,
         )
 

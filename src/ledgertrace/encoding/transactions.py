@@ -65,7 +65,11 @@ def transactions(ledger: Ledger) -> pl.DataFrame:
     is_batch[entry[party != party[entry]]] = True
     if (in_batch := is_batch[entry]).any():
         chosen &= ~in_batch
-        chosen[_batch_lines(moved.select(_COLUMNS).filter(in_batch & (party >= 0)))] = True
+        chosen[
+            _batch_lines(
+                moved.select("id", "entry", "party", "account", "amount").filter(in_batch & (party >= 0))
+            )
+        ] = True
     chosen &= activity(ledger)
     lines = moved.select(*_COLUMNS, "account_class", "contra_class").filter(chosen)
     is_debit = pl.col("amount") > 0
@@ -83,8 +87,9 @@ def _batch_lines(lines: pl.DataFrame) -> Ints:
     amount = pl.col("amount")
     side = 2 * pl.col("account").to_physical().cast(pl.Int64) + (amount > 0)
     key = pl.col("entry").cast(pl.Int64) * 2**31 + pl.col("party").to_physical()
-    main = side.get((2 * amount.abs() + (amount > 0)).arg_max()).over(key)
-    return lines.filter(side == main)["id"].to_numpy()
+    lines = lines.select("id", side=side, key=key, size=2 * amount.abs() + (amount > 0))
+    main = pl.col("side").get(pl.col("size").arg_max()).over("key")
+    return lines.filter(pl.col("side") == main)["id"].to_numpy()
 
 
 @view

@@ -9,7 +9,7 @@ import polars as pl
 
 from ledgertrace.books.money import UNIT, spell
 from ledgertrace.encoding.behaviour import past_steps
-from ledgertrace.encoding.encoded import number_groups
+from ledgertrace.encoding.encoded import first_of_each, number_groups
 from ledgertrace.encoding.flows import FLOWS, plural
 from ledgertrace.encoding.transactions import codes, is_ordinary, transactions
 from ledgertrace.evidence.baseline import FlowChange, compare_periods
@@ -56,20 +56,26 @@ class Subjects:
     names: pl.Series
     subject: Ints  # a position in `names`, or past their end where there is none
     stream: Ints
+    of_lines: Ints  # the subject of every movement, or -1
 
     @classmethod
     def of(cls, ledger: Ledger, kind: SubjectKind) -> "Subjects":
         """Find whose each transaction is."""
         made, past = transactions(ledger), past_steps(ledger)
         if kind == "party":
-            return cls(ledger, kind, enum_names(made["party"]), past.owner, past.stream)
+            named = codes(ledger.movements["party"])
+            return cls(ledger, kind, enum_names(made["party"]), past.owner, past.stream, named)
         if kind == "user":
-            user, users = name_codes(ledger.movements["user"])
-            subject, names = user[made["id"].to_numpy()], pl.Series(users, dtype=pl.String)
+            named, users = name_codes(ledger.movements["user"])
+            subject, names = named[made["id"].to_numpy()], pl.Series(users, dtype=pl.String)
         else:
-            subject, names = past.account, enum_names(made["debit"])
+            subject, names, named = (
+                past.account,
+                enum_names(made["debit"]),
+                codes(ledger.movements["account"]),
+            )
         subject = np.where(subject < 0, len(names), subject)
-        return cls(ledger, kind, names, subject, number_groups(subject, made["flow"].to_numpy())[0])
+        return cls(ledger, kind, names, subject, number_groups(subject, made["flow"].to_numpy()), named)
 
     @cached_property
     def _columns(self) -> tuple[Ints, Ints, Floats]:
@@ -90,9 +96,7 @@ class Subjects:
     @cached_property
     def _first(self) -> Ints:
         """Each stream's first transaction."""
-        first = np.empty(self.stream.max() + 1, np.int64)
-        first[self.stream[::-1]] = np.arange(len(self.stream))[::-1]
-        return first
+        return first_of_each(self.stream)
 
     @cached_property
     def _flows(self) -> Ints:
@@ -107,7 +111,7 @@ class Subjects:
         return sums(self.stream[at], None if weights is None else weights[at], len(self._first))
 
     def _own(self, stream: int, steps: Ints) -> Ints:
-        return steps[(self.stream[steps] == stream) & self._periods[0][steps]]
+        return steps.compress((self.stream[steps] == stream) & self._periods[0][steps])
 
     def signals(self, traits: list[Trait]) -> Iterator[Signal]:
         """Look at every subject in every way that suits its kind."""
@@ -205,12 +209,11 @@ class Subjects:
         owner, (start, end) = self.subject[self._first], active_days(self.ledger)
         stays, moved = sizes >= _ESTABLISHED, self.ledger.movements
         # Any line will do, such as an opening balance or the other side of an entry.
-        named = name_codes(moved["user"])[0] if self.kind == "user" else codes(moved[self.kind])
-        appears = np.full(max(owner.max(), named.max()) + 2, day[-1])
-        np.minimum.at(appears, named, day_numbers(moved["date"]))
+        appears = np.full(max(owner.max(), len(self.names)) + 2, day[-1])
+        np.minimum.at(appears, self.of_lines, day_numbers(moved["date"]))
         first_day = appears[owner]
-        last_day = np.zeros(len(sizes), day.dtype)
-        last_day[self.stream] = day
+        last_day = np.full(len(sizes), day[0])
+        np.maximum.at(last_day, self.stream, day)
         usual_gap = (last_day - day[self._first]) / (sizes - 1).clip(1)
         if (split := periods(self.ledger, day)) is None or split.audited[0]:
             is_new = first_day - start > np.maximum(_SETTLING * (end - start), _ESTABLISHED * usual_gap)

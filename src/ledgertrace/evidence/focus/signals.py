@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ledgertrace.encoding.encoded import number_groups
+from ledgertrace.encoding.encoded import first_of_each, number_groups
 from ledgertrace.evidence.focus.items import Basis, UnusualTransition
 from ledgertrace.evidence.focus.peers import Norm, against_baseline, among_peers, say, sums
 from ledgertrace.models.arrays import Floats, Ints, Mask
@@ -120,11 +120,10 @@ def chain_signals(
     """
     size = len(states)
     move = (last + 1) * size + state
-    cell, order = number_groups(subject, move)
-    first = order[np.flatnonzero(np.diff(cell[order], prepend=-1))]
+    first = first_of_each(cell := number_groups(subject, move))
     owner, moves = subject[first], move[first]
     context = moves // size
-    row = number_groups(owner, context)[0]
+    row = number_groups(owner, context)
 
     def counts(kept: Mask) -> tuple[Floats, Floats]:
         hits = sums(cell, kept) * (context > 0)

@@ -16,7 +16,7 @@ SCHEME = Scheme(
     forms={
         "cycle": Form(
             "The same steps in the same order",
-            "The records go round one cycle again and again: {Cycle}. They complete {Laps} laps of it.",
+            "For {Steps} steps the records keep to a fixed order, unlike the rest of the book: {Cycle}.",
             _NAMES,
         ),
         "group": Form(
@@ -36,11 +36,6 @@ SCHEME = Scheme(
             "From {first} to {last}, sums under the name of {parties} were passed through three or more "
             "accounts and back, {Laps} times, with no cash at any step: {Cycle}.",
             "a journal that names each party",
-        ),
-        "rule": Form(
-            "A fixed rule for what comes next",
-            "For {Steps} steps, what comes next is fixed by what came before, unlike the rest of the book.",
-            "coded events",
         ),
         "copy": Form(
             "Figures copied from earlier periods",

@@ -101,4 +101,4 @@ def episode_leads(data: Encoded, episodes: Sequence[Episode]) -> Iterator[Lead]:
     if rounds and all(map(len, rounds)):
         yield lead_of("cycle", data, np.concatenate(rounds), [term])
     else:
-        yield lead_of("rule", data, spans, [term])
+        yield lead_of("cycle", data, spans, [term], numbered=False)

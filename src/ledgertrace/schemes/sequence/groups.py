@@ -71,7 +71,7 @@ class Groups:
                 weight = min(weight, Keeping.pooled(kept).weight)  # both must hold, so the weaker decides
             detail = (
                 f"These {len(members):,} of {len(data):,} take the next step of the cycle "
-                f"{verdict.keeping:.0%} of the time, against {verdict.keeping_elsewhere:.0%} for everyone else."
+                f"{verdict.keeping:.0%} of the time, against {verdict.keeping_elsewhere:.0%} for the rest."
             )
             term = Term(
                 name="A small group with a cycle of its own", kind="behaviour", weight=weight, detail=detail

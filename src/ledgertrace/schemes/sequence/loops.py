@@ -16,8 +16,8 @@ from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.matcher import assign, candidates
 from ledgertrace.models.arrays import Ints
 from ledgertrace.schemes.scheme import Lead
-from ledgertrace.schemes.sequence.cycles import accounted_for
 from ledgertrace.schemes.sequence.priors import PRIORS
+from ledgertrace.schemes.sequence.routine import accounted_for
 from ledgertrace.schemes.sequence.schedule import lead_of
 
 _DAYS = (0, PRIORS.parked_days)

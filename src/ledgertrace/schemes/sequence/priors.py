@@ -15,11 +15,13 @@ class RepetitionPriors:
     # With no amounts to go on, fewer turns could not stand out among all the ways of choosing parties.
     fewest_turns: int = 8
     most_parties_in_turn: int = 12
-    # What more parties than this do is a habit of the client's, so only triage can call it suspect.
+    # This few parties are a minority however small the book, and too few to fit a chain of their own.
     a_few: int = 3
+    # What more parties than this do is the client's way of working, unless triage finds it suspect.
+    a_workflow: int = 8
     # Steps are one piece of business, such as a claim, its adjustment and its payment, if their amounts
     # move together this closely.
-    same_business: float = 0.75
+    same_business: float = 0.6
     # A parked balance is moved on within this many days, and for this much more or less.
     parked_days: int = 60
     parked_tolerance: float = 0.01

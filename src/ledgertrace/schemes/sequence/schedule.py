@@ -21,7 +21,13 @@ STATE = "Step"
 
 
 def lead_of(
-    form: str, data: Encoded, laps: Iterable[Ints], terms: Sequence[Term], parties: Sequence[str] = ()
+    form: str,
+    data: Encoded,
+    laps: Iterable[Ints],
+    terms: Sequence[Term],
+    parties: Sequence[str] = (),
+    *,
+    numbered: bool = True,
 ) -> Lead:
     """Report some laps, each given by its positions in `data`. The parties default to those sequences'."""
     laps, ledger = list(laps), data.ledgers[0]
@@ -47,7 +53,7 @@ def lead_of(
     ):
         cited = (row,) if row >= 0 else ()
         rows, others = (cited, tuple(support.get(row, ()))) if is_own else ((), cited)
-        group = None if form == "rule" else lap
+        group = lap if numbered else None
         details = {"Party": state} if parties else {"Party": name, STATE: state}
         credit, debit = sides.get(row, (name, None))
         steps.append(Step("step", day, amount, credit, debit, rows, others, group, details))
@@ -62,8 +68,9 @@ def measure(schedule: Schedule) -> Measures:
         laps[step.group].append(step)
     figures: dict[str, Figure] = {"Steps": len(schedule)}
     if copies := sum(step.role == "copy" for step in schedule):
-        figures["Figures repeated"] = copies
-    if list(laps) == [None]:  # a copy, or a rule that closes no loop
+        return Measures(0, {"Figures repeated": copies})
+    if list(laps) == [None]:  # a rule that closes no loop
+        figures["Cycle"] = "what comes next is settled by the steps before it"
         return Measures(max(step.amount for step in schedule), figures)
     laps.pop(None, None)
     orders = Counter(

@@ -27,7 +27,7 @@ from ledgertrace.wording import long_date
 
 # The tables cover a whole book up to the first size. The clean study fits every model a hundred times, and
 # a mixture that decides nothing is not worth much time, so those two take samples.
-_TABLE_STEPS, _STUDY_STEPS, _MIXTURE_STEPS = 300_000, 4_000, 10_000
+_TABLE_STEPS, _STUDY_STEPS, _MIXTURE_STEPS = 100_000, 2_000, 10_000
 _MOST_CONTEXTS, _MOST_RANKED = 30, 40
 _ORDERS, _DEPTH = range(5), 4
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ledgertrace.encoding.encoded import Encoded, number_groups
+from ledgertrace.encoding.encoded import Encoded, order_by
 from ledgertrace.encoding.flows import DEBITED, FLOWS, SIDES, plural
 from ledgertrace.encoding.transactions import codes, transactions
 from ledgertrace.evidence.rotation import Keeping, keeping, laps
@@ -16,8 +16,8 @@ from ledgertrace.flows.codes import day_numbers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.models.arrays import Floats, Ints, ranges, run_starts
 from ledgertrace.schemes.scheme import Lead
-from ledgertrace.schemes.sequence.cycles import accounted_for
 from ledgertrace.schemes.sequence.priors import PRIORS
+from ledgertrace.schemes.sequence.routine import accounted_for
 from ledgertrace.schemes.sequence.schedule import lead_of
 
 # Customers do not arrange whose turn it is, and receipts applied in turn are lapping's to test.
@@ -71,9 +71,8 @@ def _streams(ledger: Ledger) -> _Streams | None:
     made = transactions(ledger)
     flow, party = made["flow"].to_numpy(), codes(made["party"])
     at = np.flatnonzero(_ARRANGED[flow] & (party >= 0) & ~accounted_for(ledger)[made["id"].to_numpy()])
-    stream, order = number_groups(flow[at], party[at])
-    at, days = at[order], day_numbers(made["date"])[at[order]]
-    starts = run_starts(stream[order])
+    at = at[order_by(flow[at], party[at])]
+    days, starts = day_numbers(made["date"])[at], run_starts(np.stack([flow[at], party[at]]))
     counts = np.diff(starts, append=len(at))
     # Each gap needs room for the others' turns.
     able = (counts >= PRIORS.fewest_turns) & (days[starts + counts - 1] - days[starts] >= 3 * (counts - 1))

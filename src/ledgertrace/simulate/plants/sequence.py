@@ -5,10 +5,10 @@ import polars as pl
 
 from ledgertrace.books.book import AccountClass, Kind, conform
 from ledgertrace.simulate.daybook import to_units
-from ledgertrace.simulate.days import Ints, workday
+from ledgertrace.simulate.days import Floats, Ints, workday
 from ledgertrace.simulate.plants.columns import free_columns, read_column, write_column
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
-from ledgertrace.simulate.plants.planter import CASH_BOOKS, Planter
+from ledgertrace.simulate.plants.planter import Ladder, Planter
 
 # Debits and credits, by role, that bring a balance round without its ever being paid.
 _JOURNAL_CYCLES = (
@@ -30,18 +30,31 @@ _RECEIVABLE_CYCLES = (
     ("invoice", "invoice", "credit", "payment", "credit"),
 )
 _BANK_CYCLES = ((1, -1, -1), (1, 1, -1, -1), (1, 1, -1, 1, -1))  # money in and out
+_PARKING = ("suspense", "transit")
 _FEWEST_STATES = 3
+_GROUP = 6  # parties
 
 
 def plant_sequence(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
-    """Take one party's records round a `cycle` of steps, or let several parties take strict `turns`."""
+    """Plant one of the forms that `schemes.sequence` declares. The variants have the forms' names."""
     if host.kind is Kind.EVENTS:
-        return _cycle_entities(host, repeats)
+        return _cycle_entities(host, variant, repeats)
     if host.kind is Kind.SERIES:
-        return _repeat_values(host, repeats)
+        return _copy_values(host, repeats) if variant == "copy" else _repeat_values(host, repeats)
+    # A group's size is its number of members.
+    members, repeats = (repeats or _GROUP, None) if variant == "group" else (1, repeats)
     laps = repeats or int(host.rng.integers(14, 30))
     typical = host.usual_amount * host.boldness(scale, 0.4, 1.5)
-    return _take_turns(host, laps, typical) if variant == "turns" else _go_round(host, laps, typical)
+    if variant in ("turns", "loop"):
+        return (_take_turns if variant == "turns" else _pass_round)(host, laps, typical)
+    options = {Kind.JOURNAL: _JOURNAL_CYCLES, Kind.RECEIVABLES: _RECEIVABLE_CYCLES, Kind.BANK: _BANK_CYCLES}
+    names, cycles = host.strangers(members), options[host.kind]
+    # A first-order chain cannot hold a cycle in which a step comes twice.
+    choices = [at for at, cycle in enumerate(cycles) if variant == "cycle" or len(set(cycle)) == len(cycle)]
+    choice = choices[host.rng.integers(len(choices))]
+    rounds = [_go_round(host, name, choice, laps * len(cycles[choice]), typical) for name in names]
+    days, amounts = (np.concatenate(part) for part in zip(*rounds, strict=True))
+    return planted("sequence", variant, names, members if variant == "group" else laps, amounts.sum(), days)
 
 
 def _step_days(host: Host, steps: int) -> Ints:
@@ -65,21 +78,30 @@ def _add_receivables(host: Host, days: Ints, parties: pl.Series, types: pl.Serie
     host.records = pl.concat([host.records, conform(rows, Kind.RECEIVABLES)])
 
 
-def _go_round(host: Host, laps: int, typical: float) -> Planted:
-    rng, (party,) = host.rng, host.strangers(1)
-    options = {Kind.JOURNAL: _JOURNAL_CYCLES, Kind.RECEIVABLES: _RECEIVABLE_CYCLES, Kind.BANK: _BANK_CYCLES}
-    choice = int(rng.integers(len(options[host.kind])))
-    period = len(options[host.kind][choice])
-    days = _step_days(host, laps * period)
-    amounts = host.amounts(typical, len(days), 0.6)
+def _go_round(host: Host, party: str, choice: int, steps: int, typical: float) -> tuple[Ints, Floats]:
+    """Take one party round a cycle, and give the days and amounts."""
+    days, amounts = _step_days(host, steps), host.amounts(typical, steps, 0.6)
     if host.kind is Kind.RECEIVABLES:
-        types = pl.Series(_RECEIVABLE_CYCLES[choice] * laps)
+        types = pl.Series(np.resize(_RECEIVABLE_CYCLES[choice], steps))
         amounts[(types != "invoice").to_numpy()] /= 2  # so that the customer stays in debt
-        _add_receivables(host, days, pl.Series([party] * len(days)), types, to_units(amounts))
+        _add_receivables(host, days, pl.Series([party] * steps), types, to_units(amounts))
     else:
-        for step, (debit, credit) in enumerate(_sides(host, choice)):
-            host.daybook.post(days[step::period], debit, credit, amounts[step::period], "Adjustment", party)
-    return planted("sequence", "cycle", [party], laps, amounts.sum(), days)
+        for step, (debit, credit) in enumerate(sides := _sides(host, choice)):
+            own = slice(step, None, len(sides))
+            host.daybook.post(days[own], debit, credit, amounts[own], "Adjustment", party)
+    return days, amounts
+
+
+def _pass_round(host: Host, laps: int, typical: float) -> Planted:
+    """Park a customer's debt in two other accounts in turn, and bring it back."""
+    party, days = host.accomplice(AccountClass.RECEIVABLE, known=1), _step_days(host, 3 * laps)
+    accounts = [host.usual("customers", among=1), *(host.open_account(role).code for role in _PARKING)]
+    amounts = host.amounts(typical, laps, 0.6)
+    for step, account in enumerate(accounts):
+        host.daybook.post(
+            days[step::3], accounts[(step + 1) % 3], account, amounts, "Reclassification", party
+        )
+    return planted("sequence", "loop", [party], laps, amounts.sum(), days)
 
 
 def _sides(host: Host, choice: int) -> list[tuple[str, str]]:
@@ -129,9 +151,24 @@ def _repeat_values(host: Host, repeats: int | None) -> Planted:
     return planted("sequence", "cycle", [name], laps, None, days[stretch])
 
 
-def _cycle_entities(host: Host, repeats: int | None) -> Planted:
+def _copy_values(host: Host, repeats: int | None) -> Planted:
+    """Fill the last periods of a series with the figures of an earlier stretch."""
+    (name,) = free_columns(host, 1)
+    days, values = read_column(host, name)
+    count = min(repeats or 18, len(days) // 2 - 1)
+    if count < 3:
+        raise CannotPlantError("the series is too short")
+    lag = next(lag for lag in range(count, len(days)) if lag % 2 and lag % 3)  # out of any season
+    count = min(count, len(days) - lag)
+    values[-count:] = values[-count - lag : -lag]
+    write_column(host, name, values)
+    return planted("sequence", "copy", [name], count, None, days[-count:])
+
+
+def _cycle_entities(host: Host, variant: str, repeats: int | None) -> Planted:
     """Overwrite a stretch of some entities' events with a cycle, followed not quite faithfully."""
     rng = host.rng
+    members, repeats = (repeats or _GROUP, None) if variant == "group" else (0, repeats)
     states = host.records["state"].drop_nulls().unique().cast(pl.String).sort()
     if len(states) < _FEWEST_STATES:
         raise CannotPlantError("the events have fewer than three states")
@@ -144,6 +181,7 @@ def _cycle_entities(host: Host, repeats: int | None) -> Planted:
     if not free:
         raise CannotPlantError("no sequence is long enough")
     count = 1 if repeats else int(np.clip(len(free) * rng.uniform(0.02, 0.06), 1, 30))
+    count = min(members, len(free)) or count
     names = [free[index] for index in rng.choice(len(free), count, replace=False)]
     column, slips, laps = rows["state"].clone(), rng.choice([0, 0.04, 0.08]), []
     for name in names:
@@ -156,12 +194,30 @@ def _cycle_entities(host: Host, repeats: int | None) -> Planted:
         laps.append(steps // len(cycle))
     host.records = conform(host.records.with_columns(column), Kind.EVENTS)
     host.involved.update(names)
-    return planted("sequence", "cycle", filter(None, names), min(laps), None, np.array([], dtype=np.int64))
+    return planted(
+        "sequence",
+        variant,
+        filter(None, names),
+        count if members else min(laps),
+        None,
+        np.array([], dtype=np.int64),
+    )
 
 
 PLANTER = Planter(
     plant_sequence,
-    dict.fromkeys((*CASH_BOOKS, Kind.RECEIVABLES), ("cycle", "turns"))
-    | dict.fromkeys((Kind.EVENTS, Kind.SERIES), ("cycle",)),
-    ladders={},
+    {
+        Kind.JOURNAL: ("cycle", "turns", "group", "loop"),
+        Kind.BANK: ("cycle", "turns"),
+        Kind.RECEIVABLES: ("cycle", "turns", "group"),
+        Kind.EVENTS: ("cycle", "group"),
+        Kind.SERIES: ("cycle", "copy"),
+    },
+    ladders={
+        "cycle": Ladder("cycle", (10, 16), "laps"),
+        "group": Ladder("group", (4, 8), "members"),
+        "turns": Ladder("turns", (10, 20), "rounds"),
+        "loop": Ladder("loop", (5, 12), "laps", "passed round"),
+        "copy": Ladder("copy", (8, 18), "figures"),
+    },
 )
