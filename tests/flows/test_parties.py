@@ -20,7 +20,7 @@ def merged(in_ledger, at_bank=(), **settings):
     [
         ["Heron Labs Inc", "Heron Labs Inc.", "HERON LABS", "Heron Labs, Incorporated", "heron  labs inc"],
         ["Ash & Elm LLC", "Ash and Elm, L.L.C.", "The Ash + Elm"],
-        ["John Smith", "Smith, John", "Mr John Smith"],
+        ["John Smith", "Smith, John", "Mr John Smith", "J. Smith"],
         ["Müller O'Neil GmbH", "MULLER ONEIL"],
         ["Quarry International Ltd", "Quarry Intl Limited"],
         ["Tamarack Hardware Co", "Tamarack Hardwrae Co", "Tamarak Hardware"],
@@ -37,7 +37,7 @@ def test_spellings_take_the_ledgers_commonest(names):
         ["Ana Hall", "Ana Ball"],
         ["Mona Chen", "Mona Chan"],
         ["Alder Foods Inc", "Alder Works Inc"],
-        ["Alder Foods Inc", "Alder Foods LLC", "Alder Foods"],
+        ["Alder Foods Inc", "Alder Foods LLC", "Alder Foods LLC", "Alder Foods"],
         ["Customer 1001", "Customer 1002", "Customer 100", "Customer"],
         ["Unit 1 2", "Unit 12"],
         ["Harbour Fund II", "Harbour Fund III"],

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import polars as pl
 
@@ -15,6 +16,7 @@ from ledgertrace.flows.spelling import parse
 _LISTS = {"receivable": "customers", "payable": "suppliers"}
 # A column with more codes than this for the typical name numbers something other than parties.
 _MOST_CODES = 3
+_RARE = 4  # lines under the right spelling for each under a slip
 
 SAME_WORDS = "the same but for case, punctuation or legal form"
 CHOSEN = "listed under same_party in the engagement file"
@@ -85,12 +87,15 @@ def merge_parties(books: Sequence[Book], engagement: Engagement) -> Parties:
         by_key[spelling.key][spelling.form].append(name)
     for forms in by_key.values():
         for alike in forms.values():
-            for name in alike[1:]:
-                if not groups.join(name, alike[:1], SAME_WORDS):
-                    any(groups.join(name, [other], SAME_WORDS) for other in alike[1:] if other != name)
-        # Alder Inc and Alder LLC are two companies, and then a plain Alder could be either.
-        for name in forms.get("", ()) if len(forms) > 1 else ():
-            groups.join(name, [n for form, alike in forms.items() if form for n in alike], SAME_WORDS)
+            for at, name in enumerate(alike):
+                any(groups.join(name, [other], SAME_WORDS) for other in alike[:at])
+        # Alder Inc and Alder LLC are two companies unless one is a slip, and a plain Alder could be either.
+        styled = sorted((alike[0] for form, alike in forms.items() if form), key=groups.size)
+        for name in styled[:-1]:
+            if groups.is_slip(name, styled[-1]):
+                groups.join(name, styled[-1:], SAME_WORDS, unless_coded=True)
+        for name in forms.get("", ()):
+            groups.join(name, styled, SAME_WORDS)
 
     names = {name: spelling for name, spelling in names.items() if name not in census.labels}
     in_ledger = {groups.root(name) for name in census.in_ledger}
@@ -99,17 +104,25 @@ def merge_parties(books: Sequence[Book], engagement: Engagement) -> Parties:
     names |= stripped
     for fits, reason in (
         (variants.same_words(names, stripped), "followed by a bank's reference"),
-        (variants.rearranged(names, loose), "surname first, or with an initial"),
+        (variants.rearranged(names, loose), "surname first"),
         (variants.truncated(names, loose), "cut short"),
     ):
         for name, others in fits:
             groups.join(name, others, reason, unless_coded=True)
-    for name, others in variants.misspelled(names):
-        others = [other for other in others if names[name].form in ("", names[other].form)]
-        is_rare = bool(others) and 2 * groups.size(name) <= groups.size(others[0])
-        is_banks = name in loose and any(other not in loose for other in others)
-        if is_banks or (is_rare and not census.is_settled(name)):
-            groups.join(name, others, "one letter differs", unless_coded=True)
+    for fits, reason in (
+        (variants.misspelled(names), "one letter differs"),
+        (variants.with_initials(names), "an initial for the first name"),
+    ):
+        for name, others in fits:
+            others = [other for other in others if len({"", names[name].form, names[other].form}) < 3]
+            likely = [o for o in others if (name in loose and o not in loose) or groups.is_slip(name, o)]
+            # Beside the name itself, a spelling may also be close to other slips for it.
+            largest = max(map(groups.size, likely), default=0)
+            if likely:
+                rivals = [
+                    o for o in others if _RARE * groups.size(o) > largest or len(names[name].words[0]) == 1
+                ]
+                groups.join(name, rivals, reason, unless_coded=True)
     return _named(groups, census)
 
 
@@ -123,7 +136,6 @@ class _Census:
         self.codes: dict[str, Counter[tuple[object, str]]] = defaultdict(Counter)
         self.accounts: set[str] = set()
         self.labels: set[str] = set()  # names of series, entities and accounts, which nobody cuts short
-        self._settled: set[str] | None = None
         for book in books:
             for column in {"party", "payer"}.intersection(book.records.columns):
                 self._count(book, column)
@@ -156,21 +168,24 @@ class _Census:
             if book.kind is not Kind.JOURNAL or kept_in in _LISTS:
                 self.codes[name][(book.kind, company, kept_in), code] += lines
 
-    def is_settled(self, name: str) -> bool:
-        """Tell whether a spelling's bills and payments clear each other, as those of a real account do."""
-        if self._settled is None:
-            self._settled = set()
-            for book in self.books:
-                if book.kind in (Kind.JOURNAL, Kind.RECEIVABLES, Kind.PAYABLES):
-                    is_kept = (
-                        pl.col("account_class").is_in(list(_LISTS)) if book.kind is Kind.JOURNAL else True
+    @cached_property
+    def owed(self) -> dict[str, int]:
+        """What each spelling that has bills or payments owes the client, or is owed by it."""
+        owed = Counter[str]()
+        for book in self.books:
+            if book.kind in (Kind.JOURNAL, Kind.RECEIVABLES, Kind.PAYABLES):
+                is_kept = pl.col("account_class").is_in(list(_LISTS)) if book.kind is Kind.JOURNAL else True
+                owed.update(
+                    dict(
+                        book.records.lazy()
+                        .filter(is_kept)
+                        .group_by("party")
+                        .agg(pl.sum("amount"))
+                        .collect()
+                        .rows()
                     )
-                    self._settled.update(_cleared(book.records.lazy().filter(is_kept)))
-        return name in self._settled
-
-
-def _cleared(lines: pl.LazyFrame) -> pl.Series:
-    return lines.group_by("party").agg(pl.sum("amount")).filter(amount=0).collect()["party"]
+                )
+        return owed
 
 
 class _Groups:
@@ -190,6 +205,18 @@ class _Groups:
 
     def size(self, name: str) -> int:
         return sum(self.census.lines[member] for member in self.members[self.root(name)])
+
+    def is_slip(self, name: str, other: str) -> bool:
+        """Tell whether a spelling is a clerk's slip for another, and not a party with an account of its own.
+
+        A real account's payments clear its bills. A slip is rare, or holds payments of the other's bills.
+        """
+        owed = self.census.owed
+        ours, theirs = ([owed[m] for m in self.members[self.root(n)] if m in owed] for n in (name, other))
+        if ours and not sum(ours):
+            return False
+        size, other_size = self.size(name), self.size(other)
+        return _RARE * size <= other_size or (sum(ours) * sum(theirs) < 0 and size <= other_size)
 
     def codes(self, root: str) -> dict[object, set[str]]:
         found = defaultdict(set)

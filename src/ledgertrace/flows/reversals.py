@@ -185,18 +185,29 @@ def _is_reposted(pairs: pl.DataFrame, postings: Postings, entries: pl.DataFrame)
 def _at_the_bank(pairs: pl.DataFrame, postings: Postings) -> dict[str, pl.Series]:
     """Tell whether the statements show the money `returned`, or cover the account and show it `absent`."""
     lines = postings.lines
-    bank = lines.filter(book="bank").select("date", pl.col("amount").abs(), inward=pl.col("amount") > 0)
+    items = (pl.col("date"), pl.col("amount").abs(), (pl.col("amount") > 0).alias("inward"))
+    bank = lines.filter(book="bank").select(*items)
     if bank.is_empty():
         return dict.fromkeys(("returned", "absent"), pl.repeat(False, len(pairs), eager=True))
 
-    def seen(items: pl.DataFrame, date: str, amount: str) -> pl.Series:
+    def among(others: pl.DataFrame, items: pl.DataFrame, date: str, amount: str) -> pl.Series:
         signed = pl.col(amount).fill_null(0)
         items = items.select(date=date, amount=signed.abs(), inward=signed > 0)
-        return pl.Series(count(items, bank, days=_AT_THE_BANK, on=["inward"]) > 0)
+        return pl.Series(count(items, others, days=_AT_THE_BANK, on=["inward"]))
 
-    first, second = seen(pairs, "date", "cash"), seen(pairs, "date_later", "cash_later")
+    first, second = among(bank, pairs, "date", "cash") > 0, among(bank, pairs, "date_later", "cash_later")
+    # The bank's line may be that of another entry for the same sum, such as the loan that funded a purchase.
+    booked = lines.filter(book="journal", account_class="cash").select(*items)
+    is_another = (pairs["date"] == pairs["date_later"]) & (
+        among(booked, pairs, "date_later", "cash_later") > second
+    )
+    second = (second > 0) & ~is_another
     paid = lines.filter(pl.col("amount") < 0, book="journal", account_class="cash")
-    shares = paid.with_columns(seen=seen(paid, "date", "amount")).group_by("account").agg(pl.mean("seen"))
+    shares = (
+        paid.with_columns(seen=among(bank, paid, "date", "amount") > 0)
+        .group_by("account")
+        .agg(pl.mean("seen"))
+    )
     covered = pairs["cash_account"].is_in(shares.filter(pl.col("seen") > 0.5)["account"].implode())
     covered &= (pairs["date"] >= bank["date"].min()) & (pairs["date_later"] <= bank["date"].max())
     # A receipt may be hidden in a deposit, but a payment shows by itself.

@@ -57,14 +57,27 @@ def same_words(names: Names, chosen: Collection[str]) -> Fits:
 
 
 def rearranged(names: Names, loose: Collection[str]) -> Fits:
-    """Find the bank's `SMITH JOHN` and `J SMITH`."""
+    """Find the bank's `SMITH JOHN` and `SMITH J`."""
     full = defaultdict(list)
-    for name, spelling in names.items():
-        if name not in loose and len(spelling.words) == 2 and not spelling.form:
-            given, family = spelling.words
-            for words in {(family, given), (given[0], family), (family, given[0])}:
-                full[words].append(name)
-    yield from ((name, full[names[name].words]) for name in loose if names[name].words in full)
+    for name, (given, family) in _people(names):
+        for words in {(family, given), (family, given[0])} if name not in loose else ():
+            full[words].append(name)
+    yield from ((name, full[words]) for name, words in _people(names) if name in loose and words in full)
+
+
+def with_initials(names: Names) -> Fits:
+    """Find `J. Smith`."""
+    full = defaultdict(list)
+    for name, (given, family) in _people(names):
+        if len(given) > 1:
+            full[given[0], family].append(name)
+    yield from ((name, full[words]) for name, words in _people(names) if words in full)
+
+
+def _people(names: Names) -> Iterator[tuple[str, tuple[str, str]]]:
+    for name, (words, form, key, _) in names.items():
+        if len(words) == 2 and not form and key.isalpha():
+            yield name, (words[0], words[1])
 
 
 def truncated(names: Names, loose: Collection[str]) -> Fits:
@@ -96,7 +109,7 @@ def truncated(names: Names, loose: Collection[str]) -> Fits:
 
 
 def misspelled(names: Names) -> Fits:
-    """Find the names that are one slip of the keyboard from another, in a word that no third name uses."""
+    """Find the names that are one slip of the keyboard from another, in a word that fewer names use."""
     by_words: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for name, spelling in names.items():
         by_words[spelling.words].append(name)
@@ -111,9 +124,9 @@ def misspelled(names: Names) -> Fits:
     fits = defaultdict(set)
     for (before, after, _), block in blocks.items():
         for word in block if len(block) > 1 else ():
-            if uses[word] == 1:
-                for other, _, _ in process.extract(word, block, scorer=OSA.distance, score_cutoff=1):
-                    for name in by_words[*before, word, *after] if _is_slip(word, other) else ():
+            for other, _, _ in process.extract(word, block, scorer=OSA.distance, score_cutoff=1):
+                if _is_slip(word, other) and (uses[word] == 1 or uses[word] < uses[other]):
+                    for name in by_words[*before, word, *after]:
                         fits[name].update(by_words[*before, other, *after])
     for name in sorted(fits):
         if len(names[name].key) >= _SHORTEST_CUT:

@@ -1,27 +1,26 @@
 """The balance at which a run of statement lines starts, whatever the order of its rows."""
 
-from collections import Counter
-
 import polars as pl
 
-# A day that ends where it began does not show which balance that is, and then the next is tried.
-_MOST_DAYS = 10
+_FIRST_DAYS = 10  # few enough that a missing statement seldom falls among them
 
 
 def balance_before(lines: pl.DataFrame) -> int | None:
-    """Give the balance before the first of one account's lines, or None if they state no balance."""
-    stated = lines.drop_nulls(["date", "amount", "balance"])
-    if stated.is_empty():
+    """Give the balance before the first of one account's lines, or None if their balances do not show it."""
+    lines = lines.select("date", "amount", "balance").drop_nulls(["date", "amount"])
+    if not lines["balance"].count():
         return None
-    days = stated["date"].unique().sort().head(_MOST_DAYS)
-    for last in days:
-        so_far = lines.drop_nulls("amount").filter(pl.col("date") <= last)
-        day = so_far.filter(date=last)
-        balances = Counter(day["balance"].drop_nulls())
-        if day["balance"].has_nulls() or len(balances) == 1:  # only the day's closing balance is printed
-            ends = list(balances) if len(balances) == 1 else []
-        else:  # it is the one balance of the day that no line starts from
-            ends = list(balances - Counter(day["balance"] - day["amount"]))
-        if len(ends) == 1:
-            return int(ends[0] - so_far["amount"].sum())
-    return None
+    days = (
+        lines.group_by("date").agg(net=pl.sum("amount")).sort("date").with_columns(so_far=pl.cum_sum("net"))
+    )
+    days = days.join(lines.drop_nulls("balance"), "date", "semi", maintain_order="left").head(_FIRST_DAYS)
+    stated = lines.drop_nulls("balance").join(days, "date")
+    # One of a day's balances is its closing one, and one of its lines starts from its opening one. Each of
+    # those, less the lines up to it, is the answer, while the day's other balances give stray figures.
+    closing = pl.col("balance") - pl.col("so_far")
+    implied = pl.concat(
+        stated.select("date", opening=figure).unique()
+        for figure in (closing, closing + pl.col("net") - pl.col("amount"))
+    )
+    votes = implied.group_by("opening").len().filter(pl.col("len") == pl.max("len"))
+    return int(votes["opening"][0]) if len(votes) == 1 else None

@@ -10,8 +10,10 @@ import polars as pl
 from ledgertrace.books.completeness.bank_balances import balance_before
 
 _A_MONTH = 25  # days; statements further apart may have a missing one between them
+# What changes in a file's name from month to month. A longer number is the account's.
 _PERIOD = re.compile(
-    r"[\W\d_]+|jan\w*|feb\w*|mar(?:ch)?|apr\w*|may|june?|july?|aug\w*|sep\w*|oct\w*|nov\w*|dec\w*"
+    r"(?<!\d)(?:(?:19|20)\d\d(?:\d\d){0,2}|\d\d?)(?!\d)|[\W_]+|"
+    r"(?<![a-z])(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 )
 
 
@@ -79,7 +81,15 @@ def _fit(before: _Statement, after: _Statement, both_unnamed: bool) -> tuple[flo
         )
         if not (both_unnamed and is_plausible):
             return None
-    return carries_over, -(gap // _A_MONTH), same_name, shared, -gap
+    months = (after.first.year - before.last.year) * 12 + after.first.month - before.last.month
+    return (
+        carries_over or (same_name and not has_balances),
+        -max(months, 1),
+        carries_over,
+        same_name,
+        shared,
+        -gap,
+    )
 
 
 def _shared_name(run: list[str]) -> str:

@@ -4,9 +4,12 @@ from datetime import date, timedelta
 
 import polars as pl
 
+from ledgertrace.matching.reconciliation.pool import last_number
+
 _IN_TRANSIT = 4  # days that a deposit or transfer may take over a long weekend
 _OUTSTANDING = 31  # days that a payee may hold a cheque before anyone would ask
 _STALE = 186
+_FIRST_CHEQUES = 50
 
 
 def lags(lines: pl.DataFrame) -> pl.DataFrame:
@@ -31,7 +34,9 @@ def open_items(
     usual = tied.group_by("at_bank", *kind).agg(
         slowest=pl.col("days").quantile(0.995, "higher"), earliest=pl.col("days").quantile(0.005, "lower")
     )
-    free = lines.filter(pl.col("link").is_null(), ~pl.col("opening"), pl.col("date").is_between(*period))
+    free = lines.with_row_index("position").filter(
+        pl.col("link").is_null(), ~pl.col("opening"), pl.col("date").is_between(*period)
+    )
     free = free.with_columns(**kind).join(usual, ["at_bank", *kind], "left", maintain_order="left")
 
     def since(day: date) -> pl.Expr:
@@ -40,19 +45,28 @@ def open_items(
     own_cheque = pl.col("is_cheque") & ~pl.col("inward")
     allowed = pl.when(own_cheque).then(_OUTSTANDING).otherwise(_IN_TRANSIT)
     slowest, earliest = pl.col("slowest"), pl.col("earliest").fill_null(0)
-    in_ledger = (-since(shown[1]) < pl.max_horizontal(slowest, allowed)) | (since(shown[0]) < -earliest)
     # A cheque's number says whether it was written before the ledger starts.
-    number = pl.col("cheque").str.extract(r"(\d{1,15})\D*$").cast(pl.Int64)
-    first = lines.filter(~pl.col("at_bank"), pl.col("amount") < 0).select(number.min()).item()
+    number = last_number("cheque")
+    written = tied.filter("at_bank", "is_cheque", ~pl.col("inward")).select(number).to_series().drop_nulls()
+    # The odd number is a returned cheque's, or from another chequebook.
+    early = written.head(_FIRST_CHEQUES)
+    first = early.filter((early - early.median()).abs() <= 10 * _FIRST_CHEQUES).min() if len(early) else None
     is_older = (number < pl.lit(first, pl.Int64)) & (since(booked[0]) < _STALE)
     from_before = pl.coalesce(
-        pl.when(own_cheque).then(is_older), since(booked[0]) < slowest.fill_null(allowed)
+        pl.when(own_cheque).then(is_older),
+        since(booked[0]) < (slowest + _IN_TRANSIT * slowest.sign()).fill_null(allowed),
     )
-    at_bank = from_before | (-since(booked[1]) < -earliest)
+    at_bank = pl.col("at_bank")
+    is_brought_in = pl.when(at_bank).then(from_before).otherwise(since(shown[0]) < -earliest)
+    # The first deposit may hold the first day's takings along with those from before the ledger starts.
+    is_first_deposit = (at_bank & is_brought_in & pl.col("inward")).any() & (since(booked[0]) < _IN_TRANSIT)
+    is_brought_in |= ~at_bank & pl.col("inward") & is_first_deposit
+    is_awaited = -since(shown[1]) < pl.max_horizontal(slowest, allowed)
+    is_carried_out = pl.when(at_bank).then(-since(booked[1]) < -earliest).otherwise(is_awaited)
     return free.with_columns(
         age=-since(period[1]),
-        timing=pl.when("at_bank").then(at_bank).otherwise(in_ledger),
-        is_brought_in=pl.col("at_bank") & from_before,
+        timing=is_brought_in | is_carried_out,
+        is_brought_in=is_brought_in & ~pl.col("is_fee"),
     )
 
 

@@ -6,20 +6,21 @@ from ledgertrace.books.money import CENT
 from ledgertrace.flows.reversals import BOUNCE
 from ledgertrace.matching.matcher import Days, assign, candidates, match, match_sums
 from ledgertrace.matching.reconciliation.fees import tie_net_of_fees
-from ledgertrace.matching.reconciliation.pool import Pool, paired, summed
+from ledgertrace.matching.reconciliation.pool import Pool, last_number, paired, summed
 
 BY_CHEQUE, BY_NAME, BY_DATE = "cheque number", "name and amount", "amount and date"
 BATCH, MONTHLY, BOUNCED = "batch", "month's total", "bounced and presented again"
 
 # Days from the ledger's date to the bank's.
-_NEAR = (-4, 7)  # a long weekend either way, and the time to clear
+NEAR = (-4, 7)  # a long weekend either way, and the time to clear
 _LATE = (-45, 62)  # booked from next month's statement, or slow to be banked
 _STALE = (-45, 366)
 _BATCHED = 1.15  # lines on one side for each on the other
 
 
-def tie_all(pool: Pool) -> None:
-    """Tie what can be tied."""
+def tie(book: pl.DataFrame, bank: pl.DataFrame) -> pl.DataFrame:
+    """Tie what can be tied, and give the lines of both sides as `Pool.tied` does."""
+    pool = Pool(book, bank)
     for step in (
         _by_cheque,
         _by_rare_amount,
@@ -29,6 +30,7 @@ def tie_all(pool: Pool) -> None:
         _batches,
         _near,
         _batches,
+        _late_days,
         _late,
         _batches,
         _months,
@@ -38,15 +40,18 @@ def tie_all(pool: Pool) -> None:
         if not pool.is_spent:
             step(pool)
     _bounced(pool)
+    return pool.tied()
 
 
 def _by_cheque(pool: Pool) -> None:
     before = [side.drop_nulls("cheque")["inward"] for side in (pool.book, pool.bank)]
     # Customers' cheque numbers collide, so the name goes first.
-    for days, on in ((_LATE, ("cheque", "party")), (_NEAR, ("cheque",)), (_STALE, ("cheque",))):
-        pairs = pool.equal(pool.book, pool.bank, days, *on)
-        if pairs.height:
-            pool.tie(pairs.filter(~pl.col("inward") | (pl.col("lag") <= _LATE[1])), BY_CHEQUE)
+    for days, on in ((_LATE, ("cheque", "party")), (NEAR, ("cheque",)), (_STALE, ("cheque",))):
+        if pool.book["cheque"].count():
+            bank = pool.bank.with_columns(cheque=pl.coalesce("cheque", last_number("memo")))
+            pairs = pool.equal(pool.book, bank, days, *on)
+            if pairs.height:
+                pool.tie(pairs.filter(~pl.col("inward") | (pl.col("lag") <= _LATE[1])), BY_CHEQUE)
     # Where few numbers agree, the two sides number different things, and a difference then means nothing.
     for inward in (True, False):
         had = [int((side == inward).sum()) for side in before]
@@ -58,7 +63,7 @@ def _by_cheque(pool: Pool) -> None:
 def _by_rare_amount(pool: Pool) -> None:
     """Tie the amounts that each side has once, and learn from them how long the bank usually takes."""
     book, bank = (side.filter(pl.col("signed").is_unique()) for side in (pool.book, pool.bank))
-    pairs = pool.equal(book, bank, _NEAR)
+    pairs = pool.equal(book, bank, NEAR)
     if pairs.height:
         pool.tie(_without_conflict(pairs), BY_DATE)
         for inward, lag, count in pairs.group_by("inward").agg(pl.col("lag").mode().min(), pl.len()).rows():
@@ -84,9 +89,9 @@ def _whole_days_if_batched(pool: Pool) -> None:
     for inward in (True, False):
         book, bank = pool.book.filter(inward=inward), pool.bank.filter(inward=inward)
         if len(book) > _BATCHED * len(bank):
-            pairs = pool.equal(summed(book, "date", least=1), bank, _NEAR)
+            pairs = pool.equal(summed(book, "date", least=1), bank, NEAR)
         elif len(bank) > _BATCHED * len(book):
-            pairs = pool.equal(book, summed(bank, "date", least=1), _NEAR)
+            pairs = pool.equal(book, summed(bank, "date", least=1), NEAR)
         else:
             continue
         # Totals that agree here and there among many that do not are chance.
@@ -100,8 +105,8 @@ def _on_the_usual_day(pool: Pool) -> None:
 
 def _near(pool: Pool) -> None:
     if pool.bank["party"].count():
-        pool.tie(_without_conflict(pool.equal(pool.book, pool.bank, _NEAR, "party")), BY_NAME)
-    _equal_amounts(pool, _NEAR)
+        pool.tie(_without_conflict(pool.equal(pool.book, pool.bank, NEAR, "party")), BY_NAME)
+    _equal_amounts(pool, NEAR)
 
 
 def _late(pool: Pool) -> None:
@@ -138,12 +143,17 @@ def _batches(pool: Pool) -> None:
     day = ("date", "inward")
     for by in (("entry",), day, ("date", "party"), (*day, "entry_type"), (*day, has_cheque), ("date",)):
         if pool.book["date"].is_duplicated().any() and not pool.is_spent:
-            pool.tie(pool.equal(summed(pool.book, *by), pool.bank, _NEAR), BATCH)
+            pool.tie(pool.equal(summed(pool.book, *by), pool.bank, NEAR), BATCH)
     for by in (day, ("date", "printed"), (*day, has_cheque), ("date",)):
         if pool.bank["date"].is_duplicated().any() and not pool.is_spent:
-            pool.tie(pool.equal(pool.book, summed(pool.bank, *by), _NEAR), BATCH)
+            pool.tie(pool.equal(pool.book, summed(pool.bank, *by), NEAR), BATCH)
     if not pool.is_spent:
-        pool.tie(pool.equal(summed(pool.book, *day), summed(pool.bank, *day), _NEAR), BATCH)
+        pool.tie(pool.equal(summed(pool.book, *day), summed(pool.bank, *day), NEAR), BATCH)
+
+
+def _late_days(pool: Pool) -> None:
+    """Tie a day's takings that were banked late."""
+    pool.tie(pool.equal(summed(pool.book.filter("inward"), "date"), pool.bank, (0, _LATE[1])), BATCH)
 
 
 def _months(pool: Pool) -> None:
@@ -152,9 +162,9 @@ def _months(pool: Pool) -> None:
     wording = pl.col("memo").str.replace_all(r"\d", "").alias("wording")
     for by in (("inward", wording), ("inward", "printed"), ("inward",), ()):
         if not pool.is_spent:
-            pool.tie(pool.equal(pool.book, summed(pool.bank, month, *by), (_LATE[0], _NEAR[1])), MONTHLY)
+            pool.tie(pool.equal(pool.book, summed(pool.bank, month, *by), (_LATE[0], NEAR[1])), MONTHLY)
         if not pool.is_spent:
-            pool.tie(pool.equal(summed(pool.book, month, *by), pool.bank, (-_NEAR[1], -_LATE[0])), MONTHLY)
+            pool.tie(pool.equal(summed(pool.book, month, *by), pool.bank, (-NEAR[1], -_LATE[0])), MONTHLY)
 
 
 def _sums(pool: Pool) -> None:

@@ -23,26 +23,24 @@ def payers(ledger: Ledger) -> pl.DataFrame:
         .drop_nulls("bank_party")
     )
     named = named.select(id="ids", bank_id=pl.col("bank_ids").list.first(), payer="bank_party").explode("id")
-    named = named.with_columns(lines.select("entry", taken="party")[named["id"]]).drop("id")
     credits = lines.filter(pl.col("amount") < 0, account_class="receivable").drop_nulls("party")
-    # An entry may bank several cheques. Each then goes with the credits in its own name.
-    named = named.unique(["entry", "bank_id", "taken"]).with_columns(
-        is_sole=pl.col("bank_id").n_unique().over("entry") == 1
+    through = named.with_columns(lines.select("entry", "party", "amount")[named["id"]]).filter(
+        pl.col("amount") > 0
     )
-    found = pl.concat(
-        [
-            credits.join(named.filter("is_sole").drop("taken").unique("entry"), "entry"),
-            credits.join(
-                named.filter(~pl.col("is_sole")).unique(["entry", "taken"], keep="none"),
-                left_on=["entry", "party"],
-                right_on=["entry", "taken"],
-            ),
-        ]
-    ).filter(pl.col("party") != pl.col("payer"))
+    # An entry may have a cash line for each of several cheques. Each then goes with the credits in its name.
+    is_sole = lines.filter(pl.col("amount") > 0, account_class="cash")["entry"].value_counts().filter(count=1)
+    by_entry = through.join(is_sole, "entry", "semi").select("entry", "bank_id", "payer")
+    by_name = through.unique(["entry", "party"], keep="none").select("entry", "party", "bank_id", "payer")
+    ways = (
+        credits.join(named, "id"),
+        credits.join(by_entry, "entry"),
+        credits.join(by_name, ["entry", "party"]),
+    )
+    found = pl.concat(ways).unique("id", keep="first").filter(pl.col("party") != pl.col("payer"))
     known = lines.filter(pl.col("book") != "bank")["party"].unique() if found.height else found["party"]
     found = found.with_columns(is_known=pl.col("payer").is_in(known.implode()))
     pairs = found.select("payer", "party", "is_known").unique()
-    differs = [is_known or _is_another_name(payer, party) for payer, party, is_known in pairs.iter_rows()]
+    differs = [_is_another(*pair) for pair in pairs.iter_rows()]
     return (
         found.join(pairs.filter(pl.Series(differs, dtype=pl.Boolean)), ["payer", "party"], "semi")
         .select(
@@ -59,7 +57,14 @@ def payers(ledger: Ledger) -> pl.DataFrame:
     )
 
 
-def _is_another_name(payer: str, credited: str) -> bool:
-    """Tell an outsider's name from a scrap of the customer's own, such as a cut that fits two customers."""
+def _is_another(payer: str, credited: str, is_known: bool) -> bool:
+    """Tell another party from a scrap of a description, or from a short form that fits several customers."""
     printed, own = parse(payer), parse(credited)
-    return not (own.whole.startswith(printed.key) or own.key in printed.whole)
+    if not printed.words or not own.words:
+        return is_known
+    has_initial = min(len(printed.words[0]), len(own.words[0])) == 1
+    if has_initial and printed.key[0] == own.key[0] and printed.words[1:] == own.words[1:]:
+        return False
+    return is_known or (
+        len(printed.words) > 1 and not own.whole.startswith(printed.key) and own.key not in printed.whole
+    )

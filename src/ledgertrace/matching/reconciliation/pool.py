@@ -5,23 +5,24 @@ import polars as pl
 
 from ledgertrace.matching.matcher import Days, match
 
-COLUMNS = ("id", "entry", "date", "amount", "party", "cheque", "entry_type", "memo", "opening")
+COLUMNS = ("id", "entry", "date", "amount", "party", "cheque", "entry_type", "memo", "opening", "part")
 
 
 class Pool:
     """`book` and `bank` hold the lines that are still free.
 
     Each has a positive `amount`, its direction in `inward`, and the two together in `signed`. `id` is a
-    position in `lines`, where `movement` is the id in the ledger.
+    position in `lines`, where `movement` is the id in the ledger. A line with a `part` is one receipt of a
+    banking, whose id it shares with the others.
     """
 
     def __init__(self, book: pl.DataFrame, bank: pl.DataFrame) -> None:
         sides = (book.select(*COLUMNS, at_bank=False), bank.select(*COLUMNS, at_bank=True))
         self.lines = pl.concat(sides, rechunk=True).rename({"id": "movement"}).with_columns(is_fee=False)
-        items = self.lines.drop("movement", "opening", "is_fee").with_row_index("id")
+        items = self.lines.drop("movement", "opening", "is_fee", "part").with_row_index("id")
         items = items.with_columns(
             pl.col("amount").abs(),
-            pl.col("cheque").str.extract(r"0*(\d+)\D*$").rank("dense"),
+            last_number("cheque"),
             signed="amount",
             inward=pl.col("amount") > 0,
             printed="party",
@@ -91,6 +92,11 @@ class Pool:
         links = pl.Series(self.links).replace(-1, None).cast(pl.UInt32)
         ways = pl.Series(self.ways, dtype=pl.String).gather(links)
         return self.lines.rename({"movement": "id"}).with_columns(link=links, way=ways)
+
+
+def last_number(column: str) -> pl.Expr:
+    """Give the last number in some text, so that `CHQ 000104` and `104` agree."""
+    return pl.col(column).str.extract(r"([0-9]{1,15})[^0-9]*$").cast(pl.Int64)
 
 
 def paired(left: pl.DataFrame, right: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:

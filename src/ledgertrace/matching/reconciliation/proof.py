@@ -35,23 +35,24 @@ def proof_of_cash(
     # never tied is part of the opening difference, and so is no open item.
     is_tied = lines["link"].is_not_null().to_numpy()
     settled = lines["settled"].fill_null(_NEVER).to_numpy()
-    is_brought_in = lines["id"].is_in(items.filter("is_brought_in")["id"].implode()).to_numpy() & ~is_tied
+    is_brought_in = np.zeros(len(lines), np.bool_)
+    is_brought_in[items.filter("is_brought_in")["position"].to_numpy()] = True
     is_item = (is_tied | (days >= start)) & ~is_brought_in
 
     def still_open(chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
         return total(chosen & is_item) - total(chosen & is_item, settled)
 
-    def in_transit(chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
-        earlier = chosen & is_brought_in
-        return still_open(chosen & ~at_bank) + amounts[earlier].sum() - total(earlier)
+    def awaited(chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """Add up the items from before the period that these lines have yet to clear."""
+        return np.asarray(amounts[chosen & is_brought_in].sum() - total(chosen & is_brought_in))
 
     shown, inward = at_bank & ~is_fee, amounts > 0
     bank, book = (bank_opening or 0) + total(shown), total(~at_bank)
-    receipts, payments = in_transit(inward), in_transit(~inward)
+    receipts, payments = (still_open(way & ~at_bank) + awaited(way & at_bank) for way in (inward, ~inward))
     # A fee that was kept back is inside its payout until that link is settled, and an item of its own after.
     payouts = lines.filter(pl.Series(shown)).select("id", paid="settled")
     paid = lines.join(payouts, "id", "left", maintain_order="left")["paid"].fill_null(_NEVER).to_numpy()
-    not_booked = still_open(shown) + total(is_fee, paid) - total(is_fee, settled)
+    not_booked = still_open(shown) + awaited(~at_bank) + total(is_fee, paid) - total(is_fee, settled)
     months = pl.DataFrame(
         {
             "month": ends,

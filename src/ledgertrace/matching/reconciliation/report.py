@@ -69,11 +69,8 @@ def _reconciliation(ledger: Ledger, tied: TiedAccount) -> Reconciliation:
     lines = tied.lines
     shown_lines = lines.filter("at_bank", ~pl.col("is_fee"))
     kept_in = Kind.RECEIVABLES if tied.is_partial else Kind.JOURNAL
-    booked = covered(
-        ledger.movements.select("book", "date").filter(book=kept_in.value)["date"]
-        if (ledger.movements["book"] == kept_in.value).any()
-        else shown_lines["date"]
-    )
+    kept = ledger.movements.select("book", "date").filter(book=kept_in.value)
+    booked = covered((kept if kept.height else shown_lines)["date"])
     shown = covered(shown_lines["date"])
     period = max(booked[0], shown[0]), min(booked[1], shown[1])
     if period[0] > period[1]:  # the statement is of another time, and none of it can be tied
@@ -122,7 +119,8 @@ def _unmatched(ledger: Ledger, items: pl.DataFrame) -> pl.DataFrame:
         pl.when(condition).then(pl.lit(text))
         for condition, text in (
             (pl.col("is_fee"), "The bank's amount differs from the ledger's by this much"),
-            (pl.col("is_brought_in"), "Booked before the ledger starts"),
+            (at_bank & pl.col("is_brought_in"), "Booked before the ledger starts"),
+            (pl.col("is_brought_in"), "Cleared before the statement starts"),
             (at_bank & timing, "To be booked after the ledger ends"),
             (at_bank, "Not in the ledger"),
             (timing & (pl.col("amount") > 0), "In transit"),

@@ -1,15 +1,17 @@
 """Each account's debits, credits and balance, agreed to a trial balance where one is given."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
 from ledgertrace.books.book import ACCOUNT_CLASS, Kind
+from ledgertrace.flows.balances import CLOSING, REOPENING
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.flows.spelling import parse
 from ledgertrace.matching.reconciliation.ties import tied_accounts
 
 _FIGURES = ("opening", "debits", "credits", "closing", "trial_balance", "difference")
+_CLOSING = pl.col("opening") + pl.col("debits") - pl.col("credits")
 _SCHEMA = {
     **dict.fromkeys(("company", "currency", "account", "account_name"), pl.String()),
     "account_class": ACCOUNT_CLASS,
@@ -53,7 +55,6 @@ def _accounts(ledger: Ledger) -> pl.DataFrame:
         .with_columns(pl.col("account", "account_name").cast(pl.String))
         .collect()
     )
-    closing = pl.col("opening") + pl.col("debits") - pl.col("credits")
     if trial is None:
         accounts = accounts.with_columns(trial_balance=None)
     else:
@@ -62,19 +63,44 @@ def _accounts(ledger: Ledger) -> pl.DataFrame:
             *(pl.coalesce(name, f"{name}_trial") for name in ("account_name", "account_class")),
             opening=pl.coalesce(pl.when(pl.col("opening") != 0).then("opening"), "opening_trial", 0),
         )
+    accounts = min(_year_end_choices(accounts, ledger, records), key=_disagreements)
     reconciled = [tied.account for tied in tied_accounts(ledger) if tied.account]
     has_statement = pl.col("account").is_in(reconciled)
     return (
         accounts.with_columns(
             company=pl.lit(ledger.company),
             currency=pl.lit(ledger.currency),
-            closing=closing,
-            difference=closing - pl.col("trial_balance"),
+            closing=_CLOSING,
+            difference=_CLOSING - pl.col("trial_balance"),
             has_statement=pl.when(has_statement | (pl.col("account_class") == "cash")).then(has_statement),
         )
         .select(pl.col(name).cast(dtype) for name, dtype in _SCHEMA.items())
         .sort("account")
     )
+
+
+def _year_end_choices(
+    accounts: pl.DataFrame, ledger: Ledger, records: pl.DataFrame
+) -> Iterator[pl.DataFrame]:
+    """Give the totals with and without the closing entries, since a trial balance is struck before or after them."""
+    last = records["date"].max()
+    carried = ledger.cancelled.filter(pl.col("reason").is_in([CLOSING, REOPENING]), pl.col("date") <= last)
+    is_reopening, amount = pl.col("reason") == REOPENING, pl.col("amount")
+    # Balances that are brought forward without having been closed would count twice.
+    is_doubled = is_reopening & is_reopening.all().over("account")
+    for left_out in (is_doubled, is_doubled | (pl.col("date") == last), pl.lit(True)):
+        less = (
+            carried.filter(left_out)
+            .group_by("account")
+            .agg(less_debits=amount.clip(lower_bound=0).sum(), less_credits=-amount.clip(upper_bound=0).sum())
+        )
+        yield accounts.join(less, "account", "left").with_columns(
+            pl.col(side) - pl.col(f"less_{side}").fill_null(0) for side in ("debits", "credits")
+        )
+
+
+def _disagreements(accounts: pl.DataFrame) -> int:
+    return accounts.filter(_CLOSING != pl.col("trial_balance").cast(pl.Int64)).height
 
 
 def _trial_balance(ledger: Ledger, journal: pl.DataFrame) -> pl.DataFrame | None:

@@ -1,14 +1,19 @@
 """The links between a ledger's lines and its statements' lines."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from ledgertrace.books.book import Kind
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.reconciliation.accounts import statement_accounts
-from ledgertrace.matching.reconciliation.passes import tie_all
-from ledgertrace.matching.reconciliation.pool import COLUMNS, Pool
+from ledgertrace.matching.reconciliation.bankings import parts_of_bankings, pool_lines, split
+from ledgertrace.matching.reconciliation.passes import tie
+
+_LINKS = ("account", "way", "ids", "bank_ids", "date", "cleared", "amount", "bank_party")
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class TiedAccount:
     account: str | None
     statements: tuple[str, ...]
     lines: pl.DataFrame
+    parts: pl.DataFrame = field(default_factory=pl.DataFrame)  # see `parts_of_bankings`
     is_partial: bool = False
 
 
@@ -30,35 +36,32 @@ def tied_accounts(ledger: Ledger) -> list[TiedAccount]:
     """Tie each statement to its account in the journal or, with no journal, to the customers' receipts."""
     if Kind.BANK not in ledger.books or not {Kind.JOURNAL, Kind.RECEIVABLES} & ledger.books.keys():
         return []
-    lines = ledger.movements.select(*COLUMNS, "book", "account", "contra_class")
-    bank = lines.filter(book="bank")
-    statements = bank["account"].unique().sort().to_list()
-    if not statements:
+    bank = pool_lines(ledger.movements.filter(book="bank"))
+    if bank.is_empty():
         return []
     if Kind.JOURNAL not in ledger.books:
-        return _customers_receipts(lines, bank)
+        return _customers_receipts(ledger, bank)
     accounts = statement_accounts(ledger)
-    kept = lines.filter(pl.col("account").is_in(list(accounts.values())), book="journal")
+    reconciled = list(accounts.values())
+    kept = pool_lines(ledger.movements.filter(pl.col("account").is_in(reconciled), book="journal"))
+    parts = parts_of_bankings(ledger, kept, reconciled)
     groups: dict[tuple[str | None, str], list[str]] = {}
-    for statement in statements:
+    for statement in bank["account"].unique().sort():
         groups.setdefault((accounts.get(statement), accounts.get(statement, statement)), []).append(statement)
-    return [
-        TiedAccount(
-            account,
-            tuple(own),
-            _tie(
-                kept.filter(account=account) if account else kept.clear(),
-                bank.filter(pl.col("account").is_in(own)),
-            ),
-        )
-        for (account, _), own in groups.items()
-    ]
+    found = []
+    for (account, _), statements in groups.items():
+        book = kept.filter(account=account) if account else kept.clear()
+        shown = bank.filter(pl.col("account").is_in(statements))
+        found.append(TiedAccount(account, tuple(statements), tie(split(book, parts, shown), shown), parts))
+    return found
 
 
-def _customers_receipts(lines: pl.DataFrame, bank: pl.DataFrame) -> list[TiedAccount]:
-    receipts = lines.filter(pl.col("amount") < 0, book="receivables", contra_class="cash")
+def _customers_receipts(ledger: Ledger, bank: pl.DataFrame) -> list[TiedAccount]:
+    receipts = pool_lines(
+        ledger.movements.filter(pl.col("amount") < 0, book="receivables", contra_class="cash")
+    )
     deposits = bank.filter(pl.col("amount") > 0)
-    tied = _tie(receipts.with_columns(-pl.col("amount")), deposits)
+    tied = tie(receipts.with_columns(-pl.col("amount")), deposits)
     # An account that takes none of the receipts, such as the payroll's, has nothing to agree with.
     shares = deposits.join(tied.filter("at_bank", ~pl.col("is_fee")), "id").group_by("account")
     used = shares.agg(pl.col("link").is_not_null().mean()).filter(pl.col("link") >= 0.1)["account"].sort()
@@ -67,12 +70,6 @@ def _customers_receipts(lines: pl.DataFrame, bank: pl.DataFrame) -> list[TiedAcc
     unused = deposits.filter(~pl.col("account").is_in(used.implode()))["id"]
     tied = tied.filter(pl.col("link").is_not_null() | ~pl.col("id").is_in(unused.implode()))
     return [TiedAccount("Receivables", tuple(used), tied, is_partial=True)]
-
-
-def _tie(book: pl.DataFrame, bank: pl.DataFrame) -> pl.DataFrame:
-    pool = Pool(book, bank)
-    tie_all(pool)
-    return pool.tied()
 
 
 @view
@@ -87,41 +84,47 @@ def links(ledger: Ledger) -> pl.DataFrame:
     | `amount` | The ledger's side, with receipts positive |
     | `bank_party` | The other party, where the statement's lines name just one |
     """
-    parts = [_grouped(tied.lines, tied.account) for tied in tied_accounts(ledger)]
+    parts = [_grouped(_whole_bankings(tied.lines), tied.account) for tied in tied_accounts(ledger)]
     return pl.concat(parts) if parts else _no_links(ledger)
+
+
+def _whole_bankings(lines: pl.DataFrame) -> pl.DataFrame:
+    """Make one link of those that share a banking."""
+    pieces = lines.drop_nulls(["part", "link"])
+    if pieces["id"].is_unique().all():
+        return lines
+    size = int(lines["link"].drop_nulls().to_numpy().max()) + 1
+    ends = pieces.select("link", first=pl.min("link").over("id")).to_numpy().T
+    _, merged = connected_components(coo_array((np.ones(len(pieces)), ends), (size, size)), directed=False)
+    return lines.with_columns(link=pl.Series(merged, dtype=pl.UInt32).gather(lines["link"]))
 
 
 @view
 def receipt_links(ledger: Ledger) -> pl.DataFrame:
-    """Link the receipts that wait in a clearing account, such as undeposited funds, to the bank's deposits.
+    """Link the customers' receipts inside the ledger's bankings to the bank's deposits.
 
-    The columns are those of `links`. The same statement lines are in `links` too, tied to the banking.
+    The columns are those of `links`, where the same statement lines are tied to the bankings. `ids` are the
+    receipts in a clearing account, such as undeposited funds, or the credits of an entry that banks a batch.
     """
-    reconciled = [tied.account for tied in tied_accounts(ledger) if tied.account and not tied.is_partial]
-    if not reconciled:
-        return _no_links(ledger)
-    lines = ledger.movements.select(*COLUMNS, "book", "account", "contra_account", "contra_class")
-    bankings = lines.filter(
-        pl.col("account").is_in(reconciled) & ~pl.col("contra_account").is_in(reconciled),
-        pl.col("contra_class").is_in(["cash", "other-asset", "unknown"]) & (pl.col("amount") > 0),
-        book="journal",
-    )
-    parts = [_no_links(ledger)]
-    for account in bankings["contra_account"].unique().sort():
-        receipts = lines.filter(
-            pl.col("amount") > 0, book="journal", account=account, contra_class="receivable"
-        )
-        if receipts.height:
-            banked = bankings.filter(contra_account=account).select(ids="id")
-            deposits = links(ledger).select("ids", "bank_ids").explode("ids").join(banked, "ids")
-            bank = lines[deposits["bank_ids"].explode().drop_nulls().unique().sort()]
-            parts.append(_grouped(_tie(receipts, bank), account))
-    return pl.concat(parts)
+    found = [_no_links(ledger)]
+    for tied in tied_accounts(ledger):
+        if tied.parts.height:
+            book, parts = tied.lines.filter(~pl.col("at_bank")), tied.parts.drop("party", "cheque")
+            pieces = book.drop("amount").join(parts.drop("id"), "part")
+            wholes = book.filter(pl.col("part").is_null()).drop("amount").join(parts.drop("part"), "id")
+            receipts = pl.concat([pieces, wholes]).with_columns(id=pl.col("receipts").list.first())
+            rest = receipts.with_columns(id=pl.col("receipts").list.slice(1), amount=pl.lit(0, pl.Int64))
+            lines = pl.concat([receipts, rest.explode("id")]).drop_nulls("id").sort("id")
+            found.append(
+                _grouped(pl.concat([lines, tied.lines.filter("at_bank")], how="diagonal"), tied.account)
+            )
+    return pl.concat(found)
 
 
 def _no_links(ledger: Ledger) -> pl.DataFrame:
-    nothing = ledger.movements.clear()
-    return _grouped(Pool(nothing, nothing).tied(), None)
+    ids = pl.List(pl.UInt32)
+    types = (pl.String, pl.String, ids, ids, pl.Date, pl.Date, pl.Int64, ledger.movements["party"].dtype)
+    return pl.DataFrame(schema=dict(zip(_LINKS, types, strict=True)))
 
 
 def _grouped(lines: pl.DataFrame, account: str | None) -> pl.DataFrame:
@@ -140,16 +143,10 @@ def _grouped(lines: pl.DataFrame, account: str | None) -> pl.DataFrame:
         )
     )
     return (
-        book.agg(pl.first("way"), pl.max("date"), pl.sum("amount"), ids="id")
-        .join(bank, "link", maintain_order="left")
-        .select(
-            pl.lit(account, pl.String).alias("account"),
-            "way",
-            "ids",
-            "bank_ids",
-            "date",
-            "cleared",
-            "amount",
-            "bank_party",
+        book.agg(
+            pl.first("way"), pl.max("date"), pl.sum("amount"), ids=pl.col("id").unique(maintain_order=True)
         )
+        .join(bank, "link", maintain_order="left")
+        .with_columns(account=pl.lit(account, pl.String))
+        .select(_LINKS)
     )
