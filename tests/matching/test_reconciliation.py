@@ -26,7 +26,7 @@ def framed(entries, shown, **settings):
 def open_items(found):
     (account,) = reconciliations(found)
     assert account.months["difference"].to_list() == [0, 0, 0]
-    return account.unmatched.select("side", pl.col("amount") / UNIT, "timing").rows()
+    return account.unmatched.select("side", (pl.col("amount") / UNIT).round(2), "timing").rows()
 
 
 def receipts(when, *amounts, debit="Bank"):
