@@ -66,7 +66,7 @@ def scan(
     found = examine(ledgers)
 
     progress("Measuring what would have been missed")
-    missed = measure_sensitivity(ledgers, found) if sensitivity else []
+    missed = measure_sensitivity(ledgers, found, SCHEMES) if sensitivity else []
 
     return Scan(
         Results(

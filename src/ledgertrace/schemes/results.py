@@ -114,9 +114,10 @@ class Sensitivity(BaseModel):
     scheme: str
     form: str | None = None
     book: str
-    outcome: Literal["found", "missed", "cannot-show"] | None = Field(
-        default=None, description="Whether any planted size was found, or the records cannot show this form."
+    outcome: Literal["found", "missed", "cannot-show", "not-applicable"] | None = Field(
+        default=None, description="Whether any planted size was found, or why none could be planted."
     )
+    is_weak: bool = Field(default=False, description="A material scheme in this form could have gone unseen.")
     smallest_found: Decimal | None
     largest_missed: Decimal | None
     statement: str

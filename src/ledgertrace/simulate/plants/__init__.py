@@ -20,6 +20,22 @@ PLANTERS = {
     "smoothing": smoothing.PLANTER,
     "sequence": sequence.PLANTER,
 }
+# A scheme that is named without a variant takes one of these, which fit any book.
+_PLAIN = {
+    *(
+        "opportunist",
+        "rotation",
+        "ring",
+        "pair",
+        "direct",
+        "relayed",
+        "daily",
+        "weekly",
+        "affiliate",
+        "stacked",
+    ),
+    *("accruals", "invented", "reserve", "cycle", "turns"),
+}
 
 
 def plant(host: Host, scheme: str, *, repeats: int | None = None, scale: float | None = None) -> Planted:
@@ -37,4 +53,5 @@ def plant(host: Host, scheme: str, *, repeats: int | None = None, scale: float |
     variants = planter.variants[host.kind]
     if variant and variant not in variants:
         raise CannotPlantError(f"there is no such variant; choose from {', '.join(variants)}")
-    return planter.plant(host, variant or variants[host.rng.integers(len(variants))], repeats, scale)
+    plain = [each for each in variants if each in _PLAIN]
+    return planter.plant(host, variant or plain[host.rng.integers(len(plain))], repeats, scale)

@@ -132,4 +132,5 @@ PLANTER = Planter(
         "renewed": Ladder("renewed", (30, 90), "debits", _LUMP),
         "affiliate": Ladder("affiliate", (30, 120), "debits", _LUMP),
     },
+    together=2,
 )

@@ -1,6 +1,6 @@
 """A book as a fraudster inside the firm knows it: its accounts, names, calendar and usual amounts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -75,7 +75,11 @@ class Host:
         span: Span | None = None,
         spare_accounts: dict[str, Account] | None = None,
         name_cheques: bool = False,
+        statements: tuple[Book, Mapping[str, str]] | None = None,
     ) -> None:
+        """`statements` holds the bank's side of the book, and the statement account of each ledger account."""
+        self.statements = statements[0].records if statements else None
+        self.statement_accounts = statements[1] if statements else {}
         self.kind, self.records = book.kind, book.records
         self.rng = np.random.default_rng([seed, 1])
         self.daybook = Daybook()
@@ -91,11 +95,37 @@ class Host:
         records = self.records
         if self.daybook:
             records = pl.concat([records, self._posted()])
+        return self._finished(records, self.kind)
+
+    def books(self) -> list[Book]:
+        """Give the book and any statements, which show the planted cash as the bank would."""
+        if self.statements is None:
+            return [self.book()]
+        lines = self.statements
+        if self.daybook:
+            cheques = lines.filter(pl.col("cheque").is_not_null())
+            is_named = 2 * cheques["party"].count() > len(cheques)
+            new = self.daybook.statements(self.span, list(self.statement_accounts), is_named).with_columns(
+                pl.col("account", "party").cast(pl.String).replace(self.statement_accounts),
+                currency=pl.lit(self._original.currency),
+            )
+            lines = pl.concat([lines, conform(new, Kind.BANK)])
+        return [self.book(), self._finished(lines, Kind.BANK)]
+
+    def _finished(self, records: pl.DataFrame, kind: Kind) -> Book:
         is_new = pl.col("file").is_null()
+        if kind is Kind.BANK and records["balance"].count():
+            added = pl.col("amount").filter(is_new).sum().over("account", "date")
+            on_the_day = records.select("account", "date", added=added).unique().sort("account", "date")
+            so_far = on_the_day.with_columns(pl.col("added").cum_sum().over("account"))
+            records = records.join(so_far, on=["account", "date"], how="left", maintain_order="left")
+            records = records.with_columns(pl.col("balance") + pl.col("added"))
         records = records.with_columns(
             file=pl.col("file").fill_null(PLANTED_FILE), line=pl.coalesce("line", is_new.cum_sum())
         )
-        return Book(self.kind, conform(records, self.kind), self._original.currency)
+        if "company" in records.columns:
+            records = records.with_columns(company=pl.col("company").cast(pl.String).max())
+        return Book(kind, conform(records, kind), self._original.currency)
 
     def _posted(self) -> pl.DataFrame:
         if self.kind is Kind.BANK:

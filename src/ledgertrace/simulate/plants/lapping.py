@@ -8,8 +8,14 @@ import polars as pl
 
 from ledgertrace.books.book import AccountClass, Kind, conform
 from ledgertrace.books.money import CENT, UNIT
-from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
-from ledgertrace.simulate.plants.planter import Planter
+from ledgertrace.simulate.days import Ints
+from ledgertrace.simulate.plants.host import CannotPlantError, Host, NoPlaceToHideError, Planted, planted
+from ledgertrace.simulate.plants.late_banking import hold_deposits, post_late
+from ledgertrace.simulate.plants.planter import Ladder, Planter
+
+# The clerk covers from whichever victim pays next, or from the victims in a fixed order.
+_OPEN = ("opportunist", "rotation")
+_LATE_BANKING = {"held": hold_deposits, "substituted": post_late}
 
 _FEWEST_TURNS = 3  # a customer who is touched less often is no victim of a long-running scheme
 _TURNS_EACH = 5  # the clerk keeps to few enough customers to come back to each about this often
@@ -25,20 +31,49 @@ class _Receipt:
 
 
 def plant_lapping(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
-    """Cover from whichever victim pays next (`opportunist`), or from the victims in a fixed `rotation`."""
-    payments, whole = _payments(host), _is_listing(host)
+    """Plant one of the variants in `PLANTER`. `repeats` counts diverted receipts, or weeks of late banking."""
+    payments = _payments(host)
+    if variant in _LATE_BANKING:
+        return _LATE_BANKING[variant](host, payments, repeats)
+    is_listing = _is_listing(host)
     # Whole invoices leave only dates to go by, so a scheme must run longer to be knowable.
-    covers = repeats or int(host.rng.integers(25, 90)) * (2 if whole else 1)
-    variant = "opportunist" if whole else variant
-    chain = _chain(host, payments, covers, in_turn=variant == "rotation", whole=whole)
-    thefts = _thefts(host, chain, scale, whole)
-    pieces = _misapply(chain, thefts, whole)
-    touched = [row for receipt in chain for row in receipt.rows]
-    _rewrite(host, touched, pieces)
+    covers = repeats or int(host.rng.integers(25, 90)) * (2 if is_listing else 1)
+    if is_listing and variant not in _OPEN:
+        raise CannotPlantError("a listing shows neither part-payments nor who sent the money")
+    variant = "opportunist" if is_listing else variant
+    if variant == "equal-bills":
+        payments = _equal_bills(payments)
+    elif variant == "small-cash":
+        payments = payments.filter(pl.col("amount") >= pl.col("amount").quantile(0.6))
+    chain = _chain(host, payments, covers, in_turn=variant == "rotation", whole=is_listing)
+    thefts = _thefts(host, chain, scale, is_listing)
+    if variant == "equal-bills":
+        thefts = [sum(receipt.amounts) * (at == 0) for at, receipt in enumerate(chain)]
     victims = {receipt.customer for receipt in chain}
     host.involved.update(victims)
     days = np.array([receipt.day for receipt in chain])
+    pieces = _misapply(chain, thefts, is_listing, _closings(chain, thefts, variant))
+    _rewrite(host, [row for receipt in chain for row in receipt.rows], pieces, variant)
     return planted("lapping", variant, victims, len(chain) - 1, sum(thefts) / UNIT, days)
+
+
+def _equal_bills(payments: pl.DataFrame) -> pl.DataFrame:
+    """Keep the receipts of the amount that most customers pay."""
+    single = payments.filter(pl.len().over("customer", "date") == 1)
+    regular = single.filter(pl.len().over("amount", "customer") >= _FEWEST_TURNS)
+    shared = regular.group_by("amount").agg(pl.n_unique("customer")).filter(pl.col("customer") > 2)
+    if shared.is_empty():
+        raise NoPlaceToHideError("no three customers keep paying the same amount")
+    return regular.filter(amount=shared.sort("customer", "amount")["amount"][-1])
+
+
+def _closings(chain: list[_Receipt], thefts: list[int], variant: str) -> set[int]:
+    """Choose the receipts before which the holes are closed. The clerk then starts again with a new theft."""
+    steps = {"write-off": _TURNS_EACH + 1, "pause": len(chain) // 2 + 1}
+    closings = set(range(steps[variant], len(chain), steps[variant])) if variant in steps else set[int]()
+    for at in closings:
+        thefts[at] = min(thefts[0], sum(chain[at].amounts))
+    return closings
 
 
 def _is_listing(host: Host) -> bool:
@@ -123,51 +158,83 @@ def _thefts(host: Host, chain: list[_Receipt], scale: float | None, whole: bool)
     return [int(theft) for theft in np.minimum(np.ceil(wishes / step) * step, sizes)]
 
 
-def _misapply(chain: list[_Receipt], thefts: list[int], whole: bool) -> list[tuple[int, int, int]]:
-    """Apply each receipt to the oldest shortfalls first: (row as meant, row of the money used, amount)."""
+def _misapply(chain: list[_Receipt], thefts: list[int], whole: bool, closings: set[int]) -> Ints:
+    """Apply each receipt to the oldest shortfalls first.
+
+    Gives rows of (row as meant, row of the money used, amount, whether it closes a hole with no receipt).
+    """
     waiting: deque[tuple[int, int]] = deque()
     pieces, money = [], 0
-    for receipt, theft in zip(chain, thefts, strict=True):
+    for at, (receipt, theft) in enumerate(zip(chain, thefts, strict=True)):
+        while at in closings and waiting:
+            row, owed = waiting.popleft()
+            pieces.append((row, receipt.rows[0], owed, True))
         waiting.extend(zip(receipt.rows, receipt.amounts, strict=True))
         money += sum(receipt.amounts) - theft
         while waiting and money >= (waiting[0][1] if whole else 1):
             row, owed = waiting.popleft()
             applied = min(owed, money)
-            pieces.append((row, receipt.rows[0], applied))
+            pieces.append((row, receipt.rows[0], applied, False))
             money -= applied
             if applied < owed:
                 waiting.appendleft((row, owed - applied))
-    return pieces
+    return np.array(pieces, dtype=np.int64).reshape(-1, 4)
 
 
-def _rewrite(host: Host, touched: list[int], pieces: list[tuple[int, int, int]]) -> None:
+def _rewrite(host: Host, touched: list[int], pieces: Ints, variant: str) -> None:
     """Replace the honest applications. Each piece keeps its invoice, and takes the date of the money used."""
-    records = host.records
-    meant, used, amounts = np.array(pieces, dtype=np.int64).reshape(-1, 3).T
-    of_receipt = ("date", "entry", "entry_id") if host.kind is Kind.JOURNAL else ("date", "receipt", "payer")
+    records, is_journal = host.records, host.kind is Kind.JOURNAL
+    meant, used, amounts, closes = pieces.T
+    of_receipt = ("date", "entry", "entry_id", "cheque") if is_journal else ("date", "receipt", "payer")
     rows = records[meant].with_columns(*records[used].select(of_receipt), amount=-amounts)
+    # Cash has no number and no payer's name, and a batch records none.
+    is_unmarked = pl.Series(closes > 0) | (variant in ("small-cash", "batched"))
+    rows = rows.with_columns(
+        pl.when(~is_unmarked).then(name).alias(name) for name in of_receipt[-1 if is_journal else 1 :]
+    )
     if not _is_listing(host):
         rows = rows.with_columns(file=None, sheet=None, line=None)
     clerks = records[touched]["user"].drop_nulls().cast(pl.String).sort()
     if len(clerks) and host.rng.random() < 0.8:
         rows = rows.with_columns(user=pl.lit(clerks[len(clerks) // 2]))
+    if variant == "write-off":
+        rows = _written_off(host, rows, pl.Series(closes > 0))
     rows = conform(rows, host.kind)
     kept = records.filter(~pl.int_range(pl.len()).is_in(touched))
-    if host.kind is Kind.JOURNAL:
-        kept, rows = _rebank(host, kept, records[touched], rows)
+    if is_journal:
+        apart = variant in ("small-cash", "batched", "pause") or host.rng.random() >= 0.5
+        kept, rows = _rebank(host, kept, records[touched], rows, apart)
     host.records = pl.concat([kept, rows])
 
 
+def _written_off(host: Host, rows: pl.DataFrame, closes: pl.Series) -> pl.DataFrame:
+    """Turn the pieces that close a hole into credit notes."""
+    if host.kind is Kind.RECEIVABLES:
+        return rows.with_columns(type=pl.when(closes).then(pl.lit("credit")).otherwise("type"))
+    notes = rows.filter(closes).cast({pl.Categorical: pl.String})
+    days, amounts = notes["date"].to_physical().to_numpy(), -notes["amount"].to_numpy() / UNIT
+    host.daybook.post(
+        days,
+        host.usual("returns"),
+        notes["account"],
+        amounts,
+        "Credit note",
+        notes["party"],
+        reference=notes["reference"],
+    )
+    return rows.filter(~closes)
+
+
 def _rebank(
-    host: Host, kept: pl.DataFrame, honest: pl.DataFrame, rows: pl.DataFrame
+    host: Host, kept: pl.DataFrame, honest: pl.DataFrame, rows: pl.DataFrame, apart: bool
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Make the bank lines agree. Some clerks give each customer's share an entry of its own."""
+    """Make the bank lines agree. With `apart`, each customer's share gets an entry of its own."""
     is_bank_line = (pl.col("account_class") == AccountClass.CASH.value) & pl.col("entry_id").is_in(
         honest["entry_id"].implode()
     )
     bank_lines = kept.filter(is_bank_line)
     changes = [honest]
-    if host.rng.random() < 0.5:
+    if not apart:
         changes.append(rows.with_columns(amount=-pl.col("amount")))
     else:
         share = (
@@ -175,10 +242,12 @@ def _rebank(
         )
         rows = rows.with_columns(share=share)
         shares = rows.group_by("share", maintain_order=True).agg(
-            pl.col("entry_id", "party", "user").first(), -pl.col("amount").sum()
+            pl.col("entry_id", "party", "user", "cheque").first(), -pl.col("amount").sum()
         )
         deposits = shares.join(
-            bank_lines.drop("party", "user", "amount", "file", "line"), on="entry_id", maintain_order="left"
+            bank_lines.drop("party", "user", "cheque", "amount", "file", "line"),
+            on="entry_id",
+            maintain_order="left",
         )
         moved = pl.concat([deposits, rows], how="diagonal")
         rows = conform(
@@ -190,6 +259,20 @@ def _rebank(
     return pl.concat([kept.filter(~is_bank_line), bank_lines.filter(pl.col("amount") != 0)]), rows
 
 
+_RECEIPTS = "diverted receipts"
+_IN_THE_LEDGER = (*_OPEN, "equal-bills", "small-cash", "batched", "write-off", "pause")
+
 PLANTER = Planter(
-    plant_lapping, dict.fromkeys((Kind.RECEIVABLES, Kind.JOURNAL), ("opportunist", "rotation")), ladders={}
+    plant_lapping,
+    dict.fromkeys((Kind.RECEIVABLES, Kind.JOURNAL), (*_IN_THE_LEDGER, *_LATE_BANKING)),
+    ladders={
+        "split-cheques": Ladder("opportunist", (16, 64), _RECEIPTS, "stolen"),
+        "whole-cheques": Ladder("equal-bills", (24, 96), _RECEIPTS, "stolen"),
+        "small-cash": Ladder("small-cash", (24, 96), _RECEIPTS, "stolen"),
+        "batched": Ladder("batched", (24, 96), _RECEIPTS, "stolen"),
+        "write-offs": Ladder("write-off", (24, 96), _RECEIPTS, "stolen"),
+        "audit-pause": Ladder("pause", (24, 96), _RECEIPTS, "stolen"),
+        "deposits-held": Ladder("held", (16, 32), "weeks", "held at the end"),
+        "cheques-for-cash": Ladder("substituted", (16, 32), "weeks", "unposted at the end"),
+    },
 )

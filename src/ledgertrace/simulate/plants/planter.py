@@ -24,3 +24,4 @@ class Planter(NamedTuple):
     plant: Callable[[Host, str, int | None, float | None], Planted]
     variants: Mapping[Kind, tuple[str, ...]]
     ladders: Mapping[str, Ladder]
+    together: int = 1  # so many forms can share one copy of a book without helping or hiding each other

@@ -131,4 +131,5 @@ PLANTER = Planter(
             "investment": (6, 16),
         }.items()
     },
+    together=3,
 )

@@ -1,0 +1,157 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from ledgertrace.books.book import Book, Kind, conform
+from ledgertrace.books.engagement import Engagement
+from ledgertrace.books.money import CENT
+from ledgertrace.flows.unify import unify
+from ledgertrace.schemes.lapping import SCHEME
+from ledgertrace.schemes.scheme import CannotTestError
+from tests.schemes.lapping_books import START, TWINS, Clerk, journal, ledger, row, trade
+
+VICTIMS = [f"Customer {number:03}" for number in (3, 14, 25, 36, 47)]
+PRIMARY = 0.001
+BARE = ("receipt", "reference", "user")
+
+
+def leads(*books):
+    [only] = unify(books, Engagement())
+    return [lead for lead in SCHEME.search(only).leads if lead.p_value < PRIMARY]
+
+
+def named(*books):
+    return sorted({party for lead in leads(*books) for party in lead.parties})
+
+
+@pytest.fixture(scope="module")
+def honest():
+    return trade(seed=1)
+
+
+@pytest.mark.parametrize(
+    ("style", "without"),
+    [
+        ({}, ()),
+        ({}, BARE),
+        ({"top_ups": 0.3}, ("receipt",)),
+        ({"top_ups": 0.3}, BARE),
+        ({"whole": True}, ("receipt",)),
+        ({"in_turn": True}, ("receipt",)),
+        ({"theft": 10**7}, BARE),
+        ({"days": (200, 270)}, ()),
+        ({"theft": 30_011, "skim": 0.03}, ()),
+        ({"theft": 30_011, "skim": 0.03}, ("receipt",)),
+        ({"lag": 3}, ()),
+        ({"lag": 3}, BARE),
+    ],
+    ids=str,
+)
+def test_a_ring_is_found_and_its_victims_are_named(honest, style, without):
+    rows, victims, _ = Clerk(VICTIMS, **style).lap(honest)
+    assert named(ledger(rows, without=without)) == sorted(victims)
+
+
+def test_a_journal_with_an_account_for_each_customer_is_traced_by_its_matching_codes(honest):
+    assert named(journal(Clerk(VICTIMS).lap(honest)[0])) == VICTIMS
+
+
+def test_the_schedule_starts_at_the_theft_and_adds_up_to_it(honest):
+    rows, _, stolen = Clerk(VICTIMS, theft=20_123, in_turn=True, days=(30, 400)).lap(honest)
+    [lead] = leads(ledger(rows))
+    first, *covers = lead.schedule
+    assert (first.role, first.amount) == ("theft", stolen * CENT)
+    assert {(step.role, step.amount) for step in covers} == {("cover", stolen * CENT)}
+    # Each victim's money goes to the one before.
+    assert {(VICTIMS.index(step.source) - VICTIMS.index(step.target)) % 5 for step in covers} == {1}
+    assert SCHEME.measure(lead.schedule).amount == stolen * CENT
+
+
+@pytest.mark.parametrize("without", [(), BARE])
+@pytest.mark.parametrize("twin", TWINS)
+def test_innocent_twins_give_no_finding(honest, twin, without):
+    rows = list(honest)
+    twin(rows, np.random.default_rng(0))
+    assert named(ledger(rows, without=without)) == []
+
+
+def rents(swaps):
+    """Forty tenants pay one rent by numbered cheque. From May, each of some is credited with the next one's."""
+    rng, rows = np.random.default_rng(0), []
+    numbers = rng.choice(90, 40, replace=False) * 1000 + np.arange(12)[:, None] * 5 + 1000
+    for month, tenant in np.ndindex(12, 40):
+        day, name = START + 30 * month, f"Tenant {tenant}"
+        rows.append(row(day, "invoice", name, 90_000, f"{month}/{tenant}"))
+        owner, billed = tenant, month
+        if month >= 4 and tenant < swaps:
+            owner, billed = (tenant - 1) % swaps, month - (tenant == 0)
+        if (owner, billed) != (swaps - 1, 3):
+            paid = row(day + 1 + tenant % 20, "payment", f"Tenant {owner}", 90_000, f"{billed}/{owner}")
+            rows.append(paid | {"receipt": str(numbers[month, tenant])})
+    return ledger(rows)
+
+
+def test_whole_cheques_swapped_among_equal_bills_show_by_their_numbers():
+    [lead] = leads(rents(swaps=5))
+    assert (lead.form, lead.parties) == ("whole-cheques", tuple(f"Tenant {n}" for n in range(5)))
+    assert leads(rents(swaps=0)) == []
+
+
+def statement(rows, delay):
+    """Bank each payment by itself, some days after it was posted."""
+    paid = [each for each in rows if each["type"] == "payment"]
+    lines = [{"date": each["date"] + delay(each["date"] - START), "amount": -each["amount"]} for each in paid]
+    frame = (
+        pl.DataFrame(lines)
+        .with_row_index("line", 2)
+        .with_columns(file=pl.lit("bank.csv"), account=pl.lit("1"))
+    )
+    return Book(Kind.BANK, conform(frame, Kind.BANK))
+
+
+@pytest.mark.parametrize(
+    ("delay", "forms"),
+    [
+        (lambda day: 1 + max(day - 200, 0) // 8, ["deposits-held"]),
+        (lambda day: -(max(day - 200, 0) // 8), ["cheques-for-cash"]),
+        (lambda day: 7 - day % 7, []),  # banked once a week
+        (lambda day: 1 if day < 200 else 7 - day % 7, []),  # and only from mid-year
+        (lambda day: 30 - day % 30, []),  # once a month, all year
+        (lambda day: 222 - day if 200 <= day < 222 else 1, []),  # a holiday
+    ],
+)
+def test_only_a_lasting_spell_of_late_banking_is_a_finding(honest, delay, forms):
+    assert [lead.form for lead in leads(ledger(honest), statement(honest, delay))] == forms
+
+
+def test_the_order_of_rows_changes_nothing(honest):
+    book = ledger(Clerk(VICTIMS, top_ups=0.3).lap(honest)[0], without=BARE)
+    shuffled = Book(book.kind, book.records.sample(fraction=1, shuffle=True, seed=0))
+    assert leads(book) == leads(shuffled) != []
+
+
+def test_one_customer_cannot_show_lapping():
+    with pytest.raises(CannotTestError, match="fewer than two customers"):
+        leads(ledger([row(START, kind, "A", 100, "1") for kind in ("invoice", "payment")]))
+
+
+def test_tiny_and_erratic_books_get_a_defined_result():
+    rng, tested = np.random.default_rng(0), 0
+    for _ in range(30):
+        rows = [
+            row(
+                START + rng.integers(40),
+                str(rng.choice(["invoice", "payment", "payment", "credit"])),
+                f"C{rng.integers(3)}",
+                rng.choice([0, 1, -100, 100, 200, 300, 10**12]),
+                rng.choice([None, "1", "2"]),
+                rng.choice([None, "R11", "R12"]),
+            )
+            for _ in range(rng.integers(3, 25))
+        ]
+        try:
+            assert named(ledger(rows)) == []
+            tested += 1
+        except CannotTestError:
+            continue
+    assert tested > 15
