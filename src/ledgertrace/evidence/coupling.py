@@ -86,9 +86,10 @@ class WorkingDays:
         """Give the normal scores of some totals, less their trend and their rhythms."""
         ranks = pl.Series(totals).rank().to_numpy()
         scores = ndtri(ranks / (len(ranks) + 1))
-        scores = scores - self._rhythms @ (self._rhythms.T @ scores)
         scores = scores - median_filter(scores, len(_FORTNIGHT), mode="mirror")
-        return np.asarray(scores / max(scores.std(), 0.1))
+        scores = scores - self._rhythms @ (self._rhythms.T @ scores)
+        # What is left of a stream that its rhythm explains is not blown up into surprises.
+        return np.asarray(scores / max(scores.std(), 0.7))
 
     @cached_property
     def _rhythms(self) -> Floats:

@@ -71,7 +71,7 @@ def daily_float(schedule: Schedule) -> dict[date, int]:
             outside[day] += step.amount if received else -step.amount
     first, last = min([*between, *outside]), max([*between, *outside])
     days = [first + timedelta(n) for n in range((last - first).days + 1)]
-    own, others = (accumulate(changes[day] for day in days) for changes in (between, outside))
+    own, others = (accumulate([changes[day] for day in days]) for changes in (between, outside))
     return {day: one + max(other, 0) for day, one, other in zip(days, own, others, strict=True)}
 
 
