@@ -1,0 +1,161 @@
+from datetime import date
+
+import numpy as np
+import pytest
+
+from ledgertrace.books.money import UNIT
+from ledgertrace.matching.ordinary import claims
+from ledgertrace.schemes.cash_advance import SCHEME
+from ledgertrace.simulate import PLANTERS
+from tests.schemes.shop import DAYS, FIRST, Shop, assert_steps_tie_to_rows, findings, ledger_of, shuffled
+
+FUNDER, OTHER, SISTER = "Northgate Capital", "Brightwater Funding", "Alder Holdings"
+
+
+def advance(shop, day=40, lump=50_000, debits=100, step=1, funder=FUNDER, sender=None, paid=None, to=None):
+    shop.post(day, FIRST, to or "Sales", lump, sender or funder)
+    for number in range(1, (paid or debits) + 1):
+        shop.post(day + number * step, to or "Costs", FIRST, round(lump * 1.35 / debits, 2), funder)
+
+
+def bounced(shop):
+    advance(shop)
+    for day in (60, 90):
+        shop.post(day + 1, FIRST, "Costs", 675, FUNDER)
+        shop.post(day + 3, "Costs", FIRST, 675, FUNDER)
+
+
+def card_sales(shop, kept=0.0, debited=0.0, start=40, owed=67_500):
+    """Sell by card all year. From `start`, a share is kept by the processor or debited until `owed` is paid."""
+    for day in range(len(DAYS)):
+        sales = shop.sum(4000, 0.3)
+        share = round(min(sales * (kept + debited), owed), 2) * (day >= start)
+        owed -= share
+        fee = round(sales * 0.026, 2) + share * bool(kept)
+        shop.post(day, "Cards", "Sales", sales, "Processor")
+        shop.book(day + 1, [(FIRST, sales - fee), ("Costs", fee), ("Cards", -sales)], "Processor")
+        if share and debited:
+            shop.post(day + 1, "Costs", FIRST, share, FUNDER)
+
+
+def share_of_sales(shop, booked_to="Sales", **share):
+    shop.post(40, FIRST, booked_to, 50_000, FUNDER)
+    card_sales(shop, **share)
+
+
+def renewed(shop):
+    advance(shop, paid=70)
+    # The second advance of 80,000 first pays off the 20,250 that is left.
+    shop.post(110, FIRST, "Sales", 59_750, FUNDER)
+    for day in range(111, 211):
+        shop.post(day, "Costs", FIRST, 1080, FUNDER)
+
+
+@pytest.mark.parametrize(
+    ("form", "plant", "parties", "amount"),
+    [
+        ("fixed", bounced, (FUNDER,), 50_000),
+        ("fixed", lambda shop: advance(shop, day=200), (FUNDER,), 50_000),
+        ("weekly", lambda shop: advance(shop, debits=26, step=5), (FUNDER,), 50_000),
+        ("percentage", lambda shop: share_of_sales(shop, debited=0.14), (FUNDER,), 50_000),
+        ("withheld", lambda shop: share_of_sales(shop, kept=0.14), (FUNDER,), 50_000),
+        ("renewed", renewed, (FUNDER,), 109_750),
+        ("affiliate", lambda shop: advance(shop, sender=SISTER), (SISTER, FUNDER), 50_000),
+    ],
+)
+def test_each_form_is_found(form, plant, parties, amount):
+    shop = Shop()
+    plant(shop)
+    [finding] = findings(SCHEME, shop.journal(), shop.statements([FIRST]))
+    assert (finding.form, finding.parties, finding.amount) == (form, parties, amount)
+    assert_steps_tie_to_rows(finding)
+    assert SCHEME.forms[form].story.format(
+        parties="", first="", last="", amount="", **finding.measures.figures
+    )
+    if form in ("percentage", "withheld") or plant is bounced:
+        assert finding.measures.figures["Factor"] == pytest.approx(1.35, abs=0.002)
+
+
+def test_stacked_funders_are_each_named_from_a_statement():
+    shop = Shop()
+    advance(shop)
+    advance(shop, day=80, lump=38_000, funder=OTHER)
+    assert sorted(finding.parties for finding in findings(SCHEME, shop.statements())) == [(OTHER,), (FUNDER,)]
+
+
+def test_the_rate_and_the_unrecorded_debt():
+    shop = Shop()
+    advance(shop)
+    [finding] = findings(SCHEME, shop.journal())
+    figures, daily = finding.measures.figures, finding.measures.figures["Implied annual rate"] / 365
+
+    def worth(day):
+        return sum(675 / (1 + daily) ** (due - day).days for due in DAYS[41:141] if due > day)
+
+    assert [step.role for step in finding.schedule] == ["advance"] + ["debit"] * 100
+    assert (figures["Repaid"], figures["Factor"]) == (67_500 * UNIT, 1.35)
+    assert worth(DAYS[40]) == pytest.approx(50_000)
+    assert figures["Debt unrecorded at 31 Mar 2025"] / UNIT == pytest.approx(
+        worth(date(2025, 3, 31)), abs=0.01
+    )
+    assert figures["Debt unrecorded at 30 Sep 2025"] == 0
+
+
+def test_an_unfinished_advance_has_no_rate_and_owes_at_least_the_rest_of_its_lump():
+    shop = Shop()
+    advance(shop, day=220)
+    [finding] = findings(SCHEME, shop.journal())
+    assert "Implied annual rate" not in finding.measures.figures
+    assert finding.measures.figures["Debt unrecorded at 31 Dec 2025"] == (50_000 - 40 * 675) * UNIT
+
+
+def lease(shop):
+    for day in range(60, 200, 5):
+        shop.post(day, "Costs", FIRST, 420, "Lessor")
+
+
+def factoring(shop):
+    for day in range(0, 250, 2):
+        invoice = shop.sum(9000)
+        lines = [(FIRST, round(invoice * 0.85, 2)), ("Suspense", invoice - round(invoice * 0.85, 2))]
+        shop.book(day, [*lines, ("Debtors", -invoice)], "Factor")
+        shop.post(day + 1, "Costs", FIRST, invoice * 0.02, "Factor")
+
+
+@pytest.mark.parametrize(
+    ("twin", "routine"),
+    [
+        (lambda shop: advance(shop, to="Loans"), "Borrowing"),
+        (lambda shop: advance(shop, to="2900"), "Borrowing"),
+        (lambda shop: share_of_sales(shop, "Loans", kept=0.14), "Borrowing"),
+        (lambda shop: card_sales(shop, debited=0.05, start=0, owed=np.inf), "Fees, royalties"),
+        (lambda shop: card_sales(shop, kept=0.1), None),
+        (factoring, "Factoring"),
+        (lease, None),
+    ],
+)
+def test_a_twin_is_quiet_with_its_statement_too(twin, routine):
+    shop = Shop()
+    twin(shop)
+    books = shop.journal(), shop.statements([FIRST])
+    assert not findings(SCHEME, *books)
+    assert not routine or any(claim.name.startswith(routine) for claim in claims(ledger_of(*books)))
+
+
+def test_row_order_changes_nothing():
+    shop = Shop()
+    bounced(shop)
+    [one], [other] = findings(SCHEME, shop.statements()), findings(SCHEME, shuffled(shop.statements()))
+    assert (one.p_value, one.schedule) == (other.p_value, other.schedule)
+
+
+@pytest.mark.parametrize("days", [1, 9])
+def test_a_tiny_book_is_quiet(days):
+    shop = Shop()
+    lease(shop)
+    shop.entries = [entry for entry in shop.entries if entry.day < days]
+    assert not findings(SCHEME, shop.journal())
+
+
+def test_every_form_has_a_ladder():
+    assert PLANTERS["cash-advance"].ladders.keys() == SCHEME.forms.keys()

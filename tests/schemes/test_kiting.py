@@ -1,0 +1,236 @@
+from collections import Counter
+from datetime import timedelta
+
+import numpy as np
+import pytest
+
+from ledgertrace.books.money import CENT
+from ledgertrace.matching.ordinary import claims
+from ledgertrace.schemes.kiting import SCHEME
+from ledgertrace.simulate import PLANTERS
+from tests.schemes.shop import (
+    BANKS,
+    DAYS,
+    FIRST,
+    SECOND,
+    THIRD,
+    Shop,
+    assert_steps_tie_to_rows,
+    findings,
+    ledger_of,
+    shuffled,
+)
+
+
+def kited(ring, cheques=1, party=None, seed=0):
+    """The owner draws what is not there, and each morning's shortfall is met from the next account."""
+    shop = Shop(seed)
+    for day in range(110, 250, 5):
+        shop.post(day, "Capital", FIRST, 40_000 if day == 110 else 4_000, "Owner")
+    nets, held = {account: shop.net(account) for account in ring}, Counter(shop.opening)
+    for day in range(len(DAYS)):
+        for account, source in zip(ring, [*ring[1:], ring[0]], strict=True):
+            held[account] += nets[account][day]
+            if day >= 110 and held[account] < 0:
+                short = shop.sum(300) - held[account] / 100
+                parts = (short * shop.rng.dirichlet([9] * cheques)).round(2)
+                name = party if not {account, source} <= set(shop.opening) - {THIRD} else None
+                shop.book(day, [(account, parts.sum()), *((source, -part) for part in parts)], name, clears=2)
+                held[account] += round(100 * parts.sum())
+                nets[source][day + 2] -= round(100 * parts.sum())
+    return shop
+
+
+def steady_kite(shop, laps=14):
+    """Give the cheques as (day, cents), each of which floats for two working days."""
+    cheques = [(40 + 2 * hop, round(shop.sum(20_000 * 1.04**hop, 0.02) * 100)) for hop in range(2 * laps)]
+    for hop, (day, cents) in enumerate(cheques):
+        shop.post(day, BANKS[hop % 2], BANKS[1 - hop % 2], cents / 100, clears=2)
+    return cheques
+
+
+PAIR, AFFILIATE = (FIRST, SECOND), "Alder Holdings"
+
+
+@pytest.mark.parametrize(
+    ("form", "books", "parties"),
+    [
+        ("circle", lambda: [kited(BANKS).statements()], BANKS),
+        ("circle", lambda: [kited(PAIR).journal()], PAIR),
+        ("odd-cheques", lambda: [kited(PAIR, cheques=3).statements()], PAIR),
+        ("mixed-deposits", lambda: [kited(PAIR, cheques=2).statements(daily_deposits=True)], PAIR),
+        ("missing-statement", lambda: [kited(BANKS).statements(PAIR)], PAIR),
+        ("one-statement", lambda: [kited((FIRST, THIRD), party="The Shop").statements([FIRST])], (FIRST,)),
+        (
+            "affiliate",
+            lambda: [
+                (shop := kited((*PAIR, "Affiliates"), party=AFFILIATE)).journal(),
+                shop.statements(PAIR),
+            ],
+            (AFFILIATE, *PAIR),
+        ),
+        (
+            "affiliate",
+            lambda: [kited((FIRST, "Loans"), party="Card Issuer").journal()],
+            ("Card Issuer", FIRST),
+        ),
+    ],
+)
+def test_each_form_is_found(form, books, parties):
+    [finding] = findings(SCHEME, *books())
+    assert (finding.form, finding.parties) == (form, parties)
+    assert_steps_tie_to_rows(finding)
+    assert SCHEME.forms[form].story.format(
+        parties="", first="", last="", amount="", **finding.measures.figures
+    )
+
+
+def test_the_schedule_has_each_transfer_once_with_both_dates_and_its_float():
+    shop = Shop(opening=400_000)
+    cheques = steady_kite(shop)
+    # A customer overpays into one account, and is refunded from the other.
+    shop.post(60, FIRST, "Debtors", 31_234.56, "Customer 03")
+    shop.post(62, "Debtors", SECOND, 31_234.56, "Customer 03")
+    [finding] = findings(SCHEME, shop.journal(), shop.statements())
+    assert [(step.date, step.amount) for step in finding.schedule] == [
+        (DAYS[d], c * CENT) for d, c in cheques
+    ]
+    first = finding.schedule[0].details
+    assert (first["Paid, per books"], first["Paid, per bank"]) == (DAYS[40], DAYS[42])
+    assert (first["Received, per books"], first["Received, per bank"]) == (DAYS[40], DAYS[40])
+
+    def in_transit(day):
+        return sum(cents * CENT for at, cents in cheques if DAYS[at] <= day < DAYS[at + 2])
+
+    figures = finding.measures.figures
+    assert finding.measures.amount == figures["Peak float"] == max(map(in_transit, DAYS))
+    assert figures["In transit at 31 Mar 2025"] == in_transit(DAYS[0] + timedelta(89)) > 0
+    assert all(amount == in_transit(day) for day, amount in finding.measures.curves[0].points)
+
+
+def test_the_float_through_an_outsider_is_what_is_owed_to_it():
+    shop = kited((FIRST, "Affiliates"), party=AFFILIATE)
+    [finding] = findings(SCHEME, shop.journal())
+    booked = Counter()
+    for _, cents, entry in shop.at_bank("Affiliates"):
+        booked[entry.day] -= cents
+    assert finding.measures.amount == np.cumsum([booked[day] for day in range(len(DAYS))]).max() * CENT
+
+
+def at_month_ends(shop, undone):
+    for day in [at for at in range(len(DAYS) - 1) if DAYS[at].month != DAYS[at + 1].month]:
+        amount = shop.sum(40_000, 0.2)
+        shop.post(day, SECOND, FIRST, amount, clears=2)
+        if undone:
+            shop.post(day + 2, FIRST, SECOND, amount)
+
+
+def test_a_kite_over_period_ends_alone():
+    shop = Shop(opening=900_000)
+    at_month_ends(shop, undone=True)
+    [finding] = findings(SCHEME, shop.statements())
+    assert (finding.form, finding.parties, len(finding.schedule)) == ("period-ends", PAIR, 22)
+
+
+def zero_balance(shop):
+    for day in range(len(DAYS)):
+        shop.post(day, SECOND, "Sales", shop.sum(3000))
+        shop.post(day, "Costs", SECOND, shop.sum(3000), "Supplier 01", clears=int(shop.rng.integers(1, 5)))
+    for day, cents in shop.net(SECOND).items():
+        shop.post(day, *(PAIR if cents > 0 else PAIR[::-1]), abs(cents) / 100)
+
+
+def overnight(shop):
+    for day, amount in enumerate(
+        np.round(200_000 * np.exp(np.cumsum(shop.rng.normal(0.003, 0.02, 260))), -2)
+    ):
+        shop.post(day, SECOND, FIRST, amount)
+        shop.post(day + 1, SECOND, "Sales", amount / 10_000)
+        shop.post(day + 1, FIRST, SECOND, amount * 1.0001)
+
+
+def payroll(shop):
+    for day in range(3, 260, 10):
+        shop.post(day, SECOND, FIRST, wages := shop.sum(9000, 0.03))
+        shop.post(day + 1, "Costs", SECOND, wages, "Staff")
+
+
+def set_aside(shop):
+    for day in range(len(DAYS)):
+        shop.post(day, SECOND, FIRST, shop.sum(150))
+
+
+def loans_by_cheque(shop):
+    for day in shop.rng.choice(250, 20, replace=False):
+        shop.post(day, SECOND, FIRST, amount := shop.sum(20_000), clears=2)
+        shop.post(day + shop.rng.integers(6, 10), FIRST, SECOND, amount, clears=2)
+
+
+def busy_cheques(shop):
+    for day in shop.rng.integers(0, 260, 120):
+        shop.post(day, *shop.rng.permutation(BANKS)[:2], round(shop.sum(5000), -2) + 100, clears=2)
+
+
+def wires_that_circle(shop):
+    for hop in range(30):
+        shop.post(40 + 2 * hop, BANKS[hop % 2], BANKS[1 - hop % 2], shop.sum(20_000 * 1.04**hop, 0.02))
+
+
+def revolver(shop):
+    for day in range(18, 250, 21):
+        shop.post(day, FIRST, "Loans", amount := round(shop.sum(80_000, 0.2), -3), "Lender")
+        shop.post(day + shop.rng.integers(4, 9), "Loans", FIRST, amount, "Lender")
+
+
+def passed_through(shop):
+    for day in shop.rng.choice(250, 40, replace=False):
+        shop.post(day, FIRST, "Suspense", amount := shop.sum(60_000), "Client")
+        shop.post(day + shop.rng.integers(0, 4), "Suspense", FIRST, amount, "Client")
+
+
+@pytest.mark.parametrize(
+    ("twin", "routine"),
+    [
+        (zero_balance, "Sweeps"),
+        (overnight, "Overnight"),
+        (payroll, "Payroll"),
+        (set_aside, "Payroll"),
+        (loans_by_cheque, None),
+        (busy_cheques, None),
+        (revolver, None),
+        (passed_through, None),
+        (lambda shop: at_month_ends(shop, undone=False), None),
+    ],
+)
+def test_a_twin_is_quiet(twin, routine):
+    shop = Shop(opening=900_000 if twin is not passed_through else 30_000)
+    twin(shop)
+    for book in (shop.journal(), shop.statements()):
+        assert not findings(SCHEME, book)
+        assert not routine or any(claim.name.startswith(routine) for claim in claims(ledger_of(book)))
+
+
+def test_wires_that_gain_no_float_are_set_aside():
+    shop = Shop()
+    wires_that_circle(shop)
+    search = SCHEME.search(ledger_of(shop.statements()))
+    assert not search.leads
+    assert "no later than" in search.cleared[SECOND]
+
+
+def test_row_order_changes_nothing():
+    book = kited(PAIR, cheques=2).statements(daily_deposits=True)
+    [one], [other] = findings(SCHEME, book), findings(SCHEME, shuffled(book))
+    assert (one.p_value, one.schedule) == (other.p_value, other.schedule)
+
+
+@pytest.mark.parametrize("days", [1, 2, 9])
+def test_a_tiny_book_is_quiet(days):
+    shop = Shop()
+    shop.entries = [entry for entry in shop.entries if entry.day < days]
+    shop.post(0, SECOND, FIRST, 500)
+    assert not findings(SCHEME, shop.statements())
+
+
+def test_every_form_has_a_ladder():
+    assert PLANTERS["kiting"].ladders.keys() == SCHEME.forms.keys()
