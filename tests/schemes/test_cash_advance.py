@@ -26,7 +26,7 @@ def bounced(shop):
 
 
 def card_sales(shop, kept=0.0, debited=0.0, start=40, owed=67_500):
-    """Sell by card all year. From `start`, a share is kept by the processor or debited until `owed` is paid."""
+    """Sell by card all year. From `start`, a share is kept from payouts or debited until `owed` is paid."""
     for day in range(len(DAYS)):
         sales = shop.sum(4000, 0.3)
         share = round(min(sales * (kept + debited), owed), 2) * (day >= start)

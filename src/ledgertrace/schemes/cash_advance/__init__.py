@@ -29,7 +29,8 @@ SCHEME = Scheme(
         ),
         "withheld": Form(
             "A share withheld by the card processor",
-            f"{_LUMP} Card payouts then fell to a lower share of sales, and the difference is estimated here. {_REPAID}",
+            f"{_LUMP} Card payouts then fell to a lower share of sales, and the difference is estimated here. "
+            f"{_REPAID}",
             "the card processor's monthly statements, which show gross sales and every deduction",
         ),
         "renewed": Form(
@@ -51,9 +52,9 @@ SCHEME = Scheme(
         "withheld": "What a card payout fell short of its usual share of sales, as estimated",
     },
     amount_means="the lumps received",
-    criterion="Daily or weekly debits, and spells of low card payouts, are flagged where they begin just after a "
-    "receipt that is not booked as debt and add up to about 1.2 to 1.5 times it. The receipt is compared with "
-    "the other receipts in these books, because leases, royalties and fees begin with no lump.",
+    criterion="Daily or weekly debits, and spells of low card payouts, are flagged where they begin just "
+    "after a receipt that is not booked as debt, and add up to about 1.2 to 1.5 times it. The receipt is "
+    "compared with the others in these books, because leases, royalties and fees begin with no lump.",
     innocent_cause="An advance that is recorded as debt in books that were not supplied, or a new lease or "
     "service that happened to start just after a large sale.",
     next_steps=(

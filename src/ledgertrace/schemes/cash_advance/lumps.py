@@ -88,7 +88,7 @@ def _candidates(streams: pl.DataFrame, receipts: pl.DataFrame) -> pl.DataFrame:
 
 
 def _chance_of_a_name(ledger: Ledger) -> float:
-    """Give the chance that a payer is one given payee: the share of payers who are paid too, spread evenly."""
+    """Give the chance that a payer is one given payee: the share of payers also paid, spread evenly."""
     sides = dealings(ledger).drop_nulls("party").group_by("party")
     sides = sides.agg(pays=pl.max("amount") > 0, is_paid=pl.min("amount") < 0)
     payers, payees, both = (

@@ -1,4 +1,4 @@
-"""What a schedule of advances and repayments adds up to: the factor, the annual rate and the unrecorded debt."""
+"""What advances and their repayments add up to: the factor, the annual rate and the unrecorded debt."""
 
 from collections import Counter
 from datetime import date
@@ -59,7 +59,8 @@ def measure(schedule: Schedule) -> Measures:
         running={"Debt that day": tuple(debt[step.date or date.min] for step in schedule)},
         curves=(Curve("Unrecorded debt", tuple(debt.items()), tuple(sorted(ends))),),
         requests=tuple(
-            f"The bank's advice of who sent {spell(step.amount)} on {long_date(step.date)}, and the agreement behind it"
+            f"The bank's advice of who sent {spell(step.amount)} on {long_date(step.date)}, "
+            "and the agreement behind it"
             for step in lumps
             if step.date
         ),

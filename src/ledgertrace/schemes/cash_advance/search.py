@@ -105,6 +105,7 @@ def _lead(ledger: Ledger, row: Row, holdback: Holdback | None) -> Lead | None:
 
 def _terms(row: Row) -> list[Term]:
     lag = (row["date"] - row["date_in"]).days
+    when = f"{counted(abs(lag), 'day')} {'after' if lag < 0 else 'before'}" if lag else "on the day of"
     traits = [
         ("", "far above its payer's usual", "from a payer seldom seen")[row["sender_in"]],
         "not set against an invoice" if row["contra_class_in"] and not row["invoice_in"] else "",
@@ -116,8 +117,8 @@ def _terms(row: Row) -> list[Term]:
             name="A lump just before the repayments",
             kind="linked-items",
             weight=row["timing"],
-            detail=f"{spell(row['amount_in'])} came {counted(abs(lag), 'day')} {'after' if lag < 0 else 'before'} "
-            f"the first of {row['count']:,} repayments, which add up to {row['factor']:.2f} times what came in.",
+            detail=f"{spell(row['amount_in'])} came {when} the first of {row['count']:,} repayments, "
+            f"which add up to {row['factor']:.2f} times what came in.",
         ),
         Term(
             name="The kind of receipt",
@@ -130,7 +131,7 @@ def _terms(row: Row) -> list[Term]:
             name="Who sent the lump",
             kind="linked-items",
             weight=row["name"],
-            detail=f"The records {'show' if is_payee else 'do not show'} it coming from the name that was repaid.",
+            detail=f"The records {'show' if is_payee else 'do not show'} that the payee sent it.",
         ),
     ]
 

@@ -1,4 +1,4 @@
-"""Repayments that follow sales: debits that are a share of them, and a share that the card processor keeps."""
+"""Repayments that follow sales: debits that are a share of them, and a share kept from card payouts."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ _LEAST_NOISE = 0.003  # so that rounding is not taken for a change
 
 @dataclass(frozen=True)
 class Holdback:
-    """A spell of low payouts. `days` has each payout's `date`, its `ids`, the `sales` and the `amount` kept."""
+    """A spell of low payouts. `days` has each payout's `date` and `ids`, its `sales` and the `amount` kept."""
 
     processor: str | None
     days: pl.DataFrame

@@ -17,15 +17,20 @@ def floating_routes(legs: pl.DataFrame) -> int:
     return int(legs.group_by(ROUTE).agg(early=2 * early > pl.sum("amount"))["early"].sum())
 
 
-def why_no_float(legs: pl.DataFrame) -> str | None:
-    """Give the fact that shows that a ring gains no float, if there is one."""
-    if floating_routes(legs):
-        return None
-    if 2 * legs["float"].null_count() < legs.height and (legs["way"] != "outside").all():
-        return "Money goes both ways, but each sum leaves one account no later than it reaches the other."
-    if _owed_outside(legs, day_numbers(legs["date"])).sum() < 0:
-        return "Money goes out and comes back, but it leaves first, so the balance never rests on it."
-    return None
+def lacks_float(legs: pl.DataFrame) -> bool:
+    """Tell whether the dates show that a ring of own accounts gains no float."""
+    is_dated = 2 * legs["float"].null_count() < legs.height
+    return is_dated and "outside" not in legs["way"] and not floating_routes(legs)
+
+
+def stays_in_the_air(legs: pl.DataFrame) -> bool:
+    """Tell whether something is still owed to the outsiders after most payments to them, as in a kite.
+
+    A deposit leaves first, and a loan or a client's money is paid back before more comes.
+    """
+    paid = legs.filter(pl.col("received").is_null())
+    owed = _owed_outside(legs, day_numbers(paid["debited"]))
+    return bool(2 * paid.filter(4 * owed > paid["amount"].to_numpy())["amount"].sum() > paid["amount"].sum())
 
 
 def overdrawn(ledger: Ledger, legs: pl.DataFrame) -> NDArray[np.bool_]:

@@ -13,7 +13,13 @@ from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.balances import balances
 from ledgertrace.matching.transfers import bank_lines
-from ledgertrace.schemes.kiting.funds import floating_routes, overdrawn, rolls_over, why_no_float
+from ledgertrace.schemes.kiting.funds import (
+    floating_routes,
+    lacks_float,
+    overdrawn,
+    rolls_over,
+    stays_in_the_air,
+)
 from ledgertrace.schemes.kiting.legs import ROUTE, Legs, find_legs, own_accounts
 from ledgertrace.schemes.kiting.period_ends import over_period_ends
 from ledgertrace.schemes.kiting.priors import PRIORS
@@ -24,6 +30,7 @@ from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Sear
 from ledgertrace.wording import counted
 
 _MOST_MISSES = 5
+_NO_FLOAT = "Money goes round, but each sum leaves one account no later than it reaches the next."
 
 
 def search(ledger: Ledger) -> Search:
@@ -43,14 +50,15 @@ def search(ledger: Ledger) -> Search:
         if not is_likely or taken.intersection(ring) or misses == _MOST_MISSES:
             continue
         rows = _on(ring, legs.rows)
-        if reason := why_no_float(rows):
-            cleared |= dict.fromkeys(parties_of(ledger, rows), reason)
-        elif lead := _lead(ledger, ring, legs, _on(ring, hops), calendar):
+        if lacks_float(rows):
+            cleared |= dict.fromkeys(parties_of(ledger, rows), _NO_FLOAT)
+            continue
+        if lead := _lead(ledger, ring, legs, _on(ring, hops), calendar):
             leads.append(replace(lead, terms=(*lead.terms, allowance)))
-            if leads[-1].p_value <= WORTH_A_LOOK:
-                taken.update(ring)
-            else:
-                misses += 1
+        if lead and leads[-1].p_value <= WORTH_A_LOOK:
+            taken.update(ring)
+        else:
+            misses += 1
     leads += over_period_ends(ledger, legs.rows)
     accounts, traced = lines["account"].n_unique(), int((legs.rows["way"] == "traced").sum())
     searched = f"{counted(lines.height, 'line')} of {counted(accounts, 'bank account')}"
@@ -71,15 +79,9 @@ def _lead(ledger: Ledger, ring: Ring, legs: Legs, hops: pl.DataFrame, calendar: 
         # Busy honest transfers are the rival explanation only while the funds are there.
         null = "payments"
     # In a pair, one sum and its return must not count for both turns, unless they cross in the air.
-    soonest = (
-        0
-        if len(ring) > 2
-        else -PRIORS.crossing_days
-        if floats == 2
-        else 0
-        if is_closed and len(ring) == 2
-        else 1
-    )
+    soonest = int(len(ring) == 1 or (len(ring) == 2 and not is_closed))
+    if floats == len(ring) == 2:
+        soonest = -PRIORS.crossing_days
     payments = bank_lines(ledger).filter(pl.col("amount") < 0).select("date", -pl.col("amount"))
     circling = weigh(ring, hops, payments, calendar, null, soonest)
     if len(ring) == 1:
@@ -89,7 +91,7 @@ def _lead(ledger: Ledger, ring: Ring, legs: Legs, hops: pl.DataFrame, calendar: 
         met = couple(next(streams), next(streams), calendar, range(-1, 1), ranks=True)
         circling = replace(circling, turns=np.array([met.weight]))
     kited = _kited(rows, hops, circling, short & (null == "payments"))
-    if kited.is_empty():
+    if kited.is_empty() or not (floats or is_closed or stays_in_the_air(kited)):
         return None
 
     # One turn is honest enough, as a loan comes back and funding is passed on. So the strongest is left
@@ -144,7 +146,7 @@ def _kited(
 def _without_the_float(
     ledger: Ledger, rows: pl.DataFrame, schedule: Schedule, is_rolled: bool
 ) -> tuple[tuple[Curve, ...], list[Term]]:
-    """Draw the accounts' true balance, and say what it shows. These facts chose the null, and add no weight."""
+    """Draw the true balance, and say what it shows. The facts chose the null, and add no weight."""
     floats = daily_float(schedule)
     shown = balances(ledger, own_accounts(rows), np.array(list(floats), "M8[D]").astype(np.int64))
     facts = ["Most cheques could be paid only from the next deposit."] * is_rolled

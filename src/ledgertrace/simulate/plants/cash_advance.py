@@ -107,7 +107,7 @@ def _books_payouts_as_sales(host: Host, receipts: pl.DataFrame) -> bool:
 
 
 def _take_cards(host: Host, days: Ints, sales: Floats, kept: Floats, *, gross: bool) -> None:
-    """Post card sales of their own for the processor to keep a share of, booked as the firm books its others."""
+    """Post new card sales for the processor to keep a share of, booked as the firm books its others."""
     book, processor, revenue = host.daybook, host.strangers(1)[0], host.usual("goods", among=2)
     paid, charges = workday(days, 1), np.round(0.026 * sales + kept, 2)
     if not gross:

@@ -146,7 +146,7 @@ def _hop(
 
 
 def _over_period_ends(host: Host, repeats: int | None, scale: float | None) -> Planted:
-    """Bank a cheque on the last day of each quarter, book its payment in the next, and send the money back."""
+    """Bank a cheque on each quarter's last day, book its payment in the next, and send the money back."""
     rng, (target, source) = host.rng, _free_banks(host, 2)[:2]
     ends = host.span.quarter_ends if (repeats or 0) <= len(host.span.quarter_ends) else host.span.month_ends
     ends = ends[ends < host.span.last - 7][-(repeats or len(ends)) :]
