@@ -166,10 +166,10 @@ def _within_deposits(ledger: Ledger, lines: pl.DataFrame, found: pl.DataFrame) -
     _, withdrawals = _sides(without(waiting, found))
     if withdrawals.is_empty():
         return pl.DataFrame(schema=_PAIR)
-    credits = ledger.movements.lazy().filter(
+    cleared = ledger.movements.lazy().filter(
         pl.col("account").is_in(withdrawals["contra_account"].unique().implode()), pl.col("amount") < 0
     )
-    credits = credits.select("entry", part=-pl.col("amount"), contra_account="account").collect()
+    credits = cleared.select("entry", part=-pl.col("amount"), contra_account="account").collect()
     deposits = (
         lines.select(_LEG)
         .drop("contra_account")

@@ -84,6 +84,8 @@ def _swept(prompt: pl.DataFrame, outside: pl.DataFrame) -> pl.Series:
     business = daily.group_by("account").agg(pl.sum("receipts", "payments"), active=pl.len())
     swept = swept.join(business, on="account").filter(
         pl.col("both") == 0,
+        pl.min_horizontal("funded", "drawn") > 0,
+        pl.col("funded") + pl.col("drawn") >= (1 - _NEARLY_ALL) * (pl.col("receipts") + pl.col("payments")),
         pl.col("days") >= pl.max_horizontal(_NEARLY_ALL * pl.col("active"), _FEWEST),
         pl.col("funded") * _NEARLY_ALL <= pl.col("payments"),
         pl.col("drawn") * _NEARLY_ALL <= pl.col("receipts"),

@@ -29,7 +29,7 @@ SCHEME = Scheme(
         ),
         "withheld": Form(
             "A share withheld by the card processor",
-            f"{_LUMP} Card payouts then fell to a lower share of sales, and the difference is estimated here. "
+            f"{_LUMP} Card payouts then fell to a lower share of sales, and the gap is estimated here. "
             f"{_REPAID}",
             "the card processor's monthly statements, which show gross sales and every deduction",
         ),

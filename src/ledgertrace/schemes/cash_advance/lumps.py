@@ -68,12 +68,14 @@ def _receipts(ledger: Ledger, streams: pl.DataFrame) -> pl.DataFrame:
         rounding=pl.when(amount % three_figures == 0).then(2).otherwise(amount % (100 * UNIT) == 0),
         claimed=explained(ledger, NO_EXCUSE)[receipts["id"].to_numpy()],
     )
-    return receipts.with_columns(traits=sum(pl.col(n) * 3**at for at, n in enumerate(_TRAITS)).cast(pl.UInt8))
+    return receipts.with_columns(
+        traits=pl.sum_horizontal(pl.col(n) * 3**at for at, n in enumerate(_TRAITS)).cast(pl.UInt8)
+    )
 
 
 def _candidates(streams: pl.DataFrame, receipts: pl.DataFrame) -> pl.DataFrame:
     # The matcher keeps the nearest in time, so the likelier payers are each given a search of their own.
-    searches = (
+    searches: tuple[tuple[pl.DataFrame, list[str], float], ...] = (
         (receipts, ["party"], 0.02),
         (receipts.filter(pl.col("sender") > 0), [], 0.15),
         (receipts, [], 1 / PRIORS.factors[1]),
@@ -89,8 +91,8 @@ def _candidates(streams: pl.DataFrame, receipts: pl.DataFrame) -> pl.DataFrame:
 
 def _chance_of_a_name(ledger: Ledger) -> float:
     """Give the chance that a payer is one given payee: the share of payers also paid, spread evenly."""
-    sides = dealings(ledger).drop_nulls("party").group_by("party")
-    sides = sides.agg(pays=pl.max("amount") > 0, is_paid=pl.min("amount") < 0)
+    names = dealings(ledger).drop_nulls("party").group_by("party")
+    sides = names.agg(pays=pl.max("amount") > 0, is_paid=pl.min("amount") < 0)
     payers, payees, both = (
         sides.with_columns(both=pl.col("pays") & pl.col("is_paid")).drop("party").sum().row(0)
     )
@@ -103,7 +105,7 @@ def _quoted(pairs: pl.DataFrame) -> NDArray[np.float64]:
     slack = pairs["count"].to_numpy() * CENT
     off = np.abs((pairs["amount"].to_numpy() + step / 2) % step - step / 2)
     # Round debits and a round lump would often do so by chance.
-    chance = np.minimum(np.maximum(2 * slack, np.gcd(pairs["amount"], 10**4 * UNIT).to_numpy()) / step, 1)
+    chance = np.minimum(np.maximum(2 * slack, np.gcd(pairs["amount"].to_numpy(), 10**4 * UNIT)) / step, 1)
     return np.asarray(1 - PRIORS.quoted_factor + PRIORS.quoted_factor * (off <= slack) / chance)
 
 

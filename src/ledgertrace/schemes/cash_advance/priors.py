@@ -41,8 +41,8 @@ class Priors:
 
     def lag_density(self, lag: Floats) -> Floats:
         """Give the chance that the first debit comes so many days after the lump."""
-        return np.sum(
-            [((lag >= a) & (lag <= b)) * share / (b - a + 1) for a, b, share in self.first_debit], 0
+        return np.asarray(
+            sum([((lag >= a) & (lag <= b)) * share / (b - a + 1) for a, b, share in self.first_debit])
         )
 
     def size_density(self, factor: Floats, term: Floats, running: NDArray[np.bool_]) -> Floats:

@@ -152,14 +152,16 @@ def _schedule(ledger: Ledger, row: Row, holdback: Holdback | None) -> Schedule:
 
     steps = []
     for line in dealings(ledger).filter(pl.col("id").is_in(list(roles))).iter_rows(named=True):
-        role, ends_of = roles[line["id"]], (line["party"], COMPANY)
+        role = roles[line["id"]]
+        source, target = (line["party"], COMPANY) if line["amount"] > 0 else (COMPANY, line["party"])
         extra = {OPEN_AT: open_at} if role == "advance" and open_at else {}
         steps.append(
             Step(
                 role,
                 line["date"],
                 abs(line["amount"]),
-                *(ends_of if line["amount"] > 0 else ends_of[::-1]),
+                source,
+                target,
                 rows=(line["id"],),
                 support=tuple(line["bank_ids"] or ()),
                 group=1,

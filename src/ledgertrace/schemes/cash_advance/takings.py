@@ -29,7 +29,7 @@ _LEAST_NOISE = 0.003  # so that rounding is not taken for a change
 
 @dataclass(frozen=True)
 class Holdback:
-    """A spell of low payouts. `days` has each payout's `date` and `ids`, its `sales` and the `amount` kept."""
+    """A spell of low payouts. `days` has each payout's `date`, `ids` and `sales`, and the `amount` kept."""
 
     processor: str | None
     days: pl.DataFrame

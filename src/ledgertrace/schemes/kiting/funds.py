@@ -65,7 +65,7 @@ def rolls_over(ledger: Ledger, legs: pl.DataFrame) -> bool:
             sums = paid.select(pl.sum("amount").over("date"))["amount"].to_numpy()
             recent = today - running_total(deposits, "date", days - PRIORS.days_to_next[-1])
             needed &= recent - fresh > sums * (1 - PRIORS.tolerances[-1])
-        propped += paid.filter(needed)["amount"].sum()
+        propped += int(paid.filter(needed)["amount"].sum())
     return bool(2 * propped > legs.drop_nulls("paid")["amount"].sum())
 
 

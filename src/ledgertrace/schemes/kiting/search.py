@@ -98,7 +98,7 @@ def _lead(ledger: Ledger, ring: Ring, legs: Legs, hops: pl.DataFrame, calendar: 
     # out, and an inferred route must stand by itself, unless each cheque is seen to be paid from the next.
     inferred = [legs.inferred[route] for route in ring if route in legs.inferred]
     weight = min([circling.turns[: max(len(ring) - 1, 1)].sum(), *inferred])
-    is_rolled = (floats or not is_closed) and rolls_over(ledger, kited)
+    is_rolled = (floats > 0 or not is_closed) and rolls_over(ledger, kited)
     if is_rolled:
         weight = max(weight, circling.turns.sum()) - math.log(2)
     followed = (

@@ -4,6 +4,7 @@ import polars as pl
 
 from ledgertrace.books.book import Kind, conform
 from ledgertrace.simulate.daybook import Daybook
+from ledgertrace.simulate.honest.financing import run_financing
 from ledgertrace.simulate.honest.firm import WARM_UP_DAYS, Firm
 from ledgertrace.simulate.honest.passed_on import pass_costs_on
 from ledgertrace.simulate.honest.period_close import run_period_close
@@ -50,6 +51,7 @@ def trade(firm: Firm, lines: int, customers: int, *, routines: bool = True) -> N
         run_routines(firm, turnover=1.5 * invoices * 30 / (firm.span.length + WARM_UP_DAYS))
         run_period_close(firm, turnover=1.5 * invoices * 30 / (firm.span.length + WARM_UP_DAYS))
         pass_costs_on(firm)
+        run_financing(firm, turnover=1.5 * invoices * 30 / (firm.span.length + WARM_UP_DAYS))
 
 
 def journal(firm: Firm) -> pl.DataFrame:
