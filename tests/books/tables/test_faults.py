@@ -1,6 +1,8 @@
 """Small tables that are easily misread: those in `faults`, and others of the same kinds."""
 
+import io
 import json
+import zipfile
 from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -57,6 +59,14 @@ READ = {
     "pending in place of a date": (
         table("Date,Payee,Amount", "Pending,Ann,-9", "@,Bo,-5", "@,Cy,7"),
         [-5, 7],
+    ),
+    "a status under another header": (
+        table("Datum,Empfänger,Betrag,Info", "@,Ann,-9,Umsatz vorgemerkt", "@,Bo,-5,Umsatz gebucht"),
+        [-5],
+    ),
+    "a balance brought from the previous page": (
+        table("Date,Details,Paid out,Paid in", "@,Balance brought forward from previous page,,9", "@,Bo,5,"),
+        [-5],
     ),
     "a flag for void": (table("Date,Payee,Amount,Is Voided", "@,Ann,-9,true", "@,Bo,-5,false"), [-5]),
     "a void that another row reverses": (
@@ -163,6 +173,12 @@ ASKED = {
         "reversed",
         [9, -5],
     ),
+    "a balance brought down": (
+        table(SIDES, "@,Balance b/d,4,", "@,Ann,9,", "@,Bo,,5"),
+        ("signs",),
+        "reversed",
+        [9, -5],
+    ),
     "a card or a bank": (
         table("Date,Card Member,Description,Amount", "@,Jo,A,5", "@,Jo,B,6", "@,Jo,C,7", "@,Jo,C,-1"),
         ("signs",),
@@ -215,6 +231,7 @@ def test_account_numbers_show_the_sign_of_a_journal(tmp_path, numbers, sign):
     "text",
     [
         table("date,type,label,amount", "@,invoice,Ann,9.00", "@,card,Bo,-5.00", "@,transfer,Cy,-1.00"),
+        "Transfer ID,Date,Account,Amount\n1,2025-03-13,FNB-1,-5\n1,2025-03-13,CSB-2,5\n",
         table("Datum,Kdo,Kolik", "@,Ann,9.50", "@,Bo,-5.50", "@,Cy,-1.50"),
         "Date,Account,Memo,Amount\n" + "2025-03-13,Checking,Transfer,-5\n2025-03-13,Savings,Transfer,5\n",
     ],
@@ -292,14 +309,23 @@ def test_a_full_sheet_is_reported(tmp_path):
     assert (gaps(reading), left_out(reading)) == (["End of file"], {})
 
 
+def open_document(empty_rows):
+    cell = '<table:table-row><table:table-cell office:value-type="string"/></table:table-row>'
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as package:
+        empty = f'<table:table-row table:number-rows-repeated="{empty_rows}"/>'
+        package.writestr("content.xml", f"<table:table >{cell}{empty}{cell}</table:table>")
+    return data.getvalue()
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         (",".join(f"c{n}" for n in range(20_000)) + "\n" + "1," * 19_999 + "1\n", "20,000 columns"),
         ("Date,Payee,Amount\n" + "x" * 1_100_000, "line longer than the limit"),
         (excel({"A": [["Date", "Amount"]]}, lambda sheet: sheet.write("C1048576", "x")), "C1048576"),
+        (open_document(1_000_000), "row 1,000,002"),
     ],
-    ids=["columns", "line", "stray cell"],
+    ids=["columns", "line", "stray cell", "repeated rows"],
 )
 def test_tables_past_a_limit_are_refused(tmp_path, content, message):
     with pytest.raises(InputError, match=message):

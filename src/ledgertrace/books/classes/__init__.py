@@ -108,7 +108,9 @@ def _contradicted(
     for account, rule in zip(accounts, rules, strict=True):
         name = account.account
         kind = None if account.stated or name not in guesses else guesses[name][0]
-        if kind is Class.LOAN_ASSET and (account.closing or 0) < 0:
+        # Instalments on a loan that was drawn before the period look like a cost.
+        is_repaid = kind is Class.EXPENSE and guesses[name][1] == "its postings"
+        if (kind is Class.LOAN_ASSET or is_repaid) and (account.closing or 0) < 0:
             found[name] = (Class.DEBT, "its credit balance")
         elif kind is Class.REVENUE and guesses[name][1] == "its name" and not (rule and rule.is_contra):
             is_spent = account.one_sided and paid[name] >= max(LEAST_ENTRIES, account.lines / 2)

@@ -44,6 +44,7 @@ _MONTH = {
 _FILLER = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b|(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:de|of)\b")
 # Business Central's mark for a closing date, the zone of an OFX time stamp, and the time of a Db2 one.
 _MARKS = re.compile(r"^C(?=\d\d?[./-]\d)|(?<=\d{14})(\.\d+)?\[.*\]$|(?<=\d{4}-\d\d-\d\d)-\d\d\.\d\d\.[\d.]+$")
+_DIGIT = re.compile(r"\d")
 _WORD = r"[^\W\d]{3,10}\.?"
 _IN_TEXT = (
     rf"\d{{1,4}}[./-]\d\d?[./-]\d{{1,4}}|\d\d?(?:st|nd|rd|th|\.)?[ -]{_WORD},?[ -]\d{{2,4}}|"
@@ -63,7 +64,7 @@ def readings(cell: str, periods: bool = False) -> Readings:
 
     With `periods`, a month, quarter or year is read too, as its last day.
     """
-    if len(cell) > 50:
+    if len(cell) > 50 or not _DIGIT.search(cell):
         return {}
     text = _FILLER.sub("", fold(re.sub(TIME, "", _MARKS.sub("", cell.strip())))).strip(" ,'")
     if periods and (end := _period_end(text)):

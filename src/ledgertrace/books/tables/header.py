@@ -44,8 +44,10 @@ def header_scores(top: list[Row]) -> list[float]:
 def runs_across(cells: list[str]) -> bool:
     """Tell whether a row is a label followed by periods."""
     filled = [cell for cell in cells[1:] if cell]
+    if len(filled) < LEAST_PERIODS or content_of(cells[0]):
+        return False
     periods = sum(_is_period(cell) for cell in filled)
-    return periods >= max(LEAST_PERIODS, len(filled) - 2) and not content_of(cells[0])
+    return periods >= max(LEAST_PERIODS, len(filled) - 2)
 
 
 def _is_period(cell: str) -> bool:
@@ -110,11 +112,12 @@ def repeats_sides(cells: list[str]) -> bool:
 
 def _spanned(upper: list[str], lower: list[str]) -> list[str]:
     """Put before each side the period or the part that spans its pair of columns."""
-    names, span = [], ""
-    for above, below in zip_longest(upper, lower, fillvalue=""):
-        is_side = concepts(below) in ({"debit"}, {"credit"})
-        span = above or (span if is_side else "")
-        names.append(f"{span} {below}".strip() if is_side else below or above)
+    columns = list(zip_longest(upper, lower, fillvalue=""))
+    names = [below or above for above, below in columns]
+    sides = [index for index, cell in enumerate(lower) if concepts(cell) in ({"debit"}, {"credit"})]
+    for first, second in zip(sides[::2], sides[1::2], strict=False):
+        span = next((above for above, _ in columns[first : second + 1] if above), "")
+        names[first], names[second] = (f"{span} {lower[index]}".strip() for index in (first, second))
     return names
 
 

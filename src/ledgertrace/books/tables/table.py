@@ -21,6 +21,8 @@ SAMPLE_CELLS = 120
 # The share of those that must suit the column's role. Totals and damage make up the rest.
 LEAST_SHARE = 0.6
 LEAST_CENTS_SHARE = 0.2
+# Reading a date is slow, so a column with none among this many cells is taken to have none.
+GLANCE_CELLS = 20
 SHOWN_HEADERS = 20
 _TOTAL = re.compile(TOTAL, re.IGNORECASE)
 # A lone ".0" is what a spreadsheet adds to a code.
@@ -76,11 +78,13 @@ class Column:
     @cached_property
     def dates(self) -> float:
         """The share of cells that are days, of those that do not label a total."""
-        return self.share(readings) / (1 - self.share(_TOTAL.match) or 1)
+        return self.share(readings) / (1 - self.share(_TOTAL.match) or 1) if self.periods else 0.0
 
     @cached_property
     def periods(self) -> float:
         """The share of cells that are days, months, quarters or years."""
+        if not any(readings(cell, True) for cell in self.sample[:GLANCE_CELLS]):
+            return 0.0
         return self.share(lambda cell: readings(cell, True))
 
 

@@ -39,14 +39,15 @@ CARD_PAYMENT = r"payment.*thank you|payments? (and|&) credits|payment/credit|^pa
 # Wordings, in lower case, that leave no doubt about the direction. Each field of a line starts a line of
 # text.
 PLAINLY_IN = (
-    rf"(?m){CARD_PAYMENT}|^(\w+ )?(deposit|lodgement)s?\b|^(receipt|received|top ?up|takings|cash sales?)\b|"
+    rf"(?m){CARD_PAYMENT}|^(\w+ )?(deposit|lodgement)s?\b|^(receipt|received|top ?up|takings|"
+    r"cash sales?)\b|^sales$|"
     r"\b(ach|wire|giro|bacs|eft|direct) credit|\b(payment|transfer|cheque|check|wire) (received|from|in)\b|"
     r"\bcustomer (payment|receipt)|\binterest (earned|received)|\bzahlungseingang"
 )
 PLAINLY_OUT = (
     r"(?m)^(\w+ )?(withdrawal|purchase)\b|^(atm|pos)\b|\b(ach|wire|direct) debit|^(check|cheque|chq) #?\d|"
     r"\b(payment|transfer|paid|wire|cheque|check) (to|out|sent)\b|\b(supplier|vendor|bill|card) payment|"
-    r"\b(bank|service|late) (fee|charge)|lastschrift"
+    r"\b(bank|service|late) (fee|charge)|lastschrift|^(wages|purchases)$"
 )
 
 _PAYMENT = (

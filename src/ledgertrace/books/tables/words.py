@@ -93,7 +93,7 @@ _WORDS = {
     "beneficiaire beneficiario begunstigde mottagare",
     "payee+merchant": "merchant retailer handelaar handler commercant",
     "payer": "payer payor remitter sender originator depositor auftraggeber zahler zahlungspflichtiger "
-    "payeur ordenante ordinante",
+    "zahlungspflichtige payeur ordenante ordinante",
     "user": "user usr username userid operator clerk preparer poster author creator benutzer "
     "erfasser bearbeiter "
     "utilisateur usuario utente gebruiker cashier bookkeeper who login sachbearbeiter",
@@ -141,6 +141,7 @@ _PHRASES = {
     r"\byear\W?to\W?date\b": "ytd",
     r"\bskonto\b": "discount",  # as a word of its own, it would end "Auftragskonto"
     r"\bcard (member|holder)\b": "cardholder",
+    r"^balance impact$": "posted flag",
     r"\bsort code\b": "sortcode",
     r"^is (?=\w+$)": "",
     r"\bcompany code currency\b": "local currency",

@@ -85,6 +85,15 @@ def other_sides_account(table: Table, bank: Roles) -> dict[str, str]:
             and _go_together(table, party, name, LEAST_SHARE)
             and not table.cells(party).is_in(table.cells(name).implode()).any()  # as in transfers
         )
+        # Beside both the payer and the payee, an account that changes is that of whichever is not ours.
+        if (
+            {"payer", "payee"} <= bank.keys()
+            and "balance" not in bank
+            and len(headers) == 1 < table.variety(name)
+        ):
+            pairs = table.variety(bank["payer"], bank["payee"])
+            if table.variety(bank["payer"], bank["payee"], name) == pairs <= 2 * table.variety(name):
+                return {"counter_account": name}
         is_plausible = len(headers) > 1 or table.variety(name) >= LEAST_COUNTER_ACCOUNTS
         if is_plausible and (follows or not _is_filled(table, name, bank)):
             return {"counter_account": name}

@@ -17,6 +17,7 @@ MOST_OWN_ENTITIES = 4
 LEAST_FIRMS_SHARE = 0.3
 _OPEN_ITEMS = (Kind.RECEIVABLES, Kind.PAYABLES)
 _GUID = re.compile(r"(?i)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}")
+_STATUS = re.compile(r"(?i)(umsatz )?(posted|booked|completed|pending|gebucht|vorgemerkt)")
 _FIRM = re.compile(r"(?i)\S (llc|llp|ltd|limited|inc|corp|co|plc|gmbh|ag|sarl|sas|s\.?a|b\.?v|srl|ab)\.?$")
 
 
@@ -58,6 +59,12 @@ def _concepts(column: Column, kind: Kind) -> frozenset[str]:
         return frozenset({"side", "debit", "credit"})
     if len(set(column.sample)) > MOST_OWN_ENTITIES and column.share(_FIRM.search) >= LEAST_FIRMS_SHARE:
         return frozenset({"party"}) if concepts <= {"name", "user", "line", "card"} else concepts - {"number"}
+    if "type" not in concepts and column.share(_STATUS.fullmatch) == 1:
+        return (
+            concepts | {"status"}
+            if concepts & {"status", "state", "changed", "matching"}
+            else frozenset({"status"})
+        )
     is_vague = concepts <= {"transaction", "event", "entry", "document"}
     if (
         kind in _OPEN_ITEMS

@@ -31,6 +31,8 @@ LEAST_ROWS = 20
 LEAST_FILLED_SHARE = 0.25
 
 _LEDGER_ACCOUNT = re.compile(r"(?i)receivable|payable|revenue|\bsales\b|expense|debtors|creditors|inventory")
+_TRANSFER = re.compile(r"(?i)\btransfer")
+_BILL = re.compile(r"(?i)bill\b|vendor|supplier|purchase invoice|accpay")
 _PAYABLES = re.compile(
     r"(?i)\b(accounts payable|(purchase|creditors?|vendor|supplier)s? (ledger|balance|activity))\b"
 )
@@ -90,7 +92,7 @@ def kind_of(table: Table) -> Kind:
 
 def _money_kind(table: Table, journal: Roles, receivables: Roles, bank: Roles) -> Kind:
     """Tell a journal, a ledger of customers or suppliers, and a statement apart."""
-    if transfer_accounts(table, bank):
+    if transfer_accounts(table, bank) or _lists_transfers(table, journal):
         return Kind.BANK
     words = table.concepts(*table.columns)
     has_accounts = bool(journal.keys() & ACCOUNTS) or table.has_headings
@@ -110,14 +112,30 @@ def _money_kind(table: Table, journal: Roles, receivables: Roles, bank: Roles) -
         and cancel(table, journal, journal["entry"])
     ):
         return Kind.JOURNAL  # whose column of accounts must then be named
-    is_titled = any(map(_PAYABLES.search, table.titles))
-    if not is_banks and (is_titled or (has_invoices and words & {"vendor", "customer"} == {"vendor"})):
+    is_owed = any(map(_PAYABLES.search, table.titles))
+    are_bills = "type" in receivables and table.columns[receivables["type"]].share(_BILL.match) > LEAST_SHARE
+    is_owed |= are_bills and has_invoices and "customer" not in words
+    if not is_banks and (is_owed or (has_invoices and words & {"vendor", "customer"} == {"vendor"})):
         return Kind.PAYABLES
     # Without a party there is no ledger of customers, unless its columns are those of invoices.
     has_party = receivables.keys() & {"party", "party_code", "payer", "invoice", "due"} or table.has_headings
     if has_invoices and has_party:
         return Kind.BANK if is_banks and "customer" not in words else Kind.RECEIVABLES
     return Kind.RECEIVABLES if not is_banks and _has_customers(table, receivables, bank) else Kind.BANK
+
+
+def _lists_transfers(table: Table, journal: Roles) -> bool:
+    """Tell both legs of transfers, which cancel as a journal's lines do."""
+    texts = [table.columns[journal[role]] for role in ("memo", "entry_type") if role in journal]
+    is_named = any(map(_TRANSFER.match, table.columns)) or any(
+        text.share(_TRANSFER.search) == 1 for text in texts
+    )
+    accounts = [table.columns[journal[role]] for role in ("account", "account_name") if role in journal]
+    return (
+        is_named
+        and bool(accounts)
+        and not any("ledger" in c.concepts or c.share(_LEDGER_ACCOUNT.search) for c in accounts)
+    )
 
 
 def _is_spending(table: Table, bank: Roles) -> bool:

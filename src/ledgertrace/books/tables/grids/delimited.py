@@ -37,6 +37,7 @@ class Delimited:
                 for line, cells in islice(split(start, separator, 1), TOP_ROWS)
             ]
             for separator in SEPARATORS
+            if separator in start or separator == ","
         }
         scores = {
             separator: (first_record(top) is not None, max(header_scores(top), default=0))

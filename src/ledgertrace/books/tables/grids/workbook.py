@@ -23,6 +23,7 @@ MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_CELLS = 60_000_000
 # A rectangle above this size, with this many times more cells than values, is the work of a stray cell.
 MAX_SPARSE_CELLS, MAX_SPARSENESS = 5_000_000, 100
+_MEASURED_BYTES = 2**28
 
 _CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"([^>]*)(?<!/)>(<f[^>]*?(?:/>|>([^<]*)</f>))?(?:<v>([^<]*)</v>)?')
 _WIDE_CELL = re.compile(rb' r="([A-Z]{2,3})\d+"[^>]*(?<!/)>')
@@ -95,6 +96,8 @@ def _scan_package(path: Path, name: str) -> tuple[dict[str, _Findings], bool]:
                 f"{place(name)}: it unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**30} GB. "
                 "Export it as CSV."
             )
+        if "content.xml" in package.namelist():
+            _check_open_document(package, place(name))
         if "xl/workbook.xml" not in package.namelist():
             return {}, False
         index = package.read("xl/workbook.xml").decode()
@@ -158,7 +161,22 @@ def _stretches(package: zipfile.ZipFile, part: str, where: str) -> Iterator[byte
                 last_row, corner = max(last_row, int(last[2])), (last[1] + last[2]).decode()
             check_width(width, where)
             yield xml
-    cells = last_row * width
+    _check_extent(last_row * width, values, corner, where)
+
+
+def _check_open_document(package: zipfile.ZipFile, where: str) -> None:
+    """Measure the sheets of an OpenDocument workbook, in which one tag can stand for a million rows."""
+    with package.open("content.xml") as content:
+        for sheet in content.read(_MEASURED_BYTES).split(b"<table:table "):
+            xml = sheet[: sheet.rfind(b"value-type=") + 1]
+            repeats = re.findall(rb'rows-repeated="(\d{1,9})"', xml)
+            rows = xml.count(b"<table:table-row") + sum(int(count) - 1 for count in repeats)
+            skipped = re.findall(rb'columns-repeated="(\d{2,9})"[^>]*>(?!\s*</table:table-row)', xml)
+            width = len(ascii_uppercase) + max(map(int, skipped), default=0)
+            _check_extent(rows * width, xml.count(b"value-type=") + 1, f"row {rows:,}", where)
+
+
+def _check_extent(cells: int, values: int, corner: str, where: str) -> None:
     if cells > MAX_CELLS or cells > max(MAX_SPARSE_CELLS, MAX_SPARSENESS * values):
         limit = MAX_CELLS if cells > MAX_CELLS else MAX_SPARSE_CELLS
         raise InputError(

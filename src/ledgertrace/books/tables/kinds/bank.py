@@ -6,13 +6,11 @@ from dataclasses import replace
 import polars as pl
 
 from ledgertrace.books.book import NAME, Kind
-from ledgertrace.books.completeness.report import Comparison, compare
 from ledgertrace.books.descriptions import cheque_number, counterparties
 from ledgertrace.books.tables.columns.accounts import other_sides_account, transfer_accounts
 from ledgertrace.books.tables.columns.mapping import map_columns
 from ledgertrace.books.tables.kinds.kind import KindReader
 from ledgertrace.books.tables.layout import Layout
-from ledgertrace.books.tables.refusals import setting
 from ledgertrace.books.tables.rows import Rows
 from ledgertrace.books.tables.specification import (
     MONEY,
@@ -27,8 +25,9 @@ from ledgertrace.books.tables.specification import (
     Specification,
 )
 from ledgertrace.books.tables.stages import dating, sifting
-from ledgertrace.books.tables.stages.directions import balance_proofs, sign_movements
-from ledgertrace.books.tables.stages.signs import AMOUNT, size
+from ledgertrace.books.tables.stages.balances import charge_fees, check_stated_balances, keep_stated_balances
+from ledgertrace.books.tables.stages.directions import sign_movements
+from ledgertrace.books.tables.stages.signs import AMOUNT
 from ledgertrace.books.tables.stages.unposted import NEVER_POSTED, NOT_YET_POSTED, leave_out_unposted
 from ledgertrace.books.tables.table import Table
 
@@ -36,9 +35,6 @@ _TITLE_ACCOUNT = re.compile(
     r"^(?:bank |credit )?(?:account|acct|card|iban|konto|kontonummer|compte|cuenta|conto|rekening)\b"
     r"(?: (?:number|name|no|nr|id|details for))?\W+((?=.*\d{3})\w.{0,40})$",
     re.IGNORECASE,
-)
-_OPENING = (
-    r"opening|beginning|start|previous|brought|b/?[fd]\b|anfang|begin|alter|vortrag|ancien|inicial|ini[tz]ial"
 )
 
 SPECIFICATION = Specification(
@@ -132,6 +128,9 @@ SPECIFICATION = Specification(
 def _layout(table: Table) -> Layout:
     columns = map_columns(table, SPECIFICATION)
     known = transfer_accounts(table, columns) or other_sides_account(table, columns)
+    product = table.find("Product")  # a wallet's word for its current and savings accounts
+    if product and "account" not in columns and "balance" in columns and table.variety(product) > 1:
+        known |= {"account": product}
     if "fee" in columns and "fee" not in table.settings.columns:
         # A net or a total amount has the fee in it.
         net = next(
@@ -146,17 +145,6 @@ def _layout(table: Table) -> Layout:
             else {}
         )
     return Layout("bank table", SPECIFICATION, map_columns(table, SPECIFICATION, known))
-
-
-def _keep_stated_balances(rows: Rows) -> Rows:
-    figure = rows.first("balance", "amount", "credit", "debit")
-    stated = rows.frame.filter(pl.col("reason") == sifting.BALANCE_ROW, figure.is_not_null())
-    if stated.height != 2:  # pages and accounts that have their own are left to the running balance
-        return rows
-    is_opening = rows.any_says(("label", *sifting.LABELS), _OPENING)
-    return replace(
-        rows, balances=stated.select("line", figure=figure, is_opening=is_opening).sort("is_opening")
-    )
 
 
 def _name_accounts(rows: Rows) -> Rows:
@@ -210,47 +198,6 @@ def _sign(rows: Rows) -> Rows:
     return rows if rows.has("from_account", "to_account") else sign_movements(rows)
 
 
-def _charge_fees(rows: Rows) -> Rows:
-    """Take a fee from its amount where the auditor or the balances say that it was charged on top."""
-    if not rows.has("fee"):
-        return rows
-    fee, header = size("fee"), rows.layout.columns["fee"]
-    if rows.count(fee != 0) and "fee" not in rows.settings.columns:
-        within, on_top = (
-            rows.count((fee != 0) & (balance_proofs(rows, net) > 0)) for net in (AMOUNT, AMOUNT - fee)
-        )
-        if within > on_top:
-            columns = {role: name for role, name in rows.layout.columns.items() if role != "fee"}
-            return replace(rows, layout=replace(rows.layout, columns=columns))
-        if within == on_top:
-            cause = "may be part of the amount or charged on top of it, and no balance shows which"
-            remedy = (
-                f'Set {setting(rows.file, "columns", "fee")} to that header if it is on top, or else to "".'
-            )
-            rows.refuse(fee != 0, "fee", cause, remedy, ("columns", "fee"), (header, ""))
-    rows = rows.reporting(
-        fee != 0, "Fees", "note", "Lines whose fee is charged on top of the amount: {count}."
-    )
-    return rows.with_columns(amount=AMOUNT.fill_null(0) - fee)
-
-
-def _check_stated_balances(rows: Rows) -> Rows:
-    if (
-        rows.balances is None
-        or rows.balances["is_opening"].sum() != 1
-        or rows.frame["account"].n_unique() > 1
-    ):
-        return rows
-    (line, closing, _), (_, opening, _) = rows.balances.rows()
-    net = int(rows.frame["amount"].sum())
-    # A balance may be printed without its sign, in a column of debits or beside a mark.
-    reached = [side * (sign * opening + net) for sign in (1, -1) for side in (1, -1)]
-    found = closing if closing in reached else reached[0]
-    return rows.with_checks(
-        *compare("Opening and closing balances", [Comparison("closing balance", closing, found, line)])
-    )
-
-
 def _name_parties(rows: Rows) -> Rows:
     own = rows.values("account")
     if rows.has("memo"):
@@ -285,7 +232,7 @@ READER = KindReader(
         dating.settle_dates,
         dating.question_stray_dates,
         sifting.settle_amounts,
-        _keep_stated_balances,
+        keep_stated_balances,
     ),
-    build=(_name_accounts, _sign, _charge_fees, _check_stated_balances, _name_parties),
+    build=(_name_accounts, _sign, charge_fees, check_stated_balances, _name_parties),
 )

@@ -50,7 +50,7 @@ def is_chart(table: Table) -> bool:
         "account_type" in columns and table.columns[columns["account_type"]].share(section_of) >= LEAST_SHARE
     )
     others = [column for name, column in table.columns.items() if name not in columns.values()]
-    if any(column.concepts & {"debit", "credit", "amount"} and column.numbers for column in others):
+    if any(column.concepts & {"debit", "credit", "amount", "step"} and column.numbers for column in others):
         return False
     is_bare = not any(column.is_money or column.dates >= LEAST_SHARE for column in others)
     return has_types or (

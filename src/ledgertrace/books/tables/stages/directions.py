@@ -114,7 +114,8 @@ def _why_reversed(rows: Rows, by_balance: int) -> str | None:
     if words_agree or rows.settings.signs:
         return None
     labels = " | ".join([titles, *rows.tables[0].columns])
-    if has_sides and not by_balance and (words_object or _BOOKKEEPING.search(labels)):
+    opens_in_debit = rows.balances is not None and rows.balances["is_debit"].any()
+    if has_sides and not by_balance and (words_object or opens_in_debit or _BOOKKEEPING.search(labels)):
         cause = (
             "this may be a bank's statement or the client's cash book, and no balance or wording proves which"
         )

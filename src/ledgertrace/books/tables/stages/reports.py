@@ -40,6 +40,12 @@ def sift_report(rows: Rows) -> Rows:
     has_digits = rows.says("label", r"\d") | rows.says("label", "#|=")
     rows = rows.leaving_out(~has_figure & ~(is_spoilt & is_named & has_digits), TEXT_ROW)
     is_total = rows.any_says(holders, f"{ONLY_TOTAL}|{_SECTION_TOTAL}") | (~is_named & ~is_item)
+    if not rows.count(IS_RECORD & ~is_total):
+        role = rows.layout.specification.holders[0]
+        remedy = f"Export that column too, or name it with {setting(rows.file, 'columns', role)}."
+        raise rows.error(
+            f"no row with a balance names its {role}", remedy, ("columns", role), rows.tables[0].columns
+        )
     may_total = rows.says("label", TOTAL)
     size = pl.sum_horizontal(money)
     above = pl.when(IS_RECORD & ~is_total & ~may_total).then(size).otherwise(0).cum_sum()

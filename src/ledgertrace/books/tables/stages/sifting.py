@@ -13,7 +13,10 @@ TEXT_ROW, BALANCE_ROW = "heading or remark", "opening or closing balance"
 LEAST_RECORD_CELLS = 4
 # The roles in which a dated row may say that it is a total or a balance.
 LABELS = ("memo", "party", "payee", "account", "type", "entry", "reference", "invoice")
-ONLY_BALANCE = rf"^\W*(?:to |by )?{BALANCE}(?: (?:brought|carried) forward| [bc]/?[fd])?[\W\d]*$"
+ONLY_BALANCE = (
+    rf"^\W*(?:to |by )?(?:{BALANCE}|kontostand)(?: (?:brought|carried) forward| [bc]/?[fd])?"
+    r"(?: (?:from|to) (?:the )?(?:previous|next|last) (?:page|statement|period|month|year))?[\W\d]*$"
+)
 
 _SUMS = (
     r"^\W*((sub|grand|daily|page)[ -]?totals?|totals? (debits?|credits?|deposits|withdrawals|"
@@ -21,7 +24,7 @@ _SUMS = (
     r"(money |paid )?(in|out))|(debit|credit) turnover)\W*$|^totals? (for|of) "
 )
 # A firm may be called Total, and a ledger may post "Turnover", so these count only where they add up.
-_MAYBE_SUMS = r"^\W*(totals?|turnover|summe|ums[aä]tze?|obrat|obroty|apyvarta|omsättning)\W*$"
+_MAYBE_SUMS = r"^\W*(totals?|turnover|summe|ums[aä]tze?|obrat|obroty|apyvarta|omsättning)\b"
 
 
 def figures(rows: Rows) -> list[str]:

@@ -47,11 +47,12 @@ def leave_out_unposted(rows: Rows) -> Rows:
 def _says_unposted(rows: Rows) -> pl.Expr:
     words = rows.layout.specification.unposted
     found = (
-        rows.any_says(["status"], rf"^\W*({words})\b")
+        rows.any_says(["status"], rf"^\W*(umsatz )?({words})\b")
         | rows.any_says(["voided"], f"{_YES}|^({VOID}|deleted)$")
         | rows.any_says(["posted"], _NO)
+        | rows.any_says(["posted", "side"], "^memo$")
         | rows.any_says(
-            ["type", "entry_type"], r"^(estimate|quote|quotation|(sales|purchase) order|pending)$"
+            ["type", "entry_type"], r"^(estimate|quote|quotation|(sales|purchase) order|pending|.*template)$"
         )
     )
     if "pending" not in words or not rows.frame["label"].count():
