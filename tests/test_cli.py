@@ -12,6 +12,7 @@ import pytest
 import ledgertrace as lt
 from ledgertrace.cli import main
 from ledgertrace.simulate import simulate
+from tests.review.made import plant_nothing
 
 
 def run(*arguments):
@@ -56,11 +57,6 @@ def test_findings_depend_on_neither_row_order_nor_threads_nor_the_console(demo, 
     assert report(tmp_path / "été")["sensitivity"] == report(demo)["sensitivity"]
 
 
-def test_verify_agrees_with_the_demo(demo, capsys):
-    assert run("verify", demo) == 0
-    assert capsys.readouterr().out.startswith("Verified")
-
-
 @pytest.mark.parametrize("content", [None, b"", b"Dear auditor,\nthanks.\n", b"PK\x03\x04" + bytes(40)])
 def test_bad_input_exits_2_names_the_file_and_leaves_results_whole(demo, tmp_path, capsys, content):
     before = {path: path.read_bytes() for path in demo.glob("*.*")}
@@ -88,7 +84,8 @@ def test_ambiguous_dates_are_refused_until_their_order_is_given(tmp_path, capsys
     assert json.loads(capsys.readouterr().out)["inputs"][0]["first_date"] == "2026-04-03"
 
 
-def test_client_text_stays_text_in_the_terminal_and_the_notebook(tmp_path, capsys):
+def test_client_text_stays_text_in_the_terminal_and_the_notebook(tmp_path, capsys, monkeypatch):
+    plant_nothing(monkeypatch)
     book = simulate("bank", ["cash-advance:daily"], seed=2, layout="named", lines=1_500)
     (path,) = book.write(tmp_path)
     name = "=1+1 </script><i id=mark>[bold]"
@@ -151,6 +148,8 @@ def test_a_warning_is_the_last_thing_said(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(sys, "stderr", sys.stdout)
     command = "scan", *simulate("series").write(tmp_path), "--out", tmp_path / "out"
     assert run(*command) == 0
+    assert run("verify", tmp_path / "out") == 0
+    assert "Verified: " in capsys.readouterr().out
     (tmp_path / "out" / "engagement.toml").write_text("materiality = 5000\n")
     (tmp_path / "other.toml").write_text("seed = 2\n")
     assert run(*command, "--engagement", tmp_path / "other.toml") == 0
@@ -158,7 +157,8 @@ def test_a_warning_is_the_last_thing_said(tmp_path, capsys, monkeypatch):
     assert (tmp_path / "out" / "earlier" / "engagement-1.toml").read_text() == "materiality = 5000\n"
 
 
-def test_the_clients_name_heads_the_workpaper_and_stays_in_the_settings(demo, tmp_path):
+def test_the_clients_name_heads_the_workpaper_and_stays_in_the_settings(demo, tmp_path, monkeypatch):
+    plant_nothing(monkeypatch)
     (settings := tmp_path / "mine.toml").write_text('client = "Ash & Elm"\n')
     assert run("scan", demo / "books" / "bank.csv", "--out", tmp_path, "--engagement", settings) == 0
     assert "<title>Workpaper: Ash &amp; Elm<" in (tmp_path / "workpaper.html").read_text("utf-8")

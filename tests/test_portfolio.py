@@ -22,8 +22,8 @@ from tests.review.made import page, type_in
 @pytest.fixture
 def clients(tmp_path):
     folder = tmp_path / "clients"
-    simulate("bank", [], seed=1, lines=1_500).write(folder / "A & quiet")
-    simulate("bank", ["cash-advance"], seed=2, lines=1_500).write(folder / "Borrower")
+    simulate("series", [], seed=1, layout="returns").write(folder / "A & quiet")
+    simulate("series", ["smoothing"], layout="returns").write(folder / "Fund")
     (folder / "Broken").mkdir()
     (folder / "Broken" / "notes.csv").write_text("nothing like a ledger\n")
     return sorted(folder.iterdir())
@@ -37,23 +37,23 @@ def test_ranks_clients_survives_a_bad_file_and_resumes(clients, tmp_path):
     out = tmp_path / "out"
     ranking = scan_portfolio(clients, out, workers=2)
     assert [(o.client, o.primary > 0, o.error is None) for o in ranking] == [
-        ("Borrower", True, True),
+        ("Fund", True, True),
         ("A & quiet", False, True),
         ("Broken", False, False),
     ]
     assert "notes.csv" in ranking[2].error
     assert 'href="./A%20%26%20quiet/workpaper.html">A &amp; quiet<' in (out / "index.html").read_text("utf-8")
 
-    assert "Workpaper: Borrower" in page(out / "Borrower")
-    assert 'href="../index.html"' in page(out / "Borrower")
-    assert verify(out / "Borrower") == []
+    assert "Workpaper: Fund" in page(out / "Fund")
+    assert 'href="../index.html"' in page(out / "Fund")
+    assert verify(out / "Fund") == []
 
-    written = (out / "Borrower" / "workpaper.html").stat().st_mtime_ns
-    (clients[2] / "notes.csv").unlink()
-    simulate("series", [], seed=3).write(clients[2])
+    written = (out / "Fund" / "workpaper.html").stat().st_mtime_ns
+    (clients[1] / "notes.csv").unlink()
+    simulate("series", [], seed=3).write(clients[1])
     (clients[0] / "engagement.toml").write_text("seed = 7\n")
     assert not any(outcome.error for outcome in scan_portfolio(clients, out, workers=1))
-    assert (out / "Borrower" / "workpaper.html").stat().st_mtime_ns == written
+    assert (out / "Fund" / "workpaper.html").stat().st_mtime_ns == written
     assert "seed = 7" in (out / "A & quiet" / "engagement.toml").read_text("utf-8")
 
 
@@ -87,8 +87,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_findings(clients, tmp_path
         address = cluster.scheduler_address
         ranking = scan_portfolio(clients, tmp_path / "out", cluster=address, progress=kill_a_busy_worker)
     assert [outcome.error is None for outcome in ranking] == [True, True, False]
-    lt.scan(*clients[1].glob("*.csv")).write(tmp_path / "alone")
-    assert findings(tmp_path / "out" / "Borrower") == findings(tmp_path / "alone") != []
+    lt.scan(*clients[2].glob("*.csv")).write(tmp_path / "alone")
+    assert findings(tmp_path / "out" / "Fund") == findings(tmp_path / "alone") != []
 
 
 def test_two_clients_of_one_name_are_refused(tmp_path):
@@ -113,19 +113,19 @@ def test_a_worker_that_does_not_share_the_output_folder_scans_nothing(clients, t
 
 
 def test_a_rerun_shows_new_notes_and_never_drops_edited_settings(clients, tmp_path):
-    (client,) = name_clients(clients[1:2], tmp_path / "out")
+    (client,) = name_clients(clients[2:], tmp_path / "out")
     out, first = client.out, scan_client(client, None, tmp_path)
-    type_in(out, findings(out)[0]["id"], notes="Asked the lender.")
+    type_in(out, findings(out)[0]["id"], notes="Asked the custodian.")
     assert not client.is_current()
     (out / "engagement.toml").write_text("seed = 7\n")
     scan_client(client, first, tmp_path)
-    assert "Asked the lender." in page(out)
+    assert "Asked the custodian." in page(out)
     assert "seed = 7" in (out / "engagement.toml").read_text("utf-8")
     assert client.is_current()
 
     (out / "engagement.toml").write_text("seed = 8\n")
     assert not client.is_current()
-    (clients[1] / "engagement.toml").write_text("seed = 9\n")
+    (clients[2] / "engagement.toml").write_text("seed = 9\n")
     with pytest.raises(lt.InputError, match="was edited, but this client follows"):
         scan_client(client, first, tmp_path)
 

@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 from datetime import date, timedelta
+from importlib import import_module
 
 import openpyxl
 import polars as pl
@@ -83,6 +84,11 @@ def _finding(name, ids, ledger):
         evidence=(search_term(10, "places"),),
         ledger=ledger,
     )
+
+
+def plant_nothing(monkeypatch):
+    """Spare the scans of a test the planting of schemes, which is most of their time."""
+    monkeypatch.setattr(import_module("ledgertrace.scan"), "measure_sensitivity", lambda *_, **__: [])
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import pytest
 import ledgertrace as lt
 from ledgertrace.books.engagement_file import read_engagement
 from ledgertrace.cli import main
+from tests.review.made import plant_nothing
 
 JOURNAL = """Entry,{date},Account,Account name,Debit,Credit
 1,03/04/2025,1000,{name},50.00,
@@ -13,7 +14,9 @@ JOURNAL = """Entry,{date},Account,Account name,Debit,Credit
 
 
 @pytest.fixture
-def scan(tmp_path):
+def scan(tmp_path, monkeypatch):
+    plant_nothing(monkeypatch)
+
     def run(*options, date="Date", name="Bank", other="4000"):
         (tmp_path / "gl.csv").write_text(JOURNAL.format(date=date, name=name, other=other))
         assert (

@@ -16,7 +16,7 @@ from ledgertrace.review.record import read_review
 from ledgertrace.verify import verify
 from ledgertrace.workpaper.folder import write_workpaper
 from ledgertrace.workpaper.report import read_report
-from tests.review.made import page, results, snapshot, table
+from tests.review.made import page, plant_nothing, results, snapshot, table
 
 
 @pytest.fixture
@@ -50,7 +50,8 @@ def test_verify_says_that_another_version_made_it(stored, capsys):
     assert snapshot(stored) == before
 
 
-def test_a_scan_into_a_folder_of_the_first_release_keeps_everything(stored):
+def test_a_scan_into_a_folder_of_the_first_release_keeps_everything(stored, monkeypatch):
+    plant_nothing(monkeypatch)
     folder = stored / "release-0.1.0" / "review"
     signed = (folder / "workpaper.html").read_bytes()
     assert main(["scan", str(folder.parent / "bank.csv"), "--out", str(folder)]) == 0

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import jsonschema
@@ -16,6 +17,7 @@ from ledgertrace.workpaper.report import json_schema
 from tests.review.made import cell, editing, enter, page, snapshot, table, type_in
 
 SCHEMA = Path(__file__).parents[2] / "docs" / "findings.schema.json"
+SCANS = {}
 
 
 def scan_into(root):
@@ -30,6 +32,19 @@ def original(tmp_path_factory):
     simulate("bank", ["kiting:ring"], seed=1, layout="named", lines=600, repeats=20).write(root / "client é")
     scan_into(root)
     return root
+
+
+@pytest.fixture(autouse=True)
+def _each_scan_once(monkeypatch):
+    """Most of these tests spoil an output, and would repeat the very same scan."""
+
+    def remembered(*paths, engagement, **options):
+        key = tuple(path.read_bytes() for path in paths), engagement.model_dump_json()
+        if key not in SCANS:
+            SCANS[key] = lt.scan(*paths, engagement=engagement, **options)
+        return SCANS[key]
+
+    monkeypatch.setattr(import_module("ledgertrace.verify"), "scan", remembered)
 
 
 @pytest.fixture
