@@ -49,7 +49,11 @@ def schedule_of(ledger: Ledger, legs: Legs, paperwork: Paperwork, trips: list[Tr
             tied, name = paperwork.tied_to([leg]), names[int(legs.party[leg])]
             support = {line for each in (leg, *tied) for line in (*rows[each], *lines.get(each, ()))}
             support |= {line for row in support for line in at_bank.get(row) or ()} | {*offsets.get(out, ())}
-            paper = (*tied, None)[0] if legs.is_cash[leg] else leg
+            # Cash that was posted straight to a cost or to sales has no document of its own.
+            papers = (
+                [each for each in tied if lines.get(each) != lines.get(leg)] if legs.is_cash[leg] else [leg]
+            )
+            paper = papers[0] if papers else None
             steps.append(
                 Step(
                     role=ROLES[legs.is_cash[leg], legs.is_out[leg]],

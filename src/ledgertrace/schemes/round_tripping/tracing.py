@@ -45,7 +45,10 @@ def complete(legs: Legs, circuit: Circuit, trips: list[Trip], taken: set[int]) -
 
     while True:
         trips += _one_to_one(*free(), ratio, days)
+        # Another name may keep a slightly different cut, or take a little longer.
+        looser = (ratio[0] / slack**2, ratio[1] * slack**2), (days[0] - stray, days[1] + stray)
         found = _further_name(legs, trips, *free(), ratio, days, taken)
+        found = found or _further_name(legs, trips, *free(), *looser, taken)
         if not found:
             break
         trips += found
