@@ -114,7 +114,7 @@ class Scan:
 
     def to_frame(self) -> pl.DataFrame:
         """Give the findings as a Polars frame, with a row for each."""
-        return findings_frame(self.findings)
+        return findings_frame(self.results)
 
     def rows(self) -> pl.DataFrame:
         """Give every finding's source records as a Polars frame, with its id in the column `finding`."""

@@ -17,7 +17,8 @@ from ledgertrace.scan import scan
 from ledgertrace.workpaper.compare import compare_folder
 from ledgertrace.workpaper.content import Content
 from ledgertrace.workpaper.ownership import INPUTS, PAGE, REPORT, WORKBOOK, earlier_report
-from ledgertrace.workpaper.report import InputFile, read_report
+from ledgertrace.workpaper.report import read_report
+from ledgertrace.workpaper.reported import InputFile
 
 
 def verify(folder: str | os.PathLike[str]) -> list[str]:

@@ -7,8 +7,8 @@ from typing import Literal
 from ledgertrace.review.entries import Review
 from ledgertrace.schemes.results import Results
 from ledgertrace.wording import counted
-from ledgertrace.workpaper.content import weak_tests
 from ledgertrace.workpaper.keys import focus_id, reconciliation_id
+from ledgertrace.workpaper.limits import weak_tests
 
 _SIGNED = {"Preparer": "Prepared", "Reviewer": "Reviewed"}
 

@@ -9,8 +9,8 @@ from ledgertrace.schemes.results import Results, Test
 from ledgertrace.schemes.schedule import Schedule
 from ledgertrace.schemes.scheme import Scheme
 from ledgertrace.workpaper import words
-from ledgertrace.workpaper.content import weak_tests
-from ledgertrace.workpaper.report import story
+from ledgertrace.workpaper.limits import weak_tests
+from ledgertrace.workpaper.story import story
 
 _COLUMNS = pl.Schema(dict.fromkeys(("test", "outcome", "reason", "finding"), pl.String()))
 
@@ -39,7 +39,7 @@ def conclusions(results: Results, names: Collection[str], books: Collection[Kind
 def _leads(results: Results, scheme: Scheme, names: Collection[str]) -> Iterator[Conclusion]:
     for found in results.findings:
         if found.scheme == scheme.name and any(name in found.parties for name in names):
-            yield f"{found.tier.capitalize()} finding", story(found), found.id
+            yield f"{found.tier.capitalize()} finding", story(found, scheme), found.id
         elif found.scheme == scheme.name and (steps := _steps_through(found.schedule, names)):
             yield (
                 "In a schedule",

@@ -16,8 +16,8 @@ from ledgertrace.books.hashing import file_hash
 from ledgertrace.errors import InputError
 from ledgertrace.review.record import reading
 from ledgertrace.scan import scan
-from ledgertrace.workpaper.content import weak_tests
 from ledgertrace.workpaper.folder import check_folder, is_behind, write_workpaper
+from ledgertrace.workpaper.limits import weak_tests
 from ledgertrace.workpaper.ownership import ENGAGEMENT, PAGE, REPORT, WORKBOOK, earlier_report, is_output
 from ledgertrace.workpaper.replace import existing
 from ledgertrace.workpaper.settings import instructions, settings_changed

@@ -1,46 +1,36 @@
 """What the page and the workbook both say: the results, with the reviewers' entries beside them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import cached_property
 
-import polars as pl
-
 from ledgertrace.books.source import Check, Source
-from ledgertrace.review.entries import Entries, Note, Review
-from ledgertrace.schemes.results import Finding, Results, Test
+from ledgertrace.matching.reconciliation import Reconciliation
+from ledgertrace.review.entries import Note, Review
+from ledgertrace.schemes.results import Results, Test
 from ledgertrace.schemes.scheme import Scheme
-from ledgertrace.wording import counted
+from ledgertrace.wording import counted, listed
 from ledgertrace.workpaper import words
+from ledgertrace.workpaper.case import Case
+from ledgertrace.workpaper.cash import CashAccount, disagreements
+from ledgertrace.workpaper.limits import weak_tests
 from ledgertrace.workpaper.report import Report, build_report
-from ledgertrace.workpaper.rows import readable
 
 OBJECTIVE = (
     "To search the client's records for the repeating movements of money that long-running fraud leaves "
     "behind, and to select the items that need follow-up."
 )
 CAUTION = "A finding is a lead and not proof. Only evidence from outside the books can settle it."
+EXPLAINED = "Explained"
+_PROGRESS = {"In progress": "in progress", "Misstatement": "found to be misstated", "Escalated": "escalated"}
 
 
-def weak_tests(results: Results) -> list[str]:
-    """Name the tests that found nothing in the books, and caught no planted scheme in a copy of them."""
-    caught = {size.scheme for size in results.sensitivity if size.smallest_found is not None}
-    caught |= {finding.scheme for finding in results.findings}
-    return list(dict.fromkeys(size.scheme for size in results.sensitivity if size.scheme not in caught))
-
-
-@dataclass(frozen=True)
-class Case:
-    """A finding with its place in the queue, the words of its scheme and its source rows."""
-
-    number: int
-    finding: Finding
-    scheme: Scheme
-    rows: pl.DataFrame
-    entries: Entries
+def records_tested(results: Results) -> int:
+    """Count the records, less those that overlapping exports repeat."""
+    return sum(source.records - source.repeated for source in results.population.sources)
 
 
 @dataclass(frozen=True)
@@ -60,26 +50,40 @@ class Content:
     @cached_property
     def cases(self) -> list[Case]:
         """The findings in the order in which to work them."""
-        return [
-            Case(
-                number,
-                found,
-                self.schemes[found.scheme],
-                readable(found.rows),
-                self.review.entries(found.id),
-            )
-            for number, found in enumerate(self.results.findings, 1)
-        ]
+        numbered = enumerate(self.results.findings, 1)
+        return [Case(number, found, self.schemes[found.scheme], self.review) for number, found in numbered]
+
+    @cached_property
+    def accounts(self) -> list[CashAccount]:
+        """The reconciliations, with those that do not agree first."""
+        return sorted(map(CashAccount, self.results.reconciliations), key=lambda account: account.agrees)
+
+    def account(self, done: Reconciliation) -> CashAccount:
+        """Give one reconciliation as it is shown."""
+        return next(account for account in self.accounts if account.done is done)
 
     @cached_property
     def report(self) -> Report:
         """The content of `findings.json`."""
-        return build_report(self.results, [case.rows for case in self.cases], self.paths)
+        return build_report(self.results, self.cases, self.paths)
+
+    @property
+    def client(self) -> str:
+        """Whose books these are, or else which files."""
+        population = self.results.population
+        return population.engagement.client or listed(
+            list(dict.fromkeys(s.file for s in population.sources)), 2
+        )
 
     @property
     def primary(self) -> list[Case]:
         """The cases that must be followed up."""
         return [case for case in self.cases if case.finding.tier == "primary"]
+
+    @property
+    def unexplained(self) -> list[Case]:
+        """The primary cases that no reviewer has explained."""
+        return [case for case in self.primary if case.disposition != EXPLAINED]
 
     @property
     def gone(self) -> dict[str, Note]:
@@ -88,9 +92,9 @@ class Content:
 
     @property
     def at_risk(self) -> dict[str | None, Decimal]:
-        """The primary findings' amounts, added up within each currency."""
+        """The amounts of the unexplained primary findings, added up within each currency."""
         totals: dict[str | None, Decimal] = defaultdict(Decimal)
-        for case in self.primary:
+        for case in self.unexplained:
             totals[case.finding.currency] += case.finding.amount
         return {currency: amount for currency, amount in totals.items() if amount}
 
@@ -104,10 +108,15 @@ class Content:
         """The schemes whose clean result gives little comfort."""
         return weak_tests(self.results)
 
+    @cached_property
+    def disagreements(self) -> list[str]:
+        """Where the ledger does not agree with the bank or the trial balance."""
+        return list(disagreements(self.results))
+
     @property
     def records(self) -> int:
-        """The number of records in all the files."""
-        return sum(source.records for source in self.results.population.sources)
+        """The number of records tested."""
+        return records_tested(self.results)
 
     @property
     def dates(self) -> tuple[date | None, date | None]:
@@ -124,16 +133,40 @@ class Content:
 
     @property
     def headline(self) -> str:
-        """The result in one sentence. It never says that nothing was found where nothing was tested."""
-        primary = len(self.primary)
-        if primary:
-            need = f"{counted(primary, 'finding')} need{'s' if primary == 1 else ''} follow-up"
-            stake = " and ".join(words.money(amount, currency) for currency, amount in self.at_risk.items())
-            return f"{need}, with {stake} at risk." if stake else f"{need}."
+        """The result in a line. It follows the dispositions, and gives no comfort that was not earned."""
+        if self.unexplained:
+            return " ".join([self._follow_up, *self.disagreements])
+        return " ".join([*self.disagreements, self._nothing_open])
+
+    @property
+    def _follow_up(self) -> str:
+        count, explained = len(self.unexplained), len(self.primary) - len(self.unexplained)
+        text = f"{counted(count, 'finding')} need{'s' if count == 1 else ''} follow-up"
+        stake = " and ".join(words.money(amount, currency) for currency, amount in self.at_risk.items())
+        text += f", with {stake} at risk" if stake else ""
+        given = Counter(case.disposition for case in self.unexplained)
+        progress = ", ".join(f"{given[name]:,} {said}" for name, said in _PROGRESS.items() if given[name])
+        text += f" ({progress})." if progress else "."
+        return text + (
+            f" {explained:,} more {'was' if explained == 1 else 'were'} explained." if explained else ""
+        )
+
+    @property
+    def _nothing_open(self) -> str:
         if not self.run:
             return "No test could be run on these records."
         tests = f"{counted(len(self.run), 'test')} that could be run"
-        if self.cases:
-            leads = f"{counted(len(self.cases), 'secondary finding')} {'are' if self.cases[1:] else 'is'}"
-            return f"No primary finding from the {tests}. {leads} worth a look."
-        return f"No finding from the {tests}."
+        if count := len(self.primary):
+            text = (
+                f"All {count:,} primary findings were explained"
+                if count > 1
+                else "The primary finding was explained"
+            )
+        else:
+            text = f"No {'primary ' if self.cases else ''}finding from the {tests}"
+        text += (
+            f", but {len(self.weak)} of the tests could have missed a material scheme." if self.weak else "."
+        )
+        if leads := sum(c.finding.tier != "primary" and c.disposition != EXPLAINED for c in self.cases):
+            text += f" {counted(leads, 'secondary finding')} {'are' if leads > 1 else 'is'} worth a look."
+        return text

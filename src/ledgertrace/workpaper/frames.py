@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import polars as pl
 
 from ledgertrace.books.money import PLACES, UNIT
-from ledgertrace.schemes.results import Finding
-from ledgertrace.workpaper.report import story
+from ledgertrace.schemes.results import Finding, Results
 from ledgertrace.workpaper.rows import MONEY, readable
+from ledgertrace.workpaper.story import story
 
 _DECIMAL = pl.Decimal(38, PLACES)
 _FIELDS = pl.Schema(
@@ -25,10 +25,12 @@ _FIELDS = pl.Schema(
 )
 
 
-def findings_frame(findings: Sequence[Finding]) -> pl.DataFrame:
+def findings_frame(results: Results) -> pl.DataFrame:
     """Give a row for each finding. The columns are the same when there is none."""
+    findings, schemes = results.findings, {scheme.name: scheme for scheme in results.schemes}
     frame = pl.DataFrame({name: [getattr(found, name) for found in findings] for name in _FIELDS}, _FIELDS)
-    return frame.with_columns(summary=pl.Series(list(map(story, findings)), dtype=pl.String))
+    stories = [story(found, schemes[found.scheme]) for found in findings]
+    return frame.with_columns(summary=pl.Series(stories, dtype=pl.String))
 
 
 def rows_frame(findings: Sequence[Finding]) -> pl.DataFrame:

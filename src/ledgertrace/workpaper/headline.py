@@ -5,7 +5,7 @@ from markupsafe import Markup
 from ledgertrace.books.plain import plain
 from ledgertrace.schemes.results import Finding, Results
 from ledgertrace.wording import counted, listed
-from ledgertrace.workpaper.content import weak_tests
+from ledgertrace.workpaper.limits import weak_tests
 from ledgertrace.workpaper.words import money, period
 
 # The rest are in the workpaper.

@@ -3,8 +3,6 @@
 import base64
 import hashlib
 from collections.abc import Sequence
-from datetime import date
-from decimal import Decimal
 from functools import cache
 from importlib.resources import files
 
@@ -16,27 +14,22 @@ from ledgertrace.review import entries
 from ledgertrace.schemes.scheme import WORTH_A_LOOK
 from ledgertrace.schemes.standards import STANDARDS
 from ledgertrace.wording import counted, listed, short_date
-from ledgertrace.workpaper import pictures, rows, words
+from ledgertrace.workpaper import cash, curves, keys, limits, lists, pictures, rows, story, words
 from ledgertrace.workpaper.content import CAUTION, OBJECTIVE, Content
 from ledgertrace.workpaper.review_cells import NEW_SIGN_OFF
 from ledgertrace.workpaper.sheets import Sheet, overflow_name
 
 # A browser lays out this much at once. The workbook has the rest.
 FINDINGS_IN_FULL = 40
+STEPS_IN_ALL = 6_000
 ROWS_IN_ALL = 3_000
-ROWS_IN_A_FINDING = 1_000
 LISTED = 300
 
 
 def page_text(content: Content, sheets: Sequence[Sheet]) -> str:
     """Write the page. The same results and entries always give the same text."""
     cut = {sheet.name for sheet in sheets if sheet.is_cut}
-
-    def where_all(sheet: str) -> str:
-        return overflow_name(sheet) if sheet in cut else f"the {sheet} sheet of workpaper.xlsx"
-
-    script = asset("page.js")
-    sizes = [len(case.rows) for case in content.cases]
+    script, cases = asset("page.js"), content.cases[:FINDINGS_IN_FULL]
     return (
         environment()
         .get_template("page.html")
@@ -47,23 +40,27 @@ def page_text(content: Content, sheets: Sequence[Sheet]) -> str:
             style=asset("page.css"),
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-            row_limit=min(ROWS_IN_A_FINDING, rows.fair_share(sizes[:FINDINGS_IN_FULL], ROWS_IN_ALL)),
-            where_all=where_all,
+            view={
+                "where": lambda sheet: overflow_name(sheet) if sheet in cut else _sheet(sheet),
+                "steps": rows.fair_share([len(case.finding.schedule) for case in cases], STEPS_IN_ALL),
+                "rows": rows.fair_share([len(case.rows) for case in cases], ROWS_IN_ALL),
+            },
         )
     )
+
+
+def _sheet(name: str) -> str:
+    return f"the {name} sheet of workpaper.xlsx"
+
+
+def _css_string(text: str) -> str:
+    """Write text for a style sheet, with every character escaped, so that none can end the string."""
+    return "".join(f"\\{ord(letter):06x}" for letter in text)
 
 
 def asset(name: str) -> str:
     """Give the page's style sheet or script, which the app serves too."""
     return (files("ledgertrace.workpaper") / "templates" / name).read_text(encoding="utf-8")
-
-
-def _cell(value: rows.Cell) -> str:
-    if isinstance(value, Decimal):
-        return f"{value:,}"
-    if isinstance(value, float):
-        return f"{value:.12g}"
-    return "" if value is None else value.isoformat() if isinstance(value, date) else str(value)
 
 
 @cache
@@ -79,7 +76,7 @@ def environment() -> Environment:
         keep_trailing_newline=True,
     )
     templates.filters.update(
-        cell=_cell,
+        css_string=_css_string,
         day=short_date,
         label=words.label,
         sentence=words.sentence,
@@ -92,6 +89,15 @@ def environment() -> Environment:
         words=words,
         pictures=pictures,
         rows=rows,
+        cash_tables=cash,
+        curves=curves,
+        keys=keys,
+        limits=limits,
+        lists=lists,
+        # How long tables are shown. The page and the app each put their own in its place.
+        view={"where": _sheet},
+        where_all=_sheet,
+        EVIDENCE_KINDS=story.KINDS,
         counted=counted,
         heat_map=heat_map,
         zip=zip,

@@ -2,50 +2,31 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date
-from decimal import Decimal
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 import polars as pl
 from pydantic import BaseModel, Field, ValidationError
 
 from ledgertrace.books.engagement import Engagement
-from ledgertrace.books.source import Source
+from ledgertrace.books.money import to_decimal
 from ledgertrace.errors import InputError
-from ledgertrace.schemes.results import Finding, Results, Routine, Sensitivity, Test, Tier
+from ledgertrace.evidence.baseline import FlowChange
+from ledgertrace.schemes.results import Results, Routine, Sensitivity, Test
+from ledgertrace.schemes.schedule import Figure, Money
+from ledgertrace.workpaper import reported
+from ledgertrace.workpaper.case import Case
+from ledgertrace.workpaper.cash import CashAccount
+from ledgertrace.workpaper.lists import first_rows
+from ledgertrace.workpaper.reported import InputFile, ReportedFigure
 
+Part = TypeVar("Part", bound=BaseModel)
 
-class InputFile(Source):
-    """One input: where it lies, how it was read, and what it adds up to."""
-
-    path: str | None = Field(description="Relative to the output folder. Null for a data frame.")
-
-
-class RowReference(BaseModel):
-    """Where a source record stands in the client's files."""
-
-    file: str
-    sheet: str | None = Field(default=None, exclude_if=lambda sheet: sheet is None)
-    line: int = Field(description="The line or sheet row that an editor shows.")
-
-
-class ReportedFinding(BaseModel):
-    """One case to vouch. It is a lead, and not proof."""
-
-    id: str = Field(description="Survives a rerun and a re-sort of the inputs.")
-    scheme: str
-    tier: Tier = Field(description="Primary is significant at alpha for the whole scan.")
-    p_value: float = Field(ge=0, le=1, description="Allows for everything that the scan searched.")
-    parties: list[str] = Field(description="Spelled as in the files.")
-    amount: Decimal = Field(description="At risk. Zero where the book holds no money.")
-    currency: str | None
-    first_date: date | None
-    last_date: date | None
-    summary: str
-    rows: list[RowReference]
+_BALANCE_FIGURES = ("opening", "debits", "credits", "closing", "trial_balance", "difference")
 
 
 class Report(BaseModel):
@@ -55,9 +36,19 @@ class Report(BaseModel):
     version: str = Field(description="The release of ledgertrace that ran the scan.")
     inputs: list[InputFile]
     tests: list[Test]
-    findings: list[ReportedFinding] = Field(description="In the order in which to work them.")
+    findings: list[reported.ReportedFinding] = Field(description="In the order in which to work them.")
     routines: list[Routine]
     sensitivity: list[Sensitivity]
+    reconciliations: list[reported.ReportedReconciliation] = []
+    balances: list[dict[str, bool | ReportedFigure]] = Field(
+        default=[], description="Each account's roll-forward."
+    )
+    intercompany: list[dict[str, ReportedFigure]] = Field(default=[], description="By pair of companies.")
+    merges: list[reported.ReportedMerge] = []
+    cancelled: list[dict[str, ReportedFigure]] = Field(default=[], description="Records that cancel out.")
+    focus: list[reported.ReportedFocus] = Field(default=[], description="Ranked. These are not findings.")
+    related_parties: list[reported.ReportedParty] = []
+    baselines: list[reported.ReportedBaseline] = []
     settings: Engagement = Field(description="The settings that repeat the scan, the seed among them.")
 
     def text(self) -> str:
@@ -65,17 +56,38 @@ class Report(BaseModel):
         return self.model_dump_json(indent=2) + "\n"
 
 
-def build_report(results: Results, rows: Sequence[pl.DataFrame], paths: Mapping[str, str | None]) -> Report:
-    """Describe a scan, given each finding's source rows and each input's relative path."""
+def build_report(results: Results, cases: Sequence[Case], paths: Mapping[str, str | None]) -> Report:
+    """Describe a scan, given its findings as cases and each input's relative path."""
     population = results.population
     return Report(
         format=1,
         version=version("ledgertrace"),
         inputs=[InputFile(**dict(source), path=paths.get(source.file)) for source in population.sources],
         tests=results.tests,
-        findings=[_reported(*pair) for pair in zip(results.findings, rows, strict=True)],
+        findings=list(map(_finding, cases)),
         routines=results.routines,
         sensitivity=results.sensitivity,
+        reconciliations=[_reconciliation(CashAccount(done)) for done in results.reconciliations],
+        balances=_records(results.balances, _BALANCE_FIGURES),
+        intercompany=_records(results.intercompany, ("paid", "received")),
+        merges=[_like(reported.ReportedMerge, merge) for merge in results.merges],
+        cancelled=_records(results.cancelled, ("amount",)),
+        focus=[
+            _like(reported.ReportedFocus, item, subject=item.name, rows=_references(item.rows))
+            for item in results.focus
+        ],
+        related_parties=[
+            _like(
+                reported.ReportedParty,
+                party,
+                schedule=_records(party.schedule.drop("id"), ("amount", "balance")),
+            )
+            for party in results.related
+        ],
+        baselines=[
+            _like(reported.ReportedBaseline, compared, changes=list(map(_change, compared.changes)))
+            for compared in results.baselines
+        ],
         settings=population.engagement,
     )
 
@@ -107,14 +119,87 @@ def relative_path(path: Path, folder: Path) -> str:
         return target.as_posix()
 
 
-def story(finding: Finding) -> str:
-    """Tell what a finding's leads saw, in a paragraph for each that adds something."""
-    return f"{finding.form}: {', '.join(finding.parties)}"
-
-
-def _reported(finding: Finding, rows: pl.DataFrame) -> ReportedFinding:
-    places = rows.select(pl.col("^(file|sheet|line)$")).unique().sort(pl.all())
-    return ReportedFinding.model_validate(
-        {name: getattr(finding, name, None) for name in ReportedFinding.model_fields}
-        | {"summary": story(finding), "rows": places.to_dicts()}
+def _like(model: type[Part], original: object, **given: object) -> Part:
+    """Fill a part of the report from an object's attributes of the same names, apart from those given."""
+    return model.model_validate(
+        {n: given[n] if n in given else getattr(original, n) for n in model.model_fields}
     )
+
+
+def _finding(case: Case) -> reported.ReportedFinding:
+    found, measures = case.finding, case.finding.measures
+
+    def references(ids: Iterable[int]) -> list[dict[str, object]]:
+        return [{"file": file, "sheet": sheet, "line": line} for file, sheet, line in case.locate(ids)]
+
+    groups: dict[int, Counter[str]] = defaultdict(Counter)
+    steps = []
+    for at, step in enumerate(found.schedule):
+        if step.group is not None:
+            groups[step.group][step.role] += step.amount
+        steps.append(
+            _like(
+                reported.ReportedStep,
+                step,
+                amount=to_decimal(step.amount),
+                rows=references(step.rows),
+                support=references(step.support),
+                details=_figures(step.details),
+                running=_figures({heading: column[at] for heading, column in measures.running.items()}),
+            )
+        )
+    return _like(
+        reported.ReportedFinding,
+        found,
+        summary=case.story,
+        figures=_figures(measures.figures),
+        requests=measures.requests,
+        confirm=case.confirmation or None,
+        schedule=steps,
+        groups=[
+            {"group": number, "totals": {role: to_decimal(total) for role, total in totals.items()}}
+            for number, totals in sorted(groups.items())
+        ],
+        rows=references(found.rows["id"]),
+    )
+
+
+def _reconciliation(account: CashAccount) -> reported.ReportedReconciliation:
+    done = account.done
+    return _like(
+        reported.ReportedReconciliation,
+        done,
+        agrees=account.agrees,
+        unmatched=_records(done.unmatched, ("amount",)),
+        months=_records(done.months, done.months.drop("month").columns),
+        lags=_records(done.lags),
+        payers=_records(done.payers, ("amount",)),
+    )
+
+
+def _change(flow: FlowChange) -> reported.ReportedChange:
+    return _like(reported.ReportedChange, flow, rows=_references(first_rows(flow)), row_count=len(flow.ids))
+
+
+def _figures(figures: Mapping[str, Figure]) -> dict[str, ReportedFigure]:
+    return {heading: _figure(value) for heading, value in figures.items()}
+
+
+def _figure(value: Figure) -> ReportedFigure:
+    if isinstance(value, Money):
+        return str(to_decimal(value))
+    if isinstance(value, float):
+        return float(f"{value:.12g}")  # The last digits of a fitted rate can differ between machines.
+    return value.isoformat() if isinstance(value, date) else value
+
+
+def _references(rows: pl.DataFrame) -> list[dict[str, Any]]:
+    return rows.select(pl.col("file", "sheet").cast(pl.String), "line").unique().sort(pl.all()).to_dicts()
+
+
+def _records(frame: pl.DataFrame, money: Collection[str] = ()) -> list[dict[str, Any]]:
+    """Give a frame's rows, with dates in ISO form and the columns of `money` as decimal strings."""
+    rows = frame.with_columns(pl.col(pl.Date).cast(pl.String)).to_dicts()
+    return [
+        row | {name: str(to_decimal(row[name])) for name in money if row[name] is not None} for row in rows
+    ]

@@ -14,6 +14,7 @@ HEADINGS = {
     "file": "File",
     "sheet": "Sheet",
     "line": "Line",
+    "role": "Role",
     "date": "Date",
     "value_date": "Value date",
     "step": "Step",
@@ -24,6 +25,7 @@ HEADINGS = {
     "party": "Party",
     "payer": "Payer",
     "state": "State",
+    "bucket": "Age",
     "value": "Value",
     "debit": "Debit",
     "credit": "Credit",
@@ -31,6 +33,7 @@ HEADINGS = {
     "balance": "Balance",
     "currency": "Currency",
     "reference": "Reference",
+    "cheque": "Cheque",
     "receipt": "Receipt",
     "matching": "Matching",
     "due": "Due",
@@ -39,7 +42,6 @@ HEADINGS = {
 }
 MONEY = ("debit", "credit", "amount", "balance")
 FIGURES = frozenset(("line", "step", "value", *MONEY))
-DATES = frozenset(("date", "value_date", "due"))
 
 
 def readable(records: pl.DataFrame) -> pl.DataFrame:
@@ -52,9 +54,8 @@ def readable(records: pl.DataFrame) -> pl.DataFrame:
         sides = {"debit": pl.when(amount >= 0).then(amount), "credit": pl.when(amount < 0).then(-amount)}
         records = records.with_columns(**sides).drop("amount")
     filled = {column.name for column in records if column.null_count() < len(column)}
-    return records.sort("date", nulls_last=True, maintain_order=True)[
-        [name for name in HEADINGS if name in filled]
-    ]
+    in_order = records.sort("date", nulls_last=True, maintain_order=True)
+    return in_order[[name for name in HEADINGS if name in filled]]
 
 
 def cells(rows: pl.DataFrame, columns: Sequence[str]) -> Iterator[tuple[Cell, ...]]:

@@ -1,20 +1,41 @@
 """Money, periods, odds and line numbers as the page and the workbook spell them."""
 
+import math
 from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
 
 import numpy as np
 
+from ledgertrace.books.money import spell
+from ledgertrace.schemes.schedule import Figure, Money, Share
 from ledgertrace.wording import short_date
 
 # The models are approximations, so longer odds than these would be false precision.
 _LONGEST_ODDS = 1_000_000
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def money(amount: Decimal, currency: str | None = None) -> str:
     """Write `EUR 18,250.00`, or the bare figure where the files name no currency."""
     return f"{currency}\N{NO-BREAK SPACE}{amount:,}" if currency else f"{amount:,}"
+
+
+def figure(value: Figure | Decimal) -> str:
+    """Write a figure as its type asks.
+
+    >>> [figure(value) for value in (Money(12_345_000), Share(0.925), 1200, date(2025, 7, 5), None)]
+    ['1,234.50', '92.50%', '1,200', '5 Jul 2025', '']
+    """
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, Money):
+        return spell(value)
+    if isinstance(value, Share):
+        return f"{value:,.2%}"
+    if isinstance(value, date):
+        return short_date(value)
+    return f"{value:,.12g}" if isinstance(value, float) else f"{value:,}"
 
 
 def period(first: date | None, last: date | None) -> str:
@@ -43,6 +64,18 @@ def odds(p_value: float) -> str:
     return f"about 1 scan in {float(f'{1 / p_value:.2g}'):,.0f}"
 
 
+def factor(weight: float) -> str:
+    """Write what a term of evidence does to the odds, given its natural logarithm.
+
+    >>> factor(3.0), factor(-7.0), factor(46.0)
+    ('× 20', '÷ 1,100', '× 10²⁰')
+    """  # noqa: RUF002
+    sign = "\N{MULTIPLICATION SIGN}" if weight >= 0 else "\N{DIVISION SIGN}"
+    if abs(weight) > math.log(_LONGEST_ODDS):
+        return f"{sign} 10{str(round(abs(weight) / math.log(10))).translate(_RAISED)}"
+    return f"{sign} {float(f'{math.exp(abs(weight)):.2g}'):,.7g}"
+
+
 def line_ranges(lines: Iterable[int]) -> list[str]:
     """Shorten line numbers to runs, as in `["1-4", "9"]`."""
     ordered = np.unique(np.fromiter(lines, dtype=np.int64))
@@ -51,3 +84,15 @@ def line_ranges(lines: Iterable[int]) -> list[str]:
     breaks = np.diff(ordered) > 1
     firsts, lasts = ordered[np.r_[True, breaks]].tolist(), ordered[np.r_[breaks, True]].tolist()
     return [str(a) if a == b else f"{a}-{b}" for a, b in zip(firsts, lasts, strict=True)]
+
+
+def places(locations: Iterable[tuple[str, str | None, int]]) -> str:
+    """Write where some rows stand, given the file, sheet and line of each.
+
+    >>> places([("gl.csv", None, 5), ("gl.csv", None, 4), ("bank.xlsx", "May", 88)])
+    'bank.xlsx, May:88; gl.csv:4-5'
+    """
+    lines: dict[str, list[int]] = {}
+    for file, sheet, line in locations:
+        lines.setdefault(f"{file}, {sheet}" if sheet else file, []).append(line)
+    return "; ".join(f"{name}:{', '.join(line_ranges(own))}" for name, own in sorted(lines.items()))
