@@ -90,7 +90,7 @@ class CashAccount:
         if self.difference:
             more = "more" if self.difference > 0 else "less"
             text += (
-                f" With all items allowed for, the bank holds {self._money(abs(self.difference))} {more} than "
+                f" After all items, the bank holds {self._money(abs(self.difference))} {more} than "
                 f"the ledger at {short_date(done.months['month'][-1])}."
             )
         return text

@@ -66,7 +66,7 @@ def graphs(finding: Finding) -> list[Graph]:
 
 
 def _is_bars(curve: Curve) -> bool:
-    """A figure that belongs to its date alone is a bar. A balance, which lasts until it changes, is a line."""
+    """A figure of one date alone is a bar. A balance, which lasts until it changes, is a line."""
     is_at_marks = {day for day, _ in curve.points} <= set(curve.marks)
     return isinstance(curve.points[0][1], Share) or curve.name == _MOVED or is_at_marks
 

@@ -1,4 +1,4 @@
-"""The parts of `findings.json`. A field that came after release 0.1.0 has a default, so that older files load."""
+"""The parts of `findings.json`. Fields that 0.1.0 lacked have defaults, so that its files load."""
 
 from datetime import date
 from decimal import Decimal

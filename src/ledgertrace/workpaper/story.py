@@ -56,7 +56,7 @@ def reasons(finding: Finding) -> list[Term]:
 
 
 def _filled(template: str, finding: Finding, most_names: int) -> str:
-    """Fill in a scheme's words. A sentence that needs what this finding lacks, such as a date, is left out."""
+    """Fill in a scheme's words. A sentence that needs what the finding lacks, such as a date, is left out."""
     figures = {**finding.measures.figures, "amount": Money(finding.measures.amount)}
     known = {heading: written(value, finding.currency) for heading, value in figures.items()}
     known["parties"] = listed(finding.parties, most_names)
