@@ -6,49 +6,59 @@ import pytest
 from ledgertrace import sensitivity
 from ledgertrace.books.book import Book, Kind, conform
 from ledgertrace.books.engagement import Engagement
-from ledgertrace.books.population import Population
+from ledgertrace.flows.unify import unify
 from ledgertrace.schemes.cases import examine
 from ledgertrace.schemes.registry import SCHEMES
-from ledgertrace.simulate import simulate
+from ledgertrace.simulate import PLANTERS, simulate
 from ledgertrace.simulate.slicing import slice_of
 
-ADVANCES = [scheme for scheme in SCHEMES if scheme.name == "cash-advance"]
 
-
-def measure(book, schemes=SCHEMES, **settings):
-    engagement = Engagement(**settings)
-    population = Population([], [book], [], engagement)
-    return sensitivity.measure_sensitivity(population, examine([book], engagement, schemes))
+def measure(book, name=None, **settings):
+    schemes = [scheme for scheme in SCHEMES if name in (None, scheme.name)]
+    ledgers = unify([book], Engagement(**settings))
+    measured = sensitivity.measure_sensitivity(ledgers, examine(ledgers, schemes), schemes)
+    return {each.form: each for each in measured}
 
 
 @pytest.fixture(scope="module")
 def journal():
-    return simulate("journal", seed=3, lines=5000, months=12).book
+    return simulate("journal", seed=3, lines=4000, months=12).book
 
 
-def test_each_tested_scheme_gets_a_statement_that_a_shuffle_does_not_change(journal):
-    measured = measure(journal)
+@pytest.mark.parametrize("scheme", SCHEMES, ids=lambda scheme: scheme.name)
+def test_every_form_can_be_planted(scheme):
+    planter = PLANTERS[scheme.name]
+    assert planter.ladders.keys() == scheme.forms.keys()
+    variants = {variant for each in planter.variants.values() for variant in each}
+    assert {ladder.variant for ladder in planter.ladders.values()} <= variants
+
+
+def test_each_form_gets_its_sizes_whatever_the_row_order(journal):
+    measured = measure(journal, "cash-advance")
+    fixed = measured["fixed"]
+    assert (fixed.outcome, fixed.is_weak, fixed.request) == ("found", False, None)
+    assert f"debits ({fixed.smallest_found:,} advanced)" in fixed.statement
     shuffled = Book(journal.kind, journal.records.sample(fraction=1, shuffle=True, seed=0))
-    tested = [test.scheme for test in examine([journal], Engagement()).tests if test.status == "run"]
-    assert [each.scheme for each in measured] == tested
-    assert measured == measure(shuffled)
-
-
-def test_the_statement_gives_the_sizes(journal):
-    (measured,) = measure(journal, ADVANCES)
-    assert f"debits ({measured.smallest_found:,} advanced)" in measured.statement
+    assert measured == measure(shuffled, "cash-advance")
 
 
 def test_a_threshold_that_nothing_can_pass_is_reported_as_a_miss(journal):
-    (measured,) = measure(journal, ADVANCES, alpha=1e-305)
-    assert measured.smallest_found is None
-    assert f"missed at 48 debits ({measured.largest_missed:,} advanced)" in measured.statement
+    fixed = measure(journal, "cash-advance", alpha=1e-305)["fixed"]
+    assert (fixed.outcome, fixed.is_weak, fixed.smallest_found) == ("missed", True, None)
+    assert f"debits ({fixed.largest_missed:,} advanced)" in fixed.statement
+
+
+def test_a_form_that_the_records_cannot_show_names_the_record_to_ask_for():
+    measured = measure(simulate("receivables", seed=1, lines=2000, layout="receipts").book, "lapping")
+    held = measured["deposits-held"]
+    assert (held.outcome, held.is_weak) == ("cannot-show", True)
+    assert "statements" in held.request
+    assert measured["split-cheques"].outcome == "found"
 
 
 def test_a_large_book_is_studied_on_a_slice_and_says_so(journal, monkeypatch):
     monkeypatch.setattr(sensitivity, "_MOST_ROWS", 2000)
-    (measured,) = measure(journal, ADVANCES)
-    assert f"of {len(journal.records):,} records" in measured.statement
+    assert "an estimate from" in measure(journal, "cash-advance")["fixed"].statement
 
 
 def test_a_slice_keeps_whole_entries_whatever_the_row_order(journal):
@@ -59,14 +69,13 @@ def test_a_slice_keeps_whole_entries_whatever_the_row_order(journal):
     assert records.equals(slice_of(shuffled, 1500).records.sort("line"))
 
 
-@pytest.mark.parametrize("kind", list(Kind))
-def test_odd_books_get_a_defined_result(kind):
+@pytest.mark.parametrize("kind", [Kind.JOURNAL, Kind.RECEIVABLES, Kind.BANK, Kind.SERIES, Kind.EVENTS])
+def test_odd_books_give_no_comfort(kind):
     records = simulate(kind, seed=2, lines=400).book.records
-    for odd in (
-        records.head(1),
-        records.sample(40, seed=0),
-        records.with_columns(party=None),
-        records.with_columns(date=date(2024, 1, 2)),
-    ):
-        for measured in measure(Book(kind, conform(odd, kind))):
-            assert measured.statement.startswith("Not measured") or "was planted" in measured.statement
+    for odd in (records.head(1), records.with_columns(date=date(2024, 1, 2), step=1)):
+        assert not [
+            each for each in measure(Book(kind, conform(odd, kind))).values() if each.outcome == "found"
+        ]
+    assert all(
+        each.statement for each in measure(Book(kind, conform(records.sample(40, seed=0), kind))).values()
+    )

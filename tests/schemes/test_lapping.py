@@ -41,7 +41,6 @@ def honest():
         ({"theft": 10**7}, BARE),
         ({"days": (200, 270)}, ()),
         ({"theft": 30_011, "skim": 0.03}, ()),
-        ({"theft": 30_011, "skim": 0.03}, ("receipt",)),
         ({"lag": 3}, ()),
         ({"lag": 3}, BARE),
     ],

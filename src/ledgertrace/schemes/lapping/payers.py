@@ -37,7 +37,7 @@ def _weigh(credits: pl.DataFrame, basis: str) -> tuple[pl.DataFrame, list[int]]:
     """Turn marked credits into links. `foreign` ones hold another's money, which is `payer`'s if known."""
     robbed = credits.drop_nulls("payer").select("date", _ONE, customer="payer")
     days = credits.group_by("customer", "date").agg(pl.col("foreign").any()).sort("customer", "date")
-    # A customer is waiting on the first day that it is credited after its money went elsewhere.
+    # Once its money has gone elsewhere, a customer waits for a while, and at least until it is next credited.
     before = days.select("customer", "date", _ONE)
     since = pl.col("date").diff().over("customer").dt.total_days().fill_null(COLLECTION_DAYS)
     last = candidates(before, robbed, days=(-COLLECTION_DAYS, -1), on=["customer"], nearest=1)
@@ -45,7 +45,7 @@ def _weigh(credits: pl.DataFrame, basis: str) -> tuple[pl.DataFrame, list[int]]:
     waited[last["left"].to_numpy()] = -last["lag"].to_numpy()
     # Customers who pay for one another do so from the start.
     is_habit = pl.col("foreign").head(_FIRST_DAYS).mean().over("customer") >= 0.5
-    days = days.with_columns(habit=is_habit, calm=pl.Series(waited) > since)
+    days = days.with_columns(habit=is_habit, calm=pl.Series(waited) > since.clip(PRIORS.days_to_cover))
     habits = days.filter("habit")["customer"].unique().sort().to_list()
     links = credits.drop_nulls("payer").filter(~pl.col("customer").is_in(habits))
     rate = usual_rate(links, days.filter("calm", ~pl.col("habit")), "foreign", on="customer")
@@ -53,7 +53,7 @@ def _weigh(credits: pl.DataFrame, basis: str) -> tuple[pl.DataFrame, list[int]]:
     grouped = links.group_by("date", "payer", "receipt", maintain_order=True).agg(
         pl.max("odds"), pieces="piece", trial=pl.min("piece")
     )
-    return as_links(grouped.with_columns(invoice=None, split=False, rivals=1), basis), habits
+    return as_links(grouped.with_columns(invoice=None, split=basis == "receipt", rivals=1), basis), habits
 
 
 def _named(payments: pl.DataFrame) -> pl.DataFrame:
@@ -72,7 +72,10 @@ def _by_receipt(payments: pl.DataFrame) -> pl.DataFrame:
     payer = pl.when(short.min().over("receipt") == short.max().over("receipt")).then(
         short.min().over("receipt")
     )
-    return credits.with_columns(foreign=shared, payer=pl.when(payer != pl.col("customer")).then(payer))
+    return credits.with_columns(
+        foreign=shared & payer.ne_missing(pl.col("customer")),
+        payer=pl.when(payer != pl.col("customer")).then(payer),
+    )
 
 
 def _by_series(payments: pl.DataFrame) -> pl.DataFrame:

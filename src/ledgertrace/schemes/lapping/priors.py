@@ -10,6 +10,8 @@ class LappingPriors:
     # A clerk covers a hole before the customer is chased, so the next credit to it is usually a cover.
     # The n-th one is a cover with this chance divided by n squared.
     next_is_cover: float = 0.75
+    # Statements go out monthly, so a hole is covered within this many days if it can be.
+    days_to_cover: int = 30
     # One cheque pays up to this many invoices that are left wholly unposted.
     invoices_a_receipt: int = 4
     # One cheque is spread over up to this many lines of other customers.

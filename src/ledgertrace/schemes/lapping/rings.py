@@ -97,7 +97,7 @@ def find_ring(links: pl.DataFrame, payments: pl.DataFrame, chains: list[Chain], 
         everyone,
     ]
     terms = (*max(accounts, key=_total), search_term(len(accounts), "ways to weigh the covers"))
-    named = _links_among(book, belonging > _SURE, core)
+    named = _without_strays(book, _links_among(book, belonging > _SURE, core))
     return Ring(links.filter(named if named.sum() >= PRIORS.fewest_links else chosen), terms)
 
 
@@ -111,6 +111,16 @@ def _links_among(book: _Candidates, victims: Mask, core: Mask) -> Mask:
     return _one_story_each(
         book, (book.strangers(victims) == 0) & (core | (book.odds_among(victims) > 1)), core
     )
+
+
+def _without_strays(book: _Candidates, chosen: Mask) -> Mask:
+    """Drop a link that alone names two customers, unless it is strong enough to pick out both."""
+    seen = np.bincount(book.end[chosen[book.link_of]], minlength=book.size)
+    alone = np.bincount(book.link_of, seen[book.end] == 1, len(chosen))
+    kept: Mask = chosen & (
+        (alone <= 1) | (book.odds * ((seen == 1).sum() / book.customers) ** (alone - 1) > math.exp(_SURE))
+    )
+    return kept
 
 
 def _belonging(book: _Candidates, victims: Mask, chosen: Mask, passes_on: Mask) -> Floats:

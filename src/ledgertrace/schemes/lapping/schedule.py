@@ -10,7 +10,6 @@ import polars as pl
 
 from ledgertrace.books.money import spell
 from ledgertrace.matching.settlement import Settlement
-from ledgertrace.schemes.lapping.priors import PRIORS
 from ledgertrace.schemes.schedule import Curve, Measures, Money, Schedule, Step, in_date_order
 from ledgertrace.wording import listed, short_date
 
@@ -91,6 +90,9 @@ class _Tracer:
             row["invoice"]: row
             for row in accounts.invoices.filter(pl.col("customer").is_in(customers)).to_dicts()
         }
+        self.billed: dict[int, list[int]] = defaultdict(list)
+        for number, invoice in self.invoices.items():
+            self.billed[invoice["customer"]].append(number)
         self.history: dict[int, list[Row]] = defaultdict(list)
         for credit in credits:
             self.history[credit["customer"]].append(credit)
@@ -107,8 +109,7 @@ class _Tracer:
         """Pass a hole on to the payer. What no earlier link had taken from the customer was stolen."""
         if stolen := credit["amount"] - self._fill(credit, self.holes[credit["customer"]]):
             self._theft(credit, stolen)
-        meant = credit["meant"] if credit["meant"] is not None else self._next_invoice(credit)
-        self.holes[credit["payer"]].append(_Hole(credit["date"], meant, credit["amount"]))
+        meant = self._open_holes(credit)
         support = [credit["tested"], credit["bank_id"], self.invoices.get(meant, {}).get("id")]
         return Step(
             "cover",
@@ -127,8 +128,7 @@ class _Tracer:
         def fits(hole: _Hole) -> bool:
             if credit["invoice"] is None or hole.invoice is None:
                 return bool(not credit["whole"] or credit["amount"] == hole.amount)
-            billed_by_then = self.invoices[credit["invoice"]]["date"] <= hole.day
-            return bool(billed_by_then and 0 <= credit["invoice"] - hole.invoice < PRIORS.invoices_a_receipt)
+            return bool(credit["invoice"] == hole.invoice)
 
         holes = [hole for hole in self.holes[credit["customer"]] if hole.day < credit["date"] and fits(hole)]
         if not (amount := self._fill(credit, holes)):
@@ -155,16 +155,35 @@ class _Tracer:
         self.holes[credit["customer"]] = [hole for hole in self.holes[credit["customer"]] if hole.amount]
         return int(credit["amount"] - left)
 
-    def _next_invoice(self, cover: Row) -> int | None:
-        """Find the invoice that a payer meant to pay: the next of its own to be credited."""
-        for later in self.history[cover["payer"]]:
-            if later["date"] > cover["date"] and later["invoice"] is not None:
-                return (
-                    int(later["invoice"])
-                    if self.invoices[later["invoice"]]["date"] <= cover["date"]
-                    else None
-                )
-        return None
+    def _open_holes(self, cover: Row) -> int | None:
+        """Charge a cover to the invoices that its payer meant to pay, and give the first of them.
+
+        They are those that were open on the day, starting with any that the link names or that was paid short.
+        """
+        day, payer, left = cover["date"], cover["payer"], cover["amount"]
+        owed = {
+            number: self.invoices[number]["amount"]
+            for number in self.billed[payer]
+            if self.invoices[number]["date"] <= day
+        }
+        short = None
+        for credit in self.history[payer]:
+            if credit["date"] <= day and credit["invoice"] in owed:
+                owed[credit["invoice"]] -= credit["amount"]
+                short = credit["invoice"] if credit["date"] == day and not credit["whole"] else short
+        for hole in self.holes[payer]:
+            if hole.invoice in owed:
+                owed[hole.invoice] -= hole.amount
+        first = next((number for number in (cover["meant"], short) if number is not None), None)
+        cites = any(credit["invoice"] is not None and not credit["whole"] for credit in self.history[payer])
+        opened = []
+        for number in sorted(owed, key=lambda number: (number < (first or 0), number)):
+            settled = self.invoices[number]["settled"]
+            if (part := min(left, owed[number])) > 0 and (settled > day if settled else cites):
+                opened.append(_Hole(day, number, part))
+                left -= part
+        self.holes[payer] += [*opened, *([_Hole(day, None, left)] if left else [])]
+        return opened[0].invoice if opened else first
 
     def _theft(self, cover: Row, amount: int) -> None:
         """Date a theft by the short payment that it left, or else by the customer's usual time to pay."""

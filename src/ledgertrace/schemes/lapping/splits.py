@@ -65,7 +65,8 @@ def _chance(found: pl.DataFrame, short: pl.DataFrame) -> pl.Series:
     A customer may choose the amount itself, the total of its remittance, or the sum that it holds back.
     """
     tested = short[found["short"]].with_columns(open=found["lacks"].fill_null(1))
-    # A shortfall that stays the same would make itself look usual, so habits are read off unlinked payments.
+    # A shortfall that stays the same would make itself look usual, so habits are read off unlinked payments,
+    # of which two may still be the scheme's own: the theft, and a cover that was missed.
     held = unmatched(short, found["short"]).filter(pl.col("open") > 0)
 
     def chance(figure: str, among: pl.DataFrame, own: int) -> NDArray[np.float64]:
@@ -76,7 +77,7 @@ def _chance(found: pl.DataFrame, short: pl.DataFrame) -> pl.Series:
     chances = [
         amount_chance(tested, short),
         chance("total", short, 1) * is_part,
-        chance("open", held, 0) * found["split"].to_numpy(),
+        chance("open", held, 2) * found["split"].to_numpy(),
     ]
     return pl.Series(np.max(chances, axis=0))
 
