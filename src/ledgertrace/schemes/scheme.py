@@ -78,3 +78,4 @@ class Scheme:
     next_steps: tuple[str, ...]
     confirm: str  # whom to send confirmations to, and of what; it may name `{parties}`
     subjects: tuple[str, ...]  # keys of `standards.STANDARDS`
+    group: str = "Group"  # what `Step.group` numbers, as in "Trip"

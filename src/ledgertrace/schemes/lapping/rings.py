@@ -118,7 +118,7 @@ def _without_strays(book: _Candidates, chosen: Mask) -> Mask:
     seen = np.bincount(book.end[chosen[book.link_of]], minlength=book.size)
     alone = np.bincount(book.link_of, seen[book.end] == 1, len(chosen))
     kept: Mask = chosen & (
-        (alone <= 1) | (book.odds * ((seen == 1).sum() / book.customers) ** (alone - 1) > math.exp(_SURE))
+        (alone <= 1) | (book.odds * ((seen == 1).sum() / book.customers) ** np.maximum(alone - 1, 0) > math.exp(_SURE))
     )
     return kept
 
@@ -151,7 +151,7 @@ def _belonging(book: _Candidates, victims: Mask, chosen: Mask, passes_on: Mask) 
     # A clerk who keeps to a few victims comes back to each, so one seen once is then seldom among them.
     seen = np.maximum(np.bincount(book.end[chosen[book.link_of]], minlength=book.size), 1)
     as_seldom = np.searchsorted(np.sort(seen[victims]), 2 * seen, side="right") - victims
-    seldom = np.log((as_seldom + 0.5) / (size + 0.5))
+    seldom = np.log((as_seldom + 1 / size) / (size + 1 / size))
     return np.where(gain > 0, gain + prior + seldom + _change_of_manner(book, running, theirs), -np.inf)
 
 
