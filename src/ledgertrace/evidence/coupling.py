@@ -156,7 +156,7 @@ def couple(
     usual = best.usual if by_rank else np.maximum(best.usual, _monthly_habit(best, calendar))
     spells = find_spells((best.real / usual).mean(1))
     later = best.days[:, None] + best.delays
-    gaps = np.abs(logs[np.where(later < len(second), later, -1)] - sizes[best.days])
+    gaps = np.abs(logs[np.where((later >= 0) & (later < len(second)), later, -1)] - sizes[best.days])
     followed = spells.active & (gaps.min(1) < (np.log(10) if by_rank else 0.4))
     return Coupling(
         float(spells.weights[0]) - search, best.days[followed], best.delays[gaps.argmin(1)][followed]
@@ -214,7 +214,7 @@ def _monthly_habit(trial: _Trial, calendar: WorkingDays) -> Floats:
     """Give the score that most other months reach. A habit moves by a day or so with the weekends."""
     last, habits = len(calendar.days) - 1, []
     for delay in trial.delays:
-        months = calendar.other_months[np.minimum(trial.days + delay, last)]
+        months = calendar.other_months[np.clip(trial.days + delay, 0, last)]
         scores = np.maximum.reduce([trial.score(np.clip(months + slip, 0, last)) for slip in (-1, 0, 1)])
         falling = -np.sort(np.where(months >= 0, -scores, 0), axis=1)
         habits.append(falling[np.arange(len(months)), (months >= 0).sum(1) // 2])

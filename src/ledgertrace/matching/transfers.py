@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from ledgertrace.books.book import ACCOUNT_CLASS
 from ledgertrace.books.money import CENT
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger, view
@@ -27,9 +28,17 @@ _PAIR = {"paid": pl.UInt32, "received": pl.UInt32}
 
 @view
 def bank_lines(ledger: Ledger) -> pl.DataFrame:
-    """Give the rows of `cash` that are on bank accounts, and not on one such as Undeposited Funds."""
+    """Give the rows of `cash` that are on bank accounts, and not on one such as Undeposited Funds.
+
+    A card or a credit line whose statement was supplied is one of them, also as the other side of a line.
+    """
+    lines = cash(ledger)
+    is_own = pl.col("contra_account").is_in(lines["account"].unique().drop_nulls().implode())
+    contra = pl.when(is_own).then(pl.lit("cash", ACCOUNT_CLASS)).otherwise("contra_class")
     holding = _holding_accounts(ledger)
-    return cash(ledger).filter(~pl.col("account").is_in(holding)) if holding else cash(ledger)
+    return (lines.filter(~pl.col("account").is_in(holding)) if holding else lines).with_columns(
+        contra_class=contra
+    )
 
 
 @view
@@ -110,6 +119,7 @@ def pair_legs(ledger: Ledger, lines: pl.DataFrame, *, sums: bool = True) -> pl.D
     return pl.concat([found, _beyond_chance(ledger, several, deposits, withdrawals)])
 
 
+@view
 def _holding_accounts(ledger: Ledger) -> list[str]:
     journal = cash(ledger).filter(book="journal")["account"].unique().drop_nulls().cast(pl.String)
     return journal.filter(journal.replace(ledger.account_names).str.contains(_HOLDING)).to_list()

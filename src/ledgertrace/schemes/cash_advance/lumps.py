@@ -116,12 +116,25 @@ def _with_renewals(pairs: pl.DataFrame, receipts: pl.DataFrame) -> pl.DataFrame:
         pl.concat(pairs.select("pair", sender=name) for name in ("party", "party_in")).unique().drop_nulls()
     )
     asked = pairs.join(senders, on="pair").select(
-        "pair", "id_in", "last", "count", paid="amount", amount="amount_in", date="date_in", party="sender"
+        "pair",
+        "id_in",
+        "last",
+        "count",
+        "kind",
+        "party_in",
+        paid="amount",
+        amount="amount_in",
+        date="date_in",
+        party="sender",
     )
     later = candidates(asked, receipts, days=(0, 2 * PRIORS.terms[1]), ratio=(0.1, 10.0), on=["party"])
-    later = asked[later["left"]].hstack(receipts[later["right"]].select(more="id", on="date", sum="amount"))
+    later = asked[later["left"]].hstack(
+        receipts[later["right"]].select(more="id", on="date", sum="amount", odd="sender")
+    )
     later = later.filter(
         pl.col("more") > pl.col("id_in"),
+        # A processor's good days are no renewals.
+        (pl.col("kind") != WITHHELD) | ((pl.col("odd") > 0) & (pl.col("party") == pl.col("party_in"))),
         pl.col("on") < pl.col("last"),
         pl.col("sum") * pl.col("count") >= _FEWEST_DEBITS_IN_A_LUMP * pl.col("paid"),
     )

@@ -185,7 +185,7 @@ def _inferred(
     for into, out_of in likeliest_pairs(*streams, calendar, PRIORS.clearing)[: PRIORS.largest_ring]:
         source, target = sources[out_of], targets[into]
         # Money needs two hops to come back to the account that it left.
-        lags = PRIORS.clearing[2 * (source == target) :]
+        lags = range(2, PRIORS.clearing.stop) if source == target else PRIORS.clearing
         tried[source, target] = couple(
             totals[target, True], totals[source, False], calendar, lags, ranks=True
         )

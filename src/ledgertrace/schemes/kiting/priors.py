@@ -14,7 +14,8 @@ class Priors:
     # It covers the last one: all but exactly, with a margin, or give or take the account's other business.
     tolerances: tuple[float, ...] = (0.03, 0.12, 0.35)
     # Working days from a deposit to the cheque behind it, which may have passed through one unseen account.
-    clearing: range = range(9)
+    # A card is charged first, and its processor pays out a day or two later.
+    clearing: range = range(-2, 9)
     # Every further bank is another chance of being caught, so rings are small.
     largest_ring: int = 6
     # Two transfers on a route are a loan and a second loan. A third begins to be a circuit.

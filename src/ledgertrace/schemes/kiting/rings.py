@@ -93,7 +93,7 @@ def weigh(
     positions, routes = calendar.position(hops["date"]), hops["route"].to_numpy()
     for at, route in enumerate(np.sort(numbers).tolist()):
         found = couple(
-            streams[route], streams[following[route]], calendar, PRIORS.clearing[max(soonest, 0) :]
+            streams[route], streams[following[route]], calendar, range(max(soonest, 0), PRIORS.clearing.stop)
         )
         coupled[at] = found.weight
         active |= (routes == route) & np.isin(positions, found.days)
