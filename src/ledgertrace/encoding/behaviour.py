@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ledgertrace.encoding.encoded import order_by, order_steps
+from ledgertrace.encoding.encoded import order_steps
 from ledgertrace.encoding.flows import FLOWS, touching
 from ledgertrace.encoding.transactions import codes, transactions
 from ledgertrace.flows.codes import day_numbers, enum_names
 from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.matching.matcher import sort_order
 from ledgertrace.models.arrays import Ints, Mask, look_up, run_starts
 
 MOVES = ("the first", "higher than the last", "lower than the last", "the same as the last")
@@ -57,7 +58,7 @@ def past_steps(ledger: Ledger) -> PastSteps:
     before[run_starts(owner[order])] = -1
     last_flow[order] = before
 
-    in_streams, stream = order_by(keys := owner.astype(np.int64) * len(FLOWS) + flow), np.empty_like(flow)
+    in_streams, stream = sort_order(keys := owner.astype(np.int64) * len(FLOWS) + flow), np.empty_like(flow)
     starts = run_starts(keys[in_streams])
     stream[in_streams] = np.repeat(np.arange(len(starts), dtype=np.int32), np.diff(starts, append=len(flow)))
     change = np.diff(amount[in_streams], prepend=0)
@@ -81,7 +82,7 @@ def _repeats(owner: Ints, flow: Ints, amount: Ints, day: Ints) -> Mask:
         return (mixed >> 8) & (2**55 - 1) >> len(owner).bit_length()
 
     keys = key(owner, amount)
-    order = order_by(keys, flow)
+    order = sort_order(keys * len(FLOWS) + flow)
     keys, flows = keys[order], flow[order]
     sums, kinds = run_starts(keys), run_starts(keys * len(FLOWS) + flows)
     count = np.diff(kinds, append=len(order))

@@ -8,26 +8,11 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from ledgertrace.flows.ledger import Ledger
+from ledgertrace.matching.matcher import sort_order
 from ledgertrace.models import Sequences
 from ledgertrace.models.arrays import SLOTS_PER_KEY, Ints, Mask, ranges, run_starts
 
 OTHER = "(all other states)"
-
-
-def order_by(*keys: Ints) -> Ints:
-    """Sort positions by some keys of whole numbers from 0, the first foremost. Ties keep their order."""
-    count = len(keys[0])
-    widths = [int(key.max(initial=0)).bit_length() for key in keys]
-    if sum(widths) + count.bit_length() > 63:
-        return np.lexsort(keys[::-1])
-    # Sorting plain numbers is several times as fast as sorting their positions.
-    packed = np.zeros(count, np.int64)
-    for key, width in zip((*keys, np.arange(count)), (*widths, count.bit_length()), strict=True):
-        packed <<= width
-        packed |= key
-    packed.sort()
-    packed &= (1 << count.bit_length()) - 1
-    return packed
 
 
 def number_groups(first: Ints, second: Ints) -> Ints:
@@ -37,7 +22,7 @@ def number_groups(first: Ints, second: Ints) -> Ints:
         occurs = np.zeros(slots, np.bool_)
         occurs[keys] = True
         return np.asarray((np.cumsum(occurs, dtype=np.int32) - 1)[keys])
-    order = order_by(keys)
+    order = sort_order(keys)
     ordered, numbers = keys[order], np.empty(len(keys), np.int32)
     numbers[order] = np.cumsum(np.diff(ordered, prepend=ordered[:1]) != 0, dtype=np.int32)
     return numbers
@@ -56,10 +41,9 @@ def order_steps(owner: Ints, time: Ints, identity: Ints, seed: int) -> Ints:
     Any fixed order, such as the alphabet's, would pass for a cycle. The draw rests on `identity`, which
     must tell such steps apart by their content alone.
     """
-    time = time - time.min(initial=2**31 - 1)
     draw = (identity.astype(np.uint64) + np.uint64(seed % 2**32)) * np.uint64(0x9E3779B97F4A7C15)
     draw = (draw ^ draw >> np.uint64(31)) * np.uint64(0xBF58476D1CE4E5B9)
-    return order_by(owner, time, (draw >> np.uint64(56)).astype(np.int16))
+    return sort_order(owner.astype(np.int64), time.astype(np.int64), (draw >> np.uint64(56)).view(np.int64))
 
 
 class Encoded(Sequences):

@@ -79,7 +79,7 @@ def _of_parties(
     }
     named: dict[str | None, list[int]] = {}
     for at, step in enumerate(schedule):
-        for name in {step.source, step.target}:
+        for name in {step.source, step.target, str(step.details.get("Party"))}:
             named.setdefault(name, []).append(at)
     items = []
     for party in parties:

@@ -138,8 +138,7 @@ class Subjects:
         if not hits.any():
             return
         says = say(trials)
-        prior = float(says @ (hits / trials.clip(1)) / (says.sum() + 1))
-        peers = among_peers(hits, trials, self._flows, sums(self._flows, says)[self._flows], prior)
+        peers = among_peers(hits, trials, self._flows, sums(self._flows, says)[self._flows])
         money = self._count(judged & trait.hits, self._columns[2]) * (hits >= trait.fewest)
         if trait.controls is not None:
             money *= (1 - trait.excuse * self._count(judged & trait.controls) / hits.clip(1)).clip(0)
@@ -153,9 +152,11 @@ class Subjects:
     def _tell_trait(self, trait: Trait, cell: Cell, steps: Ints) -> Reason:
         flow, own = FLOWS[self._flows[cell.index]], self._own(cell.index, steps)
         flows = flow if cell.total == 1 else plural(flow)
-        clause = trait.clause.format(count=f"{cell.count:,}", total=f"{cell.total:,}", flows=flows)
+        first, last = map(spell, self._columns[2][own[[0, -1]]])
+        counts = {"count": f"{cell.count:,}", "total": f"{cell.total:,}"}
+        clause = trait.clause.format(**counts, flows=flows, first=first, last=last)
         transition = cell.transition(trait.before.format(flow=flow), trait.after.format(flow=flow))
-        return Reason(clause + cell.comparison, own[trait.hits[own]], transition)
+        return Reason(clause + cell.comparison, own if trait.is_run else own[trait.hits[own]], transition)
 
     def _outsized(self) -> Iterator[Signal]:
         """Find single amounts far above the next. In a Pareto tail the log of that ratio is exponential."""

@@ -30,30 +30,39 @@ class Norm:
 
     def surprise(self, hits: Floats, trials: Floats, at: Ints) -> Floats:
         """Give minus the log chance of so many hits or more, by a beta-binomial's moments."""
-        share, trials = self.share[at].clip(1e-9, 1 - 1e-9), trials[at]
+        share, trials = self.share[at], trials[at]
         weight = (trials / (1 + (trials - 1) * self.habit[at]) - 1).clip(1e-3)
         tail = betainc(weight * (1 - share), weight * share, 1 - (hits[at] - 0.5) / trials)
         return np.asarray(-np.log(tail.clip(1e-100)))
 
 
-def among_peers(hits: Floats, trials: Floats, outcome: Ints, says: Floats, prior: Floats | float) -> Norm:
+def among_peers(
+    hits: Floats, trials: Floats, outcome: Ints, says: Floats, prior: float | None = None
+) -> Norm:
     """Measure the norm on everyone but the subject itself.
 
     Subjects with one `outcome` are compared. `says` is the total of `say` for all who could have had that
-    outcome, the subject included. `prior` is the share assumed for one more peer.
+    outcome, the subject included. `prior` is the share assumed for one more peer. By default it is everyone
+    else's, whatever their outcome, so that a subject with no close peers is compared with the whole book.
     """
     own, share = say(trials), hits / trials.clip(1)
     pairs = hits * (hits - 1) / (trials * (trials - 1)).clip(1)
 
     def others(values: Floats) -> Floats:
-        return (sums(outcome, values)[outcome] - values).clip(0)
+        return sums(outcome, values)[outcome] - values
 
-    usual = (others(own * share) + prior) / ((says - own).clip(0) + 1)
-    # The chance that a second step of a subject has the outcome, given that a first one has.
+    def all_others(values: Floats) -> Floats:
+        return np.asarray(values.sum() - values)
+
+    assumed = prior or (all_others(own * share) + 1 / (all_others(trials) + 2)) / all_others(own).clip(1)
+    usual = (others(own * share) + assumed) / ((says - own).clip(0) + 1)
+    usual = usual.clip(1e-9, 1 - 1e-9)
+    # Habit shows in how much more often than by chance two steps of one subject both have the outcome.
     several = own * (trials > 1)
-    assumed = usual + _USUAL_HABIT * (1 - usual)
-    again = (others(several * pairs) + usual * assumed) / (others(several * share) + usual + 1e-12)
-    return Norm(usual, ((again - usual) / (1 - usual).clip(1e-9)).clip(_LEAST_HABIT, 1))
+    extra, room = several * (pairs - usual * share), several * share * (1 - usual)
+    habit = (all_others(extra) + usual * _USUAL_HABIT) / (all_others(room) + usual)
+    habit = (others(extra) + usual * habit) / (others(room) + usual)
+    return Norm(usual, habit.clip(_LEAST_HABIT, 1))
 
 
 def against_baseline(hits: Floats, trials: Floats, peers: Norm) -> Norm:

@@ -20,7 +20,8 @@ _SOON = 21  # days; a fixed sum each month is rent, or the like
 class Trait:
     """Something that the transactions in `hits` have, of those in `trials` that could (None is all).
 
-    `clause` may name `{count}`, `{total}` and `{flows}`. `before` and `after` name the transition, with
+    `clause` may name `{count}`, `{total}`, `{flows}`, and the stream's `{first}` and `{last}` amounts.
+    `before` and `after` name the transition, with
     `{flow}`. `controls` marks those on days that are alike but mean nothing, such as other month ends, and
     each of them excuses `excuse` of a hit.
     """
@@ -33,6 +34,7 @@ class Trait:
     controls: Mask | None = None
     excuse: float = 0.5
     fewest: int = 3  # fewer hits than this are a coincidence
+    is_run: bool = False  # the whole stream is cited, since the hits mean nothing without the rest
     of_parties: bool = False  # it describes a party's own run of amounts, and says nothing of a user
 
 
@@ -49,11 +51,12 @@ def traits(ledger: Ledger) -> list[Trait]:
     weekend = (span + 3) % 7 >= 5
     return [
         Trait(
-            "{count} of the {total} {flows} that followed a rise were higher again",
+            "its {flows} went from {first} to {last}, and after {count} of {total} rises came a higher one again",
             "{flow}, higher than the last",
             "{flow}, higher again",
             rose & (past.move == HIGHER),
             rose,
+            is_run=True,
             of_parties=True,
         ),
         Trait(

@@ -98,7 +98,7 @@ def episode_leads(data: Encoded, episodes: Sequence[Episode]) -> Iterator[Lead]:
     term = Term(
         name="A stretch that keeps a rule", kind="behaviour", weight=-np.log(best.p_value), detail=detail
     )
-    if rounds and all(map(len, rounds)):
+    if rounds and all(2 * own.size >= len(span) for own, span in zip(rounds, spans, strict=True)):
         yield lead_of("cycle", data, np.concatenate(rounds), [term])
     else:
         yield lead_of("cycle", data, spans, [term], numbered=False)

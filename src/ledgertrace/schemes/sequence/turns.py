@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ledgertrace.encoding.encoded import Encoded, order_by
+from ledgertrace.encoding.encoded import Encoded
 from ledgertrace.encoding.flows import DEBITED, FLOWS, SIDES, plural
 from ledgertrace.encoding.transactions import codes, transactions
 from ledgertrace.evidence.rotation import Keeping, keeping, laps
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.codes import day_numbers
 from ledgertrace.flows.ledger import Ledger
+from ledgertrace.matching.matcher import sort_order
 from ledgertrace.models.arrays import Floats, Ints, ranges, run_starts
 from ledgertrace.schemes.scheme import Lead
 from ledgertrace.schemes.sequence.priors import PRIORS
@@ -71,8 +72,9 @@ def _streams(ledger: Ledger) -> _Streams | None:
     made = transactions(ledger)
     flow, party = made["flow"].to_numpy(), codes(made["party"])
     at = np.flatnonzero(_ARRANGED[flow] & (party >= 0) & ~accounted_for(ledger)[made["id"].to_numpy()])
-    at = at[order_by(flow[at], party[at])]
-    days, starts = day_numbers(made["date"])[at], run_starts(np.stack([flow[at], party[at]]))
+    keys = flow[at].astype(np.int64) * (int(party.max(initial=0)) + 1) + party[at]
+    at = at[order := sort_order(keys)]
+    days, starts = day_numbers(made["date"])[at], run_starts(keys[order])
     counts = np.diff(starts, append=len(at))
     # Each gap needs room for the others' turns.
     able = (counts >= PRIORS.fewest_turns) & (days[starts + counts - 1] - days[starts] >= 3 * (counts - 1))

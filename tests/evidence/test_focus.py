@@ -1,0 +1,170 @@
+"""The focus list and its sample, related parties' schedules, and changes since the baseline."""
+
+from datetime import date, timedelta
+from decimal import Decimal
+from functools import cache
+
+import numpy as np
+import polars as pl
+import pytest
+
+import ledgertrace as lt
+from ledgertrace.books.money import to_decimal
+from ledgertrace.evidence.baseline import baseline_changes
+from ledgertrace.evidence.focus.peers import transition_shares
+from ledgertrace.evidence.focus.sample import draw_sample
+from ledgertrace.evidence.related import related_parties
+from ledgertrace.schemes.focus import focus_list
+from tests.journals import START, trading
+from tests.postings import BILL, PAYMENT, RECEIPT, SALE, SPEND, books, frame, monthly, settings
+
+HONEST = trading()
+RENT = monthly([(1, "Landlord", *SPEND, 40_000.0)])
+RISING = [(START + timedelta(70 + 24 * n), "Yew", *SPEND, 1500.0 + 230.5 * n) for n in range(12)]
+TWICE = [(day + timedelta(12), *rest) for day, *rest in HONEST if rest[:3] == ["Supplier 7", *PAYMENT]][:4]
+QUARTERLY = [(date(2025, month, 29), None, "Unbilled", "Sales", 9e4 + month) for month in (3, 6, 9, 12)]
+WEEKENDS = [
+    (date(2025, 1, 11) + timedelta(35 * n), f"Customer {n}", *SALE, 9e3 + n, "boss") for n in range(9)
+]
+FIRST_HALF = {"start": START, "end": date(2025, 6, 30)}
+
+
+def listed(entries, **chosen):
+    return focus_list(books(entries, **chosen).ledgers)
+
+
+@cache
+def everything():
+    return listed(HONEST + RENT + RISING + TWICE + QUARTERLY)
+
+
+@pytest.mark.parametrize(
+    ("subject", "kind", "planted", "words"),
+    [
+        ("Yew", "party", RISING, "went from 1,500.00 to 4,035.50"),
+        ("Supplier 7", "party", TWICE, "repeated an earlier one"),
+        ("Unbilled", "account", QUARTERLY, "last days of a reporting period"),
+    ],
+)
+def test_what_stands_out_is_listed_with_its_rows(subject, kind, planted, words):
+    (item,) = (item for item in everything()[:10] if item.subject == subject)
+    assert (item.kind, item.basis, words in item.reason) == (kind, "peers", True)
+    assert len(set(item.rows["date"]) & {day for day, *_ in planted}) == len(planted)
+    assert item.amount == to_decimal(item.rows["amount"].abs().sum())
+    assert item.transitions[0].share > 2 * item.transitions[0].usual_share
+
+
+def test_rent_is_not_listed_however_large():
+    assert "Landlord" not in [item.subject for item in everything()]
+
+
+@pytest.mark.parametrize("merchant", ["Shop 3", "Jeweller"])
+def test_a_card_charge_fifty_times_the_next_largest_comes_first(merchant):
+    random = np.random.default_rng(0)
+    amounts = random.lognormal(4, 1, 600).round(2)
+    charges = pl.DataFrame(
+        {
+            "Date": [START + timedelta(day) for day in random.integers(90, size=601).tolist()],
+            "Merchant": [f"Shop {n}" for n in random.integers(150, size=600)] + [merchant],
+            "Amount": -np.append(amounts, round(50 * amounts.max(), 2)),
+        }
+    )
+    first = focus_list(lt.read(charges).ledgers)[0]
+    assert (first.subject, first.rows["line"].to_list()) == (merchant, [602])
+
+
+def test_a_user_is_listed_for_what_no_one_party_shows():
+    weekdays = [entry for entry in HONEST if entry[0].weekday() < 5]
+    first = listed(weekdays + WEEKENDS)[0]
+    assert (first.kind, first.subject, "weekend" in first.reason) == ("user", "boss", True)
+
+
+def test_the_list_does_not_depend_on_the_order_of_rows():
+    assert listed((HONEST + RENT + RISING + TWICE + QUARTERLY)[::-1]) == everything()
+
+
+def test_the_parties_of_a_finding_come_first_and_are_marked():
+    random, day, turns = np.random.default_rng(1), START, []
+    for name in ("Ash", "Birch", "Cedar") * 20:
+        day += timedelta(int(random.integers(1, 10)))
+        turns.append((day, name, *SPEND, round(random.lognormal(7, 1), 2)))
+    table = frame(HONEST + turns)
+    done = lt.scan(table, engagement=settings(table), sensitivity=False)
+    first = done.results.focus[:3]
+    assert {(item.subject, item.finding) for item in first} == {
+        (name, done.findings[0].id) for name in ("Ash", "Birch", "Cedar")
+    }
+    assert all(set(item.rows["party"]) == {item.subject} for item in first)
+    assert done.sample(4).rows.height == 4
+
+
+def test_an_entity_with_a_chain_of_its_own_leads_a_list_of_events():
+    states = np.random.default_rng(0).choice(list("abcde"), (30, 60))
+    states[17] = list("ace") * 20
+    events = {"entity": np.repeat([f"E{n}" for n in range(30)], 60), "step": np.tile(range(60), 30)}
+    first = focus_list(lt.read(pl.DataFrame(events | {"state": states.ravel()})).ledgers)[0]
+    assert (first.subject, first.amount, first.transitions[0].share) == ("E17", 0, 1)
+
+
+def test_transition_shares_add_up_for_each_state():
+    shares = transition_shares(everything()[0].ledger, "party", "Supplier 7")
+    assert shares.group_by("before").agg(pl.sum("share"))["share"].to_numpy() == pytest.approx(1)
+    assert shares["count"].sum() == sum(entry[1] == "Supplier 7" for entry in HONEST + TWICE) - 1
+
+
+def test_a_sample_is_repeatable_and_takes_rows_in_proportion_to_money():
+    focus = everything()[:4]
+    whole, samples = draw_sample(focus, 10_000).rows, [draw_sample(focus, 12, seed) for seed in range(30)]
+    assert samples[3].rows.equals(draw_sample(focus, 12, 3).rows)
+    assert "seed 3" in samples[3].statement
+    assert all(sample.rows["line"].n_unique() == 12 for sample in samples)
+    drawn = pl.concat(sample.rows for sample in samples)
+    assert drawn.filter(subject="Unbilled")["selection"].to_list() == ["At least the interval"] * 4 * 30
+    rest, taken = (rows.filter(pl.col("subject") != "Unbilled")["amount"] for rows in (whole, drawn))
+    assert taken.mean() > 1.1 * rest.mean()
+
+
+def test_samples_of_nothing_and_bad_settings():
+    assert draw_sample([]).size == 0
+    assert draw_sample(everything(), 7, method="random").rows["selection"].to_list() == ["Random"] * 7
+    for options in ({"size": 0}, {"seed": -1}, {"method": "haphazard"}):
+        with pytest.raises(lt.InputError):
+            draw_sample(everything(), **options)
+
+
+def test_a_related_party_has_its_whole_schedule():
+    dealings = [
+        (date(2025, 2, 3), "Sister", *SALE, 900.0),
+        (date(2025, 3, 3), "Sister", "Affiliates", "Bank", 5000.0),
+        (date(2025, 4, 3), "Sister", *RECEIPT, 700.0),
+        (date(2025, 5, 5), "Sister", *BILL, 50.0),
+    ]
+    absent, sister = related_parties(books(HONEST + dealings, related_parties=["Sister", "Nobody"]).ledgers)
+    assert (sister.received, sister.paid, sister.sales, sister.costs) == (700, 5000, 900, 50)
+    assert (sister.closing_balance, sister.peak_balance, sister.schedule.height) == (5150, 5900, 8)
+    assert (absent.name, absent.schedule.height) == ("Nobody", 0)
+
+
+def test_flows_that_are_new_gone_or_larger_are_ranked_by_money():
+    def fees(name, before, after):
+        months = monthly([(9, name, *SPEND)])
+        return [(*entry, amount) for entry in months if (amount := before if entry[0].month <= 6 else after)]
+
+    entries = fees("New", 0, 9000.0) + fees("Gone", 7000.0, 0) + fees("Grown", 1000.0, 3000.0)
+    read = books(entries + fees("Same", 8000.0, 8000.0) + HONEST, baseline=FIRST_HALF)
+    (compared,) = baseline_changes(read.ledgers)
+    own = [change for change in compared.changes if change.source == "Bank" and change.target == "Fees"]
+    assert [(c.subject, c.status, c.amount, c.rows.height) for c in own] == [
+        ("New", "new", 54_000, 6),
+        ("Gone", "gone", 0, 6),
+        ("Grown", "larger", 18_000, 6),
+    ]
+    assert own[2].expected == (Decimal(6000) * 184 / 181).quantize(Decimal("0.01"))
+    bases = {item.subject: item.basis for item in focus_list(read.ledgers)}
+    assert (bases["New"], bases["Grown"], "Same" in bases) == ("baseline", "baseline", False)
+
+
+def test_a_baseline_outside_the_books_is_reported_and_none_is_not():
+    (compared,) = baseline_changes(books(RENT, baseline={"start": "2020-01-01", "end": "2020-12-31"}).ledgers)
+    assert compared.statement.startswith("Nothing was compared")
+    assert baseline_changes(books(RENT).ledgers) == []
