@@ -23,7 +23,9 @@ def reported_ageing(ledger: Ledger) -> Encoded:
     records = records.with_columns(pl.col("bucket").cast(pl.String), owner=owner)
     owed = records.filter(pl.col("amount") > 0).drop_nulls("bucket")
     # Reports may word one bucket in several ways, so its days identify it.
-    buckets = owed.group_by("days").agg(pl.min("bucket")).sort("days").with_row_index("state", 1)
+    buckets = owed.group_by("days").agg(pl.min("bucket")).sort("days")
+    states = [CLEARED, *buckets["bucket"].unique(maintain_order=True)]
+    buckets = buckets.select("days", state=pl.col("bucket").cast(pl.Enum(states[1:])).to_physical() + 1)
     oldest = (
         owed.join(buckets, on="days", nulls_equal=True)
         .group_by("owner", "date")
@@ -34,7 +36,7 @@ def reported_ageing(ledger: Ledger) -> Encoded:
         "A state is the oldest bucket in which a customer owes money, or cleared if it owes none. "
         "Each report is one step."
     )
-    return Encoded.of(ledger, steps, names, [CLEARED, *buckets["bucket"]], description)
+    return Encoded.of(ledger, steps, names, states, description)
 
 
 def derived_ageing(ledger: Ledger) -> Encoded:

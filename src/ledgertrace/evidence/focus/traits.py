@@ -51,7 +51,7 @@ def traits(ledger: Ledger) -> list[Trait]:
     weekend = (span + 3) % 7 >= 5
     return [
         Trait(
-            "its {flows} went from {first} to {last}, and after {count} of {total} rises came a higher one again",
+            "its {flows} went from {first} to {last}, rising again after {count} of {total} rises",
             "{flow}, higher than the last",
             "{flow}, higher again",
             rose & (past.move == HIGHER),
