@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ledgertrace.review.entries import Review
-from ledgertrace.schemes.results import Results
 from ledgertrace.wording import counted
-from ledgertrace.workpaper.keys import focus_id, reconciliation_id
-from ledgertrace.workpaper.limits import weak_tests
+from ledgertrace.workpaper.content import Content
+from ledgertrace.workpaper.keys import focus_id
 
 _SIGNED = {"Preparer": "Prepared", "Reviewer": "Reviewed"}
 
@@ -23,9 +22,9 @@ class ToDo:
     text: str
 
 
-def to_do(results: Results, review: Review) -> Iterator[ToDo]:
+def to_do(paper: Content) -> Iterator[ToDo]:
     """List the parts of the work that these results call for."""
-    gaps = sum(check.outcome == "gap" for source in results.population.sources for check in source.checks)
+    results, review, gaps = paper.results, paper.review, len(paper.gaps)
     cleared = (
         f"{counted(gaps, 'gap')} to clear with the client" if gaps else "No completeness check shows a gap"
     )
@@ -34,8 +33,7 @@ def to_do(results: Results, review: Review) -> Iterator[ToDo]:
     for tier in ("primary", "secondary"):
         if ids := [found.id for found in results.findings if found.tier == tier]:
             yield _settled(f"{tier.capitalize()} findings", "findings", ids, review)
-    differing = [done for done in results.reconciliations if not done.unmatched["timing"].all()]
-    if ids := [reconciliation_id(done.account, done.statement_account) for done in differing]:
+    if ids := [account.id for account in paper.accounts if not account.agrees]:
         yield _settled("Accounts that differ from the bank", "reconciliation", ids, review)
     elif results.reconciliations:
         yield ToDo(
@@ -50,7 +48,7 @@ def to_do(results: Results, review: Review) -> Iterator[ToDo]:
             f"{settled} of {len(ids)} looked at",
         )
 
-    not_run, weak = sum(test.status != "run" for test in results.tests), len(weak_tests(results))
+    not_run, weak = sum(test.status != "run" for test in results.tests), len(paper.weak)
     limits = [f"{counted(not_run, 'test')} could not be run"] * bool(not_run)
     limits += [f"{counted(weak, 'test')} gave little comfort"] * bool(weak)
     yield ToDo("Limits", "workpaper/limits", "note", "; ".join(limits) or "Read what would have been missed")

@@ -66,7 +66,7 @@ class Pager:
 
     def link(self, number: int) -> str:
         """Give the address of another page of the table."""
-        return f"?{urlencode({**self.query, self.key: number})}"
+        return f"?{urlencode({**self.query, self.key: number})}#{self.key}"
 
 
 @dataclass
@@ -117,6 +117,14 @@ class Visit:
     def pager(self, total: int, key: str = "page", size: int = PAGE_ROWS) -> Pager:
         """Page a table of some length."""
         return Pager(total, size, key, dict(self.query))
+
+    def long_pager(self, total: int, key: str) -> Pager:
+        """Page a schedule, which is best seen, filtered and added up whole where it can be."""
+        return self.pager(total, key, 3 * PAGE_ROWS)
+
+    def part_link(self, part: str) -> str:
+        """Give the address of what the workpaper has as one of its parts."""
+        return self.link(part if part in ("findings", "reconciliation", "focus") else f"workpaper/{part}")
 
     def ticked(self, finding: Finding) -> int:
         """Count a finding's vouched rows. A tick on a row that has left its schedule does not count."""

@@ -85,7 +85,7 @@ def show(visit: Visit) -> Response:
     """Show what is still open, the conclusion and the signatures, and the ways to hand the work on."""
     verified = visit.workspace.verified
     is_current = verified is not None and verified[0] == visit.paper.review.results
-    tasks = [task for task in to_do(visit.paper.results, visit.review) if task.page != "conclude"]
+    tasks = [task for task in to_do(visit.paper) if task.page != "conclude"]
     return visit.render("conclude", verified=verified if is_current else None, to_do=tasks)
 
 

@@ -13,7 +13,7 @@ from ledgertrace.evidence.focus.items import FocusItem
 from ledgertrace.evidence.focus.sample import draw_sample
 from ledgertrace.lookup.listings import listings_of, presentable
 from ledgertrace.schemes.results import Finding
-from ledgertrace.workpaper.keys import focus_id, reconciliation_id
+from ledgertrace.workpaper.keys import focus_id
 from ledgertrace.workpaper.ownership import earlier_report
 from ledgertrace.workpaper.saved import earlier_review
 
@@ -43,7 +43,7 @@ class Place(Generic[Item]):
 def overview(visit: Visit) -> Response:
     """Show the result and what is left to do, or before a scan, the step to take first."""
     if visit.stored:
-        return visit.render("overview", to_do=list(to_do(visit.stored, visit.review)))
+        return visit.render("overview", to_do=list(to_do(visit.paper)))
     if visit.workspace.is_busy and visit.workspace.job and visit.workspace.job.name == "scan":
         return RedirectResponse(visit.link("progress"), 303)
     if report := earlier_report(visit.workspace.folder):
@@ -84,11 +84,7 @@ def reconciliations(visit: Visit) -> Response:
 
 def reconciliation(visit: Visit) -> Response:
     """Show one account's proof of cash and unmatched items, with its review beside them."""
-    done = {
-        reconciliation_id(one.account, one.statement_account): one
-        for one in visit.paper.results.reconciliations
-    }
-    return visit.render("reconciliation", place=_place(visit, done))
+    return visit.render("reconciliation", place=_place(visit, {one.id: one for one in visit.paper.accounts}))
 
 
 def focus(visit: Visit) -> Response:

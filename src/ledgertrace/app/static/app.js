@@ -17,6 +17,9 @@ async function watch() {
 }
 if (document.querySelector("[data-wait]")) watch();
 
+// Turning a table's page comes back to that table.
+all("[data-pager]").find((pager) => `#${pager.dataset.pager}` === location.hash)?.scrollIntoView();
+
 // Names in the workpaper's own markup lead to their pages.
 
 for (const kind of ["party", "account", "user"]) {
