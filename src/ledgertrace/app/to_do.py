@@ -50,7 +50,7 @@ def to_do(paper: Content) -> Iterator[ToDo]:
 
     not_run, weak = sum(test.status != "run" for test in results.tests), len(paper.weak)
     limits = [f"{counted(not_run, 'test')} could not be run"] * bool(not_run)
-    limits += [f"{counted(weak, 'test')} gave little comfort"] * bool(weak)
+    limits += [f"{counted(weak, 'test')} could have missed a material scheme"] * bool(weak)
     yield ToDo("Limits", "workpaper/limits", "note", "; ".join(limits) or "Read what would have been missed")
 
     signed = [f"{verb} by {review.overall[role]}" for role, verb in _SIGNED.items() if role in review.overall]

@@ -41,7 +41,7 @@ class Outcome(BaseModel):
     schemes: list[str] = []
     at_risk: dict[str, Decimal] = {}  # in primary findings, by currency; "" where the books state none
     smallest_p_value: float = 1.0
-    weak: list[str] = []  # tests that found nothing, and caught no planted scheme either
+    weak: list[str] = []  # tests that would have missed a material form of their scheme
     gaps: int = 0  # completeness checks to clear with the client
 
     @property

@@ -31,6 +31,14 @@ for (const kind of ["party", "account", "user"]) {
   }
 }
 
+// The workpaper's parts link to each other within one page, and here each has a page of its own.
+for (const link of all(".paper-part a[href^='#']")) {
+  if (!document.getElementById(link.hash.slice(1))) {
+    const part = link.hash.slice(1);
+    link.href = new URL(["findings", "reconciliation", "focus"].includes(part) ? part : `workpaper/${part}`, base);
+  }
+}
+
 // Keys
 
 function step(direction) {
