@@ -245,6 +245,19 @@ def test_look_alikes_are_quiet(name):
     assert not examined(journal(LOOK_ALIKES[name])).findings
 
 
+@pytest.mark.parametrize("rest_is_paid", [True, False])
+def test_a_return_in_several_unnumbered_credits_is_one_return(rest_is_paid):
+    entries = []
+    for end in QUARTERS[:-1]:
+        entries += [(on(end, -2), "Customer 11", "Debtors", "Sales", 40_000 + end.month)]
+        entries += [
+            (on(end, 9 * part), "Customer 11", "Returns", "Debtors", 11_000 + part) for part in (1, 2, 3)
+        ]
+        entries += [(on(end, 55), "Customer 11", "Bank", "Debtors", 6_994 + end.month)] * rest_is_paid
+    (finding,) = examined(journal(entries)).findings
+    assert (finding.tier, finding.parties, finding.amount) == ("primary", ("Customer 11",), 7 * 33_006)
+
+
 def test_accounts_stand_for_parties_where_there_are_none():
     assert primary(examined(journal(parked(), named=False))) == [("parked-debt", "Affiliates", "Notes")]
 

@@ -127,6 +127,16 @@ def test_each_company_is_compared_with_its_own_cash_flow():
     assert primary(examined(series(columns, "1q"))) == [("steady-profit", "Alder Net income")]
 
 
+def test_a_company_with_its_own_rows_is_named_without_the_measure(tmp_path):
+    rows = ["Date,Entity,Net income,Operating cash flow"]
+    for company, managed in (("Alder Division", True), ("Birch Division", False)):
+        figures = zip(MONTHS, *(results(managed)[name] for name in rows[0].split(",")[2:]), strict=False)
+        rows += [f"{day},{company},{earned:.2f},{cash:.2f}" for day, earned, cash in figures]
+    (tmp_path / "results.csv").write_text("\n".join(rows))
+    books = load([tmp_path / "results.csv"], Engagement()).books
+    assert primary(examined(*books)) == [("steady-profit", "Alder Division")]
+
+
 def test_a_reserve_worked_every_month_is_reported_once_as_smoothing():
     surplus = (0.9 * (profit(MONTHS) - profit(MONTHS).mean())).round(2)
     entries = [

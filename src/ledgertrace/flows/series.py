@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 import polars as pl
@@ -91,6 +92,29 @@ def series_classes(ledger: Ledger) -> pl.Series:
     rules = match_names(pl.Series(series_table(ledger).names, dtype=pl.String))
     named = [rule.account_class.value if rule and rule.firm else "unknown" for rule in rules]
     return pl.Series(named, dtype=pl.String)
+
+
+@view
+def series_owners(ledger: Ledger) -> dict[str, str]:
+    """Name the fund or company of each series that is one of its several measures.
+
+    A file with a row for each company and a column for each measure gives series such as `Alder Net income`,
+    whose owner is `Alder`.
+    """
+    firsts = ledger.records(Kind.SERIES).filter(pl.col("date") == pl.min("date").over("party"))
+    rows = firsts.group_by("file", "sheet", "date", "line").agg(pl.col("party").cast(pl.String))
+    # Where a date has only one row, its columns are separate series whatever their names share.
+    dated = ledger.records(Kind.SERIES).group_by("file", "sheet").agg(pl.col("line", "date").n_unique())
+    shared = dated.filter(pl.col("line") > 1.5 * pl.col("date"))
+    rows = rows.filter(pl.col("party").list.len() > 1).join(
+        shared, on=["file", "sheet"], how="semi", nulls_equal=True
+    )
+    owners: dict[str, str] = {}
+    for names in rows["party"].to_list():
+        words = takewhile(lambda same: len(set(same)) == 1, zip(*map(str.split, names), strict=False))
+        if owner := " ".join(same[0] for same in words):
+            owners |= dict.fromkeys(names, owner)
+    return owners
 
 
 def means(values: Floats) -> Floats:

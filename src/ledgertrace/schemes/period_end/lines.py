@@ -17,6 +17,7 @@ COLUMNS = (
 ACCOUNT, PARTY = (pl.col(name).to_physical().cast(pl.Int64) for name in ("account", "party"))
 # Whom a line deals with: its party, or else its account.
 HOLDER = pl.coalesce(2 * PARTY, 2 * ACCOUNT + 1).alias("holder")
+IS_NAMED = pl.col("holder") % 2 == 0
 # One party's balance on one account.
 BALANCE = (ACCOUNT * 2**32 + PARTY.fill_null(-1) + 1).alias("balance")
 

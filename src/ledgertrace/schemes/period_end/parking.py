@@ -7,7 +7,7 @@ from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.matcher import assign, candidates, match_sums, unmatched
-from ledgertrace.schemes.period_end.lines import BALANCE, activity, ints
+from ledgertrace.schemes.period_end.lines import BALANCE, IS_NAMED, activity, ints
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
 from ledgertrace.schemes.period_end.timing import (
@@ -82,6 +82,8 @@ def find_repos(ledger: Ledger) -> Lead | None:
     repos = undone(
         ledger, items.filter(~pl.col("debit")), items.filter("debit"), "holder", PRIORS.repurchased
     )
+    # With no dealer named and no interest paid, money that comes in and goes out again is no sale.
+    repos = repos.filter((IS_NAMED | (pl.col("back") > _amount)).any().over("holder"))
     if repos.is_empty():
         return None
     # Two unrelated sums that fall in the band fall anywhere in it. A lender's price is just above the sale's.

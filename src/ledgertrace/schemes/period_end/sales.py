@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.flows.calendar import active_days
-from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.matcher import candidates, count
-from ledgertrace.matching.settlement import settlement
-from ledgertrace.schemes.period_end.lines import BALANCE, activity, ints, is_open_to_test
+from ledgertrace.flows.ledger import Ledger
+from ledgertrace.matching.matcher import count
+from ledgertrace.schemes.period_end.invoices import credit_notes, sales_invoices, tied_credits
+from ledgertrace.schemes.period_end.lines import BALANCE, activity, ints
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
 from ledgertrace.schemes.period_end.timing import (
@@ -24,56 +24,14 @@ from ledgertrace.schemes.scheme import Lead
 
 _FEWEST_FOR_HABIT = 3
 _MOSTLY = 0.7
-_MOST_CHOICES = 16  # a credit that could belong to so many sales says nothing of any
 _COST_DAYS = 5  # a cost posted this soon after its sale is on time
 
 _amount, _at = pl.col("amount"), pl.col("at")
 
 
-@view
-def _sales(ledger: Ledger) -> pl.DataFrame:
-    """Give the invoices for sales, on the accounts where customers pay. `at` is the position here."""
-    books = settlement(ledger)
-    invoices = books.invoices.select(
-        "invoice", "id", "date", "amount", "reference", "settled", holder="customer"
-    )
-    lines = ledger.movements.select("entry", "party", "account", "contra_class")[invoices["id"]]
-    # Nobody pays into an account of accrued revenue, whatever its class.
-    collects = pl.col("account").is_in(books.payments["account"].unique().implode())
-    is_open = pl.Series(is_open_to_test(ledger)[invoices["id"].to_numpy()])
-    return invoices.hstack(lines).filter(is_open, collects, contra_class="revenue").with_row_index("at")
-
-
-def _tied(ledger: Ledger, kind: str) -> pl.DataFrame:
-    """Give the credits of one kind, each with the position `at` of the sale that it names or equals."""
-    credits = (
-        settlement(ledger)
-        .credits.filter(kind=kind)
-        .select("id", "date", "amount", "invoice", holder="customer")
-    )
-    return credits.join(
-        _sales(ledger).select("invoice", "at"), on="invoice", how="left", maintain_order="left"
-    )
-
-
-@view
-def _credit_notes(ledger: Ledger) -> pl.DataFrame:
-    """Give each credit note with its sale, and whether the tie is only `loose`."""
-    notes = _tied(ledger, "write-off")
-    rest = notes.filter(pl.col("invoice").is_null())
-    sales = _sales(ledger).join(rest, on="holder", how="semi", maintain_order="left")
-    # A part return with no number is put to the smallest sale that could hold it, whatever its date.
-    days, ratio = (-PRIORS.longest_return, -1), (1.0, 1 / PRIORS.least_returned)
-    rest = rest.filter(count(rest, sales, days=days, ratio=ratio, on=["holder"]) < _MOST_CHOICES)
-    pairs = candidates(rest, sales, days=days, ratio=ratio, on=["holder"]).sort("ratio", "lag", "right")
-    pairs = pairs.unique("left", keep="first", maintain_order=True)
-    loose = rest[pairs["left"]].with_columns(at=sales["at"].gather(pairs["right"]), loose=True)
-    return pl.concat([notes.drop_nulls("at").with_columns(loose=False), loose])
-
-
 def find_reversed_sales(ledger: Ledger) -> Lead | None:
     """Find customers whose returned or cancelled sales were those made just before reporting dates."""
-    sales, notes = _sales(ledger), _credit_notes(ledger)
+    sales, notes = sales_invoices(ledger), credit_notes(ledger)
     sold = sales.select("date", "amount")[notes["at"]]
     is_soon = (pl.col("date") - sold["date"]).dt.total_days() <= PRIORS.longest_return
     # An invoice that is cancelled and issued again at once was only corrected.
@@ -100,9 +58,9 @@ def find_reversed_sales(ledger: Ledger) -> Lead | None:
 
 def find_held_sales(ledger: Ledger) -> Lead | None:
     """Find sales just before reporting dates that were paid for, or costed, far later than usual."""
-    if (sales := _sales(ledger).drop_nulls("party")).is_empty():
+    if (sales := sales_invoices(ledger).drop_nulls("party")).is_empty():
         return None
-    payments = _tied(ledger, "payment").drop_nulls("at")
+    payments = tied_credits(ledger, "payment").drop_nulls("at")
     costs = _costs(ledger, sales)
     sales = _with_lateness(ledger, sales, payments).join(
         costs.group_by("at").agg(costed=pl.min("date")), on="at", how="left", maintain_order="left"
@@ -111,8 +69,10 @@ def find_held_sales(ledger: Ledger) -> Lead | None:
     sales = sales.with_columns(on_time=(lag <= _COST_DAYS).fill_null(False), lag=lag)
     # A late cost means nothing in a firm that does not cost its sales as it makes them.
     deferred = (pl.col("lag") > _COST_DAYS).fill_null(False) & (pl.col("on_time").mean() >= _MOSTLY)
-    notes = _credit_notes(ledger)
-    returned = notes.filter(_amount >= PRIORS.least_returned * _sales(ledger)["amount"].gather(notes["at"]))
+    notes = credit_notes(ledger)
+    returned = notes.filter(
+        _amount >= PRIORS.least_returned * sales_invoices(ledger)["amount"].gather(notes["at"])
+    )
     is_marked = (pl.col("late") | deferred) & ~_at.is_in(returned["at"].implode())
     marked, others = sales.filter(is_marked), sales.filter(~is_marked)
     if marked.is_empty():
@@ -183,7 +143,7 @@ def _weigh(
     """Test marked sales against the same customers' other sales, and against the whole book's."""
     if not hits.any():
         return None
-    every, sales = windows(ledger), _sales(ledger)
+    every, sales = windows(ledger), sales_invoices(ledger)
     holders = np.unique(ints(sales["holder"]), return_inverse=True)[1]
     at, days, amounts = ints(marked["at"]), ints(sales["date"]), sales["amount"].to_numpy()
     is_other = np.ones(len(sales), np.bool_)

@@ -8,8 +8,8 @@ from ledgertrace.books.book import Kind
 from ledgertrace.evidence.terms import search_term
 from ledgertrace.flows.calendar import calendars
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.flows.series import series_table
-from ledgertrace.schemes.scheme import CannotTestError, Search
+from ledgertrace.flows.series import series_owners, series_table
+from ledgertrace.schemes.scheme import CannotTestError, Lead, Search
 from ledgertrace.schemes.smoothing.earnings import search_journal, search_results
 from ledgertrace.schemes.smoothing.funds import FEWEST_PERIODS, returns_of, search_records
 from ledgertrace.schemes.smoothing.names import companions, measures
@@ -61,4 +61,8 @@ def _series(ledger: Ledger) -> list[Search]:
     returns = returns_of(table, is_alone | ((is_unnamed | is_fund) & (not is_results)), is_profit)
     if tested := int((~np.isnan(returns)).any(axis=1).sum()):
         searches.append(Search(f"{tested:,} series", *search_records(table, returns)))
-    return searches
+    return [replace(each, leads=[_named(ledger, lead) for lead in each.leads]) for each in searches]
+
+
+def _named(ledger: Ledger, lead: Lead) -> Lead:
+    return replace(lead, parties=tuple(series_owners(ledger).get(name, name) for name in lead.parties))

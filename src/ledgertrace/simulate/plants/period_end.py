@@ -6,7 +6,7 @@ import polars as pl
 from ledgertrace.books.book import AccountClass, Kind
 from ledgertrace.simulate.days import Floats, Ints, workday
 from ledgertrace.simulate.plants.columns import free_columns, read_column, write_column
-from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
+from ledgertrace.simulate.plants.host import CannotPlantError, Host, NoPlaceToHideError, Planted, planted
 from ledgertrace.simulate.plants.planter import Ladder, Planter
 from ledgertrace.simulate.plants.smoothing import profit_of
 
@@ -93,7 +93,9 @@ def _push_sales(host: Host, ends: Ints, size: float) -> tuple[pl.Series, Ints, F
         if name not in host.involved
     ]
     if not names:
-        raise CannotPlantError("the journal shows no sales on credit to named customers")
+        if bills.is_empty() and host.codes(AccountClass.REVENUE):
+            raise NoPlaceToHideError("the business makes no sales on credit")
+        raise CannotPlantError("the journal does not name the customers")
     friends = host.rng.permutation(names)[: host.rng.integers(2, 5)].tolist()
     host.involved.update(friends)
     customers = pl.Series(friends * len(ends))
