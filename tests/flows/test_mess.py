@@ -85,7 +85,7 @@ def reposted(records, rng):
 def closed_and_reopened(records, _):
     end = records.select(pl.min("date").dt.offset_by("11mo").dt.month_end()).item()
     balances = (
-        records.filter(DATE <= end).group_by("account", "account_name", "account_class").agg(AMOUNT.sum())
+        records.filter(end >= DATE).group_by("account", "account_name", "account_class").agg(AMOUNT.sum())
     )
     is_income = pl.col("account_class").is_in(["revenue", "expense", "payroll"])
     income, sheet = balances.filter(is_income), balances.filter(~is_income)
@@ -103,7 +103,7 @@ def closed_and_reopened(records, _):
 
 def pasted(records, rng):
     cut = records["date"].sort()[int(len(records) * rng.uniform(0.4, 0.7))]
-    return {"book": pl.concat([records.filter(DATE <= cut + timedelta(45)), records.filter(DATE >= cut)])}
+    return {"book": pl.concat([records.filter(cut + timedelta(45) >= DATE), records.filter(cut <= DATE)])}
 
 
 def given_twice(records, _):

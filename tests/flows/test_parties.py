@@ -128,3 +128,12 @@ def test_an_ageing_takes_the_ledgers_names():
     ageing = book(Kind.AGEING, [{"date": day(31), "party": "HERON LABS", "amount": 5}])
     books = journal([entry(9, "Debtors", "Sales", 5, "Heron Labs Inc")])
     assert ledger(books, ageing).records(Kind.AGEING)["party"].to_list() == ["Heron Labs Inc"]
+
+
+@pytest.mark.parametrize(("payer", "merges"), [("Garnet Corp", 0), ("Garnet LLC", 1)])
+def test_another_legal_form_is_a_slip_if_the_other_pays_its_bills(payer, merges):
+    entries = []
+    for n in range(1, 13):
+        billed, paying = ("Garnet Corp", payer) if n < 6 else ("Garnet LLC", "Garnet LLC")
+        entries += [entry(9, "Debtors", "Sales", n, billed), entry(40, "Bank", "Debtors", n, paying)]
+    assert len(ledger(journal(entries)).merges) == merges

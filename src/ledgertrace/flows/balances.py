@@ -14,7 +14,8 @@ _FIRST_DAYS = timedelta(7)  # the books may start on a holiday, before the openi
 _MOST = 0.8  # of an entry's accounts; a late adjustment leaves the odd one out of line
 
 _OPENS = (
-    r"(?i)\b(?:re-?)?opening (?:bal|entr|journal|trial)|^(?:re-?)?opening$|\breopen|\bbeginning bal|\bb/fw?d?\b|"
+    r"(?i)\b(?:re-?)?opening (?:bal|entr|journal|trial)|^(?:re-?)?opening$|\breopen|"
+    r"\bbeginning bal|\bb/fw?d?\b|"
     r"(?:brought|balance|bal) (?:forward|fwd)|\b[aà][ -]nouveau|vortrag|eröffnung|apertura|saldo inicial|"
     r"beginbalans|inngående bal"
 )

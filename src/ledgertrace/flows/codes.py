@@ -44,7 +44,7 @@ def as_enums(*columns: pl.Series) -> list[pl.Series]:
 def name_hashes(column: pl.Series) -> NDArray[np.uint64]:
     """Hash an enum column by its names, so that one name's hash does not depend on the others."""
     hashes = np.append(enum_names(column).hash().to_numpy(), np.uint64(0))
-    return hashes[column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()]
+    return np.asarray(hashes[column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()])
 
 
 def enum_names(column: pl.Series) -> pl.Series:

@@ -88,10 +88,10 @@ class _Journal:
         banks = (
             records.select("account", "account_class").filter(account_class="cash")["account"].drop_nulls()
         )
+        first, last = records.select(first=pl.min("date"), last=pl.max("date")).row(0)
         return cls(
-            *records.select(
-                first=pl.min("date").fill_null(date.min), last=pl.max("date").fill_null(date.min)
-            ).row(0),
+            first or date.min,
+            last or date.min,
             {"cash", "revenue"} <= classes and bool({"expense", "payroll", "inventory"} & classes),
             frozenset(parties.names.get(name, name) for name in records["party"].unique().drop_nulls()),
             frozenset(banks.unique()),
@@ -138,7 +138,7 @@ def _add_journals(companies: dict[str, list[_Part]], parts: list[_Part], parties
             partial += files[file]
             continue
         open_to = [name for name, own in known.items() if not any(map(journal.rivals, own))]
-        name = max(open_to, key=lambda name: max(map(journal.likeness, known[name])), default=None)  # noqa: B023
+        name = max(open_to, key=lambda name: max(map(journal.likeness, known[name])), default=None)
         name = name or (file if _stem(file) in known else _stem(file))
         known.setdefault(name, []).append(journal)
         companies[name] += files[file]
@@ -151,7 +151,7 @@ def _stem(file: str) -> str:
 
 def _marks(parts: list[_Part], parties: Parties) -> tuple[pl.Series, set[str]]:
     """Give the amounts, the account balances among them, and the parties by which a company is known."""
-    amounts, names = [], set()
+    amounts, names = [], set[str]()
     for part in parts:
         records = part.records
         names.update(parties.names.get(name, name) for name in records["party"].unique().drop_nulls())
@@ -170,7 +170,7 @@ def _best_fit(part: _Part, marks: dict[str, tuple[pl.Series, set[str]]], parties
 
     def fit(company: str) -> float:
         their_amounts, their_names = marks[company]
-        by_amount = amounts.is_in(their_amounts.implode()).sum() / len(amounts)
+        by_amount = int(amounts.is_in(their_amounts.implode()).sum()) / len(amounts)
         return by_amount + len(names & their_names) / max(len(names), 1) / 2
 
     return max(marks, key=fit)

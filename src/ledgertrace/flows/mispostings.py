@@ -30,7 +30,7 @@ def mispostings(postings: Postings, related: Collection[str]) -> tuple[pl.DataFr
     receipts = postings.described(receipts, "reference", "cheque").with_columns(-amount)
     billed = theirs.filter(amount > 0, pl.col("contra_class") != "receivable")
     found = []
-    # A receipt that pays one of the customer's own bills was its own, unless the cheque number says otherwise.
+    # A receipt for one of the customer's own bills was its own, unless the cheque number says otherwise.
     is_foreign = ~pl.struct("party", "amount").is_in(
         billed.select(pl.struct("party", "amount")).to_series().implode()
     )

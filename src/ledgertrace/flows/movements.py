@@ -125,7 +125,7 @@ def entry_starts(entries: NDArray[np.uint32]) -> NDArray[np.intp]:
 def posting_hashes(lines: pl.DataFrame) -> NDArray[np.uint64]:
     """Give each line an odd number that stands for its account and party."""
     mixed = (name_hashes(lines["party"]) * _ODD) ^ name_hashes(lines["account"])
-    return (mixed ^ (mixed >> np.uint64(29))) | np.uint64(1)
+    return np.asarray((mixed ^ (mixed >> np.uint64(29))) | np.uint64(1))
 
 
 def _lines(book: Book, parties: Parties, first_entry: int) -> pl.DataFrame:
@@ -169,7 +169,7 @@ def _lines(book: Book, parties: Parties, first_entry: int) -> pl.DataFrame:
 
 
 def _in_order(lines: pl.DataFrame, wording: NDArray[np.uint64]) -> pl.DataFrame:
-    """Sort entries by date and then by a hash of their content, since a day's rows have no order of their own.
+    """Sort entries by date and then by a hash of their content, since a day's rows have no order.
 
     Wording only breaks ties, so that rewording a memo moves next to nothing.
     """

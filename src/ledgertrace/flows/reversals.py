@@ -27,7 +27,11 @@ def reversals(postings: Postings, year_end_month: int) -> pl.DataFrame:
     whole = entries.filter(pl.col("signature") == 0, pl.col("lines") > 2)
     cancelled = [_self_cancelling(postings, whole)] if whole.height else []
     signature = pl.col("signature")
-    mirrored = entries.filter(signature.is_in((-signature).filter(signature != 0).implode()))
+    # Few signatures recur in either sign, and sorting finds those sooner than a table of them all.
+    sizes = np.sort(entries["signature"].abs().to_numpy())
+    recurring = pl.Series(sizes[1:][(sizes[1:] == sizes[:-1]) & (sizes[1:] != 0)])
+    mirrored = entries.filter(signature.abs().is_in(recurring.implode()))
+    mirrored = mirrored.filter(signature.is_in((-signature).implode()))
     if mirrored.height:
         pairs = _pairs(_with_facts(postings, mirrored))
         pairs = _judged(pairs, postings, entries, year_end_month)
@@ -39,7 +43,7 @@ def reversals(postings: Postings, year_end_month: int) -> pl.DataFrame:
 
 
 def _entries(lines: pl.DataFrame) -> pl.DataFrame:
-    """Give each entry a signature that is linear in its amounts, so that its mirror image has the negative."""
+    """Give each entry a signature, linear in its amounts, so that its mirror image has the negative."""
     starts = entry_starts(lines["entry"].to_numpy())
     amounts = lines["amount"].to_numpy()
     # A subledger's line has no partner, so its other side is part of what it is.
@@ -60,7 +64,8 @@ def _entries(lines: pl.DataFrame) -> pl.DataFrame:
 
 def _lines_of(lines: pl.DataFrame, entries: pl.DataFrame) -> pl.DataFrame:
     starts, lengths = entries["start"].to_numpy(), entries["lines"].to_numpy()
-    return lines[np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())]
+    firsts = np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
+    return lines[pl.Series(firsts + np.arange(lengths.sum()))]
 
 
 def _self_cancelling(postings: Postings, entries: pl.DataFrame) -> pl.DataFrame:

@@ -15,14 +15,14 @@ _MOST = 0.6  # of a party's payments; the rest may be in transit, or outside the
 
 
 def aliases(company: Ledger, group: Sequence[Ledger]) -> frozenset[str]:
-    """Give the parties in the other ledgers that are this company: by name, or because it books their payments."""
+    """Give this company's names in the other ledgers: its own, and those whose payments it books."""
     own = parse(company.company or "")
     found = {company.company} if company.company else set()
     for other in group:
         if other.company != company.company and other.movements.height:
             for name in enum_names(other.movements["party"]):
                 spelling = parse(name)
-                if spelling.key == own.key and "" in (own.form, spelling.form) or spelling[1:3] == own[1:3]:
+                if (spelling.key == own.key and "" in (own.form, spelling.form)) or spelling[1:3] == own[1:3]:
                     found.add(name)
             if other.currency == company.currency:
                 found.update(_mirrored(_cash(other), _cash(company)))

@@ -9,10 +9,39 @@ from typing import NamedTuple
 _FORMS = {
     word: words.split()[0]
     for words in (
-        "inc incorporated corp corporation",
+        "inc incorporated",
+        "corp corporation",
         "ltd limited ltda",
         "co company cie",
-        *"llc llp lp pllc pc plc pty pte gmbh ag kg ug ohg sa sas sasu sarl eurl sl srl spa bv nv ab as aps oy".split(),
+        *[
+            "llc",
+            "llp",
+            "lp",
+            "pllc",
+            "pc",
+            "plc",
+            "pty",
+            "pte",
+            "gmbh",
+            "ag",
+            "kg",
+            "ug",
+            "ohg",
+            "sa",
+            "sas",
+            "sasu",
+            "sarl",
+            "eurl",
+            "sl",
+            "srl",
+            "spa",
+            "bv",
+            "nv",
+            "ab",
+            "as",
+            "aps",
+            "oy",
+        ],
     )
     for word in words.split()
 }

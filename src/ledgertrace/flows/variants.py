@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
-
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -24,7 +23,7 @@ _BANK_ID = re.compile(r"(?:.*\d){3}|(?:id|ref|ppd|ccd|web|x+)$")
 
 def without_bank_ids(names: Names, loose: Collection[str], lines: Counter[str]) -> Names:
     """Give the bank's spellings that end in reference numbers, each as the name before them."""
-    known, bases = _by_key(names), defaultdict(list)
+    known, bases = _by_key(names) if loose else {}, defaultdict(list)
     for name in loose:
         words = names[name].words
         while len(words) > 1 and _BANK_ID.match(words[-1]):
@@ -59,7 +58,7 @@ def same_words(names: Names, chosen: Collection[str]) -> Fits:
 def rearranged(names: Names, loose: Collection[str]) -> Fits:
     """Find the bank's `SMITH JOHN` and `SMITH J`."""
     full = defaultdict(list)
-    for name, (given, family) in _people(names):
+    for name, (given, family) in _people(names) if loose else ():
         for words in {(family, given), (family, given[0])} if name not in loose else ():
             full[words].append(name)
     yield from ((name, full[words]) for name, words in _people(names) if name in loose and words in full)
@@ -85,7 +84,9 @@ def truncated(names: Names, loose: Collection[str]) -> Fits:
     ordered = sorted((spelling.whole, name) for name, spelling in names.items())
     cuts = {}
     for name, spelling in names.items():
-        if len(name) < _SHORTEST_CUT or spelling.form not in ("", "co", "inc"):
+        if len(name) < _SHORTEST_CUT or (
+            spelling.form and (name not in loose or spelling.form not in ("co", "corp", "inc"))
+        ):
             continue
         start = spelling.whole
         first = bisect_left(ordered, (start + "\0", ""))
@@ -114,23 +115,33 @@ def misspelled(names: Names) -> Fits:
     for name, spelling in names.items():
         by_words[spelling.words].append(name)
     uses = Counter(word for words in by_words for word in words)
-    # One slip leaves the other words alone, and either the start or the end of its own word.
-    blocks: dict[tuple[tuple[str, ...], tuple[str, ...], str], list[str]] = defaultdict(list)
-    for words in by_words:
-        for at, word in enumerate(words):
-            if len(word) >= _SHORTEST_WORD - 1 and word.isalpha():
-                blocks[words[:at], words[at + 1 :], word[:2]].append(word)
-                blocks[words[:at], words[at + 1 :], word[0] + word[-2:]].append(word)
+    near = _near_words(uses)
     fits = defaultdict(set)
-    for (before, after, _), block in blocks.items():
-        for word in block if len(block) > 1 else ():
-            for other, _, _ in process.extract(word, block, scorer=OSA.distance, score_cutoff=1):
-                if _is_slip(word, other) and (uses[word] == 1 or uses[word] < uses[other]):
-                    for name in by_words[*before, word, *after]:
-                        fits[name].update(by_words[*before, other, *after])
+    for words, spellings in by_words.items() if near else ():
+        for at, word in enumerate(words):
+            for other in near.get(word, ()):
+                if found := by_words.get((*words[:at], other, *words[at + 1 :])):
+                    for name in spellings:
+                        fits[name].update(found)
     for name in sorted(fits):
         if len(names[name].key) >= _SHORTEST_CUT:
             yield name, sorted(fits[name])
+
+
+def _near_words(uses: Counter[str]) -> dict[str, set[str]]:
+    """Give each word the commoner words that are one slip from it."""
+    blocks = defaultdict(list)  # one slip leaves either the start or the end of a word alone
+    for word in uses:
+        if len(word) >= _SHORTEST_WORD - 1 and word.isalpha():
+            blocks[word[:2]].append(word)
+            blocks[word[0] + word[-2:]].append(word)
+    near = defaultdict(set)
+    for block in blocks.values():
+        for word in block if len(block) > 1 else ():
+            for other, _, _ in process.extract(word, block, scorer=OSA.distance, score_cutoff=1, limit=None):
+                if _is_slip(word, other) and (uses[word] == 1 or uses[word] < uses[other]):
+                    near[word].add(other)
+    return near
 
 
 def _is_slip(word: str, other: str) -> bool:

@@ -28,7 +28,7 @@ def intercompany(ledger: Ledger) -> pl.DataFrame:
     """Pair a ledger's dealings with each `sister` with that company's record of them.
 
     There is a row for each payment (`is_cash`), and for each bill, invoice or loan entry, that either side
-    makes in the other's name. `id` is the movement here and `sister_id` the one in the sister's ledger, which is
+    makes in the other's name. `id` is the movement here and `sister_id` the one in the sister's ledger,
     dated `lag` days later. Both of those are null where the sister has no such record.
     """
     parts = [pl.DataFrame(schema=_LINKS)]
@@ -78,7 +78,7 @@ def _paired(ours: pl.DataFrame, theirs: pl.DataFrame) -> pl.DataFrame:
 
 
 def intercompany_totals(ledgers: Sequence[Ledger]) -> pl.DataFrame:
-    """Give, for each company and sister, the `count` of dealings, the cash each way, and how many are `unmatched`."""
+    """Give each company's `count` of dealings with each sister, the cash each way, and the `unmatched`."""
     parts = [pl.DataFrame(schema=_SUMMARY)]
     for ledger in (ledger for ledger in ledgers if ledger.sisters):
         dealings = intercompany(ledger)

@@ -29,7 +29,7 @@ class _Statement:
 
 
 def joined_accounts(statements: dict[str, pl.DataFrame], unnamed: set[str]) -> dict[str, str]:
-    """Give the account of each `unnamed` statement that is part of a run. Both are keyed by provisional name."""
+    """Give the account of each `unnamed` statement that is in a run. Both go by provisional names."""
     described = [
         _described(name, lines) for name, lines in sorted(statements.items()) if lines["date"].count()
     ]
@@ -94,7 +94,7 @@ def _fit(before: _Statement, after: _Statement, both_unnamed: bool) -> tuple[flo
 
 def _shared_name(run: list[str]) -> str:
     """Name a run by what its files' names start with, as `checking` for `checking-2025-01`."""
-    start = commonprefix(run)
+    start = commonprefix(run)  # noqa: RUF071 (these are names, and not paths)
     if any(name[len(start) : len(start) + 1].isalpha() for name in run):
         start = re.sub(r"[^\W\d_]+$", "", start)
     start = re.sub(r"(?:[\W_]*(?<!\d)(?:19|20)\d{0,6}(?:[\W_]\d?)?|[\W_]+\d?)$", "", start)

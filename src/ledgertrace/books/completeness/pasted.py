@@ -57,8 +57,16 @@ def drop_pasted(reading: Reading) -> Reading:
 def _may_repeat(records: pl.DataFrame, kind: Kind) -> bool:
     """Tell cheaply whether any record could be another's copy."""
     columns = ["date", "amount", "party", *(["account", "entry"] if kind is Kind.JOURNAL else [])]
-    hashes = np.sort(records.select(pl.col(columns).to_physical()).hash_rows().to_numpy())
-    return bool((hashes[1:] == hashes[:-1]).any())
+    hashes = records.select(pl.col(columns).to_physical()).hash_rows()
+    ordered = np.sort(hashes.to_numpy())
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    if kind is not Kind.JOURNAL or not len(repeated):
+        return bool(len(repeated))
+    # In a journal only whole entries are copies.
+    entries, is_repeated = records["entry_id"], hashes.is_in(pl.Series(repeated).implode())
+    has_single = np.zeros(int(entries.to_numpy().max()) + 1, np.bool_)
+    has_single[entries.filter(~is_repeated).to_numpy()] = True
+    return not has_single[entries.filter(is_repeated).to_numpy()].all()
 
 
 def _units(rows: pl.DataFrame, unit: str) -> pl.DataFrame:

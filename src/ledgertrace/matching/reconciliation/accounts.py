@@ -61,7 +61,7 @@ def _chosen(ledger: Ledger, statements: list[str]) -> dict[str, str]:
 
 
 def _agreement(bank: pl.DataFrame, journal: pl.DataFrame) -> pl.DataFrame:
-    """Give the share of each statement's lines that each account holds, alone or as a day's total. Best first."""
+    """Give the share of each statement that each account holds, singly or in days' totals. Best first."""
 
     def items(lines: pl.DataFrame) -> pl.DataFrame:
         single = lines.select(
@@ -84,7 +84,7 @@ def _agreement(bank: pl.DataFrame, journal: pl.DataFrame) -> pl.DataFrame:
     hits = left.select("date", "inward", "lines", statement="account")[pairs["left"]].with_columns(
         pairs["left"], account=right["account"].gather(pairs["right"]), lag=pairs["lag"].abs()
     )
-    # Money that passes through a clearing account, or a sweep, shows in two; the bank's own holds little else.
+    # Money that passes through a clearing account shows in two; the bank's own account holds little else.
     return (
         hits.group_by("statement", "account", "left")
         .agg(pl.first("date", "inward", "lines"), pl.min("lag"))

@@ -30,7 +30,7 @@ def parts_of_bankings(ledger: Ledger, book: pl.DataFrame, accounts: list[str]) -
 
 
 def pool_lines(movements: pl.DataFrame) -> pl.DataFrame:
-    """Keep what tying needs of some movements. Many ledgers keep a cheque's number as the entry's reference."""
+    """Keep what tying needs of some movements. Many ledgers give a cheque's number as the reference."""
     is_number = (pl.col("book") != "bank") & pl.col("reference").str.contains(r"^\d+$")
     lines = movements.with_columns(
         cheque=pl.coalesce("cheque", pl.when(is_number).then("reference")), part=pl.lit(None, pl.UInt32)

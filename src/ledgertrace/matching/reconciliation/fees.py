@@ -16,7 +16,7 @@ _MOST_RATES = 3
 
 
 def tie_net_of_fees(pool: Pool) -> bool:
-    """Tie payouts to their gross receipts, and leave each fee among the bank's lines. Tell whether any were."""
+    """Tie payouts to their gross receipts, and leave each fee among the bank's lines. Tell if any were."""
     before = len(pool.ways)
     for by in (("id",), ("date",), ("date", "party")):
         for _ in range(_MOST_RATES):

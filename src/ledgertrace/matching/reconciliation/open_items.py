@@ -13,7 +13,7 @@ _FIRST_CHEQUES = 50
 
 
 def lags(lines: pl.DataFrame) -> pl.DataFrame:
-    """Give each tied ledger line with its `days` to the bank, and each tied bank line with its days from the ledger."""
+    """Give each tied line with its `days`: the bank's date less the ledger's."""
     lines = lines.drop_nulls("link").filter(~pl.col("opening"))
     day = pl.col("date").to_physical()
     last = lines.group_by("link", "at_bank").agg(other=day.max()).with_columns(~pl.col("at_bank"))
@@ -71,7 +71,7 @@ def open_items(
 
 
 def covered(dates: pl.Series) -> tuple[date, date]:
-    """Give the dates that some records cover: to the edge of the month, unless they stop unusually short of it."""
+    """Give the dates that some records cover: whole months, unless they stop unusually short."""
     days = dates.unique().sort()
     first, last = days[0], days[-1]
     gap = timedelta(max(days.to_physical().diff().drop_nulls().to_numpy().max(initial=0).item(), _IN_TRANSIT))

@@ -1,4 +1,4 @@
-"""The order in which lines are tied: by the surest facts first, so that looser ones cannot take a line's partner."""
+"""The order of tying: by the surest facts first, so that looser ones cannot take a line's partner."""
 
 import polars as pl
 

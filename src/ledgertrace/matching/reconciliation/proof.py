@@ -12,7 +12,7 @@ _NEVER = np.iinfo(np.int32).max
 def proof_of_cash(
     lines: pl.DataFrame, items: pl.DataFrame, period: tuple[date, date], bank_opening: int | None
 ) -> pl.DataFrame:
-    """Give a row for each month. `items` are the `open_items`, and `bank_opening` precedes the bank's first line."""
+    """Give a row for each month. `items` are the `open_items`; `bank_opening` precedes the first line."""
     ends = pl.date_range(period[0].replace(day=1), period[1], "1mo", eager=True).dt.month_end()
     ends = ends.clip(upper_bound=period[1])
     start = pl.Series([period[0]]).to_physical()[0]

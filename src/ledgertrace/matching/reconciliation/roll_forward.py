@@ -23,7 +23,7 @@ _SCHEMA = {
 def roll_forward(ledgers: Sequence[Ledger]) -> pl.DataFrame:
     """Give a row for each account of each journal. Debit balances are positive, and so are both totals.
 
-    `closing` is `opening` plus `debits` less `credits`, and `difference` is what it exceeds `trial_balance` by.
+    `closing` is `opening` plus `debits` less `credits`, and `difference` is that less `trial_balance`.
     `has_statement` is null unless the account is cash, or was tied to a statement.
     """
     parts = [_accounts(ledger) for ledger in ledgers if Kind.JOURNAL in ledger.books]
@@ -82,7 +82,7 @@ def _accounts(ledger: Ledger) -> pl.DataFrame:
 def _year_end_choices(
     accounts: pl.DataFrame, ledger: Ledger, records: pl.DataFrame
 ) -> Iterator[pl.DataFrame]:
-    """Give the totals with and without the closing entries, since a trial balance is struck before or after them."""
+    """Give the totals with and without the closing entries, which a trial balance may precede."""
     last = records["date"].max()
     carried = ledger.cancelled.filter(pl.col("reason").is_in([CLOSING, REOPENING]), pl.col("date") <= last)
     is_reopening, amount = pl.col("reason") == REOPENING, pl.col("amount")
@@ -100,7 +100,7 @@ def _year_end_choices(
 
 
 def _disagreements(accounts: pl.DataFrame) -> int:
-    return accounts.filter(_CLOSING != pl.col("trial_balance").cast(pl.Int64)).height
+    return accounts.filter(pl.col("trial_balance").cast(pl.Int64) != _CLOSING).height
 
 
 def _trial_balance(ledger: Ledger, journal: pl.DataFrame) -> pl.DataFrame | None:

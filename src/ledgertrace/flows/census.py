@@ -1,0 +1,86 @@
+"""How the books use each spelling of a name."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import polars as pl
+
+from ledgertrace.books.book import NAME, Book, Kind
+from ledgertrace.books.engagement import Engagement
+
+# Codes tell parties apart only within one list: a firm may be both customer 17 and supplier 204.
+_LISTS = ["receivable", "payable"]
+# A column with more codes than this for the typical name numbers something other than parties.
+_MOST_CODES = 3
+
+
+class Census:
+    """Where each spelling is used, how often, and with which codes."""
+
+    def __init__(self, books: Sequence[Book], engagement: Engagement) -> None:
+        self.books = books
+        self.files: dict[str, set[str]] = defaultdict(set)
+        self.lines, self.in_ledger = Counter[str](), Counter[str]()
+        self.codes: dict[str, Counter[tuple[object, str]]] = defaultdict(Counter)
+        self.accounts: set[str] = set()
+        self.labels: set[str] = set()  # names of series, entities and accounts, which nobody cuts short
+        for book in books:
+            for column in {"party", "payer"}.intersection(book.records.columns):
+                self._count(book, column)
+            if book.kind is Kind.BANK:
+                self.accounts.update(book.records["account"].unique().drop_nulls())
+            if "party_code" in book.records.columns and book.records["party_code"].count():
+                self._count_codes(book)
+        listed = [name for names in engagement.same_party for name in names]
+        for name in (*listed, *engagement.related_parties, *engagement.own_accounts, *self.accounts):
+            self.files.setdefault(name, set())
+
+    def _count(self, book: Book, column: str) -> None:
+        for name, file, lines in book.records.group_by(column, "file").len().iter_rows():
+            if name is not None:
+                self.files[name].add(file or "")
+                self.lines[name] += lines
+                if book.kind is not Kind.BANK and column == "party":
+                    self.in_ledger[name] += lines
+                if book.kind in (Kind.SERIES, Kind.EVENTS):
+                    self.labels.add(name)
+
+    def _count_codes(self, book: Book) -> None:
+        role = pl.col("account_class") if book.kind is Kind.JOURNAL else pl.lit("")
+        counts = book.records.group_by("party", "party_code", "company", role.alias("role")).len()
+        counts = counts.drop_nulls(["party", "party_code"])
+        typical = counts.group_by("party").agg(pl.n_unique("party_code"))["party_code"].median()
+        if not isinstance(typical, float) or typical > _MOST_CODES:
+            return
+        for name, code, company, kept_in, lines in counts.iter_rows():
+            if book.kind is not Kind.JOURNAL or kept_in in _LISTS:
+                self.codes[name][(book.kind, company, kept_in), code] += lines
+
+    def items(self, spellings: Iterable[str]) -> tuple[Counter[object], Counter[object]]:
+        """Count the bills and the payments under some spellings, by each amount and invoice number."""
+        lines, places = self._accounts
+        bills, payments = Counter[object](), Counter[object]()
+        for name in spellings:
+            if name in places:
+                for amount, number in lines.slice(*places[name]).iter_rows():
+                    (bills if amount > 0 else payments).update({abs(amount), number} - {None})
+        return bills, payments
+
+    @cached_property
+    def _accounts(self) -> tuple[pl.DataFrame, dict[str, tuple[int, int]]]:
+        """The lines of the customers' and suppliers' accounts by spelling, and where each one's lie."""
+        parts = [pl.DataFrame(schema={"party": NAME, "amount": pl.Int64, "number": pl.String})]
+        for book in self.books:
+            lines = book.records.lazy()
+            number = pl.col("reference")
+            if book.kind is Kind.JOURNAL:
+                lines = lines.filter(pl.col("account_class").is_in(_LISTS))
+                number = pl.coalesce(pl.col("matching").cast(pl.String), number)
+            if book.kind in (Kind.JOURNAL, Kind.RECEIVABLES, Kind.PAYABLES):
+                parts.append(
+                    lines.select("party", "amount", number=number).drop_nulls(["party", "amount"]).collect()
+                )
+        found = pl.concat(parts).sort(pl.col("party").to_physical())
+        runs = found.with_row_index().group_by("party").agg(pl.min("index"), pl.len())
+        return found.drop("party"), {name: (start, size) for name, start, size in runs.iter_rows()}
