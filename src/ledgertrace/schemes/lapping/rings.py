@@ -20,6 +20,8 @@ Floats = NDArray[np.float64]
 # A customer is named, and a chain stands by itself, at these log odds.
 _SURE = math.log(9)
 _ROUNDS = 8
+# Any one link may be a slip or a coincidence, so it counts for no more than these odds towards a name.
+_MOST_FROM_ONE = 1000.0
 
 _SEEN = {
     "amounts": "a short payment and other credits of its day added up to exactly what one customer owed",
@@ -134,7 +136,7 @@ def _belonging(book: _Candidates, victims: Mask, chosen: Mask, passes_on: Mask) 
     found = np.where(book.by_amount, (chosen & book.by_amount).sum(), (chosen & ~book.by_amount).sum())
     weight = book.odds_among(victims) * (found + 1) / np.maximum(tested - found + 1, found / 2 + 1)
     # A misposting is a true link too, but nothing follows from it. One such link cannot name a customer.
-    weight = np.where(passes_on, weight, np.minimum(weight, math.exp(_SURE))) * running[book.trial]
+    weight = np.minimum(weight, np.where(passes_on, _MOST_FROM_ONE, math.exp(_SURE))) * running[book.trial]
 
     strangers = book.strangers(victims)
     known = np.bincount(book.trial, weight * (strangers == 0), len(running))
