@@ -44,9 +44,10 @@ def kited(ring, cheques=1, party=None, seed=0):
 def steady_kite(shop, laps=14):
     """Give the cheques as (day, cents), each of which floats for two working days."""
     cheques = [(40 + 2 * hop, round(shop.sum(20_000 * 1.04**hop, 0.02) * 100)) for hop in range(2 * laps)]
+    cheques[12] = (cheques[10][0], cheques[12][1])  # Two laps fall on one day.
     for hop, (day, cents) in enumerate(cheques):
         shop.post(day, BANKS[hop % 2], BANKS[1 - hop % 2], cents / 100, clears=2)
-    return cheques
+    return sorted(cheques)
 
 
 PAIR, AFFILIATE = (FIRST, SECOND), "Alder Holdings"
@@ -92,7 +93,7 @@ def test_the_schedule_has_each_transfer_once_with_both_dates_and_its_float():
     shop.post(60, FIRST, "Debtors", 31_234.56, "Customer 03")
     shop.post(62, "Debtors", SECOND, 31_234.56, "Customer 03")
     [finding] = findings(SCHEME, shop.journal(), shop.statements())
-    assert [(step.date, step.amount) for step in finding.schedule] == [
+    assert sorted((step.date, step.amount) for step in finding.schedule) == [
         (DAYS[d], c * CENT) for d, c in cheques
     ]
     first = finding.schedule[0].details

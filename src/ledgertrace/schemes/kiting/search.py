@@ -12,6 +12,7 @@ from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.balances import balances
+from ledgertrace.matching.matcher import count
 from ledgertrace.matching.transfers import bank_lines
 from ledgertrace.schemes.kiting.funds import (
     floating_routes,
@@ -140,7 +141,10 @@ def _kited(
     is_regular = circling.chained[inside].mean() > 1 - PRIORS.tolerances[1] and "outside" not in rows["way"]
     kept = hops.with_columns(kept=(close & circling.chained) | (inside & (not is_regular)))
     marks = rows.join(kept, on=[*ROUTE, "date"], how="left", maintain_order="left")["kept"].fill_null(False)
-    return rows.filter(marks.to_numpy() | short)
+    # Two laps may fall on one day, and then only their single cheques are of a size with the rest.
+    margin = PRIORS.tolerances[1]
+    is_like = count(rows, rows.filter(marks), days=(-reach, reach), ratio=(1 - margin, 1 + margin)) > 0
+    return rows.filter(marks.to_numpy() | is_like | short)
 
 
 def _without_the_float(
