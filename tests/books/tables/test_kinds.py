@@ -223,6 +223,12 @@ def test_plain_text_accounting(tmp_path, text):
     ]
 
 
+def test_an_accounts_name_is_taken_from_beside_its_number(tmp_path):
+    text = "Entry,Date,Account,Debit,Credit\n1,2025-06-13,1000 Bank - Main,9,\n1,2025-06-13,4000 - Sales,,9\n"
+    found = read(tmp_path, text).records.select("account", "account_name").rows()
+    assert found == [("1000 Bank - Main", "Bank - Main"), ("4000 - Sales", "Sales")]
+
+
 def test_companies_codes_cheques_and_types(tmp_path):
     header = "Company Code,Entry,Date,Type,Account,Customer No,Customer,Invoice No,Check No,Debit,Credit\n"
     text = (

@@ -13,7 +13,7 @@ from ledgertrace.books.tables.kinds.kind import KindReader
 from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.rows import Rows
 from ledgertrace.books.tables.specification import ACCOUNT_ROLES, Rule, Specification
-from ledgertrace.books.tables.stages.ledger_signs import state_classes
+from ledgertrace.books.tables.stages.ledger_accounts import name_accounts, state_classes
 from ledgertrace.books.tables.stages.sifting import TEXT_ROW
 from ledgertrace.books.tables.stages.totals import TOTAL_ROW
 from ledgertrace.books.tables.table import LEAST_SHARE, Table
@@ -67,11 +67,6 @@ def _sift(rows: Rows) -> Rows:
     rows = rows.leaving_out(rows.any_says(SPECIFICATION.holders, ONLY_TOTAL), TOTAL_ROW)
     is_alone = pl.col("filled") < min(2, len(rows.layout.columns))
     return rows.leaving_out(is_alone | ~rows.any_filled(*SPECIFICATION.holders), TEXT_ROW)
-
-
-def name_accounts(rows: Rows) -> Rows:
-    """Let an account that has no number go by its name."""
-    return rows.with_columns(account=rows.first("account", "account_name"))
 
 
 READER = KindReader(SPECIFICATION, _layout, sift=(_sift,), build=(name_accounts, state_classes))

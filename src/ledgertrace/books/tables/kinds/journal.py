@@ -22,7 +22,7 @@ from ledgertrace.books.tables.specification import (
 )
 from ledgertrace.books.tables.stages import dating, sifting
 from ledgertrace.books.tables.stages.entries import number_entries
-from ledgertrace.books.tables.stages.ledger_signs import orient_ledger, state_classes
+from ledgertrace.books.tables.stages.ledger_accounts import name_accounts, orient_ledger, state_classes
 from ledgertrace.books.tables.stages.signs import AMOUNT, join_sides, oriented, sign_by_side, size
 from ledgertrace.books.tables.stages.totals import TOTAL_ROW
 from ledgertrace.books.tables.stages.unposted import NEVER_POSTED, NOT_YET_POSTED, leave_out_unposted
@@ -176,7 +176,6 @@ def _sign_lines(rows: Rows) -> Rows:
 
 def _name_lines(rows: Rows) -> Rows:
     return rows.with_columns(
-        account=rows.first("account", "account_name"),
         party=rows.first("party", "vendor", "employee", "party_code", "vendor_code"),
         party_code=rows.first("party_code", "vendor_code"),
         entry_type=rows.first("entry_type", "source", "type", "journal"),
@@ -233,5 +232,13 @@ READER = KindReader(
         _blank_stray_marks,
         sifting.settle_amounts,
     ),
-    build=(_sign_lines, _name_lines, state_classes, _group_entries, _prove_stray_marks, _orient),
+    build=(
+        _sign_lines,
+        name_accounts,
+        _name_lines,
+        state_classes,
+        _group_entries,
+        _prove_stray_marks,
+        _orient,
+    ),
 )

@@ -15,7 +15,7 @@ from ledgertrace.books.tables.kinds.kind import KindReader
 from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.rows import Rows
 from ledgertrace.books.tables.specification import MONEY, MOVEMENT_ROLES, OWNER_ROLES, Rule, Specification
-from ledgertrace.books.tables.stages.ledger_signs import orient_ledger, state_classes
+from ledgertrace.books.tables.stages.ledger_accounts import name_accounts, orient_ledger, state_classes
 from ledgertrace.books.tables.stages.reports import report_date, report_missing_date, sift_report
 from ledgertrace.books.tables.stages.signs import AMOUNT, join_sides, oriented, sign_by_side, size
 from ledgertrace.books.tables.table import LEAST_SHARE, Table
@@ -176,7 +176,7 @@ READER = KindReader(
     _layout,
     sift=(sift_report,),
     build=(
-        chart.name_accounts,
+        name_accounts,
         _unpivot_periods,
         report_missing_date,
         _sign_balances,

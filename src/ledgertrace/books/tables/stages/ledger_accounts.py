@@ -1,8 +1,10 @@
-"""What a ledger's accounts show about its signs, and the classes that its account types state."""
+"""What a ledger's accounts show: their names, their stated classes, and which way the signs go."""
+
+import re
 
 import polars as pl
 
-from ledgertrace.books.book import ACCOUNT_CLASS, AccountClass, Kind, conform
+from ledgertrace.books.book import ACCOUNT_CLASS, NAME, AccountClass, Kind, conform
 from ledgertrace.books.classes.activity import describe_accounts, main_flows
 from ledgertrace.books.classes.charts import lead_if_reversed
 from ledgertrace.books.classes.names import match_names
@@ -16,6 +18,8 @@ LEAST_LEANING = 0.5
 PROVING_LEAD, DOUBTFUL_LEAD = 0.25, 0.1
 # Fewer lines than this fit some chart by chance.
 LEAST_LINES = 20
+
+_NUMBERED = re.compile(r"\d[\d.-]{2,}[ :\u00b7\u2013-]+([^\W\d].*)")
 
 
 def orient_ledger(rows: Rows, is_balanced: bool) -> Rows:
@@ -75,6 +79,25 @@ def _lead_of_numbers(rows: Rows) -> float:
         lead_if_reversed(accounts, main_flows(journal, [each.account for each in accounts]))
         if accounts
         else 0.0
+    )
+
+
+def name_accounts(rows: Rows) -> Rows:
+    """Let an account that has no number go by its name, and take the name out of one like `1000 Checking`.
+
+    The account keeps the whole cell, since that is how settings and the client's other files spell it.
+    """
+    has_both = rows.has("account", "account_name")
+    rows = rows.with_columns(account=rows.first("account", "account_name"))
+    names = {
+        cell: found[1]
+        for cell in ([] if has_both else rows.values("account"))
+        if (found := _NUMBERED.fullmatch(cell))
+    }
+    if not names:
+        return rows
+    return rows.with_columns(
+        account_name=pl.coalesce(rows.mapped("account", names, NAME), rows.first("account_name"))
     )
 
 
