@@ -34,7 +34,7 @@ def claims(ledger: Ledger) -> list[Claim]:
         closes=closes,
         opens=day <= _EDGE_DAYS,
         keep=(pl.col("book") == "journal") & ~pl.col("opening") & (_class != "cash") & (_contra != "cash"),
-    ).filter("keep")
+    ).filter("keep", pl.col("account").is_not_null())
     closing = lines.filter("closes")
     return [
         Claim(REVERSING, "Each is reversed in full by the next close.", _reversing(lines, closing)),

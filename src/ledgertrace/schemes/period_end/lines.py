@@ -38,7 +38,7 @@ def is_open_to_test(ledger: Ledger) -> NDArray[np.bool_]:
 def activity(ledger: Ledger) -> pl.DataFrame:
     """Give the journal's lines that are open to test."""
     lines = ledger.movements.select(COLUMNS).filter(is_open_to_test(ledger), book="journal")
-    return lines.with_columns(HOLDER, BALANCE)
+    return lines.drop_nulls("account").with_columns(HOLDER, BALANCE)
 
 
 def ints(column: pl.Series) -> NDArray[np.int64]:

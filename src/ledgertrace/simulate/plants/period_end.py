@@ -15,20 +15,20 @@ _FEWEST_FOR_RESERVE = 4
 
 
 def plant_period_end(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
-    """Dress the last `repeats` quarter ends, or month ends if the book has too few, in one of `_FORMS`."""
+    """Dress the last `repeats` quarter ends, or month ends if the book has too few."""
     # What is undone after the date cannot be seen at the book's last one.
     room = {"stuffing": 20, "bill-and-hold": 60}.get(variant, 0)
     ends, months = (
         days[days <= host.span.last - room] for days in (host.span.quarter_ends, host.span.month_ends)
     )
-    if len(ends) < _FEWEST_DATES or (len(ends) < (repeats or 0) and variant not in ("accruals", "reserve")):
+    if len(ends) < _FEWEST_DATES or (len(ends) < (repeats or 0) and variant not in ("accruals", "raid")):
         ends = months
     if len(ends) < _FEWEST_DATES:
         raise CannotPlantError("the book holds fewer than two reporting dates")
     ends = ends[-repeats:] if repeats else ends
     if host.kind is Kind.SERIES:
         return (_rotate_balances if variant == "rotation" else _raise_balance)(host, ends, scale)
-    if variant == "reserve":
+    if variant == "raid":
         return _raid(host, ends, scale)
     size = host.usual_amount * host.boldness(scale, 10, 60) * host.rng.uniform(0.7, 1.3)
     return _FORMS[variant](host, ends, size)
@@ -168,7 +168,7 @@ def _raid(host: Host, ends: Ints, scale: float | None) -> Planted:
     held = (profit - target) * min(host.boldness(scale, 0.7, 1), 1) * host.rng.normal(1, 0.08, len(ends))
     reserve = host.open_account("reserve")
     host.daybook.post(ends, host.usual("cost"), reserve.code, held, "Adjustment")
-    return planted("period-end", "reserve", [reserve.name], len(ends), -held[held < 0].sum(), ends)
+    return planted("period-end", "raid", [reserve.name], len(ends), -held[held < 0].sum(), ends)
 
 
 def _closing_figures(days: Ints, ends: Ints) -> Ints:
@@ -214,7 +214,7 @@ _DATES = "reporting dates"
 
 PLANTER = Planter(
     plant_period_end,
-    {Kind.JOURNAL: (*_FORMS, "reserve"), Kind.SERIES: ("rotation", "accruals")},
+    {Kind.JOURNAL: (*_FORMS, "raid"), Kind.SERIES: ("rotation", "accruals")},
     ladders={
         "parked-debt": Ladder("rotation", (4, 12), _DATES, "hidden at one date"),
         "repo": Ladder("repo", (4, 12), _DATES, "sold at one date"),
@@ -222,6 +222,6 @@ PLANTER = Planter(
         "bill-and-hold": Ladder("bill-and-hold", (3, 8), _DATES, "billed early"),
         "unsettled-accruals": Ladder("accruals", (4, 12), _DATES, "accrued"),
         "top-side": Ladder("top-side", (4, 8), _DATES, "moved into assets"),
-        "reserves": Ladder("reserve", (4, 12), _DATES, "released"),
+        "reserves": Ladder("raid", (4, 12), _DATES, "released"),
     },
 )
