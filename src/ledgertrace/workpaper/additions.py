@@ -13,7 +13,7 @@ from ledgertrace.review.editions import Layout
 from ledgertrace.review.entries import Entries
 from ledgertrace.review.spreadsheet import SavedWorkbook, UnreadableError
 from ledgertrace.workpaper.rows import Cell
-from ledgertrace.workpaper.sheets import Sheet
+from ledgertrace.workpaper.sheet import Sheet
 
 # These can change from scan to scan while the row stays the same record.
 _PLACES = (entries.ID, "No.", "Line", "Rank")

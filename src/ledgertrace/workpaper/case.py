@@ -69,6 +69,11 @@ class Case:
         return story.reasons(self.finding)
 
     @property
+    def decided_by(self) -> str:
+        """The kind of evidence that weighs most."""
+        return story.decided_by(self.finding)
+
+    @property
     def graphs(self) -> list[Graph]:
         """The money over time."""
         return graphs(self.finding)
@@ -102,9 +107,9 @@ class Case:
         """Each role with its meaning, and the number and sum of its steps."""
         by_role = self._by_role(self.finding.schedule)
         return Exhibit(
-            "Schedule",
+            "Schedule totals",
             [
-                Field("Step", [_role(role) for role in by_role], "code"),
+                Field("Role", [role.capitalize() for role in by_role], "code"),
                 Field("Meaning", [words.sentence(self.scheme.roles[role]) for role in by_role]),
                 Field("Steps", [len(amounts) for amounts in by_role.values()], "number"),
                 Field("Total", [sum(amounts) or None for amounts in by_role.values()], "money"),
@@ -117,15 +122,18 @@ class Case:
         groups = [[self.finding.schedule[at] for at in positions] for positions in self._groups.values()]
         sums = [self._by_role(steps) for steps in groups]
         return Exhibit(
-            "Schedule totals",
+            "Schedule groups",
             [
-                Field("No.", list(self._groups), "code"),
+                Field("Group", list(self._groups), "code", title=getattr(self.scheme, "group", None)),
                 Field("First step", [steps[0].date for steps in groups], "date"),
                 Field("Last step", [steps[-1].date for steps in groups], "date"),
                 Field("Steps", [len(steps) for steps in groups], "number"),
                 *(
                     Field(
-                        _role(role), [sum(own.get(role, ())) or None for own in sums], "money", adds_up=True
+                        role.capitalize(),
+                        [sum(own.get(role, ())) or None for own in sums],
+                        "money",
+                        adds_up=True,
                     )
                     for role in self._by_role(self.finding.schedule)
                 ),
@@ -190,7 +198,7 @@ class Case:
 
     def _schedule(self, columns: Sequence[Field]) -> Exhibit:
         steps = self.finding.schedule
-        roles = [_role(step.role) for step in steps]
+        roles = [step.role.capitalize() for step in steps]
         return Exhibit(
             "Schedule",
             [
@@ -199,7 +207,7 @@ class Case:
                     "Group", [step.group for step in steps], "code", title=getattr(self.scheme, "group", None)
                 ),
                 Field("Date", [step.date for step in steps], "date"),
-                Field("Step", roles),
+                Field("Role", roles, title="Step"),
                 Field("From", [step.source for step in steps], joint=" from "),
                 Field("To", [step.target for step in steps], joint=" to "),
                 *(column for column in columns if column.is_note),
@@ -214,10 +222,6 @@ class Case:
 
     def _cited(self, ids: Iterable[int]) -> str | None:
         return words.places(self._locations[row] for row in ids) or None
-
-
-def _role(role: str) -> str:
-    return role.capitalize()
 
 
 def _spread(owners: Sequence[object], limit: int) -> Sequence[int]:

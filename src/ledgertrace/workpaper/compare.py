@@ -16,7 +16,8 @@ from ledgertrace.workpaper.ownership import ENGAGEMENT, PAGE, REPORT, WORKBOOK
 from ledgertrace.workpaper.page import page_text
 from ledgertrace.workpaper.replace import existing
 from ledgertrace.workpaper.report import Report
-from ledgertrace.workpaper.sheets import Sheet, build_sheets
+from ledgertrace.workpaper.sheet import Sheet
+from ledgertrace.workpaper.sheets import build_sheets
 from ledgertrace.workpaper.workbook import entry_columns, workbook_bytes
 
 # One cause can change thousands of values, and the first few point to it.

@@ -119,6 +119,11 @@ class Content:
         return records_tested(self.results)
 
     @property
+    def repeated(self) -> int:
+        """The number of records that overlapping exports hold more than once."""
+        return sum(source.repeated for source in self.results.population.sources)
+
+    @property
     def dates(self) -> tuple[date | None, date | None]:
         """The first and last day in any file."""
         sources = self.results.population.sources

@@ -26,6 +26,7 @@ class Field:
         is_note: It stands beneath the column before, in small type, after its own heading.
         title: The page's heading, where the cell holds several columns.
         adds_up: Its total means something.
+        is_kept: It stays in a spreadsheet even if it is empty.
     """
 
     heading: str
@@ -35,6 +36,7 @@ class Field:
     is_note: bool = False
     title: str | None = None
     adds_up: bool = False
+    is_kept: bool = False
 
     @property
     def is_empty(self) -> bool:
@@ -42,6 +44,11 @@ class Field:
         if isinstance(self.values, pl.Series):
             return self.values.null_count() == len(self.values)
         return all(value is None or value == "" for value in self.values)
+
+    @property
+    def total(self) -> int:
+        """The sum of a column of money, in `money.UNIT`."""
+        return sum(value for value in self.values if isinstance(value, int))
 
     def at(self, positions: Sequence[int]) -> list[Value]:
         """Give some of the values, with money as exact decimals."""

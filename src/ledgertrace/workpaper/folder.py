@@ -27,7 +27,8 @@ from ledgertrace.workpaper.page import page_text
 from ledgertrace.workpaper.replace import SCRATCH, FileContent, SavedMeanwhileError, existing, replace_files
 from ledgertrace.workpaper.report import relative_path
 from ledgertrace.workpaper.settings import Instructions, keep_settings
-from ledgertrace.workpaper.sheets import Sheet, build_sheets, overflow_name
+from ledgertrace.workpaper.sheet import Sheet, overflow_name
+from ledgertrace.workpaper.sheets import build_sheets
 from ledgertrace.workpaper.store import write_results
 from ledgertrace.workpaper.subjects import subjects
 from ledgertrace.workpaper.workbook import csv_bytes, layout_of, workbook_bytes

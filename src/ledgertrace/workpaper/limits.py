@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 
 from ledgertrace.schemes.results import Results, Sensitivity
-from ledgertrace.wording import listed
 from ledgertrace.workpaper.exhibit import Exhibit, Field
 from ledgertrace.workpaper.words import sentence
 
 OUTCOMES = {
     "found": "Found",
     "missed": "Missed",
-    "cannot-show": "Records cannot show it",
+    "cannot-show": "Cannot show",
     "not-applicable": "Does not apply",
 }
 
@@ -19,7 +18,7 @@ def weak_forms(results: Results) -> dict[str, list[Sensitivity]]:
     """Give, by scheme, the material forms that would have gone unseen."""
     weak: dict[str, list[Sensitivity]] = {}
     for size in results.sensitivity:
-        if getattr(size, "is_weak", False):
+        if size.is_weak:
             weak.setdefault(size.scheme, []).append(size)
     return weak
 
@@ -44,17 +43,6 @@ def blind_spots(results: Results) -> Iterator[tuple[str, str]]:
         yield titles[name], "; ".join(form[0].lower() + form[1:] for form in forms)
 
 
-def records_to_request(results: Results) -> dict[str, str]:
-    """Give each record that would show a weak form, with the schemes that it would serve."""
-    titles = {scheme.name: scheme.title.lower() for scheme in results.schemes}
-    wanted: dict[str, dict[str, None]] = {}
-    for name, sizes in weak_forms(results).items():
-        for size in sizes:
-            if size.request:
-                wanted.setdefault(size.request, {})[titles[name]] = None
-    return {request: listed(list(schemes)) for request, schemes in wanted.items()}
-
-
 def plantings(results: Results) -> Exhibit:
     """Give a row for each form that was planted, or could not be."""
     sizes, titles = results.sensitivity, {scheme.name: scheme.title for scheme in results.schemes}
@@ -65,9 +53,7 @@ def plantings(results: Results) -> Exhibit:
             Field("Form", [form_title(results, size) for size in sizes]),
             Field("Book", [size.book for size in sizes]),
             Field("Outcome", [size.outcome and OUTCOMES[size.outcome] for size in sizes]),
-            Field(
-                "Material and unseen", ["Yes" if getattr(size, "is_weak", False) else "No" for size in sizes]
-            ),
+            Field("Material and unseen", ["Yes" if size.is_weak else "No" for size in sizes]),
             Field("Smallest found", [size.smallest_found for size in sizes], "money"),
             Field("Largest missed", [size.largest_missed for size in sizes], "money"),
             Field("What happened", [sentence(size.statement) for size in sizes]),

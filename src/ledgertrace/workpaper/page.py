@@ -17,7 +17,7 @@ from ledgertrace.wording import counted, listed, short_date
 from ledgertrace.workpaper import cash, curves, keys, limits, lists, pictures, rows, story, words
 from ledgertrace.workpaper.content import CAUTION, OBJECTIVE, Content
 from ledgertrace.workpaper.review_cells import NEW_SIGN_OFF
-from ledgertrace.workpaper.sheets import Sheet, overflow_name
+from ledgertrace.workpaper.sheet import Sheet, overflow_name
 
 # A browser lays out this much at once. The workbook has the rest.
 FINDINGS_IN_FULL = 40

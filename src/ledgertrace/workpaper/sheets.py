@@ -1,63 +1,34 @@
-"""What each sheet of the workbook holds."""
+"""The workbook's sheets in order, and those that record the scope of the work."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
-from ledgertrace.books.money import to_decimal
 from ledgertrace.books.source import Source, Totals
 from ledgertrace.review import entries
-from ledgertrace.workpaper import words
+from ledgertrace.workpaper import limits, lists, words
+from ledgertrace.workpaper.cash import without_statement
 from ledgertrace.workpaper.content import CAUTION, OBJECTIVE, Content
-from ledgertrace.workpaper.review_cells import (
-    HISTORY_HEADINGS,
-    entry_cells,
-    entry_headings,
-    history_rows,
-    sign_off_rows,
-)
-from ledgertrace.workpaper.rows import HEADINGS, Cell, cells, fair_share
+from ledgertrace.workpaper.review_cells import HISTORY_HEADINGS, history_rows, sign_off_rows
+from ledgertrace.workpaper.sheet import Row, Sheet, overflow_name, sheet_of
+from ledgertrace.workpaper.work_sheets import cash_sheets, finding_sheets, focus_sheets
 
-Row = tuple[Cell, ...]
-
-# A workbook takes a second to write for every few thousand rows. A longer table goes whole into a CSV file.
-SHEET_ROWS = 5_000
 # Excel shows about this many runs of line numbers in one wrapped cell.
 _RANGES_IN_A_CELL = 100
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """A table. `excerpt` is what the workbook shows of it, where that is not simply its first rows."""
-
-    name: str
-    headings: Sequence[str]
-    rows: list[Row]
-    excerpt: list[Row] | None = None
-    added: Sequence[str] = ()  # columns of entries beyond the usual ones
-
-    @property
-    def shown(self) -> list[Row]:
-        """The rows that go into the workbook."""
-        return self.rows[:SHEET_ROWS] if self.excerpt is None else self.excerpt
-
-    @property
-    def is_cut(self) -> bool:
-        """Whether the workbook lacks some of the rows."""
-        return len(self.shown) < len(self.rows)
+_MOST_ACCOUNTS = 10
 
 
 def build_sheets(content: Content) -> list[Sheet]:
     """Lay out the workbook. The summary comes first, and names each table that is cut short."""
     results = content.results
     sheets = [
-        _findings(content),
-        _source_rows(content),
-        _movements(content),
+        *finding_sheets(content),
+        *(sheet for sheet in (*cash_sheets(content), *focus_sheets(content)) if sheet.rows),
         _population(content),
         Sheet("Checks", ("File", "Check", "Outcome", "Detail", "Lines"), list(_checks(content))),
         Sheet("Left out", ("File", "Sheet", "Reason", "Rows", "Lines"), list(_left_out(content))),
+        *(sheet for sheet in map(sheet_of, (lists.merges(results), lists.cancelled(results))) if sheet.rows),
         _tests(content),
+        *([sheet_of(limits.plantings(results))] if results.sensitivity else []),
         Sheet(
             "Routines",
             ("Routine", "Party", "Occurrences of the routine", "Why it was not flagged"),
@@ -80,14 +51,9 @@ def build_sheets(content: Content) -> list[Sheet]:
     return [_summary(content, sheets), *sheets]
 
 
-def overflow_name(sheet: str) -> str:
-    """Name the file that holds the whole of a table too long for its sheet."""
-    return f"workpaper-{sheet.lower().replace(' ', '-')}.csv"
-
-
 def _summary(content: Content, sheets: list[Sheet]) -> Sheet:
-    first, last = content.dates
-    client = content.results.population.engagement.client
+    results, (first, last) = content.results, content.dates
+    client = results.population.engagement.client
     rows: list[Row] = [
         *([("Client", client)] if client else []),
         ("Objective", OBJECTIVE),
@@ -96,10 +62,17 @@ def _summary(content: Content, sheets: list[Sheet]) -> Sheet:
         ("Secondary findings", len(content.cases) - len(content.primary)),
         *((f"Amount at risk {unit or ''}".strip(), amount) for unit, amount in content.at_risk.items()),
         ("Records tested", content.records),
+        *([("Records repeated in overlapping exports", content.repeated)] if content.repeated else []),
         *((label, day) for label, day in (("First date", first), ("Last date", last)) if day),
         ("Tests run", len(content.run)),
         ("Tests not run", len(content.results.tests) - len(content.run)),
-        ("Tests not shown to catch a planted scheme", len(content.weak)),
+        ("Weak tests", len(content.weak)),
+        *(
+            (f"Would be unseen: {title.lower()}", words.sentence(forms))
+            for title, forms in limits.blind_spots(results)
+        ),
+        *((f"Bank account {account.name}", account.verdict) for account in content.accounts[:_MOST_ACCOUNTS]),
+        *([("No statement supplied", "; ".join(lacking))] if (lacking := without_statement(results)) else []),
         ("Gaps in the population", len(content.gaps)),
         *(
             (
@@ -113,66 +86,6 @@ def _summary(content: Content, sheets: list[Sheet]) -> Sheet:
         *sign_off_rows(content.review),
     ]
     return Sheet(entries.SUMMARY, (entries.ITEM, entries.DETAIL), rows)
-
-
-def _findings(content: Content) -> Sheet:
-    entered = entry_headings(content.review, [*(case.finding.id for case in content.cases), *content.gone])
-    headings = (
-        *(
-            entries.ID,
-            "No.",
-            "Tier",
-            "Scheme",
-            "Parties",
-            "Amount at risk",
-            "Currency",
-            "First date",
-            "Last date",
-        ),
-        *entered,
-        *("p-value", "Source rows", entries.SEEN),
-    )
-    rows: list[Row] = [
-        (
-            *(
-                found.id,
-                case.number,
-                found.tier.capitalize(),
-                case.scheme.title,
-                "; ".join(found.parties),
-            ),
-            *(found.amount or None, found.currency, found.first_date, found.last_date),
-            *entry_cells(case.entries, entered),
-            *(found.p_value, len(case.rows), found.summary),
-        )
-        for case, found in zip(content.cases, content.report.findings, strict=True)
-    ]
-    for finding_id, note in content.gone.items():
-        known = {entries.ID: finding_id, "Tier": entries.GONE, **note.about, **note.entries}
-        rows.append(tuple(entry_cells(known, headings)))
-    return Sheet(entries.FINDINGS, headings, rows, excerpt=rows, added=entered[len(entries.ON_FINDINGS) :])
-
-
-def _source_rows(content: Content) -> Sheet:
-    present = {"file", "line"}.union(*(case.rows.columns for case in content.cases))
-    columns = [name for name in HEADINGS if name in present]
-    tables = [[(c.finding.id, c.number, *row) for row in cells(c.rows, columns)] for c in content.cases]
-    share = fair_share([len(table) for table in tables], SHEET_ROWS)
-    return Sheet(
-        "Rows",
-        (entries.ID, "No.", *(HEADINGS[name] for name in columns)),
-        [row for table in tables for row in table],
-        excerpt=[row for table in tables for row in table[:share]],
-    )
-
-
-def _movements(content: Content) -> Sheet:
-    rows: list[Row] = [
-        (case.finding.id, case.number, step.date, step.source, step.target, to_decimal(step.amount))
-        for case in content.cases
-        for step in case.finding.schedule
-    ]
-    return Sheet("Movements", (entries.ID, "No.", "Date", "From", "To", "Amount"), rows)
 
 
 def _contexts(content: Content) -> Sheet:
@@ -231,13 +144,18 @@ def _left_out(content: Content) -> Iterator[Row]:
 
 
 def _tests(content: Content) -> Sheet:
+    results = content.results
     rows: list[Row] = [
         (
             content.schemes[test.scheme].title,
             "Run" if test.status == "run" else "Not run",
             "\n".join(test.searched),
             test.reason and words.sentence(test.reason),
-            "\n".join(size.statement for size in content.results.sensitivity if size.scheme == test.scheme),
+            "\n".join(
+                f"{limits.form_title(results, size)}: {size.statement}"
+                for size in results.sensitivity
+                if size.scheme == test.scheme
+            ),
             content.schemes[test.scheme].criterion,
         )
         for test in content.results.tests

@@ -55,6 +55,15 @@ def reasons(finding: Finding) -> list[Term]:
     return terms
 
 
+def decided_by(finding: Finding) -> str:
+    """Name the kind of evidence that weighs most in a finding."""
+    weights = {
+        kind: sum(t.weight for t in finding.evidence if t.kind == kind) for kind in KINDS if kind != "search"
+    }
+    kind = max(weights, key=weights.__getitem__)
+    return f"Decided mainly by {KINDS[kind].lower()}." if weights[kind] > 0 else ""
+
+
 def _filled(template: str, finding: Finding, most_names: int) -> str:
     """Fill in a scheme's words. A sentence that needs what the finding lacks, such as a date, is left out."""
     figures = {**finding.measures.figures, "amount": Money(finding.measures.amount)}

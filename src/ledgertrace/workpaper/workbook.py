@@ -15,7 +15,7 @@ from ledgertrace.review.editions import Layout
 from ledgertrace.workpaper.additions import Additions
 from ledgertrace.workpaper.ownership import AUTHOR
 from ledgertrace.workpaper.rows import Cell
-from ledgertrace.workpaper.sheets import Sheet
+from ledgertrace.workpaper.sheet import Sheet
 
 _CELL_LIMIT = 32_767  # Excel's own, in UTF-16 units
 _FIRST_YEAR = 1900  # Excel has no earlier dates
@@ -29,7 +29,7 @@ _WIDTHS = {
     entries.SEEN: 90,
     entries.DETAIL: 90,
 }
-_RECORDS = ("Rows", "Schedule")
+_RECORDS = ("Rows", "Schedule", "Unmatched", "Focus rows", "Baseline rows", "Related dealings", "Cancelled")
 _LINE_HEIGHT, _TALLEST_ROW = 15, 409  # in points
 _NUMBER_FORMATS: dict[type, str] = {date: "yyyy-mm-dd", Decimal: "#,##0.00##", int: "0", str: "@"}
 
