@@ -8,6 +8,7 @@ from ledgertrace.review.entries import Review
 from ledgertrace.wording import counted
 from ledgertrace.workpaper.content import Content
 from ledgertrace.workpaper.keys import focus_id
+from ledgertrace.workpaper.words import period
 
 _SIGNED = {"Preparer": "Prepared", "Reviewer": "Reviewed"}
 
@@ -25,16 +26,18 @@ class ToDo:
 def to_do(paper: Content) -> Iterator[ToDo]:
     """List the parts of the work that these results call for."""
     results, review, gaps = paper.results, paper.review, len(paper.gaps)
+    first, last = paper.dates
+    read = counted(paper.records, "record") + (f", {period(first, last)}" if first else "")
     cleared = (
         f"{counted(gaps, 'gap')} to clear with the client" if gaps else "No completeness check shows a gap"
     )
-    yield ToDo("Population", "workpaper/population", "note" if gaps else "done", cleared)
+    yield ToDo("Population", "workpaper/population", "note" if gaps else "done", f"{read}. {cleared}")
 
     for tier in ("primary", "secondary"):
         if ids := [found.id for found in results.findings if found.tier == tier]:
             yield _settled(f"{tier.capitalize()} findings", "findings", ids, review)
     if ids := [account.id for account in paper.accounts if not account.agrees]:
-        yield _settled("Accounts that differ from the bank", "reconciliation", ids, review)
+        yield _settled("Differences from the bank", "reconciliation", ids, review)
     elif results.reconciliations:
         yield ToDo(
             "Reconciliation", "reconciliation", "done", "Every item is tied, or is a timing difference"

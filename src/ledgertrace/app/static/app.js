@@ -53,7 +53,10 @@ function step(direction) {
 }
 
 const near = (selector) => document.activeElement.closest("[data-subject]")?.querySelector(selector) ?? document.querySelector(selector);
+const toRows = () => (document.querySelector(".tick input:not(:checked)") ?? document.querySelector(".tick input"))?.focus();
+document.getElementById("to-rows")?.addEventListener("click", toRows);
 const KEYS = {
+  v: toRows,
   "/": () => document.getElementById("search")?.select(),
   j: () => step(1),
   k: () => step(-1),
