@@ -150,6 +150,15 @@ def overnight(shop):
         shop.post(day + 1, FIRST, SECOND, amount * 1.0001)
 
 
+def overnight_elsewhere(shop):
+    """Swept each night to an account that is no bank account here, and back each morning."""
+    for day in range(260):
+        amount = shop.sum(60_000 * 0.995**day, 0.2)
+        if day:
+            shop.post(day, "Suspense", FIRST, amount)
+        shop.post(day + 1, FIRST, "Suspense", amount)
+
+
 def payroll(shop):
     for day in range(3, 260, 10):
         shop.post(day, SECOND, FIRST, wages := shop.sum(9000, 0.03))
@@ -194,6 +203,7 @@ def passed_through(shop):
     [
         (zero_balance, "Sweeps"),
         (overnight, "Overnight"),
+        (overnight_elsewhere, None),
         (payroll, "Payroll"),
         (set_aside, "Payroll"),
         (loans_by_cheque, None),

@@ -26,7 +26,7 @@ def amount_chance(
     *,
     tolerance: float | Floats = 0.0,
     on: Sequence[str] = (),
-    own: int = 1,
+    own: int | NDArray[np.int64] = 1,
 ) -> Floats:
     """Give the chance that a movement like those in `among` has each item's amount, within a tolerance.
 

@@ -35,7 +35,7 @@ def claims(ledger: Ledger) -> list[Claim]:
             _swept(prompt, outside),
         ),
         (
-            "Overnight and term deposits",
+            "Overnight loans and deposits",
             "Each sum comes back whole or with interest, and is never in two accounts at once.",
             _returned(ledger, prompt, outside),
         ),
@@ -98,6 +98,7 @@ def _returned(ledger: Ledger, prompt: pl.DataFrame, outside: pl.DataFrame) -> pl
     """Find sums that come back from another own account, or from a bank whose statement is not supplied."""
     contra, is_out = pl.col("contra_class"), pl.col("amount") < 0
     lines = outside.filter(contra.is_null() | contra.is_in(OUTSIDE_TRADE), pl.col("cheque").is_null())
+    lines = lines.with_columns(party=pl.coalesce(pl.col("party", "contra_account").cast(pl.String)))
     lines = lines.filter(
         pl.min_horizontal(is_out.sum(), (~is_out).sum()).over("party") >= _FEWEST
     ).drop_nulls("party")
@@ -124,8 +125,9 @@ def _returned(ledger: Ledger, prompt: pl.DataFrame, outside: pl.DataFrame) -> pl
     if pairs.height < _FEWEST:
         return _legs(prompt.clear())
     placed = sent.with_columns(sent=pl.len().over(_ROUTE))[pairs["left"]].hstack(pairs)
-    # Money that came in first and went back without interest was no deposit and no loan.
-    placed = placed.filter(pl.col("paid").is_not_null() | (pl.col("ratio") > 1))
+    # Money that came in first may have floated, unless it bore interest or was gone by the next morning.
+    overnight = pl.business_day_count("date", pl.col("date") + pl.duration(days="lag")) <= 1
+    placed = placed.filter(pl.col("paid").is_not_null() | (pl.col("ratio") > 1) | overnight)
     placed = placed.filter(pl.len().over(_ROUTE) >= pl.max_horizontal(_NEARLY_ALL * pl.col("sent"), _FEWEST))
     ids = [_legs(prompt.clear())]
     for (source, _), own in placed.partition_by(_ROUTE, as_dict=True).items():

@@ -64,5 +64,6 @@ SCHEME = Scheme(
         "Where the lump came from another name, confirm who owns that business.",
     ),
     confirm="{parties}: every advance, renewal and guarantee, and the balance owed at the period's end.",
+    group="Advance",
     subjects=("unusual-transactions", "related-parties", "confirmation"),
 )

@@ -35,6 +35,7 @@ def best_lumps(ledger: Ledger, streams: pl.DataFrame) -> pl.DataFrame:
     term = pairs.select(days).to_series().to_numpy() * PRIORS.factor / factor
     lag = (pairs["date"] - pairs["date_in"]).dt.total_days().to_numpy()
     density = PRIORS.lag_density(lag) * PRIORS.size_density(factor, term, pairs["running"].to_numpy())
+    density *= np.where(pairs["billed"], PRIORS.billed, 1)
     pairs = pairs.with_columns(density=density * pairs["prior"] * _quoted(pairs), factor=factor)
     if (pairs := pairs.filter(pl.col("density") > 0)).is_empty():
         return pairs
@@ -151,8 +152,9 @@ def _best(pairs: pl.DataFrame, others: pl.DataFrame, by_chance: float) -> pl.Dat
     lumps = pairs.select(date="date_in", amount="amount_in", traits="traits_in", party="party")
     itself = pairs["id_in"].is_in(others["id"].implode()).to_numpy().astype(np.int64)
     # Receipts a day, for each unit of the logarithm of their amount.
-    counted, not_counted = (amount_chance(lumps, others, tolerance=_BAND, own=own) for own in (1, 0))
-    rate = pairs["per_day"].to_numpy() * np.where(itself, counted, not_counted) / (2 * _BAND)
+    rate = (
+        pairs["per_day"].to_numpy() * amount_chance(lumps, others, tolerance=_BAND, own=itself) / (2 * _BAND)
+    )
 
     # Among receipts of its size, how many have its traits? Where there are few, the whole book stands in.
     near = count_amounts(lumps, others, [_LIKE_SIZE])[0] - itself

@@ -28,6 +28,8 @@ class Priors:
     fewest_debits: int = 6
     # Funders quote the factor to two decimals. It shows as that where no fee came off and nothing was waived.
     quoted_factor: float = 0.3
+    # A funder sends no bills, so its debits pass through payables only if bills are made up for them.
+    billed: float = 0.15
     # Most lumps come from the funder, and the rest through an affiliate or unnamed.
     from_funder: float = 0.6
     # A share of card payouts is as a rule kept for a funder, but some processors lend themselves.

@@ -73,6 +73,7 @@ def _as_stream(holdback: Holdback) -> pl.DataFrame:
         kind=pl.lit(WITHHELD),
         running=holdback.running,
         whole=True,
+        billed=False,
     )
 
 
@@ -82,7 +83,7 @@ def _lead(ledger: Ledger, row: Row, holdback: Holdback | None) -> Lead | None:
     facts = []
     if row["kind"].startswith("varying"):
         debits = dealings(ledger).filter(pl.col("id").is_in(row["ids"])).with_columns(-pl.col("amount"))
-        if follows_sales(ledger, debits):
+        if row["net"] > 0 and follows_sales(ledger, debits):
             detail = "The debits rose and fell with the sales just before them, as a royalty would too."
             facts.append(Term(name="A share of sales", kind="coupled-streams", weight=0, detail=detail))
         elif payer != payee:

@@ -40,13 +40,15 @@ def debit_streams(ledger: Ledger) -> pl.DataFrame:
 
     The columns are `party`, the first `date` and the `last`, the `amount` paid net of bounced debits, their
     `count`, the `ids` of the debits and of those `returned`, the `kind`, and whether it is `running` when
-    the books end. `whole` says that the stream is all that the payee was paid in that time.
+    the books end. `whole` says that the stream is all that the payee was paid in that time, and
+    `billed` that it settles bills.
     """
     lines = dealings(ledger)
     debits = lines.filter(
         pl.col("amount") < 0, ~pl.col("contra_class").is_in(["payroll", "tax"]).fill_null(False)
     )
-    debits = unexplained(ledger, debits.select("id", "date", "party", -pl.col("amount")), despite=NO_EXCUSE)
+    billed = pl.col("contra_class").eq_missing("payable").alias("billed")
+    debits = unexplained(ledger, debits.select("id", "date", "party", -pl.col("amount"), billed), NO_EXCUSE)
     by_payee = _runs(ledger, debits.drop_nulls("party"), "party").with_columns(whole=True)
     # A funder's debits may hide among other payments to the same name, or carry no name.
     by_amount = _runs(ledger, debits, "party", "amount").with_columns(whole=False)
@@ -79,6 +81,7 @@ def _runs(ledger: Ledger, debits: pl.DataFrame, *by: str) -> pl.DataFrame:
             count=pl.len(),
             days=(pl.col("gap") > 0).sum() + 1,
             ids="id",
+            billed=pl.mean("billed") >= _MOST,
             fixed=pl.mean("repeats") >= _MOST,
             weekly=pl.col("gap").filter(pl.col("gap") > 0).is_between(_WEEK - 1, _WEEK + 1).mean() >= _MOST,
         )
@@ -88,7 +91,7 @@ def _runs(ledger: Ledger, debits: pl.DataFrame, *by: str) -> pl.DataFrame:
     often = pl.col("fixed") & (pl.col("days") * 5 >= working)
     pause = pl.when(daily).then(_WEEK).otherwise(2 * _WEEK - 1)
     return runs.filter(pl.col("days") >= PRIORS.fewest_debits, daily | pl.col("weekly") | often).select(
-        *("party", "date", "last", "amount", "count", "ids"),
+        *("party", "date", "last", "amount", "count", "ids", "billed"),
         kind=pl.format(
             "{} {}",
             pl.when("fixed").then(pl.lit("fixed")).otherwise(pl.lit("varying")),

@@ -121,6 +121,7 @@ def _settled(calendar: WorkingDays, sales: pl.DataFrame, at: Ints, paid: Floats)
     """Give the sales since each payment's predecessor, at the delay that makes the share steadiest."""
     if len(at) < PRIORS.fewest_debits or sales.is_empty():
         return None
+    sales = sales.group_by("date").agg(pl.sum("amount")).sort("date")
     days, amounts = sales["date"].to_physical().to_numpy(), sales["amount"].to_numpy()
     edges = np.r_[at[0] - int(np.median(np.diff(at))), at]
     tried = []
