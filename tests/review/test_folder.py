@@ -12,7 +12,7 @@ import pytest
 
 from ledgertrace.errors import InputError
 from ledgertrace.workpaper import folder as writer
-from ledgertrace.workpaper import sheets
+from ledgertrace.workpaper import sheet
 from ledgertrace.workpaper.folder import write_workpaper
 from tests.review.made import enter, notes, page, results, row_of, snapshot, type_in
 
@@ -73,7 +73,7 @@ def test_somebody_elses_file_is_not_replaced(tmp_path, name):
 
 def test_only_the_tables_that_a_scan_wrote_are_removed(tmp_path, monkeypatch):
     (own := tmp_path / "workpaper-summary.csv").write_text("mine")
-    monkeypatch.setattr(sheets, "SHEET_ROWS", 25)
+    monkeypatch.setattr(sheet, "SHEET_ROWS", 25)
     write_workpaper(SAME, tmp_path)
     table = tmp_path / "workpaper-rows.csv"
     assert table.exists()

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, zip_longest
 
@@ -13,6 +13,7 @@ from ledgertrace.review.entries import Entries, Review
 from ledgertrace.schemes.results import Finding
 from ledgertrace.schemes.schedule import Figure, Step
 from ledgertrace.schemes.scheme import Form, Scheme
+from ledgertrace.wording import COMPANY
 from ledgertrace.workpaper import story, words
 from ledgertrace.workpaper.curves import Graph, graphs
 from ledgertrace.workpaper.exhibit import Exhibit, Field, field_of
@@ -99,8 +100,16 @@ class Case:
 
     @cached_property
     def steps(self) -> Exhibit:
-        """The schedule less the columns that `groups` shows once for each group."""
-        return self._schedule([c for c in self._columns if c.heading not in self._group_figures])
+        """The schedule for a page, less what `groups` shows once for each group, and what goes unsaid."""
+        whole = self._schedule([c for c in self._columns if c.heading not in self._group_figures])
+        fields = [
+            replace(column, values=[None if name == COMPANY else name for name in column.values])
+            if column.joint
+            else column
+            for column in whole.fields
+            if column.heading != "Group" or len(self._groups) > 1
+        ]
+        return replace(whole, fields=fields)
 
     @cached_property
     def totals(self) -> Exhibit:
@@ -188,7 +197,8 @@ class Case:
         for column in self._columns:
             blanks = {None} if column.heading in self.finding.measures.running else set()
             held = [{column.values[at] for at in own} - blanks for own in self._groups.values()]
-            if not column.is_note and all(len(values) <= 1 for values in held):
+            is_cumulative = column.heading.endswith(" so far")
+            if not (column.is_note or is_cumulative) and all(len(values) <= 1 for values in held):
                 found[column.heading] = [next(iter(values), None) for values in held]
         return found  # type: ignore[return-value]
 

@@ -93,6 +93,10 @@ class CashAccount:
                 f" After all items, the bank holds {self._money(abs(self.difference))} {more} than "
                 f"the ledger at {short_date(done.months['month'][-1])}."
             )
+        if others := len(done.payers):
+            text += (
+                f" For {counted(others, 'receipt')}, the bank names another payer than the customer credited."
+            )
         return text
 
     @property

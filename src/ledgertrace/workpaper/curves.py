@@ -42,7 +42,7 @@ class Graph:
     levels: list[tuple[float, str]]
     ticks: list[tuple[float, str]]
     marks: list[tuple[float, str]]  # reporting dates
-    peak: tuple[float, float, str] | None
+    peak: tuple[float, float, str]  # the first curve's largest figure
 
 
 def graphs(finding: Finding) -> list[Graph]:
@@ -111,9 +111,7 @@ def _graph(curves: Sequence[Curve], currency: str | None) -> Graph:
         levels=[(up(level), label) for level, label in levels],
         ticks=[(across(day), label) for day, label in _date_ticks(math.ceil(start), math.floor(stop))],
         marks=[(across(day), short_date(day)) for day in marks],
-        peak=None
-        if curves[1:]
-        else (across(peak_day), up(peak), f"{words.figure(peak)} on {short_date(peak_day)}"),
+        peak=(across(peak_day), up(peak), f"{words.figure(peak)} on {short_date(peak_day)}"),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ledgertrace.workpaper.exhibit import Exhibit
-from ledgertrace.workpaper.rows import Cell
+from ledgertrace.workpaper.rows import Cell, fair_share
 
 Row = tuple[Cell, ...]
 
@@ -36,6 +36,11 @@ class Sheet:
 def overflow_name(sheet: str) -> str:
     """Name the file that holds the whole of a table too long for its sheet."""
     return f"workpaper-{sheet.lower().replace(' ', '-')}.csv"
+
+
+def share_of_a_sheet(sizes: Sequence[int]) -> int:
+    """Find the most rows that each of several tables may have, if they are to share a sheet."""
+    return fair_share(sizes, SHEET_ROWS)
 
 
 def stacked(name: str, parts: Iterable[tuple[Mapping[str, Cell], Exhibit]]) -> Sheet:

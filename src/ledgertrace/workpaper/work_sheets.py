@@ -11,8 +11,8 @@ from ledgertrace.workpaper.content import Content
 from ledgertrace.workpaper.exhibit import Exhibit, Field
 from ledgertrace.workpaper.keys import focus_id
 from ledgertrace.workpaper.review_cells import entry_cells, entry_headings
-from ledgertrace.workpaper.rows import HEADINGS, Cell, cells, fair_share
-from ledgertrace.workpaper.sheet import SHEET_ROWS, Row, Sheet, sheet_of, stacked
+from ledgertrace.workpaper.rows import HEADINGS, Cell, cells
+from ledgertrace.workpaper.sheet import Row, Sheet, share_of_a_sheet, sheet_of, stacked
 
 # The schedules of all schemes share these columns, which so come before each scheme's own.
 _STEP = ("Step no.", "Group", "Date", "Role", "From", "To", "Amount", entries.VOUCHED, "Source", "Support")
@@ -123,7 +123,7 @@ def _schedules(cases: Sequence[Case]) -> Sheet:
     headings = [*first, *(h for h in whole.headings if h not in (*first, entries.ROW_KEY)), entries.ROW_KEY]
     order = [whole.headings.index(heading) for heading in headings]
     rows = [tuple(row[at] for at in order) for row in whole.rows]
-    share = fair_share([len(case.schedule) for case in cases], SHEET_ROWS)
+    share = share_of_a_sheet([len(case.schedule) for case in cases])
     excerpt, start = [], 0
     for case in cases:
         excerpt += [rows[start + at] for at in case.steps_shown(share)]
@@ -135,7 +135,7 @@ def _source_rows(cases: Sequence[Case]) -> Sheet:
     present = {"file", "line"}.union(*(case.rows.columns for case in cases))
     columns = [name for name in HEADINGS if name in present]
     tables = [[(c.finding.id, c.number, *row) for row in cells(c.rows, columns)] for c in cases]
-    share = fair_share([len(table) for table in tables], SHEET_ROWS)
+    share = share_of_a_sheet([len(table) for table in tables])
     return Sheet(
         "Rows",
         (entries.ID, "No.", *(HEADINGS[name] for name in columns)),
