@@ -5,7 +5,7 @@ from ledgertrace.schemes.period_end.schedules import measure
 from ledgertrace.schemes.period_end.search import search
 from ledgertrace.schemes.scheme import Form, Scheme
 
-_DATES = "{Reporting dates} reporting dates from {first} to {last}"
+_DATES = "{Reporting dates} reporting dates between {first} and {last}"
 
 SCHEME = Scheme(
     name="period-end",
@@ -94,4 +94,5 @@ SCHEME = Scheme(
     ),
     confirm="Confirm the balance at each date, and its terms, with those of {parties} who are outsiders.",
     subjects=("journal-entries", "related-parties", "unusual-transactions"),
+    group="Reporting date",
 )

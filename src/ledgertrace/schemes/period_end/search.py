@@ -41,5 +41,9 @@ def search(ledger: Ledger) -> Search:
     allowance = search_term(tests, "forms of the scheme").model_copy(
         update={"name": "Allowance for the forms"}
     )
-    leads = [replace(lead, terms=(*lead.terms, allowance)) for lead in found if lead]
+    leads = [
+        replace(lead, terms=tuple(term for term in (*lead.terms, allowance) if term.weight))
+        for lead in found
+        if lead
+    ]
     return Search(f"{' and '.join(searched)}, at {counted(month_ends, 'month end')}", leads, cleared)

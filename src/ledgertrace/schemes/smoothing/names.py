@@ -44,6 +44,11 @@ def measures(names: Sequence[str]) -> list[str | None]:
     ]
 
 
+def is_table_of_results(held: Sequence[str | None]) -> bool:
+    """Tell whether some series set profit beside a firm's other figures."""
+    return "profit" in held and any(measure not in ("profit", None) for measure in held)
+
+
 def companions(names: Sequence[str], held: Sequence[str | None]) -> dict[int, dict[str, list[int]]]:
     """Give, for each series of profit, the same company's other series by what they hold."""
     companies = [frozenset(_words(name)) - _MEASURE_WORDS for name in names]

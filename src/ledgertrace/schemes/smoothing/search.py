@@ -12,7 +12,7 @@ from ledgertrace.flows.series import series_owners, series_table
 from ledgertrace.schemes.scheme import CannotTestError, Lead, Search
 from ledgertrace.schemes.smoothing.earnings import search_journal, search_results
 from ledgertrace.schemes.smoothing.funds import FEWEST_PERIODS, returns_of, search_records
-from ledgertrace.schemes.smoothing.names import companions, measures
+from ledgertrace.schemes.smoothing.names import companions, is_table_of_results, measures
 from ledgertrace.wording import counted
 
 
@@ -27,13 +27,16 @@ def search(ledger: Ledger) -> Search:
         raise CannotTestError(
             f"it needs {FEWEST_PERIODS} periods of returns or results, or a journal of a year"
         )
-    shared = search_term(len(searches), "kinds of record").model_copy(
+    allowance = search_term(len(searches), "kinds of record").model_copy(
         update={"name": "Allowance for the forms"}
     )
-    allowance = (shared,) if len(searches) > 1 else ()
     return Search(
         " and ".join(each.searched for each in searches),
-        [replace(lead, terms=(*lead.terms, *allowance)) for each in searches for lead in each.leads],
+        [
+            replace(lead, terms=tuple(term for term in (*lead.terms, allowance) if term.weight))
+            for each in searches
+            for lead in each.leads
+        ],
         {name: reason for each in searches for name, reason in each.cleared.items()},
     )
 
@@ -53,7 +56,7 @@ def _series(ledger: Ledger) -> list[Search]:
             Search(counted(len(results), "set") + " of results", [lead for lead in leads if lead])
         )
     # In a table of results, only profit is expected to be risky, and its cash flow is the better yardstick.
-    is_results = "profit" in held and any(measure not in ("profit", None) for measure in held)
+    is_results = is_table_of_results(held)
     is_unnamed = np.array([measure is None for measure in held], np.bool_)
     is_profit = np.array([measure == "profit" for measure in held], np.bool_)
     is_alone = is_profit & ((table.values <= 0).any(axis=1) | ~np.isin(np.arange(len(held)), list(results)))

@@ -42,6 +42,8 @@ def free_columns(
     if table.height and not table["fits"].any():
         raise CannotPlantError(f"the series do not hold {holding}")
     free = [name for name in table.filter("fits")["party"] if name not in host.involved]
+    if not free and table["fits"].any():
+        raise CannotPlantError("every series that could hold it already holds a scheme")
     if len(free) < count:
         raise CannotPlantError("the table has too few series, or they are too short")
     chosen: list[str] = host.rng.choice(free[: max(count, len(free) // 2)], count, replace=False).tolist()

@@ -21,7 +21,7 @@ def plant_period_end(host: Host, variant: str, repeats: int | None, scale: float
     ends, months = (
         days[days <= host.span.last - room] for days in (host.span.quarter_ends, host.span.month_ends)
     )
-    if len(ends) < _FEWEST_DATES or (len(ends) < (repeats or 0) and variant not in ("accruals", "raid")):
+    if len(ends) < _FEWEST_DATES or (len(ends) < (repeats or 0) and variant == "rotation"):
         ends = months
     if len(ends) < _FEWEST_DATES:
         raise CannotPlantError("the book holds fewer than two reporting dates")
@@ -217,9 +217,9 @@ PLANTER = Planter(
     {Kind.JOURNAL: (*_FORMS, "raid"), Kind.SERIES: ("rotation", "accruals")},
     ladders={
         "parked-debt": Ladder("rotation", (4, 12), _DATES, "hidden at one date"),
-        "repo": Ladder("repo", (4, 12), _DATES, "sold at one date"),
-        "sales-reversed": Ladder("stuffing", (3, 8), _DATES, "returned"),
-        "bill-and-hold": Ladder("bill-and-hold", (3, 8), _DATES, "billed early"),
+        "repo": Ladder("repo", (4, 8), _DATES, "sold at one date"),
+        "sales-reversed": Ladder("stuffing", (4, 8), _DATES, "returned"),
+        "bill-and-hold": Ladder("bill-and-hold", (4, 8), _DATES, "billed early"),
         "unsettled-accruals": Ladder("accruals", (4, 12), _DATES, "accrued"),
         "top-side": Ladder("top-side", (4, 8), _DATES, "moved into assets"),
         "reserves": Ladder("raid", (4, 12), _DATES, "released"),

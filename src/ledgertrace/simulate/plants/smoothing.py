@@ -5,10 +5,10 @@ import polars as pl
 
 from ledgertrace.books.book import INCOME_CLASSES, AccountClass, Kind
 from ledgertrace.books.money import UNIT
-from ledgertrace.schemes.smoothing.names import measures
+from ledgertrace.schemes.smoothing.names import is_table_of_results, measures
 from ledgertrace.simulate.days import Floats, Ints
 from ledgertrace.simulate.plants.columns import LARGEST_RETURN, free_columns, read_column, write_column
-from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
+from ledgertrace.simulate.plants.host import CannotPlantError, Host, NoPlaceToHideError, Planted, planted
 from ledgertrace.simulate.plants.planter import Ladder, Planter
 
 _FEWEST_MONTHS = 12
@@ -20,10 +20,10 @@ def plant_smoothing(host: Host, variant: str, repeats: int | None, scale: float 
     """Report `invented` figures, hide `small-losses`, or hold gains in a `reserve` to release later."""
     if host.kind is Kind.JOURNAL:
         return _smooth_journal(host, repeats, scale)
-    if variant == "reserve" and (profit := _profit_column(host)):
-        name = profit
-    else:
-        (name,) = free_columns(host, 1, "returns" if variant == "small-losses" else None)
+    name = (
+        _profit_column(host, variant)
+        or free_columns(host, 1, "returns" if variant == "small-losses" else None)[0]
+    )
     days, values = read_column(host, name)
     stretch = slice(-min(repeats or len(days), len(days)), None)
     typical = np.median(np.abs(values))
@@ -41,12 +41,18 @@ def plant_smoothing(host: Host, variant: str, repeats: int | None, scale: float 
     return planted("smoothing", variant, [name], len(days[stretch]), None, days[stretch])
 
 
-def _profit_column(host: Host) -> str | None:
-    """Pick the series that a table of results calls its profit, if it has one."""
-    free = [name for name in host.parties if name not in host.involved]
-    profits = [name for name, measure in zip(free, measures(free), strict=True) if measure == "profit"]
-    host.involved.update(profits[:1])
-    return next(iter(profits), None)
+def _profit_column(host: Host, variant: str) -> str | None:
+    """Pick the series that a table of results calls its profit. Any other table has none."""
+    held = measures(host.parties)
+    if not is_table_of_results(held):
+        return None
+    if variant != "reserve":
+        raise NoPlaceToHideError("it reports its results, and no returns")
+    profits = [name for name, measure in zip(host.parties, held, strict=True) if measure == "profit"]
+    if not (free := [name for name in profits if name not in host.involved]):
+        raise CannotPlantError("every series that could hold it already holds a scheme")
+    host.involved.add(free[0])
+    return free[0]
 
 
 def _without_small_losses(host: Host, actual: Floats, scale: float | None) -> Floats:
