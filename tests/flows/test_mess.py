@@ -14,7 +14,7 @@ from ledgertrace.flows.unify import unify
 from ledgertrace.schemes.cases import examine
 from ledgertrace.simulate import simulate
 
-BOOKS = {"journal": ("round-tripping", "cash-advance"), "bank": ("kiting",)}
+BOOKS = {"journal": ("round-tripping", "cash-advance", "lapping"), "bank": ("kiting",)}
 HEADERS = {
     "journal": {
         "entry": "Entry No",
@@ -29,8 +29,10 @@ DATE, AMOUNT = pl.col("date"), pl.col("amount")
 
 @cache
 def clean(kind, seed):
-    layout = "named" if kind == "bank" else None
-    records = simulate(kind, BOOKS[kind], seed, layout=layout, lines=4000, months=15).book.records
+    size = (
+        {"layout": "named", "lines": 1500, "months": 6} if kind == "bank" else {"lines": 4000, "months": 15}
+    )
+    records = simulate(kind, BOOKS[kind], seed, **size).book.records
     return records.with_columns(pl.col(pl.Categorical).cast(pl.String))
 
 
@@ -61,7 +63,7 @@ def again(records, mark, days, sign=1, **changes):
 def respelled(records, rng):
     name = pl.col("party")
     bare = name.str.replace(r" (Inc|LLC|Ltd|Co|Corp|plc|GmbH)$", "")
-    spelling = pl.lit(pl.Series(rng.integers(9, size=len(records))))
+    records, spelling = records.with_columns(spelling=rng.integers(9, size=len(records))), pl.col("spelling")
     spelled = pl.when(spelling == 0).then(name.str.to_uppercase()).when(spelling == 1).then(name + ".")
     spelled = spelled.when(spelling == 2).then(bare.str.to_uppercase()).otherwise(name)
     is_minority = 3 * (spelling < 3).sum().over("party") < 2 * (spelling >= 3).sum().over("party")

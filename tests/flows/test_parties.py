@@ -43,7 +43,7 @@ def test_spellings_take_the_ledgers_commonest(names):
         ["Harbour Fund II", "Harbour Fund III"],
         ["Christopher Martinez", "Christopher Martin"],
         ["Heron Labs North Inc", "Heron Labs Inc"],
-        ["---", "???"],
+        ["---", "???", "........", "and and and"],
     ],
 )
 def test_like_names_stay_apart(names):

@@ -122,7 +122,7 @@ class _Journal:
 
 
 def _add_journals(companies: dict[str, list[_Part]], parts: list[_Part], parties: Parties) -> list[_Part]:
-    """Put each journal file with the company that it continues, or make it one. Give back the partial ones."""
+    """Put each journal file with the company that it continues, or make it one. Give back partial ones."""
     files: dict[str, list[_Part]] = defaultdict(list)
     for part in parts:
         files[part.file].append(part)

@@ -96,11 +96,12 @@ def parse(name: str) -> Spelling:
     written = [word for part in parts for word in part]
     if len(written) > 1 and written[0] in _TITLES:
         written = written[1:]
-    words, form = [_SHORT_FOR.get(word, word) for word in written if word != "and"], ""
+    written = [word for word in written if word != "and"] or [name]  # some names are all punctuation
+    words, form = [_SHORT_FOR.get(word, word) for word in written], ""
     while len(words) > 1 and words[-1] in _FORMS:
         last = _FORMS[words.pop()]
         form = form or last
-    return Spelling(tuple(words), form, joined(words) or name, joined([w for w in written if w != "and"]))
+    return Spelling(tuple(words), form, joined(words), joined(written))
 
 
 def joined(words: list[str] | tuple[str, ...]) -> str:

@@ -60,10 +60,8 @@ def payers(ledger: Ledger) -> pl.DataFrame:
 def _is_another(payer: str, credited: str, is_known: bool) -> bool:
     """Tell another party from a scrap of a description, or from a short form that fits several customers."""
     printed, own = parse(payer), parse(credited)
-    if not printed.words or not own.words:
-        return is_known
     has_initial = min(len(printed.words[0]), len(own.words[0])) == 1
-    if has_initial and printed.key[0] == own.key[0] and printed.words[1:] == own.words[1:]:
+    if has_initial and printed.key[:1] == own.key[:1] and printed.words[1:] == own.words[1:]:
         return False
     return is_known or (
         len(printed.words) > 1 and not own.whole.startswith(printed.key) and own.key not in printed.whole

@@ -83,7 +83,7 @@ def _year_end_choices(
     accounts: pl.DataFrame, ledger: Ledger, records: pl.DataFrame
 ) -> Iterator[pl.DataFrame]:
     """Give the totals with and without the closing entries, which a trial balance may precede."""
-    last = records["date"].max()
+    last = pl.lit(records["date"].max(), pl.Date)
     carried = ledger.cancelled.filter(pl.col("reason").is_in([CLOSING, REOPENING]), pl.col("date") <= last)
     is_reopening, amount = pl.col("reason") == REOPENING, pl.col("amount")
     # Balances that are brought forward without having been closed would count twice.
