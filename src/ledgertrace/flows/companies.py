@@ -95,7 +95,7 @@ class _Journal:
             {"cash", "revenue"} <= classes and bool({"expense", "payroll", "inventory"} & classes),
             frozenset(parties.names.get(name, name) for name in records["party"].unique().drop_nulls()),
             frozenset(banks.unique()),
-            banks.mode().sort().first(),
+            min(banks.mode(), default=None),
             records["entry"].unique().drop_nulls(),
         )
 
