@@ -224,4 +224,5 @@ PLANTER = Planter(
         "top-side": Ladder("top-side", (4, 8), _DATES, "moved into assets"),
         "reserves": Ladder("raid", (4, 12), _DATES, "released"),
     },
+    together=5,  # the next form, top-side, would add to the evidence for accruals
 )
