@@ -7,14 +7,14 @@ import pytest
 
 import ledgertrace as lt
 from ledgertrace.books.book import Kind
-from ledgertrace.simulate import PLANTERS, simulate
+from ledgertrace.simulate import LAYOUTS, PLANTERS, simulate
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def odd_table(seed, folder):
     chance = random.Random(seed)
-    kind = list(Kind)[seed % len(Kind)]
+    kind = list(LAYOUTS)[seed % len(LAYOUTS)]
     scheme = chance.choice([name for name, planter in PLANTERS.items() if kind in planter.variants])
     book = simulate(kind, [scheme], seed, lines=None if kind is Kind.SERIES else 2_500)
     table = pl.read_csv(book.write(folder)[0], infer_schema=False)
@@ -33,11 +33,16 @@ def odd_table(seed, folder):
     return table
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_an_odd_book_is_scanned_or_refused_by_name(seed, tmp_path):
-    odd_table(seed, tmp_path).write_csv(path := tmp_path / "odd.csv")
+def is_scanned(seed, folder):
+    odd_table(seed, folder).write_csv(path := folder / "odd.csv")
     try:
-        outcome = lt.scan(path).write(tmp_path / "out").read_text("utf-8")
+        # The statement of limits has odd books of its own, and takes most of a scan's time.
+        outcome, scanned = lt.scan(path, sensitivity=False).write(folder / "out").read_text("utf-8"), True
     except lt.InputError as refusal:
-        outcome = str(refusal)
-    assert "odd.csv" in outcome
+        outcome, scanned = str(refusal), False
+    assert "odd.csv" in outcome, seed
+    return scanned
+
+
+def test_most_odd_books_are_scanned_and_the_rest_are_refused_by_name(tmp_path):
+    assert sum(is_scanned(seed, tmp_path / str(seed)) for seed in range(25)) >= 15

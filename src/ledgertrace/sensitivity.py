@@ -24,6 +24,8 @@ from ledgertrace.simulate.slicing import slice_of
 _MOST_ROWS = 25_000
 # A form is planted in the first of these that can hold it, as a test also prefers the fuller record.
 _HOSTS = (Kind.RECEIVABLES, Kind.JOURNAL, Kind.BANK, Kind.SERIES, Kind.EVENTS)
+# Unless they are all given one company, the planted rows could be taken for another company's file.
+_ONE_COMPANY = "(client)"
 
 
 @dataclass
@@ -79,6 +81,7 @@ class _Study:
             closing_month=int(year_end[:2]) if year_end else None,
             statements=(self.ledger.books[Kind.BANK], accounts) if accounts else None,
         )
+        host.company = self.ledger.company or _ONE_COMPANY
         host.involved.update(party for scheme in PLANTERS for party in self.named(scheme))
         return host
 

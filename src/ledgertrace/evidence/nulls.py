@@ -49,7 +49,7 @@ def amount_chance(
 
 
 def _rounding(items: pl.DataFrame, among: pl.DataFrame, on: Sequence[str]) -> Floats:
-    """Add up the steps that divide each amount, each weighted by the share of like amounts rounded to it."""
+    """Give the step to which each amount is rounded, times the share of amounts at least as round."""
 
     def steps(frame: pl.DataFrame) -> NDArray[np.int64]:
         amounts = frame["amount"].to_numpy()

@@ -81,6 +81,8 @@ class Host:
         self.statements = statements[0].records if statements else None
         self.statement_accounts = statements[1] if statements else {}
         self.kind, self.records = book.kind, book.records
+        named = book.records.get_column("company", default=pl.Series(dtype=pl.String)).cast(pl.String).max()
+        self.company = str(named) if named else None
         self.rng = np.random.default_rng([seed, 1])
         self.daybook = Daybook()
         self.involved: set[str] = set()  # parties and accounts that a scheme already uses
@@ -124,7 +126,7 @@ class Host:
             file=pl.col("file").fill_null(PLANTED_FILE), line=pl.coalesce("line", is_new.cum_sum())
         )
         if "company" in records.columns:
-            records = records.with_columns(company=pl.col("company").cast(pl.String).max())
+            records = records.with_columns(company=pl.lit(self.company, pl.String))
         return Book(kind, conform(records, kind), self._original.currency)
 
     def _posted(self) -> pl.DataFrame:
