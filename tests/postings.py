@@ -45,11 +45,11 @@ def monthly(steps, jitter=0):
 
 
 def as_journal(data):
-    """Post each step of the revenue population as money that moves from the last state's account."""
+    """Post each step of the revenue population as an entry between its account and the last one's."""
     accounts = {"Cash": "Bank", "AR": "Debtors", "Revenue": "Sales", "COGS": "Fees", "Inventory": "Stock"}
     random = np.random.default_rng(0)
     return [
-        (START + timedelta(3 * step), f"E{entity:03}", accounts[state], accounts[states[step]], amount)
+        (START + timedelta(3 * step), f"E{entity:03}", accounts[states[step]], accounts[state], amount)
         for entity, states in enumerate(data)
         for step, (state, amount) in enumerate(
             zip(states[1:], random.lognormal(7, 1, 99).round(2), strict=True)

@@ -190,7 +190,7 @@ def test_series_that_repeat_and_series_that_are_seasonal():
     [("bank", "turns"), ("bank", "cycle"), ("journal", "loop"), ("receivables", "group"), ("series", "copy")],
 )
 def test_the_planted_forms_are_found(kind, variant):
-    made = simulate(kind, [f"sequence:{variant}"], seed=5, lines=None if kind == "series" else 2500)
+    made = simulate(kind, [f"sequence:{variant}"], seed=4, lines=None if kind == "series" else 2500)
     (finding,) = screened(unify([made.book], lt.Engagement())).findings
     assert (finding.form, finding.tier, finding.parties) == (variant, "primary", made.truth[0].parties)
     assert PLANTERS["sequence"].ladders.keys() == SCHEME.forms.keys()

@@ -69,4 +69,5 @@ SCHEME = Scheme(
     ),
     confirm="Ask {parties} to confirm several laps, and the balance at each reporting date.",
     subjects=("journal-entries", "unusual-transactions"),
+    group="Lap",
 )

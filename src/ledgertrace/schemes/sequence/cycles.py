@@ -26,6 +26,9 @@ from ledgertrace.schemes.sequence.schedule import lead_of
 # many parties and cycles.
 _PROMISING, _MOST_PARTIES, _MOST_CYCLES = 6.0, 2_000, 12
 
+# Episodes this strong leave a mixture nothing to add.
+_SETTLED = 1e-6
+
 Cycle = tuple[int, ...]
 
 
@@ -73,10 +76,11 @@ def _span(data: Encoded, party: int) -> Ints:
 
 @view
 def money_groups(ledger: Ledger) -> Groups | None:
-    """Fit and judge a mixture of the parties, if several share a cycle that is not routine."""
+    """Fit and judge a mixture of the parties, if several share a cycle that is not yet accounted for."""
     data, shared = party_flows(ledger), []
+    found = {party for lead in _episode_leads(ledger) if lead.p_value <= _SETTLED for party in lead.parties}
     for cycle, parties in _shortlist(ledger)[0].items():
-        if len(parties) > PRIORS.a_few:
+        if len(parties) > PRIORS.a_few and not all(data.subjects[party] in found for party in parties):
             spans = [_span(data, party) for party in parties[:TRIED]]
             if not is_routine(data, [span[laps(data.codes[span], cycle)] for span in spans]):
                 shared.append((cycle, parties))
@@ -93,14 +97,20 @@ def money_groups(ledger: Ledger) -> Groups | None:
 
 
 def cycle_leads(ledger: Ledger) -> Iterator[Lead]:
-    """Triage the cycles that many parties share, and search the rest for episodes, party by party."""
-    data, (shortlist, able), groups = party_flows(ledger), _shortlist(ledger), money_groups(ledger)
-    leads = list(groups.leads(is_routine)) if groups else []
-    yield from leads
+    """Report the groups that triage finds suspect, and the episodes of everyone else."""
+    leads = list(groups.leads(is_routine)) if (groups := money_groups(ledger)) else []
     queued = {party for lead in leads for party in lead.parties}
+    yield from leads
+    yield from (lead for lead in _episode_leads(ledger) if queued.isdisjoint(lead.parties))
+
+
+@view
+def _episode_leads(ledger: Ledger) -> list[Lead]:
+    """Search, party by party, for episodes of each cycle that only a few share."""
+    data, (shortlist, able), leads = party_flows(ledger), _shortlist(ledger), []
     search = search_term(able, "parties with enough kinds of transaction")
     for cycle, parties in shortlist.items():
-        if len(parties) > PRIORS.a_workflow or any(data.subjects[party] in queued for party in parties):
+        if len(parties) > PRIORS.a_workflow:
             continue
         found = [episode for party in parties for episode in _episodes(data, _span(data, party), cycle)]
         found.sort(key=lambda episode: -episode[0].weight)
@@ -110,7 +120,8 @@ def cycle_leads(ledger: Ledger) -> Iterator[Lead]:
             lead = lead_of(
                 "cycle", data, np.concatenate([rounds for _, rounds in found]), [found[0][0], search]
             )
-            yield replace(lead, form="group") if len(lead.parties) > 1 else lead
+            leads.append(replace(lead, form="group") if len(lead.parties) > 1 else lead)
+    return leads
 
 
 def _episodes(data: Encoded, span: Ints, cycle: Cycle) -> Iterator[tuple[Term, Ints]]:

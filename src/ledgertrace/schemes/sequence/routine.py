@@ -39,7 +39,9 @@ def is_routine(data: Encoded, rounds: Sequence[Ints], *, alone: bool = False) ->
     claimed = accounted_for(data.ledgers[0])
 
     def judge(steps: Ints) -> bool:
-        if len(steps) < PRIORS.fewest_laps or 2 * claimed[data.ids[steps]].any(axis=1).sum() >= len(steps):
+        # One claimed step a lap clears a single party. A group has its peers to stand out from.
+        marks = claimed[data.ids[steps]].any(axis=1) if alone else claimed[data.ids[steps]]
+        if len(steps) < PRIORS.fewest_laps or marks.mean() >= 0.5:
             return True
         states = data.codes[steps]
         order = np.argsort(states, axis=1, kind="stable")  # laps may begin anywhere on the cycle
