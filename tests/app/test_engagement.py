@@ -19,7 +19,7 @@ JOURNAL = """Entry,Date,Account,Account name,Name,Other name,Debit,Credit
 2,05/06/2025,1000,Bank,ALDER LTD.,ALDER HOLDINGS,70.00,
 2,05/06/2025,4000,Sales,ALDER LTD.,ALDER HOLDINGS,,70.00
 """
-BANK = "Date,Account,Description,Amount\n2025-04-03,Current,Alder,50.00\n2025-06-05,Current,Alder,70.00\n"
+BANK = "Date,Account,Description,Amount\n2025-04-03,Current,Alder,50.00\n2025-06-05,Current,Fee,-7.00\n"
 
 # How far the page overflows, how much client text became markup, and how many controls have no label.
 FAULTS = """() => [

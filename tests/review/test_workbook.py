@@ -160,3 +160,12 @@ def test_what_is_unreadable_or_open_is_never_replaced(reviewed, spoil, message):
     with pytest.raises(InputError, match=message):
         write_workpaper(SAME, reviewed)
     assert snapshot(reviewed) == before
+
+
+def test_a_tick_in_the_workbook_is_taken_in_and_stays_on_its_row(reviewed):
+    with editing(reviewed) as book:
+        cell(book["Schedule"], "made-b", "Vouched").value = "AB"
+    write_workpaper(results(grown=range(15, 45)), reviewed)
+    assert [(row["Amount"], row["Vouched"]) for row in table(reviewed, "Schedule") if row["Vouched"]] == [
+        (2000.25, "AB")
+    ]

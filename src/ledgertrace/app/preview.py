@@ -39,6 +39,11 @@ class Excerpt(BaseModel):
     headings: list[str]
     rows: list[list[str]]
 
+    @property
+    def likely_headers(self) -> list[str]:
+        """The cells of the first of the fullest rows, after its line number."""
+        return max(([cell for cell in row[1:] if cell] for row in self.rows), key=len, default=[])
+
 
 class MergedName(BaseModel):
     """Spellings that were taken for one party."""

@@ -50,12 +50,12 @@ def _totalled(pairs: pl.DataFrame) -> pl.DataFrame:
 def _traced(results: Results, names: Sequence[str]) -> pl.DataFrame:
     titles = {scheme.name: scheme.title.lower() for scheme in results.schemes}
     rows = [
-        (other, f"{way} it, in a finding of {titles[found.scheme]}", found.currency, step.amount, step.date)
+        (other, f"{way}, in a finding ({titles[found.scheme]})", found.currency, step.amount, step.date)
         for found in results.findings
         for step in found.schedule
         for own, other, way in (
-            (step.source, step.target, "Money went to"),
-            (step.target, step.source, "Money came from"),
+            (step.source, step.target, "Got money from this party"),
+            (step.target, step.source, "Gave money to this party"),
         )
         if own in names and other
     ]
@@ -66,8 +66,8 @@ def _traced(results: Results, names: Sequence[str]) -> pl.DataFrame:
 def _paid_by_another(ledger: Ledger, name: str) -> Iterator[pl.DataFrame]:
     lines = ledger.movements.select("party", "payer", "date", "amount")
     for own, other, how in (
-        ("party", "payer", "It paid for this party"),
-        ("payer", "party", "This party paid for it"),
+        ("party", "payer", "Paid on this party's behalf"),
+        ("payer", "party", "Was paid for by this party"),
     ):
         paid = lines.filter(is_named(lines, own, name)).drop_nulls(other)
         yield paid.select("date", "amount", other=other, how=pl.lit(how))

@@ -2,33 +2,31 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
 
 import polars as pl
 
+from ledgertrace.books.money import PLACES, UNIT, to_decimal
 from ledgertrace.schemes.schedule import Schedule
 
 
-def row_keys(rows: Iterable[tuple[object, ...]]) -> list[str]:
-    """Name each row of a table by what it says, so that a tick survives a new export. Twins are numbered."""
+def step_keys(schedule: Schedule) -> list[str]:
+    """Name each step of a schedule by what it says, so that a tick survives a new export."""
     seen: Counter[str] = Counter()
     keys = []
-    for row in rows:
-        seen[text := "\x1f".join(map(str, row))] += 1
-        keys.append(f"r{_short(f'{text} {seen[text]}')}")
+    for step in schedule:
+        said = f"{step.role} {step.date or 'undated'} {to_decimal(step.amount)}"
+        seen[whole := f"{said} {step.source} {step.target}"] += 1
+        keys.append(f"{said} {_short(f'{whole} {seen[whole]}')[:5]}")
     return keys
-
-
-def step_keys(schedule: Schedule) -> list[str]:
-    """Name each step of a schedule."""
-    return row_keys((step.role, step.date, int(step.amount), step.source, step.target) for step in schedule)
 
 
 def item_keys(unmatched: pl.DataFrame) -> pl.Series:
     """Name each unmatched item of a reconciliation. Pass them all, since twins are numbered."""
-    said = "side", "date", "amount"
-    twin = pl.int_range(pl.len()).over(said) + 1
-    return unmatched.select(pl.concat_str(*said, twin, separator=":").alias("key")).to_series()
+    twin = pl.int_range(pl.len()).over("side", "date", "amount") + 1
+    amount = (pl.col("amount").cast(pl.Decimal(38, PLACES)) / UNIT).cast(pl.String).str.strip_suffix("00")
+    return unmatched.select(
+        pl.concat_str("side", "date", amount, twin, separator=" ").alias("key")
+    ).to_series()
 
 
 def focus_id(kind: str, subject: str) -> str:
