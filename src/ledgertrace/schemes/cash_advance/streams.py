@@ -110,7 +110,7 @@ def _net_of_returns(streams: pl.DataFrame, debits: pl.DataFrame, receipts: pl.Da
     )
     pairs = candidates(debits, receipts, days=(0, _WEEK))
     back, out = receipts[pairs["right"]], debits[pairs["left"]]
-    fits = (back["party"] == out["party"]).fill_null(True) | (back["amount"] % UNIT != 0)
+    fits = back["party"].eq_missing(out["party"]) | (back["amount"] % UNIT != 0)
     pairs = assign(pairs.filter(fits).sort("lag", "left", "right"))
     bounced = receipts[pairs["right"]].select(id=debits["id"][pairs["left"]], returned="id", back="amount")
     bounced = (

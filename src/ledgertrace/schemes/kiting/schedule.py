@@ -141,7 +141,7 @@ def parties_of(ledger: Ledger, legs: pl.DataFrame) -> tuple[str, ...]:
     routes = legs.n_unique(["source", "target"])
     names = sides.filter("usual").drop_nulls("party").group_by("party")
     outsiders = {*legs["source"], *legs["target"]} - own
-    declared = {*ledger.related, *ledger.engagement.own_accounts}
+    declared = {*ledger.related, *ledger.own_accounts}
     named = set()
     for name, count, is_booked in names.agg(
         pl.struct("source", "target").n_unique(), pl.col("booked").any()
