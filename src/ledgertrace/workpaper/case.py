@@ -130,10 +130,12 @@ class Case:
         """Each numbered trip, advance, lap or reporting date, with its total in each role."""
         groups = [[self.finding.schedule[at] for at in positions] for positions in self._groups.values()]
         sums = [self._by_role(steps) for steps in groups]
+        figures = [field_of(heading, values) for heading, values in self._group_figures.items()]
         return Exhibit(
             "Schedule groups",
             [
-                Field("Group", list(self._groups), "code", title=getattr(self.scheme, "group", None)),
+                Field("Group", list(self._groups), "code", title="No."),
+                *(column for column in figures if column.kind == "date"),
                 Field("First step", [steps[0].date for steps in groups], "date"),
                 Field("Last step", [steps[-1].date for steps in groups], "date"),
                 Field("Steps", [len(steps) for steps in groups], "number"),
@@ -146,7 +148,7 @@ class Case:
                     )
                     for role in self._by_role(self.finding.schedule)
                 ),
-                *(field_of(heading, values) for heading, values in self._group_figures.items()),
+                *(column for column in figures if column.kind != "date"),
             ],
         )
 
@@ -214,7 +216,7 @@ class Case:
             [
                 Field("Step no.", range(1, len(steps) + 1), "code", title="No."),
                 Field(
-                    "Group", [step.group for step in steps], "code", title=getattr(self.scheme, "group", None)
+                    "Group", [step.group for step in steps], "code", title=self.scheme.group
                 ),
                 Field("Date", [step.date for step in steps], "date"),
                 Field("Role", roles, title="Step"),

@@ -2,11 +2,13 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from ledgertrace.books.money import spell
 from ledgertrace.drawing import heat_map
@@ -42,6 +44,7 @@ def page_text(content: Content, sheets: Sequence[Sheet]) -> str:
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
             view={
                 "where": lambda sheet: overflow_name(sheet) if sheet in cut else _sheet(sheet),
+                "files": words.short_names([source.file for source in content.results.population.sources]),
                 "steps": rows.fair_share([len(case.finding.schedule) for case in cases], STEPS_IN_ALL),
                 "rows": rows.fair_share([len(case.rows) for case in cases], ROWS_IN_ALL),
             },
@@ -51,6 +54,13 @@ def page_text(content: Content, sheets: Sequence[Sheet]) -> str:
 
 def _sheet(name: str) -> str:
     return f"the {name} sheet of workpaper.xlsx"
+
+
+def _place(text: str, short_names: Mapping[str, str]) -> Markup:
+    """Write files and lines for a narrow column, which may break after a file's name and never in a number."""
+    for name, short in short_names.items():
+        text = text.replace(name, short)
+    return Markup("<wbr>").join(re.split(r"(?<=[:_/…])|(?<=[^\d\s]{14})(?=\D)", text))
 
 
 def _css_string(text: str) -> str:
@@ -77,6 +87,7 @@ def environment() -> Environment:
     )
     templates.filters.update(
         css_string=_css_string,
+        place=_place,
         day=short_date,
         label=words.label,
         sentence=words.sentence,

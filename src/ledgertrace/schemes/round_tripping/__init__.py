@@ -67,6 +67,7 @@ SCHEME = Scheme(
         "purchase": "A purchase, net of tax, in a trip that cash did not visibly settle on both sides",
         "sale": "The sale that matches it, net of tax",
     },
+    group="Trip",
     amount_means="the total that came back",
     criterion=(
         "Three or more payments or purchases that are each matched by a receipt or sale, at a steady share "
