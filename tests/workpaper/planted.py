@@ -42,8 +42,8 @@ def rents(seed):
         for month in range(12):
             party, cents, bill = f"Tenant {tenant:02}", (90_000, 120_000)[tenant % 2], f"R{tenant}-{month}"
             paid = row(START + 30 * month + rng.integers(1, 25), "payment", party, cents, bill)
-            rows += [row(START + 30 * month, "invoice", party, cents, bill) | {"cheque": None}]
-            rows += [paid | {"cheque": str(1000 * (tenant + 1) + month)}]
+            rows += [row(START + 30 * month, "invoice", party, cents, bill)]
+            rows += [paid | {"receipt": str(1000 * (tenant + 1) + month)}]
     records = pl.DataFrame(rows).with_columns(pl.col("date").cast(pl.Date), file=pl.lit("rents.csv"))
     return Book(Kind.RECEIVABLES, conform(records.with_row_index("line"), Kind.RECEIVABLES))
 

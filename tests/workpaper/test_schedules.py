@@ -19,7 +19,9 @@ from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.simulate import PLANTERS
 from tests.workpaper.planted import plantings, scanned
 
-JARGON = re.compile(r"\b(entropy|bits|posterior|e-value|two-way balances?|other-(asset|liability)|None)\b|[{}]")
+JARGON = re.compile(
+    r"\b(entropy|bits|posterior|e-value|two-way balances?|other-(asset|liability)|None)\b|[{}]"
+)
 
 
 def vouched(finding, books):
@@ -161,7 +163,10 @@ def smoothing(steps):
         given = [row["value"] for row in step["rows"] + step["support"]]
         for heading in step["details"].keys() & {"Return", "Profit", "Cash flow"}:
             if (shown := step["details"][heading]) is not None:
-                assert any(math.isclose(float(shown), value, abs_tol=0.005 * (heading != "Return")) for value in given)
+                assert any(
+                    math.isclose(float(shown), value, abs_tol=0.005 * (heading != "Return"))
+                    for value in given
+                )
     if "Return" in steps[0]["details"]:
         returns = [step["details"]["Return"] for step in steps]
         assert [step["role"] == "loss" for step in steps] == [value < 0 for value in returns]
@@ -176,7 +181,10 @@ def sequence(steps):
         return max(step["amount"] for step in steps), {"Steps": len(steps)}
     # One sum passes through a lap, unless it is parties that take turns.
     worth = max if "Step" in steps[0]["details"] else sum
-    return sum(worth(step["amount"] for step in lap) for lap in laps), {"Steps": len(steps), "Laps": len(laps)}
+    return sum(worth(step["amount"] for step in lap) for lap in laps), {
+        "Steps": len(steps),
+        "Laps": len(laps),
+    }
 
 
 RECOMPUTE = {
@@ -201,12 +209,17 @@ def test_a_finding_follows_from_the_rows_that_it_cites(scheme, variant, kind):
         steps = vouched(finding, books)
         days = [step["date"].isoformat() for step in steps if step["date"]]
         assert days == sorted(days)
-        assert (finding["first_date"], finding["last_date"]) == (min(days, default=None), max(days, default=None))
+        assert (finding["first_date"], finding["last_date"]) == (
+            min(days, default=None),
+            max(days, default=None),
+        )
 
         amount, figures = RECOMPUTE[scheme](steps)
         assert Decimal(finding["amount"]) == amount
         for heading, figure in figures.items():
-            assert float(finding["figures"][heading]) == pytest.approx(float(figure), abs=1e-6, rel=0), heading
+            assert float(finding["figures"][heading]) == pytest.approx(float(figure), abs=1e-6, rel=0), (
+                heading
+            )
         for group in finding["groups"]:
             own = by_group(steps)[group["group"]]
             assert group["totals"] == {step["role"]: str(total(own, step["role"])) for step in own}
@@ -221,5 +234,10 @@ def test_a_finding_follows_from_the_rows_that_it_cites(scheme, variant, kind):
         assert len(set(case.schedule.headings)) == len(case.schedule.headings)
         assert finding["summary"].count(". ") >= case.form.story.count(". ")
         assert bool(case.graphs) or not amount
-        told = [finding["summary"], case.confirmation, *finding["requests"], *(t.detail for t in case.reasons)]
+        told = [
+            finding["summary"],
+            case.confirmation,
+            *finding["requests"],
+            *(t.detail for t in case.reasons),
+        ]
         assert not JARGON.search(" ".join(told))

@@ -215,9 +215,7 @@ class Case:
             "Schedule",
             [
                 Field("Step no.", range(1, len(steps) + 1), "code", title="No."),
-                Field(
-                    "Group", [step.group for step in steps], "code", title=self.scheme.group
-                ),
+                Field("Group", [step.group for step in steps], "code", title=self.scheme.group),
                 Field("Date", [step.date for step in steps], "date"),
                 Field("Role", roles, title="Step"),
                 Field("From", [step.source for step in steps], joint=" from "),

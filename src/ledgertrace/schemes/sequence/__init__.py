@@ -49,7 +49,6 @@ SCHEME = Scheme(
         "original": "A figure that was later repeated",
         "copy": "A figure that repeats an earlier one",
     },
-    group="Lap",
     amount_means="what passed through the laps",
     criterion=(
         "Records that go round one cycle again and again: one party's transactions in a fixed order, parties "
