@@ -20,6 +20,7 @@ from tests.postings import BILL, PAYMENT, RECEIPT, SALE, SPEND, books, frame, mo
 
 HONEST = trading()
 RENT = monthly([(1, "Landlord", *SPEND, 40_000.0)])
+UTILITIES = monthly([(5, f"Utility {n}", *SPEND, 90.0 + n) for n in range(6)])
 RISING = [(START + timedelta(70 + 24 * n), "Yew", *SPEND, 1500.0 + 230.5 * n) for n in range(12)]
 TWICE = [(day + timedelta(12), *rest) for day, *rest in HONEST if rest[:3] == ["Supplier 7", *PAYMENT]][:4]
 QUARTERLY = [(date(2025, month, 29), None, "Unbilled", "Sales", 9e4 + month) for month in (3, 6, 9, 12)]
@@ -55,7 +56,7 @@ def test_what_stands_out_is_listed_with_its_rows(subject, kind, planted, words):
 
 
 def test_rent_is_not_listed_however_large():
-    assert "Landlord" not in [item.subject for item in everything()]
+    assert "Landlord" not in [item.subject for item in listed(HONEST + RENT + UTILITIES)]
 
 
 @pytest.mark.parametrize("merchant", ["Shop 3", "Jeweller"])

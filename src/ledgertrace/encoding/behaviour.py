@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.encoding.encoded import order_steps
-from ledgertrace.encoding.flows import FLOWS, touching
+from ledgertrace.encoding.flows import CREDITED, DEBITED, FLOWS, SIDES, touching
 from ledgertrace.encoding.transactions import codes, transactions
 from ledgertrace.flows.codes import day_numbers, enum_names
 from ledgertrace.flows.ledger import Ledger, view
@@ -16,6 +16,7 @@ from ledgertrace.models.arrays import Ints, Mask, look_up, run_starts
 MOVES = ("the first", "higher than the last", "lower than the last", "the same as the last")
 FIRST, HIGHER, LOWER, SAME = range(len(MOVES))
 PEERS = ("Customers", "Suppliers", "Other names")
+_HOLDING = ("inventory", "loan-asset", "debt", "accrual", "other-asset", "other-liability")
 # A bill is paid twice within this many days: once from the invoice, and again from a reminder.
 _REPEATED_WITHIN = 90
 # The edges of a period leave this many more payments than bills of one price, quite honestly.
@@ -27,7 +28,8 @@ class PastSteps:
     """Arrays that run beside `transactions`.
 
     A transaction's `owner` is its party or, numbered after the parties, its `account`: the one of its two
-    that is used less, and so says more. A `stream` is an owner's transactions of one flow.
+    that says more. That is where a balance can build up unsettled, or else the one used less. A `stream` is
+    an owner's transactions of one flow.
     """
 
     owner: Ints
@@ -50,7 +52,9 @@ def past_steps(ledger: Ledger) -> PastSteps:
     size = len(enum_names(made["debit"])) + 1
     uses = np.bincount(credit + 1, minlength=size) + np.bincount(debit + 1, minlength=size)
     uses[0] = 2 * len(made) + 1
-    account = np.where(uses[credit + 1] < uses[debit + 1], credit, debit)
+    holds = np.isin(SIDES, _HOLDING)
+    lead = (holds[CREDITED] * 1 - holds[DEBITED])[flow]
+    account = np.where((lead > 0) | ((lead == 0) & (uses[credit + 1] < uses[debit + 1])), credit, debit)
     owner = np.where(party >= 0, party, len(enum_names(made["party"])) + 1 + account)
 
     order = order_steps(owner, day, made["id"].to_numpy(), ledger.engagement.seed)

@@ -165,7 +165,7 @@ class Subjects:
         np.maximum.at(largest, self.stream, amount * judged)
         is_top = (amount == largest[self.stream]) & judged
         np.maximum.at(second, self.stream, amount * ~is_top)
-        second = np.where(self._count(is_top) > 1, largest, second)
+        second = np.where((tops := self._count(is_top)) > 1, largest, second)
         is_long = sizes >= _ENOUGH
         own = np.where(is_long, largest / second.clip(1), 1.0).clip(1)
         steps = np.log(own[own > 1])
@@ -180,7 +180,8 @@ class Subjects:
         # To be far above nearly all of one's peers is a surprise in itself.
         against_peers = (np.log(peers) / step + EXPECTED_SURPRISE) * (peers >= _FAR)
         against_itself = np.log(own) / step * (own >= _FAR)
-        scores = score(np.maximum(against_itself, against_peers), largest)
+        # A sum that keeps recurring is a standing charge, however large.
+        scores = score(np.maximum(against_itself, against_peers), largest * (tops < _ESTABLISHED))
 
         def tell(stream: int, steps: Ints) -> Reason:
             name, mine = FLOWS[flow[self._first[stream]]], self._own(stream, steps)
