@@ -22,7 +22,7 @@ class Priors:
     rate_persistence: float = 0.8
     stale_persistence: float = 0.5
     # Rent and appraised growth come to no more than this a year.
-    property_return: float = 0.12
+    property_return: float = 0.1
     # A seller of options or insurance now and then loses this many of its ordinary swings at once.
     large_loss: float = 4.0
     # The share of the losses due that a false record still shows. The evidence is averaged over these.
