@@ -112,6 +112,10 @@ def _terms(row: Row) -> list[Term]:
         "not set against an invoice" if row["contra_class_in"] and not row["invoice_in"] else "",
         "a round sum" if row["rounding_in"] else "",
     ]
+    peers = "The books hold no other receipt of about its size."
+    if row["like_size"]:
+        peers = f"Of the {counted(row['like_size'], 'other receipt')} of about its size, "
+        peers += f"{row['alike'] or 'none'} had the same traits."
     is_payee = row["party"] and row["party"] == row["party_in"]
     return [
         Term(
@@ -125,8 +129,7 @@ def _terms(row: Row) -> list[Term]:
             name="The kind of receipt",
             kind="behaviour",
             weight=row["nature"],
-            detail=f"It was {listed([words for words in traits if words]) or 'an ordinary receipt'}, like "
-            f"{row['alike']:,} of the {counted(row['like_size'], 'other receipt')} of about its size.",
+            detail=f"It was {listed([words for words in traits if words]) or 'an ordinary receipt'}. {peers}",
         ),
         Term(
             name="Who sent the lump",
