@@ -61,7 +61,7 @@ def _no_lead(test: Test, scheme: Scheme, books: Collection[Kind], is_weak: bool)
         return "Not run", words.sentence(test.reason or ""), None
     if scheme.kinds.isdisjoint(books):
         return "Not tested", "It has no records in the kinds of book that this test reads.", None
-    reason = f"The test searched {'; '.join(test.searched)}. None of its leads or near misses names this one."
+    reason = f"The test searched {'; '.join(test.searched)}. No finding or near miss names this one."
     caution = (
         " It would have missed a material form of the scheme, so take little comfort." if is_weak else ""
     )

@@ -23,7 +23,7 @@ from ledgertrace.review.record import reading, writing
 from ledgertrace.workpaper.ownership import EARLIER, PAGE, REPORT, WORKBOOK
 from ledgertrace.workpaper.saved import take_in_copy
 
-_FILES = {"workpaper": PAGE, "workbook": WORKBOOK, "findings": REPORT}
+_FILES = {"workpaper": PAGE, "workbook": WORKBOOK}
 _CHUNK = 2**20
 
 
