@@ -14,10 +14,10 @@ from tests.review.made import HOSTILE, cell
 expect.set_options(timeout=30_000)
 
 JOURNAL = """Entry,Date,Account,Account name,Name,Other name,Debit,Credit
-1,03/04/2025,1000,Bank,Alder Ltd,Alder Holdings,50.00,
-1,03/04/2025,4000,Sales,Alder Ltd,Alder Holdings,,50.00
-2,05/06/2025,1000,Bank,ALDER LTD.,ALDER HOLDINGS,70.00,
-2,05/06/2025,4000,Sales,ALDER LTD.,ALDER HOLDINGS,,70.00
+1,03/04/2025,1000,Bank,Alder,Alder Holdings Ltd,50.00,
+1,03/04/2025,4000,Sales,Alder,Alder Holdings Ltd,,50.00
+2,05/06/2025,1000,Bank,Alder,Alder Holdings Limited,70.00,
+2,05/06/2025,4000,Sales,Alder,Alder Holdings Limited,,70.00
 """
 BANK = "Date,Account,Description,Amount\n2025-04-03,Current,Alder,50.00\n2025-06-05,Current,Fee,-7.00\n"
 
@@ -82,7 +82,7 @@ def test_from_an_empty_start_to_a_scan_with_no_terminal(page, server):
         "Day of the year end": "30",
         "First day of the baseline": "2025-01-01",
         "Last day of the baseline": "2025-04-30",
-        "Related parties": "Alder Holdings",
+        "Related parties": "Alder Holdings Ltd",
     }
     for label, text in entries.items():
         page.get_by_label(label).fill(text)
@@ -100,7 +100,7 @@ def test_from_an_empty_start_to_a_scan_with_no_terminal(page, server):
         4,
     )
     assert (used.files["gl.csv"].columns["party"], len(used.different_parties)) == ("Other name", 1)
-    assert "Alder Holdings" in used.related_parties
+    assert "Alder Holdings Ltd" in used.related_parties
     assert read_engagement(server.home / "Ash & Elm" / "engagement.toml").materiality == 25_000
     expect(page.locator("#out-of-date")).to_be_hidden()
 

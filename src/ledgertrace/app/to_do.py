@@ -51,10 +51,9 @@ def to_do(paper: Content) -> Iterator[ToDo]:
             f"{settled} of {len(ids)} looked at",
         )
 
-    not_run, weak = sum(test.status != "run" for test in results.tests), len(paper.weak)
-    limits = [f"{counted(not_run, 'test')} could not be run"] * bool(not_run)
-    limits += [f"{counted(weak, 'test')} could have missed a material scheme"] * bool(weak)
-    yield ToDo("Limits", "workpaper/limits", "note", "; ".join(limits) or "Read what would have been missed")
+    not_run = len(results.tests) - len(paper.run)
+    limits = f"{counted(not_run, 'test')} could not be run. " if not_run else ""
+    yield ToDo("Limits", "workpaper/limits", "note", f"{limits}Read what would have been missed")
 
     signed = [f"{verb} by {review.overall[role]}" for role, verb in _SIGNED.items() if role in review.overall]
     unsigned = "The earlier one has lapsed" if review.needs_new_sign_off else "Not signed yet"

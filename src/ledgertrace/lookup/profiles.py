@@ -23,7 +23,7 @@ from ledgertrace.schemes.results import Results
 _NEEDED = ("id", "book", "entry", "date", "amount", "balance", "account_class")
 # The accounts that hold what a party owes or is owed.
 _PERSONAL = [AccountClass.RECEIVABLE, AccountClass.PAYABLE, AccountClass.LOAN_ASSET, AccountClass.DEBT]
-_OWED = "What the party owes the client, less any opening balance that the files do not show under its name."
+_OWED = "What the party owes the client. An opening balance counts only if it is under this name."
 _NET_CASH = "Cash received from the party, less cash paid to it."
 _AT_THE_BANK = "The balance at the bank, from the statement's opening balance."
 _ON_ACCOUNT = "Debits or deposits less credits or payments, from the first record."

@@ -9,7 +9,7 @@ from ledgertrace.books.book import Kind
 from ledgertrace.books.money import UNIT
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.flows.movements import MONEY_BOOKS
-from ledgertrace.lookup.listings import Listing, listings_of, stacked
+from ledgertrace.lookup.listings import Listing, by_book, listings_of, stacked
 from ledgertrace.schemes.results import Results
 
 _NAMES = pl.Schema({"kind": pl.String(), "name": pl.String(), "label": pl.String(), "records": pl.UInt32()})
@@ -51,9 +51,10 @@ def find_records(results: Results, text: str) -> list[Listing]:
 
 
 def whole_entry(ledger: Ledger, movement: int) -> list[Listing]:
-    """Give all the lines of the entry that a movement is part of."""
-    entries = ledger.movements["entry"]
-    return listings_of(ledger, (entries == entries[movement]).arg_true())
+    """Give all the lines of the entry that a movement is part of, as the file lists them."""
+    lines = ledger.movements.select("id", "book", "row", "entry")
+    own = lines.filter(entry=lines["entry"][movement]).sort("row")
+    return [Listing(ledger, kind, part.select("id")) for kind, part in by_book(ledger, own)]
 
 
 def amounts(text: str) -> list[int]:

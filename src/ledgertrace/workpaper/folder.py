@@ -19,6 +19,7 @@ from ledgertrace.review.spreadsheet import SavedWorkbook
 from ledgertrace.review.subjects import coverage, results_digest
 from ledgertrace.review.succession import advance
 from ledgertrace.schemes.results import Results
+from ledgertrace.wording import listed
 from ledgertrace.workpaper import ownership, saved
 from ledgertrace.workpaper.additions import Additions, find_additions
 from ledgertrace.workpaper.content import Content
@@ -207,7 +208,7 @@ def _warnings(
     if workbook_copy:
         own = [f"your sheet {name}" for name in additions.sheets]
         own += [f"your marks on the sheet {name}" for name in additions.marks]
-        carried = f", and so were the values of {', '.join(own)}" if own else ""
+        carried = f", and so were the values of {listed(own)}" if own else ""
         lost = (
             f"{additions.left_behind:,} of your marks, whose rows have gone, and "
             if additions.left_behind

@@ -20,7 +20,7 @@ from ledgertrace.app.workspace import Workspace
 from ledgertrace.errors import InputError
 from ledgertrace.review import entries, signing
 from ledgertrace.review.record import reading, writing
-from ledgertrace.workpaper.ownership import EARLIER, PAGE, REPORT, WORKBOOK
+from ledgertrace.workpaper.ownership import EARLIER, PAGE, WORKBOOK
 from ledgertrace.workpaper.saved import take_in_copy
 
 _FILES = {"workpaper": PAGE, "workbook": WORKBOOK}

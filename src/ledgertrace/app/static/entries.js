@@ -22,6 +22,7 @@ function showAnswer(box, answer) {
     aside.hidden = !(aside.dataset.shows in answer.entries);
     aside.querySelector("p").textContent = answer.entries[aside.dataset.shows] ?? "";
   }
+  if (!("Changed since review" in answer.entries)) box.querySelector("[data-changed]")?.remove();
   for (const badge of all("[data-standing]").filter((one) => one.dataset.standing === subject)) {
     badge.textContent = badge.dataset.value = answer.disposition;
   }
