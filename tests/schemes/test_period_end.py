@@ -306,6 +306,7 @@ def test_balances_show_who_took_up_the_dips_and_what_never_came_down():
     }
     found = examined(series(columns))
     assert primary(found) == [("parked-debt", "North", "Parent"), ("unsettled-accruals", "Unbilled work")]
+    assert "None" not in str([finding.measures.requests for finding in found.findings])
     assert [routine.parties for routine in found.routines] == [["Line of credit", "Seasonal"]]
 
 

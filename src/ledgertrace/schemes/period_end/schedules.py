@@ -117,7 +117,9 @@ def measure(schedule: Schedule) -> Measures:
         passing[_date(step)] += step.amount * (step.role in _PASSING)
         lasting += step.amount * ((step.role in (*_RAISING, "accrued cost")) - (step.role == "written back"))
         if step.role in _REQUESTS and step.date:
-            asked[step.date, step.role, f"{step.source} to {step.target}"] += step.amount
+            ends = (("from", step.source), ("to", step.target))
+            way = " ".join(f"{word} {name}" for word, name in ends if name)
+            asked[step.date, step.role, way] += step.amount
     points = tuple((day, Money(effect)) for day, effect in sorted(effects.items()))
     return Measures(
         amount=max(lasting, 0) + max(passing.values()),
@@ -129,7 +131,7 @@ def measure(schedule: Schedule) -> Measures:
         running={"Effect on the period": tuple(Money(effects[_date(step)]) for step in schedule)},
         curves=(Curve("Effect on each period", points, tuple(sorted(effects))),),
         requests=tuple(
-            f"{_REQUESTS[role]} {spell(amount)} on {long_date(day)}, from {way}."
+            f"{_REQUESTS[role]} {spell(amount)} on {long_date(day)}, {way}."
             for (day, role, way), amount in asked.items()
         ),
     )
