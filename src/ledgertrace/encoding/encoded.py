@@ -41,9 +41,15 @@ def order_steps(owner: Ints, time: Ints, identity: Ints, seed: int) -> Ints:
     Any fixed order, such as the alphabet's, would pass for a cycle. The draw rests on `identity`, which
     must tell such steps apart by their content alone.
     """
-    draw = (identity.astype(np.uint64) + np.uint64(seed % 2**32)) * np.uint64(0x9E3779B97F4A7C15)
-    draw = (draw ^ draw >> np.uint64(31)) * np.uint64(0xBF58476D1CE4E5B9)
-    return sort_order(owner.astype(np.int64), time.astype(np.int64), (draw >> np.uint64(56)).view(np.int64))
+    draw = (identity.astype(np.uint32) + np.uint32(seed % 2**32)) * np.uint32(0x9E3779B1)
+    draw ^= draw >> np.uint32(15)
+    draw *= np.uint32(0x85EBCA6B)
+    keys = owner.astype(np.int64)
+    keys *= int(time.max(initial=0)) - int(time.min(initial=0)) + 1
+    keys += time
+    keys <<= 8
+    keys += draw >> np.uint32(24)
+    return sort_order(keys)
 
 
 class Encoded(Sequences):
