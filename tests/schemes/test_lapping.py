@@ -8,7 +8,7 @@ from ledgertrace.books.money import CENT
 from ledgertrace.flows.unify import unify
 from ledgertrace.schemes.lapping import SCHEME
 from ledgertrace.schemes.scheme import CannotTestError
-from tests.schemes.lapping_books import START, TWINS, Clerk, journal, ledger, row, trade
+from tests.schemes.lapping_books import START, TWINS, Clerk, journal, ledger, listing, queued, row, trade
 
 VICTIMS = [f"Customer {number:03}" for number in (3, 14, 25, 36, 47)]
 PRIMARY = 0.001
@@ -122,6 +122,35 @@ def statement(rows, delay):
 )
 def test_only_a_lasting_spell_of_late_banking_is_a_finding(honest, delay, forms):
     assert [lead.form for lead in leads(ledger(honest), statement(honest, delay))] == forms
+
+
+@pytest.mark.parametrize(
+    "steals", [lambda turn: turn < 8, lambda turn: turn % 5 == 0], ids=["at the start", "as it goes"]
+)
+def test_in_a_listing_invoices_that_wait_in_one_queue_name_their_customers(steals):
+    honest = listing(1)
+    rows = queued(honest, VICTIMS, steals)
+    [lead] = leads(ledger(rows))
+    assert (lead.form, list(lead.parties)) == ("whole-invoices", VICTIMS)
+    assert [lead] == leads(Book(Kind.RECEIVABLES, ledger(rows).records.reverse()))
+    missing = sum(each["amount"] for each in rows) - sum(each["amount"] for each in honest)
+    assert 0.7 < SCHEME.measure(lead.schedule).amount / missing < 2
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    "delay",
+    [
+        lambda day, _: max(day - 180, 0) // 5,
+        lambda day, _: 20 * (day > 180),
+        lambda day, wait: -(day + wait) % 14 * (day > 180),
+        lambda day, wait: -(day + wait) % 30 * (day > 180),
+        lambda day, wait: (250 - day - wait + day % 4) * (210 < day + wait < 250),
+    ],
+    ids=["slump", "longer terms", "fortnightly run", "monthly run", "holiday"],
+)
+def test_in_a_listing_customers_who_are_honestly_late_together_give_no_finding(delay, seed):
+    assert named(ledger(listing(seed, dict.fromkeys(VICTIMS, delay)))) == []
 
 
 def test_the_order_of_rows_changes_nothing(honest):

@@ -1,6 +1,6 @@
 """Hidden regimes behind any observations: how likely the data are, and which regime held when.
 
-Every function takes the same arguments:
+Every function but `through_moves` takes the same arguments:
 
 - `log_likelihoods` has a row a step and a column a regime: the log-probability, or log-density, of what was
   observed if that regime held. Minus infinity rules a regime out. Ratios against one regime also serve.
@@ -77,6 +77,40 @@ def viterbi(
     [0, 0, 0, 1]
     """
     return _best_path(*_checked(log_likelihoods, start, transitions, lengths))
+
+
+def through_moves(weights: ArrayLike, start: ArrayLike) -> tuple[float, Floats]:
+    """Return one sequence's log-likelihood and each move's chance, where what is seen depends on the move.
+
+    `weights[step, a, b]` is the chance of moving from a to b at that step, times the likelihood of what was then
+    seen. `start` holds the chances before the first step. The moves' chances, given the whole sequence, have
+    the shape of `weights`. Each step is rescaled and not kept in logarithms, which suits many regimes. If no
+    path is possible, the log-likelihood is minus infinity and the chances are 0.
+
+    >>> score, chances = through_moves([[[0.1, 0.3], [0, 1]], [[0.5, 0.5], [0, 1]]], [1, 0])
+    >>> round(math.exp(score), 2), chances[0].round(2).tolist()
+    (0.4, [[0.25, 0.75], [0.0, 0.0]])
+    """
+    moves = np.array(weights, dtype=np.float64)
+    if (
+        moves.ndim != 3
+        or moves.shape[1] != moves.shape[2]
+        or not 0 <= moves.min(initial=0) <= moves.sum() < np.inf
+    ):
+        raise InputError("The weights need a square table for each step, of finite numbers from 0 up.")
+    beliefs, score = [distributions("start", start, moves.shape[1:2])], 0.0
+    for move in moves:
+        reached = beliefs[-1] @ move
+        if not (total := reached.sum()):
+            return -math.inf, np.zeros_like(moves)
+        beliefs.append(reached / total)
+        score += math.log(total)
+    after = beliefs.pop()
+    for move, belief in zip(moves[::-1], beliefs[::-1], strict=True):
+        move *= belief[:, None]
+        move *= after / np.maximum(move.sum(axis=0), 1e-300)
+        after = move.sum(axis=1)
+    return score, moves
 
 
 def _checked(

@@ -36,6 +36,14 @@ SCHEME = Scheme(
             "Holes closed by write-offs", _COVERS, "the approvals of credit notes and write-offs"
         ),
         "audit-pause": Form("A pause for the audit", _COVERS, _DEPOSIT_SLIPS),
+        "whole-invoices": Form(
+            "Whole invoices kept waiting",
+            "Between {first} and {last}, {Receipts taken or held} invoices of {parties} stayed open past the day on "
+            "which their customers usually pay. They were settled in lumps, oldest first, whoever they belonged "
+            "to. That is how a listing looks when each receipt pays off older invoices of other customers. Going "
+            "by their habits, up to {Peak shortfall} was paid and not yet credited.",
+            "the receivables ledger, with a row for each part-payment and its payer",
+        ),
         "deposits-held": Form(
             "Deposits held back",
             "Between {first} and {last}, {Receipts taken or held} receipts reached the bank a week or more after "
@@ -56,6 +64,8 @@ SCHEME = Scheme(
         "cover": "One customer's money, credited to another",
         "made-good": "A hole closed with money whose payer the books do not show",
         "write-off": "A hole closed by a credit note or write-off",
+        "overdue": "An invoice still open on the day when its customer usually pays",
+        "settled": "The same invoice, settled late",
         "held": "A receipt that is in the ledger or the bank, and not yet in both",
         "banked": "The same receipt, now in both",
     },
@@ -64,11 +74,12 @@ SCHEME = Scheme(
         "A shortfall that passes from customer to customer: one's money, known by its amount, its cheque number "
         "or its payer, is credited to another, and is made good from a third. It is compared with how often this "
         "book's amounts and payers would line up by chance. Also, spells in which receipts were banked or posted "
-        "over a week late, against the rest of the year."
+        "over a week late, against the rest of the year. Where all invoices are settled whole, customers whose "
+        "invoices wait in one queue, against their own habits and a slowdown that they might share."
     ),
     innocent_cause=(
         "The customers may belong to one group and pay for each other, a clerk may apply cash carelessly, or a "
-        "change of staff may have slowed the banking."
+        "change of staff may have slowed the banking or the posting."
     ),
     next_steps=(
         "Compare the items of each listed deposit with the customers who were credited.",

@@ -1,4 +1,4 @@
-"""What lapping is expected to look like. These set the test's power, and never its false-alarm rate."""
+"""What lapping is expected to look like. All but the last two set the test's power, and not its false-alarm rate."""
 
 from dataclasses import dataclass
 
@@ -24,6 +24,28 @@ class LappingPriors:
     banking_days: int = 7
     # A holiday or an illness holds up the banking for fewer weeks than this.
     fewest_weeks: int = 6
+
+    # The rest describe a backlog of whole invoices. A book is tested for one if this share of its payments is whole.
+    share_whole: float = 0.98
+    # A clerk keeps to a handful of accounts. Two that slow down together are a common coincidence.
+    usual_victims: int = 6
+    fewest_victims: int = 3
+    # A victim must pay often to be of use, so a customer's appeal grows as this power of its receipts.
+    appeal_of_frequency: float = 1.5
+    # Debts that are this many days later than usual are chased, which would expose the clerk.
+    longest_backlog: int = 75
+    # This share of the victims' receipts is large enough to settle the oldest invoice.
+    share_clearing: float = 0.7
+    # This share of them pays several invoices that then leave the backlog on different days.
+    share_in_pieces: float = 0.4
+    # This share of them is posted honestly all the same.
+    share_left_alone: float = 0.05
+    # Catching up after a holiday takes fewer weeks than this.
+    fewest_backlog_weeks: int = 3
+    # About this share of honest customers gets slower in any year.
+    share_slowing: float = 0.15
+    # Customers who share this much of their pay days may have one payer.
+    share_same_days: float = 0.8
 
 
 PRIORS = LappingPriors()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.special import betaln, logsumexp
+from scipy.special import betaln, gammaln, logsumexp
 
 from ledgertrace.evidence.spells import SHARES, find_spells
 from ledgertrace.evidence.terms import Term, search_term
@@ -99,7 +99,8 @@ def find_ring(links: pl.DataFrame, payments: pl.DataFrame, chains: list[Chain], 
         everyone,
     ]
     terms = (*max(accounts, key=_total), search_term(len(accounts), "ways to weigh the covers"))
-    named = _without_strays(book, _links_among(book, belonging > _SURE, core))
+    sure = belonging > _SURE
+    named = _with_every(book, sure, _without_strays(book, _links_among(book, sure, core)))
     return Ring(links.filter(named if named.sum() >= PRIORS.fewest_links else chosen), terms)
 
 
@@ -115,12 +116,25 @@ def _links_among(book: _Candidates, victims: Mask, core: Mask) -> Mask:
     )
 
 
+def _with_every(book: _Candidates, victims: Mask, chosen: Mask) -> Mask:
+    """Add the best free link of each victim whose links are all weak, and that is known by its manner."""
+    lacking = victims & ~book.named_in(chosen)
+    among = (book.strangers(victims) == 0) & (book.strangers(~lacking) == 1)
+    free = _one_story_each(book, chosen | among, chosen)
+    ends = np.flatnonzero(free[book.link_of] & lacking[book.end])
+    ends = ends[np.argsort(-book.odds[book.link_of[ends]], kind="stable")]
+    added = chosen.copy()
+    added[book.link_of[ends[np.unique(book.end[ends], return_index=True)[1]]]] = True
+    return added
+
+
 def _without_strays(book: _Candidates, chosen: Mask) -> Mask:
     """Drop a link that alone names two customers, unless it is strong enough to pick out both."""
     seen = np.bincount(book.end[chosen[book.link_of]], minlength=book.size)
     alone = np.bincount(book.link_of, seen[book.end] == 1, len(chosen))
     kept: Mask = chosen & (
-        (alone <= 1) | (book.odds * ((seen == 1).sum() / book.customers) ** np.maximum(alone - 1, 0) > math.exp(_SURE))
+        (alone <= 1)
+        | (book.odds * ((seen == 1).sum() / book.customers) ** np.maximum(alone - 1, 0) > math.exp(_SURE))
     )
     return kept
 
@@ -170,10 +184,17 @@ def _change_of_manner(book: _Candidates, running: Mask, theirs: Mask) -> Floats:
         return padded / padded.sum(axis=-1, keepdims=True)
 
     calm = ~running if (~running).sum() * 4 > (~theirs).sum() else ~theirs
-    usual = shares(counts(~running), shares(counts(calm).sum(axis=0), 0.5) * manners)
-    lapped = shares(counts(theirs).sum(axis=0), 0.5)
-    fits = [(counts(running) * np.log1p(part * (lapped / usual - 1))).sum(axis=1) for part in SHARES[2:]]
-    change: Floats = logsumexp(fits, axis=0) - math.log(len(fits))
+    before, during, everyone = counts(~running), counts(running), shares(counts(calm).sum(axis=0), 0.5)
+    usual = shares(before, everyone * manners)
+    # A customer must not vouch for its own manner.
+    lapped = shares(counts(theirs).sum(axis=0) - counts(theirs), 0.5)
+    fits = [(during * np.log1p(part * (lapped / usual - 1))).sum(axis=1) for part in SHARES[2:]]
+    # Now and then a customer has a manner of its own, which its other payments were too few to show.
+    # Its manner then tells nothing either way.
+    known = before + 1 / manners
+    own = (gammaln(known + during) - gammaln(known) - during * np.log(usual)).sum(axis=1) - _SURE
+    own -= gammaln((known + during).sum(axis=1)) - gammaln(known.sum(axis=1))
+    change: Floats = np.logaddexp(logsumexp(fits, axis=0) - math.log(len(fits)), own) - np.logaddexp(0, own)
     return change
 
 

@@ -16,7 +16,7 @@ from ledgertrace.wording import listed, short_date
 Row = dict[str, Any]
 
 # What a step does to the shortfall. A write-off hides a loss and does not end it, and a cover only moves it.
-_EFFECT = {"theft": 1, "held": 1, "made-good": -1, "banked": -1}
+_EFFECT = {"theft": 1, "held": 1, "overdue": 1, "made-good": -1, "banked": -1, "settled": -1}
 _SHOWN_BY = {
     "amounts": "The amounts add up",
     "payer": "The payer's name",
@@ -31,7 +31,7 @@ def measure(schedule: Schedule) -> Measures:
     by_day = {step.date: Money(total) for step, total in zip(schedule, running, strict=True) if step.date}
     peak = max(by_day.values(), default=Money(0))
     covers = [step for step in schedule if step.role == "cover"]
-    taken = [step for step in schedule if step.role in ("theft", "held")]
+    taken = [step for step in schedule if _EFFECT.get(step.role) == 1]
     figures = {
         "Peak shortfall": peak,
         "Shortfall at the end": Money(running[-1]),
@@ -43,7 +43,7 @@ def measure(schedule: Schedule) -> Measures:
         "Written off": Money(sum(step.amount for step in schedule if step.role == "write-off")),
     }
     deposits: dict[date | None, list[Step]] = defaultdict(list)
-    for step in covers or [step for step in schedule if step.role == "banked"]:
+    for step in covers or [step for step in schedule if step.role in ("banked", "settled")]:
         deposits[step.date].append(step)
     requests = tuple(
         f"The deposit of {short_date(day)}, with its items: {spell(sum(step.amount for step in steps))} "

@@ -12,6 +12,7 @@ from ledgertrace.matching.settlement import Settlement, settlement
 from ledgertrace.schemes.lapping.banking import late_banking
 from ledgertrace.schemes.lapping.chains import find_chains, queues
 from ledgertrace.schemes.lapping.links import between_strangers
+from ledgertrace.schemes.lapping.listing import dated_receipts, queued_invoices
 from ledgertrace.schemes.lapping.payers import payer_links
 from ledgertrace.schemes.lapping.priors import PRIORS
 from ledgertrace.schemes.lapping.rings import find_ring
@@ -25,7 +26,7 @@ _INSTALMENTS = "It pays its invoices in equal instalments, which leave nothing t
 
 
 def search(ledger: Ledger) -> Search:
-    """Trace receipts that were credited to the wrong customers, and look for spells of late banking."""
+    """Trace receipts that were credited to the wrong customers, and look for backlogs and late banking."""
     accounts, receipts = settlement(ledger), banked_receipts(ledger)
     payments = _payments(ledger, accounts)
     customers = payments["customer"].n_unique()
@@ -33,8 +34,12 @@ def search(ledger: Ledger) -> Search:
         raise CannotTestError("fewer than two customers have payments posted to their accounts")
     identities, paid_for = payer_links(payments)
     traced = _traced(accounts, payments, identities) if customers > 1 else []
-    allowance = search_term(3 if receipts.height else 1, "forms of lapping")
-    leads = [replace(lead, terms=(*lead.terms, allowance)) for lead in (*traced, *late_banking(receipts))]
+    dated = dated_receipts(accounts)
+    queued = [] if dated is None else queued_invoices(accounts, dated)
+    allowance = search_term((3 if receipts.height else 1) + (dated is not None), "forms of lapping")
+    leads = [
+        replace(lead, terms=(*lead.terms, allowance)) for lead in (*traced, *queued, *late_banking(receipts))
+    ]
 
     in_parts = (
         payments.group_by("customer").agg(pl.col("parts").is_not_null().mean()).filter(pl.col("parts") > 0.5)

@@ -15,6 +15,7 @@ from ledgertrace.simulate.plants.planter import Ladder, Planter
 
 # The clerk covers from whichever victim pays next, or from the victims in a fixed order.
 _OPEN = ("opportunist", "rotation")
+_WHOLE = "whole-invoices"
 _LATE_BANKING = {"held": hold_deposits, "substituted": post_late}
 
 _FEWEST_TURNS = 3  # a customer who is touched less often is no victim of a long-running scheme
@@ -38,9 +39,11 @@ def plant_lapping(host: Host, variant: str, repeats: int | None, scale: float | 
     is_listing = _is_listing(host)
     # Whole invoices leave only dates to go by, so a scheme must run longer to be knowable.
     covers = repeats or int(host.rng.integers(25, 90)) * (2 if is_listing else 1)
-    if is_listing and variant not in _OPEN:
+    if variant == _WHOLE and not is_listing:
+        raise NoPlaceToHideError("its payments are recorded one by one, and not as a date on each invoice")
+    if is_listing and variant not in (*_OPEN, _WHOLE):
         raise CannotPlantError("a listing shows neither part-payments nor who sent the money")
-    variant = "opportunist" if is_listing else variant
+    variant = "opportunist" if is_listing and variant in _OPEN else variant
     if variant == "equal-bills":
         payments = _equal_bills(payments)
     elif variant == "small-cash":
@@ -264,7 +267,7 @@ _IN_THE_LEDGER = (*_OPEN, "equal-bills", "small-cash", "batched", "write-off", "
 
 PLANTER = Planter(
     plant_lapping,
-    dict.fromkeys((Kind.RECEIVABLES, Kind.JOURNAL), (*_IN_THE_LEDGER, *_LATE_BANKING)),
+    dict.fromkeys((Kind.RECEIVABLES, Kind.JOURNAL), (*_IN_THE_LEDGER, _WHOLE, *_LATE_BANKING)),
     ladders={
         "split-cheques": Ladder("opportunist", (16, 64), _RECEIPTS, "stolen"),
         "whole-cheques": Ladder("equal-bills", (24, 96), _RECEIPTS, "stolen"),
@@ -272,6 +275,7 @@ PLANTER = Planter(
         "batched": Ladder("batched", (24, 96), _RECEIPTS, "stolen"),
         "write-offs": Ladder("write-off", (24, 96), _RECEIPTS, "stolen"),
         "audit-pause": Ladder("pause", (24, 96), _RECEIPTS, "stolen"),
+        "whole-invoices": Ladder(_WHOLE, (80, 240), _RECEIPTS, "stolen"),
         "deposits-held": Ladder("held", (16, 32), "weeks", "held at the end"),
         "cheques-for-cash": Ladder("substituted", (16, 32), "weeks", "unposted at the end"),
     },
