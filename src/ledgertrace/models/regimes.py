@@ -82,7 +82,7 @@ def viterbi(
 def through_moves(weights: ArrayLike, start: ArrayLike) -> tuple[float, Floats]:
     """Return one sequence's log-likelihood and each move's chance, where what is seen depends on the move.
 
-    `weights[step, a, b]` is the chance of moving from a to b at that step, times the likelihood of what was then
+    `weights[step, a, b]` is the chance of moving from a to b at that step, times the likelihood of what was
     seen. `start` holds the chances before the first step. The moves' chances, given the whole sequence, have
     the shape of `weights`. Each step is rescaled and not kept in logarithms, which suits many regimes. If no
     path is possible, the log-likelihood is minus infinity and the chances are 0.

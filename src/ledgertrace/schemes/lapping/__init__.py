@@ -6,9 +6,9 @@ from ledgertrace.schemes.lapping.search import search
 from ledgertrace.schemes.scheme import Form, Scheme
 
 _COVERS = (
-    "Money from one customer was credited to another {Covers} times between {first} and {last}, each time to make "
-    "good an earlier shortfall. The first sum missing is {First taken} from {First taken from}. The shortfall passed "
-    "through the accounts of {parties}, and reached {Peak shortfall}."
+    "Money from one customer was credited to another {Covers} times between {first} and {last}, each time "
+    "to make good an earlier shortfall. The first sum missing is {First taken} from {First taken from}. The "
+    "shortfall passed through the accounts of {parties}, and reached {Peak shortfall}."
 )
 _DEPOSIT_SLIPS = "deposit slips or remittance advices that name each payer"
 _STATEMENTS = "the statements of the accounts into which receipts are banked"
@@ -38,24 +38,25 @@ SCHEME = Scheme(
         "audit-pause": Form("A pause for the audit", _COVERS, _DEPOSIT_SLIPS),
         "whole-invoices": Form(
             "Whole invoices kept waiting",
-            "Between {first} and {last}, {Receipts taken or held} invoices of {parties} stayed open past the day on "
-            "which their customers usually pay. They were settled in lumps, oldest first, whoever they belonged "
-            "to. That is how a listing looks when each receipt pays off older invoices of other customers. Going "
-            "by their habits, up to {Peak shortfall} was paid and not yet credited.",
+            "Between {first} and {last}, {Receipts taken or held} invoices of {parties} stayed open past "
+            "the day on which their customers usually pay. They were settled in lumps, oldest first, "
+            "whoever they belonged to. That is how a listing looks when each receipt pays off older "
+            "invoices of other customers. Going by their habits, up to {Peak shortfall} was paid and not "
+            "yet credited.",
             "the receivables ledger, with a row for each part-payment and its payer",
         ),
         "deposits-held": Form(
             "Deposits held back",
-            "Between {first} and {last}, {Receipts taken or held} receipts reached the bank a week or more after "
-            "they were posted, which did not happen before. That is how takings look when each is borrowed, and "
-            "made good out of later ones. Up to {Peak shortfall} was out of the bank at once.",
+            "Between {first} and {last}, {Receipts taken or held} receipts reached the bank a week or more "
+            "after they were posted, which did not happen before. That is how takings look when each is "
+            "borrowed, and made good out of later ones. Up to {Peak shortfall} was out of the bank at once.",
             _STATEMENTS,
         ),
         "cheques-for-cash": Form(
             "Cheques put in place of stolen cash",
-            "Between {first} and {last}, {Receipts taken or held} receipts were in the bank a week or more before "
-            "their payers were credited, which did not happen before. That is how cheques look when they stand in "
-            "for stolen cash. Up to {Peak shortfall} was unposted at once.",
+            "Between {first} and {last}, {Receipts taken or held} receipts were in the bank a week or more "
+            "before their payers were credited, which did not happen before. That is how cheques look when "
+            "they stand in for stolen cash. Up to {Peak shortfall} was unposted at once.",
             _STATEMENTS,
         ),
     },
@@ -71,15 +72,16 @@ SCHEME = Scheme(
     },
     amount_means="the largest shortfall at one time",
     criterion=(
-        "A shortfall that passes from customer to customer: one's money, known by its amount, its cheque number "
-        "or its payer, is credited to another, and is made good from a third. It is compared with how often this "
-        "book's amounts and payers would line up by chance. Also, spells in which receipts were banked or posted "
-        "over a week late, against the rest of the year. Where all invoices are settled whole, customers whose "
-        "invoices wait in one queue, against their own habits and a slowdown that they might share."
+        "A shortfall that passes from customer to customer: one's money, known by its amount, its cheque "
+        "number or its payer, is credited to another, and is made good from a third. It is compared with "
+        "how often this book's amounts and payers would line up by chance. Also, spells in which receipts "
+        "were banked or posted over a week late, against the rest of the year. Where all invoices are "
+        "settled whole, customers whose invoices wait in one queue, against their own habits and a slowdown "
+        "that they might share."
     ),
     innocent_cause=(
-        "The customers may belong to one group and pay for each other, a clerk may apply cash carelessly, or a "
-        "change of staff may have slowed the banking or the posting."
+        "The customers may belong to one group and pay for each other, a clerk may apply cash carelessly, "
+        "or a change of staff may have slowed the banking or the posting."
     ),
     next_steps=(
         "Compare the items of each listed deposit with the customers who were credited.",

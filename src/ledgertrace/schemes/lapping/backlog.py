@@ -1,7 +1,7 @@
 """A hidden Markov model of the clerk's backlog: how many days of the victims' receipts wait to be posted.
 
-The backlog ages by a day unless money comes in. The clerk then settles its oldest invoices, whoever they belong
-to. So the victims share one delay, and are settled in lumps, in the order in which they paid.
+The backlog ages by a day unless money comes in. The clerk then settles its oldest invoices, whoever
+they belong to. So the victims share one delay, and are settled in lumps, in the order in which they paid.
 """
 
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ _STEALING, _LAPPING = np.split(np.arange(1, len(_AGE) - 1), [PRIORS.days_to_cove
 
 @dataclass(frozen=True)
 class Backlog:
-    """The log likelihood that some customers wait in one backlog, and what each customer adds or would add."""
+    """The log likelihood that some customers wait in one backlog, and what each adds or would add."""
 
     weight: float
     gains: Floats
@@ -37,7 +37,7 @@ def weigh_backlog(habits: PayingHabits, members: Ints, volume: Floats) -> Backlo
     moves = cash[:, None, None] * (clearing - idle)
     moves += idle
 
-    # A receipt is settled as the backlog's old end passes its true day, which may be part of the way through it.
+    # A receipt is settled as the backlog's old end passes its true day. The end may stop within a day.
     older = habits.paid[:, ::-1].cumsum(axis=1)[:, ::-1]
     honest, half = PRIORS.share_left_alone, (_AGE > 0) / 2
     reached, passed = (

@@ -1,8 +1,8 @@
 """Lapping that shows in the gap between a receipt's posting and its banking.
 
-A clerk who borrows the takings banks each day's out of a later day's, so deposits fall behind the ledger. One who
-puts cheques in place of stolen cash banks them at once and posts them later, so the ledger falls behind the bank.
-An honest office may be slow either way, but it is then slow all year.
+A clerk who borrows the takings banks each day's out of a later day's, so deposits fall behind the ledger.
+One who puts cheques in place of stolen cash banks them at once and posts them later, so the ledger falls
+behind the bank. An honest office may be slow either way, but it is then slow all year.
 """
 
 import math
@@ -44,9 +44,9 @@ def late_banking(receipts: pl.DataFrame) -> list[Lead]:
             )
             name, verb, since = _WORDS[form]
             detail = (
-                f"In {is_late[start:stop].sum()} of {stop - start} weeks running, some receipts {verb} over a week "
-                f"after {since}. That happened in {np.delete(is_late, slice(start, stop)).sum()} of the other "
-                f"{len(is_late) - stop + start} weeks."
+                f"In {is_late[start:stop].sum()} of {stop - start} weeks running, some receipts {verb} "
+                f"over a week after {since}. That happened in {np.delete(is_late, slice(start, stop)).sum()} "
+                f"of the other {len(is_late) - stop + start} weeks."
             )
             term = Term(name=name, kind="behaviour", weight=weight, detail=detail)
             leads.append(_lead(form, spell, (term, _growth(weeks["late"].to_numpy()[is_late]))))
@@ -58,7 +58,7 @@ def _growth(delays: NDArray[np.float64]) -> Term:
     rises = np.triu(np.sign(delays - delays[:, None])).sum()
     spread = math.sqrt(len(delays) * (len(delays) - 1) * (2 * len(delays) + 5) / 18)
     weight = float(np.logaddexp(calibrated(float(ndtr((1 - rises) / spread))), 0) - math.log(2))
-    detail = f"The longest delay was {delays[0]:.0f} days in the first late week, and {delays.max():.0f} at its worst."
+    detail = f"The delay was {delays[0]:.0f} days in the first late week, and {delays.max():.0f} at worst."
     return Term(name="A delay that grows", kind="behaviour", weight=weight, detail=detail)
 
 

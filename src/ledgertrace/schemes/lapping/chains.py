@@ -1,8 +1,8 @@
 """From links to chains: a shortfall that passes from customer to customer.
 
-The model is a branching Markov chain. A theft may start at any payment. Once a link has left a customer short,
-each of its next credits may be a cover, which leaves another customer short in turn. The likeliest forest of
-links is one term of that model's Bayes factor, and so a lower bound on it.
+The model is a branching Markov chain. A theft may start at any payment. Once a link has left a customer
+short, each of its next credits may be a cover, which leaves another customer short in turn. The likeliest
+forest of links is one term of that model's Bayes factor, and so a lower bound on it.
 """
 
 import math
@@ -64,7 +64,7 @@ def find_chains(links: pl.DataFrame, members: pl.DataFrame) -> tuple[list[Chain]
 
 
 def _successors(links: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
-    """Pair each link with the later ones that credit its payer, at the log odds of their turn in its queue."""
+    """Pair each link with the later ones that credit its payer, at the log odds of their turn."""
     days = members.select("queue", "date").unique().sort("queue", "date").with_row_index("turn")
     covers = (
         links.select("pieces", child="link")

@@ -12,8 +12,8 @@ from ledgertrace.schemes.lapping.priors import PRIORS
 
 # A receipt may have been paid any of these numbers of days before it was settled.
 DELAYS = np.arange(PRIORS.longest_backlog + 2)
-# The book's time is cut into slices, of which the first few are left to show habits. A slowdown is a step that
-# lasts for some of the rest, or a ramp up to the end.
+# The book's time is cut into slices, of which the first few are left to show habits. A slowdown is a step
+# that lasts for some of the rest, or a ramp up to the end.
 _SLICES = 24
 _TIME = np.arange(_SLICES)
 _SHAPES = np.array(

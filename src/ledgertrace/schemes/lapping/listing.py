@@ -140,7 +140,7 @@ def _volume(receipts: pl.DataFrame, suspects: Ints) -> Floats:
 
 
 def _is_catching_up(queued: Ints, days: Ints) -> bool:
-    """Tell whether late settlements came all at once, as after a holiday, or by timetable, as in payment runs.
+    """Tell whether late settlements came at once, as after a holiday, or by timetable, as in payment runs.
 
     A clerk's lumps come whenever a victim happens to pay.
     """

@@ -1,7 +1,7 @@
 """Links by identity: a payer's name, a cheque's number or a shared receipt shows whose money it was.
 
-Honest books have such credits too, from parents, insurers and slips. So one counts only by how much rarer it is
-among the credits of customers who were not waiting for a cover.
+Honest books have such credits too, from parents, insurers and slips. So one counts only by how much
+rarer it is among the credits of customers who were not waiting for a cover.
 """
 
 import numpy as np
@@ -21,7 +21,7 @@ _FIRST_DAYS = 4
 
 
 def payer_links(payments: pl.DataFrame) -> tuple[pl.DataFrame, list[int]]:
-    """Give the links of each kind of identity that the payments record, and the customers whom others pay for."""
+    """Give the links of each kind of identity on record, and the customers whom others pay for."""
     kinds = {"payer": _named, "cheque": _by_series, "receipt": _by_receipt}
     marked = ((basis, find(payments)) for basis, find in kinds.items())
     found = {
@@ -67,11 +67,14 @@ def _named(payments: pl.DataFrame) -> pl.DataFrame:
 def _by_receipt(payments: pl.DataFrame) -> pl.DataFrame:
     """Mark the credits that share a receipt with another customer, who is the payer if it alone is short."""
     credits = payments.drop_nulls("receipt")
+    # A payer who is named needs no guessing.
+    is_named = pl.col("paid_by").is_in(payments["customer"].implode()).fill_null(False)
     shared = pl.min("customer").over("receipt") != pl.max("customer").over("receipt")
     short = pl.when(pl.col("open") > 0).then("customer")
     payer = pl.when(short.min().over("receipt") == short.max().over("receipt")).then(
         short.min().over("receipt")
     )
+    payer = pl.when(payer.is_not_null() & shared & is_named).then("paid_by").otherwise(payer)
     return credits.with_columns(
         foreign=shared & payer.ne_missing(pl.col("customer")),
         payer=pl.when(payer != pl.col("customer")).then(payer),

@@ -1,11 +1,11 @@
-"""What lapping is expected to look like. All but the last two set the test's power, and not its false-alarm rate."""
+"""What lapping is expected to look like. Each value is a judgement about the trade, and has its reason."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class LappingPriors:
-    """Each value with its reason."""
+    """Most set the test's power. The last two describe honest customers."""
 
     # A clerk covers a hole before the customer is chased, so the next credit to it is usually a cover.
     # The n-th one is a cover with this chance divided by n squared.
@@ -25,7 +25,7 @@ class LappingPriors:
     # A holiday or an illness holds up the banking for fewer weeks than this.
     fewest_weeks: int = 6
 
-    # The rest describe a backlog of whole invoices. A book is tested for one if this share of its payments is whole.
+    # The rest describe a backlog of whole invoices. It is looked for if this share of payments is whole.
     share_whole: float = 0.98
     # A clerk keeps to a handful of accounts. Two that slow down together are a common coincidence.
     usual_victims: int = 6

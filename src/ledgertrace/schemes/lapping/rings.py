@@ -172,7 +172,7 @@ def _belonging(book: _Candidates, victims: Mask, chosen: Mask, passes_on: Mask) 
 
 
 def _change_of_manner(book: _Candidates, running: Mask, theirs: Mask) -> Floats:
-    """Give the log odds that each customer's credits turned from their usual manner to that of the victims'."""
+    """Give the log odds that each customer's credits turned from their usual manner to the victims'."""
     manners = int(book.manner.max()) + 1
 
     def counts(rows: Mask) -> Floats:
@@ -213,8 +213,8 @@ def _one_story_each(book: _Candidates, offered: Mask, core: Mask) -> Mask:
 
 def _as_chains(chains: list[Chain], links: int, payments: int) -> list[Term]:
     detail = (
-        f"{counted(links, 'receipt')} went to the wrong customer in {counted(len(chains), 'unbroken chain')}: "
-        "each left its payer short, and the next made that good."
+        f"{counted(links, 'receipt')} went to the wrong customer in "
+        f"{counted(len(chains), 'unbroken chain')}: each left its payer short, and the next made that good."
     )
     starts = Term(
         name="Allowance for the search",

@@ -158,7 +158,7 @@ class _Tracer:
     def _open_holes(self, cover: Row) -> int | None:
         """Charge a cover to the invoices that its payer meant to pay, and give the first of them.
 
-        They are those that were open on the day, starting with any that the link names or that was paid short.
+        They are those open on the day, starting with any that the link names or that was paid short.
         """
         day, payer, left = cover["date"], cover["payer"], cover["amount"]
         owed = {
@@ -223,6 +223,7 @@ def _joined(steps: list[Step]) -> list[Step]:
     """Read a hole closed on the day that another customer's opens as a cover, and only the rest as theft.
 
     A clerk who takes a little more from the covering receipt breaks the sums, so no link shows that cover.
+    Where the two holes are one customer's, its own money only moved the hole to a later invoice.
     """
     opened: dict[date | None, list[int]] = defaultdict(list)
     for at, step in enumerate(steps):
@@ -230,7 +231,10 @@ def _joined(steps: list[Step]) -> list[Step]:
             opened[step.date].append(at)
     for at, step in enumerate(steps):
         for other in opened[step.date] if step.role == "made-good" and step.rows else ():
-            if (theft := steps[other]).amount >= step.amount and theft.source != step.target:
+            if (theft := steps[other]).source == step.target and theft.amount == step.amount:
+                steps[other], steps[at] = replace(theft, amount=0), replace(step, amount=0)
+                break
+            if theft.amount >= step.amount and theft.source != step.target:
                 steps[other] = replace(theft, amount=theft.amount - step.amount)
                 details = {**step.details, "Shown by": "A short payment on the same day"}
                 steps[at] = replace(

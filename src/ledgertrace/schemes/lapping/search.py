@@ -50,7 +50,7 @@ def search(ledger: Ledger) -> Search:
 
 
 def _payments(ledger: Ledger, accounts: Settlement) -> pl.DataFrame:
-    """Number the payments as pieces, each with the `receipt` that it was part of and whom it was `paid_by`."""
+    """Number the payments as pieces, each with its `receipt` and whom it was `paid_by`."""
     banked = ledger.movements.select("entry", "party", "amount", "account_class")
     banked = banked.filter(pl.col("amount") > 0, account_class="cash").select("entry", banked="party")
     payments = accounts.payments.join(

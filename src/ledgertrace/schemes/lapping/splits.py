@@ -83,7 +83,7 @@ def _chance(found: pl.DataFrame, short: pl.DataFrame) -> pl.Series:
 
 
 def _instalments(accounts: Settlement, payments: pl.DataFrame) -> pl.DataFrame:
-    """List the instalments of customers who pay in equal parts, as `_amounts_owed` does, either way rounded."""
+    """List equal instalments as `_amounts_owed` lists invoices, each rounded both ways."""
     habits = (
         payments.drop_nulls("parts").group_by("customer").agg(pl.col("parts").mode().min(), seen=pl.len())
     )
