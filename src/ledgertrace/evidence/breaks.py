@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ledgertrace.models.arrays import Floats, Ints
-from ledgertrace.models.compiled import kernel
+from ledgertrace.models.compiled import inner_kernel, kernel
 
 # Windows double from this many steps. Those of one width are tried at this many places within that width.
 NARROWEST, PLACES_PER_WIDTH = 32, 4
@@ -97,7 +97,7 @@ def _running_fit(cells: Ints, contexts: Ints) -> Floats:
     return fit
 
 
-@kernel
+@inner_kernel
 def _growth(count: float) -> float:
     return (count + 1) * math.log(count + 1) - count * math.log(max(count, 1.0))
 
@@ -135,7 +135,7 @@ def log_bayes_factors(cells: Ints, contexts: Ints, starts: Ints, cuts: Ints, sto
     return result
 
 
-@kernel
+@inner_kernel
 def _add_draws(ratios: Floats, row: int, drawn: float, whole: float, share: float, sign: float) -> None:
     """Add a cell's term to its context's log ratios, or with `sign` -1 take off the context's own."""
     if drawn:
@@ -145,7 +145,7 @@ def _add_draws(ratios: Floats, row: int, drawn: float, whole: float, share: floa
             ratios[row, index] += sign * (math.lgamma(prior + drawn) - math.lgamma(prior) - null)
 
 
-@kernel
+@inner_kernel
 def _mixed(ratios: Floats, row: int) -> float:
     """Average a context's ratios over the prior, and clear them."""
     top = 0.0

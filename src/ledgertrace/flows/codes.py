@@ -20,7 +20,7 @@ def name_codes(column: pl.Series) -> tuple[NDArray[np.int32], list[str]]:
 
 def day_numbers(column: pl.Series) -> NDArray[np.int32]:
     """Give dates as days since 1970-01-01, which was a Thursday."""
-    return column.to_physical().to_numpy()
+    return column.cast(pl.Int32).to_numpy()
 
 
 def to_date(day: int | np.integer[Any]) -> date:

@@ -5,7 +5,8 @@ Results give items by their positions in the two frames. Ties go to the earlier 
 frames by content, as the movements are.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -53,7 +54,8 @@ def candidates(
     (0, 1, 3, 0.98)
     """
     index = _Index(left, right, on, ratio)
-    lefts, found = kernels.nearest_pairs(*index.arrays(days), nearest)
+    nearest = min(int(nearest), len(right))
+    lefts, found = _listed(partial(kernels.nearest_pairs, *index.arrays(days), nearest), len(left), nearest)
     return _pairs(left, right, lefts, index.order[found])
 
 
@@ -61,7 +63,8 @@ def count(
     left: pl.DataFrame, right: pl.DataFrame, *, days: Days, ratio: Ratio = EXACT, on: Sequence[str] = ()
 ) -> Ints:
     """Count each left item's candidates, all of them. The arguments are those of `candidates`."""
-    counts: Ints = kernels.count_pairs(*_Index(left, right, on, ratio).arrays(days))
+    counts = np.zeros(len(left), np.int64)
+    kernels.count_pairs(*_Index(left, right, on, ratio).arrays(days), counts)
     return counts
 
 
@@ -71,9 +74,11 @@ def count_amounts(
     """Count each left item's candidates on any date, once for each band of amounts."""
     keys, right_keys = _keys(left, right, on)
     order = sort_order(right_keys, amounts := _ints(right["amount"]))
-    return [
-        kernels.count_bands(keys, *_band(left, ratio), right_keys[order], amounts[order]) for ratio in ratios
-    ]
+    right_keys, amounts = right_keys[order], amounts[order]
+    counts = np.empty((len(ratios), len(left)), np.int64)
+    for ratio, counted in zip(ratios, counts, strict=True):
+        kernels.count_bands(keys, *_band(left, ratio), right_keys, amounts, counted)
+    return list(counts)
 
 
 def match(left: pl.DataFrame, right: pl.DataFrame, *, days: Days, on: Sequence[str] = ()) -> pl.DataFrame:
@@ -82,20 +87,26 @@ def match(left: pl.DataFrame, right: pl.DataFrame, *, days: Days, on: Sequence[s
     The result is that of `candidates`. For amounts that differ, such as a sum less a fee, sort the
     candidates by how well they fit and `assign` them.
     """
-    index = _Index(left, right, on, EXACT)
     if not left.height or not right.height:
         return _pairs(left, right, np.empty(0, np.int64), np.empty(0, np.int64))
-    days_left, days_right = _days(left), _days(right)
+    index = _Index(left, right, on, EXACT)
+    days_left, days_right = index.left[1], index.right[2]
     first = max(days[0], int(days_right.min() - days_left.max()))
     lags = np.arange(first, min(days[1], int(days_right.max() - days_left.min())) + 1)
-    found = kernels.equal_pairs(*index.arrays(days), lags[np.lexsort((-lags, np.abs(lags)))])
+    lags = lags[np.lexsort((-lags, np.abs(lags)))]
+    found = np.full(len(left), -1, np.int64)
+    work = (*np.empty((3, len(left)), np.int64), np.zeros(len(right) + 1, np.int64), np.array(days, np.int64))
+    kernels.equal_pairs(index.left[:3], index.right[:3], lags, work, found)
     lefts = np.flatnonzero(found >= 0)
     return _pairs(left, right, lefts, index.order[found[lefts]])
 
 
 def assign(pairs: pl.DataFrame) -> pl.DataFrame:
     """Go down a list of pairs, best first, and keep each whose two items are both still free."""
-    return pairs.filter(kernels.first_come(_ints(pairs["left"]), _ints(pairs["right"])))
+    lefts, rights, kept = _ints(pairs["left"]), _ints(pairs["right"]), np.zeros(len(pairs), np.bool_)
+    used_left, used_right = (np.zeros(side.max(initial=0) + 1, np.bool_) for side in (lefts, rights))
+    kernels.first_come(lefts, rights, used_left, used_right, kept)
+    return pairs if kept.all() else pairs.filter(kept)
 
 
 def match_sums(
@@ -119,23 +130,25 @@ def match_sums(
     """
     keys, piece_keys = _keys(wholes, pieces, on)
     order = sort_order(piece_keys, _days(pieces))
-    low, high = _band(wholes, ratio)
-    lefts, found, tried = kernels.sum_pairs(
-        (keys, _days(wholes), low, high),
+    tried = np.zeros(len(wholes))
+    search = partial(
+        kernels.sum_pairs,
+        (keys, _days(wholes), *_band(wholes, ratio)),
         (piece_keys[order], _days(pieces)[order], _ints(pieces["amount"])[order]),
-        *days,
-        most,
-        pool,
-        reuse,
+        (int(days[0]), int(days[1]), int(most), int(pool), bool(reuse)),
+        (np.zeros(len(pieces), np.int64), *np.empty((3, 2 * kernels.LONGEST_RUN), np.int64)),
+        tried,
     )
-    return _pairs(wholes, pieces, lefts, order[found]).with_columns(tried=tried)
+    lefts, found = _listed(search, len(wholes), kernels.LONGEST_RUN)
+    found = found[sort_order(lefts, found)]
+    return _pairs(wholes, pieces, lefts, order[found]).hstack([pl.Series("tried", tried[lefts])])
 
 
 def unmatched(items: pl.DataFrame, positions: ArrayLike | pl.Series) -> pl.DataFrame:
     """Give the items that are left once those at some positions have been paired."""
     free = np.ones(len(items), dtype=np.bool_)
     free[np.asarray(positions, dtype=np.int64)] = False
-    return items.filter(free)
+    return items if free.all() else items.filter(free)
 
 
 class _Index:
@@ -187,6 +200,17 @@ def sort_order(*keys: Ints) -> Ints:
     return np.asarray(order[np.sort(packed) & (2**low - 1)])
 
 
+def _listed(search: Callable[[int, Ints], tuple[int, int]], items: int, most_each: int) -> tuple[Ints, Ints]:
+    """Collect the pairs of a kernel that stops whenever its array is full."""
+    parts, done = [np.empty((0, 2), np.int64)], 0
+    while done < items:
+        pairs = np.empty((2 * items + 16 * most_each + 1, 2), np.int64)
+        done, size = search(done, pairs)
+        parts.append(pairs[:size])
+    lefts, rights = np.concatenate(parts).T
+    return lefts, rights
+
+
 def _ints(column: pl.Series) -> Ints:
     return column.to_numpy().astype(np.int64)
 
@@ -209,9 +233,9 @@ def _keys(left: pl.DataFrame, right: pl.DataFrame, on: Sequence[str]) -> tuple[I
     blank = np.zeros(len(keys), np.bool_)
     for name in on:
         column = pl.concat([left[name], right[name]])
-        blank |= column.is_null().to_numpy()
-        column = column.to_physical()
-        codes = _ints((column if column.dtype.is_unsigned_integer() else column.rank("dense")).fill_null(0))
+        if column.null_count():
+            blank |= column.is_null().to_numpy()
+        codes = _codes(column)
         if int(keys.max(initial=0)) >= 2**30:
             keys = np.unique(keys, return_inverse=True)[1]
         keys = keys * (int(codes.max(initial=0)) + 1) + codes
@@ -219,12 +243,28 @@ def _keys(left: pl.DataFrame, right: pl.DataFrame, on: Sequence[str]) -> tuple[I
     return np.where(blank[:cut], -1, keys[:cut]), np.where(blank[cut:], -2, keys[cut:])
 
 
+def _codes(column: pl.Series) -> Ints:
+    """Number a column's values, in their order unless they are categories. A null's number means nothing."""
+    if (dtype := column.dtype) == pl.String:
+        # Ranking text is slow, and most of it repeats.
+        column = column.cast(pl.Enum(column.unique().drop_nulls().sort()))
+    elif dtype.is_signed_integer() or dtype in (pl.Date, pl.Boolean):
+        values = _ints(column.cast(pl.Int64).fill_null(0) if column.null_count() else column)
+        values -= values.min(initial=0)
+        return values if values.max(initial=0) < 2**32 else np.unique(values, return_inverse=True)[1]
+    if not column.dtype.is_unsigned_integer():
+        column = column.to_physical()
+    if not column.dtype.is_unsigned_integer():
+        column = column.rank("dense")
+    return _ints(column.fill_null(0) if column.null_count() else column)
+
+
 def _pairs(left: pl.DataFrame, right: pl.DataFrame, lefts: Ints, rights: Ints) -> pl.DataFrame:
     return pl.DataFrame(
-        {
-            "left": lefts.astype(np.uint32),
-            "right": rights.astype(np.uint32),
-            "lag": _days(right)[rights] - _days(left)[lefts],
-            "ratio": _ints(right["amount"])[rights] / _ints(left["amount"])[lefts],
-        }
+        [
+            pl.Series("left", lefts.astype(np.uint32)),
+            pl.Series("right", rights.astype(np.uint32)),
+            pl.Series("lag", _days(right)[rights] - _days(left)[lefts]),
+            pl.Series("ratio", _ints(right["amount"])[rights] / _ints(left["amount"])[lefts]),
+        ]
     )

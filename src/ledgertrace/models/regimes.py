@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 
 from ledgertrace.errors import InputError
 from ledgertrace.models.arrays import Floats, Ints, distributions, sum_runs
-from ledgertrace.models.compiled import kernel
+from ledgertrace.models.compiled import inner_kernel, kernel
 
 
 def forward(
@@ -76,7 +76,10 @@ def viterbi(
     >>> viterbi(seen, [1, 0], [[0.9, 0.1], [0.1, 0.9]]).tolist()
     [0, 0, 0, 1]
     """
-    return _best_path(*_checked(log_likelihoods, start, transitions, lengths))
+    seen, first, moves, sizes = _checked(log_likelihoods, start, transitions, lengths)
+    origins, path = np.zeros(seen.shape, dtype=np.int32), np.empty(len(seen), dtype=np.int64)
+    _best_path(seen, first, moves, sizes, np.empty(len(first)), np.empty(len(first)), origins, path)
+    return path
 
 
 def through_moves(weights: ArrayLike, start: ArrayLike) -> tuple[float, Floats]:
@@ -129,16 +132,23 @@ def _checked(
         return seen, np.log(first), np.log(moves), sizes
 
 
-@kernel
+@inner_kernel
 def _log_add(one: float, other: float) -> float:
-    high, low = max(one, other), min(one, other)
+    high, low = (one, other) if one > other else (other, one)
     return high if low == -math.inf else high + math.log1p(math.exp(low - high))
 
 
-@kernel
 def _filter(seen: Floats, first: Floats, moves: Floats, lengths: Ints) -> tuple[Floats, Floats]:
-    count = len(first)
     beliefs, scores = np.empty(seen.shape), np.empty(len(seen))
+    _believe(seen, first, moves, lengths, beliefs, scores)
+    return beliefs, scores
+
+
+@kernel
+def _believe(
+    seen: Floats, first: Floats, moves: Floats, lengths: Ints, beliefs: Floats, scores: Floats
+) -> None:
+    count = len(first)
     stop = 0
     for length in lengths:
         begin, stop = stop, stop + length
@@ -153,7 +163,6 @@ def _filter(seen: Floats, first: Floats, moves: Floats, lengths: Ints) -> tuple[
             scores[step] = total
             for now in range(count if total > -math.inf else 0):
                 beliefs[step, now] += seen[step, now] - total
-    return beliefs, scores
 
 
 @kernel
@@ -178,10 +187,17 @@ def _smooth(beliefs: Floats, scores: Floats, seen: Floats, moves: Floats, length
 
 
 @kernel
-def _best_path(seen: Floats, first: Floats, moves: Floats, lengths: Ints) -> Ints:
+def _best_path(
+    seen: Floats,
+    first: Floats,
+    moves: Floats,
+    lengths: Ints,
+    best: Floats,
+    reached: Floats,
+    origins: Ints,
+    path: Ints,
+) -> None:
     count = len(first)
-    origins, path = np.zeros(seen.shape, dtype=np.int32), np.empty(len(seen), dtype=np.int64)
-    best, reached = np.empty(count), np.empty(count)
     stop = 0
     for length in lengths:
         begin, stop = stop, stop + length
@@ -195,8 +211,9 @@ def _best_path(seen: Floats, first: Floats, moves: Floats, lengths: Ints) -> Int
                 possible |= reached[now] + seen[step, now] > -math.inf
             for now in range(count):
                 best[now] = reached[now] + (seen[step, now] if possible else 0.0)
-        regime = best.argmax()
+        regime = 0
+        for now in range(count):
+            regime = now if best[now] > best[regime] else regime
         for step in range(stop - 1, begin - 1, -1):
             path[step] = regime
             regime = origins[step, regime]
-    return path

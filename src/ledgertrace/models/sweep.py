@@ -1,17 +1,18 @@
 """One compiled pass over sorted windows that weighs every context tree and finds the best."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from ledgertrace.models.arrays import Floats, Ints
-from ledgertrace.models.compiled import kernel
+from ledgertrace.models.compiled import inner_kernel, kernel
 
 # Nearly all contexts are rare, so the terms for counts below this are worked out once.
 SMALL_COUNT = 64
 
 
-@kernel
+@inner_kernel
 def _term(count: int, prior: float) -> float:
     """A count's share of a leaf's score: Dirichlet evidence, or with no prior the maximised likelihood."""
     if prior > 0:
@@ -19,7 +20,6 @@ def _term(count: int, prior: float) -> float:
     return count * math.log(count) if count > 0 else 0.0
 
 
-@kernel
 def sweep(
     words: Ints, layout: Ints, size: int, prior: float, costs: Floats, top: int, first: int, leaf_depths: Ints
 ) -> tuple[float, float]:
@@ -32,20 +32,35 @@ def sweep(
     Returns the log of the weighted sum over trees, and the gain of the best tree over the best empty one.
     For each row, `leaf_depths` receives the least depth at which a context that starts there is best a leaf.
     """
+    # One context is open at each depth. Index d + 1 holds its sums, and index `top` receives the result.
+    slots = layout.shape[1] + 1
+    tallies = np.zeros((2, slots, size + 1), dtype=np.int64)
+    sums, terms = np.zeros((2, slots)), np.empty((2, SMALL_COUNT))
+    work = (*tallies, *np.zeros((2, slots), dtype=np.int64), *sums, *terms)
+    _sweep(words, layout, size, float(prior), costs, top, first, leaf_depths, work)
+    return float(sums[0, top]), float(sums[1, top])
+
+
+@kernel
+def _sweep(
+    words: Ints,
+    layout: Ints,
+    size: int,
+    prior: float,
+    costs: Floats,
+    top: int,
+    first: int,
+    leaf_depths: Ints,
+    work: tuple[Any, ...],
+) -> None:
+    counts, seen, kinds, opened, weighted, best, state_terms, total_terms = work
     depth, rows = layout.shape[1] - 1, len(leaf_depths)
-    state_terms, total_terms = np.empty(SMALL_COUNT), np.empty(SMALL_COUNT)
-    for count in range(min(SMALL_COUNT, rows + 1)):
+    for count in range(rows + 1 if rows < SMALL_COUNT else SMALL_COUNT):
         state_terms[count], total_terms[count] = _term(count, prior), _term(count, prior * size)
     lone_step = state_terms[1] - total_terms[1]
     mask = 1
     while mask < size - 1:
         mask = 2 * mask + 1
-
-    # One context is open at each depth. Index d + 1 holds its sums, and index `top` receives the result.
-    counts = np.zeros((depth + 2, size), dtype=np.int64)
-    seen = np.zeros((depth + 2, size + 1), dtype=np.int64)
-    kinds, opened = np.zeros(depth + 2, dtype=np.int64), np.zeros(depth + 2, dtype=np.int64)
-    weighted, best = np.zeros(depth + 2), np.zeros(depth + 2)
 
     before = top
     for row in range(rows):
@@ -63,7 +78,7 @@ def sweep(
                 )
         for level in range(before + 1, after + 1):
             opened[level + 1] = row
-        deepest = max(before, after)
+        deepest = before if before > after else after
 
         # Below `deepest` the row is alone, and every subtree gives a lone step the same chance.
         slot, state = deepest + 1, words[len(words) - 1, first + row] & mask
@@ -72,7 +87,7 @@ def sweep(
         counts[slot, state] += 1
         weighted[slot] += lone_step
         best[slot] += lone_step
-        leaf_depths[row] = layout[2, min(slot, depth)]
+        leaf_depths[row] = layout[2, slot if slot < depth else depth]
 
         for level in range(deepest, after, -1):
             slot, total = level + 1, row + 1 - opened[level + 1]
@@ -96,4 +111,3 @@ def sweep(
             best[level] += max(stay, split)
             kinds[slot], weighted[slot], best[slot] = 0, 0.0, 0.0
         before = after
-    return weighted[top], best[top]
