@@ -98,6 +98,8 @@ def test_shares_of_steps_agree_with_the_sequence(planted):
     states = party.sequence["state"].to_list()
     steps = list(pairwise(states))
     assert party.peers["count"].sum() == len(steps) > 5
+    others = party.peer_sequences(most=3)
+    assert (others["name"].n_unique(), party.name in others["name"], others.height) == (5, False, 15)
     for state, following, count, share in party.peers.select("before", "after", "count", "share").iter_rows():
         assert count == steps.count((state, following))
         assert share == pytest.approx(count / states[:-1].count(state))

@@ -1,6 +1,7 @@
 """A sequence of transactions beside its peers', in the states that the focus list uses."""
 
 from collections.abc import Sequence
+from datetime import date
 
 import polars as pl
 
@@ -33,8 +34,13 @@ def sequence(ledgers: Sequence[Ledger], kind: SubjectKind, name: str) -> pl.Data
     return _stacked(parts, _SEQUENCE)
 
 
-def sequences_of_peers(ledgers: Sequence[Ledger], kind: SubjectKind, name: str) -> pl.DataFrame:
-    """Do as `sequence` for the peers that come nearest in their number of transactions."""
+def sequences_of_peers(
+    ledgers: Sequence[Ledger], kind: SubjectKind, name: str, since: date, most: int
+) -> pl.DataFrame:
+    """Do as `sequence` for the peers that come nearest in their number of transactions.
+
+    Each gives its first `most` transactions from the day `since`.
+    """
     parts = {}
     for ledger in _with_money(ledgers):
         steps = behaviour(ledger).select(*_SEQUENCE, name=kind)
@@ -46,9 +52,9 @@ def sequences_of_peers(ledgers: Sequence[Ledger], kind: SubjectKind, name: str) 
         nearest = sizes.sort((pl.col("count").cast(pl.Int64) - own.height).abs(), "name")["name"].head(
             _PEERS_SHOWN
         )
-        parts[ledger] = group.filter(pl.col("name").is_in(nearest.to_list())).sort(
-            "date", maintain_order=True
-        )
+        later = group.filter(pl.col("date") >= since)
+        firsts = (later.filter(name=peer).sort("date", maintain_order=True).head(most) for peer in nearest)
+        parts[ledger] = pl.concat([group.clear(), *firsts])
     return _stacked(parts, pl.Schema({"name": pl.String(), **_SEQUENCE}))
 
 

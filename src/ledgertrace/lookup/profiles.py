@@ -1,6 +1,7 @@
 """All that a scan knows of one party, account or user."""
 
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 import polars as pl
@@ -56,10 +57,9 @@ class Profile:
         """How often each state `before` led to each `after`: its `share`, and its peers' `usual_share`."""
         return shares_beside_peers(self._ledgers, self.kind, self.name)
 
-    @cached_property
-    def peer_sequences(self) -> pl.DataFrame:
-        """The sequences of a few peers with about as many transactions, each under its `name`."""
-        return sequences_of_peers(self._ledgers, self.kind, self.name)
+    def peer_sequences(self, since: date = date.min, most: int = 1_000) -> pl.DataFrame:
+        """Give the first `most` transactions, `since` a day, of each of a few peers of about its size."""
+        return sequences_of_peers(self._ledgers, self.kind, self.name, since, most)
 
     @cached_property
     def links(self) -> pl.DataFrame:

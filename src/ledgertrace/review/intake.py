@@ -34,7 +34,7 @@ def written_as(record: Record, workbook: SavedWorkbook, today: Callable[[], Layo
         return known
     latest = edition(record)
     layout = latest.layout if latest else today() if name else {}
-    if not name:  # It comes from release 0.1.0, or has lost the row that names it.
+    if not (name and layout):  # It comes from release 0.1.0, or has lost the row that names it.
         layout = layout | {sheet: [*layout.get(sheet, []), *LAYOUT[sheet]] for sheet in LAYOUT}
     # Only a folder's first workbook is sure to show the results that lie beside it.
     results = "unknown" if latest else record.fact("results", "")
