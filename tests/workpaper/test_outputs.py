@@ -5,165 +5,217 @@ import json
 from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
+from pathlib import Path
 
 import openpyxl
-import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ledgertrace.books.book import Book, Kind, conform
 from ledgertrace.books.population import Account
 from ledgertrace.books.source import LeftOut
-from ledgertrace.schemes.results import Sensitivity
+from ledgertrace.evidence.terms import Term, search_term
+from ledgertrace.review.entries import Review
+from ledgertrace.review.record import read_review
+from ledgertrace.schemes import results as outcome
+from ledgertrace.schemes.schedule import Measures, Money
 from ledgertrace.workpaper import page as page_module
-from ledgertrace.workpaper import pictures, sheets, words
+from ledgertrace.workpaper import sheet, story, words
+from ledgertrace.workpaper.content import Content
 from ledgertrace.workpaper.folder import write_workpaper
 from ledgertrace.workpaper.headline import headline
-from ledgertrace.workpaper.rows import fair_share, readable
-from tests.workpaper.made import HOSTILE, cell, finding, page, results, table
+from ledgertrace.workpaper.limits import weak_tests
+from ledgertrace.workpaper.report import json_schema
+from ledgertrace.workpaper.rows import fair_share
+from tests.review.made import HOSTILE, SCHEME, cell, editing, enter, page, results, table
 
 
 def report(folder):
     return json.loads((folder / "findings.json").read_text(encoding="utf-8"))
 
 
-def test_findings_json_has_exact_money_and_names_a_sheet_only_where_there_is_one(tmp_path):
-    found = finding(rows=2)
-    rows = found.leads[0].rows.with_columns(sheet=pl.Series([None, "March"], dtype=pl.Categorical))
-    found = replace(found, leads=(replace(found.leads[0], rows=rows),))
-    write_workpaper(results(found, paths={"bank.csv": tmp_path / "in" / "bank.csv"}), tmp_path / "out")
+def changed(scanned, **fields):
+    return replace(scanned, findings=[replace(found, **fields) for found in scanned.findings])
+
+
+def named(name):
+    """One finding whose party, steps and client all bear this name."""
+    scanned = results(a=range(3))
+    steps = tuple(replace(step, source=name, details={"Note": name}) for step in scanned.findings[0].schedule)
+    return changed(scanned, parties=(name,), schedule=steps)
+
+
+def test_findings_json_has_the_schedule_with_exact_money(tmp_path):
+    write_workpaper(results(a=[1, 2], paths={"bank.csv": tmp_path / "in" / "bank.csv"}), tmp_path / "out")
     written = report(tmp_path / "out")
-    assert written["inputs"][0]["path"] == "../in/bank.csv"
-    assert written["findings"][0]["amount"] == "18250.00"
-    assert written["findings"][0]["rows"] == [
-        {"file": "bank.csv", "line": 2},
-        {"file": "bank.csv", "sheet": "March", "line": 3},
-    ]
+    assert (written["format"], written["inputs"][0]["path"]) == (1, "../in/bank.csv")
+    [found] = written["findings"]
+    assert (found["amount"], found["summary"]) == ("300.50", "Money went round Party 0.")
+    assert found["rows"] == [{"file": "bank.csv", "line": 3}, {"file": "bank.csv", "line": 4}]
+    assert found["schedule"][1] == {
+        **{"role": "transfer", "date": "2025-01-03", "amount": "200.25", "source": "Party 0", "target": "North"},
+        **{"rows": [{"file": "bank.csv", "line": 4}], "support": [], "group": None, "details": {}, "running": {}},
+    }
+
+
+def test_the_published_schema_is_current():
+    assert (Path(__file__).parents[2] / "docs" / "findings.schema.json").read_text() == json_schema()
 
 
 def test_the_workbook_holds_real_dates_and_numbers_under_frozen_filtered_headings(tmp_path):
-    write_workpaper(results(finding()), tmp_path)
-    found, row = table(tmp_path, "Findings")[0], table(tmp_path, "Rows")[3]
-    assert (found["Amount at risk"], found["First date"], found["p-value"]) == (
-        18250,
-        datetime(2025, 1, 1),
-        1e-20,
-    )
-    assert (row["Line"], row["Date"], row["Amount"]) == (5, datetime(2025, 1, 4), 300.25)
+    write_workpaper(results(a=range(4)), tmp_path)
+    found, step, row = (table(tmp_path, name)[-1] for name in ("Findings", "Schedule", "Rows"))
+    assert (found["Amount at risk"], found["First date"], found["p-value"]) == (601, datetime(2025, 1, 1), 1e-9)
+    assert (step["Source"], step["Date"], step["Amount"]) == ("bank.csv:5", datetime(2025, 1, 4), 300.25)
+    assert (row["Line"], row["Role"], row["Date"], row["Amount"]) == (5, "transfer", step["Date"], 300.25)
     book = openpyxl.load_workbook(tmp_path / "workpaper.xlsx")
-    assert {"Summary", "Findings", "Rows", "Population", "Settings"} <= set(book.sheetnames)
-    assert all(sheet.freeze_panes in ("A2", "B2") for sheet in book)
-    assert all(sheet.auto_filter.ref for sheet in book.worksheets[1:])
+    assert all(each.freeze_panes in ("A2", "B2") for each in book)
+    assert all(each.auto_filter.ref for each in book.worksheets[1:])
     (choices,) = book["Findings"].data_validations.dataValidation
-    assert cell(book["Findings"], "kiting-a", "Disposition").coordinate in choices.sqref
+    assert cell(book["Findings"], "made-a", "Disposition").coordinate in choices.sqref
 
 
-@pytest.mark.parametrize(
-    "name", [HOSTILE, "{=1+1}", "<r><t>x</t></r>", "<r>&</r>", "https://example.invalid", "007", "{{ 7*7 }}"]
-)
+def test_a_step_ticked_in_the_workbook_is_ticked_on_the_page(tmp_path):
+    write_workpaper(scanned := results(a=range(3)), tmp_path)
+    with editing(tmp_path) as book:
+        cell(book["Schedule"], "made-a", "Vouched").value = "seen slip"
+    write_workpaper(scanned, tmp_path)
+    assert list(read_review(tmp_path).vouched("made-a").values()) == ["seen slip"]
+    assert [step["Vouched"] for step in table(tmp_path, "Schedule")] == ["seen slip", None, None]
+    assert '<td class="vouched">seen slip</td>' in page(tmp_path)
+
+
+@pytest.mark.parametrize("name", [HOSTILE, "{=1+1}", "<r><t>x</t></r>", "007", "{{ 7*7 }} {amount}"])
 def test_client_text_stays_text_in_the_workbook(tmp_path, name):
-    write_workpaper(results(finding(parties=(name,))), tmp_path)
+    write_workpaper(named(name), tmp_path)
     book = openpyxl.load_workbook(tmp_path / "workpaper.xlsx")
-    for held in (cell(book["Findings"], "kiting-a", "Parties"), cell(book["Rows"], "kiting-a", "Memo")):
+    for held in (cell(book["Findings"], "made-a", "Parties"), cell(book["Schedule"], "made-a", "From")):
         assert (held.value, held.data_type, held.hyperlink) == (name, "s", None)
+    assert name in report(tmp_path)["findings"][0]["summary"]
 
 
 def test_what_excel_cannot_hold_is_marked_and_not_garbled(tmp_path):
-    write_workpaper(results(finding(parties=("😀" * 20_000,), rows=2, first_date=date(1, 1, 1))), tmp_path)
+    scanned = named("😀" * 20_000)
+    first, *rest = scanned.findings[0].schedule
+    write_workpaper(changed(scanned, schedule=(replace(first, date=date(1, 1, 1)), *rest)), tmp_path)
     found = table(tmp_path, "Findings")[0]
     assert found["Parties"].endswith("too long for a cell]")
     assert len(found["Parties"].encode("utf-16-le")) <= 2 * 32_767
     assert found["First date"] == "0001-01-01"
 
 
-def test_a_large_scan_gives_a_small_page_and_loses_no_row(tmp_path):
-    others = [finding(str(n), rows=2) for n in range(page_module.LISTED)]
-    large = results(
-        finding("big", (HOSTILE, "South"), rows=sheets.SHEET_ROWS + 1),
-        *others,
-        left_out=[LeftOut(reason="subtotal", lines=list(range(1, 200_000, 2)))],
-        accounts=[Account(account=str(n), name="n", account_class="cash", basis="b") for n in range(1_000)],
+def test_a_large_scan_is_cut_short_openly_and_no_party_loses_all_its_rows(tmp_path, monkeypatch):
+    for limit in ("STEPS_IN_ALL", "ROWS_IN_ALL"):
+        monkeypatch.setattr(page_module, limit, 62)
+    monkeypatch.setattr(sheet, "SHEET_ROWS", 62)
+    large = results(big=range(398), small=[398, 399])
+    [source] = large.population.sources
+    population = replace(
+        large.population,
+        sources=[source.model_copy(update={"left_out": [LeftOut(reason="subtotal", lines=range(1, 999, 2))]})],
+        accounts=[Account(account=str(n), name="n", account_class="cash", basis="b") for n in range(400)],
     )
-    write_workpaper(large, tmp_path)
+    write_workpaper(replace(large, population=population), tmp_path)
     shown = page(tmp_path)
-    assert len(shown) < 1_000_000
-    assert "first 1,000 of 5,001 rows. All are in workpaper-rows.csv" in shown
-    assert "first 300 of 301 findings" in shown
-    assert "first 300 of 1,000 accounts" in shown
-
-    with (tmp_path / "workpaper-rows.csv").open(encoding="utf-8-sig", newline="") as file:
-        rows = list(csv.DictReader(file))
-    assert len(rows) == sum(len(found["rows"]) for found in report(tmp_path)["findings"]) == 5_601
-    assert (rows[1]["Memo"], rows[1]["Amount"]) == (f"'{HOSTILE}", "30000.25")
-
-    book = openpyxl.load_workbook(tmp_path / "workpaper.xlsx", read_only=True)
-    assert "workpaper-rows.csv" in dict(book["Summary"].values)["Sheet Rows"]
-    assert len({row[0] for row in book["Rows"].values}) == 1 + 301
-    lines = ", ".join(row[-1] for row in list(book["Left out"].values)[1:])
-    assert lines == ", ".join(map(str, range(1, 200_000, 2)))
-    book.close()
-
-    write_workpaper(results(finding()), tmp_path)
-    assert not (tmp_path / "workpaper-rows.csv").exists()
+    assert "shows 60 of 398 steps. All are in workpaper-schedule.csv" in shown
+    assert "shows 60 of 398 rows. All are in workpaper-rows.csv" in shown
+    assert "first 300 of 400 accounts" in shown
+    for party in large.findings[0].parties:
+        assert f"Transfer from {party} to" in shown
+        assert f'">{party}</td>' in shown
+    for name, column in (("Schedule", "From"), ("Rows", "Party")):
+        assert {row[column] for row in table(tmp_path, name)} == set(large.findings[0].parties)
+        with (tmp_path / f"workpaper-{name.lower()}.csv").open(encoding="utf-8-sig", newline="") as file:
+            assert [row["Amount"] for row in csv.DictReader(file)] == [f"{100 * n}.25" for n in range(400)]
+    assert [len(found["schedule"]) for found in report(tmp_path)["findings"]] == [398, 2]
+    assert ", ".join(row["Lines"] for row in table(tmp_path, "Left out")) == ", ".join(map(str, range(1, 999, 2)))
 
 
 @pytest.mark.parametrize(
-    ("scanned", "headline"),
+    ("make", "expected"),
     [
-        (results(status="not-run"), "No test could be run on these records."),
-        (results(), "No finding from the 1 test that could be run."),
-        (results(finding(tier="secondary")), "1 secondary finding is worth a look."),
-        (results(finding(amount=Decimal(0))), "1 finding needs follow-up."),
         (
-            results(finding("a", currency="EUR"), finding("b", currency="EUR"), finding("c", currency="USD")),
-            "3 findings need follow-up, with EUR\xa036,500.00 and USD\xa018,250.00 at risk.",
+            lambda: replace(results(), tests=[outcome.Test(scheme="made", status="not-run", reason="so")]),
+            "No test could be run on these records.",
         ),
+        (results, "No finding from the 1 test that could be run."),
+        (lambda: changed(results(a=[1]), tier="secondary"), "1 secondary finding is worth a look."),
+        (lambda: changed(results(a=[1]), measures=Measures(0, {})), "1 finding needs follow-up."),
     ],
 )
-def test_the_result_is_stated_plainly(tmp_path, scanned, headline):
+def test_the_result_is_stated_plainly(tmp_path, make, expected):
+    write_workpaper(make(), tmp_path)
+    assert expected in page(tmp_path)
+    assert expected in table(tmp_path, "Summary")[1]["Detail"]
+
+
+def test_currencies_are_never_added_together():
+    scanned = results(a=[1], b=[2], c=[3])
+    units = zip(scanned.findings, ("EUR", "EUR", "USD"), strict=True)
+    findings = [replace(found, ledger=replace(found.ledger, currency=unit)) for found, unit in units]
+    assert Content(replace(scanned, findings=findings), {}, Review()).headline == (
+        "3 findings need follow-up, with EUR\xa0300.50 and USD\xa0300.25 at risk."
+    )
+
+
+def test_the_headline_follows_the_dispositions(tmp_path):
+    write_workpaper(scanned := results(a=[1], b=[30]), tmp_path)
+    assert "2 findings need follow-up, with 3,100.50 at risk." in page(tmp_path)
+    enter(tmp_path, "made-b", "Disposition", "Explained")
     write_workpaper(scanned, tmp_path)
-    assert headline in page(tmp_path)
-    assert headline in table(tmp_path, "Summary")[1]["Detail"]
+    assert "1 finding needs follow-up, with 100.25 at risk. 1 more was explained." in page(tmp_path)
+    assert {row["Item"]: row["Detail"] for row in table(tmp_path, "Summary")}["Amount at risk"] == 100.25
+    enter(tmp_path, "made-a", "Disposition", "Explained")
+    write_workpaper(scanned, tmp_path)
+    assert "All 2 primary findings were explained." in page(tmp_path)
 
 
-def test_a_story_that_two_books_tell_is_told_once(tmp_path):
-    (lead,) = (found := finding()).leads
-    in_journal = conform(lead.rows.with_columns(file=pl.lit("gl.csv"), entry_id="line"), Kind.JOURNAL)
-    write_workpaper(results(replace(found, leads=(lead, replace(lead, rows=in_journal)))), tmp_path)
-    assert page(tmp_path).count(lead.summary) == 1
-    assert "gl.csv, with the same dates and amounts" in page(tmp_path)
-    assert [row["File"] for row in table(tmp_path, "Rows")] == ["bank.csv", "gl.csv"] * 12
+def test_records_tested_leaves_out_repeats():
+    scanned = results()
+    sources = [scanned.population.sources[0].model_copy(update={"repeated": 150})]
+    scanned = replace(scanned, population=replace(scanned.population, sources=sources))
+    assert Content(scanned, {}, Review()).records == 250
+    assert headline(scanned).startswith("Read 250 records from bank.csv, leaving out 150 that are repeated.")
 
 
-def test_the_timeline_places_the_episode_within_the_book():
-    rows = readable(finding(rows=146).rows[73:])
-    line = pictures.timeline(rows, results().population)
-    assert (line.start, line.stop) == pytest.approx((0.2, 0.4))
-    assert line.episode == "15 Mar 2025 to 26 May 2025"
-    assert [label for _, label in line.ticks[:2]] == ["Jan 2025", "Feb"]
-    assert [share for _, share in line.bars] == pytest.approx([1] * 10 + [3 / 7])
+@pytest.mark.parametrize(
+    ("result", "is_weak"), [("found", False), ("not-applicable", False), ("missed", True), ("cannot-show", True)]
+)
+def test_comfort_follows_the_weakest_material_form(tmp_path, result, is_weak):
+    def size(result, is_weak):
+        about = {"scheme": "made", "form": "plain", "book": "bank", "statement": "So.", "largest_missed": None}
+        asked = "the deposit slips" if is_weak else None
+        return outcome.Sensitivity(**about, outcome=result, is_weak=is_weak, smallest_found=0, request=asked)
+
+    clean = replace(results(), sensitivity=[size("found", False), size(result, is_weak)])
+    write_workpaper(clean, tmp_path)
+    first_screen, _, rest = page(tmp_path).partition('id="population"')
+    assert weak_tests(clean) == ["made"] * is_weak
+    assert ("could have missed a material scheme" in first_screen) == is_weak
+    assert ("Weak on these" in headline(clean)) == ("the deposit slips" in rest) == is_weak
+    assert [row["Material and unseen"] for row in table(tmp_path, "Limits")] == ["No", "Yes" if is_weak else "No"]
 
 
-def test_the_timeline_of_a_series_shows_its_gains_and_losses():
-    days = [date(2025, month, 1) for month in (1, 2, 3)]
-    rows = pl.DataFrame({"file": "bank.csv", "date": days, "value": [0.03, -0.01, 0.02]})
-    line = pictures.timeline(rows, results().population)
-    assert [line.zero, *(share for _, share in line.bars)] == pytest.approx([0.25, 0.75, -0.25, 0.5])
+def test_the_evidence_folds_the_allowances_and_hides_empty_terms():
+    def term(name, weight):
+        return Term(name=name, kind="behaviour", weight=weight, detail="Seen.")
+
+    terms = (term("Weak", 2), search_term(10, "names"), term("Empty", 0), term("Strong", 9))
+    found = replace(results(a=[1]).findings[0], evidence=(*terms, search_term(1, "form"), search_term(7, "tests")))
+    strong, weak, search = story.reasons(found)
+    assert (strong.name, weak.name, words.factor(search.weight)) == ("Strong", "Weak", "÷ 70")
+    assert search.detail.endswith("10 names; 7 tests.")
+    assert story.decided_by(found) == "Decided mainly by behaviour."
 
 
-def test_the_timeline_of_undated_events_counts_steps():
-    events = Book(Kind.EVENTS, conform(pl.DataFrame({"step": range(1, 1001)}), Kind.EVENTS))
-    line = pictures.timeline(readable(events.records[500:750]), results(books=[events]).population)
-    assert (line.start, line.stop, line.episode) == (0.5, 0.75, "steps 501 to 750")
-
-
-def test_the_cycle_adds_up_the_money_on_each_leg():
-    stops = pictures.cycle(finding(rows=5).leads[0])
-    assert [(stop.name, stop.onward) for stop in stops] == [
-        ("North", "200.50 in 2 movements"),
-        ("South", "400.50 in 2 movements"),
-    ]
+def test_a_story_leaves_out_what_the_finding_lacks():
+    form = replace(SCHEME.forms["plain"], story="It reached {Peak} by {last}. It had {Laps}. See {parties}.")
+    found = replace(
+        results(a=[1]).findings[0], parties=("Alder, Ann", "Birch Inc."), measures=Measures(0, {"Peak": Money(5000)})
+    )
+    assert story.story(found, replace(SCHEME, forms={"plain": form})) == (
+        "It reached 0.50 by 2 January 2025. See Alder, Ann; and Birch Inc."
+    )
 
 
 @given(st.lists(st.integers(1, 40), min_size=1, max_size=8), st.integers(8, 150))
@@ -179,20 +231,5 @@ def test_figures_are_put_into_words():
         "about 1 scan in 4,300",
         "most scans",
     ]
-    assert [words.sentence(text) for text in ("only one", "gl.csv is short.")] == [
-        "Only one.",
-        "gl.csv is short.",
-    ]
-
-
-@pytest.mark.parametrize(("found", "is_weak"), [(None, True), (Decimal(0), False)])
-def test_a_test_that_caught_no_planted_scheme_is_called_weak(tmp_path, found, is_weak):
-    size = Sensitivity(scheme="kiting", book="bank", smallest_found=found, largest_missed=9, statement="So.")
-    clean = replace(results(), sensitivity=[size])
-    write_workpaper(clean, tmp_path)
-    assert ("Take little comfort" in page(tmp_path)) == ("Weak on these" in headline(clean)) == is_weak
-
-
-def test_names_that_hold_commas_stay_apart(tmp_path):
-    write_workpaper(results(finding(parties=("Alder, Ann", "Birch"))), tmp_path)
-    assert "Alder, Ann; and Birch" in page(tmp_path)
+    assert [words.sentence(text) for text in ("only one", "gl.csv is short.")] == ["Only one.", "gl.csv is short."]
+    assert words.money(Decimal("1250.50"), "EUR") == "EUR\xa01,250.50"

@@ -43,8 +43,9 @@ def vouched(finding, books):
             assert amount == abs(to_decimal(sum(row["amount"] for row in rows))) > 0, step
             claimed.update((row["file"], row["line"]) for row in rows)
         if rows:
-            # A transfer is dated by its deposit, whichever leg holds its amount.
-            dating = rows + support if finding["scheme"] == "kiting" else rows
+            # A transfer is dated by its deposit, and a held receipt by the first record to show it.
+            has_two_dates = finding["scheme"] == "kiting" or step["role"] in ("held", "banked")
+            dating = rows + support if has_two_dates else rows
             assert day in {row["date"] for row in dating}, step
         steps.append(step | {"date": day, "amount": amount, "rows": rows, "support": support})
     assert max(claimed.values(), default=1) == 1, "a row is counted in two steps"

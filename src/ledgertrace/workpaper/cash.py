@@ -18,9 +18,9 @@ from ledgertrace.workpaper.keys import item_keys, reconciliation_id
 _LAGS = {"Bank first": -1, "Same day": 0, "1 to 3 days": 3, "4 to 7": 7, "8 to 14": 14, "15 to 30": 30}
 _BALANCES = {
     "bank_closing": "Bank balance",
-    "in_transit": "Add: in transit",
-    "outstanding": "Add: outstanding",
-    "not_booked": "Less: not yet booked",
+    "in_transit": "In transit",
+    "outstanding": "Outstanding",
+    "not_booked": "Not yet booked",
     "book_closing": "Ledger balance",
     "difference": "Difference",
 }
@@ -98,6 +98,13 @@ class CashAccount:
                 f" For {counted(others, 'receipt')}, the bank names another payer than the customer credited."
             )
         return text
+
+    @property
+    def has_balances(self) -> bool:
+        """Whether the proof of balances says anything: the bank gives balances, or an item was ever open."""
+        months = self.done.months
+        is_open = any(months[name].abs().sum() for name in ("in_transit", "outstanding", "not_booked"))
+        return is_open or bool(months["bank_closing"].count())
 
     @property
     def balances(self) -> Exhibit:

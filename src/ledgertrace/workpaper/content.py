@@ -28,11 +28,6 @@ EXPLAINED = "Explained"
 _PROGRESS = {"In progress": "in progress", "Misstatement": "found to be misstated", "Escalated": "escalated"}
 
 
-def records_tested(results: Results) -> int:
-    """Count the records, less those that overlapping exports repeat."""
-    return sum(source.records - source.repeated for source in results.population.sources)
-
-
 @dataclass(frozen=True)
 class Content:
     """One workpaper. `paths` leads from the output folder to each input."""
@@ -115,8 +110,9 @@ class Content:
 
     @property
     def records(self) -> int:
-        """The number of records tested."""
-        return records_tested(self.results)
+        """The number of records tested, which leaves out those that overlapping exports repeat."""
+        sources = self.results.population.sources
+        return sum(source.records - source.repeated for source in sources if source.is_tested)
 
     @property
     def repeated(self) -> int:
@@ -139,9 +135,14 @@ class Content:
     @property
     def headline(self) -> str:
         """The result in a line. It follows the dispositions, and gives no comfort that was not earned."""
+        return " ".join(self.headlines)
+
+    @property
+    def headlines(self) -> list[str]:
+        """The parts of the headline, gravest first."""
         if self.unexplained:
-            return " ".join([self._follow_up, *self.disagreements])
-        return " ".join([*self.disagreements, self._nothing_open])
+            return [self._follow_up, *self.disagreements]
+        return [*self.disagreements, self._nothing_open]
 
     @property
     def _follow_up(self) -> str:

@@ -8,7 +8,6 @@ from ledgertrace.books.plain import plain
 from ledgertrace.schemes.results import Finding, Results
 from ledgertrace.wording import counted, listed
 from ledgertrace.workpaper.cash import CashAccount, disagreements, without_statement
-from ledgertrace.workpaper.content import records_tested
 from ledgertrace.workpaper.limits import weak_tests
 from ledgertrace.workpaper.words import money, period, sentence
 
@@ -23,7 +22,7 @@ def headline(results: Results) -> str:
     files = listed(list(dict.fromkeys(source.file for source in sources)), 3)
     repeated = sum(source.repeated for source in sources)
     overlap = f", leaving out {repeated:,} that are repeated" if repeated else ""
-    lines = [f"Read {counted(records_tested(results), 'record')} from {files}{overlap}."]
+    lines = [f"Read {counted(sum(s.records for s in sources) - repeated, 'record')} from {files}{overlap}."]
     if tidied := _tidied(results):
         lines.append(tidied)
     if gaps := sum(check.outcome == "gap" for source in sources for check in source.checks):

@@ -1,7 +1,6 @@
 """Money, periods, odds and line numbers as the page and the workbook spell them."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
@@ -14,7 +13,7 @@ from ledgertrace.wording import short_date
 
 # The models are approximations, so longer odds than these would be false precision.
 _LONGEST_ODDS = 1_000_000
-_LONGEST_FILE_NAME, _END = 24, 9
+_LONGEST_FILE_NAME = 24
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -101,15 +100,10 @@ def places(locations: Iterable[tuple[str, str | None, int]]) -> str:
 
 
 def short_names(files: Sequence[str]) -> dict[str, str]:
-    """Shorten the long names among some files, longest first, so that each can be cited on every row.
+    """Number the files whose names are too long to cite on every row.
 
     >>> short_names(["gl.csv", "General ledger export FY2025 final.csv"])
-    {'General ledger export FY2025 final.csv': 'General l…final.csv'}
+    {'General ledger export FY2025 final.csv': 'file 2'}
     """
-    names = list(dict.fromkeys(files))
-    short = {name: f"{name[:_END]}…{name[-_END:]}" for name in names if len(name) > _LONGEST_FILE_NAME}
-    uses = Counter(short.values())
-    return {
-        name: short[name] if uses[short[name]] == 1 else f"{name[:_END]}… (file {names.index(name) + 1})"
-        for name in sorted(short, key=len, reverse=True)
-    }
+    numbered = enumerate(dict.fromkeys(files), 1)
+    return {name: f"file {number}" for number, name in numbered if len(name) > _LONGEST_FILE_NAME}
