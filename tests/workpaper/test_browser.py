@@ -53,7 +53,9 @@ def opened(browser, folder, **options):
 
 def column(table, heading):
     headings = [text.strip() for text in table.locator("th").all_text_contents()]
-    return table.locator(f"tbody tr:not([hidden]) td:nth-child({headings.index(heading) + 1})").all_text_contents()
+    return table.locator(
+        f"tbody tr:not([hidden]) td:nth-child({headings.index(heading) + 1})"
+    ).all_text_contents()
 
 
 def money(texts):
@@ -80,7 +82,9 @@ def test_the_demo_can_be_vouched_from_the_page_alone(browser, demo):
     with opened(browser, folder) as page:
         expect(page.locator(".headline")).to_be_in_viewport()
         page.locator(".queue").get_by_text("Lapping").click()
-        lapping, kite, trips = (page.locator(f"#{findings[s].id}") for s in ("lapping", "kiting", "round-tripping"))
+        lapping, kite, trips = (
+            page.locator(f"#{findings[s].id}") for s in ("lapping", "kiting", "round-tripping")
+        )
         expect(lapping.locator("h3")).to_be_in_viewport()
 
         steps = lapping.locator(".schedule")

@@ -56,7 +56,9 @@ def test_a_balance_is_a_line_with_its_reporting_dates_and_its_peak(found):
 
 
 def test_a_long_curve_stays_small_and_keeps_its_spike(found):
-    points = tuple((date(1950, 1, 1) + timedelta(n), Money(UNIT * (500 if n == 7777 else n % 3))) for n in range(20_000))
+    points = tuple(
+        (date(1950, 1, 1) + timedelta(n), Money(UNIT * (500 if n == 7777 else n % 3))) for n in range(20_000)
+    )
     [graph] = drawn(found, Curve("Balance", points))
     assert len(graph.traces[0].path) < 30_000
     assert f"V{graph.peak[1]}" in graph.traces[0].path

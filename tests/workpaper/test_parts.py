@@ -43,7 +43,7 @@ def books(folder, unbooked=True, opening=5000):
 def firm(tmp_path_factory):
     folder = tmp_path_factory.mktemp("firm")
     (trial := folder / "trial balance.csv").write_text(
-        "Date,Account,Account name,Debit,Credit\n2025-06-30,1050,Savings account,80,\n2025-06-30,4000,Sales,,80\n"
+        "Account,Account name,Debit,Credit\n1050,Savings account,80,\n4000,Sales,,80\n"
     )
     settings = Engagement(
         related_parties=["Oak Ltd", "Nobody Ltd"], baseline=Period(start=START, end=date(2025, 3, 31))
@@ -66,9 +66,14 @@ def test_a_ledger_that_differs_from_its_bank_leads_the_first_screen(firm):
     [account] = report["reconciliations"]
     assert (account["account"], account["statement"], account["matched"]) == ("1000", "bank.csv", 60)
     [open_item] = account["unmatched"]
-    assert open_item.items() >= {"file": "bank.csv", "line": 23, "amount": "-1150.00", "timing": False}.items()
+    assert (
+        open_item.items() >= {"file": "bank.csv", "line": 23, "amount": "-1150.00", "timing": False}.items()
+    )
     [row] = table(out, "Unmatched")
     assert (row["Line"], row["Amount"], row["Age in days"]) == (23, -1150, open_item["age"])
+    assert [(lag["Items"], lag["Same day"], lag["1 to 3 days"]) for lag in table(out, "Posting lags")] == [
+        ("Receipts", 60, 0)
+    ]
     for month in table(out, "Proof of cash"):
         proved = month["Bank balance"] + month["In transit"] + month["Outstanding"] - month["Not yet booked"]
         assert proved == month["Ledger balance"]
@@ -130,8 +135,14 @@ def test_dealings_between_companies_are_shown(tmp_path):
     rows = ["Company,Entry,Date,Account,Name,Debit,Credit"]
     for n in range(1, 9):
         day, amount = START + timedelta(9 * n), 1000 + 13 * n
-        rows += [f"Alder Ltd,{n},{day},Consulting expense,Birch Ltd,{amount},", f"Alder Ltd,{n},{day},Bank,Birch Ltd,,{amount}"]
-        rows += [f"Birch Ltd,B{n},{day},Bank,Alder Ltd,{amount},", f"Birch Ltd,B{n},{day},Sales,Alder Ltd,,{amount}"]
+        rows += [
+            f"Alder Ltd,{n},{day},Consulting expense,Birch Ltd,{amount},",
+            f"Alder Ltd,{n},{day},Bank,Birch Ltd,,{amount}",
+        ]
+        rows += [
+            f"Birch Ltd,B{n},{day},Bank,Alder Ltd,{amount},",
+            f"Birch Ltd,B{n},{day},Sales,Alder Ltd,,{amount}",
+        ]
     (journal := tmp_path / "gl.csv").write_text("\n".join(rows) + "\n")
     lt.scan(journal, sensitivity=False).write(out := tmp_path / "out")
     alder, birch = table(out, "Intercompany")

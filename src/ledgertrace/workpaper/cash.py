@@ -1,5 +1,7 @@
 """How the ledger agrees with the bank and with the trial balance, in words and tables."""
 
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -85,7 +87,9 @@ class CashAccount:
             ("ledger", "in the ledger and not at the bank"),
         ):
             if (amounts := self.to_explain.filter(side=side)["amount"]).len():
-                said.append(f"{counted(len(amounts), 'item')} of {self._money(amounts.abs().sum())} {where}")
+                said.append(
+                    f"{counted(len(amounts), 'item')} of {self._money(int(amounts.abs().sum()))} {where}"
+                )
         text = f"To explain: {'; '.join(said)}." if said else "Every item is tied, or is a timing difference."
         if self.difference:
             more = "more" if self.difference > 0 else "less"
@@ -150,11 +154,11 @@ class CashAccount:
     def lags(self) -> Exhibit:
         """How many receipts and payments reached the bank so many days after their date in the ledger."""
         bands = [*_LAGS, "Over 30"]
-        band = pl.col("days").cut(list(_LAGS.values()), labels=bands).cast(pl.String)
-        sums = self.done.lags.group_by("direction", band).agg(pl.sum("count"))
-        counts = {(way, name): count for way, name, count in sums.iter_rows()}
+        counts = Counter[tuple[str, str]]()
+        for way, days, count in self.done.lags.select("direction", "days", "count").iter_rows():
+            counts[way, bands[bisect_left(list(_LAGS.values()), days)]] += count
         ways = sorted({way for way, _ in counts}, reverse=True)
-        columns = (Field(name, [counts.get((way, name), 0) for way in ways], "number") for name in bands)
+        columns = (Field(name, [counts[way, name] for way in ways], "number") for name in bands)
         return Exhibit("Posting lags", [Field("Items", [way.capitalize() for way in ways]), *columns])
 
     @property
@@ -181,8 +185,8 @@ class CashAccount:
         )
         return Exhibit("Proof of cash", [Field("Month to", months["month"], "date"), *columns])
 
-    def _money(self, units: float) -> str:
-        return words.money(to_decimal(int(units)), self.done.currency)
+    def _money(self, units: int) -> str:
+        return words.money(to_decimal(units), self.done.currency)
 
 
 def without_statement(results: Results) -> list[str]:

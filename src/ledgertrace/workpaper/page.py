@@ -57,7 +57,7 @@ def _sheet(name: str) -> str:
 
 
 def _place(text: str, short_names: Mapping[str, str]) -> Markup:
-    """Write files and lines for a narrow column, which may break after a file's name and never in a number."""
+    """Write files and lines for a narrow column, which may break in a name but never in a number."""
     for name in sorted((name for name in short_names if name in text), key=len, reverse=True):
         text = text.replace(name, short_names[name].replace(" ", "\N{NO-BREAK SPACE}"))
     return Markup("<wbr>").join(re.split(r"(?<=[_/])|(?<=\D:)|(?<=[^\d\s]{14})(?=\D)", text))

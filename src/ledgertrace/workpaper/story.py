@@ -46,7 +46,9 @@ def reasons(finding: Finding) -> list[Term]:
         counts = [
             t.detail.removeprefix(opening).rstrip(".") for t in searches if t.detail.startswith(opening)
         ]
-        details = [f"The more places are searched, the more chance can do. Searched: {'; '.join(counts)}."] * bool(counts)
+        details = [
+            f"The more places are searched, the more chance can do. Searched: {'; '.join(counts)}."
+        ] * bool(counts)
         details += [term.detail for term in searches if not term.detail.startswith(opening)]
         weight = math.fsum(term.weight for term in searches)
         terms.append(
