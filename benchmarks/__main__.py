@@ -3,11 +3,21 @@
 import argparse
 from importlib import import_module
 
-PARTS = ("detection", "episodes", "models", "scan", "width")
+PARTS = (
+    "detection",
+    "businesses.score",
+    "calibration",
+    "episodes",
+    "honest",
+    "models",
+    "library",
+    "scan",
+    "width",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--quick", action="store_true", help="use small inputs and few trials")
 quick = parser.parse_args().quick
 for part in PARTS:
-    print(f"\n## {part.capitalize()}\n", flush=True)
+    print(f"\n## {part.partition('.')[0].capitalize()}\n", flush=True)
     import_module(f"benchmarks.{part}").run(quick)

@@ -19,16 +19,30 @@ from benchmarks.measure import markdown_table
 from ledgertrace.books.book import Book, Kind, conform
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.population import load
+from ledgertrace.errors import InputError
+from ledgertrace.evidence.terms import p_value
+from ledgertrace.flows.unify import unify
 from ledgertrace.schemes.cases import examine
-from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.schemes.results import Finding
-from ledgertrace.schemes.scheme import Scheme
 from ledgertrace.simulate import LAYOUTS, PLANTERS, CannotPlantError, Host, plant, simulate
 from ledgertrace.simulate.simulation import layouts_for
 
 REPORTING_SEED = 10_000
 BOOKS = 12
+ATTEMPTS = 4  # seeds tried for each book of a form, as some businesses have no place for it
 NAMED_CUSTOMERS = 10
+# The plain variants of each scheme. Rows and seeds stay fixed, so that releases can be compared.
+_CASH_BOOKS = (Kind.JOURNAL, Kind.BANK)
+PLAIN = {
+    "lapping": dict.fromkeys((Kind.RECEIVABLES, Kind.JOURNAL), ("opportunist", "rotation")),
+    "kiting": dict.fromkeys(_CASH_BOOKS, ("ring", "pair")),
+    "round-tripping": dict.fromkeys(_CASH_BOOKS, ("direct", "relayed")),
+    "cash-advance": dict.fromkeys(_CASH_BOOKS, ("daily", "weekly", "affiliate", "stacked")),
+    "period-end": {Kind.JOURNAL: ("rotation", "accruals"), Kind.SERIES: ("rotation",)},
+    "smoothing": {Kind.SERIES: ("invented", "reserve"), Kind.JOURNAL: ("reserve",)},
+    "sequence": dict.fromkeys((*_CASH_BOOKS, Kind.RECEIVABLES), ("cycle", "turns"))
+    | dict.fromkeys((Kind.EVENTS, Kind.SERIES), ("cycle",)),
+}
 SEVERAL = {
     Kind.JOURNAL: ["lapping", "kiting", "round-tripping", "round-tripping", "cash-advance", "period-end"],
     Kind.BANK: ["kiting", "round-tripping", "cash-advance"],
@@ -56,7 +70,7 @@ class Score:
 
 @dataclass
 class Outcome:
-    """One book's findings, with and without sequence evidence."""
+    """One book's findings, and those that stand on the money alone."""
 
     title: str
     planted: Labels
@@ -71,22 +85,18 @@ def named_in(findings: Iterable[Finding]) -> Labels:
     return {(each.scheme, party) for each in findings if each.tier == "primary" for party in each.parties}
 
 
-def _remembering(scheme: Scheme) -> Scheme:
-    """Screen each book once, though it is judged twice."""
-    screened = {}
-
-    def screen(ledger):
-        if id(ledger.book) not in screened:
-            screened[id(ledger.book)] = scheme.screen(ledger)
-        return screened[id(ledger.book)]
-
-    return replace(scheme, screen=screen)
+def without_behaviour(findings: Iterable[Finding], alpha: float) -> list[Finding]:
+    """Keep the findings that are still significant once their terms of behaviour are dropped."""
+    return [
+        finding
+        for finding in findings
+        if p_value(term for term in finding.evidence if term.kind != "behaviour") <= alpha
+    ]
 
 
 def judge(title: str, books: Sequence[Book], engagement: Engagement, planted: Labels) -> Outcome:
-    schemes = [_remembering(scheme) for scheme in SCHEMES]
-    both = [examine(books, engagement, schemes, money_only=flag).findings for flag in (False, True)]
-    return Outcome(title, planted, *both)
+    findings = examine(unify(books, engagement)).findings
+    return Outcome(title, planted, findings, without_behaviour(findings, engagement.alpha))
 
 
 def scan_files(title: str, paths: Sequence[Path], planted: Labels) -> Outcome:
@@ -104,8 +114,8 @@ def scan_simulated(kind: Kind, layout: str, schemes: list[str], seed: int) -> Ou
 
 def rows_of_table() -> Iterator[tuple[str, Kind, tuple[str, ...]]]:
     """List each scheme with each kind of book. The layouts that hide lapping differently get a row each."""
-    for name, planter in PLANTERS.items():
-        for kind in planter.variants:
+    for name, kinds in PLAIN.items():
+        for kind in kinds:
             layouts = layouts_for(kind, [name])
             for group in [(layout,) for layout in layouts] if name == "lapping" else [layouts]:
                 yield name, kind, group
@@ -126,7 +136,7 @@ def planted_books(first_seed: int, books: int, only: str | None) -> tuple[str, l
     rows, everything = [], []
     seeds = itertools.count(first_seed)
     for name, kind, layouts in rows_of_table():
-        settings = itertools.cycle(itertools.product(layouts, PLANTERS[name].variants[kind]))
+        settings = itertools.cycle(itertools.product(layouts, PLAIN[name][kind]))
         jobs = [(*next(settings), next(seeds)) for _ in range(books)]
         if only in (None, name):
             outcomes = [scan_simulated(kind, layout, [f"{name}:{how}"], seed) for layout, how, seed in jobs]
@@ -143,6 +153,30 @@ def planted_books(first_seed: int, books: int, only: str | None) -> tuple[str, l
             everything += outcomes
     rows.append(["All", "", *scores(everything)])
     return markdown_table(("Scheme", "Book", *SCORE_HEADER), rows), everything
+
+
+def books_by_form(first_seed: int, books: int, only: str | None) -> tuple[str, list[Outcome]]:
+    """Plant each form in every kind and layout of book in turn, passing over those that cannot hold it."""
+    rows, everything = [], []
+    for name, planter in PLANTERS.items():
+        for form, ladder in planter.ladders.items() if only in (None, name) else ():
+            kinds = [kind for kind, variants in planter.variants.items() if ladder.variant in variants]
+            settings = [(kind, layout) for kind in kinds for layout in layouts_for(kind, [name])]
+            if name == "lapping":  # a listing turns any lapping into this one form
+                settings = [each for each in settings if (each[1] == "listing") == (form == "whole-invoices")]
+            outcomes, seeds = [], range(first_seed, first_seed + ATTEMPTS * books)
+            for seed, (kind, layout) in zip(seeds, itertools.cycle(settings)):
+                try:
+                    outcomes.append(scan_simulated(kind, layout, [f"{name}:{ladder.variant}"], seed))
+                except InputError as error:
+                    if not isinstance(error.__cause__, CannotPlantError):
+                        raise
+                if len(outcomes) == books:
+                    break
+            found = sum(bool(each.planted & named_in(each.findings)) for each in outcomes)
+            rows.append([f"`{name}`", form, found, *scores(outcomes)])
+            everything += outcomes
+    return markdown_table(("Scheme", "Form", "Found", *SCORE_HEADER), rows), everything
 
 
 def honest_books(first_seed: int, books: int) -> tuple[str, list[Outcome]]:
@@ -258,6 +292,8 @@ def run(
     sections = []
     if scheme not in ("honest", "real"):
         sections.append(("Simulated books with planted schemes", lambda: planted_books(seed, books, scheme)))
+    if scheme in (None, *PLANTERS):
+        sections.append(("Simulated books, by form", lambda: books_by_form(seed, books, scheme)))
     if scheme in (None, "honest"):
         sections.append(("Simulated honest books", lambda: honest_books(seed, books)))
     if data and scheme in (None, "real"):
