@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from ledgertrace.books.book import Kind
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.cash import cash
 from ledgertrace.matching.matcher import match, totals, unmatched
@@ -24,10 +25,10 @@ def banked_receipts(ledger: Ledger) -> pl.DataFrame:
     shown = {"banked": "cleared", "deposit_ids": "bank_ids"}
     parts = [receipts.drop_nulls("cleared").select(*columns, **shown)]
 
-    listed = links(ledger).filter(account="Receivables").select(id="ids", **shown).explode("id")
-    parts.append(
-        ledger.movements.select(columns)[listed["id"]].with_columns(-pl.col("amount"), *listed.drop("id"))
-    )
+    if Kind.BANK in ledger.books:
+        listed = links(ledger).filter(account="Receivables").select(id="ids", **shown).explode("id")
+        credits = ledger.movements.select(columns)[listed["id"]]
+        parts.append(credits.with_columns(-pl.col("amount"), *listed.drop("id")))
 
     # Takings that wait in a till or clearing account leave it a day at a time, or one by one.
     bankings = lines.filter(pl.col("amount") < 0, contra_class="cash")

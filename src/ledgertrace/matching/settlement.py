@@ -151,7 +151,10 @@ def _by_number(invoices: pl.DataFrame, credits: pl.DataFrame) -> pl.DataFrame:
     credits = credits.with_columns(cheque=pl.coalesce("cheque", pl.when(is_own_number).then("reference")))
     billed = invoices["amount"].gather(credits["invoice"])
     # Credits of one day have no order, so the largest is taken as the first.
-    applied = pl.col("amount").cum_sum().over("invoice", order_by=("date", -pl.col("amount"), "id"))
+    parts = credits.select("invoice", "date", "amount", "id").with_row_index("at").drop_nulls("invoice")
+    parts = parts.filter(pl.col("invoice").is_duplicated()).sort("date", -pl.col("amount"), "id")
+    so_far = parts.select(pl.col("amount").cum_sum().over("invoice")).to_series()
+    applied = credits["amount"].clone().scatter(parts["at"], so_far)
     return credits.with_columns(open=billed - applied, whole=(billed == pl.col("amount")).fill_null(False))
 
 

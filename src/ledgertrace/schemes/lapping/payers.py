@@ -25,7 +25,9 @@ def payer_links(payments: pl.DataFrame) -> tuple[pl.DataFrame, list[int]]:
     kinds = {"payer": _named, "cheque": _by_series, "receipt": _by_receipt}
     marked = ((basis, find(payments)) for basis, find in kinds.items())
     found = {
-        basis: _weigh(credits, basis) for basis, credits in marked if credits["payer"].is_not_null().any()
+        basis: _weigh(credits, basis)
+        for basis, credits in marked
+        if credits is not None and credits["payer"].count()
     }
     links = pl.concat([pl.DataFrame(schema=LINK), *(links for links, _ in found.values())])
     # Kinds that could each show the same receipt share its prior.
@@ -35,6 +37,7 @@ def payer_links(payments: pl.DataFrame) -> tuple[pl.DataFrame, list[int]]:
 
 def _weigh(credits: pl.DataFrame, basis: str) -> tuple[pl.DataFrame, list[int]]:
     """Turn marked credits into links. `foreign` ones hold another's money, which is `payer`'s if known."""
+    credits = credits.select("customer", "date", "payer", "foreign", "receipt", "piece")
     robbed = credits.drop_nulls("payer").select("date", _ONE, customer="payer")
     days = credits.group_by("customer", "date").agg(pl.col("foreign").any()).sort("customer", "date")
     # Once its money has gone elsewhere, a customer waits for a while, and at least until it is next credited.
@@ -64,31 +67,37 @@ def _named(payments: pl.DataFrame) -> pl.DataFrame:
     return payments.with_columns(foreign=foreign.fill_null(False), payer=pl.when(foreign).then("paid_by"))
 
 
-def _by_receipt(payments: pl.DataFrame) -> pl.DataFrame:
+def _by_receipt(payments: pl.DataFrame) -> pl.DataFrame | None:
     """Mark the credits that share a receipt with another customer, who is the payer if it alone is short."""
-    credits = payments.drop_nulls("receipt")
-    # A payer who is named needs no guessing.
-    is_named = pl.col("paid_by").is_in(payments["customer"].implode()).fill_null(False)
-    shared = pl.min("customer").over("receipt") != pl.max("customer").over("receipt")
-    short = pl.when(pl.col("open") > 0).then("customer")
-    payer = pl.when(short.min().over("receipt") == short.max().over("receipt")).then(
-        short.min().over("receipt")
+    credits, short = payments.drop_nulls("receipt"), pl.col("short_payer")
+    shared = (
+        credits.with_columns(short_payer=pl.when(pl.col("open") > 0).then("customer"))
+        .group_by("receipt")
+        .agg(low=pl.min("customer"), high=pl.max("customer"), first=short.min(), last=short.max())
+        .filter(pl.col("low") != pl.col("high"))
+        .select("receipt", shared=True, guess=pl.when(pl.col("first") == pl.col("last")).then("first"))
     )
-    payer = pl.when(payer.is_not_null() & shared & is_named).then("paid_by").otherwise(payer)
-    return credits.with_columns(
-        foreign=shared & payer.ne_missing(pl.col("customer")),
+    if shared.is_empty():
+        return None
+    # A payer who is named overrules the guess.
+    is_named = pl.col("paid_by").is_in(payments["customer"].implode()) & pl.col("guess").is_not_null()
+    payer = pl.when(is_named).then("paid_by").otherwise("guess")
+    return credits.join(shared, on="receipt", how="left", maintain_order="left").with_columns(
+        foreign=pl.col("shared").is_not_null() & payer.ne_missing(pl.col("customer")),
         payer=pl.when(payer != pl.col("customer")).then(payer),
     )
 
 
-def _by_series(payments: pl.DataFrame) -> pl.DataFrame:
+def _by_series(payments: pl.DataFrame) -> pl.DataFrame | None:
     """Mark the cheques whose number is out of their own customer's series, and next in another's."""
+    if not payments["cheque"].count():
+        return None
     number = pl.col("cheque").str.extract(r"(\d{2,9})\D*$").cast(pl.Int32)
     credits = payments.with_columns(number=number).drop_nulls("number")
     cheques = credits.select("customer", "date", "number").unique().sort("number", "date", "customer")
     # A firm's own receipt numbers run on from one customer to the next, and show nothing.
     if _runs_with_time(cheques):
-        return credits.clear().with_columns(foreign=False, payer=pl.lit(None, pl.UInt32))
+        return None
 
     cheques = _with_series(cheques)
     own, strays = cheques.filter("in_series"), cheques.filter(~pl.col("in_series"))

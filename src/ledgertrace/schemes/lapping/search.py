@@ -67,9 +67,12 @@ def _payments(ledger: Ledger, accounts: Settlement) -> pl.DataFrame:
 
 
 def _traced(accounts: Settlement, payments: pl.DataFrame, identities: pl.DataFrame) -> list[Lead]:
-    links = between_strangers(
-        pl.concat([split_links(accounts, payments), identities]), payments, accounts.names
+    links = (
+        pl.concat([split_links(accounts, payments), identities]) if payments["short"].any() else identities
     )
+    if len(links) < PRIORS.fewest_links:
+        return []
+    links = between_strangers(links, payments, accounts.names)
     links = links.sort("date", "trial", "payer", "basis", "odds", "invoice").with_row_index("link")
     links, members = queues(links, payments)
     # Each link of a chain may show by its amounts or by its payer, so each has half of the prior.

@@ -182,38 +182,41 @@ def _own_shortfalls(
     )
 
     # Narrow pools give longer odds: the same receipt, the day's part-payments, and all its credits.
-    pools = [(pieces.filter(~pl.col("whole")), ()), (pieces, ())]
-    if pieces["receipt"].is_not_null().any():
-        pools.append((pieces.drop_nulls("receipt"), ("receipt",)))
-    found = pl.concat(_made_of(lacking, pool, on) for pool, on in pools)
+    pieces = pieces.filter(pl.col("date").is_in(lacking["date"].implode())).sort("date", "customer", "piece")
+    pools = [(pieces.filter(~pl.col("whole")), pl.lit(-1, pl.Int64)), (pieces, pl.lit(-2, pl.Int64))]
+    if pieces["receipt"].count():
+        pools.append((pieces.drop_nulls("receipt"), pl.col("receipt").cast(pl.Int64)))
+    found = _made_of(
+        pl.concat(lacking.with_columns(pool=key) for _, key in pools),
+        pl.concat(pool.with_columns(pool=key) for pool, key in pools),
+    )
     # Partners who share a bill pay equal parts of it, and a payment cannot be its own cover.
     is_other = pl.col("part") != short["amount"].gather(found["short"])
     covers = pl.col("piece").filter(pl.col("credited") != pl.col("customer")).sort()
     return (
         found.with_columns(is_other=is_other)
-        .group_by("short", "invoice", "amount", "search", payer="customer", maintain_order=True)
+        .group_by("short", "invoice", "amount", "pool", "way", payer="customer", maintain_order=True)
         .agg(pl.first("prior") / len(pools), pl.col("is_other").all(), pl.first("rivals"), pieces=covers)
         .filter("is_other", pl.col("pieces").list.len() > 0)
         .select("short", "payer", "pieces", "invoice", "prior", "rivals", lacks="amount", split=True)
     )
 
 
-def _made_of(lacking: pl.DataFrame, pool: pl.DataFrame, on: tuple[str, ...]) -> pl.DataFrame:
-    """Match each sum with one credit of its day, or with a few. Each way has half of the prior."""
-    pool = pool.sort("date", "customer", "piece")
+def _made_of(lacking: pl.DataFrame, pool: pl.DataFrame) -> pl.DataFrame:
+    """Match each sum with one credit of its day and `pool`, or with a few. Each way has half of the prior."""
+    on = ["pool"]
     ones = candidates(lacking, pool, days=_SAME_DAY, on=on, nearest=4)
     offered = count(lacking[ones["left"]], pool, days=_SAME_DAY, ratio=ANY_AMOUNT, on=on)
     sums = match_sums(lacking, pool, days=_SAME_DAY, on=on, most=PRIORS.covers_a_receipt, pool=10, reuse=True)
-    search = pl.lit(f"{len(pool)} {on} ") + pl.col("way").cast(pl.String)
     ways = pl.concat(
         [
             ones.with_columns(tried=np.maximum(offered - 1.0, 1), way=pl.col("right").cast(pl.Int64)),
             sums.with_columns(way=pl.lit(-1, pl.Int64)),
         ]
-    ).with_columns(search=search)
+    )
     parts = pool.select("piece", credited="customer", part="amount")[ways["right"]]
     return lacking[ways["left"]].with_columns(
-        *parts, ways["search"], rivals=ways["tried"], prior=pl.col("prior") / 2 / ways["tried"]
+        *parts, ways["way"], rivals=ways["tried"], prior=pl.col("prior") / 2 / ways["tried"]
     )
 
 
