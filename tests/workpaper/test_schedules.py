@@ -75,13 +75,14 @@ def by_group(steps):
 
 
 def lapping(steps):
-    shortfall = so_far(steps, ("theft", "held"), ("made-good", "banked"))
+    taken = ("theft", "held", "overdue")
+    shortfall = so_far(steps, taken, ("made-good", "banked", "settled"))
     assert running(steps, "Shortfall so far") == shortfall
     nightly = {step["date"]: short for step, short in zip(steps, shortfall, strict=True)}
     assert min(nightly.values()) >= 0
     covers = [step for step in steps if step["role"] == "cover"]
     assert all(row["party"] == step["target"] for step in covers for row in step["rows"])
-    first = next(step for step in steps if step["role"] in ("theft", "held"))
+    first = next(step for step in steps if step["role"] in taken)
     return max(nightly.values()), {
         "Peak shortfall": max(nightly.values()),
         "Shortfall at the end": shortfall[-1],

@@ -25,6 +25,7 @@ def focus(results: Results) -> Exhibit:
             Field("Rank", range(1, len(items) + 1), "code"),
             Field("Who", [item.name for item in items]),
             Field("Kind", [item.kind for item in items], "code"),
+            Field("Company", [item.ledger.company for item in items]),
             Field("Why", [item.reason for item in items]),
             Field("Currency", [item.ledger.currency for item in items], "code"),
             Field("Amount", [item.amount or None for item in items], "money"),
@@ -123,15 +124,15 @@ def flow_rows(flow: FlowChange) -> Exhibit:
 
 
 def merges(results: Results) -> Exhibit:
-    """Give the spellings that were taken for one party."""
-    merged = results.merges
+    """Give the spellings that were taken for one party. Those that differ only in case come last."""
+    merged = sorted(results.merges, key=lambda merge: len({name.casefold() for name in merge.spellings}) == 1)
     return Exhibit(
         "Merged names",
         [
             Field("Party", [merge.name for merge in merged]),
             Field("Also spelled", ["; ".join(s for s in m.spellings if s != m.name) for m in merged]),
             Field("Why", [words.label("; ".join(merge.reasons)) for merge in merged]),
-            Field("Files", [", ".join(merge.files) for merge in merged], is_note=True),
+            Field("Files", [", ".join(merge.files) for merge in merged], "place"),
         ],
     )
 
