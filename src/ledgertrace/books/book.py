@@ -151,7 +151,10 @@ class Book:
 
 def conform(frame: pl.DataFrame, kind: Kind) -> pl.DataFrame:
     """Give a frame exactly the columns and types of its kind, with nulls for those that it lacks."""
-    return frame.with_columns(
-        (pl.col(name) if name in frame.columns else pl.lit(None)).cast(dtype).alias(name)
-        for name, dtype in SCHEMAS[kind].items()
-    ).select(*SCHEMAS[kind])
+    held, wanted = frame.schema, SCHEMAS[kind]
+    changes = [
+        (pl.col(name) if name in held else pl.lit(None)).cast(dtype).alias(name)
+        for name, dtype in wanted.items()
+        if held.get(name) != dtype
+    ]
+    return (frame.with_columns(changes) if changes else frame)[list(wanted)]

@@ -33,7 +33,8 @@ def by_company(books: Sequence[Book], parties: Parties) -> dict[str | None, list
     deciding = [book for book in books if book.kind is kind]
     stated = {name for book in deciding for name in book.records["company"].unique().drop_nulls()}
     files = {name for book in deciding for name in book.records["file"].unique()}
-    if len(stated) < 2 and (kind is not Kind.JOURNAL or len(files) < 2):
+    is_unstated = any(book.records["company"].has_nulls() for book in deciding)
+    if len(stated) < 2 and (kind is not Kind.JOURNAL or len(files) < 2 or not is_unstated):
         return {None: list(books)}
     parts = [part for book in books if "company" in book.records.columns for part in _parts(book)]
     own = [part for part in parts if part.book.kind is kind]

@@ -23,6 +23,8 @@ EXACT: Ratio = (1.0, 1.0)
 ANY_AMOUNT: Ratio = (0.0, 1e18)
 ANY_DAY: Days = (-100_000, 100_000)
 
+_NO_PAIRS = pl.DataFrame(schema={"left": pl.UInt32, "right": pl.UInt32, "lag": pl.Int64, "ratio": pl.Float64})
+
 
 def totals(movements: pl.DataFrame, *by: str | pl.Expr) -> pl.DataFrame:
     """Add up groups of movements into items, each with its `ids` and its first `date`.
@@ -53,6 +55,8 @@ def candidates(
     >>> candidates(items, items, days=(1, 7), ratio=(0.95, 1)).row(0)
     (0, 1, 3, 0.98)
     """
+    if left.is_empty() or right.is_empty():
+        return _NO_PAIRS.clone()
     index = _Index(left, right, on, ratio)
     nearest = min(int(nearest), len(right))
     lefts, found = _listed(partial(kernels.nearest_pairs, *index.arrays(days), nearest), len(left), nearest)
@@ -64,7 +68,8 @@ def count(
 ) -> Ints:
     """Count each left item's candidates, all of them. The arguments are those of `candidates`."""
     counts = np.zeros(len(left), np.int64)
-    kernels.count_pairs(*_Index(left, right, on, ratio).arrays(days), counts)
+    if left.height and right.height:
+        kernels.count_pairs(*_Index(left, right, on, ratio).arrays(days), counts)
     return counts
 
 
@@ -88,7 +93,7 @@ def match(left: pl.DataFrame, right: pl.DataFrame, *, days: Days, on: Sequence[s
     candidates by how well they fit and `assign` them.
     """
     if not left.height or not right.height:
-        return _pairs(left, right, np.empty(0, np.int64), np.empty(0, np.int64))
+        return _NO_PAIRS.clone()
     index = _Index(left, right, on, EXACT)
     days_left, days_right = index.left[1], index.right[2]
     first = max(days[0], int(days_right.min() - days_left.max()))
@@ -128,6 +133,8 @@ def match_sums(
     The result has a row for each piece used: `left` is the whole and `right` the piece. `tried` counts
     the sums that could have been chosen, which a null must allow for.
     """
+    if wholes.is_empty() or pieces.is_empty():
+        return _NO_PAIRS.hstack([pl.Series("tried", dtype=pl.Float64)])
     keys, piece_keys = _keys(wholes, pieces, on)
     order = sort_order(piece_keys, _days(pieces))
     tried = np.zeros(len(wholes))
@@ -189,8 +196,8 @@ def sort_order(*keys: Ints) -> Ints:
     low = len(order).bit_length()
     packed, used = places.copy(), low
     for key in reversed(keys):
-        rest = key - key.min()
-        bits = int(rest.max()).bit_length()
+        bits = (int(key.max()) - (least := int(key.min()))).bit_length()
+        rest = key - least if bits else key
         while bits:
             if used == 63:
                 order, packed, used = order[np.sort(packed) & (2**low - 1)], places.copy(), low
@@ -216,7 +223,7 @@ def _ints(column: pl.Series) -> Ints:
 
 
 def _days(items: pl.DataFrame) -> Ints:
-    return _ints(items["date"])
+    return _ints(items["date"].cast(pl.Int64))
 
 
 def _band(items: pl.DataFrame, ratio: RatioOfEach) -> tuple[Ints, Ints]:
@@ -229,6 +236,8 @@ def _band(items: pl.DataFrame, ratio: RatioOfEach) -> tuple[Ints, Ints]:
 
 def _keys(left: pl.DataFrame, right: pl.DataFrame, on: Sequence[str]) -> tuple[Ints, Ints]:
     """Number the values of the columns that must agree. Nulls get a number that the other side lacks."""
+    if not on:
+        return np.zeros(len(left), np.int64), np.zeros(len(right), np.int64)
     keys = np.zeros(len(left) + len(right), np.int64)
     blank = np.zeros(len(keys), np.bool_)
     for name in on:
@@ -260,11 +269,13 @@ def _codes(column: pl.Series) -> Ints:
 
 
 def _pairs(left: pl.DataFrame, right: pl.DataFrame, lefts: Ints, rights: Ints) -> pl.DataFrame:
+    if not len(lefts):
+        return _NO_PAIRS.clone()
     return pl.DataFrame(
         [
             pl.Series("left", lefts.astype(np.uint32)),
             pl.Series("right", rights.astype(np.uint32)),
             pl.Series("lag", _days(right)[rights] - _days(left)[lefts]),
-            pl.Series("ratio", _ints(right["amount"])[rights] / _ints(left["amount"])[lefts]),
+            pl.Series("ratio", right["amount"].to_numpy()[rights] / left["amount"].to_numpy()[lefts]),
         ]
     )

@@ -1,5 +1,6 @@
 """Transfers between the client's own accounts: each withdrawal with the deposit that it became."""
 
+import numpy as np
 import polars as pl
 
 from ledgertrace.books.book import ACCOUNT_CLASS
@@ -68,22 +69,29 @@ def transfers(ledger: Ledger) -> pl.DataFrame:
 
 def without(lines: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     """Leave out the lines that are a leg of some transfers."""
-    return lines.filter(~pl.col("id").is_in(pl.concat([pairs["paid"], pairs["received"]]).implode()))
+    if pairs.is_empty():
+        return lines
+    legs = pl.concat([pairs["paid"], pairs["received"]]).drop_nulls()
+    return lines.filter(np.isin(lines["id"].to_numpy(), legs.to_numpy(), invert=True))
 
 
 def describe(ledger: Ledger, pairs: pl.DataFrame) -> pl.DataFrame:
     """Give pairs of ids, `paid` and `received`, the columns of `transfers`."""
-    lines = bank_lines(ledger).select("id", "account", "amount", "date", "cleared")
-    at_bank = pl.coalesce("cleared", "date")
-    out = lines.select(paid="id", source="account", out=-pl.col("amount"), debited=at_bank, seen="cleared")
-    into = lines.select("amount", received="id", target="account", date=at_bank)
-    days = (pl.col("debited") - pl.col("date")).dt.total_days()
+    lines = bank_lines(ledger)[["id", "account", "amount", "date", "cleared"]]
+    out, into = (lines[np.searchsorted(lines["id"].to_numpy(), pairs[leg].to_numpy())] for leg in _PAIR)
+    date, debited = pl.coalesce("cleared", "date"), pl.coalesce("cleared_out", "date_out")
+    days = (debited - date).dt.total_days()
     return (
-        pairs.join(out, on="paid")
-        .join(into, on="received")
+        into.hstack([column.alias(f"{column.name}_out") for column in out])
         .select(
-            *("source", "target", pl.min_horizontal("amount", "out"), "paid", "received", "date", "debited"),
-            float=pl.when(pl.col("seen").is_not_null() | (days > 0)).then(days),
+            source="account_out",
+            target="account",
+            amount=pl.min_horizontal("amount", -pl.col("amount_out")),
+            paid="id_out",
+            received="id",
+            date=date,
+            debited=debited,
+            float=pl.when(pl.col("cleared_out").is_not_null() | (days > 0)).then(days),
         )
         .sort("date", "received", "paid")
     )
@@ -98,6 +106,17 @@ def pair_legs(ledger: Ledger, lines: pl.DataFrame, *, sums: bool = True) -> pl.D
     if lines["account"].n_unique() < 2:
         return pl.DataFrame(schema=_PAIR)
     deposits, withdrawals = _sides(_naming_accounts(ledger, lines))
+    found = _beyond_chance(ledger, _equal_legs(deposits, withdrawals), deposits, withdrawals)
+    if not sums:
+        return found
+    rest = [without(legs, found) for legs in (deposits, withdrawals)]
+    if rest[0].is_empty() or rest[1].height < 2:
+        return found
+    several = _several_cheques(*rest)
+    return pl.concat([found, _beyond_chance(ledger, several, deposits, withdrawals)])
+
+
+def _equal_legs(deposits: pl.DataFrame, withdrawals: pl.DataFrame) -> pl.DataFrame:
     pairs = _beside(deposits, withdrawals, candidates(deposits, withdrawals, days=_DAYS))
     fits = [
         (pl.col("names") == pl.col("account_out")).fill_null(False),
@@ -110,13 +129,9 @@ def pair_legs(ledger: Ledger, lines: pl.DataFrame, *, sums: bool = True) -> pl.D
         pl.col("names_out").is_null() | fits[1],
     ).with_columns(sure=pl.any_horizontal(fits), tried=pl.lit(1.0))
     for side, legs, suffix in (("left", deposits, ""), ("right", withdrawals, "_out")):
-        pairs = pairs.filter(pl.col("sure") | _not_a_trader(pairs, legs, side, suffix))
-    pairs = assign(pairs.sort(~pl.col("sure"), pl.col("lag") < 0, pl.col("lag").abs(), "left", "right"))
-    found = _beyond_chance(ledger, pairs, deposits, withdrawals)
-    if not sums:
-        return found
-    several = _several_cheques(*(without(legs, found) for legs in (deposits, withdrawals)))
-    return pl.concat([found, _beyond_chance(ledger, several, deposits, withdrawals)])
+        if not pairs["sure"].all():
+            pairs = pairs.filter(pl.col("sure") | _not_a_trader(pairs, legs, side, suffix))
+    return assign(pairs.sort(~pl.col("sure"), pl.col("lag") < 0, pl.col("lag").abs(), "left", "right"))
 
 
 @view
@@ -134,7 +149,7 @@ def _sides(lines: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 def _beside(deposits: pl.DataFrame, withdrawals: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     """Put the columns of each pair's legs beside it. The withdrawal's end in `_out`."""
-    out = withdrawals[pairs["right"]].select(pl.all().name.suffix("_out"))
+    out = [column.alias(f"{column.name}_out") for column in withdrawals[pairs["right"]]]
     return pairs.hstack(deposits[pairs["left"]]).hstack(out)
 
 
@@ -144,11 +159,15 @@ def _ids(pairs: pl.DataFrame) -> pl.DataFrame:
 
 def _in_one_entry(lines: pl.DataFrame) -> pl.DataFrame:
     """Pair the bank lines of an entry: equal ones first, and then each with the line that includes it."""
+    if lines.is_empty():
+        return pl.DataFrame(schema=_PAIR)
     deposits, withdrawals = _sides(lines)
     apart = pl.col("account") != pl.col("account_out")
     equal = _beside(deposits, withdrawals, candidates(deposits, withdrawals, days=_DAYS, on=["entry"]))
     found = _ids(assign(equal.filter(apart)))
     deposits, withdrawals = without(deposits, found), without(withdrawals, found)
+    if deposits.is_empty() or withdrawals.is_empty():
+        return found
     top_in, top_out = (
         legs.sort("amount", "id").unique("entry", keep="last") for legs in (deposits, withdrawals)
     )
@@ -161,7 +180,9 @@ def _in_one_entry(lines: pl.DataFrame) -> pl.DataFrame:
 
 def _through_holding(ledger: Ledger, lines: pl.DataFrame) -> pl.DataFrame:
     """Follow a cheque that was put with the takings into the next deposit that is large enough to hold it."""
-    deposits, withdrawals = _sides(lines.filter(pl.col("contra_account").is_in(_holding_accounts(ledger))))
+    if not (holding := _holding_accounts(ledger)):
+        return pl.DataFrame(schema=_PAIR)
+    deposits, withdrawals = _sides(lines.filter(pl.col("contra_account").is_in(holding)))
     if withdrawals.is_empty():
         return pl.DataFrame(schema=_PAIR)
     pairs = candidates(withdrawals, deposits, days=(0, 5), ratio=(1.0, 1e4), on=["contra_account"])
@@ -176,10 +197,10 @@ def _within_deposits(ledger: Ledger, lines: pl.DataFrame, found: pl.DataFrame) -
     _, withdrawals = _sides(without(waiting, found))
     if withdrawals.is_empty():
         return pl.DataFrame(schema=_PAIR)
-    cleared = ledger.movements.lazy().filter(
+    cleared = ledger.movements[["entry", "amount", "account"]].filter(
         pl.col("account").is_in(withdrawals["contra_account"].unique().implode()), pl.col("amount") < 0
     )
-    credits = cleared.select("entry", part=-pl.col("amount"), contra_account="account").collect()
+    credits = cleared.select("entry", part=-pl.col("amount"), contra_account="account")
     deposits = (
         lines.select(_LEG)
         .drop("contra_account")

@@ -74,11 +74,11 @@ class Daybook:
         }
         texts = {"debit": debit, "credit": credit, "memo": memo, "party": party, "via": via}
         texts |= {"payer": payer, "reference": reference}
-        self._batches.append(
-            pl.DataFrame(numbers).with_columns(
-                pl.lit(text, pl.String).alias(name) for name, text in texts.items()
-            )
-        )
+        columns = [pl.Series(name, values) for name, values in numbers.items()]
+        for name, text in texts.items():
+            column = pl.Series(name, text if isinstance(text, pl.Series) else [text], pl.String)
+            columns.append(column if len(column) == len(day) else column.new_from_index(0, len(day)))
+        self._batches.append(pl.DataFrame(columns))
         return entries
 
     def turnover(self, account: str, span: Span) -> tuple[Ints, Ints]:

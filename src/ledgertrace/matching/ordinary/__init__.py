@@ -36,6 +36,8 @@ def claims(ledger: Ledger) -> list[Claim]:
     made: list[Claim] = []
     for name in _MODULES:
         for claim in import_module(f"{__name__}.{name}").claims(ledger):
+            if claim.ids.is_empty():
+                continue
             ids = claim.ids.cast(pl.UInt32).unique().sort()
             if related is not None:
                 ids = ids.filter(~related.gather(ids).fill_null(False))

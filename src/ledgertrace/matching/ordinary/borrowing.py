@@ -50,18 +50,19 @@ def claims(ledger: Ledger) -> list[Claim]:
 def _factored(ledger: Ledger, lines: pl.DataFrame) -> pl.Series:
     receipts = lines.filter(pl.col("amount") > 0).drop_nulls("party")
     for_others = receipts.filter(contra_class="receivable")
-    moved = (
-        ledger.movements.lazy()
-        .filter(book="journal")
-        .select("entry", "party", "amount", "account_class", "contra_class")
-    )
-    invoiced = moved.filter(contra_class="revenue").select("party").unique().collect()
-    for_others = for_others.join(invoiced, on="party", how="anti")
+    moved = ledger.movements[["book", "entry", "party", "amount", "account_class", "contra_class"]]
+    invoiced = moved[["book", "party", "contra_class"]].filter(book="journal", contra_class="revenue")[
+        "party"
+    ]
+    for_others = for_others.filter(~pl.col("party").is_in(invoiced.unique().drop_nulls().implode()))
+    if for_others.height < _FEWEST_FACTORED:
+        return receipts["id"].clear()
     # The reserve is debited, in the payer's own name, in the entry that sells the invoice.
     held_back = moved.filter(
         pl.col("amount") > 0,
         pl.col("account_class").is_in(["receivable", "loan-asset", "other-asset", "unknown"]),
+        book="journal",
     )
-    sold = for_others.lazy().join(held_back, on=["entry", "party"], how="semi").collect()
+    sold = for_others.join(held_back, on=["entry", "party"], how="semi")
     factors = sold.filter(pl.len().over("party") >= _FEWEST_FACTORED)
     return receipts.join(factors, on="party", how="semi")["id"]

@@ -21,9 +21,8 @@ def claims(ledger: Ledger) -> list[Claim]:
     if blocks < _FEWEST_BLOCKS:
         return []
     block = (pl.col("date").to_physical() - first) // _BLOCK_DAYS
-    lines = without(bank_lines(ledger), transfers(ledger)).select(
-        "id", "party", "amount", "contra_class", block=block
-    )
+    lines = bank_lines(ledger).select("id", "party", "amount", "contra_class", block=block)
+    lines = without(lines, transfers(ledger))
     contra, whole = pl.col("contra_class"), pl.col("block").is_between(0, blocks - 1)
     receipts = lines.filter(pl.col("amount") > 0)
     debits = lines.filter(pl.col("amount") < 0, contra.is_null() | (contra == "expense")).drop_nulls("party")

@@ -56,6 +56,8 @@ def _reversing(lines: pl.DataFrame, closing: pl.DataFrame) -> pl.Series:
     undone = lines.filter(pl.col("opens") | accrues)
     # Few lines share an amount with one on the other side of a month's end, and only those are matched.
     raised = closing.filter(_amount.is_in((-undone["amount"]).implode()))
+    if raised.is_empty():
+        return raised["id"]
     raised, undone = items(raised, 1), items(undone.filter(_amount.is_in((-raised["amount"]).implode())), -1)
     pairs = match(raised, undone, days=(1, _MONTH), on=["account", "named", "debit"])
     raised, undone = raised[pairs["left"]], undone[pairs["right"]]
@@ -84,11 +86,13 @@ def _reversing(lines: pl.DataFrame, closing: pl.DataFrame) -> pl.Series:
 
 def _valuation(lines: pl.DataFrame, closing: pl.DataFrame) -> pl.Series:
     """Find charges against fixed assets, and against allowances that absorb bad debts or stock losses."""
+    charges = closing.filter(_amount < 0, pl.col("party").is_null(), contra_class="expense")
+    if charges.is_empty():
+        return charges["id"]
     absorbs = lines.filter(
         _amount > 0, _contra.is_in(["receivable", "inventory"]), account_class="accrual"
     ).select("account")
     raised = lines.filter(_amount > 0, _contra.is_in(INCOME_CLASSES), account_class="other-asset")
-    charges = closing.filter(_amount < 0, pl.col("party").is_null(), contra_class="expense")
     written_down = charges.filter(account_class="other-asset").join(raised, on="account", how="anti")
     return pl.concat([written_down["id"], charges.join(absorbs, on="account", how="semi")["id"]])
 

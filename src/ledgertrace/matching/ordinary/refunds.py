@@ -13,7 +13,7 @@ _CANCELLED_WITHIN = 366
 
 def claims(ledger: Ledger) -> list[Claim]:
     """Claim refunds, cancelled bills with their credit memos, and rebates."""
-    named = cash(ledger).filter(pl.col("party").is_not_null())
+    named = cash(ledger)[["id", "date", "party", "amount", "contra_class"]].drop_nulls("party")
     return [
         Claim(
             "Refunds",
@@ -45,6 +45,8 @@ def _refunds(named: pl.DataFrame) -> pl.Series:
     contra = pl.col("contra_class")
     settles = pl.when("is_in").then(contra == "receivable").otherwise(contra == "payable").fill_null(False)
     refunds = lines.filter(rare, ~settles)
+    if refunds.is_empty():
+        return refunds["id"]
     originals = lines.filter(~rare, pl.col("party").is_in(refunds["party"].implode()))
     pairs = match(refunds, originals, days=(-_REFUNDED_WITHIN, 0), on=["party"])
     return pl.concat([refunds["id"].gather(pairs["left"]), originals["id"].gather(pairs["right"])])
@@ -74,6 +76,8 @@ def _credit_memos(ledger: Ledger) -> pl.Series:
 def _rebates(named: pl.DataFrame) -> pl.Series:
     """A debit that bounces is credited to its cost too, but it equals a payment, which a rebate does not."""
     credited = named.filter(pl.col("amount") > 0, pl.col("contra_class").is_in(["expense", "inventory"]))
+    if credited.is_empty():
+        return credited["id"]
     paid = named.filter(pl.col("amount") < 0, pl.col("party").is_in(credited["party"].implode()))
     suppliers = credited.join(paid, on="party", how="semi")
     return suppliers.join(paid.with_columns(-pl.col("amount")), on=["party", "amount"], how="anti")["id"]

@@ -23,7 +23,11 @@ _ROUTE = ["source", "target"]
 def claims(ledger: Ledger) -> list[Claim]:
     """Claim transfers that show no float, by what they are for."""
     moved = transfers(ledger)
-    outside = without(bank_lines(ledger), moved).with_columns(date=pl.coalesce("cleared", "date"))
+    lines = bank_lines(ledger).select(
+        *("id", "amount", "account", "party", "cheque", "contra_account", "contra_class"),
+        date=pl.coalesce("cleared", "date"),
+    )
+    outside = without(lines, moved)
     # Where no statement shows when it was paid, a cheque may have floated.
     by_cheque = ledger.movements["cheque"].gather(moved["paid"]).is_not_null()
     prompt = moved.filter((pl.col("float") <= 0).fill_null(~by_cheque))
@@ -102,6 +106,8 @@ def _returned(ledger: Ledger, prompt: pl.DataFrame, outside: pl.DataFrame) -> pl
     lines = lines.filter(
         pl.min_horizontal(is_out.sum(), (~is_out).sum()).over("party") >= _FEWEST
     ).drop_nulls("party")
+    if lines.height + prompt.height < _FEWEST:
+        return _legs(prompt.clear())
     account, party = (pl.col(name).cast(pl.String) for name in ("account", "party"))
     sent = pl.concat(
         [

@@ -20,7 +20,7 @@ _BATCHED = 1.15  # lines on one side for each on the other
 
 def tie(book: pl.DataFrame, bank: pl.DataFrame) -> pl.DataFrame:
     """Tie what can be tied, and give the lines of both sides as `Pool.tied` does."""
-    pool = Pool(book, bank)
+    pool, links_before = Pool(book, bank), dict[object, int]()
     for step in (
         _by_cheque,
         _by_rare_amount,
@@ -37,7 +37,9 @@ def tie(book: pl.DataFrame, bank: pl.DataFrame) -> pl.DataFrame:
         _sums,
         _net_of_fees,
     ):
-        if not pool.is_spent:
+        # A step is worth repeating only if something has been tied since it last began.
+        if not pool.is_spent and links_before.get(step) != len(pool.ways):
+            links_before[step] = len(pool.ways)
             step(pool)
     _bounced(pool)
     return pool.tied()
@@ -45,10 +47,13 @@ def tie(book: pl.DataFrame, bank: pl.DataFrame) -> pl.DataFrame:
 
 def _by_cheque(pool: Pool) -> None:
     before = [side.drop_nulls("cheque")["inward"] for side in (pool.book, pool.bank)]
+    if not pool.book["cheque"].count():
+        return
+    first, printed = len(pool.book), pool.bank.select(last_number("memo")).to_series()
     # Customers' cheque numbers collide, so the name goes first.
     for days, on in ((_LATE, ("cheque", "party")), (NEAR, ("cheque",)), (_STALE, ("cheque",))):
         if pool.book["cheque"].count():
-            bank = pool.bank.with_columns(cheque=pl.coalesce("cheque", last_number("memo")))
+            bank = pool.bank.with_columns(pl.col("cheque").fill_null(printed.gather(pool.bank["id"] - first)))
             pairs = pool.equal(pool.book, bank, days, *on)
             if pairs.height:
                 pool.tie(pairs.filter(~pl.col("inward") | (pl.col("lag") <= _LATE[1])), BY_CHEQUE)
@@ -142,13 +147,17 @@ def _batches(pool: Pool) -> None:
     has_cheque = pl.col("cheque").is_not_null().alias("has_cheque")
     day = ("date", "inward")
     for by in (("entry",), day, ("date", "party"), (*day, "entry_type"), (*day, has_cheque), ("date",)):
-        if pool.book["date"].is_duplicated().any() and not pool.is_spent:
+        if not pool.is_spent and _shares_a_day(pool.book):
             pool.tie(pool.equal(summed(pool.book, *by), pool.bank, NEAR), BATCH)
     for by in (day, ("date", "printed"), (*day, has_cheque), ("date",)):
-        if pool.bank["date"].is_duplicated().any() and not pool.is_spent:
+        if not pool.is_spent and _shares_a_day(pool.bank):
             pool.tie(pool.equal(pool.book, summed(pool.bank, *by), NEAR), BATCH)
     if not pool.is_spent:
         pool.tie(pool.equal(summed(pool.book, *day), summed(pool.bank, *day), NEAR), BATCH)
+
+
+def _shares_a_day(items: pl.DataFrame) -> bool:
+    return items["date"].n_unique() < len(items)
 
 
 def _late_days(pool: Pool) -> None:

@@ -6,6 +6,7 @@ import polars as pl
 from ledgertrace.matching.matcher import Days, match
 
 COLUMNS = ("id", "entry", "date", "amount", "party", "cheque", "entry_type", "memo", "opening", "part")
+_FEW = 1_000
 
 
 class Pool:
@@ -53,18 +54,26 @@ class Pool:
             book, bank = book.drop_nulls(on), bank.drop_nulls(on)
         if book.is_empty() or bank.is_empty():
             return pl.DataFrame()
+        # Most passes find no amount on both sides, which is much quicker to see than to match.
+        if len(book) + len(bank) < _FEW and set(book["signed"].to_list()).isdisjoint(
+            bank["signed"].to_list()
+        ):
+            return pl.DataFrame()
         return paired(book, bank, match(self.expected(book), bank, days=days, on=["inward", *on]))
 
     def tie(self, pairs: pl.DataFrame, way: str) -> None:
         """Record the pairs of `paired`. Those with the same `left` make one link."""
         if pairs.is_empty():
             return
-        pairs = pairs.with_columns(link=pl.col("left").rank("dense") + len(self.ways) - 1)
-        self.ways += [way] * pairs["link"].n_unique()
-        for ids in ("id", "id_right"):
-            part = pairs.select("link", ids)
-            part = part.explode(ids) if part[ids].dtype == pl.List else part
-            self.links[part[ids].to_numpy()] = part["link"].to_numpy()
+        lefts = pairs["left"].to_numpy()
+        is_used = np.bincount(lefts) > 0
+        links = np.cumsum(is_used)[lefts] + len(self.ways) - 1
+        self.ways += [way] * int(is_used.sum())
+        for ids in (pairs["id"], pairs["id_right"]):
+            if ids.dtype == pl.List:
+                self.links[ids.explode().to_numpy()] = np.repeat(links, ids.list.len().to_numpy())
+            else:
+                self.links[ids.to_numpy()] = links
         self.book, self.bank = (
             side.filter(self.links[side["id"].to_numpy()] < 0) for side in (self.book, self.bank)
         )
@@ -102,9 +111,10 @@ def last_number(column: str) -> pl.Expr:
 def paired(left: pl.DataFrame, right: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     """Put the matcher's pairs beside their items. The second item's columns end in `_right`."""
     wanted = ("id", "date", "signed", "inward", "party", "cheque")
-    first = left.select(name for name in wanted if name in left.columns)[pairs["left"]]
-    second = right.select(pl.col(name).name.suffix("_right") for name in wanted if name in right.columns)
-    return pairs.hstack(first).hstack(second[pairs["right"]])
+    for items, side, suffix in ((left, "left", ""), (right, "right", "_right")):
+        chosen = items[[name for name in wanted if name in items.columns]][pairs[side]]
+        pairs = pairs.hstack([column.alias(column.name + suffix) for column in chosen])
+    return pairs
 
 
 def summed(items: pl.DataFrame, *by: str | pl.Expr, least: int = 2) -> pl.DataFrame:
@@ -112,8 +122,8 @@ def summed(items: pl.DataFrame, *by: str | pl.Expr, least: int = 2) -> pl.DataFr
     groups = items.group_by(
         [pl.col(k).alias(f"by_{k}") if isinstance(k, str) else k for k in by], maintain_order=True
     )
-    return (
-        groups.agg("id", pl.max("date"), pl.sum("signed"), pl.first("party"))
-        .filter(pl.col("id").list.len() >= least, pl.col("signed") != 0)
-        .select("id", "date", "signed", "party", amount=pl.col("signed").abs(), inward=pl.col("signed") > 0)
-    )
+    sums = groups.agg("id", pl.max("date"), pl.sum("signed"), pl.first("party"), pl.len())
+    signed = sums["signed"].to_numpy()
+    sides = [pl.Series("amount", np.abs(signed)), pl.Series("inward", signed > 0)]
+    is_kept = (sums["len"].to_numpy() >= least) & (signed != 0)
+    return sums[["id", "date", "signed", "party"]].hstack(sides).filter(is_kept)

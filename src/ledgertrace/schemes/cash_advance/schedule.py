@@ -5,7 +5,6 @@ from datetime import date
 from itertools import accumulate
 
 import numpy as np
-from scipy.optimize import brentq
 
 from ledgertrace.books.money import CENT, spell
 from ledgertrace.schemes.schedule import Curve, Figure, Measures, Money, Schedule, Share
@@ -74,7 +73,13 @@ def _daily_rate(flows: Counter[date]) -> float:
     def worth(rate: float) -> float:
         return float(amounts @ (1 + rate) ** -days.astype(float))
 
-    return float(brentq(worth, 0, _HIGHEST_DAILY_RATE)) if worth(0) < 0 < worth(_HIGHEST_DAILY_RATE) else 0.0
+    low, high = 0.0, _HIGHEST_DAILY_RATE
+    if not worth(low) < 0 < worth(high):
+        return 0.0
+    for _ in range(50):  # bisection, since importing `scipy.optimize` takes longer than the search
+        middle = (low + high) / 2
+        low, high = (middle, high) if worth(middle) < 0 else (low, middle)
+    return high
 
 
 def _owed(flows: Counter[date], rate: float, days: list[date]) -> list[float]:

@@ -9,7 +9,6 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from scipy.stats import rankdata
 
 from ledgertrace.schemes.round_tripping.legs import Floats, Ints, column
 from ledgertrace.schemes.round_tripping.priors import PRIORS
@@ -18,6 +17,11 @@ from ledgertrace.schemes.round_tripping.priors import PRIORS
 def outline(log_total: Floats, first: Ints, last: Ints) -> Floats:
     """Place names by their totals and their first and last days, on a scale where 1 is a real difference."""
     return np.array([log_total / PRIORS.like_totals, first / PRIORS.like_days, last / PRIORS.like_days])
+
+
+def _ranks(values: Floats) -> Floats:
+    # Importing `scipy.stats` for its ranks would take longer than a small scan's search.
+    return pl.Series(values).rank("average").to_numpy()
 
 
 class Names:
@@ -31,12 +35,12 @@ class Names:
         first, last = self.day[start], self.day[start + size - 1]
         total = np.log(np.bincount(self.name, self.amount))
         self.outline = outline(total, first, last)
-        large = rankdata(np.log(size) - total)
-        new = rankdata(size * np.log((last - first + PRIORS.like_days) / (span + PRIORS.like_days)))
+        large = _ranks(np.log(size) - total)
+        new = _ranks(size * np.log((last - first + PRIORS.like_days) / (span + PRIORS.like_days)))
         shares = [
             np.ones(len(size)),
             1 / large,
-            1 / rankdata(large + new),
+            1 / _ranks(large + new),
             np.isin(self.party, related) * 1.0,
         ]
         self.prominence: Floats = np.mean([share / share.mean() for share in shares if share.any()], axis=0)
