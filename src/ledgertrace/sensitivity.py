@@ -189,7 +189,7 @@ def _report(trial: _Trial, study: _Study | None, label: str) -> Sensitivity:
         changes = {"outcome": "found" if found else "missed", "is_weak": is_weak}
         statement = _statement(study, trial.ladder, found, missed)
         return report.model_copy(
-            update={**changes, "statement": statement, "request": form.needs if is_weak else None}
+            update={**changes, "statement": statement, "request": None}
         )
     if isinstance(trial.obstacle, NoPlaceToHideError):
         statement = f"This business has no place for this form: {trial.obstacle}."

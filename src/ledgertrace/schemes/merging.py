@@ -20,6 +20,7 @@ class _RatedLead:
     scheme: Scheme
     lead: Lead
     terms: tuple[Term, ...]  # with the allowance for the whole scan
+    ledger: Ledger
 
     @cached_property
     def parties(self) -> frozenset[str]:
@@ -32,6 +33,11 @@ class _RatedLead:
     @cached_property
     def cited(self) -> frozenset[int]:
         return self.rows.union(*(step.support for step in self.lead.schedule))
+
+    @cached_property
+    def entries(self) -> frozenset[int]:
+        entry = self.ledger.movements["entry"]
+        return frozenset(entry.gather([row for row in self.cited if row < len(entry)]))
 
 
 _Case = list[_RatedLead]
@@ -51,7 +57,7 @@ def merge_into_findings(
 
     # Significant and weak leads merge apart, so that a weak one never adds a name to a primary finding.
     ranked = sorted(
-        (_RatedLead(scheme, lead, (*lead.terms, allowance)) for scheme, lead in leads),
+        (_RatedLead(scheme, lead, (*lead.terms, allowance), ledger) for scheme, lead in leads),
         key=lambda r: (rank(r), -sum(term.weight for term in r.terms), sorted(r.parties), r.lead.form),
     )
     cases: list[_Case] = []
@@ -68,7 +74,8 @@ def _mostly_in(part: frozenset[object], whole: frozenset[object]) -> bool:
 def _explains(case: _Case, rated: _RatedLead) -> bool:
     """Tell whether a stronger or more specific case already reports what a lead saw."""
     parties = frozenset[str]().union(*(other.parties for other in case))
-    if rated.scheme is case[0].scheme and rated.parties <= parties:
+    # One scheme may cite the cash of a deal and another its invoices, so any entry in common will do.
+    if rated.parties <= parties and any(o.scheme is rated.scheme or o.entries & rated.entries for o in case):
         return True
     if rated.scheme.name == GENERAL_SCREEN and _mostly_in(rated.parties, parties):
         return True

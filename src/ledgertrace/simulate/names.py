@@ -38,6 +38,7 @@ _REGIONS = (
 _FORMS = _words("Inc LLC Ltd Co Corp plc GmbH")
 
 PAIRS = len(_MARKS) * len(_TRADES)
+NAMES = PAIRS * len(_REGIONS)
 
 
 def company_names(numbers: Ints, seed: int) -> pl.Series:

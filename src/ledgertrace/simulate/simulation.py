@@ -33,6 +33,11 @@ _UNFIT = {
     "period-end": {"returns", "earnings"},
     "smoothing": {"balances"},
     "sequence": {"listing"},
+    "lapping:whole-invoices": {"receipts", "no-receipts"},
+    **{
+        f"lapping:{form}": {"listing"}
+        for form in ("equal-bills", "small-cash", "batched", "write-off", "pause")
+    },
 }
 _DIVISION_LINES = 1_000_000  # a larger journal is made in divisions of about this size, to bound memory
 _MOST_CUSTOMERS = 40_000
@@ -103,7 +108,7 @@ def simulate(
     _check(kind, layout, seed=seed, lines=lines, months=months, repeats=repeats)
     kind, rng = Kind(kind), np.random.default_rng([seed, 3])
     names = [scheme.partition(":")[0] for scheme in schemes]
-    fit = layouts_for(kind, names)
+    fit = layouts_for(kind, [*names, *schemes])
     draw, size, length, lines_each = rng.random(), rng.uniform(-1, 1), rng.random(), rng.uniform(50, 130)
     layout = layout or fit[int(draw * len(fit))]
     lengths = (48, 60, 96, 144) if kind is Kind.SERIES or "smoothing" in names else (12, 12, 12, 15, 18, 24)

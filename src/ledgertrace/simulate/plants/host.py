@@ -15,7 +15,7 @@ from ledgertrace.flows.codes import to_date
 from ledgertrace.simulate.charts import Account, chart
 from ledgertrace.simulate.daybook import Daybook, to_units
 from ledgertrace.simulate.days import Floats, Ints, Span, month_of, workday
-from ledgertrace.simulate.names import PAIRS, company_names
+from ledgertrace.simulate.names import NAMES, PAIRS, company_names
 
 PLANTED_FILE = "(planted)"
 
@@ -211,9 +211,10 @@ class Host:
 
     def strangers(self, count: int) -> list[str]:
         """Make up names that the book does not hold."""
-        taken = self.involved.union(self.parties)
-        names = company_names(np.arange(PAIRS), int(self.rng.integers(2**31))).to_list()
-        chosen = [name for name in names if name not in taken][:count]
+        # A name that differs only in its legal form could be taken for a spelling of the other.
+        taken = {name.rpartition(" ")[0] for name in self.involved.union(self.parties)}
+        names = company_names(np.r_[:PAIRS, NAMES - PAIRS : NAMES], int(self.rng.integers(2**31))).to_list()
+        chosen = [name for name in names if name.rpartition(" ")[0] not in taken][:count]
         self.involved.update(chosen)
         return chosen
 
