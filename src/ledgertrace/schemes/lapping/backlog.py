@@ -44,7 +44,7 @@ def weigh_backlog(habits: PayingHabits, members: Ints, volume: Floats) -> Backlo
         (1 - honest) * (older[:, age] - half * habits.paid[:, age]) for age in (_AGE, _AGE + 1)
     )
 
-    def emission(receipt: int) -> Floats:
+    def emission(receipt: np.intp) -> Floats:
         seen: Floats = honest + np.maximum(reached[receipt] - passed[receipt, :, None], 0)
         return seen
 
@@ -58,7 +58,8 @@ def weigh_backlog(habits: PayingHabits, members: Ints, volume: Floats) -> Backlo
     gains = honest + np.maximum((after * reached - before * passed).sum(axis=1), 0)
     # A member's receipt is judged by the backlog as the other receipts show it.
     gains[own] = [1 / (chances[step[receipt]] / emission(receipt)).sum() for receipt in np.flatnonzero(own)]
-    return Backlog(weight + scaled, np.bincount(habits.member, np.log(gains)), after @ _AGE)
+    by_member = np.bincount(habits.member, np.log(gains)).astype(np.float64)
+    return Backlog(weight + scaled, by_member, after @ _AGE)
 
 
 def _transitions(cash: float, days: int) -> tuple[Floats, Floats]:

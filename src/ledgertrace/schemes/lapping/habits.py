@@ -102,7 +102,7 @@ def paying_habits(receipts: pl.DataFrame, volume: Floats, customers: int) -> Pay
     )
 
     def total(values: Floats) -> Floats:
-        return np.bincount(member, values * ~inside)[member]
+        return np.asarray(np.bincount(member, values * ~inside)[member], np.float64)
 
     size = total(np.ones(len(day)))
     late, time = late - total(late) / size, time - total(time) / size
@@ -116,7 +116,7 @@ def paying_habits(receipts: pl.DataFrame, volume: Floats, customers: int) -> Pay
         density: Floats = (
             -(_FREEDOM + 1) / 2 * np.log1p(((late[:, None] - earlier) / scale[:, None]) ** 2 / _FREEDOM)
         )
-        return density[inside] - density[inside, :1]
+        return np.asarray((density - density[:, :1])[inside])
 
     days = np.maximum(day[:, None] - DELAYS, 0)
     calendar, best = volume[days], np.log(size * customers)

@@ -183,6 +183,8 @@ def _schedule(accounts: Settlement, victims: pl.DataFrame, lumps: pl.Series) -> 
         details = {"Invoice": row["reference"], "Days later than usual": late}
         steps.append(Step("overdue", row["usual"], amount, name, None, (), (row["id"],), details=details))
         if row["settled"]:
-            cited = ((row["payment"],), (row["id"],)) if row["paid"] == amount else ((), (row["id"],))
-            steps.append(Step("settled", row["settled"], amount, None, name, *cited, details=details))
+            rows = (row["payment"],) if row["paid"] == amount else ()
+            steps.append(
+                Step("settled", row["settled"], amount, None, name, rows, (row["id"],), details=details)
+            )
     return in_date_order(steps)

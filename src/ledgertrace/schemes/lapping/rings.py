@@ -62,7 +62,7 @@ class _Candidates:
 
     def strangers(self, victims: Mask) -> Floats:
         """Count each link's ends that are not victims."""
-        return np.bincount(self.link_of, ~victims[self.end], len(self.payer))
+        return np.bincount(self.link_of, ~victims[self.end], len(self.payer)).astype(np.float64)
 
     def odds_among(self, victims: Mask) -> Floats:
         """Give the links' odds if both ends must be victims, and so were picked from fewer rivals."""
@@ -177,11 +177,11 @@ def _change_of_manner(book: _Candidates, running: Mask, theirs: Mask) -> Floats:
 
     def counts(rows: Mask) -> Floats:
         cells = book.customer[rows].astype(np.int64) * manners + book.manner[rows]
-        return np.bincount(cells, minlength=book.size * manners).reshape(-1, manners) * 1.0
+        return np.bincount(cells, minlength=book.size * manners).reshape(-1, manners).astype(np.float64)
 
     def shares(table: Floats, prior: Floats | float) -> Floats:
         padded: Floats = table + prior
-        return padded / padded.sum(axis=-1, keepdims=True)
+        return np.asarray(padded / padded.sum(axis=-1, keepdims=True))
 
     calm = ~running if (~running).sum() * 4 > (~theirs).sum() else ~theirs
     before, during, everyone = counts(~running), counts(running), shares(counts(calm).sum(axis=0), 0.5)

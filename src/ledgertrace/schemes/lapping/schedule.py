@@ -10,7 +10,7 @@ import polars as pl
 
 from ledgertrace.books.money import spell
 from ledgertrace.matching.settlement import Settlement
-from ledgertrace.schemes.schedule import Curve, Measures, Money, Schedule, Step, in_date_order
+from ledgertrace.schemes.schedule import Curve, Figure, Measures, Money, Schedule, Step, in_date_order
 from ledgertrace.wording import listed, short_date
 
 Row = dict[str, Any]
@@ -32,7 +32,7 @@ def measure(schedule: Schedule) -> Measures:
     peak = max(by_day.values(), default=Money(0))
     covers = [step for step in schedule if step.role == "cover"]
     taken = [step for step in schedule if _EFFECT.get(step.role) == 1]
-    figures = {
+    figures: dict[str, Figure] = {
         "Peak shortfall": peak,
         "Shortfall at the end": Money(running[-1]),
         "First taken": Money(taken[0].amount),
@@ -134,7 +134,7 @@ class _Tracer:
         if not (amount := self._fill(credit, holes)):
             return []
         role = "write-off" if credit["kind"] == "write-off" else "made-good"
-        cited = ((credit["id"],), ()) if amount == credit["amount"] else ((), (credit["id"],))
+        rows, support = ((credit["id"],), ()) if amount == credit["amount"] else ((), (credit["id"],))
         return [
             Step(
                 role,
@@ -142,7 +142,8 @@ class _Tracer:
                 amount,
                 None,
                 self.names[credit["customer"]],
-                *cited,
+                rows,
+                support,
                 details=self._details(credit),
             )
         ]
