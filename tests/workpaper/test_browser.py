@@ -96,6 +96,8 @@ def test_the_demo_can_be_vouched_from_the_page_alone(browser, demo):
         for amount, source in covers:
             assert amount.replace(",", "") in journal[int(re.match(r"journal.csv:(\d+)", source)[1]) - 1]
 
+        assert money(column(steps, "Shortfall so far"))[-1] == planted["lapping"].amount
+
         transfers, peak = kite.locator(".schedule"), f"{findings['kiting'].amount:,}"
         assert len(column(transfers, "Amount")) == 3 * planted["kiting"].repeats
         assert all(re.search(r"bank.csv:\d+", source) for source in column(transfers, "Source"))

@@ -17,6 +17,7 @@ from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.review.entries import Review
 from ledgertrace.review.record import read_review
 from ledgertrace.schemes import results as outcome
+from ledgertrace.schemes.method import ComponentRow, Method, OrderRow
 from ledgertrace.schemes.schedule import Measures, Money
 from ledgertrace.workpaper import page as page_module
 from ledgertrace.workpaper import sheet, story, words
@@ -232,6 +233,25 @@ def test_the_evidence_folds_the_allowances_and_hides_empty_terms():
     assert (strong.name, weak.name, words.factor(search.weight)) == ("Strong", "Weak", "÷ 70")
     assert search.detail.endswith("10 names; 7 tests.")
     assert story.decided_by(found) == "Decided mainly by behaviour."
+
+
+def test_the_method_part_agrees_with_its_own_tables(tmp_path):
+    figures = {"weight": 0.5, "members": 9, "thin": False, "cycle_dominance": 0.5, "entropy": 1, "cycle": []}
+    group = ComponentRow(label="Group", verdict="So.", transitions=[[1]], **figures)
+    method = Method(
+        **{"book": "bank", "encoding": "So.", "states": ["a"], "sequences": 18, "steps": 99, "order": 0},
+        **{"contexts": [], "weighted_contexts": [], "cross_reference": "So.", "scope": "No baseline is set."},
+        orders=[OrderRow(order=0, parameters=1, log_likelihood=-1, bic=5)],
+        component_bics={1: 10, 2: 12},
+        components=[group, group],
+    )
+    term = Term(name="Sums that came back", kind="linked-items", weight=9, detail="Seen.")
+    write_workpaper(replace(changed(results(a=[1]), evidence=(term,)), methods=[method]), tmp_path)
+    part = page(tmp_path).partition('id="method"')[2]
+    assert "The lowest BIC is for 1 group. The mixture shown has 2." in part
+    assert "Decided mainly by linked items." in part
+    assert "No baseline is set." in part
+    assert "Guarantee" not in part
 
 
 def test_a_story_leaves_out_what_the_finding_lacks():
