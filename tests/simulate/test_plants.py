@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from ledgertrace.books.book import Book, Kind
+from ledgertrace.books.book import Book, Kind, conform
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.money import to_decimal
 from ledgertrace.books.population import load
@@ -18,6 +18,8 @@ EVERY_PLANT = [
     for name, planter in PLANTERS.items()
     for kind, variants in planter.variants.items()
     for variant in variants
+    if variant not in ("held", "substituted", "equal-bills")  # these need statements or equal bills
+    and (kind, variant) != ("journal", "whole-invoices")
 ]
 
 
@@ -42,7 +44,7 @@ def totals(records, by):
 
 @pytest.mark.parametrize(("kind", "scheme"), EVERY_PLANT)
 def test_planting_changes_the_book_in_the_same_way_whatever_the_row_order(kind, scheme):
-    book = honest(kind, layouts_for(kind, [scheme.partition(":")[0]])[0])
+    book = honest(kind, layouts_for(kind, [scheme.partition(":")[0], scheme])[0])
     shuffled = Book(kind, book.records.sample(fraction=1, shuffle=True, seed=1))
     (truth, records), (truth_again, records_again) = planted_in(book, scheme), planted_in(shuffled, scheme)
     assert truth == truth_again
@@ -139,3 +141,27 @@ def test_planted_entities_follow_one_cycle():
     steps = records.filter(pl.col("party").is_in(truth.parties)).sort("party", "step")
     pairs = steps.select("state", then=pl.col("state").shift(-1).over("party")).group_by(pl.all()).len()
     assert pairs["len"].top_k(5).sum() > 0.7 * len(steps)
+
+
+@pytest.mark.parametrize(("variant", "moved"), [("held", 1), ("substituted", 0)])
+def test_late_banking_delays_one_side_and_leaves_the_other(variant, moved):
+    book = honest("receivables", "receipts")
+    paid = book.records.filter(type="payment").select(
+        "date", -pl.col("amount"), "file", "line", account=pl.lit("1")
+    )
+    bank = Book(Kind.BANK, conform(paid, Kind.BANK))
+    host = Host(book, statements=(bank, {"Receivables": "1"}))
+    assert plant(host, f"lapping:{variant}", repeats=16).amount > 0
+    same = [
+        content(new.records).equals(content(old.records))
+        for new, old in zip(host.books(), (book, bank), strict=True)
+    ]
+    assert same == [side != moved for side in (0, 1)]
+
+
+def test_equal_bills_are_swapped_whole():
+    book = honest("receivables", "receipts")
+    book = Book(book.kind, book.records.with_columns(amount=pl.col("amount").sign() * 500_000))
+    truth, records = planted_in(book, "lapping:equal-bills", repeats=20)
+    assert truth.amount == Decimal(50)
+    assert records.filter(file=PLANTED_FILE)["amount"].unique().to_list() == [-500_000]

@@ -22,19 +22,13 @@ PLANTERS = {
 }
 # A scheme that is named without a variant takes one of these, which fit any book.
 _PLAIN = {
-    *(
-        "opportunist",
-        "rotation",
-        "ring",
-        "pair",
-        "direct",
-        "relayed",
-        "daily",
-        "weekly",
-        "affiliate",
-        "stacked",
-    ),
-    *("accruals", "invented", "reserve", "cycle", "turns"),
+    "lapping": ("opportunist", "rotation"),
+    "kiting": ("ring", "pair"),
+    "round-tripping": ("direct", "relayed"),
+    "cash-advance": ("daily", "weekly", "affiliate", "stacked"),
+    "period-end": ("rotation", "accruals"),
+    "smoothing": ("invented", "reserve"),
+    "sequence": ("cycle", "turns"),
 }
 
 
@@ -53,5 +47,5 @@ def plant(host: Host, scheme: str, *, repeats: int | None = None, scale: float |
     variants = planter.variants[host.kind]
     if variant and variant not in variants:
         raise CannotPlantError(f"there is no such variant; choose from {', '.join(variants)}")
-    plain = [each for each in variants if each in _PLAIN]
+    plain = [each for each in variants if each in _PLAIN.get(name, variants)]
     return planter.plant(host, variant or plain[host.rng.integers(len(plain))], repeats, scale)
