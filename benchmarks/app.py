@@ -69,7 +69,9 @@ def run(quick: bool) -> None:
         book = simulate("journal", SCHEMES, SEED, lines=200_000 if quick else 2_000_000, months=12)
         (path,), folder = book.write(name), Path(name, "review").resolve()
         del book
-        scan = measure_command([sys.executable, "-m", "ledgertrace", "scan", path, "--out", folder]).cpu_seconds
+        scan = measure_command(
+            [sys.executable, "-m", "ledgertrace", "scan", path, "--out", folder]
+        ).cpu_seconds
         rows = [("The scan", f"{scan:.1f}", ""), *measure_pages(folder, scan)]
     print(markdown_table(("Work", "Seconds", "Share of the scan"), rows))
 

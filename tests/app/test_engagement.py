@@ -52,7 +52,7 @@ def test_from_an_empty_start_to_a_scan_with_no_terminal(page, server):
     uploads = [
         {"name": name, "mimeType": "text/csv", "buffer": text.encode()} for name, text in files.items()
     ]
-    page.locator("input[type=file]").set_input_files(uploads)
+    page.locator(".ready input[type=file]").set_input_files(uploads)
     expect(page.locator(".notice.warn")).to_contain_text("day-first or month-first")
     expect(page.get_by_role("group", name="First rows, as saved")).to_contain_text("03/04/2025")
     page.get_by_label("Date order").select_option("day-first")

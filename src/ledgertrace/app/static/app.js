@@ -70,3 +70,6 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   KEYS[event.key]();
 });
+
+document.body.classList.add("ready");
+document.querySelector("[autofocus]")?.focus();

@@ -84,7 +84,6 @@ for (const row of all("[data-subject] [data-row-key]")) {
 }
 
 for (const control of all("[data-field]")) {
-  control.autocomplete = "off"; // A browser that restored old text on Back would show it as if it were saved.
   seen.set(control, valueOf(control));
   control.addEventListener("input", () => (showStatus(), later(400)));
   control.addEventListener("change", flush);
