@@ -100,7 +100,7 @@ def test_ctrl_c_stops_cleanly(demo, monkeypatch, capsys):
         raise KeyboardInterrupt
 
     before = outline(demo)
-    monkeypatch.setattr(sys.modules["ledgertrace.scan"], "examine", interrupt)
+    monkeypatch.setattr(sys.modules["ledgertrace.pipeline"], "examine", interrupt)
     assert run("scan", demo / "books" / "bank.csv", "--out", demo) == 130
     assert "Stopped" in capsys.readouterr().err
     assert outline(demo) == before

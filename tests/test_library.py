@@ -49,3 +49,13 @@ def test_frames_hold_the_findings_and_the_money_of_the_file(tmp_path):
     assert quiet.to_frame().schema == done.to_frame().schema
     assert quiet.to_frame().is_empty()
     assert quiet.rows().is_empty()
+
+
+def test_a_scan_of_chosen_schemes_says_so_and_can_be_verified(tmp_path):
+    files = simulate("bank", ["cash-advance:daily"], seed=2, layout="named", lines=1_500).write(tmp_path)
+    done = lt.scan(*files, schemes=["kiting"], sensitivity=False)
+    assert done.findings == []
+    assert "Not tested: cash-advance (it was left out" in repr(done)
+    assert lt.verify(done.write(tmp_path / "review").parent) == []
+    with pytest.raises(lt.InputError, match="Choose from lapping"):
+        lt.scan(*files, schemes=["kites"])

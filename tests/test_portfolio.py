@@ -14,8 +14,8 @@ from ledgertrace.portfolio import workers as pools
 from ledgertrace.portfolio.clients import name_clients, scan_client
 from ledgertrace.portfolio.index import write_index
 from ledgertrace.portfolio.workers import local_workers
+from ledgertrace.reperformance import verify
 from ledgertrace.simulate import simulate
-from ledgertrace.verify import verify
 from tests.review.made import page, type_in
 
 

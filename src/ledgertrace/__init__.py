@@ -4,9 +4,7 @@
 Each is imported on first use, so that the command line starts at once.
 """
 
-import sys
 from importlib import import_module
-from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -31,13 +29,18 @@ if TYPE_CHECKING:
         select_order,
         signature,
     )
+    from ledgertrace.pipeline import Scan, scan
     from ledgertrace.portfolio import scan_portfolio
-    from ledgertrace.scan import Scan, scan
+    from ledgertrace.reperformance import verify
+    from ledgertrace.schemes.results import Finding
+
+    __version__: str
 
 __all__ = [
     "BicTree",
     "ContextTreeWeighting",
     "Engagement",
+    "Finding",
     "HiddenMarkov",
     "InputError",
     "MarkovChain",
@@ -59,36 +62,33 @@ __all__ = [
     "select_components",
     "select_order",
     "signature",
+    "verify",
 ]
 
 _OUTSIDE_MODELS = {
     "Engagement": "books.engagement",
+    "Finding": "schemes.results",
     "InputError": "errors",
-    "Scan": "scan",
+    "Scan": "pipeline",
     "balance_drift": "evidence.timing",
     "encode": "encoding.library",
     "find_changes": "evidence.changes",
     "find_episodes": "evidence.episodes",
     "period_end_bunching": "evidence.timing",
     "read": "encoding.library",
-    "scan": "scan",
+    "scan": "pipeline",
     "scan_portfolio": "portfolio",
+    "verify": "reperformance",
 }
 
 
-class _Package(ModuleType):
-    def __getattr__(self, name: str) -> Any:
-        if name not in __all__:
-            raise AttributeError(f"module 'ledgertrace' has no attribute {name!r}")
-        return getattr(import_module(f"ledgertrace.{_OUTSIDE_MODELS.get(name, 'models')}"), name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        # Importing the module `ledgertrace.scan` would otherwise hide the function of the same name.
-        if not (name in __all__ and isinstance(value, ModuleType)):
-            super().__setattr__(name, value)
-
-    def __dir__(self) -> list[str]:
-        return __all__
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name not in __all__:
+        raise AttributeError(f"module 'ledgertrace' has no attribute {name!r}")
+    return getattr(import_module(f"ledgertrace.{_OUTSIDE_MODELS.get(name, 'models')}"), name)
 
 
-sys.modules[__name__].__class__ = _Package
+def __dir__() -> list[str]:
+    return __all__

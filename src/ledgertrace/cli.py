@@ -98,7 +98,7 @@ def scan(
         How to read dates such as 03/04/2026 in a file that does not show it.
     """
     with stages() as stage:
-        from ledgertrace.scan import scan
+        from ledgertrace.pipeline import scan
         from ledgertrace.workpaper.folder import check_folder
 
         check_folder(out)
@@ -160,7 +160,7 @@ def verify(folder: Path, /) -> int:
         The folder that a scan wrote. Its inputs must be where they were, or have moved with it.
     """
     with stages() as stage:
-        from ledgertrace.verify import verify
+        from ledgertrace.reperformance import verify
 
         stage("Repeating the scan")
         differences = verify(folder)

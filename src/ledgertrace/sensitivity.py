@@ -188,9 +188,7 @@ def _report(trial: _Trial, study: _Study | None, label: str) -> Sensitivity:
         is_weak = not found or bool(missed and missed.amount and 0 < materiality <= missed.amount)
         changes = {"outcome": "found" if found else "missed", "is_weak": is_weak}
         statement = _statement(study, trial.ladder, found, missed)
-        return report.model_copy(
-            update={**changes, "statement": statement, "request": None}
-        )
+        return report.model_copy(update={**changes, "statement": statement, "request": None})
     if isinstance(trial.obstacle, NoPlaceToHideError):
         statement = f"This business has no place for this form: {trial.obstacle}."
         changes = {"outcome": "not-applicable", "is_weak": False}

@@ -6,8 +6,8 @@ import openpyxl
 from playwright.sync_api import expect
 
 from ledgertrace.books.engagement_file import read_engagement
+from ledgertrace.reperformance import verify
 from ledgertrace.review.record import read_review
-from ledgertrace.verify import verify
 from ledgertrace.workpaper.report import read_report
 from tests.review.made import HOSTILE, cell
 

@@ -88,7 +88,7 @@ def _finding(name, ids, ledger):
 
 def plant_nothing(monkeypatch):
     """Spare the scans of a test the planting of schemes, which is most of their time."""
-    monkeypatch.setattr(import_module("ledgertrace.scan"), "measure_sensitivity", lambda *_, **__: [])
+    monkeypatch.setattr(import_module("ledgertrace.pipeline"), "measure_sensitivity", lambda *_, **__: [])
 
 
 @contextmanager

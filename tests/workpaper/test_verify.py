@@ -11,8 +11,8 @@ import polars as pl
 import pytest
 
 import ledgertrace as lt
+from ledgertrace.reperformance import verify
 from ledgertrace.simulate import simulate
-from ledgertrace.verify import verify
 from ledgertrace.workpaper.report import json_schema
 from tests.review.made import cell, editing, enter, page, snapshot, table, type_in
 
@@ -44,7 +44,7 @@ def _each_scan_once(monkeypatch):
             SCANS[key] = lt.scan(*paths, engagement=engagement, **options)
         return SCANS[key]
 
-    monkeypatch.setattr(import_module("ledgertrace.verify"), "scan", remembered)
+    monkeypatch.setattr(import_module("ledgertrace.reperformance"), "scan", remembered)
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ from typing import IO
 from ledgertrace.app.inputs import safe_name
 from ledgertrace.books.hashing import file_hash
 from ledgertrace.errors import InputError
+from ledgertrace.reperformance import locate
 from ledgertrace.review.record import RECORD, Record, writing
-from ledgertrace.verify import locate
 from ledgertrace.workpaper.ownership import EARLIER, INPUTS, REPORT, STORE, earlier_report
 
 _MOST_MEMBERS = 10_000

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ledgertrace.books.read import _shortest_names as input_names
 from ledgertrace.errors import InputError
+from ledgertrace.reperformance import locate
 from ledgertrace.review.record import Record, writing
-from ledgertrace.verify import locate
 from ledgertrace.workpaper.ownership import EARLIER, INPUTS, earlier_report
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"|?*\u2028-\u202e\u2066-\u2069\ud800-\udfff]')

@@ -8,10 +8,10 @@ from ledgertrace.app.jobs import WRITING, Progress
 from ledgertrace.books.population import load
 from ledgertrace.errors import InputError
 from ledgertrace.flows.unify import unify
+from ledgertrace.pipeline import scan
+from ledgertrace.reperformance import verify
 from ledgertrace.review.record import reading, writing
-from ledgertrace.scan import scan
 from ledgertrace.simulate import demo_company
-from ledgertrace.verify import verify
 from ledgertrace.workpaper.folder import check_folder
 from ledgertrace.workpaper.ownership import INPUTS, refuse_outputs
 from ledgertrace.workpaper.settings import folder_settings

@@ -14,8 +14,8 @@ from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.engagement_file import read_engagement
 from ledgertrace.books.hashing import file_hash
 from ledgertrace.errors import InputError
+from ledgertrace.pipeline import scan
 from ledgertrace.review.record import reading
-from ledgertrace.scan import scan
 from ledgertrace.workpaper.folder import check_folder, is_behind, write_workpaper
 from ledgertrace.workpaper.limits import weak_tests
 from ledgertrace.workpaper.ownership import ENGAGEMENT, PAGE, REPORT, WORKBOOK, earlier_report, is_output

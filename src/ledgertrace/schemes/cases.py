@@ -19,6 +19,8 @@ from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Scheme, Se
 # Each running scheme holds arrays as long as the ledger, so a huge one runs fewer schemes side by side.
 _ROWS_AT_ONCE = 20_000_000
 
+LEFT_OUT = "it was left out of this scan on request"
+
 _KIND_NAMES = {
     Kind.JOURNAL: "a journal",
     Kind.RECEIVABLES: "a receivables ledger",
@@ -76,6 +78,12 @@ def examine(
         routines=_routines(ledgers, [search for _, search in run], findings),
         searches=searches,
     )
+
+
+def with_left_out(tests: Sequence[Test]) -> list[Test]:
+    """Account for every scheme, so that one which was not asked for is never taken as passed."""
+    tried = {test.scheme: test for test in tests}
+    return [tried.get(s.name) or Test(scheme=s.name, status="not-run", reason=LEFT_OUT) for s in SCHEMES]
 
 
 def _search(ledger: Ledger, schemes: Sequence[Scheme]) -> list[_Attempt]:

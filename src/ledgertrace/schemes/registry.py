@@ -1,24 +1,21 @@
-"""Every scheme that a scan runs. A new scheme needs one line here."""
+"""Every scheme that a scan runs. A new scheme needs its name here."""
 
+from collections.abc import Iterable
 from importlib import import_module
 
+from ledgertrace.errors import InputError
 from ledgertrace.schemes.scheme import Scheme
 
 # Where two schemes explain the same rows, the one listed first reports them.
-_MODULES: tuple[str, ...] = (
-    "lapping",
-    #
-    "cash_advance",
-    #
-    "kiting",
-    #
-    "period_end",
-    #
-    "round_tripping",
-    #
-    "smoothing",
-    #
-    "sequence",
-)
+_MODULES = ("lapping", "cash_advance", "kiting", "period_end", "round_tripping", "smoothing", "sequence")
 
 SCHEMES: tuple[Scheme, ...] = tuple(import_module(f"ledgertrace.schemes.{name}").SCHEME for name in _MODULES)
+
+
+def choose(names: Iterable[str] | None) -> tuple[Scheme, ...]:
+    """Give the schemes with some names, or all of them."""
+    known = [scheme.name for scheme in SCHEMES]
+    wanted = set(known if names is None else [names] if isinstance(names, str) else names)
+    if unknown := sorted(wanted.difference(known)):
+        raise InputError(f"There is no scheme called {unknown[0]!r}. Choose from {', '.join(known)}.")
+    return tuple(scheme for scheme in SCHEMES if scheme.name in wanted)

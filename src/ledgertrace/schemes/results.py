@@ -33,6 +33,14 @@ class Finding:
     """One case to vouch. Its amount, dates and rows all come from its `schedule`.
 
     `evidence` holds the named terms that add up to `p_value`, which allows for the whole scan.
+
+    >>> from pathlib import Path
+    >>> import ledgertrace as lt
+    >>> from ledgertrace.simulate import simulate
+    >>> files = simulate("bank", ["kiting"], seed=1).write(Path("books"))
+    >>> finding = lt.scan(*files, schemes=["kiting"], sensitivity=False).findings[0]
+    >>> finding.tier, finding.first_date == finding.schedule[0].date
+    ('primary', True)
     """
 
     id: str

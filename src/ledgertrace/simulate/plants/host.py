@@ -77,7 +77,7 @@ class Host:
         name_cheques: bool = False,
         statements: tuple[Book, Mapping[str, str]] | None = None,
     ) -> None:
-        """`statements` holds the bank's side of the book, and the statement account of each ledger account."""
+        """`statements` holds the bank's side of the book, and each ledger account's statement."""
         self.statements = statements[0].records if statements else None
         self.statement_accounts = statements[1] if statements else {}
         self.kind, self.records = book.kind, book.records

@@ -32,7 +32,7 @@ class _Receipt:
 
 
 def plant_lapping(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
-    """Plant one of the variants in `PLANTER`. `repeats` counts diverted receipts, or weeks of late banking."""
+    """Plant one of the variants in `PLANTER`. `repeats` counts diverted receipts, or late weeks."""
     payments = _payments(host)
     if variant in _LATE_BANKING:
         return _LATE_BANKING[variant](host, payments, repeats)

@@ -9,11 +9,12 @@ from tempfile import TemporaryDirectory
 
 from ledgertrace.books.hashing import file_hash
 from ledgertrace.errors import InputError
+from ledgertrace.pipeline import scan
 from ledgertrace.review.editions import edition
 from ledgertrace.review.entries import Review
 from ledgertrace.review.record import RECORD, reading
 from ledgertrace.review.subjects import results_digest
-from ledgertrace.scan import scan
+from ledgertrace.schemes.cases import LEFT_OUT
 from ledgertrace.workpaper.compare import compare_folder
 from ledgertrace.workpaper.content import Content
 from ledgertrace.workpaper.ownership import INPUTS, PAGE, REPORT, WORKBOOK, earlier_report
@@ -58,7 +59,10 @@ def verify(folder: str | os.PathLike[str]) -> list[str]:
     try:
         with TemporaryDirectory() as scratch:
             inputs = [_under_its_name(path, name, Path(scratch)) for name, path in found.items() if path]
-            repeat = scan(*inputs, engagement=recorded.settings, sensitivity=bool(recorded.sensitivity))
+            chosen = [test.scheme for test in recorded.tests if test.reason != LEFT_OUT]
+            repeat = scan(
+                *inputs, engagement=recorded.settings, schemes=chosen, sensitivity=bool(recorded.sensitivity)
+            )
     except InputError as error:
         return [f"The scan cannot be repeated with the settings in {REPORT}: {error}"]
 

@@ -1,6 +1,6 @@
 """The pipeline: read the files, examine the books, measure what would have been missed, write it up."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -17,9 +17,9 @@ from ledgertrace.flows.unify import unify
 from ledgertrace.lookup import Profile, profile, search
 from ledgertrace.matching.intercompany import intercompany_totals
 from ledgertrace.matching.reconciliation import reconciliations, roll_forward
-from ledgertrace.schemes.cases import examine
+from ledgertrace.schemes.cases import examine, with_left_out
 from ledgertrace.schemes.focus import focus_list
-from ledgertrace.schemes.registry import SCHEMES
+from ledgertrace.schemes.registry import SCHEMES, choose
 from ledgertrace.schemes.results import Finding, Results
 from ledgertrace.schemes.sequence.tables import method_tables
 from ledgertrace.sensitivity import measure_sensitivity
@@ -39,6 +39,7 @@ def scan(
     seed: int | None = None,
     date_order: str | None = None,
     folder: Location | None = None,
+    schemes: Iterable[str] | None = None,
     sensitivity: bool = True,
     progress: Callable[[str], object] = lambda _: None,
 ) -> "Scan":
@@ -46,8 +47,9 @@ def scan(
 
     `engagement` is an `Engagement` or the path of an engagement file; `alpha`, `seed` and `date_order`
     override it. Without one, the scan follows the settings kept in `folder`, where it is to be written.
-    `sensitivity=False` skips measuring the size of scheme that would have been missed. `progress` is told
-    as each stage begins. Input that cannot be read raises `InputError`.
+    `schemes` names the only ones to test; the workpaper lists the rest as not run. `sensitivity=False` skips
+    measuring the size of scheme that would have been missed. `progress` is told as each stage begins.
+    Input that cannot be read raises `InputError`.
 
     >>> from ledgertrace.simulate import simulate
     >>> files = simulate("bank", ["kiting"], seed=1).write(Path("books"))
@@ -56,6 +58,8 @@ def scan(
     """
     told = instructions(engagement, folder, alpha=alpha, seed=seed, date_order=date_order)
 
+    chosen = choose(schemes)
+
     progress("Reading the files")
     sources = [as_input(source) for source in inputs]
     refuse_outputs(sources)
@@ -63,7 +67,7 @@ def scan(
 
     progress("Tracing the money and modelling its sequences")
     ledgers = unify(population.books, population.engagement)
-    found = examine(ledgers)
+    found = examine(ledgers, chosen)
 
     progress("Measuring what would have been missed")
     missed = measure_sensitivity(ledgers, found, SCHEMES) if sensitivity else []
@@ -75,7 +79,7 @@ def scan(
             schemes=SCHEMES,
             findings=found.findings,
             near_misses=found.near_misses,
-            tests=found.tests,
+            tests=with_left_out(found.tests),
             routines=found.routines,
             methods=method_tables(ledgers, found.findings),
             sensitivity=missed,
