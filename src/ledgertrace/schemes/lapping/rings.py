@@ -93,11 +93,20 @@ def find_ring(links: pl.DataFrame, payments: pl.DataFrame, chains: list[Chain], 
 
     # A parent who pays for others is never covered in turn.
     covered = np.bincount(book.end[chosen[book.link_of] & ~book.is_payer], minlength=book.size) > 0
-    accounts = [
-        _as_chains(proven, int(core.sum()), len(payments)),
-        _as_rates(book, victims, (book.strangers(victims) == 0) & covered[book.payer]),
-        everyone,
-    ]
+
+    def among(ring: Mask) -> list[Term]:
+        return _as_rates(book, ring, (book.strangers(ring) == 0) & covered[book.payer])
+
+    accounts = [_as_chains(proven, int(core.sum()), len(payments)), everyone, among(victims)]
+    # In a large book, chance links can draw in enough strangers to hide a ring, but not its core.
+    surest = belonging > math.log(book.customers)
+    if (
+        max(map(_total, accounts)) < start
+        and surest.any()
+        and _total(few := among(surest)) > _total(accounts[-1])
+    ):
+        accounts[-1] = few
+        belonging = _belonging(book, surest, _links_among(book, surest, core) | core, passes_on)
     terms = (*max(accounts, key=_total), search_term(len(accounts), "ways to weigh the covers"))
     sure = belonging > _SURE
     named = _with_every(book, sure, _without_strays(book, _links_among(book, sure, core)))
