@@ -2,12 +2,17 @@
 import "./forms.js";
 import { GONE, all, base, say } from "./requests.js";
 
+let leftAt = 0;
+addEventListener("beforeunload", () => (leftAt = Date.now()));
+
 async function watch() {
   const job = await fetch(new URL("job", base)).then((response) => response.json()).catch(() => null);
   if (!job) return say(GONE, "failed");
-  if (job.state !== "running") return location.reload();
+  // Showing what the job gave must not cancel a click on a link, nor wipe a field that is being filled.
+  const isInUse = Date.now() - leftAt < 10000 || all("main input:not([type=file])").some((input) => input.value !== input.defaultValue);
+  if (job.state !== "running" && !isInUse) return location.reload();
   const stages = document.getElementById("stages");
-  if (stages) {
+  if (stages && job.stages) {
     const reached = job.stages.slice(stages.children.length - 1);
     stages.append(...reached.map((stage) => Object.assign(document.createElement("li"), { textContent: stage })));
     document.getElementById("elapsed").textContent = `${Math.floor(job.seconds / 60)}:${String(job.seconds % 60).padStart(2, "0")}`;

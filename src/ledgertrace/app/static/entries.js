@@ -1,5 +1,5 @@
 // Saves dispositions, notes and ticks as they are made. A control names its field, inside its subject.
-import { all, post, say } from "./requests.js";
+import { all, finishFirst, post, say } from "./requests.js";
 
 const valueOf = (control) => (control.type === "checkbox" ? (control.checked ? "✓" : "") : control.value);
 const seen = new Map(); // what the record held when each control was last in step with it
@@ -104,9 +104,4 @@ addEventListener("beforeunload", (event) => {
 addEventListener("pagehide", () => unsaved().forEach(save));
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 document.addEventListener("visibilitychange", flush);
-document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[href]");
-  if (!link || !(waiting || unsaved().length) || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  event.preventDefault();
-  flush().then(() => location.assign(link.href));
-});
+finishFirst(() => (waiting || unsaved().length) && flush());

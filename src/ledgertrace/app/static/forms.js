@@ -1,6 +1,6 @@
 // Posts the forms and the files. A refusal shows beside its form, which keeps what was typed.
 import { flush } from "./entries.js";
-import { all, go, post, say } from "./requests.js";
+import { all, finishFirst, go, post, say } from "./requests.js";
 
 function settingOf(control) {
   const parts = all("[data-part]", control);
@@ -55,7 +55,10 @@ for (const form of all("form[data-action]")) {
       .finally(() => [form, ...buttons].forEach((one) => (one.ariaBusy = one.ariaDisabled = null)));
   };
   form.addEventListener("submit", (event) => (form.ariaBusy ? event.preventDefault() : send(event)));
-  if (form.matches("[data-at-once]")) form.addEventListener("change", send);
+  if (form.matches("[data-at-once]")) {
+    form.addEventListener("change", send);
+    finishFirst(() => changedIn(form).length && last);
+  }
 }
 
 for (const picker of all("[data-adds-to]")) {

@@ -27,3 +27,14 @@ export function go(answer) {
 export function say(text, tone = "") {
   Object.assign(document.getElementById("saving"), { textContent: text, className: tone });
 }
+
+// Holds up a click on a link while `saving` gives a promise, so that leaving a page cuts nothing short.
+export function finishFirst(saving) {
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest("a[href]");
+    const work = link && !(event.ctrlKey || event.metaKey || event.shiftKey) && saving();
+    if (!work) return;
+    event.preventDefault();
+    work.then(() => location.assign(link.href));
+  });
+}
