@@ -10,11 +10,17 @@ from unittest.mock import patch
 
 from benchmarks.measure import Measurement, markdown_table, measure_command
 from ledgertrace.simulate import simulate
+from ledgertrace.simulate.demo import statements_of
 
 SEED = 10_000
 SCHEMES = ("lapping", "kiting", "round-tripping", "cash-advance", "period-end")
 LEDGERTRACE = (sys.executable, "-m", "ledgertrace")
-READ_AND_SORT = "import sys, polars as pl; pl.read_csv(sys.argv[1]).sort(sys.argv[2:])"
+# Each argument is a file and the columns to sort it by.
+READ_AND_SORT = (
+    "import json, sys, polars as pl; "
+    "tables = [pl.read_csv(file).sort(by) for file, *by in map(json.loads, sys.argv[1:])]"
+)
+USUAL_LINES = 17_000
 RUNS = 3
 # The simulator only comes near the size asked for, so this asks for enough to pass 30 million.
 HUGE_LINES = 33_000_000
@@ -24,24 +30,34 @@ def fastest(command: list[object], runs: int = RUNS) -> Measurement:
     return min((measure_command(command) for _ in range(runs)), key=lambda run: run.seconds)
 
 
-def measure_size(lines: int, seed: int, *, compare: bool) -> list[object]:
+def measure_size(
+    work: str, lines: int, seed: int, *, statements: bool = False, compare: bool = True
+) -> list[object]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         book = simulate("journal", SCHEMES, seed, lines=lines, months=12)
-        (path,) = book.write(folder)
+        paths = book.write(folder) + (statements_of(book).write_book(folder) if statements else [])
         planted = {(scheme.scheme, party) for scheme in book.truth for party in scheme.parties}
         del book
-        ours = fastest([*LEDGERTRACE, "scan", path, "--out", folder / "out"], RUNS if compare else 1)
+        ours = fastest([*LEDGERTRACE, "scan", *paths, "--out", folder / "out"], RUNS if compare else 1)
         report = json.loads((folder / "out" / "findings.json").read_text(encoding="utf-8"))
         named = {(f["scheme"], p) for f in report["findings"] if f["tier"] == "primary" for p in f["parties"]}
-        row = [f"{report['inputs'][0]['records']:,}", f"{ours.seconds:.1f}", f"{ours.megabytes:,.0f}"]
+        records = sum(source["records"] for source in report["inputs"])
+        row = [work, f"{records:,}", f"{ours.seconds:.1f}", f"{ours.megabytes:,.0f}"]
         if compare:
-            columns = [report["inputs"][0]["columns"][role] for role in ("party", "date", "entry")]
-            peer = fastest([sys.executable, "-c", READ_AND_SORT, path, *columns])
+            tables = [
+                json.dumps([str(folder / source["file"]), *_sort_keys(source["columns"])])
+                for source in report["inputs"]
+            ]
+            peer = fastest([sys.executable, "-c", READ_AND_SORT, *tables])
             row += [f"{ours.seconds / peer.seconds:.1f}x", f"{ours.peak_bytes / peer.peak_bytes:.2f}x"]
         else:
             row += ["", ""]
         return [*row, f"{len(planted & named)} of {len(planted)}", len(named - planted)]
+
+
+def _sort_keys(columns: dict[str, str]) -> list[str]:
+    return [columns[role] for role in ("party", "date", "entry") if role in columns]
 
 
 def measure_start() -> list[list[str]]:
@@ -60,11 +76,16 @@ def measure_start() -> list[list[str]]:
 def run(quick: bool, seed: int = SEED, huge: bool = True) -> None:
     """Print the cost of starting, and of whole scans with five schemes planted."""
     print(markdown_table(("Work", "Seconds", "MB"), measure_start()), end="\n\n", flush=True)
-    rows = [measure_size(200_000 if quick else 2_000_000, seed, compare=True)]
+    lines = 200_000 if quick else 2_000_000
+    rows = [
+        measure_size("A usual scan, with the statement of limits", USUAL_LINES, seed),
+        measure_size("Journal", lines, seed),
+        measure_size("Journal with its statements, reconciled", lines, seed, statements=True),
+    ]
     if huge and not quick:
-        rows.append(measure_size(HUGE_LINES, seed, compare=False))
-    columns = ("Lines", "Seconds", "MB", "Time / Polars", "Memory / Polars", "Parties found", "Wrongly named")
-    print(markdown_table(columns, rows))
+        rows.append(measure_size("Journal", HUGE_LINES, seed, compare=False))
+    costs = ("Seconds", "MB", "Time / Polars", "Memory / Polars")
+    print(markdown_table(("Work", "Lines", *costs, "Parties found", "Wrongly named"), rows))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
@@ -13,9 +14,12 @@ import ledgertrace as lt
 from benchmarks.measure import markdown_table, measure_call, measure_command
 from benchmarks.scan import LEDGERTRACE, SCHEMES, SEED
 from ledgertrace.books.population import load
+from ledgertrace.flows.unify import unify
+from ledgertrace.matching.reconciliation import reconciliations
 from ledgertrace.schemes import registry
 from ledgertrace.schemes.cases import examine
 from ledgertrace.simulate import simulate
+from ledgertrace.simulate.demo import statements_of
 from tests.books import statement_files
 
 Work = Callable[[], object]
@@ -26,6 +30,11 @@ def simulated(kind: str, lines: int, folder: Path, **options: str) -> list[Path]
     return simulate(kind, schemes, SEED, lines=lines, months=60 if kind == "series" else 12, **options).write(
         folder
     )
+
+
+def with_statements(lines: int, folder: Path) -> list[Path]:
+    journal = simulate("journal", SCHEMES, SEED, lines=lines, months=12)
+    return journal.write(folder) + statements_of(journal).write_book(folder)
 
 
 def workbook(lines: int, folder: Path) -> list[Path]:
@@ -70,13 +79,24 @@ def reading(paths: list[Path]) -> Work:
 
 
 def screening(name: str, paths: list[Path]) -> Work:
-    books = load(paths, lt.Engagement()).books
+    ledgers = unify(load(paths, lt.Engagement()).books, lt.Engagement())
     scheme = next(scheme for scheme in registry.SCHEMES if scheme.name == name)
-    return lambda: examine(books, lt.Engagement(), [scheme]) and None
+    # Each run starts from the bare movements, so a scheme pays for the views that it needs.
+    return lambda: examine([replace(ledger, _views={}) for ledger in ledgers], [scheme]) and None
+
+
+def unifying(paths: list[Path]) -> Work:
+    books = load(paths, lt.Engagement()).books
+    return lambda: unify(books, lt.Engagement()) and None
+
+
+def reconciling(paths: list[Path]) -> Work:
+    (ledger,) = unify(load(paths, lt.Engagement()).books, lt.Engagement())
+    return lambda: reconciliations(replace(ledger, _views={})) and None
 
 
 def writing(paths: list[Path]) -> Work:
-    return partial(lt.scan(*paths).write, paths[0].parent / "out")
+    return partial(lt.scan(*paths, sensitivity=False).write, paths[0].parent / "out")
 
 
 def time_call(prepare: Callable[..., Work], *arguments: object) -> Callable[[list[Path]], object]:
@@ -107,6 +127,8 @@ CASES = [
             "BAI2": "bai2",
         }.items()
     ),
+    ("Unify a journal", 50_000, JOURNAL, time_call(unifying)),
+    ("Reconcile a journal", 50_000, with_statements, time_call(reconciling)),
     *(
         (f"`{name}` on a journal", 50_000, JOURNAL, time_call(screening, name))
         for name in (*SCHEMES, "sequence")

@@ -17,7 +17,7 @@ from ledgertrace.flows.unify import unify
 from ledgertrace.lookup import Profile, profile, search
 from ledgertrace.matching.intercompany import intercompany_totals
 from ledgertrace.matching.reconciliation import reconciliations, roll_forward
-from ledgertrace.schemes.cases import examine, with_left_out
+from ledgertrace.schemes.cases import examine, side_by_side, with_left_out
 from ledgertrace.schemes.focus import focus_list
 from ledgertrace.schemes.registry import SCHEMES, choose
 from ledgertrace.schemes.results import Finding, Results
@@ -70,7 +70,11 @@ def scan(
     found = examine(ledgers, chosen)
 
     progress("Measuring what would have been missed")
-    missed = measure_sensitivity(ledgers, found, SCHEMES) if sensitivity else []
+    with side_by_side(ledgers) as threads:
+        methods = threads.submit(method_tables, ledgers, found.findings)
+        focus = threads.submit(focus_list, ledgers, found.findings, found.near_misses)
+        reconciled = threads.map(reconciliations, ledgers)
+        missed = measure_sensitivity(ledgers, found, SCHEMES) if sensitivity else []
 
     return Scan(
         Results(
@@ -81,12 +85,12 @@ def scan(
             near_misses=found.near_misses,
             tests=with_left_out(found.tests),
             routines=found.routines,
-            methods=method_tables(ledgers, found.findings),
+            methods=methods.result(),
             sensitivity=missed,
-            focus=focus_list(ledgers, found.findings, found.near_misses),
+            focus=focus.result(),
             related=related_parties(ledgers),
             baselines=baseline_changes(ledgers),
-            reconciliations=[account for ledger in ledgers for account in reconciliations(ledger)],
+            reconciliations=[account for accounts in reconciled for account in accounts],
             balances=roll_forward(ledgers),
             intercompany=intercompany_totals(ledgers),
         ),

@@ -197,7 +197,7 @@ def sort_order(*keys: Ints) -> Ints:
     packed, used = places.copy(), low
     for key in reversed(keys):
         bits = (int(key.max()) - (least := int(key.min()))).bit_length()
-        rest = key - least if bits else key
+        rest = key.astype(np.int64, copy=False) - least if bits else key
         while bits:
             if used == 63:
                 order, packed, used = order[np.sort(packed) & (2**low - 1)], places.copy(), low

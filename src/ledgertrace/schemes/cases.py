@@ -16,7 +16,7 @@ from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.schemes.results import Finding, NearMiss, Routine, Test
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Scheme, Search
 
-# Each running scheme holds arrays as long as the ledger, so a huge one runs fewer schemes side by side.
+# Each running stage holds arrays as long as the ledger, so a huge one runs fewer stages side by side.
 _ROWS_AT_ONCE = 20_000_000
 
 LEFT_OUT = "it was left out of this scan on request"
@@ -86,6 +86,12 @@ def with_left_out(tests: Sequence[Test]) -> list[Test]:
     return [tried.get(s.name) or Test(scheme=s.name, status="not-run", reason=LEFT_OUT) for s in SCHEMES]
 
 
+def side_by_side(ledgers: Sequence[Ledger]) -> ThreadPoolExecutor:
+    """Give as many threads for stages of a scan as the cores, and the memory for these ledgers, allow."""
+    rows = max((len(ledger.movements) for ledger in ledgers), default=0)
+    return ThreadPoolExecutor(min(max(_ROWS_AT_ONCE // (rows + 1), 1), pl.thread_pool_size()))
+
+
 def _search(ledger: Ledger, schemes: Sequence[Scheme]) -> list[_Attempt]:
     def attempt(scheme: Scheme) -> _Attempt:
         if ledger.movements.is_empty() and scheme.kinds.intersection(ledger.books) <= set(MONEY_BOOKS):
@@ -96,8 +102,7 @@ def _search(ledger: Ledger, schemes: Sequence[Scheme]) -> list[_Attempt]:
             return _Attempt(scheme, ledger, obstacle=str(obstacle))
 
     fitting = [scheme for scheme in schemes if scheme.kinds.intersection(ledger.books)]
-    at_once = min(max(_ROWS_AT_ONCE // (len(ledger.movements) + 1), 1), pl.thread_pool_size())
-    with ThreadPoolExecutor(at_once) as threads:
+    with side_by_side([ledger]) as threads:
         return list(threads.map(attempt, fitting))
 
 

@@ -33,7 +33,7 @@ _amount, _class, _contra = pl.col("amount"), pl.col("account_class"), pl.col("co
 
 def find_unsettled(ledger: Ledger) -> list[Lead]:
     """Find balances that only grow, against income, on reporting dates."""
-    lines = activity(ledger).filter(~_class.is_in(_NOT_TESTED), _contra != "equity")
+    lines = activity(ledger, ~_class.is_in(_NOT_TESTED), _contra != "equity")
     raised = _raised(ledger, lines, 1, _contra.is_in(INCOME_CLASSES))
     settled = raised.filter(~pl.col("kept"))
     snowballs = _snowballs(ledger, raised)
@@ -64,7 +64,7 @@ def _raised(ledger: Ledger, lines: pl.DataFrame, sign: int, accrues: pl.Expr) ->
     opening = ledger.movements.lazy().filter(pl.col("opening") | (_contra == "equity"))
     opening = opening.group_by(key=_WHOLE).agg(opening=money.sum() * sign)
     total = pl.col("total")
-    revenue = -activity(ledger).select(money.filter(_class == "revenue").sum()).item()
+    revenue = -activity(ledger, account_class="revenue").select(money.sum()).item()
     kept = (
         lines.lazy()
         .group_by("key")

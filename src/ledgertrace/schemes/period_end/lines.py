@@ -34,11 +34,12 @@ def is_open_to_test(ledger: Ledger) -> NDArray[np.bool_]:
     return np.asarray(is_activity & ~explained(ledger, others))
 
 
-@view
-def activity(ledger: Ledger) -> pl.DataFrame:
-    """Give the journal's lines that are open to test."""
-    lines = ledger.movements.select(COLUMNS).filter(is_open_to_test(ledger), book="journal")
-    return lines.drop_nulls("account").with_columns(HOLDER, BALANCE)
+def activity(ledger: Ledger, *conditions: pl.Expr, **values: str) -> pl.DataFrame:
+    """Give those of the journal's lines that are open to test and meet some conditions, as in a filter."""
+    lines = ledger.movements[list(COLUMNS)].filter(
+        is_open_to_test(ledger), pl.col("account").is_not_null(), *conditions, book="journal", **values
+    )
+    return lines.with_columns(HOLDER, BALANCE)
 
 
 def ints(column: pl.Series) -> NDArray[np.int64]:

@@ -36,7 +36,7 @@ _amount, _class, _contra = pl.col("amount"), pl.col("account_class"), pl.col("co
 
 def find_parked_debts(ledger: Ledger) -> Lead | None:
     """Find balances that fall just before reporting dates and return just after, and who stood in."""
-    lines = activity(ledger).filter(_class.is_in(_CLAIMS), _contra.is_in([*_CLAIMS, "cash", "accrual"]))
+    lines = activity(ledger, _class.is_in(_CLAIMS), _contra.is_in([*_CLAIMS, "cash", "accrual"]))
     items = by_day(two_way(lines, "balance"), "balance")
     if items.is_empty():
         return None
@@ -75,7 +75,7 @@ def find_repos(ledger: Ledger) -> Lead | None:
     sells = (_amount < 0) & _class.is_in(_SOLD) & _contra.is_in(["cash", "receivable"])
     buys = (_amount > 0) & _class.is_in(_BOUGHT) & _contra.is_in(["cash", "payable"])
     buys &= (_class != "revenue") | (_contra == "cash")
-    lines = activity(ledger).filter(sells | buys)
+    lines = activity(ledger, sells | buys)
     items = by_day(two_way(lines, "holder"), "holder")
     if items.is_empty():
         return None
@@ -179,6 +179,6 @@ def _weigh(
     every, subjects = windows(ledger), ints(items[key])
     gaps = ints(items["gap"])
     chances = gaps / np.array([[365.25 * calendar.months / 12] for calendar in every.calendars])
-    cash = activity(ledger).filter(account_class="cash")["amount"].abs().to_numpy()
+    cash = activity(ledger, account_class="cash")["amount"].abs().to_numpy()
     size = size_factor(items["amount"].to_numpy(), subjects, cash, "all receipts and payments")
     return weigh(ledger, subjects, ints(items["date"]), hits, chances, [*factors, size], what)

@@ -45,14 +45,10 @@ class Reserve:
 @view
 def find_reserves(ledger: Ledger) -> list[Reserve]:
     """Test each account that is both charged and released, by quarter if it moves then, or else by month."""
-    lines = activity(ledger).filter(
-        _class.is_in(_RESERVES), (_class != "payable") | pl.col("party").is_null()
-    )
+    lines = activity(ledger, _class.is_in(_RESERVES), (_class != "payable") | pl.col("party").is_null())
     against_income = _contra.is_in(INCOME_CLASSES)
     money = _amount.cast(pl.Float64)
-    billed = activity(ledger).filter(
-        _amount > 0, _class.is_in(["receivable", "cash"]), contra_class="revenue"
-    )
+    billed = activity(ledger, _amount > 0, _class.is_in(["receivable", "cash"]), contra_class="revenue")
     against_sales = pl.col("contra_account").is_in(billed["contra_account"].unique().implode())
     sums = lines.group_by("account").agg(
         released=money.filter(against_income, _amount > 0).sum(),
@@ -163,9 +159,7 @@ def _calendar(ledger: Ledger, days: Ints, amounts: Floats) -> Calendar | None:
 def _timing(ledger: Ledger, calendar: Calendar, days: Ints) -> Term:
     """Weigh the days of the entries against those on which other accounts move against income."""
     every, days = windows(ledger), np.unique(days)
-    others = (
-        activity(ledger).filter(_contra.is_in(INCOME_CLASSES), _class != "cash").select("account", "date")
-    )
+    others = activity(ledger, _contra.is_in(INCOME_CLASSES), _class != "cash").select("account", "date")
     rows = np.array([each is calendar for each in every.calendars])
     hits, chances = every.holds(days)[rows], every.share(ints(others.unique()["date"]))[rows]
     odds = 1 + np.multiply.outer(np.array([0.0, *PRIORS.shares]), hits / chances - 1)

@@ -126,7 +126,7 @@ def _with_lateness(ledger: Ledger, sales: pl.DataFrame, payments: pl.DataFrame) 
 
 def _costs(ledger: Ledger, sales: pl.DataFrame) -> pl.DataFrame:
     """Tie the goods that left stock to their sales: by entry, by invoice number, or by customer and day."""
-    lines = activity(ledger).filter(_amount > 0, account_class="expense")
+    lines = activity(ledger, _amount > 0, account_class="expense")
     in_entry = lines.join(sales.select("entry", "at").unique("entry", keep="first"), on="entry")
     lines = lines.join(in_entry, on="id", how="anti").filter(contra_class="inventory")
     numbered = sales.drop_nulls("reference").unique("reference", keep="none").select("reference", "at")

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ledgertrace.schemes.round_tripping.legs import Floats, Ints, column
+from ledgertrace.schemes.round_tripping.legs import Floats, Ints, column, narrow
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 
 
@@ -28,12 +28,12 @@ class Names:
     """One kind of leg, by name. `name` gives each leg's position in the arrays that describe the names."""
 
     def __init__(self, legs: pl.DataFrame, related: Ints, span: int) -> None:
-        self.leg, self.day, self.amount = (column(legs, name) for name in ("leg", "date", "amount"))
+        self.leg, self.day = (narrow(column(legs, name)) for name in ("leg", "date"))
         opens = np.diff(party := column(legs, "party"), prepend=-1) != 0
-        self.name, start = np.cumsum(opens) - 1, np.flatnonzero(opens)
+        self.name, start = narrow(np.cumsum(opens) - 1), np.flatnonzero(opens)
         self.party, size = party[start], np.bincount(self.name)
         first, last = self.day[start], self.day[start + size - 1]
-        total = np.log(np.bincount(self.name, self.amount))
+        total = np.log(np.bincount(self.name, column(legs, "amount")))
         self.outline = outline(total, first, last)
         large = _ranks(np.log(size) - total)
         new = _ranks(size * np.log((last - first + PRIORS.like_days) / (span + PRIORS.like_days)))

@@ -32,9 +32,11 @@ class Links:
         enough = np.bincount(pair, opens | (np.diff(out[order], prepend=-1) != 0)) >= PRIORS.fewest_trips
         kept = enough[pair]
         pair, out, back = (np.cumsum(enough) - 1)[pair[kept]], out[order[kept]], back[order[kept]]
+        del key, order, opens, kept
         share = np.log(streams.amount[back] / streams.amount[out])
         order = sort_order(pair, np.rint(share * 1e8).astype(np.int64))
         self.pair, self.out, self.back, self.share = pair[order], out[order], back[order], share[order]
+        del pair, out, back, share, order
         self.lag, self.span = streams.day[self.back] - streams.day[self.out], streams.span
         self.payee, self.payer = np.divmod(keys[enough], len(streams.size))
         self.trials = np.minimum(streams.size[self.payee], streams.size[self.payer])
@@ -90,7 +92,7 @@ def best_bands(links: Links, windows: Ints, tolerances: Sequence[float]) -> Band
     best = Bands(np.full(pairs, -np.inf), np.zeros(pairs), np.ones(pairs))
     early, late = np.moveaxis(windows[:, links.pair] if windows.ndim == 3 else windows[:, None], -1, 0)
     inside = (links.lag >= early) & (links.lag <= late)
-    counts, key = _running(inside), 2 * links.pair + links.share
+    counts, key = _running(inside, np.int32), 2 * links.pair + links.share
     for tolerance in tolerances if pairs else ():
         low = np.floor(links.share / (tolerance / 2)) * (tolerance / 2)
         edge = 2 * links.pair + low
@@ -99,8 +101,10 @@ def best_bands(links: Links, windows: Ints, tolerances: Sequence[float]) -> Band
         stop = np.searchsorted(key, edge[at] + 2 * tolerance)
         full = stop - at >= PRIORS.fewest_trips
         at, stop, pair = at[full], stop[full], links.pair[at[full]]
-        gains = _running(inside * links.gain(tolerance, late - early + 1))
-        score = links.score(gains[:, stop] - gains[:, at], counts[:, stop] - counts[:, at], pair).max(0)
+        score = np.full(len(at), -np.inf)
+        for within, count, length in zip(inside, counts, late - early + 1, strict=True):
+            gains = _running(within[None] * links.gain(tolerance, length))[0]
+            score = np.maximum(score, links.score(gains[stop] - gains[at], count[stop] - count[at], pair))
         score += np.log(PRIORS.band_belief(low[at], tolerance))
         np.maximum.at(best.score, pair, score)
         won = (score == best.score[pair]) & np.isfinite(score)
@@ -130,7 +134,7 @@ def best_windows(links: Links, bands: Bands) -> tuple[Ints, Floats]:
     return windows[best], beliefs[best]
 
 
-def _running(values: np.ndarray) -> np.ndarray:
-    running = np.zeros((len(values), values.shape[1] + 1), np.promote_types(values.dtype, np.int64))
+def _running(values: np.ndarray, counting: type = np.int64) -> np.ndarray:
+    running = np.zeros((len(values), values.shape[1] + 1), np.promote_types(values.dtype, counting))
     np.cumsum(values, axis=1, out=running[:, 1:])
     return running

@@ -1,6 +1,7 @@
 """The legs that a trip could be made of: money and purchases going out, and money and sales coming in."""
 
 from itertools import chain
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -27,6 +28,11 @@ def column(frame: pl.DataFrame, name: str) -> Ints:
     return frame[name].to_numpy().astype(np.int64, copy=False)
 
 
+def narrow(values: Ints) -> Ints:
+    """Hold positions or days in half the memory, since a large book has one for each of its legs."""
+    return cast(Ints, values.astype(np.int32))
+
+
 def reverse(ratio: Ratio, days: Days) -> tuple[Ratio, Days]:
     """Give a trip's terms as seen from the leg that came back."""
     return (1 / ratio[1], 1 / ratio[0]), (-days[1], -days[0])
@@ -45,16 +51,18 @@ class Legs:
         order = sort_order(kind, party, column(lines, "id"))  # ids rise with the date, entry by entry
         new_name = np.diff((4 * party + kind)[order], prepend=-1) != 0
         opens = np.flatnonzero(new_name | (np.diff(entry[order], prepend=-1) != 0))
-        self._ids, self._opens = column(lines, "id")[order], np.r_[opens, len(order)]
+        self._ids, self._opens = lines["id"].to_numpy()[order], narrow(np.r_[opens, len(order)])
         self.amount = np.add.reduceat(column(lines, "amount")[order], opens)
         self.frame = lines[order[opens]].with_columns(amount=self.amount).with_row_index("leg")
-        self.party, self.day, self._kind = party[order[opens]], column(self.frame, "date"), kind[order[opens]]
+        self.party, self.day = column(self.frame, "party"), narrow(column(self.frame, "date"))
+        self._kind = kind[order[opens]].astype(np.int8)
+        del lines, kind, party, entry, order
         self.is_cash, self.is_out = self._kind >> 1, self._kind & 1
         self.period = (int(self.day.min()), int(self.day.max())) if len(opens) else (0, 0)
         self.span = self.period[1] - self.period[0] + 1
         name, starts = np.cumsum(new_name[opens]) - 1, np.flatnonzero(new_name[opens])
-        self._start = starts[name]
-        self.siblings = np.diff(starts, append=len(name))[name]  # the party's legs of this kind
+        self._start = narrow(starts)[name]
+        self.siblings = narrow(np.diff(starts, append=len(name)))[name]  # the party's legs of this kind
 
     def rows(self, leg: int) -> tuple[int, ...]:
         """Give the ids of a leg's movements."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from ledgertrace.matching.matcher import Days, Ratio, candidates, count_amounts, sort_order
 from ledgertrace.schemes.round_tripping.fitting import Links, best_bands
-from ledgertrace.schemes.round_tripping.legs import Ints, column, reverse
+from ledgertrace.schemes.round_tripping.legs import Ints, column, narrow, reverse
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.streams import Streams
 
@@ -29,9 +29,7 @@ _Found = tuple[Ints, Ints]
 def shortlist(streams: Streams) -> tuple[Ints, Ints]:
     """Give the streams of the pairs to test: those that were paid, and those that paid back."""
     tried = np.zeros(len(streams.size), np.int64)
-    found = [_same_name(streams), _like_runs(streams), *_rare_amounts(streams, tried)]
-    both = np.sort(np.concatenate([out * len(streams.day) + back for out, back in found]))
-    links = Links(streams, *np.divmod(both[np.diff(both, prepend=-1) != 0], len(streams.day)))
+    links = Links(streams, *_nominated(streams, tried))
     # Where only some of a name's sums were tried, the others are no sign against it.
     sampled = np.maximum(tried[links.payee], tried[links.payer])
     sampled[streams.party[links.payee] == streams.party[links.payer]] = 0
@@ -45,6 +43,13 @@ def shortlist(streams: Streams) -> tuple[Ints, Ints]:
     chosen[np.argsort(-hope, kind="stable")[: _ALWAYS + len(streams.size) // 200]] = True
     chosen &= np.isfinite(score)
     return links.payee[chosen], links.payer[chosen]
+
+
+def _nominated(streams: Streams, tried: Ints) -> _Found:
+    found = [_same_name(streams), _like_runs(streams), *_rare_amounts(streams, tried)]
+    both = np.sort(np.concatenate([out * len(streams.day) + back for out, back in found]))
+    out, back = np.divmod(both[np.diff(both, prepend=-1) != 0], len(streams.day))
+    return narrow(out), narrow(back)
 
 
 def _same_name(streams: Streams) -> _Found:

@@ -9,7 +9,7 @@ import polars as pl
 
 from ledgertrace.matching.matcher import EXACT, count_amounts
 from ledgertrace.schemes.round_tripping.behaviour import Names, Peers, outline
-from ledgertrace.schemes.round_tripping.legs import Floats, Ints, Legs
+from ledgertrace.schemes.round_tripping.legs import Floats, Ints, Legs, narrow
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 
 POOL = -1  # the party of a stream that holds several names
@@ -50,7 +50,9 @@ class Streams:
             return
         parts = [out for _, out, _ in laid] + [back for _, _, back in laid]
         self.first, self.pieces, prominence = map(np.concatenate, zip(*parts, strict=True))
-        part = np.repeat(np.arange(len(parts)), [len(first) for first, _, _ in parts])
+        self.pieces = narrow(self.pieces)
+        part = np.repeat(narrow(np.arange(len(parts))), [len(first) for first, _, _ in parts])
+        del parts
         route, self.cut = part % len(laid), int(np.searchsorted(part, len(laid)))
         pooled = np.array([each.grouping == "pool" for each in self.routes])[route]
         party = np.where(pooled, POOL, legs.party[self.first])

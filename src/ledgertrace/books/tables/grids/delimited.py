@@ -12,7 +12,7 @@ from ledgertrace.books.source import Check
 from ledgertrace.books.tables.dates import readings
 from ledgertrace.books.tables.grids.grid import TOP_ROWS, Row, cell_names, check_width, to_frame
 from ledgertrace.books.tables.grids.ragged import SEPARATORS, Mender, check_ending
-from ledgertrace.books.tables.grids.text import blocks
+from ledgertrace.books.tables.grids.text import blocks, read_ahead
 from ledgertrace.books.tables.header import header_scores
 from ledgertrace.books.tables.headless import first_record
 from ledgertrace.books.tables.refusals import place
@@ -54,7 +54,7 @@ class Delimited:
             return
         name, line, first = self._file[1], 1, self.top[header + 1].line
         mender, ending = Mender(name, self.top[header], self.top[header + 1 :], width, self._separator), ""
-        for block in blocks(*self._file):
+        for block in read_ahead(blocks(*self._file)):
             if line < first:
                 *above, block = block.split("\n", first - line)
                 line += len(above)
