@@ -157,6 +157,15 @@ def test_in_a_listing_customers_who_are_honestly_late_together_give_no_finding(d
     assert named(ledger(listing(seed, dict.fromkeys(VICTIMS, delay)))) == []
 
 
+def test_in_a_listing_a_mistyped_year_does_not_hide_the_backlog():
+    rows = queued(listing(1), VICTIMS, lambda turn: turn < 8)
+    rows += [
+        row(START + 36_500 + day, kind, VICTIMS[0], 777, "X")
+        for day, kind in ((0, "invoice"), (30, "payment"))
+    ]
+    assert named(ledger(rows)) == VICTIMS
+
+
 def test_the_order_of_rows_changes_nothing(honest):
     book = ledger(Clerk(VICTIMS, top_ups=0.3).lap(honest)[0], without=BARE)
     shuffled = Book(book.kind, book.records.sample(fraction=1, shuffle=True, seed=0))

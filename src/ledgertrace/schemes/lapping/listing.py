@@ -19,6 +19,8 @@ from ledgertrace.schemes.scheme import Lead
 _CANDIDATES, _ROUNDS = 60, 6
 # Once a backlog is proved, a customer at these log odds is better asked than overlooked.
 _WORTH_ASKING = math.log(1 / 3)
+# A backlog is followed for at most this many days, which bounds the memory that it takes.
+_LONGEST_SPAN = 1100
 # A habit needs this many receipts, and a change in it as many again.
 _FEWEST_RECEIPTS = 3
 
@@ -63,8 +65,12 @@ def queued_invoices(accounts: Settlement, receipts: pl.DataFrame) -> list[Lead]:
     share = np.minimum(PRIORS.usual_victims * appeal / appeal.sum(), 0.25)
     prior, nobody = np.log(share / (1 - share)), math.fsum(np.log1p(-share))
     promise, inside, odds = likeliest_span(receipts, prior)
-    within = np.bincount(receipts["member"], inside)
-    able = np.flatnonzero((within > 0) & (counts - within >= _FEWEST_RECEIPTS))
+    is_near = (pl.col("day") - pl.col("day").filter("inside").median()).abs() <= _LONGEST_SPAN / 2
+    receipts = receipts.with_columns(inside=inside).filter(~pl.col("inside") | is_near)
+    within, outside = (
+        np.bincount(receipts["member"], receipts["inside"] == side, len(counts)) for side in (True, False)
+    )
+    able = np.flatnonzero((within > 0) & (outside >= _FEWEST_RECEIPTS))
     # A victim who also drifts does badly on the screen, so frequent payers are examined anyway.
     chosen = able[np.argsort(-np.maximum(odds, prior)[able], kind="stable")[:_CANDIDATES]]
     if promise < 0 or len(chosen) < PRIORS.fewest_victims:
@@ -72,7 +78,7 @@ def queued_invoices(accounts: Settlement, receipts: pl.DataFrame) -> list[Lead]:
     members = np.arange(max((odds[chosen] > 0).sum(), PRIORS.fewest_victims))
     volume = _volume(receipts, chosen[members])
     renumbered = pl.col("member").replace_strict(chosen, np.arange(len(chosen)))
-    few = receipts.with_columns(inside=inside).filter(pl.col("member").is_in(chosen)).with_columns(renumbered)
+    few = receipts.filter(pl.col("member").is_in(chosen)).with_columns(renumbered)
     habits, prior = paying_habits(few, volume, len(counts)), prior[chosen]
     apart = habits.apart()
     for _ in range(_ROUNDS):
