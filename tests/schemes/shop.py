@@ -16,6 +16,7 @@ from ledgertrace.schemes.cases import examine
 BANKS = ("First Bank", "Second Bank", "Third Bank")
 FIRST, SECOND, THIRD = BANKS
 CLASSES = dict.fromkeys(BANKS, "cash") | {
+    "Card Clearing": "cash",
     "Capital": "equity",
     "Sales": "revenue",
     "Costs": "expense",

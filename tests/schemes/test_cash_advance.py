@@ -76,6 +76,39 @@ def test_each_form_is_found(form, plant, parties, amount):
         assert finding.measures.figures["Factor"] == pytest.approx(1.35, abs=0.002)
 
 
+@pytest.mark.parametrize(
+    ("through", "kept_in", "lump_to", "sender"),
+    [
+        ("Cards", "Costs", "Sales", FUNDER),
+        ("Cards", "Sales", "Sales", FUNDER),
+        ("Cards", "Cards", "Sales", FUNDER),
+        ("Cards", "Costs", "Cards", FUNDER),
+        ("Cards", "Costs", "Sales", "Processor"),
+        ("Debtors", "Costs", "Sales", FUNDER),
+        ("Sales", "Costs", "Sales", FUNDER),
+        ("Card Clearing", "Costs", "Sales", FUNDER),
+    ],
+)
+def test_a_withheld_share_however_it_is_booked(through, kept_in, lump_to, sender):
+    shop, owed = Shop(), 135_000
+    shop.entries = [entry for entry in shop.entries if "Sales" not in dict(entry.lines)]
+    shop.post(60, FIRST, lump_to, 100_000, sender)
+    for day in range(len(DAYS)):
+        sales = shop.sum(8000, 0.3)
+        kept, fee = (
+            round(min(sales * 0.15, owed), 2) * (day > 60),
+            round(sales * shop.sum(2.8, 0.05) / 100, 2),
+        )
+        owed -= kept
+        if through != "Sales":
+            shop.post(day, through, "Sales", sales)
+        lines = [(FIRST, sales - fee - kept), ("Costs", fee), (kept_in, kept), (through, -sales)]
+        shop.book(day + 2, [line for line in lines if line[1]], "Processor")
+    [finding] = findings(SCHEME, shop.journal())
+    assert (finding.form, finding.parties) == ("withheld", (sender,))
+    assert finding.measures.figures["Factor"] == pytest.approx(1.35, abs=0.04)
+
+
 def test_stacked_funders_are_each_named_from_a_statement():
     shop = Shop()
     advance(shop)

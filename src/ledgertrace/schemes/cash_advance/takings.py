@@ -12,6 +12,7 @@ from scipy.ndimage import median_filter
 from ledgertrace.evidence.coupling import WorkingDays, couple
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.matching.transfers import bank_lines, transfers, without
 from ledgertrace.models import regimes
 from ledgertrace.schemes.cash_advance.priors import PRIORS
 from ledgertrace.schemes.cash_advance.streams import dealings
@@ -67,7 +68,9 @@ def holdbacks(ledger: Ledger) -> Iterator[Holdback]:
         if not tried or max(weight for weight, _, _ in tried) <= 0:
             continue
         _, low, base = max(tried, key=lambda trial: trial[0])
-        usual = np.median((paid[at] / base)[~low])
+        usual, lately = np.median((paid[at] / base)[~low]), median_filter(paid[at] / base, 5, mode="mirror")
+        # The sales may hold a sum that no processor was to pay out, such as the lump itself.
+        base = np.where(2 * paid[at] < lately * base, paid[at] / lately, base)
         payouts = payouts.with_columns(day=calendar.position(payouts["date"]))
         days = payouts.filter(pl.col("day") >= 0).group_by("day").agg(pl.max("date"), ids="id").sort("day")
         days = days.with_columns(sales=np.rint(base).astype(np.int64))
@@ -87,8 +90,12 @@ def holdbacks(ledger: Ledger) -> Iterator[Holdback]:
 @view
 def _processors(ledger: Ledger) -> list[tuple[str | None, pl.DataFrame]]:
     """Give the receipts from each of the largest payers that pay on most working days."""
-    receipts = dealings(ledger).filter(pl.col("amount") > 0)
-    receipts = receipts.with_columns(unnamed=pl.when(pl.col("party").is_null()).then("contra_account"))
+    # Where card sales wait in a clearing account that is classed as cash, a payout is banked from there.
+    lines = dealings(ledger)
+    banked = without(bank_lines(ledger), transfers(ledger)).filter(contra_class="cash").select(lines.columns)
+    receipts = pl.concat([lines, banked]).filter(pl.col("amount") > 0)
+    by_account = pl.col("party").is_null() | (pl.col("contra_class") == "cash")
+    receipts = receipts.with_columns(unnamed=pl.when(by_account).then("contra_account"))
     payer, days = ["party", "unnamed"], len(_calendar(ledger).days)
     payers = receipts.group_by(payer).agg(pl.sum("amount"), days=pl.col("date").n_unique())
     payers = payers.filter(2 * pl.col("days") > max(days, 4 * _MONTH)).sort("amount", *payer, descending=True)
