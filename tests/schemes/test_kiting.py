@@ -118,6 +118,64 @@ def test_the_float_through_an_outsider_is_what_is_owed_to_it():
     assert finding.measures.amount == np.cumsum([booked[day] for day in range(len(DAYS))]).max() * CENT
 
 
+def through_the_owner(lent_to, drawn_to):
+    """The owner's cheque is met from the firm two days later, and the owner draws the float."""
+    shop, level = Shop(), 30_000
+    shop.post(61, drawn_to, FIRST, 27_000, "Owner")
+    for day in range(60, 250, 4):
+        shop.post(day, FIRST, lent_to, level, "Owner")
+        shop.post(day + 2, lent_to, FIRST, level := level * shop.sum(101, 0.004) / 100, "Owner", clears=2)
+        level *= 1.012
+        if day % 24 == 0:
+            shop.post(day + 1, drawn_to, FIRST, shop.sum(5000, 0.2), "Owner")
+    return shop
+
+
+@pytest.mark.parametrize("accounts", [("Loans", "Capital"), ("Capital", "Capital"), ("Suspense", "Loans")])
+def test_the_owners_drawings_do_not_hide_a_kite(accounts):
+    shop = through_the_owner(*accounts)
+    [finding] = findings(SCHEME, shop.journal(), shop.statements([FIRST]))
+    assert finding.parties == (FIRST, "Owner")
+    if len(set(accounts)) == 2:
+        assert sum(step.amount < 29_000 * 100 * CENT for step in finding.schedule) == 0
+
+
+@pytest.mark.parametrize("lap", [3, 4, 6])
+def test_a_steady_kite_on_one_statement_that_names_nobody(lap):
+    shop, level = Shop(), 30_000
+    for day in range(60, 250, lap):
+        for part in shop.rng.dirichlet([9] * 3):
+            shop.post(day, FIRST, THIRD, level * part)
+        for part in shop.rng.dirichlet([9] * 3):
+            shop.post(day, THIRD, FIRST, level * 1.007 * part, clears=lap)
+        level *= 1.015
+    [finding] = findings(SCHEME, shop.statements([FIRST]))
+    assert finding.form == "one-statement"
+
+
+@pytest.mark.parametrize(("later", "reposted"), [(0, False), (0, True), (2, True)])
+def test_reversed_sweeps_are_no_kite(later, reposted):
+    shop = Shop(opening=900_000)
+    zero_balance(shop)
+    statements = shop.statements()
+    for entry in [entry for entry in shop.entries if {name for name, _ in entry.lines} == set(PAIR)][5::30]:
+        undone = entry._replace(day=entry.day + later, lines=[(name, -x) for name, x in entry.lines])
+        if not reposted:
+            undone = undone._replace(lines=[(name, x * 3) for name, x in undone.lines])
+        shop.entries += [undone, undone._replace(lines=[(name, -x) for name, x in undone.lines])]
+    for books in ([shop.journal()], [shop.journal(), statements]):
+        assert not SCHEME.search(ledger_of(*books)).leads
+
+
+def test_equal_cheques_that_cross_are_no_reversals():
+    shop = Shop()
+    for lap in range(20):
+        for accounts in (PAIR, PAIR[::-1]):
+            shop.post(60 + 3 * lap, *accounts, 20_000 + 700 * lap, clears=3)
+    assert findings(SCHEME, shop.journal())
+    assert findings(SCHEME, shop.journal(), shop.statements())
+
+
 def at_month_ends(shop, undone):
     for day in [at for at in range(len(DAYS) - 1) if DAYS[at].month != DAYS[at + 1].month]:
         amount = shop.sum(40_000, 0.2)

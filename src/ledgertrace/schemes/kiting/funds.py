@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 from ledgertrace.flows.codes import day_numbers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.balances import balances, least_balances
+from ledgertrace.matching.matcher import candidates
+from ledgertrace.matching.ordinary.treasury import HIGHEST_RATE
 from ledgertrace.schemes.kiting.legs import ROUTE, own_accounts, running_total
 from ledgertrace.schemes.kiting.priors import PRIORS
 
@@ -31,6 +33,16 @@ def stays_in_the_air(legs: pl.DataFrame) -> bool:
     paid = legs.filter(pl.col("received").is_null())
     owed = _owed_outside(legs, day_numbers(paid["debited"]))
     return bool(2 * paid.filter(4 * owed > paid["amount"].to_numpy())["amount"].sum() > paid["amount"].sum())
+
+
+def comes_back_whole(legs: pl.DataFrame) -> bool:
+    """Tell whether most payments to outsiders return to the cent or with interest, as a deposit does."""
+    paid = legs.filter(pl.col("received").is_null()).select("amount", date="debited")
+    days, daily = PRIORS.days_to_next[-1], HIGHEST_RATE / 365
+    pairs = candidates(
+        paid, legs.filter(pl.col("paid").is_null()), days=(0, days), ratio=(1, 1 + daily * days)
+    )
+    return 2 * pairs.filter(pl.col("ratio") <= 1 + daily * pl.col("lag"))["left"].n_unique() > paid.height
 
 
 def overdrawn(ledger: Ledger, legs: pl.DataFrame) -> NDArray[np.bool_]:

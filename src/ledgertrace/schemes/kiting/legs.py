@@ -124,7 +124,7 @@ def _completed(ledger: Ledger, traced: pl.DataFrame, loose: pl.DataFrame) -> pl.
 def _outside(loose: pl.DataFrame) -> pl.DataFrame:
     """Take the dealings with any name, or else any ledger account, that pays in about as much as it gets."""
     contra, money_in = pl.col("contra_class"), pl.col("amount") > 0
-    lines = loose.filter(contra.is_null() | contra.is_in(OUTSIDE_TRADE))
+    lines = _without_drawings(loose.filter(contra.is_null() | contra.is_in(OUTSIDE_TRADE)))
 
     def two_way(key: str) -> pl.Expr:
         sides = (money_in, ~money_in)
@@ -151,6 +151,29 @@ def _outside(loose: pl.DataFrame) -> pl.DataFrame:
         float=None,
     )
     return shaped(legs, "outside")
+
+
+def _without_drawings(lines: pl.DataFrame) -> pl.DataFrame:
+    """Leave out what a name is paid apart from the circuit, as an owner draws the float that it creates.
+
+    Such payments are booked to an account of their own, or are wires among cheques. None of that money
+    comes back that way, and without it the name is even, but for the sums in the air.
+    """
+    channel = ["party", "contra_account", "by_cheque"]
+    lines = lines.with_columns(by_cheque=pl.col("contra_account").is_null() & pl.col("cheque").is_not_null())
+    amount, is_out = pl.col("amount"), pl.col("amount") < 0
+    in_air = 2 * pl.col("banked").max().over("party")
+    lines = lines.with_columns(
+        banked=amount.clip(0).sum().over("party", "date"),
+        paid=amount.clip(upper_bound=0).sum().over(channel),
+        came=amount.clip(0).sum().over(channel),
+    )
+    is_circuit = ((pl.col("came") + pl.col("paid")).abs() <= in_air) & (pl.col("came") > in_air)
+    rest = amount.sum().over("party") - pl.col("paid")
+    lines = lines.with_columns(is_circuit=is_circuit, is_rest_even=rest.abs() <= in_air)
+    apart = pl.col("is_circuit").any().over("party") | pl.col("is_rest_even")
+    is_busy = amount.clip(0).sum().over("party") > 2 * in_air
+    return lines.filter(~(is_out & ~pl.col("is_circuit") & apart & is_busy & pl.col("party").is_not_null()))
 
 
 def _inferred(

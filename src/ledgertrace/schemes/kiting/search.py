@@ -15,6 +15,7 @@ from ledgertrace.matching.balances import balances
 from ledgertrace.matching.matcher import count
 from ledgertrace.matching.transfers import bank_lines
 from ledgertrace.schemes.kiting.funds import (
+    comes_back_whole,
     floating_routes,
     lacks_float,
     overdrawn,
@@ -90,17 +91,23 @@ def _lead(ledger: Ledger, ring: Ring, legs: Legs, hops: pl.DataFrame, calendar: 
         deposits = bank_lines(ledger).filter(pl.col("amount") > 0, account=ring[0][0])
         streams = (calendar.totals(part) for part in (rows.with_columns(date="debited"), deposits))
         met = couple(next(streams), next(streams), calendar, range(-1, 1), ranks=True)
-        circling = replace(circling, turns=np.array([met.weight]))
+        is_met = np.isin(calendar.position(rows["debited"]), met.days)
+        active = circling.active | hops["date"].is_in(rows.filter(is_met)["date"].implode()).to_numpy()
+        circling = replace(circling, turns=np.array([met.weight]), active=active)
     kited = _kited(rows, hops, circling, short & (null == "payments"))
-    if kited.is_empty() or not (floats or is_closed or stays_in_the_air(kited)):
+    if kited.is_empty():
+        return None
+    is_rolled = (floats > 0 or not is_closed) and rolls_over(ledger, kited)
+    is_owed = floats or is_closed or stays_in_the_air(kited)
+    # Drawings that look like the circuit's own payments hide what is owed. Then every turn must show.
+    if not is_owed and (not is_rolled or comes_back_whole(kited)):
         return None
 
     # One turn is honest enough, as a loan comes back and funding is passed on. So the strongest is left
     # out, and an inferred route must stand by itself, unless each cheque is seen to be paid from the next.
     inferred = [legs.inferred[route] for route in ring if route in legs.inferred]
     weight = min([circling.turns[: max(len(ring) - 1, 1)].sum(), *inferred])
-    is_rolled = (floats > 0 or not is_closed) and rolls_over(ledger, kited)
-    if is_rolled:
+    if is_rolled and is_owed:
         weight = max(weight, circling.turns.sum()) - math.log(2)
     followed = (
         f"{int((circling.active & circling.chained).sum()):,} of the {counted(hops.height, 'daily sum')}"
