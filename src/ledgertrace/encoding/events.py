@@ -8,7 +8,8 @@ from ledgertrace.encoding.encoded import Encoded
 from ledgertrace.errors import InputError
 from ledgertrace.flows.codes import name_codes
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.flows.series import Floats, persistence, series_table
+from ledgertrace.flows.series import persistence, series_table
+from ledgertrace.models.arrays import Floats
 
 UNNAMED = "(no entity)"
 BANDS = ("very low", "low", "middling", "high", "very high")

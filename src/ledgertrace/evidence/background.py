@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import gammaln, xlogy
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
+from ledgertrace.models.arrays import Floats, Ints
 
 # The rules that are searched look back two steps, so one more covers the memory that could mimic them.
 HIGHEST_ORDER = 3

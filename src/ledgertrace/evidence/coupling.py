@@ -13,14 +13,13 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.ndimage import median_filter
 from scipy.special import ndtri
 
 from ledgertrace.evidence.spells import SHARES, find_spells
+from ledgertrace.models.arrays import Floats, Ints
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
 # Scores the second stream at some positions, with a row for each day that is tried.
 Score = Callable[[Ints], Floats]
 

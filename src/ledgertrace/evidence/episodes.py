@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from ledgertrace.errors import InputError
-from ledgertrace.evidence.background import Ints, Steps
+from ledgertrace.evidence.background import Steps
 from ledgertrace.evidence.rules import Kind, Moves
 from ledgertrace.evidence.stretches import find_stretches
 from ledgertrace.models import Sequences
+from ledgertrace.models.arrays import Ints
 from ledgertrace.models.labels import State
 from ledgertrace.models.sequences import Data, to_fit
 from ledgertrace.models.summary import MOST_ROWS, Shown, Summary

@@ -10,8 +10,8 @@ from functools import partial, reduce
 
 import numpy as np
 
-from ledgertrace.evidence.background import HIGHEST_ORDER, Floats, Ints, Steps, compact
-from ledgertrace.models.arrays import look_up, tally
+from ledgertrace.evidence.background import HIGHEST_ORDER, Steps, compact
+from ledgertrace.models.arrays import Floats, Ints, look_up, tally
 from ledgertrace.models.dirichlet import log_evidence
 
 # The habits are judged on about this many steps at most.

@@ -1,9 +1,8 @@
 """Evidence from many subjects together, where a scheme uses an unknown few of them."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from ledgertrace.models.arrays import Floats
 
 # How many subjects a scheme is expected to use. The evidence is averaged over these.
 _USED = np.array([0.5, 2.0, 8.0])

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ledgertrace.evidence import rules
-from ledgertrace.evidence.background import Background, Floats, Ints, Steps
+from ledgertrace.evidence.background import Background, Steps
+from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.models.compiled import kernel
 
 Fit = Callable[[Background, int, int], rules.Rule | None]

@@ -12,7 +12,8 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 from scipy.special import betaln
 
-from ledgertrace.evidence.background import Background, Ints
+from ledgertrace.evidence.background import Background
+from ledgertrace.models.arrays import Ints
 
 Node = TypeVar("Node")
 Kind = Literal["periodic", "successor", "memory"]

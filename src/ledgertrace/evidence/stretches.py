@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ledgertrace.evidence import rules
-from ledgertrace.evidence.background import Background, CopyingBackground, Floats, Steps
+from ledgertrace.evidence.background import Background, CopyingBackground, Steps
 from ledgertrace.evidence.habits import Habits, copied_lags, find_habits, first_order_contexts
 from ledgertrace.evidence.proposals import Fit, proposals
 from ledgertrace.evidence.rules import SILENT, Rule
 from ledgertrace.evidence.significance import from_log_evidence
+from ledgertrace.models.arrays import Floats
 
 # Edges are placed twice: for a rule kept without fail, and for one broken now and then.
 KEEPING_RATES = (0.9999, 0.8)

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from ledgertrace.books.book import AccountClass, Kind, conform
 from ledgertrace.books.money import CENT
+from ledgertrace.models.arrays import Ints
 from ledgertrace.simulate.charts import Account
-from ledgertrace.simulate.days import Ints, Span
+from ledgertrace.simulate.days import Span
 
 Text = str | pl.Series | None  # one value for all transactions, or one for each
 Channel = Literal["cheque", "ach", "wire", "transfer"]

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
+from ledgertrace.models.arrays import Ints
 
 
 def workday(days: ArrayLike, ahead: ArrayLike = 0) -> Ints:

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from ledgertrace.simulate.days import Ints
+from ledgertrace.models.arrays import Ints
 
 
 def _words(text: str) -> pl.Series:

@@ -10,10 +10,11 @@ from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.ordinary import claims
 from ledgertrace.matching.ordinary.period_close import REVERSING
+from ledgertrace.models.arrays import Floats, Mask
 from ledgertrace.schemes.period_end.lines import ACCOUNT, BALANCE, COLUMNS, activity, ints
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
-from ledgertrace.schemes.period_end.timing import FEWEST_DATES, Floats, Marks, size_factor, weigh, windows
+from ledgertrace.schemes.period_end.timing import FEWEST_DATES, size_factor, weigh, windows
 from ledgertrace.schemes.scheme import Lead
 
 _NOT_TESTED = [*INCOME_CLASSES, "cash", "equity", "tax"]
@@ -148,7 +149,7 @@ def _test(
     return journal_lead(ledger, form, verdict.calendar, verdict.terms, entries, balance, "Balance built up")
 
 
-def _hits(ledger: Ledger, days: pl.DataFrame) -> Marks:
+def _hits(ledger: Ledger, days: pl.DataFrame) -> Mask:
     """Mark the days in a window, for the balances that grow mostly there and for no routine cause."""
     every = windows(ledger)
     days = days.with_columns(that_day=pl.sum("entries").over("date")).with_columns(

@@ -11,10 +11,11 @@ from ledgertrace.flows.codes import to_date
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.flows.series import SeriesTable, quantiles, series_classes, series_table
 from ledgertrace.matching.matcher import ANY_DAY, candidates, count, match_sums, unmatched
+from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.period_end.lines import ints
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import cents, dated, numbered
-from ledgertrace.schemes.period_end.timing import Factor, Floats, Ints, Marks, Verdict, weigh, windows
+from ledgertrace.schemes.period_end.timing import Factor, Verdict, weigh, windows
 from ledgertrace.schemes.schedule import Curve, Step
 from ledgertrace.schemes.scheme import Lead
 
@@ -58,7 +59,7 @@ class Balances:
         )
         return cls(table, rows, classes.gather(rows), now, *sides)
 
-    def moves(self, sizes: Floats, marks: Marks) -> pl.DataFrame:
+    def moves(self, sizes: Floats, marks: Mask) -> pl.DataFrame:
         """Give each run of marked figures: its first `date`, its `gap` in days and its middle `amount`."""
         series, at = np.nonzero(marks)
         days = self.table.days[self.rows]
@@ -103,7 +104,7 @@ def find_dips(ledger: Ledger, balances: Balances) -> tuple[Lead | None, dict[str
     swells = balances.moves(now - (low + high) / 2, (now > 0) & (high < (1 - _SLIGHT) * now))
     stand_ins, chances = _stand_ins(dips, swells, balances.now.shape[1])
 
-    def mostly(marks: Marks) -> Marks:
+    def mostly(marks: Mask) -> Mask:
         return np.asarray(np.bincount(series, marks) >= _MOSTLY * np.bincount(series))[series]
 
     is_covered = mostly(np.isin(np.arange(len(dips)), stand_ins.filter("deep")["dip"]) & (chances < 1 / 2))
@@ -118,7 +119,7 @@ def find_dips(ledger: Ledger, balances: Balances) -> tuple[Lead | None, dict[str
         if np.count_nonzero(series == row) > 1
     }
 
-    def covered(taken: Marks) -> str:
+    def covered(taken: Mask) -> str:
         return f"In {(taken & (chances < 1)).sum()} of them, other balances rose by about the same sum."
 
     found = np.isin(np.arange(len(dips)), stand_ins["dip"])
@@ -137,7 +138,7 @@ def find_dips(ledger: Ledger, balances: Balances) -> tuple[Lead | None, dict[str
     return _lead(balances, "parked-debt", verdict, {"pay-down": dips, "stand-in": stand_ins}), cleared
 
 
-def _is_regular(dips: pl.DataFrame) -> Marks:
+def _is_regular(dips: pl.DataFrame) -> Mask:
     """Mark the series that mostly dip again within a quarter."""
     waits = dips.select(pl.col("date").diff().dt.total_days().median().over("series").fill_null(365))
     return np.asarray(waits.to_series().to_numpy() < 365.25 / 3)
@@ -179,7 +180,7 @@ def find_steps(ledger: Ledger, balances: Balances) -> Lead | None:
 
 
 def _weigh(
-    ledger: Ledger, moves: pl.DataFrame, hits: Marks, factors: list[Factor], what: str
+    ledger: Ledger, moves: pl.DataFrame, hits: Mask, factors: list[Factor], what: str
 ) -> Verdict | None:
     chances = ints(moves["gap"]) / (365.25 / 12 * windows(ledger).months)
     return weigh(ledger, ints(moves["series"]), ints(moves["date"]), hits, chances, factors, what)

@@ -7,19 +7,11 @@ from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.matcher import assign, candidates, match_sums, unmatched
+from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.period_end.lines import BALANCE, IS_NAMED, activity, ints
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
-from ledgertrace.schemes.period_end.timing import (
-    Factor,
-    Floats,
-    Ints,
-    Marks,
-    Verdict,
-    size_factor,
-    weigh,
-    windows,
-)
+from ledgertrace.schemes.period_end.timing import Factor, Verdict, size_factor, weigh, windows
 from ledgertrace.schemes.period_end.undoing import by_day, second_legs, two_way, undone
 from ledgertrace.schemes.scheme import Lead
 
@@ -51,7 +43,7 @@ def find_parked_debts(ledger: Ledger) -> Lead | None:
     alone = dips.select(is_owed & (pl.col("back") / _amount).is_between(*PRIORS.same_sum).fill_null(True))
     hits = straddles & (is_covered | (alone.to_series().to_numpy() & (windows(ledger).months > 1)))
 
-    def covered(taken: Marks) -> str:
+    def covered(taken: Mask) -> str:
         return f"In {(is_covered & taken).sum()} of them, other balances took up the same sum within a week."
 
     factor = Factor("The same sums moved to others", "linked-items", odds, covered)
@@ -92,7 +84,7 @@ def find_repos(ledger: Ledger) -> Lead | None:
     chance = (PRIORS.same_sum[1] - 1) / np.ptp(PRIORS.repurchased)
     odds = np.where(np.isnan(ratios) | (ratios == 1), 1, 0.5 + 0.5 * has_interest / chance)
 
-    def priced(taken: Marks) -> str:
+    def priced(taken: Mask) -> str:
         return f"{(has_interest & taken).sum()} were bought back for the sale price and a little more."
 
     price = Factor("A price that includes interest", "linked-items", odds, priced)
@@ -115,7 +107,7 @@ def _assets(ledger: Ledger) -> pl.Expr:
     return pl.col("account").is_in(assets.implode())
 
 
-def _straddles(ledger: Ledger, items: pl.DataFrame) -> Marks:
+def _straddles(ledger: Ledger, items: pl.DataFrame) -> Mask:
     """Mark the items that were made before a reporting date and undone after it."""
     return windows(ledger).left(ints(items["date"])) < ints(items["gap"])
 
@@ -163,7 +155,7 @@ def _stand_ins(
     return stand_ins, odds * 0.5 ** (1 / repeats[balance])
 
 
-def _chance_of_stand_in(sums: pl.DataFrame, lines: pl.DataFrame, tried: Ints, is_exact: Marks) -> Floats:
+def _chance_of_stand_in(sums: pl.DataFrame, lines: pl.DataFrame, tried: Ints, is_exact: Mask) -> Floats:
     """Give how often the book's other lines would match each sum so well. An even sample gives the rates."""
     step = len(lines) // _SAMPLE + 1
     among = lines.gather_every(step).select("date", _amount.abs(), debit=_amount > 0)
@@ -174,7 +166,7 @@ def _chance_of_stand_in(sums: pl.DataFrame, lines: pl.DataFrame, tried: Ints, is
 
 
 def _weigh(
-    ledger: Ledger, items: pl.DataFrame, key: str, hits: Marks, factors: list[Factor], what: str
+    ledger: Ledger, items: pl.DataFrame, key: str, hits: Mask, factors: list[Factor], what: str
 ) -> Verdict | None:
     every, subjects = windows(ledger), ints(items[key])
     gaps = ints(items["gap"])

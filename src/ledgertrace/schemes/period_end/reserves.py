@@ -14,10 +14,11 @@ from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.calendar import IDLE_DAYS, Calendar, active_days, calendars
 from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.schemes.period_end.lines import ACCOUNT, activity, ints
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
-from ledgertrace.schemes.period_end.timing import Floats, Ints, windows
+from ledgertrace.schemes.period_end.timing import windows
 from ledgertrace.schemes.scheme import Lead
 
 _RESERVES = ["accrual", "other-liability", "payable", "unknown"]

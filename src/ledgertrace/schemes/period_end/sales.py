@@ -6,20 +6,12 @@ import polars as pl
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.matcher import count
+from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.period_end.invoices import credit_notes, sales_invoices, tied_credits
 from ledgertrace.schemes.period_end.lines import BALANCE, activity, ints
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
-from ledgertrace.schemes.period_end.timing import (
-    Factor,
-    Floats,
-    Ints,
-    Marks,
-    Verdict,
-    outsize,
-    weigh,
-    windows,
-)
+from ledgertrace.schemes.period_end.timing import Factor, Verdict, outsize, weigh, windows
 from ledgertrace.schemes.scheme import Lead
 
 _FEWEST_FOR_HABIT = 3
@@ -86,7 +78,7 @@ def find_held_sales(ledger: Ledger) -> Lead | None:
     )
     odds = 0.5 + 0.5 * (is_late & is_uncosted) / both
 
-    def uncosted(taken: Marks) -> str:
+    def uncosted(taken: Mask) -> str:
         return (
             f"{(is_late & is_uncosted & taken).sum()} of them were both paid late and booked with no cost of "
             f"goods, where {costed.mean():.0%} of other sales are costed at once."
@@ -138,7 +130,7 @@ def _costs(ledger: Ledger, sales: pl.DataFrame) -> pl.DataFrame:
 
 
 def _weigh(
-    ledger: Ledger, marked: pl.DataFrame, hits: Marks, least: Floats, factors: list[Factor], what: str
+    ledger: Ledger, marked: pl.DataFrame, hits: Mask, least: Floats, factors: list[Factor], what: str
 ) -> Verdict | None:
     """Test marked sales against the same customers' other sales, and against the whole book's."""
     if not hits.any():
@@ -168,7 +160,7 @@ def _weigh(
     near = _near_a_close(ledger, days)
     odds = np.minimum(outsize(sizes[at], sizes[is_other]), outsize(sizes[at], sizes[is_other & near]))
 
-    def sized(taken: Marks) -> str:
+    def sized(taken: Mask) -> str:
         return (
             f"They were typically {np.exp(np.median(sizes[at][taken])):.1f} times the customer's usual sale."
         )
@@ -177,7 +169,7 @@ def _weigh(
     return weigh(ledger, holders[at], days[at], hits, chances, [size, *factors], what)
 
 
-def _near_a_close(ledger: Ledger, days: Ints) -> Marks:
+def _near_a_close(ledger: Ledger, days: Ints) -> Mask:
     """Mark the days in the last week of a period of the likeliest calendar."""
     return windows(ledger).calendars[0].days_left(days) <= PRIORS.leg_days
 

@@ -9,19 +9,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ledgertrace.evidence.pooling import log_mean, pool
 from ledgertrace.evidence.terms import EvidenceKind, Term, search_term
 from ledgertrace.flows.calendar import IDLE_DAYS, Calendar, active_days, calendars
 from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.wording import counted
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Marks = NDArray[np.bool_]
 
 FEWEST_DATES = 2  # one dressed date is an anecdote
 _LIKELY, _ALL_BUT_CERTAIN = 0.8, 0.98  # chances that a party is in the scheme
@@ -47,12 +43,12 @@ class Windows:
         """Count the days from each of some days to the next reporting date."""
         return self.days_left[:, days - self.first]
 
-    def holds(self, days: Ints) -> Marks:
+    def holds(self, days: Ints) -> Mask:
         """Mark the days that fall in a window."""
         return self._inside[:, days - self.first]
 
     @cached_property
-    def _inside(self) -> Marks:
+    def _inside(self) -> Mask:
         return self.days_left <= self.widths[:, None]
 
     def counts(
@@ -91,14 +87,14 @@ class Factor(NamedTuple):
     name: str
     kind: EvidenceKind
     odds: Floats
-    detail: Callable[[Marks], str]
+    detail: Callable[[Mask], str]
 
 
 class Verdict(NamedTuple):
     """The calendar that fits best, the items that belong to the scheme, and the evidence."""
 
     calendar: Calendar
-    taken: Marks
+    taken: Mask
     terms: tuple[Term, ...]
 
 
@@ -112,7 +108,7 @@ def size_factor(amounts: Floats, subjects: Ints, among: Floats, what: str) -> Fa
     """Weigh the size of sums against others, which `what` names. A party's sums are alike, so count once."""
     _, at, repeats = np.unique(subjects, return_inverse=True, return_counts=True)
 
-    def detail(taken: Marks) -> str:
+    def detail(taken: Mask) -> str:
         return f"The middle sum is larger than {(among < np.median(amounts[taken])).mean():.1%} of {what}."
 
     odds = outsize(amounts, among) ** (1 / repeats[at]) if len(among) else np.ones(len(amounts))
@@ -123,7 +119,7 @@ def weigh(
     ledger: Ledger,
     subjects: Ints,
     days: Ints,
-    hits: Marks,
+    hits: Mask,
     chances: Floats,
     factors: Sequence[Factor],
     what: str,
@@ -188,7 +184,7 @@ def weigh(
     return Verdict(calendar, taken, (*terms, search_term(places, "choices of parties and reporting dates")))
 
 
-def _named(beliefs: Floats, subjects: Ints, periods: Ints) -> Marks:
+def _named(beliefs: Floats, subjects: Ints, periods: Ints) -> Mask:
     """Choose the subjects to name. Where the scheme reuses its parties, one that is seen once needs more."""
     repeats = np.bincount(np.unique(np.c_[subjects, periods], axis=0)[:, 0], minlength=len(beliefs))
     named = beliefs >= min(_LIKELY, beliefs.max())

@@ -10,15 +10,15 @@ from ledgertrace.evidence.normal import dependence
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.codes import to_date
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.flows.series import Floats, SeriesTable, persistence
+from ledgertrace.flows.series import SeriesTable, persistence
 from ledgertrace.models import regimes
+from ledgertrace.models.arrays import Floats, Mask
 from ledgertrace.schemes.period_end.lines import line_steps
 from ledgertrace.schemes.period_end.reserves import find_reserves
 from ledgertrace.schemes.period_end.schedules import cents
 from ledgertrace.schemes.schedule import Curve, Step, in_date_order
 from ledgertrace.schemes.scheme import Lead
 from ledgertrace.schemes.smoothing.priors import PRIORS
-from ledgertrace.schemes.smoothing.returns import Marks
 from ledgertrace.schemes.smoothing.schedules import CASH_FLOW, PROFIT, RESERVE
 
 _FEWEST_PERIODS = 8
@@ -105,7 +105,7 @@ def _surprises(values: Floats, year: int) -> Floats:
     return min((each - np.median(each) for each in changes), key=lambda each: float(np.abs(each).mean()))
 
 
-def _steadiness(profit: Floats, cash: Floats, sales: list[Floats], year: int) -> tuple[Term, Marks]:
+def _steadiness(profit: Floats, cash: Floats, sales: list[Floats], year: int) -> tuple[Term, Mask]:
     """Weigh hidden regimes, in some of which profit is managed, against the best honest fit."""
     # A thin margin, or profit stated per share, must not make profit look steady.
     profit = profit * max(np.abs(cash).mean() / np.abs(profit).mean(), 1)

@@ -8,12 +8,13 @@ from ledgertrace.books.money import UNIT
 from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.codes import to_date
-from ledgertrace.flows.series import Floats, SeriesTable
+from ledgertrace.flows.series import SeriesTable
+from ledgertrace.models.arrays import Floats, Mask
 from ledgertrace.schemes.period_end.schedules import cents
 from ledgertrace.schemes.schedule import Curve, Figure, Share, Step
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, Lead
 from ledgertrace.schemes.smoothing.priors import PRIORS
-from ledgertrace.schemes.smoothing.returns import Marks, Records, ceiling, market_of
+from ledgertrace.schemes.smoothing.returns import Records, ceiling, market_of
 from ledgertrace.schemes.smoothing.schedules import PROFIT, RETURN
 
 FEWEST_PERIODS = 12
@@ -48,7 +49,7 @@ class _Stretch:
         return np.array([self.reward + self.losses, log_mean(self.kink, axis=0)]) + float(np.log(self.share))
 
 
-def returns_of(table: SeriesTable, tested: Marks, is_profit: Marks) -> Floats:
+def returns_of(table: SeriesTable, tested: Mask, is_profit: Mask) -> Floats:
     """Give the returns of some series, or their growth if they hold positive levels. The rest are NaN.
 
     A profit that is sometimes a loss has no growth, so it stays in money, and only its small losses count.
@@ -60,7 +61,7 @@ def returns_of(table: SeriesTable, tested: Marks, is_profit: Marks) -> Floats:
     return returns
 
 
-def _in_money(table: SeriesTable) -> Marks:
+def _in_money(table: SeriesTable) -> Mask:
     return np.asarray(~table.holds_returns & (table.values <= 0).any(axis=1))
 
 

@@ -4,15 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from ledgertrace.evidence.normal import excess
 from ledgertrace.evidence.pooling import log_mean
-from ledgertrace.flows.series import Floats, Ints, means, persistence, quantiles
+from ledgertrace.flows.series import means, persistence, quantiles
+from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.smoothing.priors import PRIORS
-
-Marks = NDArray[np.bool_]
 
 # The bands round zero in which small losses are counted, in ordinary swings.
 BANDS = np.array([0.25, 0.5, 1.0])
@@ -81,21 +79,21 @@ class Records:
         return np.asarray((self.returns < 0).sum(axis=1))
 
     @cached_property
-    def is_cash_like(self) -> Marks:
+    def is_cash_like(self) -> Mask:
         """Mark the series that earn what a deposit could, or that follow a wandering rate of interest."""
         is_modest = (self.yearly <= PRIORS.cash_return) & (self.volatility <= PRIORS.cash_volatility)
         wanders = (self.carried >= PRIORS.rate_persistence) & (self.swing > self.median / 10)
         return np.asarray((self.periods > 0) & (is_modest | (wanders & (self.losses == 0))))
 
     @cached_property
-    def is_revalued(self) -> Marks:
+    def is_revalued(self) -> Mask:
         """Mark the monthly series that earn a level income, and move only when valued once a quarter."""
         moves = np.abs(self.returns - self.median[:, None])
         by_month = np.sort([means(moves[:, month::3]) for month in range(3)], axis=0)
         return np.asarray((np.rint(self.per_year) == 12) & (by_month[2] > _REVALUED * by_month[1]))
 
     @cached_property
-    def is_appraised(self) -> Marks:
+    def is_appraised(self) -> Mask:
         """Mark the series whose prices lag, and that earn no more than property could."""
         lags = (self.carried >= PRIORS.stale_persistence) | self.is_revalued
         return np.asarray(lags & (self.yearly <= PRIORS.property_return))
@@ -140,7 +138,7 @@ class Records:
         """Weigh the lack of small losses in each of `BANDS`. Honest returns do not know where zero lies."""
         return _too_few(*self.near_zero, self.staleness)
 
-    def has_large_losses(self, market: Floats) -> Marks:
+    def has_large_losses(self, market: Floats) -> Mask:
         """Mark the series that show the rare crashes by which a seller of options pays for its steady gains.
 
         `market` is the other series' return in each period. A smaller fall will do if the market crashed too.
@@ -164,7 +162,7 @@ def _too_few(losses: Ints, gains: Ints, due: Floats, staleness: Floats) -> Float
     return log_mean(ratios / staleness[:, None])
 
 
-def market_of(records: Records, days: Ints, is_peer: Marks) -> Floats:
+def market_of(records: Records, days: Ints, is_peer: Mask) -> Floats:
     """Give, beside each return, the mean of the other series' returns in that month. It is NaN if none."""
     is_known = ~np.isnan(records.returns)
     counted = is_known & is_peer[:, None]
@@ -178,7 +176,7 @@ def market_of(records: Records, days: Ints, is_peer: Marks) -> Floats:
     return np.where(is_known & (counts > 0), totals / np.maximum(counts, 1), np.nan)
 
 
-def ceiling(records: Records, is_peer: Marks) -> tuple[float, float]:
+def ceiling(records: Records, is_peer: Mask) -> tuple[float, float]:
     """Give the riskless yield and the best honest Sharpe ratio, raised to what the file's peers show."""
     deposits = records.yearly[records.is_cash_like & (records.losses == 0)]
     riskless = max(PRIORS.riskless, float(np.median(deposits)) if len(deposits) else 0)

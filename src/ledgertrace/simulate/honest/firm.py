@@ -7,9 +7,10 @@ import polars as pl
 
 from ledgertrace.books.book import AccountClass, Kind
 from ledgertrace.flows.codes import to_date
+from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.simulate.charts import STYLES, Account, bank_account, chart
 from ledgertrace.simulate.daybook import Daybook
-from ledgertrace.simulate.days import Floats, Ints, Span, month_start, workday
+from ledgertrace.simulate.days import Span, month_start, workday
 from ledgertrace.simulate.names import company_names
 
 # Trade starts this long before the books open, so that their first days hold payments too.

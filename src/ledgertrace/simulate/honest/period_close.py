@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.book import Kind
-from ledgertrace.simulate.days import Floats, Ints, workday
+from ledgertrace.models.arrays import Floats, Ints
+from ledgertrace.simulate.days import workday
 from ledgertrace.simulate.honest.firm import Firm, numbered
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.money import UNIT
-from ledgertrace.simulate.days import Floats, Ints, workday
+from ledgertrace.models.arrays import Floats, Ints
+from ledgertrace.simulate.days import workday
 from ledgertrace.simulate.honest.firm import Firm, next_run, numbered
 
 _TWO_WAY_SHARE = 0.08  # of suppliers, who are customers too

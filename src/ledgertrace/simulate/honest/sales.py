@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.money import UNIT
+from ledgertrace.models.arrays import Ints
 from ledgertrace.simulate.daybook import to_units
-from ledgertrace.simulate.days import Ints, month_of, month_start, workday
+from ledgertrace.simulate.days import month_of, month_start, workday
 from ledgertrace.simulate.honest.firm import WARM_UP_DAYS, Firm, next_run, numbered
 
 

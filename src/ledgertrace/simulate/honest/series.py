@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.book import Kind, conform
-from ledgertrace.simulate.days import Floats, month_of
+from ledgertrace.models.arrays import Floats
+from ledgertrace.simulate.days import month_of
 from ledgertrace.simulate.honest.firm import Firm
 
 

@@ -6,7 +6,8 @@ import polars as pl
 from ledgertrace.books.book import AccountClass, Kind
 from ledgertrace.books.money import UNIT
 from ledgertrace.flows.codes import day_numbers
-from ledgertrace.simulate.days import Floats, Ints, workday
+from ledgertrace.models.arrays import Floats, Ints
+from ledgertrace.simulate.days import workday
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
 from ledgertrace.simulate.plants.planter import Ladder, Planter
 

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from ledgertrace.simulate.days import Floats, Ints
+from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.simulate.plants.host import CannotPlantError, Host
 
 _FEWEST_PERIODS = 6

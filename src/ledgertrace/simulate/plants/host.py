@@ -12,9 +12,10 @@ import polars as pl
 from ledgertrace.books.book import AccountClass, Book, Kind, conform
 from ledgertrace.books.money import UNIT, to_decimal
 from ledgertrace.flows.codes import to_date
+from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.simulate.charts import Account, chart
 from ledgertrace.simulate.daybook import Daybook, to_units
-from ledgertrace.simulate.days import Floats, Ints, Span, month_of, workday
+from ledgertrace.simulate.days import Span, month_of, workday
 from ledgertrace.simulate.names import NAMES, PAIRS, company_names
 
 PLANTED_FILE = "(planted)"

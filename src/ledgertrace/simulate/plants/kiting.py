@@ -3,8 +3,9 @@
 import numpy as np
 
 from ledgertrace.books.book import Kind
+from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.simulate.daybook import Channel
-from ledgertrace.simulate.days import Floats, Ints, workday
+from ledgertrace.simulate.days import workday
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
 from ledgertrace.simulate.plants.planter import CASH_BOOKS, Ladder, Planter
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from ledgertrace.books.book import AccountClass, Kind, conform
 from ledgertrace.books.money import CENT, UNIT
-from ledgertrace.simulate.days import Ints
+from ledgertrace.models.arrays import Ints
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, NoPlaceToHideError, Planted, planted
 from ledgertrace.simulate.plants.late_banking import hold_deposits, post_late
 from ledgertrace.simulate.plants.planter import Ladder, Planter

@@ -5,7 +5,8 @@ import polars as pl
 
 from ledgertrace.books.book import Kind
 from ledgertrace.books.money import UNIT
-from ledgertrace.simulate.days import Ints, workday
+from ledgertrace.models.arrays import Ints
+from ledgertrace.simulate.days import workday
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
 
 _DELAY = (5, 21)  # days, at the start of the scheme and at its end

@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.book import AccountClass, Kind
-from ledgertrace.simulate.days import Floats, Ints, workday
+from ledgertrace.models.arrays import Floats, Ints
+from ledgertrace.simulate.days import workday
 from ledgertrace.simulate.plants.columns import free_columns, read_column, write_column
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, NoPlaceToHideError, Planted, planted
 from ledgertrace.simulate.plants.planter import Ladder, Planter

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.book import AccountClass, Kind
-from ledgertrace.simulate.days import Floats, Ints, workday
+from ledgertrace.models.arrays import Floats, Ints
+from ledgertrace.simulate.days import workday
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
 from ledgertrace.simulate.plants.planter import Ladder, Planter
 

@@ -5,8 +5,8 @@ import polars as pl
 
 from ledgertrace.books.book import INCOME_CLASSES, AccountClass, Kind
 from ledgertrace.books.money import UNIT
+from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.schemes.smoothing.names import is_table_of_results, measures
-from ledgertrace.simulate.days import Floats, Ints
 from ledgertrace.simulate.plants.columns import LARGEST_RETURN, free_columns, read_column, write_column
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, NoPlaceToHideError, Planted, planted
 from ledgertrace.simulate.plants.planter import Ladder, Planter
