@@ -104,7 +104,7 @@ class WorkingDays:
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Scoring:
     """One way to score, at its most promising delays. The arrays have a row a day and a column a delay."""
 
     promise: float
@@ -188,7 +188,7 @@ def _spans(delays: Ints) -> list[slice]:
     return [slice(at, at + n) for n in range(1, _LAG_SPREAD + 1) for at in range(len(delays) - n + 1)]
 
 
-def _try(score: Score, days: Ints, delays: Ints, length: int, calendars: list[Ints]) -> _Trial:
+def _try(score: Score, days: Ints, delays: Ints, length: int, calendars: list[Ints]) -> _Scoring:
     """Score every delay against the calendar that does best, and pick the delays for the hidden regimes."""
     offsets = np.unique(np.concatenate(calendars) + delays[:, None])
     reach = days[:, None] + offsets
@@ -206,10 +206,10 @@ def _try(score: Score, days: Ints, delays: Ints, length: int, calendars: list[In
     odds = real / usual @ averages
     promise = _best_run(np.log1p(SHARES[3::2, None] * (odds[:, None] - 1))).max(0)
     span = spans[int(promise.argmax())]
-    return _Trial(float(promise.max()), days, delays[span], real[:, span], usual[:, span], score)
+    return _Scoring(float(promise.max()), days, delays[span], real[:, span], usual[:, span], score)
 
 
-def _monthly_habit(trial: _Trial, calendar: WorkingDays) -> Floats:
+def _monthly_habit(trial: _Scoring, calendar: WorkingDays) -> Floats:
     """Give the score that most other months reach. A habit moves by a day or so with the weekends."""
     last, habits = len(calendar.days) - 1, []
     for delay in trial.delays:

@@ -12,7 +12,7 @@ from ledgertrace.evidence.background import Background, Steps
 from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.models.compiled import kernel
 
-Fit = Callable[[Background, int, int], rules.Rule | None]
+Fit = Callable[[Background, int, int], rules.SequenceRule | None]
 
 # The quick pass bets this much on each step repeating an earlier one.
 STAKE = 0.75

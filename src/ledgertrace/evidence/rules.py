@@ -37,7 +37,7 @@ SILENT = -1
 
 
 @dataclass(frozen=True)
-class Rule:
+class SequenceRule:
     """`predict` gives the state that the rule expects at each step of a stretch, or `SILENT`."""
 
     predict: Callable[[int, int], Ints]
@@ -71,7 +71,7 @@ def canonical(cycle: tuple[Any, ...]) -> tuple[Any, ...]:
     return min((cycle[at:] + cycle[:at] for at in range(len(cycle))), default=())
 
 
-def periodic_rule(period: int, background: Background, start: int, stop: int) -> Rule | None:
+def periodic_rule(period: int, background: Background, start: int, stop: int) -> SequenceRule | None:
     """Fit a cycle that keeps time: a stray step replaces one of its states, and the next is back in place."""
     states = background.steps.states[start:stop]
     if len(states) < 2 * period:
@@ -79,7 +79,7 @@ def periodic_rule(period: int, background: Background, start: int, stop: int) ->
     template = _commonest(np.arange(len(states)) % period, states, background.steps.size)[1]
     if 2 * np.count_nonzero(template != np.roll(template, 1)) < period:
         return None  # mostly staying put
-    return Rule(
+    return SequenceRule(
         lambda first, last: template[np.arange(first - start, last - start) % period],
         _shortest_repeat(template.tolist()),
         _cycle_price(background, template) - math.log(PERIOD_WEIGHTS[period]),
@@ -88,7 +88,7 @@ def periodic_rule(period: int, background: Background, start: int, stop: int) ->
     )
 
 
-def successor_rule(background: Background, start: int, stop: int) -> Rule | None:
+def successor_rule(background: Background, start: int, stop: int) -> SequenceRule | None:
     """Fit a cycle that may slip: each of its states leads to the next, wherever a stray step lands."""
     steps = background.steps
     sources, targets, hits = _commonest(steps.previous[start:stop], steps.states[start:stop], steps.size)
@@ -101,12 +101,12 @@ def successor_rule(background: Background, start: int, stop: int) -> Rule | None
     weight = SUCCESSOR_WEIGHT / (len(cycle) * (len(cycle) - 1))
     price = _cycle_price(background, np.array(cycle)) - math.log(weight)
     moves = tuple((state, successor[state]) for state in cycle)
-    return Rule(
+    return SequenceRule(
         lambda first, last: table[steps.previous[first:last]], tuple(cycle), price, 1, "successor", moves
     )
 
 
-def memory_rule(background: Background, start: int, stop: int) -> Rule | None:
+def memory_rule(background: Background, start: int, stop: int) -> SequenceRule | None:
     """Fit a rule by which some pairs of states fix the next. It can leave one-step frequencies unchanged."""
     steps, base = background.steps, background.steps.size + 1
     pairs, states = steps.last_two[start:stop], steps.states[start:stop]
@@ -136,7 +136,7 @@ def memory_rule(background: Background, start: int, stop: int) -> Rule | None:
     count, possible = len(chosen), steps.size**2
     subsets = math.lgamma(possible + 1) - math.lgamma(count + 1) - math.lgamma(possible - count + 1)
     price = costs[worthwhile].sum() + subsets + math.log(count * (count - 1) / MEMORY_WEIGHT)
-    return Rule(predict, cycle, float(price), 2, "memory", moves)
+    return SequenceRule(predict, cycle, float(price), 2, "memory", moves)
 
 
 def _commonest(keys: Ints, states: Ints, size: int) -> tuple[Ints, Ints, Ints]:

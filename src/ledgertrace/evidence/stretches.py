@@ -12,7 +12,7 @@ from ledgertrace.evidence import rules
 from ledgertrace.evidence.background import Background, CopyingBackground, Steps
 from ledgertrace.evidence.habits import Habits, copied_lags, find_habits, first_order_contexts
 from ledgertrace.evidence.proposals import Fit, proposals
-from ledgertrace.evidence.rules import SILENT, Rule
+from ledgertrace.evidence.rules import SILENT, SequenceRule
 from ledgertrace.evidence.significance import from_log_evidence
 from ledgertrace.models.arrays import Floats
 
@@ -123,7 +123,7 @@ def _significant(background: Background, search_price: float, alpha: float) -> l
 
 def _settle(
     background: Background, fit: Fit, span: tuple[int, int], bounds: tuple[int, int], rate: float
-) -> tuple[Rule, int, int] | None:
+) -> tuple[SequenceRule, int, int] | None:
     """Fit a rule to a stretch and the stretch's edges to the rule, in turn, until they agree."""
     start, stop = span
     for _ in range(MOST_REFITS):
@@ -147,7 +147,9 @@ def _settle(
     return rule, start, stop
 
 
-def _fades(background: Background, rule: Rule, start: int, stop: int, bounds: tuple[int, int]) -> bool:
+def _fades(
+    background: Background, rule: SequenceRule, start: int, stop: int, bounds: tuple[int, int]
+) -> bool:
     """Say whether a long stretch's rule is kept nearly as well just outside its edges as just inside."""
     if stop - start <= LONG_STRETCH:
         return False
@@ -170,7 +172,7 @@ def _fit(kept: NDArray[np.bool_]) -> float:
 
 
 def _outcomes(
-    background: Background, rule: Rule, start: int, stop: int
+    background: Background, rule: SequenceRule, start: int, stop: int
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_], Floats]:
     """Mark where a rule is kept and where broken, and give each state's chance of being what breaks it."""
     expected, states = rule.predict(start, stop), background.steps.states[start:stop]
@@ -179,7 +181,7 @@ def _outcomes(
     return kept, ~kept & (expected != SILENT), otherwise
 
 
-def _weigh(background: Background, rule: Rule, start: int, stop: int, search_price: float) -> Stretch:
+def _weigh(background: Background, rule: SequenceRule, start: int, stop: int, search_price: float) -> Stretch:
     """Weigh a rule against the background. By Ville's inequality the choice of `stop` is free."""
     kept, broken, otherwise = _outcomes(background, rule, start, stop)
     hits, misses = int(kept.sum()), int(broken.sum())

@@ -65,7 +65,7 @@ class Em:
         counts = self.profiles.pool(shares) + shrinkage * self.pooled
         return Parameters(sizes / sizes.sum(axis=-1, keepdims=True), self.profiles.normalise(counts))
 
-    def converge(self, parameters: Parameters, iterations: int, tolerance: float) -> "Outcome":
+    def converge(self, parameters: Parameters, iterations: int, tolerance: float) -> "BestFit":
         """Run rival fits until none gains over `tolerance` of its log-likelihood, and return the best.
 
         An iteration is two EM steps and a leap along them (SQUAREM), which is kept only if it does no harm.
@@ -90,7 +90,7 @@ class Em:
             )
         best = ranking(first_fits)[0]
         found = first.take([best]), first_posteriors[best], float(first_fits[best])
-        return Outcome(*found, done, bool(settled[best]), int(best))
+        return BestFit(*found, done, bool(settled[best]), int(best))
 
     def _leap(
         self, start: Parameters, first: Parameters, second: Parameters, reach: Floats
@@ -105,7 +105,7 @@ class Em:
         return Parameters(weights, self.profiles.normalise(leap[..., 1:])), strides
 
 
-class Outcome(NamedTuple):
+class BestFit(NamedTuple):
     """Where the best of some rival fits ended. `parameters` holds that one rival."""
 
     parameters: Parameters

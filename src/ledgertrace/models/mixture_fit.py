@@ -4,7 +4,7 @@ import numpy as np
 
 from ledgertrace.models import rare
 from ledgertrace.models.arrays import Floats
-from ledgertrace.models.em import TRACE, Em, Outcome, Parameters
+from ledgertrace.models.em import TRACE, BestFit, Em, Parameters
 from ledgertrace.models.profiles import Profiles
 from ledgertrace.models.starts import SAMPLE_STEPS, best_start
 
@@ -17,7 +17,7 @@ ITERATIONS = (30, 1000)
 
 def fit_mixture(
     profiles: Profiles, components: int, restarts: int, iterations: int | None, random: np.random.Generator
-) -> tuple[Outcome, Floats]:
+) -> tuple[BestFit, Floats]:
     """Return the best fit found, largest component first, and each one's expected transition counts."""
     em = Em(profiles, profiles.normalise(profiles.pool(profiles.weights)))
     merged, places = profiles.merged()

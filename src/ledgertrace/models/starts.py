@@ -4,7 +4,7 @@ import numpy as np
 
 from ledgertrace.models import rare
 from ledgertrace.models.arrays import Floats
-from ledgertrace.models.em import Em, Outcome, Parameters, ranking
+from ledgertrace.models.em import BestFit, Em, Parameters, ranking
 
 # The search runs on a sample of about the first number of steps. Fitting its noise is worth up to a few nats
 # a kind of transition, times the sequences that each sampled one stands for. If some component is worth no
@@ -54,7 +54,7 @@ def best_start(whole: Em, components: int, restarts: int, random: np.random.Gene
     return whole.converge(rivals, rare.TRIAL_ITERATIONS, FINAL_TOLERANCE).parameters
 
 
-def _search(em: Em, components: int, restarts: int, random: np.random.Generator, *, survey: bool) -> Outcome:
+def _search(em: Em, components: int, restarts: int, random: np.random.Generator, *, survey: bool) -> BestFit:
     """Run a k-means start and `restarts` random ones side by side, then keep disturbing the best of them."""
     seeded = _seeded(em, components, (restarts + 1) // 2, random)
     blurred = _shake(em, _blurred(em, components, restarts // 2, random), random)
@@ -66,11 +66,11 @@ def _search(em: Em, components: int, restarts: int, random: np.random.Generator,
     return best
 
 
-def _finish(em: Em, posteriors: Floats, iterations: int = FINAL_ITERATIONS) -> Outcome:
+def _finish(em: Em, posteriors: Floats, iterations: int = FINAL_ITERATIONS) -> BestFit:
     return em.converge(em.maximise(posteriors), iterations, FINAL_TOLERANCE)
 
 
-def _survey(em: Em, best: Outcome, width: int, random: np.random.Generator) -> Outcome:
+def _survey(em: Em, best: BestFit, width: int, random: np.random.Generator) -> BestFit:
     """Run fresh starts to the end, and then neighbours of the best."""
     components, sequences = best.posteriors.shape
     fresh = _seeded(em, components, width, random), _blurred(em, components, width, random)

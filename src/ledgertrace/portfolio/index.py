@@ -17,7 +17,7 @@ from ledgertrace.workpaper.words import money
 _TEMPLATES = Environment(loader=PackageLoader("ledgertrace.portfolio"), autoescape=True, trim_blocks=True)
 
 
-class _Index(BaseModel):
+class _SavedIndex(BaseModel):
     format: Literal[1] = 1
     clients: list[Outcome]
 
@@ -25,7 +25,7 @@ class _Index(BaseModel):
 def read_index(folder: Path) -> dict[str, Outcome]:
     """Give the outcomes of an earlier run. Without a readable index, every client is scanned again."""
     try:
-        index = _Index.model_validate_json(existing(folder / INDEX_DATA) or b"")
+        index = _SavedIndex.model_validate_json(existing(folder / INDEX_DATA) or b"")
     except ValidationError:
         return {}
     return {outcome.client: outcome for outcome in index.clients}
@@ -37,6 +37,6 @@ def write_index(folder: Path, outcomes: Iterable[Outcome]) -> list[Outcome]:
     page = _TEMPLATES.get_template("index.html").render(
         clients=ranking, money=money, counted=counted, page=PAGE, tests=len(SCHEMES)
     )
-    data = _Index(clients=ranking).model_dump_json(indent=2)
+    data = _SavedIndex(clients=ranking).model_dump_json(indent=2)
     replace_files(folder, {INDEX_PAGE: page.encode(), INDEX_DATA: data.encode()})
     return ranking

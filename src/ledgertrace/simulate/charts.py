@@ -49,7 +49,7 @@ _BANKS = ((1010, "Checking"), (1200, "Bank current account"), (512100, "Banque")
 STYLES = len(_BANKS)
 
 
-class Account(NamedTuple):
+class ChartAccount(NamedTuple):
     """A ledger account, or an account at a bank."""
 
     code: str
@@ -57,17 +57,17 @@ class Account(NamedTuple):
     account_class: AccountClass
 
 
-def chart(style: int) -> dict[str, Account]:
+def chart(style: int) -> dict[str, ChartAccount]:
     """Give the account for each role, apart from the bank accounts."""
     accounts = {}
     for row in _TABLE.strip().splitlines():
         role, account_class, spellings = row.split(maxsplit=2)
         code, name = spellings.split("; ")[style].split(maxsplit=1)
-        accounts[role] = Account(code, name, AccountClass(account_class))
+        accounts[role] = ChartAccount(code, name, AccountClass(account_class))
     return accounts
 
 
-def bank_account(style: int, position: int, number: str) -> Account:
+def bank_account(style: int, position: int, number: str) -> ChartAccount:
     """Give the ledger account that follows the account with a given number at a bank."""
     first, word = _BANKS[style]
-    return Account(str(first + 5 * position), f"{word} {number}", AccountClass.CASH)
+    return ChartAccount(str(first + 5 * position), f"{word} {number}", AccountClass.CASH)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ledgertrace.books.book import AccountClass, Kind, conform
 from ledgertrace.books.money import CENT
 from ledgertrace.models.arrays import Ints
-from ledgertrace.simulate.charts import Account
+from ledgertrace.simulate.charts import ChartAccount
 from ledgertrace.simulate.days import Span
 
 Text = str | pl.Series | None  # one value for all transactions, or one for each
@@ -89,7 +89,7 @@ class Daybook:
         net = moves.group_by("date").agg((pl.col("amount") * sign).sum()).sort("date")
         return net["date"].to_numpy().astype(np.int64), net["amount"].to_numpy()
 
-    def journal(self, span: Span, accounts: Iterable[Account], transit: str) -> pl.DataFrame:
+    def journal(self, span: Span, accounts: Iterable[ChartAccount], transit: str) -> pl.DataFrame:
         """Write journal lines. A cheque that clears later passes through the account `transit`."""
         pairs = pl.concat(self._batches).lazy()
         floats = pl.col("clears") != pl.col("date")

@@ -52,7 +52,7 @@ def study_rotation() -> FalsePositiveStudy:
 class PopulationResult:
     """The mixture of one population, and the entities that its most cyclic component fits best."""
 
-    population: examples.Population
+    population: examples.ExamplePopulation
     selection: models.ComponentSelection
     suspect: int
     focus_list: list[Ranked]
@@ -63,7 +63,7 @@ class PopulationResult:
         return sum(row.entity >= self.population.clean_count for row in self.focus_list)
 
 
-def analyse_population(population: examples.Population) -> PopulationResult:
+def analyse_population(population: examples.ExamplePopulation) -> PopulationResult:
     """Work one of the three mixture examples."""
     selection = models.select_components(population.draw(), order=1)
     marks = selection.model.signatures

@@ -43,7 +43,7 @@ def _walk(matrix: Matrix, first: int, draws: list[float]) -> list[int]:
 
 
 @dataclass(frozen=True)
-class Population:
+class ExamplePopulation:
     """Clean entities and then dirty ones, each kind following its own chain."""
 
     name: str
@@ -69,7 +69,7 @@ class Population:
 
 
 POPULATIONS = (
-    Population(
+    ExamplePopulation(
         name="revenue",
         title="Revenue round trips",
         states=("Cash", "AR", "Revenue", "COGS", "Inventory"),
@@ -93,7 +93,7 @@ POPULATIONS = (
         seed=42,
         focus_list=25,
     ),
-    Population(
+    ExamplePopulation(
         name="advance",
         title="Cash advances",
         states=("mca_proceeds", "related_party", "revenue", "cash_op", "daily_holdback"),
@@ -117,7 +117,7 @@ POPULATIONS = (
         seed=44,
         focus_list=30,
     ),
-    Population(
+    ExamplePopulation(
         name="ageing",
         title="Receivables ageing",
         states=("current", "aged_30", "aged_60", "cleared"),

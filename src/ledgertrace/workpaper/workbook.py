@@ -39,7 +39,7 @@ def workbook_bytes(sheets: Sequence[Sheet], additions: Additions | None = None) 
     buffer, additions = io.BytesIO(), additions or Additions()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
         book.set_properties({"title": "Workpaper", "author": AUTHOR})
-        writer = _Writer(book)
+        writer = _WorkbookWriter(book)
         for sheet in sheets:
             writer.add(sheet, additions.marks.get(sheet.name, {}))
         for name, grid in additions.sheets.items():
@@ -77,7 +77,7 @@ def csv_bytes(sheet: Sheet) -> bytes:
     return buffer.getvalue().encode("utf-8-sig")
 
 
-class _Writer:
+class _WorkbookWriter:
     def __init__(self, book: Any) -> None:
         self._book = book
         self._style: Callable[[type, bool, bool, bool], Any] = cache(self._new_style)

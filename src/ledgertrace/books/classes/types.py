@@ -7,7 +7,7 @@ from ledgertrace.books.book import AccountClass as Class
 from ledgertrace.books.classes.names import Rule
 
 
-class Section(NamedTuple):
+class AccountSection(NamedTuple):
     """A part of the financial statements: the classes in it, and that of an account which is none of them."""
 
     classes: frozenset[Class]
@@ -15,20 +15,20 @@ class Section(NamedTuple):
 
 
 _EITHER_SIDE = {Class.ACCRUAL, Class.TAX}
-_ASSETS = Section(
+_ASSETS = AccountSection(
     frozenset(
         {Class.CASH, Class.RECEIVABLE, Class.INVENTORY, Class.LOAN_ASSET, Class.OTHER_ASSET} | _EITHER_SIDE
     ),
     Class.OTHER_ASSET,
 )
-_LIABILITIES = Section(
+_LIABILITIES = AccountSection(
     frozenset({Class.PAYABLE, Class.DEBT, Class.OTHER_LIABILITY} | _EITHER_SIDE), Class.OTHER_LIABILITY
 )
-_COSTS = Section(frozenset({Class.EXPENSE, Class.PAYROLL}), Class.EXPENSE)
+_COSTS = AccountSection(frozenset({Class.EXPENSE, Class.PAYROLL}), Class.EXPENSE)
 
 
-def _only(account_class: Class) -> Section:
-    return Section(frozenset({account_class}), account_class)
+def _only(account_class: Class) -> AccountSection:
+    return AccountSection(frozenset({account_class}), account_class)
 
 
 _TERM = "(other )?(non ?current |current |curr |long term |short term |term )?"
@@ -50,13 +50,13 @@ _TYPES = {
 }  # fmt: skip
 
 
-def section_of(account_type: str | None) -> Section | None:
+def section_of(account_type: str | None) -> AccountSection | None:
     """Give the section that a type names, as in `Other Current Asset`."""
     words = " ".join(re.findall(r"[^\W\d_]+", (account_type or "").lower()))
     return next((section for pattern, section in _TYPES.items() if re.fullmatch(pattern, words)), None)
 
 
-def root_section(name: str) -> Section | None:
+def root_section(name: str) -> AccountSection | None:
     """Give the section at the root of a path such as `Expenses:Operating:Staff`."""
     root, colon, _ = name.partition(":")
     # "Sales:Commissions" and "Bank:Fees" may be a department's or a topic's costs.
@@ -67,7 +67,7 @@ def root_section(name: str) -> Section | None:
     )
 
 
-def class_within(section: Section, rule: Rule | None) -> Class | None:
+def class_within(section: AccountSection, rule: Rule | None) -> Class | None:
     """Give the class that a name has in a section. Where it says nothing of a balance, the postings may."""
     named = (rule.account_class, rule.if_credit) if rule else ()
     if fitting := next((each for each in named if each in section.classes), None):

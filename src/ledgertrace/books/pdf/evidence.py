@@ -6,7 +6,7 @@ from datetime import date
 
 from ledgertrace.books.pdf import vocabulary as words
 from ledgertrace.books.pdf.cells import Cell
-from ledgertrace.books.pdf.items import Row
+from ledgertrace.books.pdf.items import PrintedRow
 from ledgertrace.books.pdf.labels import Stated
 from ledgertrace.books.pdf.vocabulary import IN, OUT
 
@@ -23,12 +23,12 @@ class UnprovedError(Exception):
 class Evidence:
     """A statement's rows and stated figures, in the order printed."""
 
-    items: Sequence[Row | Stated]
+    items: Sequence[PrintedRow | Stated]
     dates: Sequence[date]
     is_card: bool
 
     def __post_init__(self) -> None:
-        self.rows = [item for item in self.items if isinstance(item, Row)]
+        self.rows = [item for item in self.items if isinstance(item, PrintedRow)]
         self.stated = [item for item in self.items if isinstance(item, Stated)]
         self.place = {row: place for place, row in enumerate(self.rows)}
         self.hints = [words.row_direction(" ".join(row.text)) for row in self.rows]

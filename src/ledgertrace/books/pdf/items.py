@@ -15,7 +15,7 @@ class Section:
 
 
 @dataclass(eq=False)
-class Row:
+class PrintedRow:
     """An amount that may be a movement. A `loose` one has no date and stands apart from the rows that do."""
 
     line: TextLine
@@ -39,4 +39,4 @@ class Remark:
     cells: list[Cell]
 
 
-Item = Row | Stated | Remark
+Item = PrintedRow | Stated | Remark

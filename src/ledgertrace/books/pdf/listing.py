@@ -9,7 +9,7 @@ from ledgertrace.books.pdf import vocabulary as words
 from ledgertrace.books.pdf.cells import AmountStyle, Cell, cells_of
 from ledgertrace.books.pdf.columns import Header, find_header
 from ledgertrace.books.pdf.figures import posted_and_value, row_figures, side_by_side, with_short_amounts
-from ledgertrace.books.pdf.items import Item, Remark, Row, Section
+from ledgertrace.books.pdf.items import Item, PrintedRow, Remark, Section
 from ledgertrace.books.pdf.labels import Stated, stated_figures
 from ledgertrace.books.pdf.lines import TextLine
 
@@ -21,14 +21,14 @@ _LIKE_A_DATE = re.compile(r"\d\d?[ ./-].{2,12}")
 
 
 @dataclass
-class _Reader:
+class _ListingReader:
     """Goes down the lines, keeping the header and the section that apply."""
 
     items: list[Item] = field(default_factory=list)
     header: Header | None = None
     section: Section = field(default_factory=Section)
     title: str = ""  # the latest title, which no row has followed yet
-    last: Row | None = None  # the row that the next line may carry on
+    last: PrintedRow | None = None  # the row that the next line may carry on
     begun: list[Cell] = field(default_factory=list)  # a dated line whose amount is still to come
     between: list[tuple[TextLine, str]] = field(default_factory=list)  # text since the last row
     amount_last: bool = False  # whether amounts stand on the last line of a description
@@ -169,7 +169,9 @@ class _Reader:
         if dates and self.title and (line.page == self.page or _is_telling(self.title)):
             self.start_section(self.title)
         loose = not dates and not self.in_table
-        row = Row(line, self.section, amounts[-1][1], amounts[-1][0], list(filter(None, text)), loose=loose)
+        row = PrintedRow(
+            line, self.section, amounts[-1][1], amounts[-1][0], list(filter(None, text)), loose=loose
+        )
         row.date, row.value_date = posted_and_value(dates, self.header)
         row.has_bad_date = (
             not dates and first[0].left < self.margin and bool(_LIKE_A_DATE.fullmatch(first[0].text))
@@ -229,7 +231,7 @@ def list_items(lines: list[TextLine], style: AmountStyle) -> list[Item]:
     pairs = [(line, cells) for line in lines if (cells := cells_of(line, style))]
     lines, cells_by_line = [line for line, _ in pairs], [cells for _, cells in pairs]
     headers = dict(_headers(lines, cells_by_line))
-    reader = _Reader()
+    reader = _ListingReader()
     for place, (line, cells) in enumerate(pairs):
         if place in headers:
             reader.start_table(headers[place], line)

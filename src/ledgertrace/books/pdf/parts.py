@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from ledgertrace.books.pdf import vocabulary as words
-from ledgertrace.books.pdf.items import Item, Remark, Row
+from ledgertrace.books.pdf.items import Item, PrintedRow, Remark
 from ledgertrace.books.pdf.labels import Stated
 
 PAGE_NUMBER = re.compile(
@@ -37,7 +37,7 @@ class Part:
     @property
     def currency(self) -> str | None:
         """Give the currency on most amounts, or else the one that is named last before the rows."""
-        cells = [i.amount for i in self.items if isinstance(i, Row) and not i.loose]
+        cells = [i.amount for i in self.items if isinstance(i, PrintedRow) and not i.loose]
         cells += [i.amount for i in self.items if isinstance(i, Stated) and i.role != "other"]
         if counts := Counter(cell.currency for cell in cells if cell.currency):
             return counts.most_common(1)[0][0]
@@ -64,7 +64,7 @@ class Part:
 
 
 def _is_dated(item: Item) -> bool:
-    return isinstance(item, Row) and item.date is not None
+    return isinstance(item, PrintedRow) and item.date is not None
 
 
 def _account(item: Item) -> str | None:

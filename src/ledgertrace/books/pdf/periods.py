@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 
 from ledgertrace.books.pdf.cells import PrintedDate
-from ledgertrace.books.pdf.items import Item, Remark, Row
+from ledgertrace.books.pdf.items import Item, PrintedRow, Remark
 from ledgertrace.books.structured.fields import DamageError, DateOrderError
 from ledgertrace.books.tables.dates import DAY_FIRST, MONTH_FIRST, month_number
 
@@ -35,7 +35,7 @@ def nearest(printed: PrintedDate, order: str, to: date) -> date | None:
 
 def date_order(items: Sequence[Item], chosen: str | None) -> str:
     """Settle whether days or months come first, from the rows, or else from the other dates on the pages."""
-    rows = {item.date for item in items if isinstance(item, Row) and item.date and not item.loose}
+    rows = {item.date for item in items if isinstance(item, PrintedRow) and item.date and not item.loose}
     if chosen and chosen in (DAY_FIRST, MONTH_FIRST):
         return chosen
     others = {
@@ -64,7 +64,7 @@ def date_order(items: Sequence[Item], chosen: str | None) -> str:
     return fitting[0]
 
 
-def row_dates(rows: Sequence[Row], remarks: Sequence[Remark], order: str) -> list[date]:
+def row_dates(rows: Sequence[PrintedRow], remarks: Sequence[Remark], order: str) -> list[date]:
     """Date each row. One with no date takes that of the row before, as a day's date is often printed once."""
     printed = [row.date for row in rows if row.date]
     stated, periods = _stated_dates(remarks, order)

@@ -10,7 +10,7 @@ from ledgertrace.books.file_settings import FileSettings
 from ledgertrace.books.pdf import vocabulary as words
 from ledgertrace.books.pdf.cells import amount_style
 from ledgertrace.books.pdf.evidence import Evidence, UnprovedError
-from ledgertrace.books.pdf.items import Item, Remark, Row
+from ledgertrace.books.pdf.items import Item, PrintedRow, Remark
 from ledgertrace.books.pdf.labels import Stated
 from ledgertrace.books.pdf.lines import read_lines
 from ledgertrace.books.pdf.listing import list_items
@@ -35,7 +35,7 @@ def read(path: Path, settings: FileSettings) -> BankFile:
     lines, pictures = read_lines(path)
     items = list_items(lines, amount_style(lines))
     parts = split(items)
-    if not any(isinstance(item, Row) and item.date for item in items):
+    if not any(isinstance(item, PrintedRow) and item.date for item in items):
         if pictures or not lines:
             cause = (
                 f"this PDF is a scanned image{name_pages(pictures, ' on ') or ' or is blank'}, with no text"
@@ -66,7 +66,7 @@ def read(path: Path, settings: FileSettings) -> BankFile:
         *missing_pages(lines, pictures, all(proof.is_whole for proof in proofs)),
         *unread_statements(items, proofs),
     ]
-    is_open = any(isinstance(item, Row) and item.date and item.date.is_open for item in items)
+    is_open = any(isinstance(item, PrintedRow) and item.date and item.date.is_open for item in items)
     file = BankFile(FORMAT, statements, checks, date_order=order if is_open else None)
     for _, evidence, proof in proved:
         for place, reason in proof.left_out.items():
@@ -94,7 +94,7 @@ def _prove_all(parts: list[Part], order: str) -> list[tuple[Part, Evidence, Proo
     start = 0
     while start < len(parts):
         if not any(
-            isinstance(item, Row) and item.date and not set_aside(item) for item in parts[start].items
+            isinstance(item, PrintedRow) and item.date and not set_aside(item) for item in parts[start].items
         ):
             start += 1
             continue
@@ -118,14 +118,14 @@ def _ends(parts: list[Part], start: int) -> list[int]:
     end = start + 1
     while end < min(len(parts), start + MAX_REJOINED) and not (
         any(isinstance(item, Stated) and item.role == "opening" for item in parts[end].items)
-        and any(isinstance(item, Row) and item.date for item in parts[end].items)
+        and any(isinstance(item, PrintedRow) and item.date for item in parts[end].items)
     ):
         end += 1
     return sorted({start + 1, min(start + 2, len(parts)), end})
 
 
 def _evidence(part: Part, order: str, earlier: list[Remark]) -> Evidence:
-    rows = [item for item in part.items if isinstance(item, Row)]
+    rows = [item for item in part.items if isinstance(item, PrintedRow)]
     same_page = [remark for remark in earlier if remark.line.page == part.items[0].line.page]
     try:
         dates = row_dates(rows, same_page + part.remarks, order)
@@ -176,7 +176,7 @@ def _statement(part: Part, evidence: Evidence, proof: Proof, order: str) -> Stat
     return statement
 
 
-def _movement(row: Row, day: date, amount: int, order: str) -> Movement:
+def _movement(row: PrintedRow, day: date, amount: int, order: str) -> Movement:
     memo = " ".join(row.text)
     # A list of cheques gives only their numbers. Elsewhere the number may stand in a column before the word.
     found = re.fullmatch(

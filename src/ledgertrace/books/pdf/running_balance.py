@@ -6,7 +6,7 @@ from itertools import product
 from ledgertrace.books.money import spell
 from ledgertrace.books.pdf import vocabulary as words
 from ledgertrace.books.pdf.evidence import Evidence, UnprovedError, balance
-from ledgertrace.books.pdf.items import Row
+from ledgertrace.books.pdf.items import PrintedRow
 from ledgertrace.books.pdf.labels import Stated
 
 # The directions of this many rows between two balances may be found by trying them all.
@@ -24,7 +24,7 @@ class RunningBalance:
         self.latest = self.checked = 0
         self.has_start = self.has_end = self.is_first_unproved = False
 
-    def follow(self, items: Iterable[Row | Stated], sense: int) -> None:
+    def follow(self, items: Iterable[PrintedRow | Stated], sense: int) -> None:
         """Check each balance. With `by_balance`, unmarked amounts are turned where that makes one agree."""
         for item in items:
             if isinstance(item, Stated):
@@ -38,7 +38,7 @@ class RunningBalance:
                     self.balances[place] = stated = balance(item.balance, sense)
                     self._reach(stated, item)
 
-    def _reach(self, stated: int, item: Row | Stated) -> None:
+    def _reach(self, stated: int, item: PrintedRow | Stated) -> None:
         starts = [self.latest] if self.opening is not None else self.openings
         if not starts or (self.opening is None and not self.run):
             self.has_start = not self.run

@@ -10,7 +10,7 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 from ledgertrace.books.pdf import vocabulary as words
-from ledgertrace.books.pdf.items import Row, Section
+from ledgertrace.books.pdf.items import PrintedRow, Section
 from ledgertrace.books.pdf.vocabulary import IN, OUT
 
 # The more readings are tried, the likelier that a wrong one fits by chance. This allows a few thousand.
@@ -37,7 +37,7 @@ class Signs(NamedTuple):
     left_out: dict[int, str]
 
 
-def set_aside(row: Row) -> str | None:
+def set_aside(row: PrintedRow) -> str | None:
     """Say why a row is taken to be no movement, unless the balances need it."""
     if words.DAILY_BALANCES.search(row.section.title):
         return "a daily balance"
@@ -46,7 +46,7 @@ def set_aside(row: Row) -> str | None:
     return UNPROVED if row.loose else None
 
 
-def readings(rows: Sequence[Row], is_card: bool, changed: int) -> Iterator[Signs]:
+def readings(rows: Sequence[PrintedRow], is_card: bool, changed: int) -> Iterator[Signs]:
     """Give each reading that makes some number of changes to a plain one."""
     aside = {place: reason for place, row in enumerate(rows) if (reason := set_aside(row))}
     conventions = _conventions(rows, is_card)
@@ -65,7 +65,7 @@ def readings(rows: Sequence[Row], is_card: bool, changed: int) -> Iterator[Signs
             yield Signs(doubt + sum(change.doubt for change in changes), signs, left_out)
 
 
-def _conventions(rows: Sequence[Row], is_card: bool) -> dict[tuple[int, ...], float]:
+def _conventions(rows: Sequence[PrintedRow], is_card: bool) -> dict[tuple[int, ...], float]:
     """Give the directions, and the doubt, for each meaning of an unmarked amount, with and without titles."""
     marks = {row.amount.mark for row in rows if row.column not in _COLUMNS and not row.loose}
     minus: Counter[object] = Counter()
@@ -103,11 +103,11 @@ def _conventions(rows: Sequence[Row], is_card: bool) -> dict[tuple[int, ...], fl
     return found
 
 
-def _group(row: Row) -> object:
+def _group(row: PrintedRow) -> object:
     return row.column if row.column in _COLUMNS else row.section
 
 
-def _changes(rows: Sequence[Row], aside: dict[int, str]) -> list[Departure]:
+def _changes(rows: Sequence[PrintedRow], aside: dict[int, str]) -> list[Departure]:
     sections: dict[Section, list[int]] = defaultdict(list)
     columns: dict[str, list[int]] = defaultdict(list)
     for place, row in enumerate(rows):
@@ -137,7 +137,7 @@ def _changes(rows: Sequence[Row], aside: dict[int, str]) -> list[Departure]:
     return sorted(changes, key=lambda change: change.doubt)[:MAX_CHANGES]
 
 
-def _repeats(rows: Sequence[Row], sections: dict[Section, list[int]]) -> Iterator[Departure]:
+def _repeats(rows: Sequence[PrintedRow], sections: dict[Section, list[int]]) -> Iterator[Departure]:
     """Find cheques that are listed again by number, and sections that only repeat rows of others."""
     keys = [(row.date and row.date[:2], row.amount.value) for row in rows]
     everywhere = Counter(keys[place] for places in sections.values() for place in places)
@@ -155,7 +155,7 @@ def _repeats(rows: Sequence[Row], sections: dict[Section, list[int]]) -> Iterato
 
 
 def _turns(
-    rows: Sequence[Row], sections: dict[Section, list[int]], columns: dict[str, list[int]]
+    rows: Sequence[PrintedRow], sections: dict[Section, list[int]], columns: dict[str, list[int]]
 ) -> Iterator[Departure]:
     """Find the sections and columns whose direction no heading or mark settles."""
     for section, places in sections.items():

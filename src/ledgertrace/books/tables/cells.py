@@ -13,7 +13,7 @@ from ledgertrace.books.tables.numbers import is_number
 LEAST_SHARE = 0.7
 
 
-class Content(IntEnum):
+class CellType(IntEnum):
     """Plain digits count as a number, though they may be a date as well. Only text is false."""
 
     TEXT = 0
@@ -22,16 +22,16 @@ class Content(IntEnum):
 
 
 @lru_cache(maxsize=4096)
-def content_of(cell: str) -> Content:
+def content_of(cell: str) -> CellType:
     """Classify one filled cell."""
     if not re.search(r"\d", cell):
-        return Content.TEXT
-    return Content.NUMBER if is_number(cell) else Content.DATE if readings(cell) else Content.TEXT
+        return CellType.TEXT
+    return CellType.NUMBER if is_number(cell) else CellType.DATE if readings(cell) else CellType.TEXT
 
 
-def main_content(cells: Sequence[str]) -> Content | None:
+def main_content(cells: Sequence[str]) -> CellType | None:
     """Classify a column by its filled cells. One that has none gives None."""
     if not cells:
         return None
     content, count = Counter(map(content_of, cells)).most_common(1)[0]
-    return content if count >= LEAST_SHARE * len(cells) else Content.TEXT
+    return content if count >= LEAST_SHARE * len(cells) else CellType.TEXT

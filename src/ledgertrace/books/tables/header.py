@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import zip_longest
 
-from ledgertrace.books.tables.cells import Content, content_of
+from ledgertrace.books.tables.cells import CellType, content_of
 from ledgertrace.books.tables.dates import readings
 from ledgertrace.books.tables.grids.grid import Grid, HeldGrid, Row
 from ledgertrace.books.tables.headless import first_record, name_columns
@@ -52,7 +52,7 @@ def runs_across(cells: list[str]) -> bool:
 
 def _is_period(cell: str) -> bool:
     # An amount such as 45000 or 2010.5 could pass for a serial day or a month.
-    is_amount = content_of(cell) is Content.NUMBER and not (cell.isdecimal() and len(cell) in (4, 6, 8))
+    is_amount = content_of(cell) is CellType.NUMBER and not (cell.isdecimal() and len(cell) in (4, 6, 8))
     return not is_amount and bool(readings(cell, True))
 
 
@@ -62,20 +62,20 @@ def _score(cells: list[str]) -> float:
     if runs_across(cells):
         return 2.0 * len(cells)
     contents = {cell: content_of(cell) for cell in cells if cell}
-    if Content.DATE in contents.values() and (
-        Content.NUMBER in contents.values() or not _heads_report(cells)
+    if CellType.DATE in contents.values() and (
+        CellType.NUMBER in contents.values() or not _heads_report(cells)
     ):
         return 0.0
     # A cell that holds another separator has been split by the wrong one.
     words = [cell for cell, content in contents.items() if not content and not re.search(r"[;\t|]", cell)]
     has_sides = {"debit", "credit"} <= set().union(*map(concepts, words))
-    dates = sum(content is Content.DATE for content in contents.values())
+    dates = sum(content is CellType.DATE for content in contents.values())
     return has_sides + dates + len(words) + KNOWN_BONUS * sum(bool(concepts(cell)) for cell in words)
 
 
 def _heads_report(cells: list[str]) -> bool:
     """A trial balance may head a column with its date, and a spreadsheet may turn "1-30" into one."""
-    if "account" in concepts(cells[0]) and sum(content_of(cell) is Content.DATE for cell in cells) > 1:
+    if "account" in concepts(cells[0]) and sum(content_of(cell) is CellType.DATE for cell in cells) > 1:
         return True
     return {"debit", "credit"} <= set().union(*map(concepts, cells)) or "31-60" in "".join(cells).replace(
         " ", ""

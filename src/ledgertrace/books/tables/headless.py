@@ -6,7 +6,7 @@ from itertools import count, permutations
 
 import polars as pl
 
-from ledgertrace.books.tables.cells import Content, content_of, main_content
+from ledgertrace.books.tables.cells import CellType, content_of, main_content
 from ledgertrace.books.tables.dates import readings
 from ledgertrace.books.tables.grids.grid import Row
 from ledgertrace.books.tables.numbers import read_numbers
@@ -34,13 +34,13 @@ def first_record(top: list[Row]) -> int | None:
 
 def _is_date(cell: str, place: int) -> bool:
     """Tell a day or, in the first column, a month or a quarter."""
-    if content_of(cell) is Content.NUMBER:
+    if content_of(cell) is CellType.NUMBER:
         return bool(re.fullmatch(r"(19|20)\d{6}", cell) and readings(cell))
     return bool(readings(cell, periods=not place))
 
 
 def _is_money(cell: str) -> bool:
-    return content_of(cell) is Content.NUMBER and bool(re.search(r"^-|\d[.,]\d\d?\D*$", cell))
+    return content_of(cell) is CellType.NUMBER and bool(re.search(r"^-|\d[.,]\d\d?\D*$", cell))
 
 
 def name_columns(records: list[Row]) -> list[str]:
@@ -59,11 +59,11 @@ def name_columns(records: list[Row]) -> list[str]:
     filled = [[cell for cell in cells if cell] for cells in columns]
     dates = [i for i, cells in enumerate(filled) if cells and _is_date(cells[0], i)]
     varied = [i for i, cells in enumerate(filled) if len(set(cells)) > 1 and i not in dates]
-    texts = [i for i in varied if main_content(filled[i]) is Content.TEXT]
+    texts = [i for i in varied if main_content(filled[i]) is CellType.TEXT]
     money = {
         i: read_numbers(pl.Series(columns[i]), money=True)["value"].fill_null(0)
         for i, cells in enumerate(filled)
-        if main_content(cells) is Content.NUMBER and any(map(_is_money, cells))
+        if main_content(cells) is CellType.NUMBER and any(map(_is_money, cells))
     }
     names = dict.fromkeys(dates[:1], "Date")
     if texts and money:

@@ -9,7 +9,7 @@ import polars as pl
 from ledgertrace.books.book import NAME, SCHEMAS, Kind, conform
 from ledgertrace.books.file_settings import FileSettings
 from ledgertrace.books.source import LeftOut, Reading, Source
-from ledgertrace.books.tables.cells import Content, content_of
+from ledgertrace.books.tables.cells import CellType, content_of
 from ledgertrace.books.tables.formats import plan_for
 from ledgertrace.books.tables.formats.format import Plan
 from ledgertrace.books.tables.grids.grid import Grid, HeldGrid
@@ -82,7 +82,7 @@ def _listing_sheet(rows: Rows, grid: Grid, refusal: LayoutError) -> Rows:
         return rows
     listed = LeftOut(reason="sheet holds no book", lines=grid.cells["line"].to_list(), sheet=grid.sheet)
     rows = replace(rows, left_out=(*rows.left_out, listed))
-    is_dated = any({Content.DATE, Content.NUMBER} <= set(map(content_of, row.cells)) for row in grid.top)
+    is_dated = any({CellType.DATE, CellType.NUMBER} <= set(map(content_of, row.cells)) for row in grid.top)
     return rows.noting("Sheets left out", str(refusal), "gap") if is_dated else rows
 
 

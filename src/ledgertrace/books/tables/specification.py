@@ -13,7 +13,7 @@ OTHER_CONCEPT_COST, UNKNOWN_WORD_COST = 10, 3
 
 
 @dataclass(frozen=True)
-class Rule:
+class HeaderRule:
     """The headers of one role. A `name` repeats, and is stored once; other `text` is stored as it is."""
 
     holds: Holds
@@ -46,7 +46,7 @@ class Specification:
     """One kind of book: the roles of its columns, and how its cells are read."""
 
     kind: Kind
-    roles: Mapping[str, Rule]
+    roles: Mapping[str, HeaderRule]
     needs: Mapping[str, set[str]]  # each thing that a table must have, and the roles that can supply it
     holders: tuple[str, ...] = ()  # the roles that say whose a row is. A heading may give the first
     unposted: str = ""  # a pattern for the statuses of rows that moved no money
@@ -73,52 +73,54 @@ NOT_DATED = "due changed settled planned"
 DATES = "posting date|transaction date|=date|entry date|date|document date|value date|entered date"
 
 OWNER_ROLES = {
-    "currency": Rule(
+    "currency": HeaderRule(
         "name", "local currency|currency", "foreign rate original", "number transaction account amount"
     ),
-    "company": Rule("name", "local number|company|=local", "amount currency customer vendor", "number name"),
+    "company": HeaderRule(
+        "name", "local number|company|=local", "amount currency customer vendor", "number name"
+    ),
 }
 MOVEMENT_ROLES = {
-    "date": Rule("date", DATES, NOT_DATED, "time journal ledger account"),
-    "amount": Rule(
+    "date": HeaderRule("date", DATES, NOT_DATED, "time journal ledger account"),
+    "amount": HeaderRule(
         "money",
         "local amount|amount|value|net|total",
         f"{NOT_MOVED.replace(' side', '')} applied",
         "local currency iso transaction line entry posting",
     ),
-    "debit": Rule("money", "local debit|debit", f"{NOT_MOVED} credit account", MONEY_FREE),
-    "credit": Rule("money", "local credit|credit", f"{NOT_MOVED} debit account", MONEY_FREE),
-    "side": Rule("name", "side debit credit|debit credit|side in out", "", "side amount type number"),
+    "debit": HeaderRule("money", "local debit|debit", f"{NOT_MOVED} credit account", MONEY_FREE),
+    "credit": HeaderRule("money", "local credit|credit", f"{NOT_MOVED} debit account", MONEY_FREE),
+    "side": HeaderRule("name", "side debit credit|debit credit|side in out", "", "side amount type number"),
     **OWNER_ROLES,
-    "memo": Rule(
+    "memo": HeaderRule(
         "text",
         "line text|text|reference text",
         "account type currency status tax",
         "transaction entry journal posting payment",
     ),
-    "user": Rule(
+    "user": HeaderRule(
         "name", "posting by|entered by|user|posting user|entered user|applied by", "changed", "name number"
     ),
-    "status": Rule(
+    "status": HeaderRule(
         "name",
         "status|state",
         "changed matching settled party account customer vendor payee payer tax",
         "transaction entry journal document posting payment invoice",
     ),
-    "voided": Rule("name", "void", "text by user amount number", "side transaction"),
-    "posted": Rule("name", "=posting|posting side", "debit credit"),
+    "voided": HeaderRule("name", "void", "text by user amount number", "side transaction"),
+    "posted": HeaderRule("name", "=posting|posting side", "debit credit"),
 }
 ACCOUNT_ROLES = {
-    "account": Rule(
+    "account": HeaderRule(
         "name",
         "ledger account number|account number|ledger account|account|ledger number|ledger",
         f"{NOT_ACCOUNT} text debit credit line",
     ),
-    "account_name": Rule(
+    "account_name": HeaderRule(
         "name",
         "account name|account text|ledger name|ledger text|account",
         NOT_ACCOUNT + " number debit credit line",
         "ledger",
     ),
-    "account_type": Rule("name", "account type", "counter", "ledger"),
+    "account_type": HeaderRule("name", "account type", "counter", "ledger"),
 }

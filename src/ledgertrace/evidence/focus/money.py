@@ -17,9 +17,9 @@ from ledgertrace.evidence.focus.items import Basis, SubjectKind, UnusualTransiti
 from ledgertrace.evidence.focus.peers import among_peers, say, sums
 from ledgertrace.evidence.focus.signals import (
     EXPECTED_SURPRISE,
-    Cell,
     Reason,
     Signal,
+    UnusualCount,
     chain_signals,
     score,
     strongest,
@@ -149,7 +149,7 @@ class Subjects:
                 int(self.subject[self._first[cell.index]]), trait.after, cell.score, cell.basis, tell
             )
 
-    def _tell_trait(self, trait: Trait, cell: Cell, steps: Ints) -> Reason:
+    def _tell_trait(self, trait: Trait, cell: UnusualCount, steps: Ints) -> Reason:
         flow, own = FLOWS[self._flows[cell.index]], self._own(cell.index, steps)
         flows = flow if cell.total == 1 else plural(flow)
         first, last = map(spell, self._columns[2][own[[0, -1]]])

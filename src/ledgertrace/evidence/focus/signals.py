@@ -56,7 +56,7 @@ def strongest(scores: Floats, most: int = KEPT) -> Ints:
 
 
 @dataclass(frozen=True)
-class Cell:
+class UnusualCount:
     """A subject had some outcome `count` times in `total`, where `usual` would be the share."""
 
     index: int
@@ -79,7 +79,7 @@ class Cell:
 
 def unusual_cells(
     hits: Floats, trials: Floats, money: Floats, peers: Norm, before: tuple[Floats, Floats] | None
-) -> list[Cell]:
+) -> list[UnusualCount]:
     """Find the strongest cells against their peers, and against the baseline's hits and trials, if any."""
     norms: dict[Basis, Norm] = {"peers": peers}
     if before is not None:
@@ -100,7 +100,9 @@ def unusual_cells(
             usual = (
                 norm.share[index] if basis == "peers" or not before else before[0][index] / before[1][index]
             )
-            cells.append(Cell(index, int(hits[index]), int(trials[index]), float(usual), scores[at], basis))
+            cells.append(
+                UnusualCount(index, int(hits[index]), int(trials[index]), float(usual), scores[at], basis)
+            )
     return cells
 
 
@@ -135,7 +137,7 @@ def chain_signals(
     peers = among_peers(hits, trials, moves, says, 1 / max(len(np.unique(moves % size)), 2))
     money = sums(cell, money * judged) * (says - say(trials) >= _FEWEST_PEERS) * (hits > 1)
 
-    def signal(found: Cell) -> Signal:
+    def signal(found: UnusualCount) -> Signal:
         before, after = states[context[found.index] - 1], states[moves[found.index] % size]
 
         def tell(own: Ints) -> Reason:

@@ -15,7 +15,7 @@ from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.period_end.lines import ints
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import cents, dated, numbered
-from ledgertrace.schemes.period_end.timing import Factor, Verdict, weigh, windows
+from ledgertrace.schemes.period_end.timing import Factor, TimingVerdict, weigh, windows
 from ledgertrace.schemes.schedule import Curve, Step
 from ledgertrace.schemes.scheme import Lead
 
@@ -181,12 +181,12 @@ def find_steps(ledger: Ledger, balances: Balances) -> Lead | None:
 
 def _weigh(
     ledger: Ledger, moves: pl.DataFrame, hits: Mask, factors: list[Factor], what: str
-) -> Verdict | None:
+) -> TimingVerdict | None:
     chances = ints(moves["gap"]) / (365.25 / 12 * windows(ledger).months)
     return weigh(ledger, ints(moves["series"]), ints(moves["date"]), hits, chances, factors, what)
 
 
-def _lead(balances: Balances, form: str, verdict: Verdict, moves: dict[str, pl.DataFrame]) -> Lead:
+def _lead(balances: Balances, form: str, verdict: TimingVerdict, moves: dict[str, pl.DataFrame]) -> Lead:
     table, calendar, steps = balances.table, verdict.calendar, []
     rows: dict[int, None] = {}
     for role, frame in moves.items():

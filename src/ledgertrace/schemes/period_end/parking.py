@@ -11,7 +11,7 @@ from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.period_end.lines import BALANCE, IS_NAMED, activity, ints
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
-from ledgertrace.schemes.period_end.timing import Factor, Verdict, size_factor, weigh, windows
+from ledgertrace.schemes.period_end.timing import Factor, TimingVerdict, size_factor, weigh, windows
 from ledgertrace.schemes.period_end.undoing import by_day, second_legs, two_way, undone
 from ledgertrace.schemes.scheme import Lead
 
@@ -167,7 +167,7 @@ def _chance_of_stand_in(sums: pl.DataFrame, lines: pl.DataFrame, tried: Ints, is
 
 def _weigh(
     ledger: Ledger, items: pl.DataFrame, key: str, hits: Mask, factors: list[Factor], what: str
-) -> Verdict | None:
+) -> TimingVerdict | None:
     every, subjects = windows(ledger), ints(items[key])
     gaps = ints(items["gap"])
     chances = gaps / np.array([[365.25 * calendar.months / 12] for calendar in every.calendars])

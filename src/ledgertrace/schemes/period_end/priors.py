@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Priors:
+class PeriodEndPriors:
     """The shape of the schemes that the search bets on."""
 
     # Books are dressed on the date itself, or in the last days or weeks, once the shortfall is known.
@@ -49,4 +49,4 @@ class Priors:
     trivial: float = 0.005
 
 
-PRIORS = Priors()
+PRIORS = PeriodEndPriors()

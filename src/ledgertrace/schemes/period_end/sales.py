@@ -11,7 +11,7 @@ from ledgertrace.schemes.period_end.invoices import credit_notes, sales_invoices
 from ledgertrace.schemes.period_end.lines import BALANCE, activity, ints
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
-from ledgertrace.schemes.period_end.timing import Factor, Verdict, outsize, weigh, windows
+from ledgertrace.schemes.period_end.timing import Factor, TimingVerdict, outsize, weigh, windows
 from ledgertrace.schemes.scheme import Lead
 
 _FEWEST_FOR_HABIT = 3
@@ -131,7 +131,7 @@ def _costs(ledger: Ledger, sales: pl.DataFrame) -> pl.DataFrame:
 
 def _weigh(
     ledger: Ledger, marked: pl.DataFrame, hits: Mask, least: Floats, factors: list[Factor], what: str
-) -> Verdict | None:
+) -> TimingVerdict | None:
     """Test marked sales against the same customers' other sales, and against the whole book's."""
     if not hits.any():
         return None
@@ -180,7 +180,7 @@ def _entries(role: str, lines: pl.DataFrame, sales: pl.DataFrame) -> Entries:
 
 
 def _lead(
-    ledger: Ledger, form: str, verdict: Verdict, role: str, sales: pl.DataFrame, later: list[Entries]
+    ledger: Ledger, form: str, verdict: TimingVerdict, role: str, sales: pl.DataFrame, later: list[Entries]
 ) -> Lead:
     # An invoice may be posted in several lines.
     lines = ledger.movements.lazy().filter(pl.col("entry").is_in(sales["entry"].implode()), _amount > 0)

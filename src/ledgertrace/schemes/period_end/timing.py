@@ -26,7 +26,7 @@ _SHARES = np.array(PRIORS.shares)
 
 
 @dataclass(frozen=True)
-class Windows:
+class ClosingWindows:
     """Every calendar with every width of window before its dates, one to a row of each result."""
 
     calendars: list[Calendar]
@@ -70,7 +70,7 @@ class Windows:
 
 
 @view
-def windows(ledger: Ledger) -> Windows:
+def windows(ledger: Ledger) -> ClosingWindows:
     """Give the windows of every calendar that has enough dates in the books."""
     first, last = active_days(ledger)
     usable = [calendar for calendar in calendars(ledger) if len(calendar.days) >= FEWEST_DATES]
@@ -78,7 +78,7 @@ def windows(ledger: Ledger) -> Windows:
     left = np.array([calendar.days_left(days) for calendar in usable], np.int32).reshape(-1, len(days))
     each = len(PRIORS.windows)
     rows = [calendar for calendar in usable for _ in range(each)]
-    return Windows(rows, np.tile(PRIORS.windows, len(usable)), first, np.repeat(left, each, axis=0))
+    return ClosingWindows(rows, np.tile(PRIORS.windows, len(usable)), first, np.repeat(left, each, axis=0))
 
 
 class Factor(NamedTuple):
@@ -90,7 +90,7 @@ class Factor(NamedTuple):
     detail: Callable[[Mask], str]
 
 
-class Verdict(NamedTuple):
+class TimingVerdict(NamedTuple):
     """The calendar that fits best, the items that belong to the scheme, and the evidence."""
 
     calendar: Calendar
@@ -123,7 +123,7 @@ def weigh(
     chances: Floats,
     factors: Sequence[Factor],
     what: str,
-) -> Verdict | None:
+) -> TimingVerdict | None:
     """Find the calendar and the parties for which marked items keep to the dates most surprisingly.
 
     Each item has a subject and a day. `hits` and `chances` have a row for each row of `windows`, and say
@@ -181,7 +181,9 @@ def weigh(
         if abs(weight) > 1e-9
     ]
     places = float(np.exp(min(weights.sum() - total, 700)))
-    return Verdict(calendar, taken, (*terms, search_term(places, "choices of parties and reporting dates")))
+    return TimingVerdict(
+        calendar, taken, (*terms, search_term(places, "choices of parties and reporting dates"))
+    )
 
 
 def _named(beliefs: Floats, subjects: Ints, periods: Ints) -> Mask:

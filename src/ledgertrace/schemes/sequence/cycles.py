@@ -17,7 +17,7 @@ from ledgertrace.evidence.terms import Term, p_value, search_term
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.models.arrays import Ints, tally
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, Lead
-from ledgertrace.schemes.sequence.groups import MIXTURE_STEPS, MOST_STATES, Groups, spread_sample
+from ledgertrace.schemes.sequence.groups import MIXTURE_STEPS, MOST_STATES, TriagedMixture, spread_sample
 from ledgertrace.schemes.sequence.priors import PRIORS
 from ledgertrace.schemes.sequence.routine import TRIED, is_routine
 from ledgertrace.schemes.sequence.schedule import lead_of
@@ -75,7 +75,7 @@ def _span(data: Encoded, party: int) -> Ints:
 
 
 @view
-def money_groups(ledger: Ledger) -> Groups | None:
+def money_groups(ledger: Ledger) -> TriagedMixture | None:
     """Fit and judge a mixture of the parties, if several share a cycle that is not yet accounted for."""
     data, shared = party_flows(ledger), []
     found = {party for lead in _episode_leads(ledger) if lead.p_value <= _SETTLED for party in lead.parties}
@@ -91,7 +91,7 @@ def money_groups(ledger: Ledger) -> Groups | None:
     )
     # A group too rare to be in a sample of a large book is put into it.
     also = np.concatenate([parties[:30] for _, parties in shared])
-    return Groups.fit(
+    return TriagedMixture.fit(
         coarse, spread_sample(coarse, MIXTURE_STEPS, also), ledger.engagement.seed, most=5, restarts=6
     )
 

@@ -16,7 +16,7 @@ from ledgertrace.evidence.terms import Term
 from ledgertrace.evidence.triage import LARGEST_MINORITY, tighter_than_mild
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Search
-from ledgertrace.schemes.sequence.groups import MIXTURE_STEPS, MOST_STATES, Groups, spread_sample
+from ledgertrace.schemes.sequence.groups import MIXTURE_STEPS, MOST_STATES, TriagedMixture, spread_sample
 from ledgertrace.schemes.sequence.priors import PRIORS
 from ledgertrace.schemes.sequence.schedule import lead_of
 from ledgertrace.wording import counted
@@ -29,13 +29,13 @@ _LUCKY_RUN = 0.001
 _SHARED = "So many entities go round this cycle that it is part of how the population works: {}."
 
 
-def _groups(data: Encoded) -> Groups:
+def _groups(data: Encoded) -> TriagedMixture:
     coarse = data.with_common_states(MOST_STATES)
-    return Groups.fit(coarse, spread_sample(coarse, MIXTURE_STEPS), data.ledgers[0].engagement.seed)
+    return TriagedMixture.fit(coarse, spread_sample(coarse, MIXTURE_STEPS), data.ledgers[0].engagement.seed)
 
 
 @view
-def event_groups(ledger: Ledger) -> Groups:
+def event_groups(ledger: Ledger) -> TriagedMixture:
     """Fit and judge a mixture of the entities."""
     try:
         data = coded_events(ledger)
@@ -49,7 +49,7 @@ def event_groups(ledger: Ledger) -> Groups:
 
 
 @view
-def ageing_groups(ledger: Ledger) -> Groups:
+def ageing_groups(ledger: Ledger) -> TriagedMixture:
     """Fit and judge a mixture of the customers' ways through the buckets."""
     data, fewest = reported_ageing(ledger), 2 * PRIORS.shortest_cycle
     if data.lengths.max(initial=0) < fewest or len(data.states) < 2:

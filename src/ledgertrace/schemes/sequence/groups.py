@@ -26,7 +26,7 @@ _MOST_RESAMPLED = 30  # members
 
 
 @dataclass(frozen=True)
-class Groups:
+class TriagedMixture:
     """A mixture fitted to some of `data`, its judgement of all, and the BIC of each number of components."""
 
     data: Encoded
@@ -35,7 +35,9 @@ class Groups:
     triage: Triage
 
     @classmethod
-    def fit(cls, data: Encoded, sample: Encoded, seed: int, most: int = 7, restarts: int = 12) -> "Groups":
+    def fit(
+        cls, data: Encoded, sample: Encoded, seed: int, most: int = 7, restarts: int = 12
+    ) -> "TriagedMixture":
         """Add components until two more have failed to lower BIC. Take its choice, or one that is suspect."""
         models: list[MarkovMixture] = []
         for count in range(1, min(most, len(sample)) + 1):

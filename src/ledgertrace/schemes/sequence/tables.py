@@ -22,7 +22,7 @@ from ledgertrace.schemes.results import Finding
 from ledgertrace.schemes.scheme import GENERAL_SCREEN, CannotTestError
 from ledgertrace.schemes.sequence.cycles import money_groups
 from ledgertrace.schemes.sequence.events import ageing_groups, event_groups
-from ledgertrace.schemes.sequence.groups import MOST_STATES, Groups, spread_sample
+from ledgertrace.schemes.sequence.groups import MOST_STATES, TriagedMixture, spread_sample
 from ledgertrace.wording import long_date
 
 # The tables cover a whole book up to the first size. The clean study fits every model a hundred times, and
@@ -45,7 +45,7 @@ def method_tables(ledgers: Sequence[Ledger], findings: Sequence[Finding] = ()) -
     return methods
 
 
-def _books(ledger: Ledger) -> Iterator[tuple[str, Encoded, Groups | None]]:
+def _books(ledger: Ledger) -> Iterator[tuple[str, Encoded, TriagedMixture | None]]:
     if ledger.movements.height:
         named = party_flows(ledger)
         # Where hardly anyone is named, the accounts are the only entities.
@@ -64,7 +64,7 @@ def _books(ledger: Ledger) -> Iterator[tuple[str, Encoded, Groups | None]]:
         yield "series", series_bands(ledger), None
 
 
-def _method(label: str, whole: Encoded, groups: Groups | None, queued: Collection[str]) -> Method:
+def _method(label: str, whole: Encoded, groups: TriagedMixture | None, queued: Collection[str]) -> Method:
     seed, (split, period) = whole.ledgers[0].engagement.seed, _baseline(whole)
     # Each period is sampled apart, so that a sample never loses the baseline.
     parts = [whole] if split is None else [whole.where(split.audited), whole.where(split.baseline)]
@@ -85,7 +85,9 @@ def _method(label: str, whole: Encoded, groups: Groups | None, queued: Collectio
         )
     if shape is not data:
         notes.append(f"Each clean replicate has {len(shape.codes):,} steps, so its tree tends to be smaller.")
-    groups = groups or Groups.fit(whole, spread_sample(whole, _MIXTURE_STEPS), seed, most=4, restarts=4)
+    groups = groups or TriagedMixture.fit(
+        whole, spread_sample(whole, _MIXTURE_STEPS), seed, most=4, restarts=4
+    )
     return Method(
         book=label,
         encoding=" ".join(notes),
@@ -166,7 +168,7 @@ def _label(component: int) -> str:
     return f"Group {component + 1}"
 
 
-def _components(groups: Groups, queued: Collection[str]) -> list[ComponentRow]:
+def _components(groups: TriagedMixture, queued: Collection[str]) -> list[ComponentRow]:
     mixture, rows = groups.mixture, []
     members = np.bincount(groups.triage.posteriors.round(9).argmax(axis=1), minlength=mixture.components)
     for index, (marks, verdict) in enumerate(zip(mixture.signatures, groups.triage.verdicts, strict=True)):
@@ -197,7 +199,7 @@ def _components(groups: Groups, queued: Collection[str]) -> list[ComponentRow]:
     return rows
 
 
-def _ranking(groups: Groups, queued: Collection[str]) -> list[TriageRow]:
+def _ranking(groups: TriagedMixture, queued: Collection[str]) -> list[TriageRow]:
     """Rank parties by their posterior for the component that is most suspect, or else most cyclic."""
     if len(verdicts := groups.triage.verdicts) == 1:
         return []

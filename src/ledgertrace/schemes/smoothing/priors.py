@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Priors:
+class SmoothingPriors:
     """These assumptions are the null. A finding's p-value is as good as they are."""
 
     # What deposits have paid a year in the main currencies. A money-market fund in the file may raise it.
@@ -33,4 +33,4 @@ class Priors:
     managed_profit: tuple[float, ...] = (0.1, 0.03, 0.01)
 
 
-PRIORS = Priors()
+PRIORS = SmoothingPriors()

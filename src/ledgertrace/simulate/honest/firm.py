@@ -8,7 +8,7 @@ import polars as pl
 from ledgertrace.books.book import AccountClass, Kind
 from ledgertrace.flows.codes import to_date
 from ledgertrace.models.arrays import Floats, Ints
-from ledgertrace.simulate.charts import STYLES, Account, bank_account, chart
+from ledgertrace.simulate.charts import STYLES, ChartAccount, bank_account, chart
 from ledgertrace.simulate.daybook import Daybook
 from ledgertrace.simulate.days import Span, month_start, workday
 from ledgertrace.simulate.names import company_names
@@ -102,7 +102,7 @@ class Firm:
         for position, role in enumerate(roles):
             number = f"{self.rng.choice(_BANK_PREFIXES)}-{digits[position]}"
             self.chart[role] = (
-                Account(number, number, AccountClass.CASH)
+                ChartAccount(number, number, AccountClass.CASH)
                 if self.kind is Kind.BANK
                 else bank_account(style, position, number)
             )

@@ -13,7 +13,7 @@ from ledgertrace.books.book import AccountClass, Book, Kind, conform
 from ledgertrace.books.money import UNIT, to_decimal
 from ledgertrace.flows.codes import to_date
 from ledgertrace.models.arrays import Floats, Ints
-from ledgertrace.simulate.charts import Account, chart
+from ledgertrace.simulate.charts import ChartAccount, chart
 from ledgertrace.simulate.daybook import Daybook, to_units
 from ledgertrace.simulate.days import Span, month_of, workday
 from ledgertrace.simulate.names import NAMES, PAIRS, company_names
@@ -74,7 +74,7 @@ class Host:
         *,
         closing_month: int | None = None,
         span: Span | None = None,
-        spare_accounts: dict[str, Account] | None = None,
+        spare_accounts: dict[str, ChartAccount] | None = None,
         name_cheques: bool = False,
         statements: tuple[Book, Mapping[str, str]] | None = None,
     ) -> None:
@@ -90,7 +90,7 @@ class Host:
         self._original = book
         self._span, self._closing_month = span, closing_month
         self._spare = spare_accounts or chart(0)
-        self._opened: list[Account] = []
+        self._opened: list[ChartAccount] = []
         self._name_cheques = name_cheques
 
     def book(self) -> Book:
@@ -158,7 +158,7 @@ class Host:
         return users[int(self.rng.integers(len(users)))] if len(users) else None
 
     @cached_property
-    def accounts(self) -> dict[str, Account]:
+    def accounts(self) -> dict[str, ChartAccount]:
         """The book's accounts by code, those that deal with most parties first."""
         records = self._original.records.drop_nulls("account")
         if self.kind is Kind.BANK:
@@ -173,7 +173,8 @@ class Host:
         )
         table = table.sort("parties", "lines", pl.col("account").cast(pl.String), descending=True)
         return {
-            code: Account(code, name or code, AccountClass(kind)) for code, name, kind, _, _ in table.rows()
+            code: ChartAccount(code, name or code, AccountClass(kind))
+            for code, name, kind, _, _ in table.rows()
         }
 
     def codes(self, account_class: AccountClass) -> list[str]:
@@ -192,7 +193,7 @@ class Host:
         codes = self.codes(self._spare[role].account_class)[:among]
         return codes[self.rng.integers(len(codes))] if codes else self.open_account(role).code
 
-    def open_account(self, role: str) -> Account:
+    def open_account(self, role: str) -> ChartAccount:
         """Give an account for a role that no other scheme uses, and that holds nothing else."""
         account = spare = self._spare[role]
         if role == "transit" and self.accounts.get(spare.code) == spare:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from ledgertrace.books.book import Kind
-from ledgertrace.books.tables.specification import Rule, Specification
+from ledgertrace.books.tables.specification import HeaderRule, Specification
 from ledgertrace.books.tables.table import LEAST_SHARE, SAMPLE_CELLS, Column, Table
 from ledgertrace.books.tables.type_words import DIRECTIONS, RECEIVABLE_TYPES, SIDES, meaning
 from ledgertrace.books.tables.words import parse
@@ -89,7 +89,7 @@ def _meanings(column: Column, patterns: tuple[tuple[str, str], ...]) -> set[str 
     return {meaning(cell, patterns) for cell in column.sample} - {None}
 
 
-def _misfit(column: Column, role: str, rule: Rule, specification: Specification) -> int | None:
+def _misfit(column: Column, role: str, rule: HeaderRule, specification: Specification) -> int | None:
     """Give the cost of a column's cells in a role, or None if they rule it out."""
     if not column.sample:
         return EMPTY_COST

@@ -4,7 +4,7 @@ import csv
 import re
 
 from ledgertrace.books.source import Check
-from ledgertrace.books.tables.cells import Content, content_of, main_content
+from ledgertrace.books.tables.cells import CellType, content_of, main_content
 from ledgertrace.books.tables.grids.grid import Row
 from ledgertrace.books.tables.refusals import place
 from ledgertrace.books.tables.words import TOTAL, concepts
@@ -27,9 +27,9 @@ class Mender:
         # instead.
         long = [row.cells for row in sample if len(row.cells) > width and separator != ","]
         contents = [main_content([row[i] for row in whole or long if row[i]]) for i in range(width)]
-        self._typed = [i for i, content in enumerate(contents) if content not in (Content.TEXT, None)]
-        self._dates = [i for i in self._typed if contents[i] is Content.DATE]
-        labels = [i for i, content in enumerate(contents[: len(header.cells)]) if content is Content.TEXT]
+        self._typed = [i for i, content in enumerate(contents) if content not in (CellType.TEXT, None)]
+        self._dates = [i for i in self._typed if contents[i] is CellType.DATE]
+        labels = [i for i, content in enumerate(contents[: len(header.cells)]) if content is CellType.TEXT]
         self._labels = sorted(labels, key=lambda i: "text" not in concepts(header.cells[i]))
         self._is_regular = 2 * len(whole) > sum(any(row.cells) for row in sample)
 
@@ -68,8 +68,8 @@ class Mender:
             ):
                 contents = [content_of(cell) for cell in text.split(separator)]
                 if (
-                    Content.DATE in contents
-                    and Content.NUMBER in contents
+                    CellType.DATE in contents
+                    and CellType.NUMBER in contents
                     and re.search(r"\d[.,]\d\d\b", text)
                 ):
                     raise InputError(
@@ -119,7 +119,8 @@ class Mender:
     def _fits(self, cells: list[str]) -> bool:
         filled = [i for i in self._typed if cells[i].strip()]
         return bool(filled) and all(
-            content_of(cells[i]) is Content.DATE if i in self._dates else content_of(cells[i]) for i in filled
+            content_of(cells[i]) is CellType.DATE if i in self._dates else content_of(cells[i])
+            for i in filled
         )
 
 

@@ -16,7 +16,7 @@ from ledgertrace.books.tables.specification import (
     NOT_NUMBER,
     NOT_PARTY,
     OWNER_ROLES,
-    Rule,
+    HeaderRule,
     Specification,
 )
 from ledgertrace.books.tables.stages.reports import report_missing_date, sift_report
@@ -35,28 +35,28 @@ _OF_AN_INVOICE = "due invoice transaction document posting payment issue changed
 SPECIFICATION = Specification(
     Kind.AGEING,
     roles={
-        "date": Rule("date", "date|period", _OF_AN_INVOICE, "period closing"),
-        "other_date": Rule("date", "due|date", is_spare=True),
-        "party": Rule(
+        "date": HeaderRule("date", "date|period", _OF_AN_INVOICE, "period closing"),
+        "other_date": HeaderRule("date", "due|date", is_spare=True),
+        "party": HeaderRule(
             "name",
             "customer name|party name|customer|party|vendor|=name|account name|=company|=local",
             f"{NOT_PARTY} number user",
             "name",
         ),
-        "party_code": Rule(
+        "party_code": HeaderRule(
             "name", "customer number|party number|vendor number|account|=number", NOT_NAMED, "number customer"
         ),
-        "reference": Rule(
+        "reference": HeaderRule(
             "text", "invoice|document|reference|transaction number", NOT_NUMBER + " customer", "number"
         ),
-        "bucket": Rule("name", ""),
-        "amount": Rule(
+        "bucket": HeaderRule("name", ""),
+        "amount": HeaderRule(
             "money",
             "open balance|open amount|balance|open|due amount|amount|value|total",
             "rate foreign",
             "iso",
         ),
-        "total": Rule("money", "total|balance|open|due", "rate foreign", "amount balance open due iso"),
+        "total": HeaderRule("money", "total|balance|open|due", "rate foreign", "amount balance open due iso"),
         **OWNER_ROLES,
     },
     needs={"amount": {"amount"}, "party": {"party", "party_code"}},

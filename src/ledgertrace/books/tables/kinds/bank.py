@@ -21,7 +21,7 @@ from ledgertrace.books.tables.specification import (
     NOT_NAMED,
     NOT_NUMBER,
     NOT_PARTY,
-    Rule,
+    HeaderRule,
     Specification,
 )
 from ledgertrace.books.tables.stages import dating, sifting
@@ -41,7 +41,7 @@ SPECIFICATION = Specification(
     Kind.BANK,
     roles={
         **MOVEMENT_ROLES,
-        "date": Rule(
+        "date": HeaderRule(
             "date",
             "posting date|transaction date|=date|entry date|settled date|date|value date|"
             "bank date|payment date",
@@ -54,67 +54,69 @@ SPECIFICATION = Specification(
             patterns="amount|value|net|total",
             free="account currency iso transaction line entry posting",
         ),
-        "currency": Rule(
+        "currency": HeaderRule(
             "name", "currency", "foreign rate original", "number transaction account amount posting"
         ),
         "company": replace(MOVEMENT_ROLES["company"], patterns="local number|company"),
-        "value_date": Rule("date", "value date|valuta date|settled date"),
-        "other_date": Rule("date", "date", "due", is_spare=True),
-        "debit": Rule(
+        "value_date": HeaderRule("date", "value date|valuta date|settled date"),
+        "other_date": HeaderRule("date", "date", "due", is_spare=True),
+        "debit": HeaderRule(
             "money",
             "out|debit|payment",
             f"{NOT_MOVED} credit in account reference",
             MONEY_FREE + " payment cheque debit",
         ),
-        "credit": Rule(
+        "credit": HeaderRule(
             "money",
             "in|credit|receipt|received",
             f"{NOT_MOVED} debit out account reference",
             MONEY_FREE + " payment credit",
         ),
-        "fee": Rule(
+        "fee": HeaderRule(
             "money", "fee", "foreign year period balance number", "rate amount total transaction iso"
         ),
-        "balance": Rule(
+        "balance": HeaderRule(
             "money",
             "balance",
             "foreign opening",
             "account ledger amount transaction currency iso settled closing",
         ),
-        "type": Rule(
+        "type": HeaderRule(
             "name",
             "transaction type|type|side|in out|transaction|event",
             "account amount card",
             "transaction",
         ),
-        "account": Rule(
+        "account": HeaderRule(
             "name",
             "account number|bank account|account|account name|bank",
             NOT_ACCOUNT + " to from reference",
             "bank number",
         ),
-        "bank": Rule(
+        "bank": HeaderRule(
             "name", "=bank|bank name|branch", f"{NOT_ACCOUNT} account text", "number", is_spare=True
         ),
-        "from_account": Rule("name", ""),
-        "to_account": Rule("name", ""),
-        "party": Rule(
+        "from_account": HeaderRule("name", ""),
+        "to_account": HeaderRule("name", ""),
+        "party": HeaderRule(
             "name",
             "party name|party|counter name|=name|customer|vendor|payee payer|to from",
             f"{NOT_PARTY} account number bank user",
             "name vendor",
         ),
-        "party_code": Rule("name", "party number|customer number|vendor number", f"{NOT_PARTY} account"),
-        "payee": Rule("name", "payee|vendor", f"{NOT_PARTY} account number", "name merchant"),
-        "payer": Rule("name", "payer", f"{NOT_PARTY} account number", "name"),
-        "counter_account": Rule(
+        "party_code": HeaderRule(
+            "name", "party number|customer number|vendor number", f"{NOT_PARTY} account"
+        ),
+        "payee": HeaderRule("name", "payee|vendor", f"{NOT_PARTY} account number", "name merchant"),
+        "payer": HeaderRule("name", "payer", f"{NOT_PARTY} account number", "name"),
+        "counter_account": HeaderRule(
             "name",
             "counter account|party account|payee account|payer account|account to from|=counter",
             NOT_NAMED,
             "number bank",
         ),
-        "cheque": Rule("text", "cheque|receipt number", f"{NOT_NUMBER} account", "number reference"),
-        "reference": Rule(
+        "cheque": HeaderRule("text", "cheque|receipt number", f"{NOT_NUMBER} account", "number reference"),
+        "reference": HeaderRule(
             "text", "reference|document|transaction number|=number", f"{NOT_NUMBER} account", "number"
         ),
     },

@@ -12,7 +12,7 @@ from ledgertrace.books.tables.columns.roles import assign
 from ledgertrace.books.tables.kinds.kind import KindReader
 from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.rows import Rows
-from ledgertrace.books.tables.specification import ACCOUNT_ROLES, Rule, Specification
+from ledgertrace.books.tables.specification import ACCOUNT_ROLES, HeaderRule, Specification
 from ledgertrace.books.tables.stages.ledger_accounts import name_accounts, state_classes
 from ledgertrace.books.tables.stages.sifting import TEXT_ROW
 from ledgertrace.books.tables.stages.totals import TOTAL_ROW
@@ -27,9 +27,9 @@ _NAME, _NUMBER = ACCOUNT_ROLES["account_name"], ACCOUNT_ROLES["account"]
 SPECIFICATION = Specification(
     Kind.CHART,
     roles={
-        "account": Rule("name", f"{_NUMBER.patterns}|=number", _NUMBER.never),
-        "account_name": Rule("name", f"{_NAME.patterns}|=name|text", _NAME.never, "ledger"),
-        "account_type": Rule("name", "account type|type", "counter tax text", "ledger category"),
+        "account": HeaderRule("name", f"{_NUMBER.patterns}|=number", _NUMBER.never),
+        "account_name": HeaderRule("name", f"{_NAME.patterns}|=name|text", _NAME.never, "ledger"),
+        "account_type": HeaderRule("name", "account type|type", "counter tax text", "ledger category"),
     },
     needs={"account": {"account", "account_name"}},
     holders=("account", "account_name"),

@@ -7,7 +7,7 @@ from ledgertrace.books.tables.columns.mapping import map_columns
 from ledgertrace.books.tables.kinds.kind import KindReader
 from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.rows import IS_ODD, Rows
-from ledgertrace.books.tables.specification import Rule, Specification
+from ledgertrace.books.tables.specification import HeaderRule, Specification
 from ledgertrace.books.tables.stages.dating import settle_dates
 from ledgertrace.books.tables.stages.sifting import TEXT_ROW, refuse_unread_numbers, sift_text_rows
 from ledgertrace.books.tables.stages.totals import TOTAL_ROW
@@ -19,20 +19,20 @@ SECONDS_A_DAY = 86_400
 SPECIFICATION = Specification(
     Kind.EVENTS,
     roles={
-        "date": Rule("date", "date|period", free="time event"),
-        "step": Rule(
+        "date": HeaderRule("date", "date|period", free="time event"),
+        "step": HeaderRule(
             "number",
             "step|time|period|line|event number|number",
             "case company account customer",
             "number time",
         ),
-        "party": Rule(
+        "party": HeaderRule(
             "name",
             "company|case|party|customer|account|vendor|step number|name|user|number",
             "type state",
             "number name",
         ),
-        "state": Rule("name", "state|event|status|transaction|type|value", "", "name number type"),
+        "state": HeaderRule("name", "state|event|status|transaction|type|value", "", "name number type"),
     },
     needs={"state": {"state"}},
     has_periods=True,

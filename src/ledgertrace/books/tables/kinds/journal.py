@@ -17,7 +17,7 @@ from ledgertrace.books.tables.specification import (
     NOT_DATED,
     NOT_NUMBER,
     NOT_PARTY,
-    Rule,
+    HeaderRule,
     Specification,
 )
 from ledgertrace.books.tables.stages import dating, sifting
@@ -37,52 +37,52 @@ SPECIFICATION = Specification(
     Kind.JOURNAL,
     roles={
         **MOVEMENT_ROLES,
-        "other_date": Rule("date", "document date|transaction date|date|entered date", NOT_DATED),
-        "entry": Rule(
+        "other_date": HeaderRule("date", "document date|transaction date|date|entered date", NOT_DATED),
+        "entry": HeaderRule(
             "text",
             "entry number|=entry|journal number|transaction number|entry|document number|journal|transaction|"
             "posting number|document|entry reference|journal reference|transaction reference|batch",
             f"{NOT_NUMBER} line account",
             "journal number ledger posting",
         ),
-        "journal": Rule(
+        "journal": HeaderRule(
             "name", "journal number|journal|journal type", "line text account entry", is_spare=True
         ),
-        "entry_type": Rule(
+        "entry_type": HeaderRule(
             "name",
             "transaction type|entry type|document type|journal type|=type|source|journal name",
             "account party customer vendor tax currency payment amount number",
             "name",
         ),
         **ACCOUNT_ROLES,
-        "debit_account": Rule("name", "debit account", "name text", "number ledger"),
-        "credit_account": Rule("name", "credit account", "name text", "number ledger"),
-        "party": Rule(
+        "debit_account": HeaderRule("name", "debit account", "name text", "number ledger"),
+        "credit_account": HeaderRule("name", "credit account", "name text", "number ledger"),
+        "party": HeaderRule(
             "name",
             "party name|customer name|party|customer|=name|payer|company|=local",
             f"{NOT_PARTY} number user ledger journal",
             "vendor customer party",
         ),
-        "vendor": Rule("name", "vendor name|vendor|payee", f"{NOT_PARTY} number"),
-        "employee": Rule("name", "employee name|employee", NOT_PARTY),
-        "party_code": Rule(
+        "vendor": HeaderRule("name", "vendor name|vendor|payee", f"{NOT_PARTY} number"),
+        "employee": HeaderRule("name", "employee name|employee", NOT_PARTY),
+        "party_code": HeaderRule(
             "name", "party number|customer number|party account|customer account", NOT_PARTY, "vendor account"
         ),
-        "vendor_code": Rule("name", "vendor number|vendor account", NOT_PARTY, "account"),
-        "cheque": Rule(
+        "vendor_code": HeaderRule("name", "vendor number|vendor account", NOT_PARTY, "account"),
+        "cheque": HeaderRule(
             "text",
             "cheque|receipt|payment number|payment reference|in number",
             NOT_NUMBER,
             "number reference",
         ),
-        "reference": Rule(
+        "reference": HeaderRule(
             "text",
             "invoice|reference|document|=number",
             NOT_NUMBER + " account line party customer vendor entry",
             "number",
             is_spare=True,
         ),
-        "matching": Rule("name", "matching|settled document", "amount status", "number"),
+        "matching": HeaderRule("name", "matching|settled document", "amount status", "number"),
     },
     needs={"date": {"date"}, "amount": MONEY, "account": ACCOUNTS},
     holders=("account", "account_name"),

@@ -11,7 +11,7 @@ from ledgertrace.books.tables.kinds import receivables
 from ledgertrace.books.tables.kinds.kind import KindReader
 from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.rows import Rows
-from ledgertrace.books.tables.specification import MONEY_FREE, NOT_MOVED, NOT_NAMED, NOT_PARTY, Rule
+from ledgertrace.books.tables.specification import MONEY_FREE, NOT_MOVED, NOT_NAMED, NOT_PARTY, HeaderRule
 from ledgertrace.books.tables.stages.open_items import SIFT, read_items
 from ledgertrace.books.tables.table import Table
 
@@ -22,33 +22,37 @@ SPECIFICATION = replace(
     kind=Kind.PAYABLES,
     roles={
         **{role: rule for role, rule in _SHARED.items() if role != "payer"},
-        "debit": Rule(
+        "debit": HeaderRule(
             "money",
             "payment|debit|settled|applied amount",
             f"{NOT_MOVED} credit invoice reference",
             MONEY_FREE,
         ),
-        "credit": Rule(
+        "credit": HeaderRule(
             "money", "credit|invoice", f"{NOT_MOVED} debit payment applied reference document", MONEY_FREE
         ),
-        "type": Rule(
+        "type": HeaderRule(
             "name", "transaction type|document type|=type|entry type", "vendor account payment tax category"
         ),
-        "party": Rule(
+        "party": HeaderRule(
             "name",
             "vendor name|vendor|payee|party name|party|=name|account name",
             f"{NOT_PARTY} number user",
             "name merchant",
         ),
-        "party_code": Rule("name", "vendor number|party number|vendor account", NOT_NAMED, "number account"),
-        "account": Rule(
+        "party_code": HeaderRule(
+            "name", "vendor number|party number|vendor account", NOT_NAMED, "number account"
+        ),
+        "account": HeaderRule(
             "name",
             "expense type|category|ledger account|account|expense",
             "vendor bank amount payee",
             "name text type merchant",
             is_spare=True,
         ),
-        "user": Rule("name", f"{_SHARED['user'].patterns}|card name|employee", "changed", "name number card"),
+        "user": HeaderRule(
+            "name", f"{_SHARED['user'].patterns}|card name|employee", "changed", "name number card"
+        ),
     },
     credit_sign=1,
 )

@@ -15,7 +15,7 @@ from ledgertrace.books.tables.specification import (
     NOT_NAMED,
     NOT_NUMBER,
     NOT_PARTY,
-    Rule,
+    HeaderRule,
     Specification,
 )
 from ledgertrace.books.tables.stages.open_items import SIFT, read_items
@@ -26,65 +26,67 @@ SPECIFICATION = Specification(
     Kind.RECEIVABLES,
     roles={
         **MOVEMENT_ROLES,
-        "date": Rule(
+        "date": HeaderRule(
             "date",
             f"transaction date|=date|posting date|invoice date|issue date|{DATES}",
             f"{NOT_DATED} applied",
             "time",
         ),
-        "amount": Rule(
+        "amount": HeaderRule(
             "money",
             "local amount|amount|total|value|invoice amount|invoice total|invoice value|net",
             NOT_MOVED,
             "local currency iso transaction total original document",
         ),
-        "debit": Rule("money", "debit|invoice", f"{NOT_MOVED} credit payment applied reference", MONEY_FREE),
-        "credit": Rule(
+        "debit": HeaderRule(
+            "money", "debit|invoice", f"{NOT_MOVED} credit payment applied reference", MONEY_FREE
+        ),
+        "credit": HeaderRule(
             "money",
             "payment|receipt|received|credit|settled|applied amount",
             f"{NOT_MOVED} debit invoice reference document",
             MONEY_FREE + " received",
         ),
-        "credit_note": Rule(
+        "credit_note": HeaderRule(
             "money", "credit document|credit|adjustment", f"{NOT_MOVED} debit", MONEY_FREE, is_spare=True
         ),
-        "discount": Rule("money", "discount", "percent due", "rate amount payment"),
-        "type": Rule(
+        "discount": HeaderRule("money", "discount", "percent due", "rate amount payment"),
+        "type": HeaderRule(
             "name", "transaction type|document type|type|entry type", "customer account payment tax"
         ),
-        "party": Rule(
+        "party": HeaderRule(
             "name",
             "customer name|party name|customer|party|=name|account name|=company|=local",
             f"{NOT_PARTY} number user",
         ),
-        "party_code": Rule(
+        "party_code": HeaderRule(
             "name",
             "customer number|party number|customer account|account|customer reference",
             NOT_NAMED + " ledger bank",
             "number account",
         ),
-        "payer": Rule("name", "payer", NOT_PARTY, "name"),
-        "applied_to": Rule(
+        "payer": HeaderRule("name", "payer", NOT_PARTY, "name"),
+        "applied_to": HeaderRule(
             "text",
             "applied|invoice to|invoice payment|invoice settled|=to",
             NOT_NUMBER,
             "to number invoice document reference",
         ),
-        "invoice": Rule("text", "invoice number|invoice|invoice reference", NOT_NUMBER + " line"),
-        "receipt": Rule(
+        "invoice": HeaderRule("text", "invoice number|invoice|invoice reference", NOT_NUMBER + " line"),
+        "receipt": HeaderRule(
             "text",
             "receipt|payment number|payment reference|cheque|in number|in reference|in cheque",
             NOT_NUMBER,
             "number reference",
         ),
-        "reference": Rule(
+        "reference": HeaderRule(
             "text",
             "document|reference|=number|transaction number|entry",
             f"{NOT_NUMBER} customer vendor party account line step",
             "number reference",
         ),
-        "due": Rule("date", "due", "", "date payment invoice net"),
-        "settled": Rule("date", "settled|payment|receipt|received|applied", "due planned", "date"),
+        "due": HeaderRule("date", "due", "", "date payment invoice net"),
+        "settled": HeaderRule("date", "settled|payment|receipt|received|applied", "due planned", "date"),
     },
     needs={"date": {"date"}, "amount": MONEY, "party": {"party", "party_code"}},
     holders=("party", "party_code"),

@@ -7,7 +7,7 @@ from ledgertrace.books.tables.columns.periods import series_columns
 from ledgertrace.books.tables.kinds.kind import KindReader
 from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.rows import Rows
-from ledgertrace.books.tables.specification import Rule, Specification
+from ledgertrace.books.tables.specification import HeaderRule, Specification
 from ledgertrace.books.tables.stages.dating import settle_dates
 from ledgertrace.books.tables.stages.sifting import (
     all_blank,
@@ -20,9 +20,9 @@ from ledgertrace.books.tables.table import Table
 SPECIFICATION = Specification(
     Kind.SERIES,
     roles={
-        "date": Rule("date", "date|period|year|time", free="period"),
-        "party": Rule("name", "case|name|company|party|account", free="name number case"),
-        "value": Rule("number", "return|value|balance|amount", free="net total period"),
+        "date": HeaderRule("date", "date|period|year|time", free="period"),
+        "party": HeaderRule("name", "case|name|company|party|account", free="name number case"),
+        "value": HeaderRule("number", "return|value|balance|amount", free="net total period"),
     },
     needs={"date": {"date"}},
     has_periods=True,

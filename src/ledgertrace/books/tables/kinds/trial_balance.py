@@ -14,7 +14,13 @@ from ledgertrace.books.tables.kinds import chart
 from ledgertrace.books.tables.kinds.kind import KindReader
 from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.rows import Rows
-from ledgertrace.books.tables.specification import MONEY, MOVEMENT_ROLES, OWNER_ROLES, Rule, Specification
+from ledgertrace.books.tables.specification import (
+    MONEY,
+    MOVEMENT_ROLES,
+    OWNER_ROLES,
+    HeaderRule,
+    Specification,
+)
 from ledgertrace.books.tables.stages.ledger_accounts import name_accounts, orient_ledger, state_classes
 from ledgertrace.books.tables.stages.reports import report_date, report_missing_date, sift_report
 from ledgertrace.books.tables.stages.signs import AMOUNT, join_sides, oriented, sign_by_side, size
@@ -31,22 +37,24 @@ _NOT_CLOSING = "opening rate foreign"
 SPECIFICATION = Specification(
     Kind.TRIAL_BALANCE,
     roles={
-        "date": Rule("date", "date|period", "changed entered", "period closing"),
+        "date": HeaderRule("date", "date|period", "changed entered", "period closing"),
         **chart.SPECIFICATION.roles,
-        "amount": Rule(
+        "amount": HeaderRule(
             "money",
             "closing balance|closing|balance|amount|net|total",
             f"{_NOT_CLOSING} debit credit transaction",
             _FREE,
         ),
         **{
-            side: Rule("money", f"closing {side}|balance {side}|{side}", f"{_NOT_CLOSING} {other}", _FREE)
+            side: HeaderRule(
+                "money", f"closing {side}|balance {side}|{side}", f"{_NOT_CLOSING} {other}", _FREE
+            )
             for side, other in (("debit", "credit"), ("credit", "debit"))
         },
         "side": MOVEMENT_ROLES["side"],
-        "opening": Rule("money", "opening", "debit credit", _FREE),
-        "opening_debit": Rule("money", "opening debit", "credit", _FREE),
-        "opening_credit": Rule("money", "opening credit", "debit", _FREE),
+        "opening": HeaderRule("money", "opening", "debit credit", _FREE),
+        "opening_debit": HeaderRule("money", "opening debit", "credit", _FREE),
+        "opening_credit": HeaderRule("money", "opening credit", "debit", _FREE),
         **OWNER_ROLES,
     },
     needs={"amount": MONEY, "account": {"account", "account_name"}},
