@@ -1,6 +1,6 @@
 """The typed tables that every format is read into and every scheme reads from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 
 import polars as pl
@@ -141,12 +141,6 @@ class Book:
     def label(self) -> str:
         """Name the book for a reader, as in `journal (EUR)`."""
         return f"{self.kind} ({self.currency})" if self.currency else str(self.kind)
-
-    def placed_in_time(self) -> "Book":
-        """Leave out the records with no date or no figure, which completeness checks have reported."""
-        needed = {Kind.EVENTS: ["state"], Kind.SERIES: ["date", "value"]}.get(self.kind, ["date", "amount"])
-        gaps = [name for name in needed if self.records[name].has_nulls()]
-        return replace(self, records=self.records.drop_nulls(gaps)) if gaps else self
 
 
 def conform(frame: pl.DataFrame, kind: Kind) -> pl.DataFrame:

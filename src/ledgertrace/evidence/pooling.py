@@ -1,6 +1,7 @@
 """Evidence from many subjects together, where a scheme uses an unknown few of them."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ledgertrace.models.arrays import Floats
 
@@ -16,6 +17,17 @@ def log_mean(weights: Floats, axis: int = -1) -> Floats:
     """
     top = weights.max(axis=axis, keepdims=True)
     return np.asarray(np.log(np.exp(weights - top).mean(axis=axis)) + top.squeeze(axis))
+
+
+def hedged(weights: ArrayLike, doubt: float) -> Floats:
+    """Weigh a sign that a scheme need not show. `doubt` is the prior chance that it does not.
+
+    This mixes the e-value with 1, so the lack of the sign costs no more than `log(doubt)`.
+
+    >>> np.exp(hedged([-np.inf, 0.0, np.log(11)], doubt=0.1)).round(6).tolist()
+    [0.1, 1.0, 10.0]
+    """
+    return np.asarray(np.logaddexp(np.asarray(weights) + np.log(1 - doubt), np.log(doubt)))
 
 
 def pool(weights: Floats, subjects: int | None = None) -> tuple[Floats, Floats]:

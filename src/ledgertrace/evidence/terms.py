@@ -10,7 +10,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ledgertrace.evidence.significance import from_log_evidence
+from ledgertrace.evidence.significance import SMALLEST_P, from_log_evidence
 
 EvidenceKind = Literal["linked-items", "coupled-streams", "behaviour", "search"]
 
@@ -26,7 +26,7 @@ class Term(BaseModel):
     detail: str = Field(description="What was seen, against what chance would give, in a sentence.")
 
 
-def search_term(places: float, what: str) -> Term:
+def search_term(places: float, what: str, *, name: str = "Allowance for the search") -> Term:
     """Allow for having looked in many places. `what` names them, as in "pairs of names".
 
     >>> search_term(1000, "pairs of names").detail
@@ -35,7 +35,7 @@ def search_term(places: float, what: str) -> Term:
     places = max(places, 1.0)
     many = f"{places:,.0f}" if places < 1e9 else f"about 10^{math.log10(places):.0f}"
     detail = f"This was the best of {many} {what}."
-    return Term(name="Allowance for the search", kind="search", weight=-math.log(places), detail=detail)
+    return Term(name=name, kind="search", weight=-math.log(places), detail=detail)
 
 
 def calibrated(p_value: float) -> float:
@@ -44,7 +44,7 @@ def calibrated(p_value: float) -> float:
     The e-value is the average of k * p**(k - 1) over k from 0 to 1 (Vovk and Wang 2021, E-values:
     calibration, combination and applications).
     """
-    surprise = -math.log(max(p_value, 1e-300))
+    surprise = -math.log(max(p_value, SMALLEST_P))
     if surprise < 1e-3:
         return math.log(0.5)
     return (

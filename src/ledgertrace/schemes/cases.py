@@ -61,9 +61,7 @@ def examine(
     attempts = [attempt for ledger in ledgers for attempt in _search(ledger, schemes)]
     run = [(attempt, attempt.search) for attempt in attempts if attempt.search]
     searches = searches or len(run)
-    allowance = search_term(searches, "tests in this scan").model_copy(
-        update={"name": "Allowance for the other tests"}
-    )
+    allowance = search_term(searches, "tests in this scan", name="Allowance for the other tests")
     findings, near_misses = list[Finding](), list[NearMiss]()
     for ledger in ledgers:
         leads = [(a.scheme, lead) for a, search in run if a.ledger is ledger for lead in search.leads]

@@ -7,6 +7,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
 from ledgertrace.books.money import to_decimal
 from ledgertrace.evidence.terms import Term, p_value
 from ledgertrace.flows.ledger import Ledger
@@ -89,12 +93,11 @@ def _connect(leads: list[_RatedLead], related: frozenset[str]) -> list[_Case]:
         shared = one.parties == other.parties or one.parties & other.parties
         return bool(shared or (one.parties & related and other.parties & related))
 
-    cases: list[_Case] = []
-    for rated in leads:
-        joined = [case for case in cases if any(belong_together(rated, other) for other in case)]
-        cases = [case for case in cases if case not in joined]
-        cases.append(sorted([*(other for case in joined for other in case), rated], key=leads.index))
-    return cases
+    if not leads:
+        return []
+    links = np.array([[belong_together(one, other) for other in leads] for one in leads])
+    count, labels = connected_components(csr_array(links), directed=False)
+    return [[leads[at] for at in np.flatnonzero(labels == label)] for label in range(count)]
 
 
 def _one_schedule(case: _Case) -> tuple[Schedule, _Case]:

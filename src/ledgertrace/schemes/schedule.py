@@ -4,9 +4,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 
+from ledgertrace.books.money import CENT
+
 
 class Money(int):
     """An amount in `money.UNIT`, marked so that it is written as money."""
+
+
+def cents(units: float) -> Money:
+    """Round a sum in `money.UNIT` to the cent."""
+    return Money(round(units / CENT) * CENT)
 
 
 class Share(float):

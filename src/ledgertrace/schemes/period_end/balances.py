@@ -14,9 +14,9 @@ from ledgertrace.matching.matcher import ANY_DAY, candidates, count, match_sums,
 from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.period_end.lines import ints
 from ledgertrace.schemes.period_end.priors import PRIORS
-from ledgertrace.schemes.period_end.schedules import cents, dated, numbered
+from ledgertrace.schemes.period_end.schedules import dated, numbered
 from ledgertrace.schemes.period_end.timing import Factor, TimingVerdict, weigh, windows
-from ledgertrace.schemes.schedule import Curve, Step
+from ledgertrace.schemes.schedule import Curve, Step, cents
 from ledgertrace.schemes.scheme import Lead
 
 FEWEST_PERIODS = 12

@@ -10,7 +10,7 @@ import polars as pl
 
 from ledgertrace.books.book import INCOME_CLASSES
 from ledgertrace.evidence.normal import dependence
-from ledgertrace.evidence.pooling import log_mean
+from ledgertrace.evidence.pooling import hedged, log_mean
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.calendar import IDLE_DAYS, Calendar, active_days, calendars
 from ledgertrace.flows.ledger import Ledger, view
@@ -123,8 +123,8 @@ def _test(
         if steadies
         else "It was built up, never spent and then released, though not in step with profit."
     )
-    # A tenth of the bet is that the targets which it served cannot be seen in the books.
-    weight = float(np.logaddexp(dependence(correlation, periods - trend.shape[1]) + np.log(0.9), np.log(0.1)))
+    # A reserve may serve targets that the books do not show, and then it need not offset the result.
+    weight = float(hedged(dependence(correlation, periods - trend.shape[1]), doubt=0.1))
     terms = [
         Term(name="Entries that offset the result", kind="coupled-streams", weight=weight, detail=detail)
     ]

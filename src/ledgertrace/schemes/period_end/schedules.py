@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ledgertrace.books.money import CENT, spell
+from ledgertrace.books.money import spell
 from ledgertrace.evidence.terms import Term
 from ledgertrace.flows.calendar import Calendar, active_days
 from ledgertrace.flows.codes import to_date
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.schemes.period_end.lines import ints, line_steps
-from ledgertrace.schemes.schedule import Curve, Figure, Measures, Money, Schedule, Step, in_date_order
+from ledgertrace.schemes.schedule import Curve, Figure, Measures, Money, Schedule, Step, cents, in_date_order
 from ledgertrace.schemes.scheme import Lead
 from ledgertrace.wording import long_date
 
@@ -82,11 +82,6 @@ def journal_lead(
     )
     curve = Curve(name, points, calendar.dates)
     return Lead(form, tuple(sorted(parties)), numbered(steps), tuple(terms), (curve,))
-
-
-def cents(units: float) -> Money:
-    """Round a sum in `money.UNIT` to the cent."""
-    return Money(round(units / CENT) * CENT)
 
 
 def dated(day: int, reported: float, average: float) -> dict[str, Figure]:

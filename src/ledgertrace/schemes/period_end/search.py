@@ -38,9 +38,7 @@ def search(ledger: Ledger) -> Search:
         tests += 2
     if not tests:
         raise CannotTestError(f"it needs a journal, or {FEWEST_PERIODS} monthly or more frequent balances")
-    allowance = search_term(tests, "forms of the scheme").model_copy(
-        update={"name": "Allowance for the forms"}
-    )
+    allowance = search_term(tests, "forms of the scheme", name="Allowance for the forms")
     leads = [
         replace(lead, terms=tuple(term for term in (*lead.terms, allowance) if term.weight))
         for lead in found

@@ -36,9 +36,7 @@ def search(ledger: Ledger) -> Search:
             obstacles.append(str(obstacle))
     if not done:
         raise CannotTestError("; ".join(obstacles) or "no record has both a date and a figure")
-    allowance = search_term(patterns, "kinds of pattern").model_copy(
-        update={"name": "Allowance for other patterns"}
-    )
+    allowance = search_term(patterns, "kinds of pattern", name="Allowance for other patterns")
     return Search(
         ", and ".join(part.searched for part in done),
         [replace(lead, terms=(*lead.terms, allowance)) for part in done for lead in part.leads],

@@ -7,6 +7,7 @@ import polars as pl
 
 from ledgertrace.books.money import UNIT
 from ledgertrace.evidence.normal import dependence
+from ledgertrace.evidence.pooling import hedged
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.codes import to_date
 from ledgertrace.flows.ledger import Ledger
@@ -15,8 +16,7 @@ from ledgertrace.models import regimes
 from ledgertrace.models.arrays import Floats, Mask
 from ledgertrace.schemes.period_end.lines import line_steps
 from ledgertrace.schemes.period_end.reserves import find_reserves
-from ledgertrace.schemes.period_end.schedules import cents
-from ledgertrace.schemes.schedule import Curve, Step, in_date_order
+from ledgertrace.schemes.schedule import Curve, Step, cents, in_date_order
 from ledgertrace.schemes.scheme import Lead
 from ledgertrace.schemes.smoothing.priors import PRIORS
 from ledgertrace.schemes.smoothing.schedules import CASH_FLOW, PROFIT, RESERVE
@@ -55,7 +55,7 @@ def search_results(
     offsets = {other: _offset(profit, driver, held, size) for other, held in reserves.items()}
     reserve = max(offsets, key=lambda other: offsets[other], default=None)
     if reserve is not None:
-        weight = np.logaddexp(offsets[reserve] - np.log(len(offsets)), 0) - np.log(2)
+        weight = float(hedged(offsets[reserve] - np.log(len(offsets)), doubt=0.5))
         moves = (
             "rose when the business did well and fell when it did badly"
             if weight > 0
@@ -135,7 +135,7 @@ def _steadiness(profit: Floats, cash: Floats, sales: list[Floats], year: int) ->
     wide = honest[:, ::3]
     even = np.full(wide.shape[1], 1 / wide.shape[1])
     null = max(best.sum(), regimes.forward(wide, even, (1 - switch) * np.eye(len(even)) + switch * even)[0])
-    weight = np.logaddexp(regimes.forward(seen, start, transitions)[0] - null + np.log(0.9), np.log(0.1))
+    weight = float(hedged(regimes.forward(seen, start, transitions)[0] - null, doubt=0.1))
     is_managed = regimes.viterbi(seen, start, transitions) > 1
     ratio = np.abs(changes[is_managed] if is_managed.any() else changes).mean() / usual
     detail = (

@@ -10,8 +10,7 @@ from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.codes import to_date
 from ledgertrace.flows.series import SeriesTable
 from ledgertrace.models.arrays import Floats, Mask
-from ledgertrace.schemes.period_end.schedules import cents
-from ledgertrace.schemes.schedule import Curve, Figure, Share, Step
+from ledgertrace.schemes.schedule import Curve, Figure, Share, Step, cents
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, Lead
 from ledgertrace.schemes.smoothing.priors import PRIORS
 from ledgertrace.schemes.smoothing.returns import Records, ceiling, market_of

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from ledgertrace.evidence.normal import excess
-from ledgertrace.evidence.pooling import log_mean
+from ledgertrace.evidence.pooling import hedged, log_mean
 from ledgertrace.flows.series import means, persistence, quantiles
 from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.smoothing.priors import PRIORS
@@ -116,9 +116,9 @@ class Records:
         )
 
     def loss_evidence(self) -> Floats:
-        """Weigh how seldom a series loses, given its own reward and risk. Half the bet is on no lack."""
+        """Weigh how seldom a series loses, given its own reward and risk. A smoothed one may lose as often."""
         weights = _too_few(self.losses, self.periods - self.losses, self.losses_due, self.staleness)
-        return np.asarray(np.logaddexp(weights, 0) - np.log(2))
+        return hedged(weights, doubt=0.5)
 
     @cached_property
     def near_zero(self) -> tuple[Ints, Ints, Floats]:

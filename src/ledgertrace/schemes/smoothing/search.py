@@ -27,9 +27,7 @@ def search(ledger: Ledger) -> Search:
         raise CannotTestError(
             f"it needs {FEWEST_PERIODS} periods of returns or results, or a journal of a year"
         )
-    allowance = search_term(len(searches), "kinds of record").model_copy(
-        update={"name": "Allowance for the forms"}
-    )
+    allowance = search_term(len(searches), "kinds of record", name="Allowance for the forms")
     return Search(
         " and ".join(each.searched for each in searches),
         [
