@@ -140,7 +140,7 @@ def test_a_stretchs_probability_is_its_share_of_all_orderings():
 
 def test_the_priors_are_proper():
     assert sum(rules.PERIOD_WEIGHTS.values()) + rules.SUCCESSOR_WEIGHT + rules.MEMORY_WEIGHT <= 1 + 1e-12
-    total = sum(math.comb(9, hits) * math.exp(rules.log_keeping(hits, 9 - hits)) for hits in range(10))
+    total = sum(math.comb(9, hits) * math.exp(rules.log_adherence(hits, 9 - hits)) for hits in range(10))
     assert total == pytest.approx(1)
 
 

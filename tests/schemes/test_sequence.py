@@ -8,7 +8,7 @@ import pytest
 
 import ledgertrace as lt
 from ledgertrace.books.money import to_decimal
-from ledgertrace.evidence.rotation import keeping
+from ledgertrace.evidence.rotation import adherence
 from ledgertrace.flows.unify import unify
 from ledgertrace.schemes.cases import examine
 from ledgertrace.schemes.sequence import SCHEME
@@ -126,7 +126,7 @@ def test_independent_rhythms_seldom_pass_for_turns():
     for seed in range(200):
         days = (np.cumsum(random.gamma(20, 1, (3, 20)), axis=1) + np.c_[[0, 7, 14]]).astype(int).ravel()
         order = np.lexsort((random.random(60), days))
-        weights.append(keeping(order // 20, days[order], (0, 1, 2), seed).weight)
+        weights.append(adherence(order // 20, days[order], (0, 1, 2), seed).weight)
     assert np.mean(np.array(weights) > np.log(100)) <= 0.03
 
 

@@ -69,8 +69,8 @@ def _significant_tests(line: Timeline, log_threshold: float) -> list[tuple[int, 
         cuts = cuts[cuts < steps]
         starts = line.cuts[line.cuts.searchsorted(np.maximum(cuts - width, 0), side="right") - 1]
         stops = line.snap(cuts + width)
-        price = math.log(len(widths) * max(len(cuts), 1))
-        evidence = log_bayes_factors(line.cells, line.contexts, starts, cuts, stops) - price
+        penalty = math.log(len(widths) * max(len(cuts), 1))
+        evidence = log_bayes_factors(line.cells, line.contexts, starts, cuts, stops) - penalty
         strong = np.flatnonzero(evidence >= log_threshold)
         strong = strong[np.argsort(-evidence[strong].round(9), kind="stable")]
         found += zip(*(each[strong].tolist() for each in (starts, cuts, stops, evidence)), strict=True)

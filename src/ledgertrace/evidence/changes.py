@@ -155,8 +155,8 @@ def _search(data: Sequences, lanes: list[_Lane], alpha: float, order: int) -> li
         cuts = np.arange(len(steps) + 1) if clock is None else np.append(run_starts(clock), len(steps))
         line = Timeline(cells, np.unique(kinds // size, return_inverse=True)[1], cuts)
         # Each lane has a share of the false-alarm rate in proportion to its steps.
-        price = math.log(len(keys) / len(steps))
-        breaks = find_breaks(line, price - math.log(alpha))
+        penalty = math.log(len(keys) / len(steps))
+        breaks = find_breaks(line, penalty - math.log(alpha))
         edges = [0, *(place for place, _ in breaks), len(steps)]
         segments = pairwise(line.counts(*span) for span in pairwise(edges))
         for (place, evidence), (before, after) in zip(breaks, segments, strict=True):
@@ -166,7 +166,7 @@ def _search(data: Sequences, lanes: list[_Lane], alpha: float, order: int) -> li
             ):
                 target, *context = (data.states[kinds[cell] // size**lag % size] for lag in range(order + 1))
                 shifts.append(Shift(context[0], target, chances[0], chances[1], tuple(context)))
-            found.append((lane, place, min(from_log_evidence(evidence - price), alpha), tuple(shifts)))
+            found.append((lane, place, min(from_log_evidence(evidence - penalty), alpha), tuple(shifts)))
     return found
 
 

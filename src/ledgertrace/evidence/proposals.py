@@ -14,23 +14,25 @@ from ledgertrace.models.compiled import kernel
 
 Fit = Callable[[Background, int, int], rules.SequenceRule | None]
 
-# The quick pass bets this much on each step repeating an earlier one.
-STAKE = 0.75
-# It proposes stretches this many nats short of the search's size, since fitting a rule gains about as much.
+# The quick pass's alternative to the null: a step repeats an earlier one with this probability.
+REPEAT_PROBABILITY = 0.75
+# A proposal's log odds may fall this far short of the search penalty, since fitting a rule gains as much.
 PROPOSAL_SLACK = 2.0
 # An episode that fills much of the data makes its own moves look likely. So the few best stretches are also
 # proposed as they would score if no move were likelier than this.
 CAPPED_PROBABILITY, CAPPED_PROPOSALS = 1 / 3, 2
 
 
-def proposals(background: Background, search_price: float) -> Iterator[tuple[float, int, int, Fit]]:
+def proposals(background: Background, search_penalty: float) -> Iterator[tuple[float, int, int, Fit]]:
     """Propose stretches in which steps repeat what an earlier, comparable step did."""
     steps = background.steps
     index = np.arange(len(steps.states))
     sequence = np.cumsum(steps.position == 0)
     moved = steps.states != steps.previous
-    gain = np.log(STAKE / background.probability + 1 - STAKE) * moved
-    capped_gain = np.maximum(gain, math.log(STAKE / CAPPED_PROBABILITY + 1 - STAKE) * moved)
+    gain = np.log(REPEAT_PROBABILITY / background.probability + 1 - REPEAT_PROBABILITY) * moved
+    capped_gain = np.maximum(
+        gain, math.log(REPEAT_PROBABILITY / CAPPED_PROBABILITY + 1 - REPEAT_PROBABILITY) * moved
+    )
 
     def propose(
         expected: Ints, fit: Fit, lead_in: int, order: Ints | slice, lane: Ints
@@ -38,7 +40,7 @@ def proposals(background: Background, search_price: float) -> Iterator[tuple[flo
         outcome = np.where(expected == steps.size, 0, np.where(expected == steps.states, 1, -1))
         outcome, places = outcome.astype(np.int8)[order], index[order]
         for gains, limit in ((gain, None), (capped_gain, CAPPED_PROPOSALS)):
-            peaks = _peaks(outcome, gains[order], lane, max(search_price - PROPOSAL_SLACK, 1.0))
+            peaks = _peaks(outcome, gains[order], lane, max(search_penalty - PROPOSAL_SLACK, 1.0))
             for score, first, last in sorted(peaks, reverse=True)[:limit]:
                 start = places[first] - min(lead_in, steps.position[places[first]])
                 yield score, int(start), int(places[last]) + 1, fit
@@ -80,7 +82,7 @@ def _peaks(
     peaks = []
     total, best, first, summit = 0.0, 0.0, 0, 0
     for step in range(len(outcome)):
-        total += gain[step] if outcome[step] > 0 else -outcome[step] * math.log(1 - STAKE)
+        total += gain[step] if outcome[step] > 0 else -outcome[step] * math.log(1 - REPEAT_PROBABILITY)
         if total > best:
             best, summit = total, step
         ends_lane = step + 1 == len(outcome) or lane[step + 1] != lane[step]

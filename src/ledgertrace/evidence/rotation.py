@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ledgertrace.evidence.rules import log_keeping
+from ledgertrace.evidence.rules import log_adherence
 from ledgertrace.models.arrays import Ints, Mask
 
 _CALENDAR = (7.0, 365.25 / 12)
@@ -19,7 +19,7 @@ _SHIFTS = 12  # resamples for each length of shift
 
 
 @dataclass(frozen=True)
-class Keeping:
+class Adherence:
     """The next step of a cycle was taken `hits` times in `trials`, where `chance` is its rate by rhythm."""
 
     hits: int
@@ -33,10 +33,10 @@ class Keeping:
         if self.hits <= self.chance * self.trials:
             return -math.log(self.trials + 1)
         by_rhythm = self.hits * math.log(self.chance) + misses * math.log1p(-self.chance)
-        return log_keeping(self.hits, misses) - by_rhythm
+        return log_adherence(self.hits, misses) - by_rhythm
 
     @classmethod
-    def pooled(cls, parts: Sequence["Keeping"]) -> "Keeping":
+    def pooled(cls, parts: Sequence["Adherence"]) -> "Adherence":
         """Add up several sequences."""
         trials = sum(part.trials for part in parts)
         chance = (sum(part.chance * part.trials for part in parts) + 0.5) / (trials + 1)
@@ -63,11 +63,11 @@ def laps(states: Ints, cycle: Sequence[int]) -> Ints:
     return np.array(ends, np.int64)[:, None] + np.arange(1 - len(cycle), 1)
 
 
-def keeping(states: Ints, days: Ints, cycle: Sequence[int], seed: int) -> Keeping:
+def adherence(states: Ints, days: Ints, cycle: Sequence[int], seed: int) -> Adherence:
     """Count how a sequence keeps to a cycle, and resample the rate at which its rhythms alone would.
 
     >>> monthly = np.arange(36) // 3 * 30 + np.arange(36) % 3 * 9
-    >>> found = keeping(np.arange(36) % 3, monthly, (0, 1, 2), seed=0)
+    >>> found = adherence(np.arange(36) % 3, monthly, (0, 1, 2), seed=0)
     >>> found.hits == found.trials, found.weight < 0
     (True, True)
     """
@@ -89,4 +89,4 @@ def keeping(states: Ints, days: Ints, cycle: Sequence[int], seed: int) -> Keepin
             moved = np.rint((days + turns[:, kind] * period + 0.25) % (periods * period) - 0.25)
             hits, trials = count(states[np.argsort(moved + random.random(moved.shape), axis=1)])
             chance = max(chance, (hits + 1) / (trials + 2))
-    return Keeping(*count(states), chance or 0.99)
+    return Adherence(*count(states), chance or 0.99)

@@ -1,7 +1,7 @@
-"""Rules that a stretch of a sequence may follow, each with the price of having searched for it.
+"""Rules that a stretch of a sequence may follow, each with a penalty for having searched for it.
 
-A price is minus the log of a prior weight. The weights of all rules sum to at most 1, so a likelihood ratio
-less its rule's price is an e-value for the whole search, however the rule was found.
+A penalty is minus the log of a prior weight. The weights of all rules sum to at most 1, so a log likelihood
+ratio less its rule's penalty is a log e-value for the whole search, however the rule was found.
 """
 
 import math
@@ -17,9 +17,8 @@ from ledgertrace.models.arrays import Ints
 
 Node = TypeVar("Node")
 Kind = Literal["periodic", "successor", "memory"]
-Moves = tuple[
-    tuple[Any, ...], ...
-]  # each is the states that a rule looks at, oldest first, and then the next
+# Each move is the states that a rule looks at, oldest first, and then the state that it expects.
+Moves = tuple[tuple[Any, ...], ...]
 
 # A short cycle gives little evidence in each lap, so it gets most of the weight. Going back and forth
 # (period 2) is seldom of interest. Cycles too long for this table are found by the other two kinds of rule.
@@ -42,13 +41,13 @@ class SequenceRule:
 
     predict: Callable[[int, int], Ints]
     cycle: tuple[int, ...]
-    price: float
+    penalty: float
     memory: int  # how many steps before a stretch its first prediction rests on
     kind: Kind
     moves: Moves = ()
 
 
-def log_keeping(hits: int, misses: int) -> float:
+def log_adherence(hits: int, misses: int) -> float:
     """Give the log probability of one run of kept and broken predictions, over the prior on their rate."""
     sloppy = float(betaln(KEPT_PRIOR + hits, 1 + misses)) + math.log(KEPT_PRIOR * (1 - FLAWLESS_WEIGHT))
     return sloppy if misses else math.log(FLAWLESS_WEIGHT + math.exp(sloppy))
@@ -82,7 +81,7 @@ def periodic_rule(period: int, background: Background, start: int, stop: int) ->
     return SequenceRule(
         lambda first, last: template[np.arange(first - start, last - start) % period],
         _shortest_repeat(template.tolist()),
-        _cycle_price(background, template) - math.log(PERIOD_WEIGHTS[period]),
+        _cycle_penalty(background, template) - math.log(PERIOD_WEIGHTS[period]),
         memory=0,
         kind="periodic",
     )
@@ -99,10 +98,10 @@ def successor_rule(background: Background, start: int, stop: int) -> SequenceRul
     table = np.full(steps.size + 1, SILENT)
     table[cycle] = np.roll(cycle, -1)
     weight = SUCCESSOR_WEIGHT / (len(cycle) * (len(cycle) - 1))
-    price = _cycle_price(background, np.array(cycle)) - math.log(weight)
+    penalty = _cycle_penalty(background, np.array(cycle)) - math.log(weight)
     moves = tuple((state, successor[state]) for state in cycle)
     return SequenceRule(
-        lambda first, last: table[steps.previous[first:last]], tuple(cycle), price, 1, "successor", moves
+        lambda first, last: table[steps.previous[first:last]], tuple(cycle), penalty, 1, "successor", moves
     )
 
 
@@ -135,8 +134,8 @@ def memory_rule(background: Background, start: int, stop: int) -> SequenceRule |
     cycle = tuple(newer for _, newer in loop) if on_loop >= ON_LOOP * hits[chosen].sum() else ()
     count, possible = len(chosen), steps.size**2
     subsets = math.lgamma(possible + 1) - math.lgamma(count + 1) - math.lgamma(possible - count + 1)
-    price = costs[worthwhile].sum() + subsets + math.log(count * (count - 1) / MEMORY_WEIGHT)
-    return SequenceRule(predict, cycle, float(price), 2, "memory", moves)
+    penalty = costs[worthwhile].sum() + subsets + math.log(count * (count - 1) / MEMORY_WEIGHT)
+    return SequenceRule(predict, cycle, float(penalty), 2, "memory", moves)
 
 
 def _commonest(keys: Ints, states: Ints, size: int) -> tuple[Ints, Ints, Ints]:
@@ -147,7 +146,7 @@ def _commonest(keys: Ints, states: Ints, size: int) -> tuple[Ints, Ints, Ints]:
     return cells[best] // size, cells[best] % size, counts[best]
 
 
-def _cycle_price(background: Background, cycle: Ints) -> float:
+def _cycle_penalty(background: Background, cycle: Ints) -> float:
     moves = background.naming_cost(cycle[:-1], cycle[1:]).sum()
     return float(moves - math.log(background.frequency[cycle[0]]))
 

@@ -17,16 +17,17 @@ from ledgertrace.evidence.significance import from_log_evidence
 from ledgertrace.models.arrays import Floats
 
 # Edges are placed twice: for a rule kept without fail, and for one broken now and then.
-KEEPING_RATES = (0.9999, 0.8)
+ADHERENCE_RATES = (0.9999, 0.8)
 # Each refit can triple a stretch, so this many reach any length.
 MOST_REFITS = 12
 # Several kinds of rule propose the same episode. The best few are enough.
 TRIES_PER_EPISODE = 4
 # Episodes that are found leave the data, which can bring weaker ones to light.
 MOST_ROUNDS = 3
-# A scheme starts or stops at once, and drift does not. A stretch of over the first number of steps fades in
-# and out if, over the second number of predictions on each side, no edge has a deviance above the third.
-LONG_STRETCH, EDGE_PREDICTIONS, SHARP_EDGE = 150, 50, 12.0
+# A scheme starts or stops at once, whereas drift fades in and out. So a long stretch needs a sharp edge.
+LONG_STRETCH = 150  # steps
+EDGE_PREDICTIONS = 50  # how many predictions are compared on each side of an edge
+SHARP_EDGE = 12.0  # the deviance between the two sides' rates of adherence that makes an edge sharp
 
 
 @dataclass(frozen=True)
@@ -82,13 +83,13 @@ def _habits(steps: Steps, baseline: Steps | None, found: list[Stretch]) -> Habit
 def _search(steps: Steps, alpha: float, null: Callable[[Steps], Background]) -> list[Stretch]:
     found: list[Stretch] = []
     kept = np.arange(len(steps.states))
-    search_price = math.log(max(len(kept), 1))
+    search_penalty = math.log(max(len(kept), 1))
     for _ in range(MOST_ROUNDS):
         if not len(kept):
             break
         background = null(steps.select(kept))
         taken = np.zeros(len(kept), dtype=np.bool_)
-        fitted = _significant(background, search_price, alpha)
+        fitted = _significant(background, search_penalty, alpha)
         if not fitted:
             break
         # A long episode makes the ordinary steps around it look odd, so they wait for the next round.
@@ -103,21 +104,21 @@ def _search(steps: Steps, alpha: float, null: Callable[[Steps], Background]) -> 
     return sorted(found, key=lambda stretch: stretch.start)
 
 
-def _significant(background: Background, search_price: float, alpha: float) -> list[Stretch]:
+def _significant(background: Background, search_penalty: float, alpha: float) -> list[Stretch]:
     position = background.steps.position
     starts = np.append(np.flatnonzero(position == 0), len(position))
     tries = np.zeros(len(position), dtype=np.int32)
     fitted = []
-    for _, start, stop, fit in sorted(proposals(background, search_price), key=lambda each: -each[0]):
+    for _, start, stop, fit in sorted(proposals(background, search_penalty), key=lambda each: -each[0]):
         if tries[(start + stop) // 2] >= TRIES_PER_EPISODE:
             continue
         following = np.searchsorted(starts, start, side="right")
         bounds = int(starts[following - 1]), int(starts[following])
-        for rate in KEEPING_RATES:
+        for rate in ADHERENCE_RATES:
             settled = _settle(background, fit, (start, stop), bounds, rate)
-            if settled and (stretch := _weigh(background, *settled, search_price)).p_value <= alpha:
+            if settled and (stretch := _weigh(background, *settled, search_penalty)).p_value <= alpha:
                 fitted.append(replace(stretch, fades=_fades(background, *settled, bounds)))
-                tries[stretch.start : stretch.stop] += rate == KEEPING_RATES[-1]
+                tries[stretch.start : stretch.stop] += rate == ADHERENCE_RATES[-1]
     return fitted
 
 
@@ -181,14 +182,16 @@ def _outcomes(
     return kept, ~kept & (expected != SILENT), otherwise
 
 
-def _weigh(background: Background, rule: SequenceRule, start: int, stop: int, search_price: float) -> Stretch:
+def _weigh(
+    background: Background, rule: SequenceRule, start: int, stop: int, search_penalty: float
+) -> Stretch:
     """Weigh a rule against the background. By Ville's inequality the choice of `stop` is free."""
     kept, broken, otherwise = _outcomes(background, rule, start, stop)
     hits, misses = int(kept.sum()), int(broken.sum())
-    log_likelihood = rules.log_keeping(hits, misses) + float(np.log(otherwise[broken]).sum())
+    log_likelihood = rules.log_adherence(hits, misses) + float(np.log(otherwise[broken]).sum())
     # Only the steps that the rule predicts count, so that nothing else in the stretch can earn its p-value.
     null = background.log_probability(start + np.flatnonzero(kept | broken))
-    evidence = log_likelihood - null - rule.price - search_price
+    evidence = log_likelihood - null - rule.penalty - search_penalty
     opening = (
         rule.cycle.index(first)
         if (first := background.steps.states[start - rule.memory]) in rule.cycle

@@ -25,7 +25,7 @@ _COMPARISONS_A_YEAR = 20  # a balance is compared with its level this far to eit
 _SLIGHT = 0.15  # a smaller move than this share of the level is lost in ordinary business
 _ABRUPT = 5  # times the series' ordinary movement
 _TAKEN_UP = (0.6, 1.4)  # a stand-in's balance has its own noise
-_MOSTLY = 0.7
+_MOSTLY = 0.7  # what holds for this share of its dips is taken to hold for a series
 _OWED = ["unknown", "loan-asset", "receivable", "other-asset"]
 _OWING = ["debt", "payable", "other-liability"]
 

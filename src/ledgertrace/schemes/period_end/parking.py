@@ -148,7 +148,7 @@ def _stand_ins(
         rest = lines.filter(~pl.col("id").is_in(own.drop_nulls().implode()))
         chances[at] = _chance_of_stand_in(wanted[at], rest, ints(linked["tried"]), is_exact[at])
     stand_ins = stand_ins.filter(((chances < 1) | is_exact)[ints(links["left"])])
-    # For each balance, half of the bet is that it has stand-ins, and half that the books do not show them.
+    # The books may not show a balance's stand-ins, so the prior gives even odds that they do.
     _, balance, repeats = np.unique(ints(dips["balance"]), return_inverse=True, return_counts=True)
     has_any = np.bincount(balance, chances < 1) > 0
     odds = np.where(has_any[balance], 0.5 + 0.5 * np.isfinite(chances) / np.minimum(chances, 1), 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class PeriodEndPriors:
-    """The shape of the schemes that the search bets on."""
+    """The shape of the schemes that the search expects."""
 
     # Books are dressed on the date itself, or in the last days or weeks, once the shortfall is known.
     windows: tuple[int, ...] = (0, 3, 7, 14)

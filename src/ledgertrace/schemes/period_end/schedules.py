@@ -22,7 +22,7 @@ from ledgertrace.wording import long_date
 DATE, REPORTED, AVERAGE = "Reporting date", "Reported balance", "Average balance"
 
 # These flatter one date and are then undone, so the largest date's total is at risk.
-_PASSING = ("pay-down", "temporary sale")
+_TEMPORARY = ("pay-down", "temporary sale")
 # These flatter a period's profit, and add up. An accrued cost or a filled reserve lowers it.
 _RAISING = ("reversal", "held sale", "top-side", "release")
 _LOWERING = ("accrued cost", "fill", "written back")
@@ -103,13 +103,13 @@ def _date(step: Step) -> date:
 
 def measure(schedule: Schedule) -> Measures:
     """Add up a schedule's effect on each reporting date."""
-    effects, passing, asked = Counter[date](), Counter[date](), Counter[tuple[date, str, str]]()
+    effects, temporary, asked = Counter[date](), Counter[date](), Counter[tuple[date, str, str]]()
     lasting = 0
     for step in schedule:
         effects[_date(step)] += step.amount * (
-            (step.role in (*_PASSING, *_RAISING)) - (step.role in _LOWERING)
+            (step.role in (*_TEMPORARY, *_RAISING)) - (step.role in _LOWERING)
         )
-        passing[_date(step)] += step.amount * (step.role in _PASSING)
+        temporary[_date(step)] += step.amount * (step.role in _TEMPORARY)
         lasting += step.amount * ((step.role in (*_RAISING, "accrued cost")) - (step.role == "written back"))
         if step.role in _REQUESTS and step.date:
             ends = (("from", step.source), ("to", step.target))
@@ -117,7 +117,7 @@ def measure(schedule: Schedule) -> Measures:
             asked[step.date, step.role, way] += step.amount
     points = tuple((day, Money(effect)) for day, effect in sorted(effects.items()))
     return Measures(
-        amount=max(lasting, 0) + max(passing.values()),
+        amount=max(lasting, 0) + max(temporary.values()),
         figures={
             "Reporting dates": len(effects),
             "Entries": len(schedule),

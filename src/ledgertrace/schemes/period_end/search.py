@@ -30,6 +30,7 @@ def search(ledger: Ledger) -> Search:
         if Kind.JOURNAL in ledger.books:
             found += [find_parked_debts(ledger), find_repos(ledger), *find_unsettled(ledger)]
             found += reserve_leads(ledger)
+        # Two forms of sale, and in a journal also parked debts, repos, two kinds of accrual and reserves.
         tests += 7 if Kind.JOURNAL in ledger.books else 2
     if Kind.SERIES in ledger.books and len((balances := Balances.of(ledger)).rows):
         searched.append(counted(len(balances.rows), "balance"))

@@ -21,7 +21,7 @@ from ledgertrace.wording import counted
 
 FEWEST_DATES = 2  # one dressed date is an anecdote
 _LIKELY, _ALL_BUT_CERTAIN = 0.8, 0.98  # chances that a party is in the scheme
-_MOST_STRENGTHENED = 3  # times the evidence of timing alone
+_MOST_STRENGTHENED = 3  # all the evidence together counts for at most this many times that of timing alone
 _SHARES = np.array(PRIORS.shares)
 
 

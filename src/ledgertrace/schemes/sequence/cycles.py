@@ -10,7 +10,7 @@ from ledgertrace.encoding.encoded import Encoded
 from ledgertrace.encoding.flows import FLOWS, OPPOSITE
 from ledgertrace.encoding.money import party_flows
 from ledgertrace.evidence.background import Steps
-from ledgertrace.evidence.rotation import keeping, laps
+from ledgertrace.evidence.rotation import adherence, laps
 from ledgertrace.evidence.rules import canonical
 from ledgertrace.evidence.stretches import find_stretches
 from ledgertrace.evidence.terms import Term, p_value, search_term
@@ -22,11 +22,12 @@ from ledgertrace.schemes.sequence.priors import PRIORS
 from ledgertrace.schemes.sequence.routine import TRIED, is_routine
 from ledgertrace.schemes.sequence.schedule import lead_of
 
-# The shortlist holds parties whose repeats have this many nats against a random order, and no more than so
-# many parties and cycles.
-_PROMISING, _MOST_PARTIES, _MOST_CYCLES = 6.0, 2_000, 12
+# A party is shortlisted if its repeats reach this log likelihood ratio against a random order.
+_PROMISING = 6.0
+# These bound the work: the cycles on the shortlist, and the parties for each.
+_MOST_CYCLES, _MOST_PARTIES = 12, 2_000
 
-# Episodes this strong leave a mixture nothing to add.
+# Episodes with a p-value this small leave a mixture nothing to add.
 _SETTLED = 1e-6
 
 Cycle = tuple[int, ...]
@@ -118,7 +119,7 @@ def _episode_leads(ledger: Ledger) -> list[Lead]:
         found = found[:1] + [each for each in found[1:] if p_value([each[0], search]) <= WORTH_A_LOOK]
         if found:
             lead = lead_of(
-                "cycle", data, np.concatenate([rounds for _, rounds in found]), [found[0][0], search]
+                "cycle", data, np.concatenate([lap_steps for _, lap_steps in found]), [found[0][0], search]
             )
             leads.append(replace(lead, form="group") if len(lead.parties) > 1 else lead)
     return leads
@@ -135,7 +136,7 @@ def _episodes(data: Encoded, span: Ints, cycle: Cycle) -> Iterator[tuple[Term, I
         steps = span[stretch.start : stretch.stop]
         if canonical(tuple(kinds[list(stretch.cycle)].tolist())) != cycle:
             continue
-        kept = keeping(data.codes[steps], data.times[steps].astype(np.int64), cycle, seed)
+        kept = adherence(data.codes[steps], data.times[steps].astype(np.int64), cycle, seed)
         # The episode search has paid for the cycle and the stretch. The other test must do so here.
         places = len(span) / len(steps) * len(set(cycle)) ** len(cycle) / len(cycle)
         weight = min(stretch.log_evidence, kept.weight - np.log(places))
@@ -143,5 +144,8 @@ def _episodes(data: Encoded, span: Ints, cycle: Cycle) -> Iterator[tuple[Term, I
             f"The next step of the cycle came {kept.hits:,} times in {kept.trials:,}. With each kind of step "
             f"moved by whole weeks, months or laps, it comes {kept.chance:.0%} of the time."
         )
-        if len(rounds := steps[laps(data.codes[steps], cycle)]) >= PRIORS.fewest_laps:
-            yield Term(name="Steps in a fixed order", kind="behaviour", weight=weight, detail=detail), rounds
+        if len(lap_steps := steps[laps(data.codes[steps], cycle)]) >= PRIORS.fewest_laps:
+            yield (
+                Term(name="Steps in a fixed order", kind="behaviour", weight=weight, detail=detail),
+                lap_steps,
+            )

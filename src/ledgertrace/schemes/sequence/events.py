@@ -90,7 +90,7 @@ def episode_leads(data: Encoded, episodes: Sequence[Episode]) -> Iterator[Lead]:
     best = min(episodes, key=lambda episode: episode.p_value)
     spans = [data.starts[each.sequence] + np.arange(each.start, each.stop) for each in episodes]
     cycle = [data.states.index(state) for state in best.cycle]
-    rounds = [span[laps(data.codes[span], cycle)] for span in spans] if cycle else []
+    lap_steps = [span[laps(data.codes[span], cycle)] for span in spans] if cycle else []
     detail = (
         f"The rule ({best.description}) held {best.hits:,} times in {best.predictions:,}, which the rest "
         "of the book would not lead one to expect anywhere in it."
@@ -98,7 +98,7 @@ def episode_leads(data: Encoded, episodes: Sequence[Episode]) -> Iterator[Lead]:
     term = Term(
         name="A stretch that keeps a rule", kind="behaviour", weight=-np.log(best.p_value), detail=detail
     )
-    if rounds and all(2 * own.size >= len(span) for own, span in zip(rounds, spans, strict=True)):
-        yield lead_of("cycle", data, np.concatenate(rounds), [term])
+    if lap_steps and all(2 * own.size >= len(span) for own, span in zip(lap_steps, spans, strict=True)):
+        yield lead_of("cycle", data, np.concatenate(lap_steps), [term])
     else:
         yield lead_of("cycle", data, spans, [term], numbered=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ledgertrace.encoding.encoded import Encoded
-from ledgertrace.evidence.rotation import Keeping, keeping, laps
+from ledgertrace.evidence.rotation import Adherence, adherence, laps
 from ledgertrace.evidence.terms import Term, calibrated, search_term
 from ledgertrace.evidence.triage import Triage, Verdict, triage
 from ledgertrace.models import MarkovMixture, select_components
@@ -22,7 +22,8 @@ MIXTURE_STEPS = 150_000
 # BIC charges a small group for a whole matrix, though it differs only along its cycle. So the next larger
 # mixtures are judged too, and triage has its own test of whether a component is real.
 _JUDGED = 3
-_MOST_RESAMPLED = 30  # members
+# The dates of at most this many members are resampled, to see whether the calendar explains their order.
+_MOST_RESAMPLED = 30
 
 
 @dataclass(frozen=True)
@@ -61,16 +62,16 @@ class TriagedMixture:
         for verdict in self.triage.suspects(WORTH_A_LOOK):
             members, cycle = self.members(verdict), [data.states.index(state) for state in verdict.cycle]
             spans = [slice(data.starts[at], data.starts[at] + data.lengths[at]) for at in members]
-            rounds = [span.start + laps(data.codes[span], cycle) for span in spans]
-            if not spans or (is_routine and is_routine(data, rounds)):
+            lap_steps = [span.start + laps(data.codes[span], cycle) for span in spans]
+            if not spans or (is_routine and is_routine(data, lap_steps)):
                 continue
             weight = calibrated(verdict.p_value)
             if is_routine and (days := data.days) is not None:
                 seed = data.ledgers[0].engagement.seed
                 kept = [
-                    keeping(data.codes[span], days[span], cycle, seed) for span in spans[:_MOST_RESAMPLED]
+                    adherence(data.codes[span], days[span], cycle, seed) for span in spans[:_MOST_RESAMPLED]
                 ]
-                weight = min(weight, Keeping.pooled(kept).weight)  # both must hold, so the weaker decides
+                weight = min(weight, Adherence.pooled(kept).weight)  # both must hold, so the weaker decides
             detail = (
                 f"These {len(members):,} of {len(data):,} take the next step of the cycle "
                 f"{verdict.keeping:.0%} of the time, against {verdict.keeping_elsewhere:.0%} for the rest."
@@ -78,7 +79,7 @@ class TriagedMixture:
             term = Term(
                 name="A small group with a cycle of its own", kind="behaviour", weight=weight, detail=detail
             )
-            yield lead_of("group", data, np.concatenate(rounds), [term, search_term(_JUDGED, "mixtures")])
+            yield lead_of("group", data, np.concatenate(lap_steps), [term, search_term(_JUDGED, "mixtures")])
 
 
 def spread_sample(data: Encoded, most_steps: int, also: Ints | None = None) -> Encoded:

@@ -72,7 +72,7 @@ def _closed(following: Ints, credit: Ints, debit: Ints) -> list[Ints]:
 
 
 def _weigh(ledger: Ledger, made: pl.DataFrame, steps: pl.DataFrame, loops: list[Ints]) -> Lead:
-    """Every posting like the loops' first is a trial."""
+    """Weigh one party's loops. Each posting between the same accounts as their first step is a trial."""
     first = steps.with_row_index("at")[int(loops[0][0])]
     own = steps.with_row_index("at").join(first, on="party", how="semi", maintain_order="left")
     trials = own.join(first, on=["credit", "debit"], how="semi", maintain_order="left")
@@ -87,5 +87,5 @@ def _weigh(ledger: Ledger, made: pl.DataFrame, steps: pl.DataFrame, loops: list[
     laid = steps[at].with_columns(owner=0, state="flow", time=np.arange(len(at)))
     description = "A state is the kind of a posting, in the order in which they pass one sum on."
     data = Encoded.of(ledger, laid, first["party"].to_list(), FLOWS, description)
-    rounds = np.split(np.arange(len(at)), np.cumsum([len(loop) for loop in loops])[:-1])
-    return lead_of("loop", data, rounds, [term, search_term(parties, "parties")])
+    lap_steps = np.split(np.arange(len(at)), np.cumsum([len(loop) for loop in loops])[:-1])
+    return lead_of("loop", data, lap_steps, [term, search_term(parties, "parties")])

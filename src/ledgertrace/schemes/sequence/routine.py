@@ -15,7 +15,7 @@ from ledgertrace.matching.transfers import transfers
 from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts
 from ledgertrace.schemes.sequence.priors import PRIORS
 
-TRIED = 5  # of a cycle's parties, to see whether it is routine
+TRIED = 5  # this many of a cycle's parties are examined, to see whether it is routine
 _LAGS = 3  # a payment may settle the invoice of this lap, or of one of the two before
 _BY_CHANCE = 0.02  # the share of unrelated amounts that may pass for related
 
@@ -30,7 +30,7 @@ def accounted_for(ledger: Ledger) -> Mask:
     return marks
 
 
-def is_routine(data: Encoded, rounds: Sequence[Ints], *, alone: bool = False) -> bool:
+def is_routine(data: Encoded, lap_steps: Sequence[Ints], *, alone: bool = False) -> bool:
     """Tell whether most of some parties' laps are claimed as ordinary, or are each one piece of business.
 
     A sale, its adjustment and its payment come in order because one causes the next, and then their amounts
@@ -52,7 +52,7 @@ def is_routine(data: Encoded, rounds: Sequence[Ints], *, alone: bool = False) ->
         sells, buys = touching("revenue"), touching("expense", "payable", "inventory")
         return alone or not (sells[flows].any() and buys[flows].any())
 
-    longest = sorted(rounds, key=len, reverse=True)[:TRIED]
+    longest = sorted(lap_steps, key=len, reverse=True)[:TRIED]
     return 2 * sum(map(judge, longest)) > len(longest)
 
 

@@ -10,7 +10,7 @@ import polars as pl
 from ledgertrace.encoding.encoded import Encoded
 from ledgertrace.encoding.flows import DEBITED, FLOWS, SIDES, plural
 from ledgertrace.encoding.transactions import codes, transactions
-from ledgertrace.evidence.rotation import Keeping, keeping, laps
+from ledgertrace.evidence.rotation import Adherence, adherence, laps
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.codes import day_numbers
 from ledgertrace.flows.ledger import Ledger
@@ -23,8 +23,10 @@ from ledgertrace.schemes.sequence.schedule import lead_of
 
 # Customers do not arrange whose turn it is, and receipts applied in turn are lapping's to test.
 _ARRANGED = ~np.isin(DEBITED, [SIDES.index("cash"), SIDES.index("receivable")])
-# This many pairs of streams are tried at a few gaps each, this many in full, and this many grown to groups.
-_PAIRS, _PROBES, _FULL, _SEEDS = 150_000, 6, 2_000, 5
+# The search narrows in three stages, which bounds its work on a large book.
+_PAIRS, _PROBES = 150_000, 6  # pairs of streams that get a quick look, and the gaps looked at in each
+_FULL = 2_000  # the best of those pairs, which are compared at every gap
+_SEEDS = 5  # the best of those in turn, which are grown into groups
 # Partners have one transaction in this share of each other's gaps, and so about as many in all.
 _ALTERNATING = 0.7
 
@@ -146,7 +148,7 @@ def turn_leads(ledger: Ledger) -> Iterator[Lead]:
         if (
             best
             and best.kept.weight > 0
-            and len(rounds := laps(best.data.codes, best.cycle)) >= PRIORS.fewest_laps
+            and len(lap_steps := laps(best.data.codes, best.cycle)) >= PRIORS.fewest_laps
         ):
             kept, flows = best.kept, plural(FLOWS[streams.flows[group[0]]])
             detail = (
@@ -156,22 +158,22 @@ def turn_leads(ledger: Ledger) -> Iterator[Lead]:
             )
             term = Term(name="Strict turns", kind="behaviour", weight=kept.weight, detail=detail)
             search = search_term(best.ways, "groups of parties with like numbers of transactions")
-            yield lead_of("turns", best.data, rounds, [term, search], best.data.states)
+            yield lead_of("turns", best.data, lap_steps, [term, search], best.data.states)
 
 
 @dataclass(frozen=True)
-class _Rota:
+class _Rotation:
     data: Encoded  # one sequence, whose states are the parties
     cycle: list[int]
-    kept: Keeping
-    ways: float
+    kept: Adherence
+    ways: float  # how many such groups the search could have chosen
 
     @property
     def weight(self) -> float:
         return self.kept.weight - math.log(self.ways)
 
 
-def _weigh(ledger: Ledger, streams: _Streams, group: list[int], rivals: int) -> _Rota:
+def _weigh(ledger: Ledger, streams: _Streams, group: list[int], rivals: int) -> _Rotation:
     size, starts, counts = len(group), streams.starts[group], streams.counts[group]
     steps = streams.made[ranges(starts, counts)].with_columns(
         owner=0, state=np.repeat(np.arange(size), counts)
@@ -185,4 +187,4 @@ def _weigh(ledger: Ledger, streams: _Streams, group: list[int], rivals: int) -> 
     assert data.days is not None
     # Any stream could lead, and any of its rivals follow in any order. Larger groups get less of the search.
     ways = len(streams.counts) / size * math.perm(max(rivals, size) - 1, size - 1) * 2.0 ** (size - 2)
-    return _Rota(data, cycle, keeping(data.codes, data.days, cycle, ledger.engagement.seed), ways)
+    return _Rotation(data, cycle, adherence(data.codes, data.days, cycle, ledger.engagement.seed), ways)

@@ -116,7 +116,7 @@ class Records:
         )
 
     def loss_evidence(self) -> Floats:
-        """Weigh how seldom a series loses, given its own reward and risk. A smoothed one may lose as often."""
+        """Weigh how seldom a series loses, given its own reward and risk. Smoothing need not show in this."""
         weights = _too_few(self.losses, self.periods - self.losses, self.losses_due, self.staleness)
         return hedged(weights, doubt=0.5)
 
