@@ -13,6 +13,7 @@ PARTS = (
     "library",
     "scan",
     "width",
+    "app",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

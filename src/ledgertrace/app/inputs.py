@@ -6,7 +6,7 @@ import re
 from itertools import count
 from pathlib import Path
 
-from ledgertrace.books.read import _shortest_names as input_names
+from ledgertrace.books.read import input_names
 from ledgertrace.errors import InputError
 from ledgertrace.reperformance import locate
 from ledgertrace.review.record import Record, writing

@@ -21,7 +21,7 @@ from ledgertrace.errors import InputError
 FORMAT = 1
 
 _HELP = {
-    "format": "The decisions of a ledgertrace scan. Edit this file and pass it back with --engagement. "
+    "format": "The decisions of a ledgertrace scan. Edit this file, and scan again into its folder. "
     "Whatever you delete is worked out from the books again. A line that starts with # is ignored.",
     "client": "The name to put at the head of the workpaper.",
     "alpha": "The chance, for the whole scan, that honest books give a primary finding.",

@@ -25,7 +25,7 @@ def name_inputs(inputs: Sequence[Input]) -> dict[str, Input]:
     if not inputs:
         raise InputError("No input was given. Name at least one file of accounting records.")
     paths = {_checked(path).resolve(): path for path in inputs if isinstance(path, Path)}
-    names = _shortest_names([path.absolute() for path in paths.values()])
+    names = input_names([path.absolute() for path in paths.values()])
     named: dict[str, Input] = {}
     frames = 0
     for source in inputs:
@@ -61,7 +61,7 @@ def _checked(path: Path) -> Path:
     return path
 
 
-def _shortest_names(paths: list[Path]) -> dict[Path, str]:
+def input_names(paths: list[Path]) -> dict[Path, str]:
     """Name files without their folders, adding only as many as it takes to tell two apart."""
     names: dict[Path, str] = {}
     for depth in range(1, max((len(path.parts) for path in paths), default=0) + 1):

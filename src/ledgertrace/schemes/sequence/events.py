@@ -70,8 +70,12 @@ def search_events(ledger: Ledger) -> Search:
     """Triage the entities, and then search everyone whom that does not queue for episodes."""
     groups, data = event_groups(ledger), coded_events(ledger)
     leads, cleared = list(groups.leads()), dict[str, str]()
-    unqueued = np.flatnonzero(~np.isin(data.subjects, [party for lead in leads for party in lead.parties]))
-    rest, components = data.take(unqueued), groups.triage.posteriors.round(9).argmax(axis=1)[unqueued]
+    queued = [party for lead in leads if lead.p_value <= ledger.engagement.alpha for party in lead.parties]
+    unqueued = np.flatnonzero(~np.isin(data.subjects, queued))
+    # A cycle kept for part of the time makes a doubtful group. Its own chain would hide the episodes.
+    components = groups.triage.posteriors.round(9).argmax(axis=1)
+    components[np.isin(data.subjects, [party for lead in leads for party in lead.parties])] = 0
+    rest, components = data.take(unqueued), components[unqueued]
     by_cycle = defaultdict(list)
     for episode in find_episodes(rest, WORTH_A_LOOK, groups=components):
         by_cycle[canonical(episode.cycle)].append(episode)
