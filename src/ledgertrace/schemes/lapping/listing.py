@@ -162,9 +162,13 @@ def _is_catching_up(queued: Ints, days: Ints) -> bool:
 def _paying_apart(receipts: pl.DataFrame, members: Ints) -> Ints:
     """Keep one of any customers who always paid on the same days, as those of one parent do."""
     kept: dict[int, set[int]] = {}
+    before = receipts.filter(~pl.col("inside"))
+    open_days = before["day"].n_unique()
     for member in members:
-        days = set(receipts.filter(~pl.col("inside"), member=member)["day"])
-        if all(len(days & other) < PRIORS.share_same_days * len(days) for other in kept.values()):
+        days = set(before.filter(member=member)["day"])
+        # A customer who pays on most days shares them with anyone, so chance sets how many are not shared.
+        unshared = (1 - PRIORS.share_same_days) * len(days)
+        if all(len(days - other) > unshared * (1 - len(other) / open_days) for other in kept.values()):
             kept[member] = days
     return np.array(list(kept))
 

@@ -34,9 +34,7 @@ class LappingPriors:
     appeal_of_frequency: float = 1.5
     # Debts that are this many days later than usual are chased, which would expose the clerk.
     longest_backlog: int = 75
-    # This share of the victims' receipts is large enough to settle the oldest invoice.
-    share_clearing: float = 0.7
-    # This share of them pays several invoices that then leave the backlog on different days.
+    # This share of the victims' receipts pays several invoices that leave the backlog on different days.
     share_in_pieces: float = 0.4
     # This share of them is posted honestly all the same.
     share_left_alone: float = 0.05
