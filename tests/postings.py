@@ -6,10 +6,47 @@ import numpy as np
 import polars as pl
 
 import ledgertrace as lt
-from tests.journals import CLASSES, START
+from ledgertrace.books.book import Book, Kind, conform
 
+CLASSES = {
+    "Bank": "cash",
+    "Debtors": "receivable",
+    "Creditors": "payable",
+    "Sales": "revenue",
+    "Fees": "expense",
+    "Loans": "debt",
+    "Affiliates": "loan-asset",
+    "Notes": "loan-asset",
+    "Unbilled": "accrual",
+    "Accrued": "accrual",
+    "Wages": "payroll",
+}
+START = date(2025, 1, 1)
 SALE, CREDIT_NOTE, RECEIPT = ("Debtors", "Sales"), ("Sales", "Debtors"), ("Bank", "Debtors")
 BILL, PAYMENT, SPEND = ("Fees", "Creditors"), ("Creditors", "Bank"), ("Fees", "Bank")
+
+
+def trading(seed=0):
+    """A year of entries as (date, party, debit account, credit account, amount)."""
+    random = np.random.default_rng(seed)
+    entries = []
+    for number in range(700):
+        day = START + timedelta(days=number * 365 // 700)
+        paid = day + timedelta(days=int(random.integers(10, 50)))
+        party, amount = int(random.integers(40)), round(float(random.lognormal(8, 1)), 2)
+        sale = (f"Customer {party}", [(day, "Debtors", "Sales"), (paid, "Bank", "Debtors")])
+        purchase = (f"Supplier {party}", [(day, "Fees", "Creditors"), (paid, "Creditors", "Bank")])
+        name, legs = sale if number % 2 else purchase
+        entries += [(when, name, debit, credit, amount) for when, debit, credit in legs if when.year == 2025]
+    return entries
+
+
+def series(columns, months):
+    days = pl.date_range(date(2015, 1, 1), date(2040, 1, 1), "1mo", eager=True).dt.month_end().head(months)
+    table = pl.DataFrame({"date": days, **columns}).with_row_index("line", 2)
+    return Book(
+        Kind.SERIES, conform(table.unpivot(index=["date", "line"], variable_name="party"), Kind.SERIES)
+    )
 
 
 def frame(entries):

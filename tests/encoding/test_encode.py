@@ -9,8 +9,19 @@ import pytest
 
 import ledgertrace as lt
 from ledgertrace.textbook.examples import POPULATIONS
-from tests.journals import START, trading
-from tests.postings import BILL, CREDIT_NOTE, PAYMENT, RECEIPT, SALE, as_ageing_report, books, frame, settings
+from tests.postings import (
+    BILL,
+    CREDIT_NOTE,
+    PAYMENT,
+    RECEIPT,
+    SALE,
+    START,
+    as_ageing_report,
+    books,
+    frame,
+    settings,
+    trading,
+)
 
 ENTRIES = [
     (date(2025, 1, 6), "Ash", *SALE, 100.0, "ann"),

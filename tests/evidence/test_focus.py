@@ -15,8 +15,19 @@ from ledgertrace.evidence.focus.peers import transition_shares
 from ledgertrace.evidence.focus.sample import draw_sample
 from ledgertrace.evidence.related import related_parties
 from ledgertrace.schemes.focus import focus_list
-from tests.journals import START, trading
-from tests.postings import BILL, PAYMENT, RECEIPT, SALE, SPEND, books, frame, monthly, settings
+from tests.postings import (
+    BILL,
+    PAYMENT,
+    RECEIPT,
+    SALE,
+    SPEND,
+    START,
+    books,
+    frame,
+    monthly,
+    settings,
+    trading,
+)
 
 HONEST = trading()
 RENT = monthly([(1, "Landlord", *SPEND, 40_000.0)])

@@ -15,7 +15,6 @@ from ledgertrace.schemes.sequence import SCHEME
 from ledgertrace.schemes.sequence.tables import method_tables
 from ledgertrace.simulate import PLANTERS, simulate
 from ledgertrace.textbook.examples import POPULATIONS, rotation
-from tests.journals import START, series, trading
 from tests.postings import (
     BILL,
     CREDIT_NOTE,
@@ -23,10 +22,13 @@ from tests.postings import (
     RECEIPT,
     SALE,
     SPEND,
+    START,
     as_ageing_report,
     as_journal,
     books,
     monthly,
+    series,
+    trading,
 )
 
 HONEST = trading()

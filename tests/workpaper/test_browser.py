@@ -1,31 +1,19 @@
 """The page in a real Chromium, with the network off."""
 
-import os
 import re
-import shutil
 from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 
 import pypdfium2
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import ledgertrace as lt
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.simulate import demo_company
 from ledgertrace.workpaper.folder import write_workpaper
 from tests.review.made import HOSTILE, results
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = (os.environ.get("LEDGERTRACE_CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
-    if program is None:
-        pytest.skip("no Chromium: put one on PATH, or name it in LEDGERTRACE_CHROMIUM")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture(scope="module")

@@ -82,6 +82,7 @@ def _repeats(owner: Ints, flow: Ints, amount: Ints, day: Ints) -> Mask:
     """Mark the second of two equal sums, and payments of a fixed price that outnumber its bills."""
 
     def key(owners: Ints, amounts: Ints) -> Ints:
+        # A hash of owner and amount, cut short so that it packs beside a flow and a position for sorting.
         mixed = (amounts * 0x1E3779B97F4A7C15 + owners) * 0x3F58476D1CE4E5B9
         return (mixed >> 8) & (2**55 - 1) >> len(owner).bit_length()
 

@@ -31,6 +31,7 @@ def timings(ledger: Ledger, days: Ints) -> Ints:
     for calendar in calendars(ledger)[:1]:
         left = calendar.days_left(span)
         since = span - np.append(-(2**30), calendar.days)[calendar.period_of(span)]
+    # In order of precedence: period end, period start, month end, weekend. Day 0 was a Thursday.
     places = [left < NEAR_DAYS, since <= NEAR_DAYS, span == month_ends, (span + 3) % 7 >= 5]
     return np.asarray(np.select(places, [3, 4, 2, 1])[days - span[0]])
 

@@ -6,9 +6,9 @@ from ledgertrace.models import rare
 from ledgertrace.models.arrays import Floats
 from ledgertrace.models.em import BestFit, Em, Parameters, ranking
 
-# The search runs on a sample of about the first number of steps. Fitting its noise is worth up to a few nats
-# a kind of transition, times the sequences that each sampled one stands for. If some component is worth no
-# more than that, the search is run again on the second number of steps.
+# The search runs on the smaller of these samples, and again on the larger if some component may be noise.
+# Fitting noise gains up to BEYOND_NOISE nats for each kind of transition, times the sequences that each
+# sampled one stands for.
 SAMPLE_STEPS = (100_000, 600_000)
 BEYOND_NOISE = 3
 # While searching, rows are shrunk by this many pooled steps, so that no sequence is locked out by a zero.

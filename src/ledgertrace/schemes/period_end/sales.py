@@ -14,7 +14,7 @@ from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
 from ledgertrace.schemes.period_end.timing import Factor, TimingVerdict, outsize, weigh, windows
 from ledgertrace.schemes.scheme import Lead
 
-_FEWEST_FOR_HABIT = 3
+_FEWEST_FOR_HABIT = 3  # paid sales that it takes to know how long a customer usually waits
 _MOSTLY = 0.7
 _COST_DAYS = 5  # a cost posted this soon after its sale is on time
 

@@ -26,6 +26,7 @@ _SEARCHES = {
 def search(ledger: Ledger) -> Search:
     """Look for repetition in every book of a ledger."""
     chosen = [pair for kind, pair in _SEARCHES.items() if kind in ledger.books]
+    # Books of money have four patterns: loops, cycles, groups and turns.
     chosen += [(_search_money, 4)] if ledger.movements.height else []
     done, obstacles, patterns = [], [], 0
     for run, count in chosen:

@@ -23,7 +23,7 @@ _STRETCHES = {1: 0.8, 2: 0.1, 4: 0.1}
 _NEAR_MISSES = 5
 # A fund whose usual gain is this many of its swings seldom comes near zero.
 _FAR_FROM_ZERO = 1.2
-_CALMED = 3
+_CALMED = 3  # a record has turned steady if its earlier swings were this many times as large
 _CLEARED = (
     "It is steady, but earns what a deposit could, or follows a rate of interest.",
     "Its steady gains are paid for by rare large losses, as an option seller's are.",

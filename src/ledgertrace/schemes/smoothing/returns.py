@@ -17,8 +17,8 @@ BANDS = np.array([0.25, 0.5, 1.0])
 _QUARTILES_APART, _NINTH_DECILE = 1.349, 1.282  # in standard deviations of a bell curve
 _MOST_PERSISTENCE = 0.95
 _FEWEST_PEERS = 5
-_LOPSIDED = 1.5
-_REVALUED = 4
+_LOPSIDED = 1.5  # a crash is at least this many times as large as the best rise
+_REVALUED = 4  # one month in each quarter moves this many times as much as the others
 _WORST = 0.05  # the share of periods that count as a market's worst
 _SHOWN = np.array(PRIORS.shown)
 
