@@ -113,3 +113,11 @@ def test_sort_order_is_a_stable_sort_by_columns(largest):
     rng = np.random.default_rng(0)
     keys = [rng.choice(rng.integers(-largest, largest, 12), 500) for _ in range(3)]
     assert sort_order(*keys).tolist() == np.lexsort(keys[::-1]).tolist()
+
+
+def test_a_price_list_with_far_more_pairs_than_items_loses_none():
+    same = pl.DataFrame({"date": pl.Series([0] * 200, dtype=pl.Date), "amount": 5})
+    pairs = candidates(same, same, days=(0, 0), nearest=40)
+    assert pairs.select("left", "right").rows() == [(a, b) for a in range(200) for b in range(40)]
+    sums = match_sums(same.with_columns(amount=500), same, days=(0, 0), reuse=True)
+    assert sums.select("left", "right").rows() == [(a, b) for a in range(200) for b in range(100)]

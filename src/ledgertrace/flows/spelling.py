@@ -106,7 +106,8 @@ def parse(name: str) -> Spelling:
 
 def joined(words: list[str] | tuple[str, ...]) -> str:
     """Run words together, since banks drop spaces, but keep numbers apart."""
-    return _SPACE_BETWEEN_LETTERS.sub("", " ".join(words))
+    whole = "".join(words)
+    return whole if whole.isalpha() else _SPACE_BETWEEN_LETTERS.sub("", " ".join(words))
 
 
 def _is_given_name(words: list[str]) -> bool:

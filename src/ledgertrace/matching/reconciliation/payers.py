@@ -14,14 +14,16 @@ def payers(ledger: Ledger) -> pl.DataFrame:
     The columns are the credit's `id`, `date`, `amount` (positive) and `cheque`, the deposit's `bank_id`, the
     `payer`, the customer `credited`, and `is_known`: whether the payer is itself a party in the ledger.
     """
-    lines = ledger.movements.select(
-        "id", "book", "entry", "date", "amount", "party", "cheque", "account_class"
-    )
     named = (
         pl.concat([receipt_links(ledger), links(ledger)])
         .filter(pl.col("amount") > 0)
         .drop_nulls("bank_party")
     )
+    lines = ledger.movements[["id", "book", "entry", "date", "amount", "party", "cheque", "account_class"]]
+    if named.is_empty():
+        return lines.clear().select(
+            "id", "date", "amount", "cheque", bank_id="id", payer="party", credited="party", is_known=False
+        )
     named = named.select(id="ids", bank_id=pl.col("bank_ids").list.first(), payer="bank_party").explode("id")
     credits = lines.filter(pl.col("amount") < 0, account_class="receivable").drop_nulls("party")
     through = named.with_columns(lines.select("entry", "party", "amount")[named["id"]]).filter(

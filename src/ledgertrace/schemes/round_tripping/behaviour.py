@@ -19,7 +19,7 @@ def outline(log_total: Floats, first: Ints, last: Ints) -> Floats:
     return np.array([log_total / PRIORS.like_totals, first / PRIORS.like_days, last / PRIORS.like_days])
 
 
-def _ranks(values: Floats) -> Floats:
+def _ranks(values: Floats | Ints) -> Floats:
     # Importing `scipy.stats` for its ranks would take longer than a small scan's search.
     return pl.Series(values).rank("average").to_numpy()
 

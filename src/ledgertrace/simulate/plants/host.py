@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -216,7 +217,7 @@ class Host:
         # A name that differs only in its legal form could be taken for a spelling of the other.
         taken = {name.rpartition(" ")[0] for name in self.involved.union(self.parties)}
         names = company_names(np.r_[:PAIRS, NAMES - PAIRS : NAMES], int(self.rng.integers(2**31))).to_list()
-        chosen = [name for name in names if name.rpartition(" ")[0] not in taken][:count]
+        chosen = list(islice((name for name in names if name.rpartition(" ")[0] not in taken), count))
         self.involved.update(chosen)
         return chosen
 
