@@ -13,7 +13,6 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
-from playwright.sync_api import sync_playwright
 
 import ledgertrace as lt
 from ledgertrace.simulate import simulate
@@ -73,16 +72,6 @@ def engagement(server, scanned):
     return SimpleNamespace(
         folder=Path(shutil.copytree(scanned, server.home / name)), url=f"{server.root}/e/{name}/"
     )
-
-
-@pytest.fixture(scope="session")
-def browser():
-    names = (os.environ.get("LEDGERTRACE_CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
-    if program is None:
-        pytest.skip("no Chromium: put one on PATH, or name it in LEDGERTRACE_CHROMIUM")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """The app's addresses. A page only reads; an action takes JSON and answers with where to go next."""
 
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -29,7 +29,6 @@ from ledgertrace.workpaper.page import asset
 
 Form = TypeVar("Form", bound=BaseModel)
 Answer = dict[str, Any]
-Endpoint = Callable[[Request], Awaitable[Response]]
 
 _LONGEST_FORM = 2**21
 _MEDIA = {"css": "text/css", "js": "text/javascript"}
@@ -54,7 +53,7 @@ def create_app(folder: Path, key: str, port: int) -> Starlette:
         _upload("/files", setup.add_file),
         _action("/files/remove", setup.remove_file, setup.FileName),
         _action("/names", settings.decide_names, settings.NameDecision),
-        _action("/settings", settings.change, settings.Changes),
+        _action("/settings", settings.change, settings.SettingsForm),
         _action("/scan", scanning.scan, scanning.Nothing),
         _action("/stop", scanning.stop, scanning.Nothing),
         _action("/verify", scanning.verify, scanning.Nothing),
@@ -68,12 +67,12 @@ def create_app(folder: Path, key: str, port: int) -> Starlette:
         _page("/focus/{id}", work.focus_item),
         _page("/sample", work.sample),
         _page("/workpaper/{part}", work.part),
-        _action("/entries", conclude.enter, conclude.Entry),
+        _action("/entries", conclude.enter, conclude.EntryForm),
         _page("/search", lookup.search),
         _page("/entry", lookup.entry),
         *(_page(f"/{kind}", lookup.profile_of(kind)) for kind in lookup.KINDS),
         _page("/conclude", conclude.show),
-        _action("/sign", conclude.sign, conclude.Signature),
+        _action("/sign", conclude.sign, conclude.SignatureForm),
         _page("/history", conclude.history),
         Route(
             "/export/{what}",
@@ -83,7 +82,7 @@ def create_app(folder: Path, key: str, port: int) -> Starlette:
     ]
     routes = [
         Route("/", start.engagements),
-        _action("/new", start.new, start.Client),
+        _action("/new", start.new, start.NewClientForm),
         _action("/demo", start.demo, scanning.Nothing),
         _upload("/archive", start.from_archive),
         Route("/static/{name}.{kind}", _static),

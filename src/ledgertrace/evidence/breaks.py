@@ -62,7 +62,7 @@ def _significant_tests(line: Timeline, log_threshold: float) -> list[tuple[int, 
     """List (start, cut, stop, log evidence), narrowest first and then strongest first."""
     steps = len(line.cells)
     widths = NARROWEST << np.arange(max(math.ceil(math.log2(max(steps, 1) / NARROWEST)), 0) + 1)
-    found = []
+    found: list[tuple[int, int, int, float]] = []
     for width in widths.tolist():
         stride = min(width, max(steps // 4, NARROWEST)) // PLACES_PER_WIDTH
         cuts = np.unique(line.snap(np.arange(stride, steps, stride)))

@@ -37,7 +37,7 @@ def tick(row_key: str) -> str:
     return f"{VOUCHED}: {row_key}"
 
 
-class Change(BaseModel):
+class HistoryLine(BaseModel):
     """One line of the history. An empty `value` cleared the field."""
 
     subject: str
@@ -72,7 +72,7 @@ class Review(BaseModel):
     overall: Entries = {}
     notes: dict[str, Note] = {}
     earlier_sign_offs: list[SignOff] = []
-    history: list[Change] = []
+    history: list[HistoryLine] = []
 
     def entries(self, subject: str) -> Entries:
         """Give what has been entered against an id."""

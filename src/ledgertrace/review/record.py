@@ -11,7 +11,7 @@ from typing import Any
 
 from ledgertrace.errors import InputError
 from ledgertrace.review import entries
-from ledgertrace.review.entries import OVERALL, Change, Entries, Note, Review, SignOff
+from ledgertrace.review.entries import OVERALL, Entries, HistoryLine, Note, Review, SignOff
 
 RECORD = "review.sqlite"
 FORMAT = 1
@@ -113,12 +113,12 @@ class Record:
         """Give all that stands now, with the history."""
         ids = {key: name for name, key in self.keys().items()}
         standing: dict[int, Entries] = {}
-        history: list[Change] = []
+        history: list[HistoryLine] = []
         query = "SELECT subject, field, value, who, at, via FROM changes ORDER BY number"
         for key, field, value, who, at, via in self.database.execute(query).fetchall():
             standing.setdefault(key, {})[field] = value
             subject = ids[key if key in ids else self.surviving(key)]
-            history.append(Change(subject=subject, field=field, value=value, who=who, when=at, via=via))
+            history.append(HistoryLine(subject=subject, field=field, value=value, who=who, when=at, via=via))
         notes = {}
         query = "SELECT key, id, about, is_gone FROM subjects WHERE merged_into IS NULL ORDER BY id"
         for key, name, about, is_gone in self.database.execute(query):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date
 
 from ledgertrace.review import entries
-from ledgertrace.review.entries import Change, Entries, Review
+from ledgertrace.review.entries import Entries, HistoryLine, Review
 from ledgertrace.workpaper.rows import Cell
 
 HISTORY_HEADINGS = ("When (UTC)", "Who", "Through", "Subject", "Field", "Entry")
@@ -64,6 +64,6 @@ def history_rows(review: Review) -> list[tuple[Cell, ...]]:
     return rows + [_history_row(change) for change in review.history]
 
 
-def _history_row(change: Change) -> tuple[Cell, ...]:
+def _history_row(change: HistoryLine) -> tuple[Cell, ...]:
     subject, value = change.subject or "Whole workpaper", change.value or "(cleared)"
     return f"{change.when:%Y-%m-%d %H:%M}", change.who, change.via, subject, change.field, value

@@ -27,7 +27,7 @@ _FILES = {"workpaper": PAGE, "workbook": WORKBOOK}
 _CHUNK = 2**20
 
 
-class Entry(BaseModel):
+class EntryForm(BaseModel):
     """A field's new `value`, with the text and the `results` that the page had shown."""
 
     subject: str
@@ -37,7 +37,7 @@ class Entry(BaseModel):
     results: str
 
 
-class Signature(BaseModel):
+class SignatureForm(BaseModel):
     """A name to put to a finding or to the whole workpaper. Without one, the signatures are withdrawn."""
 
     subject: str
@@ -47,7 +47,7 @@ class Signature(BaseModel):
     results: str
 
 
-def enter(workspace: Workspace, form: Entry, who: str) -> dict[str, Any]:
+def enter(workspace: Workspace, form: EntryForm, who: str) -> dict[str, Any]:
     """Save one field. The answer is given only once it is on the disk."""
     with writing(workspace.folder) as record:
         key = signing.key_to_edit(record, form.subject, form.field, form.results)
@@ -63,7 +63,7 @@ def enter(workspace: Workspace, form: Entry, who: str) -> dict[str, Any]:
     }
 
 
-def sign(workspace: Workspace, form: Signature, who: str) -> dict[str, str]:
+def sign(workspace: Workspace, form: SignatureForm, who: str) -> dict[str, str]:
     """Sign with today's date, or withdraw the signatures."""
     with writing(workspace.folder) as record:
         if form.name is None:

@@ -30,7 +30,7 @@ class Setting(BaseModel):
     seen: Any = None
 
 
-class Changes(BaseModel):
+class SettingsForm(BaseModel):
     """The settings that were changed in one form."""
 
     changes: list[Setting]
@@ -51,7 +51,7 @@ def show(visit: Visit) -> Response:
     return visit.render("settings", chosen=flattened(visit.settings), preview=preview, months=MONTHS)
 
 
-def change(workspace: Workspace, form: Changes, _: str) -> dict[str, Any]:
+def change(workspace: Workspace, form: SettingsForm, _: str) -> dict[str, Any]:
     """Apply the changes, unless someone else has changed one of the same settings meanwhile."""
 
     def apply(chosen: Choices) -> None:

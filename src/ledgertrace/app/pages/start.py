@@ -15,7 +15,7 @@ from ledgertrace.app.visit import PAGE_ROWS, Pager, address_of, render
 DEMO = "Demo company"
 
 
-class Client(BaseModel):
+class NewClientForm(BaseModel):
     """The name of a new client."""
 
     client: str
@@ -31,7 +31,7 @@ def engagements(request: Request) -> Response:
     return render(request, "start", lines=home.describe(folders[pager.start : pager.end]), pager=pager)
 
 
-def new(home: Home, form: Client, _: str) -> dict[str, str]:
+def new(home: Home, form: NewClientForm, _: str) -> dict[str, str]:
     """Begin an engagement."""
     return {"go": f"{address_of(home.create(form.client))}/files"}
 

@@ -25,7 +25,7 @@ def best_lumps(ledger: Ledger, streams: pl.DataFrame) -> pl.DataFrame:
     """Give the likeliest lump for each stream that has one, with three log likelihood ratios.
 
     `timing` is for a receipt of that size just before the debits. `nature` is for its traits: its sender,
-    invoice and rounding, as `Priors` grades them. `name` is for its payer being the payee. The columns of
+    invoice and rounding, as `PRIORS` grades them. `name` is for its payer being the payee. The columns of
     the receipt end in `_in`, and `lumps` lists its id with those of any renewals.
     """
     receipts = _receipts(ledger, streams)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from ledgertrace.models.arrays import Floats
 
 
 @dataclass(frozen=True)
-class Priors:
+class AdvancePriors:
     """Each value follows from how advances are sold, and none from any one business."""
 
     # Funders quote factors of about 1.2 to 1.5, and keep a few per cent of the lump as a fee.
@@ -66,4 +66,4 @@ class Priors:
         return np.where(running, unpaid, ended * (term <= self.terms[1]))
 
 
-PRIORS = Priors()
+PRIORS = AdvancePriors()

@@ -6,8 +6,8 @@ from itertools import accumulate
 
 import numpy as np
 
-from ledgertrace.books.money import CENT, spell
-from ledgertrace.schemes.schedule import Curve, Figure, Measures, Money, Schedule, Share
+from ledgertrace.books.money import spell
+from ledgertrace.schemes.schedule import Curve, Figure, Measures, Money, Schedule, Share, cents
 from ledgertrace.wording import long_date, short_date
 
 BOOKED_TO, PERIOD_END, OPEN_AT = "Booked to", "Next period end", "Still being repaid at"
@@ -50,7 +50,7 @@ def measure(schedule: Schedule) -> Measures:
     ends |= set(unfinished.values())
     days = sorted(ends.union(*flows.values()))
     owed = np.sum([_owed(own, rates[group], days) for group, own in flows.items()], axis=0)
-    debt = {day: Money(round(total / CENT) * CENT) for day, total in zip(days, owed, strict=True)}
+    debt = {day: cents(total) for day, total in zip(days, owed, strict=True)}
     figures |= {f"Debt unrecorded at {short_date(end)}": debt[end] for end in sorted(ends)}
     return Measures(
         lent,

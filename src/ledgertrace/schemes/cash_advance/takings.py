@@ -14,11 +14,9 @@ from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.transfers import bank_lines, transfers, without
 from ledgertrace.models import regimes
+from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.schemes.cash_advance.priors import PRIORS
 from ledgertrace.schemes.cash_advance.streams import dealings
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
 
 # Sales settle after so many calendar days, and then so many working days.
 _DELAYS = tuple(product(range(4), range(3)))

@@ -1,4 +1,4 @@
-"""The facts that set a kite apart from its twins: that there is float, and that the balance rests on it."""
+"""The facts that set a kite apart from honest transfers: there is float, and the balance rests on it."""
 
 import numpy as np
 import polars as pl
@@ -25,7 +25,7 @@ def lacks_float(legs: pl.DataFrame) -> bool:
     return is_dated and "outside" not in legs["way"] and not floating_routes(legs)
 
 
-def stays_in_the_air(legs: pl.DataFrame) -> bool:
+def stays_outstanding(legs: pl.DataFrame) -> bool:
     """Tell whether something is still owed to the outsiders after most payments to them, as in a kite.
 
     A deposit leaves first, and a loan or a client's money is paid back before more comes.

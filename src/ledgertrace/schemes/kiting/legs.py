@@ -37,14 +37,14 @@ _BUSIEST_ACCOUNTS, _LARGEST_LINES = 12, 20_000
 
 
 @dataclass(frozen=True)
-class Legs:
+class KiteLegs:
     """`rows` follow `SCHEMA`. `inferred` has the weight of each route that only daily totals show."""
 
     rows: pl.DataFrame
     inferred: dict[Route, float]
 
 
-def find_legs(ledger: Ledger, calendar: WorkingDays) -> Legs:
+def find_legs(ledger: Ledger, calendar: WorkingDays) -> KiteLegs:
     """Gather the legs that no routine explains. Being booked as a loan is no excuse for a kited cheque."""
     claimed = pl.Series(
         np.flatnonzero(explained(ledger, despite=[BORROWING, "Loans made"])), dtype=pl.UInt32
@@ -60,7 +60,7 @@ def find_legs(ledger: Ledger, calendar: WorkingDays) -> Legs:
     loose = without(loose, outside)
     guessed, weights = _inferred(loose, traced, calendar)
     rows = pl.concat([shaped(traced, "traced"), outside, shaped(describe(ledger, guessed), "inferred")])
-    return Legs(rows.sort("date", "received", "paid"), weights)
+    return KiteLegs(rows.sort("date", "received", "paid"), weights)
 
 
 def own_accounts(legs: pl.DataFrame) -> list[str]:
@@ -157,22 +157,22 @@ def _without_drawings(lines: pl.DataFrame) -> pl.DataFrame:
     """Leave out what a name is paid apart from the circuit, as an owner draws the float that it creates.
 
     Such payments are booked to an account of their own, or are wires among cheques. None of that money
-    comes back that way, and without it the name is even, but for the sums in the air.
+    comes back that way, and without it the name is even, but for the sums in transit.
     """
     channel = ["party", "contra_account", "by_cheque"]
     lines = lines.with_columns(by_cheque=pl.col("contra_account").is_null() & pl.col("cheque").is_not_null())
     amount, is_out = pl.col("amount"), pl.col("amount") < 0
-    in_air = 2 * pl.col("banked").max().over("party")
+    in_transit = 2 * pl.col("banked").max().over("party")
     lines = lines.with_columns(
         banked=amount.clip(0).sum().over("party", "date"),
         paid=amount.clip(upper_bound=0).sum().over(channel),
         came=amount.clip(0).sum().over(channel),
     )
-    is_circuit = ((pl.col("came") + pl.col("paid")).abs() <= in_air) & (pl.col("came") > in_air)
+    is_circuit = ((pl.col("came") + pl.col("paid")).abs() <= in_transit) & (pl.col("came") > in_transit)
     rest = amount.sum().over("party") - pl.col("paid")
-    lines = lines.with_columns(is_circuit=is_circuit, is_rest_even=rest.abs() <= in_air)
+    lines = lines.with_columns(is_circuit=is_circuit, is_rest_even=rest.abs() <= in_transit)
     apart = pl.col("is_circuit").any().over("party") | pl.col("is_rest_even")
-    is_busy = amount.clip(0).sum().over("party") > 2 * in_air
+    is_busy = amount.clip(0).sum().over("party") > 2 * in_transit
     return lines.filter(~(is_out & ~pl.col("is_circuit") & apart & is_busy & pl.col("party").is_not_null()))
 
 

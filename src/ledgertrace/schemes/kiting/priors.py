@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Priors:
+class KitingPriors:
     """Each value follows from how cheques clear, and none from any one business."""
 
     # The next cheque must be in before the last one is paid, which takes a day, a few, or two weeks.
     days_to_next: tuple[int, ...] = (1, 5, 14)
-    # Two cheques that are banked within this many days of each other are in the air at once.
+    # Two cheques that are banked within this many days of each other are in transit at once.
     crossing_days: int = 2
     # It covers the last one: all but exactly, with a margin, or give or take the account's other business.
     tolerances: tuple[float, ...] = (0.03, 0.12, 0.35)
@@ -24,4 +24,4 @@ class Priors:
     timed_to_the_date: float = 0.9
 
 
-PRIORS = Priors()
+PRIORS = KitingPriors()

@@ -25,10 +25,11 @@ _MOST_RINGS = 5_000
 
 
 @dataclass(frozen=True)
-class Circling:
+class RingEvidence:
     """The evidence for a ring: a weight for each of its `turns`, weakest first.
 
-    The other arrays mark its hops: those in a run of the kite, and those next to one of like size.
+    A hop is one day's transfers on one route, and a turn is the passing of money from one route to the next.
+    The other arrays mark the hops: those in a run of the kite, and those next to one of like size.
     """
 
     turns: NDArray[np.float64]
@@ -75,7 +76,7 @@ def likeliest_rings(hops: pl.DataFrame, calendar: WorkingDays) -> list[tuple[Rin
 
 def weigh(
     ring: Ring, hops: pl.DataFrame, payments: pl.DataFrame, calendar: WorkingDays, null: Null, soonest: int
-) -> Circling:
+) -> RingEvidence:
     """Weigh how often each of a ring's hops is followed by one of like size on the next route.
 
     The next hop comes `soonest` days later or more. The null takes its route's transfers to come at a steady
@@ -98,7 +99,7 @@ def weigh(
         coupled[at] = found.weight
         active |= (routes == route) & np.isin(positions, found.days)
     turns = np.sort(np.logaddexp(weights, coupled) - math.log(2))
-    return Circling(turns, bool(coupled.sum() > weights.sum()), active, chained)
+    return RingEvidence(turns, bool(coupled.sum() > weights.sum()), active, chained)
 
 
 def _linked(
@@ -109,7 +110,7 @@ def _linked(
     null: Null,
     soonest: int,
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_]]:
-    """Give each turn's weight under the best of the priors' windows, with the marks of `Circling`."""
+    """Give each turn's weight under the best of the priors' windows, with the marks of `RingEvidence`."""
     widest = PRIORS.tolerances[-1]
     pairs = candidates(
         trials, hops, days=(soonest, PRIORS.days_to_next[-1]), ratio=(1 - widest, 1 + widest), on=["route"]

@@ -20,12 +20,12 @@ from ledgertrace.schemes.kiting.funds import (
     lacks_float,
     overdrawn,
     rolls_over,
-    stays_in_the_air,
+    stays_outstanding,
 )
-from ledgertrace.schemes.kiting.legs import ROUTE, Legs, find_legs, own_accounts
+from ledgertrace.schemes.kiting.legs import ROUTE, KiteLegs, find_legs, own_accounts
 from ledgertrace.schemes.kiting.period_ends import over_period_ends
 from ledgertrace.schemes.kiting.priors import PRIORS
-from ledgertrace.schemes.kiting.rings import Circling, Null, Ring, hops_of, likeliest_rings, weigh
+from ledgertrace.schemes.kiting.rings import Null, Ring, RingEvidence, hops_of, likeliest_rings, weigh
 from ledgertrace.schemes.kiting.schedule import daily_float, parties_of, schedule_of
 from ledgertrace.schemes.schedule import Curve, Money, Schedule
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Search
@@ -71,7 +71,9 @@ def _on(ring: Ring, rows: pl.DataFrame) -> pl.DataFrame:
     return rows.filter(pl.any_horizontal((pl.col("source") == s) & (pl.col("target") == t) for s, t in ring))
 
 
-def _lead(ledger: Ledger, ring: Ring, legs: Legs, hops: pl.DataFrame, calendar: WorkingDays) -> Lead | None:
+def _lead(
+    ledger: Ledger, ring: Ring, legs: KiteLegs, hops: pl.DataFrame, calendar: WorkingDays
+) -> Lead | None:
     rows = _on(ring, legs.rows)
     floats, is_closed = floating_routes(rows.filter(way="traced")), (rows["way"] != "outside").all()
     short = overdrawn(ledger, rows)
@@ -80,25 +82,25 @@ def _lead(ledger: Ledger, ring: Ring, legs: Legs, hops: pl.DataFrame, calendar: 
     if null == "route" and len(ring) > 1 and 2 * rows.filter(short)["amount"].sum() > rows["amount"].sum():
         # Busy honest transfers are the rival explanation only while the funds are there.
         null = "payments"
-    # In a pair, one sum and its return must not count for both turns, unless they cross in the air.
+    # In a pair, one sum and its return must not count for both turns, unless they cross in transit.
     soonest = int(len(ring) == 1 or (len(ring) == 2 and not is_closed))
     if floats == len(ring) == 2:
         soonest = -PRIORS.crossing_days
     payments = bank_lines(ledger).filter(pl.col("amount") < 0).select("date", -pl.col("amount"))
-    circling = weigh(ring, hops, payments, calendar, null, soonest)
+    evidence = weigh(ring, hops, payments, calendar, null, soonest)
     if len(ring) == 1:
         # These cheques were picked for following a deposit. What is left to test is that another met them.
         deposits = bank_lines(ledger).filter(pl.col("amount") > 0, account=ring[0][0])
         streams = (calendar.totals(part) for part in (rows.with_columns(date="debited"), deposits))
         met = couple(next(streams), next(streams), calendar, range(-1, 1), ranks=True)
         is_met = np.isin(calendar.position(rows["debited"]), met.days)
-        active = circling.active | hops["date"].is_in(rows.filter(is_met)["date"].implode()).to_numpy()
-        circling = replace(circling, turns=np.array([met.weight]), active=active)
-    kited = _kited(rows, hops, circling, short & (null == "payments"))
+        active = evidence.active | hops["date"].is_in(rows.filter(is_met)["date"].implode()).to_numpy()
+        evidence = replace(evidence, turns=np.array([met.weight]), active=active)
+    kited = _kited(rows, hops, evidence, short & (null == "payments"))
     if kited.is_empty():
         return None
     is_rolled = (floats > 0 or not is_closed) and rolls_over(ledger, kited)
-    is_owed = floats or is_closed or stays_in_the_air(kited)
+    is_owed = floats or is_closed or stays_outstanding(kited)
     # Drawings that look like the circuit's own payments hide what is owed. Then every turn must show.
     if not is_owed and (not is_rolled or comes_back_whole(kited)):
         return None
@@ -106,18 +108,18 @@ def _lead(ledger: Ledger, ring: Ring, legs: Legs, hops: pl.DataFrame, calendar: 
     # One turn is honest enough, as a loan comes back and funding is passed on. So the strongest is left
     # out, and an inferred route must stand by itself, unless each cheque is seen to be paid from the next.
     inferred = [legs.inferred[route] for route in ring if route in legs.inferred]
-    weight = min([circling.turns[: max(len(ring) - 1, 1)].sum(), *inferred])
+    weight = min([evidence.turns[: max(len(ring) - 1, 1)].sum(), *inferred])
     if is_rolled and is_owed:
-        weight = max(weight, circling.turns.sum()) - math.log(2)
+        weight = max(weight, evidence.turns.sum()) - math.log(2)
     followed = (
-        f"{int((circling.active & circling.chained).sum()):,} of the {counted(hops.height, 'daily sum')}"
+        f"{int((evidence.active & evidence.chained).sum()):,} of the {counted(hops.height, 'daily sum')}"
     )
     detail = f"{followed} on these routes came within two weeks of one of like size on the next route round"
     if inferred:
         detail += ", and deposits foretold the cheques that were paid some days later"
     term = Term(
         name="The same money went round",
-        kind="coupled-streams" if inferred or circling.coupled else "linked-items",
+        kind="coupled-streams" if inferred or evidence.coupled else "linked-items",
         weight=weight,
         detail=f"{detail}, more often than unrelated sums would.",
     )
@@ -127,17 +129,17 @@ def _lead(ledger: Ledger, ring: Ring, legs: Legs, hops: pl.DataFrame, calendar: 
 
 
 def _kited(
-    rows: pl.DataFrame, hops: pl.DataFrame, circling: Circling, short: NDArray[np.bool_]
+    rows: pl.DataFrame, hops: pl.DataFrame, evidence: RingEvidence, short: NDArray[np.bool_]
 ) -> pl.DataFrame:
     """Keep the legs of the kite's runs. Where nearly all hops are of a size, a stray one is left out."""
-    active = circling.active
+    active = evidence.active
     if not active.any():
         return rows.filter(short)
     days = hops["date"].to_physical().to_numpy()
     # A run takes in the hops that lie within a clearing period of it.
     near = (
-        np.sort(days[active & circling.chained])
-        if (active & circling.chained).any()
+        np.sort(days[active & evidence.chained])
+        if (active & evidence.chained).any()
         else np.sort(days[active])
     )
     reach = PRIORS.days_to_next[-1]
@@ -145,8 +147,8 @@ def _kited(
     close = after > before
     inside = close & (days >= near[0]) & (days <= near[-1])
     # An outsider's legs are all kept, as the float is what they add up to.
-    is_regular = circling.chained[inside].mean() > 1 - PRIORS.tolerances[1] and "outside" not in rows["way"]
-    kept = hops.with_columns(kept=(close & circling.chained) | (inside & (not is_regular)))
+    is_regular = evidence.chained[inside].mean() > 1 - PRIORS.tolerances[1] and "outside" not in rows["way"]
+    kept = hops.with_columns(kept=(close & evidence.chained) | (inside & (not is_regular)))
     marks = rows.join(kept, on=[*ROUTE, "date"], how="left", maintain_order="left")["kept"].fill_null(False)
     # Two laps may fall on one day, and then only their single cheques are of a size with the rest.
     margin = PRIORS.tolerances[1]
