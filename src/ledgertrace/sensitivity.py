@@ -211,5 +211,5 @@ def _statement(study: _Study, ladder: Ladder, found: Planted | None, missed: Pla
         assert missed
         text = f"Missed at {size(missed)}, the largest size tried, so this test does not rule it out."
     if study.share < 1:
-        text += f" This is an estimate from {len(study.sample.records):,} of the book's records, without statements."
+        text += f" This is an estimate from {len(study.sample.records):,} records, without statements."
     return text

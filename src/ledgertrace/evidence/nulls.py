@@ -60,8 +60,8 @@ def _rounding(items: pl.DataFrame, among: pl.DataFrame, on: Sequence[str]) -> Fl
 
     level = steps(items)
     # Levels stand in for amounts, so that the matcher counts each group's amounts at least as round.
-    marked = (frame.with_columns(amount=2**at) for frame, at in ((items, level), (among, steps(among))))
-    as_round, in_all = count_amounts(*marked, [(1.0, 2.0 ** len(_STEPS)), (0.0, 2.0 ** len(_STEPS))], on=on)
+    items, among = items.with_columns(amount=2**level), among.with_columns(amount=2 ** steps(among))
+    as_round, in_all = count_amounts(items, among, [(1.0, ANY_AMOUNT[1]), ANY_AMOUNT], on=on)
     rounding: Floats = np.maximum(_STEPS[level] * (as_round + 1) / (in_all + 1), CENT)
     return rounding
 
@@ -114,7 +114,7 @@ def usual_rate(items: pl.DataFrame, among: pl.DataFrame, event: str, *, on: str)
     overall = (float(among[event].sum()) + 1) / (len(among) + 1)
     own = among.group_by(on).agg(rate=(pl.sum(event) + overall) / (pl.len() + 1))
     rates = items.select(on).join(own, on=on, how="left", maintain_order="left")["rate"]
-    return np.maximum(rates.fill_null(overall).to_numpy(), overall)
+    return np.asarray(np.maximum(rates.fill_null(overall).to_numpy(), overall))
 
 
 def beyond_the_largest(amounts: NDArray[np.int64], among: pl.DataFrame, top: int = 20) -> Floats:
@@ -132,4 +132,4 @@ def beyond_the_largest(amounts: NDArray[np.int64], among: pl.DataFrame, top: int
         return np.ones(len(amounts))
     excess = np.maximum(np.log(amounts) - logs[0], 0)
     neighbours = top * top / spread * (1 + excess / spread) ** -(top + 1) * 2 * np.log(_NEIGHBOURHOOD)
-    return np.minimum(neighbours, 1.0)
+    return np.asarray(np.minimum(neighbours, 1.0))

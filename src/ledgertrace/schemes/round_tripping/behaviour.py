@@ -35,7 +35,7 @@ class Names:
         first, last = self.day[start], self.day[start + size - 1]
         total = np.log(np.bincount(self.name, column(legs, "amount")))
         self.outline = outline(total, first, last)
-        large = _ranks(np.log(size) - total)
+        large = _ranks(np.log(size * 1.0) - total)
         new = _ranks(size * np.log((last - first + PRIORS.like_days) / (span + PRIORS.like_days)))
         shares = [
             np.ones(len(size)),
