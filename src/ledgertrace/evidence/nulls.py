@@ -16,7 +16,7 @@ _NEIGHBOURHOOD = 1.5
 # The steps that people round to, from a cent to 100,000.
 _STEPS = CENT * np.array([1, 100, 500, 1_000, 5_000, 10_000, 50_000, 100_000, 500_000, 10**6, 10**7])
 # The shifts that keep a date's weekday, or its place in the month or quarter.
-_CALENDARS = (("w", (1, 2, 3, 4)), ("w", (2, 4, 6, 8)), ("mo", (1, 2, 3)), ("q", (1, 2)))
+_CALENDARS = (("D", (7, 14, 21, 28)), ("D", (14, 28, 42, 56)), ("M", (1, 2, 3)), ("M", (3, 6)))
 _ONE = pl.lit(1, pl.Int64).alias("amount")
 
 
@@ -88,21 +88,28 @@ def expected_nearby(
     real, others = (frame["date"].to_physical().to_numpy() for frame in (items, among))
     first, last = min(real.min(), others.min()), max(real.max(), others.max())
     length = days[1] - days[0] + 1
-    shifts = sorted({f"{sign}{n}{unit}" for unit, steps in _CALENDARS for n in steps for sign in ("", "-")})
+    shifts = sorted({(unit, sign * n) for unit, steps in _CALENDARS for n in steps for sign in (1, -1)})
+    day = np.array([real + n if unit == "D" else _months_later(real, n) for unit, n in shifts], np.int32)
     moved = items[np.tile(np.arange(len(items)), len(shifts))].with_columns(
-        pl.col("date").dt.offset_by(pl.lit(pl.Series(shifts)[np.repeat(np.arange(len(shifts)), len(items))]))
+        date=pl.Series(day.ravel()).cast(pl.Date)
     )
-    counts = count(moved, among, days=days, on=on).reshape(len(shifts), -1)
+    counts = count(moved, among, days=days, on=on).reshape(day.shape)
     # A moved window must lie in the book, and clear of the real one, to be a fair trial.
-    day = moved["date"].to_physical().to_numpy().reshape(counts.shape)
     fair = (day >= first) & (day <= last) & (np.abs(day - real) >= length)
     group = np.arange(len(items)) if groups is None else groups
     expected: Floats = count(items, among, days=ANY_DAY, on=on) * min(length / (last - first + 1), 1.0)
     for unit, steps in _CALENDARS:
-        rows = [shifts.index(f"{sign}{n}{unit}") for n in steps for sign in ("", "-")]
+        rows = [shifts.index((unit, sign * n)) for n in steps for sign in (1, -1)]
         seen, trials = (np.bincount(group, values[rows].sum(0))[group] for values in (counts * fair, fair))
         expected = np.maximum(expected, seen / np.maximum(trials, 1))
     return expected
+
+
+def _months_later(days: NDArray[np.int32], months: int) -> NDArray[np.int64]:
+    """Move day numbers by whole months. A day that the new month lacks becomes its last."""
+    month = days.astype("M8[D]").astype("M8[M]")
+    old, new, after = ((month + n).astype("M8[D]").astype(np.int64) for n in (0, months, months + 1))
+    return np.asarray(np.minimum(new + days - old, after - 1))
 
 
 def usual_rate(items: pl.DataFrame, among: pl.DataFrame, event: str, *, on: str) -> Floats:
