@@ -197,3 +197,9 @@ def test_tiny_and_erratic_books_get_a_defined_result():
         except CannotTestError:
             continue
     assert tested > 15
+
+
+def test_a_customers_own_account_keeps_its_lines_in_an_entry_that_names_another(honest):
+    book = journal(Clerk(VICTIMS).lap(honest)[0])
+    party = pl.when(pl.col("account") == VICTIMS[0]).then("account")
+    assert named(Book(book.kind, book.records.with_columns(party=party))) == VICTIMS

@@ -95,6 +95,14 @@ def _customer_lines(ledger: Ledger) -> tuple[pl.DataFrame, list[str]]:
     if Kind.RECEIVABLES in ledger.books:
         listed = lines.filter(book="receivables")["party"].drop_nulls().unique().implode()
         lines = lines.filter((pl.col("book") == "receivables") | ~pl.col("party").is_in(listed))
+    if (journal := ledger.books.get(Kind.JOURNAL)) and lines["party"].has_nulls():
+        # A line takes the name of its entry, but on a customer's own account that is another customer's name.
+        row = ledger.movements["row"].gather(lines["id"]).clip(0, len(journal.records) - 1)
+        lines = lines.with_columns(was_blank=journal.records["party"].gather(row).is_null())
+        is_own_account = (pl.col("party").is_null().mean().over("account") > 0.5) & (
+            pl.col("book") == "journal"
+        )
+        lines = lines.with_columns(party=pl.when(~(pl.col("was_blank") & is_own_account)).then("party"))
     parties, accounts = (_categories(lines[name]) for name in ("party", "account"))
     titles = pl.Series([ledger.account_names.get(account, account) for account in accounts], dtype=pl.String)
     titles = titles.zip_with(titles.is_unique(), pl.Series(accounts, dtype=pl.String))
