@@ -22,6 +22,8 @@ from ledgertrace.simulate.slicing import slice_of
 
 # A book of this size is searched in a fraction of a second. A larger one is studied on a slice.
 _MOST_ROWS = 25_000
+# Small copies spend most of their time in Python, so more threads would only wait for one another.
+_MOST_THREADS = 2
 # A form is planted in the first of these that can hold it, as a test also prefers the fuller record.
 _HOSTS = (Kind.RECEIVABLES, Kind.JOURNAL, Kind.BANK, Kind.SERIES, Kind.EVENTS)
 # Unless they are all given one company, the planted rows could be taken for another company's file.
@@ -119,7 +121,7 @@ def _climb(study: _Study, trials: list[_Trial]) -> None:
             placed[name] += 1
         hosts = [study.copy(copies_made + number) for number in copies]
         copies_made += len(copies)
-        with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
+        with ThreadPoolExecutor(min(pl.thread_pool_size(), _MOST_THREADS)) as threads:
             list(threads.map(_try, [study] * len(hosts), hosts, copies.values()))
 
 
