@@ -73,7 +73,10 @@ class _Candidates:
 
 
 def find_ring(links: pl.DataFrame, payments: pl.DataFrame, chains: list[Chain], chained: pl.Series) -> Ring:
-    """Grow a ring from the chains that stand by themselves, or from the best one, and weigh it."""
+    """Grow a ring, and weigh it. It starts from the chains that stand by themselves, or from the best one.
+
+    A scheme that touches most credits makes each link look common. It starts from all the chained links.
+    """
     book, start = _Candidates(links, payments), math.log(len(payments))
     proven = [chain for chain in chains if chain.weight > start + _SURE] or chains[:1]
     core, passes_on = np.zeros((2, len(links)), dtype=np.bool_)
@@ -83,6 +86,8 @@ def find_ring(links: pl.DataFrame, payments: pl.DataFrame, chains: list[Chain], 
     everyone = _as_rates(book, np.ones(book.size, dtype=np.bool_), passes_on)
     is_widespread = _total(everyone) > _SURE
     chosen = _one_story_each(book, core | (is_widespread & passes_on & (book.odds > 1)), core)
+    if not chosen.any():
+        return Ring(links.clear(), ())
     victims = book.named_in(chosen)
     for _ in range(_ROUNDS):
         belonging = _belonging(book, victims, chosen, passes_on)

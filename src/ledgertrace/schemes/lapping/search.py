@@ -78,7 +78,10 @@ def _traced(accounts: Settlement, payments: pl.DataFrame, identities: pl.DataFra
     # Each link of a chain may show by its amounts or by its payer, so each has half of the prior.
     shared = links.with_columns(pl.col("odds") / 2) if identities.height else links
     chains, chained = find_chains(shared, members)
-    if not chains or len((ring := find_ring(links, payments, chains, chained)).links) < PRIORS.fewest_links:
+    if not chains and len(chained) < PRIORS.fewest_links:
+        return []
+    ring = find_ring(links, payments, chains, chained)
+    if len(ring.links) < PRIORS.fewest_links:
         return []
     schedule = trace(ring.links, payments, accounts)
     parties = {name for step in schedule for name in (step.source, step.target) if name}
