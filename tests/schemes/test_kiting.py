@@ -279,6 +279,16 @@ def test_a_twin_is_quiet(twin, routine):
         assert not routine or any(claim.name.startswith(routine) for claim in claims(ledger_of(book)))
 
 
+@pytest.mark.parametrize(("apart", "is_kite"), [(4, True), (40, False)])
+def test_laps_that_are_months_apart_are_no_kite(apart, is_kite):
+    shop = Shop()
+    for lap in range(7):
+        amount = shop.sum(20_000 * 1.25**lap, 0.02)
+        for hop in range(3):
+            shop.post(5 + apart * lap + hop, BANKS[hop], BANKS[(hop + 1) % 3], amount + hop, clears=1)
+    assert bool(SCHEME.search(ledger_of(shop.statements())).leads) == is_kite
+
+
 def test_wires_that_gain_no_float_are_set_aside():
     shop = Shop()
     wires_that_circle(shop)

@@ -20,6 +20,8 @@ class KitingPriors:
     largest_ring: int = 6
     # Two transfers on a route are a loan and a second loan. A third begins to be a circuit.
     fewest_laps: int = 3
+    # A kite falls when its cheques stop. Even one that is flown only at month ends is back within five weeks.
+    longest_pause: int = 35
     # A kite that is flown for the balance sheet seldom misses the date.
     timed_to_the_date: float = 0.9
 

@@ -45,6 +45,19 @@ def hops_of(legs: pl.DataFrame) -> pl.DataFrame:
     return hops.with_columns(route=pl.struct("source", "target").rle_id())
 
 
+def keeps_going(ring: Ring, legs: pl.DataFrame) -> bool:
+    """Tell whether some unbroken run of the legs goes all the way round the ring several times.
+
+    An honest sum may be passed on and come back, but months go by before the next.
+    """
+    pause = pl.col("date").diff().dt.total_days().fill_null(0) > PRIORS.longest_pause
+    runs = legs.sort("date").with_columns(run=pause.cum_sum())
+    laps = runs.group_by("run", "source", "target").agg(laps=pl.n_unique("date"))
+    return bool(
+        (laps.filter(pl.col("laps") >= PRIORS.fewest_laps)["run"].value_counts()["count"] == len(ring)).any()
+    )
+
+
 def likeliest_rings(hops: pl.DataFrame, calendar: WorkingDays) -> list[tuple[Ring, bool]]:
     """List every ring, those first whose sums most often pass on. The flag says that enough of them do."""
     numbers = {

@@ -25,7 +25,15 @@ from ledgertrace.schemes.kiting.funds import (
 from ledgertrace.schemes.kiting.legs import ROUTE, KiteLegs, find_legs, own_accounts
 from ledgertrace.schemes.kiting.period_ends import over_period_ends
 from ledgertrace.schemes.kiting.priors import PRIORS
-from ledgertrace.schemes.kiting.rings import Null, Ring, RingEvidence, hops_of, likeliest_rings, weigh
+from ledgertrace.schemes.kiting.rings import (
+    Null,
+    Ring,
+    RingEvidence,
+    hops_of,
+    keeps_going,
+    likeliest_rings,
+    weigh,
+)
 from ledgertrace.schemes.kiting.schedule import daily_float, parties_of, schedule_of
 from ledgertrace.schemes.schedule import Curve, Money, Schedule
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Search
@@ -97,7 +105,7 @@ def _lead(
         active = evidence.active | hops["date"].is_in(rows.filter(is_met)["date"].implode()).to_numpy()
         evidence = replace(evidence, turns=np.array([met.weight]), active=active)
     kited = _kited(rows, hops, evidence, short & (null == "payments"))
-    if kited.is_empty():
+    if not keeps_going(ring, kited):
         return None
     is_rolled = (floats > 0 or not is_closed) and rolls_over(ledger, kited)
     is_owed = floats or is_closed or stays_outstanding(kited)
