@@ -79,3 +79,14 @@ def test_odd_books_give_no_comfort(kind):
     assert all(
         each.statement for each in measure(Book(kind, conform(records.sample(40, seed=0), kind))).values()
     )
+
+
+def test_a_test_that_found_its_plants_is_not_weak_in_a_book_with_no_money():
+    measured = measure(simulate("events", seed=1).book, "sequence")
+    assert measured["cycle"].outcome == "found"
+    assert {measured[form].outcome for form in ("turns", "loop")} == {"not-applicable"}
+
+
+def test_a_journal_of_a_few_days_gives_no_comfort(journal):
+    days = journal.records.filter(pl.col("date") < pl.col("date").min() + pl.duration(days=25))
+    assert "found" not in {each.outcome for each in measure(Book(journal.kind, days)).values()}

@@ -14,7 +14,7 @@ from ledgertrace.flows.unify import unify
 from ledgertrace.matching.reconciliation.ties import tied_accounts
 from ledgertrace.schemes.cases import Examination
 from ledgertrace.schemes.results import Sensitivity
-from ledgertrace.schemes.scheme import CannotTestError, Lead, Scheme
+from ledgertrace.schemes.scheme import GENERAL_SCREEN, CannotTestError, Lead, Scheme
 from ledgertrace.simulate.plants import PLANTERS, plant
 from ledgertrace.simulate.plants.host import PLANTED_FILE, CannotPlantError, Host, NoPlaceToHideError, Planted
 from ledgertrace.simulate.plants.planter import Ladder
@@ -103,6 +103,8 @@ def measure_sensitivity(
             trials.append((trial := _Trial(scheme, form, ladder), able[0] if able else None))
             if not able and all(ladder.variant not in planter.variants.get(kind, ()) for kind in _HOSTS[:3]):
                 trial.obstacle = NoPlaceToHideError("it reports no series of returns or balances")
+            elif not able and scheme.name == GENERAL_SCREEN:
+                trial.obstacle = NoPlaceToHideError("it is a pattern in another kind of book")
     for study in studies:
         _climb(study, [trial for trial, its in trials if its is study])
     return [_report(trial, study, by_size[0].label) for trial, study in trials]
@@ -139,7 +141,13 @@ def _try(study: _Study, host: Host, trials: list[_Trial]) -> None:
     if not planted:
         return
     engagement = study.ledger.engagement.model_copy(update={"related_parties": sorted(study.ledger.related)})
-    ledger = max(unify(host.books(), engagement), key=lambda ledger: len(ledger.movements))
+    try:
+        books = host.books()
+    except CannotPlantError as obstacle:
+        for trial, _ in planted:
+            trial.obstacle = obstacle
+        return
+    ledger = max(unify(books, engagement), key=lambda ledger: len(ledger.movements))
     # A slice has fewer chance matches to hide among, so its threshold is tightened in proportion.
     threshold = engagement.alpha / study.scan.searches * study.share
     leads: dict[str, list[Lead]] = {}

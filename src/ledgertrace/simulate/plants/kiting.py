@@ -6,7 +6,7 @@ from ledgertrace.books.book import Kind
 from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.simulate.daybook import Channel
 from ledgertrace.simulate.days import workday
-from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
+from ledgertrace.simulate.plants.host import CannotPlantError, Host, NoPlaceToHideError, Planted, planted
 from ledgertrace.simulate.plants.planter import CASH_BOOKS, Ladder, Planter
 
 _LARGEST_RING = 5
@@ -73,6 +73,8 @@ def _in_the_open(host: Host, variant: str, repeats: int | None, scale: float | N
 
 def _free_banks(host: Host, fewest: int) -> list[str]:
     free = [bank for bank in host.banks if bank not in host.involved][:_LARGEST_RING]
+    if len(host.banks) < fewest and host.kind is Kind.JOURNAL:
+        raise NoPlaceToHideError("its ledger has only one bank account")
     if len(free) < fewest:
         raise CannotPlantError("the book has fewer than two bank accounts")
     return free
