@@ -279,14 +279,40 @@ def test_a_twin_is_quiet(twin, routine):
         assert not routine or any(claim.name.startswith(routine) for claim in claims(ledger_of(book)))
 
 
-@pytest.mark.parametrize(("apart", "is_kite"), [(4, True), (40, False)])
+@pytest.mark.parametrize(("apart", "is_kite"), [(8, True), (40, False)])
 def test_laps_that_are_months_apart_are_no_kite(apart, is_kite):
     shop = Shop()
-    for lap in range(7):
-        amount = shop.sum(20_000 * 1.25**lap, 0.02)
-        for hop in range(3):
-            shop.post(5 + apart * lap + hop, BANKS[hop], BANKS[(hop + 1) % 3], amount + hop, clears=1)
-    assert bool(SCHEME.search(ledger_of(shop.statements())).leads) == is_kite
+    for burst in range(7):
+        amount = shop.sum(20_000 * 1.25**burst, 0.02)
+        for hop in range(4):
+            shop.post(
+                5 + apart * burst + hop, BANKS[hop % 2], BANKS[1 - hop % 2], amount + 90 * hop, clears=1
+            )
+    assert bool(findings(SCHEME, shop.statements())) == is_kite
+
+
+def open_ring(seed, closed, takings, laps):
+    """Two routes are traced. The third's cheques are banked with takings, or else go to suppliers."""
+    shop = Shop(seed)
+    for day in range(len(DAYS)):
+        shop.post(day, FIRST, "Sales", shop.sum(takings, 0.9))
+    for day in np.sort(shop.rng.choice(np.arange(120, 240), laps, replace=False)).tolist():
+        amount = shop.sum(30_000, 0.6)
+        shop.post(day, FIRST if closed else "Costs", THIRD, amount, clears=2)
+        shop.post(day + 2, THIRD, SECOND, amount * 1.01, clears=2)
+        shop.post(day + 4, SECOND, FIRST, amount * 1.02, clears=2)
+    return shop.statements(daily_deposits=True)
+
+
+@pytest.mark.parametrize("seed", [0, 10])
+def test_the_route_that_closes_a_traced_path_is_tested_directly(seed):
+    [finding] = findings(SCHEME, open_ring(seed, closed=True, takings=10_000, laps=24))
+    assert (finding.form, finding.parties) == ("mixed-deposits", BANKS)
+
+
+@pytest.mark.parametrize("seed", [13, 16])
+def test_funding_that_is_passed_down_a_chain_by_cheque_is_no_ring(seed):
+    assert not findings(SCHEME, open_ring(seed, closed=False, takings=8000, laps=60))
 
 
 def test_wires_that_gain_no_float_are_set_aside():

@@ -33,6 +33,7 @@ _MONTHS = np.array([-3, -2, -1, 1, 2, 3])
 # Totals may agree all but exactly, or nearly, as a log ratio. Amid other business, only their ranks do.
 _CLOSENESS = (0.03, 0.25)
 _CORRELATION = 0.7
+_EXCESS = 0.5  # by how much a total exceeds one that it holds, as a log ratio
 _LAG_SPREAD = 3  # a delay may vary over this many days
 _FAR = 1e-4  # the closeness of totals that have nothing to do with each other
 
@@ -116,12 +117,19 @@ class _Scoring:
 
 
 def couple(
-    first: Floats, second: Floats, calendar: WorkingDays, lags: range, *, ranks: bool = False
+    first: Floats,
+    second: Floats,
+    calendar: WorkingDays,
+    lags: range,
+    *,
+    ranks: bool = False,
+    held: bool = False,
 ) -> Coupling:
     """Test whether the second stream repeats the totals of the first, after one of some delays.
 
     The streams are totals for the days of `calendar`. To test for a steady share, scale one of them first.
     With `ranks`, it is also enough that a high day foretells a high day, whatever the amounts.
+    With `held`, it is also enough that the second total could hold the first, as a deposit holds a cheque.
 
     >>> calendar = WorkingDays(0, 200)
     >>> takings = np.random.default_rng(0).lognormal(8, 1, len(calendar.days))
@@ -139,6 +147,13 @@ def couple(
         return lambda at: 1 / np.square(1 + np.square((logs[at] - sizes[days]) / width)) + _FAR
 
     trials = [_try(closeness(w), days, delays, len(second), _CALENDARS) for w in _CLOSENESS]
+
+    def holding(at: Ints) -> Floats:
+        excess = logs[at] - sizes[days]
+        return np.asarray((excess >= 0) / np.square(1 + np.square(excess / _EXCESS)) + _FAR)
+
+    if held:
+        trials.append(_try(holding, days, delays, len(second), _CALENDARS))
     if ranks:
         before, after = calendar.surprises(first)[days, None], np.append(calendar.surprises(second), 0)
         slope = _CORRELATION / (1 - _CORRELATION**2)
@@ -155,8 +170,10 @@ def couple(
     usual = best.usual if by_rank else np.maximum(best.usual, _monthly_habit(best, calendar))
     spells = find_spells((best.real / usual).mean(1))
     later = best.days[:, None] + best.delays
-    gaps = np.abs(logs[np.where((later >= 0) & (later < len(second)), later, -1)] - sizes[best.days])
-    followed = spells.active & (gaps.min(1) < (np.log(10) if by_rank else 0.4))
+    gaps = logs[np.where((later >= 0) & (later < len(second)), later, -1)] - sizes[best.days]
+    is_held = best.score is holding
+    gaps = np.where(is_held & (gaps < 0), np.inf, np.abs(gaps))
+    followed = spells.active & (gaps.min(1) < (np.log(10) if by_rank or is_held else 0.4))
     return Coupling(
         float(spells.weights[0]) - search, best.days[followed], best.delays[gaps.argmin(1)][followed]
     )

@@ -9,8 +9,9 @@ from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.balances import balances, least_balances
 from ledgertrace.matching.matcher import candidates
 from ledgertrace.matching.ordinary.treasury import HIGHEST_RATE
-from ledgertrace.schemes.kiting.legs import ROUTE, own_accounts, running_total
+from ledgertrace.schemes.kiting.legs import own_accounts, running_total
 from ledgertrace.schemes.kiting.priors import PRIORS
+from ledgertrace.schemes.kiting.routes import ROUTE
 
 
 def floating_routes(legs: pl.DataFrame) -> int:

@@ -1,13 +1,12 @@
 """The cheques that could be in a kite: traced between own accounts, passed through others, or inferred."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ledgertrace.evidence.coupling import Coupling, WorkingDays, couple, likeliest_pairs
+from ledgertrace.evidence.coupling import WorkingDays
 from ledgertrace.flows.codes import day_numbers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.matcher import assign, candidates
@@ -15,11 +14,9 @@ from ledgertrace.matching.ordinary import explained
 from ledgertrace.matching.ordinary.borrowing import BORROWING
 from ledgertrace.matching.ordinary.treasury import OUTSIDE_TRADE
 from ledgertrace.matching.transfers import bank_lines, describe, pair_legs, transfers, without
+from ledgertrace.schemes.kiting.inferred import infer_cheques
 from ledgertrace.schemes.kiting.priors import PRIORS
-from ledgertrace.schemes.scheme import WORTH_A_LOOK
-
-Route = tuple[str, str]
-ROUTE = ["source", "target"]
+from ledgertrace.schemes.kiting.routes import ROUTE, Route
 
 SCHEMA = {
     "source": pl.String,  # an own account's code, or the name of an affiliate, an owner or a card
@@ -32,8 +29,8 @@ SCHEMA = {
     "float": pl.Int64,
     "way": pl.String,  # "traced", "outside" or "inferred"
 }
-# Bounds on the work in a large book. A kite is among the largest flows of the accounts that it uses.
-_BUSIEST_ACCOUNTS, _LARGEST_LINES = 12, 20_000
+# A bound on the work in a large book. A kite is among the largest flows of the accounts that it uses.
+_LARGEST_LINES = 20_000
 
 
 @dataclass(frozen=True)
@@ -58,7 +55,7 @@ def find_legs(ledger: Ledger, calendar: WorkingDays) -> KiteLegs:
     loose = without(loose, traced)
     outside = _outside(loose)
     loose = without(loose, outside)
-    guessed, weights = _inferred(loose, traced, calendar)
+    guessed, weights = infer_cheques(loose, traced, calendar)
     rows = pl.concat([shaped(traced, "traced"), outside, shaped(describe(ledger, guessed), "inferred")])
     return KiteLegs(rows.sort("date", "received", "paid"), weights)
 
@@ -174,74 +171,3 @@ def _without_drawings(lines: pl.DataFrame) -> pl.DataFrame:
     apart = pl.col("is_circuit").any().over("party") | pl.col("is_rest_even")
     is_busy = amount.clip(0).sum().over("party") > 2 * in_transit
     return lines.filter(~(is_out & ~pl.col("is_circuit") & apart & is_busy & pl.col("party").is_not_null()))
-
-
-def _inferred(
-    loose: pl.DataFrame, traced: pl.DataFrame, calendar: WorkingDays
-) -> tuple[pl.DataFrame, dict[Route, float]]:
-    """Find accounts whose deposits foretell another's cheques, or their own, though no amounts agree.
-
-    That is how a kite looks when takings are banked with it, or when it passes through an unseen account.
-    """
-    side = ["account", "is_deposit"]
-    lines = loose.filter(
-        pl.col("contra_class").is_null() | pl.col("party").is_null(), pl.col("cleared").is_not_null()
-    )
-    lines = lines.select(
-        "id", "date", "account", "party", pl.col("amount").abs(), is_deposit=pl.col("amount") > 0
-    )
-    # One name on much of an account's money is the bank's wording, the firm's own name or a card processor.
-    dominant = 3 * pl.sum("amount").over(*side, "party") > pl.sum("amount").over(side)
-    lines = lines.filter(pl.col("party").is_null() | dominant).with_columns(pl.col("account").cast(pl.String))
-    busiest = (
-        lines.group_by("account").agg(pl.sum("amount")).top_k(_BUSIEST_ACCOUNTS, by=["amount", "account"])
-    )
-    pools = lines.join(busiest, on="account", how="semi", maintain_order="left").partition_by(
-        side, as_dict=True
-    )
-    totals = {
-        key: calendar.totals(pool) for key, pool in pools.items() if pool.height >= 2 * PRIORS.fewest_laps
-    }
-    sources, targets = (sorted(str(key[0]) for key in totals if key[1] == wanted) for wanted in (False, True))
-    streams = [totals[target, True] for target in targets], [totals[source, False] for source in sources]
-    tried, places = {}, len(sources) * len(targets)
-    for into, out_of in likeliest_pairs(*streams, calendar, PRIORS.clearing)[: PRIORS.largest_ring]:
-        source, target = sources[out_of], targets[into]
-        # Money needs two hops to come back to the account that it left.
-        lags = range(2, PRIORS.clearing.stop) if source == target else PRIORS.clearing
-        tried[source, target] = couple(
-            totals[target, True], totals[source, False], calendar, lags, ranks=True
-        )
-    known = set(traced.filter(pl.len().over(ROUTE) >= PRIORS.fewest_laps).select(ROUTE).rows())
-    pairs, weights = list[tuple[int, int]](), dict[Route, float]()
-    for (source, target), found in sorted(tried.items(), key=lambda item: -item[1].weight):
-        # A route that is traced already needs more than a hint before guesses are added to it.
-        needed = math.log(places / WORTH_A_LOOK**2) if (source, target) in known else 0
-        if found.weight > needed and all(source != one and target != other for one, other in weights):
-            weights[source, target] = found.weight - math.log(places)
-            pairs += _cheques(pools[target, True], pools[source, False], found, calendar)
-    return pl.DataFrame(pairs, schema={"paid": pl.UInt32, "received": pl.UInt32}, orient="row"), weights
-
-
-def _cheques(
-    deposits: pl.DataFrame, withdrawals: pl.DataFrame, coupling: Coupling, calendar: WorkingDays
-) -> list[tuple[int, int]]:
-    """Name the cheques behind each coupled day: the largest ones that the day's deposits could hold."""
-
-    def by_day(lines: pl.DataFrame) -> dict[int, list[tuple[int, int]]]:
-        lines = lines.with_columns(day=calendar.position(lines["date"])).sort("amount", "id", descending=True)
-        days = lines.group_by("day").agg("id", "amount")
-        return {day: list(zip(ids, amounts, strict=True)) for day, ids, amounts in days.iter_rows()}
-
-    banked, drawn, pairs = by_day(deposits), by_day(withdrawals), []
-    margin = PRIORS.tolerances[-1]
-    for day, lag in zip(coupling.days.tolist(), coupling.lags.tolist(), strict=True):
-        deposit, size = banked[day][0]
-        room = size * (1 + margin)
-        for cheque, amount in list(drawn[day + lag]):
-            # A cheque that is small beside the deposit is likelier a supplier's.
-            if size * margin / 3 <= amount <= room:
-                pairs.append((cheque, deposit))
-                drawn[day + lag].remove((cheque, amount))
-                room -= amount
-    return pairs

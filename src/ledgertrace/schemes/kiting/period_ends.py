@@ -10,8 +10,8 @@ from ledgertrace.flows.codes import day_numbers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.balances import balances
 from ledgertrace.matching.matcher import candidates
-from ledgertrace.schemes.kiting.legs import ROUTE
 from ledgertrace.schemes.kiting.priors import PRIORS
+from ledgertrace.schemes.kiting.routes import ROUTE
 from ledgertrace.schemes.kiting.schedule import parties_of, schedule_of
 from ledgertrace.schemes.scheme import Lead
 from ledgertrace.wording import counted

@@ -13,8 +13,8 @@ from ledgertrace.evidence.coupling import WorkingDays, couple
 from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.evidence.spells import find_spells
 from ledgertrace.matching.matcher import candidates, count, count_amounts
-from ledgertrace.schemes.kiting.legs import Route
 from ledgertrace.schemes.kiting.priors import PRIORS
+from ledgertrace.schemes.kiting.routes import Route
 
 # Routes in the order in which their cheques are written. Each either passes on the last or covers it.
 Ring = tuple[Route, ...]

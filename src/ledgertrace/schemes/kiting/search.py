@@ -22,7 +22,7 @@ from ledgertrace.schemes.kiting.funds import (
     rolls_over,
     stays_outstanding,
 )
-from ledgertrace.schemes.kiting.legs import ROUTE, KiteLegs, find_legs, own_accounts
+from ledgertrace.schemes.kiting.legs import KiteLegs, find_legs, own_accounts
 from ledgertrace.schemes.kiting.period_ends import over_period_ends
 from ledgertrace.schemes.kiting.priors import PRIORS
 from ledgertrace.schemes.kiting.rings import (
@@ -34,6 +34,7 @@ from ledgertrace.schemes.kiting.rings import (
     likeliest_rings,
     weigh,
 )
+from ledgertrace.schemes.kiting.routes import ROUTE
 from ledgertrace.schemes.kiting.schedule import daily_float, parties_of, schedule_of
 from ledgertrace.schemes.schedule import Curve, Money, Schedule
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Search
@@ -117,7 +118,9 @@ def _lead(
     # out, and an inferred route must stand by itself, unless each cheque is seen to be paid from the next.
     inferred = [legs.inferred[route] for route in ring if route in legs.inferred]
     weight = min([evidence.turns[: max(len(ring) - 1, 1)].sum(), *inferred])
-    if is_rolled and is_owed:
+    # Funding that is passed down a chain by cheque also rolls over, so a mere hint cannot close the chain.
+    is_hinted = floats and min(inferred, default=math.inf) < -math.log(WORTH_A_LOOK)
+    if is_rolled and is_owed and not is_hinted:
         weight = max(weight, evidence.turns.sum()) - math.log(2)
     followed = (
         f"{int((evidence.active & evidence.chained).sum()):,} of the {counted(hops.height, 'daily sum')}"
