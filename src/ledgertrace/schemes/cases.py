@@ -108,7 +108,8 @@ def _account_for(scheme: Scheme, attempts: list[_Attempt]) -> Test:
     """Say what a scheme searched, and why it could not search the rest."""
     own = [attempt for attempt in attempts if attempt.scheme is scheme]
     if not own:
-        needed = " or ".join(name for kind, name in _KIND_NAMES.items() if kind in scheme.kinds)
+        *others, last = (name for kind, name in _KIND_NAMES.items() if kind in scheme.kinds)
+        needed = f"{', '.join(others)} or {last}" if others else last
         return Test(scheme=scheme.name, status="not-run", reason=f"it needs {needed}")
 
     def by_ledger(texts: list[tuple[Ledger, str]]) -> list[str]:
