@@ -201,3 +201,14 @@ def test_the_real_unbalanced_journals_are_reported(shared):
     assert (source.debits, source.credits) == (Decimal("463852232.48"), Decimal("464481704.37"))
     assert [(part.currency, part.records) for part in source.totals] == [("EUR", 8), ("USD", 28152)]
     assert [len(check.lines) for check in source.checks if check.name == "Entries balance"] == [4]
+
+
+def test_a_month_with_one_deposit_is_read_among_the_other_statements(tmp_path):
+    lines = {
+        "2025-01": "2025-01-06,Fee,-10.00,990.00\n2025-01-20,Fee,-10.00,980.00\n",
+        "2025-02": "2025-02-10,TFR,1000.00,1980.00\n",
+    }
+    for month, text in lines.items():
+        (tmp_path / f"savings-{month}.csv").write_text("Date,Description,Amount,Balance\n" + text)
+    (book,) = load(sorted(tmp_path.iterdir()), Engagement()).books
+    assert book.records["amount"].sum() == 980 * 10_000

@@ -182,7 +182,11 @@ def _sign_without_words(rows: Rows) -> Rows:
         return rows.with_columns(amount=pl.when(found < 0).then(-AMOUNT).otherwise(AMOUNT))
     said = _wording(rows)["said"]
     is_card = _CARD.search(" | ".join([*rows.tables[0].titles, *rows.tables[0].columns]))
-    is_shown = ((proofs > 0).any() and not is_card) or (said > 0).sum() > LEAST_AGREEMENT * len(said)
+    # A quiet month's one line has no other balance to be proved by. The next statement's balance checks it.
+    is_alone = rows.has("balance") and len(rows.frame) == 1
+    is_shown = ((is_alone or (proofs > 0).any()) and not is_card) or (said > 0).sum() > LEAST_AGREEMENT * len(
+        said
+    )
     if not rows.settings.signs and not (is_shown and not (said < 0).any()):
         cause = (
             "every amount is positive, and no column gives the direction of the amounts. If "
