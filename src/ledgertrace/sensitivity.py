@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import polars as pl
 
@@ -179,31 +179,32 @@ def _is_found(planted: Planted, leads: list[Lead], ledger: Ledger, known: set[st
 
 
 def _report(trial: _Trial, study: _Study | None, label: str) -> Sensitivity:
-    form = trial.scheme.forms[trial.form]
     found = next((planted for planted, is_found in trial.outcomes if is_found), None)
     missed = next((planted for planted, is_found in reversed(trial.outcomes) if not is_found), None)
-    report = Sensitivity(
+    report = partial(
+        Sensitivity,
         scheme=trial.scheme.name,
         form=trial.form,
         book=study.ledger.books[study.kind].label if study else label,
-        outcome="cannot-show",
-        is_weak=True,
         smallest_found=found.amount if found else None,
         largest_missed=missed.amount if missed else None,
-        statement=f"These records cannot show this form{f': {trial.obstacle}' if trial.obstacle else ''}.",
-        request=form.needs,
     )
     if study and trial.outcomes:
         materiality = study.ledger.engagement.materiality
-        is_weak = not found or bool(missed and missed.amount and 0 < materiality <= missed.amount)
-        changes = {"outcome": "found" if found else "missed", "is_weak": is_weak}
-        statement = _statement(study, trial.ladder, found, missed)
-        return report.model_copy(update={**changes, "statement": statement, "request": None})
+        return report(
+            outcome="found" if found else "missed",
+            is_weak=not found or bool(missed and missed.amount and 0 < materiality <= missed.amount),
+            statement=_statement(study, trial.ladder, found, missed),
+        )
     if isinstance(trial.obstacle, NoPlaceToHideError):
         statement = f"This business has no place for this form: {trial.obstacle}."
-        changes = {"outcome": "not-applicable", "is_weak": False}
-        return report.model_copy(update={**changes, "statement": statement, "request": None})
-    return report
+        return report(outcome="not-applicable", statement=statement)
+    return report(
+        outcome="cannot-show",
+        is_weak=True,
+        statement=f"These records cannot show this form{f': {trial.obstacle}' if trial.obstacle else ''}.",
+        request=trial.scheme.forms[trial.form].needs,
+    )
 
 
 def _statement(study: _Study, ladder: Ladder, found: Planted | None, missed: Planted | None) -> str:

@@ -7,9 +7,16 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ledgertrace.books.money import CENT
-from ledgertrace.matching.matcher import ANY_AMOUNT, ANY_DAY, Days, RatioOfEach, count, count_amounts
-
-Floats = NDArray[np.float64]
+from ledgertrace.matching.matcher import (
+    ANY_AMOUNT,
+    ANY_DAY,
+    SAME_AMOUNT,
+    Days,
+    RatioOfEach,
+    count,
+    count_amounts,
+)
+from ledgertrace.models.arrays import Floats
 
 # Amounts within this factor of one another show how dense the book is at that size.
 _NEIGHBOURHOOD = 1.5
@@ -17,7 +24,6 @@ _NEIGHBOURHOOD = 1.5
 _STEPS = CENT * np.array([1, 100, 500, 1_000, 5_000, 10_000, 50_000, 100_000, 500_000, 10**6, 10**7])
 # The shifts that keep a date's weekday, or its place in the month or quarter.
 _CALENDARS = (("D", (7, 14, 21, 28)), ("D", (14, 28, 42, 56)), ("M", (1, 2, 3)), ("M", (3, 6)))
-_ONE = pl.lit(1, pl.Int64).alias("amount")
 
 
 def amount_chance(
@@ -84,7 +90,7 @@ def expected_nearby(
     """
     if not items.height or not among.height:
         return np.zeros(len(items))
-    items, among = (frame.select("date", _ONE, *on) for frame in (items, among))
+    items, among = (frame.select("date", SAME_AMOUNT, *on) for frame in (items, among))
     real, others = (frame["date"].to_physical().to_numpy() for frame in (items, among))
     first, last = min(real.min(), others.min()), max(real.max(), others.max())
     length = days[1] - days[0] + 1

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import betaln, logsumexp
+from scipy.special import betaln
 
+from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.models import regimes
-
-Floats = NDArray[np.float64]
+from ledgertrace.models.arrays import Floats
 
 # The share of its chances that a running scheme takes. The evidence is averaged over these.
 SHARES = np.array([0.01, 0.03, 0.1, 0.3, 0.6, 0.9, 0.99])
@@ -76,4 +76,4 @@ def busiest_stretch(events: ArrayLike, shortest: int = 1) -> tuple[float, int, i
         is_busy, log_choices(trials, total) - orders - np.log1p(np.minimum(length, total)), -np.inf
     )
     best = int(odds.argmax())
-    return float(logsumexp(odds) - np.log(len(odds))), int(start[best]), int(stop[best])
+    return float(log_mean(odds)), int(start[best]), int(stop[best])

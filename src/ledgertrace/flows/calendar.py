@@ -51,15 +51,19 @@ class Calendar:
         return np.asarray(np.append(self.days, 2**30)[self.period_of(days)] - np.asarray(days))
 
 
+def without_strays(days: NDArray[np.int32]) -> tuple[int, int]:
+    """Give the first and last of some sorted days, leaving out the few that lie far outside the rest."""
+    stray = int(len(days) * _STRAY_SHARE)
+    first = np.searchsorted(days, days[stray] - _STRAY_DAYS)
+    last = np.searchsorted(days, days[-1 - stray] + _STRAY_DAYS, side="right") - 1
+    return int(days[first]), int(days[last])
+
+
 @view
 def active_days(ledger: Ledger) -> tuple[int, int]:
     """Give the first and last day of the books' activity, without stray dates far outside it."""
     if ledger.movements.height:
-        days = day_numbers(ledger.movements["date"])
-        stray = int(len(days) * _STRAY_SHARE)
-        first = np.searchsorted(days, days[stray] - _STRAY_DAYS)
-        last = np.searchsorted(days, days[-1 - stray] + _STRAY_DAYS, side="right") - 1
-        return int(days[first]), int(days[last])
+        return without_strays(day_numbers(ledger.movements["date"]))
     dated = [day_numbers(book.records["date"].drop_nulls()) for book in ledger.books.values()]
     days = np.concatenate(dated)
     return (int(days.min()), int(days.max())) if len(days) else (0, 0)

@@ -18,6 +18,11 @@ def name_codes(column: pl.Series) -> tuple[NDArray[np.int32], list[str]]:
     return rank[column.to_physical().fill_null(null_code).to_numpy()], names.to_list()
 
 
+def integers(column: pl.Series) -> NDArray[np.int64]:
+    """Give amounts, codes or day numbers as an array of its own."""
+    return column.to_physical().to_numpy().astype(np.int64)
+
+
 def day_numbers(column: pl.Series) -> NDArray[np.int32]:
     """Give dates as days since 1970-01-01, which was a Thursday."""
     return column.cast(pl.Int32).to_numpy()

@@ -13,8 +13,8 @@ from ledgertrace.books.book import Kind
 from ledgertrace.books.classes.names import match_names
 from ledgertrace.flows.codes import day_numbers, name_codes, to_date
 from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.models.arrays import Floats
 
-Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 # Returns are typically smaller than these, as fractions and as percentages written without a sign.

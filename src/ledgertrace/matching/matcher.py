@@ -21,6 +21,8 @@ RatioOfEach = tuple[float | NDArray[np.float64], float | NDArray[np.float64]]
 
 EXACT: Ratio = (1.0, 1.0)
 ANY_AMOUNT: Ratio = (0.0, 1e18)
+# Give items this amount to match them by date and key alone.
+SAME_AMOUNT = pl.lit(1, pl.Int64).alias("amount")
 ANY_DAY: Days = (-100_000, 100_000)
 
 _NO_PAIRS = pl.DataFrame(schema={"left": pl.UInt32, "right": pl.UInt32, "lag": pl.Int64, "ratio": pl.Float64})

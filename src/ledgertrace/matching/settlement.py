@@ -6,6 +6,7 @@ import polars as pl
 
 from ledgertrace.books.book import INCOME_CLASSES, Kind
 from ledgertrace.books.money import CENT
+from ledgertrace.flows.codes import enum_names
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.matcher import match, match_sums, unmatched
 
@@ -103,7 +104,7 @@ def _customer_lines(ledger: Ledger) -> tuple[pl.DataFrame, list[str]]:
             pl.col("book") == "journal"
         )
         lines = lines.with_columns(party=pl.when(~(pl.col("was_blank") & is_own_account)).then("party"))
-    parties, accounts = (_categories(lines[name]) for name in ("party", "account"))
+    parties, accounts = (enum_names(lines[name]).to_list() for name in ("party", "account"))
     titles = pl.Series([ledger.account_names.get(account, account) for account in accounts], dtype=pl.String)
     titles = titles.zip_with(titles.is_unique(), pl.Series(accounts, dtype=pl.String))
     party, account = (pl.col(name).to_physical().cast(pl.UInt32) for name in ("party", "account"))
@@ -112,11 +113,6 @@ def _customer_lines(ledger: Ledger) -> tuple[pl.DataFrame, list[str]]:
         customer=pl.coalesce(party, account + len(parties)),
     )
     return lines.drop_nulls("customer").drop("account_class"), [*parties, *titles]
-
-
-def _categories(column: pl.Series) -> list[str]:
-    assert isinstance(column.dtype, pl.Enum)
-    return column.dtype.categories.to_list()
 
 
 def _with_cash(ledger: Ledger, credits: pl.DataFrame) -> pl.DataFrame:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ledgertrace.evidence.coupling import WorkingDays, couple
 from ledgertrace.evidence.nulls import amount_chance, expected_nearby
+from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.evidence.spells import find_spells
 from ledgertrace.matching.matcher import candidates, count, count_amounts
 from ledgertrace.schemes.kiting.priors import PRIORS
@@ -151,7 +152,7 @@ def _linked(
     active = spells.active.reshape(len(odds), -1)[best, np.arange(len(hops))]
     active[right[active[left]]] = True
     chained = np.isin(np.arange(len(hops)), np.r_[left, right])
-    return np.logaddexp.reduce(weights) - math.log(len(odds)), active, chained
+    return log_mean(weights, axis=0), active, chained
 
 
 def _turns(ring: Ring) -> Iterator[tuple[Route, Route]]:

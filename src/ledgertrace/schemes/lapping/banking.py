@@ -12,6 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
+from ledgertrace.evidence.pooling import hedged
 from ledgertrace.evidence.spells import busiest_stretch
 from ledgertrace.evidence.terms import Term, calibrated
 from ledgertrace.schemes.lapping.priors import PRIORS
@@ -57,7 +58,7 @@ def _growth(delays: NDArray[np.float64]) -> Term:
     """Weigh whether the late weeks got later, against any order of them (Kendall's test)."""
     rises = np.triu(np.sign(delays - delays[:, None])).sum()
     spread = math.sqrt(len(delays) * (len(delays) - 1) * (2 * len(delays) + 5) / 18)
-    weight = float(np.logaddexp(calibrated(float(ndtr((1 - rises) / spread))), 0) - math.log(2))
+    weight = float(hedged(calibrated(float(ndtr((1 - rises) / spread))), doubt=0.5))
     detail = f"The delay was {delays[0]:.0f} days in the first late week, and {delays.max():.0f} at worst."
     return Term(name="A delay that grows", kind="behaviour", weight=weight, detail=detail)
 

@@ -12,14 +12,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from ledgertrace.matching.matcher import candidates
+from ledgertrace.matching.matcher import SAME_AMOUNT, candidates
 from ledgertrace.matching.settlement import COLLECTION_DAYS
 from ledgertrace.schemes.lapping.priors import PRIORS
 
 _TURNS = np.arange(1, 1000)
 # The log chance that none of a robbed customer's later credits is a cover.
 _NO_COVER = float(np.log1p(-PRIORS.next_is_cover / _TURNS**2).sum())
-_ONE = pl.lit(1, pl.Int64).alias("amount")
 
 
 @dataclass
@@ -72,11 +71,13 @@ def _successors(links: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
         .join(members, left_on="pieces", right_on="piece")
         .join(days, on=["queue", "date"])
         .sort("child", "queue", "pieces")
-        .with_columns(_ONE)
+        .with_columns(SAME_AMOUNT)
     )
-    holes = links.select("queue", "date", _ONE)
+    holes = links.select("queue", "date", SAME_AMOUNT)
     pairs = candidates(covers, holes, days=(-COLLECTION_DAYS, -1), on=["queue"], nearest=6)
-    first = candidates(holes, days.with_columns(_ONE), days=(1, COLLECTION_DAYS), on=["queue"], nearest=1)
+    first = candidates(
+        holes, days.with_columns(SAME_AMOUNT), days=(1, COLLECTION_DAYS), on=["queue"], nearest=1
+    )
     found = covers.select("child", "turn")[pairs["left"]].with_columns(parent=pairs["right"])
     found = found.join(first.select(parent="left", first="right"), on="parent")
     chance = PRIORS.next_is_cover / (pl.col("turn") - pl.col("first") + 1).cast(pl.Float64) ** 2

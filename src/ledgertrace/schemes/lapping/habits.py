@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.special import expit, logsumexp
+from scipy.special import expit
 
+from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.models import regimes
 from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.schemes.lapping.priors import PRIORS
@@ -91,8 +92,7 @@ def _wandering(seen: Floats, lengths: Ints, share: float) -> Floats:
         rate = np.r_[share, np.full(len(_LEVELS) - 1, changes)] / (lengths.mean() + changes)
         transitions = np.diag(1 - rate) + rate[:, None] * moves / moves.sum(axis=1, keepdims=True)
         fits.append(regimes.forward(seen, transitions[0], transitions, lengths))
-    mean: Floats = logsumexp(fits, axis=0) - np.log(len(fits))
-    return mean
+    return log_mean(np.array(fits), axis=0)
 
 
 def paying_habits(receipts: pl.DataFrame, volume: Floats, customers: int) -> PayingHabits:

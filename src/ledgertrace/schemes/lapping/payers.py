@@ -8,12 +8,11 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.evidence.nulls import usual_rate
-from ledgertrace.matching.matcher import candidates
+from ledgertrace.matching.matcher import SAME_AMOUNT, candidates
 from ledgertrace.matching.settlement import COLLECTION_DAYS
 from ledgertrace.schemes.lapping.links import LINK, as_links
 from ledgertrace.schemes.lapping.priors import PRIORS
 
-_ONE = pl.lit(1, pl.Int64).alias("amount")
 # A series of cheques has at least this many, and a number is compared with this many of the nearest.
 _FEWEST_CHEQUES, _NEAREST = 3, 8
 # So many of the days on which a customer was first credited show its habit.
@@ -38,10 +37,10 @@ def payer_links(payments: pl.DataFrame) -> tuple[pl.DataFrame, list[int]]:
 def _weigh(credits: pl.DataFrame, basis: str) -> tuple[pl.DataFrame, list[int]]:
     """Turn marked credits into links. `foreign` ones hold another's money, which is `payer`'s if known."""
     credits = credits.select("customer", "date", "payer", "foreign", "receipt", "piece")
-    robbed = credits.drop_nulls("payer").select("date", _ONE, customer="payer")
+    robbed = credits.drop_nulls("payer").select("date", SAME_AMOUNT, customer="payer")
     days = credits.group_by("customer", "date").agg(pl.col("foreign").any()).sort("customer", "date")
     # Once its money has gone elsewhere, a customer waits for a while, and at least until it is next credited.
-    before = days.select("customer", "date", _ONE)
+    before = days.select("customer", "date", SAME_AMOUNT)
     since = pl.col("date").diff().over("customer").dt.total_days().fill_null(COLLECTION_DAYS)
     last = candidates(before, robbed, days=(-COLLECTION_DAYS, -1), on=["customer"], nearest=1)
     waited = np.full(len(days), np.inf)
@@ -101,7 +100,7 @@ def _by_series(payments: pl.DataFrame) -> pl.DataFrame | None:
 
     cheques = _with_series(cheques)
     own, strays = cheques.filter("in_series"), cheques.filter(~pl.col("in_series"))
-    by_number = [frame.select(_ONE, date=pl.col("number").cast(pl.Date)) for frame in (strays, own)]
+    by_number = [frame.select(SAME_AMOUNT, date=pl.col("number").cast(pl.Date)) for frame in (strays, own)]
     reach = int(own["reach"].to_numpy().max(initial=0))
     near = candidates(*by_number, days=(-reach, reach), nearest=_NEAREST)
     other = own.select("reach", "pace", payer="customer", then="date")[near["right"]]

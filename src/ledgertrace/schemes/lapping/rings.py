@@ -5,17 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
-from scipy.special import betaln, gammaln, logsumexp
+from scipy.special import betaln, gammaln
 
+from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.evidence.spells import SHARES, find_spells
 from ledgertrace.evidence.terms import Term, search_term
+from ledgertrace.models.arrays import Floats, Mask
 from ledgertrace.schemes.lapping.chains import Chain
 from ledgertrace.schemes.lapping.priors import PRIORS
 from ledgertrace.wording import counted
-
-Mask = NDArray[np.bool_]
-Floats = NDArray[np.float64]
 
 # A customer is named, and a chain stands by itself, at these log odds.
 _SURE = math.log(9)
@@ -208,7 +206,7 @@ def _change_of_manner(book: _Candidates, running: Mask, theirs: Mask) -> Floats:
     known = before + 1 / manners
     own = (gammaln(known + during) - gammaln(known) - during * np.log(usual)).sum(axis=1) - _SURE
     own -= gammaln((known + during).sum(axis=1)) - gammaln(known.sum(axis=1))
-    change: Floats = np.logaddexp(logsumexp(fits, axis=0) - math.log(len(fits)), own) - np.logaddexp(0, own)
+    change: Floats = np.logaddexp(log_mean(np.array(fits), axis=0), own) - np.logaddexp(0, own)
     return change
 
 

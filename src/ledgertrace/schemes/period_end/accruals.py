@@ -7,11 +7,12 @@ import polars as pl
 
 from ledgertrace.books.book import INCOME_CLASSES
 from ledgertrace.flows.calendar import active_days
+from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.ordinary import claims
 from ledgertrace.matching.ordinary.period_close import REVERSING
 from ledgertrace.models.arrays import Floats, Mask
-from ledgertrace.schemes.period_end.lines import ACCOUNT, BALANCE, COLUMNS, activity, ints
+from ledgertrace.schemes.period_end.lines import ACCOUNT, BALANCE, COLUMNS, activity
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
 from ledgertrace.schemes.period_end.timing import FEWEST_DATES, size_factor, weigh, windows
@@ -100,7 +101,9 @@ def _snowballs(ledger: Ledger, raised: pl.DataFrame) -> pl.DataFrame:
     lines = lines.filter(_contra == "revenue").with_columns(key=_WHOLE, split=False)
     levels = lines.filter(_amount > 0).group_by("key", month=_MONTH).agg(_amount.sum()).sort("month")
     sales = raised.select("date", "amount", "contra_class").filter(contra_class="revenue")
-    early, late = np.bincount(2 * ints(sales["date"]) > sum(active_days(ledger)), ints(sales["amount"]), 2)
+    early, late = np.bincount(
+        2 * integers(sales["date"]) > sum(active_days(ledger)), integers(sales["amount"]), 2
+    )
     growth = max(late / max(early, 1), 1)
     grows = (_amount.diff().min() > 0) & (_amount.last() > PRIORS.snowball * growth * _amount.first())
     keys = levels.group_by("key").agg(grows=grows & (pl.len() >= _FEWEST_RISES)).filter("grows")
@@ -121,14 +124,14 @@ def _test(
     )
     if not (hits := _hits(ledger, days)).any():
         return None
-    keys = ints(days["key"])
+    keys = integers(days["key"])
     size = size_factor(
         days["amount"].to_numpy(), keys, settled["amount"].to_numpy(), "the entries that were settled"
     )
     what = "days on which a balance that was never settled grew against income"
     if not (
         verdict := weigh(
-            ledger, keys, ints(days["date"]), hits, _chances(ledger, days, settled), [size], what
+            ledger, keys, integers(days["date"]), hits, _chances(ledger, days, settled), [size], what
         )
     ):
         return None
@@ -139,7 +142,7 @@ def _test(
             pl.col("date") < days["date"].max()
         ),
     }
-    dates = len(np.unique(verdict.calendar.period_of(ints(days["date"]))))
+    dates = len(np.unique(verdict.calendar.period_of(integers(days["date"]))))
     form = "top-side" if len(parts[role]) >= PRIORS.many_entries * dates else "unsettled-accruals"
     entries = [
         Entries(name, lines.with_columns(ids=pl.concat_list("id"), dressed="date"))
@@ -163,8 +166,8 @@ def _hits(ledger: Ledger, days: pl.DataFrame) -> Mask:
     # Interest, recharges and capitalised wages build up every month, in one entry or in level amounts.
     earned = pl.col("sold") & pl.col("varies") & (_class != "loan-asset")
     flags = days.select(ever=~counted, monthly=(earned | pl.col("many")) & (_class != "inventory"))
-    inside, amounts = every.holds(ints(days["date"])), days["amount"].to_numpy()
-    keys = np.unique(ints(days["key"]), return_inverse=True)[1]
+    inside, amounts = every.holds(integers(days["date"])), days["amount"].to_numpy()
+    keys = np.unique(integers(days["key"]), return_inverse=True)[1]
     shares = np.array([np.bincount(keys, amounts * row) for row in inside]) / np.bincount(keys, amounts)
     allowed = flags["ever"].to_numpy() & (flags["monthly"].to_numpy() | (every.months > 1))
     return np.asarray(inside & (shares[:, keys] >= _MOSTLY) & allowed)
@@ -173,10 +176,10 @@ def _hits(ledger: Ledger, days: pl.DataFrame) -> Mask:
 def _chances(ledger: Ledger, days: pl.DataFrame, settled: pl.DataFrame) -> Floats:
     """Compare with the days on which settled balances grew: on any account, and on the same one."""
     every = windows(ledger)
-    anywhere = every.share(ints(settled.select("account", "date").unique()["date"]))
-    accounts, own = np.unique(ints(days["account"]), return_inverse=True)
+    anywhere = every.share(integers(settled.select("account", "date").unique()["date"]))
+    accounts, own = np.unique(integers(days["account"]), return_inverse=True)
     alike = settled.filter(ACCOUNT.is_in(accounts.tolist()))
     inside, in_all = every.counts(
-        ints(alike["date"]), np.searchsorted(accounts, ints(alike["account"])), len(accounts)
+        integers(alike["date"]), np.searchsorted(accounts, integers(alike["account"])), len(accounts)
     )
     return np.maximum((inside + anywhere) / (in_all + 1), anywhere)[:, own]

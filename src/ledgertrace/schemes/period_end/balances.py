@@ -7,12 +7,11 @@ import polars as pl
 
 from ledgertrace.books.money import UNIT
 from ledgertrace.evidence.timing import balance_drift
-from ledgertrace.flows.codes import to_date
+from ledgertrace.flows.codes import integers, to_date
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.flows.series import SeriesTable, quantiles, series_classes, series_table
 from ledgertrace.matching.matcher import ANY_DAY, candidates, count, match_sums, unmatched
 from ledgertrace.models.arrays import Floats, Ints, Mask
-from ledgertrace.schemes.period_end.lines import ints
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import dated, numbered
 from ledgertrace.schemes.period_end.timing import Factor, TimingVerdict, weigh, windows
@@ -97,8 +96,8 @@ def find_dips(ledger: Ledger, balances: Balances) -> tuple[Lead | None, dict[str
     dips = balances.moves(
         low - now, (low > 0) & (now < low * np.where(is_abrupt, 1 - _SLIGHT, 1 - PRIORS.deep))
     )
-    every, series = windows(ledger), ints(dips["series"])
-    straddles = every.left(ints(dips["date"])) < ints(dips["gap"])
+    every, series = windows(ledger), integers(dips["series"])
+    straddles = every.left(integers(dips["date"])) < integers(dips["gap"])
     if not straddles.any():
         return None, {}
     swells = balances.moves(now - (low + high) / 2, (now > 0) & (high < (1 - _SLIGHT) * now))
@@ -156,7 +155,7 @@ def _stand_ins(dips: pl.DataFrame, swells: pl.DataFrame, periods: int) -> tuple[
     shared = swells.filter("deep")[sums["right"]].with_columns(dip=rest["dip"].gather(sums["left"]))
     single = swells[pairs["right"]].with_columns(dip=pairs["left"]).join(shared, on="dip", how="anti")
     alike = count(dips, swells, days=ANY_DAY, ratio=(_TAKEN_UP[0] / 2, _TAKEN_UP[1]))
-    span = np.maximum(ints(dips["gap"]) / max(int(np.ptp(ints(dips["date"]))), 365), 1 / periods)
+    span = np.maximum(integers(dips["gap"]) / max(int(np.ptp(integers(dips["date"]))), 365), 1 / periods)
     return pl.concat([single, shared]), np.clip(alike * span, 1 / periods, 1)
 
 
@@ -169,8 +168,8 @@ def find_steps(ledger: Ledger, balances: Balances) -> Lead | None:
     is_abrupt = rise > _ABRUPT * quantiles(np.abs(rise), 0.5)[:, None]
     accrues = balances.classes.is_in(["unknown", "accrual", "receivable", "other-asset"]).to_numpy()[:, None]
     steps = balances.moves(rise, is_kept & is_abrupt & accrues)
-    every, series = windows(ledger), ints(steps["series"])
-    hits = (every.left(ints(steps["date"])) < ints(steps["gap"])) & _is_regular(steps)
+    every, series = windows(ledger), integers(steps["series"])
+    hits = (every.left(integers(steps["date"])) < integers(steps["gap"])) & _is_regular(steps)
     for row in np.unique(series[hits.any(axis=0)]):
         if balance_drift(now[row][~np.isnan(now[row])]).p_value > ledger.engagement.alpha:
             hits[:, series == row] = False
@@ -182,8 +181,8 @@ def find_steps(ledger: Ledger, balances: Balances) -> Lead | None:
 def _weigh(
     ledger: Ledger, moves: pl.DataFrame, hits: Mask, factors: list[Factor], what: str
 ) -> TimingVerdict | None:
-    chances = ints(moves["gap"]) / (365.25 / 12 * windows(ledger).months)
-    return weigh(ledger, ints(moves["series"]), ints(moves["date"]), hits, chances, factors, what)
+    chances = integers(moves["gap"]) / (365.25 / 12 * windows(ledger).months)
+    return weigh(ledger, integers(moves["series"]), integers(moves["date"]), hits, chances, factors, what)
 
 
 def _lead(balances: Balances, form: str, verdict: TimingVerdict, moves: dict[str, pl.DataFrame]) -> Lead:

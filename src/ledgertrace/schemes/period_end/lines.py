@@ -42,11 +42,6 @@ def activity(ledger: Ledger, *conditions: pl.Expr, **values: str) -> pl.DataFram
     return lines.with_columns(HOLDER, BALANCE)
 
 
-def ints(column: pl.Series) -> NDArray[np.int64]:
-    """Give amounts, codes or day numbers as an array."""
-    return column.to_physical().to_numpy().astype(np.int64)
-
-
 def line_steps(ledger: Ledger, role: str, ids: pl.Series) -> list[tuple[str, Step]]:
     """Make a step of each movement, and name whom it deals with: its party, or else its account."""
     names, steps = ledger.account_names, []

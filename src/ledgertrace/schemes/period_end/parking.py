@@ -5,10 +5,11 @@ import polars as pl
 
 from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.flows.calendar import active_days
+from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.matcher import assign, candidates, match_sums, unmatched
 from ledgertrace.models.arrays import Floats, Ints, Mask
-from ledgertrace.schemes.period_end.lines import BALANCE, IS_NAMED, activity, ints
+from ledgertrace.schemes.period_end.lines import BALANCE, IS_NAMED, activity
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
 from ledgertrace.schemes.period_end.timing import Factor, TimingVerdict, size_factor, weigh, windows
@@ -109,7 +110,7 @@ def _assets(ledger: Ledger) -> pl.Expr:
 
 def _straddles(ledger: Ledger, items: pl.DataFrame) -> Mask:
     """Mark the items that were made before a reporting date and undone after it."""
-    return windows(ledger).left(ints(items["date"])) < ints(items["gap"])
+    return windows(ledger).left(integers(items["date"])) < integers(items["gap"])
 
 
 def _stand_ins(
@@ -138,18 +139,18 @@ def _stand_ins(
         others[links["right"]].with_columns(dip=links["left"]),
         links.unique("left", keep="first").sort("left"),
     )
-    taken_up = np.bincount(ints(links["left"]), stand_ins["amount"].to_numpy(), len(dips))
-    is_exact, chances = taken_up == ints(dips["amount"]), np.full(len(dips), np.inf)
+    taken_up = np.bincount(integers(links["left"]), stand_ins["amount"].to_numpy(), len(dips))
+    is_exact, chances = taken_up == integers(dips["amount"]), np.full(len(dips), np.inf)
     if links.height:
-        at = ints(linked["left"])
+        at = integers(linked["left"])
         own = pl.concat(
             [part[ids].explode() for part in (dips[at], stand_ins) for ids in ("ids", "back_ids")]
         )
         rest = lines.filter(~pl.col("id").is_in(own.drop_nulls().implode()))
-        chances[at] = _chance_of_stand_in(wanted[at], rest, ints(linked["tried"]), is_exact[at])
-    stand_ins = stand_ins.filter(((chances < 1) | is_exact)[ints(links["left"])])
+        chances[at] = _chance_of_stand_in(wanted[at], rest, integers(linked["tried"]), is_exact[at])
+    stand_ins = stand_ins.filter(((chances < 1) | is_exact)[integers(links["left"])])
     # The books may not show a balance's stand-ins, so the prior gives even odds that they do.
-    _, balance, repeats = np.unique(ints(dips["balance"]), return_inverse=True, return_counts=True)
+    _, balance, repeats = np.unique(integers(dips["balance"]), return_inverse=True, return_counts=True)
     has_any = np.bincount(balance, chances < 1) > 0
     odds = np.where(has_any[balance], 0.5 + 0.5 * np.isfinite(chances) / np.minimum(chances, 1), 1)
     return stand_ins, odds * 0.5 ** (1 / repeats[balance])
@@ -168,9 +169,9 @@ def _chance_of_stand_in(sums: pl.DataFrame, lines: pl.DataFrame, tried: Ints, is
 def _weigh(
     ledger: Ledger, items: pl.DataFrame, key: str, hits: Mask, factors: list[Factor], what: str
 ) -> TimingVerdict | None:
-    every, subjects = windows(ledger), ints(items[key])
-    gaps = ints(items["gap"])
+    every, subjects = windows(ledger), integers(items[key])
+    gaps = integers(items["gap"])
     chances = gaps / np.array([[365.25 * calendar.months / 12] for calendar in every.calendars])
     cash = activity(ledger, account_class="cash")["amount"].abs().to_numpy()
     size = size_factor(items["amount"].to_numpy(), subjects, cash, "all receipts and payments")
-    return weigh(ledger, subjects, ints(items["date"]), hits, chances, [*factors, size], what)
+    return weigh(ledger, subjects, integers(items["date"]), hits, chances, [*factors, size], what)

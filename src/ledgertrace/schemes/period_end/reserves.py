@@ -13,9 +13,10 @@ from ledgertrace.evidence.normal import dependence
 from ledgertrace.evidence.pooling import hedged, log_mean
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.calendar import IDLE_DAYS, Calendar, active_days, calendars
+from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.models.arrays import Floats, Ints
-from ledgertrace.schemes.period_end.lines import ACCOUNT, activity, ints
+from ledgertrace.schemes.period_end.lines import ACCOUNT, activity
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
 from ledgertrace.schemes.period_end.timing import windows
@@ -86,7 +87,7 @@ def _test(
     ledger: Ledger, lines: pl.DataFrame, daily: pl.DataFrame, others: pl.DataFrame, *, is_idle: bool
 ) -> Reserve | None:
     """Test one reserve against `daily` income by account, less the entries of `others` already found."""
-    days, amounts = ints(lines["date"]), lines["amount"].to_numpy().astype(np.float64)
+    days, amounts = integers(lines["date"]), lines["amount"].to_numpy().astype(np.float64)
     if not (calendar := _calendar(ledger, days, amounts)):
         return None
 
@@ -95,7 +96,9 @@ def _test(
 
     charged = daily.filter(ACCOUNT.is_in(lines["contra_account"].to_physical().cast(pl.Int64).implode()))
     gains = by_period(days, amounts)
-    reported, own = (-by_period(ints(part["date"]), part["amount"].to_numpy()) for part in (daily, charged))
+    reported, own = (
+        -by_period(integers(part["date"]), part["amount"].to_numpy()) for part in (daily, charged)
+    )
     # A first period that the books cover only in part has no profit to compare.
     is_part = calendar.days[0] - active_days(ledger)[0] < 30 * calendar.months - 2 * IDLE_DAYS
     worked = np.flatnonzero(gains)
@@ -103,7 +106,7 @@ def _test(
     if (periods := len(gains[span])) < _FEWEST_PERIODS or gains.max() <= 0:
         return None
     trend = np.vander(np.arange(periods), 1 + (periods >= _FEWEST_FOR_TREND))
-    profit = reported - by_period(ints(others["date"]), others["amount"].to_numpy())
+    profit = reported - by_period(integers(others["date"]), others["amount"].to_numpy())
     figures = np.c_[gains, profit, profit - gains, own, own - gains][span]
     swings = figures - trend @ np.linalg.lstsq(trend, figures)[0]
     entries, steadied, underlying, own_with, own_without = np.maximum(np.linalg.norm(swings, axis=0), 1)
@@ -162,7 +165,7 @@ def _timing(ledger: Ledger, calendar: Calendar, days: Ints) -> Term:
     every, days = windows(ledger), np.unique(days)
     others = activity(ledger, _contra.is_in(INCOME_CLASSES), _class != "cash").select("account", "date")
     rows = np.array([each is calendar for each in every.calendars])
-    hits, chances = every.holds(days)[rows], every.share(ints(others.unique()["date"]))[rows]
+    hits, chances = every.holds(days)[rows], every.share(integers(others.unique()["date"]))[rows]
     odds = 1 + np.multiply.outer(np.array([0.0, *PRIORS.shares]), hits / chances - 1)
     weight = float(log_mean(np.log(odds).sum(axis=-1).ravel()))
     detail = f"{hits[-1].sum()} of the {len(days)} days of its entries fell just before a {calendar.name}."
@@ -175,7 +178,7 @@ def reserve_leads(ledger: Ledger) -> list[Lead]:
     for reserve in find_reserves(ledger):
         if reserve.calendar.months > 1:
             lines = reserve.lines.with_columns(ids=pl.concat_list("id"), dressed="date")
-            lines = lines.filter(reserve.calendar.days_left(ints(lines["date"])) < 31)
+            lines = lines.filter(reserve.calendar.days_left(integers(lines["date"])) < 31)
             entries = [
                 Entries("fill", lines.filter(_amount < 0)),
                 Entries("release", lines.filter(_amount > 0)),

@@ -4,11 +4,12 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.flows.calendar import active_days
+from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.matcher import count
 from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.period_end.invoices import credit_notes, sales_invoices, tied_credits
-from ledgertrace.schemes.period_end.lines import BALANCE, activity, ints
+from ledgertrace.schemes.period_end.lines import BALANCE, activity
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
 from ledgertrace.schemes.period_end.timing import Factor, TimingVerdict, outsize, weigh, windows
@@ -36,8 +37,8 @@ def find_reversed_sales(ledger: Ledger) -> Lead | None:
     marked = marked.filter(pl.col("back") >= PRIORS.least_returned * _amount)
     if marked.is_empty():
         return None
-    every, days = windows(ledger), ints(marked["date"])
-    hits = every.holds(days) & (every.left(days) < ints(marked["back_date"]) - days)
+    every, days = windows(ledger), integers(marked["date"])
+    hits = every.holds(days) & (every.left(days) < integers(marked["back_date"]) - days)
     # A loose tie looks back one quarter, so it cannot tell a year end from any other quarter end.
     least = (every.widths[:, None] + 1) / PRIORS.longest_return * marked["loose"].to_numpy()
     if not (verdict := _weigh(ledger, marked, hits, least, [], "sales that were later credited")):
@@ -72,7 +73,7 @@ def find_held_sales(ledger: Ledger) -> Lead | None:
     is_late, is_uncosted = marked["late"].to_numpy(), ~marked["on_time"].to_numpy()
     # One of the two signs marks the sale, and the rarer that the other sign is, the more it adds.
     costed = others["on_time"].to_numpy()
-    near = costed[_near_a_close(ledger, ints(others["date"]))]
+    near = costed[_near_a_close(ledger, integers(others["date"]))]
     both = max(
         *(((~each).sum() + 1) / (len(each) + 1) for each in (costed, near)), is_late.sum() / len(sales)
     )
@@ -87,7 +88,7 @@ def find_held_sales(ledger: Ledger) -> Lead | None:
     factors = (
         [Factor("No cost of goods at the sale", "linked-items", odds, uncosted)] if both < 1 - _MOSTLY else []
     )
-    hits = windows(ledger).holds(ints(marked["date"]))
+    hits = windows(ledger).holds(integers(marked["date"]))
     what = "sales that were paid for or costed far later than usual"
     if not (verdict := _weigh(ledger, marked, hits, np.zeros(1), factors, what)):
         return None
@@ -136,8 +137,8 @@ def _weigh(
     if not hits.any():
         return None
     every, sales = windows(ledger), sales_invoices(ledger)
-    holders = np.unique(ints(sales["holder"]), return_inverse=True)[1]
-    at, days, amounts = ints(marked["at"]), ints(sales["date"]), sales["amount"].to_numpy()
+    holders = np.unique(integers(sales["holder"]), return_inverse=True)[1]
+    at, days, amounts = integers(marked["at"]), integers(sales["date"]), sales["amount"].to_numpy()
     is_other = np.ones(len(sales), np.bool_)
     is_other[at] = False
     subjects, own = np.unique(holders[at], return_inverse=True)

@@ -12,9 +12,9 @@ import polars as pl
 from ledgertrace.books.money import spell
 from ledgertrace.evidence.terms import Term
 from ledgertrace.flows.calendar import Calendar, active_days
-from ledgertrace.flows.codes import to_date
+from ledgertrace.flows.codes import integers, to_date
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.schemes.period_end.lines import ints, line_steps
+from ledgertrace.schemes.period_end.lines import line_steps
 from ledgertrace.schemes.schedule import Curve, Figure, Measures, Money, Schedule, Step, cents, in_date_order
 from ledgertrace.schemes.scheme import Lead
 from ledgertrace.wording import long_date
@@ -61,7 +61,7 @@ def journal_lead(
         ledger.movements.lazy().filter(balance, book=book).select("date", "amount", "account_class").collect()
     )
     days = np.arange(first, max(last, calendar.days[-1]) + 1)
-    change = np.bincount((ints(moved["date"]) - first).clip(0), moved["amount"].to_numpy(), len(days))
+    change = np.bincount((integers(moved["date"]) - first).clip(0), moved["amount"].to_numpy(), len(days))
     daily = np.cumsum(change[: len(days)], dtype=np.float64)
     if daily.mean() < 0 and moved["account_class"].is_in(_SHOWN_AS_CREDITS).all():
         daily = -daily
@@ -70,7 +70,7 @@ def journal_lead(
     steps, parties = [], set[str]()
     for role, items in entries:
         ids = items.select("ids", "dressed").explode("ids").drop_nulls().sort("ids")
-        periods = calendar.period_of(ints(ids["dressed"])).clip(max=len(calendar.days) - 1)
+        periods = calendar.period_of(integers(ids["dressed"])).clip(max=len(calendar.days) - 1)
         for (holder, step), at in zip(line_steps(ledger, role, ids["ids"]), periods, strict=True):
             figures = dated(calendar.days[at], daily[calendar.days[at] - first], averages[at])
             steps.append(replace(step, details=figures))

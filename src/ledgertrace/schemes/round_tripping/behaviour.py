@@ -10,7 +10,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ledgertrace.schemes.round_tripping.legs import Floats, Ints, column, narrow
+from ledgertrace.models.arrays import Floats
+from ledgertrace.schemes.round_tripping.legs import Ints, column, narrow
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 
 

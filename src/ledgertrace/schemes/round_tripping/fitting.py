@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from ledgertrace.matching.matcher import sort_order
-from ledgertrace.schemes.round_tripping.legs import Floats, Ints
+from ledgertrace.models.arrays import Floats
+from ledgertrace.schemes.round_tripping.legs import Ints
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.streams import Streams
 

@@ -17,7 +17,6 @@ _FEW_NAMES = 3
 _COLUMNS = ("id", "entry", "date", "amount", "party")
 
 Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 # A trip's legs that went out, and those that came back, by their numbers.
 Trip = tuple[tuple[int, ...], tuple[int, ...]]

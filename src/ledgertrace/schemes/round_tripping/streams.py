@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.matching.matcher import EXACT, count_amounts
+from ledgertrace.models.arrays import Floats
 from ledgertrace.schemes.round_tripping.behaviour import Names, Peers, outline
-from ledgertrace.schemes.round_tripping.legs import Floats, Ints, Legs, narrow
+from ledgertrace.schemes.round_tripping.legs import Ints, Legs, narrow
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 
 POOL = -1  # the party of a stream that holds several names

@@ -6,7 +6,8 @@ from scipy.special import gammaln
 
 from ledgertrace.evidence.nulls import amount_chance
 from ledgertrace.matching.matcher import Days, Ratio, assign, candidates, match_sums
-from ledgertrace.schemes.round_tripping.legs import Floats, Legs, Trip, column, reverse
+from ledgertrace.models.arrays import Floats
+from ledgertrace.schemes.round_tripping.legs import Legs, Trip, column, reverse
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.weighing import Circuit
 

@@ -9,8 +9,9 @@ from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.evidence.spells import find_spells
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.matching.matcher import Days, Ratio, candidates
+from ledgertrace.models.arrays import Floats
 from ledgertrace.schemes.round_tripping.fitting import Bands, Links, best_bands, best_windows
-from ledgertrace.schemes.round_tripping.legs import Floats, Ints, Trip, column
+from ledgertrace.schemes.round_tripping.legs import Ints, Trip, column
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.shortlist import NEAREST, ROUGH_WINDOWS, shortlist
 from ledgertrace.schemes.round_tripping.streams import POOL, Route, Streams

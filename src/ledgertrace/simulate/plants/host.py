@@ -12,7 +12,8 @@ import polars as pl
 
 from ledgertrace.books.book import AccountClass, Book, Kind, conform
 from ledgertrace.books.money import UNIT, to_decimal
-from ledgertrace.flows.codes import to_date
+from ledgertrace.flows.calendar import without_strays
+from ledgertrace.flows.codes import day_numbers, to_date
 from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.simulate.charts import ChartAccount, chart
 from ledgertrace.simulate.daybook import Daybook, to_units
@@ -22,8 +23,6 @@ from ledgertrace.simulate.names import NAMES, PAIRS, company_names
 PLANTED_FILE = "(planted)"
 
 _FEWEST_DAYS = 28  # no long-running scheme fits in less
-_STRAY_SHARE = 0.005  # of the dates at either end, which may be opening items or typing errors
-_STRAY_DAYS = 45
 _USUAL_AMOUNTS = (1, 1e10)  # so that planted sums neither round to nothing nor overflow
 _USUAL_ACCOUNTS = 3  # a fraudster hides in one of the busiest accounts of a class
 
@@ -275,10 +274,8 @@ class Host:
 
 def _span_of(book: Book, closing_month: int | None) -> Span:
     """Leave out stray dates. Unless it is known, the year is taken to start with the book's first month."""
-    days = np.sort(book.records["date"].drop_nulls().to_physical().to_numpy())
-    if len(days):
-        stray = int(len(days) * _STRAY_SHARE)
-        days = days[(days >= days[stray] - _STRAY_DAYS) & (days <= days[-1 - stray] + _STRAY_DAYS)]
-    if not len(days) or days[-1] - days[0] < _FEWEST_DAYS:
+    days = np.sort(day_numbers(book.records["date"].drop_nulls()))
+    first, last = without_strays(days) if len(days) else (0, 0)
+    if last - first < _FEWEST_DAYS:
         raise CannotPlantError("the book covers less than four weeks")
-    return Span(int(days[0]), int(days[-1]), closing_month or int(month_of(days[0])) % 12 or 12)
+    return Span(first, last, closing_month or int(month_of(first)) % 12 or 12)
