@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 import ledgertrace as lt
-from ledgertrace.evidence.breaks import log_bayes_factors
 from ledgertrace.evidence.changes import Changes
+from ledgertrace.evidence.changes.breaks import log_bayes_factors
 
 USUAL = np.array([[0.1, 0.6, 0.2, 0.1], [0.3, 0.1, 0.5, 0.1], [0.4, 0.2, 0.1, 0.3], [0.5, 0.2, 0.2, 0.1]])
 ALTERED = np.vstack([USUAL[0], [0.3, 0.1, 0.05, 0.55], USUAL[2:]])

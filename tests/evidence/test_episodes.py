@@ -13,8 +13,8 @@ import pytest
 from benchmarks import honest
 from benchmarks.episodes import baseline, edge_errors, plant_cycles, plant_memory
 from ledgertrace import InputError, MarkovMixture, find_episodes
-from ledgertrace.evidence import rules
-from ledgertrace.evidence.background import Background, Steps
+from ledgertrace.evidence.episodes import rules
+from ledgertrace.evidence.episodes.background import Background, Steps
 from ledgertrace.evidence.triage import triage
 from ledgertrace.textbook.examples import rotation
 

@@ -8,7 +8,7 @@ import pytest
 
 import ledgertrace as lt
 from ledgertrace.books.money import to_decimal
-from ledgertrace.evidence.rotation import adherence
+from ledgertrace.evidence.episodes.rotation import adherence
 from ledgertrace.flows.unify import unify
 from ledgertrace.schemes.cases import examine
 from ledgertrace.schemes.sequence import SCHEME

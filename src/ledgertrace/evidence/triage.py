@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaln, gammaln
 
-from ledgertrace.evidence.background import PSEUDO_COUNT, Steps
+from ledgertrace.evidence.episodes.background import PSEUDO_COUNT, Steps
 from ledgertrace.evidence.significance import SMALLEST_P, after_search, at_least, from_log_evidence
 from ledgertrace.models import MarkovMixture, Sequences
 from ledgertrace.models.arrays import Floats, Ints, sum_runs

@@ -9,10 +9,10 @@ import numpy as np
 from ledgertrace.encoding.encoded import Encoded
 from ledgertrace.encoding.flows import FLOWS, OPPOSITE
 from ledgertrace.encoding.money import party_flows
-from ledgertrace.evidence.background import Steps
-from ledgertrace.evidence.rotation import adherence, laps
-from ledgertrace.evidence.rules import canonical
-from ledgertrace.evidence.stretches import find_stretches
+from ledgertrace.evidence.episodes.background import Steps
+from ledgertrace.evidence.episodes.rotation import adherence, laps
+from ledgertrace.evidence.episodes.rules import canonical
+from ledgertrace.evidence.episodes.stretches import find_stretches
 from ledgertrace.evidence.terms import Term, p_value, search_term
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.models.arrays import Ints, tally

@@ -10,8 +10,8 @@ from ledgertrace.encoding.encoded import Encoded
 from ledgertrace.encoding.events import coded_events
 from ledgertrace.errors import InputError
 from ledgertrace.evidence.episodes import Episode, find_episodes
-from ledgertrace.evidence.rotation import laps
-from ledgertrace.evidence.rules import canonical
+from ledgertrace.evidence.episodes.rotation import laps
+from ledgertrace.evidence.episodes.rules import canonical
 from ledgertrace.evidence.terms import Term
 from ledgertrace.evidence.triage import LARGEST_MINORITY, tighter_than_mild
 from ledgertrace.flows.ledger import Ledger, view

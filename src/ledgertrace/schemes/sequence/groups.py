@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ledgertrace.encoding.encoded import Encoded
-from ledgertrace.evidence.rotation import Adherence, adherence, laps
+from ledgertrace.evidence.episodes.rotation import Adherence, adherence, laps
 from ledgertrace.evidence.terms import Term, calibrated, search_term
 from ledgertrace.evidence.triage import Triage, Verdict, triage
 from ledgertrace.models import MarkovMixture, select_components

@@ -9,7 +9,7 @@ import polars as pl
 from ledgertrace.encoding.encoded import Encoded
 from ledgertrace.encoding.events import UNNAMED
 from ledgertrace.encoding.transactions import entry_lines, transactions
-from ledgertrace.evidence.rules import canonical
+from ledgertrace.evidence.episodes.rules import canonical
 from ledgertrace.evidence.terms import Term
 from ledgertrace.flows.codes import to_date
 from ledgertrace.models.arrays import Ints

@@ -10,7 +10,7 @@ import polars as pl
 from ledgertrace.encoding.encoded import Encoded
 from ledgertrace.encoding.flows import DEBITED, FLOWS, SIDES, plural
 from ledgertrace.encoding.transactions import codes, transactions
-from ledgertrace.evidence.rotation import Adherence, adherence, laps
+from ledgertrace.evidence.episodes.rotation import Adherence, adherence, laps
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.codes import day_numbers
 from ledgertrace.flows.ledger import Ledger

@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ledgertrace.evidence import rules
-from ledgertrace.evidence.background import Background, CopyingBackground, Steps
-from ledgertrace.evidence.habits import Habits, copied_lags, find_habits, first_order_contexts
-from ledgertrace.evidence.proposals import Fit, proposals
-from ledgertrace.evidence.rules import SILENT, SequenceRule
+from ledgertrace.evidence.episodes import rules
+from ledgertrace.evidence.episodes.background import Background, CopyingBackground, Steps
+from ledgertrace.evidence.episodes.habits import Habits, copied_lags, find_habits, first_order_contexts
+from ledgertrace.evidence.episodes.proposals import Fit, proposals
+from ledgertrace.evidence.episodes.rules import SILENT, SequenceRule
 from ledgertrace.evidence.significance import from_log_evidence
 from ledgertrace.models.arrays import Floats
 

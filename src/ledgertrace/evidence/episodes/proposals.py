@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ledgertrace.evidence import rules
-from ledgertrace.evidence.background import Background, Steps
+from ledgertrace.evidence.episodes import rules
+from ledgertrace.evidence.episodes.background import Background, Steps
 from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.models.compiled import kernel
 

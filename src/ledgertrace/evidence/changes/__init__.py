@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ledgertrace.errors import InputError
-from ledgertrace.evidence.breaks import Timeline, find_breaks
+from ledgertrace.evidence.changes.breaks import Timeline, find_breaks
 from ledgertrace.evidence.significance import from_log_evidence
 from ledgertrace.models import Sequences, select_order
 from ledgertrace.models.arrays import Ints, run_starts, whole_number

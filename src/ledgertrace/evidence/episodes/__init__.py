@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ledgertrace.errors import InputError
-from ledgertrace.evidence.background import Steps
-from ledgertrace.evidence.rules import Kind, Moves
-from ledgertrace.evidence.stretches import find_stretches
+from ledgertrace.evidence.episodes.background import Steps
+from ledgertrace.evidence.episodes.rules import Kind, Moves
+from ledgertrace.evidence.episodes.stretches import find_stretches
 from ledgertrace.models import Sequences
 from ledgertrace.models.arrays import Ints
 from ledgertrace.models.labels import State

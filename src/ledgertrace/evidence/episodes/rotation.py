@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ledgertrace.evidence.rules import log_adherence
+from ledgertrace.evidence.episodes.rules import log_adherence
 from ledgertrace.models.arrays import Ints, Mask
 
 _CALENDAR = (7.0, 365.25 / 12)

@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 from scipy.special import betaln
 
-from ledgertrace.evidence.background import Background
+from ledgertrace.evidence.episodes.background import Background
 from ledgertrace.models.arrays import Ints
 
 Node = TypeVar("Node")

@@ -10,7 +10,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from ledgertrace.evidence.background import HIGHEST_ORDER, Steps, compact
+from ledgertrace.evidence.episodes.background import HIGHEST_ORDER, Steps, compact
 from ledgertrace.models.arrays import Floats, Ints, look_up, tally
 from ledgertrace.models.dirichlet import log_evidence
 
