@@ -121,3 +121,18 @@ def test_a_price_list_with_far_more_pairs_than_items_loses_none():
     assert pairs.select("left", "right").rows() == [(a, b) for a in range(200) for b in range(40)]
     sums = match_sums(same.with_columns(amount=500), same, days=(0, 0), reuse=True)
     assert sums.select("left", "right").rows() == [(a, b) for a in range(200) for b in range(100)]
+
+
+@pytest.mark.parametrize("scale", [1, 10**14])
+def test_a_few_items_among_many_get_the_same_answers_from_frames_and_arrays(scale):
+    rng = np.random.default_rng(0)
+    right = {"date": rng.integers(0, 30, 1500), "amount": rng.integers(1, 9, 1500) * scale}
+    right["party"] = rng.integers(0, 40, 1500) * 10**7
+    left = {name: values[:3] for name, values in right.items()}
+    frames = [pl.DataFrame(side).cast({"date": pl.Date}) for side in (left, right)]
+    expected = naive_pairs(*frames, (-99, 99), on=["party"])
+    for sides in (frames, (left, right)):
+        pairs = candidates(*sides, days=(-99, 99), on=["party"], nearest=99)
+        assert sorted(pairs.select("left", "right").rows()) == expected
+        (counts,) = count_amounts(*sides, [(1.0, 1.0)], on=["party"])
+        assert counts.tolist() == [sum(i == n for i, _ in expected) for n in range(3)]

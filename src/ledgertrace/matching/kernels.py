@@ -36,6 +36,19 @@ def _seek(keys: Ints, cells: Ints, days: Ints, key: int, cell: int, day: int) ->
 
 
 @inner_kernel
+def _seek_end(keys: Ints, cells: Ints, days: Ints, start: int, key: int, cell: int, day: int) -> int:
+    """Find the end of the run from `start` that has a key and cell, up to a day. Most runs are short."""
+    step, stop = 1, len(keys)
+    while start < stop:
+        at = min(start + step - 1, (start + stop) >> 1)
+        if keys[at] == key and cells[at] == cell and days[at] <= day:
+            start, step = at + 1, 2 * step
+        else:
+            stop = at
+    return start
+
+
+@inner_kernel
 def _seek_day(days: Ints, start: int, stop: int, day: int) -> int:
     """Find the first position from `start` to `stop` that is not before a day."""
     while start < stop:
@@ -55,7 +68,7 @@ def count_pairs(left: Columns, right: Columns, first_lag: int, last_lag: int, co
     for item in range(len(key)):
         for cell in range(first_cell[item], last_cell[item] + 1):
             start = _seek(keys, cells, days, key[item], cell, day[item] + first_lag)
-            stop = _seek(keys, cells, days, key[item], cell, day[item] + last_lag + 1)
+            stop = _seek_end(keys, cells, days, start, key[item], cell, day[item] + last_lag)
             if low[item] == high[item] == cell:
                 counts[item] += stop - start
                 continue
@@ -64,15 +77,7 @@ def count_pairs(left: Columns, right: Columns, first_lag: int, last_lag: int, co
 
 
 @kernel
-def count_bands(key: Ints, low: Ints, high: Ints, keys: Ints, amounts: Ints, counts: Ints) -> None:
-    """Count the amounts in each item's band. They are sorted by key and amount."""
-    for item in range(len(key)):
-        stop = _seek(keys, keys, amounts, key[item], key[item], high[item] + 1)
-        counts[item] = stop - _seek(keys, keys, amounts, key[item], key[item], low[item])
-
-
-@kernel
-def nearest_pairs(  # noqa: C901 - calls between kernels are slow to compile
+def nearest_pairs(
     left: Columns, right: Columns, first_lag: int, last_lag: int, nearest: int, first: int, pairs: Ints
 ) -> tuple[int, int]:
     """List each left item's `nearest` candidates in time, from item `first` on, while `pairs` has room.
@@ -88,9 +93,7 @@ def nearest_pairs(  # noqa: C901 - calls between kernels are slow to compile
         mark = size
         for cell in range(first_cell[item], last_cell[item] + 1):
             start = _seek(keys, cells, days, key[item], cell, day[item] + first_lag)
-            if start == len(keys) or keys[start] != key[item] or cells[start] != cell:
-                continue
-            stop = _seek(keys, cells, days, key[item], cell, day[item] + last_lag + 1)
+            stop = _seek_end(keys, cells, days, start, key[item], cell, day[item] + last_lag)
             after = _seek_day(days, start, stop, day[item])
             before, taken = after - 1, 0
             while taken < nearest and (after < stop or before >= start):
@@ -126,7 +129,9 @@ def equal_pairs(left: Columns, right: Columns, lags: Ints, work: Columns, found:
     count = 0
     for item in range(len(key)):
         starts[item] = _seek(keys, cells, days, key[item], amount[item], day[item] + limits[0])
-        stops[item] = _seek(keys, cells, days, key[item], amount[item], day[item] + limits[1] + 1)
+        stops[item] = _seek_end(
+            keys, cells, days, starts[item], key[item], amount[item], day[item] + limits[1]
+        )
         waiting[count] = item
         count += stops[item] > starts[item]
     for turn in range(len(lags)):
@@ -217,7 +222,7 @@ def sum_pairs(  # noqa: C901 - calls between kernels are slow to compile
         if size + LONGEST_RUN >= len(pairs):
             return item, size
         start = _seek(keys, keys, days, key[item], key[item], day[item] + first_lag)
-        stop = _seek(keys, keys, days, key[item], key[item], day[item] + last_lag + 1)
+        stop = _seek_end(keys, keys, days, start, key[item], key[item], day[item] + last_lag)
         after = _seek_day(days, start, stop, day[item])
         # The walk goes outward from the whole's day, so `by_day` fills from its middle.
         before, head, tail, pooled = after - 1, LONGEST_RUN, LONGEST_RUN, 0

@@ -2,19 +2,23 @@
 
 An item is a row of any frame with a `date` and a positive `amount`: one movement, or a group from `totals`.
 Results give items by their positions in the two frames. Ties go to the earlier position, so sort the
-frames by content, as the movements are.
+frames by content, as the movements are. Integer arrays, by column name, can stand in for a frame.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
+from ledgertrace.flows.codes import integers
 from ledgertrace.matching import kernels
 
 Ints = NDArray[np.int64]
+Items = pl.DataFrame | Mapping[str, NDArray[Any]]
 Days = tuple[int, int]
 Ratio = tuple[float, float]
 RatioOfEach = tuple[float | NDArray[np.float64], float | NDArray[np.float64]]
@@ -25,6 +29,7 @@ ANY_AMOUNT: Ratio = (0.0, 1e18)
 SAME_AMOUNT = pl.lit(1, pl.Int64).alias("amount")
 ANY_DAY: Days = (-100_000, 100_000)
 
+_FEW = 256  # items, among which a short cut costs more than it saves
 _NO_PAIRS = pl.DataFrame(schema={"left": pl.UInt32, "right": pl.UInt32, "lag": pl.Int64, "ratio": pl.Float64})
 
 
@@ -38,8 +43,8 @@ def totals(movements: pl.DataFrame, *by: str | pl.Expr) -> pl.DataFrame:
 
 
 def candidates(
-    left: pl.DataFrame,
-    right: pl.DataFrame,
+    left: Items,
+    right: Items,
     *,
     days: Days,
     ratio: Ratio = EXACT,
@@ -57,68 +62,87 @@ def candidates(
     >>> candidates(items, items, days=(1, 7), ratio=(0.95, 1)).row(0)
     (0, 1, 3, 0.98)
     """
-    if left.is_empty() or right.is_empty():
-        return _NO_PAIRS.clone()
     index = _Index(left, right, on, ratio)
-    nearest = min(int(nearest), len(right))
-    lefts, found = _listed(partial(kernels.nearest_pairs, *index.arrays(days), nearest), len(left), nearest)
-    return _pairs(left, right, lefts, index.order[found])
+    if not len(index.order):
+        return _NO_PAIRS.clone()
+    nearest = min(int(nearest), len(index.order))
+    search = partial(kernels.nearest_pairs, *index.arrays(days), nearest)
+    return index.pairs(*_listed(search, len(index.days), nearest))
 
 
-def count(
-    left: pl.DataFrame, right: pl.DataFrame, *, days: Days, ratio: Ratio = EXACT, on: Sequence[str] = ()
-) -> Ints:
+def count(left: Items, right: Items, *, days: Days, ratio: Ratio = EXACT, on: Sequence[str] = ()) -> Ints:
     """Count each left item's candidates, all of them. The arguments are those of `candidates`."""
-    counts = np.zeros(len(left), np.int64)
-    if left.height and right.height:
-        kernels.count_pairs(*_Index(left, right, on, ratio).arrays(days), counts)
+    index = _Index(left, right, on, ratio)
+    counts = np.zeros(len(index.days), np.int64)
+    if len(index.order):
+        kernels.count_pairs(*index.arrays(days), counts)
     return counts
 
 
 def count_amounts(
-    left: pl.DataFrame, right: pl.DataFrame, ratios: Sequence[RatioOfEach], *, on: Sequence[str] = ()
+    left: Items, right: Items, ratios: Sequence[RatioOfEach], *, on: Sequence[str] = ()
 ) -> list[Ints]:
     """Count each left item's candidates on any date, once for each band of amounts."""
-    keys, right_keys = _keys(left, right, on)
-    order = sort_order(right_keys, amounts := _ints(right["amount"]))
-    right_keys, amounts = right_keys[order], amounts[order]
-    counts = np.empty((len(ratios), len(left)), np.int64)
-    for ratio, counted in zip(ratios, counts, strict=True):
-        kernels.count_bands(keys, *_band(left, ratio), right_keys, amounts, counted)
-    return list(counts)
+    amounts = column(left, "amount")
+    keys = shared_keys(left, right, on)
+    low, high = np.array([band(amounts, ratio) for ratio in ratios]).swapaxes(0, 1)
+    return list(count_between(*keys, column(right, "amount"), low, high))
 
 
-def match(left: pl.DataFrame, right: pl.DataFrame, *, days: Days, on: Sequence[str] = ()) -> pl.DataFrame:
+def count_between(keys: Ints, right_keys: Ints, values: Ints, low: Ints, high: Ints) -> Ints:
+    """Count the right items that have each left item's key, and a value from its `low` to its `high`.
+
+    The keys are those of `shared_keys`. The bounds may have a row for each of several ranges.
+
+    >>> one, three = np.zeros(1, int), np.zeros(3, int)
+    >>> count_between(one, three, np.array([5, 9, 2]), one + 2, one + 8).tolist()
+    [2]
+    """
+    wanted = _wanted(keys, right_keys)
+    right_keys, values = right_keys[wanted], values[wanted]
+    least, most = int(values.min(initial=0)), int(values.max(initial=0))
+    if (most - least + 2) * (int(keys.max(initial=0)) + 2) >= 2**63:
+        # Ranks stand in for values that are too large to share an integer with a key.
+        ordered, least, most = np.sort(values), 0, len(values)
+        values, low = np.searchsorted(ordered, values), np.searchsorted(ordered, low)
+        high = np.searchsorted(ordered, high, "right") - 1
+    width = most - least + 2
+    packed, base = np.sort(right_keys * width + (values - least)), keys * width - least
+    start = packed.searchsorted(base + np.minimum(np.maximum(low, least), most + 1))
+    return packed.searchsorted(base + np.minimum(np.maximum(high + 1, least), most + 1)) - start
+
+
+def match(left: Items, right: Items, *, days: Days, on: Sequence[str] = ()) -> pl.DataFrame:
     """Pair items of equal amount one to one, closest in time first, and the later of two as close.
 
     The result is that of `candidates`. For amounts that differ, such as a sum less a fee, sort the
     candidates by how well they fit and `assign` them.
     """
-    if not left.height or not right.height:
-        return _NO_PAIRS.clone()
     index = _Index(left, right, on, EXACT)
-    days_left, days_right = index.left[1], index.right[2]
+    if not len(index.order):
+        return _NO_PAIRS.clone()
+    days_left, days_right, size = index.days, index.right[2], len(index.days)
     first = max(days[0], int(days_right.min() - days_left.max()))
     lags = np.arange(first, min(days[1], int(days_right.max() - days_left.min())) + 1)
-    lags = lags[np.lexsort((-lags, np.abs(lags)))]
-    found = np.full(len(left), -1, np.int64)
-    work = (*np.empty((3, len(left)), np.int64), np.zeros(len(right) + 1, np.int64), np.array(days, np.int64))
+    lags = lags[np.argsort(2 * np.abs(lags) - (lags > 0))]
+    found = np.full(size, -1, np.int64)
+    work = (*np.empty((3, size), np.int64), np.zeros(len(days_right) + 1, np.int64), np.array(days, np.int64))
     kernels.equal_pairs(index.left[:3], index.right[:3], lags, work, found)
     lefts = np.flatnonzero(found >= 0)
-    return _pairs(left, right, lefts, index.order[found[lefts]])
+    return index.pairs(lefts, found[lefts])
 
 
 def assign(pairs: pl.DataFrame) -> pl.DataFrame:
     """Go down a list of pairs, best first, and keep each whose two items are both still free."""
-    lefts, rights, kept = _ints(pairs["left"]), _ints(pairs["right"]), np.zeros(len(pairs), np.bool_)
+    lefts, rights, kept = integers(pairs["left"]), integers(pairs["right"]), np.zeros(len(pairs), np.bool_)
     used_left, used_right = (np.zeros(side.max(initial=0) + 1, np.bool_) for side in (lefts, rights))
     kernels.first_come(lefts, rights, used_left, used_right, kept)
-    return pairs if kept.all() else pairs.filter(kept)
+    return pairs if kept.all() else pairs[np.flatnonzero(kept)]
 
 
 def match_sums(
-    wholes: pl.DataFrame,
-    pieces: pl.DataFrame,
+    wholes: Items,
+    pieces: Items,
     *,
     days: Days,
     ratio: Ratio = EXACT,
@@ -135,52 +159,79 @@ def match_sums(
     The result has a row for each piece used: `left` is the whole and `right` the piece. `tried` counts
     the sums that could have been chosen, which a null must allow for.
     """
-    if wholes.is_empty() or pieces.is_empty():
+    index = _Index(wholes, pieces, on, ratio, by_amount=False)
+    if not len(index.order):
         return _NO_PAIRS.hstack([pl.Series("tried", dtype=pl.Float64)])
-    keys, piece_keys = _keys(wholes, pieces, on)
-    order = sort_order(piece_keys, _days(pieces))
-    tried = np.zeros(len(wholes))
+    keys, _, piece_days, amounts = index.right
+    tried = np.zeros(len(index.days))
     search = partial(
         kernels.sum_pairs,
-        (keys, _days(wholes), *_band(wholes, ratio)),
-        (piece_keys[order], _days(pieces)[order], _ints(pieces["amount"])[order]),
+        index.left[:4],
+        (keys, piece_days, amounts),
         (int(days[0]), int(days[1]), int(most), int(pool), bool(reuse)),
-        (np.zeros(len(pieces), np.int64), *np.empty((3, 2 * kernels.LONGEST_RUN), np.int64)),
+        (np.zeros(len(keys), np.int64), *np.empty((3, 2 * kernels.LONGEST_RUN), np.int64)),
         tried,
     )
-    lefts, found = _listed(search, len(wholes), kernels.LONGEST_RUN)
-    found = found[sort_order(lefts, found)]
-    return _pairs(wholes, pieces, lefts, order[found]).hstack([pl.Series("tried", tried[lefts])])
+    lefts, found = _listed(search, len(tried), kernels.LONGEST_RUN)
+    return index.pairs(lefts, found[sort_order(lefts, found)]).hstack([pl.Series("tried", tried[lefts])])
 
 
 def unmatched(items: pl.DataFrame, positions: ArrayLike | pl.Series) -> pl.DataFrame:
     """Give the items that are left once those at some positions have been paired."""
     free = np.ones(len(items), dtype=np.bool_)
     free[np.asarray(positions, dtype=np.int64)] = False
-    return items if free.all() else items.filter(free)
+    return items if free.all() else items.filter(pl.Series(free))
 
 
 class _Index:
     """The right items sorted by key, cell of amount and day, so that a left item's are a few short runs."""
 
-    def __init__(self, left: pl.DataFrame, right: pl.DataFrame, on: Sequence[str], ratio: Ratio) -> None:
-        keys, right_keys = _keys(left, right, on)
-        low, high = _band(left, ratio)
-        amounts, right_days = _ints(right["amount"]), _days(right)
+    def __init__(
+        self, left: Items, right: Items, on: Sequence[str], ratio: Ratio, *, by_amount: bool = True
+    ) -> None:
+        if not _length(left) or not _length(right):
+            self.order, self.days = np.empty(0, np.int64), np.zeros(_length(left), np.int64)
+            return
+        keys, right_keys = shared_keys(left, right, on)
+        self.days, self._amounts = column(left, "date"), column(left, "amount")
+        low, high = band(self._amounts, ratio)
+        wanted = _wanted(keys, right_keys)
+        right_keys, amounts, days = (
+            right_keys[wanted],
+            column(right, "amount")[wanted],
+            column(right, "date")[wanted],
+        )
 
         def cell(values: Ints) -> Ints:
+            if not by_amount:
+                return np.zeros(len(values), np.int64)
             if ratio == EXACT:
                 return values
-            width = max(float(np.log(ratio[1] / max(ratio[0], 1e-30))), 1e-6)
+            width = max(math.log(ratio[1] / max(ratio[0], 1e-30)), 1e-6)
             return (np.log(np.maximum(values, 1)) / width).astype(np.int64)
 
         cells = cell(amounts)
-        self.order = order = sort_order(right_keys, cells, right_days)
-        self.left = (keys, _days(left), low, high, cell(low), cell(high))
-        self.right = (right_keys[order], cells[order], right_days[order], amounts[order])
+        order = sort_order(right_keys, cells, days)
+        self.order = order if isinstance(wanted, slice) else wanted[order]
+        self.left = (keys, self.days, low, high, cell(low), cell(high))
+        self.right = (right_keys[order], cells[order], days[order], amounts[order])
 
     def arrays(self, days: Days) -> tuple[tuple[Ints, ...], tuple[Ints, ...], int, int]:
         return self.left, self.right, int(days[0]), int(days[1])
+
+    def pairs(self, lefts: Ints, found: Ints) -> pl.DataFrame:
+        """Describe some pairs, whose right items are given by their places in the index."""
+        if not len(lefts):
+            return _NO_PAIRS.clone()
+        _, _, days, amounts = self.right
+        return pl.DataFrame(
+            [
+                pl.Series("left", lefts.astype(np.uint32)),
+                pl.Series("right", self.order[found].astype(np.uint32)),
+                pl.Series("lag", days[found] - self.days[lefts]),
+                pl.Series("ratio", amounts[found] / self._amounts[lefts]),
+            ]
+        )
 
 
 def sort_order(*keys: Ints) -> Ints:
@@ -193,8 +244,8 @@ def sort_order(*keys: Ints) -> Ints:
     [2, 1, 0]
     """
     order = places = np.arange(len(keys[0]))
-    if not len(order):
-        return order
+    if len(order) < _FEW:
+        return np.lexsort(keys[::-1])
     low = len(order).bit_length()
     packed, used = places.copy(), low
     for key in reversed(keys):
@@ -220,64 +271,62 @@ def _listed(search: Callable[[int, Ints], tuple[int, int]], items: int, most_eac
     return lefts, rights
 
 
-def _ints(column: pl.Series) -> Ints:
-    return column.to_numpy().astype(np.int64)
+def column(items: Items, name: str) -> Ints:
+    """Give a column of some items as integers."""
+    values = items[name]
+    # Numba would compile each kernel again for arrays that are read-only or not contiguous.
+    return integers(values) if isinstance(values, pl.Series) else np.require(values, np.int64, ["C", "W"])
 
 
-def _days(items: pl.DataFrame) -> Ints:
-    return _ints(items["date"].cast(pl.Int64))
+def _length(items: Items) -> int:
+    return items.height if isinstance(items, pl.DataFrame) else len(next(iter(items.values())))
 
 
-def _band(items: pl.DataFrame, ratio: RatioOfEach) -> tuple[Ints, Ints]:
-    amounts = _ints(items["amount"])
-    if np.ndim(ratio[0]) == 0 and ratio == EXACT:
+def band(amounts: Ints, ratio: RatioOfEach) -> tuple[Ints, Ints]:
+    """Give the lowest and highest amounts that stand in a ratio to each of some."""
+    if not isinstance(ratio[0], np.ndarray) and ratio == EXACT:
         return amounts, amounts
-    low, high = (np.minimum(amounts * bound, 4e18) for bound in ratio)
-    return np.rint(low).astype(np.int64), np.rint(high).astype(np.int64)
+    low, high = (np.rint(np.minimum(amounts * bound, 4e18)).astype(np.int64) for bound in ratio)
+    return low, high
 
 
-def _keys(left: pl.DataFrame, right: pl.DataFrame, on: Sequence[str]) -> tuple[Ints, Ints]:
+def _wanted(keys: Ints, right_keys: Ints) -> Ints | slice:
+    """Pick the right items whose keys are asked for, where they are many more than the left ones."""
+    if len(right_keys) < 4 * len(keys) + 4 * _FEW or not right_keys.any():
+        return slice(None)
+    return np.flatnonzero(np.isin(right_keys, keys))
+
+
+def shared_keys(left: Items, right: Items, on: Sequence[str]) -> tuple[Ints, Ints]:
     """Number the values of the columns that must agree. Nulls get a number that the other side lacks."""
-    if not on:
-        return np.zeros(len(left), np.int64), np.zeros(len(right), np.int64)
-    keys = np.zeros(len(left) + len(right), np.int64)
-    blank = np.zeros(len(keys), np.bool_)
+    cut = _length(left)
+    keys, blanks = np.zeros(cut + _length(right), np.int64), []
     for name in on:
-        column = pl.concat([left[name], right[name]])
-        if column.null_count():
-            blank |= column.is_null().to_numpy()
-        codes = _codes(column)
-        if int(keys.max(initial=0)) >= 2**30:
-            keys = np.unique(keys, return_inverse=True)[1]
-        keys = keys * (int(codes.max(initial=0)) + 1) + codes
-    cut = len(left)
-    return np.where(blank[:cut], -1, keys[:cut]), np.where(blank[cut:], -2, keys[cut:])
+        codes, blank = _codes(left[name], right[name])
+        keys = _compact(keys * (int(codes.max(initial=0)) + 1) + codes)
+        blanks += blank
+    for blank_items in blanks:
+        keys[:cut][blank_items[:cut]], keys[cut:][blank_items[cut:]] = -1, -2
+    return keys[:cut], keys[cut:]
 
 
-def _codes(column: pl.Series) -> Ints:
-    """Number a column's values, in their order unless they are categories. A null's number means nothing."""
-    if (dtype := column.dtype) == pl.String:
-        # Ranking text is slow, and most of it repeats.
-        column = column.cast(pl.Enum(column.unique().drop_nulls().sort()))
-    elif dtype.is_signed_integer() or dtype in (pl.Date, pl.Boolean):
-        values = _ints(column.cast(pl.Int64).fill_null(0) if column.null_count() else column)
-        values -= values.min(initial=0)
-        return values if values.max(initial=0) < 2**32 else np.unique(values, return_inverse=True)[1]
-    if not column.dtype.is_unsigned_integer():
-        column = column.to_physical()
-    if not column.dtype.is_unsigned_integer():
-        column = column.rank("dense")
-    return _ints(column.fill_null(0) if column.null_count() else column)
+def _codes(left: pl.Series | Ints, right: pl.Series | Ints) -> tuple[Ints, list[NDArray[np.bool_]]]:
+    """Number the values of two columns from 0, and mark the nulls if there are any."""
+    if isinstance(left, np.ndarray) or isinstance(right, np.ndarray):
+        values, blank = np.concatenate([left, right], dtype=np.int64), []
+    else:
+        # An enum is slow to tell its type, and its codes are not.
+        both = pl.concat([left, right]).to_physical()
+        blank = [both.is_null().to_numpy()] if both.null_count() else []
+        if both.dtype == pl.String:
+            # Ranking text is slow, and most of it repeats.
+            both = both.cast(pl.Enum(both.unique().drop_nulls())).to_physical()
+        elif not (both.dtype.is_integer() or both.dtype == pl.Boolean) or both.dtype == pl.UInt64:
+            both = both.rank("dense")
+        values = integers(both.cast(pl.Int64).fill_null(0) if blank else both)
+    return _compact(values - values.min(initial=0)), blank
 
 
-def _pairs(left: pl.DataFrame, right: pl.DataFrame, lefts: Ints, rights: Ints) -> pl.DataFrame:
-    if not len(lefts):
-        return _NO_PAIRS.clone()
-    return pl.DataFrame(
-        [
-            pl.Series("left", lefts.astype(np.uint32)),
-            pl.Series("right", rights.astype(np.uint32)),
-            pl.Series("lag", _days(right)[rights] - _days(left)[lefts]),
-            pl.Series("ratio", right["amount"].to_numpy()[rights] / left["amount"].to_numpy()[lefts]),
-        ]
-    )
+def _compact(codes: Ints) -> Ints:
+    """Renumber codes that are too large for two of them to share an integer."""
+    return codes if codes.max(initial=0) < 2**31 else np.unique(codes, return_inverse=True)[1]
