@@ -1,16 +1,19 @@
 """The process around the command line, for `ledgertrace` and `python -m ledgertrace`."""
 
 import gc
+import os
 import sys
 
 # Imports make millions of objects that live to the end. Sweeping them again and again, and once more at
 # exit, would take a fifth of a small scan.
-_OBJECTS_BETWEEN_SWEEPS = 100_000
+_OBJECTS_BETWEEN_SWEEPS = 1_000_000
 
 
 def run() -> None:
     """Run one command, and exit with its code."""
     gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
+    # The models keep linear algebra on one thread, and a pool that is never used still spins as it starts.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         from ledgertrace.cli import main
     except KeyboardInterrupt:

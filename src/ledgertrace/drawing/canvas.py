@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 from unicodedata import east_asian_width
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
+
+from ledgertrace.drawing.templating import templates_of
 
 MARGIN = 10
 TITLE_HEIGHT = 34
@@ -14,14 +15,6 @@ TITLE_HEIGHT = 34
 LETTER_WIDTH = 7.2
 TITLE_SCALE = 1.12
 LONGEST_LABEL = 44
-
-_templates = Environment(
-    loader=PackageLoader("ledgertrace.drawing"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
 
 
 @dataclass(frozen=True)
@@ -51,7 +44,8 @@ def picture(template: str, title: str, width: float, height: float, **values: An
     title = label(title).full
     width = max(width, TITLE_SCALE * text_width(title) + 2 * MARGIN)
     size = {"width": round(width), "height": round(height), "margin": MARGIN}
-    return Markup(_templates.get_template(template).render(title=title, **size, **values))
+    layout = templates_of("ledgertrace.drawing").get_template(template)
+    return Markup(layout.render(title=title, **size, **values))
 
 
 def side_by_side(pictures: Iterable[str]) -> Markup:
@@ -61,5 +55,5 @@ def side_by_side(pictures: Iterable[str]) -> Markup:
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[str]], caption: str, note: str = "") -> Markup:
     """Set rows of text as an HTML table."""
-    template = _templates.get_template("table.html")
+    template = templates_of("ledgertrace.drawing").get_template("table.html")
     return Markup(template.render(columns=columns, rows=rows, caption=caption, note=note))

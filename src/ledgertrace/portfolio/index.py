@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from jinja2 import Environment, PackageLoader
 from pydantic import BaseModel, ValidationError
 
+from ledgertrace.drawing.templating import templates_of
 from ledgertrace.portfolio.clients import INDEX_DATA, INDEX_PAGE, Outcome
 from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.wording import counted
@@ -14,7 +14,7 @@ from ledgertrace.workpaper.ownership import PAGE
 from ledgertrace.workpaper.replace import existing, replace_files
 from ledgertrace.workpaper.words import money
 
-_TEMPLATES = Environment(loader=PackageLoader("ledgertrace.portfolio"), autoescape=True, trim_blocks=True)
+_TEMPLATES = templates_of("ledgertrace.portfolio")
 
 
 class _SavedIndex(BaseModel):

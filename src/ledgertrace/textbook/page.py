@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from ledgertrace import drawing
+from ledgertrace.drawing.templating import templates_of
 from ledgertrace.errors import InputError
 from ledgertrace.models.signatures import TEXTBOOK_DOMINANCE, TEXTBOOK_ENTROPY
 from ledgertrace.textbook import analysis, examples
@@ -24,7 +23,7 @@ def write_examples(folder: Path) -> Path:
 
 
 def _page() -> str:
-    templates = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
+    templates = templates_of("ledgertrace.textbook")
     return templates.get_template(PAGE).render(
         examples=examples,
         table=drawing.table,

@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup
 
 from ledgertrace.books.money import spell
 from ledgertrace.drawing import heat_map
+from ledgertrace.drawing.templating import templates_of
 from ledgertrace.review import entries
 from ledgertrace.schemes.scheme import WORTH_A_LOOK
 from ledgertrace.schemes.standards import STANDARDS
@@ -76,15 +77,8 @@ def asset(name: str) -> str:
 @cache
 def environment() -> Environment:
     """Give the templates with their filters, which the app's pages build on."""
-    templates = Environment(
-        loader=PackageLoader("ledgertrace.workpaper"),
-        autoescape=True,
-        extensions=["jinja2.ext.do"],
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
+    templates = templates_of("ledgertrace.workpaper")
+    templates.keep_trailing_newline = True
     templates.filters.update(
         css_string=_css_string,
         place=_place,

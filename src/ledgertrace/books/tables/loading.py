@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
+from itertools import chain
 
 import polars as pl
 
@@ -12,10 +14,13 @@ from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.numbers import MISSING, Shape, read_numbers
 from ledgertrace.books.tables.rows import SCRATCH, Rows
 from ledgertrace.books.tables.table import Table
+from ledgertrace.parallel import map_ahead
 
 BLANK_ROW, REPEATED_HEADER, RULER = "blank row", "repeated header", "row of dashes or marks"
 # A heading or the name of a total is well within this length.
 LABEL_CHARACTERS = 200
+_DECOMPOSED = "[\u00a0\u0300-\u036f]"  # a no-break space, or an accent apart from its letter
+_UNTIDY = f"(?m)^ | $|^$|{_DECOMPOSED}"
 
 
 def load_rows(tables: Sequence[Table], layout: Layout) -> Rows:
@@ -24,7 +29,9 @@ def load_rows(tables: Sequence[Table], layout: Layout) -> Rows:
     Dates are still text. A number has its `shape` beside it. A row that has no date (or, in a table without
     dates, no amount or state) has all its text in `label`, and the count of its filled cells in `filled`.
     """
-    batches = (_convert(batch, table, layout) for table in tables for batch in table.batches())
+    batches = chain.from_iterable(
+        map_ahead(partial(_convert, table=table, layout=layout), table.batches()) for table in tables
+    )
     columns = pl.concat(batches, how="diagonal", rechunk=False).get_columns()
     # Polars would rechunk later, all columns at once, and so hold the table twice.
     frame = pl.DataFrame([columns.pop(0).rechunk() for _ in range(len(columns))])
@@ -56,8 +63,7 @@ def _convert(batch: pl.DataFrame, table: Table, layout: Layout) -> pl.DataFrame:
         elif content == "date":
             if layout.kind is Kind.EVENTS:
                 columns["time"] = cells.str.extract(f"({dates.TIME})")
-            has_times = cells.str.contains(":", literal=True).any()
-            columns[role] = _trimmed(cells.str.replace(dates.TIME, "") if has_times else cells).cast(SCRATCH)
+            columns[role] = _days(cells)
         else:
             columns[role] = cells.cast(NAME) if content == "name" else _trimmed(cells)
     if layout.specification.has_movements and (telling := _telling_cells(table, layout)):
@@ -88,15 +94,26 @@ def _figures(cells: pl.Series, header: str) -> pl.Series:
     return cells.str.replace(r"(\d)\s*$", "${1}%") if re.search(r"^%|%\W*$|\bin percent", header) else cells
 
 
+def _days(cells: pl.Series) -> pl.Series:
+    """Give dates without their times. They repeat, so their few spellings show whether any needs mending."""
+    spellings = cells.unique()
+    if spellings.str.contains(":", literal=True).any():
+        return _trimmed(cells.str.replace(dates.TIME, "")).cast(SCRATCH)
+    return (_trimmed(cells) if _is_untidy(spellings) else cells).cast(SCRATCH)
+
+
+def _is_untidy(cells: pl.Series) -> bool:
+    # One search through all the text takes half the time of a search in each cell.
+    return bool(cells.count() and cells.str.join("\n").str.contains(_UNTIDY).item())
+
+
 def _trimmed(cells: pl.Series) -> pl.Series:
     """Give text in one Unicode form and without padding. Checking first is much cheaper than copying."""
-    text = pl.first()
-    is_padded = text.str.starts_with(" ") | text.str.ends_with(" ") | (text.str.len_bytes() == 0)
-    is_composed = text.str.contains("[\u00a0\u0300-\u036f]")
-    padded, composed = cells.to_frame().select(a=is_padded.any(), b=is_composed.any()).row(0)
-    if composed:
+    if not _is_untidy(cells):
+        return cells
+    if cells.str.contains(_DECOMPOSED).any():
         cells = cells.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
-    return cells.str.strip_chars().replace("", None) if padded or composed else cells
+    return cells.str.strip_chars().replace("", None)
 
 
 def _is_odd(rows: pl.DataFrame, batch: pl.DataFrame, table: Table, layout: Layout) -> pl.Series:

@@ -74,36 +74,30 @@ def read_numbers(cells: pl.Series, *, money: bool, credit_sign: int = -1) -> pl.
     text, frame = pl.col("text"), cells.to_frame("text")
     values = frame.select(_cast(text, money)).to_series()
     if values.null_count() == cells.null_count():
-        return _read_plain(frame, pl.lit(values), ".", money)
+        return _read_plain(cells, values, cells.str.contains(".", literal=True), ".")
     for mark, group in (".,", ",."):
         pattern = rf"^-?(?:[0-9]{{1,14}}|[1-9][0-9]{{0,2}}(?:[{group}][0-9]{{3}}){{1,3}})(?:[{mark}][0-9]+)?$"
         if cells.str.contains(pattern).all():
-            return _read_plain(
-                frame, _cast(text.str.replace_many({group: "", mark: "."}), money), mark, money
-            )
+            values = frame.select(_cast(text.str.replace_many({group: "", mark: "."}), money)).to_series()
+            return _read_plain(cells, values, cells.str.contains("[.,]"), mark)
     return _read_spelled(frame, money, credit_sign)
 
 
-def _read_plain(cells: pl.DataFrame, value: pl.Expr, mark: str, money: bool) -> pl.DataFrame:
+def _read_plain(cells: pl.Series, values: pl.Series, has_mark: pl.Series, mark: str) -> pl.DataFrame:
     """Shape cells that are nothing but digits, marks and a sign, as most are. This is the fast path."""
-    text, shape = pl.col("text"), pl.col("shape")
-    is_unsure = text.str.contains(r"^[+-]?[1-9]\d?\d?[.,]\d\d\d$")
     sure, grouped = (
         (Shape.POINT, Shape.COMMA_OR_THOUSANDS) if mark == "." else (Shape.COMMA, Shape.POINT_OR_THOUSANDS)
     )
-    has_comma = text.str.contains(",", literal=True)
-    shapes = _first_of(
-        (text.is_null(), Shape.BLANK),
-        (is_unsure & has_comma, Shape.COMMA_OR_THOUSANDS),
-        (is_unsure, Shape.POINT_OR_THOUSANDS),
-        (has_comma | text.str.contains(".", literal=True), sure),
-    )
-    as_decimal = pl.col("value") // 1000 if money else pl.col("value") / 1000
-    return (
-        cells.lazy()
-        .select(value=value, shape=shapes, currency=pl.lit(None, pl.String))
-        .with_columns(value=pl.when(shape == grouped).then(as_decimal).otherwise("value"))
-        .collect(engine="in-memory")
+    shapes = (has_mark.cast(pl.UInt8) * (sure - Shape.WHOLE) + int(Shape.WHOLE)).fill_null(int(Shape.BLANK))
+    read = pl.DataFrame({"value": values, "shape": shapes}).with_columns(currency=pl.lit(None, pl.String))
+    is_unsure = cells.str.contains(r"^[+-]?[1-9]\d?\d?[.,]\d\d\d$")
+    if not is_unsure.any():
+        return read
+    value, shape, has_comma = pl.col("value"), pl.col("shape"), pl.lit(cells.str.contains(",", literal=True))
+    unsure = _first_of((has_comma, Shape.COMMA_OR_THOUSANDS), (~has_comma, Shape.POINT_OR_THOUSANDS))
+    as_decimal = value // 1000 if values.dtype.is_integer() else value / 1000
+    return read.with_columns(shape=pl.when(is_unsure).then(unsure).otherwise(shape)).with_columns(
+        value=pl.when(shape == grouped).then(as_decimal).otherwise(value)
     )
 
 

@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -12,13 +13,20 @@ from ledgertrace.books.source import Check
 from ledgertrace.books.tables.dates import readings
 from ledgertrace.books.tables.grids.grid import TOP_ROWS, Row, cell_names, check_width, to_frame
 from ledgertrace.books.tables.grids.ragged import SEPARATORS, Mender, check_ending
-from ledgertrace.books.tables.grids.text import blocks, read_ahead
+from ledgertrace.books.tables.grids.text import blocks
 from ledgertrace.books.tables.header import header_scores
 from ledgertrace.books.tables.headless import first_record
 from ledgertrace.books.tables.refusals import place
 from ledgertrace.errors import InputError
+from ledgertrace.parallel import map_ahead
 
 TOP_CHARACTERS = 2**18
+
+
+class _Block(NamedTuple):
+    text: str
+    line: int
+    last_line: int
 
 
 class Delimited:
@@ -52,27 +60,35 @@ class Delimited:
         """Give the rows below `top[header]`."""
         if header + 1 == len(self.top):
             return
-        name, line, first = self._file[1], 1, self.top[header + 1].line
-        mender, ending = Mender(name, self.top[header], self.top[header + 1 :], width, self._separator), ""
-        for block in read_ahead(blocks(*self._file)):
-            if line < first:
-                *above, block = block.split("\n", first - line)
-                line += len(above)
-            if not block:
-                continue
-            rows = _regular(block.encode(), self._separator, width, line)
+        name, separator = self._file[1], self._separator
+        mender = Mender(name, self.top[header], self.top[header + 1 :], width, separator)
+
+        def try_regular(block: _Block) -> tuple[_Block, pl.DataFrame | None]:
+            return block, _regular(block.text.encode(), separator, width, block.line)
+
+        ending, last_line = "", 0
+        for block, rows in map_ahead(try_regular, self._blocks_from(self.top[header + 1].line)):
             if rows is None:
-                rows = to_frame(mender.mend(list(split(block, self._separator, line))), width)
-            line += block.count("\n")
-            ending = (ending + block[-TOP_CHARACTERS:])[-TOP_CHARACTERS:]
+                rows = to_frame(mender.mend(list(split(block.text, separator, block.line))), width)
+            ending, last_line = (ending + block.text[-TOP_CHARACTERS:])[-TOP_CHARACTERS:], block.last_line
             yield rows
-        self.checks = self._check_ending(ending, line, mender)
+        self.checks = self._check_ending(ending, last_line, mender)
         if mender.mended:
             detail = (
                 "These rows had a separator or line break inside a label, or another separator, "
                 "and were mended."
             )
             self.checks.append(flag("Split rows", "note", detail, mender.mended))
+
+    def _blocks_from(self, first: int) -> Iterator[_Block]:
+        line = 1
+        for text in blocks(*self._file):
+            if line < first:
+                *above, text = text.split("\n", first - line)
+                line += len(above)
+            if text:
+                yield (block := _Block(text, line, line + text.count("\n")))
+                line = block.last_line
 
     def _check_ending(self, ending: str, line: int, mender: Mender) -> list[Check]:
         if not ending.rpartition("\n")[2].strip():

@@ -1,7 +1,6 @@
 """Text files, read in blocks so that a large one is never held whole."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -64,12 +63,3 @@ def blocks(path: Path, name: str, encoding: str, size: int = BLOCK_BYTES) -> Ite
     for block in pieces(path, name, encoding, size):
         _check_lines(block, name)
         yield block
-
-
-def read_ahead(texts: Iterator[str]) -> Iterator[str]:
-    """Read and decode each block on another thread, while the caller splits the one before."""
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(lambda: next(texts, None))
-        while (text := coming.result()) is not None:
-            coming = reader.submit(lambda: next(texts, None))
-            yield text
