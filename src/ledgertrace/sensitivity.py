@@ -10,7 +10,7 @@ import polars as pl
 
 from ledgertrace.books.book import Book, Kind
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.flows.unify import unify
+from ledgertrace.flows.unify import with_books
 from ledgertrace.matching.reconciliation.ties import tied_accounts
 from ledgertrace.schemes.cases import Examination
 from ledgertrace.schemes.results import Sensitivity
@@ -26,8 +26,6 @@ _MOST_ROWS = 25_000
 _MOST_THREADS = 2
 # A form is planted in the first of these that can hold it, as a test also prefers the fuller record.
 _HOSTS = (Kind.RECEIVABLES, Kind.JOURNAL, Kind.BANK, Kind.SERIES, Kind.EVENTS)
-# Unless they are all given one company, the planted rows could be taken for another company's file.
-_ONE_COMPANY = "(client)"
 
 
 @dataclass
@@ -83,7 +81,6 @@ class _Study:
             closing_month=int(year_end[:2]) if year_end else None,
             statements=(self.ledger.books[Kind.BANK], accounts) if accounts else None,
         )
-        host.company = self.ledger.company or _ONE_COMPANY
         host.involved.update(party for scheme in PLANTERS for party in self.named(scheme))
         return host
 
@@ -140,16 +137,15 @@ def _try(study: _Study, host: Host, trials: list[_Trial]) -> None:
             trial.obstacle = obstacle
     if not planted:
         return
-    engagement = study.ledger.engagement.model_copy(update={"related_parties": sorted(study.ledger.related)})
     try:
         books = host.books()
     except CannotPlantError as obstacle:
         for trial, _ in planted:
             trial.obstacle = obstacle
         return
-    ledger = max(unify(books, engagement), key=lambda ledger: len(ledger.movements))
+    ledger = with_books(study.ledger, books)
     # A slice has fewer chance matches to hide among, so its threshold is tightened in proportion.
-    threshold = engagement.alpha / study.scan.searches * study.share
+    threshold = ledger.engagement.alpha / study.scan.searches * study.share
     leads: dict[str, list[Lead]] = {}
     for trial, scheme in planted:
         if (name := trial.scheme.name) not in leads:

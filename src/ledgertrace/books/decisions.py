@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from ledgertrace.books.book import Book, Kind
+from ledgertrace.books.book import Book, Kind, distinct
 from ledgertrace.books.classes import Account
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.engagement_file import key_name, suggestion
@@ -82,7 +82,7 @@ def _names(books: Iterable[Book], *columns: str) -> set[str]:
         for book in books
         for column in columns
         if column in book.records.columns
-        for name in book.records[column].drop_nulls().unique()
+        for name in distinct(book.records[column])
     }
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ledgertrace.books.book import ACCOUNT_CLASS, NAME, SCHEMAS, AccountClass, Book, Kind
+from ledgertrace.books.book import ACCOUNT_CLASS, NAME, SCHEMAS, AccountClass, Book, Kind, distinct
 from ledgertrace.books.classes import Account, classify
 from ledgertrace.books.completeness.continuity import check_continuity
 from ledgertrace.books.completeness.overlap import drop_overlap
@@ -159,7 +159,7 @@ def _with_classes(records: pl.DataFrame, accounts: list[Account], *, name_them: 
 
 def _by_currency(kind: Kind, records: pl.DataFrame) -> list[Book]:
     """Split records by currency. Those that state none join the others, if these have just one."""
-    stated = sorted(records["currency"].unique().drop_nulls()) if "currency" in records.columns else []
+    stated = sorted(distinct(records["currency"])) if "currency" in records.columns else []
     if len(stated) < 2:
         return [Book(kind, records, stated[0] if stated else None)]
     parts = ((name, records.filter(pl.col("currency").eq_missing(name))) for name in (*stated, None))

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import polars as pl
 
-from ledgertrace.books.book import NAME, Kind
+from ledgertrace.books.book import NAME, Kind, distinct
 from ledgertrace.books.money import to_decimal
 from ledgertrace.books.source import Check, Reading, Totals
 
@@ -42,7 +42,7 @@ def with_totals(reading: Reading) -> Reading:
         "first_date": records["date"].min(),
         "last_date": records["date"].max(),
         "party_count": _count_parties(records),
-        "account_count": records["account"].unique().count() if "account" in records.columns else 0,
+        "account_count": len(distinct(records["account"])) if "account" in records.columns else 0,
     }
     if "amount" in records.columns:
         has_excess = reading.particulars is not None and "excess" in reading.particulars.columns
@@ -70,7 +70,7 @@ def _count_parties(records: pl.DataFrame) -> int:
     if "party" not in records.columns:
         return 0
     if "party_code" not in records.columns or not records["party_code"].count():
-        return records["party"].unique().count()
+        return len(distinct(records["party"]))
     codes = records.select("party", "party_code").unique().drop_nulls("party").group_by("party")
     return int(codes.agg(pl.col("party_code").count().clip(lower_bound=1))["party_code"].sum())
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import polars as pl
 
-from ledgertrace.books.book import INCOME_CLASSES
+from ledgertrace.books.book import INCOME_CLASSES, distinct
 from ledgertrace.flows.movements import Postings
 
 CLOSING = "closes the accounts at a period's end"
@@ -69,7 +69,7 @@ def _suspects(postings: Postings) -> pl.DataFrame:
     def says(pattern: str) -> pl.Expr:
         hits = []
         for name in ("memo", "entry_type"):
-            texts = near[name].unique().drop_nulls()
+            texts = distinct(near[name])
             hits.append(
                 pl.col(name).is_in(texts.filter(texts.cast(pl.String).str.contains(pattern)).implode())
             )

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
-from ledgertrace.books.book import NAME, Book, Kind
+from ledgertrace.books.book import NAME, Book, Kind, distinct
 from ledgertrace.books.engagement import Engagement
 
 # Codes tell parties apart only within one list: a firm may be both customer 17 and supplier 204.
@@ -29,7 +29,7 @@ class Census:
             for column in {"party", "payer"}.intersection(book.records.columns):
                 self._count(book, column)
             if book.kind is Kind.BANK:
-                self.accounts.update(book.records["account"].unique().drop_nulls())
+                self.accounts.update(distinct(book.records["account"]))
             if "party_code" in book.records.columns and book.records["party_code"].count():
                 self._count_codes(book)
         listed = [name for names in engagement.same_party for name in names]
@@ -37,14 +37,18 @@ class Census:
             self.files.setdefault(name, set())
 
     def _count(self, book: Book, column: str) -> None:
-        for name, file, lines in book.records.group_by(column, "file").len().iter_rows():
-            if name is not None:
+        if not book.records[column].count():
+            return
+        counts = book.records.lazy().group_by(column, "file").len().drop_nulls(column).collect()
+        for (file,), own in counts.partition_by("file", as_dict=True).items():
+            lines = dict(zip(own[column].to_list(), own["len"].to_list(), strict=True))
+            for name in lines:
                 self.files[name].add(file or "")
-                self.lines[name] += lines
-                if book.kind is not Kind.BANK and column == "party":
-                    self.in_ledger[name] += lines
-                if book.kind in (Kind.SERIES, Kind.EVENTS):
-                    self.labels.add(name)
+            self.lines.update(lines)
+            if book.kind is not Kind.BANK and column == "party":
+                self.in_ledger.update(lines)
+            if book.kind in (Kind.SERIES, Kind.EVENTS):
+                self.labels.update(lines)
 
     def _count_codes(self, book: Book) -> None:
         role = pl.col("account_class") if book.kind is Kind.JOURNAL else pl.lit("")
@@ -66,6 +70,19 @@ class Census:
                 for amount, number in lines.slice(*places[name]).iter_rows():
                     (bills if amount > 0 else payments).update({abs(amount), number} - {None})
         return bills, payments
+
+    def classes(self, spellings: Iterable[str]) -> Counter[str]:
+        """Count the journal lines under some spellings, by their class of account."""
+        return sum((self._classes[name] for name in spellings), Counter[str]())
+
+    @cached_property
+    def _classes(self) -> dict[str, Counter[str]]:
+        found: dict[str, Counter[str]] = defaultdict(Counter)
+        for book in (book for book in self.books if book.kind is Kind.JOURNAL):
+            counts = book.records.lazy().group_by("party", "account_class").len().collect()
+            for name, kind, lines in counts.iter_rows():
+                found[name][kind] += lines
+        return found
 
     @cached_property
     def _accounts(self) -> tuple[pl.DataFrame, dict[str, tuple[int, int]]]:

@@ -7,10 +7,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from ledgertrace.books.book import distinct
+
 
 def name_codes(column: pl.Series) -> tuple[NDArray[np.int32], list[str]]:
     """Number the names of a categorical column alphabetically. A null becomes -1."""
-    names = column.drop_nulls().unique().sort()
+    names = distinct(column).sort()
     physical = names.to_physical().to_numpy()
     null_code = int(physical.max(initial=0)) + 1
     rank = np.full(null_code + 1, -1, dtype=np.int32)
@@ -39,7 +41,7 @@ def to_date(day: int | np.integer[Any]) -> date:
 
 def as_enums(*columns: pl.Series) -> list[pl.Series]:
     """Give categorical columns one enum type, which lists the names that they use in alphabetical order."""
-    used = [column.unique().drop_nulls() for column in columns]
+    used = [distinct(column) for column in columns]
     names = pl.Enum(pl.concat(part.cast(pl.String) for part in used).unique().sort())
     recoded = []
     for column, part in zip(columns, used, strict=True):
@@ -53,7 +55,12 @@ def as_enums(*columns: pl.Series) -> list[pl.Series]:
 def name_hashes(column: pl.Series) -> NDArray[np.uint64]:
     """Hash an enum column by its names, so that one name's hash does not depend on the others."""
     hashes = np.append(enum_names(column).hash().to_numpy(), np.uint64(0))
-    return np.asarray(hashes[column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()])
+    return np.asarray(hashes[enum_codes(column)])
+
+
+def enum_codes(column: pl.Series) -> NDArray[np.int32]:
+    """Give an enum column's codes as an array of its own. A null becomes -1."""
+    return column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
 
 
 def enum_names(column: pl.Series) -> pl.Series:

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 import polars as pl
 
-from ledgertrace.books.book import Book, Kind
+from ledgertrace.books.book import Book, Kind, distinct
 from ledgertrace.flows.parties import Parties
 from ledgertrace.flows.spelling import parse
 
@@ -31,7 +31,7 @@ def by_company(books: Sequence[Book], parties: Parties) -> dict[str | None, list
     """Sort the books' records into companies. A client with one company has the one key None."""
     kind = next((kind for kind in _DECIDING if any(book.kind is kind for book in books)), None)
     deciding = [book for book in books if book.kind is kind]
-    stated = {name for book in deciding for name in book.records["company"].unique().drop_nulls()}
+    stated = {name for book in deciding for name in distinct(book.records["company"])}
     files = {name for book in deciding for name in book.records["file"].unique()}
     is_unstated = any(book.records["company"].has_nulls() for book in deciding)
     if len(stated) < 2 and (kind is not Kind.JOURNAL or len(files) < 2 or not is_unstated):
@@ -94,7 +94,7 @@ class _Journal:
             first or date.min,
             last or date.min,
             {"cash", "revenue"} <= classes and bool({"expense", "payroll", "inventory"} & classes),
-            frozenset(parties.names.get(name, name) for name in records["party"].unique().drop_nulls()),
+            frozenset(parties.names.get(name, name) for name in distinct(records["party"])),
             frozenset(banks.unique()),
             min(banks.mode(), default=None),
             records["entry"].unique().drop_nulls(),
@@ -155,7 +155,7 @@ def _marks(parts: list[_Part], parties: Parties) -> tuple[pl.Series, set[str]]:
     amounts, names = [], set[str]()
     for part in parts:
         records = part.records
-        names.update(parties.names.get(name, name) for name in records["party"].unique().drop_nulls())
+        names.update(parties.names.get(name, name) for name in distinct(records["party"]))
         amounts.append(records["amount"].abs().unique())
         if part.book.kind is Kind.JOURNAL:
             amounts.append(records.group_by("account").agg(pl.sum("amount").abs())["amount"])
@@ -166,7 +166,7 @@ def _best_fit(part: _Part, marks: dict[str, tuple[pl.Series, set[str]]], parties
     if part.company and (same := [name for name in marks if parse(name).key == parse(part.company).key]):
         return part.company if part.company in same else same[0]
     amounts = part.records["amount"].abs().unique()
-    spelled = part.records["party"].unique().drop_nulls() if "party" in part.records.columns else ()
+    spelled = distinct(part.records["party"]) if "party" in part.records.columns else ()
     names = {parties.names.get(name, name) for name in spelled}
 
     def fit(company: str) -> float:

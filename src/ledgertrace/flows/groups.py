@@ -37,7 +37,8 @@ class Groups:
     def is_slip(self, name: str, other: str) -> bool:
         """Tell whether a spelling is a clerk's slip for another, and not a party with an account of its own.
 
-        A real account's payments pay its own bills. A slip's go with the other's bills, or it is rare.
+        A real account's payments pay its own bills. A slip's go with the other's bills, or it is rare and in
+        the other's line of business.
         """
         size, other_size = self.size(name), self.size(other)
         if size > other_size or self.root(name) == self.root(other):
@@ -46,9 +47,14 @@ class Groups:
         own = (bills & payments).total()
         if own and bills == payments:
             return False
-        if RARE * size <= other_size and own <= _OWN_BY_CHANCE:
+        if RARE * size <= other_size and own <= _OWN_BY_CHANCE and not self._has_other_business(name, other):
             return True
         return self.crossed(name, other) >= max(own, 1)
+
+    def _has_other_business(self, name: str, other: str) -> bool:
+        """Tell whether a spelling keeps using classes of account that the other never does."""
+        ours, theirs = (self.census.classes(self.members[self.root(each)]) for each in (name, other))
+        return bool(theirs) and any(ours[kind] > _OWN_BY_CHANCE for kind in ours.keys() - theirs.keys())
 
     def crossed(self, name: str, other: str) -> int:
         """Count the bills under either spelling that only a payment under the other pays."""

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from ledgertrace.books.book import Book, Kind
+from ledgertrace.books.book import Book, Kind, distinct
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.flows.movements import MONEY_BOOKS
 from ledgertrace.flows.parties import Merge, Parties
@@ -35,8 +35,9 @@ class Ledger:
     cancelled: pl.DataFrame = field(default_factory=pl.DataFrame, repr=False)
     aliases: frozenset[str] = frozenset()  # this company, as its sisters' books name it
     _group: list["Ledger"] = field(default_factory=list, repr=False)
-    _views: dict[object, Any] = field(default_factory=dict, repr=False)
-    _locks: dict[object, Any] = field(default_factory=lambda: defaultdict(RLock), repr=False)
+    # A changed copy of a ledger starts without the original's views.
+    _views: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+    _locks: dict[object, Any] = field(default_factory=lambda: defaultdict(RLock), init=False, repr=False)
 
     @property
     def label(self) -> str:
@@ -66,9 +67,9 @@ class Ledger:
     @cached_property
     def account_names(self) -> dict[str, str]:
         """Each account as a reader knows it: by its name in the journal, where it has one."""
-        names = {account: account for account in self.movements["account"].drop_nulls().unique()}
+        names = {account: account for account in distinct(self.movements["account"])}
         if journal := self.books.get(Kind.JOURNAL):
-            pairs = journal.records.select("account", "account_name").unique().drop_nulls()
+            pairs = journal.records.lazy().select("account", "account_name").unique().drop_nulls().collect()
             names |= dict(pairs.sort(pl.all()).iter_rows())
         return names
 

@@ -8,8 +8,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ledgertrace.books.book import ACCOUNT_CLASS, NAME, SCHEMAS, AccountClass, Book, Kind
-from ledgertrace.flows.codes import as_enums, enum_names, name_hashes
+from ledgertrace.flows.codes import as_enums, name_hashes
+from ledgertrace.flows.other_side import with_other_side
 from ledgertrace.flows.parties import Parties
+from ledgertrace.matching.matcher import sort_order
 
 BOOK = pl.Enum([kind.value for kind in Kind])
 
@@ -70,7 +72,8 @@ def postings_of(books: Mapping[Kind, Book], parties: Parties) -> Postings:
         if text.width
         else pl.zeros(len(lines), pl.UInt64, eager=True)
     )
-    return Postings(_with_contra(_in_order(lines, wording.to_numpy())), stacked.select(*_DETAILS))
+    lines = with_other_side(_in_order(lines, wording.to_numpy())).with_columns(opening=False)
+    return Postings(lines, stacked.select(*_DETAILS))
 
 
 def movements_of(postings: Postings) -> pl.DataFrame:
@@ -180,65 +183,22 @@ def _in_order(lines: pl.DataFrame, wording: NDArray[np.uint64]) -> pl.DataFrame:
     figures ^= figures >> np.uint64(32)
     figures *= _ODD
     count = int(entries.max()) + 1
-    # An entry's key holds its day and book in 26 bits, and then 19 each for its figures and its wording.
-    place = (days - days.min()).astype(np.uint64) << np.uint64(4) | lines["book"].to_physical().to_numpy()
-    keys = np.full(count, 2**26 - 1, np.uint64)
-    np.minimum.at(keys, entries, place)
+    place = (days - days.min()).astype(np.int32) << 4 | lines["book"].to_physical().to_numpy()
+    places = np.full(count, place.max() + 1, place.dtype)
+    np.minimum.at(places, entries, place)
     del place
+    contents = []
     for marks in (figures, (wording ^ figures) * _ODD):
         sums = np.zeros(count, np.uint64)
         np.add.at(sums, entries, marks)
-        keys = keys << np.uint64(19) | sums >> np.uint64(45)
-    ranks = np.empty(count, np.uint32)
-    ranks[pl.Series(keys).arg_sort().to_numpy()] = np.arange(count, dtype=np.uint32)
-    entries = ranks[entries]
-    keys = entries.astype(np.uint64) << np.uint64(32) | figures >> np.uint64(48) << np.uint64(16)
-    keys |= wording >> np.uint64(48)
+        contents.append(_top_bits(sums, 19))
+    within = _top_bits(figures, 16) << 16 | _top_bits(wording, 16)
     del figures, marks
-    return lines.with_columns(entry=entries)[pl.Series(keys).arg_sort()]
+    ranks = np.empty(count, np.uint32)
+    ranks[sort_order(places.astype(np.int64), *contents)] = np.arange(count, dtype=np.uint32)
+    entries = ranks[entries]
+    return lines.with_columns(entry=entries)[sort_order(entries.astype(np.int64), within).astype(np.uint32)]
 
 
-def _with_contra(lines: pl.DataFrame) -> pl.DataFrame:
-    """Give each line its party and its other side: the party's own largest line, or else the entry's."""
-    if lines.is_empty():
-        return lines.with_columns(contra_account="account", opening=False)
-    starts = entry_starts(lines["entry"].to_numpy())
-    lengths = np.diff(starts, append=len(lines))
-    amounts = lines["amount"].to_numpy()
-    positions = np.arange(len(lines), dtype=np.int32)
-
-    def largest(sizes: NDArray[np.int64]) -> NDArray[np.int32]:
-        is_top = (sizes > 0) & (sizes == np.repeat(np.maximum.reduceat(sizes, starts), lengths))
-        return np.repeat(np.maximum.reduceat(np.where(is_top, positions, -1), starts), lengths)
-
-    other = np.where(amounts > 0, largest(-amounts), largest(amounts))
-    codes = lines["party"].to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-    highest = np.maximum.reduceat(codes, starts)
-    is_mixed = np.repeat(
-        np.minimum.reduceat(codes.view(np.uint32), starts).view(np.int32) != highest, lengths
-    )
-    sole = pl.Series(np.where(is_mixed, codes, np.repeat(highest, lengths))).replace(-1, None)
-    party = enum_names(lines["party"]).cast(lines["party"].dtype).gather(sole)
-    if (is_batch := is_mixed & (codes >= 0) & np.repeat(lengths > 2, lengths)).any():
-        found = _own_other_side(lines.select("entry", "party", "amount").with_row_index().filter(is_batch))
-        other[found["index"].to_numpy()] = found["other"].to_numpy()
-    others = pl.Series(other).replace(-1, None)
-    return lines.with_columns(
-        party=party,
-        contra_account=lines["account"].gather(others),
-        contra_class=pl.coalesce("contra_class", lines["account_class"].gather(others)),
-        opening=False,
-    )
-
-
-def _own_other_side(lines: pl.DataFrame) -> pl.DataFrame:
-    lines = lines.with_columns(debit=pl.col("amount") > 0, size=pl.col("amount").abs())
-    sides = (
-        lines.sort("size", "index")
-        .unique(["entry", "party", "debit"], keep="last")
-        .select("entry", "party", ~pl.col("debit"), other="index", other_size="size")
-    )
-    # In a batch of receipts, a customer's small discount is not the other side of its payment.
-    return lines.join(sides, on=["entry", "party", "debit"]).filter(
-        2 * pl.col("other_size") >= pl.col("size")
-    )
+def _top_bits(hashes: NDArray[np.uint64], bits: int) -> NDArray[np.int64]:
+    return (hashes >> np.uint64(64 - bits)).view(np.int64)

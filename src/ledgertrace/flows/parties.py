@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import polars as pl
 
-from ledgertrace.books.book import NAME, Book
+from ledgertrace.books.book import NAME, Book, distinct
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.flows import variants
 from ledgertrace.flows.census import Census
@@ -34,6 +35,10 @@ class Parties:
     by_code: dict[tuple[str, str], str] = field(default_factory=dict)
     merges: tuple[Merge, ...] = ()
 
+    @cached_property
+    def _has_merges(self) -> bool:
+        return any(spelling != name for spelling, name in self.names.items())
+
     def resolve(self, spellings: Iterable[str]) -> frozenset[str]:
         """Give the merged names of some spellings, with those of any namesakes."""
         wanted = {self.names.get(name, name) for name in spellings}
@@ -43,12 +48,11 @@ class Parties:
     def of(self, records: pl.DataFrame, column: str = "party") -> pl.Series:
         """Give a column of some records with its names merged."""
         spelled = records[column].cast(NAME)
-        distinct = spelled.unique().drop_nulls()
-        changed = {old: new for old in distinct if (new := self.names.get(old, old)) != old}
         merged = spelled
-        if changed:
-            targets = pl.Series([changed.get(name, name) for name in distinct], dtype=NAME)
-            merged = spelled.replace_strict(distinct, targets, default=None, return_dtype=NAME)
+        if self._has_merges:
+            used = distinct(spelled)
+            targets = pl.Series([self.names.get(name, name) for name in used.to_list()], dtype=NAME)
+            merged = spelled.replace_strict(used, targets, default=None, return_dtype=NAME)
         if not self.by_code or column != "party" or "party_code" not in records.columns:
             return merged
         code = pl.col("party_code").cast(NAME)

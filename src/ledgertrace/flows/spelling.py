@@ -6,45 +6,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 # Each way of writing a legal form, under the form that it stands for.
-_FORMS = {
-    word: words.split()[0]
-    for words in (
-        "inc incorporated",
-        "corp corporation",
-        "ltd limited ltda",
-        "co company cie",
-        *[
-            "llc",
-            "llp",
-            "lp",
-            "pllc",
-            "pc",
-            "plc",
-            "pty",
-            "pte",
-            "gmbh",
-            "ag",
-            "kg",
-            "ug",
-            "ohg",
-            "sa",
-            "sas",
-            "sasu",
-            "sarl",
-            "eurl",
-            "sl",
-            "srl",
-            "spa",
-            "bv",
-            "nv",
-            "ab",
-            "as",
-            "aps",
-            "oy",
-        ],
-    )
-    for word in words.split()
-}
+_SYNONYMS = ("inc incorporated", "corp corporation", "ltd limited ltda", "co company cie")
+_OTHER_FORMS = (
+    "llc llp lp pllc pc plc pty pte gmbh ag kg ug ohg sa sas sasu sarl eurl sl srl spa bv nv ab as aps oy"
+)
+_FORMS = {word: words.split()[0] for words in (*_SYNONYMS, *_OTHER_FORMS.split()) for word in words.split()}
 _SHORT_FOR = {
     "assn": "association",
     "assoc": "associates",
@@ -89,11 +55,8 @@ def parse(name: str) -> Spelling:
     >>> parse("SMITH, JOHN").key == parse("John Smith").key
     True
     """
-    text = _SILENT.sub("", unicodedata.normalize("NFKD", name.casefold())).translate(_LETTERS)
-    parts = [_BREAK.sub(" ", part).split() for part in _INITIALS.sub("", text).split(",")]
-    if len(parts) == 2 and _is_given_name(parts[1]) and len(parts[0]) <= 2:
-        parts.reverse()
-    written = [word for part in parts for word in part]
+    is_plain = name.isascii() and name.replace(" ", "").isalnum()
+    written = name.lower().split() if is_plain else _words(name)
     if len(written) > 1 and written[0] in _TITLES:
         written = written[1:]
     written = [word for word in written if word != "and"] or [name]  # some names are all punctuation
@@ -102,6 +65,15 @@ def parse(name: str) -> Spelling:
         last = _FORMS[words.pop()]
         form = form or last
     return Spelling(tuple(words), form, joined(words), joined(written))
+
+
+def _words(name: str) -> list[str]:
+    """Split a name that has accents or punctuation, and put a given name before a surname."""
+    text = _SILENT.sub("", unicodedata.normalize("NFKD", name.casefold())).translate(_LETTERS)
+    parts = [_BREAK.sub(" ", part).split() for part in _INITIALS.sub("", text).split(",")]
+    if len(parts) == 2 and _is_given_name(parts[1]) and len(parts[0]) <= 2:
+        parts.reverse()
+    return [word for part in parts for word in part]
 
 
 def joined(words: list[str] | tuple[str, ...]) -> str:

@@ -36,19 +36,24 @@ def unify(books: Sequence[Book], engagement: Engagement) -> list[Ledger]:
     parties = merge_parties(books, engagement)
     related = parties.resolve(engagement.related_parties)
     own_accounts = parties.resolve(engagement.own_accounts)
-    year_end_month = int((engagement.fiscal_year_end or "12")[:2])
     ledgers: list[Ledger] = []
     for company, kept in by_company(books, parties).items():
         for currency in sorted({book.currency for book in kept}, key=lambda name: name or ""):
-            own = {book.kind: book for book in kept if book.currency == currency}
-            postings, cancelled = _sifted(postings_of(own, parties), own, related, year_end_month)
-            movements = movements_of(postings)
-            ledgers.append(
-                Ledger(
-                    own, movements, engagement, currency, company, related, own_accounts, parties, cancelled
-                )
-            )
+            blank = Ledger({}, pl.DataFrame(), engagement, currency, company, related, own_accounts, parties)
+            ledgers.append(with_books(blank, [book for book in kept if book.currency == currency]))
     return _grouped(ledgers) if any(ledger.company for ledger in ledgers) else ledgers
+
+
+def with_books(ledger: Ledger, books: Sequence[Book]) -> Ledger:
+    """Give the ledger of some books of one company, under the names and settings of another ledger.
+
+    It has no sisters.
+    """
+    own = {book.kind: book for book in books}
+    year_end_month = int((ledger.engagement.fiscal_year_end or "12")[:2])
+    postings, cancelled = _sifted(postings_of(own, ledger.parties), own, ledger.related, year_end_month)
+    movements = movements_of(postings)
+    return replace(ledger, books=own, movements=movements, cancelled=cancelled, _group=[])
 
 
 def _grouped(ledgers: list[Ledger]) -> list[Ledger]:

@@ -7,7 +7,7 @@ from itertools import chain
 
 import polars as pl
 
-from ledgertrace.books.book import NAME, Kind
+from ledgertrace.books.book import NAME, Kind, distinct
 from ledgertrace.books.source import Check, LeftOut
 from ledgertrace.books.tables import dates
 from ledgertrace.books.tables.layout import Layout
@@ -96,7 +96,7 @@ def _figures(cells: pl.Series, header: str) -> pl.Series:
 
 def _days(cells: pl.Series) -> pl.Series:
     """Give dates without their times. They repeat, so their few spellings show whether any needs mending."""
-    spellings = cells.unique()
+    spellings = distinct(cells)
     if spellings.str.contains(":", literal=True).any():
         return _trimmed(cells.str.replace(dates.TIME, "")).cast(SCRATCH)
     return (_trimmed(cells) if _is_untidy(spellings) else cells).cast(SCRATCH)
@@ -122,7 +122,7 @@ def _is_odd(rows: pl.DataFrame, batch: pl.DataFrame, table: Table, layout: Layou
     if "date" in rows.columns:
         others = [
             text
-            for text in rows["date"].unique().drop_nulls()
+            for text in distinct(rows["date"])
             if not dates.readings(text, layout.specification.has_periods)
         ]
         return rows["date"].is_in(others).fill_null(True)

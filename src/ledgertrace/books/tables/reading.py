@@ -23,7 +23,7 @@ from ledgertrace.books.tables.reshaping import upright
 from ledgertrace.books.tables.rows import IS_RECORD, Rows, Stage
 from ledgertrace.books.tables.stages.pages import check_pages
 from ledgertrace.books.tables.stages.signs import read_currency
-from ledgertrace.books.tables.stages.spellings import tidy_names, unify
+from ledgertrace.books.tables.stages.spellings import one_spelling, tidy_names
 from ledgertrace.books.tables.stages.styles import read_dates, read_number_style
 from ledgertrace.books.tables.table import Table
 
@@ -105,7 +105,7 @@ def _finish(parts: list[Part]) -> Reading:
     count = held[0].frame.height
     records, particulars = pl.DataFrame(schema=SCHEMAS[kind]), None
     if plan.holds_records and count:
-        _run(held, (plan.finish, read_currency, *reader.build, _unify_parties))
+        _run(held, (plan.finish, read_currency, *reader.build, _respell_parties))
         frame = held[0].frame.with_columns(file=pl.lit(held[0].file, NAME))
         records, particulars = (
             conform(frame, kind),
@@ -145,11 +145,11 @@ def _drop_left_out(rows: Rows) -> Rows:
     return rows.with_frame(pl.DataFrame([columns.pop(0).filter(is_record) for _ in range(len(columns))]))
 
 
-def _unify_parties(rows: Rows) -> Rows:
+def _respell_parties(rows: Rows) -> Rows:
     """Give one spelling to a party that was put together from several columns, or from descriptions."""
     if not rows.has("party") or not {"memo", "vendor", "payee"} & rows.layout.columns.keys():
         return rows
-    return unify(rows.with_columns(party=pl.col("party").cast(NAME)), "party")
+    return one_spelling(rows.with_columns(party=pl.col("party").cast(NAME)), "party")
 
 
 def _join(readings: list[Reading]) -> Reading:

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import polars as pl
 
-from ledgertrace.books.book import NAME
+from ledgertrace.books.book import NAME, distinct
 from ledgertrace.books.completeness.report import flag
 from ledgertrace.books.file_settings import FileSettings
 from ledgertrace.books.source import Check, LeftOut
@@ -69,7 +69,7 @@ class Rows:
 
     def values(self, role: str) -> list[str]:
         """List a column's distinct values, in order."""
-        return self.frame[role].unique().drop_nulls().cast(pl.String).sort().to_list()
+        return distinct(self.frame[role]).cast(pl.String).sort().to_list()
 
     def mapped(self, role: str, mapping: Mapping[str, Any], dtype: pl.DataType) -> pl.Series:
         """Look up each cell of a categorical column, giving null for those that a mapping lacks."""
@@ -84,7 +84,7 @@ class Rows:
         """Tell where a column matches a pattern in any case, testing each distinct name once."""
         if self.frame[role].dtype == pl.String:
             return pl.col(role).str.contains(f"(?i){pattern}").fill_null(False)
-        names = self.frame[role].unique().drop_nulls()
+        names = distinct(self.frame[role])
         found = names.filter(names.cast(pl.String).str.contains(f"(?i){pattern}"))
         return pl.col(role).is_in(found.implode()).fill_null(False) if len(found) else pl.lit(False)
 

@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
-from ledgertrace.books.book import AccountClass, Book, Kind, conform
+from ledgertrace.books.book import AccountClass, Book, Kind, conform, distinct
 from ledgertrace.books.money import UNIT, to_decimal
 from ledgertrace.flows.calendar import without_strays
 from ledgertrace.flows.codes import day_numbers, to_date
@@ -154,7 +154,7 @@ class Host:
     @cached_property
     def insider(self) -> str | None:
         """The user who keys the scheme's entries."""
-        users = self._original.records["user"].drop_nulls().unique().cast(pl.String).sort()
+        users = distinct(self._original.records["user"]).cast(pl.String).sort()
         return users[int(self.rng.integers(len(users)))] if len(users) else None
 
     @cached_property
@@ -209,7 +209,7 @@ class Host:
     @cached_property
     def parties(self) -> list[str]:
         """Every name in the book, in alphabetical order."""
-        return sorted(self._original.records["party"].drop_nulls().unique().to_list())
+        return sorted(distinct(self._original.records["party"]).to_list())
 
     def strangers(self, count: int) -> list[str]:
         """Make up names that the book does not hold."""

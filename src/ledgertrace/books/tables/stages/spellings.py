@@ -5,6 +5,7 @@ import unicodedata
 
 import polars as pl
 
+from ledgertrace.books.book import distinct
 from ledgertrace.books.tables.rows import Rows
 
 # What databases and NetSuite write in an empty cell.
@@ -30,16 +31,16 @@ def tidy_names(rows: Rows) -> Rows:
                 "two may have become one: {count}. Ask for the file as it was exported."
             )
             rows = rows.reporting(rows.says(role, _ROUNDED_CODE), "Rounded numbers", "gap", detail)
-        rows = unify(rows, role)
+        rows = one_spelling(rows, role)
     return rows
 
 
-def unify(rows: Rows, role: str) -> Rows:
+def one_spelling(rows: Rows, role: str) -> Rows:
     """Give names that differ only by case, spacing or the kind of apostrophe their commonest spelling."""
     name = pl.col(role).cast(pl.String)
     plain = name.str.to_lowercase().str.replace_all(r"\s+", " ").str.replace_all("[\u2018\u2019\u00b4`]", "'")
     key = pl.when(name.str.len_chars() > 1).then(plain).otherwise(name)  # "a" and "A" may be two codes
-    if not rows.frame.select(pl.col(role).unique()).select(key.is_duplicated().any()).item():
+    if not distinct(rows.frame[role]).to_frame().select(key.is_duplicated().any()).item():
         return rows
     counts = rows.frame[role].drop_nulls().value_counts(name="count")
     spelled = counts.sort("count", name, descending=[True, False]).select(name, to=name.first().over(key))
