@@ -52,12 +52,14 @@ class Field:
 
     def at(self, positions: Sequence[int]) -> list[Value]:
         """Give some of the values, with money as exact decimals."""
-        if isinstance(self.values, pl.Series):
-            values: list[Value] = self.values.gather(pl.Series(positions, dtype=pl.UInt32)).to_list()
+        if isinstance(self.values, pl.Series) and positions == range(len(self.values)):
+            values: list[Value] = self.values.to_list()
+        elif isinstance(self.values, pl.Series):
+            values = self.values.gather(pl.Series(positions, dtype=pl.UInt32)).to_list()
         else:
             values = [self.values[position] for position in positions]
-        is_money = self.kind == "money"
-        return [to_decimal(v) if isinstance(v, int if is_money else Money) else v for v in values]
+        in_units = int if self.kind == "money" else Money
+        return [to_decimal(value) if isinstance(value, in_units) else value for value in values]
 
 
 def field_of(heading: str, values: Sequence[Figure]) -> Field:

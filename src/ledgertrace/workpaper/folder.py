@@ -3,8 +3,8 @@
 import logging
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -25,7 +25,14 @@ from ledgertrace.workpaper.additions import Additions, find_additions
 from ledgertrace.workpaper.content import Content
 from ledgertrace.workpaper.ownership import ENGAGEMENT, PAGE, REPORT, STORE, WORKBOOK, digest
 from ledgertrace.workpaper.page import page_text
-from ledgertrace.workpaper.replace import SCRATCH, FileContent, SavedMeanwhileError, existing, replace_files
+from ledgertrace.workpaper.replace import (
+    SCRATCH,
+    FileContent,
+    SavedMeanwhileError,
+    existing,
+    replace_files,
+    written_ahead,
+)
 from ledgertrace.workpaper.report import relative_path
 from ledgertrace.workpaper.settings import Instructions, keep_settings
 from ledgertrace.workpaper.sheet import Sheet, overflow_name
@@ -145,47 +152,62 @@ def _write_files(
     report = content.report.model_dump(mode="json")
     has_lapsed = advance(record, subjects(content), results_digest(report), coverage(report))
     content = replace(content, review=record.review())
-    sheets = build_sheets(content)
-    additions = find_additions(workbook, layout, sheets) if workbook else Additions()
-    tables = overflow_files(sheets)
-    new = {
-        WORKBOOK: workbook_bytes(sheets, additions),
-        **tables,
-        **settings,
-        PAGE: page_text(content, sheets).encode(),
-        REPORT: content.report.text().encode(),
-    }
-    earlier_tables = (written.keys() | _tables_named(workbook, folder)) - {WORKBOOK, PAGE, REPORT, ENGAGEMENT}
-    inputs = content.results.population.paths.values()
-    ownership.refuse_to_replace_inputs([folder / name for name in (*tables, *earlier_tables)], inputs)
-    for name in tables.keys() - earlier_tables:
-        if (folder / name).exists():
-            raise ownership.not_ours(folder / name)
-
-    # A file that someone has edited is kept whole, and so is the page that a lapsed sign-off covered.
-    found = {
-        name: existing(folder / name) for name in (new.keys() | earlier_tables) - as_read.keys()
-    } | as_read
-    old = {name: text for name, text in sorted(found.items()) if text is not None and text != new.get(name)}
-    edited = {name for name, text in old.items() if written.get(name) != digest(text)}
-    kept = (edited & new.keys()) | (old.keys() & {PAGE, REPORT} if has_lapsed else set())
-    copies = {name: ownership.earlier_name(folder, name, old[name]) for name in sorted(kept)}
-    files: dict[str, FileContent] = {copy: old[name] for name, copy in copies.items()}
-    files |= new | dict.fromkeys(old.keys() - new.keys() - edited)
-    if settings:
-        files[STORE] = partial(write_results, content.results, content.review.results)
-        record.set_fact("scans", record.fact("scans", 0) + 1)
-
-    publish(record, content.review, layout_of(sheets))
-    hashes = {name: digest(text) for name, text in new.items()}
-    record.set_fact("files", {ENGAGEMENT: written.get(ENGAGEMENT, "")} | hashes)
     _match_permissions(folder)
-    modes = {copy: folder / name for name, copy in copies.items()} | dict.fromkeys(tables, folder / WORKBOOK)
-    replace_files(folder, files, as_read=as_read, modes_from=modes | {STORE: folder / WORKBOOK})
+    store = partial(write_results, content.results, content.review.results)
+    with written_ahead(folder / STORE, store, folder / WORKBOOK) if settings else nullcontext() as storing:
+        sheets = build_sheets(content)
+        additions = find_additions(workbook, layout, sheets) if workbook else Additions()
+        tables = overflow_files(sheets)
+        new = {
+            WORKBOOK: workbook_bytes(sheets, additions),
+            **tables,
+            **settings,
+            PAGE: page_text(content, sheets).encode(),
+            REPORT: content.report.text().encode(),
+        }
+        earlier_tables = (written.keys() | _tables_named(workbook, folder)) - {
+            WORKBOOK,
+            PAGE,
+            REPORT,
+            ENGAGEMENT,
+        }
+        _check_tables(folder, tables.keys(), earlier_tables, content.results)
+
+        # A file that someone has edited is kept whole, and so is the page that a lapsed sign-off covered.
+        found = {name: existing(folder / name) for name in (new.keys() | earlier_tables) - as_read.keys()}
+        found |= as_read
+        old = {
+            name: text for name, text in sorted(found.items()) if text is not None and text != new.get(name)
+        }
+        edited = {name for name, text in old.items() if written.get(name) != digest(text)}
+        kept = (edited & new.keys()) | (old.keys() & {PAGE, REPORT} if has_lapsed else set())
+        copies = {name: ownership.earlier_name(folder, name, old[name]) for name in sorted(kept)}
+        files: dict[str, FileContent] = {copy: old[name] for name, copy in copies.items()}
+        files |= new | dict.fromkeys(old.keys() - new.keys() - edited)
+        if storing:
+            files[STORE] = storing
+            record.set_fact("scans", record.fact("scans", 0) + 1)
+
+        publish(record, content.review, layout_of(sheets))
+        hashes = {name: digest(text) for name, text in new.items()}
+        record.set_fact("files", {ENGAGEMENT: written.get(ENGAGEMENT, "")} | hashes)
+        modes = {copy: folder / name for name, copy in copies.items()} | dict.fromkeys(
+            tables, folder / WORKBOOK
+        )
+        replace_files(folder, files, as_read=as_read, modes_from=modes)
     shown = {name: folder / copy for name, copy in copies.items() if name in edited and name in written}
     return list(
         _warnings(folder / copies[WORKBOOK] if WORKBOOK in copies else None, shown, additions, has_lapsed)
     )
+
+
+def _check_tables(folder: Path, tables: Set[str], earlier: Set[str], results: Results) -> None:
+    """Refuse to write a CSV file over an input, or over a file that no scan wrote."""
+    paths = [folder / name for name in (*tables, *earlier)]
+    ownership.refuse_to_replace_inputs(paths, results.population.paths.values())
+    for name in tables - earlier:
+        if (folder / name).exists():
+            raise ownership.not_ours(folder / name)
 
 
 def _tables_named(workbook: SavedWorkbook | None, folder: Path) -> set[str]:

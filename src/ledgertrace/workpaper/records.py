@@ -25,8 +25,10 @@ _NOTES = (
 def records_exhibit(rows: pl.DataFrame, sheet: str) -> Exhibit:
     """Lay out records that `rows.readable` has prepared."""
 
+    held, blank = rows.to_dict(), pl.repeat(None, len(rows), eager=True)
+
     def column(name: str) -> pl.Series:
-        return rows.get_column(name, default=pl.repeat(None, len(rows), eager=True))
+        return held.get(name, blank)
 
     return Exhibit(
         sheet,

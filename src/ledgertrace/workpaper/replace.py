@@ -4,8 +4,10 @@ import os
 import secrets
 import shutil
 import stat
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -13,12 +15,31 @@ from ledgertrace.errors import InputError
 
 SCRATCH = ".ledgertrace-"
 
-# A file too large to hold in memory is given as a function that writes it. None removes the file.
-FileContent = bytes | Callable[[IO[bytes]], None] | None
+
+@dataclass(frozen=True)
+class Underway:
+    """A file that is too large to hold in memory, and is being written beside its place by another thread."""
+
+    swap: "_Swap"
+    done: Future[None]
+
+
+FileContent = bytes | Underway | None  # None removes the file
 
 
 class SavedMeanwhileError(Exception):
     """Someone saved a file after it was read, so nothing was replaced."""
+
+
+@contextmanager
+def written_ahead(path: Path, write: Callable[[IO[bytes]], None], mode_from: Path) -> Iterator[Underway]:
+    """Begin a file for `replace_files` while the caller makes the others. Unused, it is removed."""
+    swap = _Swap(path)
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            yield Underway(swap, thread.submit(swap.prepare, write, mode_from))
+    finally:
+        swap.clean_up()
 
 
 def replace_files(
@@ -35,11 +56,16 @@ def replace_files(
     file that no longer holds what `as_read` says. A file keeps its permissions and its links, and a new one
     takes the permissions of its entry in `modes_from`.
     """
-    swaps = {name: _Swap(folder / name) for name in files}
+    swaps = {
+        name: new.swap if isinstance(new, Underway) else _Swap(folder / name) for name, new in files.items()
+    }
     name, begun = "", []
     try:
         for name, content in files.items():
-            swaps[name].prepare(content, (modes_from or {}).get(name))
+            if isinstance(content, Underway):
+                content.done.result()
+            elif content is not None:
+                swaps[name].prepare(content, (modes_from or {}).get(name))
         try:
             for name, swap in swaps.items():
                 swap.back_up()
@@ -58,9 +84,8 @@ def replace_files(
             "Earlier results and review notes are unchanged."
         ) from error
     finally:
-        for scratch in (path for swap in swaps.values() for path in (swap.new, swap.old)):
-            with suppress(OSError):
-                scratch.unlink()
+        for swap in swaps.values():
+            swap.clean_up()
 
 
 def existing(path: Path) -> bytes | None:
@@ -85,9 +110,7 @@ class _Swap:
         # A file with several names is written in place, or the other names would keep the old content.
         self._is_shared = self.target.is_file() and self.target.stat().st_nlink > 1
 
-    def prepare(self, content: FileContent, mode_from: Path | None) -> None:
-        if content is None:
-            return
+    def prepare(self, content: bytes | Callable[[IO[bytes]], None], mode_from: Path | None) -> None:
         self.target.parent.mkdir(parents=True, exist_ok=True)
         like = next((path.stat() for path in (self.target, mode_from) if path and path.is_file()), None)
         self.new.touch(0o600 if like else 0o666)
@@ -121,6 +144,11 @@ class _Swap:
             shutil.copyfile(source, self.target)
         else:
             source.replace(self.target)
+
+    def clean_up(self) -> None:
+        for scratch in (self.new, self.old):
+            with suppress(OSError):
+                scratch.unlink()
 
 
 def _remedy(error: OSError) -> str:
