@@ -88,17 +88,23 @@ class Ledger:
 
     def rows(self, ids: Iterable[int]) -> pl.DataFrame:
         """Fetch source records as the files give them, each with its `id`, `file`, `sheet` and `line`."""
-        wanted = np.unique(np.fromiter(ids, dtype=np.uint32))
-        moved = self.movements.select("id", "book", "row")[wanted[wanted < len(self.movements)]]
+        wanted = np.unique(ids if isinstance(ids, np.ndarray) else np.fromiter(ids, np.uint32)).astype(
+            np.uint32
+        )
+        moved = wanted[wanted < len(self.movements)]
+        kinds, places = (self.movements[name].to_physical().to_numpy()[moved] for name in ("book", "row"))
         parts = []
         for kind, book in self.books.items():
             if kind in MONEY_BOOKS:
-                own = moved.filter(book=kind.value)
-                parts.append(book.records[own["row"]].with_columns(own["id"]))
+                is_own = kinds == list(Kind).index(kind)
+                own, rows = moved[is_own], places[is_own]
             else:
-                records = book.records.with_row_index("id", self._first_ids[kind])
-                parts.append(records.filter(pl.col("id").is_in(pl.Series(wanted).implode())))
-        return pl.concat([part for part in parts if part.height] or parts, how="diagonal_relaxed").sort("id")
+                first = self._first_ids[kind]
+                own = wanted[(first <= wanted) & (wanted < first + len(book.records))]
+                rows = own - first
+            parts.append(book.records[rows].hstack([pl.Series("id", own)]))
+        parts = [part for part in parts if part.height] or parts
+        return parts[0] if len(parts) == 1 else pl.concat(parts, how="diagonal_relaxed").sort("id")
 
     @cached_property
     def _first_ids(self) -> dict[Kind, int]:

@@ -110,7 +110,7 @@ class Daybook:
         netted = _net(
             lines.with_columns(reference=reference), "reference", keep=("account_name", "account_class")
         )
-        return conform(netted.collect(), Kind.JOURNAL)
+        return conform(netted.collect(engine="in-memory"), Kind.JOURNAL)
 
     def statements(self, span: Span, banks: list[str], name_cheques: bool) -> pl.DataFrame:
         """Write the statement lines of some bank accounts."""
@@ -124,7 +124,7 @@ class Daybook:
             memo=pl.when(pl.col("amount") > 0).then(wording[0]).otherwise(wording[1]),
             party=pl.when((pl.col("via") != "cheque") | name_cheques).then("party"),
         )
-        return conform(netted.collect(), Kind.BANK)
+        return conform(netted.collect(engine="in-memory"), Kind.BANK)
 
 
 def _sides(pairs: pl.LazyFrame, span: Span) -> pl.LazyFrame:

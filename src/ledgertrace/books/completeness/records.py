@@ -1,5 +1,9 @@
 """Checks on the records of one file. None of them depends on the order of its rows."""
 
+from collections.abc import Callable
+from itertools import chain
+from operator import call
+
 import numpy as np
 import polars as pl
 
@@ -8,6 +12,7 @@ from ledgertrace.books.completeness.report import MAX_EXAMPLES, examples, flag
 from ledgertrace.books.completeness.running_balance import check_running_balance
 from ledgertrace.books.money import spell
 from ledgertrace.books.source import Check
+from ledgertrace.parallel import map_ahead
 
 # Numbers form a run if at least this share follow on from the one before. Others were never consecutive.
 LEAST_CONSECUTIVE = 0.7
@@ -29,10 +34,13 @@ def check_records(kind: Kind, records: pl.DataFrame, particulars: pl.DataFrame |
         records = records.with_columns(particulars["fingerprint"])
     if kind is Kind.JOURNAL:
         first_lines = records.select("entry", "line")[_first_rows(records["entry_id"])]
+        long_checks: list[Callable[[], list[Check]]] = [
+            lambda: [_unbalanced(records, first_lines.height)],
+            lambda: _numbering("entry", first_lines.rename({"entry": "number"})),
+            lambda: [_duplicate_entries(records)],
+        ]
         return [
-            _unbalanced(records, first_lines.height),
-            *_numbering("entry", first_lines.rename({"entry": "number"})),
-            _duplicate_entries(records),
+            *chain.from_iterable(map_ahead(call, long_checks)),
             *_empty_months(records),
             *_blank(records, "date", "account"),
         ]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 from typing import Literal
 
 import polars as pl
@@ -54,7 +55,7 @@ class FocusItem:
         """The subject as a reader knows it, which for an account is its name."""
         return self.ledger.account_names[self.subject] if self.kind == "account" else self.subject
 
-    @property
+    @cached_property
     def rows(self) -> pl.DataFrame:
         """The source records, in file order."""
         return self.ledger.rows(self.ids.to_numpy()).sort("file", "sheet", "line", "id")
