@@ -71,6 +71,15 @@ def test_the_statement_says_whether_money_moved():
     assert (cancelled(unworded), cancelled(unworded, statement([rent, paid(50, 400)]))) == (0, 4)
 
 
+@pytest.mark.parametrize(("came_back", "lines_gone"), [(False, 4), (True, 0)])
+def test_each_leg_of_a_reversed_transfer_is_sought_on_its_own_statement(came_back, lines_gone):
+    moves = [(when, 500 + when) for when in (3, 6, 30, 40)] + [(10, 77)]
+    entries = [entry(when, "Savings", "Bank", amount) for when, amount in [*moves, (12, -77), (14, 77)]]
+    moves += [(12, -77), (14, 77)] * came_back
+    shown = [paid(when, sign * x, account=name) for when, x in moves for name, sign in (("A", -1), ("B", 1))]
+    assert cancelled(entries, statement(shown)) == lines_gone
+
+
 def test_an_entry_reversed_and_reposted_unchanged_keeps_its_date():
     sale = entry(88, "Debtors", "Sales", 77, "Oak")
     messy = ledger(

@@ -8,13 +8,16 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.flows.movements import Postings, entry_starts, posting_hashes
+from ledgertrace.flows.statements import place_statements
 from ledgertrace.matching.matcher import count, match, unmatched
+from ledgertrace.models.arrays import Ints
 
 VOIDED = "voided or reversed"
 REPOSTED = "reversed and posted again"
 
 _LONGEST = 186  # days; a cheque is stale after six months
 _AT_THE_BANK = (-5, 30)  # days from a cash entry to its line on the statement
+_SAME_WEEK = (-7, 7)
 
 _MISTAKE = r"(?i)\bvoid|cancel|error|erreur|duplicate|wrong|mispost|storn|annul|anul"
 _REVERSAL = r"(?i)revers|correct|extourn|contre-?pass|korrekt"
@@ -86,7 +89,6 @@ def _with_facts(postings: Postings, chosen: pl.DataFrame) -> pl.DataFrame:
     facts = (
         lines.with_columns(
             cash=pl.when(is_cash).then("amount").when(is_payment).then(-pl.col("amount")),
-            cash_account=pl.when(is_cash).then("account"),
             is_cash=is_cash,
             mistake=words.str.contains(_MISTAKE),
             reversal=words.str.contains(_REVERSAL),
@@ -94,7 +96,7 @@ def _with_facts(postings: Postings, chosen: pl.DataFrame) -> pl.DataFrame:
         )
         .group_by("entry")
         .agg(
-            pl.col("reference", "cheque", "party", "cash", "cash_account").first(ignore_nulls=True),
+            pl.col("reference", "cheque", "party", "cash").first(ignore_nulls=True),
             pl.any("mistake", "reversal", "bounce"),
             transfer=pl.all("is_cash"),
         )
@@ -107,6 +109,7 @@ def _pairs(entries: pl.DataFrame) -> pl.DataFrame:
     entries = entries.with_columns(
         mirror=pl.col("signature").abs().cast(pl.UInt64).rank("dense"),
         says=pl.col("mistake") | pl.col("reversal"),
+        alike=pl.len().over(pl.col("signature").abs()),
     )
     left, right = entries.filter(pl.col("signature") > 0), entries.filter(pl.col("signature") < 0)
     firsts, seconds = [], []
@@ -155,7 +158,12 @@ def _judged(
     same_cheque = (pl.col("cheque") == pl.col("cheque_later")).fill_null(False)
     own_cheque = same_cheque & ((pl.col("cash") < 0) | same_day)
     # With no statement to go by, money that came back is told from a slip by its timing, number or words.
-    never_moved = pl.col("says_later") | own_cheque | ((same_day | reposted) & ~pl.col("transfer"))
+    # Equal transfers also cross in a kite. A slip is entered, reversed, entered again and seen no more.
+    is_slip = (
+        same_day & (pl.col("alike") == 3) & pl.all_horizontal(pl.col("cheque", "cheque_later").is_null())
+    )
+    is_slip = pl.when("transfer").then(is_slip).otherwise(same_day | reposted)
+    never_moved = pl.col("says_later") | own_cheque | is_slip
     never_moved = (never_moved | pl.col("absent")) & ~pl.col("returned")
     is_mistake = pl.col("mistake_later")
     in_time = (
@@ -189,37 +197,72 @@ def _is_reposted(pairs: pl.DataFrame, postings: Postings, entries: pl.DataFrame)
 
 def _at_the_bank(pairs: pl.DataFrame, postings: Postings) -> dict[str, pl.Series]:
     """Tell whether the statements show the money `returned`, or cover the account and show it `absent`."""
-    lines = postings.lines
-    items = (pl.col("date"), pl.col("amount").abs(), (pl.col("amount") > 0).alias("inward"))
-    bank = lines.filter(book="bank").select(*items)
-    if bank.is_empty():
+    lines, paying = postings.lines, pairs.with_row_index("pair").drop_nulls("cash")
+    if paying.is_empty() or not (lines["book"] == "bank").any():
         return dict.fromkeys(("returned", "absent"), pl.repeat(False, len(pairs), eager=True))
+    accounts = place_statements(lines, {}, ())
+    cash = lines[["book", "entry", "date", "amount", "account", "account_class"]].filter(account_class="cash")
+    on_statement, stated = pl.col("book") == "bank", list(accounts.values())
+    periods = cash.filter(on_statement).group_by("account").agg(first=pl.min("date"), last=pl.max("date"))
+    periods = periods.group_by(pl.col("account").replace(accounts)).agg(pl.min("first"), pl.max("last"))
 
-    def among(others: pl.DataFrame, items: pl.DataFrame, date: str, amount: str) -> pl.Series:
-        signed = pl.col(amount).fill_null(0)
-        items = items.select(date=date, amount=signed.abs(), inward=signed > 0)
-        return pl.Series(count(items, others, days=_AT_THE_BANK, on=["inward"]))
+    # A pair has a leg for each cash line of its first entry. A subledger does not say on which account.
+    legs = paying.select("pair", "entry", "date", "date_later", "cash", "transfer").join(
+        cash.select("entry", "account", "amount"), "entry", "left"
+    )
+    legs = legs.with_columns(cash=pl.coalesce("amount", "cash")).join(periods, "account", "left")
+    cash = cash.filter(pl.col("amount").abs().is_in(legs["cash"].abs().implode())).with_columns(
+        pl.col("amount").abs(),
+        inward=pl.col("amount") > 0,
+        account=pl.when(on_statement).then(pl.col("account").replace(accounts)).otherwise("account"),
+    )
+    bank, booked = cash.filter(on_statement), cash.filter(book="journal")
+    own = ["account", "inward"]
+    surplus = unmatched(booked, match(booked, bank, days=_AT_THE_BANK, on=own)["left"])
+    made, undone = (
+        legs.select("account", date=date, amount=pl.col("cash").abs(), inward=pl.col("cash") * sign > 0)
+        for date, sign in (("date", 1), ("date_later", -1))
+    )
+    is_stated = legs["account"].is_in(stated).fill_null(False).to_numpy()
+    # Money that is booked elsewhere, as in undeposited funds, may have reached any of the statements.
+    could_be_anywhere = ~is_stated & ~legs["transfer"].to_numpy()
 
-    first, second = among(bank, pairs, "date", "cash") > 0, among(bank, pairs, "date_later", "cash_later")
+    def found(items: pl.DataFrame, among: pl.DataFrame) -> Ints:
+        here, anywhere = (count(items, among, days=_AT_THE_BANK, on=on) for on in (own, ["inward"]))
+        return np.where(could_be_anywhere, anywhere, here)
+
+    first, second = pl.col("first_shown") > 0, pl.col("second_shown") > 0
+    legs = legs.with_columns(
+        first_shown=found(made, bank),
+        second_shown=found(undone, bank),
+        second_booked=found(undone, booked),
+        is_stated=is_stated,
+        # The ledger has each direction once more than the bank has.
+        is_surplus=np.all(
+            [count(each, surplus, days=_SAME_WEEK, on=own) > 0 for each in (made, undone)], axis=0
+        ),
+    )
     # The bank's line may be that of another entry for the same sum, such as the loan that funded a purchase.
-    booked = lines.filter(book="journal", account_class="cash").select(*items)
-    is_another = (pairs["date"] == pairs["date_later"]) & (
-        among(booked, pairs, "date_later", "cash_later") > second
-    )
-    second = (second > 0) & ~is_another
-    paid = lines.filter(pl.col("amount") < 0, book="journal", account_class="cash")
-    shares = (
-        paid.with_columns(seen=among(bank, paid, "date", "amount") > 0)
-        .group_by("account")
-        .agg(pl.mean("seen"))
-    )
-    covered = pairs["cash_account"].is_in(shares.filter(pl.col("seen") > 0.5)["account"].implode())
-    covered &= (pairs["date"] >= bank["date"].min()) & (pairs["date_later"] <= bank["date"].max())
+    same_day = pl.col("date") == pl.col("date_later")
+    second &= ~(same_day & (pl.col("second_booked") > pl.col("second_shown")))
     # A receipt may be hidden in a deposit, but a payment shows by itself.
-    paid_out = pl.Series(np.where(pairs["cash"].fill_null(0) < 0, first, second))
-    is_receipt = (pairs["cash"] > 0) & (pairs["date"] < pairs["date_later"])
-    returned = second & (first | is_receipt.fill_null(False))
+    is_receipt = (pl.col("cash") > 0) & ~same_day & ~pl.col("transfer")
+    is_unseen = (
+        pl.when("transfer")
+        .then("is_surplus")
+        .otherwise(~second & ~is_receipt & ~(first & (pl.col("cash") < 0)))
+    )
+    is_covered = (pl.col("date") >= pl.col("first")) & (pl.col("date_later") <= pl.col("last"))
+    verdicts = (
+        legs.with_columns(
+            returned=second & (first | is_receipt), absent=(is_covered & is_unseen).fill_null(False)
+        )
+        .filter(pl.col("is_stated") | ~pl.col("is_stated").any().over("pair"))
+        .group_by("pair")
+        .agg(pl.all("returned", "absent"))
+        .with_columns(returned=pl.col("returned") & ~pl.col("absent"))
+    )
     return {
-        "returned": returned,
-        "absent": (covered & ~paid_out & ~second & is_receipt.not_()).fill_null(False),
+        fact: pl.repeat(False, len(pairs), eager=True).scatter(verdicts["pair"], verdicts[fact])
+        for fact in ("returned", "absent")
     }

@@ -31,18 +31,12 @@ def claims(ledger: Ledger) -> list[Claim]:
     # Where no statement shows when it was paid, a cheque may have floated.
     by_cheque = ledger.movements["cheque"].gather(moved["paid"]).is_not_null()
     prompt = moved.filter((pl.col("float") <= 0).fill_null(~by_cheque))
-    swept = _swept(prompt, outside)
     found, taken = [], pl.Series(dtype=pl.UInt32)
     for name, reason, ids in (
         (
             "Sweeps and zero-balance accounts",
             "The transfers only offset the account's own receipts and payments, and gain no float.",
-            swept,
-        ),
-        (
-            "Transfers booked and reversed",
-            "The two entries cancel to the cent, and the bank, a sweep or a new entry shows what moved.",
-            _reversed(ledger, prompt, swept),
+            _swept(prompt, outside),
         ),
         (
             "Overnight loans and deposits",
@@ -106,32 +100,6 @@ def _swept(prompt: pl.DataFrame, outside: pl.DataFrame) -> pl.Series:
         (pl.col("funded") - pl.col("drawn") - net).abs() * 20 <= pl.col("receipts") + pl.col("payments"),
     )
     return pl.concat([_legs(exact), _legs(sides.join(swept, on=["account", "hub"], how="semi"))])
-
-
-def _reversed(ledger: Ledger, prompt: pl.DataFrame, swept: pl.Series) -> pl.Series:
-    """Find entries that undo each other. Equal cheques also cross in a kite, so it takes one more fact."""
-    booked = prompt.filter(pl.col("float").is_null())
-    back = booked.with_columns(source="target", target="source")
-    pairs = candidates(booked, back, days=(0, _LONGEST_TERM), on=_ROUTE, nearest=4)
-    if pairs.is_empty():
-        return _legs(prompt.clear())
-    lines, ends = bank_lines(ledger), pl.col(_ROUTE).to_physical()
-    stated = lines.group_by("account").agg(first=pl.min("cleared"), last=pl.max("cleared"))
-    legs = lines.join(stated, on="account")
-    unseen = legs.filter(pl.col("cleared").is_null(), pl.col("date").is_between("first", "last"))["id"]
-    seen = lines.drop_nulls("cleared")["id"]
-    both, received = [pl.min_horizontal(ends), pl.max_horizontal(ends)], pl.col("received")
-    facts = prompt.with_columns(
-        absent=pl.any_horizontal(pl.col("paid", "received").is_in(unseen.implode()))
-        & ~received.is_in(seen.implode()),
-        # The sum was entered, reversed and entered again, and is on the route at no other time.
-        reposted=pl.len().over(*both, "amount") == 3,
-        on_a_sweep=received.is_in(swept.implode()).mean().over(both) >= _NEARLY_ALL,
-    ).filter(pl.col("float").is_null())
-    one, other = facts[pairs["left"]], facts[pairs["right"]]
-    is_slip = (pairs["lag"] == 0) & (one["reposted"] | one["on_a_sweep"])
-    pairs = pairs.filter(is_slip | (one["absent"] & other["absent"]))
-    return _legs(booked[pl.concat([pairs["left"], pairs["right"]]).unique()]).unique().sort()
 
 
 def _returned(ledger: Ledger, prompt: pl.DataFrame, outside: pl.DataFrame) -> pl.Series:
