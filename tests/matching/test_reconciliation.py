@@ -142,6 +142,33 @@ def test_every_deleted_entry_comes_back_as_a_bank_line(seed):
     assert set(account.unmatched["side"]) == {"bank"}
 
 
+def test_among_equal_amounts_the_line_that_names_an_unbooked_payer_is_left():
+    shown = [paid(10, 950, "Tenant 7"), paid(10, 950), paid(40, 12, "Tenant 7")]
+    entries = [*receipts(10, 950), entry(40, "Bank", "Debtors", 12, "Tenant 7")]
+    for order in (shown, shown[::-1]):
+        (account,) = reconciliations(framed(entries, order))
+        assert account.unmatched["side", "party"].rows() == [("bank", "Tenant 7")]
+
+
+def test_one_customers_bounce_is_not_tied_to_anothers_deposit():
+    entries = [entry(5, "Bank", "Debtors", 11, "Ash"), entry(6, "Bank", "Debtors", 12, "Elm")]
+    shown = [
+        paid(5, 11, "Ash"),
+        paid(6, 12, "Elm"),
+        paid(30, 75, "Ash"),
+        paid(33, -75, "Elm", memo="RETURNED"),
+    ]
+    assert open_items(framed(entries, shown)) == [("bank", 75, False), ("bank", -75, False)]
+
+
+def test_a_deposit_that_lacks_a_receipt_is_not_made_up_from_another_day():
+    counts = {when: 3 + 2 * (when % 7) for when in range(10, 40)}
+    entries = [e for when, n in counts.items() for e in receipts(when, *[400] * (n - (when in (22, 24))))]
+    (account,) = reconciliations(framed(entries, [paid(when, 400 * n) for when, n in counts.items()]))
+    assert account.unmatched.filter(side="bank")["date"].to_list() == [day(22), day(24)]
+    assert set(account.unmatched["date"]) == {day(22), day(24)}
+
+
 def test_statements_find_their_accounts_unless_the_auditor_says_otherwise():
     entries = [entry(n, "Savings", "Bank", 100 + n) for n in range(10, 20)] + receipts(
         30, 5, debit="Undeposited"

@@ -1,5 +1,6 @@
 """Cash as the ledger and the bank show it together, so that no test sees one payment twice."""
 
+import numpy as np
 import polars as pl
 
 from ledgertrace.flows.ledger import Ledger, view
@@ -32,16 +33,17 @@ def cash(ledger: Ledger) -> pl.DataFrame:
         )
     accounts = {statement: tied.account for tied in reconciled for statement in tied.statements}
     tied = pl.concat([links(ledger), receipt_links(ledger)])
-    is_booked = pl.col("id").is_in(tied["bank_ids"].explode().implode())
+    is_booked = np.zeros(len(ledger.movements), np.bool_)
+    is_booked[tied["bank_ids"].explode().drop_nulls().to_numpy()] = True
     is_cash |= pl.col("account").is_in(list(accounts.values()))
-    tied = tied.select("cleared", "bank_ids", "bank_party", id="ids").explode("id")
-    return (
-        ledger.movements.filter(is_cash, ~pl.col("opening"), ~is_booked)
-        .join(tied, "id", "left", maintain_order="left")
-        .with_columns(
-            pl.col("bank_ids").fill_null([]),
-            account=on_statement.then(pl.col("account").replace(accounts)).otherwise("account"),
-            cleared=on_statement.then("date").otherwise("cleared"),
-            bank_party=on_statement.then("party").otherwise("bank_party"),
-        )
+    lines = ledger.movements.filter(is_cash, ~pl.col("opening"), pl.Series(~is_booked))
+    # Lines that are in no link take an extra, empty one.
+    link, sizes = np.full(len(is_booked), len(tied), np.uint32), tied["ids"].list.len().to_numpy()
+    link[tied["ids"].explode().drop_nulls().to_numpy()] = np.repeat(np.arange(len(tied)), sizes)
+    shown = tied[["cleared", "bank_ids", "bank_party"]]
+    shown = pl.concat([shown, shown.clear(1).with_columns(pl.col("bank_ids").fill_null([]))], rechunk=True)
+    return lines.hstack(shown[link[lines["id"].to_numpy()]]).with_columns(
+        account=on_statement.then(pl.col("account").replace(accounts)).otherwise("account"),
+        cleared=on_statement.then("date").otherwise("cleared"),
+        bank_party=on_statement.then("party").otherwise("bank_party"),
     )

@@ -13,12 +13,11 @@ _FIRST_CHEQUES = 50
 
 
 def lags(lines: pl.DataFrame) -> pl.DataFrame:
-    """Give each tied line with its `days`: the bank's date less the ledger's."""
-    lines = lines.drop_nulls("link").filter(~pl.col("opening"))
+    """Give each tied line's side, cheque and direction with its `days`: the bank's date less the ledger's."""
     day = pl.col("date").to_physical()
-    last = lines.group_by("link", "at_bank").agg(other=day.max()).with_columns(~pl.col("at_bank"))
-    days = pl.when("at_bank").then(day - pl.col("other")).otherwise(pl.col("other") - day)
-    return lines.join(last, ["link", "at_bank"], maintain_order="left").with_columns(days=days)
+    days = pl.when("at_bank").then(day - pl.col("booked")).otherwise(pl.col("shown") - day)
+    lagged = lines.select("at_bank", "cheque", "opening", inward=pl.col("amount") > 0, days=days)
+    return lagged.filter(~pl.col("opening"), pl.col("days").is_not_null())
 
 
 def open_items(
@@ -30,7 +29,7 @@ def open_items(
     in the ledger, `shown` by the bank), at a lag that this account's like items have had.
     """
     kind = {"inward": pl.col("amount") > 0, "is_cheque": pl.col("cheque").is_not_null()}
-    tied = lags(lines).with_columns(**kind)
+    tied = lags(lines).with_columns(is_cheque=kind["is_cheque"])
     usual = tied.group_by("at_bank", *kind).agg(
         slowest=pl.col("days").quantile(0.995, "higher"), earliest=pl.col("days").quantile(0.005, "lower")
     )
@@ -47,9 +46,9 @@ def open_items(
     slowest, earliest = pl.col("slowest"), pl.col("earliest").fill_null(0)
     # A cheque's number says whether it was written before the ledger starts.
     number = last_number("cheque")
-    written = tied.filter("at_bank", "is_cheque", ~pl.col("inward")).select(number).to_series().drop_nulls()
+    written = tied.filter("at_bank", "is_cheque", ~pl.col("inward")).head(10 * _FIRST_CHEQUES)
     # The odd number is a returned cheque's, or from another chequebook.
-    early = written.head(_FIRST_CHEQUES)
+    early = written.select(number).to_series().drop_nulls().head(_FIRST_CHEQUES)
     first = early.filter((early - early.median()).abs() <= 10 * _FIRST_CHEQUES).min() if len(early) else None
     is_older = (number < pl.lit(first, pl.Int64)) & (since(booked[0]) < _STALE)
     from_before = pl.coalesce(
@@ -72,7 +71,7 @@ def open_items(
 
 def covered(dates: pl.Series) -> tuple[date, date]:
     """Give the dates that some records cover: whole months, unless they stop unusually short."""
-    days = dates.unique().sort()
+    days = (dates.set_sorted() if dates.is_sorted() else dates).unique().sort()
     first, last = days[0], days[-1]
     gap = timedelta(max(days.to_physical().diff().drop_nulls().to_numpy().max(initial=0).item(), _IN_TRANSIT))
     start, end = days.dt.month_start()[0], days.dt.month_end()[-1]

@@ -1,12 +1,14 @@
 """The order of tying: by the surest facts first, so that looser ones cannot take a line's partner."""
 
+import numpy as np
 import polars as pl
 
 from ledgertrace.books.money import CENT
 from ledgertrace.flows.reversals import BOUNCE
-from ledgertrace.matching.matcher import Days, assign, candidates, match, match_sums
+from ledgertrace.matching.matcher import ANY_AMOUNT, Days, assign, candidates, match_sums, sort_order
 from ledgertrace.matching.reconciliation.fees import tie_net_of_fees
 from ledgertrace.matching.reconciliation.pool import Pool, last_number, paired, summed
+from ledgertrace.models.arrays import Ints
 
 BY_CHEQUE, BY_NAME, BY_DATE = "cheque number", "name and amount", "amount and date"
 BATCH, MONTHLY, BOUNCED = "batch", "month's total", "bounced and presented again"
@@ -16,6 +18,7 @@ NEAR = (-4, 7)  # a long weekend either way, and the time to clear
 _LATE = (-45, 62)  # booked from next month's statement, or slow to be banked
 _STALE = (-45, 366)
 _BATCHED = 1.15  # lines on one side for each on the other
+_NEIGHBOURS = 11  # the days of receipts, around one, that show how it would have been banked
 
 
 def tie(book: pl.DataFrame, bank: pl.DataFrame) -> pl.DataFrame:
@@ -67,12 +70,20 @@ def _by_cheque(pool: Pool) -> None:
 
 def _by_rare_amount(pool: Pool) -> None:
     """Tie the amounts that each side has once, and learn from them how long the bank usually takes."""
-    book, bank = (side.filter(pl.col("signed").is_unique()) for side in (pool.book, pool.bank))
+    book, bank = (side.filter(_occurs_once(side["signed"].to_numpy())) for side in (pool.book, pool.bank))
     pairs = pool.equal(book, bank, NEAR)
     if pairs.height:
         pool.tie(_without_conflict(pairs), BY_DATE)
         for inward, lag, count in pairs.group_by("inward").agg(pl.col("lag").mode().min(), pl.len()).rows():
             pool.usual_lag[inward] = lag if count >= 5 else 0
+
+
+def _occurs_once(values: Ints) -> pl.Series:
+    order = sort_order(values)
+    differs = np.diff(values[order]) != 0
+    marks = np.empty(len(values), np.bool_)
+    marks[order] = np.r_[True, differs] & np.r_[differs, True]
+    return pl.Series(marks)
 
 
 def _by_name(pool: Pool) -> None:
@@ -92,16 +103,39 @@ def _by_name(pool: Pool) -> None:
 def _whole_days_if_batched(pool: Pool) -> None:
     """On a price list one receipt often equals some other day's deposit, so try the days' totals first."""
     for inward in (True, False):
-        book, bank = pool.book.filter(inward=inward), pool.bank.filter(inward=inward)
-        if len(book) > _BATCHED * len(bank):
-            pairs = pool.equal(summed(book, "date", least=1), bank, NEAR)
+        book, bank = (side.filter(inward=inward, opening=False) for side in (pool.book, pool.bank))
+        if by_day := len(book) > _BATCHED * len(bank):
+            pairs = pool.equal(days := summed(book, "date", least=1), bank, NEAR)
         elif len(bank) > _BATCHED * len(book):
             pairs = pool.equal(book, summed(bank, "date", least=1), NEAR)
         else:
             continue
         # Totals that agree here and there among many that do not are chance.
-        if 2 * len(pairs) >= min(book["date"].n_unique(), bank["date"].n_unique()):
+        if pairs.height and 2 * len(pairs) >= min(book["date"].n_unique(), bank["date"].n_unique()):
             pool.tie(pairs, BATCH)
+            if by_day and inward:
+                _set_aside_short_days(pool, days, pairs)
+
+
+def _set_aside_short_days(pool: Pool, days: pl.DataFrame, pairs: pl.DataFrame) -> None:
+    """Keep a day's receipts with a deposit that holds more than they add up to, and leave both unmatched.
+
+    The ledger lacks one of that day's receipts. On a price list, looser passes would make up the difference
+    from other days, and so hide it. `days` are the days' totals, and `pairs` those that were tied.
+    """
+    lag = int(np.sort(pairs["lag"].to_numpy())[len(pairs) // 2])
+    is_tied, is_prompt = np.zeros((2, len(days)), np.bool_)
+    is_tied[pairs["left"]], is_prompt[pairs["left"]] = True, pairs["lag"] == lag
+    deposits = pool.bank.filter("inward", pl.col("party").is_null())
+    larger = candidates(pool.expected(days), deposits, days=(lag, lag), ratio=(1.0, ANY_AMOUNT[1]))
+    larger = larger.filter(~is_tied[larger["left"]])
+    is_banked = is_tied.copy()
+    is_banked[larger["left"]] = True
+    # Receipts that are held back, or banked with the next day's, leave a day beside this one with no deposit.
+    is_short = np.r_[True, is_banked[:-1]] & np.r_[is_banked[1:], True]
+    around = pl.Series(is_prompt, dtype=pl.Float64).rolling_mean(_NEIGHBOURS, min_samples=1, center=True)
+    is_short &= around.to_numpy() >= 1 / 2
+    pool.set_aside(paired(days, deposits, larger.filter(is_short[larger["left"]])))
 
 
 def _on_the_usual_day(pool: Pool) -> None:
@@ -131,6 +165,10 @@ def _late(pool: Pool) -> None:
 
 
 def _equal_amounts(pool: Pool, days: Days) -> None:
+    """Tie by amount and date. A line that names someone else is the last choice of a line with a name."""
+    if 0 < pool.bank["party"].count() < len(pool.bank):
+        named, unnamed = pool.book.drop_nulls("party"), pool.bank.filter(pl.col("party").is_null())
+        pool.tie(_without_conflict(pool.equal(named, unnamed, days)), BY_DATE)
     pool.tie(_without_conflict(pool.equal(pool.book, pool.bank, days)), BY_DATE)
 
 
@@ -205,4 +243,6 @@ def _bounced(pool: Pool) -> None:
     is_returned = pl.col("memo").str.contains(BOUNCE).fill_null(False)
     if len(pool.bank) > 1 and (returned := pool.bank.filter(is_returned)).height:
         others = pool.bank.filter(~is_returned).with_columns(~pl.col("inward"))
-        pool.tie(paired(returned, others, match(returned, others, days=(-14, 45), on=["inward"])), BOUNCED)
+        pairs = paired(returned, others, candidates(returned, others, days=(-14, 45), on=["inward"]))
+        nearest = pairs.filter(_agree("party")).sort(pl.col("lag").abs(), -pl.col("lag"), "left", "right")
+        pool.tie(assign(nearest), BOUNCED)

@@ -3,10 +3,14 @@
 import numpy as np
 import polars as pl
 
+from ledgertrace.flows.codes import day_numbers
 from ledgertrace.matching.matcher import Days, match
+from ledgertrace.models.arrays import Ints
 
 COLUMNS = ("id", "entry", "date", "amount", "party", "cheque", "entry_type", "memo", "opening", "part")
 _FEW = 1_000
+_NO_DAY = np.iinfo(np.int32).min
+_FREE, _SET_ASIDE = -1, -2  # in place of a link's number
 
 
 class Pool:
@@ -20,7 +24,7 @@ class Pool:
     def __init__(self, book: pl.DataFrame, bank: pl.DataFrame) -> None:
         sides = (book.select(*COLUMNS, at_bank=False), bank.select(*COLUMNS, at_bank=True))
         self.lines = pl.concat(sides, rechunk=True).rename({"id": "movement"}).with_columns(is_fee=False)
-        items = self.lines.drop("movement", "opening", "is_fee", "part").with_row_index("id")
+        items = self.lines.drop("movement", "is_fee", "part").with_row_index("id")
         items = items.with_columns(
             pl.col("amount").abs(),
             last_number("cheque"),
@@ -32,7 +36,7 @@ class Pool:
         # What is left of a description, such as "LOAN ADVANCE", names nobody that the ledger knows.
         is_known = pl.col("party").is_in(self.book["party"].unique().implode())
         self.bank = self.bank.with_columns(party=pl.when(is_known).then("party"))
-        self.links = np.full(len(items), -1, np.int64)
+        self.links = np.full(len(items), _FREE, np.int64)
         self.ways: list[str] = []
         self.usual_lag = {True: 0, False: 0}
 
@@ -69,13 +73,22 @@ class Pool:
         is_used = np.bincount(lefts) > 0
         links = np.cumsum(is_used)[lefts] + len(self.ways) - 1
         self.ways += [way] * int(is_used.sum())
+        self._take(pairs, links)
+
+    def set_aside(self, pairs: pl.DataFrame) -> None:
+        """Keep the items of some pairs from all later passes, and leave them untied."""
+        if pairs.height:
+            self._take(pairs, np.full(len(pairs), _SET_ASIDE))
+
+    def _take(self, pairs: pl.DataFrame, links: Ints) -> None:
         for ids in (pairs["id"], pairs["id_right"]):
             if ids.dtype == pl.List:
                 self.links[ids.explode().to_numpy()] = np.repeat(links, ids.list.len().to_numpy())
             else:
                 self.links[ids.to_numpy()] = links
         self.book, self.bank = (
-            side.filter(self.links[side["id"].to_numpy()] < 0) for side in (self.book, self.bank)
+            side.filter(pl.Series(self.links[side["id"].to_numpy()] == _FREE))
+            for side in (self.book, self.bank)
         )
 
     def add_fees(self, fees: pl.DataFrame) -> None:
@@ -91,16 +104,26 @@ class Pool:
             memo=pl.lit("fee kept back"),
         )
         self.lines = pl.concat([self.lines, kept])
-        self.links = np.append(self.links, np.full(len(kept), -1))
+        self.links = np.append(self.links, np.full(len(kept), _FREE))
         self.bank = pl.concat([self.bank, items.select(self.bank.columns).cast(self.bank.schema)]).sort(
             "date", "id"
         )
 
     def tied(self) -> pl.DataFrame:
-        """Give every line with its `link` and `way`, which are null if it was not tied."""
-        links = pl.Series(self.links).replace(-1, None).cast(pl.UInt32)
-        ways = pl.Series(self.ways, dtype=pl.String).gather(links)
-        return self.lines.rename({"movement": "id"}).with_columns(link=links, way=ways)
+        """Give every line with its `link` and `way`, which are null if it was not tied.
+
+        `booked` and `shown` are the link's last day numbers in the ledger and at the bank.
+        """
+        links = pl.Series(self.links).set(pl.Series(self.links < 0), None).cast(pl.UInt32)
+        ways = pl.Series(self.ways, dtype=pl.Enum(sorted(set(self.ways))))
+        # The two rows are the ledger's and the bank's, and the two extra places are for untied lines.
+        last = np.full((2, len(ways) + 2), _NO_DAY, np.int32)
+        places = self.lines["at_bank"].to_numpy() * last.shape[1] + self.links % last.shape[1]
+        np.maximum.at(last.reshape(-1), places, day_numbers(self.lines["date"]))
+        booked, shown = (pl.Series(days).replace(_NO_DAY, None).gather(links) for days in last)
+        return self.lines.rename({"movement": "id"}).with_columns(
+            link=links, way=ways.gather(links), booked=booked, shown=shown
+        )
 
 
 def last_number(column: str) -> pl.Expr:

@@ -4,9 +4,8 @@ from datetime import date
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-_NEVER = np.iinfo(np.int32).max
+from ledgertrace.models.arrays import Ints, Mask
 
 
 def proof_of_cash(
@@ -18,31 +17,33 @@ def proof_of_cash(
     start = pl.Series([period[0]]).to_physical()[0]
     edges = np.r_[start - 1, ends.to_physical().to_numpy()]
     day = pl.col("date").to_physical()
-    lines = lines.with_columns(
-        booked=pl.when("opening").then(day.clip(upper_bound=start - 1)).otherwise(day),
-        settled=pl.when(pl.col("link").is_not_null()).then(day.max().over("link")),
+    days = lines.select(pl.when("opening").then(day.clip(upper_bound=start - 1)).otherwise(day))
+    settled = lines.select(pl.max_horizontal("booked", "shown").fill_null(edges[-1] + 1))
+    # Month 0 is all that precedes the period, and the last month is all that follows it.
+    month_of = np.searchsorted(edges, np.arange(edges[0], edges[-1] + 2))
+    month, settled_in = (
+        month_of[(each.to_series().to_numpy() - edges[0]).clip(0, len(month_of) - 1)]
+        for each in (days, settled)
     )
-    days, amounts = lines["booked"].to_numpy(), lines["amount"].to_numpy()
-    at_bank, is_fee = lines["at_bank"].to_numpy(), lines["is_fee"].to_numpy()
+    amounts, at_bank, is_fee = (lines[name].to_numpy() for name in ("amount", "at_bank", "is_fee"))
 
-    def total(chosen: NDArray[np.bool_], on: NDArray[np.int32] = days) -> NDArray[np.int64]:
+    def total(chosen: Mask, months: Ints = month) -> Ints:
         """Add up the chosen lines to the period's start and to each month's end."""
-        sums = np.zeros(len(edges) + 1, np.int64)
-        np.add.at(sums, np.searchsorted(edges, on[chosen]), amounts[chosen])
+        sums, at = np.zeros(len(edges) + 1, np.int64), np.flatnonzero(chosen)
+        np.add.at(sums, months[at], amounts[at])
         return np.cumsum(sums)[:-1]
 
     # An item is open from its own date until the last date of its link. One from before the period that was
     # never tied is part of the opening difference, and so is no open item.
     is_tied = lines["link"].is_not_null().to_numpy()
-    settled = lines["settled"].fill_null(_NEVER).to_numpy()
     is_brought_in = np.zeros(len(lines), np.bool_)
     is_brought_in[items.filter("is_brought_in")["position"].to_numpy()] = True
-    is_item = (is_tied | (days >= start)) & ~is_brought_in
+    is_item = (is_tied | (month > 0)) & ~is_brought_in & (month != settled_in)
 
-    def still_open(chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
-        return total(chosen & is_item) - total(chosen & is_item, settled)
+    def still_open(chosen: Mask) -> Ints:
+        return total(chosen & is_item) - total(chosen & is_item, settled_in)
 
-    def awaited(chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
+    def awaited(chosen: Mask) -> Ints:
         """Add up the items from before the period that these lines have yet to clear."""
         return np.asarray(amounts[chosen & is_brought_in].sum() - total(chosen & is_brought_in))
 
@@ -50,9 +51,10 @@ def proof_of_cash(
     bank, book = (bank_opening or 0) + total(shown), total(~at_bank)
     receipts, payments = (still_open(way & ~at_bank) + awaited(way & at_bank) for way in (inward, ~inward))
     # A fee that was kept back is inside its payout until that link is settled, and an item of its own after.
-    payouts = lines.filter(pl.Series(shown)).select("id", paid="settled")
-    paid = lines.join(payouts, "id", "left", maintain_order="left")["paid"].fill_null(_NEVER).to_numpy()
-    not_booked = still_open(shown) + awaited(~at_bank) + total(is_fee, paid) - total(is_fee, settled)
+    ids, paid_in = lines["id"].to_numpy(), settled_in.copy()
+    payouts = np.flatnonzero(shown)
+    paid_in[is_fee] = settled_in[payouts[np.searchsorted(ids[payouts], ids[is_fee])]]
+    not_booked = still_open(shown) + awaited(~at_bank) + total(is_fee, paid_in) - total(is_fee, settled_in)
     months = pl.DataFrame(
         {
             "month": ends,

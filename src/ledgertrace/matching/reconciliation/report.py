@@ -9,7 +9,7 @@ import polars as pl
 from ledgertrace.books.book import Kind
 from ledgertrace.books.completeness.bank_balances import balance_before
 from ledgertrace.books.money import to_decimal
-from ledgertrace.flows.ledger import Ledger
+from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.reconciliation.open_items import covered, lags, open_items
 from ledgertrace.matching.reconciliation.payers import payers
 from ledgertrace.matching.reconciliation.proof import proof_of_cash
@@ -65,12 +65,17 @@ def reconciliations(ledger: Ledger) -> list[Reconciliation]:
     return [_reconciliation(ledger, tied) for tied in tied_accounts(ledger)]
 
 
+@view
+def _booked_dates(ledger: Ledger) -> pl.Series:
+    """Give the days on which the journal, or else the receivables ledger, has entries."""
+    kept_in = Kind.JOURNAL if Kind.JOURNAL in ledger.books else Kind.RECEIVABLES
+    return ledger.movements["date"].filter(ledger.movements["book"] == kept_in.value).set_sorted().unique()
+
+
 def _reconciliation(ledger: Ledger, tied: TiedAccount) -> Reconciliation:
     lines = tied.lines
-    shown_lines = lines.filter("at_bank", ~pl.col("is_fee"))
-    kept_in = Kind.RECEIVABLES if tied.is_partial else Kind.JOURNAL
-    kept = ledger.movements.select("book", "date").filter(book=kept_in.value)
-    booked = covered((kept if kept.height else shown_lines)["date"])
+    shown_lines = lines[["id", "date", "link", "way", "opening"]].filter(lines["at_bank"] & ~lines["is_fee"])
+    booked = covered(_booked_dates(ledger) if len(_booked_dates(ledger)) else shown_lines["date"])
     shown = covered(shown_lines["date"])
     period = max(booked[0], shown[0]), min(booked[1], shown[1])
     if period[0] > period[1]:  # the statement is of another time, and none of it can be tied
@@ -81,7 +86,7 @@ def _reconciliation(ledger: Ledger, tied: TiedAccount) -> Reconciliation:
     opening = None if None in openings or tied.is_partial else sum(filter(None, openings))
     files = ledger.books[Kind.BANK].records["file"].gather(statement["row"]).unique().drop_nulls().sort()
     is_tied = pl.col("link").is_not_null() | pl.col("opening")
-    direction = pl.when(pl.col("amount") > 0).then(pl.lit("receipts")).otherwise(pl.lit("payments"))
+    direction = pl.when("inward").then(pl.lit("receipts")).otherwise(pl.lit("payments"))
     return Reconciliation(
         account=tied.account,
         account_name=ledger.account_names.get(tied.account) if tied.account else None,
@@ -101,16 +106,22 @@ def _reconciliation(ledger: Ledger, tied: TiedAccount) -> Reconciliation:
         unmatched=_unmatched(ledger, items),
         lags=lags(lines)
         .filter(~pl.col("at_bank"))
-        .group_by(direction.alias("direction"), "days")
+        .group_by("inward", "days")
         .len("count")
+        .select(direction.alias("direction"), "days", "count")
         .sort("direction", "days"),
         payers=_payers(ledger, shown_lines["id"]),
     )
 
 
 def _places(ledger: Ledger, ids: pl.Series) -> pl.DataFrame:
-    found = ledger.rows(ids).select("id", pl.col("file", "sheet").cast(pl.String), "line")
-    return ids.to_frame("id").join(found, "id", "left", maintain_order="left").drop("id")
+    """Give the file, sheet and line of each of some movements."""
+    moved = ledger.movements[["book", "row"]][ids].with_row_index()
+    parts = []
+    for kind in ledger.books.keys() & {Kind.JOURNAL, Kind.RECEIVABLES, Kind.BANK}:
+        own = moved.filter(book=kind.value)
+        parts.append(ledger.books[kind].records[["file", "sheet", "line"]][own["row"]].hstack([own["index"]]))
+    return pl.concat(parts).sort("index").select(pl.col("file", "sheet").cast(pl.String), "line")
 
 
 def _unmatched(ledger: Ledger, items: pl.DataFrame) -> pl.DataFrame:

@@ -8,12 +8,12 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ledgertrace.books.book import Kind
+from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.matching.matcher import sort_order
 from ledgertrace.matching.reconciliation.accounts import statement_accounts
 from ledgertrace.matching.reconciliation.bankings import parts_of_bankings, pool_lines, split
 from ledgertrace.matching.reconciliation.passes import tie
-
-_LINKS = ("account", "way", "ids", "bank_ids", "date", "cleared", "amount", "bank_party")
 
 
 @dataclass(frozen=True)
@@ -85,12 +85,12 @@ def links(ledger: Ledger) -> pl.DataFrame:
     | `bank_party` | The other party, where the statement's lines name just one |
     """
     parts = [_grouped(_whole_bankings(tied.lines), tied.account) for tied in tied_accounts(ledger)]
-    return pl.concat(parts) if parts else _no_links(ledger)
+    return pl.concat([_no_links(ledger), *parts])
 
 
 def _whole_bankings(lines: pl.DataFrame) -> pl.DataFrame:
     """Make one link of those that share a banking."""
-    pieces = lines.drop_nulls(["part", "link"])
+    pieces = lines[["id", "part", "link"]].drop_nulls()
     if pieces["id"].is_unique().all():
         return lines
     size = int(lines["link"].drop_nulls().to_numpy().max()) + 1
@@ -122,31 +122,49 @@ def receipt_links(ledger: Ledger) -> pl.DataFrame:
 
 
 def _no_links(ledger: Ledger) -> pl.DataFrame:
-    ids = pl.List(pl.UInt32)
-    types = (pl.String, pl.String, ids, ids, pl.Date, pl.Date, pl.Int64, ledger.movements["party"].dtype)
-    return pl.DataFrame(schema=dict(zip(_LINKS, types, strict=True)))
+    text, ids = pl.lit(None, pl.String), pl.lit(None, pl.List(pl.UInt32))
+    return ledger.movements.head(0).select(
+        account=text,
+        way=text,
+        ids=ids,
+        bank_ids=ids,
+        date="date",
+        cleared="date",
+        amount="amount",
+        bank_party="party",
+    )
 
 
 def _grouped(lines: pl.DataFrame, account: str | None) -> pl.DataFrame:
-    lines = lines.drop_nulls("link")
-    book = lines.filter(~pl.col("at_bank")).group_by("link", maintain_order=True)
-    party = pl.col("party").to_physical()
-    bank = (
-        lines.filter("at_bank")
-        .group_by("link")
-        .agg(
-            bank_ids=pl.col("id").filter(~pl.col("is_fee")),
-            cleared=pl.max("date"),
-            bank_party=pl.when((party.min() == party.max()) & (party.null_count() == 0)).then(
-                pl.first("party")
-            ),
-        )
+    """Gather the lines of each link that has both sides into a row of `links`."""
+    lines = lines[["link", "at_bank", "id", "date", "amount", "party", "way", "is_fee"]].drop_nulls("link")
+    lines = lines[sort_order(*(integers(lines[name]) for name in ("at_bank", "link", "id")))]
+    cut = len(lines) - int(lines["at_bank"].sum())
+    book, bank = (side.set_sorted("link") for side in (lines[:cut], lines[cut:]))
+
+    def by_link(side: pl.DataFrame, **columns: pl.Expr) -> pl.DataFrame:
+        return side.group_by("link", maintain_order=True).agg(**columns)
+
+    # The parts of one banking share its id.
+    is_new = (pl.col("id") != pl.col("id").shift()) | (pl.col("link") != pl.col("link").shift())
+    ids = by_link(book[["link", "id"]].filter(is_new.fill_null(True)), ids=pl.col("id"))
+    booked = by_link(book, way=pl.first("way"), date=pl.max("date"), amount=pl.sum("amount"))
+    shown = by_link(
+        bank.with_columns(code=pl.col("party").to_physical().cast(pl.Int64).fill_null(-1)),
+        bank_ids=pl.col("id").filter(~pl.col("is_fee")) if bank["is_fee"].any() else pl.col("id"),
+        cleared=pl.max("date"),
+        party=pl.first("party"),
+        lowest=pl.min("code"),
+        highest=pl.max("code"),
     )
-    return (
-        book.agg(
-            pl.first("way"), pl.max("date"), pl.sum("amount"), ids=pl.col("id").unique(maintain_order=True)
-        )
-        .join(bank, "link", maintain_order="left")
-        .with_columns(account=pl.lit(account, pl.String))
-        .select(_LINKS)
+    booked = booked.with_columns(ids["ids"])
+    is_aligned = booked["link"].equals(shown["link"])
+    both = (
+        booked.hstack(shown.drop("link")) if is_aligned else booked.join(shown, "link", maintain_order="left")
+    )
+    return both.select(
+        pl.lit(account, pl.String).alias("account"),
+        pl.col("way").cast(pl.String),
+        *("ids", "bank_ids", "date", "cleared", "amount"),
+        bank_party=pl.when(pl.col("lowest") == pl.col("highest")).then("party"),
     )
