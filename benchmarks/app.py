@@ -18,7 +18,7 @@ from ledgertrace.lookup.search import directory
 from ledgertrace.review.record import reading
 from ledgertrace.schemes.results import Results
 from ledgertrace.simulate import simulate
-from ledgertrace.workpaper.keys import focus_id
+from ledgertrace.workpaper.parts.keys import focus_id
 
 SEED = 10_000
 SCHEMES = ("lapping", "kiting", "round-tripping", "cash-advance", "period-end")

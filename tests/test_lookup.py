@@ -10,7 +10,7 @@ import pytest
 import ledgertrace as lt
 from ledgertrace.lookup import profile
 from ledgertrace.simulate import simulate
-from ledgertrace.workpaper.store import read_results, write_results
+from ledgertrace.workpaper.folder.store import read_results, write_results
 
 ENTRIES = [
     ("J1", "2025-01-05", "1200", "4000", "Alder Ltd", "Alder Ltd", "1250.00", "Invoice 7"),

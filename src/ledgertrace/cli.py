@@ -99,7 +99,7 @@ def scan(
     """
     with stages() as stage:
         from ledgertrace.pipeline import scan
-        from ledgertrace.workpaper.folder import check_folder
+        from ledgertrace.workpaper.folder.writing import check_folder
 
         check_folder(out)
         done = scan(

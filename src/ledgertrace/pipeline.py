@@ -23,11 +23,11 @@ from ledgertrace.schemes.registry import SCHEMES, choose
 from ledgertrace.schemes.results import Finding, Results
 from ledgertrace.schemes.sequence.tables import method_tables
 from ledgertrace.sensitivity import measure_sensitivity
-from ledgertrace.workpaper.folder import write_workpaper
+from ledgertrace.workpaper.folder.ownership import PAGE, refuse_outputs
+from ledgertrace.workpaper.folder.settings import Instructions, instructions
+from ledgertrace.workpaper.folder.writing import write_workpaper
 from ledgertrace.workpaper.frames import findings_frame, rows_frame
 from ledgertrace.workpaper.headline import headline, headline_html
-from ledgertrace.workpaper.ownership import PAGE, refuse_outputs
-from ledgertrace.workpaper.settings import Instructions, instructions
 
 Location = str | PathLike[str]
 

@@ -15,11 +15,10 @@ from ledgertrace.review.entries import Review
 from ledgertrace.review.record import RECORD, reading
 from ledgertrace.review.subjects import results_digest
 from ledgertrace.schemes.cases import LEFT_OUT
-from ledgertrace.workpaper.compare import compare_folder
 from ledgertrace.workpaper.content import Content
-from ledgertrace.workpaper.ownership import INPUTS, PAGE, REPORT, WORKBOOK, earlier_report
-from ledgertrace.workpaper.report import read_report
-from ledgertrace.workpaper.reported import InputFile
+from ledgertrace.workpaper.folder.compare import compare_folder
+from ledgertrace.workpaper.folder.ownership import INPUTS, PAGE, REPORT, WORKBOOK, earlier_report
+from ledgertrace.workpaper.report.schema import InputFile, read_report
 
 
 def verify(folder: str | os.PathLike[str]) -> list[str]:

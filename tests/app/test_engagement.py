@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from ledgertrace.books.engagement_file import read_engagement
 from ledgertrace.reperformance import verify
 from ledgertrace.review.record import read_review
-from ledgertrace.workpaper.report import read_report
+from ledgertrace.workpaper.report.schema import read_report
 from tests.review.made import HOSTILE, cell
 
 expect.set_options(timeout=30_000)

@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 import ledgertrace as lt
 from ledgertrace.books.engagement_file import read_engagement
 from ledgertrace.review.record import read_review
-from ledgertrace.workpaper.report import read_report
-from ledgertrace.workpaper.settings import folder_settings
+from ledgertrace.workpaper.folder.settings import folder_settings
+from ledgertrace.workpaper.report.schema import read_report
 from tests.review.made import notes, snapshot, type_in
 
 expect.set_options(timeout=30_000)

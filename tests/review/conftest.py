@@ -3,7 +3,7 @@ from datetime import date
 
 import pytest
 
-from ledgertrace.workpaper.folder import write_workpaper
+from ledgertrace.workpaper.folder.writing import write_workpaper
 from tests.review.made import results, type_in
 
 

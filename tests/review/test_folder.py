@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from ledgertrace.errors import InputError
-from ledgertrace.workpaper import folder as writer
-from ledgertrace.workpaper import sheet
-from ledgertrace.workpaper.folder import write_workpaper
+from ledgertrace.workpaper.excel import sheet
+from ledgertrace.workpaper.folder import writing as writer
+from ledgertrace.workpaper.folder.writing import write_workpaper
 from tests.review.made import enter, notes, page, results, row_of, snapshot, type_in
 
 SAME = results(a=range(10), b=range(20, 40))
@@ -142,7 +142,7 @@ def test_a_write_that_fails_at_any_step_changes_nothing(
 def test_notes_survive_a_process_that_dies_while_writing(reviewed):
     script = (
         "import os, sys, pathlib; from tests.review.made import results;"
-        "from ledgertrace.workpaper.folder import write_workpaper; real = os.replace;"
+        "from ledgertrace.workpaper.folder.writing import write_workpaper; real = os.replace;"
         "os.replace = lambda a, b: os._exit(9) if str(b).endswith('html') else real(a, b);"
         "write_workpaper(results(grown=range(20, 50)), pathlib.Path(sys.argv[1]))"
     )

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from ledgertrace.review.record import read_review
-from ledgertrace.workpaper.folder import write_workpaper
+from ledgertrace.workpaper.folder.writing import write_workpaper
 from tests.review.made import enter, notes, page, results, row_of, table, type_in
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from ledgertrace.errors import InputError
 from ledgertrace.review.record import read_review
-from ledgertrace.workpaper.folder import check_folder, write_workpaper
+from ledgertrace.workpaper.folder.writing import check_folder, write_workpaper
 from tests.review.made import (
     HOSTILE,
     cell,

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 import ledgertrace as lt
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.simulate import demo_company
-from ledgertrace.workpaper.folder import write_workpaper
+from ledgertrace.workpaper.folder.writing import write_workpaper
 from tests.review.made import HOSTILE, results
 
 

@@ -14,8 +14,8 @@ from ledgertrace.books.engagement_file import read_engagement
 from ledgertrace.cli import main
 from ledgertrace.reperformance import verify
 from ledgertrace.review.record import read_review
-from ledgertrace.workpaper.folder import write_workpaper
-from ledgertrace.workpaper.report import read_report
+from ledgertrace.workpaper.folder.writing import write_workpaper
+from ledgertrace.workpaper.report.schema import read_report
 from tests.review.made import page, plant_nothing, results, snapshot, table
 
 

@@ -9,7 +9,7 @@ import pytest
 from ledgertrace.books.money import UNIT
 from ledgertrace.schemes.pattern import describe
 from ledgertrace.schemes.schedule import Curve, Measures, Money, Share
-from ledgertrace.workpaper import curves, pictures
+from ledgertrace.workpaper.parts import curves, pictures
 from tests.review.made import results
 
 DAYS = [date(2025, month, 28) for month in (1, 2, 3, 4)]

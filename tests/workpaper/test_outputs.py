@@ -20,12 +20,14 @@ from ledgertrace.schemes import results as outcome
 from ledgertrace.schemes.method import ComponentRow, Method, OrderRow
 from ledgertrace.schemes.schedule import Measures, Money
 from ledgertrace.workpaper import page as page_module
-from ledgertrace.workpaper import sheet, story, words
+from ledgertrace.workpaper import words
 from ledgertrace.workpaper.content import Content
-from ledgertrace.workpaper.folder import write_workpaper
+from ledgertrace.workpaper.excel import sheet
+from ledgertrace.workpaper.folder.writing import write_workpaper
 from ledgertrace.workpaper.headline import headline
-from ledgertrace.workpaper.limits import weak_tests
-from ledgertrace.workpaper.rows import fair_share
+from ledgertrace.workpaper.parts import story
+from ledgertrace.workpaper.parts.limits import weak_tests
+from ledgertrace.workpaper.tables.rows import fair_share
 from tests.review.made import HOSTILE, SCHEME, cell, editing, enter, page, results, table
 
 

@@ -13,7 +13,7 @@ import pytest
 import ledgertrace as lt
 from ledgertrace.reperformance import verify
 from ledgertrace.simulate import simulate
-from ledgertrace.workpaper.report import json_schema
+from ledgertrace.workpaper.report.schema import json_schema
 from tests.review.made import cell, editing, enter, page, snapshot, table, type_in
 
 SCHEMA = Path(__file__).parents[2] / "docs" / "findings.schema.json"

@@ -12,7 +12,7 @@ from ledgertrace.books.hashing import file_hash
 from ledgertrace.errors import InputError
 from ledgertrace.reperformance import locate
 from ledgertrace.review.record import RECORD, Record, writing
-from ledgertrace.workpaper.ownership import EARLIER, INPUTS, REPORT, STORE, earlier_report
+from ledgertrace.workpaper.folder.ownership import EARLIER, INPUTS, REPORT, STORE, earlier_report
 
 _MOST_MEMBERS = 10_000
 

@@ -12,8 +12,8 @@ from ledgertrace.app.workspace import Workspace
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.errors import InputError
 from ledgertrace.review.record import RECORD, reading, writing
-from ledgertrace.workpaper.ownership import PAGE, REPORT, WORKBOOK
-from ledgertrace.workpaper.settings import chosen_settings, save_settings
+from ledgertrace.workpaper.folder.ownership import PAGE, REPORT, WORKBOOK
+from ledgertrace.workpaper.folder.settings import chosen_settings, save_settings
 
 # Each open engagement holds its books in memory.
 _MOST_IN_MEMORY = 2

@@ -10,7 +10,7 @@ from ledgertrace.books.read import input_names
 from ledgertrace.errors import InputError
 from ledgertrace.reperformance import locate
 from ledgertrace.review.record import Record, writing
-from ledgertrace.workpaper.ownership import EARLIER, INPUTS, earlier_report
+from ledgertrace.workpaper.folder.ownership import EARLIER, INPUTS, earlier_report
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"|?*\u2028-\u202e\u2066-\u2069\ud800-\udfff]')
 _DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)\s*(\.|$)")

@@ -17,7 +17,7 @@ from ledgertrace.books.tables.grids.opening import open_grids
 from ledgertrace.errors import InputError
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.lookup.search import directory
-from ledgertrace.workpaper import rows
+from ledgertrace.workpaper.tables import rows
 
 _ROWS, _LONGEST_CELL = 12, 120
 # Names to suggest while one is typed, the busiest first.

@@ -12,9 +12,9 @@ from ledgertrace.pipeline import scan
 from ledgertrace.reperformance import verify
 from ledgertrace.review.record import reading, writing
 from ledgertrace.simulate import demo_company
-from ledgertrace.workpaper.folder import check_folder
-from ledgertrace.workpaper.ownership import INPUTS, refuse_outputs
-from ledgertrace.workpaper.settings import folder_settings
+from ledgertrace.workpaper.folder.ownership import INPUTS, refuse_outputs
+from ledgertrace.workpaper.folder.settings import folder_settings
+from ledgertrace.workpaper.folder.writing import check_folder
 
 
 def inspect_files(folder: Path, progress: Progress) -> preview.Preview:

@@ -7,7 +7,7 @@ from typing import Literal
 from ledgertrace.review.entries import Review
 from ledgertrace.wording import counted
 from ledgertrace.workpaper.content import Content
-from ledgertrace.workpaper.keys import focus_id
+from ledgertrace.workpaper.parts.keys import focus_id
 from ledgertrace.workpaper.words import period
 
 _SIGNED = {"Preparer": "Prepared", "Reviewer": "Reviewed"}

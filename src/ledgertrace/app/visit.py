@@ -20,11 +20,11 @@ from ledgertrace.review import entries
 from ledgertrace.review.entries import Review
 from ledgertrace.review.record import Record, user_name
 from ledgertrace.schemes.results import Finding, Results
-from ledgertrace.workpaper import keys
 from ledgertrace.workpaper.content import Content
-from ledgertrace.workpaper.folder import content_of
+from ledgertrace.workpaper.folder.settings import chosen_settings
+from ledgertrace.workpaper.folder.writing import content_of
 from ledgertrace.workpaper.page import environment
-from ledgertrace.workpaper.settings import chosen_settings
+from ledgertrace.workpaper.parts import keys
 
 PAGE_ROWS = 100
 _LONGEST_NAME = 80

@@ -19,11 +19,11 @@ from ledgertrace.lookup import prepare
 from ledgertrace.review.choices import flattened
 from ledgertrace.review.record import Record, reading, writing
 from ledgertrace.schemes.results import Results
-from ledgertrace.workpaper.folder import is_behind, refresh_workpaper
-from ledgertrace.workpaper.ownership import STORE, WORKBOOK, workbook_lock
-from ledgertrace.workpaper.saved import was_saved
-from ledgertrace.workpaper.settings import chosen_settings, settings_changed
-from ledgertrace.workpaper.store import read_results
+from ledgertrace.workpaper.folder.ownership import STORE, WORKBOOK, workbook_lock
+from ledgertrace.workpaper.folder.saved_workbook import was_saved
+from ledgertrace.workpaper.folder.settings import chosen_settings, settings_changed
+from ledgertrace.workpaper.folder.store import read_results
+from ledgertrace.workpaper.folder.writing import is_behind, refresh_workpaper
 
 READ, SCAN, VERIFY = "read", "scan", "verify"
 

@@ -9,8 +9,8 @@ from ledgertrace.schemes.results import Results, Test
 from ledgertrace.schemes.schedule import Schedule
 from ledgertrace.schemes.scheme import Scheme
 from ledgertrace.workpaper import words
-from ledgertrace.workpaper.limits import weak_tests
-from ledgertrace.workpaper.story import story
+from ledgertrace.workpaper.parts.limits import weak_tests
+from ledgertrace.workpaper.parts.story import story
 
 _COLUMNS = pl.Schema(dict.fromkeys(("test", "outcome", "reason", "finding"), pl.String()))
 

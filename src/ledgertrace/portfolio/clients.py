@@ -16,11 +16,18 @@ from ledgertrace.books.hashing import file_hash
 from ledgertrace.errors import InputError
 from ledgertrace.pipeline import scan
 from ledgertrace.review.record import reading
-from ledgertrace.workpaper.folder import check_folder, is_behind, write_workpaper
-from ledgertrace.workpaper.limits import weak_tests
-from ledgertrace.workpaper.ownership import ENGAGEMENT, PAGE, REPORT, WORKBOOK, earlier_report, is_output
-from ledgertrace.workpaper.replace import existing
-from ledgertrace.workpaper.settings import instructions, settings_changed
+from ledgertrace.workpaper.folder.ownership import (
+    ENGAGEMENT,
+    PAGE,
+    REPORT,
+    WORKBOOK,
+    earlier_report,
+    is_output,
+)
+from ledgertrace.workpaper.folder.replace import existing
+from ledgertrace.workpaper.folder.settings import instructions, settings_changed
+from ledgertrace.workpaper.folder.writing import check_folder, is_behind, write_workpaper
+from ledgertrace.workpaper.parts.limits import weak_tests
 
 INDEX_PAGE, INDEX_DATA = "index.html", "index.json"
 

@@ -10,8 +10,8 @@ from ledgertrace.drawing.templating import templates_of
 from ledgertrace.portfolio.clients import INDEX_DATA, INDEX_PAGE, Outcome
 from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.wording import counted
-from ledgertrace.workpaper.ownership import PAGE
-from ledgertrace.workpaper.replace import existing, replace_files
+from ledgertrace.workpaper.folder.ownership import PAGE
+from ledgertrace.workpaper.folder.replace import existing, replace_files
 from ledgertrace.workpaper.words import money
 
 _TEMPLATES = templates_of("ledgertrace.portfolio")

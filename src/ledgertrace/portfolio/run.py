@@ -11,8 +11,8 @@ from ledgertrace.errors import InputError
 from ledgertrace.portfolio.clients import Client, Outcome, name_clients, not_shared, scan_client
 from ledgertrace.portfolio.index import read_index, write_index
 from ledgertrace.portfolio.workers import cluster_workers, local_workers
-from ledgertrace.workpaper.folder import check_folder
-from ledgertrace.workpaper.ownership import PAGE
+from ledgertrace.workpaper.folder.ownership import PAGE
+from ledgertrace.workpaper.folder.writing import check_folder
 
 # Each scan uses threads too and holds its books in memory, so more than this at once seldom pays.
 _MOST_DEFAULT_WORKERS = 4

@@ -14,10 +14,11 @@ from ledgertrace.schemes.results import Results, Test
 from ledgertrace.schemes.scheme import Scheme
 from ledgertrace.wording import counted, listed
 from ledgertrace.workpaper import words
-from ledgertrace.workpaper.case import Case
-from ledgertrace.workpaper.cash import CashAccount, disagreements
-from ledgertrace.workpaper.limits import weak_tests
-from ledgertrace.workpaper.report import Report, build_report
+from ledgertrace.workpaper.parts.case import Case
+from ledgertrace.workpaper.parts.cash import CashAccount, disagreements
+from ledgertrace.workpaper.parts.limits import weak_tests
+from ledgertrace.workpaper.report.building import build_report
+from ledgertrace.workpaper.report.schema import Report
 
 OBJECTIVE = (
     "To search the client's records for the repeating movements of money that long-running fraud leaves "

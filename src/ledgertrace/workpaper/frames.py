@@ -6,8 +6,8 @@ import polars as pl
 
 from ledgertrace.books.money import PLACES, UNIT
 from ledgertrace.schemes.results import Finding, Results
-from ledgertrace.workpaper.rows import MONEY, readable
-from ledgertrace.workpaper.story import story
+from ledgertrace.workpaper.parts.story import story
+from ledgertrace.workpaper.tables.rows import MONEY, readable
 
 _DECIMAL = pl.Decimal(38, PLACES)
 _FIELDS = pl.Schema(

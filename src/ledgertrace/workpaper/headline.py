@@ -7,8 +7,8 @@ from markupsafe import Markup
 from ledgertrace.books.plain import plain
 from ledgertrace.schemes.results import Finding, Results
 from ledgertrace.wording import counted, listed
-from ledgertrace.workpaper.cash import CashAccount, disagreements, without_statement
-from ledgertrace.workpaper.limits import weak_tests
+from ledgertrace.workpaper.parts.cash import CashAccount, disagreements, without_statement
+from ledgertrace.workpaper.parts.limits import weak_tests
 from ledgertrace.workpaper.words import money, period, sentence
 
 # The rest are in the workpaper.

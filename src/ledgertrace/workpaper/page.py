@@ -17,10 +17,12 @@ from ledgertrace.review import entries
 from ledgertrace.schemes.scheme import WORTH_A_LOOK
 from ledgertrace.schemes.standards import STANDARDS
 from ledgertrace.wording import counted, listed, short_date
-from ledgertrace.workpaper import cash, curves, keys, limits, lists, pictures, rows, story, words
+from ledgertrace.workpaper import words
 from ledgertrace.workpaper.content import CAUTION, OBJECTIVE, Content
-from ledgertrace.workpaper.review_cells import NEW_SIGN_OFF
-from ledgertrace.workpaper.sheet import Sheet, overflow_name
+from ledgertrace.workpaper.excel.review_cells import NEW_SIGN_OFF
+from ledgertrace.workpaper.excel.sheet import Sheet, overflow_name
+from ledgertrace.workpaper.parts import cash, curves, keys, limits, lists, pictures, story
+from ledgertrace.workpaper.tables import rows
 
 # A browser lays out this much at once. The workbook has the rest.
 FINDINGS_IN_FULL = 40

@@ -20,8 +20,8 @@ from ledgertrace.app.workspace import Workspace
 from ledgertrace.errors import InputError
 from ledgertrace.review import entries, signing
 from ledgertrace.review.record import reading, writing
-from ledgertrace.workpaper.ownership import EARLIER, PAGE, WORKBOOK
-from ledgertrace.workpaper.saved import take_in_copy
+from ledgertrace.workpaper.folder.ownership import EARLIER, PAGE, WORKBOOK
+from ledgertrace.workpaper.folder.saved_workbook import take_in_copy
 
 _FILES = {"workpaper": PAGE, "workbook": WORKBOOK}
 _CHUNK = 2**20

@@ -15,7 +15,7 @@ from ledgertrace.errors import InputError
 from ledgertrace.review.choices import Choices, as_engagement, flattened
 from ledgertrace.review.record import writing
 from ledgertrace.wording import MONTHS
-from ledgertrace.workpaper.settings import chosen_settings, save_settings
+from ledgertrace.workpaper.folder.settings import chosen_settings, save_settings
 
 _LISTS = ("own_accounts", "related_parties")
 _IN_THOUSANDS = re.compile(r"\d{1,3}([, ]\d{3})+(\.\d*)?")

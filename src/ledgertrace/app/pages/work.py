@@ -13,9 +13,9 @@ from ledgertrace.evidence.focus.items import FocusItem
 from ledgertrace.evidence.focus.sample import draw_sample
 from ledgertrace.lookup.listings import listings_of, presentable
 from ledgertrace.schemes.results import Finding
-from ledgertrace.workpaper.keys import focus_id
-from ledgertrace.workpaper.ownership import earlier_report
-from ledgertrace.workpaper.saved import earlier_review
+from ledgertrace.workpaper.folder.ownership import earlier_report
+from ledgertrace.workpaper.folder.saved_workbook import earlier_review
+from ledgertrace.workpaper.parts.keys import focus_id
 
 Item = TypeVar("Item")
 

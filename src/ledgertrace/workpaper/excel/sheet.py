@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ledgertrace.workpaper.exhibit import Exhibit
-from ledgertrace.workpaper.rows import Cell, fair_share
+from ledgertrace.workpaper.tables.exhibit import Exhibit
+from ledgertrace.workpaper.tables.rows import Cell, fair_share
 
 Row = tuple[Cell, ...]
 

@@ -12,8 +12,8 @@ from ledgertrace.review import entries
 from ledgertrace.review.editions import Layout
 from ledgertrace.review.entries import Entries
 from ledgertrace.review.spreadsheet import SavedWorkbook, UnreadableError
-from ledgertrace.workpaper.rows import Cell
-from ledgertrace.workpaper.sheet import Sheet
+from ledgertrace.workpaper.excel.sheet import Sheet
+from ledgertrace.workpaper.tables.rows import Cell
 
 # These can change from scan to scan while the row stays the same record.
 _PLACES = (entries.ID, "No.", "Line", "Rank")

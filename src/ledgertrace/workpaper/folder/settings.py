@@ -12,8 +12,8 @@ from ledgertrace.errors import InputError
 from ledgertrace.review import choices
 from ledgertrace.review.choices import Choices, flattened
 from ledgertrace.review.record import Record, reading
-from ledgertrace.workpaper.ownership import ENGAGEMENT, digest, earlier_name
-from ledgertrace.workpaper.replace import existing, replace_files
+from ledgertrace.workpaper.folder.ownership import ENGAGEMENT, digest, earlier_name
+from ledgertrace.workpaper.folder.replace import existing, replace_files
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,15 @@ from dataclasses import replace
 
 from ledgertrace.review import entries
 from ledgertrace.review.entries import Review
-from ledgertrace.workpaper import cash, lists, story, words
-from ledgertrace.workpaper.case import Case
+from ledgertrace.workpaper import words
 from ledgertrace.workpaper.content import Content
-from ledgertrace.workpaper.exhibit import Exhibit, Field
-from ledgertrace.workpaper.keys import focus_id
-from ledgertrace.workpaper.review_cells import entry_cells, entry_headings
-from ledgertrace.workpaper.rows import HEADINGS, Cell, cells
-from ledgertrace.workpaper.sheet import Row, Sheet, share_of_a_sheet, sheet_of, stacked
+from ledgertrace.workpaper.excel.review_cells import entry_cells, entry_headings
+from ledgertrace.workpaper.excel.sheet import Row, Sheet, share_of_a_sheet, sheet_of, stacked
+from ledgertrace.workpaper.parts import cash, lists, story
+from ledgertrace.workpaper.parts.case import Case
+from ledgertrace.workpaper.parts.keys import focus_id
+from ledgertrace.workpaper.tables.exhibit import Exhibit, Field
+from ledgertrace.workpaper.tables.rows import HEADINGS, Cell, cells
 
 # The schedules of all schemes share these columns, which so come before each scheme's own.
 _STEP = ("Step no.", "Group", "Date", "Role", "From", "To", "Amount", entries.VOUCHED, "Source", "Support")

@@ -13,10 +13,10 @@ from ledgertrace.review.intake import edition_name, take_in, written_as
 from ledgertrace.review.record import Record
 from ledgertrace.review.spreadsheet import SavedWorkbook, UnreadableError
 from ledgertrace.workpaper.content import Content
-from ledgertrace.workpaper.ownership import WORKBOOK, digest, earlier_report
-from ledgertrace.workpaper.replace import existing
-from ledgertrace.workpaper.sheets import build_sheets
-from ledgertrace.workpaper.workbook import layout_of
+from ledgertrace.workpaper.excel.all_sheets import build_sheets
+from ledgertrace.workpaper.excel.workbook import layout_of
+from ledgertrace.workpaper.folder.ownership import WORKBOOK, digest, earlier_report
+from ledgertrace.workpaper.folder.replace import existing
 
 
 def was_saved(record: Record, folder: Path) -> bool:

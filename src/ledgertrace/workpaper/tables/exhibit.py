@@ -11,7 +11,7 @@ import polars as pl
 from ledgertrace.books.money import to_decimal
 from ledgertrace.schemes.schedule import Figure, Money
 from ledgertrace.workpaper import words
-from ledgertrace.workpaper.rows import Cell
+from ledgertrace.workpaper.tables.rows import Cell
 
 Value = Figure | Decimal
 

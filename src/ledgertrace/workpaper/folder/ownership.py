@@ -10,12 +10,12 @@ from typing import Any
 from ledgertrace.errors import InputError
 from ledgertrace.review.record import RECORD
 from ledgertrace.review.spreadsheet import document_property
-from ledgertrace.workpaper.replace import existing
+from ledgertrace.workpaper.excel.workbook import AUTHOR
+from ledgertrace.workpaper.folder.replace import existing
 
 PAGE, WORKBOOK, REPORT, ENGAGEMENT = "workpaper.html", "workpaper.xlsx", "findings.json", "engagement.toml"
 STORE = "results.ledgertrace"
 EARLIER, INPUTS = "earlier", "inputs"
-AUTHOR = "ledgertrace"
 
 # Excel and LibreOffice keep these beside a workbook for as long as it is open.
 _LOCKS = (f"~${WORKBOOK}", f".~lock.{WORKBOOK}#")

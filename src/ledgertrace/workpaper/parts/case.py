@@ -14,12 +14,13 @@ from ledgertrace.schemes.results import Finding
 from ledgertrace.schemes.schedule import Figure, Step
 from ledgertrace.schemes.scheme import Form, Scheme
 from ledgertrace.wording import COMPANY
-from ledgertrace.workpaper import story, words
-from ledgertrace.workpaper.curves import Graph, graphs
-from ledgertrace.workpaper.exhibit import Exhibit, Field, field_of
-from ledgertrace.workpaper.keys import step_keys
-from ledgertrace.workpaper.records import records_exhibit
-from ledgertrace.workpaper.rows import readable
+from ledgertrace.workpaper import words
+from ledgertrace.workpaper.parts import story
+from ledgertrace.workpaper.parts.curves import Graph, graphs
+from ledgertrace.workpaper.parts.keys import step_keys
+from ledgertrace.workpaper.tables.exhibit import Exhibit, Field, field_of
+from ledgertrace.workpaper.tables.records import records_exhibit
+from ledgertrace.workpaper.tables.rows import readable
 
 Location = tuple[str, str | None, int]  # file, sheet and line
 

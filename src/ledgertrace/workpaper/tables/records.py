@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from ledgertrace.workpaper.exhibit import Exhibit, Field, source_fields
-from ledgertrace.workpaper.rows import HEADINGS, MONEY
+from ledgertrace.workpaper.tables.exhibit import Exhibit, Field, source_fields
+from ledgertrace.workpaper.tables.rows import HEADINGS, MONEY
 
 _NOTES = (
     "entry",

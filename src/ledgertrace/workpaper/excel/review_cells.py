@@ -6,7 +6,7 @@ from datetime import date
 
 from ledgertrace.review import entries
 from ledgertrace.review.entries import Entries, HistoryLine, Review
-from ledgertrace.workpaper.rows import Cell
+from ledgertrace.workpaper.tables.rows import Cell
 
 HISTORY_HEADINGS = ("When (UTC)", "Who", "Through", "Subject", "Field", "Entry")
 NEW_SIGN_OFF = "The results have changed since they were signed. Conclude and sign again."

@@ -1,59 +1,29 @@
-"""`findings.json`: the outcome of a scan for other programs, and all that re-performing it needs."""
+"""Fill `findings.json` with the outcome of a scan, and all that re-performing it needs."""
 
-import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import polars as pl
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel
 
-from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.money import to_decimal
-from ledgertrace.errors import InputError
 from ledgertrace.evidence.baseline import FlowChange
-from ledgertrace.schemes.results import Results, Routine, Sensitivity, Test
+from ledgertrace.schemes.results import Results
 from ledgertrace.schemes.schedule import Figure, Money
-from ledgertrace.workpaper import reported
-from ledgertrace.workpaper.case import Case
-from ledgertrace.workpaper.cash import CashAccount
-from ledgertrace.workpaper.lists import first_rows
-from ledgertrace.workpaper.reported import InputFile, ReportedFigure
+from ledgertrace.workpaper.parts.case import Case
+from ledgertrace.workpaper.parts.cash import CashAccount
+from ledgertrace.workpaper.parts.lists import first_rows
+from ledgertrace.workpaper.report import schema
+from ledgertrace.workpaper.report.schema import InputFile, Report, ReportedFigure
 
 Part = TypeVar("Part", bound=BaseModel)
 
 _BALANCE_FIGURES = ("opening", "debits", "credits", "closing", "trial_balance", "difference")
-
-
-class Report(BaseModel):
-    """The outcome of one ledgertrace scan. Money is a decimal string."""
-
-    format: Literal[1] = Field(description="Changes only when a field is removed or changes its meaning.")
-    version: str = Field(description="The release of ledgertrace that ran the scan.")
-    inputs: list[InputFile]
-    tests: list[Test]
-    findings: list[reported.ReportedFinding] = Field(description="In the order in which to work them.")
-    routines: list[Routine]
-    sensitivity: list[Sensitivity]
-    reconciliations: list[reported.ReportedReconciliation] = []
-    balances: list[dict[str, bool | ReportedFigure]] = Field(
-        default=[], description="Each account's roll-forward."
-    )
-    intercompany: list[dict[str, ReportedFigure]] = Field(default=[], description="By pair of companies.")
-    merges: list[reported.ReportedMerge] = []
-    cancelled: list[dict[str, ReportedFigure]] = Field(default=[], description="Records that cancel out.")
-    focus: list[reported.ReportedFocus] = Field(default=[], description="Ranked. These are not findings.")
-    related_parties: list[reported.ReportedParty] = []
-    baselines: list[reported.ReportedBaseline] = []
-    settings: Engagement = Field(description="The settings that repeat the scan, the seed among them.")
-
-    def text(self) -> str:
-        """Write the report as it stands in the file."""
-        return self.model_dump_json(indent=2) + "\n"
 
 
 def build_report(results: Results, cases: Sequence[Case], paths: Mapping[str, str | None]) -> Report:
@@ -70,44 +40,26 @@ def build_report(results: Results, cases: Sequence[Case], paths: Mapping[str, st
         reconciliations=[_reconciliation(CashAccount(done)) for done in results.reconciliations],
         balances=_records(results.balances, _BALANCE_FIGURES),
         intercompany=_records(results.intercompany, ("paid", "received")),
-        merges=[_like(reported.ReportedMerge, merge) for merge in results.merges],
+        merges=[_like(schema.ReportedMerge, merge) for merge in results.merges],
         cancelled=_records(results.cancelled, ("amount",)),
         focus=[
-            _like(reported.ReportedFocus, item, subject=item.name, rows=_references(item.rows))
+            _like(schema.ReportedFocus, item, subject=item.name, rows=_references(item.rows))
             for item in results.focus
         ],
         related_parties=[
             _like(
-                reported.ReportedParty,
+                schema.ReportedParty,
                 party,
                 schedule=_records(party.schedule.drop("id"), ("amount", "balance")),
             )
             for party in results.related
         ],
         baselines=[
-            _like(reported.ReportedBaseline, compared, changes=list(map(_change, compared.changes)))
+            _like(schema.ReportedBaseline, compared, changes=list(map(_change, compared.changes)))
             for compared in results.baselines
         ],
         settings=population.engagement,
     )
-
-
-def read_report(path: Path) -> Report:
-    """Load a `findings.json`, or raise `InputError` with the first thing that is wrong with it."""
-    try:
-        return Report.model_validate_json(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"])) or "the top level"
-        raise InputError(f"{path} is not as a scan writes it: at {place}, {fault['msg']}.") from error
-
-
-def json_schema() -> str:
-    """Give the JSON Schema of `findings.json`, as published in the docs."""
-    schema = Report.model_json_schema(mode="serialization")
-    return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=2) + "\n"
 
 
 def relative_path(path: Path, folder: Path) -> str:
@@ -126,7 +78,7 @@ def _like(model: type[Part], original: object, **given: object) -> Part:
     )
 
 
-def _finding(case: Case) -> reported.ReportedFinding:
+def _finding(case: Case) -> schema.ReportedFinding:
     found, measures = case.finding, case.finding.measures
 
     def references(ids: Iterable[int]) -> list[dict[str, object]]:
@@ -139,7 +91,7 @@ def _finding(case: Case) -> reported.ReportedFinding:
             groups[step.group][step.role] += step.amount
         steps.append(
             _like(
-                reported.ReportedStep,
+                schema.ReportedStep,
                 step,
                 amount=to_decimal(step.amount),
                 rows=references(step.rows),
@@ -149,7 +101,7 @@ def _finding(case: Case) -> reported.ReportedFinding:
             )
         )
     return _like(
-        reported.ReportedFinding,
+        schema.ReportedFinding,
         found,
         summary=case.story,
         figures=_figures(measures.figures),
@@ -164,10 +116,10 @@ def _finding(case: Case) -> reported.ReportedFinding:
     )
 
 
-def _reconciliation(account: CashAccount) -> reported.ReportedReconciliation:
+def _reconciliation(account: CashAccount) -> schema.ReportedReconciliation:
     done = account.done
     return _like(
-        reported.ReportedReconciliation,
+        schema.ReportedReconciliation,
         done,
         agrees=account.agrees,
         unmatched=_records(done.unmatched, ("amount",)),
@@ -177,8 +129,8 @@ def _reconciliation(account: CashAccount) -> reported.ReportedReconciliation:
     )
 
 
-def _change(flow: FlowChange) -> reported.ReportedChange:
-    return _like(reported.ReportedChange, flow, rows=_references(first_rows(flow)), row_count=len(flow.ids))
+def _change(flow: FlowChange) -> schema.ReportedChange:
+    return _like(schema.ReportedChange, flow, rows=_references(first_rows(flow)), row_count=len(flow.ids))
 
 
 def _figures(figures: Mapping[str, Figure]) -> dict[str, ReportedFigure]:

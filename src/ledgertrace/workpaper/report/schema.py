@@ -1,14 +1,18 @@
-"""The parts of `findings.json`. Fields that 0.1.0 lacked have defaults, so that its files load."""
+"""The schema of `findings.json`. Fields that 0.1.0 lacked have defaults, so that its files load."""
 
+import json
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
+from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.source import Source
+from ledgertrace.errors import InputError
 from ledgertrace.evidence.terms import Term
-from ledgertrace.schemes.results import Tier
+from ledgertrace.schemes.results import Routine, Sensitivity, Test, Tier
 
 Day = date
 # Money is a decimal string, a date is in ISO form, and a share is a fraction.
@@ -165,3 +169,48 @@ class ReportedMerge(BaseModel):
     spellings: list[str]
     files: list[str]
     reasons: list[str]
+
+
+class Report(BaseModel):
+    """The outcome of one ledgertrace scan. Money is a decimal string."""
+
+    format: Literal[1] = Field(description="Changes only when a field is removed or changes its meaning.")
+    version: str = Field(description="The release of ledgertrace that ran the scan.")
+    inputs: list[InputFile]
+    tests: list[Test]
+    findings: list[ReportedFinding] = Field(description="In the order in which to work them.")
+    routines: list[Routine]
+    sensitivity: list[Sensitivity]
+    reconciliations: list[ReportedReconciliation] = []
+    balances: list[dict[str, bool | ReportedFigure]] = Field(
+        default=[], description="Each account's roll-forward."
+    )
+    intercompany: list[dict[str, ReportedFigure]] = Field(default=[], description="By pair of companies.")
+    merges: list[ReportedMerge] = []
+    cancelled: list[dict[str, ReportedFigure]] = Field(default=[], description="Records that cancel out.")
+    focus: list[ReportedFocus] = Field(default=[], description="Ranked. These are not findings.")
+    related_parties: list[ReportedParty] = []
+    baselines: list[ReportedBaseline] = []
+    settings: Engagement = Field(description="The settings that repeat the scan, the seed among them.")
+
+    def text(self) -> str:
+        """Write the report as it stands in the file."""
+        return self.model_dump_json(indent=2) + "\n"
+
+
+def read_report(path: Path) -> Report:
+    """Load a `findings.json`, or raise `InputError` with the first thing that is wrong with it."""
+    try:
+        return Report.model_validate_json(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"])) or "the top level"
+        raise InputError(f"{path} is not as a scan writes it: at {place}, {fault['msg']}.") from error
+
+
+def json_schema() -> str:
+    """Give the JSON Schema of `findings.json`, as published in the docs."""
+    schema = Report.model_json_schema(mode="serialization")
+    return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=2) + "\n"

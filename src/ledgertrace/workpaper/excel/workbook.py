@@ -12,11 +12,11 @@ import xlsxwriter
 
 from ledgertrace.review import entries
 from ledgertrace.review.editions import Layout
-from ledgertrace.workpaper.additions import Additions
-from ledgertrace.workpaper.ownership import AUTHOR
-from ledgertrace.workpaper.rows import Cell
-from ledgertrace.workpaper.sheet import Sheet
+from ledgertrace.workpaper.excel.additions import Additions
+from ledgertrace.workpaper.excel.sheet import Sheet
+from ledgertrace.workpaper.tables.rows import Cell
 
+AUTHOR = "ledgertrace"
 _CELL_LIMIT = 32_767  # Excel's own, in UTF-16 units
 _FIRST_YEAR = 1900  # Excel has no earlier dates
 _EXACT_DIGITS = 15  # nor longer numbers

@@ -11,14 +11,14 @@ from ledgertrace.errors import InputError
 from ledgertrace.review import entries
 from ledgertrace.review.spreadsheet import SavedWorkbook, UnreadableError
 from ledgertrace.workpaper.content import Content
-from ledgertrace.workpaper.folder import overflow_files
-from ledgertrace.workpaper.ownership import ENGAGEMENT, PAGE, REPORT, WORKBOOK
+from ledgertrace.workpaper.excel.all_sheets import build_sheets
+from ledgertrace.workpaper.excel.sheet import Sheet
+from ledgertrace.workpaper.excel.workbook import entry_columns, workbook_bytes
+from ledgertrace.workpaper.folder.ownership import ENGAGEMENT, PAGE, REPORT, WORKBOOK
+from ledgertrace.workpaper.folder.replace import existing
+from ledgertrace.workpaper.folder.writing import overflow_files
 from ledgertrace.workpaper.page import page_text
-from ledgertrace.workpaper.replace import existing
-from ledgertrace.workpaper.report import Report
-from ledgertrace.workpaper.sheet import Sheet
-from ledgertrace.workpaper.sheets import build_sheets
-from ledgertrace.workpaper.workbook import entry_columns, workbook_bytes
+from ledgertrace.workpaper.report.schema import Report
 
 # One cause can change thousands of values, and the first few point to it.
 _MOST_LISTED = 10

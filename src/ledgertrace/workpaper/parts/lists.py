@@ -8,9 +8,9 @@ from ledgertrace.evidence.related import RelatedParty
 from ledgertrace.schemes.results import Results
 from ledgertrace.wording import counted
 from ledgertrace.workpaper import words
-from ledgertrace.workpaper.exhibit import Exhibit, Field, source_fields
-from ledgertrace.workpaper.records import records_exhibit
-from ledgertrace.workpaper.rows import readable
+from ledgertrace.workpaper.tables.exhibit import Exhibit, Field, source_fields
+from ledgertrace.workpaper.tables.records import records_exhibit
+from ledgertrace.workpaper.tables.rows import readable
 
 ROWS_OF_A_FLOW = 50
 _CITED = 8

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ledgertrace.schemes.results import Results, Sensitivity
-from ledgertrace.workpaper.exhibit import Exhibit, Field
+from ledgertrace.workpaper.tables.exhibit import Exhibit, Field
 from ledgertrace.workpaper.words import sentence
 
 OUTCOMES = {

@@ -5,12 +5,13 @@ from typing import Any
 
 from ledgertrace.books.source import Source, Totals
 from ledgertrace.review import entries
-from ledgertrace.workpaper import limits, lists, words
-from ledgertrace.workpaper.cash import without_statement
+from ledgertrace.workpaper import words
 from ledgertrace.workpaper.content import CAUTION, OBJECTIVE, Content
-from ledgertrace.workpaper.review_cells import HISTORY_HEADINGS, history_rows, sign_off_rows
-from ledgertrace.workpaper.sheet import Row, Sheet, overflow_name, sheet_of
-from ledgertrace.workpaper.work_sheets import cash_sheets, finding_sheets, focus_sheets
+from ledgertrace.workpaper.excel.review_cells import HISTORY_HEADINGS, history_rows, sign_off_rows
+from ledgertrace.workpaper.excel.sheet import Row, Sheet, overflow_name, sheet_of
+from ledgertrace.workpaper.excel.work_sheets import cash_sheets, finding_sheets, focus_sheets
+from ledgertrace.workpaper.parts import limits, lists
+from ledgertrace.workpaper.parts.cash import without_statement
 
 # Excel shows about this many runs of line numbers in one wrapped cell.
 _RANGES_IN_A_CELL = 100

@@ -13,8 +13,8 @@ from ledgertrace.matching.reconciliation import Reconciliation
 from ledgertrace.schemes.results import Results
 from ledgertrace.wording import counted, listed, short_date
 from ledgertrace.workpaper import words
-from ledgertrace.workpaper.exhibit import Exhibit, Field, source_fields
-from ledgertrace.workpaper.keys import item_keys, reconciliation_id
+from ledgertrace.workpaper.parts.keys import item_keys, reconciliation_id
+from ledgertrace.workpaper.tables.exhibit import Exhibit, Field, source_fields
 
 # Days from the ledger's date to the bank's: each band's heading, and its last day.
 _LAGS = {"Bank first": -1, "Same day": 0, "1 to 3 days": 3, "4 to 7": 7, "8 to 14": 14, "15 to 30": 30}

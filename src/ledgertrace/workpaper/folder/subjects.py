@@ -8,7 +8,7 @@ from ledgertrace.books.money import to_decimal
 from ledgertrace.review import entries
 from ledgertrace.review.subjects import Subject, figures, row_mark
 from ledgertrace.workpaper.content import Content
-from ledgertrace.workpaper.keys import focus_id, reconciliation_id
+from ledgertrace.workpaper.parts.keys import focus_id, reconciliation_id
 
 _MARKED_BY = ("date", "amount", "party", "step", "state", "value")
 # The earliest rows of a long list are enough to know it again.

@@ -20,12 +20,14 @@ from ledgertrace.review.subjects import coverage, results_digest
 from ledgertrace.review.succession import advance
 from ledgertrace.schemes.results import Results
 from ledgertrace.wording import listed
-from ledgertrace.workpaper import ownership, saved
-from ledgertrace.workpaper.additions import Additions, find_additions
 from ledgertrace.workpaper.content import Content
-from ledgertrace.workpaper.ownership import ENGAGEMENT, PAGE, REPORT, STORE, WORKBOOK, digest
-from ledgertrace.workpaper.page import page_text
-from ledgertrace.workpaper.replace import (
+from ledgertrace.workpaper.excel.additions import Additions, find_additions
+from ledgertrace.workpaper.excel.all_sheets import build_sheets
+from ledgertrace.workpaper.excel.sheet import Sheet, overflow_name
+from ledgertrace.workpaper.excel.workbook import csv_bytes, layout_of, workbook_bytes
+from ledgertrace.workpaper.folder import ownership, saved_workbook
+from ledgertrace.workpaper.folder.ownership import ENGAGEMENT, PAGE, REPORT, STORE, WORKBOOK, digest
+from ledgertrace.workpaper.folder.replace import (
     SCRATCH,
     FileContent,
     SavedMeanwhileError,
@@ -33,13 +35,11 @@ from ledgertrace.workpaper.replace import (
     replace_files,
     written_ahead,
 )
-from ledgertrace.workpaper.report import relative_path
-from ledgertrace.workpaper.settings import Instructions, keep_settings
-from ledgertrace.workpaper.sheet import Sheet, overflow_name
-from ledgertrace.workpaper.sheets import build_sheets
-from ledgertrace.workpaper.store import write_results
-from ledgertrace.workpaper.subjects import subjects
-from ledgertrace.workpaper.workbook import csv_bytes, layout_of, workbook_bytes
+from ledgertrace.workpaper.folder.settings import Instructions, keep_settings
+from ledgertrace.workpaper.folder.store import write_results
+from ledgertrace.workpaper.folder.subjects import subjects
+from ledgertrace.workpaper.page import page_text
+from ledgertrace.workpaper.report.building import relative_path
 
 _TRIES = 3
 _log = logging.getLogger("ledgertrace")
@@ -109,13 +109,13 @@ def check_folder(folder: Path) -> None:
     ownership.refuse_if_open(folder)
     with reading(folder) as record:
         ownership.refuse_others_files(folder, record.fact("files", {}))
-        saved.check_workbook(record, folder)
+        saved_workbook.check_workbook(record, folder)
 
 
 def is_behind(folder: Path) -> bool:
     """Tell whether the workbook or the record holds entries that the page does not show yet."""
     with reading(folder) as record:
-        return saved.was_saved(record, folder) or record.review().edition != record.fact("edition")
+        return saved_workbook.was_saved(record, folder) or record.review().edition != record.fact("edition")
 
 
 def overflow_files(sheets: Iterable[Sheet]) -> dict[str, bytes]:
@@ -147,7 +147,7 @@ def _write_files(
     ownership.refuse_if_open(folder)
     ownership.refuse_others_files(folder, written)
     as_read = {WORKBOOK: existing(folder / WORKBOOK), **settings_found}
-    workbook, layout = saved.take_in_workbook(record, folder, as_read[WORKBOOK], content)
+    workbook, layout = saved_workbook.take_in_workbook(record, folder, as_read[WORKBOOK], content)
 
     report = content.report.model_dump(mode="json")
     has_lapsed = advance(record, subjects(content), results_digest(report), coverage(report))

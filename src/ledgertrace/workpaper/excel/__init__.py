@@ -1,0 +1,1 @@
+"""`workpaper.xlsx`: what each sheet holds, and how sheets are written."""

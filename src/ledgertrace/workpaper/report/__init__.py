@@ -1,0 +1,1 @@
+"""`findings.json`: its schema, and how a scan's results fill it."""

@@ -1,0 +1,1 @@
+"""Tables that are defined once, and can be laid out for a page or for a spreadsheet."""
