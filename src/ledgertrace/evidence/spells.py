@@ -1,25 +1,44 @@
 """When a scheme ran: hidden regimes over a series of trials, most of which are honest."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import betaln
 
 from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.models import regimes
-from ledgertrace.models.arrays import Floats
+from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts
 
 # The share of its chances that a running scheme takes. The evidence is averaged over these.
 SHARES = np.array([0.01, 0.03, 0.1, 0.3, 0.6, 0.9, 0.99])
+_TAKEN = np.r_[0.0, SHARES]
 
 
 @dataclass(frozen=True)
 class Spells:
-    """`weights` has each sequence's log Bayes factor, and `active` marks the trials made while it ran."""
+    """Sequences of steps. `seen` has their log likelihood ratios if a scheme takes none, or each share."""
 
-    weights: Floats
-    active: NDArray[np.bool_]
+    seen: Floats
+    lengths: Ints
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each sequence's log Bayes factor."""
+        return regimes.forward(*self._model())
+
+    @cached_property
+    def active(self) -> Mask:
+        """Which steps were made while the scheme ran."""
+        return regimes.viterbi(*self._model()) > 0
+
+    def _model(self) -> tuple[Floats, Floats, Floats, Ints]:
+        # Regime 0 is honest. A sequence is expected to switch about once.
+        switch = 1 / (1 + self.lengths.sum() / max(np.count_nonzero(self.lengths), 1))
+        transitions = np.eye(len(_TAKEN)) * (1 - switch)
+        transitions[0, 1:], transitions[1:, 0] = switch / len(SHARES), switch
+        return self.seen, np.r_[0.5, np.full(len(SHARES), 0.5 / len(SHARES))], transitions, self.lengths
 
 
 def find_spells(odds: ArrayLike, lengths: ArrayLike | None = None) -> Spells:
@@ -34,18 +53,22 @@ def find_spells(odds: ArrayLike, lengths: ArrayLike | None = None) -> Spells:
     (True, [True, True, True, True])
     """
     ratios = np.asarray(odds, dtype=np.float64)
-    sizes = np.array([len(ratios)] if lengths is None else lengths, dtype=np.int64)
-    if not len(ratios):
-        return Spells(np.zeros(len(sizes)), np.zeros(0, dtype=np.bool_))
-    # Regime 0 is honest. A sequence is expected to switch about once.
-    seen = np.log1p(np.outer(np.minimum(ratios, 1e300) - 1, np.r_[0.0, SHARES]))
-    switch = 1 / (1 + float(sizes[sizes > 0].mean()))
-    transitions = np.eye(len(SHARES) + 1) * (1 - switch)
-    transitions[0, 1:], transitions[1:, 0] = switch / len(SHARES), switch
-    start = np.r_[0.5, np.full(len(SHARES), 0.5 / len(SHARES))]
-    return Spells(
-        regimes.forward(seen, start, transitions, sizes), regimes.viterbi(seen, start, transitions, sizes) > 0
-    )
+    return Spells(_seen(ratios), np.array([len(ratios)] if lengths is None else lengths, dtype=np.int64))
+
+
+def daily_spells(odds: Floats, days: Ints) -> Spells:
+    """Do as `find_spells` for one sequence whose steps are whole days, since a day's trials have no order.
+
+    `days` must not fall. The cost grows with the days and with the odds above zero, and not with the trials.
+    """
+    starts, found = run_starts(days), np.flatnonzero(odds)
+    seen = np.outer(np.diff(starts, append=len(days)), np.log1p(-_TAKEN))
+    np.add.at(seen, np.searchsorted(starts, found, "right") - 1, _seen(odds[found]) - np.log1p(-_TAKEN))
+    return Spells(seen, np.array([len(starts)]))
+
+
+def _seen(odds: Floats) -> Floats:
+    return np.asarray(np.log1p(np.outer(np.minimum(odds, 1e300) - 1, _TAKEN)))
 
 
 def busiest_stretch(events: ArrayLike, shortest: int = 1) -> tuple[float, int, int]:

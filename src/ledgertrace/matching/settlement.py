@@ -1,19 +1,32 @@
 """Settlement: which of a customer's invoices each credit to its account paid."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from ledgertrace.books.book import INCOME_CLASSES, Kind
+from ledgertrace.books.book import ACCOUNT_CLASS, INCOME_CLASSES, Kind
 from ledgertrace.books.money import CENT
-from ledgertrace.flows.codes import enum_names
+from ledgertrace.flows.codes import enum_names, integers
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.matcher import match, match_sums, unmatched
+from ledgertrace.matching.matcher import match, match_sums, sort_order, unmatched
+from ledgertrace.models.arrays import Ints, Mask, run_starts
 
 # Trade debts are collected or chased within this many days.
 COLLECTION_DAYS = 180
 # A bounced cheque or a misposting is put right within this many days.
 _CORRECTION_DAYS = 60
+_CLASSES = ACCOUNT_CLASS.categories.to_list()
+_KINDS = pl.Series(
+    "kind", ["payment", "write-off", "transfer"], pl.Enum(["payment", "write-off", "transfer"])
+)
+# The position or the day of something that is not there.
+NONE = -(2**30)
+
+Table = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -35,7 +48,7 @@ class Settlement:
     invoices: pl.DataFrame
     credits: pl.DataFrame
 
-    @property
+    @cached_property
     def payments(self) -> pl.DataFrame:
         """The credits that brought money."""
         return self.credits.filter(kind="payment")
@@ -45,44 +58,46 @@ class Settlement:
 def settlement(ledger: Ledger) -> Settlement:
     """Apply credits to invoices: by the invoice's number where they give it, and otherwise by amount."""
     lines, names = _customer_lines(ledger)
-    is_sale = pl.col("contra_class").is_in([*INCOME_CLASSES, "tax"]).fill_null(False)
-    debits, credits = lines.filter(pl.col("amount") > 0), lines.filter(pl.col("amount") < 0)
-    credits = _with_cash(ledger, credits.with_columns(-pl.col("amount")))
+    signed, contra = lines["amount"].to_numpy(), lines["contra_class"]
+    banked = np.zeros(len(ledger.movements), np.bool_)
+    banked[debits_of(ledger, "cash", columns=("entry",))["entry"].to_numpy()] = True
+    is_money = banked[lines["entry"].to_numpy()] | _is_among(contra, "cash")
+    is_sale = _is_among(contra, *INCOME_CLASSES, "tax")
+    kind = np.where(is_money, 0, np.where(is_sale | _is_among(contra, "accrual"), 1, 2))
+    lines = lines.with_columns(_KINDS.gather(kind), amount=np.abs(signed))
 
-    # A debit that is no sale, and equals a recent payment, takes that payment back.
-    reversals, paid = debits.filter(~is_sale), credits.filter(kind="payment")
-    undone = match(reversals, paid, days=(-_CORRECTION_DAYS, 0), on=["customer"])
-    gone = pl.col("id").is_in(
-        pl.concat([reversals["id"][undone["left"]], paid["id"][undone["right"]]]).implode()
-    )
-
-    invoices = (
-        debits.filter(~gone)
-        .group_by("customer", "reference", pl.when(pl.col("reference").is_null()).then("entry"))
-        .agg(pl.min("date"), pl.sum("amount"), pl.min("id"), pl.col("matching").min())
-        .sort("customer", "date", "reference", "id")
-        .with_row_index("invoice")
-    )
-    return Settlement(
-        names, *_by_amount(invoices, _by_number(invoices, _rehomed(invoices, credits.filter(~gone))))
-    )
+    stands = ~_taken_back(lines, (signed > 0) & ~is_sale, (signed < 0) & is_money)
+    is_debit, is_credit = stands & (signed > 0), stands & (signed < 0)
+    invoices, cited = _invoices(lines, is_debit)
+    credits = _by_number(invoices, _less_discounts(ledger, lines.filter(is_credit), banked), cited[is_credit])
+    return Settlement(names, *_by_amount(invoices.drop("matching"), credits))
 
 
-def _rehomed(invoices: pl.DataFrame, credits: pl.DataFrame) -> pl.DataFrame:
-    """Move a credit that cites another name's invoice to that name, as a branch's or a misspelt one's is."""
-    owners = (
-        invoices.select("reference", owner="customer", billed="amount")
-        .drop_nulls()
-        .unique("reference", keep="none")
+def debits_of(ledger: Ledger, *classes: str, columns: tuple[str, ...]) -> pl.DataFrame:
+    """Give some columns of the debits to accounts of some classes."""
+    lines = ledger.movements
+    return lines[columns].filter(
+        _is_among(lines["account_class"], *classes) & (lines["amount"].to_numpy() > 0)
     )
-    cited = credits.select("reference", "customer", "amount").join(
-        owners, on="reference", how="left", maintain_order="left"
-    )
-    # Where most numbers lead to another customer, the credits carry cheque numbers and not invoice numbers.
-    if not cited.select((pl.col("owner") == pl.col("customer")).mean() > 0.5).item():
-        return credits
-    owner = pl.when(pl.col("amount") <= pl.col("billed")).then("owner").otherwise("customer")
-    return credits.with_columns(customer=cited.select(owner).to_series())
+
+
+def filled(column: pl.Series) -> Ints:
+    """Give positions, codes or days as an array, with `NONE` for a null."""
+    return column.to_physical().cast(pl.Int64).fill_null(NONE).to_numpy()
+
+
+def rows(table: Table, chosen: Ints | Mask) -> Table:
+    """Take some rows of a table of arrays."""
+    return {name: values[chosen] for name, values in table.items()}
+
+
+def _nullable(values: Ints, dtype: type[pl.DataType]) -> pl.Series:
+    return pl.Series(values).scatter(np.flatnonzero(values == NONE), None).cast(dtype)
+
+
+def _is_among(column: pl.Series, *classes: str) -> Mask:
+    codes = column.to_physical().to_numpy()
+    return np.asarray(np.logical_or.reduce([codes == _CLASSES.index(name) for name in classes]))
 
 
 def _customer_lines(ledger: Ledger) -> tuple[pl.DataFrame, list[str]]:
@@ -92,98 +107,151 @@ def _customer_lines(ledger: Ledger) -> tuple[pl.DataFrame, list[str]]:
     """
     columns = ("id", "book", "entry", "date", "amount", "party", "payer", "account", "contra_class")
     details = ("reference", "matching", "cheque", "user")
-    lines = ledger.movements.select(*columns, *details, "account_class").filter(account_class="receivable")
-    if Kind.RECEIVABLES in ledger.books:
+    lines = ledger.movements[*columns, *details].filter(ledger.movements["account_class"] == "receivable")
+    if Kind.RECEIVABLES in ledger.books and Kind.JOURNAL in ledger.books:
         listed = lines.filter(book="receivables")["party"].drop_nulls().unique().implode()
         lines = lines.filter((pl.col("book") == "receivables") | ~pl.col("party").is_in(listed))
-    if (journal := ledger.books.get(Kind.JOURNAL)) and lines["party"].has_nulls():
-        # A line takes the name of its entry, but on a customer's own account that is another customer's name.
-        row = ledger.movements["row"].gather(lines["id"]).clip(0, len(journal.records) - 1)
-        lines = lines.with_columns(was_blank=journal.records["party"].gather(row).is_null())
-        is_own_account = (pl.col("party").is_null().mean().over("account") > 0.5) & (
-            pl.col("book") == "journal"
-        )
-        lines = lines.with_columns(party=pl.when(~(pl.col("was_blank") & is_own_account)).then("party"))
-    parties, accounts = (enum_names(lines[name]).to_list() for name in ("party", "account"))
-    titles = pl.Series([ledger.account_names.get(account, account) for account in accounts], dtype=pl.String)
-    titles = titles.zip_with(titles.is_unique(), pl.Series(accounts, dtype=pl.String))
-    party, account = (pl.col(name).to_physical().cast(pl.UInt32) for name in ("party", "account"))
-    lines = lines.with_columns(
-        pl.col("reference", "matching", "cheque").cast(pl.String),
-        customer=pl.coalesce(party, account + len(parties)),
-    )
-    return lines.drop_nulls("customer").drop("account_class"), [*parties, *titles]
+    names, customer = enum_names(lines["party"]).to_list(), filled(lines["party"])
+    if (is_nameless := customer == NONE).any():
+        account = filled(lines["account"])
+        if journal := ledger.books.get(Kind.JOURNAL):
+            # A line takes the name of its entry, but on a customer's own account that is another's name.
+            row = ledger.movements["row"].gather(lines["id"]).clip(0, len(journal.records) - 1)
+            was_blank = (
+                journal.records["party"].gather(row).is_null() & (lines["book"] == "journal")
+            ).to_numpy()
+            place = np.maximum(account + 1, 0)
+            is_nameless |= was_blank & (2 * np.bincount(place, is_nameless) > np.bincount(place))[place]
+        accounts = enum_names(lines["account"])
+        titles = pl.Series([ledger.account_names.get(each, each) for each in accounts], dtype=pl.String)
+        customer = np.where(is_nameless, account + len(names), customer)
+        names += titles.zip_with(titles.is_unique(), accounts).to_list()
+        lines = lines.with_columns(lines["party"].scatter(np.flatnonzero(is_nameless), None))
+    lines = lines.hstack([pl.Series("customer", customer.astype(np.uint32))])
+    return unmatched(lines, np.flatnonzero(customer < 0)), names
 
 
-def _with_cash(ledger: Ledger, credits: pl.DataFrame) -> pl.DataFrame:
-    """Tell payments from other credits, and take off the discounts that were posted with them."""
-    debits = ledger.movements.select("entry", "party", "account_class", "amount").filter(pl.col("amount") > 0)
-    is_banked = pl.col("entry").is_in(debits.filter(account_class="cash")["entry"].implode())
-    allowed = (
-        debits.filter(pl.col("account_class").is_in(INCOME_CLASSES), is_banked)
-        .group_by("entry", "party")
-        .agg(allowed=pl.sum("amount"))
-    )
+def _taken_back(lines: pl.DataFrame, is_reversal: Mask, is_payment: Mask) -> Mask:
+    """Mark the debits that are no sale and equal a recent payment, and the payments that they take back."""
+    amount, gone = lines["amount"].to_numpy(), np.zeros(len(lines), np.bool_)
+    reversals = np.flatnonzero(is_reversal)
+    paid = np.flatnonzero(is_payment & np.isin(amount, amount[reversals]))
+    if len(paid):
+        items = lines["customer", "date", "amount"]
+        undone = match(items[reversals], items[paid], days=(-_CORRECTION_DAYS, 0), on=["customer"])
+        gone[reversals[undone["left"].to_numpy()]] = gone[paid[undone["right"].to_numpy()]] = True
+    return gone
+
+
+def _less_discounts(ledger: Ledger, credits: pl.DataFrame, banked: Mask) -> pl.DataFrame:
+    """Give each credit its `cash`, less the discounts that were posted with it. `banked` marks entries."""
+    allowed = debits_of(ledger, *INCOME_CLASSES, columns=("entry", "party", "amount"))
+    allowed = allowed.filter(banked[allowed["entry"].to_numpy()])
+    if allowed.is_empty():
+        return credits.hstack([credits["amount"].alias("cash")])
+    allowed = allowed.group_by("entry", "party").agg(allowed=pl.sum("amount"))
     share = 1 - pl.col("allowed") / pl.sum("amount").over("entry", "party")
-    kind = (
-        pl.when(is_banked | (pl.col("contra_class") == "cash"))
-        .then(pl.lit("payment"))
-        .when(pl.col("contra_class").is_in([*INCOME_CLASSES, "tax", "accrual"]))
-        .then(pl.lit("write-off"))
-        .otherwise(pl.lit("transfer"))
-    )
     cash = ((pl.col("amount") * share / CENT).round() * CENT).cast(pl.Int64)
     return (
         credits.join(allowed, on=["entry", "party"], how="left", maintain_order="left")
-        .with_columns(kind=kind, cash=pl.when(cash > 0).then(cash).otherwise("amount"))
+        .with_columns(cash=pl.when(cash > 0).then(cash).otherwise("amount"))
         .drop("allowed")
     )
 
 
-def _by_number(invoices: pl.DataFrame, credits: pl.DataFrame) -> pl.DataFrame:
-    """Follow invoice numbers, and matching codes that stand for a single invoice."""
-    credits = credits.with_columns(invoice=pl.lit(None, pl.UInt32))
-    for key in ("reference", "matching"):
-        if credits[key].null_count() < len(credits):
-            named = invoices.select("customer", key, named="invoice").unique(["customer", key], keep="none")
-            credits = credits.join(named, on=["customer", key], how="left", maintain_order="left")
-            credits = credits.with_columns(invoice=pl.coalesce("invoice", "named")).drop("named")
-    # Where one column numbers every document, a payment's number is its cheque's.
-    is_own_number = pl.col("invoice").is_null() & (
-        pl.col("invoice").count() * 2 < pl.col("reference").count()
+def _invoices(lines: pl.DataFrame, is_debit: Mask) -> tuple[pl.DataFrame, Ints]:
+    """Add up a customer's debits under each number, or in each entry. Say which invoice each line cites."""
+    customer, has_number = integers(lines["customer"]), lines["reference"].is_not_null().to_numpy()
+    # Hashes of 64 bits stand in for the numbers, as text is slow to group.
+    number = np.where(
+        has_number, lines["reference"].hash().to_numpy().view(np.int64), integers(lines["entry"])
     )
-    credits = credits.with_columns(cheque=pl.coalesce("cheque", pl.when(is_own_number).then("reference")))
-    billed = invoices["amount"].gather(credits["invoice"])
+    documents, document = np.unique(number + (customer << 32), return_inverse=True)
+    debits = np.flatnonzero(is_debit)
+    first, amount = np.full(len(documents), len(lines)), np.zeros(len(documents), np.int64)
+    np.minimum.at(first, document[debits], debits)
+    np.add.at(amount, document[debits], lines["amount"].to_numpy()[debits])
+
+    heads = debits[first[document[debits]] == debits]
+    days = (customer << 32) + integers(lines["date"])
+    heads = heads[sort_order(customer[heads], integers(lines["date"])[heads])]
+    # Invoices of one day go in the order of their numbers.
+    is_tied = np.diff(days[heads], prepend=-1, append=-1) == 0
+    tied = np.flatnonzero(is_tied[1:] | is_tied[:-1])
+    ranks = lines["reference"].gather(heads[tied]).rank("dense").fill_null(0).to_numpy()
+    heads[tied] = heads[tied][np.lexsort((ranks, days[heads[tied]]))]
+
+    position = np.full(len(documents), NONE)
+    position[document[heads]] = np.arange(len(heads))
+    invoices = lines["customer", "reference", "date", "id", "matching"][heads].with_row_index("invoice")
+    cited = np.where(has_number, position[document], NONE)
+    return invoices.hstack([pl.Series("amount", amount[document[heads]])]), cited
+
+
+def _by_number(invoices: pl.DataFrame, credits: pl.DataFrame, cited: Ints) -> pl.DataFrame:
+    """Follow invoice numbers, and matching codes that stand for a single invoice."""
+    amount, billed = credits["amount"].to_numpy(), invoices["amount"].to_numpy()
+    numbered = credits["reference"].is_not_null().to_numpy()
+    # A credit that cites another name's invoice moves to that name, as a branch's or a misspelt one's does.
+    # Where most numbers lead to another customer, though, they are cheque numbers and not invoice numbers.
+    stray, other = _sole_invoice(invoices, credits, numbered & (cited == NONE), "reference")
+    if 0 < len(stray) < (cited != NONE).sum():
+        fits = amount[stray] <= billed[other]
+        cited[stray[fits]] = other[fits]
+        owners = invoices["customer"].gather(other[fits])
+        credits = credits.with_columns(credits["customer"].scatter(stray[fits], owners))
+    coded = credits["matching"].is_not_null().to_numpy() & (cited == NONE)
+    coded, named = _sole_invoice(invoices, credits, coded, "customer", "matching")
+    cited[coded] = named
+
+    # Where one column numbers every document, a payment's number is its cheque's.
+    if 2 * (cited != NONE).sum() < numbered.sum():
+        own_number = pl.when(pl.Series(cited == NONE)).then("reference")
+        credits = credits.with_columns(cheque=pl.coalesce("cheque", own_number))
     # Credits of one day have no order, so the largest is taken as the first.
-    parts = credits.select("invoice", "date", "amount", "id").with_row_index("at").drop_nulls("invoice")
-    parts = parts.filter(pl.col("invoice").is_duplicated()).sort("date", -pl.col("amount"), "id")
-    so_far = parts.select(pl.col("amount").cum_sum().over("invoice")).to_series()
-    applied = credits["amount"].clone().scatter(parts["at"], so_far)
-    return credits.with_columns(open=billed - applied, whole=(billed == pl.col("amount")).fill_null(False))
+    parts = np.flatnonzero(cited != NONE)
+    left = np.full(len(credits), NONE)
+    left[parts] = billed[cited[parts]] - amount[parts]
+    is_whole = left == 0
+    parts = parts[np.bincount(cited[parts])[cited[parts]] > 1]
+    parts = parts[sort_order(cited[parts], integers(credits["date"])[parts], -amount[parts])]
+    earlier, starts = np.cumsum(amount[parts]) - amount[parts], run_starts(cited[parts])
+    left[parts] -= earlier - np.repeat(earlier[starts], np.diff(starts, append=len(parts)))
+    return credits.hstack(pl.DataFrame({"invoice": cited, "open": left, "whole": is_whole}))
+
+
+def _sole_invoice(invoices: pl.DataFrame, credits: pl.DataFrame, wanted: Mask, *on: str) -> tuple[Ints, Ints]:
+    """Pair some credits with the one invoice that agrees in some columns, where there is only one."""
+    at = np.flatnonzero(wanted)
+    if not len(at):
+        return at, at
+    asked = credits[on][at].hstack([pl.Series("credit", at)])
+    found = invoices["invoice", *on].join(asked, on=on)
+    credit, invoice = found["credit"].to_numpy(), found["invoice"].to_numpy()
+    is_sole = np.bincount(credit)[credit] == 1
+    return credit[is_sole], invoice[is_sole].astype(np.int64)
 
 
 def _by_amount(invoices: pl.DataFrame, credits: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Pair the credits that name no invoice with one untouched invoice, or with several."""
-    loose = credits.filter(pl.col("invoice").is_null()).select("id", "customer", "date", "amount")
-    free = unmatched(invoices, credits["invoice"].drop_nulls()).select(
-        "invoice", "customer", "date", "amount"
+    invoice, left, day = (integers(credits[name]) for name in ("invoice", "open", "date"))
+    is_whole, settled = credits["whole"].to_numpy().copy(), np.full(len(invoices), NONE)
+    # Credits are in date order, and of two that paid an invoice the first is written last.
+    settled[invoice[is_whole][::-1]] = day[is_whole][::-1]
+    is_free = np.bincount(invoice[invoice != NONE], minlength=len(invoices)) == 0
+    paid, billed = (
+        {name: integers(frame[name]) for name in ("customer", "date", "amount")}
+        for frame in (credits, invoices)
     )
-    links = []
     for pair in (match, match_sums):
-        found = pair(loose, free, days=(-COLLECTION_DAYS, 0), on=["customer"])
-        links.append(
-            loose.select("id", settled="date")[found["left"]].with_columns(free["invoice"][found["right"]])
-        )
-        loose, free = unmatched(loose, found["left"]), unmatched(free, found["right"])
-    paired = pl.concat(links)
-    whole = pl.concat([paired, credits.filter("whole").select("id", settled="date", invoice="invoice")])
-    first = paired.group_by("id").agg(equal=pl.min("invoice"))
-    is_paired = pl.col("equal").is_not_null()
-    credits = credits.join(first, on="id", how="left", maintain_order="left").with_columns(
-        invoice=pl.coalesce("invoice", "equal"),
-        open=pl.when(is_paired).then(0).otherwise("open"),
-        whole=pl.col("whole") | is_paired,
+        loose, free = np.flatnonzero(invoice == NONE), np.flatnonzero(is_free)
+        found = pair(rows(paid, loose), rows(billed, free), days=(-COLLECTION_DAYS, 0), on=["customer"])
+        credit, equal = loose[found["left"].to_numpy()], free[found["right"].to_numpy()]
+        invoice[credit], left[credit], is_whole[credit] = len(invoices), 0, True
+        np.minimum.at(invoice, credit, equal)
+        settled[equal], is_free[equal] = day[credit], False
+    return invoices.hstack([_nullable(settled, pl.Date).alias("settled")]), credits.with_columns(
+        invoice=_nullable(invoice, pl.UInt32),
+        open=pl.Series(left).scatter(np.flatnonzero(invoice == NONE), None),
+        whole=is_whole,
     )
-    settled = whole.group_by("invoice").agg(pl.min("settled"))
-    invoices = invoices.join(settled, on="invoice", how="left", maintain_order="left")
-    return invoices.drop("entry", "matching"), credits.drop("equal")
