@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from functools import partial
-from itertools import permutations
+from itertools import permutations, product
 from xml.etree import ElementTree
 
 import numpy as np
@@ -37,6 +37,21 @@ def test_finds_planted_stretches_with_tight_edges(plant):
     errors = edge_errors(plant, 10, np.random.default_rng(1))
     assert len(errors) == 10
     assert np.median(errors) <= 8
+
+
+def test_the_prior_on_a_cycle_sums_to_its_weight_after_any_state():
+    data = baseline(np.random.default_rng(14), steps=300)[0]
+    background = Background(Steps.of(data, np.array([300]), 6))
+    for before in (0, 5):
+        paths = np.array([(before, *lap) for lap in product(range(6), repeat=3)])
+        costs = background.naming_cost(paths[:, :-1].ravel(), paths[:, 1:].ravel()).reshape(-1, 3)
+        assert np.exp(-costs.sum(axis=1)).sum() == pytest.approx(1)
+
+
+def test_four_laps_through_the_likeliest_moves_are_found():
+    data = baseline(np.random.default_rng(15), 8)
+    data[:, 1000:1015] = [2, 5, 3, 4, 5, 3, 4, 5, 3, 4, 5, 3, 4, 3, 3]
+    assert [spans(find_episodes(each)) for each in data] == [[(1001, 1013)]] * 8
 
 
 def test_p_values_are_calibrated():

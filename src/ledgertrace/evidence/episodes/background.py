@@ -74,7 +74,7 @@ class Background:
 
     def __init__(self, steps: Steps, baseline: Steps | None = None, memoryless: bool = False) -> None:
         self.steps = steps
-        self._own_counts = baseline is None
+        self._own_counts, self._memoryless = baseline is None, memoryless
         tested = len(steps.states)
         both = steps if baseline is None else steps.joined(baseline)
         training = slice(0 if baseline is None else tested, None)
@@ -119,6 +119,8 @@ class Background:
 
     def naming_cost(self, sources: Ints, targets: Ints) -> Floats:
         """Give the nats that it takes to name the target of each move, among the moves from its source."""
+        if self._memoryless:  # its null leaves the counts of moves to chance, so a prior may not use them
+            return -np.log(self.frequency[targets])
         moves = sources * self.steps.size + targets
         found = np.searchsorted(self._moves, moves).clip(max=len(self._moves) - 1)
         counts = np.where(self._moves[found] == moves, self._move_counts[found], 0)

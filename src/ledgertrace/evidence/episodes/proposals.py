@@ -16,15 +16,15 @@ Fit = Callable[[Background, int, int], rules.SequenceRule | None]
 
 # The quick pass's alternative to the null: a step repeats an earlier one with this probability.
 REPEAT_PROBABILITY = 0.75
-# A proposal's log odds may fall this far short of the search penalty, since fitting a rule gains as much.
-PROPOSAL_SLACK = 2.0
+# A proposal's log odds may fall this far short of the evidence needed, since fitting a rule gains as much.
+PROPOSAL_SLACK = 4.5
 # An episode that fills much of the data makes its own moves look likely. So the few best stretches are also
 # proposed as they would score if no move were likelier than this.
 CAPPED_PROBABILITY, CAPPED_PROPOSALS = 1 / 3, 2
 
 
-def proposals(background: Background, search_penalty: float) -> Iterator[tuple[float, int, int, Fit]]:
-    """Propose stretches in which steps repeat what an earlier, comparable step did."""
+def proposals(background: Background, needed: float) -> Iterator[tuple[float, int, int, Fit]]:
+    """Propose stretches in which steps repeat what a comparable earlier step did, and may reach `needed` nats."""
     steps = background.steps
     index = np.arange(len(steps.states))
     sequence = np.cumsum(steps.position == 0)
@@ -40,7 +40,7 @@ def proposals(background: Background, search_penalty: float) -> Iterator[tuple[f
         outcome = np.where(expected == steps.size, 0, np.where(expected == steps.states, 1, -1))
         outcome, places = outcome.astype(np.int8)[order], index[order]
         for gains, limit in ((gain, None), (capped_gain, CAPPED_PROPOSALS)):
-            peaks = _peaks(outcome, gains[order], lane, max(search_penalty - PROPOSAL_SLACK, 1.0))
+            peaks = _peaks(outcome, gains[order], lane, max(needed - PROPOSAL_SLACK, 1.0))
             for score, first, last in sorted(peaks, reverse=True)[:limit]:
                 start = places[first] - min(lead_in, steps.position[places[first]])
                 yield score, int(start), int(places[last]) + 1, fit

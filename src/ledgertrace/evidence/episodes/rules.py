@@ -37,11 +37,14 @@ SILENT = -1
 
 @dataclass(frozen=True)
 class SequenceRule:
-    """`predict` gives the state that the rule expects at each step of a stretch, or `SILENT`."""
+    """`predict` gives the state that the rule expects at each step of a stretch, or `SILENT`.
+
+    `penalty` gives the rule's penalty if it starts at some step. It may rest on the steps before that one.
+    """
 
     predict: Callable[[int, int], Ints]
     cycle: tuple[int, ...]
-    penalty: float
+    penalty: Callable[[int], float]
     memory: int  # how many steps before a stretch its first prediction rests on
     kind: Kind
     moves: Moves = ()
@@ -78,13 +81,16 @@ def periodic_rule(period: int, background: Background, start: int, stop: int) ->
     template = _commonest(np.arange(len(states)) % period, states, background.steps.size)[1]
     if 2 * np.count_nonzero(template != np.roll(template, 1)) < period:
         return None  # mostly staying put
-    return SequenceRule(
-        lambda first, last: template[np.arange(first - start, last - start) % period],
-        _shortest_repeat(template.tolist()),
-        _cycle_penalty(background, template) - math.log(PERIOD_WEIGHTS[period]),
-        memory=0,
-        kind="periodic",
-    )
+
+    def predict(first: int, last: int) -> Ints:
+        return template[np.arange(first - start, last - start) % period]
+
+    def penalty(first: int) -> float:
+        # The prior draws a first lap from the chain, so that lap neither earns evidence nor costs any.
+        path = np.append(background.steps.previous[first], predict(first, first + period))
+        return float(background.naming_cost(path[:-1], path[1:]).sum()) - math.log(PERIOD_WEIGHTS[period])
+
+    return SequenceRule(predict, _shortest_repeat(template.tolist()), penalty, 0, "periodic")
 
 
 def successor_rule(background: Background, start: int, stop: int) -> SequenceRule | None:
@@ -98,11 +104,14 @@ def successor_rule(background: Background, start: int, stop: int) -> SequenceRul
     table = np.full(steps.size + 1, SILENT)
     table[cycle] = np.roll(cycle, -1)
     weight = SUCCESSOR_WEIGHT / (len(cycle) * (len(cycle) - 1))
-    penalty = _cycle_penalty(background, np.array(cycle)) - math.log(weight)
+    naming = background.naming_cost(np.array(cycle[:-1]), np.array(cycle[1:])).sum()
+    penalty = float(naming) - math.log(background.frequency[cycle[0]] * weight)
+
+    def predict(first: int, last: int) -> Ints:
+        return table[steps.previous[first:last]]
+
     moves = tuple((state, successor[state]) for state in cycle)
-    return SequenceRule(
-        lambda first, last: table[steps.previous[first:last]], tuple(cycle), penalty, 1, "successor", moves
-    )
+    return SequenceRule(predict, tuple(cycle), lambda _: penalty, 1, "successor", moves)
 
 
 def memory_rule(background: Background, start: int, stop: int) -> SequenceRule | None:
@@ -135,7 +144,7 @@ def memory_rule(background: Background, start: int, stop: int) -> SequenceRule |
     count, possible = len(chosen), steps.size**2
     subsets = math.lgamma(possible + 1) - math.lgamma(count + 1) - math.lgamma(possible - count + 1)
     penalty = costs[worthwhile].sum() + subsets + math.log(count * (count - 1) / MEMORY_WEIGHT)
-    return SequenceRule(predict, cycle, float(penalty), 2, "memory", moves)
+    return SequenceRule(predict, cycle, lambda _: float(penalty), 2, "memory", moves)
 
 
 def _commonest(keys: Ints, states: Ints, size: int) -> tuple[Ints, Ints, Ints]:
@@ -144,11 +153,6 @@ def _commonest(keys: Ints, states: Ints, size: int) -> tuple[Ints, Ints, Ints]:
     order = np.lexsort((-counts, cells // size))
     best = order[np.diff(cells[order] // size, prepend=-1) != 0]
     return cells[best] // size, cells[best] % size, counts[best]
-
-
-def _cycle_penalty(background: Background, cycle: Ints) -> float:
-    moves = background.naming_cost(cycle[:-1], cycle[1:]).sum()
-    return float(moves - math.log(background.frequency[cycle[0]]))
 
 
 def _shortest_repeat(cycle: list[int]) -> tuple[int, ...]:

@@ -18,6 +18,8 @@ from ledgertrace.models.arrays import Floats
 
 # Edges are placed twice: for a rule kept without fail, and for one broken now and then.
 ADHERENCE_RATES = (0.9999, 0.8)
+# A rule could as well have begun a step or two later. Those starts add to its evidence, and later ones little.
+STARTS = 3
 # Each refit can triple a stretch, so this many reach any length.
 MOST_REFITS = 12
 # Several kinds of rule propose the same episode. The best few are enough.
@@ -109,14 +111,16 @@ def _significant(background: Background, search_penalty: float, alpha: float) ->
     starts = np.append(np.flatnonzero(position == 0), len(position))
     tries = np.zeros(len(position), dtype=np.int32)
     fitted = []
-    for _, start, stop, fit in sorted(proposals(background, search_penalty), key=lambda each: -each[0]):
+    needed = search_penalty - math.log(alpha)
+    for _, start, stop, fit in sorted(proposals(background, needed), key=lambda each: -each[0]):
         if tries[(start + stop) // 2] >= TRIES_PER_EPISODE:
             continue
         following = np.searchsorted(starts, start, side="right")
         bounds = int(starts[following - 1]), int(starts[following])
         for rate in ADHERENCE_RATES:
             settled = _settle(background, fit, (start, stop), bounds, rate)
-            if settled and (stretch := _weigh(background, *settled, search_penalty)).p_value <= alpha:
+            if settled and (evidence := _log_evidence(background, *settled, needed)) >= needed:
+                stretch = _stretch(background, *settled, evidence - search_penalty)
                 fitted.append(replace(stretch, fades=_fades(background, *settled, bounds)))
                 tries[stretch.start : stretch.stop] += rate == ADHERENCE_RATES[-1]
     return fitted
@@ -182,20 +186,30 @@ def _outcomes(
     return kept, ~kept & (expected != SILENT), otherwise
 
 
-def _weigh(
-    background: Background, rule: SequenceRule, start: int, stop: int, search_penalty: float
-) -> Stretch:
-    """Weigh a rule against the background. By Ville's inequality the choice of `stop` is free."""
+def _log_evidence(background: Background, rule: SequenceRule, start: int, stop: int, needed: float) -> float:
+    """Weigh a rule against the background, summed over its first few possible starts.
+
+    The sum over all rules and starts, each with its prior weight, is a martingale under the null (Shiryaev
+    and Roberts). So by Ville's inequality the choice of `stop` is free, and any part of the sum is a bound.
+    """
     kept, broken, otherwise = _outcomes(background, rule, start, stop)
-    hits, misses = int(kept.sum()), int(broken.sum())
-    log_likelihood = rules.log_adherence(hits, misses) + float(np.log(otherwise[broken]).sum())
     # Only the steps that the rule predicts count, so that nothing else in the stretch can earn its p-value.
-    null = background.log_probability(start + np.flatnonzero(kept | broken))
-    evidence = log_likelihood - null - rule.penalty - search_penalty
-    opening = (
-        rule.cycle.index(first)
-        if (first := background.steps.states[start - rule.memory]) in rule.cycle
-        else 0
-    )
-    cycle = rule.cycle[opening:] + rule.cycle[:opening]
-    return Stretch(start - rule.memory, stop, cycle, rule.kind, rule.moves, hits, hits + misses, evidence)
+    spoken = np.flatnonzero(kept | broken)
+
+    def from_step(skipped: int) -> float:
+        steps = spoken[spoken >= skipped]
+        missed = steps[broken[steps]]
+        by_rule = rules.log_adherence(len(steps) - len(missed), len(missed)) + np.log(otherwise[missed]).sum()
+        return float(by_rule) - background.log_probability(start + steps) - rule.penalty(start + skipped)
+
+    if (evidence := from_step(0)) < needed - math.log(STARTS):
+        return evidence  # the best start is so weak that the others cannot make up for it
+    return float(np.logaddexp.reduce([evidence, *map(from_step, range(1, min(STARTS, stop - start)))]))
+
+
+def _stretch(background: Background, rule: SequenceRule, start: int, stop: int, evidence: float) -> Stretch:
+    kept, broken, _ = _outcomes(background, rule, start, stop)
+    first = background.steps.states[start - rule.memory]
+    opening = rule.cycle.index(first) if first in rule.cycle else 0
+    cycle, counts = rule.cycle[opening:] + rule.cycle[:opening], (int(kept.sum()), int((kept | broken).sum()))
+    return Stretch(start - rule.memory, stop, cycle, rule.kind, rule.moves, *counts, evidence)
