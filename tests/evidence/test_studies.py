@@ -3,7 +3,7 @@ import pytest
 
 from ledgertrace.errors import InputError
 from ledgertrace.evidence import studies
-from ledgertrace.models import ContextTreeWeighting, SuffixTree
+from ledgertrace.models import ContextTreeWeighting, Sequences, SuffixTree
 
 LONG_MEMORY = "abac" * 150
 
@@ -19,6 +19,21 @@ def test_replicates_follow_the_baseline_across_batches(monkeypatch):
     monkeypatch.setattr(studies, "BATCH_STEPS", 2000)
     noise = np.random.default_rng(0).integers(3, size=5000)
     assert studies.false_positive_study(LONG_MEMORY, noise, replicates=7).orders == (0,) * 7
+
+
+@pytest.mark.parametrize(
+    ("states", "lengths"), [(2, [60]), (3, [1, 3, 40, 9]), (4, [3] * 50), (1500, [99, 99])]
+)
+def test_a_batch_gives_what_each_replicate_does_alone(states, lengths):
+    random = np.random.default_rng(states)
+    # Each replicate repeats a pattern of its own length with a few slips, so their orders and trees differ.
+    patterns = [np.resize(random.integers(states, size=1 + n), sum(lengths)) for n in range(8)]
+    codes = [np.where(random.random(len(own)) < 0.1, 0, own) for own in patterns]
+    alone = studies.study_replicates(Sequences.from_codes(own, lengths, range(states)) for own in codes)
+    batch = Sequences.from_codes(np.concatenate(codes), lengths * 8, range(states))
+    assert tuple(studies._bic_orders(batch, 8)) == alone.orders
+    assert tuple(studies._tree_sizes(batch, 8)) == alone.tree_sizes
+    assert len({*alone.tree_sizes}) > 1
 
 
 def test_summary_figures():

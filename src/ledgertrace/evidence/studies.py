@@ -1,5 +1,6 @@
 """Two checks on order selection and the suffix tree: what clean data would show, and whether they agree."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -8,12 +9,18 @@ import numpy as np
 from ledgertrace.errors import InputError
 from ledgertrace.models import ContextTreeWeighting, MarkovChain, Sequences, SuffixTree, select_order
 from ledgertrace.models.arrays import whole_number
+from ledgertrace.models.chain import bic, parameter_count
 from ledgertrace.models.contexts import Context, ContextModel
+from ledgertrace.models.counts import CountTree
+from ledgertrace.models.order import supported_orders
 from ledgertrace.models.sequences import Data, to_fit
+from ledgertrace.models.suffix_tree import MAX_DEPTH, MIN_COUNT, THRESHOLD, grow_informative
 from ledgertrace.models.walks import walk
+from ledgertrace.models.windows import Windows
 
 # Replicates are drawn side by side, in batches of about this many steps.
-BATCH_STEPS = 4_000_000
+BATCH_STEPS = 50_000
+ORDERS = range(6)
 
 
 @dataclass(frozen=True)
@@ -63,31 +70,60 @@ def false_positive_study(
     sequences = to_fit(data)
     source = sequences if baseline is None else to_fit(baseline)
     count = whole_number("replicates", replicates, 1)
-    return study_replicates(_replicates(source, sequences, count, np.random.default_rng(seed)))
+    orders, sizes = [], []
+    for batch, parts in _replicates(source, sequences, count, np.random.default_rng(seed)):
+        orders += _bic_orders(batch, parts)
+        sizes += _tree_sizes(batch, parts)
+    return FalsePositiveStudy(tuple(orders), tuple(sizes))
 
 
 def _replicates(
     source: Sequences, shape: Sequences, count: int, random: np.random.Generator
-) -> Iterator[Sequences]:
+) -> Iterator[tuple[Sequences, int]]:
+    """Give batches of replicates laid end to end, and the number in each."""
     size = len(source.states)
     firsts = np.bincount(source.codes[source.starts[source.lengths > 0]], minlength=size)
     chances = np.vstack([MarkovChain.fit(source).transitions, firsts])[None]
     batch = max(BATCH_STEPS // len(shape.codes), 1)
     for done in range(0, count, batch):
-        lengths = np.tile(shape.lengths, min(batch, count - done))
+        lengths = np.tile(shape.lengths, parts := min(batch, count - done))
         drawn = walk(chances, np.full(len(lengths), size), lengths, random)
-        for codes in drawn.reshape(-1, len(shape.codes)):
-            yield Sequences.from_codes(codes, shape.lengths, source.states)
+        yield Sequences.from_codes(drawn, lengths, source.states), parts
+
+
+def _bic_orders(batch: Sequences, parts: int) -> list[int]:
+    """Do as `select_order` with BIC, for all of a batch's replicates at once."""
+    orders, size = supported_orders(batch, ORDERS), len(batch.states)
+    windows = Windows.of(batch, orders[-1], parts=parts)
+    steps = len(windows) // parts
+    penalties = [bic(0.0, parameter_count(size, order), steps) for order in orders]
+    # An order whose penalty is more than a perfect fit could repay need not be counted.
+    possible = sum(penalty - penalties[0] <= 2 * steps * math.log(size) for penalty in penalties)
+    forest = CountTree.grow(windows, depth=possible - 1)
+    scores = [
+        penalty - 2 * np.bincount(roots, level.log_likelihoods)
+        for penalty, roots, level in zip(penalties, forest.roots(), forest.levels, strict=False)
+    ]
+    selected: list[int] = np.argmin(scores, axis=0).tolist()
+    return selected
+
+
+def _tree_sizes(batch: Sequences, parts: int) -> list[int]:
+    """Count the nodes of each replicate's `SuffixTree`."""
+    windows = Windows.of(batch, min(MAX_DEPTH, int(batch.lengths.max()) - 1), every_step=True, parts=parts)
+    roots = grow_informative(windows, MIN_COUNT, THRESHOLD).roots()
+    sizes: list[int] = np.bincount(np.concatenate(list(roots))).tolist()
+    return sizes
 
 
 def study_replicates(
     replicates: Iterable[Data],
-    orders: Iterable[int] = range(6),
+    orders: Iterable[int] = ORDERS,
     *,
     textbook: bool = False,
-    max_depth: int = 4,
-    min_count: int = 10,
-    threshold: float = 0.15,
+    max_depth: int = MAX_DEPTH,
+    min_count: int = MIN_COUNT,
+    threshold: float = THRESHOLD,
 ) -> FalsePositiveStudy:
     """Study replicates from any source, with the settings of `select_order` and `SuffixTree.fit`."""
     selected, sizes, orders = [], [], list(orders)

@@ -21,6 +21,7 @@ STRETCHES = 24
 FEWEST_BALANCES = 6
 # By default an honest difference halves within this share of the series, or within one step if that is more.
 HALF_LIFE_SHARE = 1 / 40
+BISECTIONS = 100
 
 
 class _Result(Shown, Saved):
@@ -132,9 +133,9 @@ def _day_numbers(dates: Any) -> Ints:
 
 
 def _totals(days: Ints, sizes: Floats, starts: Ints, stops: Ints) -> Floats:
-    order = np.lexsort((sizes, days))
-    running = np.append(0.0, np.cumsum(sizes[order]))
-    totals: Floats = running[days[order].searchsorted(stops)] - running[days[order].searchsorted(starts)]
+    first = days.min()
+    running = np.append(0.0, np.cumsum(np.bincount(days - first, sizes)))
+    totals: Floats = running.take(stops - first, mode="clip") - running.take(starts - first, mode="clip")
     return totals
 
 
@@ -186,14 +187,13 @@ def balance_drift(balances: ArrayLike, half_life: float | None = None) -> Drift:
     levels = series[len(series) % width :].reshape(-1, width).mean(axis=1)
     moves, p_value = np.diff(levels), 1.0
     if np.abs(moves).max() > 1e-12 * np.abs(series).max():
-        from scipy.linalg import eigh
-
         differences = np.diff(np.eye(len(levels)), axis=0)
         returning = differences @ _covariance(len(levels), width, half_life) @ differences.T
         drifting = np.eye(len(moves)) + 1 + returning / returning[0, 0]
         # In these coordinates the null's moves are independent, and the alternative's have these variances.
-        variances, axes = eigh(drifting, returning)
-        squares = (moves @ axes) ** 2
+        whitening = np.linalg.inv(np.linalg.cholesky(returning))
+        variances, axes = np.linalg.eigh(whitening @ drifting @ whitening.T)
+        squares = (whitening @ moves @ axes) ** 2
         p_value = _chance_negative(1 / variances - (squares / variances).sum() / squares.sum())
     return Drift(p_value, float(levels[-1] - levels[0]), half_life, tuple(levels.tolist()))
 
@@ -209,13 +209,15 @@ def _covariance(count: int, width: int, half_life: float) -> Floats:
 
 def _chance_negative(weights: Floats) -> float:
     """Give the chance that a weighted sum of squared normals is below 0, by the saddlepoint approximation."""
-    from scipy.optimize import brentq
-    from scipy.special import ndtr
-
     weights = weights / np.abs(weights).max()
     weights = np.append(weights, [1e-12, -1e-12])  # so that either sign is possible
+    # The saddle is where the slope of the cumulant function is zero. That slope rises, so bisection finds it.
     low, high = 0.5 / weights.min(), 0.5 / weights.max()
-    saddle = brentq(lambda at: (weights / (1 - 2 * at * weights)).sum(), low * (1 - 1e-9), high * (1 - 1e-9))
+    for _ in range(BISECTIONS):
+        saddle = (low + high) / 2
+        low, high = (saddle, high) if (weights / (1 - 2 * saddle * weights)).sum() < 0 else (low, saddle)
+        if high - low < 1e-10 * max(abs(saddle), 1):
+            break
     root = math.copysign(math.sqrt(max(np.log1p(-2 * saddle * weights).sum(), 0.0)), saddle)
     spread = saddle * math.sqrt(2 * ((weights / (1 - 2 * saddle * weights)) ** 2).sum())
-    return 0.5 if abs(root) < 1e-4 else float(ndtr(root + math.log(spread / root) / root))
+    return 0.5 if abs(root) < 1e-4 else math.erfc(-(root + math.log(spread / root) / root) / math.sqrt(2)) / 2

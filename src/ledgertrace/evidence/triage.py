@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaln, gammaln
 
-from ledgertrace.evidence.episodes.background import PSEUDO_COUNT, Steps
+from ledgertrace.evidence.episodes.background import PSEUDO_COUNT
 from ledgertrace.evidence.significance import SMALLEST_P, after_search, at_least, from_log_evidence
 from ledgertrace.models import MarkovMixture, Sequences
-from ledgertrace.models.arrays import Floats, Ints, sum_runs
+from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.models.labels import State
 from ledgertrace.models.sequences import Data
 
@@ -78,12 +78,12 @@ def triage(data: Data, mixture: MarkovMixture) -> Triage:
     sequences = Sequences(data, mixture.states)
     posteriors = mixture.classify(sequences)
     size, assigned = len(mixture.states), posteriors.round(9).argmax(axis=1)
-    steps = Steps.of(sequences.codes, sequences.lengths, size, assigned)
-    cells = (steps.group * (size + 1) + steps.previous) * size + steps.states
+    cells = np.repeat(assigned * (size + 1) * size, sequences.lengths)
+    cells += sequences.before(1, size) * size + sequences.codes
     shape = mixture.components, size + 1, size
     counts = np.bincount(cells, minlength=math.prod(shape)).reshape(shape)[:, :size]
     cycles = [marks.cycle for marks in mixture.signatures]
-    laps = {cycle: _count_laps(sequences, cycle) for cycle in cycles}
+    laps = {cycle: _count_laps(sequences, cycle) for cycle in dict.fromkeys(cycles)}
     verdicts = (
         _judge(index, cycles, mixture.states, counts, assigned, laps[cycle])
         for index, cycle in enumerate(cycles)
@@ -95,12 +95,10 @@ def _count_laps(data: Sequences, cycle: tuple[State, ...]) -> Ints:
     stops = np.array([data.states.index(state) for state in cycle], dtype=np.int64)
     following = np.full(len(data.states), -1)
     following[stops] = np.roll(stops, -1)
-    kept = data.past(1) & (following[np.roll(data.codes, 1)] == data.codes)
-    index = np.arange(len(kept))
-    run = index - np.maximum.accumulate(index * ~kept)
-    return sum_runs((kept & (run % max(len(cycle), 1) == 0)).astype(np.float64), data.lengths).astype(
-        np.int64
-    )
+    kept = np.append(following, -1).take(data.before(1, len(data.states))) == data.codes
+    starts, stops = np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2).T
+    owners = np.searchsorted(data.starts, starts, side="right") - 1
+    return np.bincount(owners, (stops - starts) // max(len(cycle), 1), len(data)).astype(np.int64)
 
 
 def tighter_than_mild(hits: int, chances: int, length: int) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -33,12 +34,13 @@ class ChiSquared(NamedTuple):
     impossible: int = 0
 
 
-def chi_squared(data: Data, baseline: ArrayLike | MarkovChain) -> ChiSquared:
+def chi_squared(data: Data, baseline: ArrayLike | MarkovChain, *, clustered: bool = True) -> ChiSquared:
     """Test one-step counts against a known matrix, or against a first-order chain fitted to other data.
 
     A matrix is taken as exact, with rows and columns in the order of the data's states. A fitted chain has
     sampling error of its own, so the test is then whether both samples share one matrix. With many
-    sequences, the p-value allows for each being an entity with habits of its own.
+    sequences, the p-value allows for each being an entity with habits of its own, unless `clustered`
+    is False, which takes every step as independent and is quicker.
 
     >>> chi_squared("aabb" * 10 + "a", [[0.5, 0.5], [0.5, 0.5]])
     ChiSquared(statistic=0.0, degrees_of_freedom=2, p_value=1.0, impossible=0)
@@ -47,7 +49,7 @@ def chi_squared(data: Data, baseline: ArrayLike | MarkovChain) -> ChiSquared:
         if baseline.order != 1:
             raise InputError(f"The baseline chain must be of order 1, not {baseline.order}.")
         if not baseline.given:
-            return _homogeneity(Sequences(data, baseline.states), baseline)
+            return _homogeneity(Sequences(data, baseline.states), baseline, clustered)
         data, baseline = Sequences(data, baseline.states), baseline.transitions
     matrix, sequences = stochastic(baseline), to_fit(data)
     if len(sequences.states) != len(matrix):
@@ -58,17 +60,21 @@ def chi_squared(data: Data, baseline: ArrayLike | MarkovChain) -> ChiSquared:
     counts = MarkovChain.fit(sequences).counts
     expected = counts.sum(axis=1, keepdims=True) * matrix
     test = _pearson(counts, expected, expected > 0, impossible=int(counts[expected == 0].sum()))
-    return test if test.impossible else _clustered(test, [sequences], matrix, counts.any(axis=1))
+    return (
+        test
+        if test.impossible or not clustered
+        else _clustered(test, [sequences], matrix, counts.any(axis=1))
+    )
 
 
-def _homogeneity(data: Sequences, baseline: MarkovChain) -> ChiSquared:
+def _homogeneity(data: Sequences, baseline: MarkovChain, clustered: bool) -> ChiSquared:
     counts = np.stack([MarkovChain.fit(data).counts, baseline.counts])
     totals = counts.sum(axis=2, keepdims=True)
     pooled = counts.sum(axis=0) / np.maximum(totals.sum(axis=0), 1)
     test = _pearson(counts, totals * pooled, (totals * pooled > 0).all(axis=0), impossible=0)
     # A chain that was loaded has lost its entities, and is taken to be as clustered as the data.
     samples = [data] if baseline.data is None else [data, baseline.data]
-    return _clustered(test, samples, pooled, counts.any(axis=2).all(axis=0))
+    return _clustered(test, samples, pooled, counts.any(axis=2).all(axis=0)) if clustered else test
 
 
 def _clustered(test: ChiSquared, samples: list[Sequences], chances: Floats, tested: ArrayLike) -> ChiSquared:
@@ -95,7 +101,11 @@ class BaselineComparison(Shown):
 
     current: OrderSelection
     baseline: OrderSelection
-    chi_squared: ChiSquared
+
+    @cached_property
+    def chi_squared(self) -> ChiSquared:
+        """The test of whether both periods share one first-order chain."""
+        return chi_squared(self.current.data, MarkovChain.fit(self.baseline.data))
 
     @property
     def bic_drop(self) -> float:
@@ -144,4 +154,4 @@ def compare_with_baseline(
     selections = (
         select_order(period, orders, textbook=textbook, criterion="bic") for period in (now, before)
     )
-    return BaselineComparison(next(selections), next(selections), chi_squared(now, MarkovChain.fit(before)))
+    return BaselineComparison(next(selections), next(selections))

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from bisect import bisect
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
@@ -133,13 +133,19 @@ class ContextModel(Model):
         return self._tree.score(Windows.of(data, self.depth), self._smoothing)
 
     def _score_steps(self, data: Sequences) -> Floats:
-        codes, positions = data.codes, data.positions
+        size, depth = len(self.states), self.depth
+        if (size + 1) ** (depth + 1) > len(data.codes):
+            return self._log_chances(data.codes, lambda lag, steps: data.before(lag, size)[steps])
+        # There are more steps than runs of states, so each run is scored once.
+        shape = (size + 1,) * (depth + 1)
+        runs, keys = np.indices(shape).reshape(depth + 1, -1), data.codes
+        for lag in range(1, depth + 1):
+            keys = keys * (size + 1) + data.before(lag, size)
+        return self._log_chances(runs[0], lambda lag, steps: runs[lag, steps]).take(keys)
 
-        def before(lag: int, steps: Ints) -> Ints:
-            return np.where(positions[steps] >= lag, codes.take(steps - lag, mode="clip"), len(self.states))
-
+    def _log_chances(self, following: Ints, before: Callable[[int, Ints], Ints]) -> Floats:
         with np.errstate(divide="ignore"):
-            return np.log(self._tree.chances(codes, before, self._smoothing))
+            return np.log(self._tree.chances(following, before, self._smoothing))
 
     def _predict(self, history: list[int]) -> Floats:
         depth, index = self._tree.deepest(history[::-1])

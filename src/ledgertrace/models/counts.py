@@ -42,7 +42,13 @@ class Level:
     @property
     def log_likelihood(self) -> float:
         """The maximised log-likelihood of the steps that these contexts cover."""
-        return float(np.sum(self.counts * np.log(self.counts / self.totals[self.cells // self.size])))
+        return float(self.log_likelihoods.sum())
+
+    @property
+    def log_likelihoods(self) -> Floats:
+        """The same for each context."""
+        cells = self.counts * np.log(self.counts / self.totals[self.cells // self.size])
+        return np.add.reduceat(cells, self.bounds[:-1])
 
     def followers(self, context: int) -> list[tuple[int, int]]:
         """List the states that followed a context, with their counts, most frequent first."""
@@ -99,15 +105,18 @@ class CountTree:
     levels: tuple[Level, ...]
 
     @classmethod
-    def grow(cls, windows: Windows, keep: Keep | None = None) -> Self:
-        """Count every context that occurs, or those that `keep` accepts along with all their ancestors."""
+    def grow(cls, windows: Windows, keep: Keep | None = None, depth: int | None = None) -> Self:
+        """Count every context that occurs, or those that `keep` accepts along with all their ancestors.
+
+        `depth` stops the tree short of the windows' own.
+        """
         size = windows.size
         rows, weights = windows.distinct()
         following = windows.digit(windows.depth, rows)
-        contexts: Ints = np.zeros(len(rows), dtype=np.int64)
-        levels = [Level(size, contexts[:1], *tally(following.astype(np.int64), weights))]
+        contexts: Ints = rows // (len(windows) // windows.parts)
+        levels = [Level(size, np.arange(windows.parts), *tally(contexts * size + following, weights))]
         alive: Mask = np.ones(len(rows), dtype=bool)
-        for place in range(windows.depth):
+        for place in range(windows.depth if depth is None else depth):
             older = windows.digit(place, rows)
             alive &= older < size
             edges = contexts * size + older
@@ -129,6 +138,12 @@ class CountTree:
 
     def __len__(self) -> int:
         return sum(len(level.edges) for level in self.levels)
+
+    def roots(self) -> Iterator[Ints]:
+        """Give each level's contexts their root. Windows of several parts grow a root for each."""
+        yield (roots := self.levels[0].edges)
+        for level in self.levels[1:]:
+            yield (roots := roots[level.edges // level.size])
 
     def paths(self) -> Iterator[list[tuple[int, ...]]]:
         """Spell out each level's contexts as codes, most recent first."""

@@ -55,7 +55,8 @@ class Model(Shown, Saved):
         scores = self._score_steps(Sequences.from_codes(codes, given.lengths, range(size + 1)))
         if unseen:
             scores = np.logaddexp(scores + np.log1p(-unseen), np.log(unseen / (size + 1)))
-        return np.where(given.past(self._unscored), scores, 0.0)
+        scores[ranges(given.starts, np.minimum(given.lengths, self._unscored))] = 0.0
+        return scores
 
     def predict(self, history: Iterable[State] = ()) -> dict[State, float]:
         """Give the chance of each state coming next after a history, which is oldest first."""

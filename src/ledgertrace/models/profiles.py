@@ -126,11 +126,18 @@ def _dense_table(keys: Ints, data: Sequences, width: int, scored: int) -> tuple[
     return cells, (table if len(cells) == scored else table[cells]).T
 
 
+def _places(cells: Ints, keys: Ints) -> Ints:
+    """Find each key among the sorted cells, through a table if that is no larger than the keys."""
+    if not len(cells) or cells[-1] > len(keys):
+        return np.searchsorted(cells, keys)
+    return np.searchsorted(cells, np.arange(cells[-1] + 1)).astype(np.int32).take(keys)
+
+
 def _sparse_table(keys: Ints, lengths: Ints) -> tuple[Ints, Any]:
     from scipy.sparse import csr_array
 
     cells = tally(keys)[0].astype(keys.dtype)
-    parts = np.ones(len(keys)), np.searchsorted(cells, keys), np.append(0, np.cumsum(lengths))
+    parts = np.ones(len(keys)), _places(cells, keys), np.append(0, np.cumsum(lengths))
     table = csr_array(parts, shape=(len(lengths), len(cells)))
     table.sum_duplicates()
     # Without the transitions that never occur, a process log's table is often narrow after all.

@@ -118,6 +118,12 @@ class Sequences:
         runs = np.column_stack([head, self.lengths - head]).ravel()
         return np.repeat(np.tile([False, True], len(self)), runs)
 
+    def before(self, lag: int, missing: int) -> Ints:
+        """Give the code `lag` steps before each step, or `missing` where its sequence had not begun."""
+        earlier = np.roll(self.codes, lag)
+        earlier[ranges(self.starts, np.minimum(self.lengths, lag))] = missing
+        return earlier
+
     @property
     def positions(self) -> Ints:
         """Each step's place in its own sequence, from 0."""

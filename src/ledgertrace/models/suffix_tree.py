@@ -14,6 +14,20 @@ from ledgertrace.models.labels import State
 from ledgertrace.models.sequences import Data, to_fit
 from ledgertrace.models.windows import Windows
 
+# The published method's settings.
+MAX_DEPTH, MIN_COUNT, THRESHOLD = 4, 10, 0.15
+
+
+def grow_informative(windows: Windows, min_count: int, threshold: float) -> CountTree:
+    """Count the contexts that a `SuffixTree` keeps."""
+
+    def informative(levels: list[Level], candidates: Level, _first_rows: Ints) -> Mask:
+        kept = candidates.totals >= min_count
+        kept[kept] = candidates.divergences(levels[-1], np.flatnonzero(kept)) > threshold
+        return kept
+
+    return CountTree.grow(windows, informative)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SuffixTree(ContextModel):
@@ -34,7 +48,9 @@ class SuffixTree(ContextModel):
     _counts: CountTree
 
     @classmethod
-    def fit(cls, data: Data, max_depth: int = 4, min_count: int = 10, threshold: float = 0.15) -> Self:
+    def fit(
+        cls, data: Data, max_depth: int = MAX_DEPTH, min_count: int = MIN_COUNT, threshold: float = THRESHOLD
+    ) -> Self:
         """Keep, and grow in turn, each child that occurs `min_count` times and diverges by over `threshold`.
 
         A context is counted wherever it occurs, so a depth beyond the longest sequence does no harm.
@@ -42,15 +58,9 @@ class SuffixTree(ContextModel):
         depth, least = whole_number("max_depth", max_depth), whole_number("min_count", min_count)
         if not math.isfinite(threshold):
             raise InputError(f"threshold must be a finite number, not {threshold!r}.")
-
-        def informative(levels: list[Level], candidates: Level, _first_rows: Ints) -> Mask:
-            kept = candidates.totals >= least
-            kept[kept] = candidates.divergences(levels[-1], np.flatnonzero(kept)) > threshold
-            return kept
-
         sequences = to_fit(data)
         depth = min(depth, int(sequences.lengths.max()) - 1)
-        counts = CountTree.grow(Windows.of(sequences, depth, every_step=True), informative)
+        counts = grow_informative(Windows.of(sequences, depth, every_step=True), least, threshold)
         return cls(sequences.states, depth, sequences, least, float(threshold), counts)
 
     @property

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from ledgertrace.errors import InputError
-from ledgertrace.models.arrays import Ints, run_starts, whole_number
+from ledgertrace.models.arrays import Ints, run_starts, tally, whole_number
 from ledgertrace.models.sequences import Sequences
 
 # One bit short of what a signed word holds, so that the end of the last range can be written down too.
@@ -33,10 +33,14 @@ class Windows:
     shift_of: tuple[int, ...]
     bits: int
     size: int  # the number of states; as a digit it means "before the sequence began"
+    parts: int = 1  # the rows fall into this many equal parts, each sorted and counted apart
 
     @classmethod
-    def of(cls, data: Sequences, depth: int, *, every_step: bool = False) -> Self:
-        """Count the steps that have `depth` steps before them, or every step with the past that it has."""
+    def of(cls, data: Sequences, depth: int, *, every_step: bool = False, parts: int = 1) -> Self:
+        """Count the steps that have `depth` steps before them, or every step with the past that it has.
+
+        The data may be several `parts` of the same shape, laid end to end, such as replicates.
+        """
         depth = whole_number("The depth or order", depth)
         if (longest := data.lengths.max(initial=0)) <= depth:
             raise InputError(
@@ -58,12 +62,12 @@ class Windows:
         if scored is not None:
             words = words[0][scored[depth:]][None] if len(words) == 1 else words.compress(scored[depth:], 1)
         if len(words) == 1:
-            words.sort()
+            words.reshape(parts, -1).sort()
         else:
-            words = _sorted_wide(words)
+            words = np.hstack([_sorted_wide(part) for part in np.hsplit(words, parts)])
         word_of = tuple(digit // per_word for digit in range(depth + 1))
         shift_of = tuple(bits * place for group in groups for place in reversed(range(len(group))))
-        return cls(words, word_of, shift_of, bits, size)
+        return cls(words, word_of, shift_of, bits, size, parts)
 
     @property
     def depth(self) -> int:
@@ -83,6 +87,8 @@ class Windows:
     def distinct(self) -> tuple[Ints, Ints]:
         """Return the first of each run of equal rows, and the length of the run."""
         starts = run_starts(self.words if len(self.words) > 1 else self.words[0])
+        if self.parts > 1:
+            starts = tally(np.append(starts, np.arange(0, len(self), len(self) // self.parts)))[0]
         return starts, np.diff(starts, append=len(self))
 
     def split(self, start: int, stop: int, depth: int) -> list[int]:

@@ -5,22 +5,25 @@ from bisect import bisect, insort
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import gammaln, xlogy
 
-from ledgertrace.models.arrays import Floats, Ints
-from ledgertrace.models.compiled import inner_kernel, kernel
+from ledgertrace.models.arrays import Floats, Ints, ranges, run_starts, tally
 
 # Windows double from this many steps. Those of one width are tried at this many places within that width.
 NARROWEST, PLACES_PER_WIDTH = 32, 4
 # The prior: each context changes with this chance, by a Dirichlet draw worth one of these numbers of steps.
 CHANGE_CHANCE = 0.4
-STRENGTHS = (2.0, 16.0, 128.0)
+STRENGTHS = np.array([[2.0], [16.0], [128.0]])
+# This many windows are weighed at once, which bounds the memory.
+BATCH = 1024
 
 
 @dataclass(frozen=True)
 class Timeline:
     """Steps in order of time. `cells[t]` numbers step t's context with its state, from 0.
 
-    `contexts[c]` numbers cell c's context. A change may fall only at `cuts`, which include both ends.
+    `contexts[c]` numbers cell c's context, in rising order. A change may fall only at `cuts`, which
+    include both ends.
     """
 
     cells: Ints
@@ -62,97 +65,97 @@ def _significant_tests(line: Timeline, log_threshold: float) -> list[tuple[int, 
     """List (start, cut, stop, log evidence), narrowest first and then strongest first."""
     steps = len(line.cells)
     widths = NARROWEST << np.arange(max(math.ceil(math.log2(max(steps, 1) / NARROWEST)), 0) + 1)
-    found: list[tuple[int, int, int, float]] = []
-    for width in widths.tolist():
-        stride = min(width, max(steps // 4, NARROWEST)) // PLACES_PER_WIDTH
-        cuts = np.unique(line.snap(np.arange(stride, steps, stride)))
-        cuts = cuts[cuts < steps]
-        starts = line.cuts[line.cuts.searchsorted(np.maximum(cuts - width, 0), side="right") - 1]
-        stops = line.snap(cuts + width)
-        penalty = math.log(len(widths) * max(len(cuts), 1))
-        evidence = log_bayes_factors(line.cells, line.contexts, starts, cuts, stops) - penalty
-        strong = np.flatnonzero(evidence >= log_threshold)
-        strong = strong[np.argsort(-evidence[strong].round(9), kind="stable")]
-        found += zip(*(each[strong].tolist() for each in (starts, cuts, stops, evidence)), strict=True)
-    return found
+    windows = [_windows(line, width) for width in widths.tolist()]
+    counts = np.array([each.shape[1] for each in windows])
+    tests = np.hstack(windows)
+    batches = (tests[:, first : first + BATCH] for first in range(0, tests.shape[1], BATCH))
+    evidence = np.concatenate(
+        [[], *(log_bayes_factors(line.cells, line.contexts, *each) for each in batches)]
+    )
+    # Each width has an equal share of the search, which its windows share in turn.
+    evidence -= np.log(len(widths) * np.repeat(counts, counts))
+    strong = np.flatnonzero(evidence >= log_threshold)
+    strong = strong[np.lexsort((-evidence[strong].round(9), np.repeat(widths, counts)[strong]))]
+    return list(zip(*tests[:, strong].tolist(), evidence[strong].tolist(), strict=True))
+
+
+def _windows(line: Timeline, width: int) -> Ints:
+    """Give three rows: the start, cut and stop of each window that reaches `width` steps to each side."""
+    steps = len(line.cells)
+    stride = min(width, max(steps // 4, NARROWEST)) // PLACES_PER_WIDTH
+    cuts = line.snap(np.arange(stride, steps, stride))
+    cuts = cuts[run_starts(cuts)]
+    cuts = cuts[cuts < steps]
+    starts = line.cuts[line.cuts.searchsorted(np.maximum(cuts - width, 0), side="right") - 1]
+    return np.array([starts, cuts, line.snap(cuts + width)])
 
 
 def _best_cut(line: Timeline, start: int, stop: int, near: int | None = None) -> int:
     """Find the cut that gives two chains the highest likelihood. It moves at most halfway from `near`."""
     cells = line.cells[start:stop]
-    fit = _running_fit(cells, line.contexts) + _running_fit(cells[::-1].copy(), line.contexts)[::-1]
+    fit = _running_fit(cells, line.contexts) + _running_fit(cells[::-1], line.contexts)[::-1]
     low, high = (start + 1, stop) if near is None else ((start + near + 1) // 2, (near + stop) // 2 + 1)
     allowed = line.cuts[slice(*line.cuts.searchsorted([low, high]))]
     return int(allowed[fit[allowed - start].round(9).argmax()])
 
 
-@kernel
 def _running_fit(cells: Ints, contexts: Ints) -> Floats:
     """Give the maximised log-likelihood of the first 0, 1, 2, ... steps."""
-    counts, totals, fit = np.zeros(len(contexts)), np.zeros(len(contexts)), np.zeros(len(cells) + 1)
-    for step, cell in enumerate(cells):
-        fit[step + 1] = fit[step] + _growth(counts[cell]) - _growth(totals[contexts[cell]])
-        counts[cell] += 1
-        totals[contexts[cell]] += 1
-    return fit
+    return np.append(0.0, np.cumsum(_growth(cells) - _growth(contexts[cells])))
 
 
-@inner_kernel
-def _growth(count: float) -> float:
-    return (count + 1) * math.log(count + 1) - count * math.log(max(count, 1.0))
+def _growth(keys: Ints) -> Floats:
+    """Give what each step adds to the sum of n log n, over the number of times n that each key has come."""
+    counts, growth = np.bincount(keys), np.empty(len(keys))
+    times = np.arange(counts.max() + 1)
+    order = np.argsort(keys.astype(np.min_scalar_type(len(counts))), kind="stable")
+    growth[order] = np.diff(xlogy(times, times))[ranges(0 * counts, counts)]
+    return growth
 
 
-@kernel
 def log_bayes_factors(cells: Ints, contexts: Ints, starts: Ints, cuts: Ints, stops: Ints) -> Floats:
     """Weigh a change at each cut against none, taking the counts from its start to its stop as given.
 
     With no change, what follows a context on its rarer side is drawn from those counts without replacement.
     With one, it is drawn from chances of its own. The ratio's mean is at most 1 if nothing changed.
     """
-    counts, totals = np.zeros((len(contexts), 2)), np.zeros((len(contexts), 2))
-    ratios, seen = np.zeros((len(contexts), len(STRENGTHS))), np.empty(len(contexts), dtype=np.int64)
-    result = np.zeros(len(cuts))
-    for test in range(len(cuts)):
-        kinds = 0
-        for step in range(starts[test], stops[test]):
-            cell, side = cells[step], int(step >= cuts[test])
-            if counts[cell, 0] + counts[cell, 1] == 0:
-                seen[kinds], kinds = cell, kinds + 1
-            counts[cell, side] += 1
-            totals[contexts[cell], side] += 1
-        for cell in seen[:kinds]:
-            row, whole = contexts[cell], counts[cell, 0] + counts[cell, 1]
-            drawn = counts[cell, int(totals[row, 1] < totals[row, 0])]
-            _add_draws(ratios, row, drawn, whole, whole / (totals[row, 0] + totals[row, 1]), 1.0)
-            counts[cell, 0] = counts[cell, 1] = 0
-        for cell in seen[:kinds]:
-            row = contexts[cell]
-            if totals[row, 0] + totals[row, 1]:
-                drawn = min(totals[row, 0], totals[row, 1])
-                _add_draws(ratios, row, drawn, totals[row, 0] + totals[row, 1], 1.0, -1.0)
-                result[test] += _mixed(ratios, row)
-                totals[row, 0] = totals[row, 1] = 0
-    return result
+    window, cell, whole, later = _count_sides(cells, len(contexts), starts, cuts, stops)
+    # A row is one context in one window.
+    rows = run_starts(window * len(contexts) + contexts[cell])
+    widths = np.diff(rows, append=len(cell))
+    total, total_later = np.add.reduceat(whole, rows), np.add.reduceat(later, rows)
+    drawn = np.where(np.repeat(2 * total_later < total, widths), later, whole - later)
+    of_cells = _log_ratio(drawn, whole, whole / np.repeat(total, widths))
+    of_rows = _log_ratio(np.minimum(total_later, total - total_later), total, np.ones(len(rows)))
+    changed = np.logaddexp.reduce(np.add.reduceat(of_cells, rows, axis=1) - of_rows)
+    mixed = np.logaddexp(math.log(1 - CHANGE_CHANCE), changed + math.log(CHANGE_CHANCE / len(STRENGTHS)))
+    return np.bincount(window[rows], mixed, len(cuts)).astype(np.float64)
 
 
-@inner_kernel
-def _add_draws(ratios: Floats, row: int, drawn: float, whole: float, share: float, sign: float) -> None:
-    """Add a cell's term to its context's log ratios, or with `sign` -1 take off the context's own."""
-    if drawn:
-        null = math.lgamma(whole + 1) - math.lgamma(whole + 1 - drawn)
-        for index in range(len(STRENGTHS)):
-            prior = STRENGTHS[index] * share
-            ratios[row, index] += sign * (math.lgamma(prior + drawn) - math.lgamma(prior) - null)
+def _count_sides(
+    cells: Ints, size: int, starts: Ints, cuts: Ints, stops: Ints
+) -> tuple[Ints, Ints, Floats, Floats]:
+    """List the cells of each window: the window, the cell, its count, and its count from the cut on."""
+    # Windows overlap, so the pieces between their edges are counted once and then added up.
+    edges = tally(np.concatenate([starts, cuts, stops]))[0]
+    piece = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
+    keys, counts = tally(piece * size + cells[edges[0] : edges[-1]])
+    first, middle, last = (keys.searchsorted(edges.searchsorted(at) * size) for at in (starts, cuts, stops))
+    entries, window = ranges(first, last - first), np.repeat(np.arange(len(cuts)), last - first)
+    pairs, counts = window * size + (keys % size)[entries], counts[entries]
+    found, whole = tally(pairs, counts)
+    is_later = entries >= middle[window]
+    found_later, counts_later = tally(pairs[is_later], counts[is_later])
+    later = np.zeros(len(found))
+    later[found.searchsorted(found_later)] = counts_later
+    return found // size, found % size, whole.astype(np.float64), later
 
 
-@inner_kernel
-def _mixed(ratios: Floats, row: int) -> float:
-    """Average a context's ratios over the prior, and clear them."""
-    top = 0.0
-    for index in range(len(STRENGTHS)):
-        top = max(top, ratios[row, index])
-    total = (1 - CHANGE_CHANCE) * math.exp(-top)
-    for index in range(len(STRENGTHS)):
-        total += CHANGE_CHANCE / len(STRENGTHS) * math.exp(ratios[row, index] - top)
-        ratios[row, index] = 0.0
-    return top + math.log(total)
+def _log_ratio(drawn: Floats, whole: Floats, share: Floats) -> Floats:
+    """Compare the ways to draw so many under each Dirichlet prior, and without replacement from `whole`."""
+    ratios, some = np.zeros((len(STRENGTHS), len(drawn))), np.flatnonzero(drawn)
+    drawn, whole, prior = drawn[some], whole[some], STRENGTHS * share[some]
+    ratios[:, some] = (
+        gammaln(prior + drawn) - gammaln(prior) - gammaln(whole + 1) + gammaln(whole + 1 - drawn)
+    )
+    return ratios

@@ -24,7 +24,7 @@ CAPPED_PROBABILITY, CAPPED_PROPOSALS = 1 / 3, 2
 
 
 def proposals(background: Background, needed: float) -> Iterator[tuple[float, int, int, Fit]]:
-    """Propose stretches in which steps repeat what a comparable earlier step did, and may reach `needed` nats."""
+    """Propose stretches that could earn `needed` nats, where steps repeat what like steps did before."""
     steps = background.steps
     index = np.arange(len(steps.states))
     sequence = np.cumsum(steps.position == 0)

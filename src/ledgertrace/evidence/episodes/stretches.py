@@ -18,7 +18,7 @@ from ledgertrace.models.arrays import Floats
 
 # Edges are placed twice: for a rule kept without fail, and for one broken now and then.
 ADHERENCE_RATES = (0.9999, 0.8)
-# A rule could as well have begun a step or two later. Those starts add to its evidence, and later ones little.
+# A rule could as well have begun a step or two later. Those starts add to its evidence.
 STARTS = 3
 # Each refit can triple a stretch, so this many reach any length.
 MOST_REFITS = 12

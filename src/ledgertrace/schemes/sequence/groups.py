@@ -9,7 +9,7 @@ from ledgertrace.encoding.encoded import Encoded
 from ledgertrace.evidence.episodes.rotation import Adherence, adherence, laps
 from ledgertrace.evidence.terms import Term, calibrated, search_term
 from ledgertrace.evidence.triage import Triage, Verdict, triage
-from ledgertrace.models import MarkovMixture, select_components
+from ledgertrace.models import MarkovMixture
 from ledgertrace.models.arrays import Ints
 from ledgertrace.models.mixture import PRIMARY_POSTERIOR
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, Lead
@@ -37,17 +37,27 @@ class TriagedMixture:
 
     @classmethod
     def fit(
-        cls, data: Encoded, sample: Encoded, seed: int, most: int = 7, restarts: int = 12
+        cls,
+        data: Encoded,
+        sample: Encoded,
+        seed: int,
+        most: int = 7,
+        restarts: int = 12,
+        *,
+        is_search: bool = True,
     ) -> "TriagedMixture":
-        """Add components until two more have failed to lower BIC. Take its choice, or one that is suspect."""
+        """Add components until two more have failed to lower BIC, and take its choice.
+
+        A search takes a larger mixture instead, if only that has a suspect component.
+        """
         models: list[MarkovMixture] = []
         for count in range(1, min(most, len(sample)) + 1):
-            models.append(select_components(sample, [count], seed=seed, restarts=restarts, held_out=0).model)
+            models.append(MarkovMixture.fit(sample, count, seed=seed, restarts=restarts))
             best = min(range(count), key=lambda at: round(models[at].bic, 6))
             if count - best >= _JUDGED:
                 break
         chosen = cls(data, {m.components: m.bic for m in models}, models[best], triage(data, models[best]))
-        if chosen.triage.suspects():
+        if not is_search or chosen.triage.suspects():
             return chosen
         larger = (replace(chosen, mixture=model, triage=triage(data, model)) for model in models[best + 1 :])
         return next((groups for groups in larger if groups.triage.suspects()), chosen)

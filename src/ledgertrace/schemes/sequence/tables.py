@@ -13,7 +13,14 @@ from ledgertrace.evidence.periods import TwoPeriods, periods
 from ledgertrace.evidence.studies import cross_reference, false_positive_study
 from ledgertrace.flows.codes import to_date
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.models import ContextTreeWeighting, SuffixTree, compare_with_baseline, select_order
+from ledgertrace.models import (
+    ContextTreeWeighting,
+    MarkovChain,
+    SuffixTree,
+    chi_squared,
+    compare_with_baseline,
+    select_order,
+)
 from ledgertrace.models.baseline import DECISIVE_DROP, BaselineComparison
 from ledgertrace.models.contexts import ContextModel
 from ledgertrace.schemes.method import CleanStudy, ComponentRow, Method, OrderRow, TriageRow
@@ -86,7 +93,7 @@ def _method(label: str, whole: Encoded, groups: TriagedMixture | None, queued: C
     if shape is not data:
         notes.append(f"Each clean replicate has {len(shape.codes):,} steps, so its tree tends to be smaller.")
     groups = groups or TriagedMixture.fit(
-        whole, spread_sample(whole, _MIXTURE_STEPS), seed, most=4, restarts=4
+        whole, spread_sample(whole, _MIXTURE_STEPS), seed, most=4, restarts=4, is_search=False
     )
     return Method(
         book=label,
@@ -98,7 +105,9 @@ def _method(label: str, whole: Encoded, groups: TriagedMixture | None, queued: C
         order=selection.order,
         baseline=period if comparison else None,
         baseline_order=comparison.baseline.order if comparison else None,
-        chi_squared=comparison.chi_squared.statistic if comparison else None,
+        chi_squared=chi_squared(data, MarkovChain.fit(earlier[0]), clustered=False).statistic
+        if earlier
+        else None,
         scope=_scope(comparison) if comparison else f"The scope rule was not applied: {period}.",
         contexts=_context_rows(tree),
         weighted_contexts=_context_rows(weighted),
