@@ -10,9 +10,9 @@ from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 from ledgertrace.books.plain import plain
 from ledgertrace.errors import InputError
-from ledgertrace.terminal import expand, stages, tolerate_any_console, warnings_last
+from ledgertrace.terminal import expand_wildcards, progress_display, tolerate_any_console, warnings_last
 
-DIFFERS, BAD_INPUT, INTERRUPTED = 1, 2, 130
+DIFFERS, BAD_INPUT, INTERRUPTED = 1, 2, 130  # exit codes
 
 DateOrder = Literal["day-first", "month-first", "year-first"]
 
@@ -85,7 +85,8 @@ def scan(
     Parameters
     ----------
     files
-        Journals, receivables ledgers, bank statements, series or coded events, just as they were exported.
+        Journals, customer and supplier ledgers, bank statements, ageings, trial balances, series or coded
+        events, just as they were exported.
     out
         The folder for the workpaper.
     engagement
@@ -97,13 +98,13 @@ def scan(
     date_order
         How to read dates such as 03/04/2026 in a file that does not show it.
     """
-    with stages() as stage:
+    with progress_display() as stage:
         from ledgertrace.pipeline import scan
         from ledgertrace.workpaper.folder.writing import check_folder
 
         check_folder(out)
         done = scan(
-            *expand(files),
+            *expand_wildcards(files),
             engagement=engagement,
             alpha=alpha,
             seed=seed,
@@ -137,13 +138,13 @@ def inspect(
     date_order
         How to read dates such as 03/04/2026 in a file that does not show it.
     """
-    with stages() as stage:
+    with progress_display() as stage:
         from ledgertrace.books.inspection import inspection_data, render_inspection
         from ledgertrace.books.population import load
         from ledgertrace.books.settings import settle
 
         stage("Reading the files")
-        population = load(expand(files), settle(engagement, date_order=date_order))
+        population = load(expand_wildcards(files), settle(engagement, date_order=date_order))
     if as_json:
         print(json.dumps(inspection_data(population), indent=2))
     else:
@@ -159,7 +160,7 @@ def verify(folder: Path, /) -> int:
     folder
         The folder that a scan wrote. Its inputs must be where they were, or have moved with it.
     """
-    with stages() as stage:
+    with progress_display() as stage:
         from ledgertrace.reperformance import verify
 
         stage("Repeating the scan")
@@ -192,11 +193,13 @@ def portfolio(*clients: Path, out: Path, workers: int | None = None, cluster: st
     cluster
         The address of your Dask scheduler, to scan on its workers. They must see the same paths.
     """
-    with stages() as stage:
+    with progress_display() as stage:
         from ledgertrace.portfolio import scan_portfolio
         from ledgertrace.portfolio.clients import INDEX_PAGE
 
-        ranking = scan_portfolio(expand(clients), out, workers=workers, cluster=cluster, progress=stage)
+        ranking = scan_portfolio(
+            expand_wildcards(clients), out, workers=workers, cluster=cluster, progress=stage
+        )
     for client in ranking:
         print(plain(f"{client.client}: {client.verdict}"), file=sys.stderr if client.error else sys.stdout)
     print(f"\nOpen {plain(str(out / INDEX_PAGE))} in a browser.")
@@ -255,7 +258,7 @@ def simulate(
     repeats
         How often each scheme acts.
     """
-    with stages() as stage:
+    with progress_display() as stage:
         from ledgertrace.simulate import simulate
 
         stage("Simulating")
@@ -285,7 +288,7 @@ def main(arguments: list[str] | None = None) -> int:
         with warnings_last():
             return app(arguments, exit_on_error=False, print_error=False) or 0
     except CycloptsError as error:
-        return _fail(f"Error: {_misuse(error)} Add --help to see how the command is used.", BAD_INPUT)
+        return _fail(f"Error: {_usage_error(error)} Add --help to see how the command is used.", BAD_INPUT)
     except InputError as error:
         return _fail(f"Error: {error}", BAD_INPUT)
     except BrokenPipeError:
@@ -296,7 +299,7 @@ def main(arguments: list[str] | None = None) -> int:
         return _fail("Stopped. Earlier results are whole.", INTERRUPTED)
 
 
-def _misuse(error: CycloptsError) -> str:
+def _usage_error(error: CycloptsError) -> str:
     if isinstance(error, MissingArgumentError) and error.argument and error.argument.name == "--out":
         return "Name a folder for the results, as in --out review."
     return str(error)

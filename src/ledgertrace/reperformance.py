@@ -24,8 +24,15 @@ from ledgertrace.workpaper.report.schema import InputFile, read_report
 def verify(folder: str | os.PathLike[str]) -> list[str]:
     """List, in plain words, how a workpaper differs from a fresh scan of its inputs.
 
-    The list is empty when all agrees. What reviewers have entered in the workbook is not a difference.
-    A folder that holds no workpaper raises `InputError`.
+    Parameters
+    ----------
+    folder
+        The folder that a scan wrote. One that holds no workpaper raises `InputError`.
+
+    Returns
+    -------
+    A sentence for each difference, and so an empty list when all agrees. What reviewers have entered in the
+    workbook is not a difference.
 
     >>> import ledgertrace as lt
     >>> from ledgertrace.simulate import simulate
@@ -57,7 +64,9 @@ def verify(folder: str | os.PathLike[str]) -> list[str]:
         return changes
     try:
         with TemporaryDirectory() as scratch:
-            inputs = [_under_its_name(path, name, Path(scratch)) for name, path in found.items() if path]
+            inputs = [
+                _copy_under_scanned_name(path, name, Path(scratch)) for name, path in found.items() if path
+            ]
             chosen = [test.scheme for test in recorded.tests if test.reason != LEFT_OUT]
             repeat = scan(
                 *inputs, engagement=recorded.settings, schemes=chosen, sensitivity=bool(recorded.sensitivity)
@@ -65,7 +74,7 @@ def verify(folder: str | os.PathLike[str]) -> list[str]:
     except InputError as error:
         return [f"The scan cannot be repeated with the settings in {REPORT}: {error}"]
 
-    # The entries in the page are checked against the record, and never against the page's own word.
+    # The entries in the page are checked against the record, since the page itself may have been edited.
     review = shown.review if shown else Review(results=results_digest(recorded.model_dump(mode="json")))
     content = Content(
         repeat.results, {source.file: source.path for source in recorded.inputs}, review, back_link=back_link
@@ -88,7 +97,7 @@ def locate(file: str, path: str | None, sha256: str, folder: Path) -> Path | Non
     return next(unchanged, found[0] if found else None)
 
 
-def _under_its_name(path: Path, name: str, scratch: Path) -> Path:
+def _copy_under_scanned_name(path: Path, name: str, scratch: Path) -> Path:
     """Copy an input whose name in the scan includes a folder that has since been renamed.
 
     Files of the same name are told apart by their folders, as in `2025/gl.csv`.

@@ -19,7 +19,7 @@ def tolerate_any_console() -> None:
             stream.reconfigure(errors="backslashreplace")
 
 
-def expand(paths: Iterable[Path]) -> list[Path]:
+def expand_wildcards(paths: Iterable[Path]) -> list[Path]:
     """Expand wildcards, which the Windows shells leave to the program."""
     # Path.glob cannot take an absolute pattern.
     matches = ((path, [] if path.exists() else sorted(glob.glob(str(path)))) for path in paths)  # noqa: PTH207
@@ -40,7 +40,7 @@ def warnings_last() -> Iterator[None]:
 
 
 @contextmanager
-def stages() -> Iterator[Callable[[str], object]]:
+def progress_display() -> Iterator[Callable[[str], object]]:
     """Give a function that shows the stage and the time so far on a terminal, and nothing in a pipe."""
     if not sys.stderr.isatty():
         yield lambda _: None

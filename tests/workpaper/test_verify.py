@@ -62,7 +62,7 @@ def first_id(out):
 
 
 def test_the_published_schema_is_current_and_fits_real_output(out):
-    assert SCHEMA.read_text(encoding="utf-8") == json_schema(), "Save report.json_schema() over the file."
+    assert SCHEMA.read_text(encoding="utf-8") == json_schema(), "Save json_schema() over the file."
     schema, written = json.loads(json_schema()), report(out)
     jsonschema.validate(written, schema)
     written["findings"][0]["amount"] = 1.5

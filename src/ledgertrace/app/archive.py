@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from ledgertrace.app.inputs import safe_name
+from ledgertrace.app.file_names import safe_name
 from ledgertrace.books.hashing import file_hash
 from ledgertrace.errors import InputError
 from ledgertrace.reperformance import locate
@@ -39,7 +39,9 @@ def open_archive(received: Path, folder: Path) -> None:
             if sum(member.file_size for member in members) > shutil.disk_usage(folder).free:
                 raise InputError("The disk has no room for what this archive holds.")
             for member in members:
-                (target := folder / _inside(member.filename)).parent.mkdir(parents=True, exist_ok=True)
+                (target := folder / _safe_member_name(member.filename)).parent.mkdir(
+                    parents=True, exist_ok=True
+                )
                 with archive.open(member) as packed, target.open("wb") as unpacked:
                     shutil.copyfileobj(packed, unpacked)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError) as error:
@@ -49,12 +51,12 @@ def open_archive(received: Path, folder: Path) -> None:
         ) from error
     # The archive's own copies are the inputs from now on, and no path that it names outside itself.
     with writing(folder) as record:
-        inputs = [_inside(f"{INPUTS}/{name}") for name in record.fact("paths", {})]
+        inputs = [_safe_member_name(f"{INPUTS}/{name}") for name in record.fact("paths", {})]
         record.set_fact("inputs", inputs)
         record.set_fact("scanned inputs", inputs)
 
 
-def _inside(name: str) -> str:
+def _safe_member_name(name: str) -> str:
     return "/".join(safe_name(part) for part in PurePosixPath(name.replace("\\", "/")).parts)
 
 
@@ -75,4 +77,4 @@ def _scanned_files(folder: Path) -> Iterator[tuple[str, Path]]:
                 f"{source['file']} is missing or has changed since the scan, so the archive could not be "
                 "re-performed. Put it back, or scan again."
             )
-        yield _inside(f"{INPUTS}/{source['file']}"), path
+        yield _safe_member_name(f"{INPUTS}/{source['file']}"), path

@@ -44,9 +44,9 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        await (self._answer(HTTPConnection(scope)) or self._app)(scope, receive, with_headers)
+        await (self._intercept(HTTPConnection(scope)) or self._app)(scope, receive, with_headers)
 
-    def _answer(self, request: HTTPConnection) -> Response | None:
+    def _intercept(self, request: HTTPConnection) -> Response | None:
         """Refuse a request, or trade the key in its address for a cookie. None lets it through."""
         host = request.headers.get("host")
         if host not in self._hosts or request.headers.get("origin", f"http://{host}") != f"http://{host}":

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from ledgertrace.app.inputs import free_name, safe_name
+from ledgertrace.app.file_names import free_name, safe_name
 from ledgertrace.app.jobs import Jobs
 from ledgertrace.app.workspace import Workspace
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.errors import InputError
-from ledgertrace.review.record import RECORD, reading, writing
+from ledgertrace.review.record import OVERALL_KEY, RECORD, reading, writing
 from ledgertrace.workpaper.folder.ownership import PAGE, REPORT, WORKBOOK
 from ledgertrace.workpaper.folder.settings import chosen_settings, save_settings
 
@@ -33,9 +33,8 @@ class EngagementLine:
 def is_engagement(folder: Path) -> bool:
     """Tell whether the app or a scan, of any release, has worked in a folder."""
     try:
-        return (folder / RECORD).is_file() or sum(
-            (folder / n).is_file() for n in (PAGE, WORKBOOK, REPORT)
-        ) > 1
+        outputs = sum((folder / name).is_file() for name in (PAGE, WORKBOOK, REPORT))
+        return (folder / RECORD).is_file() or outputs > 1
     except OSError:
         return False
 
@@ -62,7 +61,7 @@ class Home:
                 self._open[name] = Workspace(folder, self._jobs)
             if name not in self._open or not self._open[name].folder.is_dir():
                 return None
-            self._open[name] = found = self._open.pop(name)
+            self._open[name] = found = self._open.pop(name)  # the last one used stands last
             for earlier in list(self._open.values())[:-_MOST_IN_MEMORY]:
                 earlier.forget_results()
             return found
@@ -82,7 +81,7 @@ class Home:
     @staticmethod
     def describe(folders: list[Path]) -> list[EngagementLine]:
         """Say how far each of some engagements has come."""
-        return [_line(folder) for folder in folders]
+        return [_engagement_line(folder) for folder in folders]
 
     def new_folder(self, client: str) -> Path:
         """Make an empty folder for an engagement, which only its owner can open."""
@@ -119,12 +118,12 @@ def _last_change(folder: Path) -> float:
     )
 
 
-def _line(folder: Path) -> EngagementLine:
+def _engagement_line(folder: Path) -> EngagementLine:
     client, scanned, signed = "", "", ""
     try:
         with reading(folder) as record:
             never = "Scanned by an earlier version" if (folder / REPORT).is_file() else "Not scanned yet"
-            scanned, overall = record.fact("covered", never), record.fields(0)
+            scanned, overall = record.fact("covered", never), record.fields(OVERALL_KEY)
             signed = "Reviewed" if "Reviewer" in overall else "Prepared" if "Preparer" in overall else ""
             client = chosen_settings(record, folder).client
     except InputError as error:

@@ -68,12 +68,14 @@ class Jobs:
         self._running: list[Job] = []
         self._lock = threading.Lock()
 
-    def start(self, name: str, task: Task, folder: Path, then: Callable[[Job], None]) -> Job:
-        """Begin a task. `then` is called when it is done, before anyone is told so."""
+    def start(self, name: str, task: Task, folder: Path, on_success: Callable[[Job], None]) -> Job:
+        """Begin a task. `on_success` is called when it is done, before anyone is told so."""
         with self._lock:
             worker = self._idle.pop() if self._idle and self._idle[-1].process.is_alive() else _Worker()
             self._running.append(job := Job(name, worker=worker))
-        threading.Thread(target=self._follow, args=(job, worker, task, folder, then), daemon=True).start()
+        threading.Thread(
+            target=self._run_and_record, args=(job, worker, task, folder, on_success), daemon=True
+        ).start()
         return job
 
     def warm_up(self) -> None:
@@ -90,15 +92,15 @@ class Jobs:
         for worker in self._idle:
             worker.end()
 
-    def _follow(
-        self, job: Job, worker: "_Worker", task: Task, folder: Path, then: Callable[[Job], None]
+    def _run_and_record(
+        self, job: Job, worker: "_Worker", task: Task, folder: Path, on_success: Callable[[Job], None]
     ) -> None:
         is_reusable = False
         try:
             job.result, job.error, job.warnings, seconds = worker.run(task, folder, job.reach)
             is_reusable = seconds < _REUSE_SECONDS
             if not job.error:
-                then(job)
+                on_success(job)
         except InputError as error:
             job.error = str(error)
         except (EOFError, OSError):
@@ -120,7 +122,7 @@ class _Worker:
         # Polars' threads do not survive a fork.
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
-        self.process = context.Process(target=_work, args=(theirs,), daemon=True)
+        self.process = context.Process(target=_worker_loop, args=(theirs,), daemon=True)
         self.process.start()
         theirs.close()
 
@@ -137,7 +139,7 @@ class _Worker:
         self._pipe.close()
 
 
-def _work(pipe: Connection) -> None:
+def _worker_loop(pipe: Connection) -> None:
     """Run tasks until the app goes away."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.getLogger("ledgertrace").addHandler(warnings := BufferingHandler(1000))
@@ -158,7 +160,7 @@ def _work(pipe: Connection) -> None:
                 error = str(refusal)
             except (EOFError, BrokenPipeError):
                 raise
-            except Exception as fault:  # Whatever befell one task, the app goes on.
+            except Exception as fault:  # One task's failure must not stop the worker.
                 error = (
                     f"The work did not finish ({type(fault).__name__}: {fault}). Earlier results are whole."
                 )

@@ -1,4 +1,8 @@
-"""The app's addresses. A page only reads; an action takes JSON and answers with where to go next."""
+"""The app's addresses.
+
+A page only reads, and gets a `Visit`. An action gets its workspace, its form as JSON and the user's name, and
+answers with JSON, in which `go` names the page to show next. An upload gets the file in place of a form.
+"""
 
 import threading
 from collections.abc import AsyncIterator, Callable
@@ -27,7 +31,7 @@ from ledgertrace.errors import InputError
 from ledgertrace.review.record import reading
 from ledgertrace.workpaper.page import asset
 
-Form = TypeVar("Form", bound=BaseModel)
+FormModel = TypeVar("FormModel", bound=BaseModel)
 Answer = dict[str, Any]
 
 _LONGEST_FORM = 2**21
@@ -54,9 +58,9 @@ def create_app(folder: Path, key: str, port: int) -> Starlette:
         _action("/files/remove", setup.remove_file, setup.FileName),
         _action("/names", settings.decide_names, settings.NameDecision),
         _action("/settings", settings.change, settings.SettingsForm),
-        _action("/scan", scanning.scan, scanning.Nothing),
-        _action("/stop", scanning.stop, scanning.Nothing),
-        _action("/verify", scanning.verify, scanning.Nothing),
+        _action("/scan", scanning.scan, scanning.EmptyForm),
+        _action("/stop", scanning.stop, scanning.EmptyForm),
+        _action("/verify", scanning.verify, scanning.EmptyForm),
         _page("/progress", scanning.progress),
         Route("/job", lambda request: JSONResponse(scanning.status(_workspace(request)))),
         _page("/findings", work.findings),
@@ -83,7 +87,7 @@ def create_app(folder: Path, key: str, port: int) -> Starlette:
     routes = [
         Route("/", start.engagements),
         _action("/new", start.new, start.NewClientForm),
-        _action("/demo", start.demo, scanning.Nothing),
+        _action("/demo", start.demo, scanning.EmptyForm),
         _upload("/archive", start.from_archive),
         Route("/static/{name}.{kind}", _static),
         Mount("/e/{engagement}", routes=in_engagement),
@@ -113,7 +117,7 @@ def _target(request: Request) -> Any:
 def _page(path: str, show: Callable[[Visit], Response]) -> Route:
     def endpoint(request: Request) -> Response:
         workspace = _workspace(request)
-        obstacle = workspace.notice_workbook()
+        obstacle = workspace.take_in_saved_workbook()
         with reading(workspace.folder) as record:
             visit = Visit(request, workspace, record, obstacle)
             try:
@@ -124,7 +128,7 @@ def _page(path: str, show: Callable[[Visit], Response]) -> Route:
     return Route(path, endpoint)
 
 
-def _action(path: str, act: Callable[[Any, Form, str], Answer], form: type[Form]) -> Route:
+def _action(path: str, act: Callable[[Any, FormModel, str], Answer], form: type[FormModel]) -> Route:
     async def endpoint(request: Request) -> Response:
         _check_length(request, _LONGEST_FORM, "That text is too long to save. Put it in a file of its own.")
         try:

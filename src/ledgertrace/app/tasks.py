@@ -1,5 +1,6 @@
 """The long tasks, which run in a worker process. Each is what the command of the same name does."""
 
+import os
 from pathlib import Path
 
 from ledgertrace.app import preview
@@ -27,7 +28,7 @@ def inspect_files(folder: Path, progress: Progress) -> preview.Preview:
         found = preview.describe(population, unify(population.books, population.engagement))
     except InputError as error:
         found = preview.refusal(error)
-    found.error = found.error.replace(f"{folder / INPUTS / '_'}"[:-1], "")
+    found.error = found.error.replace(f"{folder / INPUTS}{os.sep}", "")  # an upload goes by its name alone
     found.as_saved = preview.as_saved(inputs)
     return found
 

@@ -28,16 +28,16 @@ def to_do(paper: Content) -> Iterator[ToDo]:
     results, review, gaps = paper.results, paper.review, len(paper.gaps)
     first, last = paper.dates
     read = counted(paper.records, "record") + (f", {period(first, last)}" if first else "")
-    cleared = (
+    completeness = (
         f"{counted(gaps, 'gap')} to clear with the client" if gaps else "No completeness check shows a gap"
     )
-    yield ToDo("Population", "workpaper/population", "note" if gaps else "done", f"{read}. {cleared}")
+    yield ToDo("Population", "workpaper/population", "note" if gaps else "done", f"{read}. {completeness}")
 
     for tier in ("primary", "secondary"):
         if ids := [found.id for found in results.findings if found.tier == tier]:
-            yield _settled(f"{tier.capitalize()} findings", "findings", ids, review)
+            yield _dispositions_to_do(f"{tier.capitalize()} findings", "findings", ids, review)
     if ids := [account.id for account in paper.accounts if not account.agrees]:
-        yield _settled("Differences from the bank", "reconciliation", ids, review)
+        yield _dispositions_to_do("Differences from the bank", "reconciliation", ids, review)
     elif results.reconciliations:
         yield ToDo(
             "Reconciliation", "reconciliation", "done", "Every item is tied, or is a timing difference"
@@ -57,10 +57,15 @@ def to_do(paper: Content) -> Iterator[ToDo]:
 
     signed = [f"{verb} by {review.overall[role]}" for role, verb in _SIGNED.items() if role in review.overall]
     unsigned = "The earlier one has lapsed" if review.needs_new_sign_off else "Not signed yet"
-    yield ToDo("Sign-off", "conclude", "done" if signed[1:] else "open", "; ".join(signed) or unsigned)
+    yield ToDo(
+        "Sign-off",
+        "conclude",
+        "done" if len(signed) == len(_SIGNED) else "open",
+        "; ".join(signed) or unsigned,
+    )
 
 
-def _settled(subject: str, page: str, ids: list[str], review: Review) -> ToDo:
+def _dispositions_to_do(subject: str, page: str, ids: list[str], review: Review) -> ToDo:
     settled = sum(map(review.is_settled, ids))
     return ToDo(
         subject,

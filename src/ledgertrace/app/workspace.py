@@ -27,7 +27,15 @@ from ledgertrace.workpaper.folder.writing import is_behind, refresh_workpaper
 
 READ, SCAN, VERIFY = "read", "scan", "verify"
 
-_NO_PART_IN_READING = ("client", "alpha", "seed", "materiality", "fiscal_year_end", "baseline", "statements")
+_SETTINGS_THAT_DO_NOT_AFFECT_READING = (
+    "client",
+    "alpha",
+    "seed",
+    "materiality",
+    "fiscal_year_end",
+    "baseline",
+    "statements",
+)
 
 
 class Workspace:
@@ -62,49 +70,48 @@ class Workspace:
 
     def is_out_of_date(self, record: Record) -> bool:
         """Tell whether the list of files or the settings have changed since the last scan."""
-        return set(record.fact("inputs", [])) != set(record.fact("scanned inputs", [])) or settings_changed(
-            record, self.folder
-        )
+        files_changed = set(record.fact("inputs", [])) != set(record.fact("scanned inputs", []))
+        return files_changed or settings_changed(record, self.folder)
 
     def preview(self, record: Record) -> Preview | None:
         """Say how the files are read as things now stand, or give None if that is not known yet."""
-        basis = self._basis(record)
-        if self._preview and self._preview[0] == basis:
+        digest = self._reading_digest(record)
+        if self._preview and self._preview[0] == digest:
             return self._preview[1]
         found = None
-        if record.fact("preview of") == basis:
+        if record.fact("preview of") == digest:
             with suppress(ValidationError):
                 found = Preview.model_validate(record.fact("preview"))
         elif not self.is_out_of_date(record) and (results := self.results(record)):
             found = describe(results.population, results.ledgers)
         elif not listed_inputs(record, self.folder):
             found = Preview()
-        self._preview = (basis, found) if found else None
+        self._preview = (digest, found) if found else None
         return found
 
     def read_files(self, record: Record) -> Preview | None:
         """Begin to read the files, unless other work is going on. If that has just failed, say why."""
-        basis = self._basis(record)
+        digest = self._reading_digest(record)
         with self._starting:
             if self.job and self.job.name == READ and self.job.state == "failed":
                 failed, self.job = self.job, None
                 return Preview(error=failed.error)
             if not self.is_busy:
                 self.job = self._jobs.start(
-                    READ, tasks.inspect_files, self.folder, partial(self._keep, basis)
+                    READ, tasks.inspect_files, self.folder, partial(self._store_preview, digest)
                 )
         return None
 
     def scan(self, task: Task = tasks.scan_files) -> None:
         """Begin a scan."""
         with self._starting:
-            self._make_way()
+            self._require_idle()
             self.job = self._jobs.start(SCAN, task, self.folder, self._after_scan)
 
     def verify(self) -> None:
         """Begin to re-perform the scan, on files that show the latest entries."""
         with self._starting:
-            self._make_way()
+            self._require_idle()
             self.bring_up_to_date()
             self.job = self._jobs.start(VERIFY, tasks.re_perform, self.folder, self._after_verify)
 
@@ -116,9 +123,9 @@ class Workspace:
     def bring_up_to_date(self) -> None:
         """Write the page and the workbook again, if the record or the workbook has entries that they lack."""
         if is_behind(self.folder) or not (self.folder / WORKBOOK).exists():
-            self.notices += refresh_workpaper(self.folder, self._stored)
+            self.notices += refresh_workpaper(self.folder, self._require_results)
 
-    def notice_workbook(self) -> str:
+    def take_in_saved_workbook(self) -> str:
         """Take in the workbook if it has been saved since the last look. Say what stands in the way."""
         try:
             status = (self.folder / WORKBOOK).stat()
@@ -136,41 +143,43 @@ class Workspace:
             return str(error)
         return ""
 
-    def _stored(self, record: Record) -> Results:
+    def _require_results(self, record: Record) -> Results:
         if (results := self.results(record)) is None:
             raise InputError("This version of ledgertrace has not scanned these files yet. Scan them first.")
         return results
 
-    def _make_way(self) -> None:
+    def _require_idle(self) -> None:
         if self.job and self.job.name == READ:
             self.job.stop()
         if self.is_busy:
             raise InputError("Other work is running for this engagement. Wait for it, or stop it.")
 
-    def _basis(self, record: Record) -> str:
+    def _reading_digest(self, record: Record) -> str:
         """Identify all that a reading depends on."""
         paths = listed_inputs(record, self.folder).values()
         files = [
             (path.name, s.st_size, s.st_mtime_ns) for path in paths if path.is_file() and (s := path.stat())
         ]
         chosen = flattened(chosen_settings(record, self.folder))
-        settings = sorted(item for item in chosen.items() if item[0][0] not in _NO_PART_IN_READING)
+        settings = sorted(
+            item for item in chosen.items() if item[0][0] not in _SETTINGS_THAT_DO_NOT_AFFECT_READING
+        )
         return hashlib.sha256(
             repr((version("ledgertrace"), len(paths), files, settings)).encode()
         ).hexdigest()
 
-    def _keep(self, basis: str, job: Job) -> None:
+    def _store_preview(self, digest: str, job: Job) -> None:
         with writing(self.folder) as record:
             record.set_fact("preview", job.result.model_dump(mode="json"))
-            record.set_fact("preview of", basis)
+            record.set_fact("preview of", digest)
 
     def _after_scan(self, job: Job) -> None:
         self.notices += job.warnings
         with reading(self.folder) as record:
             self.results(record)
-            basis = None if self.is_out_of_date(record) else self._basis(record)
-        if basis:
-            self._keep(basis, job)
+            digest = None if self.is_out_of_date(record) else self._reading_digest(record)
+        if digest:
+            self._store_preview(digest, job)
 
     def _after_verify(self, job: Job) -> None:
         with reading(self.folder) as record:

@@ -37,23 +37,53 @@ class Period(BaseModel):
 class Engagement(BaseModel):
     """The settings of a scan. Anything left unset is worked out from the books.
 
+    Parameters
+    ----------
+    client
+        The name at the head of the workpaper.
+    alpha
+        The chance, for the whole scan, that honest books give a primary finding.
+    seed
+        The same records and seed give the same findings.
+    materiality
+        A finding for less than this amount is secondary.
+    fiscal_year_end
+        The month and day, as in "12-31".
+    baseline
+        A trusted period to compare the rest with, as `{"start": ..., "end": ...}`.
+    own_accounts, related_parties
+        The client's own bank accounts, and the names of its related parties.
+    same_party, different_parties
+        Lists of spellings to treat as one party, and lists of similar names to keep apart.
+    statements
+        The ledger account that each statement's account belongs to.
+    accounts
+        The class of each ledger account, such as "cash" or "receivable".
+    files
+        How to read each file, by its name. Settings under "*" apply to every file.
+
     >>> Engagement(client="Alder Foods", fiscal_year_end="6-30").fiscal_year_end
     '06-30'
     """
 
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        coerce_numbers_to_str=True,
+        json_schema_extra={"description": "The settings of a scan, as in the engagement file."},
+    )
 
     client: str = ""
     alpha: float = Field(default=0.01, gt=0, lt=1)
     seed: int = Field(default=0, ge=0)
     materiality: Decimal = Field(default=Decimal(0), ge=0)
-    fiscal_year_end: str | None = None  # month and day, as in "12-31"
+    fiscal_year_end: str | None = None
     baseline: Period | None = None
     own_accounts: list[str] = []
     related_parties: list[str] = []
-    same_party: list[list[str]] = []  # each list holds spellings of one party
-    different_parties: list[list[str]] = []  # each list holds names that are alike, but are not one party
-    statements: dict[str, str] = {}  # the ledger account that each statement's account is kept in
+    same_party: list[list[str]] = []
+    different_parties: list[list[str]] = []
+    statements: dict[str, str] = {}
     accounts: dict[str, AccountClass] = {}
     files: dict[str, FileSettings] = {}
     _account_names: dict[str, str] = PrivateAttr(default_factory=dict)

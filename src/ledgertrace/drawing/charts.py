@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from markupsafe import Markup
 
 from ledgertrace.drawing.canvas import MARGIN, TITLE_HEIGHT, label, picture, text_width
-from ledgertrace.drawing.scores import BAR, ROW
 
+ROW, BAR = 22, 200
 PLOT_WIDTH, PLOT_HEIGHT = 420, 140
 INKS = ("#083c7d", "#9aa5b1")
 
@@ -14,19 +14,23 @@ INKS = ("#083c7d", "#9aa5b1")
 def bar_chart(bars: Sequence[tuple[str, float]], title: str) -> Markup:
     """Draw named values of zero or more, to one scale."""
     scale = BAR / (max((value for _, value in bars), default=0.0) or 1.0)
-    names, texts = [label(name) for name, _ in bars], [f"{value:,.1f}" for _, value in bars]
+    names, values = [name for name, _ in bars], [value for _, value in bars]
+    return labelled_bars(names, [value * scale for value in values], [f"{v:,.1f}" for v in values], title)
+
+
+def labelled_bars(
+    names: Sequence[str], lengths: Sequence[float], texts: Sequence[str], title: str, note: str = ""
+) -> Markup:
+    """Draw bars of up to `BAR` pixels, each between its name and its text, above an optional note."""
+    labels = [label(name) for name in names]
     rows = [
-        {
-            "y": TITLE_HEIGHT + ROW * index + ROW // 2,
-            "name": name,
-            "text": text,
-            "length": round(value * scale, 1),
-        }
-        for index, (name, text, (_, value)) in enumerate(zip(names, texts, bars, strict=True))
+        {"y": TITLE_HEIGHT + ROW * index + ROW // 2, "name": name, "text": text, "length": round(length, 1)}
+        for index, (name, text, length) in enumerate(zip(labels, texts, lengths, strict=True))
     ]
-    left = MARGIN + text_width(*(name.short for name in names)) + 8
-    width, height = left + BAR + 8 + text_width(*texts) + MARGIN, TITLE_HEIGHT + ROW * len(rows) + MARGIN
-    return picture("score_chart.svg", title, width, height, rows=rows, left=left, note="")
+    left = MARGIN + text_width(*(name.short for name in labels)) + 8
+    width = left + BAR + 8 + text_width(*texts) + MARGIN
+    height = TITLE_HEIGHT + ROW * (len(rows) + bool(note)) + MARGIN
+    return picture("score_chart.svg", title, width, height, rows=rows, left=left, note=note)
 
 
 def line_chart(series: Mapping[str, Sequence[float]], title: str) -> Markup:

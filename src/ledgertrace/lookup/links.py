@@ -26,18 +26,20 @@ _MOST_ALIKE = 8
 
 def links(results: Results, ledgers: Sequence[Ledger], names: Sequence[str]) -> pl.DataFrame:
     """Add up the links of the first of `names`: traced ones first, and then the largest."""
-    parts = [_traced(results, names)]
+    parts = [_in_findings(results, names)]
     for ledger in ledgers:
         found = (
             *_paid_by_another(ledger, names[0]),
             _same_entry(ledger, names[0]),
             _same_sum(ledger, names[0]),
         )
-        parts += [_totalled(part.with_columns(currency=pl.lit(ledger.currency, pl.String))) for part in found]
+        parts += [
+            _totals_by_link(part.with_columns(currency=pl.lit(ledger.currency, pl.String))) for part in found
+        ]
     return presentable(pl.concat(parts).filter(~pl.col("other").is_in(names)))
 
 
-def _totalled(pairs: pl.DataFrame) -> pl.DataFrame:
+def _totals_by_link(pairs: pl.DataFrame) -> pl.DataFrame:
     day = pl.col("date")
     totals = (
         pairs.cast({"other": pl.String})
@@ -47,7 +49,7 @@ def _totalled(pairs: pl.DataFrame) -> pl.DataFrame:
     return totals.select(*_COLUMNS).cast(_COLUMNS).sort(-pl.col("amount"), "other", "how")
 
 
-def _traced(results: Results, names: Sequence[str]) -> pl.DataFrame:
+def _in_findings(results: Results, names: Sequence[str]) -> pl.DataFrame:
     titles = {scheme.name: scheme.title.lower() for scheme in results.schemes}
     rows = [
         (other, f"{way}, in a finding ({titles[found.scheme]})", found.currency, step.amount, step.date)
@@ -60,7 +62,9 @@ def _traced(results: Results, names: Sequence[str]) -> pl.DataFrame:
         if own in names and other
     ]
     texts = dict.fromkeys(("other", "how", "currency"), pl.String())
-    return _totalled(pl.DataFrame(rows, {**texts, "amount": pl.Int64(), "date": pl.Date()}, orient="row"))
+    return _totals_by_link(
+        pl.DataFrame(rows, {**texts, "amount": pl.Int64(), "date": pl.Date()}, orient="row")
+    )
 
 
 def _paid_by_another(ledger: Ledger, name: str) -> Iterator[pl.DataFrame]:
@@ -75,7 +79,7 @@ def _paid_by_another(ledger: Ledger, name: str) -> Iterator[pl.DataFrame]:
 
 def _same_entry(ledger: Ledger, name: str) -> pl.DataFrame:
     """Find the other party of each entry that moves a balance between just two."""
-    lines = _between_two(ledger)
+    lines = _two_party_entries(ledger)
     own = lines.filter(is_named(lines, "party", name)).select("entry", own="amount")
     others = lines.join(own, on="entry").filter(pl.col("amount").sign() == -pl.col("own").sign())
     return others.select("date", "amount", other="party", how=pl.lit("On the other side of the same entry"))
@@ -83,7 +87,7 @@ def _same_entry(ledger: Ledger, name: str) -> pl.DataFrame:
 
 def _same_sum(ledger: Ledger, name: str) -> pl.DataFrame:
     """Pair each of a party's receipts and payments with the nearest equal sum that went the other way."""
-    cash = _rare_cash(ledger)
+    cash = _cash_of_rare_amounts(ledger)
     is_own = is_named(cash, "party", name)
     own = cash.filter(is_own).select("book", own="id", day="date", amount=-pl.col("amount"))
     lag = (pl.col("date") - pl.col("day")).dt.total_days().abs()
@@ -95,7 +99,7 @@ def _same_sum(ledger: Ledger, name: str) -> pl.DataFrame:
 
 
 @view
-def _between_two(ledger: Ledger) -> pl.DataFrame:
+def _two_party_entries(ledger: Ledger) -> pl.DataFrame:
     lines = ledger.movements.select("entry", "party", "date", "amount").drop_nulls("party")
     # The lines of an entry stand together, so a change of party shows between neighbours.
     mixed = lines.filter(
@@ -110,7 +114,7 @@ def _between_two(ledger: Ledger) -> pl.DataFrame:
 
 
 @view
-def _rare_cash(ledger: Ledger) -> pl.DataFrame:
+def _cash_of_rare_amounts(ledger: Ledger) -> pl.DataFrame:
     lines = ledger.movements.select("id", "book", "party", "date", "amount", "account_class", "opening")
     cash = lines.filter(pl.col("party").is_not_null(), ~pl.col("opening"), account_class="cash")
     rare = cash.filter(pl.len().over("book", pl.col("amount").abs()).is_between(2, _MOST_ALIKE))

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from ledgertrace.books.book import Kind
-from ledgertrace.books.money import PLACES, UNIT
+from ledgertrace.books.money import as_decimals
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.flows.movements import MONEY_BOOKS
 
 MONEY = ("amount", "balance", "received", "paid")
-_DECIMAL = pl.Decimal(38, PLACES)
 _FROM_MOVEMENTS = (
     "date",
     "party",
@@ -105,7 +104,7 @@ def presentable(frame: pl.DataFrame) -> pl.DataFrame:
     """Turn a table's money into exact decimals, and its coded names into text."""
     money = pl.selectors.by_name(*MONEY, require_all=False) & pl.selectors.integer()
     names = pl.selectors.categorical() | pl.selectors.enum()
-    return frame.with_columns(money.cast(_DECIMAL) / UNIT, names.cast(pl.String))
+    return frame.with_columns(as_decimals(money), names.cast(pl.String))
 
 
 def is_named(frame: pl.DataFrame, column: str, name: str) -> pl.Expr:

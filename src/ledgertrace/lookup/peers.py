@@ -31,7 +31,7 @@ def sequence(ledgers: Sequence[Ledger], kind: SubjectKind, name: str) -> pl.Data
         steps = behaviour(ledger).select(*_SEQUENCE, kind)
         own = steps.filter(is_named(steps, kind, name)).sort("date", maintain_order=True)
         parts[ledger] = own if kind == "party" else own.with_columns(peers=pl.lit(f"Other {kind}s"))
-    return _stacked(parts, _SEQUENCE)
+    return _with_ledger_labels(parts, _SEQUENCE)
 
 
 def sequences_of_peers(
@@ -55,19 +55,21 @@ def sequences_of_peers(
         later = group.filter(pl.col("date") >= since)
         firsts = (later.filter(name=peer).sort("date", maintain_order=True).head(most) for peer in nearest)
         parts[ledger] = pl.concat([group.clear(), *firsts])
-    return _stacked(parts, pl.Schema({"name": pl.String(), **_SEQUENCE}))
+    return _with_ledger_labels(parts, pl.Schema({"name": pl.String(), **_SEQUENCE}))
 
 
 def shares_beside_peers(ledgers: Sequence[Ledger], kind: SubjectKind, name: str) -> pl.DataFrame:
     """Give each step from one state to the next, with its `share`, and its `usual_share` among the peers."""
-    return _stacked({one: transition_shares(one, kind, name) for one in _with_money(ledgers)}, _SHARES)
+    return _with_ledger_labels(
+        {one: transition_shares(one, kind, name) for one in _with_money(ledgers)}, _SHARES
+    )
 
 
 def _with_money(ledgers: Sequence[Ledger]) -> list[Ledger]:
     return [ledger for ledger in ledgers if ledger.movements.height]
 
 
-def _stacked(parts: dict[Ledger, pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
+def _with_ledger_labels(parts: dict[Ledger, pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
     labelled = [(part.select(*schema).cast(schema), ledger.label) for ledger, part in parts.items()]
     frames = labelled or [(pl.DataFrame(schema=schema), "")]
     return presentable(pl.concat(frame.with_columns(ledger=pl.lit(label)) for frame, label in frames))

@@ -134,8 +134,11 @@ class Profile:
     @property
     def _recorded_as(self) -> list[str]:
         """The name, and for a ledger account that of the statement which was tied to it."""
-        tied = (done for done in self.results.reconciliations if self.kind == "account")
-        return [self.name, *(done.statement_account for done in tied if done.account == self.name)]
+        tied = (reconciled for reconciled in self.results.reconciliations if self.kind == "account")
+        return [
+            self.name,
+            *(reconciled.statement_account for reconciled in tied if reconciled.account == self.name),
+        ]
 
     @property
     def _books(self) -> set[Kind]:
@@ -148,13 +151,13 @@ class Profile:
             opening = balance_before(lines) if book is Kind.BANK else None
             running = lines.select("id", balance=pl.col("amount").cum_sum() + (opening or 0))
             return Listing(ledger, book, running, _ON_ACCOUNT if opening is None else _AT_THE_BANK)
-        moves, means = pl.col("account_class").is_in([kind.value for kind in _PERSONAL]), _OWED
-        if not lines.select(moves.any()).item():
-            moves, means = pl.col("account_class") == AccountClass.CASH.value, _NET_CASH
-        balance = pl.when(moves).then(pl.col("amount")).cum_sum()
+        moves_balance, means = pl.col("account_class").is_in([kind.value for kind in _PERSONAL]), _OWED
+        if not lines.select(moves_balance.any()).item():
+            moves_balance, means = pl.col("account_class") == AccountClass.CASH.value, _NET_CASH
+        balance = pl.when(moves_balance).then(pl.col("amount")).cum_sum()
         # An entry that leaves the party's account alone, such as a cash sale, shows by its largest debit.
-        alone = ~pl.col("entry").is_in(pl.col("entry").filter(moves).implode())
-        picked = lines.select("id", "entry", "amount", balance=balance, is_main=moves, alone=alone)
+        alone = ~pl.col("entry").is_in(pl.col("entry").filter(moves_balance).implode())
+        picked = lines.select("id", "entry", "amount", balance=balance, is_main=moves_balance, alone=alone)
         largest = picked.filter("alone").sort("amount", "id").unique("entry", keep="last")["id"]
         is_main = pl.col("is_main") | pl.col("id").is_in(largest.implode())
         return Listing(ledger, book, picked.select("id", "balance", is_main), means)
@@ -168,7 +171,9 @@ def profile(results: Results, kind: SubjectKind, name: str) -> Profile:
     known = pl.concat([directory(ledger).filter(kind=kind) for ledger in results.ledgers])
     merges = results.merges if kind == "party" else []
     name = next((merge.name for merge in merges if name in merge.spellings), name)
-    tied = (done.account for done in results.reconciliations if done.statement_account == name)
+    tied = (
+        reconciled.account for reconciled in results.reconciliations if reconciled.statement_account == name
+    )
     name = next(filter(None, tied), name) if kind == "account" else name
     for matches in (pl.col("name") == name, pl.col("label").str.to_lowercase() == name.lower()):
         if len(found := known.filter(matches)["name"].unique().sort()):

@@ -87,7 +87,7 @@ class Client:
         """The engagement file in the client's folder, if there is one."""
         return path if (path := self.source / ENGAGEMENT).is_file() else None
 
-    def refuse_rival_settings(self) -> None:
+    def refuse_conflicting_settings(self) -> None:
         """Stop where the workpaper's engagement file was edited, and the client's own would replace it."""
         edited, own, report = self.out / ENGAGEMENT, self.engagement(), earlier_report(self.out)
         if not (own and report and edited.is_file()) or existing(own) == existing(edited):
@@ -141,21 +141,21 @@ def scan_client(client: Client, earlier: Outcome | None, marker: Path) -> Outcom
     """
     if not marker.exists():
         raise InputError(not_shared(marker.parent))
-    client.refuse_rival_settings()
+    client.refuse_conflicting_settings()
     fingerprint = client.fingerprint()
     if earlier and earlier.fingerprint == fingerprint and client.is_current():
         return earlier
     check_folder(client.out)
-    told = instructions(client.engagement(), client.out)
+    requested = instructions(client.engagement(), client.out)
     results = scan(*client.files(), engagement=client.engagement(), folder=client.out).results
-    if not told.settings.client:
+    if not requested.settings.client:
         given, settings, used = (
             unnamed.model_copy(update={"client": client.name})
-            for unnamed in (told.given, told.settings, results.population.engagement)
+            for unnamed in (requested.given, requested.settings, results.population.engagement)
         )
-        told = replace(told, given=given, settings=settings)
+        requested = replace(requested, given=given, settings=settings)
         results = replace(results, population=replace(results.population, engagement=used))
-    write_workpaper(results, client.out, told, back_link=f"../{INDEX_PAGE}")
+    write_workpaper(results, client.out, requested, back_link=f"../{INDEX_PAGE}")
     sources = results.population.sources
     primary = [finding for finding in results.findings if finding.tier == "primary"]
     at_risk: dict[str, Decimal] = defaultdict(Decimal)

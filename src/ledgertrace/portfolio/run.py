@@ -30,9 +30,25 @@ def scan_portfolio(
 ) -> list[Outcome]:
     """Scan each client, a folder or a file, into its own folder under `out`, and give their ranking.
 
-    `cluster` is the address of a Dask scheduler; without one, `workers` local processes share the work.
     A client that fails costs no other its result, and a second run scans only what failed, changed or
     has new review notes. In a script, call it under `if __name__ == "__main__":`, since it starts processes.
+
+    Parameters
+    ----------
+    clients
+        A folder or a file for each client. A folder's files are scanned together, with its `engagement.toml`.
+    out
+        The folder for the index and the workpapers.
+    workers
+        How many local processes share the work. The default is one for each core, up to 4.
+    cluster
+        The address of a Dask scheduler, whose workers then take the place of the local processes.
+    progress
+        Called with a line of text as clients finish.
+
+    Returns
+    -------
+    An `Outcome` for each client, with the most primary findings first, and any that has an `error` last.
 
     >>> from ledgertrace.simulate import simulate
     >>> files = simulate("series", ["smoothing"], layout="returns").write(Path("fund"))
@@ -89,5 +105,5 @@ def _outcome(client: Client, future: Future[Outcome]) -> Outcome:
     except BrokenExecutor:
         advice = "Run the portfolio again, with fewer --workers if memory ran out."
         return Outcome(client=name, error=f"Its worker process was stopped. {advice}")
-    except Exception as error:  # Whatever befell one client, the others go on.
+    except Exception as error:  # One client's failure must not stop the others.
         return Outcome(client=name, error=f"The scan did not finish ({type(error).__name__}: {error}).")

@@ -42,13 +42,13 @@ def standing(record: Record, on_file: Engagement | None) -> Choices:
     return kept | {path: value for path, value in now.items() if written.get(path) != value}
 
 
-def chosen_for(record: Record, given: Engagement, before: Choices, files: Collection[str]) -> Choices:
-    """Find the choices among the settings of a scan, which may be last time's guesses handed back."""
+def chosen_among(record: Record, given: Engagement, before: Choices, files: Collection[str]) -> Choices:
+    """Pick the auditor's choices out of a scan's settings, leaving out the last scan's own guesses."""
     guessed = {
         path: value for path, value in stored(record, "settings written").items() if path not in before
     }
     settings = flattened(given)
-    # What was said of every file was said of these files, and not of any that come later.
+    # A setting under "*" is kept for these files by name, so that it does not bind files added later.
     for path in [path for path in settings if path[:2] == ("files", "*")]:
         value = settings.pop(path)
         settings = {("files", name, *path[2:]): value for name in files} | settings

@@ -7,7 +7,7 @@ from ledgertrace.review.entries import Review
 from ledgertrace.review.record import Record
 
 # The headings that a scan wrote on each sheet. Whatever else a workbook holds is the reviewer's.
-Layout = dict[str, list[str]]
+WorkbookLayout = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -16,11 +16,11 @@ class Edition:
 
     review: Review
     keys: dict[str, int]
-    layout: Layout
+    layout: WorkbookLayout
     covered: str
 
 
-def publish(record: Record, review: Review, layout: Layout) -> None:
+def publish(record: Record, review: Review, layout: WorkbookLayout) -> None:
     """Note that the files now show this state of the record."""
     texts = review.model_dump_json(), json.dumps(record.keys()), json.dumps(layout), record.fact("covered")
     record.database.execute("REPLACE INTO editions VALUES (?, ?, ?, ?, ?)", (review.edition, *texts))

@@ -24,7 +24,7 @@ REMEMBERED = ("Scheme", "Parties", SEEN)
 # The id under which the conclusion and the sign-off of the whole workpaper are entered.
 OVERALL = ""
 
-Entries = dict[str, str]
+ReviewEntries = dict[str, str]
 
 
 def other_version(field: str) -> str:
@@ -51,16 +51,16 @@ class HistoryLine(BaseModel):
 class Note(BaseModel):
     """The entries against one finding, focus item or reconciliation, with any fields of the reviewer's."""
 
-    entries: Entries = {}
-    vouched: Entries = {}  # the tick mark of each vouched row, by the row's key
-    about: Entries = {}
+    entries: ReviewEntries = {}
+    vouched: ReviewEntries = {}  # the tick mark of each vouched row, by the row's key
+    about: ReviewEntries = {}
     is_gone: bool = False
 
 
 class SignOff(BaseModel):
     """A conclusion and signatures that were given on other results than today's."""
 
-    entries: Entries
+    entries: ReviewEntries
     covered: str
     until: datetime
 
@@ -69,16 +69,16 @@ class Review(BaseModel):
     """The state of the record at one moment. `results` identifies the results that it stands beside."""
 
     results: str = ""
-    overall: Entries = {}
+    overall: ReviewEntries = {}
     notes: dict[str, Note] = {}
     earlier_sign_offs: list[SignOff] = []
     history: list[HistoryLine] = []
 
-    def entries(self, subject: str) -> Entries:
+    def entries(self, subject: str) -> ReviewEntries:
         """Give what has been entered against an id."""
         return self.notes.get(subject, Note()).entries
 
-    def vouched(self, subject: str) -> Entries:
+    def vouched(self, subject: str) -> ReviewEntries:
         """Give the tick marks under an id, by row key."""
         return self.notes.get(subject, Note()).vouched
 

@@ -7,12 +7,12 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from ledgertrace.review import entries
-from ledgertrace.review.editions import Layout
-from ledgertrace.review.entries import FINDINGS, ID, Entries
+from ledgertrace.review.editions import WorkbookLayout
+from ledgertrace.review.entries import FINDINGS, ID, ReviewEntries
 from ledgertrace.review.record import Record
 from ledgertrace.review.spreadsheet import SavedWorkbook, UnreadableError
-from ledgertrace.review.subjects import Subject, coverage, figures, results_digest, row_mark
-from ledgertrace.review.succession import advance
+from ledgertrace.review.subjects import Subject, coverage, finding_digest, results_digest, row_mark
+from ledgertrace.review.succession import put_under_review
 
 _SHEETS = {
     "Summary": "Item|Detail",
@@ -31,7 +31,7 @@ _SHEETS = {
     "Triage": "Book|Party|Group|Fit (posterior)|Queued",
     "Settings": "Setting|Value",
 }
-LAYOUT: Layout = {sheet: headings.split("|") for sheet, headings in _SHEETS.items()}
+LAYOUT: WorkbookLayout = {sheet: headings.split("|") for sheet, headings in _SHEETS.items()}
 
 
 def adopt(record: Record, report: Mapping[str, Any], workbook: SavedWorkbook | None) -> None:
@@ -55,14 +55,14 @@ def adopt(record: Record, report: Mapping[str, Any], workbook: SavedWorkbook | N
                 entries.SEEN: found["summary"],
             },
             frozenset(marks[found["id"]]),
-            figures(found),
+            finding_digest(found),
         )
         for found in report["findings"]
     ]
-    advance(record, subjects, results_digest(report), coverage(report))
+    put_under_review(record, subjects, results_digest(report), coverage(report))
 
 
-def _mark(row: Entries) -> str:
+def _mark(row: ReviewEntries) -> str:
     money = row.get("Amount") or row.get("Debit") or row.get("Credit")
     value = float(row["Value"]) if "Value" in row else None
     others = row.get("Party"), row.get("Step"), row.get("State"), value

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from ledgertrace.review import entries
-from ledgertrace.review.editions import Edition, Layout, edition
-from ledgertrace.review.entries import DETAIL, FINDINGS, ID, ITEM, SUMMARY, Entries, Review
+from ledgertrace.review.editions import Edition, WorkbookLayout, edition
+from ledgertrace.review.entries import DETAIL, FINDINGS, ID, ITEM, SUMMARY, Review, ReviewEntries
 from ledgertrace.review.format_1 import LAYOUT
-from ledgertrace.review.record import Record, user_name
-from ledgertrace.review.spreadsheet import SavedWorkbook, joined
+from ledgertrace.review.record import OVERALL_KEY, Record, user_name
+from ledgertrace.review.spreadsheet import SavedWorkbook, filled_cells
 from ledgertrace.review.subjects import Subject
-from ledgertrace.review.succession import store
+from ledgertrace.review.succession import store_subject
 
 _OVERALL_FIELDS = (*entries.ON_SUMMARY, *map(entries.other_version, entries.ON_SUMMARY))
 
@@ -26,14 +26,16 @@ def edition_name(workbook: SavedWorkbook) -> str:
     return next((row.get(DETAIL, "") for row in summary if row.get(ITEM) == entries.EDITION), "").strip()
 
 
-def written_as(record: Record, workbook: SavedWorkbook, today: Callable[[], Layout]) -> Edition:
+def edition_shown(
+    record: Record, workbook: SavedWorkbook, current_layout: Callable[[], WorkbookLayout]
+) -> Edition:
     """Find what a workbook showed when it was written. If the record does not know, all in it is new."""
     workbook.table(FINDINGS, ID)  # Without it, notes could be missed.
     name = edition_name(workbook)
     if name and (known := edition(record, name)):
         return known
     latest = edition(record)
-    layout = latest.layout if latest else today() if name else {}
+    layout = latest.layout if latest else current_layout() if name else {}
     if not (name and layout):  # It comes from release 0.1.0, or has lost the row that names it.
         layout = layout | {sheet: [*layout.get(sheet, []), *LAYOUT[sheet]] for sheet in LAYOUT}
     # Only a folder's first workbook is sure to show the results that lie beside it.
@@ -45,7 +47,7 @@ def written_as(record: Record, workbook: SavedWorkbook, today: Callable[[], Layo
 def take_in(record: Record, workbook: SavedWorkbook, shown: Edition) -> None:
     """Enter each cell that differs from the edition `shown`, or raise `UnreadableError`."""
     who = workbook.saved_by if workbook.saved_by not in ("", "ledgertrace") else user_name()
-    overall = joined(
+    overall = filled_cells(
         (row[ITEM], text)
         for row in workbook.table(SUMMARY, ITEM)
         if row.get(ITEM) in _OVERALL_FIELDS
@@ -53,11 +55,11 @@ def take_in(record: Record, workbook: SavedWorkbook, shown: Edition) -> None:
         if heading != ITEM
     )
     if shown.review.results == record.fact("results", ""):
-        _enter(record, 0, overall, shown.review.overall, who)
+        _enter_changed(record, OVERALL_KEY, overall, shown.review.overall, who)
     elif overall and overall not in (
         *(earlier.entries for earlier in record.review().earlier_sign_offs),
         shown.review.overall,
-        record.fields(0),
+        record.fields(OVERALL_KEY),
     ):
         record.keep_sign_off(overall, shown.covered)
 
@@ -70,22 +72,24 @@ def take_in(record: Record, workbook: SavedWorkbook, shown: Edition) -> None:
             _take_ticks(record, workbook.table(sheet, ID, written), shown, who)
 
 
-def _take_notes(record: Record, rows: list[Entries], written: list[str], shown: Edition, who: str) -> None:
-    copies: dict[str, list[Entries]] = defaultdict(list)
+def _take_notes(
+    record: Record, rows: list[ReviewEntries], written: list[str], shown: Edition, who: str
+) -> None:
+    copies: dict[str, list[ReviewEntries]] = defaultdict(list)
     for row in rows:
         copies[row.get(ID, "").strip() or "without-id"].append(row)
     for name, same in copies.items():
-        typed = joined(pair for row in same for pair in row.items() if is_entry(pair[0], written))
+        typed = filled_cells(pair for row in same for pair in row.items() if is_entry(pair[0], written))
         if name in shown.keys:
-            _enter(record, record.surviving(shown.keys[name]), typed, shown.review.entries(name), who)
+            _enter_changed(record, record.surviving(shown.keys[name]), typed, shown.review.entries(name), who)
         elif typed:
             about = {field: same[0][field] for field in entries.REMEMBERED if field in same[0]}
-            stranger = Subject(name, "finding", "", about, frozenset(), "")
-            key = record.keys().get(name) or store(record, stranger, is_gone=True)
-            _enter(record, key, typed, {}, who)
+            unknown = Subject(name, "finding", "", about, frozenset(), "")
+            key = record.keys().get(name) or store_subject(record, unknown, is_gone=True)
+            _enter_changed(record, key, typed, {}, who)
 
 
-def _take_ticks(record: Record, rows: list[Entries], shown: Edition, who: str) -> None:
+def _take_ticks(record: Record, rows: list[ReviewEntries], shown: Edition, who: str) -> None:
     marks: dict[tuple[str, str], str] = {}
     for row in rows:
         place = row.get(ID, "").strip(), row.get(entries.ROW_KEY, "")
@@ -97,7 +101,7 @@ def _take_ticks(record: Record, rows: list[Entries], shown: Edition, who: str) -
             record.enter(key, entries.tick(row_key), mark, seen=seen, who=who, via="workbook")
 
 
-def _enter(record: Record, key: int, typed: Entries, seen: Entries, who: str) -> None:
+def _enter_changed(record: Record, key: int, typed: ReviewEntries, seen: ReviewEntries, who: str) -> None:
     for field in seen | typed:
         now, before = typed.get(field, ""), seen.get(field, "")
         if not (now.endswith(entries.CUT_SHORT) and before.startswith(now.removesuffix(entries.CUT_SHORT))):

@@ -11,10 +11,12 @@ from typing import Any
 
 from ledgertrace.errors import InputError
 from ledgertrace.review import entries
-from ledgertrace.review.entries import OVERALL, Entries, HistoryLine, Note, Review, SignOff
+from ledgertrace.review.entries import OVERALL, HistoryLine, Note, Review, ReviewEntries, SignOff
 
 RECORD = "review.sqlite"
 FORMAT = 1
+# The key of the workpaper as a whole, whose id is `entries.OVERALL`.
+OVERALL_KEY = 0
 
 # Long enough for another scan to write a large workpaper.
 _WAIT_SECONDS = 120
@@ -23,7 +25,7 @@ _TEXTS = (entries.NOTES, entries.CONCLUSION)
 _ONE_SITTING = timedelta(minutes=10)
 
 _TABLES = (
-    # What can be reviewed. `key` lasts, while `id` follows the scans. Key 0 is the workpaper as a whole.
+    # What can be reviewed. `key` lasts, while `id` follows the scans.
     """subjects (key INTEGER PRIMARY KEY, id TEXT, kind TEXT, scheme TEXT, about TEXT, rows TEXT,
                  figures TEXT, is_gone INTEGER, merged_into INTEGER)""",
     # Every entry ever made. The last one for a subject and field stands.
@@ -62,14 +64,14 @@ class Record:
     def keys(self) -> dict[str, int]:
         """Give the lasting key behind each id."""
         found = self.database.execute("SELECT id, key FROM subjects WHERE merged_into IS NULL")
-        return {OVERALL: 0, **dict(found.fetchall())}
+        return {OVERALL: OVERALL_KEY, **dict(found.fetchall())}
 
     def surviving(self, key: int) -> int:
         """Follow a subject into any that it has been merged with."""
         found = self.database.execute("SELECT merged_into FROM subjects WHERE key = ?", (key,)).fetchone()
         return self.surviving(found[0]) if found and found[0] else key
 
-    def fields(self, key: int) -> Entries:
+    def fields(self, key: int) -> ReviewEntries:
         """Give the entries that stand against a subject."""
         query = "SELECT field, value FROM changes WHERE subject = ? ORDER BY number"
         return {field: value for field, value in dict(self.database.execute(query, (key,))).items() if value}
@@ -93,10 +95,10 @@ class Record:
         """
         standing = self.fields(key)
         current = standing.get(field, "")
-        if _same(value, seen) or value == current:
+        if _same_words(value, seen) or value == current:
             return
-        is_kept = _same(current, value) or (field in _TEXTS and _only_adds(current, value))
-        if current and not _same(current, seen) and not is_kept:
+        is_kept = _same_words(current, value) or (field in _TEXTS and _only_adds(current, value))
+        if current and not _same_words(current, seen) and not is_kept:
             if not value.strip() or field.startswith(entries.tick("")):
                 return
             other = entries.other_version(field)
@@ -105,14 +107,14 @@ class Record:
         if field == entries.DISPOSITION and via == "app" and entries.CHANGED in standing:
             self.put(key, entries.CHANGED, "", who, via)
 
-    def keep_sign_off(self, given: Entries, covered: str) -> None:
+    def keep_sign_off(self, given: ReviewEntries, covered: str) -> None:
         """Add to the history a conclusion or signatures that do not cover today's results."""
         self.database.execute("INSERT INTO sign_offs VALUES (?, ?, ?)", (json.dumps(given), covered, _now()))
 
     def review(self) -> Review:
         """Give all that stands now, with the history."""
         ids = {key: name for name, key in self.keys().items()}
-        standing: dict[int, Entries] = {}
+        standing: dict[int, ReviewEntries] = {}
         history: list[HistoryLine] = []
         query = "SELECT subject, field, value, who, at, via FROM changes ORDER BY number"
         for key, field, value, who, at, via in self.database.execute(query).fetchall():
@@ -126,7 +128,7 @@ class Record:
                 notes[name] = _note(standing[key], json.loads(about), bool(is_gone))
         return Review(
             results=self.fact("results", ""),
-            overall={field: value for field, value in standing.get(0, {}).items() if value},
+            overall={field: value for field, value in standing.get(OVERALL_KEY, {}).items() if value},
             notes=notes,
             earlier_sign_offs=[
                 SignOff(entries=json.loads(given), covered=covered, until=until)
@@ -139,7 +141,7 @@ class Record:
 @contextmanager
 def writing(folder: Path) -> Iterator[Record]:
     """Hold the folder's one write lock. All that is entered under it is saved, or on an error none of it."""
-    with _explained(folder), closing(_connect(folder / RECORD, "rwc")) as database:
+    with _refusing_unusable(folder), closing(_connect(folder / RECORD, "rwc")) as database:
         database.execute("BEGIN IMMEDIATE")
         if not _has_tables(database, folder):
             _create_tables(database)
@@ -150,7 +152,7 @@ def writing(folder: Path) -> Iterator[Record]:
 @contextmanager
 def reading(folder: Path) -> Iterator[Record]:
     """Read the record as it stands at one moment. A folder without one gives an empty record."""
-    with _explained(folder):
+    with _refusing_unusable(folder):
         if (folder / RECORD).is_file():
             # Opened for writing where that is allowed, so that SQLite can undo a killed transaction.
             with closing(_connect(folder / RECORD, "rw")) as database:
@@ -189,7 +191,7 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
 
 
 @contextmanager
-def _explained(folder: Path) -> Iterator[None]:
+def _refusing_unusable(folder: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
@@ -220,7 +222,7 @@ def _create_tables(database: sqlite3.Connection) -> None:
     database.execute(f"PRAGMA user_version = {FORMAT}")
 
 
-def _note(fields: Entries, about: Entries, is_gone: bool) -> Note:
+def _note(fields: ReviewEntries, about: ReviewEntries, is_gone: bool) -> Note:
     prefix = entries.tick("")
     filled = {field: value for field, value in fields.items() if value}
     return Note(
@@ -239,7 +241,7 @@ def _only_adds(old: str, new: str) -> bool:
     return len(new) >= len(old) and new.endswith(old[start:])
 
 
-def _same(one: str, other: str) -> bool:
+def _same_words(one: str, other: str) -> bool:
     # Spreadsheets and browsers each have their own idea of a line break.
     return one.split() == other.split()
 

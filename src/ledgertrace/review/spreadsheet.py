@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import fastexcel
 
-from ledgertrace.review.entries import Entries
+from ledgertrace.review.entries import ReviewEntries
 
 _MIDNIGHT = re.compile(r"(?<=^\d{4}-\d\d-\d\d) 00:00:00$")
 
@@ -34,7 +34,9 @@ class SavedWorkbook:
         self.sheets: list[str] = self._reader.sheet_names
         self.saved_by = document_property(io.BytesIO(content), "cp:lastModifiedBy")
 
-    def table(self, sheet: str, key: str, known: Iterable[str] = (), *, exact: bool = False) -> list[Entries]:
+    def table(
+        self, sheet: str, key: str, known: Iterable[str] = (), *, exact: bool = False
+    ) -> list[ReviewEntries]:
         """Read the filled cells below the heading `key`. The `known` headings are found in any case."""
         spelled = {name.casefold(): name for name in (key, *known)}
         grid = self.grid(sheet, exact=exact)
@@ -42,7 +44,9 @@ class SavedWorkbook:
             headings = [spelled.get(text.strip().casefold(), text) for text in row]
             if key in headings:
                 headings = [heading or f"Column {place}" for place, heading in enumerate(headings, 1)]
-                return [joined(zip(headings, cells, strict=True)) for cells in grid[top + 1 :] if any(cells)]
+                return [
+                    filled_cells(zip(headings, cells, strict=True)) for cells in grid[top + 1 :] if any(cells)
+                ]
         raise UnreadableError(f'it has no sheet "{sheet}" with a column "{key}"')
 
     def grid(self, sheet: str, *, exact: bool = False) -> list[list[str]]:
@@ -75,7 +79,7 @@ def document_property(workbook: Path | io.BytesIO, tag: str) -> str:
     return html.unescape(found[1]) if found else ""
 
 
-def joined(pairs: Iterable[tuple[str, str]]) -> Entries:
+def filled_cells(pairs: Iterable[tuple[str, str]]) -> ReviewEntries:
     """Make a mapping of the filled cells. Where a row or column was copied, keep what each copy says."""
     texts: dict[str, list[str]] = {}
     for name, text in pairs:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from ledgertrace.review.entries import Entries
+from ledgertrace.review.entries import ReviewEntries
 
 # Rows in common, as a share of the shorter list, that make two findings under different ids the same case.
 _SAME_SCHEME, _OTHER_SCHEME = 0.25, 0.75
@@ -24,7 +24,7 @@ class Subject:
     id: str
     kind: str
     scheme: str
-    about: Entries
+    about: ReviewEntries
     rows: frozenset[str]
     figures: str
 
@@ -40,7 +40,7 @@ def row_mark(day: object, amount: Decimal | None, *others: object) -> str:
 
 
 def successor(earlier: Subject, same_id: Subject | None, changed: Iterable[Subject]) -> Subject | None:
-    """Find what an earlier subject has become: the one with its id, or else the likest of those `changed`.
+    """Find what an earlier subject has become: the one with its id, or else the closest of those `changed`.
 
     An id alone is not enough, since two clients can both have a kite between accounts 1010 and 1020.
     """
@@ -55,7 +55,7 @@ def successor(earlier: Subject, same_id: Subject | None, changed: Iterable[Subje
     return best
 
 
-def figures(finding: Mapping[str, Any]) -> str:
+def finding_digest(finding: Mapping[str, Any]) -> str:
     """Sum up what a reviewer saw of a finding, given as it stands in `findings.json`."""
     amount = f"{Decimal(finding['amount']).normalize():f}"
     kept = [finding[key] for key in ("scheme", "tier", "currency", "first_date", "last_date")]
@@ -71,8 +71,11 @@ def results_digest(report: Mapping[str, Any]) -> str:
         [
             sorted(inputs, key=str),
             sorted(test["scheme"] for test in report["tests"] if test["status"] == "run"),
-            sorted(map(figures, report["findings"])),
-            [[done["account"], done["matched"]] for done in report.get("reconciliations", [])],
+            sorted(map(finding_digest, report["findings"])),
+            [
+                [reconciled["account"], reconciled["matched"]]
+                for reconciled in report.get("reconciliations", [])
+            ],
             [float(report["settings"][key]) for key in ("alpha", "materiality")],
         ]
     )

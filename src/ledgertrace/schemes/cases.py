@@ -56,7 +56,8 @@ def examine(
 ) -> Examination:
     """Search each ledger for each scheme, and merge the leads into findings.
 
-    `searches` shares the error rate as a larger scan would, for measuring the tests themselves.
+    `searches` overrides the number of tests that share alpha, so that one scheme can be run alone and be
+    judged as strictly as in a whole scan.
     """
     attempts = [attempt for ledger in ledgers for attempt in _search(ledger, schemes)]
     run = [(attempt, attempt.search) for attempt in attempts if attempt.search]
@@ -72,14 +73,14 @@ def examine(
     return Examination(
         findings=findings,
         near_misses=near_misses,
-        tests=[_account_for(scheme, attempts) for scheme in schemes],
+        tests=[_test_record(scheme, attempts) for scheme in schemes],
         routines=_routines(ledgers, [search for _, search in run], findings),
         searches=searches,
     )
 
 
 def with_left_out(tests: Sequence[Test]) -> list[Test]:
-    """Account for every scheme, so that one which was not asked for is never taken as passed."""
+    """Add a "not run" entry for each missing scheme, so that one left out is never taken as passed."""
     tried = {test.scheme: test for test in tests}
     return [tried.get(s.name) or Test(scheme=s.name, status="not-run", reason=LEFT_OUT) for s in SCHEMES]
 
@@ -104,7 +105,7 @@ def _search(ledger: Ledger, schemes: Sequence[Scheme]) -> list[_Attempt]:
         return list(threads.map(attempt, fitting))
 
 
-def _account_for(scheme: Scheme, attempts: list[_Attempt]) -> Test:
+def _test_record(scheme: Scheme, attempts: list[_Attempt]) -> Test:
     """Say what a scheme searched, and why it could not search the rest."""
     own = [attempt for attempt in attempts if attempt.scheme is scheme]
     if not own:

@@ -35,16 +35,16 @@ class _RatedLead:
         return frozenset(row for step in self.lead.schedule for row in step.rows or step.support)
 
     @cached_property
-    def cited(self) -> frozenset[int]:
+    def cited_rows(self) -> frozenset[int]:
         return self.rows.union(*(step.support for step in self.lead.schedule))
 
     @cached_property
     def entries(self) -> frozenset[int]:
         entry = self.ledger.movements["entry"]
-        return frozenset(entry.gather([row for row in self.cited if row < len(entry)]))
+        return frozenset(entry.gather([row for row in self.cited_rows if row < len(entry)]))
 
 
-_Case = list[_RatedLead]
+_MergedLeads = list[_RatedLead]
 
 
 def merge_into_findings(
@@ -52,7 +52,7 @@ def merge_into_findings(
 ) -> list[Finding]:
     """Merge one ledger's leads, given in order of their schemes' precedence, into findings.
 
-    `allowance` pays for all the tests of the scan.
+    `allowance` is the term that corrects each p-value for the number of tests in the scan.
     """
     precedence = list(dict.fromkeys(scheme.name for scheme, _ in leads))
 
@@ -64,29 +64,29 @@ def merge_into_findings(
         (_RatedLead(scheme, lead, (*lead.terms, allowance), ledger) for scheme, lead in leads),
         key=lambda r: (rank(r), -sum(term.weight for term in r.terms), sorted(r.parties), r.lead.form),
     )
-    cases: list[_Case] = []
+    cases: list[_MergedLeads] = []
     for _, peers in groupby(ranked, key=rank):
-        unexplained = [rated for rated in peers if not any(_explains(case, rated) for case in cases)]
-        cases += _connect(unexplained, ledger.related)
+        unexplained = [rated for rated in peers if not any(_already_reports(case, rated) for case in cases)]
+        cases += _group_by_party(unexplained, ledger.related)
     return [_finding(case, ledger) for case in cases]
 
 
-def _mostly_in(part: frozenset[object], whole: frozenset[object]) -> bool:
+def _is_mostly_in(part: frozenset[object], whole: frozenset[object]) -> bool:
     return 2 * len(part & whole) > len(part)
 
 
-def _explains(case: _Case, rated: _RatedLead) -> bool:
+def _already_reports(case: _MergedLeads, rated: _RatedLead) -> bool:
     """Tell whether a stronger or more specific case already reports what a lead saw."""
     parties = frozenset[str]().union(*(other.parties for other in case))
     # One scheme may cite the cash of a deal and another its invoices, so any entry in common will do.
     if rated.parties <= parties and any(o.scheme is rated.scheme or o.entries & rated.entries for o in case):
         return True
-    if rated.scheme.name == GENERAL_SCREEN and _mostly_in(rated.parties, parties):
+    if rated.scheme.name == GENERAL_SCREEN and _is_mostly_in(rated.parties, parties):
         return True
-    return _mostly_in(rated.rows, frozenset[int]().union(*(other.cited for other in case)))
+    return _is_mostly_in(rated.rows, frozenset[int]().union(*(other.cited_rows for other in case)))
 
 
-def _connect(leads: list[_RatedLead], related: frozenset[str]) -> list[_Case]:
+def _group_by_party(leads: list[_RatedLead], related: frozenset[str]) -> list[_MergedLeads]:
     """Group leads of one scheme that share a party, or that both name a related party."""
 
     def belong_together(one: _RatedLead, other: _RatedLead) -> bool:
@@ -100,15 +100,15 @@ def _connect(leads: list[_RatedLead], related: frozenset[str]) -> list[_Case]:
     return [[leads[at] for at in np.flatnonzero(labels == label)] for label in range(count)]
 
 
-def _one_schedule(case: _Case) -> tuple[Schedule, _Case]:
+def _one_schedule(case: _MergedLeads) -> tuple[Schedule, _MergedLeads]:
     """Join the leads' schedules, strongest first. A lead that mostly retells an earlier one is left out."""
     steps: list[tuple[int, Step]] = []
-    told, used = list[_RatedLead](), set[int]()
+    included, used = list[_RatedLead](), set[int]()
     for number, rated in enumerate(case):
-        if not _mostly_in(rated.rows, frozenset(used)):
+        if not _is_mostly_in(rated.rows, frozenset(used)):
             steps += [(number, step) for step in rated.lead.schedule if used.isdisjoint(step.rows)]
             used |= rated.rows
-            told.append(rated)
+            included.append(rated)
     # Each lead numbers its own trips or advances, so they are numbered afresh, by their first dates.
     origin = {id(step): number for number, step in steps}
     numbers: dict[tuple[int, int], int] = {}
@@ -118,15 +118,15 @@ def _one_schedule(case: _Case) -> tuple[Schedule, _Case]:
         else step
         for step in in_date_order(step for _, step in steps)
     )
-    return schedule, told
+    return schedule, included
 
 
-def _finding(case: _Case, ledger: Ledger) -> Finding:
+def _finding(case: _MergedLeads, ledger: Ledger) -> Finding:
     first, engagement = case[0], ledger.engagement
-    schedule, told = _one_schedule(case)
-    parties = tuple(sorted({party for rated in told for party in rated.parties}))
+    schedule, included = _one_schedule(case)
+    parties = tuple(sorted({party for rated in included for party in rated.parties}))
     measures = first.scheme.measure(schedule)
-    curves = {curve.name: curve for rated in told for curve in rated.lead.curves}
+    curves = {curve.name: curve for rated in included for curve in rated.lead.curves}
     significant = p_value(first.terms) <= engagement.alpha
     immaterial = 0 < to_decimal(measures.amount) < engagement.materiality
     # The id rests on what the case is about, so it survives a re-sort or a new export.

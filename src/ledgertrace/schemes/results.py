@@ -32,7 +32,24 @@ Tier = Literal["primary", "secondary"]
 class Finding:
     """One case to vouch. Its amount, dates and rows all come from its `schedule`.
 
-    `evidence` holds the named terms that add up to `p_value`, which allows for the whole scan.
+    Attributes
+    ----------
+    id
+        Stays the same when the scan is repeated, or the files are sorted or exported again.
+    scheme, form
+        The test that found it, and the way in which the scheme was run.
+    tier
+        "primary" if it is significant at `alpha` and material, and otherwise "secondary".
+    p_value, evidence
+        The chance of such evidence anywhere in an honest scan, and the named terms that make it up.
+    parties
+        The customers, suppliers or accounts involved, as the books spell them.
+    schedule, measures
+        The steps in date order, each with its source rows, and the figures that they add up to.
+    ledger
+        The books of the company and currency in which it was found.
+    pattern
+        The sequence of states, where their order is itself the evidence.
 
     >>> from pathlib import Path
     >>> import ledgertrace as lt

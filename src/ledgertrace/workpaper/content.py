@@ -54,9 +54,9 @@ class Content:
         """The reconciliations, with those that do not agree first."""
         return sorted(map(CashAccount, self.results.reconciliations), key=lambda account: account.agrees)
 
-    def account(self, done: Reconciliation) -> CashAccount:
+    def account(self, reconciled: Reconciliation) -> CashAccount:
         """Give one reconciliation as it is shown."""
-        return next(account for account in self.accounts if account.done is done)
+        return next(account for account in self.accounts if account.reconciliation is reconciled)
 
     @cached_property
     def report(self) -> Report:

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from ledgertrace.books.money import PLACES, UNIT
+from ledgertrace.books.money import DECIMAL, as_decimals
 from ledgertrace.schemes.results import Finding, Results
 from ledgertrace.workpaper.parts.story import story
 from ledgertrace.workpaper.tables.rows import MONEY, readable
 
-_DECIMAL = pl.Decimal(38, PLACES)
 _FIELDS = pl.Schema(
     {
         "id": pl.String(),
@@ -17,7 +16,7 @@ _FIELDS = pl.Schema(
         "tier": pl.String(),
         "p_value": pl.Float64(),
         "parties": pl.List(pl.String),
-        "amount": _DECIMAL,
+        "amount": DECIMAL,
         "currency": pl.String(),
         "first_date": pl.Date(),
         "last_date": pl.Date(),
@@ -39,4 +38,4 @@ def rows_frame(findings: Sequence[Finding]) -> pl.DataFrame:
     parts = (readable(found.rows).with_columns(finding=pl.lit(found.id)) for found in findings)
     rows = pl.concat([head, *parts], how="diagonal_relaxed")
     money = [name for name in MONEY if name in rows.columns]
-    return rows.with_columns(pl.col(money).cast(_DECIMAL) / UNIT, pl.col(pl.Categorical).cast(pl.String))
+    return rows.with_columns(as_decimals(pl.col(money)), pl.col(pl.Categorical).cast(pl.String))

@@ -23,7 +23,7 @@ def headline(results: Results) -> str:
     repeated = sum(source.repeated for source in sources)
     overlap = f", leaving out {repeated:,} that are repeated" if repeated else ""
     lines = [f"Read {counted(sum(s.records for s in sources) - repeated, 'record')} from {files}{overlap}."]
-    if tidied := _tidied(results):
+    if tidied := _merged_and_cancelled(results):
         lines.append(tidied)
     if gaps := sum(check.outcome == "gap" for source in sources for check in source.checks):
         lines.append(
@@ -53,21 +53,23 @@ def headline_html(results: Results) -> str:
     return Markup('<pre style="white-space: pre-wrap">{}</pre>').format(headline(results))
 
 
-def _tidied(results: Results) -> str:
+def _merged_and_cancelled(results: Results) -> str:
     merged, cancelled = len(results.merges), len(results.cancelled)
-    done = [f"merged the spellings of {counted(merged, 'name')}"] * bool(merged)
-    done += [f"set aside {counted(cancelled, 'record')} that cancel out"] * bool(cancelled)
-    return f"{' and '.join(done).capitalize()}." if done else ""
+    actions = [f"merged the spellings of {counted(merged, 'name')}"] * bool(merged)
+    actions += [f"set aside {counted(cancelled, 'record')} that cancel out"] * bool(cancelled)
+    return f"{' and '.join(actions).capitalize()}." if actions else ""
 
 
 def _cash_lines(results: Results) -> Iterator[str]:
     accounts = list(map(CashAccount, results.reconciliations))
     if accounts:
-        tied, lines = (sum(getattr(a.done, count) for a in accounts) for count in ("matched", "bank_lines"))
+        tied, lines = (
+            sum(getattr(a.reconciliation, count) for a in accounts) for count in ("matched", "bank_lines")
+        )
         yield f"Reconciled {counted(len(accounts), 'bank account')}: {tied:,} of {lines:,} bank lines tied."
     for account in [account for account in accounts if not account.agrees][:_MOST_NAMES]:
         yield f"  {account.name}: {account.verdict}"
-    if payers := sum(len(done.payers) for done in results.reconciliations):
+    if payers := sum(len(reconciled.payers) for reconciled in results.reconciliations):
         yield f"  {counted(payers, 'receipt')} credited to another than the payer whom the bank names."
     if lacking := without_statement(results):
         yield sentence(f"No statement for {listed(lacking, _MOST_NAMES)}")

@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 
 from ledgertrace.app.archive import write_archive
-from ledgertrace.app.inputs import free_name, own_folder
+from ledgertrace.app.file_names import free_name, own_folder
 from ledgertrace.app.to_do import to_do
 from ledgertrace.app.visit import Visit
 from ledgertrace.app.workspace import Workspace

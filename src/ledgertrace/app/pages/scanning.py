@@ -12,23 +12,23 @@ from ledgertrace.app.workspace import READ, SCAN, VERIFY, Workspace
 _AFTERWARDS = {SCAN: "", VERIFY: "conclude#re-perform", READ: "files"}
 
 
-class Nothing(BaseModel):
+class EmptyForm(BaseModel):
     """The form of an action that is only a button."""
 
 
-def scan(workspace: Workspace, _form: Nothing, _: str) -> dict[str, str]:
+def scan(workspace: Workspace, _form: EmptyForm, _: str) -> dict[str, str]:
     """Scan the engagement's files."""
     workspace.scan()
     return {"go": "progress"}
 
 
-def verify(workspace: Workspace, _form: Nothing, _: str) -> dict[str, str]:
+def verify(workspace: Workspace, _form: EmptyForm, _: str) -> dict[str, str]:
     """Re-perform the last scan."""
     workspace.verify()
     return {"go": "progress"}
 
 
-def stop(workspace: Workspace, _form: Nothing, _: str) -> dict[str, str]:
+def stop(workspace: Workspace, _form: EmptyForm, _: str) -> dict[str, str]:
     """Stop the work that is running."""
     if workspace.job:
         workspace.job.stop()

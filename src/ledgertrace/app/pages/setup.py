@@ -52,7 +52,10 @@ def accounts(visit: Visit) -> Response:
         if all(word in f"{a.account} {a.name} {a.account_class}".casefold() for word in wanted)
     ]
     found.sort(key=lambda account: account.account_class is not AccountClass.UNKNOWN)
-    tied = {done.statement_account: done for done in (visit.stored.reconciliations if visit.stored else [])}
+    tied = {
+        reconciled.statement_account: reconciled
+        for reconciled in (visit.stored.reconciliations if visit.stored else [])
+    }
     cash = [account for account in known if account.account_class in (AccountClass.CASH, AccountClass.DEBT)]
     return _render(
         visit, "accounts", preview, accounts=found, classes=list(AccountClass), tied=tied, cash=cash

@@ -29,7 +29,7 @@ _LARGEST_SAMPLE = 500
 
 
 @dataclass(frozen=True)
-class Place(Generic[Item]):
+class QueuePosition(Generic[Item]):
     """One item of a list that is worked through in order, with the ids on either side of it."""
 
     id: str
@@ -73,7 +73,7 @@ def findings(visit: Visit) -> Response:
 def finding(visit: Visit) -> Response:
     """Show one finding, with its review beside it."""
     return visit.render(
-        "finding", place=_place(visit, {found.id: found for found in visit.paper.results.findings})
+        "finding", place=_position(visit, {found.id: found for found in visit.paper.results.findings})
     )
 
 
@@ -84,7 +84,9 @@ def reconciliations(visit: Visit) -> Response:
 
 def reconciliation(visit: Visit) -> Response:
     """Show one account's proof of cash and unmatched items, with its review beside them."""
-    return visit.render("reconciliation", place=_place(visit, {one.id: one for one in visit.paper.accounts}))
+    return visit.render(
+        "reconciliation", place=_position(visit, {one.id: one for one in visit.paper.accounts})
+    )
 
 
 def focus(visit: Visit) -> Response:
@@ -97,7 +99,7 @@ def focus_item(visit: Visit) -> Response:
     items: dict[str, FocusItem] = {}
     for item in visit.paper.results.focus:
         items.setdefault(focus_id(item.kind, item.subject), item)
-    place = _place(visit, items)
+    place = _position(visit, items)
     listings = listings_of(place.item.ledger, place.item.ids)
     return visit.render("focus_item", place=place, listings=listings, listing=visit.chosen(listings))
 
@@ -122,9 +124,9 @@ def part(visit: Visit) -> Response:
     return visit.render("part", part=name, parts=PARTS, results=visit.paper.results)
 
 
-def _place(visit: Visit, items: Mapping[str, Item]) -> Place[Item]:
+def _position(visit: Visit, items: Mapping[str, Item]) -> QueuePosition[Item]:
     if (wanted := visit.request.path_params["id"]) not in items:
         raise HTTPException(404)
     ids: list[str | None] = [None, *items, None]
     number = ids.index(wanted)
-    return Place(wanted, items[wanted], number, len(items), ids[number - 1], ids[number + 1])
+    return QueuePosition(wanted, items[wanted], number, len(items), ids[number - 1], ids[number + 1])

@@ -5,18 +5,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date
 from decimal import Decimal
 
 from ledgertrace.review import entries
-from ledgertrace.review.editions import Layout
-from ledgertrace.review.entries import Entries
+from ledgertrace.review.editions import WorkbookLayout
+from ledgertrace.review.entries import ReviewEntries
 from ledgertrace.review.spreadsheet import SavedWorkbook, UnreadableError
+from ledgertrace.workpaper.excel.review_cells import date_or_text
 from ledgertrace.workpaper.excel.sheet import Sheet
-from ledgertrace.workpaper.tables.rows import Cell
+from ledgertrace.workpaper.tables.rows import CellValue
 
 # These can change from scan to scan while the row stays the same record.
-_PLACES = (entries.ID, "No.", "Line", "Rank")
+_POSITION_HEADINGS = (entries.ID, "No.", "Line", "Rank")
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
 
 
@@ -24,12 +24,12 @@ _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
 class Additions:
     """The reviewer's own sheets, and own cells beside the scan's rows, by sheet, heading and row number."""
 
-    sheets: dict[str, list[list[Cell]]] = field(default_factory=dict)
-    marks: dict[str, dict[str, dict[int, Cell]]] = field(default_factory=dict)
+    sheets: dict[str, list[list[CellValue]]] = field(default_factory=dict)
+    marks: dict[str, dict[str, dict[int, CellValue]]] = field(default_factory=dict)
     left_behind: int = 0  # marks beside rows that are no longer there
 
 
-def find_additions(saved: SavedWorkbook, layout: Layout, sheets: Sequence[Sheet]) -> Additions:
+def find_additions(saved: SavedWorkbook, layout: WorkbookLayout, sheets: Sequence[Sheet]) -> Additions:
     """Collect what a workbook holds beyond the `layout` that it was given, and place it on new sheets."""
     found, new = Additions(), {sheet.name: sheet for sheet in sheets}
     for name in saved.sheets:
@@ -37,7 +37,7 @@ def find_additions(saved: SavedWorkbook, layout: Layout, sheets: Sequence[Sheet]
             taken = {other.casefold() for other in new}
             title = f"{name[:25]} (own)" if name.casefold() in taken else name
             with suppress(UnreadableError):  # a sheet that is only a chart
-                found.sheets[title] = [list(map(typed, row)) for row in saved.grid(name, exact=True)]
+                found.sheets[title] = [list(map(_as_typed, row)) for row in saved.grid(name, exact=True)]
         elif name != entries.SUMMARY and entries.DISPOSITION not in layout[name]:
             with suppress(UnreadableError):
                 rows = saved.table(name, layout[name][0], layout[name], exact=True)
@@ -45,15 +45,14 @@ def find_additions(saved: SavedWorkbook, layout: Layout, sheets: Sequence[Sheet]
     return found
 
 
-def typed(text: str) -> Cell:
+def _as_typed(text: str) -> CellValue:
     """Give a cell's text back as it was entered, so that a date stays a date and a figure a figure."""
-    with suppress(ValueError):
-        if (day := date.fromisoformat(text)).isoformat() == text:
-            return day
-    return float(text) if _NUMBER.fullmatch(text) else text or None
+    return float(text) if _NUMBER.fullmatch(text) else date_or_text(text)
 
 
-def _place_marks(found: Additions, rows: list[Entries], written: list[str], sheet: Sheet | None) -> None:
+def _place_marks(
+    found: Additions, rows: list[ReviewEntries], written: list[str], sheet: Sheet | None
+) -> None:
     marked = [row for row in rows if row.keys() - set(written)]
     if sheet is None or not marked:
         found.left_behind += len(marked)
@@ -62,23 +61,23 @@ def _place_marks(found: Additions, rows: list[Entries], written: list[str], shee
     cells = [dict(zip(sheet.headings, row, strict=True)) for row in sheet.shown]
     free = set(range(len(cells)))
     # A row is known first by all of its cells, and failing that by those that are not its place.
-    for headings in (shared, [heading for heading in shared if heading not in _PLACES]):
+    for headings in (shared, [heading for heading in shared if heading not in _POSITION_HEADINGS]):
         places: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for place in sorted(free, reverse=True):
-            places[tuple(_plain(cells[place][heading]) for heading in headings)].append(place)
+            places[tuple(_comparable(cells[place][heading]) for heading in headings)].append(place)
         unplaced = []
         for row in marked:
-            if not (alike := places[tuple(_plain(row.get(heading)) for heading in headings)]):
+            if not (alike := places[tuple(_comparable(row.get(heading)) for heading in headings)]):
                 unplaced.append(row)
                 continue
             free.remove(place := alike.pop())
             for heading in (heading for heading in row if heading not in written):
                 title = f"{heading} (own)" if heading in sheet.headings else heading
-                found.marks.setdefault(sheet.name, {}).setdefault(title, {})[place] = typed(row[heading])
+                found.marks.setdefault(sheet.name, {}).setdefault(title, {})[place] = _as_typed(row[heading])
         marked = unplaced
     found.left_behind += len(marked)
 
 
-def _plain(cell: Cell) -> str:
-    value = typed(cell) if isinstance(cell, str) else cell
+def _comparable(cell: CellValue) -> str:
+    value = _as_typed(cell) if isinstance(cell, str) else cell
     return f"{float(value):.12g}" if isinstance(value, int | float | Decimal) else str(value or "").strip()

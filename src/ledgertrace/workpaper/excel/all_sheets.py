@@ -8,7 +8,7 @@ from ledgertrace.review import entries
 from ledgertrace.workpaper import words
 from ledgertrace.workpaper.content import CAUTION, OBJECTIVE, Content
 from ledgertrace.workpaper.excel.review_cells import HISTORY_HEADINGS, history_rows, sign_off_rows
-from ledgertrace.workpaper.excel.sheet import Row, Sheet, overflow_name, sheet_of
+from ledgertrace.workpaper.excel.sheet import Sheet, SheetRow, overflow_name, sheet_of
 from ledgertrace.workpaper.excel.work_sheets import cash_sheets, finding_sheets, focus_sheets
 from ledgertrace.workpaper.parts import limits, lists
 from ledgertrace.workpaper.parts.cash import without_statement
@@ -55,7 +55,7 @@ def build_sheets(content: Content) -> list[Sheet]:
 def _summary(content: Content, sheets: list[Sheet]) -> Sheet:
     results, (first, last) = content.results, content.dates
     client = results.population.engagement.client
-    rows: list[Row] = [
+    rows: list[SheetRow] = [
         *([("Client", client)] if client else []),
         ("Objective", OBJECTIVE),
         ("Result", f"{content.headline} {CAUTION if content.cases else ''}".strip()),
@@ -94,7 +94,7 @@ def _contexts(content: Content) -> Sheet:
     for method in content.results.methods:
         models.append((f"{method.book}: context-tree weighting", method.weighted_contexts))
         models.append((f"{method.book}: suffix tree", method.contexts))
-    rows: list[Row] = [
+    rows: list[SheetRow] = [
         (name, " then ".join(row.context[::-1]), row.follows, row.count, row.total, round(row.usual_share, 4))
         for name, contexts in models
         for row in contexts
@@ -103,7 +103,7 @@ def _contexts(content: Content) -> Sheet:
 
 
 def _triage(content: Content) -> Sheet:
-    rows: list[Row] = [
+    rows: list[SheetRow] = [
         (method.book, row.party, row.component, round(row.posterior, 4), "Yes" if row.queued else "No")
         for method in content.results.methods
         for row in method.triage
@@ -113,7 +113,7 @@ def _triage(content: Content) -> Sheet:
 
 def _population(content: Content) -> Sheet:
     headings = ("File", "Format", "Kind of book", "Currency", "Records", "Debits", "Credits")
-    rows: list[Row] = [
+    rows: list[SheetRow] = [
         (
             *(source.file, source.format, source.kind.value, getattr(part, "currency", None)),
             *(part.records, part.debits, part.credits, source.first_date, source.last_date, source.sha256),
@@ -124,38 +124,38 @@ def _population(content: Content) -> Sheet:
     return Sheet("Population", (*headings, "First date", "Last date", "SHA-256"), rows)
 
 
-def _in_cells(lines: list[int]) -> list[str]:
+def _line_ranges_by_cell(lines: list[int]) -> list[str]:
     ranges = words.line_ranges(lines)
     starts = range(0, len(ranges), _RANGES_IN_A_CELL)
     return [", ".join(ranges[start : start + _RANGES_IN_A_CELL]) for start in starts] or [""]
 
 
-def _checks(content: Content) -> Iterator[Row]:
+def _checks(content: Content) -> Iterator[SheetRow]:
     for source in content.report.inputs:
         for check in source.checks:
-            for lines in _in_cells(check.lines):
+            for lines in _line_ranges_by_cell(check.lines):
                 yield source.file, check.name, check.outcome.capitalize(), check.detail, lines
 
 
-def _left_out(content: Content) -> Iterator[Row]:
+def _left_out(content: Content) -> Iterator[SheetRow]:
     for source in content.report.inputs:
         for left in source.left_out:
-            for part, lines in enumerate(_in_cells(left.lines)):
+            for part, lines in enumerate(_line_ranges_by_cell(left.lines)):
                 yield source.file, left.sheet, left.reason, None if part else len(left.lines), lines
 
 
 def _tests(content: Content) -> Sheet:
     results = content.results
-    rows: list[Row] = [
+    rows: list[SheetRow] = [
         (
             content.schemes[test.scheme].title,
             "Run" if test.status == "run" else "Not run",
             "\n".join(test.searched),
             test.reason and words.sentence(test.reason),
             "\n".join(
-                f"{limits.form_title(results, size)}: {size.statement}"
-                for size in results.sensitivity
-                if size.scheme == test.scheme
+                f"{limits.form_title(results, planting)}: {planting.statement}"
+                for planting in results.sensitivity
+                if planting.scheme == test.scheme
             ),
             content.schemes[test.scheme].criterion,
         )
@@ -171,7 +171,7 @@ def _settings(content: Content) -> Sheet:
     return Sheet("Settings", ("Setting", "Value"), [("version", content.report.version), *_flatten(settings)])
 
 
-def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[Row]:
+def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[SheetRow]:
     for key, value in table.items():
         if isinstance(value, dict):
             yield from _flatten(value, f"{prefix}{key}.")

@@ -5,8 +5,8 @@ from contextlib import suppress
 from datetime import date
 
 from ledgertrace.review import entries
-from ledgertrace.review.entries import Entries, HistoryLine, Review
-from ledgertrace.workpaper.tables.rows import Cell
+from ledgertrace.review.entries import HistoryLine, Review, ReviewEntries
+from ledgertrace.workpaper.tables.rows import CellValue
 
 HISTORY_HEADINGS = ("When (UTC)", "Who", "Through", "Subject", "Field", "Entry")
 NEW_SIGN_OFF = "The results have changed since they were signed. Conclude and sign again."
@@ -18,18 +18,20 @@ def entry_headings(review: Review, ids: Iterable[str]) -> tuple[str, ...]:
     return (*entries.ON_FINDINGS, *sorted(others))
 
 
-def entry_cells(given: Entries, headings: Sequence[str]) -> Iterator[Cell]:
+def entry_cells(given: ReviewEntries, headings: Sequence[str]) -> Iterator[CellValue]:
     """Give entries back as they were made, so that a date stays a date."""
-    for heading in headings:
-        text = given.get(heading, "")
-        value: Cell = text or None
-        with suppress(ValueError):
-            if (day := date.fromisoformat(text)).isoformat() == text:
-                value = day
-        yield value
+    return (date_or_text(given.get(heading, "")) for heading in headings)
 
 
-def sign_off_rows(review: Review) -> list[tuple[Cell, ...]]:
+def date_or_text(text: str) -> CellValue:
+    """Give a date if the text is one in ISO form, and otherwise the text, or None for a blank."""
+    with suppress(ValueError):
+        if (day := date.fromisoformat(text)).isoformat() == text:
+            return day
+    return text or None
+
+
+def sign_off_rows(review: Review) -> list[tuple[CellValue, ...]]:
     """Give the last rows of the Summary sheet."""
     fields = list(dict.fromkeys((*entries.ON_SUMMARY, *review.overall)))
     return [
@@ -47,9 +49,9 @@ def sign_off_rows(review: Review) -> list[tuple[Cell, ...]]:
     ]
 
 
-def history_rows(review: Review) -> list[tuple[Cell, ...]]:
+def history_rows(review: Review) -> list[tuple[CellValue, ...]]:
     """Give the rows of the History sheet: the sign-offs that have lapsed, then every change in order."""
-    rows: list[tuple[Cell, ...]] = [
+    rows: list[tuple[CellValue, ...]] = [
         (
             f"{old.until:%Y-%m-%d %H:%M}",
             None,
@@ -64,6 +66,6 @@ def history_rows(review: Review) -> list[tuple[Cell, ...]]:
     return rows + [_history_row(change) for change in review.history]
 
 
-def _history_row(change: HistoryLine) -> tuple[Cell, ...]:
+def _history_row(change: HistoryLine) -> tuple[CellValue, ...]:
     subject, value = change.subject or "Whole workpaper", change.value or "(cleared)"
     return f"{change.when:%Y-%m-%d %H:%M}", change.who, change.via, subject, change.field, value

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ledgertrace.workpaper.tables.exhibit import Exhibit
-from ledgertrace.workpaper.tables.rows import Cell, fair_share
+from ledgertrace.workpaper.tables.rows import CellValue, fair_share
 
-Row = tuple[Cell, ...]
+SheetRow = tuple[CellValue, ...]
 
 # A workbook takes a second to write for every few thousand rows. A longer table goes whole into a CSV file.
 SHEET_ROWS = 5_000
@@ -18,12 +18,12 @@ class Sheet:
 
     name: str
     headings: Sequence[str]
-    rows: list[Row]
-    excerpt: list[Row] | None = None
+    rows: list[SheetRow]
+    excerpt: list[SheetRow] | None = None
     added: Sequence[str] = ()  # columns of entries beyond the usual ones
 
     @property
-    def shown(self) -> list[Row]:
+    def shown(self) -> list[SheetRow]:
         """The rows that go into the workbook."""
         return self.rows[:SHEET_ROWS] if self.excerpt is None else self.excerpt
 
@@ -43,15 +43,17 @@ def share_of_a_sheet(sizes: Sequence[int]) -> int:
     return fair_share(sizes, SHEET_ROWS)
 
 
-def stacked(name: str, parts: Iterable[tuple[Mapping[str, Cell], Exhibit]]) -> Sheet:
+def stacked(name: str, parts: Iterable[tuple[Mapping[str, CellValue], Exhibit]]) -> Sheet:
     """Put exhibits beneath one another, each row after the cells that say whose it is.
 
     Columns are matched by heading, and empty ones are left out.
     """
-    records: list[dict[str, Cell]] = []
+    records: list[dict[str, CellValue]] = []
     headings: dict[str, None] = {}
     for labels, exhibit in parts:
-        filled = Exhibit(name, [column for column in exhibit.fields if column.is_kept or not column.is_empty])
+        filled = Exhibit(
+            name, [column for column in exhibit.fields if column.keep_if_empty or not column.is_empty]
+        )
         own = filled.headings
         headings |= dict.fromkeys([*(heading for heading, label in labels.items() if label), *own])
         records += [{**labels, **dict(zip(own, row, strict=True))} for row in filled.cells()]

@@ -8,14 +8,14 @@ from ledgertrace.review.entries import Review
 from ledgertrace.workpaper import words
 from ledgertrace.workpaper.content import Content
 from ledgertrace.workpaper.excel.review_cells import entry_cells, entry_headings
-from ledgertrace.workpaper.excel.sheet import Row, Sheet, share_of_a_sheet, sheet_of, stacked
+from ledgertrace.workpaper.excel.sheet import Sheet, SheetRow, share_of_a_sheet, sheet_of, stacked
 from ledgertrace.workpaper.parts import cash, lists, story
 from ledgertrace.workpaper.parts.case import Case
 from ledgertrace.workpaper.parts.keys import focus_id
 from ledgertrace.workpaper.tables.exhibit import Exhibit, Field
-from ledgertrace.workpaper.tables.rows import HEADINGS, Cell, cells
+from ledgertrace.workpaper.tables.rows import HEADINGS, CellValue, cells
 
-# The schedules of all schemes share these columns, which so come before each scheme's own.
+# The schedules of all schemes share these columns, so they come before each scheme's own.
 _STEP = ("Step no.", "Group", "Date", "Role", "From", "To", "Amount", entries.VOUCHED, "Source", "Support")
 
 
@@ -25,17 +25,17 @@ def finding_sheets(content: Content) -> Iterator[Sheet]:
     yield _findings(content)
     if cases:
         yield _schedules(cases)
-        yield stacked("Schedule totals", [(_whose(case), case.totals) for case in cases])
+        yield stacked("Schedule totals", [(_finding_labels(case), case.totals) for case in cases])
         if grouped := [case for case in cases if len(case.groups)]:
-            yield stacked("Schedule groups", [(_whose(case), case.groups) for case in grouped])
-        yield stacked("Evidence", [(_whose(case), _evidence(case)) for case in cases])
+            yield stacked("Schedule groups", [(_finding_labels(case), case.groups) for case in grouped])
+        yield stacked("Evidence", [(_finding_labels(case), _evidence(case)) for case in cases])
         asked = [
             (case.finding.id, case.number, kind, words.sentence(text))
             for case in cases
             for kind, texts in (("Confirm", [case.confirmation]), ("Request", case.finding.measures.requests))
             for text in filter(None, texts)
         ]
-        yield Sheet("Requests", (entries.ID, "No.", "Action", "What, and from whom"), list[Row](asked))
+        yield Sheet("Requests", (entries.ID, "No.", "Action", "What, and from whom"), list[SheetRow](asked))
     yield _source_rows(cases)
 
 
@@ -44,10 +44,10 @@ def cash_sheets(content: Content) -> Iterator[Sheet]:
     accounts, results = content.accounts, content.results
     listing = [
         Field("Account", [account.name for account in accounts]),
-        Field("Statement", [account.done.statement for account in accounts]),
-        Field("Currency", [account.done.currency for account in accounts]),
-        Field("Bank lines", [account.done.bank_lines for account in accounts]),
-        Field("Tied", [account.done.matched for account in accounts]),
+        Field("Statement", [account.reconciliation.statement for account in accounts]),
+        Field("Currency", [account.reconciliation.currency for account in accounts]),
+        Field("Bank lines", [account.reconciliation.bank_lines for account in accounts]),
+        Field("Tied", [account.reconciliation.matched for account in accounts]),
         Field("Agrees", ["Yes" if account.agrees else "No" for account in accounts]),
         Field("Result", [account.verdict for account in accounts]),
     ]
@@ -84,7 +84,7 @@ def focus_sheets(content: Content) -> Iterator[Sheet]:
     yield stacked("Baseline rows", [({"Change": flow.statement}, lists.flow_rows(flow)) for flow in flows])
 
 
-def _whose(case: Case) -> dict[str, Cell]:
+def _finding_labels(case: Case) -> dict[str, CellValue]:
     return {entries.ID: case.finding.id, "No.": case.number}
 
 
@@ -93,7 +93,7 @@ def _findings(content: Content) -> Sheet:
     about = ("No.", "Tier", "Scheme", "Parties", "Amount at risk", "Currency", "First date", "Last date")
     later = ("p-value", "Source rows", entries.SEEN, "Form", "Company", "Figures")
     headings = (entries.ID, *about, *entered, *later)
-    rows: list[Row] = []
+    rows: list[SheetRow] = []
     for case in content.cases:
         found = case.finding
         figures = "\n".join(f"{heading}: {text}" for heading, text in case.figures.items())
@@ -118,7 +118,9 @@ def _findings(content: Content) -> Sheet:
 
 
 def _schedules(cases: Sequence[Case]) -> Sheet:
-    parts = [(_whose(case), _with_ticks(case.schedule, case.finding.id, case.review)) for case in cases]
+    parts = [
+        (_finding_labels(case), _with_ticks(case.schedule, case.finding.id, case.review)) for case in cases
+    ]
     whole = stacked("Schedule", parts)
     first = [heading for heading in (entries.ID, "No.", *_STEP) if heading in whole.headings]
     headings = [*first, *(h for h in whole.headings if h not in (*first, entries.ROW_KEY)), entries.ROW_KEY]
@@ -163,14 +165,14 @@ def _evidence(case: Case) -> Exhibit:
 def _with_ticks(exhibit: Exhibit, subject: str, review: Review) -> Exhibit:
     """Add the columns by which a reviewer's tick marks are shown and read back."""
     keys, ticks = [] if exhibit.keys is None else list(exhibit.keys), review.vouched(subject)
-    marks = Field(entries.VOUCHED, [ticks.get(key) for key in keys], is_kept=True)
+    marks = Field(entries.VOUCHED, [ticks.get(key) for key in keys], keep_if_empty=True)
     return replace(exhibit, fields=[*exhibit.fields, marks, Field(entries.ROW_KEY, keys)])
 
 
 def _with_entries(exhibit: Exhibit, ids: Sequence[str], review: Review) -> Sheet:
     """Add each row's id, and the columns for its disposition, notes and signatures."""
     entered = entry_headings(review, ids)
-    rows: list[Row] = [
+    rows: list[SheetRow] = [
         (name, *row, *entry_cells(review.entries(name), entered))
         for name, row in zip(ids, exhibit.cells(), strict=True)
     ]

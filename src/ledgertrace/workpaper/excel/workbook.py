@@ -11,15 +11,15 @@ from typing import Any
 import xlsxwriter
 
 from ledgertrace.review import entries
-from ledgertrace.review.editions import Layout
+from ledgertrace.review.editions import WorkbookLayout
 from ledgertrace.workpaper.excel.additions import Additions
 from ledgertrace.workpaper.excel.sheet import Sheet
-from ledgertrace.workpaper.tables.rows import Cell
+from ledgertrace.workpaper.tables.rows import CellValue
 
 AUTHOR = "ledgertrace"
 _CELL_LIMIT = 32_767  # Excel's own, in UTF-16 units
 _FIRST_YEAR = 1900  # Excel has no earlier dates
-_EXACT_DIGITS = 15  # nor longer numbers
+_EXACT_DIGITS = 15  # Excel rounds numbers with more digits
 _WIDEST_COLUMN = 60
 _WIDTHS = {
     "Parties": 34,
@@ -43,11 +43,11 @@ def workbook_bytes(sheets: Sequence[Sheet], additions: Additions | None = None) 
         for sheet in sheets:
             writer.add(sheet, additions.marks.get(sheet.name, {}))
         for name, grid in additions.sheets.items():
-            writer.add_own(name, grid)
+            writer.add_reviewers_sheet(name, grid)
     return buffer.getvalue()
 
 
-def layout_of(sheets: Sequence[Sheet]) -> Layout:
+def layout_of(sheets: Sequence[Sheet]) -> WorkbookLayout:
     """List the headings that belong to each sheet. Those that a reviewer added earlier are not among them."""
     return {sheet.name: [h for h in sheet.headings if h not in sheet.added] for sheet in sheets}
 
@@ -80,18 +80,18 @@ def csv_bytes(sheet: Sheet) -> bytes:
 class _WorkbookWriter:
     def __init__(self, book: Any) -> None:
         self._book = book
-        self._style: Callable[[type, bool, bool, bool], Any] = cache(self._new_style)
+        self._style: Callable[..., Any] = cache(self._new_style)
         self._heading = book.add_format({"bold": True, "font_color": "white", "bg_color": "#1F3A5F"})
 
-    def add_own(self, name: str, grid: list[list[Cell]]) -> None:
+    def add_reviewers_sheet(self, name: str, grid: list[list[CellValue]]) -> None:
         page = self._book.add_worksheet(name)
         for row, cells in enumerate(grid):
             for column, value in enumerate(cells):
                 if value is not None:
-                    _write(page, row, column, value, self._style(type(value), False, False, False))
+                    _write(page, row, column, value, self._style(type(value)))
         page.autofit()
 
-    def add(self, sheet: Sheet, marks: dict[str, dict[int, Cell]]) -> None:
+    def add(self, sheet: Sheet, marks: dict[str, dict[int, CellValue]]) -> None:
         page, rows = self._book.add_worksheet(sheet.name), sheet.shown
         headings = [*sheet.headings, *marks]
         if marks:
@@ -112,10 +112,10 @@ class _WorkbookWriter:
                 shaded = is_entry or (is_summary and label in entries.ON_SUMMARY)
                 if value is not None or shaded:
                     kind = type(value) if value is not None else date if label.endswith(" on") else str
-                    _write(page, place + 1, column, value, self._style(kind, shaded, wrap, is_summary))
+                    _write(page, place + 1, column, value, self._style(kind, shaded, wrap, left=is_summary))
                     if wrap and kind is str:
                         lines[place] = max(
-                            lines[place], _lines(str(value), width), 4 * (label == "Conclusion")
+                            lines[place], _wrapped_lines(str(value), width), 4 * (label == "Conclusion")
                         )
         # Only some programs fit a row to its wrapped text when they open a file.
         for place, number in enumerate(lines, 1):
@@ -123,7 +123,7 @@ class _WorkbookWriter:
                 page.set_row(place, min(number * _LINE_HEIGHT, _TALLEST_ROW))
         self._finish(page, sheet, len(headings))
 
-    def _new_style(self, kind: type, shaded: bool, wrap: bool, left: bool) -> Any:
+    def _new_style(self, kind: type, shaded: bool = False, wrap: bool = False, left: bool = False) -> Any:
         return self._book.add_format(
             {"num_format": _NUMBER_FORMATS.get(kind, "General"), "valign": "top", "text_wrap": wrap}
             | ({"bg_color": "#FFF9E5", "border": 1, "border_color": "#D9D2B8"} if shaded else {})
@@ -145,17 +145,17 @@ class _WorkbookWriter:
         page.set_footer("&L&A&RPage &P of &N")
 
 
-def _width(heading: str, values: list[Cell]) -> int:
+def _width(heading: str, values: list[CellValue]) -> int:
     """Size a column in characters, with room for a filter button and thousands separators."""
     longest = max((len(str(value)) for value in values if value is not None), default=0)
     return _WIDTHS.get(heading) or min(max(len(heading), longest) + 4, _WIDEST_COLUMN)
 
 
-def _lines(text: str, width: int) -> int:
+def _wrapped_lines(text: str, width: int) -> int:
     return sum(len(line) // (width - 2) + 1 for line in text.split("\n"))
 
 
-def _write(page: Any, row: int, column: int, value: Cell, style: Any) -> None:
+def _write(page: Any, row: int, column: int, value: CellValue, style: Any) -> None:
     if value is None or value == "":
         page.write_blank(row, column, None, style)
     elif isinstance(value, date) and value.year >= _FIRST_YEAR:

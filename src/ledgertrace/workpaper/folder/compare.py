@@ -58,7 +58,7 @@ def compare_reports(recorded: Report, repeated: Report) -> Iterator[str]:
             old[f"finding {key}"], new[f"finding {key}"] = old_findings[key], new_findings[key]
     yield from _first_few(
         f"In {REPORT}, {place} is {_quote(was)}, and repeating the scan gives {_quote(now)}."
-        for place, was, now in _walk(old, new)
+        for place, was, now in _nested_differences(old, new)
     )
 
 
@@ -74,7 +74,7 @@ def _compare_settings(path: Path, content: Content) -> Iterator[str]:
         return
     yield from _first_few(
         f"In {ENGAGEMENT}, {place} is {_quote(was)}, and {REPORT} says that the scan used {_quote(now)}."
-        for place, was, now in _walk(on_file.model_dump(), used.model_dump())
+        for place, was, now in _nested_differences(on_file.model_dump(), used.model_dump())
     )
 
 
@@ -102,15 +102,15 @@ def _compare_workbook(actual: bytes | None, sheets: list[Sheet]) -> Iterator[str
     try:
         saved = SavedWorkbook(actual)
         for sheet in sheets:
-            was, now = _figures(saved, sheet), _figures(expected, sheet)
+            was, now = _scan_written_rows(saved, sheet), _scan_written_rows(expected, sheet)
             yield from _first_few(_changed_rows(sheet, list(was - now), list(now - was)))
     except UnreadableError as error:
         yield f"{WORKBOOK} has changed: {error}."
 
 
-def _figures(workbook: SavedWorkbook, sheet: Sheet) -> Counter[tuple[str, ...]]:
+def _scan_written_rows(workbook: SavedWorkbook, sheet: Sheet) -> Counter[tuple[str, ...]]:
     """Collect a sheet's rows in any order, without the reviewer's cells or the findings that have gone."""
-    own = _own_headings(sheet)
+    own = _scan_written_headings(sheet)
     rows = Counter(
         tuple(row.get(heading, "") for heading in own)
         for row in workbook.table(sheet.name, own[0], own, exact=True)
@@ -121,7 +121,7 @@ def _figures(workbook: SavedWorkbook, sheet: Sheet) -> Counter[tuple[str, ...]]:
     return Counter(rows.keys()) if entries.DISPOSITION in sheet.headings else rows
 
 
-def _own_headings(sheet: Sheet) -> list[str]:
+def _scan_written_headings(sheet: Sheet) -> list[str]:
     return [name for name in sheet.headings if name not in entry_columns(sheet)]
 
 
@@ -136,23 +136,23 @@ def _changed_rows(
             yield f"{where}, the scan gives no row {_quote(', '.join(filter(None, row)))}."
             continue
         lacking.remove(nearest)
-        for heading, was, now in zip(_own_headings(sheet), row, nearest, strict=True):
+        for heading, was, now in zip(_scan_written_headings(sheet), row, nearest, strict=True):
             if was != now:
                 yield f"{where}, {heading} of {nearest[0]} is {_quote(was)} in place of {_quote(now)}."
     for row in lacking:
         yield f"{where}, the row {_quote(', '.join(filter(None, row)))} is missing."
 
 
-def _walk(old: Any, new: Any, place: str = "") -> Iterator[tuple[str, Any, Any]]:
+def _nested_differences(old: Any, new: Any, place: str = "") -> Iterator[tuple[str, Any, Any]]:
     """Find the values that differ between two nested structures."""
     if old == new:
         return
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
-            yield from _walk(old.get(key), new.get(key), f"{place} > {key}" if place else key)
+            yield from _nested_differences(old.get(key), new.get(key), f"{place} > {key}" if place else key)
     elif isinstance(old, list) and isinstance(new, list):
         for number, pair in enumerate(zip_longest(old, new), 1):
-            yield from _walk(*pair, f"{place} > item {number}")
+            yield from _nested_differences(*pair, f"{place} > item {number}")
     else:
         yield place, old, new
 

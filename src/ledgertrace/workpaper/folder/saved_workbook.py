@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ledgertrace.errors import InputError
 from ledgertrace.review import entries
-from ledgertrace.review.editions import Layout, edition
+from ledgertrace.review.editions import WorkbookLayout, edition
 from ledgertrace.review.entries import Review
 from ledgertrace.review.format_1 import adopt
-from ledgertrace.review.intake import edition_name, take_in, written_as
+from ledgertrace.review.intake import edition_name, edition_shown, take_in
 from ledgertrace.review.record import Record
 from ledgertrace.review.spreadsheet import SavedWorkbook, UnreadableError
 from ledgertrace.workpaper.content import Content
@@ -28,7 +28,7 @@ def was_saved(record: Record, folder: Path) -> bool:
 def check_workbook(record: Record, folder: Path) -> None:
     """Raise `InputError` if the workbook may hold notes that cannot be read."""
     if was_saved(record, folder):
-        with _explained(folder / WORKBOOK):
+        with _refusing_unreadable(folder / WORKBOOK):
             workbook = SavedWorkbook(existing(folder / WORKBOOK) or b"")
             workbook.table(entries.SUMMARY, entries.ITEM)
             workbook.table(entries.FINDINGS, entries.ID)
@@ -36,19 +36,19 @@ def check_workbook(record: Record, folder: Path) -> None:
 
 def take_in_workbook(
     record: Record, folder: Path, saved: bytes | None, content: Content | None
-) -> tuple[SavedWorkbook | None, Layout]:
+) -> tuple[SavedWorkbook | None, WorkbookLayout]:
     """Enter what was typed in a workbook, and give it with the layout that it was written in.
 
     A folder without a record gets one first. `content` tells the layout of a workbook that no record knows.
     """
-    with _explained(folder / WORKBOOK):
+    with _refusing_unreadable(folder / WORKBOOK):
         workbook = None if saved is None else SavedWorkbook(saved)
         if record.fact("results") is None and (report := earlier_report(folder)):
             with suppress(KeyError, TypeError, ArithmeticError):  # If it was edited, the workbook must do.
                 adopt(record, report, workbook)
         if workbook is None:
             return None, {}
-        shown = written_as(record, workbook, lambda: layout_of(build_sheets(content)) if content else {})
+        shown = edition_shown(record, workbook, lambda: layout_of(build_sheets(content)) if content else {})
         take_in(record, workbook, shown)
     return workbook, shown.layout
 
@@ -66,7 +66,7 @@ def take_in_copy(record: Record, saved: bytes, name: str) -> None:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _refusing_unreadable(path: Path) -> Iterator[None]:
     try:
         yield
     except UnreadableError as error:

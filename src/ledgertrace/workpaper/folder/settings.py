@@ -32,12 +32,12 @@ class Instructions:
 def instructions(
     engagement: Engagement | str | PathLike[str] | None, folder: str | PathLike[str] | None, **options: Any
 ) -> Instructions:
-    """Settle a scan's settings from its options, and from an engagement or else the folder's own."""
+    """Work out a scan's settings: its options, over an engagement or else over the folder's own settings."""
     given = settle(engagement, **options)
     if engagement is not None or folder is None:
         return Instructions(given, given, engagement is not None)
     return Instructions(
-        given, choices.as_engagement(_laid_over(flattened(folder_settings(Path(folder))), given))
+        given, choices.as_engagement(_with_overrides(flattened(folder_settings(Path(folder))), given))
     )
 
 
@@ -57,7 +57,8 @@ def save_settings(record: Record, folder: Path, settings: Engagement) -> None:
     """Make these the folder's settings for the next scan. A file edited by hand is kept under `earlier/`."""
     chosen, used = flattened(settings), choices.stored(record, "scan used")
     scanned_with = choices.stored(record, "scanned with")
-    # The file goes on showing the last scan's guesses, and is that scan's own while the choices are too.
+    # The file shows the last scan's guesses beside the choices. If the choices are that scan's too, it shows
+    # exactly the settings that the scan used, so that `verify` still agrees.
     guesses = {path: value for path, value in used.items() if path not in scanned_with}
     shown = choices.as_engagement(used if used and chosen == scanned_with else guesses | chosen)
     old, new = existing(folder / ENGAGEMENT), engagement_text(shown).encode()
@@ -70,19 +71,19 @@ def save_settings(record: Record, folder: Path, settings: Engagement) -> None:
     replace_files(folder, {**copy, ENGAGEMENT: new})
 
 
-def keep_settings(record: Record, folder: Path, told: Instructions, used: Engagement) -> list[str]:
+def keep_settings(record: Record, folder: Path, requested: Instructions, used: Engagement) -> list[str]:
     """Store the choices behind a scan, and name any of the folder's own that it did not follow."""
     try:
         before = flattened(chosen_settings(record, folder))
     except InputError:
         before = {}
-    chosen = choices.chosen_for(record, told.given, before, used.files)
-    expected = _laid_over(before, told.given)
-    if not told.is_whole:
+    chosen = choices.chosen_among(record, requested.given, before, used.files)
+    expected = _with_overrides(before, requested.given)
+    if not requested.is_whole:
         chosen = {path: value for path, value in expected.items() if path in before} | chosen
     choices.keep(record, chosen, used)
     # The folder's settings may have been changed while the scan ran, or never have been shown to it.
-    is_current = told.is_whole or expected == flattened(told.settings)
+    is_current = requested.is_whole or expected == flattened(requested.settings)
     record.set_fact("scanned with", list(chosen.items()) if is_current else None)
     record.set_fact("scan used", list((followed := flattened(used)).items()))
     return [
@@ -96,7 +97,7 @@ def settings_changed(record: Record, folder: Path) -> bool:
     return record.fact("scanned with") is None or choices.stored(record, "scanned with") != now
 
 
-def _laid_over(kept: Choices, given: Engagement) -> Choices:
+def _with_overrides(kept: Choices, given: Engagement) -> Choices:
     """Let what was given replace what was kept, even where it is a default, such as seed 0."""
     new = flattened(given)
     for_every_file = {path[2:] for path in new if path[:2] == ("files", "*")}

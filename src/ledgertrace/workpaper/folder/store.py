@@ -38,14 +38,14 @@ def write_results(results: Results, digest: str, file: IO[bytes]) -> None:
     with zipfile.ZipFile(file, "w") as archive:
         document = json.dumps(_Writer(archive).encode(results))
         archive.writestr(zipfile.ZipInfo(_DOCUMENT), document, zipfile.ZIP_DEFLATED, 1)
-        archive.comment = _label(digest)
+        archive.comment = _archive_comment(digest)
 
 
 def read_results(path: Path, digest: str) -> Results | None:
     """Load the stored results, unless they are missing, damaged, another scan's or another version's."""
     try:
         with zipfile.ZipFile(path) as archive:
-            if archive.comment != _label(digest):
+            if archive.comment != _archive_comment(digest):
                 return None
             results = json.loads(archive.read(_DOCUMENT), object_hook=_Reader(archive).decode)
     except (OSError, zipfile.BadZipFile, LookupError, TypeError, ValueError, pl.exceptions.PolarsError):
@@ -53,7 +53,7 @@ def read_results(path: Path, digest: str) -> Results | None:
     return results if isinstance(results, Results) else None
 
 
-def _label(digest: str) -> bytes:
+def _archive_comment(digest: str) -> bytes:
     return f"ledgertrace {version('ledgertrace')} {digest}".encode()
 
 
@@ -74,7 +74,7 @@ class _Writer:
             return self.encode(value.item())
         if id(value) in self._numbers:
             return {"type": "same", "value": self._numbers[id(value)]}
-        kind, content = self._parts(value)
+        kind, content = self._type_and_content(value)
         if not (isinstance(value, pl.DataFrame) or dataclasses.is_dataclass(value)):
             return {"type": kind, "value": content}
         # Many findings share one ledger, which is stored once.
@@ -82,14 +82,13 @@ class _Writer:
         self._numbers[id(value)] = len(self._held)
         return {"type": kind, "value": content, "number": len(self._held)}
 
-    def _parts(self, value: Any) -> tuple[str, Any]:
+    def _type_and_content(self, value: Any) -> tuple[str, Any]:
         if isinstance(value, Scheme):
             return "Scheme", value.name
         if isinstance(value, pl.DataFrame):
             # Many columns of a book are blank, and only their types are worth storing.
-            blank = [column.name for column in value if column.null_count() == len(column) > 0][
-                : value.width - 1
-            ]
+            blank = [column.name for column in value if column.null_count() == len(column) > 0]
+            blank = blank[: value.width - 1]  # one column must stay, to hold the number of rows
             return "DataFrame", [
                 value.columns,
                 self._table(value.drop(blank)),
@@ -136,7 +135,7 @@ class _Reader:
             nulls = (pl.lit(None, dtype).alias(name) for name, dtype in table(blank).schema.items())
             return table(filled).with_columns(nulls).select(pl.selectors.by_name(columns))
 
-        self._makers: dict[str, Callable[[Any], object]] = {
+        self._constructors: dict[str, Callable[[Any], object]] = {
             **_COLLECTIONS,
             **_TEXTS,
             "dict": dict,
@@ -148,15 +147,15 @@ class _Reader:
         }
 
     def decode(self, stored: dict[str, Any]) -> object:
-        if stored["type"] not in self._makers:
-            self._makers[stored["type"]] = _maker(*stored["type"].split(":"))
-        value = self._makers[stored["type"]](stored["value"])
+        if stored["type"] not in self._constructors:
+            self._constructors[stored["type"]] = _constructor_of(*stored["type"].split(":"))
+        value = self._constructors[stored["type"]](stored["value"])
         if "number" in stored:
             self._numbered[stored["number"]] = value
         return value
 
 
-def _maker(module: str, name: str) -> Callable[[Any], object]:
+def _constructor_of(module: str, name: str) -> Callable[[Any], object]:
     """Find how to build a result type. Nothing is imported, and only this package's plain data is built."""
     kind = vars(sys.modules[module])[name]
     if isinstance(kind, type) and f"{kind.__module__}.".startswith(_PACKAGES):

@@ -17,7 +17,7 @@ from ledgertrace.review.entries import Review
 from ledgertrace.review.record import RECORD, Record, reading, writing
 from ledgertrace.review.spreadsheet import SavedWorkbook
 from ledgertrace.review.subjects import coverage, results_digest
-from ledgertrace.review.succession import advance
+from ledgertrace.review.succession import put_under_review
 from ledgertrace.schemes.results import Results
 from ledgertrace.wording import listed
 from ledgertrace.workpaper.content import Content
@@ -41,6 +41,7 @@ from ledgertrace.workpaper.folder.subjects import subjects
 from ledgertrace.workpaper.page import page_text
 from ledgertrace.workpaper.report.building import relative_path
 
+_MAIN_FILES = {WORKBOOK, PAGE, REPORT, ENGAGEMENT}
 _TRIES = 3
 _log = logging.getLogger("ledgertrace")
 
@@ -48,15 +49,15 @@ _log = logging.getLogger("ledgertrace")
 def write_workpaper(
     results: Results,
     folder: Path,
-    told: Instructions | None = None,
+    requested: Instructions | None = None,
     *,
     back_link: str | None = None,
 ) -> None:
     """Write a scan's files into a folder, all of them or none, and bring its review record up to date.
 
-    `told` holds the settings that the scan began with. `back_link` leads to a portfolio's index.
+    `requested` holds the settings that the scan began with. `back_link` leads to a portfolio's index.
     """
-    told = told or Instructions()
+    requested = requested or Instructions()
     used, inputs = results.population.engagement, results.population.paths
     paths = {name: relative_path(path, folder) for name, path in inputs.items()}
     names = (PAGE, WORKBOOK, REPORT, ENGAGEMENT, RECORD, STORE)
@@ -66,8 +67,8 @@ def write_workpaper(
 
     def write(record: Record) -> list[str]:
         settings_found = {ENGAGEMENT: existing(folder / ENGAGEMENT)}
-        strangers = list(_strangers(folder, results, told))
-        unused = keep_settings(record, folder, told, used)
+        other_client = list(_other_client_warning(folder, results, requested))
+        unused = keep_settings(record, folder, requested, used)
         if unused:  # The file that held them is then kept, as if it had been edited.
             record.set_fact("files", record.fact("files", {}) | {ENGAGEMENT: ""})
         record.set_fact("paths", paths)
@@ -78,17 +79,17 @@ def write_workpaper(
         settings = {ENGAGEMENT: engagement_text(used).encode()}
         return [
             *_write_files(record, folder, content, settings, settings_found),
-            *_unused(unused, told.is_whole),
-            *strangers,
+            *_unused_settings_warning(unused, requested.is_whole),
+            *other_client,
         ]
 
-    for warning in _locked(folder, write):
+    for warning in _under_lock(folder, write):
         _log.warning(warning)
 
 
 def refresh_workpaper(folder: Path, stored: Callable[[Record], Results]) -> list[str]:
     """Take in the workbook and write the files again from the `stored` results. Give any warnings."""
-    return _locked(
+    return _under_lock(
         folder,
         lambda record: _write_files(record, folder, content_of(stored(record), record, Review()), {}, {}),
     )
@@ -123,7 +124,7 @@ def overflow_files(sheets: Iterable[Sheet]) -> dict[str, bytes]:
     return {overflow_name(sheet.name): csv_bytes(sheet) for sheet in sheets if sheet.is_cut}
 
 
-def _locked(folder: Path, write: Callable[[Record], list[str]]) -> list[str]:
+def _under_lock(folder: Path, write: Callable[[Record], list[str]]) -> list[str]:
     """Run `write` under the folder's lock, and again if a reviewer saves a file while it runs."""
     for _ in range(_TRIES):
         with suppress(SavedMeanwhileError), writing(folder) as record:
@@ -150,7 +151,7 @@ def _write_files(
     workbook, layout = saved_workbook.take_in_workbook(record, folder, as_read[WORKBOOK], content)
 
     report = content.report.model_dump(mode="json")
-    has_lapsed = advance(record, subjects(content), results_digest(report), coverage(report))
+    has_lapsed = put_under_review(record, subjects(content), results_digest(report), coverage(report))
     content = replace(content, review=record.review())
     _match_permissions(folder)
     store = partial(write_results, content.results, content.review.results)
@@ -165,25 +166,17 @@ def _write_files(
             PAGE: page_text(content, sheets).encode(),
             REPORT: content.report.text().encode(),
         }
-        earlier_tables = (written.keys() | _tables_named(workbook, folder)) - {
-            WORKBOOK,
-            PAGE,
-            REPORT,
-            ENGAGEMENT,
-        }
-        _check_tables(folder, tables.keys(), earlier_tables, content.results)
+        earlier_tables = (written.keys() | _overflow_files_named_in(workbook, folder)) - _MAIN_FILES
+        _check_overflow_files(folder, tables.keys(), earlier_tables, content.results)
 
-        # A file that someone has edited is kept whole, and so is the page that a lapsed sign-off covered.
-        found = {name: existing(folder / name) for name in (new.keys() | earlier_tables) - as_read.keys()}
-        found |= as_read
-        old = {
-            name: text for name, text in sorted(found.items()) if text is not None and text != new.get(name)
-        }
+        old = _outdated_files(folder, new, earlier_tables, as_read)
         edited = {name for name, text in old.items() if written.get(name) != digest(text)}
+        # A file that someone has edited is kept whole, and so is the page that a lapsed sign-off covered.
         kept = (edited & new.keys()) | (old.keys() & {PAGE, REPORT} if has_lapsed else set())
         copies = {name: ownership.earlier_name(folder, name, old[name]) for name in sorted(kept)}
+        removed = dict.fromkeys(old.keys() - new.keys() - edited)
         files: dict[str, FileContent] = {copy: old[name] for name, copy in copies.items()}
-        files |= new | dict.fromkeys(old.keys() - new.keys() - edited)
+        files |= new | removed
         if storing:
             files[STORE] = storing
             record.set_fact("scans", record.fact("scans", 0) + 1)
@@ -191,9 +184,8 @@ def _write_files(
         publish(record, content.review, layout_of(sheets))
         hashes = {name: digest(text) for name, text in new.items()}
         record.set_fact("files", {ENGAGEMENT: written.get(ENGAGEMENT, "")} | hashes)
-        modes = {copy: folder / name for name, copy in copies.items()} | dict.fromkeys(
-            tables, folder / WORKBOOK
-        )
+        modes = {copy: folder / name for name, copy in copies.items()}
+        modes |= dict.fromkeys(tables, folder / WORKBOOK)
         replace_files(folder, files, as_read=as_read, modes_from=modes)
     shown = {name: folder / copy for name, copy in copies.items() if name in edited and name in written}
     return list(
@@ -201,7 +193,16 @@ def _write_files(
     )
 
 
-def _check_tables(folder: Path, tables: Set[str], earlier: Set[str], results: Results) -> None:
+def _outdated_files(
+    folder: Path, new: Mapping[str, bytes], earlier_tables: Set[str], as_read: Mapping[str, bytes | None]
+) -> dict[str, bytes]:
+    """Give the present content of each file that is about to be changed or removed."""
+    found = {name: existing(folder / name) for name in (new.keys() | earlier_tables) - as_read.keys()}
+    found |= as_read
+    return {name: text for name, text in sorted(found.items()) if text is not None and text != new.get(name)}
+
+
+def _check_overflow_files(folder: Path, tables: Set[str], earlier: Set[str], results: Results) -> None:
     """Refuse to write a CSV file over an input, or over a file that no scan wrote."""
     paths = [folder / name for name in (*tables, *earlier)]
     ownership.refuse_to_replace_inputs(paths, results.population.paths.values())
@@ -210,7 +211,7 @@ def _check_tables(folder: Path, tables: Set[str], earlier: Set[str], results: Re
             raise ownership.not_ours(folder / name)
 
 
-def _tables_named(workbook: SavedWorkbook | None, folder: Path) -> set[str]:
+def _overflow_files_named_in(workbook: SavedWorkbook | None, folder: Path) -> set[str]:
     """Name the CSV files that were written with a workbook, as its Summary sheet tells."""
     summary = " ".join(cell for row in workbook.grid(entries.SUMMARY) for cell in row) if workbook else ""
     return {path.name for path in folder.glob(overflow_name("*")) if path.name in summary}
@@ -246,7 +247,7 @@ def _warnings(
         yield "The results have changed since they were signed. That sign-off is in the history: sign again."
 
 
-def _unused(keys: list[str], is_whole: bool) -> Iterator[str]:
+def _unused_settings_warning(keys: list[str], is_whole: bool) -> Iterator[str]:
     if keys:
         named = ", ".join(keys[:3]) + (", ..." if keys[3:] else "")
         fate = (
@@ -255,7 +256,7 @@ def _unused(keys: list[str], is_whole: bool) -> Iterator[str]:
         yield f"This scan did not use some of the folder's settings ({named}). {fate}."
 
 
-def _strangers(folder: Path, results: Results, told: Instructions) -> Iterator[str]:
+def _other_client_warning(folder: Path, results: Results, requested: Instructions) -> Iterator[str]:
     """Warn where a folder's settings are applied to files that may be another client's."""
     before = {
         source.get(key)
@@ -263,8 +264,8 @@ def _strangers(folder: Path, results: Results, told: Instructions) -> Iterator[s
         for key in ("file", "sha256")
     }
     now = {name for source in results.population.sources for name in (source.file, source.sha256)}
-    if before and before.isdisjoint(now) and told.settings != told.given:
-        whose = f" for {told.settings.client}" if told.settings.client else ""
+    if before and before.isdisjoint(now) and requested.settings != requested.given:
+        whose = f" for {requested.settings.client}" if requested.settings.client else ""
         yield (
             f"None of these files was in the folder's last scan, and its settings{whose} were followed. "
             "If this is another client, scan into another folder."

@@ -9,7 +9,7 @@ from itertools import chain, zip_longest
 import polars as pl
 
 from ledgertrace.evidence.terms import Term
-from ledgertrace.review.entries import Entries, Review
+from ledgertrace.review.entries import Review, ReviewEntries
 from ledgertrace.schemes.results import Finding
 from ledgertrace.schemes.schedule import Figure, Step
 from ledgertrace.schemes.scheme import Form, Scheme
@@ -22,7 +22,7 @@ from ledgertrace.workpaper.tables.exhibit import Exhibit, Field, field_of
 from ledgertrace.workpaper.tables.records import records_exhibit
 from ledgertrace.workpaper.tables.rows import readable
 
-Location = tuple[str, str | None, int]  # file, sheet and line
+RowLocation = tuple[str, str | None, int]  # file, sheet and line
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Case:
         return self.scheme.forms[self.finding.form]
 
     @property
-    def entries(self) -> Entries:
+    def entries(self) -> ReviewEntries:
         """What reviewers have entered against it."""
         return self.review.entries(self.finding.id)
 
@@ -90,7 +90,7 @@ class Case:
         """The same records as a table."""
         return records_exhibit(self.rows, "Rows")
 
-    def locate(self, ids: Iterable[int]) -> list[Location]:
+    def locate(self, ids: Iterable[int]) -> list[RowLocation]:
         """Give the places of some cited rows, in file order. Figures that share a line cite it once."""
         return sorted({self._locations[row] for row in ids}, key=lambda at: (at[0], at[1] or "", at[2]))
 
@@ -101,11 +101,11 @@ class Case:
 
     @cached_property
     def steps(self) -> Exhibit:
-        """The schedule for a page, less what `groups` shows once for each group, and what goes unsaid."""
+        """The schedule for a page, without the figures that `groups` shows, or the client's own name."""
         whole = self._schedule([c for c in self._columns if c.heading not in self._group_figures])
         fields = [
             replace(column, values=[None if name == COMPANY else name for name in column.values])
-            if column.joint
+            if column.joined_by
             else column
             for column in whole.fields
             if column.heading != "Group" or len(self._groups) > 1
@@ -161,17 +161,17 @@ class Case:
 
     def steps_shown(self, limit: int) -> Sequence[int]:
         """Choose the steps of a schedule that is too long for the page, sharing the room among its names."""
-        return _spread([(step.source, step.target) for step in self.finding.schedule], limit)
+        return _shared_among_owners([(step.source, step.target) for step in self.finding.schedule], limit)
 
     def rows_shown(self, limit: int) -> Sequence[int]:
         """Do the same for the source rows."""
         if len(self.rows) <= limit:
             return range(len(self.rows))
         names = [self.rows[name].to_list() for name in ("party", "account") if name in self.rows.columns]
-        return _spread(list(zip(*names, self.rows["file"], strict=True)), limit)
+        return _shared_among_owners(list(zip(*names, self.rows["file"], strict=True)), limit)
 
     @cached_property
-    def _locations(self) -> dict[int, Location]:
+    def _locations(self) -> dict[int, RowLocation]:
         places = self.finding.rows.select("id", "file", "sheet", "line").iter_rows()
         return {row: (file, sheet, line) for row, file, sheet, line in places}
 
@@ -219,23 +219,23 @@ class Case:
                 Field("Group", [step.group for step in steps], "code", title=self.scheme.group),
                 Field("Date", [step.date for step in steps], "date"),
                 Field("Role", roles, title="Step"),
-                Field("From", [step.source for step in steps], joint=" from "),
-                Field("To", [step.target for step in steps], joint=" to "),
+                Field("From", [step.source for step in steps], joined_by=" from "),
+                Field("To", [step.target for step in steps], joined_by=" to "),
                 *(column for column in columns if column.is_note),
                 Field("Amount", [step.amount or None for step in steps], "money", adds_up=True),
                 *(column for column in columns if not column.is_note),
-                Field("Source", [self._cited(step.rows) for step in steps], "place"),
-                Field("Support", [self._cited(step.support) for step in steps], "place", is_note=True),
+                Field("Source", [self._places_of(step.rows) for step in steps], "place"),
+                Field("Support", [self._places_of(step.support) for step in steps], "place", is_note=True),
             ],
             keys=step_keys(steps),
-            split=roles,
+            total_by=roles,
         )
 
-    def _cited(self, ids: Iterable[int]) -> str | None:
+    def _places_of(self, ids: Iterable[int]) -> str | None:
         return words.places(self._locations[row] for row in ids) or None
 
 
-def _spread(owners: Sequence[object], limit: int) -> Sequence[int]:
+def _shared_among_owners(owners: Sequence[object], limit: int) -> Sequence[int]:
     """Take each owner's first row, then each one's second, and so on, so that none is crowded out."""
     if len(owners) <= limit:
         return range(len(owners))

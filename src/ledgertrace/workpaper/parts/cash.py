@@ -38,28 +38,28 @@ _FLOWS = {
 class CashAccount:
     """One reconciliation as it is shown."""
 
-    done: Reconciliation
+    reconciliation: Reconciliation
 
     @property
     def id(self) -> str:
         """The name under which its notes and ticks are kept."""
-        return reconciliation_id(self.done.account, self.done.statement_account)
+        return reconciliation_id(self.reconciliation.account, self.reconciliation.statement_account)
 
     @property
     def name(self) -> str:
         """The ledger's name for the account, or else the statement's."""
-        name = self.done.account_name or self.done.statement_account
-        return f"{name} ({self.done.company})" if self.done.company else name
+        name = self.reconciliation.account_name or self.reconciliation.statement_account
+        return f"{name} ({self.reconciliation.company})" if self.reconciliation.company else name
 
     @cached_property
     def to_explain(self) -> pl.DataFrame:
         """The unmatched items that timing does not account for."""
-        return self.done.unmatched.filter(~pl.col("timing"))
+        return self.reconciliation.unmatched.filter(~pl.col("timing"))
 
     @property
     def lacks_opening(self) -> bool:
         """Whether the export starts from nothing, so that its balances cannot be set beside the bank's."""
-        months = self.done.months
+        months = self.reconciliation.months
         return bool(months.height and not months["book_opening"][0] and months["bank_opening"][0])
 
     @property
@@ -67,37 +67,42 @@ class CashAccount:
         """What the bank's last balance exceeds the ledger's by, after all unmatched items."""
         return (
             0
-            if self.lacks_opening or self.done.months.is_empty()
-            else self.done.months["difference"][-1] or 0
+            if self.lacks_opening or self.reconciliation.months.is_empty()
+            else self.reconciliation.months["difference"][-1] or 0
         )
 
     @property
     def agrees(self) -> bool:
         """Whether timing accounts for every difference."""
-        return self.done.account is not None and self.to_explain.is_empty() and not self.difference
+        return self.reconciliation.account is not None and self.to_explain.is_empty() and not self.difference
 
     @property
     def verdict(self) -> str:
         """How it agrees, in a sentence or two."""
-        done, said = self.done, []
-        if done.account is None:
-            return f"The statement, with {counted(done.bank_lines, 'line')}, fits no account of the ledger."
+        reconciliation, differences = self.reconciliation, []
+        if reconciliation.account is None:
+            lines = counted(reconciliation.bank_lines, "line")
+            return f"The statement, with {lines}, fits no account of the ledger."
         for side, where in (
             ("bank", "at the bank and not in the ledger"),
             ("ledger", "in the ledger and not at the bank"),
         ):
             if (amounts := self.to_explain.filter(side=side)["amount"]).len():
-                said.append(
+                differences.append(
                     f"{counted(len(amounts), 'item')} of {self._money(int(amounts.abs().sum()))} {where}"
                 )
-        text = f"To explain: {'; '.join(said)}." if said else "Every item is tied, or is a timing difference."
+        text = (
+            f"To explain: {'; '.join(differences)}."
+            if differences
+            else "Every item is tied, or is a timing difference."
+        )
         if self.difference:
             more = "more" if self.difference > 0 else "less"
             text += (
                 f" After all items, the bank holds {self._money(abs(self.difference))} {more} than "
-                f"the ledger at {short_date(done.months['month'][-1])}."
+                f"the ledger at {short_date(reconciliation.months['month'][-1])}."
             )
-        if others := len(done.payers):
+        if others := len(reconciliation.payers):
             text += (
                 f" For {counted(others, 'receipt')}, the bank names another payer than the customer credited."
             )
@@ -106,7 +111,7 @@ class CashAccount:
     @property
     def has_balances(self) -> bool:
         """Whether the proof of balances says anything: the bank gives balances, or an item was ever open."""
-        months = self.done.months
+        months = self.reconciliation.months
         is_open = any(months[name].abs().sum() for name in ("in_transit", "outstanding", "not_booked"))
         return is_open or bool(months["bank_closing"].count())
 
@@ -130,14 +135,14 @@ class CashAccount:
     @cached_property
     def unmatched(self) -> Exhibit:
         """The items of either side that were not tied, with those to explain first."""
-        items = self.done.unmatched
+        items = self.reconciliation.unmatched
         kind = items["timing"].replace_strict({True: "Timing", False: "To explain"}, return_dtype=pl.String)
         return Exhibit(
             "Unmatched",
             [
                 Field("Date", items["date"], "date"),
                 Field("Kind", kind, title="Why it is open"),
-                Field("Why", items["note"], joint=": "),
+                Field("Why", items["note"], joined_by=": "),
                 Field("Side", items["side"], is_note=True),
                 Field("Party", items["party"], title="Party and particulars"),
                 Field("Cheque", items["cheque"], is_note=True),
@@ -147,7 +152,7 @@ class CashAccount:
                 *source_fields(items),
             ],
             keys=item_keys(items),
-            split=kind + " (" + items["side"] + ")",
+            total_by=kind + " (" + items["side"] + ")",
         )
 
     @property
@@ -155,7 +160,7 @@ class CashAccount:
         """How many receipts and payments reached the bank so many days after their date in the ledger."""
         bands = [*_LAGS, "Over 30"]
         counts = Counter[tuple[str, str]]()
-        for way, days, count in self.done.lags.select("direction", "days", "count").iter_rows():
+        for way, days, count in self.reconciliation.lags.select("direction", "days", "count").iter_rows():
             counts[way, bands[bisect_left(list(_LAGS.values()), days)]] += count
         ways = sorted({way for way, _ in counts}, reverse=True)
         columns = (Field(name, [counts[way, name] for way in ways], "number") for name in bands)
@@ -164,7 +169,7 @@ class CashAccount:
     @property
     def payers(self) -> Exhibit:
         """The receipts that were credited to another customer than the one whom the bank names."""
-        payers = self.done.payers
+        payers = self.reconciliation.payers
         return Exhibit(
             "Payers",
             [
@@ -179,14 +184,14 @@ class CashAccount:
         )
 
     def _months(self, headings: dict[str, str]) -> Exhibit:
-        months = self.done.months
+        months = self.reconciliation.months
         columns = (
             Field(title, months[name], "money", adds_up=name in _FLOWS) for name, title in headings.items()
         )
         return Exhibit("Proof of cash", [Field("Month to", months["month"], "date"), *columns])
 
     def _money(self, units: int) -> str:
-        return words.money(to_decimal(units), self.done.currency)
+        return words.money(to_decimal(units), self.reconciliation.currency)
 
 
 def without_statement(results: Results) -> list[str]:
@@ -220,7 +225,7 @@ def balances(results: Results) -> Exhibit:
         "Balances",
         [
             Field("Account", accounts["account"]),
-            Field("Name", name, joint=" "),
+            Field("Name", name, joined_by=" "),
             Field("Company", accounts["company"], is_note=True),
             Field("Currency", accounts["currency"], is_note=True),
             *(
@@ -228,7 +233,7 @@ def balances(results: Results) -> Exhibit:
                 for key in figures
             ),
         ],
-        split=accounts["currency"].fill_null(""),
+        total_by=accounts["currency"].fill_null(""),
     )
 
 

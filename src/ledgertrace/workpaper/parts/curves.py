@@ -83,19 +83,19 @@ def _graph(curves: Sequence[Curve], currency: str | None) -> Graph:
     margin = max((max(days) - min(days)) * (0.5 / len(first.points) if is_bars else 0.01), 1)
     start, stop = min(days) - margin, max(days) + margin
     values = [value for curve in curves for _, value in curve.points]
-    levels = _levels(min(0, *values), max(0, *values), values[0])
+    levels = _axis_levels(min(0, *values), max(0, *values), values[0])
     low, high = levels[0][0], levels[-1][0]
 
-    def across(day: date) -> float:
+    def x_of(day: date) -> float:
         return round(LEFT + (day.toordinal() - start) / (stop - start) * (RIGHT - LEFT), 1)
 
-    def up(value: float) -> float:
+    def y_of(value: float) -> float:
         return round(BOTTOM - (value - low) / (high - low) * (BOTTOM - TOP), 1)
 
     traces = []
     for curve in curves:
-        places = _thinned([(across(day), up(value)) for day, value in curve.points])
-        paths = _bars(places, up(0), curve.name == _MOVED) if is_bars else (_line(places), "")
+        places = _thin_to_pixels([(x_of(day), y_of(value)) for day, value in curve.points])
+        paths = _bars(places, y_of(0), curve.name == _MOVED) if is_bars else (_line(places), "")
         traces.append(Trace(curve.name, *paths))
     peak_day, peak = max(first.points, key=lambda point: abs(point[1]))
     unit = f" ({currency})" if currency and isinstance(peak, Money) else ""
@@ -107,15 +107,15 @@ def _graph(curves: Sequence[Curve], currency: str | None) -> Graph:
         caption=" ".join(caption),
         traces=traces,
         is_bars=is_bars,
-        zero=up(0),
-        levels=[(up(level), label) for level, label in levels],
-        ticks=[(across(day), label) for day, label in _date_ticks(math.ceil(start), math.floor(stop))],
-        marks=[(across(day), short_date(day)) for day in marks],
-        peak=(across(peak_day), up(peak), f"{words.figure(peak)} on {short_date(peak_day)}"),
+        zero=y_of(0),
+        levels=[(y_of(level), label) for level, label in levels],
+        ticks=[(x_of(day), label) for day, label in _date_ticks(math.ceil(start), math.floor(stop))],
+        marks=[(x_of(day), short_date(day)) for day in marks],
+        peak=(x_of(peak_day), y_of(peak), f"{words.figure(peak)} on {short_date(peak_day)}"),
     )
 
 
-def _thinned(places: list[tuple[float, float]]) -> list[tuple[float, float]]:
+def _thin_to_pixels(places: list[tuple[float, float]]) -> list[tuple[float, float]]:
     """Keep the highest, the lowest and the last of the points that fall on one pixel."""
     kept = []
     for _, own in groupby(places, key=lambda place: int(place[0])):
@@ -142,10 +142,10 @@ def _bars(places: list[tuple[float, float]], zero: float, is_daily: bool) -> tup
     )
 
 
-def _levels(low: float, high: float, like: float) -> list[tuple[float, str]]:
-    """Choose round levels that span the values, zero among them, and label them as `like` is written."""
+def _axis_levels(low: float, high: float, example: float) -> list[tuple[float, str]]:
+    """Choose round levels that span the values, zero among them, and label them as `example` is written."""
     unit, suffix = (
-        (UNIT, "") if isinstance(like, Money) else (0.01, "%") if isinstance(like, Share) else (1, "")
+        (UNIT, "") if isinstance(example, Money) else (0.01, "%") if isinstance(example, Share) else (1, "")
     )
     reach = (high - low) / unit or 1.0
     power = math.floor(math.log10(reach / 5))

@@ -5,7 +5,7 @@ from collections import Counter
 
 import polars as pl
 
-from ledgertrace.books.money import PLACES, UNIT, to_decimal
+from ledgertrace.books.money import as_decimals, to_decimal
 from ledgertrace.schemes.schedule import Schedule
 
 
@@ -16,28 +16,28 @@ def step_keys(schedule: Schedule) -> list[str]:
     for step in schedule:
         said = f"{step.role} {step.date or 'undated'} {to_decimal(step.amount)}"
         seen[whole := f"{said} {step.source} {step.target}"] += 1
-        keys.append(f"{said} {_short(f'{whole} {seen[whole]}')[:5]}")
+        keys.append(f"{said} {_short_hash(f'{whole} {seen[whole]}')[:5]}")
     return keys
 
 
 def item_keys(unmatched: pl.DataFrame) -> pl.Series:
-    """Name each unmatched item of a reconciliation. Pass them all, since twins are numbered."""
-    twin = pl.int_range(pl.len()).over("side", "date", "amount") + 1
-    amount = (pl.col("amount").cast(pl.Decimal(38, PLACES)) / UNIT).cast(pl.String).str.strip_suffix("00")
+    """Name each unmatched item of a reconciliation. Pass them all, since equal ones are numbered."""
+    repeat = pl.int_range(pl.len()).over("side", "date", "amount") + 1
+    amount = as_decimals(pl.col("amount")).cast(pl.String).str.strip_suffix("00")
     return unmatched.select(
-        pl.concat_str("side", "date", amount, twin, separator=" ").alias("key")
+        pl.concat_str("side", "date", amount, repeat, separator=" ").alias("key")
     ).to_series()
 
 
 def focus_id(kind: str, subject: str) -> str:
     """Name an item of the focus list."""
-    return f"focus-{_short(f'{kind} {subject}')}"
+    return f"focus-{_short_hash(f'{kind} {subject}')}"
 
 
 def reconciliation_id(account: str | None, statement_account: str) -> str:
     """Name the reconciliation of a ledger account with the statements of a bank account."""
-    return f"reconciliation-{_short(f'{account} {statement_account}')}"
+    return f"reconciliation-{_short_hash(f'{account} {statement_account}')}"
 
 
-def _short(text: str) -> str:
+def _short_hash(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10]

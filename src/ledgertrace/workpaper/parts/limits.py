@@ -17,9 +17,9 @@ OUTCOMES = {
 def weak_forms(results: Results) -> dict[str, list[Sensitivity]]:
     """Give, by scheme, the material forms that would have gone unseen."""
     weak: dict[str, list[Sensitivity]] = {}
-    for size in results.sensitivity:
-        if size.is_weak:
-            weak.setdefault(size.scheme, []).append(size)
+    for planting in results.sensitivity:
+        if planting.is_weak:
+            weak.setdefault(planting.scheme, []).append(planting)
     return weak
 
 
@@ -29,34 +29,36 @@ def weak_tests(results: Results) -> list[str]:
     return [name for name in weak_forms(results) if name not in found]
 
 
-def form_title(results: Results, size: Sensitivity) -> str:
+def form_title(results: Results, planting: Sensitivity) -> str:
     """Name the form that was planted."""
-    scheme = next(scheme for scheme in results.schemes if scheme.name == size.scheme)
-    return scheme.forms[size.form].title if size.form else scheme.title
+    scheme = next(scheme for scheme in results.schemes if scheme.name == planting.scheme)
+    return scheme.forms[planting.form].title if planting.form else scheme.title
 
 
 def blind_spots(results: Results) -> Iterator[tuple[str, str]]:
     """Give the title of each scheme that has weak forms, and those forms in a phrase."""
     titles = {scheme.name: scheme.title for scheme in results.schemes}
-    for name, sizes in weak_forms(results).items():
-        forms = dict.fromkeys(form_title(results, size) for size in sizes)
+    for name, planted in weak_forms(results).items():
+        forms = dict.fromkeys(form_title(results, planting) for planting in planted)
         yield titles[name], "; ".join(form[0].lower() + form[1:] for form in forms)
 
 
 def plantings(results: Results) -> Exhibit:
     """Give a row for each form that was planted, or could not be."""
-    sizes, titles = results.sensitivity, {scheme.name: scheme.title for scheme in results.schemes}
+    planted, titles = results.sensitivity, {scheme.name: scheme.title for scheme in results.schemes}
     return Exhibit(
         "Limits",
         [
-            Field("Test", [titles[size.scheme] for size in sizes]),
-            Field("Form", [form_title(results, size) for size in sizes]),
-            Field("Book", [size.book for size in sizes]),
-            Field("Outcome", [size.outcome and OUTCOMES[size.outcome] for size in sizes]),
-            Field("Material and unseen", ["Yes" if size.is_weak else "No" for size in sizes]),
-            Field("Smallest found", [size.smallest_found for size in sizes], "money"),
-            Field("Largest missed", [size.largest_missed for size in sizes], "money"),
-            Field("What happened", [sentence(size.statement) for size in sizes]),
-            Field("Record to request", [size.request and sentence(size.request) for size in sizes]),
+            Field("Test", [titles[planting.scheme] for planting in planted]),
+            Field("Form", [form_title(results, planting) for planting in planted]),
+            Field("Book", [planting.book for planting in planted]),
+            Field("Outcome", [planting.outcome and OUTCOMES[planting.outcome] for planting in planted]),
+            Field("Material and unseen", ["Yes" if planting.is_weak else "No" for planting in planted]),
+            Field("Smallest found", [planting.smallest_found for planting in planted], "money"),
+            Field("Largest missed", [planting.largest_missed for planting in planted], "money"),
+            Field("What happened", [sentence(planting.statement) for planting in planted]),
+            Field(
+                "Record to request", [planting.request and sentence(planting.request) for planting in planted]
+            ),
         ],
     )

@@ -99,7 +99,7 @@ def changes(compared: BaselineChanges) -> Exhibit:
         [
             Field("Change", [flow.status.capitalize() for flow in flows], "code"),
             Field("From", [flow.source for flow in flows], title="Flow"),
-            Field("To", [flow.target for flow in flows], joint=" to "),
+            Field("To", [flow.target for flow in flows], joined_by=" to "),
             *(
                 Field(kind.capitalize(), [f.subject if f.kind == kind else None for f in flows], is_note=True)
                 for kind in ("party", "user")
@@ -153,5 +153,5 @@ def cancelled(results: Results) -> Exhibit:
             Field("Amount", lines["amount"], "money", adds_up=True),
             *source_fields(lines),
         ],
-        split=lines["currency"].fill_null(""),
+        total_by=lines["currency"].fill_null(""),
     )

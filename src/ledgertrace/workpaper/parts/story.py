@@ -24,12 +24,12 @@ _SLIGHT = math.log(1.05)
 
 def story(finding: Finding, scheme: Scheme) -> str:
     """Tell a finding in a paragraph."""
-    return _filled(scheme.forms[finding.form].story, finding, most_names=5)
+    return _fill_template(scheme.forms[finding.form].story, finding, most_names=5)
 
 
 def confirmation(finding: Finding, scheme: Scheme) -> str:
     """Say whom to send confirmations to, naming every party."""
-    return _filled(scheme.confirm, finding, most_names=len(finding.parties))
+    return _fill_template(scheme.confirm, finding, most_names=len(finding.parties))
 
 
 def written(value: Figure, currency: str | None) -> str:
@@ -39,9 +39,9 @@ def written(value: Figure, currency: str | None) -> str:
 
 def reasons(finding: Finding) -> list[Term]:
     """Give the terms that moved the odds, strongest first, and then all the search allowances as one."""
-    telling = [term for term in finding.evidence if abs(term.weight) >= _SLIGHT]
-    terms = sorted((term for term in telling if term.kind != "search"), key=lambda term: -term.weight)
-    if searches := [term for term in telling if term.kind == "search"]:
+    notable = [term for term in finding.evidence if abs(term.weight) >= _SLIGHT]
+    terms = sorted((term for term in notable if term.kind != "search"), key=lambda term: -term.weight)
+    if searches := [term for term in notable if term.kind == "search"]:
         opening = "This was the best of "
         counts = [
             t.detail.removeprefix(opening).rstrip(".") for t in searches if t.detail.startswith(opening)
@@ -66,7 +66,7 @@ def decided_by(finding: Finding) -> str:
     return f"Decided mainly by {KINDS[kind].lower()}." if weights[kind] > 0 else ""
 
 
-def _filled(template: str, finding: Finding, most_names: int) -> str:
+def _fill_template(template: str, finding: Finding, most_names: int) -> str:
     """Fill in a scheme's words. A sentence that needs what the finding lacks, such as a date, is left out."""
     figures = {**finding.measures.figures, "amount": Money(finding.measures.amount)}
     known = {heading: written(value, finding.currency) for heading, value in figures.items()}

@@ -21,7 +21,7 @@ from ledgertrace.workpaper.parts.lists import first_rows
 from ledgertrace.workpaper.report import schema
 from ledgertrace.workpaper.report.schema import InputFile, Report, ReportedFigure
 
-Part = TypeVar("Part", bound=BaseModel)
+Model = TypeVar("Model", bound=BaseModel)
 
 _BALANCE_FIGURES = ("opening", "debits", "credits", "closing", "trial_balance", "difference")
 
@@ -37,25 +37,27 @@ def build_report(results: Results, cases: Sequence[Case], paths: Mapping[str, st
         findings=list(map(_finding, cases)),
         routines=results.routines,
         sensitivity=results.sensitivity,
-        reconciliations=[_reconciliation(CashAccount(done)) for done in results.reconciliations],
-        balances=_records(results.balances, _BALANCE_FIGURES),
-        intercompany=_records(results.intercompany, ("paid", "received")),
-        merges=[_like(schema.ReportedMerge, merge) for merge in results.merges],
-        cancelled=_records(results.cancelled, ("amount",)),
+        reconciliations=[
+            _reconciliation(CashAccount(reconciliation)) for reconciliation in results.reconciliations
+        ],
+        balances=_json_rows(results.balances, _BALANCE_FIGURES),
+        intercompany=_json_rows(results.intercompany, ("paid", "received")),
+        merges=[_from_attributes(schema.ReportedMerge, merge) for merge in results.merges],
+        cancelled=_json_rows(results.cancelled, ("amount",)),
         focus=[
-            _like(schema.ReportedFocus, item, subject=item.name, rows=_references(item.rows))
+            _from_attributes(schema.ReportedFocus, item, subject=item.name, rows=_references(item.rows))
             for item in results.focus
         ],
         related_parties=[
-            _like(
+            _from_attributes(
                 schema.ReportedParty,
                 party,
-                schedule=_records(party.schedule.drop("id"), ("amount", "balance")),
+                schedule=_json_rows(party.schedule.drop("id"), ("amount", "balance")),
             )
             for party in results.related
         ],
         baselines=[
-            _like(schema.ReportedBaseline, compared, changes=list(map(_change, compared.changes)))
+            _from_attributes(schema.ReportedBaseline, compared, changes=list(map(_change, compared.changes)))
             for compared in results.baselines
         ],
         settings=population.engagement,
@@ -71,7 +73,7 @@ def relative_path(path: Path, folder: Path) -> str:
         return target.as_posix()
 
 
-def _like(model: type[Part], original: object, **given: object) -> Part:
+def _from_attributes(model: type[Model], original: object, **given: object) -> Model:
     """Fill a part of the report from an object's attributes of the same names, apart from those given."""
     return model.model_validate(
         {n: given[n] if n in given else getattr(original, n) for n in model.model_fields}
@@ -90,21 +92,21 @@ def _finding(case: Case) -> schema.ReportedFinding:
         if step.group is not None:
             groups[step.group][step.role] += step.amount
         steps.append(
-            _like(
+            _from_attributes(
                 schema.ReportedStep,
                 step,
                 amount=to_decimal(step.amount),
                 rows=references(step.rows),
                 support=references(step.support),
-                details=_figures(step.details),
-                running=_figures({heading: column[at] for heading, column in measures.running.items()}),
+                details=_json_figures(step.details),
+                running=_json_figures({heading: column[at] for heading, column in measures.running.items()}),
             )
         )
-    return _like(
+    return _from_attributes(
         schema.ReportedFinding,
         found,
         summary=case.story,
-        figures=_figures(measures.figures),
+        figures=_json_figures(measures.figures),
         requests=measures.requests,
         confirm=case.confirmation or None,
         schedule=steps,
@@ -117,27 +119,29 @@ def _finding(case: Case) -> schema.ReportedFinding:
 
 
 def _reconciliation(account: CashAccount) -> schema.ReportedReconciliation:
-    done = account.done
-    return _like(
+    reconciliation = account.reconciliation
+    return _from_attributes(
         schema.ReportedReconciliation,
-        done,
+        reconciliation,
         agrees=account.agrees,
-        unmatched=_records(done.unmatched, ("amount",)),
-        months=_records(done.months, done.months.drop("month").columns),
-        lags=_records(done.lags),
-        payers=_records(done.payers, ("amount",)),
+        unmatched=_json_rows(reconciliation.unmatched, ("amount",)),
+        months=_json_rows(reconciliation.months, reconciliation.months.drop("month").columns),
+        lags=_json_rows(reconciliation.lags),
+        payers=_json_rows(reconciliation.payers, ("amount",)),
     )
 
 
 def _change(flow: FlowChange) -> schema.ReportedChange:
-    return _like(schema.ReportedChange, flow, rows=_references(first_rows(flow)), row_count=len(flow.ids))
+    return _from_attributes(
+        schema.ReportedChange, flow, rows=_references(first_rows(flow)), row_count=len(flow.ids)
+    )
 
 
-def _figures(figures: Mapping[str, Figure]) -> dict[str, ReportedFigure]:
-    return {heading: _figure(value) for heading, value in figures.items()}
+def _json_figures(figures: Mapping[str, Figure]) -> dict[str, ReportedFigure]:
+    return {heading: _json_figure(value) for heading, value in figures.items()}
 
 
-def _figure(value: Figure) -> ReportedFigure:
+def _json_figure(value: Figure) -> ReportedFigure:
     if isinstance(value, Money):
         return str(to_decimal(value))
     if isinstance(value, float):
@@ -149,7 +153,7 @@ def _references(rows: pl.DataFrame) -> list[dict[str, Any]]:
     return rows.select(pl.col("file", "sheet").cast(pl.String), "line").unique().sort(pl.all()).to_dicts()
 
 
-def _records(frame: pl.DataFrame, money: Collection[str] = ()) -> list[dict[str, Any]]:
+def _json_rows(frame: pl.DataFrame, money: Collection[str] = ()) -> list[dict[str, Any]]:
     """Give a frame's rows, with dates in ISO form and the columns of `money` as decimal strings."""
     rows = frame.with_columns(pl.col(pl.Date).cast(pl.String)).to_dicts()
     return [

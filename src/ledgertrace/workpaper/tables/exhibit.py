@@ -11,7 +11,7 @@ import polars as pl
 from ledgertrace.books.money import to_decimal
 from ledgertrace.schemes.schedule import Figure, Money
 from ledgertrace.workpaper import words
-from ledgertrace.workpaper.tables.rows import Cell
+from ledgertrace.workpaper.tables.rows import CellValue
 
 Value = Figure | Decimal
 
@@ -21,22 +21,22 @@ class Field:
     """A column. In a spreadsheet each stands alone. To fit a page, some join the cell to their left.
 
     Attributes:
-        kind: How it is set. `money` is in `money.UNIT` unless it is a `Decimal`. A `code` has no separators.
-        joint: If given, the column follows the one before in the same cell, after this text.
+        kind: Its format. `money` is in `money.UNIT` unless it is a `Decimal`. A `code` has no separators.
+        joined_by: If given, the column follows the one before in the same cell, after this text.
         is_note: It stands beneath the column before, in small type, after its own heading.
         title: The page's heading, where the cell holds several columns.
-        adds_up: Its total means something.
-        is_kept: It stays in a spreadsheet even if it is empty.
+        adds_up: The page shows its total.
+        keep_if_empty: It stays in a spreadsheet even if it is empty.
     """
 
     heading: str
     values: pl.Series | Sequence[Value]
     kind: Literal["text", "money", "number", "code", "date", "place"] = "text"
-    joint: str | None = None
+    joined_by: str | None = None
     is_note: bool = False
     title: str | None = None
     adds_up: bool = False
-    is_kept: bool = False
+    keep_if_empty: bool = False
 
     @property
     def is_empty(self) -> bool:
@@ -63,7 +63,7 @@ class Field:
 
 
 def field_of(heading: str, values: Sequence[Figure]) -> Field:
-    """Make a column of a scheme's own figures, which is set by their type. Text becomes a note."""
+    """Make a column of a scheme's own figures, formatted by their type. Text becomes a note."""
     given = [value for value in values if value is not None]
     if all(isinstance(value, date) for value in given):
         return Field(heading, values, "date")
@@ -84,13 +84,14 @@ class PrintedCell(NamedTuple):
 class Exhibit:
     """Columns of one length. `sheet` is where the workbook has all the rows.
 
-    `keys` name the rows that can be ticked as vouched. Totals are kept apart by each row's word in `split`.
+    `keys` name the rows that can be ticked as vouched. `total_by` gives each row's group, such as its
+    currency, where one total of all the rows would mean nothing.
     """
 
     sheet: str
     fields: Sequence[Field]
     keys: pl.Series | Sequence[str] | None = None
-    split: pl.Series | Sequence[str] | None = field(default=None, repr=False)
+    total_by: pl.Series | Sequence[str] | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.fields[0].values) if self.fields else 0
@@ -100,7 +101,7 @@ class Exhibit:
         """The headings of a spreadsheet."""
         return [column.heading for column in self.fields]
 
-    def cells(self) -> Iterator[tuple[Cell, ...]]:
+    def cells(self) -> Iterator[tuple[CellValue, ...]]:
         """Give every row for a spreadsheet."""
         positions = range(len(self))
         return zip(*(column.at(positions) for column in self.fields), strict=True)
@@ -110,7 +111,7 @@ class Exhibit:
         """The page's columns, each with the fields that share its cells. Empty ones are left out."""
         columns: list[list[Field]] = []
         for column in self.fields:
-            if columns and (column.is_note or column.joint is not None):
+            if columns and (column.is_note or column.joined_by is not None):
                 columns[-1].append(column)
             else:
                 columns.append([column])
@@ -130,7 +131,7 @@ def _printed(fields: list[Field], positions: Sequence[int]) -> Iterator[PrintedC
             if text and column.is_note:
                 notes.append((column.heading, text))
             elif text:
-                line += f"{column.joint or ''}{text}" if line else text
+                line += f"{column.joined_by or ''}{text}" if line else text
         yield PrintedCell(fields[0].kind, line, notes)
 
 

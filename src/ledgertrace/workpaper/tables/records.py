@@ -38,7 +38,7 @@ def records_exhibit(rows: pl.DataFrame, sheet: str) -> Exhibit:
             Field("Date", column("date"), "date"),
             Field("Step", column("step"), "code"),
             Field("Account", column("account")),
-            Field("Account name", column("account_name"), joint=" "),
+            Field("Account name", column("account_name"), joined_by=" "),
             Field("Party", column("party"), title="Party and particulars"),
             *(Field(HEADINGS[name], column(name), "code", is_note=True) for name in _NOTES),
             Field("State", column("state")),

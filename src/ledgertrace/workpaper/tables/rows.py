@@ -8,7 +8,7 @@ import polars as pl
 
 from ledgertrace.books.money import to_decimal
 
-Cell = str | int | float | Decimal | date | None
+CellValue = str | int | float | Decimal | date | None
 
 HEADINGS = {
     "file": "File",
@@ -58,10 +58,10 @@ def readable(records: pl.DataFrame) -> pl.DataFrame:
     return in_order[[name for name in HEADINGS if name in filled]]
 
 
-def cells(rows: pl.DataFrame, columns: Sequence[str]) -> Iterator[tuple[Cell, ...]]:
+def cells(rows: pl.DataFrame, columns: Sequence[str]) -> Iterator[tuple[CellValue, ...]]:
     """Give some columns row by row, with exact money, and blanks for a column that these rows lack."""
 
-    def values(name: str) -> list[Cell]:
+    def values(name: str) -> list[CellValue]:
         if name not in rows.columns:
             return [None] * len(rows)
         if name in MONEY:
@@ -73,8 +73,8 @@ def cells(rows: pl.DataFrame, columns: Sequence[str]) -> Iterator[tuple[Cell, ..
 
 def fair_share(sizes: Sequence[int], budget: int) -> int:
     """Find the most rows that each of several tables may show, if together they are to fit a budget."""
-    for done, size in enumerate(sorted(sizes)):
-        share = budget // (len(sizes) - done)
+    for placed, size in enumerate(sorted(sizes)):
+        share = budget // (len(sizes) - placed)
         if size > share:
             return max(share, 1)
         budget -= size
