@@ -141,10 +141,10 @@ def inspect(
     with progress_display() as stage:
         from ledgertrace.books.inspection import inspection_data, render_inspection
         from ledgertrace.books.population import load
-        from ledgertrace.books.settings import settle
+        from ledgertrace.books.settings import resolve_settings
 
         stage("Reading the files")
-        population = load(expand_wildcards(files), settle(engagement, date_order=date_order))
+        population = load(expand_wildcards(files), resolve_settings(engagement, date_order=date_order))
     if as_json:
         print(json.dumps(inspection_data(population), indent=2))
     else:

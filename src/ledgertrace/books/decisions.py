@@ -1,4 +1,4 @@
-"""Hold the auditor's settings against the books, and record what was decided where they are silent."""
+"""Check the auditor's settings against the books, and record what was decided where they are silent."""
 
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -46,8 +46,10 @@ def record_decisions(
             "statements": {
                 name: account for name, account in engagement.statements.items() if account in classes
             },
-            "files": {name: _settings(parts, engagement.settings(name)) for name, parts in files.items()},
-            "related_parties": _as_spelled(engagement.related_parties, books),
+            "files": {
+                name: _file_settings(parts, engagement.settings(name)) for name, parts in files.items()
+            },
+            "related_parties": _with_book_spellings(engagement.related_parties, books),
         }
     )
     return filled.naming({account.account: account.name for account in accounts if account.name})
@@ -86,7 +88,7 @@ def _names(books: Iterable[Book], *columns: str) -> set[str]:
     }
 
 
-def _as_spelled(parties: list[str], books: list[Book]) -> list[str]:
+def _with_book_spellings(parties: list[str], books: list[Book]) -> list[str]:
     """Add the books' own spellings of some names, where these differ only in case or punctuation."""
     if not parties:
         return []
@@ -99,16 +101,16 @@ def _letters(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold())) or name
 
 
-def _emptied(given: FileSettings) -> dict[str, str]:
+def _roles_without_column(given: FileSettings) -> dict[str, str]:
     """Give the roles that the auditor has left without a column, which would otherwise be guessed again."""
     return {role: "" for role, header in given.columns.items() if not header}
 
 
-def _settings(parts: list[Source], given: FileSettings) -> FileSettings:
+def _file_settings(parts: list[Source], given: FileSettings) -> FileSettings:
     """Record what holds for a whole file. Where a workbook's sheets differ, the point is left open."""
     found: dict[str, list[Any]] = {
         "kind": [part.kind for part in parts],
-        "columns": [part.columns | _emptied(given) for part in parts],
+        "columns": [part.columns | _roles_without_column(given) for part in parts],
         "date_order": [part.date_order for part in parts],
         "number_style": [part.number_style for part in parts],
         "signs": [part.signs for part in parts],

@@ -100,10 +100,12 @@ def read_engagement(path: Path) -> Engagement:
     try:
         return Engagement.model_validate(data)
     except ValidationError as error:
-        raise InputError(" ".join(f"{path}: {_mistake(detail)}" for detail in error.errors()[:10])) from None
+        raise InputError(
+            " ".join(f"{path}: {_describe_mistake(detail)}" for detail in error.errors()[:10])
+        ) from None
 
 
-def _mistake(error: Mapping[str, Any]) -> str:
+def _describe_mistake(error: Mapping[str, Any]) -> str:
     place = [part for part in error["loc"] if isinstance(part, str)]
     key, given = key_name(*place), plain(str(error["input"])[:60])
     if error["type"] == "extra_forbidden":

@@ -14,8 +14,6 @@ from ledgertrace.books.plain import plain
 from ledgertrace.books.population import Account, Population
 from ledgertrace.books.source import Source
 
-__all__ = ["inspection_data", "plain", "render_inspection"]
-
 # A ledger with an account for each customer has thousands; the JSON form lists them all.
 MAX_ACCOUNTS_SHOWN = 200
 

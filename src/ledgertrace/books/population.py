@@ -46,7 +46,7 @@ def load(inputs: Sequence[Path | pl.DataFrame], engagement: Engagement, *, stric
     named = name_inputs(inputs)
     if strict:
         check_file_names(engagement, named)
-    readings = [_checked(reading, engagement) for reading in read_inputs(named, engagement)]
+    readings = [_total_and_check(reading, engagement) for reading in read_inputs(named, engagement)]
     if not any(reading.records.height for reading in readings):
         raise InputError(f"No record was found in {', '.join(named)}. Export a period that has some.")
     readings = [
@@ -75,7 +75,7 @@ def load(inputs: Sequence[Path | pl.DataFrame], engagement: Engagement, *, stric
     )
 
 
-def _checked(reading: Reading, engagement: Engagement) -> Reading:
+def _total_and_check(reading: Reading, engagement: Engagement) -> Reading:
     """Apply a file's settings, total it and check it."""
     settings = engagement.settings(reading.source.file)
     reading = with_totals(with_company(with_currency(reading, settings.currency), settings.company))

@@ -24,7 +24,7 @@ def name_inputs(inputs: Sequence[Input]) -> dict[str, Input]:
     """Give each input a name of its own. A file that is named twice is kept once."""
     if not inputs:
         raise InputError("No input was given. Name at least one file of accounting records.")
-    paths = {_checked(path).resolve(): path for path in inputs if isinstance(path, Path)}
+    paths = {_require_readable(path).resolve(): path for path in inputs if isinstance(path, Path)}
     names = input_names([path.absolute() for path in paths.values()])
     named: dict[str, Input] = {}
     frames = 0
@@ -38,7 +38,7 @@ def name_inputs(inputs: Sequence[Input]) -> dict[str, Input]:
     return named
 
 
-def _checked(path: Path) -> Path:
+def _require_readable(path: Path) -> Path:
     try:
         if path.is_dir():
             raise InputError(f"{path} is a folder. Name the files in it instead.")
@@ -74,10 +74,8 @@ def input_names(paths: list[Path]) -> dict[Path, str]:
 def read_inputs(named: dict[str, Input], engagement: Engagement) -> list[Reading]:
     """Read every input, in the order given, while another thread hashes them."""
     with ThreadPoolExecutor(max_workers=1) as hasher:
-        hashing = {
-            name: hasher.submit(file_hash, path) for name, path in named.items() if isinstance(path, Path)
-        }
         paths = {name: path for name, path in named.items() if isinstance(path, Path)}
+        hashing = {name: hasher.submit(file_hash, path) for name, path in paths.items()}
         readings = read_own_syntaxes(paths, engagement)
         done = {reading.source.file for reading in readings}
         tables = [

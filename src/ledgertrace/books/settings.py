@@ -10,7 +10,7 @@ from ledgertrace.books.engagement_file import read_engagement
 from ledgertrace.errors import InputError
 
 
-def settle(
+def resolve_settings(
     engagement: Engagement | str | PathLike[str] | None,
     *,
     alpha: float | None = None,

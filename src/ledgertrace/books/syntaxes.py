@@ -29,7 +29,7 @@ def read_own_syntaxes(paths: Mapping[str, Path], engagement: Engagement) -> list
     ledgers: dict[str, LedgerFile] = {}
     for name, path in paths.items():
         settings = engagement.settings(name)
-        with _naming(name):
+        with _naming_the_file(name):
             file = _read(path, settings)
         if isinstance(file, BankFile):
             _check_kind(name, file.format, Kind.BANK, settings)
@@ -42,7 +42,7 @@ def read_own_syntaxes(paths: Mapping[str, Path], engagement: Engagement) -> list
     apply_revisions(banks)
     readings: list[Reading] = [bank_reading(name, file) for name, file in banks.items()]
     for name, ledger in ledgers.items():
-        with _naming(name):
+        with _naming_the_file(name):
             readings.append(ledger_reading(name, ledger, ledgers))
     return readings
 
@@ -61,7 +61,7 @@ def _read(path: Path, settings: FileSettings) -> BankFile | LedgerFile | None:
 
 
 @contextmanager
-def _naming(name: str) -> Iterator[None]:
+def _naming_the_file(name: str) -> Iterator[None]:
     """Put the file's name to a reader's refusal."""
     try:
         yield

@@ -13,7 +13,7 @@ from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.frames import PandasFrame, as_input
 from ledgertrace.books.money import PLACES
 from ledgertrace.books.population import Population, load
-from ledgertrace.books.settings import settle
+from ledgertrace.books.settings import resolve_settings
 from ledgertrace.encoding.ageing import derived_ageing, reported_ageing
 from ledgertrace.encoding.encoded import Encoded
 from ledgertrace.encoding.events import coded_events, series_bands
@@ -79,7 +79,9 @@ def read(
     >>> books.movements["amount"].sum()
     Decimal('0.0000')
     """
-    population = load([as_input(source) for source in inputs], settle(engagement, date_order=date_order))
+    population = load(
+        [as_input(source) for source in inputs], resolve_settings(engagement, date_order=date_order)
+    )
     return Books(population, unify(population.books, population.engagement))
 
 

@@ -90,7 +90,7 @@ def series_table(ledger: Ledger) -> SeriesTable:
 def series_classes(ledger: Ledger) -> pl.Series:
     """Give the class of account that each series' name plainly states, or `unknown`."""
     rules = match_names(pl.Series(series_table(ledger).names, dtype=pl.String))
-    named = [rule.account_class.value if rule and rule.firm else "unknown" for rule in rules]
+    named = [rule.account_class.value if rule and rule.is_decisive else "unknown" for rule in rules]
     return pl.Series(named, dtype=pl.String)
 
 

@@ -10,7 +10,7 @@ def _words(text: str) -> pl.Series:
     return pl.Series(text.split())
 
 
-_MARKS = _words(
+_BRANDS = _words(
     "Acorn Anchor Anvil Apex Arrow Atlas Aurora Badger Bayside Bellows Bluff Breeze Bridge Bronze Cairn "
     "Canal Capstan Cascade Chalk Cirrus Clover Comet Compass Condor Cove Crescent Dolphin Drift Eagle Echo "
     "Estuary Falcon Fathom Fjord Forge Foxglove Gable Garnet Geyser Granite Gull Halo Harbour Heather Heron "
@@ -37,7 +37,7 @@ _REGIONS = (
 )
 _FORMS = _words("Inc LLC Ltd Co Corp plc GmbH")
 
-PAIRS = len(_MARKS) * len(_TRADES)
+PAIRS = len(_BRANDS) * len(_TRADES)
 NAMES = PAIRS * len(_REGIONS)
 
 
@@ -46,7 +46,7 @@ def company_names(numbers: Ints, seed: int) -> pl.Series:
     rng = np.random.default_rng(seed)
     pair = rng.permutation(PAIRS)[numbers % PAIRS]
     words = (
-        _MARKS.gather(pair // len(_TRADES)),
+        _BRANDS.gather(pair // len(_TRADES)),
         _TRADES.gather(pair % len(_TRADES)),
         _REGIONS.gather(numbers // PAIRS),
         _FORMS.gather(rng.integers(len(_FORMS), size=PAIRS)[pair]),

@@ -105,23 +105,31 @@ def simulate(
     book, `months` its length, and `repeats` how often each scheme acts.
     """
     schemes = [schemes] if isinstance(schemes, str) else list(schemes)
-    _check(kind, layout, seed=seed, lines=lines, months=months, repeats=repeats)
+    _check_arguments(kind, layout, seed=seed, lines=lines, months=months, repeats=repeats)
     kind, rng = Kind(kind), np.random.default_rng([seed, 3])
     names = [scheme.partition(":")[0] for scheme in schemes]
-    fit = layouts_for(kind, [*names, *schemes])
-    draw, size, length, lines_each = rng.random(), rng.uniform(-1, 1), rng.random(), rng.uniform(50, 130)
-    layout = layout or fit[int(draw * len(fit))]
+    layouts = layouts_for(kind, [*names, *schemes])
+    # All four are drawn even where an argument is given, so that giving one does not change the others.
+    layout_draw, size_draw, months_draw, lines_per_customer = (
+        rng.random(),
+        rng.uniform(-1, 1),
+        rng.random(),
+        rng.uniform(50, 130),
+    )
+    layout = layout or layouts[int(layout_draw * len(layouts))]
     lengths = (48, 60, 96, 144) if kind is Kind.SERIES or "smoothing" in names else (12, 12, 12, 15, 18, 24)
-    months = months or lengths[int(length * len(lengths))]
-    lines = lines or round({Kind.SERIES: 9 * months, Kind.BANK: 6_000}.get(kind, 13_000) * 1.8**size)
+    months = months or lengths[int(months_draw * len(lengths))]
+    lines = lines or round({Kind.SERIES: 9 * months, Kind.BANK: 6_000}.get(kind, 13_000) * 1.8**size_draw)
 
     divisions = math.ceil(lines / _DIVISION_LINES) if kind is Kind.JOURNAL else 1
-    share = lines // divisions
+    division_lines = lines // divisions
     customers = max(
-        min(round(lines / lines_each * (3 if kind is Kind.BANK else 1)), _MOST_CUSTOMERS) // divisions, 12
+        min(round(lines / lines_per_customer * (3 if kind is Kind.BANK else 1)), _MOST_CUSTOMERS)
+        // divisions,
+        12,
     )
     firm = Firm(kind, seed, months)
-    honest = number_rows(_honest(firm, layout, share, customers), kind, layout)
+    honest = number_rows(_honest_records(firm, layout, division_lines, customers), kind, layout)
     named = layout.startswith("named")
     host = Host(Book(kind, honest), seed, span=firm.span, spare_accounts=firm.chart, name_cheques=named)
     truth = _plant_all(host, schemes, repeats)
@@ -132,7 +140,7 @@ def simulate(
         rows, entries = len(first), int(first["entry_id"].to_numpy().max()) + 1 if divisions > 1 else 0
         for division in range(1, divisions):
             branch = firm.division(division, customers)
-            business.trade(branch, share, customers, routines=False)
+            business.trade(branch, division_lines, customers, routines=False)
             part = number_rows(business.journal(branch), kind, layout, rows, entries)
             rows, entries = rows + len(part), int(part["entry_id"].to_numpy().max()) + 1
             yield part
@@ -146,7 +154,7 @@ def layouts_for(kind: Kind, schemes: Sequence[str]) -> tuple[str, ...]:
     return tuple(layout for layout in LAYOUTS[kind] if layout not in unfit) or LAYOUTS[kind]
 
 
-def _check(kind: str, layout: str | None, **numbers: int | None) -> None:
+def _check_arguments(kind: str, layout: str | None, **numbers: int | None) -> None:
     if kind not in LAYOUTS:
         raise InputError(f"There is no kind of book called {kind!r}. Choose from {', '.join(LAYOUTS)}.")
     if layout is not None and layout not in LAYOUTS[Kind(kind)]:
@@ -162,7 +170,7 @@ def _check(kind: str, layout: str | None, **numbers: int | None) -> None:
             )
 
 
-def _honest(firm: Firm, layout: str, lines: int, customers: int) -> pl.DataFrame:
+def _honest_records(firm: Firm, layout: str, lines: int, customers: int) -> pl.DataFrame:
     if firm.kind is Kind.SERIES:
         return series(firm, int(np.clip(lines // len(firm.span.month_ends), 1, _MOST_SERIES)), layout)
     if firm.kind is Kind.EVENTS:
@@ -190,6 +198,7 @@ def number_rows(
     records: pl.DataFrame, kind: Kind, layout: str, rows_before: int = 0, entries_before: int = 0
 ) -> pl.DataFrame:
     """Put records in the order of an export and number them, so that nothing marks the planted ones."""
+    # The large numbers only scramble the order within a day.
     order = {
         Kind.JOURNAL: ("date", pl.col("entry_id").cast(pl.UInt64) * 2654435761 % 2**32, pl.col("amount") < 0),
         Kind.RECEIVABLES: ("date", "type", pl.col("party").cast(pl.String), "reference"),

@@ -6,7 +6,7 @@ from decimal import Decimal
 import polars as pl
 import pytest
 
-from ledgertrace.books.tables.dates import readings
+from ledgertrace.books.tables.dates import possible_dates
 from ledgertrace.books.tables.numbers import Shape, is_number, read_numbers
 from tests.books.tables import books
 from tests.books.tables.books import assert_same, gaps, left_out, money, read
@@ -100,7 +100,7 @@ def test_other_cells_settle_what_a_mark_means(tmp_path, cells, values):
     ],
 )
 def test_dates_in_words(cell):
-    assert set(readings(cell).values()) == {date(2024, 2, 3)}
+    assert set(possible_dates(cell).values()) == {date(2024, 2, 3)}
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def test_dates_in_words(cell):
     ],
 )
 def test_periods_are_dated_at_their_end(cell):
-    assert set(readings(cell, True).values()) == {date(2024, 12, 31)}
+    assert set(possible_dates(cell, True).values()) == {date(2024, 12, 31)}
 
 
 def test_a_statement_with_no_account_column_is_one_account(tmp_path):

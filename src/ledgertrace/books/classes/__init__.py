@@ -14,11 +14,11 @@ from ledgertrace.books.classes.charts import Chart, recognise
 from ledgertrace.books.classes.names import Rule, match_names
 from ledgertrace.books.classes.types import class_within, root_section
 
-_RESULTS = (Class.REVENUE, Class.EXPENSE, Class.PAYROLL)
+_INCOME_STATEMENT = (Class.REVENUE, Class.EXPENSE, Class.PAYROLL)
 _LIABILITIES = (Class.PAYABLE, Class.DEBT, Class.OTHER_LIABILITY, Class.EQUITY)
 _ASSETS = (Class.CASH, Class.RECEIVABLE, Class.INVENTORY, Class.LOAN_ASSET, Class.OTHER_ASSET)
 
-_MOVABLE = (Class.RECEIVABLE, Class.INVENTORY, Class.OTHER_ASSET)
+_FREELY_NUMBERED = (Class.RECEIVABLE, Class.INVENTORY, Class.OTHER_ASSET)
 _IN_US_CHART = "its number, in the common US chart"
 
 _Guess = tuple[Class, str]
@@ -51,7 +51,7 @@ def classify(
         for account, rule in zip(accounts, rules, strict=True)
         if (
             kind := account.stated
-            or (rule.account_class if rule and rule.firm and not rule.if_credit else None)
+            or (rule.account_class if rule and rule.is_decisive and not rule.if_credit else None)
         )
     }
     chart = recognise(accounts, certain, flows)
@@ -62,12 +62,14 @@ def classify(
     }
     guesses |= _from_neighbours(accounts, guesses)
     # Firms order their current assets as they please, so there a number stands only if postings are silent.
-    loose = {name for name, (kind, basis) in guesses.items() if kind in _MOVABLE and basis == _IN_US_CHART}
+    loose = {
+        name for name, (kind, basis) in guesses.items() if kind in _FREELY_NUMBERED and basis == _IN_US_CHART
+    }
     known = {name: kind for name, (kind, _) in guesses.items() if name not in loose}
     for name, kind in infer_classes(journal, accounts, known, flows).items():
         if name not in loose or (kind in _ASSETS and kind is not guesses[name][0]):
             guesses[name] = (kind, "its postings")
-    guesses |= _contradicted(accounts, rules, guesses, flows)
+    guesses |= _correct_contradicted(accounts, rules, guesses, flows)
 
     classed = []
     for account in accounts:
@@ -97,7 +99,7 @@ def _from_labels(account: Activity, rule: Rule | None, chart: Chart | None) -> _
     return (rule.if_credit if is_credit else rule.account_class), "its name and postings"
 
 
-def _contradicted(
+def _correct_contradicted(
     accounts: list[Activity], rules: list[Rule | None], guesses: Mapping[str, _Guess], flows: Flows
 ) -> dict[str, _Guess]:
     """Correct the classes that a name or a number suggests and that the balance or the postings rule out."""
@@ -120,15 +122,19 @@ def _contradicted(
 
 def _number_wins(chart: Chart, numbered: Class, rule: Rule) -> bool:
     """Names beat numbers, unless the name is only a topic or a standard chart rules it out."""
-    in_results = rule.account_class in _RESULTS
-    if not rule.firm:
-        return not (in_results and numbered in _RESULTS) or chart.standard or numbered is Class.REVENUE
+    in_income_statement = rule.account_class in _INCOME_STATEMENT
+    if not rule.is_decisive:
+        return (
+            not (in_income_statement and numbered in _INCOME_STATEMENT)
+            or chart.standard
+            or numbered is Class.REVENUE
+        )
     # A customer's or supplier's own account bears the party's name, which may be "Bank of the North".
     personal = numbered in (Class.RECEIVABLE, Class.PAYABLE) and rule.account_class not in (
         numbered,
         Class.ACCRUAL,
     )
-    return chart.standard and (personal or in_results != (numbered in _RESULTS))
+    return chart.standard and (personal or in_income_statement != (numbered in _INCOME_STATEMENT))
 
 
 def _from_neighbours(accounts: list[Activity], guesses: Mapping[str, _Guess]) -> dict[str, _Guess]:

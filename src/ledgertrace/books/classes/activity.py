@@ -27,18 +27,22 @@ class Activity:
     credit_lines: int
     net: int
     debits: int
-    held: float = 0.0  # the average balance that its lines leave over the period
+    average_balance: float = 0.0  # over the period, from its lines alone
     closing: int | None = None  # its balance in the last trial balance
 
     @property
     def is_owed(self) -> bool:
         """Whether its balance is a credit. A loan that was drawn and repaid was owed in between."""
-        return (self.closing or self.held or self.net) < 0
+        return (self.closing or self.average_balance or self.net) < 0
 
     def reversed(self) -> "Activity":
         """Give the account as it would be with every sign changed."""
         return replace(
-            self, debit_lines=self.credit_lines, credit_lines=self.debit_lines, net=-self.net, held=-self.held
+            self,
+            debit_lines=self.credit_lines,
+            credit_lines=self.debit_lines,
+            net=-self.net,
+            average_balance=-self.average_balance,
         )
 
     @property
@@ -48,7 +52,7 @@ class Activity:
 
     @property
     def leans_to_credit(self) -> bool:
-        """Whether most of its lines are credits. Lines outlast a closing entry, as a balance does not."""
+        """Whether most of its lines are credits. Unlike the balance, this survives a closing entry."""
         return (self.credit_lines, 0) > (self.debit_lines, self.net)
 
     @property
@@ -73,7 +77,7 @@ def describe_accounts(journal: pl.DataFrame) -> list[Activity]:
             credit_lines=(amount < 0).sum(),
             net=amount.sum(),
             debits=amount.clip(lower_bound=0).sum(),
-            held=(amount * ((last + 1 - day) / (last + 1 - first))).sum(),
+            average_balance=(amount * ((last + 1 - day) / (last + 1 - first))).sum(),
             lines=pl.len(),
         )
         .drop_nulls("account")
@@ -82,7 +86,7 @@ def describe_accounts(journal: pl.DataFrame) -> list[Activity]:
         .group_by("account", maintain_order=True)
         .agg(
             pl.col("account_name", "account_class").drop_nulls().first(),
-            pl.sum("debit_lines", "credit_lines", "net", "debits", "held"),
+            pl.sum("debit_lines", "credit_lines", "net", "debits", "average_balance"),
         )
         .collect(engine="streaming")
     )

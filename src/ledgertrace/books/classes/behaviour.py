@@ -24,7 +24,7 @@ _BOUGHT = (*_COSTS, Class.UNKNOWN)
 def infer_classes(
     journal: pl.DataFrame, accounts: list[Activity], known: Mapping[str, Class], flows: Flows
 ) -> dict[str, Class]:
-    """Work inwards: income and costs by their side, open items by their clearing, then what settles those."""
+    """Class income and costs by their side, then receivables and payables by their clearing, then banks."""
     debited: dict[str, Counter[str]] = defaultdict(Counter)
     credited: dict[str, Counter[str]] = defaultdict(Counter)
     for (debit, credit), entries in flows.items():
@@ -43,16 +43,20 @@ def infer_classes(
             classes[name] = Class.REVENUE
 
     cleared = _open_items(journal, two_sided)
-    classes |= {name: Class.RECEIVABLE for name in cleared if _usual(debited[name], classes) is Class.REVENUE}
+    classes |= {
+        name: Class.RECEIVABLE
+        for name in cleared
+        if _usual_contra_class(debited[name], classes) is Class.REVENUE
+    }
     for name in cleared:
         takes_receipts = _by_class(debited[name], classes)[Class.RECEIVABLE] >= LEAST_ENTRIES
-        is_owed = _usual(credited[name], classes) in _BOUGHT and not takes_receipts
+        is_owed = _usual_contra_class(credited[name], classes) in _BOUGHT and not takes_receipts
         # An accrual or a loan is cleared against the account that raised it; a payable is not.
         if is_owed and _passes_money_on(debited[name], credited[name]):
             classes.setdefault(name, Class.PAYABLE)
 
     # Banks first, since the other roles are told from them.
-    for role in (_settles, _role):
+    for role in (_cash_if_it_settles, _class_from_contras):
         found = {
             name: role(debited[name], credited[name], classes) for name in two_sided if name not in classes
         }
@@ -70,7 +74,7 @@ def _loan(
     """Find balances that are lent or borrowed: money moves both ways between them and the bank."""
     if 2 * _by_class(credits, classes)[Class.CASH] <= credits.total() or not account.debit_lines:
         return None
-    kind, raised_by = classes.get(account.account), _usual(debits, classes)
+    kind, raised_by = classes.get(account.account), _usual_contra_class(debits, classes)
     lump = (account.debits - account.net) / max(account.credit_lines, 1)
     in_instalments = lump >= LEAST_INSTALMENTS * account.debits / account.debit_lines
     if kind in (None, Class.EXPENSE) and raised_by is Class.CASH and in_instalments:
@@ -121,24 +125,33 @@ def _by_class(contras: Counter[str], classes: Mapping[str, Class]) -> Counter[Cl
     return by_class
 
 
-def _usual(contras: Counter[str], classes: Mapping[str, Class]) -> Class | None:
+def _usual_contra_class(contras: Counter[str], classes: Mapping[str, Class]) -> Class | None:
     """Give the class that most of these entries are posted against."""
     return _by_class(contras, classes).most_common(1)[0][0] if contras.total() >= LEAST_ENTRIES else None
 
 
-def _settles(debits: Counter[str], credits: Counter[str], classes: Mapping[str, Class]) -> Class | None:
+def _cash_if_it_settles(
+    debits: Counter[str], credits: Counter[str], classes: Mapping[str, Class]
+) -> Class | None:
     """A bank takes in what customers owe or pay at once, and pays what suppliers are owed."""
     settled = _by_class(debits, classes)[Class.RECEIVABLE] + _by_class(credits, classes)[Class.PAYABLE]
     # Credit notes are posted against the same accounts, but so are the invoices that they reverse.
     raised = _by_class(credits, classes)[Class.RECEIVABLE] + _by_class(debits, classes)[Class.PAYABLE]
     settles = settled > 2 * raised and settled >= max(LEAST_ENTRIES, (debits + credits).total() / 4)
-    trades = _usual(debits, classes) is Class.REVENUE and _usual(credits, classes) in (*_COSTS, Class.PAYABLE)
+    trades = _usual_contra_class(debits, classes) is Class.REVENUE and _usual_contra_class(
+        credits, classes
+    ) in (*_COSTS, Class.PAYABLE)
     # Stock also lies between income and costs, so this counts only where all sales are for cash.
     return Class.CASH if settles or (trades and Class.RECEIVABLE not in classes.values()) else None
 
 
-def _role(debits: Counter[str], credits: Counter[str], classes: Mapping[str, Class]) -> Class | None:
-    debited_against, credited_against = _usual(debits, classes), _usual(credits, classes)
+def _class_from_contras(
+    debits: Counter[str], credits: Counter[str], classes: Mapping[str, Class]
+) -> Class | None:
+    debited_against, credited_against = (
+        _usual_contra_class(debits, classes),
+        _usual_contra_class(credits, classes),
+    )
     if debited_against is Class.REVENUE and credited_against is Class.CASH:
         return Class.RECEIVABLE
     if debited_against is Class.PAYABLE and credited_against in (*_COSTS, None):

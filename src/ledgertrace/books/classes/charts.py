@@ -127,7 +127,7 @@ def recognise(accounts: list[Activity], known: Mapping[str, Class], flows: Flows
     return CHARTS[fits.index(max(fits))] if max(fits) >= LEAST_FIT else None
 
 
-def lead_if_reversed(accounts: list[Activity], flows: Flows) -> float:
+def gain_if_reversed(accounts: list[Activity], flows: Flows) -> float:
     """Give how much better some chart fits once every sign is changed, or 0 if none fits either way."""
     numbered = [account for account in accounts if account.number]
     backwards = {(credit, debit): entries for (debit, credit), entries in flows.items()}
@@ -143,7 +143,9 @@ def _fit(chart: Chart, accounts: list[Activity], known: Mapping[str, Class], flo
     placed = {account.account: chart.classify(account.number) for account in accounts}
     # Weighing by the root of the lines keeps thousands of customers' own accounts from deciding alone.
     named = [
-        (_likeness(placed[a.account], known[a.account]), a.lines**0.5) for a in accounts if a.account in known
+        (_class_similarity(placed[a.account], known[a.account]), a.lines**0.5)
+        for a in accounts
+        if a.account in known
     ]
     sides = [
         (float(placed[a.account] in ((Class.REVENUE,) if a.leans_to_credit else _COSTS)), a.lines**0.5)
@@ -164,7 +166,7 @@ def _fit(chart: Chart, accounts: list[Activity], known: Mapping[str, Class], flo
     return sum(shares) / len(shares) if shares else 0.0
 
 
-def _likeness(first: Class | None, second: Class) -> float:
+def _class_similarity(first: Class | None, second: Class) -> float:
     if first is second:
         return 1.0
     return 0.7 if any(first in family and second in family for family in _FAMILIES) else 0.0

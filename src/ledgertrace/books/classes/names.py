@@ -15,7 +15,7 @@ class Rule(NamedTuple):
     words: str
     account_class: Class
     if_credit: Class | None = None
-    firm: bool = True  # a mere topic, such as "Rent" or "Vehicles", yields to the account's number
+    is_decisive: bool = True  # a mere topic, such as "Rent" or "Vehicles", yields to the account's number
     is_contra: bool = False  # revenue that is debited, such as returns
 
 
@@ -165,7 +165,7 @@ RULES = [
          "american express, emprunts?, verbindlichkeiten ~ kreditinstitut*, kassekredit*, checkkredit, "
          "gjeld til kreditt*, mutui", Class.DEBT),
     Rule("expenses?, exp, costs?, *kosten, *kostnad*, *omkostning*, gastos?, costi, spese, custos?, frais, "
-         "discounts?, (stock|inventory) purchases", Class.EXPENSE, Class.REVENUE, firm=False),
+         "discounts?, (stock|inventory) purchases", Class.EXPENSE, Class.REVENUE, is_decisive=False),
     Rule(f"rec(ei|ie)vables?, (accounts|accts?) rec, debtors?, a r, ar, sales ledger, "
          f"^(trade )?(customer|client)s?{_CONTROL}$, *debitor*, debiteuren, forderung*, "
          "kundefordring*, kundfordr*, myyntisaamiset, ^clients? ~ (ventes?|divers|collectif), "
@@ -183,7 +183,7 @@ RULES = [
          "vendas, receitas, rendimentos", Class.REVENUE),
     Rule(f"{_RELATED} ~ (fees?|charges?|recharges?|purchases|rent|insurance), "
          f"(^rent|fees?|charges?|recharges?|royalt*) ~ {_RELATED}",
-         Class.EXPENSE, Class.REVENUE, firm=False),
+         Class.EXPENSE, Class.REVENUE, is_decisive=False),
     Rule(f"{_RELATED}, loans?, cash advances?, promissory, term notes, ^advances$, *darlehen, *lening*, "
          "prestamos?, emprestimos?, finanziamenti, lan", Class.LOAN_ASSET, Class.DEBT),
     Rule("cash, bank, checking, chequing, cheque account, savings, "
@@ -198,21 +198,21 @@ RULES = [
     Rule("inventory, inventories, stocks?, finished (goods|products), goods (for resale|on hand|in transit), "
          "work in pro*, wip, vorrate, *bestand, voorra*, "
          "*lager, varebeholdning, existencias, rimanenze, magazzino, inventarios", Class.INVENTORY),
-    Rule("raw materials?, merchandise, trading goods, resale", Class.INVENTORY, firm=False),
-    Rule("capital, reserves?, dividends?", Class.EQUITY, firm=False),
+    Rule("raw materials?, merchandise, trading goods, resale", Class.INVENTORY, is_decisive=False),
+    Rule("capital, reserves?, dividends?", Class.EQUITY, is_decisive=False),
     Rule("sales, rent*, leas*, fees?, charges?, services?, commissions?, consult*, insurance, advertis*, "
          "marketing, utilit*, repairs?, maintenance, supplies, purchases?, materials?, travel*, meals, "
          "fuel, freight, shipping, postage, telephone, legal, subscriptions?, dues, rebates?, royalt*, "
          "labou?r, "
          "*contractors?, electricity, entertain*, training, cleaning, gains?, loss*, hire, miscellaneous, "
-         "loyers?, honoraires, *miete*, huur, leie, hyra", Class.EXPENSE, Class.REVENUE, firm=False),
+         "loyers?, honoraires, *miete*, huur, leie, hyra", Class.EXPENSE, Class.REVENUE, is_decisive=False),
     Rule("barclays, hsbc, lloyds, natwest, santander, chase, wells fargo, citi, pnc, paypal, stripe, "
-         "(usd|eur|gbp) account", Class.CASH, firm=False),
-    Rule("depreciation, amorti*, abschreibung*", Class.EXPENSE, Class.OTHER_ASSET, firm=False),
+         "(usd|eur|gbp) account", Class.CASH, is_decisive=False),
+    Rule("depreciation, amorti*, abschreibung*", Class.EXPENSE, Class.OTHER_ASSET, is_decisive=False),
     Rule("equipment, machinery, furniture, fixtures, buildings?, land, vehicles?, trucks?, goodwill, "
          "freehold, improvements, investments?, assets?, immobilis*, materiel, maschinen, inventar",
-         Class.OTHER_ASSET, firm=False),
-    Rule("liabilit*", Class.OTHER_LIABILITY, firm=False),
+         Class.OTHER_ASSET, is_decisive=False),
+    Rule("liabilit*", Class.OTHER_LIABILITY, is_decisive=False),
 ]  # fmt: skip
 
 
@@ -222,9 +222,8 @@ def match_names(names: pl.Series) -> list[Rule | None]:
     return [found[name] for name in names]
 
 
-@lru_cache(
-    maxsize=16
-)  # compiling the rules takes longer than matching, and a scan asks about one chart often
+# Compiling the rules takes longer than matching, and a scan asks about one chart often.
+@lru_cache(maxsize=16)
 def _first_rules(distinct: frozenset[str]) -> dict[str, Rule | None]:
     names = pl.Series(list(distinct), dtype=pl.String)
     words = (

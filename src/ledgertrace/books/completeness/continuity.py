@@ -14,7 +14,7 @@ from ledgertrace.books.structured.statements import Balance, BankReading, Statem
 MAX_DAYS_BETWEEN = timedelta(7)
 
 # A statement that was checked, and what is missing beside it, if anything.
-_Finding = tuple[Statement, str | None]
+_CheckedStatement = tuple[Statement, str | None]
 
 
 def check_continuity(readings: list[Reading]) -> None:
@@ -24,7 +24,7 @@ def check_continuity(readings: list[Reading]) -> None:
         for statement in reading.statements if isinstance(reading, BankReading) else ():
             accounts[statement.account, statement.currency].append(statement)
             sources[id(statement)] = reading.source
-    found: dict[str, list[_Finding]] = defaultdict(list)
+    found: dict[str, list[_CheckedStatement]] = defaultdict(list)
     for statements in accounts.values():
         statements.sort(
             key=lambda one: (
@@ -34,14 +34,14 @@ def check_continuity(readings: list[Reading]) -> None:
                 one.page or 0,
             )
         )
-        for check in (_balances, _numbers, _pages, _periods):
-            for finding in check(statements):
-                found[sources[id(finding[0])].file].append(finding)
+        for check in (_check_balances, _check_numbers, _check_pages, _check_periods):
+            for checked in check(statements):
+                found[sources[id(checked[0])].file].append(checked)
     name = "Statements follow on"
-    for findings in found.values():
-        checks = sources[id(findings[0][0])].checks
+    for all_checked in found.values():
+        checks = sources[id(all_checked[0][0])].checks
         if gaps := sorted(
-            (f"{one.account or 'the account'} {text}", one.line) for one, text in findings if text
+            (f"{one.account or 'the account'} {text}", one.line) for one, text in all_checked if text
         ):
             texts, lines = zip(*gaps, strict=True)
             checks.append(
@@ -63,7 +63,7 @@ def _end(statement: Statement) -> date:
     )
 
 
-def _balances(statements: list[Statement]) -> Iterator[_Finding]:
+def _check_balances(statements: list[Statement]) -> Iterator[_CheckedStatement]:
     """A statement opens on the balance of the last day before it, or of another statement of its own day."""
     whole = [(one, one.opening, one.closing) for one in statements if one.opening and one.closing]
     closings: dict[date, Counter[int]] = defaultdict(Counter)
@@ -82,7 +82,7 @@ def _balances(statements: list[Statement]) -> Iterator[_Finding]:
         covered_to = closing.date
 
 
-def _numbers(statements: list[Statement]) -> Iterator[_Finding]:
+def _check_numbers(statements: list[Statement]) -> Iterator[_CheckedStatement]:
     """Numbers show a missing statement even where the balance is the same after it, as on a swept account."""
     numbered = [(one, one.number, _end(one)) for one in statements if one.number]
     for (_, earlier, start), (statement, later, end) in pairwise(numbered):
@@ -98,15 +98,17 @@ def _is_date(number: int, day: date) -> bool:
     return number % 1000 == day.timetuple().tm_yday or number % 10_000 == day.month * 100 + day.day
 
 
-def _pages(statements: list[Statement]) -> Iterator[_Finding]:
+def _check_pages(statements: list[Statement]) -> Iterator[_CheckedStatement]:
     paged = [one for one in statements if one.has_earlier_page or one.has_later_page]
     # Pages are tied by their numbers if they have them, and by their balances if they have those.
     starts = {(one.page and one.page - 1, _amount(one.opening)) for one in paged if one.has_earlier_page}
     ends = {(one.page, _amount(one.closing)) for one in paged if one.has_later_page}
     for one in paged:
-        if one.has_later_page and not _meets(one.page, _amount(one.closing), starts):
+        if one.has_later_page and not _has_adjoining_page(one.page, _amount(one.closing), starts):
             yield one, f"lacks the page after the one that ends on {_end(one)}"
-        elif one.has_earlier_page and not _meets(one.page and one.page - 1, _amount(one.opening), ends):
+        elif one.has_earlier_page and not _has_adjoining_page(
+            one.page and one.page - 1, _amount(one.opening), ends
+        ):
             yield one, f"lacks the page before the one that ends on {_end(one)}"
         else:
             yield one, None
@@ -116,14 +118,16 @@ def _amount(balance: Balance | None) -> int | None:
     return balance.amount if balance else None
 
 
-def _meets(page: int | None, balance: int | None, others: set[tuple[int | None, int | None]]) -> bool:
+def _has_adjoining_page(
+    page: int | None, balance: int | None, others: set[tuple[int | None, int | None]]
+) -> bool:
     return (page, balance) in others or any(
         (None in (page, other_page) or page == other_page) and (None in (balance, other) or balance == other)
         for other_page, other in others
     )
 
 
-def _periods(statements: list[Statement]) -> Iterator[_Finding]:
+def _check_periods(statements: list[Statement]) -> Iterator[_CheckedStatement]:
     """With no opening balances, days that no download covers are a gap, unless the balance stood still."""
     dated = [(one, *one.period) for one in statements if one.period and not one.opening]
     for (earlier, _, end), (statement, start, _) in pairwise(dated):

@@ -18,7 +18,7 @@ _PERIOD = re.compile(
 
 
 @dataclass(frozen=True)
-class _Statement:
+class _StatementSummary:
     name: str
     first: date
     last: date
@@ -29,16 +29,19 @@ class _Statement:
 
 
 def joined_accounts(statements: dict[str, pl.DataFrame], unnamed: set[str]) -> dict[str, str]:
-    """Give the account of each `unnamed` statement that is in a run. Both go by provisional names."""
-    described = [
-        _described(name, lines) for name, lines in sorted(statements.items()) if lines["date"].count()
+    """Map each `unnamed` statement that follows on from another, or is followed, to their shared account.
+
+    `statements` holds the lines of each account. One that names no account goes by its file's name.
+    """
+    summaries = [
+        _summarise(name, lines) for name, lines in sorted(statements.items()) if lines["date"].count()
     ]
     fits = [
         (fit, before.name, after.name)
-        for before in described
-        for after in described
+        for before in summaries
+        for after in summaries
         if before is not after and unnamed & {before.name, after.name}
-        if (fit := _fit(before, after, unnamed >= {before.name, after.name}))
+        if (fit := _succession_score(before, after, unnamed >= {before.name, after.name}))
     ]
     follows: dict[str, str] = {}
     for _, before, after in sorted(fits, reverse=True):
@@ -55,18 +58,20 @@ def joined_accounts(statements: dict[str, pl.DataFrame], unnamed: set[str]) -> d
     return accounts
 
 
-def _described(name: str, lines: pl.DataFrame) -> _Statement:
+def _summarise(name: str, lines: pl.DataFrame) -> _StatementSummary:
     first, last = lines.select(first=pl.min("date"), last=pl.max("date")).row(0)
     opening = balance_before(lines)
     currencies, companies, parties = (
         frozenset(lines[c].unique().drop_nulls()) for c in ("currency", "company", "party")
     )
     closing = None if opening is None else opening + int(lines["amount"].sum())
-    return _Statement(name, first, last, opening, closing, (currencies, companies), parties)
+    return _StatementSummary(name, first, last, opening, closing, (currencies, companies), parties)
 
 
-def _fit(before: _Statement, after: _Statement, both_unnamed: bool) -> tuple[float, ...] | None:
-    """Score how well one statement follows another, or give None if it cannot."""
+def _succession_score(
+    before: _StatementSummary, after: _StatementSummary, both_unnamed: bool
+) -> tuple[float, ...] | None:
+    """Score how well one statement follows another, as a tuple to sort by, or give None if it cannot."""
     gap = (after.first - before.last).days
     if gap < 0 or after.last <= before.first or before.whose != after.whose:
         return None

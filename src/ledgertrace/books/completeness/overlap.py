@@ -45,19 +45,21 @@ def drop_overlap(readings: list[Reading]) -> list[Reading]:
         places.sort(
             key=lambda n: (_is_unnamed(readings[n]), -readings[n].records.height, readings[n].source.file)
         )
-        files = [_owned_by(readings[n], None) if _is_unnamed(readings[n]) else readings[n] for n in places]
-        pairs = _pairs(kind, files).partition_by("later", as_dict=True)
+        files = [_with_owner(readings[n], None) if _is_unnamed(readings[n]) else readings[n] for n in places]
+        pairs = _rows_held_twice(kind, files).partition_by("later", as_dict=True)
         for later, place in enumerate(places):
             repeated = _repeated_rows(files, later, pairs[later,]) if (later,) in pairs else {}
-            named = _named(files[later], [result[places[earlier]] for earlier in repeated])
-            result[place] = _without_all(named, {files[n].source.file: rows for n, rows in repeated.items()})
+            named = _with_inferred_owner(files[later], [result[places[earlier]] for earlier in repeated])
+            result[place] = _leave_out_all_repeats(
+                named, {files[n].source.file: rows for n, rows in repeated.items()}
+            )
     return _with_runs_joined(readings, result)
 
 
 def _with_runs_joined(readings: list[Reading], result: list[Reading]) -> list[Reading]:
     """Make one account of the statements that name none and follow on from each other."""
     banks = [n for n, r in enumerate(result) if r.source.kind is Kind.BANK and r.records.height]
-    unnamed = {_own_name(readings[n]) for n in banks if _is_unnamed(readings[n])}
+    unnamed = {_file_stem(readings[n]) for n in banks if _is_unnamed(readings[n])}
     if len(banks) < 2 or not unnamed:
         return result
     parts = pl.concat(result[n].records for n in banks).drop_nulls("account").partition_by("account")
@@ -67,35 +69,35 @@ def _with_runs_joined(readings: list[Reading], result: list[Reading]) -> list[Re
         if _is_unnamed(readings[n]) and (account := accounts.get(result[n].records["account"][0])):
             detail = f"It names no account, and is taken as part of a run of statements of {account}."
             result[n].source.checks.append(Check(name="Account", outcome="note", detail=detail))
-            result[n] = _owned_by(result[n], account)
+            result[n] = _with_owner(result[n], account)
     return result
 
 
-def _own_name(reading: Reading) -> str:
+def _file_stem(reading: Reading) -> str:
     return PurePath(reading.source.file).with_suffix("").as_posix()
 
 
 def _is_unnamed(reading: Reading) -> bool:
     """Whether a file does not say whose records it holds. A table's reader then puts the file's own name."""
     column = _OWNER.get(reading.source.kind)
-    return column is not None and set(reading.records[column].unique()) <= {None, _own_name(reading)}
+    return column is not None and set(reading.records[column].unique()) <= {None, _file_stem(reading)}
 
 
-def _owned_by(reading: Reading, owner: str | None) -> Reading:
+def _with_owner(reading: Reading, owner: str | None) -> Reading:
     column = pl.lit(owner, NAME).alias(_OWNER[reading.source.kind])
     return replace(reading, records=reading.records.with_columns(column))
 
 
-def _named(reading: Reading, overlapped: list[Reading]) -> Reading:
+def _with_inferred_owner(reading: Reading, overlapped: list[Reading]) -> Reading:
     """Keep a file that does not say whose it is apart from the rest, unless it continues one of them."""
     if not _is_unnamed(reading):
         return reading
     column = _OWNER[reading.source.kind]
     owners = {owner for other in overlapped for owner in other.records[column].unique()}
-    return _owned_by(reading, owners.pop() if len(owners) == 1 else _own_name(reading))
+    return _with_owner(reading, owners.pop() if len(owners) == 1 else _file_stem(reading))
 
 
-def _pairs(kind: Kind, files: list[Reading]) -> pl.DataFrame:
+def _rows_held_twice(kind: Kind, files: list[Reading]) -> pl.DataFrame:
     """List each `row` of a `later` file that an earlier `file` holds too, and whether it is `certain`."""
     frames = [reading.records for reading in files]
     filled = [name for name in frames[0].columns if all(f[name].null_count() < f.height for f in frames)]
@@ -141,7 +143,8 @@ def _repeated_rows(files: list[Reading], later: int, pairs: pl.DataFrame) -> dic
     overlapping = [
         earlier
         for earlier, count, certain in pairs.group_by("file").agg(pl.len(), pl.all("certain")).iter_rows()
-        if certain or count >= LEAST_SHARED * _shared(files[later].records, files[earlier].records)
+        if certain
+        or count >= LEAST_SHARED * _count_on_shared_days(files[later].records, files[earlier].records)
     ]
     first = (
         pairs.filter(pl.col("file").is_in(overlapping))
@@ -152,17 +155,17 @@ def _repeated_rows(files: list[Reading], later: int, pairs: pl.DataFrame) -> dic
     return {part["file"][0]: part["row"] for part in first.partition_by("file")}
 
 
-def _without_all(reading: Reading, repeated: dict[str, pl.Series]) -> Reading:
+def _leave_out_all_repeats(reading: Reading, repeated: dict[str, pl.Series]) -> Reading:
     """Take out of a file the rows that other files hold."""
     reading = replace(reading, records=reading.records.with_row_index("row"))
     for other, rows in repeated.items():
         positions = reading.records["row"].is_in(rows.implode()).arg_true()
         detail = f"Records that are also in {other}: {len(rows):,}."
-        reading = without(reading, positions, f"also in {other}, and counted there", detail)
+        reading = leave_out_repeats(reading, positions, f"also in {other}, and counted there", detail)
     return replace(reading, records=reading.records.drop("row"))
 
 
-def without(reading: Reading, rows: pl.Series, reason: str, detail: str) -> Reading:
+def leave_out_repeats(reading: Reading, rows: pl.Series, reason: str, detail: str) -> Reading:
     """Take out of a file some rows that are counted elsewhere, and say so."""
     records, source = reading.records, reading.source
     places = records.select("sheet", "line")[rows]
@@ -181,7 +184,7 @@ def without(reading: Reading, rows: pl.Series, reason: str, detail: str) -> Read
     return replace(reading, records=kept)
 
 
-def _shared(first: pl.DataFrame, second: pl.DataFrame) -> int:
+def _count_on_shared_days(first: pl.DataFrame, second: pl.DataFrame) -> int:
     """Count the records of the days that both files cover, in the file that has fewer of them."""
     if "step" in first.columns:  # events may have no dates, but each step of an entity happens once
         place = ["party", "step", "date"]

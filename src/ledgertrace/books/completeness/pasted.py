@@ -1,7 +1,7 @@
 """Overlapping exports that were pasted into one file.
 
 Two equal rents on one day are two records. A stretch of days, or of entry numbers, in which every record
-comes twice is one export on top of another.
+comes twice is one export on top of another. A row's factor is the number of exports that hold it.
 """
 
 from math import gcd
@@ -10,10 +10,11 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.book import Kind
-from ledgertrace.books.completeness.overlap import without
+from ledgertrace.books.completeness.overlap import leave_out_repeats
 from ledgertrace.books.source import Reading
 
-# What a stretch must hold to be no coincidence: different amounts, fewer if each has a number of its own.
+# A repeated stretch is no coincidence if it has this many different amounts, or more than this many among
+# records with a document number, or this many entries.
 _LEAST_AMOUNTS, _LEAST_NUMBERED, _LEAST_ENTRIES = 5, 2, 5
 _KINDS = (Kind.JOURNAL, Kind.BANK, Kind.RECEIVABLES, Kind.PAYABLES)
 _NOT_CONTENT = ("file", "sheet", "line", "entry_id", "account_name", "account_class")
@@ -39,9 +40,11 @@ def drop_pasted(reading: Reading) -> Reading:
     rows = rows.with_columns(copies=pl.len().over("content"))
     if rows["copies"].max() == 1:
         return reading
-    factor = _by_days(rows)
+    factor = _factor_by_days(rows)
     if "entry" in filled:
-        factor = pl.select(pl.max_horizontal(factor, _by_entry_numbers(rows, records["entry"]))).to_series()
+        factor = pl.select(
+            pl.max_horizontal(factor, _factor_by_entry_numbers(rows, records["entry"]))
+        ).to_series()
     kept = (
         pl.when(_has_own_balance(records, kind)).then(1).otherwise((pl.col("copies") + factor - 1) // factor)
     )
@@ -51,7 +54,7 @@ def drop_pasted(reading: Reading) -> Reading:
     detail = (
         f"Records that repeat others, as where overlapping exports were pasted together: {is_copy.sum():,}."
     )
-    return without(reading, is_copy.arg_true(), "repeats an earlier row, and counted there", detail)
+    return leave_out_repeats(reading, is_copy.arg_true(), "repeats an earlier row, and counted there", detail)
 
 
 def _may_repeat(records: pl.DataFrame, kind: Kind) -> bool:
@@ -69,7 +72,7 @@ def _may_repeat(records: pl.DataFrame, kind: Kind) -> bool:
     return not has_single[entries.filter(is_repeated).to_numpy()].all()
 
 
-def _units(rows: pl.DataFrame, unit: str) -> pl.DataFrame:
+def _count_copies(rows: pl.DataFrame, unit: str) -> pl.DataFrame:
     """Give each day or entry the number of `times` that all of it is there, and number the runs of those."""
     units = (
         rows.group_by("owner", unit)
@@ -84,8 +87,9 @@ def _units(rows: pl.DataFrame, unit: str) -> pl.DataFrame:
     )
 
 
-def _factors(rows: pl.DataFrame, unit: str, is_overlap: pl.Expr) -> pl.DataFrame:
-    units = _units(rows, unit)
+def _overlap_factors(rows: pl.DataFrame, unit: str, is_overlap: pl.Expr) -> pl.DataFrame:
+    """Give each day or entry its `factor`, which is 1 outside the runs that pass `is_overlap`."""
+    units = _count_copies(rows, unit)
     inside = rows.join(units.filter(pl.col("times") > 1), ["owner", unit], nulls_equal=True)
     runs = inside.group_by("run").agg(is_overlap=is_overlap).filter("is_overlap")["run"]
     # A day that holds only a true pair seems to be there twice as often as its neighbours.
@@ -93,10 +97,10 @@ def _factors(rows: pl.DataFrame, unit: str, is_overlap: pl.Expr) -> pl.DataFrame
     return units.with_columns(factor=pl.when(pl.col("run").is_in(runs.implode())).then(times).otherwise(1))
 
 
-def _by_days(rows: pl.DataFrame) -> pl.Series:
+def _factor_by_days(rows: pl.DataFrame) -> pl.Series:
     size, factor = pl.col("size"), pl.col("factor")
     numbered = size.filter("is_numbered").n_unique()
-    days = _factors(rows, "date", (size.n_unique() >= _LEAST_AMOUNTS) | (numbered > _LEAST_NUMBERED))
+    days = _overlap_factors(rows, "date", (size.n_unique() >= _LEAST_AMOUNTS) | (numbered > _LEAST_NUMBERED))
     beside = pl.max_horizontal(factor.shift(1), factor.shift(-1), 1).over("owner")
     rows = rows.join(
         days.with_columns(beside=beside), ["owner", "date"], "left", nulls_equal=True, maintain_order="left"
@@ -109,11 +113,11 @@ def _by_days(rows: pl.DataFrame) -> pl.Series:
     return rows.select(pl.when(at_the_edge).then("beside").otherwise(factor)).to_series()
 
 
-def _by_entry_numbers(rows: pl.DataFrame, entries: pl.Series) -> pl.Series:
+def _factor_by_entry_numbers(rows: pl.DataFrame, entries: pl.Series) -> pl.Series:
     """Find the overlap of exports that were cut by entry number, and so not by date."""
     rows = rows.with_columns(number=entries.str.pad_start(20, "0"))
     enough = pl.min_horizontal(pl.n_unique("number"), pl.n_unique("size")) >= _LEAST_ENTRIES
-    found = _factors(rows, "number", enough)
+    found = _overlap_factors(rows, "number", enough)
     return rows.join(found, ["owner", "number"], "left", nulls_equal=True, maintain_order="left")["factor"]
 
 
@@ -124,9 +128,9 @@ def _has_own_balance(records: pl.DataFrame, kind: Kind) -> pl.Expr:
     lines = records.select("account", "date", "amount", "balance")
     distinct = lines.drop_nulls("balance").unique()
     shared_days = distinct.filter(pl.len().over("account", "date") > 1)
-    if shared_days.is_empty() or shared_days.n_unique(["account", "date", "balance"]) < 0.9 * len(
-        shared_days
-    ):
+    # Some banks print the day's closing balance on every line.
+    balances = shared_days.n_unique(["account", "date", "balance"])
+    if shared_days.is_empty() or balances < 0.9 * len(shared_days):
         return pl.lit(False)
     # A line can recur with its balance if some line of the day takes the balance back to where it started.
     start, day = pl.col("balance") - pl.col("amount"), ("account", "date")

@@ -6,6 +6,7 @@ from operator import call
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ledgertrace.books.book import Kind
 from ledgertrace.books.completeness.report import MAX_EXAMPLES, examples, flag
@@ -35,36 +36,36 @@ def check_records(kind: Kind, records: pl.DataFrame, particulars: pl.DataFrame |
     if kind is Kind.JOURNAL:
         first_lines = records.select("entry", "line")[_first_rows(records["entry_id"])]
         long_checks: list[Callable[[], list[Check]]] = [
-            lambda: [_unbalanced(records, first_lines.height)],
-            lambda: _numbering("entry", first_lines.rename({"entry": "number"})),
+            lambda: [_check_entries_balance(records, first_lines.height)],
+            lambda: _check_numbering("entry", first_lines.rename({"entry": "number"})),
             lambda: [_duplicate_entries(records)],
         ]
         return [
             *chain.from_iterable(map_ahead(call, long_checks)),
-            *_empty_months(records),
-            *_blank(records, "date", "account"),
+            *_check_empty_months(records),
+            *_check_blanks(records, "date", "account"),
         ]
     if kind in (Kind.RECEIVABLES, Kind.PAYABLES):
         invoices = records.select("line", number="reference").filter(records["type"] == "invoice")
         # Suppliers number their own invoices.
-        numbering = _numbering("invoice", invoices) if kind is Kind.RECEIVABLES else []
+        numbering = _check_numbering("invoice", invoices) if kind is Kind.RECEIVABLES else []
         return [
             *numbering,
             _duplicate_rows(records),
-            *_empty_months(records),
-            *_blank(records, "date", "party"),
+            *_check_empty_months(records),
+            *_check_blanks(records, "date", "party"),
         ]
     if kind is Kind.BANK:
         return [
             *check_running_balance(records),
             _duplicate_rows(records),
-            *_empty_months(records),
-            *_blank(records, "date"),
+            *_check_empty_months(records),
+            *_check_blanks(records, "date"),
         ]
-    return [_trial_balance(records)] if kind is Kind.TRIAL_BALANCE else []
+    return [_check_trial_balance(records)] if kind is Kind.TRIAL_BALANCE else []
 
 
-def _trial_balance(records: pl.DataFrame) -> Check:
+def _check_trial_balance(records: pl.DataFrame) -> Check:
     name = "Trial balance balances"
     nets = records.group_by("date", "company", "currency").agg(pl.sum("amount"))
     out = nets.filter(pl.col("amount") != 0).sort("date", "amount").select("date", "amount").rows()
@@ -76,7 +77,7 @@ def _trial_balance(records: pl.DataFrame) -> Check:
     return Check(name=name, outcome="gap", detail=f"Debit and credit balances differ: {named}.")
 
 
-def _empty_months(records: pl.DataFrame) -> list[Check]:
+def _check_empty_months(records: pl.DataFrame) -> list[Check]:
     """Report months with no record between two busy ones, as when a statement or a page is missing."""
     days = records["date"].drop_nulls().value_counts()
     month = pl.col("date").dt.truncate("1mo")
@@ -105,7 +106,7 @@ def _sum_by_entry(records: pl.DataFrame, values: pl.Series) -> pl.Series:
     return pl.Series(sums)
 
 
-def _unbalanced(records: pl.DataFrame, entries: int) -> Check:
+def _check_entries_balance(records: pl.DataFrame, entries: int) -> Check:
     name = "Entries balance"
     net = _sum_by_entry(records, records["amount"].fill_null(0))
     if records["currency"].n_unique() > 1:
@@ -134,7 +135,7 @@ def _unbalanced(records: pl.DataFrame, entries: int) -> Check:
     return flag(name, "gap", detail, unbalanced["line"])
 
 
-def _numbering(what: str, numbered: pl.DataFrame) -> list[Check]:
+def _check_numbering(what: str, numbered: pl.DataFrame) -> list[Check]:
     """Look for numbers missing from each run that shares a prefix, such as `JE-`."""
     text, digits = pl.col("number"), pl.col("number").str.slice(pl.col("prefix").str.len_chars())
     parts = (
@@ -146,17 +147,7 @@ def _numbering(what: str, numbered: pl.DataFrame) -> list[Check]:
     )
     if parts.is_empty():
         return []
-    run, value = parts["run"].to_numpy(), parts["value"].to_numpy()
-    order = np.argsort(value, kind="stable")
-    # Unless some number has two prefixes, one counter may serve them all, and they stay interleaved.
-    if ((np.diff(value[order]) == 0) & (np.diff(run[order]) != 0)).any():
-        order = order[np.argsort(run[order], kind="stable")]
-    step = np.diff(value[order])
-    goes_on = ((np.diff(run[order]) == 0) & (step < NEW_RANGE)) | (step == 1)
-    run_of_step = np.cumsum(~goes_on)
-    steps = np.bincount(run_of_step, goes_on & (step > 0))
-    consecutive = np.bincount(run_of_step, goes_on & (step == 1))
-    in_run = goes_on & ((steps >= LEAST_RUN) & (consecutive >= LEAST_CONSECUTIVE * steps))[run_of_step]
+    order, step, in_run = _steps_between_numbers(parts)
     name = f"{what.capitalize()} numbers"
     if not in_run.any():
         return [
@@ -178,7 +169,25 @@ def _numbering(what: str, numbered: pl.DataFrame) -> list[Check]:
     return [flag(name, "gap", detail, after["line"])]
 
 
-def _content(records: pl.DataFrame) -> pl.Series:
+def _steps_between_numbers(
+    parts: pl.DataFrame,
+) -> tuple[NDArray[np.intp], NDArray[np.int64], NDArray[np.bool_]]:
+    """Give the numbers' order, the step from each to the next, and which steps lie in a consecutive run."""
+    run, value = parts["run"].to_numpy(), parts["value"].to_numpy()
+    order = np.argsort(value, kind="stable")
+    # Unless some number has two prefixes, one counter may serve them all, and they stay interleaved.
+    if ((np.diff(value[order]) == 0) & (np.diff(run[order]) != 0)).any():
+        order = order[np.argsort(run[order], kind="stable")]
+    step = np.diff(value[order])
+    goes_on = ((np.diff(run[order]) == 0) & (step < NEW_RANGE)) | (step == 1)
+    run_of_step = np.cumsum(~goes_on)
+    steps = np.bincount(run_of_step, goes_on & (step > 0))
+    consecutive = np.bincount(run_of_step, goes_on & (step == 1))
+    in_run = goes_on & ((steps >= LEAST_RUN) & (consecutive >= LEAST_CONSECUTIVE * steps))[run_of_step]
+    return order, step, in_run
+
+
+def _content_hashes(records: pl.DataFrame) -> pl.Series:
     """Hash what each record says."""
     filled = (name for name in records.columns if records[name].null_count() < records.height)
     return records.select(
@@ -186,34 +195,34 @@ def _content(records: pl.DataFrame) -> pl.Series:
     ).hash_rows()
 
 
-def _repeated(hashes: pl.Series) -> pl.Series:
+def _is_repeated(hashes: pl.Series) -> pl.Series:
     """Mark the values that occur more than once. Sorting takes a fraction of the memory of a hash table."""
     ordered = np.sort(hashes.to_numpy())
     return hashes.is_in(pl.Series(np.unique(ordered[1:][ordered[1:] == ordered[:-1]])).implode())
 
 
 def _duplicate_rows(records: pl.DataFrame) -> Check:
-    lines = records["line"].filter(_repeated(_content(records))).unique()
-    return _duplicates(lines, f"Records equal to another in every field: {len(lines):,}.")
+    lines = records["line"].filter(_is_repeated(_content_hashes(records))).unique()
+    return _duplicates_check(lines, f"Records equal to another in every field: {len(lines):,}.")
 
 
 def _duplicate_entries(records: pl.DataFrame) -> Check:
     """Find entries posted twice under two numbers, and entries whose lines all appear twice under one."""
-    content, entry = _content(records), records["entry_id"]
+    content, entry = _content_hashes(records), records["entry_id"]
     whole = _sum_by_entry(records, content.hash())
     used = (whole != 0).arg_true()
-    posted_twice = used.filter(_repeated(whole.gather(used)))
-    single = ~_repeated(content ^ entry.hash())
+    posted_twice = used.filter(_is_repeated(whole.gather(used)))
+    single = ~_is_repeated(content ^ entry.hash())
     listed_twice = ((_sum_by_entry(records, single.cast(pl.UInt32)) == 0) & (whole != 0)).arg_true()
     entries = pl.concat([posted_twice, listed_twice]).unique()
     lines = records["line"].filter(entry.is_in(entries.implode()))
-    return _duplicates(
+    return _duplicates_check(
         lines,
         f"Entries equal to another but for their number, or with every line repeated: {len(entries):,}.",
     )
 
 
-def _duplicates(lines: pl.Series, detail: str) -> Check:
+def _duplicates_check(lines: pl.Series, detail: str) -> Check:
     if lines.is_empty():
         return Check(name="Duplicates", outcome="agrees", detail="Nothing is recorded twice.")
     return flag(
@@ -221,7 +230,7 @@ def _duplicates(lines: pl.Series, detail: str) -> Check:
     )
 
 
-def _blank(records: pl.DataFrame, *columns: str) -> list[Check]:
+def _check_blanks(records: pl.DataFrame, *columns: str) -> list[Check]:
     return [
         flag(
             f"Records with no {column}",

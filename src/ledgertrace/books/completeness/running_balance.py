@@ -37,9 +37,9 @@ def check_running_balance(records: pl.DataFrame) -> list[Check]:
     if later.is_empty():
         return []
     # A card or loan statement may show what is owed as a positive balance.
-    breaks = later.join(_differences(days, 1), on="day")
+    breaks = later.join(_balance_breaks(days, 1), on="day")
     if breaks.height:
-        breaks = min(breaks, later.join(_differences(days, -1), on="day"), key=len)
+        breaks = min(breaks, later.join(_balance_breaks(days, -1), on="day"), key=len)
     name = "Running balance"
     if breaks.is_empty():
         detail = f"Each day's balance equals the one before plus the movements ({later.height:,} checked)."
@@ -76,8 +76,10 @@ def check_across_files(readings: list[Reading]) -> None:
             .sort("first", "last", pl.col("file").cast(pl.String))
         )
         for (earlier, _, end), (later, start, _) in pairwise(spans.iter_rows()):
-            seam = lines.filter(pl.col("file").is_in([earlier, later]), pl.col("date").is_between(end, start))
-            if end < start and any(check.outcome == "gap" for check in check_running_balance(seam)):
+            boundary = lines.filter(
+                pl.col("file").is_in([earlier, later]), pl.col("date").is_between(end, start)
+            )
+            if end < start and any(check.outcome == "gap" for check in check_running_balance(boundary)):
                 detail = (
                     f"The balance of {account} on {start} does not follow from that on {end} in {earlier}. "
                     "A statement may be missing."
@@ -86,7 +88,7 @@ def check_across_files(readings: list[Reading]) -> None:
                 source.checks.append(Check(name="Statements follow on", outcome="gap", detail=detail))
 
 
-def _differences(days: pl.DataFrame, sign: int) -> pl.DataFrame:
+def _balance_breaks(days: pl.DataFrame, sign: int) -> pl.DataFrame:
     """List each `day` that does not agree with the one before, and `by` how much at the least."""
     implied = days.select("day", "moved", "balance").explode("balance")
     implied = implied.select("day", opening=pl.col("balance") - sign * pl.col("moved"))

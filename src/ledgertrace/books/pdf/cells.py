@@ -30,16 +30,16 @@ _NAMED_DATES = (
 
 
 class PrintedDate(NamedTuple):
-    """A date that may lack its year. If `is_open`, the day and the month may be the other way round."""
+    """A date that may lack its year. If `is_ambiguous`, the day and the month may be the other way round."""
 
     day: int
     month: int
     year: int | None
-    is_open: bool = False
+    is_ambiguous: bool = False
 
 
 @dataclass(frozen=True, slots=True)
-class Cell:
+class PdfCell:
     """A date, an amount or a run of words. An amount's `value` has no sign: that is its `mark`."""
 
     text: str
@@ -79,9 +79,9 @@ def amount_style(lines: list[TextLine]) -> AmountStyle:
                 "",
             )
     group = "[,' ]" if point == "." else "[.' ]"
-    whole = rf"[1-9]\d{{0,2}}(?:(?:,\d\d){{0,4}}{group}\d{{3}}){{1,3}}|[1-9]\d{{0,12}}|0" + "|" * bool(
-        decimals
-    )
+    whole = rf"[1-9]\d{{0,2}}(?:(?:,\d\d){{0,4}}{group}\d{{3}}){{1,3}}|[1-9]\d{{0,12}}|0"
+    if decimals:
+        whole += "|"  # as in .50
     pattern = (
         rf"(?P<before>[-+(=]? ?(?:(?P<sign>{_SIGN}) ?)?[-+(]? ?)\*{{0,12}}(?P<number>(?:{whole}){decimals})"
         rf"(?P<after>\)?(?: ?(?P<unit>{_SIGN}))?(?: ?[-+)])?)"
@@ -90,15 +90,15 @@ def amount_style(lines: list[TextLine]) -> AmountStyle:
     return AmountStyle(point, re.compile(pattern))
 
 
-def cells_of(line: TextLine, style: AmountStyle) -> list[Cell]:
+def cells_of(line: TextLine, style: AmountStyle) -> list[PdfCell]:
     """Part a line into its cells."""
-    cells: list[Cell] = []
+    cells: list[PdfCell] = []
     for run in _runs(line.words):
         is_first = True
         for cell in _cells(run, style):
             last = cells[-1] if cells else None
             if last and cell.is_text and last.is_text and not is_first:
-                cells[-1] = Cell(f"{last.text} {cell.text}", last.left, cell.right)
+                cells[-1] = PdfCell(f"{last.text} {cell.text}", last.left, cell.right)
             elif (
                 last
                 and last.value is not None
@@ -115,7 +115,7 @@ def cells_of(line: TextLine, style: AmountStyle) -> list[Cell]:
     return cells
 
 
-def as_amount(cell: Cell, style: AmountStyle) -> Cell:
+def as_amount(cell: PdfCell, style: AmountStyle) -> PdfCell:
     """Read a cell that lacks its last zeros, as in `90,350` or `12.5`. Only its column shows it is money."""
     found = (
         re.fullmatch(rf"(\D{{0,5}}[\d,.' ]*?\d)(?:\{style.point}(\d))?(\D{{0,5}})", cell.text)
@@ -144,11 +144,11 @@ def _runs(words: list[Word]) -> Iterator[list[Word]]:
         yield run
 
 
-def _cells(run: list[Word], style: AmountStyle) -> Iterator[Cell]:
+def _cells(run: list[Word], style: AmountStyle) -> Iterator[PdfCell]:
     """Take the longest date or amount that starts at each word."""
     start = 0
     while start < len(run):
-        cell, size = Cell(*run[start][:3]), 1
+        cell, size = PdfCell(*run[start][:3]), 1
         word = run[start]
         has_figure = any(_FIGURE.search(near.text) for near in run[start : start + 3])
         for count in range(1, min(6, len(run) - start) * has_figure + 1):
@@ -162,9 +162,9 @@ def _cells(run: list[Word], style: AmountStyle) -> Iterator[Cell]:
         start += size
 
 
-def _amount(word: Word, style: AmountStyle, following: str) -> Cell | None:
+def _amount(word: Word, style: AmountStyle, following: str) -> PdfCell | None:
     if word.text in ("Nil", "NIL"):
-        return Cell(word.text, word.left, word.right, value=0)
+        return PdfCell(word.text, word.left, word.right, value=0)
     found = style.pattern.fullmatch(word.text)
     if not found or following == "%" or (word.text[-2:] in (" -", " +", " $") and following[:1].isdigit()):
         return None
@@ -177,17 +177,19 @@ def _amount(word: Word, style: AmountStyle, following: str) -> Cell | None:
     sign = found["sign"] or found["unit"] or ""
     currency = sign if sign in CURRENCIES else SYMBOLS.get(sign)
     return (
-        Cell(word.text, word.left, word.right, None, value, mark, currency) if value < 10**14 * UNIT else None
+        PdfCell(word.text, word.left, word.right, None, value, mark, currency)
+        if value < 10**14 * UNIT
+        else None
     )
 
 
-def _date(word: Word, style: AmountStyle, following: str) -> Cell | None:
+def _date(word: Word, style: AmountStyle, following: str) -> PdfCell | None:
     text, date = word.text.strip("(),:*"), None
     if found := _NUMERIC_DATE.fullmatch(text):
         if found[1]:
             date = PrintedDate(int(found[4]), int(found[3]), int(found[1]))
         elif found[6] != "." or style.point == "," or text.count(".") == 2:
-            date = PrintedDate(int(found[5]), int(found[7]), _year(found[8]), is_open=found[6] != ".")
+            date = PrintedDate(int(found[5]), int(found[7]), _year(found[8]), is_ambiguous=found[6] != ".")
     for pattern in _NAMED_DATES:
         if (found := pattern.fullmatch(text)) and (month := month_number(found["month"])):
             # In "2 Jul 12 Jul", 12 is no year.
@@ -199,7 +201,7 @@ def _date(word: Word, style: AmountStyle, following: str) -> Cell | None:
         or not 1950 < (date.year or 2000) < 2100
     ):
         return None
-    return Cell(word.text, word.left, word.right, date)
+    return PdfCell(word.text, word.left, word.right, date)
 
 
 def _year(text: str | None) -> int | None:

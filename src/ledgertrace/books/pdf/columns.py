@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ledgertrace.books.pdf.cells import CELL_GAP, Cell
+from ledgertrace.books.pdf.cells import CELL_GAP, PdfCell
 from ledgertrace.books.pdf.lines import TextLine, Word
 from ledgertrace.books.pdf.vocabulary import COLUMNS, EITHER_WAY, squash
 
@@ -26,23 +26,23 @@ class Header:
     headings: list[Heading]
     words: list[Word]
 
-    def role(self, cell: Cell) -> str | None:
+    def role(self, cell: PdfCell) -> str | None:
         """Say what the column of an amount holds, or give None if it stands among the text."""
         nearest = min(self.headings, key=lambda heading: _distance(heading.word, cell))
         if nearest.role not in (*MONEY_ROLES, "foreign"):
             return None
         return nearest.role if _distance(nearest.word, cell)[0] < REACH * nearest.word.height else None
 
-    def is_under(self, role: str, cell: Cell) -> bool:
+    def is_under(self, role: str, cell: PdfCell) -> bool:
         """Whether a cell stands right under a heading of some role."""
         return any(h.role == role and _distance(h.word, cell)[0] == 0 for h in self.headings)
 
-    def above(self, cell: Cell) -> str:
+    def above(self, cell: PdfCell) -> str:
         """Give the squashed words that stand over a cell."""
         return squash("".join(word.text for word in self.words if _distance(word, cell)[0] == 0))
 
 
-def _distance(word: Word, cell: Cell | Word) -> tuple[float, float]:
+def _distance(word: Word, cell: PdfCell | Word) -> tuple[float, float]:
     """Give the gap between two extents, and then that between their right edges."""
     return max(word.left - cell.right, cell.left - word.right, 0), abs(word.right - cell.right)
 
@@ -54,7 +54,7 @@ def _role(text: str) -> str | None:
     return next((role for role, pattern in COLUMNS.items() if pattern.fullmatch(label)), None)
 
 
-def find_header(lines: list[TextLine], cells: list[list[Cell]], place: int) -> tuple[Header, range] | None:
+def find_header(lines: list[TextLine], cells: list[list[PdfCell]], place: int) -> tuple[Header, range] | None:
     """Read a header at some line, with the lines close above and below that carry on its headings."""
 
     def is_headings(at: int) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from ledgertrace.books.pdf import vocabulary as words
-from ledgertrace.books.pdf.cells import Cell
+from ledgertrace.books.pdf.cells import PdfCell
 from ledgertrace.books.pdf.items import PrintedRow
 from ledgertrace.books.pdf.labels import Stated
 from ledgertrace.books.pdf.vocabulary import IN, OUT
@@ -41,9 +41,9 @@ class Evidence:
                 if way := words.direction(figure.label, self.is_card) or by_column:
                     self.totals[way].add(figure.amount.value or 0)
 
-    def ends(self, role: str, sense: int) -> list[int]:
+    def ends(self, role: str, balance_sign: int) -> list[int]:
         """List the opening or the closing balances that are stated."""
-        return [balance(figure, sense) for figure in self.stated if figure.role == role]
+        return [balance(figure, balance_sign) for figure in self.stated if figure.role == role]
 
     def pages(self) -> str:
         """Name the pages of the rows."""
@@ -51,10 +51,10 @@ class Evidence:
         return f"page {first}" if first == last else f"pages {first} to {last}"
 
 
-def balance(figure: Stated | Cell, sense: int) -> int:
-    """Give a balance as the holder sees it. `sense` is OUT where an unmarked balance is owed."""
+def balance(figure: Stated | PdfCell, balance_sign: int) -> int:
+    """Give a balance as the holder sees it. `balance_sign` is OUT where an unmarked balance is owed."""
     cell = figure.amount if isinstance(figure, Stated) else figure
-    way = {"CR": IN, "DR": OUT, "-": -sense}.get(cell.mark, sense)
+    way = {"CR": IN, "DR": OUT, "-": -balance_sign}.get(cell.mark, balance_sign)
     if isinstance(figure, Stated) and not cell.mark:
         is_debit = words.OVERDRAWN.search(figure.label) or (figure.column == "out" and figure.in_table)
         way = OUT if is_debit else way

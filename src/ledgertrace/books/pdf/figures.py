@@ -3,11 +3,11 @@
 import re
 
 from ledgertrace.books.pdf import vocabulary as words
-from ledgertrace.books.pdf.cells import AmountStyle, Cell, PrintedDate, as_amount
+from ledgertrace.books.pdf.cells import AmountStyle, PdfCell, PrintedDate, as_amount
 from ledgertrace.books.pdf.columns import MONEY_ROLES, REACH, Header
 
 
-def row_figures(cells: list[Cell], header: Header | None, is_dated: bool) -> list[tuple[str, Cell]]:
+def row_figures(cells: list[PdfCell], header: Header | None, is_dated: bool) -> list[tuple[str, PdfCell]]:
     """Give a line's amounts under the roles of their columns."""
     amounts = [cell for cell in cells if cell.value is not None]
     if header:
@@ -22,7 +22,7 @@ def row_figures(cells: list[Cell], header: Header | None, is_dated: bool) -> lis
 
 
 def posted_and_value(
-    dates: list[Cell], header: Header | None
+    dates: list[PdfCell], header: Header | None
 ) -> tuple[PrintedDate | None, PrintedDate | None]:
     """Pick the day of posting and the value date among a row's dates, by their headings."""
     if len(dates) < 2 or not header:
@@ -35,7 +35,7 @@ def posted_and_value(
     return titled[0][1], value
 
 
-def _is_in_text(amount: Cell, cells: list[Cell]) -> bool:
+def _is_in_text(amount: PdfCell, cells: list[PdfCell]) -> bool:
     """Whether an amount is part of a sentence, with words close on either side."""
     place = cells.index(amount)
     space = 1.2 * (amount.right - amount.left) / len(amount.text)
@@ -44,7 +44,7 @@ def _is_in_text(amount: Cell, cells: list[Cell]) -> bool:
     return False
 
 
-def side_by_side(cells: list[Cell]) -> list[list[Cell]]:
+def side_by_side(cells: list[PdfCell]) -> list[list[PdfCell]]:
     """Part a line that holds several rows, as lists of cheques and of daily balances do."""
     shape = "".join("d" if cell.date else "t" if cell.is_text else "a" for cell in cells)
     for piece in ("t{0,2}dt{0,2}a", "t{0,2}at?d"):
@@ -53,7 +53,7 @@ def side_by_side(cells: list[Cell]) -> list[list[Cell]]:
     return []
 
 
-def with_short_amounts(cells: list[Cell], header: Header, style: AmountStyle) -> list[Cell]:
+def with_short_amounts(cells: list[PdfCell], header: Header, style: AmountStyle) -> list[PdfCell]:
     """Read whole numbers in the money columns of a row as amounts. A page's number has no row around it."""
     columns = [heading.word for heading in header.headings if heading.role in MONEY_ROLES]
     starts_in_text = cells[0].right < min(word.left - REACH * word.height for word in columns)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ledgertrace.books.pdf.cells import Cell, PrintedDate
+from ledgertrace.books.pdf.cells import PdfCell, PrintedDate
 from ledgertrace.books.pdf.labels import Stated
 from ledgertrace.books.pdf.lines import TextLine
 
@@ -20,12 +20,12 @@ class PrintedRow:
 
     line: TextLine
     section: Section
-    amount: Cell
+    amount: PdfCell
     column: str  # "in", "out", "amount", or the position of a column that has no heading
     text: list[str]
     date: PrintedDate | None = None
     value_date: PrintedDate | None = None
-    balance: Cell | None = None
+    balance: PdfCell | None = None
     party: str | None = None
     loose: bool = False
     has_bad_date: bool = False  # something else stands where its date should
@@ -36,7 +36,7 @@ class Remark:
     """A line that is no row: it may name the account, the currency or the period."""
 
     line: TextLine
-    cells: list[Cell]
+    cells: list[PdfCell]
 
 
-Item = PrintedRow | Stated | Remark
+PrintedItem = PrintedRow | Stated | Remark

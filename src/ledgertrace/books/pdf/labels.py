@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ledgertrace.books.pdf import vocabulary as words
-from ledgertrace.books.pdf.cells import Cell, PrintedDate
+from ledgertrace.books.pdf.cells import PdfCell, PrintedDate
 from ledgertrace.books.pdf.columns import Header
 from ledgertrace.books.pdf.lines import TextLine
 
@@ -23,7 +23,7 @@ class Stated:
     line: TextLine
     role: str
     label: str
-    amount: Cell
+    amount: PdfCell
     column: str | None = None
     date: PrintedDate | None = None
     in_table: bool = False
@@ -37,13 +37,13 @@ def _role(label: str) -> str:
 
 def stated_figures(
     line: TextLine,
-    cells: list[Cell],
-    before: list[tuple[TextLine, list[Cell]]],
+    cells: list[PdfCell],
+    before: list[tuple[TextLine, list[PdfCell]]],
     header: Header | None,
     is_row: bool,
 ) -> list[Stated]:
     """Give a line's amounts with the labels to their left, or else those on the lines `before`."""
-    groups: list[tuple[list[Cell], list[Cell]]] = [([], [])]
+    groups: list[tuple[list[PdfCell], list[PdfCell]]] = [([], [])]
     for cell in cells:
         if cell.value is None and groups[-1][1]:
             groups.append(([], []))
@@ -84,10 +84,10 @@ def _is_balance_row(role: str, text: str) -> bool:
 
 
 def _above(
-    line: TextLine, amount: Cell, before: list[tuple[TextLine, list[Cell]]]
+    line: TextLine, amount: PdfCell, before: list[tuple[TextLine, list[PdfCell]]]
 ) -> tuple[str, PrintedDate | None]:
     """Give the label that stands over an amount, as in a summary that runs across the page."""
-    over: list[Cell] = []
+    over: list[PdfCell] = []
     for upper, cells in reversed(before):
         is_near = upper.page == line.page and line.depth - upper.depth < 4 * line.words[0].height
         if not is_near or any(cell.value is not None for cell in cells) or (over and len(cells) < 2):

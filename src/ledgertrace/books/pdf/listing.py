@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from ledgertrace.books.pdf import vocabulary as words
-from ledgertrace.books.pdf.cells import AmountStyle, Cell, cells_of
+from ledgertrace.books.pdf.cells import AmountStyle, PdfCell, cells_of
 from ledgertrace.books.pdf.columns import Header, find_header
 from ledgertrace.books.pdf.figures import posted_and_value, row_figures, side_by_side, with_short_amounts
-from ledgertrace.books.pdf.items import Item, PrintedRow, Remark, Section
+from ledgertrace.books.pdf.items import PrintedItem, PrintedRow, Remark, Section
 from ledgertrace.books.pdf.labels import Stated, stated_figures
 from ledgertrace.books.pdf.lines import TextLine
 
@@ -24,12 +24,12 @@ _LIKE_A_DATE = re.compile(r"\d\d?[ ./-].{2,12}")
 class _ListingReader:
     """Goes down the lines, keeping the header and the section that apply."""
 
-    items: list[Item] = field(default_factory=list)
+    items: list[PrintedItem] = field(default_factory=list)
     header: Header | None = None
     section: Section = field(default_factory=Section)
     title: str = ""  # the latest title, which no row has followed yet
     last: PrintedRow | None = None  # the row that the next line may carry on
-    begun: list[Cell] = field(default_factory=list)  # a dated line whose amount is still to come
+    begun: list[PdfCell] = field(default_factory=list)  # a dated line whose amount is still to come
     between: list[tuple[TextLine, str]] = field(default_factory=list)  # text since the last row
     amount_last: bool = False  # whether amounts stand on the last line of a description
     in_table: bool = False
@@ -39,9 +39,9 @@ class _ListingReader:
     def start_table(self, header: Header, line: TextLine) -> None:
         if header is self.header:  # its second line
             return
-        self.break_off()
+        self.end_description()
         is_carried_on = line.page != self.page and self.header and _roles(self.header) == _roles(header)
-        if not is_carried_on or _is_telling(self.title):
+        if not is_carried_on or _names_kind_of_rows(self.title):
             self.start_section(self.title)
         self.header, self.in_table, self.title = header, True, ""
         first = min(header.headings, key=lambda heading: heading.word.left)
@@ -51,16 +51,16 @@ class _ListingReader:
         if not title or title.removesuffix("continued").removesuffix("contd") != self.section.title:
             self.section = Section(title)
 
-    def break_off(self) -> None:
-        """End the description in hand."""
+    def end_description(self) -> None:
+        """Give the last row the text that has followed it, and leave the table."""
         if self.last:
             self.last.text += [text for _, text in self.between]
         self.last, self.begun, self.between, self.in_table = None, [], [], False
 
-    def add(self, line: TextLine, cells: list[Cell], before: list[tuple[TextLine, list[Cell]]]) -> None:
+    def add(self, line: TextLine, cells: list[PdfCell], before: list[tuple[TextLine, list[PdfCell]]]) -> None:
         previous = before[-1][0] if before else line
         if previous.page != line.page:
-            self.break_off()
+            self.end_description()
         dated = self._dates(cells)
         if stated := stated_figures(
             line, cells, before, self.header, is_row=bool(dated) or self._is_shaped_as_row(cells)
@@ -72,14 +72,14 @@ class _ListingReader:
         figures = row_figures(cells, self.header, bool(dated))
         if pieces := side_by_side(cells):
             for piece in pieces:
-                self._row(line, piece, [("amount", cell) for cell in piece if cell.value is not None])
+                self._add_row(line, piece, [("amount", cell) for cell in piece if cell.value is not None])
                 self.last = None
         elif figures and (dated or self.begun or self.header or self.in_table):
             if stated and (dated or self.in_table):
                 del self.items[-len(stated) - 1 :]
-            self._row(line, cells, figures)
+            self._add_row(line, cells, figures)
         elif self._begins_row(cells, bool(dated)):
-            self.break_off()
+            self.end_description()
             self.begun, self.in_table = cells, True
             self.items.append(Remark(line, cells))
         elif (
@@ -89,9 +89,9 @@ class _ListingReader:
         ):
             self.between.append((line, line.text))
         else:
-            self._remark(line, cells)
+            self._add_remark(line, cells)
 
-    def _is_shaped_as_row(self, cells: list[Cell]) -> bool:
+    def _is_shaped_as_row(self, cells: list[PdfCell]) -> bool:
         """Whether a line with no date has words and one movement, in a table that has running balances."""
         if not (self.in_table and self.header and "balance" in _roles(self.header)):
             return False
@@ -99,7 +99,7 @@ class _ListingReader:
         label = words.squash("".join(cell.text for cell in cells if cell.is_text))
         return len(moved) == 1 and not words.PLAIN_TOTAL.search(label)
 
-    def _begins_row(self, cells: list[Cell], is_dated: bool) -> bool:
+    def _begins_row(self, cells: list[PdfCell], is_dated: bool) -> bool:
         """Whether a line with no amount starts with a row's date, or with one that cannot be read."""
         at_margin = cells[0].left < self.margin
         if is_dated:
@@ -112,7 +112,7 @@ class _ListingReader:
             figure.in_table = bool(self.header and "balance" not in _roles(self.header)) and (
                 was_in_table or figure.line.page == self.page
             )
-        self.break_off()
+        self.end_description()
         roles = {figure.role for figure in stated}
         self.in_table = "carried" in roles or (
             was_in_table and "opening" in roles and stated[-1].column == "balance"
@@ -120,16 +120,16 @@ class _ListingReader:
         if "total" in roles and not any(word in stated[0].label for word in ("sub", "page")):
             self.title, self.section = "", Section()
 
-    def _remark(self, line: TextLine, cells: list[Cell]) -> None:
-        self.break_off()
+    def _add_remark(self, line: TextLine, cells: list[PdfCell]) -> None:
+        self.end_description()
         self.items.append(Remark(line, cells))
         title = words.squash(cells[0].text)
         if cells[0].text.count(" ") < 8 and len(title) > 3 and all(cell.value is None for cell in cells):
             self.title = title
 
-    def _dates(self, cells: list[Cell]) -> list[Cell]:
+    def _dates(self, cells: list[PdfCell]) -> list[PdfCell]:
         """Give the dates that stand where a row's would: first, after a number, or under their heading."""
-        found: list[Cell] = []
+        found: list[PdfCell] = []
         is_leading = True
         for cell in cells:
             if self.in_table and not found and 0 < self.margin < cell.left - INDENT:
@@ -140,14 +140,14 @@ class _ListingReader:
                 is_leading = False
         return found
 
-    def _row(self, line: TextLine, cells: list[Cell], figures: list[tuple[str, Cell]]) -> None:
+    def _add_row(self, line: TextLine, cells: list[PdfCell], figures: list[tuple[str, PdfCell]]) -> None:
         is_completing = bool(self.begun) and not self._dates(cells)
         balance = next((cell for role, cell in reversed(figures) if role == "balance"), None)
         amounts = [(role, cell) for role, cell in figures if role != "balance" and cell.value]
         # Of several amounts with no direction, the last is the one in the account's currency.
         amounts = [pair for pair in amounts[:-1] if pair[0] != "amount"] + amounts[-1:]
         if not amounts:
-            self._balance_only(line, cells, balance)
+            self._add_balance_only(line, cells, balance)
             return
         first = self.begun if is_completing else cells
         dates = self._dates(first) or [cell for cell in cells if cell.date and len(cells) < 4]
@@ -161,12 +161,12 @@ class _ListingReader:
                 own,
             ]
         else:
-            text = [*self._share_text(line), own]
+            text = [*self._split_text_between_rows(line), own]
         if not dates and not balance and not any(text):  # a total that has no label
             self.items += [Stated(line, "total", "", cell, role) for role, cell in amounts]
-            self.break_off()
+            self.end_description()
             return
-        if dates and self.title and (line.page == self.page or _is_telling(self.title)):
+        if dates and self.title and (line.page == self.page or _names_kind_of_rows(self.title)):
             self.start_section(self.title)
         loose = not dates and not self.in_table
         row = PrintedRow(
@@ -193,16 +193,16 @@ class _ListingReader:
         ):
             self.margin = dates[0].right
 
-    def _balance_only(self, line: TextLine, cells: list[Cell], balance: Cell | None) -> None:
+    def _add_balance_only(self, line: TextLine, cells: list[PdfCell], balance: PdfCell | None) -> None:
         if balance and self.last and self.last.balance is None and not self._dates(cells):
             self.last.balance = balance
         elif balance and self.in_table and self.header and {"in", "out", "amount"} & _roles(self.header):
-            self.break_off()
+            self.end_description()
             self.items.append(Stated(line, "carried", "", balance, "balance"))
             self.in_table = True
         self.begun = []
 
-    def _share_text(self, line: TextLine) -> list[str]:
+    def _split_text_between_rows(self, line: TextLine) -> list[str]:
         """Part the text between two rows at its widest gap. Give the share of the lower row."""
         texts = [text for _, text in self.between]
         if not self.last:
@@ -221,12 +221,12 @@ def _roles(header: Header) -> set[str]:
     return {heading.role for heading in header.headings}
 
 
-def _is_telling(title: str) -> bool:
+def _names_kind_of_rows(title: str) -> bool:
     """Whether a title says what kind of rows follow, unlike the other text at the top of a page."""
     return bool(words.direction(title) or words.DAILY_BALANCES.search(title) or words.PENDING.search(title))
 
 
-def list_items(lines: list[TextLine], style: AmountStyle) -> list[Item]:
+def list_items(lines: list[TextLine], style: AmountStyle) -> list[PrintedItem]:
     """Go through a document's lines, and give what they hold in order."""
     pairs = [(line, cells) for line in lines if (cells := cells_of(line, style))]
     lines, cells_by_line = [line for line, _ in pairs], [cells for _, cells in pairs]
@@ -239,11 +239,11 @@ def list_items(lines: list[TextLine], style: AmountStyle) -> list[Item]:
         else:
             cells = with_short_amounts(cells, reader.header, style) if reader.header else cells
             reader.add(line, cells, pairs[max(place - 3, 0) : place])
-    reader.break_off()
+    reader.end_description()
     return reader.items
 
 
-def _headers(lines: list[TextLine], cells: list[list[Cell]]) -> Iterator[tuple[int, Header]]:
+def _headers(lines: list[TextLine], cells: list[list[PdfCell]]) -> Iterator[tuple[int, Header]]:
     done = 0
     for place in range(len(lines)):
         if place >= done and (found := find_header(lines, cells, place)):

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from ledgertrace.books.completeness.report import examples
-from ledgertrace.books.pdf.items import Item
+from ledgertrace.books.pdf.items import PrintedItem
 from ledgertrace.books.pdf.labels import Stated
 from ledgertrace.books.pdf.lines import TextLine
 from ledgertrace.books.pdf.parts import PAGE_NUMBER
@@ -55,7 +55,7 @@ def missing_pages(lines: list[TextLine], pictures: list[int], is_whole: bool) ->
     return checks
 
 
-def unread_statements(items: list[Item], proofs: list[Proof]) -> list[Check]:
+def unread_statements(items: list[PrintedItem], proofs: list[Proof]) -> list[Check]:
     """Report an opening and a closing balance that differ, and that no rows account for."""
     known = {abs(end) for proof in proofs for end in (proof.opening, proof.closing) if end is not None}
     ends = [item for item in items if isinstance(item, Stated) and item.role in ("opening", "closing")]

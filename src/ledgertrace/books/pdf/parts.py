@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from ledgertrace.books.pdf import vocabulary as words
-from ledgertrace.books.pdf.items import Item, PrintedRow, Remark
+from ledgertrace.books.pdf.items import PrintedItem, PrintedRow, Remark
 from ledgertrace.books.pdf.labels import Stated
 
 PAGE_NUMBER = re.compile(
@@ -14,10 +14,10 @@ PAGE_NUMBER = re.compile(
 
 
 @dataclass
-class Part:
+class StatementPart:
     """A stretch of a document that seems to be one statement."""
 
-    items: list[Item] = field(default_factory=list)
+    items: list[PrintedItem] = field(default_factory=list)
 
     @property
     def remarks(self) -> list[Remark]:
@@ -63,11 +63,11 @@ class Part:
         return len(found) > 1 or any(match.startswith(("minimum", "creditcard", "kredit")) for match in found)
 
 
-def _is_dated(item: Item) -> bool:
+def _is_dated(item: PrintedItem) -> bool:
     return isinstance(item, PrintedRow) and item.date is not None
 
 
-def _account(item: Item) -> str | None:
+def _account(item: PrintedItem) -> str | None:
     if not isinstance(item, Remark) or len(item.line.words) > 16:
         return None
     text = "  ".join(cell.text for cell in item.cells if cell.date is None)
@@ -75,9 +75,9 @@ def _account(item: Item) -> str | None:
     return next((number for number in numbers if sum(map(str.isdigit, number)) > 3), None)
 
 
-def split(items: list[Item]) -> list[Part]:
+def split_into_statements(items: list[PrintedItem]) -> list[StatementPart]:
     """Start a part, once there are rows, at a new account, an opening balance or a page numbered 1."""
-    parts = [Part()]
+    parts = [StatementPart()]
     accounts: set[str] = set()
     openings: set[int | None] = set()
     row_page, is_closed = 0, False
@@ -99,7 +99,7 @@ def split(items: list[Item]) -> list[Part]:
                 kept[start - 1].line.page == page if takes_page else kept[start - 1].line is item.line
             ):
                 start -= 1
-            parts.append(Part(kept[start:]))
+            parts.append(StatementPart(kept[start:]))
             del kept[start:]
             row_page, openings = 0, set()
         parts[-1].items.append(item)
@@ -111,5 +111,5 @@ def split(items: list[Item]) -> list[Part]:
     return parts
 
 
-def _has_closing(items: list[Item], before_page: int) -> bool:
+def _has_closing(items: list[PrintedItem], before_page: int) -> bool:
     return any(isinstance(i, Stated) and i.role == "closing" and i.line.page < before_page for i in items)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 
 from ledgertrace.books.pdf.cells import PrintedDate
-from ledgertrace.books.pdf.items import Item, PrintedRow, Remark
+from ledgertrace.books.pdf.items import PrintedItem, PrintedRow, Remark
 from ledgertrace.books.structured.fields import DamageError, DateOrderError
 from ledgertrace.books.tables.dates import DAY_FIRST, MONTH_FIRST, month_number
 
@@ -20,7 +20,7 @@ _MONTH_AND_YEAR = re.compile(r"\b([^\W\d]{3,10})\.? (20\d\d)\b")
 
 def on_calendar(printed: PrintedDate, order: str, year: int | None = None) -> date | None:
     """Give the day that a printed date means, if there is one. A leap year stands in for a missing year."""
-    day, month = printed[1::-1] if printed.is_open and order == MONTH_FIRST else printed[:2]
+    day, month = printed[1::-1] if printed.is_ambiguous and order == MONTH_FIRST else printed[:2]
     try:
         return date(printed.year or year or 2000, month, day)
     except ValueError:
@@ -33,7 +33,7 @@ def nearest(printed: PrintedDate, order: str, to: date) -> date | None:
     return min(filter(None, days), key=lambda day: abs(day - to), default=None)
 
 
-def date_order(items: Sequence[Item], chosen: str | None) -> str:
+def date_order(items: Sequence[PrintedItem], chosen: str | None) -> str:
     """Settle whether days or months come first, from the rows, or else from the other dates on the pages."""
     rows = {item.date for item in items if isinstance(item, PrintedRow) and item.date and not item.loose}
     if chosen and chosen in (DAY_FIRST, MONTH_FIRST):
@@ -49,9 +49,11 @@ def date_order(items: Sequence[Item], chosen: str | None) -> str:
     for dates in (rows, others):
         invalid = {order: sum(not on_calendar(day, order) for day in dates) for order in orders}
         orders = [order for order in orders if invalid[order] == min(invalid.values())]
-    if len(orders) == 1 or not any(day.is_open and day.day != day.month for day in rows):
+    if len(orders) == 1 or not any(day.is_ambiguous and day.day != day.month for day in rows):
         return orders[0]
-    certain = [day for printed in others if not printed.is_open and (day := on_calendar(printed, DAY_FIRST))]
+    certain = [
+        day for printed in others if not printed.is_ambiguous and (day := on_calendar(printed, DAY_FIRST))
+    ]
     fitting = [
         order
         for order in orders

@@ -1,12 +1,13 @@
 """Choose the reading of a statement's rows that reproduces its own balances or totals."""
 
 from collections.abc import Iterator
+from datetime import date
 from typing import NamedTuple
 
 from ledgertrace.books.money import spell
 from ledgertrace.books.pdf.evidence import Evidence, UnprovedError
 from ledgertrace.books.pdf.running_balance import RunningBalance
-from ledgertrace.books.pdf.signs import Signs, readings
+from ledgertrace.books.pdf.signs import Signs, sign_options
 from ledgertrace.books.pdf.vocabulary import IN, OUT
 
 # Rows times readings. A statement too long for every reading to be tried is given the plainer ones.
@@ -29,12 +30,13 @@ def prove(evidence: Evidence) -> Proof:
     """Find the least doubtful reading that the statement's figures prove, or say why there is none."""
     proved: list[tuple[float, Proof]] = []
     failure = None
-    for signs, sense, doubt, by_balance in _attempts(evidence):
+    may_be_newest_first = evidence.dates[0] >= evidence.dates[-1]
+    for signs, balance_sign, doubt, by_balance in _readings_to_try(evidence):
         if proved and doubt > min(found for found, _ in proved) + 0.5:
             continue
-        for backwards in (False, True)[: 1 + (evidence.dates[0] >= evidence.dates[-1])]:
+        for backwards in (False, True) if may_be_newest_first else (False,):
             try:
-                proof = _check(evidence, signs, sense, backwards, by_balance)
+                proof = _prove_one_reading(evidence, signs, balance_sign, backwards, by_balance)
             except UnprovedError as error:
                 failure = error if failure is None or error.progress > failure.progress + 1 else failure
             else:
@@ -44,37 +46,34 @@ def prove(evidence: Evidence) -> Proof:
         raise failure or UnprovedError(f"the rows on {evidence.pages()} cannot be read")
     least = min(doubt for doubt, _ in proved)
     best = [proof for doubt, proof in proved if doubt == least]
-    if (
-        len(
-            {
-                tuple(sorted(pair for pair in zip(evidence.dates, p.amounts, strict=True) if pair[1]))
-                for p in best
-            }
-        )
-        > 1
-    ):
+    if len({_dated_amounts(evidence, proof) for proof in best}) > 1:
         raise UnprovedError(
             f"nothing shows which of the rows on {evidence.pages()} are money in and which money out"
         )
     return best[0]
 
 
-def _attempts(evidence: Evidence) -> Iterator[tuple[Signs, int, float, bool]]:
-    """Give signs, the sense of the balances, the doubt, and whether balances may turn unmarked rows."""
+def _dated_amounts(evidence: Evidence, proof: Proof) -> tuple[tuple[date, int], ...]:
+    """Give the movements of a reading in a form that is equal for two that differ only in their order."""
+    return tuple(sorted(pair for pair in zip(evidence.dates, proof.amounts, strict=True) if pair[1]))
+
+
+def _readings_to_try(evidence: Evidence) -> Iterator[tuple[Signs, int, float, bool]]:
+    """Give the rows' signs, a plain balance's sign, the doubt, and whether balances may re-sign rows."""
     marks = {f.amount.mark for f in evidence.stated if f.role in ("opening", "closing") and f.amount.value}
     usual = OUT if evidence.is_card else IN
     # A few cards print what is owed with a minus sign, and most print a credit balance so.
-    senses = {usual: 0, -usual: 0 if evidence.is_card and marks == {"-"} else 2}
+    balance_signs = {usual: 0, -usual: 0 if evidence.is_card and marks == {"-"} else 2}
     effort = 0
     for changed in range(3):
-        for signs in readings(evidence.rows, evidence.is_card, changed):
+        for signs in sign_options(evidence.rows, evidence.is_card, changed):
             effort += len(evidence.items)
             if changed and effort > MAX_EFFORT:
                 return
-            for sense, doubt in senses.items():
-                yield signs, sense, signs.doubt + doubt, False
+            for balance_sign, doubt in balance_signs.items():
+                yield signs, balance_sign, signs.doubt + doubt, False
                 if changed < 2 and any(row.balance for row in evidence.rows):
-                    yield signs, sense, signs.doubt + doubt + 1.25, True
+                    yield signs, balance_sign, signs.doubt + doubt + 1.25, True
 
 
 def _wording_doubt(evidence: Evidence, proof: Proof) -> float:
@@ -83,30 +82,31 @@ def _wording_doubt(evidence: Evidence, proof: Proof) -> float:
         hint * amount > 0 for hint, amount in zip(evidence.hints, proof.amounts, strict=True) if hint * amount
     ]
     doubt = 4.0 if len(votes) > 2 and sum(votes) < 0.2 * len(votes) else 0.0
-    if evidence.is_card and sum(amount > 0 for amount in proof.amounts) > sum(
-        amount < 0 for amount in proof.amounts
-    ):
+    refunds, charges = (sum(way * amount > 0 for amount in proof.amounts) for way in (IN, OUT))
+    if evidence.is_card and refunds > charges:
         doubt += 0.5
     return doubt + 0.125 * (not _totals_agree(evidence, proof.amounts))
 
 
-def _check(evidence: Evidence, signs: Signs, sense: int, backwards: bool, by_balance: bool) -> Proof:
+def _prove_one_reading(
+    evidence: Evidence, signs: Signs, balance_sign: int, backwards: bool, by_balance: bool
+) -> Proof:
     amounts = [
         0 if place in signs.left_out else way * (row.amount.value or 0)
         for place, (row, way) in enumerate(zip(evidence.rows, signs.directions, strict=True))
     ]
-    openings, closings = evidence.ends("opening", sense), evidence.ends("closing", sense)
+    openings, closings = evidence.ends("opening", balance_sign), evidence.ends("closing", balance_sign)
     walk = RunningBalance(evidence, amounts, openings, by_balance)
-    walk.follow(reversed(evidence.items) if backwards else evidence.items, sense)
+    walk.follow(reversed(evidence.items) if backwards else evidence.items, balance_sign)
     net, pages = sum(amounts), evidence.pages()
     opening = walk.opening
     if opening is None:
         opening = next((one for one in openings if one + net in closings), openings[-1] if openings else None)
     if opening is not None and closings and opening + net not in closings:
         raise UnprovedError(
-            f"the rows on {pages} lead from an opening balance of {spell(opening * sense)} to "
-            f"{spell((opening + net) * sense)}, but the closing balance is stated as "
-            f"{spell(closings[-1] * sense)}",
+            f"the rows on {pages} lead from an opening balance of {spell(opening * balance_sign)} to "
+            f"{spell((opening + net) * balance_sign)}, but the closing balance is stated as "
+            f"{spell(closings[-1] * balance_sign)}",
             walk.checked,
         )
     has_start = opening is not None and (bool(openings) or walk.has_start)

@@ -10,12 +10,12 @@ from ledgertrace.books.file_settings import FileSettings
 from ledgertrace.books.pdf import vocabulary as words
 from ledgertrace.books.pdf.cells import amount_style
 from ledgertrace.books.pdf.evidence import Evidence, UnprovedError
-from ledgertrace.books.pdf.items import Item, PrintedRow, Remark
+from ledgertrace.books.pdf.items import PrintedItem, PrintedRow, Remark
 from ledgertrace.books.pdf.labels import Stated
 from ledgertrace.books.pdf.lines import read_lines
 from ledgertrace.books.pdf.listing import list_items
 from ledgertrace.books.pdf.omissions import OTHER_FORMAT, missing_pages, name_pages, unread_statements
-from ledgertrace.books.pdf.parts import Part, split
+from ledgertrace.books.pdf.parts import StatementPart, split_into_statements
 from ledgertrace.books.pdf.periods import date_order, nearest, row_dates
 from ledgertrace.books.pdf.proof import Proof, prove
 from ledgertrace.books.pdf.signs import set_aside
@@ -26,7 +26,8 @@ from ledgertrace.books.structured.statements import Balance, BankFile, Movement,
 FORMAT = "PDF statement"
 SIGNATURE = re.compile(r"\A\s{0,1024}%PDF-")
 
-# A statement may have been parted wrongly, as at each holder of a company's card. So many parts are rejoined.
+# A statement may have been parted wrongly, as at each holder of a company's card. Up to this many
+# parts are joined again.
 MAX_REJOINED = 40
 
 
@@ -34,7 +35,7 @@ def read(path: Path, settings: FileSettings) -> BankFile:
     """Read every statement in a PDF. Each must reproduce its own balances or totals."""
     lines, pictures = read_lines(path)
     items = list_items(lines, amount_style(lines))
-    parts = split(items)
+    parts = split_into_statements(items)
     if not any(isinstance(item, PrintedRow) and item.date for item in items):
         if pictures or not lines:
             cause = (
@@ -66,8 +67,10 @@ def read(path: Path, settings: FileSettings) -> BankFile:
         *missing_pages(lines, pictures, all(proof.is_whole for proof in proofs)),
         *unread_statements(items, proofs),
     ]
-    is_open = any(isinstance(item, PrintedRow) and item.date and item.date.is_open for item in items)
-    file = BankFile(FORMAT, statements, checks, date_order=order if is_open else None)
+    is_ambiguous = any(
+        isinstance(item, PrintedRow) and item.date and item.date.is_ambiguous for item in items
+    )
+    file = BankFile(FORMAT, statements, checks, date_order=order if is_ambiguous else None)
     for _, evidence, proof in proved:
         for place, reason in proof.left_out.items():
             if not (row := evidence.rows[place]).loose:
@@ -75,7 +78,7 @@ def read(path: Path, settings: FileSettings) -> BankFile:
     return file
 
 
-def _is_dormant(items: list[Item]) -> bool:
+def _is_dormant(items: list[PrintedItem]) -> bool:
     ends = [item for item in items if isinstance(item, Stated) and item.role in ("opening", "closing")]
     others = [
         i
@@ -89,8 +92,8 @@ def _is_dormant(items: list[Item]) -> bool:
     return is_level and not any(figure.amount.value for figure in others)
 
 
-def _prove_all(parts: list[Part], order: str) -> list[tuple[Part, Evidence, Proof]]:
-    proved: list[tuple[Part, Evidence, Proof]] = []
+def _prove_all(parts: list[StatementPart], order: str) -> list[tuple[StatementPart, Evidence, Proof]]:
+    proved: list[tuple[StatementPart, Evidence, Proof]] = []
     start = 0
     while start < len(parts):
         if not any(
@@ -99,8 +102,8 @@ def _prove_all(parts: list[Part], order: str) -> list[tuple[Part, Evidence, Proo
             start += 1
             continue
         errors = []
-        for end in _ends(parts, start):
-            part = Part([item for part in parts[start:end] for item in part.items])
+        for end in _possible_ends(parts, start):
+            part = StatementPart([item for part in parts[start:end] for item in part.items])
             try:
                 evidence = _evidence(part, order, parts[start - 1].remarks if start else [])
                 proved.append((part, evidence, prove(evidence)))
@@ -113,7 +116,7 @@ def _prove_all(parts: list[Part], order: str) -> list[tuple[Part, Evidence, Proo
     return proved
 
 
-def _ends(parts: list[Part], start: int) -> list[int]:
+def _possible_ends(parts: list[StatementPart], start: int) -> list[int]:
     """List where a statement may end: with its first part, or with all those before another one opens."""
     end = start + 1
     while end < min(len(parts), start + MAX_REJOINED) and not (
@@ -124,7 +127,7 @@ def _ends(parts: list[Part], start: int) -> list[int]:
     return sorted({start + 1, min(start + 2, len(parts)), end})
 
 
-def _evidence(part: Part, order: str, earlier: list[Remark]) -> Evidence:
+def _evidence(part: StatementPart, order: str, earlier: list[Remark]) -> Evidence:
     rows = [item for item in part.items if isinstance(item, PrintedRow)]
     same_page = [remark for remark in earlier if remark.line.page == part.items[0].line.page]
     try:
@@ -153,7 +156,7 @@ def _evidence(part: Part, order: str, earlier: list[Remark]) -> Evidence:
     return Evidence(items, dates, part.is_card)
 
 
-def _statement(part: Part, evidence: Evidence, proof: Proof, order: str) -> Statement:
+def _statement(part: StatementPart, evidence: Evidence, proof: Proof, order: str) -> Statement:
     kept = [place for place, amount in enumerate(proof.amounts) if amount]
     for line in (evidence.rows[place].line for place in kept if evidence.rows[place].has_bad_date):
         raise DamageError(

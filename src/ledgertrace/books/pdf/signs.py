@@ -46,11 +46,11 @@ def set_aside(row: PrintedRow) -> str | None:
     return UNPROVED if row.loose else None
 
 
-def readings(rows: Sequence[PrintedRow], is_card: bool, changed: int) -> Iterator[Signs]:
+def sign_options(rows: Sequence[PrintedRow], is_card: bool, changed: int) -> Iterator[Signs]:
     """Give each reading that makes some number of changes to a plain one."""
     aside = {place: reason for place, row in enumerate(rows) if (reason := set_aside(row))}
     conventions = _conventions(rows, is_card)
-    for changes in combinations(_changes(rows, aside) if changed else [], changed):
+    for changes in combinations(_departures(rows, aside) if changed else [], changed):
         left_out = dict(aside)
         turned: set[int] = set()
         for change in changes:
@@ -107,14 +107,14 @@ def _group(row: PrintedRow) -> object:
     return row.column if row.column in _COLUMNS else row.section
 
 
-def _changes(rows: Sequence[PrintedRow], aside: dict[int, str]) -> list[Departure]:
+def _departures(rows: Sequence[PrintedRow], aside: dict[int, str]) -> list[Departure]:
     sections: dict[Section, list[int]] = defaultdict(list)
     columns: dict[str, list[int]] = defaultdict(list)
     for place, row in enumerate(rows):
         if place not in aside:
             sections[row.section].append(place)
             columns[row.column].append(place)
-    changes = [*_repeats(rows, sections), *_turns(rows, sections, columns)]
+    changes = [*_repeated_rows(rows, sections), *_reversible_groups(rows, sections, columns)]
     loose = [place for place, reason in aside.items() if reason == UNPROVED]
     if len(loose) > 1:
         changes.append(Departure(1.5, "keep", loose))
@@ -137,7 +137,7 @@ def _changes(rows: Sequence[PrintedRow], aside: dict[int, str]) -> list[Departur
     return sorted(changes, key=lambda change: change.doubt)[:MAX_CHANGES]
 
 
-def _repeats(rows: Sequence[PrintedRow], sections: dict[Section, list[int]]) -> Iterator[Departure]:
+def _repeated_rows(rows: Sequence[PrintedRow], sections: dict[Section, list[int]]) -> Iterator[Departure]:
     """Find cheques that are listed again by number, and sections that only repeat rows of others."""
     keys = [(row.date and row.date[:2], row.amount.value) for row in rows]
     everywhere = Counter(keys[place] for places in sections.values() for place in places)
@@ -154,7 +154,7 @@ def _repeats(rows: Sequence[PrintedRow], sections: dict[Section, list[int]]) -> 
             yield Departure(1, REPEATED, repeated)
 
 
-def _turns(
+def _reversible_groups(
     rows: Sequence[PrintedRow], sections: dict[Section, list[int]], columns: dict[str, list[int]]
 ) -> Iterator[Departure]:
     """Find the sections and columns whose direction no heading or mark settles."""

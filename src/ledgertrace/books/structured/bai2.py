@@ -13,7 +13,7 @@ import numpy as np
 from ledgertrace.books.completeness.report import Comparison, compare
 from ledgertrace.books.file_settings import FileSettings
 from ledgertrace.books.money import CENT, UNIT
-from ledgertrace.books.structured.fields import DamageError, amount, check_length, day, read_text, words
+from ledgertrace.books.structured.fields import DamageError, amount, check_length, day, join_text, read_text
 from ledgertrace.books.structured.statements import Balance, BankFile, Movement, Statement
 
 SIGNATURE = re.compile(r"(?s)\A\s*01,[^,\n]*,[^,\n]*,\d{6},.*?[\r\n/]\s*02,")
@@ -31,7 +31,8 @@ _CHEQUE_PAID, _NON_MONETARY, _OPENING, _CLOSING = "475", "890", "010", "015"
 _SUMMARIES = {"100": (1, "total credits"), "400": (-1, "total debits")}
 _DELETION, _CORRECTION, _TEST = "2", "3", "4"  # a group's status
 _INTERIM = ("1", "3")  # a group's as-of-date modifier
-# The number of sections (file, group, account) that must be open for each record.
+# The number of sections (file, group, account) that must be open for each record. Records 01, 02 and 03 open
+# them, 16 is a transaction, and 88 continues the record before.
 _DEPTH = {"01": 0, "02": 1, "03": 2, "16": 3, "49": 3, "98": 2, "99": 1}
 _TRAILERS = {"49": "account", "98": "group", "99": "file"}
 # Some banks put many records on a line. Free text may hold a slash too, so after it only a sure start counts.
@@ -41,7 +42,7 @@ _FIELD_END = re.compile("[,\n]")
 
 
 @dataclass
-class _Record:
+class _LogicalRecord:
     """A record with its continuations, whose fields are taken from the front."""
 
     line: int
@@ -65,10 +66,18 @@ class _Record:
 
 
 @dataclass
-class _File:
-    """The sections now open, each with its sum and its count of records, and what has been read."""
+class _OpenSection:
+    """What a file, a group or an account adds up to so far, to be compared with its trailer."""
 
-    sections: list[list[int]] = field(default_factory=list)
+    total: int = 0
+    records: int = 0
+
+
+@dataclass
+class _FileReader:
+    """The sections now open, and what has been read."""
+
+    sections: list[_OpenSection] = field(default_factory=list)
     statements: list[Statement] = field(default_factory=list)
     totals: list[Comparison] = field(default_factory=list)
     left_out: dict[str, list[int]] = field(default_factory=dict)
@@ -86,31 +95,32 @@ class _File:
     def withdrawn(self) -> bool:
         return self.status in (_DELETION, _TEST)
 
-    def add(self, record: _Record) -> None:
+    def add(self, record: _LogicalRecord) -> None:
         if _DEPTH.get(record.code) != len(self.sections):
             raise DamageError(record.line, "this record is out of place, so part of the file is missing")
         if record.code in ("01", "02", "03"):
-            self.sections.append([0, 0])
+            self.sections.append(_OpenSection())
         figure = 0
         if record.code == "01":
-            self.created = "20" + "".join([record.take().zfill(4) for _ in range(4)][2:])
+            _sender, _receiver, created_on, created_at = (record.take().zfill(4) for _ in range(4))
+            self.created = f"20{created_on}{created_at}"
         elif record.code == "02":
             self._group(record)
         elif record.code in ("03", "16"):
             figure = self._account(record) if record.code == "03" else self._detail(record)
         for section in self.sections:
-            section[0] += figure
-            section[1] += record.count
+            section.total += figure
+            section.records += record.count
         if record.code in _TRAILERS:
             self._trailer(record)
 
-    def _group(self, record: _Record) -> None:
+    def _group(self, record: _LogicalRecord) -> None:
         _, self.bank, self.status = record.take(), record.take(), record.take()
         self.as_of = record.date()
         _, self.currency = record.take(), record.take() or "USD"
         self.is_interim = record.take() in _INTERIM
 
-    def _account(self, record: _Record) -> int:
+    def _account(self, record: _LogicalRecord) -> int:
         statement = Statement(record.line, record.take() or None, record.take() or self.currency)
         statement.held_at = {"originator": self.bank} if self.bank and self.status != _TEST else {}
         statement.day, statement.issued, statement.is_interim = self.as_of, self.created, self.is_interim
@@ -133,7 +143,7 @@ class _File:
                 setattr(statement, "opening" if code == _OPENING else "closing", balance)
         return total
 
-    def _detail(self, record: _Record) -> int:
+    def _detail(self, record: _LogicalRecord) -> int:
         code = record.take()
         has_amount = bool(_FIELD_END.split(record.rest, 1)[0].strip())
         figure = record.number()
@@ -152,13 +162,13 @@ class _File:
                 value_date=available,
                 reference=own_reference if own_reference.strip("0") else bank_reference or None,
                 cheque=own_reference if code == _CHEQUE_PAID and own_reference.strip("0") else None,
-                memo=words(record.rest),
+                memo=join_text(record.rest),
                 identifier=bank_reference if bank_reference.strip("0") else None,
             )
         )
         return figure
 
-    def _available(self, record: _Record) -> date | None:
+    def _available(self, record: _LogicalRecord) -> date | None:
         """Take the funds type and its fields. Give the day on which all the money is available, if stated."""
         funds = record.take().upper()
         if funds == "V":
@@ -174,7 +184,7 @@ class _File:
             return self.as_of if days else None
         return cast("date", np.busday_offset(self.as_of, max(days), roll="backward").item())
 
-    def _money(self, figure: int, record: _Record) -> int:
+    def _money(self, figure: int, record: _LogicalRecord) -> int:
         smallest = _SMALLEST.get(self.statements[-1].currency or "", CENT)
         return amount(str(figure), record.line) * smallest // UNIT
 
@@ -193,23 +203,25 @@ class _File:
                     )
                 )
 
-    def _trailer(self, record: _Record) -> None:
-        (total, count), section = self.sections.pop(), _TRAILERS[record.code]
+    def _trailer(self, record: _LogicalRecord) -> None:
+        closed, section = self.sections.pop(), _TRAILERS[record.code]
         stated = record.take() or "0"
-        self.totals.append(Comparison.of_count(f"{section}'s control total", stated, total, record.line))
+        self.totals.append(
+            Comparison.of_count(f"{section}'s control total", stated, closed.total, record.line)
+        )
         if section == "account":
             self._compare_summaries()
         else:
             record.take()  # the number of accounts or groups, which the count of records covers
         if stated := record.take():
             self.totals.append(
-                Comparison.of_count(f"{section}'s number of records", stated, count, record.line)
+                Comparison.of_count(f"{section}'s number of records", stated, closed.records, record.line)
             )
 
 
 def read(path: Path, _: FileSettings) -> BankFile:
     """Read every transaction detail, dated as its group is."""
-    file, records = _File(), list(_records(read_text(path)))
+    file, records = _FileReader(), list(_records(read_text(path)))
     for record in records:
         file.add(record)
     if file.sections:
@@ -233,8 +245,8 @@ def _physical_records(text: str) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def _records(text: str) -> Iterator[_Record]:
-    record = _Record(0, "", "")
+def _records(text: str) -> Iterator[_LogicalRecord]:
+    record = _LogicalRecord(0, "", "")
     for number, line in _physical_records(text):
         for place, piece in enumerate(_NEXT_RECORD.split(line)):
             part = piece.strip(" \t\x1a\0").removesuffix("/")
@@ -246,5 +258,5 @@ def _records(text: str) -> Iterator[_Record]:
             elif record.code == "16" and not re.match(r"\d\d,", part):
                 record.rest += f"\n{part}"  # text that runs on without a continuation code
             elif part:
-                yield (record := _Record(number, part[:2], part[3:]))
+                yield (record := _LogicalRecord(number, part[:2], part[3:]))
             check_length(record.rest, record.line)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ledgertrace.books.completeness.report import Comparison, compare
 from ledgertrace.books.file_settings import FileSettings
-from ledgertrace.books.structured.fields import DamageError, amount, day, serial, words
+from ledgertrace.books.structured.fields import DamageError, amount, day, join_text, serial_number
 from ledgertrace.books.structured.markup import Element, root_signature, stream
 from ledgertrace.books.structured.statements import Balance, BankFile, Movement, Statement
 
@@ -33,11 +33,11 @@ def read(path: Path, _: FileSettings) -> BankFile:
             format_name = _FORMATS[element.tag]
             statements += (found := _statements(element, booked))
             pages.append((element, found))
-            totals += _summary(element, amounts)
+            totals += _compare_summary(element, amounts)
             booked, amounts = defaultdict(list), []
         else:
             is_booked = (element.text("Sts", "Sts/Cd", "Sts/Prtry") or "").upper() not in _NOT_BOOKED
-            amounts.append((_signed(element), is_booked))
+            amounts.append((_signed_amount(element), is_booked))
             if is_booked:
                 booked[_currency(element)] += _movements(element, amounts[-1][0])
             else:
@@ -46,26 +46,28 @@ def read(path: Path, _: FileSettings) -> BankFile:
         raise DamageError(element.line, "an entry stands outside any statement")
     for element, found in pages:
         # The pages of a message are those of its statement only if it has just one.
-        _number(found, element, header, is_alone=len(pages) == 1)
+        _set_numbers_and_pages(found, element, header, is_alone=len(pages) == 1)
     file = BankFile(format_name, statements, compare("Control totals", totals))
     return file.leave_out("pending or for information, not booked", unbooked)
 
 
-def _number(statements: list[Statement], element: Element, header: Element | None, is_alone: bool) -> None:
+def _set_numbers_and_pages(
+    statements: list[Statement], element: Element, header: Element | None, is_alone: bool
+) -> None:
     holders = (element, header) if header and is_alone else (element,)
     paging = next((found for holder in holders for tag in _PAGES for found in holder.all(tag)), None)
     for statement in statements:
         statement.issued = element.text("CreDtTm") or (header and header.text("CreDtTm")) or ""
         statement.issued = "".join(filter(str.isdigit, statement.issued[:19]))
         if element.tag == "Stmt":  # reports and notifications are numbered apart, and sent only as needed
-            statement.number = serial(element.text("ElctrncSeqNb", "LglSeqNb"))
+            statement.number = serial_number(element.text("ElctrncSeqNb", "LglSeqNb"))
         if paging:
-            statement.page = serial(paging.text("PgNb"))
+            statement.page = serial_number(paging.text("PgNb"))
             statement.has_earlier_page = (statement.page or 1) > 1
             statement.has_later_page = paging.text("LastPgInd") in ("false", "0")
 
 
-def _signed(element: Element) -> int:
+def _signed_amount(element: Element) -> int:
     """Give an entry's or a balance's amount. The indicator is the way the money moved, even in a reversal."""
     side = element.text("CdtDbtInd")
     if side not in ("CRDT", "DBIT") or len(element.all("Amt")) > 1:
@@ -81,7 +83,7 @@ def _currency(element: Element) -> str | None:
 def _movements(entry: Element, signed: int) -> list[Movement]:
     details = entry.all("NtryDtls/TxDtls") or entry.all("TxDtls")
     if len(details) > 1:
-        parts = [_share(detail, entry) for detail in details]
+        parts = [_detail_amount(detail, entry) for detail in details]
         rest = signed - sum(parts)
         charges = sum(
             amount(figure.content, figure.line)
@@ -98,7 +100,7 @@ def _movements(entry: Element, signed: int) -> list[Movement]:
     return [_movement(entry, details, signed)]
 
 
-def _share(detail: Element, entry: Element) -> int:
+def _detail_amount(detail: Element, entry: Element) -> int:
     """Give a detail's amount in the entry's currency, or 0 if it states none."""
     figures = (figure for path in _AMOUNTS for figure in detail.all(path))
     found = next((figure for figure in figures if figure.attributes.get("Ccy") == _currency(entry)), None)
@@ -123,7 +125,7 @@ def _movement(entry: Element, details: Sequence[Element], signed: int) -> Moveme
         value_date=day(value_date, entry.line) if value_date else None,
         party=_only(names) or _only(accounts),
         reference=entry.text("NtryRef", "AcctSvcrRef") if reference in (None, "NOTPROVIDED") else reference,
-        memo=words(entry.text("AddtlNtryInf"), *remarks, _only(accounts)),
+        memo=join_text(entry.text("AddtlNtryInf"), *remarks, _only(accounts)),
         cheque=details[0].text("Refs/ChqNb") if len(details) == 1 else None,
         identifier=entry.text("AcctSvcrRef"),
     )
@@ -155,7 +157,7 @@ def _statement(element: Element, currency: str | None, movements: list[Movement]
     for balance in element.all("Bal"):
         if _currency(balance) in (currency, None):
             when = day(balance.text("Dt/Dt", "Dt/DtTm"), balance.line)
-            balances[balance.text("Tp/CdOrPrtry/Cd", "Tp/Cd")].append(Balance(when, _signed(balance)))
+            balances[balance.text("Tp/CdOrPrtry/Cd", "Tp/Cd")].append(Balance(when, _signed_amount(balance)))
     bank = element.text("Acct/Svcr/FinInstnId/BIC", "Acct/Svcr/FinInstnId/BICFI")
     # The pages of a long statement open or close on an interim balance.
     interim = balances["ITBD"]
@@ -172,7 +174,7 @@ def _statement(element: Element, currency: str | None, movements: list[Movement]
     )
 
 
-def _summary(statement: Element, amounts: list[tuple[int, bool]]) -> list[Comparison]:
+def _compare_summary(statement: Element, amounts: list[tuple[int, bool]]) -> list[Comparison]:
     """Compare the stated totals. Banks differ on whether they include entries that are not booked."""
     options = ([value for value, is_booked in amounts if is_booked or every] for every in (True, False))
     return min(

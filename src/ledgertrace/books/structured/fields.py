@@ -85,11 +85,11 @@ def day(text: str | None, line: int) -> date:
         raise DamageError(line, f"{text[:40]!r} is not a date") from None
 
 
-def serial(text: str | None) -> int | None:
+def serial_number(text: str | None) -> int | None:
     """Read the number of a statement or a page. Zero, which some banks always write, is no number."""
     return int(text) or None if text and re.fullmatch(r"\d{1,18}", text, re.ASCII) else None
 
 
-def words(*parts: str | None) -> str | None:
+def join_text(*parts: str | None) -> str | None:
     """Join pieces of text with single spaces, each piece once. Nothing at all gives None."""
     return " ".join(" ".join(dict.fromkeys(filter(None, parts))).split()) or None

@@ -69,9 +69,8 @@ class LedgerFile:
     classes: dict[str, AccountClass] = field(default_factory=dict)
     parties: dict[str, str] = field(default_factory=dict)
     balances: dict[str, AccountBalances] = field(default_factory=dict)
-    stated: list[Comparison] = field(
-        default_factory=list
-    )  # each names a key of `totals`, and awaits its figure
+    # The file's own control totals. Each names a key of `totals`, from which its `found` is filled in later.
+    stated: list[Comparison] = field(default_factory=list)
     left_out: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
     totals: Counter[str] = field(default_factory=Counter)
     net: Counter[str | None] = field(default_factory=Counter)

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from datetime import date
 
 from ledgertrace.books.structured.fields import DamageError, DateOrderError, amount
-from ledgertrace.books.tables.dates import PLACEHOLDER, likely_orders, readings
+from ledgertrace.books.tables.dates import PLACEHOLDER, likely_orders, possible_dates
 
 
 def local_dates(lines: Mapping[str, int], chosen: str | None) -> tuple[dict[str, date], str | None]:
     """Read dates, each given with a line where it stands, in the one order that fits them all."""
-    found = {text: readings(_plain(text)) for text in lines}
+    found = {text: possible_dates(_plain(text)) for text in lines}
     if not found:
         return {}, None
     orders = [chosen] if chosen else likely_orders(found, periods=False)[0]
@@ -20,8 +20,8 @@ def local_dates(lines: Mapping[str, int], chosen: str | None) -> tuple[dict[str,
             raise DamageError(lines[text], f"{text[:40]!r} is not a {kind}" if text else "a date is missing")
     if len(orders) > 1:
         raise DateOrderError(orders)
-    is_open = chosen or any(len(set(days.values())) > 1 or len(days) < 3 for days in found.values())
-    return {text: days[orders[0]] for text, days in found.items()}, orders[0] if is_open else None
+    is_ambiguous = chosen or any(len(set(days.values())) > 1 or len(days) < 3 for days in found.values())
+    return {text: days[orders[0]] for text, days in found.items()}, orders[0] if is_ambiguous else None
 
 
 def _plain(text: str) -> str:

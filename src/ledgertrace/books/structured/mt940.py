@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import mt940
 
 from ledgertrace.books.file_settings import FileSettings
-from ledgertrace.books.structured.fields import DamageError, amount, day, read_lines, serial, words
+from ledgertrace.books.structured.fields import DamageError, amount, day, join_text, read_lines, serial_number
 from ledgertrace.books.structured.statements import Balance, BankFile, Movement, Statement
 
 SIGNATURE = re.compile(
@@ -39,7 +39,7 @@ _OPTIONS = mt940.Options.all()
 _LONG_REFERENCES: dict[int | str, mt940.tags.Tag] = {61: mt940.tags.StatementGLS()}
 
 
-class _Field(NamedTuple):
+class _TaggedField(NamedTuple):
     line: int
     tag: str
     lines: list[str]
@@ -58,7 +58,7 @@ def read(path: Path, _: FileSettings) -> BankFile:
         if field.tag == "61":
             statement.movements.append(_movement(field, _details(fields, place + 1)))
         else:
-            _note(field, statement)
+            _read_statement_field(field, statement)
     for statement in statements:
         if not (statement.opening and statement.closing):
             cause = "the statement that starts here lacks its opening (:60F:) or closing (:62F:) balance"
@@ -68,14 +68,14 @@ def read(path: Path, _: FileSettings) -> BankFile:
     return BankFile("MT940", statements)
 
 
-def _note(field: _Field, statement: Statement) -> None:
+def _read_statement_field(field: _TaggedField, statement: Statement) -> None:
     if field.tag == "25":
         statement.account = field.lines[0].strip().lstrip("/")
         if field.option == "P" and field.lines[1:]:
             statement.held_at = {"BIC": field.lines[1].strip()[:8]}
     elif field.tag == "28":
         number, _, page = field.lines[0].strip().partition("/")
-        statement.number, statement.page = serial(number), serial(page)
+        statement.number, statement.page = serial_number(number), serial_number(page)
     elif field.tag == "34":
         cause = "it is an interim report (MT942), whose movements are not final and have no balances"
         raise DamageError(field.line, cause, "Download the end-of-day statements (MT940) instead.")
@@ -85,20 +85,20 @@ def _note(field: _Field, statement: Statement) -> None:
         statement.closing, statement.has_later_page = _balance(field, statement), field.option == "M"
 
 
-def _fields(path: Path) -> Iterator[_Field]:
-    field = _Field(0, "", [])  # takes the lines between messages
+def _fields(path: Path) -> Iterator[_TaggedField]:
+    field = _TaggedField(0, "", [])  # takes the lines between messages
     among_movements = False
     for number, line in read_lines(path):
         if (found := _FIELD.match(line)) and not (among_movements and found[1] in _HEADER_TAGS):
             among_movements = found[1] in ("61", "86", "NS") and (among_movements or found[1] == "61")
-            yield (field := _Field(number, found[1], [line[found.end() :]], found[2]))
+            yield (field := _TaggedField(number, found[1], [line[found.end() :]], found[2]))
         elif _ENVELOPE.match(line):
-            field = _Field(0, "", [])
+            field = _TaggedField(0, "", [])
         else:
             field.lines.append(line)
 
 
-def _details(fields: list[_Field], place: int) -> list[str]:
+def _details(fields: list[_TaggedField], place: int) -> list[str]:
     """Gather the lines of the :86: fields that follow a movement."""
     lines: list[str] = []
     while place < len(fields) and fields[place].tag in ("86", "NS"):
@@ -107,7 +107,7 @@ def _details(fields: list[_Field], place: int) -> list[str]:
     return lines
 
 
-def _balance(field: _Field, statement: Statement) -> Balance:
+def _balance(field: _TaggedField, statement: Statement) -> Balance:
     """Read a balance, and take the statement's currency from it."""
     found = _BALANCE.match(field.lines[0].strip())
     if not found:
@@ -120,7 +120,7 @@ def _balance(field: _Field, statement: Statement) -> Balance:
     return Balance(day(f"20{when}", field.line), units if side == "C" else -units)
 
 
-def _movement(field: _Field, details: list[str]) -> Movement:
+def _movement(field: _TaggedField, details: list[str]) -> Movement:
     first, *notes = field.lines
     if notes and re.fullmatch(r"\d+[A-Z]*\s*", first):  # wrapped before its amount
         first = first.strip() + notes.pop(0)
@@ -132,7 +132,7 @@ def _movement(field: _Field, details: list[str]) -> Movement:
         data = {}
     if not data.get("id"):  # without the type code after it, the amount may have been read only in part
         raise DamageError(field.line, f"{first[:40]!r} is not a statement line")
-    references = (words(data.get(key)) for key in ("customer_reference", "bank_reference"))
+    references = (join_text(data.get(key)) for key in ("customer_reference", "bank_reference"))
     reference = next((text for text in references if text not in (None, "NONREF", "EREF")), None)
     units = amount(f"{data['amount'].amount:f}", field.line)
     # A reversal keeps the parties of the payment that it undoes.
@@ -145,7 +145,7 @@ def _movement(field: _Field, details: list[str]) -> Movement:
         party=party,
         reference=reference,
         cheque=reference if data["id"].endswith("CHK") and reference and reference.isdigit() else None,
-        memo=words(memo, *notes),
+        memo=join_text(memo, *notes),
     )
 
 
@@ -155,11 +155,11 @@ def _party_and_memo(details: list[str], is_receipt: bool) -> tuple[str | None, s
         parts = {part[:2]: part[2:] for part in re.split(rf"\{marked[1]}(?=\d\d)", text)[1:]}
         name, more = parts.get("32", ""), parts.get("33", "")
         purpose = "".join(part for key, part in parts.items() if key[:1] in "26")
-        party = words(name if _IBAN.match(more) or more == "/" else name + more)
-        return party, words(parts.get("00"), purpose, parts.get("38") or parts.get("31"))
+        party = join_text(name if _IBAN.match(more) or more == "/" else name + more)
+        return party, join_text(parts.get("00"), purpose, parts.get("38") or parts.get("31"))
     # Where both the ordering party and the beneficiary are named, one of them is the client.
     other = re.search(_ROLE.format("ORDP" if is_receipt else "BENM"), text)
     named = other or _NAME.search(text)
     # Banks wrap details in the middle of a word at 65 characters; a shorter line ends between words.
     plain = "".join(line if len(line) >= 61 else f"{line} " for line in details)
-    return words(*named.groups()) if named else None, plain
+    return join_text(*named.groups()) if named else None, plain

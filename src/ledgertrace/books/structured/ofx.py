@@ -15,7 +15,7 @@ from ledgertrace.books.completeness.report import flag
 from ledgertrace.books.file_settings import FileSettings
 from ledgertrace.books.money import CENT
 from ledgertrace.books.source import Check
-from ledgertrace.books.structured.fields import DamageError, amount, day, read_text, words
+from ledgertrace.books.structured.fields import DamageError, amount, day, join_text, read_text
 from ledgertrace.books.structured.statements import Balance, BankFile, Movement, Statement
 
 SIGNATURE = re.compile(r"\A\s*(?:OFXHEADER\s*:|(?:<[?!][^<]*)*<OFX[\s>])", re.IGNORECASE)
@@ -164,10 +164,10 @@ def _movement(line: int, fields: _Fields, currency: str | None) -> Movement:
         date=day(fields.get("DTPOSTED"), line),
         amount=units,
         value_date=day(fields["DTAVAIL"], line) if fields.get("DTAVAIL", "").strip("0") else None,
-        party=words(fields.get("ACCTID") or fields.get("NAME")),  # a transfer names the other account
+        party=join_text(fields.get("ACCTID") or fields.get("NAME")),  # a transfer names the other account
         reference=next((number for number in numbers if number.strip("0")), None),
         cheque=fields["CHECKNUM"] if fields.get("CHECKNUM", "").strip("0") else None,
-        memo=words(fields.get("MEMO") or fields.get("NAME")),
+        memo=join_text(fields.get("MEMO") or fields.get("NAME")),
         identifier=fields.get("FITID") or None,
         corrects=fields.get("CORRECTFITID") or None,
         is_deletion=is_deletion,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ledgertrace.books.completeness.report import flag
 from ledgertrace.books.file_settings import FileSettings
-from ledgertrace.books.structured.fields import DamageError, read_lines, words
+from ledgertrace.books.structured.fields import DamageError, join_text, read_lines
 from ledgertrace.books.structured.local import local_amounts, local_dates
 from ledgertrace.books.structured.statements import BankFile, Movement, Statement
 
@@ -55,14 +55,14 @@ def read(path: Path, settings: FileSettings) -> BankFile:
                     line=line,
                     date=dates[fields["D"]],
                     amount=amounts[_figure(fields)],
-                    party=other[1] if other else words(fields.get("P")),
+                    party=other[1] if other else join_text(fields.get("P")),
                     reference=number,
                     cheque=number if number and number.isdigit() and section == "bank" else None,
-                    memo=words(fields.get("M") or fields.get("P")),
+                    memo=join_text(fields.get("M") or fields.get("P")),
                 )
             )
         if section == "ccard":
-            _turn_card(statement, file)
+            _reverse_card_signs(statement, file)
     return file
 
 
@@ -90,7 +90,7 @@ def _items(path: Path) -> Iterator[tuple[int, str, _Fields]]:
         raise DamageError(start, "the file is cut short: its last item does not end with ^")
 
 
-def _turn_card(statement: Statement, file: BankFile) -> None:
+def _reverse_card_signs(statement: Statement, file: BankFile) -> None:
     """Turn the signs of a card whose payments are negative and whose other rows are mostly positive."""
     payments = [m.amount for m in statement.movements if _CARD_PAYMENT.search(f"{m.party} {m.memo}")]
     positive = sum(movement.amount > 0 for movement in statement.movements)

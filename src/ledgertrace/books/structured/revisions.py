@@ -9,7 +9,7 @@ from ledgertrace.books.completeness.report import flag
 from ledgertrace.books.structured.statements import BankFile, Statement
 
 
-class _Sent(NamedTuple):
+class _SentStatement(NamedTuple):
     """A statement and the file that it came in."""
 
     statement: Statement
@@ -32,7 +32,11 @@ class _Sent(NamedTuple):
 
 def apply_revisions(files: Mapping[str, BankFile]) -> None:
     """Leave each movement once, as the bank last reported it, under an account of its own."""
-    sent = [_Sent(statement, files[name]) for name in sorted(files) for statement in files[name].statements]
+    sent = [
+        _SentStatement(statement, files[name])
+        for name in sorted(files)
+        for statement in files[name].statements
+    ]
     _tell_accounts_apart([one.statement for one in sent])
     accounts = defaultdict(list)
     for one in sorted(sent, key=lambda one: one.statement.issued):
@@ -59,8 +63,8 @@ def _tell_accounts_apart(statements: list[Statement]) -> None:
             statement.account = f"{statement.account or 'account'} ({', '.join(marks)})"
 
 
-def _replace_days(account: list[_Sent]) -> None:
-    days: dict[date, list[_Sent]] = defaultdict(list)
+def _replace_days(account: list[_SentStatement]) -> None:
+    days: dict[date, list[_SentStatement]] = defaultdict(list)
     for one in account:
         if one.statement.day:
             if one.statement.replaces_day:
@@ -69,12 +73,12 @@ def _replace_days(account: list[_Sent]) -> None:
             days[one.statement.day].append(one)
 
 
-def _drop_repeated_statements(account: list[_Sent]) -> None:
+def _drop_repeated_statements(account: list[_SentStatement]) -> None:
     """Keep one of the statements that start from one balance on one day, where they cannot both be true.
 
     Copies in two files stay, as the check for overlap counts them once and ties each file to its export.
     """
-    latest: dict[object, _Sent] = {}
+    latest: dict[object, _SentStatement] = {}
     for one in account:
         statement = one.statement
         ends = statement.opening, statement.closing
@@ -108,7 +112,7 @@ def _drop_repeated_statements(account: list[_Sent]) -> None:
             )
 
 
-def _drop_repeated_movements(account: list[_Sent]) -> None:
+def _drop_repeated_movements(account: list[_SentStatement]) -> None:
     """Drop what an interim report shares with the final one, or a download with another in its file."""
     final = Counter(
         (m.date, m.amount) for one in account if not one.statement.is_interim for m in one.statement.movements
@@ -130,7 +134,7 @@ def _drop_repeated_movements(account: list[_Sent]) -> None:
             statement.opening = None
 
 
-def _correct_movements(account: list[_Sent]) -> None:
+def _correct_movements(account: list[_SentStatement]) -> None:
     corrections = [(one, m) for one in account for m in one.statement.movements if m.corrects]
     if not corrections:
         return

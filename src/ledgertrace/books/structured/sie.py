@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 from charset_normalizer import from_bytes
 
@@ -25,10 +26,16 @@ _IF_EMPTY = (
 )
 
 
+class _Voucher(NamedTuple):
+    entry: Entry
+    memo: str | None
+    postings: list[Posting]
+
+
 def read(path: Path, _: FileSettings) -> LedgerFile:
     """Read every voucher, and the balances of the current year."""
     ledger = LedgerFile("SIE 4", _IF_EMPTY, currency="SEK")
-    voucher: tuple[Entry, str | None, list[Posting]] | None = None
+    voucher: _Voucher | None = None
     balances: dict[str, dict[str, int]] = defaultdict(dict)
     checksums = number = 0
     for number, text in read_lines(path, _encoding(path)):
@@ -43,17 +50,17 @@ def read(path: Path, _: FileSettings) -> LedgerFile:
                 series or None,
                 user or None,
             )
-            voucher = entry, memo or None, []
+            voucher = _Voucher(entry, memo or None, [])
         elif label == "#TRANS" and voucher:
-            voucher[2].append(_posting(number, fields, voucher[1]))
+            voucher.postings.append(_posting(number, fields, voucher.memo))
         elif label == "}" and voucher:
-            ledger.add(voucher[0], voucher[2])
+            ledger.add(voucher.entry, voucher.postings)
             voucher = None
-        elif label in ("#IB", "#UB", "#RES") and fields[0] == "0":
+        elif label in ("#IB", "#UB", "#RES") and fields[0] == "0":  # opening, closing and result of this year
             balances[fields[1]] |= {label: amount(fields[2], number), "line": number}
         else:
             checksums += label == "#KSUMMA"
-            _note(ledger, number, label, fields)
+            _read_header_item(ledger, number, label, fields)
     if voucher or checksums == 1:  # a file that announces a checksum ends with it
         raise DamageError(number, "the file is cut short")
     if any(stated.keys() & {"#UB", "#RES"} for stated in balances.values()):
@@ -77,7 +84,7 @@ def _fields(text: str) -> list[str]:
     return [field[1:-1].replace('\\"', '"').strip() if field[0] == '"' else field for field in found]
 
 
-def _note(ledger: LedgerFile, number: int, label: str, fields: list[str]) -> None:
+def _read_header_item(ledger: LedgerFile, number: int, label: str, fields: list[str]) -> None:
     if label == "#KONTO" and fields[1]:
         ledger.accounts[fields[0]] = fields[1]
     elif label == "#OBJEKT" and fields[0] in (_CUSTOMER, _SUPPLIER) and fields[2]:

@@ -35,11 +35,11 @@ def read(path: Path, _: FileSettings) -> LedgerFile:
         elif element.tag == "obLine":
             ledger.left_out["an opening balance, not a movement"].append(element.line)
         elif element.tag in _LISTS:
-            _note(ledger, element)
+            _read_list_item(ledger, element)
     return ledger
 
 
-def _note(ledger: LedgerFile, element: Element) -> None:
+def _read_list_item(ledger: LedgerFile, element: Element) -> None:
     line = element.line
     if element.tag in ("header", "company"):
         ledger.currency = ledger.currency or element.text("curCode", "currencyCode")

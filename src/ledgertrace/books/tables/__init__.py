@@ -9,10 +9,13 @@ In a `Reading`, `entry_id` is unique within the file, and `account_class` is nul
 
 `ROLES` lists the roles that columns can play in each kind of book.
 
-`reading` runs the line: `grids` gives sheets of text cells; `table` finds the header; `formats` chooses the
-kind and, with `columns`, the role of each column; `loading` converts the cells into `Rows`; and then the
-`stages` that the kind lists in `kinds` set aside what is not a record, and build the records. Each stage
-gives new `Rows`.
+`reading` runs these steps in order:
+
+1. `grids` gives sheets of text cells, and `table` finds the header.
+2. `formats` chooses the kind of book and, with `columns`, the role of each column.
+3. `loading` converts the cells into `Rows`.
+4. The `stages` that the kind lists in `kinds` set aside what is not a record, and build the records. Each
+   stage takes `Rows` and gives new ones.
 """
 
 from ledgertrace.books.tables.kinds import READERS

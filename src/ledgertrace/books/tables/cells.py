@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
 
-from ledgertrace.books.tables.dates import readings
+from ledgertrace.books.tables.dates import possible_dates
 from ledgertrace.books.tables.numbers import is_number
 
 # A column keeps its content despite a few titles, totals and damaged cells.
-LEAST_SHARE = 0.7
+LEAST_MAIN_SHARE = 0.7
 
 
 class CellType(IntEnum):
@@ -26,7 +26,7 @@ def content_of(cell: str) -> CellType:
     """Classify one filled cell."""
     if not re.search(r"\d", cell):
         return CellType.TEXT
-    return CellType.NUMBER if is_number(cell) else CellType.DATE if readings(cell) else CellType.TEXT
+    return CellType.NUMBER if is_number(cell) else CellType.DATE if possible_dates(cell) else CellType.TEXT
 
 
 def main_content(cells: Sequence[str]) -> CellType | None:
@@ -34,4 +34,4 @@ def main_content(cells: Sequence[str]) -> CellType | None:
     if not cells:
         return None
     content, count = Counter(map(content_of, cells)).most_common(1)[0]
-    return content if count >= LEAST_SHARE * len(cells) else CellType.TEXT
+    return content if count >= LEAST_MAIN_SHARE * len(cells) else CellType.TEXT

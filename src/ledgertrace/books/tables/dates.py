@@ -55,11 +55,11 @@ _QUARTER = re.compile(
     r"(?:fy)?(\d{4}|\d\d(?=\W*q))?\W*(?:(?:q|t|qtr|quarter) ?([1-4])|([1-4])q)\W*(?:fy)?(\d{4}|\d\d)?"
 )
 
-Readings = Mapping[str, date]
+DatesByOrder = Mapping[str, date]
 
 
 @lru_cache(maxsize=2**16)
-def readings(cell: str, periods: bool = False) -> Readings:
+def possible_dates(cell: str, periods: bool = False) -> DatesByOrder:
     """Give the date that a cell means under each order that can read it.
 
     With `periods`, a month, quarter or year is read too, as its last day.
@@ -75,23 +75,23 @@ def readings(cell: str, periods: bool = False) -> Readings:
         serial = int(found[1])
         return dict.fromkeys(ORDERS, SERIAL_START + timedelta(serial)) if serial in SERIALS else {}
     if found := re.fullmatch(r"(\d{6}|\d{8})(?:\.0|(?<=\d{8})\d{6})?", text, re.ASCII):
-        return _compact(found[1])
+        return _read_digits_only(found[1])
     if re.fullmatch(r"\d{1,4}([./-] ?| )\d{1,2}\1\d{1,4}\.?(?:z|[+-]\d\d:\d\d)?", text, re.ASCII):
         first, second, third, *_ = re.findall(r"\d+", text)
-        return _numeric(first, second, third, with_dashes="-" in text[:5])
-    return _named(text)
+        return _read_with_separators(first, second, third, with_dashes="-" in text[:5])
+    return _read_with_month_name(text)
 
 
 def find_date(text: str, *, years: bool = False) -> str | None:
     """Give the last day that a title or a header names or, failing that, the last month or quarter."""
     for pattern in (*_IN_TEXT, *[r"(?:19|20)\d\d"] * years):
         candidates = re.findall(rf"\b(?=({pattern})\b)", text[:200])
-        if found := [each for each in candidates if readings(each, True)]:
+        if found := [each for each in candidates if possible_dates(each, True)]:
             return str(found[-1])
     return None
 
 
-def _compact(digits: str) -> Readings:
+def _read_digits_only(digits: str) -> DatesByOrder:
     size = len(digits) - 4
     found = _valid({YEAR_FIRST: _date(digits[:size], digits[size:-2], digits[-2:])})
     if size == 4 and found and (found[YEAR_FIRST] != PLACEHOLDER or digits[:2] in ("18", "19", "99", "00")):
@@ -102,7 +102,7 @@ def _compact(digits: str) -> Readings:
     )
 
 
-def _numeric(first: str, second: str, third: str, with_dashes: bool) -> Readings:
+def _read_with_separators(first: str, second: str, third: str, with_dashes: bool) -> DatesByOrder:
     year_first = _date(first, second, third) if len(third) < 3 else None
     if len(first) == 4:
         return _valid(dict.fromkeys(ORDERS, year_first))
@@ -115,7 +115,7 @@ def _year_last(first: str, second: str, year: str) -> dict[str, date]:
     return _valid({DAY_FIRST: _date(year, second, first), MONTH_FIRST: _date(year, first, second)})
 
 
-def _named(text: str) -> Readings:
+def _read_with_month_name(text: str) -> DatesByOrder:
     words, numbers = re.findall(r"[^\W\d]+", text), re.findall(r"[0-9]+", text)
     if len(words) != 1 or words[0] not in _MONTH or len(numbers) != 2:
         return {}
@@ -159,7 +159,7 @@ def _period_end(text: str) -> date | None:
     return first and first.replace(day=calendar.monthrange(first.year, first.month)[1])
 
 
-def likely_orders(found: Mapping[str, Readings], periods: bool) -> tuple[list[str], str | None]:
+def likely_orders(found: Mapping[str, DatesByOrder], periods: bool) -> tuple[list[str], str | None]:
     """Give the orders that the dates leave open, with the reason if anything but the calendar ruled one out.
 
     Orders that give the same dates count as one.

@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import zip_longest
 
 from ledgertrace.books.tables.cells import CellType, content_of
-from ledgertrace.books.tables.dates import readings
+from ledgertrace.books.tables.dates import possible_dates
 from ledgertrace.books.tables.grids.grid import Grid, HeldGrid, Row
 from ledgertrace.books.tables.headless import first_record, name_columns
 from ledgertrace.books.tables.words import concepts
@@ -36,12 +36,12 @@ def header_scores(top: list[Row]) -> list[float]:
     """Score each row as a header: wide, wordy, and with figures below it."""
     scores = [_score(row.cells) for row in top]
     for index, below in enumerate(top[1:]):
-        if scores[index] and any(content_of(cell) or readings(cell, True) for cell in below.cells):
+        if scores[index] and any(content_of(cell) or possible_dates(cell, True) for cell in below.cells):
             scores[index] += 1
     return scores
 
 
-def runs_across(cells: list[str]) -> bool:
+def has_periods_across(cells: list[str]) -> bool:
     """Tell whether a row is a label followed by periods."""
     filled = [cell for cell in cells[1:] if cell]
     if len(filled) < LEAST_PERIODS or content_of(cells[0]):
@@ -53,17 +53,17 @@ def runs_across(cells: list[str]) -> bool:
 def _is_period(cell: str) -> bool:
     # An amount such as 45000 or 2010.5 could pass for a serial day or a month.
     is_amount = content_of(cell) is CellType.NUMBER and not (cell.isdecimal() and len(cell) in (4, 6, 8))
-    return not is_amount and bool(readings(cell, True))
+    return not is_amount and bool(possible_dates(cell, True))
 
 
 def _score(cells: list[str]) -> float:
     if cells[:1] in (["EXTF"], ["DTVF"]):  # DATEV's line about the file, which is wider than some headers
         return 0.0
-    if runs_across(cells):
+    if has_periods_across(cells):
         return 2.0 * len(cells)
     contents = {cell: content_of(cell) for cell in cells if cell}
     if CellType.DATE in contents.values() and (
-        CellType.NUMBER in contents.values() or not _heads_report(cells)
+        CellType.NUMBER in contents.values() or not _is_report_header(cells)
     ):
         return 0.0
     # A cell that holds another separator has been split by the wrong one.
@@ -73,26 +73,25 @@ def _score(cells: list[str]) -> float:
     return has_sides + dates + len(words) + KNOWN_BONUS * sum(bool(concepts(cell)) for cell in words)
 
 
-def _heads_report(cells: list[str]) -> bool:
+def _is_report_header(cells: list[str]) -> bool:
     """A trial balance may head a column with its date, and a spreadsheet may turn "1-30" into one."""
     if "account" in concepts(cells[0]) and sum(content_of(cell) is CellType.DATE for cell in cells) > 1:
         return True
-    return {"debit", "credit"} <= set().union(*map(concepts, cells)) or "31-60" in "".join(cells).replace(
-        " ", ""
-    )
+    has_sides = {"debit", "credit"} <= set().union(*map(concepts, cells))
+    return has_sides or "31-60" in "".join(cells).replace(" ", "")
 
 
 def column_names(top: list[Row], index: int) -> tuple[int, list[str]]:
     """Give the header's last row, and a distinct name for each column. A header may take two rows."""
     cells = top[index].cells
     if index + 1 < len(top) and repeats_sides(top[index + 1].cells):
-        index, cells = index + 1, _spanned(cells, top[index + 1].cells)
+        index, cells = index + 1, _with_spanning_headers(cells, top[index + 1].cells)
     elif index and repeats_sides(cells):
-        cells = _spanned(top[index - 1].cells, cells)
-    elif index + 1 < len(top) and _completes(top[index + 1].cells, cells):
-        index, cells = index + 1, _merged(cells, top[index + 1].cells)
-    elif index and _completes(top[index - 1].cells, cells):
-        cells = _merged(top[index - 1].cells, cells)
+        cells = _with_spanning_headers(top[index - 1].cells, cells)
+    elif index + 1 < len(top) and _completes_header(top[index + 1].cells, cells):
+        index, cells = index + 1, _merge_header_rows(cells, top[index + 1].cells)
+    elif index and _completes_header(top[index - 1].cells, cells):
+        cells = _merge_header_rows(top[index - 1].cells, cells)
     # Some programs end each row but the header with a separator.
     widths = Counter(len(row.cells) for row in top[index + 1 :] if len(row.cells) > 1)
     usual = widths.most_common(1)[0][0] if widths else 0
@@ -110,7 +109,7 @@ def repeats_sides(cells: list[str]) -> bool:
     return all(sum(concepts(cell) == {side} for cell in cells) > 1 for side in ("debit", "credit"))
 
 
-def _spanned(upper: list[str], lower: list[str]) -> list[str]:
+def _with_spanning_headers(upper: list[str], lower: list[str]) -> list[str]:
     """Put before each side the period or the part that spans its pair of columns."""
     columns = list(zip_longest(upper, lower, fillvalue=""))
     names = [below or above for above, below in columns]
@@ -121,14 +120,14 @@ def _spanned(upper: list[str], lower: list[str]) -> list[str]:
     return names
 
 
-def _completes(other: list[str], header: list[str]) -> bool:
+def _completes_header(other: list[str], header: list[str]) -> bool:
     """Tell whether a neighbouring row names a column that the header leaves blank."""
     filled = [cell for cell in other if cell]
     is_wordy = len(filled) > 1 and all(concepts(cell) and not content_of(cell) for cell in filled)
     return is_wordy and any(cell and not name for cell, name in zip(other, header, strict=False))
 
 
-def _merged(upper: list[str], lower: list[str]) -> list[str]:
+def _merge_header_rows(upper: list[str], lower: list[str]) -> list[str]:
     width = max(len(upper), len(lower))
     upper, lower = (cells + [""] * (width - len(cells)) for cells in (upper, lower))
     sides = {"debit", "credit"}  # a unit below a side, such as "Inwards Qty", does not replace it

@@ -7,7 +7,7 @@ from itertools import count, permutations
 import polars as pl
 
 from ledgertrace.books.tables.cells import CellType, content_of, main_content
-from ledgertrace.books.tables.dates import readings
+from ledgertrace.books.tables.dates import possible_dates
 from ledgertrace.books.tables.grids.grid import Row
 from ledgertrace.books.tables.numbers import read_numbers
 
@@ -35,8 +35,8 @@ def first_record(top: list[Row]) -> int | None:
 def _is_date(cell: str, place: int) -> bool:
     """Tell a day or, in the first column, a month or a quarter."""
     if content_of(cell) is CellType.NUMBER:
-        return bool(re.fullmatch(r"(19|20)\d{6}", cell) and readings(cell))
-    return bool(readings(cell, periods=not place))
+        return bool(re.fullmatch(r"(19|20)\d{6}", cell) and possible_dates(cell))
+    return bool(possible_dates(cell, periods=not place))
 
 
 def _is_money(cell: str) -> bool:
@@ -85,9 +85,9 @@ def _name_money(money: dict[int, pl.Series]) -> dict[int, str]:
             for out, into in permutations(others, 2)
         ]
         # The balance may be the one after each movement or the one before, and the rows may run either way.
-        changes = [sign * money[balance].diff(step) for step in (1, -1) for sign in (1, -1)]
-        fits = [max((change == net).sum() for change in changes[::2]) for _, net in options]
-        before = [max((change == net).sum() for change in changes[1::2]) for _, net in options[: len(others)]]
+        changes = [money[balance].diff(step) for step in (1, -1)]
+        fits = [max((change == net).sum() for change in changes) for _, net in options]
+        before = [max((-change == net).sum() for change in changes) for _, net in options[: len(others)]]
         if before and 2 * max(before) >= len(money[balance]) and max(before) > max(fits):
             return options[before.index(max(before))][0]
         if fits and 2 * max(fits) >= len(money[balance]):

@@ -52,7 +52,7 @@ def _convert(batch: pl.DataFrame, table: Table, layout: Layout) -> pl.DataFrame:
         cells, content = batch[table.columns[header].cell], layout.holds(role)
         if content in ("money", "number"):
             if layout.kind is Kind.SERIES:
-                cells = _figures(cells, header)
+                cells = _clean_series_figures(cells, header)
             credit_sign = layout.specification.credit_sign
             if credit_sign > 0 and role == "amount" and table.columns[header].marks_credits:
                 credit_sign = -1
@@ -63,17 +63,17 @@ def _convert(batch: pl.DataFrame, table: Table, layout: Layout) -> pl.DataFrame:
         elif content == "date":
             if layout.kind is Kind.EVENTS:
                 columns["time"] = cells.str.extract(f"({dates.TIME})")
-            columns[role] = _days(cells)
+            columns[role] = _date_texts(cells)
         else:
             columns[role] = cells.cast(NAME) if content == "name" else _trimmed(cells)
-    if layout.specification.has_movements and (telling := _telling_cells(table, layout)):
+    if layout.specification.has_movements and (telling := _fingerprint_cells(table, layout)):
         columns["fingerprint"] = batch.select(telling).hash_rows()
     rows = pl.DataFrame(columns)
     marks = _mark_odd_rows(batch, _is_odd(rows, batch, table, layout), table)
     return rows.with_columns(*marks, sheet=pl.lit(table.grid.sheet, NAME))
 
 
-def _telling_cells(table: Table, layout: Layout) -> list[str]:
+def _fingerprint_cells(table: Table, layout: Layout) -> list[str]:
     """List the cells that may set two rows apart though their records are equal.
 
     A journal's entries are compared but for their numbers, so a column that numbers lines is left out.
@@ -88,13 +88,13 @@ def _telling_cells(table: Table, layout: Layout) -> list[str]:
     ]
 
 
-def _figures(cells: pl.Series, header: str) -> pl.Series:
+def _clean_series_figures(cells: pl.Series, header: str) -> pl.Series:
     """Blank the marks for a missing figure, and move a header's percent sign to its cells."""
     cells = cells.set(cells.str.contains(MISSING).fill_null(False), None)
     return cells.str.replace(r"(\d)\s*$", "${1}%") if re.search(r"^%|%\W*$|\bin percent", header) else cells
 
 
-def _days(cells: pl.Series) -> pl.Series:
+def _date_texts(cells: pl.Series) -> pl.Series:
     """Give dates without their times. They repeat, so their few spellings show whether any needs mending."""
     spellings = distinct(cells)
     if spellings.str.contains(":", literal=True).any():
@@ -123,7 +123,7 @@ def _is_odd(rows: pl.DataFrame, batch: pl.DataFrame, table: Table, layout: Layou
         others = [
             text
             for text in distinct(rows["date"])
-            if not dates.readings(text, layout.specification.has_periods)
+            if not dates.possible_dates(text, layout.specification.has_periods)
         ]
         return rows["date"].is_in(others).fill_null(True)
     for role in ("amount", "step"):

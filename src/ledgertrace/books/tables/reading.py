@@ -19,25 +19,25 @@ from ledgertrace.books.tables.kinds import READERS
 from ledgertrace.books.tables.kinds.ageing import OF_PAYABLES
 from ledgertrace.books.tables.loading import load_rows
 from ledgertrace.books.tables.refusals import LayoutError, place
-from ledgertrace.books.tables.reshaping import upright
+from ledgertrace.books.tables.reshaping import with_periods_in_rows
 from ledgertrace.books.tables.rows import IS_RECORD, Rows, Stage
+from ledgertrace.books.tables.stages.currency import read_currency
 from ledgertrace.books.tables.stages.pages import check_pages
-from ledgertrace.books.tables.stages.signs import read_currency
 from ledgertrace.books.tables.stages.spellings import one_spelling, tidy_names
 from ledgertrace.books.tables.stages.styles import read_dates, read_number_style
 from ledgertrace.books.tables.table import Table
 
-Part = tuple[Plan, Rows]
+PlannedRows = tuple[Plan, Rows]
 
 
 def read_tables(sources: Sequence[tuple[Path | pl.DataFrame, str, FileSettings]]) -> list[Reading]:
     """Read each table under its name and settings, giving one reading for each file and kind."""
-    parts = _arranged([part for source in sources for part in _load(*source)])
+    parts = _arrange_all([part for source in sources for part in _load(*source)])
     readings: dict[tuple[str, Kind], list[Reading]] = {}
     while parts:
-        reading = _finish(parts)
+        reading = _finish_first(parts)
         readings.setdefault((reading.source.file, reading.source.kind), []).append(reading)
-    return [_join(sheets) for sheets in readings.values()]
+    return [_join_sheets(sheets) for sheets in readings.values()]
 
 
 def read_table(source: Path | pl.DataFrame, name: str, settings: FileSettings) -> list[Reading]:
@@ -45,7 +45,7 @@ def read_table(source: Path | pl.DataFrame, name: str, settings: FileSettings) -
     return read_tables([(source, name, settings)])
 
 
-def _load(source: Path | pl.DataFrame, name: str, settings: FileSettings) -> list[Part]:
+def _load(source: Path | pl.DataFrame, name: str, settings: FileSettings) -> list[PlannedRows]:
     """Read a file's sheets, putting together those that have one layout."""
     groups: list[tuple[Plan, list[Table]]] = []
     skipped: list[tuple[Grid, LayoutError]] = []
@@ -54,7 +54,7 @@ def _load(source: Path | pl.DataFrame, name: str, settings: FileSettings) -> lis
         supply_header(next(grid for grid in grids if grid.top))
     for grid in grids:
         try:
-            table = Table(upright(grid, settings.kind), name, settings)
+            table = Table(with_periods_in_rows(grid, settings.kind), name, settings)
             plan = plan_for(table)
         except LayoutError as error:
             skipped.append((grid, error))
@@ -72,44 +72,44 @@ def _load(source: Path | pl.DataFrame, name: str, settings: FileSettings) -> lis
         for rows in read_dates([tidy_names(load_rows(tables, plan.layout)) for plan, tables in groups])
     ]
     for grid, refusal in skipped:
-        parts[0] = _listing_sheet(parts[0], grid, refusal)
+        parts[0] = _leave_out_sheet(parts[0], grid, refusal)
     return [(plan, rows) for (plan, _), rows in zip(groups, parts, strict=True)]
 
 
-def _listing_sheet(rows: Rows, grid: Grid, refusal: LayoutError) -> Rows:
+def _leave_out_sheet(rows: Rows, grid: Grid, refusal: LayoutError) -> Rows:
     """Leave out a sheet that holds no book, and raise it with the auditor if it has dated rows."""
     if not isinstance(grid, HeldGrid) or not grid.top:
         return rows
     listed = LeftOut(reason="sheet holds no book", lines=grid.cells["line"].to_list(), sheet=grid.sheet)
     rows = replace(rows, left_out=(*rows.left_out, listed))
     is_dated = any({CellType.DATE, CellType.NUMBER} <= set(map(content_of, row.cells)) for row in grid.top)
-    return rows.noting("Sheets left out", str(refusal), "gap") if is_dated else rows
+    return rows.with_file_check("Sheets left out", str(refusal), "gap") if is_dated else rows
 
 
-def _arranged(parts: list[Part]) -> list[Part]:
+def _arrange_all(parts: list[PlannedRows]) -> list[PlannedRows]:
     everything = [rows for _, rows in parts]
     return [(plan, plan.arrange(rows, everything) if plan.arrange else rows) for plan, rows in parts]
 
 
-def _run(held: list[Rows], stages: Iterable[Stage | None]) -> None:
+def _run_stages(held: list[Rows], stages: Iterable[Stage | None]) -> None:
     """Pass the one item of a list through some stages, so that no name keeps the earlier rows in memory."""
     for stage in filter(None, stages):
         held.append(stage(held.pop()))
 
 
-def _finish(parts: list[Part]) -> Reading:
+def _finish_first(parts: list[PlannedRows]) -> Reading:
     """Take the first part from the list, and make its records."""
     plan, held = parts[0][0], [parts.pop(0)[1]]
     kind, reader = plan.layout.kind, READERS[plan.layout.kind]
-    _run(held, (*reader.sift, check_pages, _drop_left_out))
+    _run_stages(held, (*reader.sift, check_pages, _drop_left_out))
     count = held[0].frame.height
     records, particulars = pl.DataFrame(schema=SCHEMAS[kind]), None
     if plan.holds_records and count:
-        _run(held, (plan.finish, read_currency, *reader.build, _respell_parties))
+        _run_stages(held, (plan.finish, read_currency, *reader.build, _respell_parties))
         frame = held[0].frame.with_columns(file=pl.lit(held[0].file, NAME))
         records, particulars = (
             conform(frame, kind),
-            frame.select(held[0].among("sheet", "line", "excess", "fingerprint")),
+            frame.select(held[0].present("sheet", "line", "excess", "fingerprint")),
         )
     rows = held.pop()
     source = Source(
@@ -152,7 +152,7 @@ def _respell_parties(rows: Rows) -> Rows:
     return one_spelling(rows.with_columns(party=pl.col("party").cast(NAME)), "party")
 
 
-def _join(readings: list[Reading]) -> Reading:
+def _join_sheets(readings: list[Reading]) -> Reading:
     """Make one reading of sheets of one kind whose layouts differ."""
     tested = [reading for reading in readings if reading.source.is_tested] or readings
     first, *others = tested

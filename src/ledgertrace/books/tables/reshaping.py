@@ -5,9 +5,9 @@ import re
 import polars as pl
 
 from ledgertrace.books.book import Kind
-from ledgertrace.books.tables.dates import month_number, readings
+from ledgertrace.books.tables.dates import month_number, possible_dates
 from ledgertrace.books.tables.grids.grid import Grid, HeldGrid, cell_names
-from ledgertrace.books.tables.header import LEAST_PERIODS, best_header, repeats_sides, runs_across
+from ledgertrace.books.tables.header import LEAST_PERIODS, best_header, has_periods_across, repeats_sides
 from ledgertrace.books.tables.words import TRIAL_BALANCE, concepts, parse
 
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -15,7 +15,7 @@ _MONTH_NUMBERS = [str(month) for month in range(1, 13)]
 _LONG = ["series", "period", "value"]
 
 
-def upright(grid: Grid, kind: Kind | None) -> Grid:
+def with_periods_in_rows(grid: Grid, kind: Kind | None) -> Grid:
     """Give such a sheet in the usual form, on its own lines. Any other sheet is given back."""
     index = best_header(grid)
     if index is None or index + 1 == len(grid.top):
@@ -23,7 +23,7 @@ def upright(grid: Grid, kind: Kind | None) -> Grid:
     header = grid.top[index].cells
     is_titled = any(re.search(TRIAL_BALANCE, " ".join(row.cells)) for row in grid.top[:index])
     is_trial_balance = kind is Kind.TRIAL_BALANCE or (kind is None and is_titled)
-    if repeats_sides(grid.top[index + 1].cells) or (is_trial_balance and runs_across(header)):
+    if repeats_sides(grid.top[index + 1].cells) or (is_trial_balance and has_periods_across(header)):
         return grid
     cells = dict(zip(cell_names(len(header)), header, strict=True))
     below = dict(zip(cells, grid.top[index + 1].cells, strict=False))
@@ -42,17 +42,17 @@ def upright(grid: Grid, kind: Kind | None) -> Grid:
     def read() -> pl.DataFrame:
         return pl.concat(grid.batches(index, len(header)))
 
-    if any("date" in concepts(name) for name in header[runs_across(header) :]):
+    if any("date" in concepts(name) for name in header[has_periods_across(header) :]):
         return grid
     if years and month_number(below.get(first, "")):  # a column for each year
-        rows, names = _long(read(), cells, years, title, pl.col(first)), _LONG
-    elif runs_across(header):
-        periods = [cell for cell in others if readings(cells[cell], True)]
-        rows, names = _long(read(), cells, periods, pl.col(first), pl.lit("")), _LONG
+        rows, names = _unpivot(read(), cells, years, title, pl.col(first)), _LONG
+    elif has_periods_across(header):
+        periods = [cell for cell in others if possible_dates(cells[cell], True)]
+        rows, names = _unpivot(read(), cells, periods, pl.col(first), pl.lit("")), _LONG
     elif side and len(months) >= LEAST_PERIODS:  # a row for each year
         labels = [cell for cell, name in cells.items() if cell != side and concepts(name) & {"case", "name"}]
         series = pl.col(labels[0]).forward_fill() if labels else title
-        rows, names = _long(read(), cells, months, series, pl.col(side)), _LONG
+        rows, names = _unpivot(read(), cells, months, series, pl.col(side)), _LONG
     elif part and year:
         prefix = " Q" if cells[part].lower().startswith(("q", "t")) else " "
         period = pl.col(year) + prefix + pl.col(part).str.strip_chars().str.strip_prefix("Q")
@@ -64,7 +64,7 @@ def upright(grid: Grid, kind: Kind | None) -> Grid:
     return HeldGrid(rows, grid.sheet, names, grid.separator, grid.checks)
 
 
-def _long(
+def _unpivot(
     rows: pl.DataFrame, cells: dict[str, str], periods: list[str], series: pl.Expr, year: pl.Expr
 ) -> pl.DataFrame:
     long = rows.select("line", *periods, series=series, year=year).unpivot(

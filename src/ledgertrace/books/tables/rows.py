@@ -24,7 +24,12 @@ IS_ODD = pl.col("label").is_not_null()
 
 @dataclass(frozen=True)
 class Rows:
-    """`frame` starts as `loading` gives it. A row with a `reason` is not a record."""
+    """A table's rows, with what has been decided about them so far.
+
+    `frame` has a column for each role, as `loading.load_rows` gives it. A row with a `reason` is left out of
+    the records, for that reason. An odd row is one that does not look like a record, most often because it
+    has no date; only those have a `label`, which holds all of their text.
+    """
 
     tables: Sequence[Table]
     layout: Layout
@@ -48,20 +53,20 @@ class Rows:
         return self.tables[0].settings
 
     def roles(self, *contents: str) -> list[str]:
-        """List the roles whose columns are read in some ways."""
+        """List the roles whose columns hold any of some contents, such as `money` or `date`."""
         return [role for role in self.layout.columns if self.layout.holds(role) in contents]
 
     def has(self, *roles: str) -> bool:
         """Tell whether the frame has all of some columns."""
         return set(roles) <= set(self.frame.columns)
 
-    def among(self, *roles: str) -> list[str]:
-        """Give those of some columns that the frame has."""
+    def present(self, *roles: str) -> list[str]:
+        """Keep those of the named columns that the frame has."""
         return [role for role in roles if self.has(role)]
 
-    def first(self, *roles: str) -> pl.Expr:
+    def first_filled(self, *roles: str) -> pl.Expr:
         """Give the first filled cell among whichever of some columns the frame has."""
-        return pl.coalesce(present) if (present := self.among(*roles)) else pl.lit(None)
+        return pl.coalesce(columns) if (columns := self.present(*roles)) else pl.lit(None)
 
     def count(self, where: pl.Expr) -> int:
         """Count the rows that meet a condition."""
@@ -71,7 +76,7 @@ class Rows:
         """List a column's distinct values, in order."""
         return distinct(self.frame[role]).cast(pl.String).sort().to_list()
 
-    def mapped(self, role: str, mapping: Mapping[str, Any], dtype: pl.DataType) -> pl.Series:
+    def look_up(self, role: str, mapping: Mapping[str, Any], dtype: pl.DataType) -> pl.Series:
         """Look up each cell of a categorical column, giving null for those that a mapping lacks."""
         column = self.frame[role]
         codes = pl.Series(list(mapping), dtype=column.dtype).to_physical()
@@ -80,7 +85,7 @@ class Rows:
         positions[codes.to_numpy()] = np.arange(len(mapping))
         return pl.Series(role, [*mapping.values(), None], dtype=dtype).gather(positions).gather(cells)
 
-    def says(self, role: str, pattern: str) -> pl.Expr:
+    def matches(self, role: str, pattern: str) -> pl.Expr:
         """Tell where a column matches a pattern in any case, testing each distinct name once."""
         if self.frame[role].dtype == pl.String:
             return pl.col(role).str.contains(f"(?i){pattern}").fill_null(False)
@@ -88,13 +93,13 @@ class Rows:
         found = names.filter(names.cast(pl.String).str.contains(f"(?i){pattern}"))
         return pl.col(role).is_in(found.implode()).fill_null(False) if len(found) else pl.lit(False)
 
-    def any_says(self, roles: Iterable[str], pattern: str) -> pl.Expr:
+    def any_matches(self, roles: Iterable[str], pattern: str) -> pl.Expr:
         """Tell where any of some columns, of those that the frame has, matches a pattern."""
-        return pl.any_horizontal(False, *(self.says(role, pattern) for role in self.among(*roles)))
+        return pl.any_horizontal(False, *(self.matches(role, pattern) for role in self.present(*roles)))
 
     def any_filled(self, *roles: str) -> pl.Expr:
         """Tell where any of some columns, of those that the frame has, is filled."""
-        return pl.any_horizontal(False, *(pl.col(role).is_not_null() for role in self.among(*roles)))
+        return pl.any_horizontal(False, *(pl.col(role).is_not_null() for role in self.present(*roles)))
 
     def with_frame(self, frame: pl.DataFrame) -> Self:
         """Replace the rows."""
@@ -112,7 +117,7 @@ class Rows:
         """Rewrite a column of names, or make it from another, working on each distinct name once."""
         changed = {name: change(name) for name in self.values(source or role)}
         if source or any(old != new for old, new in changed.items()):
-            return self.with_columns(**{role: self.mapped(source or role, changed, NAME)})
+            return self.with_columns(**{role: self.look_up(source or role, changed, NAME)})
         return self
 
     def leaving_out(self, where: pl.Expr, reason: str, gap: str | None = None) -> Self:
@@ -121,17 +126,17 @@ class Rows:
         if not found.any():
             return self
         rows = self.with_columns(reason=pl.when(found).then(pl.lit(reason, SCRATCH)).otherwise("reason"))
-        return rows.reporting(found, "Rows left out", "gap", gap) if gap else rows
+        return rows.with_row_check(found, "Rows left out", "gap", gap) if gap else rows
 
     def with_checks(self, *checks: Check) -> Self:
         """Add some checks."""
         return replace(self, checks=(*self.checks, *checks))
 
-    def noting(self, name: str, detail: str, outcome: Literal["gap", "note"] = "note") -> Self:
+    def with_file_check(self, name: str, detail: str, outcome: Literal["gap", "note"] = "note") -> Self:
         """Add a check on the file as a whole."""
         return self.with_checks(Check(name=name, outcome=outcome, detail=detail))
 
-    def reporting(
+    def with_row_check(
         self, where: pl.Expr | pl.Series, name: str, outcome: Literal["gap", "note"], detail: str
     ) -> Self:
         """Add a check on some rows, if there are any. `{count}` in the detail becomes their number."""

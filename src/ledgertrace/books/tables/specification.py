@@ -14,7 +14,10 @@ OTHER_CONCEPT_COST, UNKNOWN_WORD_COST = 10, 3
 
 @dataclass(frozen=True)
 class HeaderRule:
-    """The headers of one role. A `name` repeats, and is stored once; other `text` is stored as it is."""
+    """Which headers can play one role, in the concepts of `words`, and what the role's cells hold.
+
+    A `name` repeats, and so is stored once. Other `text` is stored as it is.
+    """
 
     holds: Holds
     patterns: str  # best first, each a set of concepts, as in "posting date|date"; "=name" allows no other

@@ -9,7 +9,7 @@ from itertools import chain, islice
 import polars as pl
 
 from ledgertrace.books.file_settings import FileSettings
-from ledgertrace.books.tables.dates import readings
+from ledgertrace.books.tables.dates import possible_dates
 from ledgertrace.books.tables.grids.grid import Grid, cell_names
 from ledgertrace.books.tables.header import best_header, column_names
 from ledgertrace.books.tables.numbers import MISSING, is_number
@@ -78,14 +78,14 @@ class Column:
     @cached_property
     def dates(self) -> float:
         """The share of cells that are days, of those that do not label a total."""
-        return self.share(readings) / (1 - self.share(_TOTAL.match) or 1) if self.periods else 0.0
+        return self.share(possible_dates) / (1 - self.share(_TOTAL.match) or 1) if self.periods else 0.0
 
     @cached_property
     def periods(self) -> float:
         """The share of cells that are days, months, quarters or years."""
-        if not any(readings(cell, True) for cell in self.sample[:GLANCE_CELLS]):
+        if not any(possible_dates(cell, True) for cell in self.sample[:GLANCE_CELLS]):
             return 0.0
-        return self.share(lambda cell: readings(cell, True))
+        return self.share(lambda cell: possible_dates(cell, True))
 
 
 class Table:
@@ -131,7 +131,7 @@ class Table:
             [cell for cell in row.cells if cell.strip("-=_")] for row in self.grid.top[self._header + 1 :]
         ]
         first = next(filter(None, rows), [])
-        is_dated = bool(first and readings(first[0], True) and not first[0].isdecimal())
+        is_dated = bool(first and possible_dates(first[0], True) and not first[0].isdecimal())
         return len(first) == 1 and len(self.columns) > 2 and not is_dated
 
     def find(self, *headers: str) -> str | None:

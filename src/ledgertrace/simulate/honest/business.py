@@ -48,10 +48,11 @@ def trade(firm: Firm, lines: int, customers: int, *, routines: bool = True) -> N
     post_sales(firm, sales)
     buy(firm, round(invoices * _BILLS_PER_INVOICE), round(customers * _SUPPLIERS_PER_CUSTOMER), sales)
     if routines:
-        run_routines(firm, turnover=1.5 * invoices * 30 / (firm.span.length + WARM_UP_DAYS))
-        run_period_close(firm, turnover=1.5 * invoices * 30 / (firm.span.length + WARM_UP_DAYS))
+        turnover = 1.5 * invoices * 30 / (firm.span.length + WARM_UP_DAYS)  # a month's, in middling invoices
+        run_routines(firm, turnover)
+        run_period_close(firm, turnover)
         pass_costs_on(firm)
-        run_financing(firm, turnover=1.5 * invoices * 30 / (firm.span.length + WARM_UP_DAYS))
+        run_financing(firm, turnover)
 
 
 def journal(firm: Firm) -> pl.DataFrame:

@@ -24,7 +24,7 @@ def series(firm: Firm, columns: int, layout: str) -> pl.DataFrame:
     return conform(frame, Kind.SERIES)
 
 
-def _lingering(shocks: Floats, memory: float) -> Floats:
+def _autocorrelated(shocks: Floats, memory: float) -> Floats:
     """Let each shock fade over later periods, keeping the variance."""
     weights = memory ** np.arange(len(shocks))
     return np.asarray(np.convolve(shocks, weights)[: len(shocks)] * np.sqrt(1 - memory**2))
@@ -39,13 +39,13 @@ def _returns(firm: Firm, periods: int, columns: int) -> Floats:
         beta = rng.uniform(0.2, 0.85)
         shocks = beta * market + np.sqrt(1 - beta**2) * rng.standard_t(5, periods) / 1.3
         if position == 3:  # cash-like: a slowly moving rate of interest
-            rate = rng.uniform(0.001, 0.003) * np.exp(0.4 * _lingering(rng.normal(size=periods), 0.97))
+            rate = rng.uniform(0.001, 0.003) * np.exp(0.4 * _autocorrelated(rng.normal(size=periods), 0.97))
             funds.append(rate + rng.normal(0, 0.00005, periods))
         elif position == 4:  # illiquid: appraisals catch up with the market late
-            funds.append(rng.uniform(0.004, 0.007) + rng.uniform(0.009, 0.015) * _lingering(shocks, 0.6))
+            funds.append(rng.uniform(0.004, 0.007) + rng.uniform(0.009, 0.015) * _autocorrelated(shocks, 0.6))
         else:
             risk = rng.uniform(0.01, 0.05)
-            funds.append(risk * (rng.uniform(0.05, 0.45) + _lingering(shocks, rng.uniform(0, 0.25))))
+            funds.append(risk * (rng.uniform(0.05, 0.45) + _autocorrelated(shocks, rng.uniform(0, 0.25))))
     return np.array(funds)
 
 
@@ -55,7 +55,7 @@ def _earnings(firm: Firm, periods: int, columns: int) -> Floats:
     units = []
     for level in firm.sums(40, columns):
         season = rng.uniform(0, 0.3) * np.sin(2 * np.pi * (time / 12 + rng.random()))
-        luck = rng.uniform(0.15, 0.7) * _lingering(rng.standard_t(5, periods), rng.uniform(0, 0.5))
+        luck = rng.uniform(0.15, 0.7) * _autocorrelated(rng.standard_t(5, periods), rng.uniform(0, 0.5))
         units.append(level * np.exp(rng.normal(0.004, 0.003) * time) * (1 + season + luck))
     return np.array(units)
 
@@ -66,7 +66,7 @@ def _balances(firm: Firm, periods: int, columns: int) -> Floats:
     month = month_of(firm.span.month_ends) + 1 - firm.span.closing_month
     balances = []
     for position, level in zip(rng.permutation(columns), firm.sums(100, columns), strict=True):
-        balance = level * np.exp(rng.uniform(0.08, 0.3) * _lingering(rng.normal(size=periods), 0.85))
+        balance = level * np.exp(rng.uniform(0.08, 0.3) * _autocorrelated(rng.normal(size=periods), 0.85))
         if position == 3:
             balance *= month % 12 != rng.integers(12)
         elif position == 4:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.engagement_file import engagement_text, key_name, read_engagement
-from ledgertrace.books.settings import settle
+from ledgertrace.books.settings import resolve_settings
 from ledgertrace.errors import InputError
 from ledgertrace.review import choices
 from ledgertrace.review.choices import Choices, flattened
@@ -33,7 +33,7 @@ def instructions(
     engagement: Engagement | str | PathLike[str] | None, folder: str | PathLike[str] | None, **options: Any
 ) -> Instructions:
     """Work out a scan's settings: its options, over an engagement or else over the folder's own settings."""
-    given = settle(engagement, **options)
+    given = resolve_settings(engagement, **options)
     if engagement is not None or folder is None:
         return Instructions(given, given, engagement is not None)
     return Instructions(

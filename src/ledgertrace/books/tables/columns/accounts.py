@@ -28,7 +28,7 @@ _BANK_NUMBER = r"^[A-Z]{2}\d\d ?[A-Z\d ]{10,}$|[xX*]{2}\d{4}$"
 Roles = Mapping[str, str]
 
 
-def cancel(table: Table, journal: Roles, *headers: str) -> bool:
+def amounts_cancel(table: Table, journal: Roles, *headers: str) -> bool:
     """Tell whether the amounts cancel in most groups of rows that share a date and some other cells."""
     if {"date", "debit", "credit"} <= journal.keys():
         signed = amounts(table, journal["debit"]).abs() - amounts(table, journal["credit"]).abs()
@@ -53,13 +53,18 @@ def ledger_accounts(table: Table, journal: Roles) -> dict[str, str]:
         is_party = table.concepts(name) == {"account"} and table.variety(code, name) > 2 * table.variety(code)
         return {"party_code": name, "account_name": ""} if is_party and "party_code" not in journal else {}
     taken = {journal.get(role) for role in ("date", "entry", "amount", "debit", "credit", "side")}
-    others = [name for name in table.columns if name not in taken and _is_repeated(table, name, journal)]
+    others = [name for name in table.columns if name not in taken and _has_few_values(table, name, journal)]
     others.sort(key=lambda name: -table.columns[name].numbers)
     found = {}
     entry = journal.get("entry") or journal.get("reference")
-    if entry and not journal.keys() & ACCOUNTS and not table.has_headings and cancel(table, journal, entry):
+    if (
+        entry
+        and not journal.keys() & ACCOUNTS
+        and not table.has_headings
+        and amounts_cancel(table, journal, entry)
+    ):
         # The account is what sets the lines of an entry apart.
-        apart = [name for name in others if not cancel(table, journal, entry, name)]
+        apart = [name for name in others if not amounts_cancel(table, journal, entry, name)]
         found = {"account": apart[0]} if apart else {}
     account = found.get("account") or journal.get("account")
     if account in others and table.columns[account].numbers >= LEAST_SHARE:
@@ -144,19 +149,19 @@ def _holds_bank_accounts(table: Table, header: str) -> bool:
 def listed_accounts(table: Table, columns: Roles) -> dict[str, str]:
     """In a list of accounts whose headers do not tell, find their names or numbers by their cells."""
     if not columns.keys() & ACCOUNTS:
-        return unheaded_names(table, columns, "account_name")
+        return fullest_text_column(table, columns, "account_name")
     first = next(iter(table.columns.values()))
     is_code = first.name not in columns.values() and first.numbers >= LEAST_SHARE and not first.is_money
     return {"account": first.name} if "account" not in columns and is_code and not first.concepts else {}
 
 
-def unheaded_names(table: Table, columns: Roles, role: str) -> dict[str, str]:
+def fullest_text_column(table: Table, columns: Roles, role: str) -> dict[str, str]:
     """Give a role to the fullest column of text that has none."""
     spare = [name for name in table.texts if name not in columns.values()]
     return {role: max(spare, key=lambda name: table.cells(name).count())} if spare else {}
 
 
-def indents(table: Table, columns: Roles, role: str) -> dict[str, str]:
+def indent_columns(table: Table, columns: Roles, role: str) -> dict[str, str]:
     """Find the other columns that hold a role's names, where a report indents some under no header."""
     unheaded = [name for name in table.texts if name.startswith("column ")]
     spare = [name for name in unheaded if name not in columns.values() and columns.get(role) in unheaded]
@@ -167,7 +172,7 @@ def _is_filled(table: Table, header: str, roles: Roles) -> bool:
     return "date" in roles and table.cells(header).count() >= NEARLY_ALL * table.cells(roles["date"]).count()
 
 
-def _is_repeated(table: Table, header: str, journal: Roles) -> bool:
+def _has_few_values(table: Table, header: str, journal: Roles) -> bool:
     """Tell whether a column could hold accounts: nearly every row has one of a few values."""
     return (
         _is_filled(table, header, journal)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ledgertrace.books.tables.columns.money import choose_money
-from ledgertrace.books.tables.columns.roles import assign
+from ledgertrace.books.tables.columns.roles import assign_roles
 from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.refusals import quote, setting
 from ledgertrace.books.tables.specification import Specification
@@ -37,13 +37,13 @@ def map_columns(
         if found is not None and (not found or found not in chosen.values()):
             chosen.setdefault(role, found)
     if guess:
-        chosen = assign(table, specification, chosen)
+        chosen = assign_roles(table, specification, chosen)
     order = list(table.columns)
     named = ((role, header) for role, header in chosen.items() if header)
     return dict(sorted(named, key=lambda item: order.index(item[1])))
 
 
-def completed(table: Table, layout: Layout) -> Layout:
+def complete_layout(table: Table, layout: Layout) -> Layout:
     """Choose among a layout's columns of money, and ask for any role that its kind needs and it lacks."""
     specification, columns, heading = layout.specification, layout.columns, layout.heading
     if specification.has_movements:

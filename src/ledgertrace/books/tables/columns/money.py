@@ -20,7 +20,7 @@ def amounts(table: Table, header: str) -> pl.Series:
     return read_numbers(table.cells(header), money=True)["value"].fill_null(0)
 
 
-def alternate(table: Table, *headers: str) -> bool:
+def are_alternately_filled(table: Table, *headers: str) -> bool:
     """Tell whether two columns are each filled where the other is not."""
     first, second = (amounts(table, header) != 0 for header in headers)
     return bool(second.any() and int((first & second).sum()) <= MOST_OVERLAP * int(second.sum()))
@@ -39,7 +39,7 @@ def is_listing(table: Table, columns: dict[str, str], specification: Specificati
     if amount is None:
         return True
     return is_mostly_positive(table, amount) and not (
-        paid in columns and alternate(table, amount, columns[paid])
+        paid in columns and are_alternately_filled(table, amount, columns[paid])
     )
 
 
@@ -86,7 +86,7 @@ def _has_sides(table: Table, columns: dict[str, str], specification: Specificati
     if "amount" not in columns:
         return len(sides) == 2
     if len(sides) == 1:
-        return alternate(table, columns["amount"], columns[sides[0]])
+        return are_alternately_filled(table, columns["amount"], columns[sides[0]])
     # A ledger of invoices with an amount may show beside it how much of each has been paid.
     prefers_amount = "amount" in table.settings.columns or (
         "invoice" in specification.roles and "type" in columns
@@ -96,7 +96,7 @@ def _has_sides(table: Table, columns: dict[str, str], specification: Specificati
     )
 
 
-def _rivals(table: Table, columns: dict[str, str], role: str) -> list[Column]:
+def _other_currency_columns(table: Table, columns: dict[str, str], role: str) -> list[Column]:
     """List the unused columns that could hold the same money in another currency."""
     others = (column for name, column in table.columns.items() if name not in columns.values())
     return [
@@ -113,7 +113,7 @@ def _in_our_currency(table: Table, columns: dict[str, str], specification: Speci
     for role in sorted(MONEY & columns.keys() - table.settings.columns.keys()):
         named = [
             c.name
-            for c in (table.columns[columns[role]], *_rivals(table, columns, role))
+            for c in (table.columns[columns[role]], *_other_currency_columns(table, columns, role))
             if currency_code(c.name)
         ]
         if "local" in table.concepts(columns[role]) or not named:

@@ -1,7 +1,7 @@
 """Recognise a table of periods and figures."""
 
 from ledgertrace.books.tables.columns.mapping import map_columns
-from ledgertrace.books.tables.dates import readings
+from ledgertrace.books.tables.dates import possible_dates
 from ledgertrace.books.tables.header import LEAST_PERIODS
 from ledgertrace.books.tables.specification import Specification
 from ledgertrace.books.tables.table import LEAST_SHARE, Column, Table
@@ -68,7 +68,7 @@ def _repeats(table: Table, headers: list[str]) -> bool:
 def _is_periodic(column: Column) -> bool:
     if column.dates < LEAST_SHARE:  # months, quarters or years
         return True
-    found = [days for cell in set(column.sample) if (days := readings(cell, True))]
+    found = [days for cell in set(column.sample) if (days := possible_dates(cell, True))]
     return len(found) >= LEAST_PERIODS and any(
         len({(days[order].year, days[order].month) for days in found if order in days}) == len(found)
         for order in found[0]

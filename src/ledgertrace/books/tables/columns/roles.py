@@ -21,7 +21,7 @@ _STATUS = re.compile(r"(?i)(umsatz )?(posted|booked|completed|pending|gebucht|vo
 _FIRM = re.compile(r"(?i)\S (llc|llp|ltd|limited|inc|corp|co|plc|gmbh|ag|sarl|sas|s\.?a|b\.?v|srl|ab)\.?$")
 
 
-def assign(table: Table, specification: Specification, fixed: Mapping[str, str]) -> dict[str, str]:
+def assign_roles(table: Table, specification: Specification, fixed: Mapping[str, str]) -> dict[str, str]:
     """Map roles to headers, around those that are already decided. A role that is fixed to "" stays empty."""
     chosen = dict(fixed)
     for *_, role, header in sorted(_matches(table, specification)):
@@ -33,20 +33,24 @@ def assign(table: Table, specification: Specification, fixed: Mapping[str, str])
 def _matches(
     table: Table, specification: Specification
 ) -> Iterator[tuple[int, int, int, int, int, str, str]]:
+    """Give each possible pairing of a role and a header, after the keys that sort the best one first."""
     for position, column in enumerate(table.columns.values()):
         concepts, unknown = _concepts(column, specification.kind), parse(column.name)[1]
         for rank, (role, rule) in enumerate(specification.roles.items()):
             cost = rule.cost(concepts, unknown)
-            if cost is not None and (misfit := _misfit(column, role, rule, specification)) is not None:
-                turn = -1 if role == "date" else int(rule.is_spare)
+            if (
+                cost is not None
+                and (content_cost := _content_cost(column, role, rule, specification)) is not None
+            ):
+                priority = -1 if role == "date" else int(rule.is_spare)
                 detail = len(set(column.sample)) if role == "memo" else 0  # of two, the one that says more
-                yield turn, cost + misfit, rank, -detail, position, role, column.name
+                yield priority, cost + content_cost, rank, -detail, position, role, column.name
 
 
 def _concepts(column: Column, kind: Kind) -> frozenset[str]:
     """Add to a header what its cells make plain, as when `Cleared` holds dates or `Type` holds D and C."""
     concepts = column.concepts
-    if column.dates >= LEAST_SHARE and (column.numbers < LEAST_SHARE or _is_stamped(column)):
+    if column.dates >= LEAST_SHARE and (column.numbers < LEAST_SHARE or _holds_compact_dates(column)):
         return concepts | {"date"}
     if column.numbers >= LEAST_SHARE:
         is_signed_amount = {"debit", "credit"} <= concepts and len(set(column.sample)) > 2
@@ -76,7 +80,7 @@ def _concepts(column: Column, kind: Kind) -> frozenset[str]:
     return concepts | {"currency"} if "valuta" in concepts else concepts
 
 
-def _is_stamped(column: Column) -> bool:
+def _holds_compact_dates(column: Column) -> bool:
     return (
         not column.concepts & {"number", "account"} and column.share(re.compile(r"(19|20)\d{6}$").match) == 1
     )
@@ -89,7 +93,7 @@ def _meanings(column: Column, patterns: tuple[tuple[str, str], ...]) -> set[str 
     return {meaning(cell, patterns) for cell in column.sample} - {None}
 
 
-def _misfit(column: Column, role: str, rule: HeaderRule, specification: Specification) -> int | None:
+def _content_cost(column: Column, role: str, rule: HeaderRule, specification: Specification) -> int | None:
     """Give the cost of a column's cells in a role, or None if they rule it out."""
     if not column.sample:
         return EMPTY_COST

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ledgertrace.books.book import Kind
-from ledgertrace.books.tables.columns.mapping import completed
+from ledgertrace.books.tables.columns.mapping import complete_layout
 from ledgertrace.books.tables.formats import (
     aicpa,
     business_central,
@@ -45,4 +45,4 @@ def plan_for(table: Table) -> Plan:
     formats = FORMATS if table.settings.kind in (None, Kind.JOURNAL) else ()
     plan: Plan | None = next(filter(None, (module.recognise(table) for module in formats)), None)
     plan = plan or Plan(READERS[table.settings.kind or kind_of(table)].layout(table))
-    return plan if plan.is_complete else replace(plan, layout=completed(table, plan.layout))
+    return plan if plan.is_complete else replace(plan, layout=complete_layout(table, plan.layout))

@@ -6,9 +6,9 @@ from datetime import date
 import polars as pl
 
 from ledgertrace.books.book import NAME
-from ledgertrace.books.tables.columns.accounts import cancel
+from ledgertrace.books.tables.columns.accounts import amounts_cancel
 from ledgertrace.books.tables.columns.mapping import map_columns
-from ledgertrace.books.tables.dates import DAY_FIRST, readings
+from ledgertrace.books.tables.dates import DAY_FIRST, possible_dates
 from ledgertrace.books.tables.formats.format import Plan
 from ledgertrace.books.tables.kinds.journal import SPECIFICATION as JOURNAL
 from ledgertrace.books.tables.layout import Layout
@@ -41,7 +41,7 @@ def recognise(table: Table) -> Plan | None:
     if not found.keys() >= {"amount", "side", "debit_account", "credit_account", "date"}:
         return None
     # A statement has one account, and account sheets already list each posting from both sides.
-    if not _preamble(table) and (table.variety(found["debit_account"]) == 1 or cancel(table, found)):
+    if not _preamble(table) and (table.variety(found["debit_account"]) == 1 or amounts_cancel(table, found)):
         return None
     known = _COLUMNS | ({"date": "", "day": "Belegdatum"} if _preamble(table) else {})
     columns = map_columns(table, JOURNAL, known, guess=False)
@@ -58,7 +58,7 @@ def _preamble(table: Table) -> list[str]:
     is_whole = (
         len(cells) > _ACCOUNT_DIGITS
         and cells[_ACCOUNT_DIGITS].isdecimal()
-        and DAY_FIRST in readings(cells[_YEAR_START])
+        and DAY_FIRST in possible_dates(cells[_YEAR_START])
     )
     return cells if is_whole and cells[0] in ("EXTF", "DTVF") else []
 
@@ -67,22 +67,25 @@ def _arrange(rows: Rows, _others: Sequence[Rows]) -> Rows:
     """Give each day its year, and take an account that is longer than the ledger's for the party."""
     preamble = _preamble(rows.tables[0])
     if rows.has("day"):
-        start = readings(preamble[_YEAR_START])[DAY_FIRST]
-        days = rows.mapped("day", {day: _dated(day, start) for day in rows.values("day")}, pl.Date())
+        start = possible_dates(preamble[_YEAR_START])[DAY_FIRST]
+        days = rows.look_up(
+            "day", {day: _day_in_fiscal_year(day, start) for day in rows.values("day")}, pl.Date()
+        )
         rows = rows.with_columns(date=days)
         is_unread = pl.col("date").is_null() & pl.col("day").is_not_null()
         rows.refuse(
             is_unread, "day", "is not a day and a month", "Correct the cell or export the file again."
         )
     personal = rf"^\d{{{int(preamble[_ACCOUNT_DIGITS] if preamble else USUAL_DIGITS) + 1},}}$"
-    party = pl.coalesce(pl.when(rows.says(side, personal)).then(side) for side in _SIDES)
+    party = pl.coalesce(pl.when(rows.matches(side, personal)).then(side) for side in _SIDES)
     return rows.with_columns(party=party, party_code=party)
 
 
-def _dated(day: str, start: date) -> date | None:
+def _day_in_fiscal_year(day: str, start: date) -> date | None:
     """Read DDMM as a day of the fiscal year."""
     found = (
-        readings(f"{day[:-2]}.{day[-2:]}.{year}").get(DAY_FIRST) for year in (start.year, start.year + 1)
+        possible_dates(f"{day[:-2]}.{day[-2:]}.{year}").get(DAY_FIRST)
+        for year in (start.year, start.year + 1)
     )
     return next((each for each in found if each and each >= start), None)
 
@@ -90,12 +93,12 @@ def _dated(day: str, start: date) -> date | None:
 def _finish(rows: Rows) -> Rows:
     """Take each amount in the books' own currency, and post its discount."""
     own = "".join(_preamble(rows.tables[0])[_CURRENCY : _CURRENCY + 1]) or None
-    currency = pl.coalesce(rows.first("currency"), pl.lit(own, NAME))
+    currency = pl.coalesce(rows.first_filled("currency"), pl.lit(own, NAME))
     if rows.has("base_amount"):
         is_converted = pl.col("base_amount").fill_null(0) != 0
         currency = (
             pl.when(is_converted)
-            .then(pl.coalesce(rows.first("base_currency"), pl.lit(own, NAME)))
+            .then(pl.coalesce(rows.first_filled("base_currency"), pl.lit(own, NAME)))
             .otherwise(currency)
         )
         rows = rows.with_columns(amount=pl.when(is_converted).then("base_amount").otherwise("amount"))

@@ -5,14 +5,15 @@ import re
 from ledgertrace.books.book import Kind
 from ledgertrace.books.tables.columns.accounts import (
     ACCOUNTS,
+    Roles,
+    amounts_cancel,
     are_bank_accounts,
-    cancel,
     ledger_accounts,
     transfer_accounts,
 )
 from ledgertrace.books.tables.columns.money import amounts, is_mostly_positive
 from ledgertrace.books.tables.columns.periods import series_columns
-from ledgertrace.books.tables.columns.roles import assign
+from ledgertrace.books.tables.columns.roles import assign_roles
 from ledgertrace.books.tables.kinds import READERS, series
 from ledgertrace.books.tables.kinds.ageing import is_ageing
 from ledgertrace.books.tables.kinds.chart import is_chart
@@ -41,8 +42,6 @@ _ALSO_A_BANKS = re.compile(r"(?i)^d|charge|debit|bill\b|sale|^in$|^s(oll)?$")
 
 _REPORTS = ((Kind.AGEING, is_ageing), (Kind.TRIAL_BALANCE, is_trial_balance), (Kind.CHART, is_chart))
 
-Roles = dict[str, str]
-
 
 def kind_of(table: Table) -> Kind:
     """Decide the kind. A table of dated amounts that shows no sign of another kind is a bank's."""
@@ -51,25 +50,15 @@ def kind_of(table: Table) -> Kind:
             return kind
     given = {role: found for role, header in table.settings.columns.items() if (found := table.find(header))}
     journal, receivables, bank = (
-        assign(table, READERS[kind].specification, given)
+        assign_roles(table, READERS[kind].specification, given)
         for kind in (Kind.JOURNAL, Kind.RECEIVABLES, Kind.BANK)
     )
     has_money = any(columns.keys() & MONEY for columns in (journal, receivables, bank))
     words = table.concepts(*table.columns)
-    is_coded = bool(words & {"state", "event", "step", "status"})
     has_amounts = has_money or any(
         column.is_money and "step" not in column.concepts for column in table.columns.values()
     )
-    if (
-        "state" in given
-        or (is_coded and not has_amounts)
-        or ("state" in words and (not has_money or "date" not in bank))
-        or (
-            "step" in words
-            and not any(column.periods or column.is_money for column in table.columns.values())
-        )
-        or _is_event_log(table)
-    ):
+    if "state" in given or _has_coded_states(table, has_amounts, has_money and "date" in bank):
         return Kind.EVENTS
     has_texts = _has_documents(table, journal)
     if not (has_money and has_texts) and series_columns(
@@ -96,32 +85,32 @@ def _money_kind(table: Table, journal: Roles, receivables: Roles, bank: Roles) -
         return Kind.BANK
     words = table.concepts(*table.columns)
     has_accounts = bool(journal.keys() & ACCOUNTS) or table.has_headings
-    is_banks = _has_bank_words(table, bank)
-    if not is_banks and _is_spending(table, bank):
+    has_bank_words = _has_bank_words(table, bank)
+    if not has_bank_words and _is_spending(table, bank):
         return Kind.PAYABLES
     has_invoices = _has_invoices(table, receivables)
     is_subledger = (
         has_invoices and table.is_whole and "account" in journal and table.variety(journal["account"]) == 1
     )
-    is_ledger = has_accounts and not is_banks and not is_subledger
+    is_ledger = has_accounts and not has_bank_words and not is_subledger
     if is_ledger and (_has_ledger_words(table, journal) or _is_double_entry(table, journal)):
         return Kind.JOURNAL
     if (
         not has_accounts
         and table.concepts(journal.get("entry")) & {"journal", "entry"}
-        and cancel(table, journal, journal["entry"])
+        and amounts_cancel(table, journal, journal["entry"])
     ):
         return Kind.JOURNAL  # whose column of accounts must then be named
     is_owed = any(map(_PAYABLES.search, table.titles))
     are_bills = "type" in receivables and table.columns[receivables["type"]].share(_BILL.match) > LEAST_SHARE
     is_owed |= are_bills and has_invoices and "customer" not in words
-    if not is_banks and (is_owed or (has_invoices and words & {"vendor", "customer"} == {"vendor"})):
+    if not has_bank_words and (is_owed or (has_invoices and words & {"vendor", "customer"} == {"vendor"})):
         return Kind.PAYABLES
     # Without a party there is no ledger of customers, unless its columns are those of invoices.
     has_party = receivables.keys() & {"party", "party_code", "payer", "invoice", "due"} or table.has_headings
     if has_invoices and has_party:
-        return Kind.BANK if is_banks and "customer" not in words else Kind.RECEIVABLES
-    return Kind.RECEIVABLES if not is_banks and _has_customers(table, receivables, bank) else Kind.BANK
+        return Kind.BANK if has_bank_words and "customer" not in words else Kind.RECEIVABLES
+    return Kind.RECEIVABLES if not has_bank_words and _has_customers(table, receivables, bank) else Kind.BANK
 
 
 def _lists_transfers(table: Table, journal: Roles) -> bool:
@@ -147,7 +136,7 @@ def _is_spending(table: Table, bank: Roles) -> bool:
     if (
         "amount" not in bank
         or bank.keys() & {"balance", "side", "debit", "credit"}
-        or not _is_common(table, payee)
+        or not _is_often_filled(table, payee)
     ):
         return False
     texts = [table.columns[bank[role]] for role in ("type", "memo", "party", "payee") if role in bank]
@@ -165,10 +154,22 @@ def _is_spending(table: Table, bank: Roles) -> bool:
     return bool(is_shown) and is_mostly_positive(table, bank["amount"])
 
 
-def _is_common(table: Table, header: str) -> bool:
+def _is_often_filled(table: Table, header: str) -> bool:
     return table.cells(header).count() > LEAST_FILLED_SHARE * table.sample.height or (
         table.has_headings and bool(table.columns[header].sample)
     )
+
+
+def _has_coded_states(table: Table, has_amounts: bool, has_dated_money: bool) -> bool:
+    """Tell a table of events by its headers. A book of money may have a status or a state as well."""
+    words = table.concepts(*table.columns)
+    if words & {"state", "event", "step", "status"} and not has_amounts:
+        return True
+    if "state" in words and not has_dated_money:
+        return True
+    if "step" in words and not any(column.periods or column.is_money for column in table.columns.values()):
+        return True
+    return _is_event_log(table)
 
 
 def _is_event_log(table: Table) -> bool:
@@ -180,7 +181,7 @@ def _is_event_log(table: Table) -> bool:
 def _is_bare_sequence(table: Table) -> bool:
     """Tell a table of nothing but an entity, a time and a state."""
     labels = [c for c in table.columns.values() if c.sample and max(c.numbers, c.periods) < LEAST_SHARE]
-    is_timed = bool(assign(table, READERS[Kind.EVENTS].specification, {}).keys() & {"date", "step"})
+    is_timed = bool(assign_roles(table, READERS[Kind.EVENTS].specification, {}).keys() & {"date", "step"})
     return is_timed and len(table.columns) == 3 and len(labels) == 2
 
 
@@ -222,9 +223,9 @@ def _has_ledger_words(table: Table, journal: Roles) -> bool:
 
 
 def _is_double_entry(table: Table, journal: Roles) -> bool:
-    """Tell whether amounts cancel on most days. So do those of a swept bank account, with no other's help."""
+    """Tell whether amounts cancel on most days. A swept bank account's do too, but within the account."""
     account = journal.get("account") or journal.get("account_name")
-    if not cancel(table, journal) or (account and cancel(table, journal, account)):
+    if not amounts_cancel(table, journal) or (account and amounts_cancel(table, journal, account)):
         return False
     return not are_bank_accounts(table, journal)  # both legs of transfers cancel as well
 
@@ -233,7 +234,7 @@ def _has_invoices(table: Table, columns: Roles) -> bool:
     def says_invoice(word: str) -> bool:
         return meaning(word, RECEIVABLE_TYPES) == "invoice" and not _ALSO_A_BANKS.search(word)
 
-    columns = {role: header for role, header in columns.items() if _is_common(table, header)}
+    columns = {role: header for role, header in columns.items() if _is_often_filled(table, header)}
     return (
         bool(columns.keys() & {"invoice", "applied_to", "due"})
         or "invoice" in table.concepts(*map(columns.get, ("date", "amount", "debit")))
@@ -245,7 +246,9 @@ def _has_customers(table: Table, receivables: Roles, bank: Roles) -> bool:
     """Tell whether the rows are customers', unless they fall under a few accounts, which are a bank's."""
     words = table.concepts(*table.columns)
     party, account = receivables.get("party"), bank.get("account")
-    named = [name for name in (party, receivables.get("party_code")) if name and _is_common(table, name)]
+    named = [
+        name for name in (party, receivables.get("party_code")) if name and _is_often_filled(table, name)
+    ]
     if "customer" not in table.concepts(*named) or "vendor" in words:
         return False
     return not (party and account and 1 < table.variety(account) < table.variety(party) / 2)

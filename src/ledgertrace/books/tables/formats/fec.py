@@ -46,8 +46,8 @@ def _name_parties(rows: Rows, _others: Sequence[Rows]) -> Rows:
     if not rows.has("account"):
         return rows
     is_own = pl.col("account").is_in(list(filter(_SUB_ACCOUNT.match, rows.values("account"))))
-    label = pl.when(is_own).then(rows.first("account_name", "account"))
+    label = pl.when(is_own).then(rows.first_filled("account_name", "account"))
     return rows.with_columns(
-        party=pl.coalesce(rows.first("party", "party_code"), label),
-        party_code=pl.coalesce(rows.first("party_code"), pl.when(is_own).then("account")),
+        party=pl.coalesce(rows.first_filled("party", "party_code"), label),
+        party_code=pl.coalesce(rows.first_filled("party_code"), pl.when(is_own).then("account")),
     )

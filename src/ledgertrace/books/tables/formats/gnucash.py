@@ -34,5 +34,7 @@ def recognise(table: Table) -> Plan | None:
 def _arrange(rows: Rows, _others: Sequence[Rows]) -> Rows:
     """Repeat what older versions give only on a transaction's first split."""
     first = pl.when(~IS_ODD).then(pl.int_range(pl.len())).forward_fill()
-    rows = rows.with_columns(**{role: pl.col(role).gather(first) for role in rows.among("party", "currency")})
+    rows = rows.with_columns(
+        **{role: pl.col(role).gather(first) for role in rows.present("party", "currency")}
+    )
     return rows.respelled("currency", lambda name: name.rpartition(":")[2]) if rows.has("currency") else rows

@@ -32,4 +32,4 @@ def recognise(table: Table) -> Plan | None:
 
 
 def _leave_out_orders(rows: Rows, _others: Sequence[Rows]) -> Rows:
-    return rows.leaving_out(rows.any_says(["posting"], "^(no|f|false)$"), "not posted to the ledger")
+    return rows.leaving_out(rows.any_matches(["posting"], "^(no|f|false)$"), "not posted to the ledger")

@@ -34,7 +34,7 @@ def recognise(table: Table) -> Plan | None:
 
 def _arrange(rows: Rows, _others: Sequence[Rows]) -> Rows:
     # An account in round brackets is an envelope or a budget, and one in square brackets must balance.
-    rows = rows.leaving_out(rows.says("account", r"^\(.*\)$"), "virtual posting")
+    rows = rows.leaving_out(rows.matches("account", r"^\(.*\)$"), "virtual posting")
     rows = rows.respelled("account", lambda name: name.removeprefix("[").removesuffix("]"))
     if rows.has("currency"):
         rows = rows.respelled("currency", lambda symbol: SYMBOLS.get(symbol, symbol))

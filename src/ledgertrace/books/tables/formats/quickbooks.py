@@ -83,5 +83,7 @@ def _find_cheques(rows: Rows) -> Rows:
     """On a payment, the number is that of the cheque."""
     if not rows.has("reference") or rows.has("cheque"):
         return rows
-    is_cheque = rows.any_says(["entry_type"], r"che(ck|que)|^payment$") & rows.says("reference", r"^\d+$")
+    is_cheque = rows.any_matches(["entry_type"], r"che(ck|que)|^payment$") & rows.matches(
+        "reference", r"^\d+$"
+    )
     return rows.with_columns(cheque=pl.when(is_cheque).then("reference"))

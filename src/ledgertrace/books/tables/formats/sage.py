@@ -38,7 +38,7 @@ def recognise(table: Table) -> Plan | None:
 
 
 def _arrange(rows: Rows, _others: Sequence[Rows]) -> Rows:
-    rows = rows.leaving_out(rows.any_says(["deleted"], "^(-?1|true)$"), "deleted in Sage")
+    rows = rows.leaving_out(rows.any_matches(["deleted"], "^(-?1|true)$"), "deleted in Sage")
     if not rows.has("type", "party"):
         return rows
     return rows.with_columns(

@@ -91,29 +91,31 @@ def _arrange_lines(rows: Rows, others: Sequence[Rows]) -> Rows:
     if rows.has("party", "vendor"):  # customers and vendors are numbered apart
         shared = set(rows.values("party")) & set(rows.values("vendor"))
         rows = rows.respelled("vendor", lambda number: f"{number} (vendor)" if number in shared else number)
-    rows = rows.with_columns(party_code=rows.first("party", "vendor").cast(NAME))
+    rows = rows.with_columns(party_code=rows.first_filled("party", "vendor").cast(NAME))
     if rows.has("ledger") and LEADING_LEDGER in rows.values("ledger"):
         rows = rows.leaving_out(
             pl.col("ledger") != LEADING_LEDGER, "repeats the leading ledger in a parallel one"
         )
     if not rows.has("subledger"):
         return rows
-    classes = rows.mapped("subledger", {code: str(name) for code, name in _SUBLEDGERS.items()}, ACCOUNT_CLASS)
+    classes = rows.look_up(
+        "subledger", {code: str(name) for code, name in _SUBLEDGERS.items()}, ACCOUNT_CLASS
+    )
     # Down payments and guarantees are posted through a subledger too, but to other accounts.
-    return rows.with_columns(account_class=pl.when(rows.first("special").is_null()).then(classes))
+    return rows.with_columns(account_class=pl.when(rows.first_filled("special").is_null()).then(classes))
 
 
 def _leave_out_unposted(rows: Rows) -> Rows:
-    rows = rows.leaving_out(rows.any_says(["document_status"], _UNPOSTED), UNPOSTED)
-    is_brought = rows.any_says(["document_status"], "^C$")
+    rows = rows.leaving_out(rows.any_matches(["document_status"], _UNPOSTED), UNPOSTED)
+    is_brought = rows.any_matches(["document_status"], "^C$")
     if rows.layout.format == _UNIVERSAL:
-        is_brought |= rows.any_says(["period"], "^0+$")
+        is_brought |= rows.any_matches(["period"], "^0+$")
     return rows.leaving_out(is_brought, BALANCE_ROW)
 
 
 def _in_whole_units(rows: Rows) -> Rows:
     """SAP stores every amount with two decimals, so that a raw 1234.56 in yen is 123,456 yen."""
-    is_raw = rows.any_says(["currency"], _WITHOUT_DECIMALS) & pl.col("amount shape").is_in(
+    is_raw = rows.any_matches(["currency"], _WITHOUT_DECIMALS) & pl.col("amount shape").is_in(
         [Shape.POINT, Shape.COMMA]
     )
     if not rows.count(is_raw & IS_RECORD):
@@ -123,7 +125,7 @@ def _in_whole_units(rows: Rows) -> Rows:
     detail = (
         "Amounts in a currency with no decimals, which SAP stores at a hundredth of their value: {count}."
     )
-    rows = rows.reporting(is_raw & IS_RECORD, "Amounts multiplied by 100", "note", detail)
+    rows = rows.with_row_check(is_raw & IS_RECORD, "Amounts multiplied by 100", "note", detail)
     return rows.with_columns(amount=pl.when(is_raw).then(pl.col("amount") * 100).otherwise("amount"))
 
 
@@ -135,7 +137,7 @@ def _join_headers(rows: Rows, headers: list[Rows]) -> Rows:
     )
     documents = documents.sort(pl.col(fields).cast(pl.String)).unique("key", keep="first")
     found = rows.frame.select(key=_key(keys)).join(documents, on="key", how="left", maintain_order="left")
-    rows = rows.with_columns(**{role: pl.coalesce(rows.first(role), found[role]) for role in fields})
+    rows = rows.with_columns(**{role: pl.coalesce(rows.first_filled(role), found[role]) for role in fields})
     gap = "Lines whose document is not in the header file (BKPF), and which are not tested: {count}."
     return rows.leaving_out(pl.col("date").is_null() & ~IS_ODD, "no document header", gap)
 
@@ -152,7 +154,7 @@ def _check_headers(rows: Rows, others: Sequence[Rows]) -> Rows:
     rows = _leave_out_unposted(rows)
     # A clearing document (A or B) may rightly have no line.
     is_alone = IS_RECORD & pl.col("date").is_not_null() & ~_key(keys).is_in(known.implode())
-    is_alone &= ~rows.any_says(["document_status"], "^[AB]$")
-    return rows.reporting(
+    is_alone &= ~rows.any_matches(["document_status"], "^[AB]$")
+    return rows.with_row_check(
         is_alone, "Documents without lines", "gap", "Documents that have no line in the line file: {count}."
     )

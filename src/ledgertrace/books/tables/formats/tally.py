@@ -1,6 +1,6 @@
 """Tally's Day Book."""
 
-from ledgertrace.books.tables.columns.accounts import cancel
+from ledgertrace.books.tables.columns.accounts import amounts_cancel
 from ledgertrace.books.tables.columns.mapping import map_columns
 from ledgertrace.books.tables.formats.format import Plan
 from ledgertrace.books.tables.kinds.journal import SPECIFICATION as JOURNAL
@@ -17,7 +17,7 @@ def recognise(table: Table) -> Plan | None:
     if not table.has("Particulars", "Vch Type", "Vch No.") or "Day Book" not in table.titles:
         return None
     columns = map_columns(table, JOURNAL, _COLUMNS)
-    if not cancel(table, columns):
+    if not amounts_cancel(table, columns):
         raise InputError(
             f"{place(table.file, table.grid.sheet, table.header.line)}: this is a condensed Tally Day Book, "
             "which holds only one side of each voucher. Export it again in its detailed format."

@@ -35,7 +35,7 @@ def _finish(rows: Rows) -> Rows:
     if rows.has("party") or not rows.has("memo"):
         return rows
     contact = pl.col("memo").str.extract(r"^(?:Payment: )?(.+?)(?: - |$)")
-    return rows.with_columns(party=pl.when(rows.says("source", _WITH_CONTACT)).then(contact).cast(NAME))
+    return rows.with_columns(party=pl.when(rows.matches("source", _WITH_CONTACT)).then(contact).cast(NAME))
 
 
 def _split(heading: str) -> tuple[str, str]:

@@ -10,7 +10,7 @@ import polars as pl
 
 from ledgertrace.books.completeness.report import flag
 from ledgertrace.books.source import Check
-from ledgertrace.books.tables.dates import readings
+from ledgertrace.books.tables.dates import possible_dates
 from ledgertrace.books.tables.grids.grid import TOP_ROWS, Row, cell_names, check_width, to_frame
 from ledgertrace.books.tables.grids.ragged import SEPARATORS, Mender, check_ending
 from ledgertrace.books.tables.grids.text import blocks
@@ -64,7 +64,7 @@ class Delimited:
         mender = Mender(name, self.top[header], self.top[header + 1 :], width, separator)
 
         def try_regular(block: _Block) -> tuple[_Block, pl.DataFrame | None]:
-            return block, _regular(block.text.encode(), separator, width, block.line)
+            return block, _split_regular_block(block.text.encode(), separator, width, block.line)
 
         ending, last_line = "", 0
         for block, rows in map_ahead(try_regular, self._blocks_from(self.top[header + 1].line)):
@@ -106,7 +106,7 @@ class Delimited:
         return check_ending(self._file[1], before, last, mender.width)
 
 
-def _regular(block: bytes, separator: str, width: int, line: int) -> pl.DataFrame | None:
+def _split_regular_block(block: bytes, separator: str, width: int, line: int) -> pl.DataFrame | None:
     """Split a block whose rows all have `width` cells. Any other block gives None."""
     has_quotes = b'"' in block
     if has_quotes and f'{separator} "'.encode() in block:
@@ -158,9 +158,9 @@ def split(text: str, separator: str, first_line: int) -> Iterator[Row]:
 def _are_rows(lines: list[str], separator: str) -> bool:
     """Tell whether lines that two quotes enclose are rows in their own right, with a date in one column."""
     first, *others = (line.rstrip("\n").split(separator) for line in lines)
-    dated = [i for i, cell in enumerate(first) if len(cell) > 5 and readings(cell)]
+    dated = [i for i, cell in enumerate(first) if len(cell) > 5 and possible_dates(cell)]
     return len(first) > 2 and any(
-        abs(len(cells) - len(first)) < 2 and any(i < len(cells) and readings(cells[i]) for i in dated)
+        abs(len(cells) - len(first)) < 2 and any(i < len(cells) and possible_dates(cells[i]) for i in dated)
         for cells in others
     )
 

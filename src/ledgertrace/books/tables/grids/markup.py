@@ -13,7 +13,7 @@ SIGNATURE = re.compile(r"\s*<.*?<(?:\w+:)?(?:table|workbook|body)\b", re.IGNOREC
 MAX_MARKUP_BYTES = 2**29
 
 
-class _Rows(HTMLParser):
+class _TableParser(HTMLParser):
     """Collects rows by sheet. This parser knows no DTD, so it expands and fetches no entity of the file's."""
 
     def __init__(self) -> None:
@@ -66,7 +66,7 @@ def read_markup(text: Iterable[str], size: int, name: str) -> list[HeldGrid]:
             f"{place(name)}: it is larger than the limit of {MAX_MARKUP_BYTES // 2**20} MB for a table saved "
             "as HTML or XML. Export it as CSV."
         )
-    parser = _Rows()
+    parser = _TableParser()
     for block in text:
         parser.feed(block)
     if parser.open_tables > 0:

@@ -22,7 +22,7 @@ class Mender:
         self.name, self.width, self._separator = name, width, separator
         self.mended: list[int] = []
         whole = [row.cells for row in sample if len(row.cells) == width]
-        self._patterns = set(map(_filled, whole))
+        self._patterns = set(map(_filled_pattern, whole))
         # Where no row is whole, the last label may run on over more cells. A comma may be an amount's
         # instead.
         long = [row.cells for row in sample if len(row.cells) > width and separator != ","]
@@ -38,9 +38,9 @@ class Mender:
         mended: list[Row] = []
         for row in map(self._split_again, rows):
             if len(row.cells) > self.width:
-                mended.append(self._narrowed(row))
-            elif len(row.cells) < self.width and (count := self._first_pieces(mended, row)):
-                mended[-count:] = [_joined([*mended[-count:], row])]
+                mended.append(self._rejoin_split_label(row))
+            elif len(row.cells) < self.width and (count := self._count_pieces_above(mended, row)):
+                mended[-count:] = [_join_pieces([*mended[-count:], row])]
                 self.mended.append(mended[-1].line)
             else:
                 mended.append(row)
@@ -79,19 +79,19 @@ class Mender:
                     )
         return row
 
-    def _first_pieces(self, before: list[Row], last: Row) -> int:
+    def _count_pieces_above(self, before: list[Row], last: Row) -> int:
         """Count the rows above that make one row with this one, having been split by breaks in a label."""
         if not self._is_regular or not last.cells:
             return 0
         for count in range(1, min(len(before), _MAX_BREAKS) + 1):
             first = before[-count]
             if len(first.cells) > 1:
-                cells = _joined([*before[-count:], last]).cells
+                cells = _join_pieces([*before[-count:], last]).cells
                 is_split = len(cells) == self.width and len(first.cells) - 1 in self._labels
                 return count if is_split and self._fits(cells) and len(last.cells) > 1 else 0
         return 0
 
-    def _narrowed(self, row: Row) -> Row:
+    def _rejoin_split_label(self, row: Row) -> Row:
         cells, extra = row.cells, len(row.cells) - self.width
         is_padded = not "".join(cells[self.width :]).strip()
         if not any(map(content_of, filter(None, cells))) or (is_padded and not self._is_regular):
@@ -105,7 +105,7 @@ class Mender:
             or not any(content_of(cell) for cell in cells[i + 1 : i + extra + 1] if cell)
         ]
         fitting = [way for way in ways if self._fits(way)] or ways[:is_padded]
-        fitting = [way for way in fitting if _filled(way) in self._patterns] or fitting
+        fitting = [way for way in fitting if _filled_pattern(way) in self._patterns] or fitting
         if len({tuple(way[i] for i in self._typed) for way in fitting}) != 1:
             raise InputError(
                 f"{place(self.name, line=row.line)}: the row has {len(cells)} cells where the table has "
@@ -128,11 +128,11 @@ class Mender:
 _MAX_BREAKS = 5
 
 
-def _filled(cells: list[str]) -> tuple[bool, ...]:
+def _filled_pattern(cells: list[str]) -> tuple[bool, ...]:
     return tuple(bool(cell.strip()) for cell in cells)
 
 
-def _joined(pieces: list[Row]) -> Row:
+def _join_pieces(pieces: list[Row]) -> Row:
     cells = list(pieces[0].cells)
     for piece in pieces[1:]:
         cells[-1:] = [" ".join([cells[-1], *piece.cells[:1]]), *piece.cells[1:]]
@@ -152,15 +152,15 @@ def check_ending(name: str, before: list[Row], last: Row, width: int) -> list[Ch
             "so it has been truncated. Export or copy it again."
         )
     if len(last.cells) == width:
-        shapes = {_shape(cells[-1]) for cells in whole}
-        is_cut = _shape(last.cells[-1]) not in shapes and len(shapes - {""}) == 1 and len(whole) > 2
+        shapes = {_decimals_shape(cells[-1]) for cells in whole}
+        is_cut = _decimals_shape(last.cells[-1]) not in shapes and len(shapes - {""}) == 1 and len(whole) > 2
     else:
         is_cut = len(before[-1].cells) == width
     detail = "The last line has no line ending and is unlike those above it. The file may be truncated."
     return [Check(name="End of file", outcome="gap", detail=detail, lines=[last.line])] if is_cut else []
 
 
-def _shape(cell: str) -> str:
+def _decimals_shape(cell: str) -> str:
     """Keep what a cut would change in a number: its decimals."""
     found = re.search(r"\d([.,]\d*)?\D?$", cell)
     return re.sub(r"\d", "0", found[0]).rstrip(")-") if found and content_of(cell) else "text" * bool(cell)

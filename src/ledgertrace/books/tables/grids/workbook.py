@@ -35,7 +35,7 @@ Fault = tuple[int, int, str]  # a row, a column, and the text to show for the ce
 
 
 @dataclass
-class _Findings:
+class _CellFixes:
     """What a sheet's XML shows that its text does not."""
 
     faults: list[Fault] = field(default_factory=list)
@@ -45,11 +45,11 @@ class _Findings:
 def read_workbook(path: Path, name: str) -> list[HeldGrid]:
     """Read every sheet as text."""
     try:
-        findings, counts_from_1904 = _scan_package(path, name) if zipfile.is_zipfile(path) else ({}, False)
+        fixes, counts_from_1904 = _scan_package(path, name) if zipfile.is_zipfile(path) else ({}, False)
         book = fastexcel.read_excel(path.read_bytes())  # by content, since the extension may be wrong
         return [
             HeldGrid(
-                _cells(book, sheet, findings.get(sheet, _Findings()), name),
+                _cells(book, sheet, fixes.get(sheet, _CellFixes()), name),
                 sheet,
                 counts_from_1904=counts_from_1904,
             )
@@ -71,24 +71,24 @@ def read_workbook(path: Path, name: str) -> list[HeldGrid]:
         ) from None
 
 
-def _cells(book: fastexcel.ExcelReader, name: str, findings: _Findings, file: str) -> pl.DataFrame:
+def _cells(book: fastexcel.ExcelReader, name: str, fixes: _CellFixes, file: str) -> pl.DataFrame:
     sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
     check_width(sheet.width, place(file, name))
     cells = sheet.to_polars()
-    has_commas = bool(findings.decimals) and any(column.str.contains(_COMMA).any() for column in cells)
+    has_commas = bool(fixes.decimals) and any(column.str.contains(_COMMA).any() for column in cells)
     for position, column in enumerate(sheet.selected_columns):
         index, text = column.absolute_index, cells[:, position]
-        texts = {row: shown for row, i, shown in findings.faults if i == index and row < cells.height}
+        texts = {row: shown for row, i, shown in fixes.faults if i == index and row < cells.height}
         if has_commas:  # a fourth decimal keeps a true number from being read as thousands
             unsure = text.str.contains(_UNSURE).arg_true()
-            texts |= {row: f"{text[row]}0" for row in unsure if (row, index) in findings.decimals}
+            texts |= {row: f"{text[row]}0" for row in unsure if (row, index) in fixes.decimals}
         if texts:
             cells.replace_column(position, text.scatter(list(texts), list(texts.values())))
     cells.columns = cell_names(cells.width)
     return cells.with_row_index("line", 1)
 
 
-def _scan_package(path: Path, name: str) -> tuple[dict[str, _Findings], bool]:
+def _scan_package(path: Path, name: str) -> tuple[dict[str, _CellFixes], bool]:
     """Check a workbook's size, look through each sheet, and tell whether its dates count from 1904."""
     with zipfile.ZipFile(path) as package:
         if sum(member.file_size for member in package.infolist()) > MAX_UNPACKED_BYTES:
@@ -105,14 +105,14 @@ def _scan_package(path: Path, name: str) -> tuple[dict[str, _Findings], bool]:
         parts = {link["Id"]: "xl/" + link["Target"].removeprefix("/xl/") for link in links}
         # Excel names itself in a workbook that it has calculated. Some programs store 0 for every result.
         is_calculated = "fullCalcOnLoad" not in index and "<fileVersion" in index
-        findings = {
-            sheet["name"]: _findings(
-                _stretches(package, parts[sheet["id"]], place(name, sheet["name"])), is_calculated
+        fixes = {
+            sheet["name"]: _find_cell_fixes(
+                _xml_chunks(package, parts[sheet["id"]], place(name, sheet["name"])), is_calculated
             )
             for sheet in _tags(index, "sheet")
             if sheet.get("id") in parts
         }
-        return findings, any(tag.get("date1904") in ("1", "true") for tag in _tags(index, "workbookPr"))
+        return fixes, any(tag.get("date1904") in ("1", "true") for tag in _tags(index, "workbookPr"))
 
 
 def _tags(xml: str, tag: str) -> list[dict[str, str]]:
@@ -122,10 +122,10 @@ def _tags(xml: str, tag: str) -> list[dict[str, str]]:
     ]
 
 
-def _findings(stretches: Iterator[bytes], is_calculated: bool) -> _Findings:
+def _find_cell_fixes(chunks: Iterator[bytes], is_calculated: bool) -> _CellFixes:
     """List each error, each formula that has no result, and each number with three decimals."""
-    found, zeros = _Findings(), []
-    for xml in stretches:
+    found, zeros = _CellFixes(), []
+    for xml in chunks:
         found.decimals |= {(int(row) - 1, _column(letters)) for letters, row in _THREE_DECIMALS.findall(xml)}
         special = _CELL.findall(xml) if b"<f" in xml or b't="e"' in xml else ()
         for letters, row, attributes, formula, source, value in special:
@@ -144,7 +144,7 @@ def _findings(stretches: Iterator[bytes], is_calculated: bool) -> _Findings:
     return found
 
 
-def _stretches(package: zipfile.ZipFile, part: str, where: str) -> Iterator[bytes]:
+def _xml_chunks(package: zipfile.ZipFile, part: str, where: str) -> Iterator[bytes]:
     """Give a sheet's XML in runs of whole rows, and refuse it if its cells span too large a rectangle.
 
     The extent that a sheet declares may be wrong either way, so the cells themselves are measured.

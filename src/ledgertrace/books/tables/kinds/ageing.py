@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from ledgertrace.books.book import NAME, Kind
-from ledgertrace.books.tables.columns.accounts import indents, unheaded_names
+from ledgertrace.books.tables.columns.accounts import fullest_text_column, indent_columns
 from ledgertrace.books.tables.columns.buckets import bucket_days
 from ledgertrace.books.tables.columns.mapping import map_columns
 from ledgertrace.books.tables.kinds.kind import KindReader
@@ -104,10 +104,10 @@ def _layout(table: Table) -> Layout:
     columns = map_columns(table, SPECIFICATION, known)
     is_itemised = columns.keys() & {"reference", "other_date"} or table.find("Num", "Transaction type")
     if not columns.keys() & SPECIFICATION.holders and not (is_itemised and table.has_headings):
-        columns |= unheaded_names(table, columns, "party")
+        columns |= fullest_text_column(table, columns, "party")
     if is_itemised and "date" not in table.settings.columns and columns.get("date", "").lower() == "date":
         columns["other_date"] = columns.pop("date")  # an invoice's own date
-    columns |= indents(table, columns, "party")
+    columns |= indent_columns(table, columns, "party")
     has_party = columns.keys() & SPECIFICATION.holders
     heading = "party" if not has_party else None if across or "bucket" in columns else "bucket"
     is_owed = _PAYABLES.search(" ".join([*filter(_TITLE.search, table.titles), columns.get("party", "")]))
@@ -120,7 +120,7 @@ def _apply_headings(rows: Rows) -> Rows:
     heading = pl.when(pl.col("reason") == TEXT_ROW).then(label).forward_fill().cast(NAME)
     if rows.layout.heading:
         return rows.with_columns(**{rows.layout.heading: heading})
-    holders = rows.among(*SPECIFICATION.holders)
+    holders = rows.present(*SPECIFICATION.holders)
     is_named = rows.any_filled(*holders)
     if rows.count(IS_RECORD & ~is_named):
         top = pl.when(is_named).then(pl.int_range(pl.len())).forward_fill()
@@ -148,20 +148,20 @@ def _sum_buckets(rows: Rows) -> Rows:
         detail = (
             "Rows whose buckets do not add up to their total: {count}. A bucket may not have been recognised."
         )
-        rows = rows.reporting(pl.sum_horizontal(across) != pl.col("total"), "Row totals", "gap", detail)
-    frame = rows.frame.with_columns(party=rows.first("party", "party_code"))
+        rows = rows.with_row_check(pl.sum_horizontal(across) != pl.col("total"), "Row totals", "gap", detail)
+    frame = rows.frame.with_columns(party=rows.first_filled("party", "party_code"))
     if across:
         frame = pl.concat(
             frame.with_columns(amount=role, bucket=pl.lit(rows.layout.columns[role], NAME)) for role in across
         )
     rows = rows.with_frame(frame)
     days = bucket_days(rows.values("bucket"))
-    rows = rows.with_columns(days=rows.mapped("bucket", days, pl.Int32()))
+    rows = rows.with_columns(days=rows.look_up("bucket", days, pl.Int32()))
     if "bucket" in rows.layout.columns:
         rows.refuse(
             pl.col("days").is_null(), "bucket", "is not a range of days", "Write it like 31-60 or Over 90."
         )
-    keys = rows.among("date", "company", "currency", "party", "party_code", "bucket", "days")
+    keys = rows.present("date", "company", "currency", "party", "party_code", "bucket", "days")
     sums = (
         rows.frame.filter(AMOUNT != 0)
         .group_by(keys, maintain_order=True)

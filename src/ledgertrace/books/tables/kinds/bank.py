@@ -139,13 +139,10 @@ def _layout(table: Table) -> Layout:
             (name for name, column in table.columns.items() if "net" in column.concepts and column.numbers),
             None,
         )
-        known |= (
-            {"amount": net, "fee": ""}
-            if net
-            else {"fee": ""}
-            if "total" in columns.get("amount", "").lower()
-            else {}
-        )
+        if net:
+            known |= {"amount": net, "fee": ""}
+        elif "total" in columns.get("amount", "").lower():
+            known |= {"fee": ""}
     return Layout("bank table", SPECIFICATION, map_columns(table, SPECIFICATION, known))
 
 
@@ -175,7 +172,7 @@ def _name_accounts(rows: Rows) -> Rows:
     }
     accounts = {sheet: name for sheet, name in names.items() if sheet is not None}
     return rows.with_columns(
-        account=rows.mapped("sheet", accounts, NAME) if accounts else pl.lit(names[None], NAME)
+        account=rows.look_up("sheet", accounts, NAME) if accounts else pl.lit(names[None], NAME)
     )
 
 
@@ -187,7 +184,7 @@ def _keep_banks_apart(rows: Rows) -> Rows:
     """Put its bank before an account that has a namesake at another."""
     if not rows.has("bank") or rows.has("counter_account") or rows.frame["bank"].has_nulls():
         return rows
-    parties = rows.among("party", "payee", "payer")
+    parties = rows.present("party", "payee", "payer")
     if parties and rows.frame.select(parties).n_unique() == rows.frame.select("bank", *parties).n_unique():
         return rows  # a bank that follows the party is the other side's
     whole = pl.concat_str("bank", "account", separator=" ").cast(NAME)
@@ -203,19 +200,20 @@ def _sign(rows: Rows) -> Rows:
 def _name_parties(rows: Rows) -> Rows:
     own = rows.values("account")
     if rows.has("memo"):
-        unnumbered = pl.when(rows.first("cheque").is_null()).then("memo")
-        rows = rows.with_columns(cheque=pl.coalesce(rows.first("cheque"), cheque_number(unnumbered)))
-    roles = rows.among("party", "payee", "payer", "counter_account", "party_code")
+        unnumbered = pl.when(rows.first_filled("cheque").is_null()).then("memo")
+        rows = rows.with_columns(cheque=pl.coalesce(rows.first_filled("cheque"), cheque_number(unnumbered)))
+    roles = rows.present("party", "payee", "payer", "counter_account", "party_code")
     if not (named := [role for role in roles if rows.frame[role].count()]):
         return (
             rows.with_columns(party=counterparties(rows.frame["memo"], own).cast(NAME))
             if rows.has("memo")
             else rows
         )
-    party = rows.first(*named)
+    party = rows.first_filled(*named)
     if {"payee", "payer"} <= set(named):  # one of the two is the account's holder
         party = pl.coalesce(
-            pl.when(AMOUNT > 0).then("payer").otherwise("payee"), rows.first("party", "counter_account")
+            pl.when(AMOUNT > 0).then("payer").otherwise("payee"),
+            rows.first_filled("party", "counter_account"),
         )
     if "counter_account" in named:
         party = pl.when(pl.col("counter_account").is_in(own)).then("counter_account").otherwise(party)

@@ -8,7 +8,7 @@ from ledgertrace.books.book import Kind
 from ledgertrace.books.classes.types import section_of
 from ledgertrace.books.tables.columns.accounts import listed_accounts
 from ledgertrace.books.tables.columns.mapping import map_columns
-from ledgertrace.books.tables.columns.roles import assign
+from ledgertrace.books.tables.columns.roles import assign_roles
 from ledgertrace.books.tables.kinds.kind import KindReader
 from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.rows import Rows
@@ -40,7 +40,7 @@ SPECIFICATION = Specification(
 
 def is_chart(table: Table) -> bool:
     """Tell a list of accounts, each named once, with no money but perhaps a balance."""
-    columns = assign(table, SPECIFICATION, {})
+    columns = assign_roles(table, SPECIFICATION, {})
     key = columns.get("account") or columns.get("account_name")
     if key is None or table.variety(key) < 0.9 * table.cells(key).count():
         return False
@@ -64,7 +64,7 @@ def _layout(table: Table) -> Layout:
 
 
 def _sift(rows: Rows) -> Rows:
-    rows = rows.leaving_out(rows.any_says(SPECIFICATION.holders, ONLY_TOTAL), TOTAL_ROW)
+    rows = rows.leaving_out(rows.any_matches(SPECIFICATION.holders, ONLY_TOTAL), TOTAL_ROW)
     is_alone = pl.col("filled") < min(2, len(rows.layout.columns))
     return rows.leaving_out(is_alone | ~rows.any_filled(*SPECIFICATION.holders), TEXT_ROW)
 

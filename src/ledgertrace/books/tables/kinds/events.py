@@ -56,14 +56,14 @@ def _layout(table: Table) -> Layout:
 
 def _sift_odd_rows(rows: Rows) -> Rows:
     has_state = rows.any_filled("state")
-    rows = rows.leaving_out(IS_ODD & has_state & rows.says("label", TOTAL), TOTAL_ROW)
+    rows = rows.leaving_out(IS_ODD & has_state & rows.matches("label", TOTAL), TOTAL_ROW)
     return sift_text_rows(rows, IS_ODD & ~(has_state & (rows.any_filled("party") | (pl.col("filled") > 1))))
 
 
 def _sift_stateless_rows(rows: Rows) -> Rows:
     is_blank = pl.col("state").is_null()
     if rows.has("party"):
-        rows = rows.leaving_out(is_blank & rows.says("party", ONLY_TOTAL), TOTAL_ROW)
+        rows = rows.leaving_out(is_blank & rows.matches("party", ONLY_TOTAL), TOTAL_ROW)
         rows = rows.leaving_out(is_blank & pl.col("party").is_null(), TEXT_ROW)
     return rows.leaving_out(is_blank, "no state", "Events that have no state: {count}.")
 

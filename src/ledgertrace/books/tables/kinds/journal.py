@@ -23,7 +23,13 @@ from ledgertrace.books.tables.specification import (
 from ledgertrace.books.tables.stages import dating, sifting
 from ledgertrace.books.tables.stages.entries import number_entries
 from ledgertrace.books.tables.stages.ledger_accounts import name_accounts, orient_ledger, state_classes
-from ledgertrace.books.tables.stages.signs import AMOUNT, join_sides, oriented, sign_by_side, size
+from ledgertrace.books.tables.stages.signs import (
+    AMOUNT,
+    join_sides,
+    reverse_signs_if,
+    side_amount,
+    sign_by_side,
+)
 from ledgertrace.books.tables.stages.totals import TOTAL_ROW
 from ledgertrace.books.tables.stages.unposted import NEVER_POSTED, NOT_YET_POSTED, leave_out_unposted
 from ledgertrace.books.tables.table import Table
@@ -99,11 +105,13 @@ def _mark_continued_lines(rows: Rows) -> Rows:
     """Mark a line that has no date because it continues an entry. Its memo may say anything."""
     if not rows.has("account") or rows.has("is grouped") or not rows.frame["label"].count():
         return rows
-    is_total = rows.any_says(("account", "entry"), rf"^\W*{TOTAL}")
-    is_posted = pl.col("account").is_not_null() & ~is_total & ~rows.first("date unread").fill_null(False)
+    is_total = rows.any_matches(("account", "entry"), rf"^\W*{TOTAL}")
+    is_posted = (
+        pl.col("account").is_not_null() & ~is_total & ~rows.first_filled("date unread").fill_null(False)
+    )
     if not rows.has("side") and rows.has("date") and rows.count(is_posted & IS_ODD):
         # An account's subtotals and balances name the account too, but do not balance the line above them.
-        net = AMOUNT if rows.has("amount") else size("debit") - size("credit")
+        net = AMOUNT if rows.has("amount") else side_amount("debit") - side_amount("credit")
         runs = rows.frame.select(run=(~IS_ODD).cum_sum(), net=net, is_odd=IS_ODD, is_line=is_posted | ~IS_ODD)
         nets = (
             runs.filter("is_line")
@@ -126,16 +134,18 @@ def _sift_dated_summaries(rows: Rows) -> Rows:
     if rows.has("account") and rows.frame["account"].has_nulls():
         is_bare = pl.col("account").is_null()
         rows = rows.leaving_out(is_bare & ~has_figure, sifting.TEXT_ROW)
-        rows = rows.leaving_out(is_bare & rows.any_says(sifting.LABELS, ONLY_TOTAL), TOTAL_ROW)
+        rows = rows.leaving_out(is_bare & rows.any_matches(sifting.LABELS, ONLY_TOTAL), TOTAL_ROW)
     if rows.has("entry") and not rows.frame["entry"].has_nulls() and not rows.layout.heading:
         return rows
     labels = ("memo", "party", "entry_type", "reference")
-    if not rows.count(says := rows.any_says(labels, f"^(to |by )?{BALANCE}")):
+    if not rows.count(says := rows.any_matches(labels, f"^(to |by )?{BALANCE}")):
         return rows
-    is_brought = rows.any_says(labels, sifting.ONLY_BALANCE) & ~rows.any_filled(
+    is_brought = rows.any_matches(labels, sifting.ONLY_BALANCE) & ~rows.any_filled(
         "entry", "run", "debit_account"
     )
-    is_brought &= ~rows.any_says(["reference"], r"\d") & ~rows.any_says(["entry_type"], "deposit|journal")
+    is_brought &= ~rows.any_matches(["reference"], r"\d") & ~rows.any_matches(
+        ["entry_type"], "deposit|journal"
+    )
     return rows.leaving_out((says & ~has_figure) | is_brought, sifting.BALANCE_ROW)
 
 
@@ -176,9 +186,9 @@ def _sign_lines(rows: Rows) -> Rows:
 
 def _name_lines(rows: Rows) -> Rows:
     return rows.with_columns(
-        party=rows.first("party", "vendor", "employee", "party_code", "vendor_code"),
-        party_code=rows.first("party_code", "vendor_code"),
-        entry_type=rows.first("entry_type", "source", "type", "journal"),
+        party=rows.first_filled("party", "vendor", "employee", "party_code", "vendor_code"),
+        party_code=rows.first_filled("party_code", "vendor_code"),
+        entry_type=rows.first_filled("entry_type", "source", "type", "journal"),
     )
 
 
@@ -205,13 +215,13 @@ def _prove_stray_marks(rows: Rows) -> Rows:
             detail = (
                 f"Marks in an empty {side} cell, which are ignored because the entry balances: {{count}}."
             )
-            rows = rows.reporting(pl.col(mark), "Stray marks", "note", detail)
+            rows = rows.with_row_check(pl.col(mark), "Stray marks", "note", detail)
     return rows
 
 
 def _orient(rows: Rows) -> Rows:
     if rows.layout.columns.keys() & {"debit", "side", "debit_account"}:
-        return oriented(rows, None)
+        return reverse_signs_if(rows, None)
     return orient_ledger(
         rows, rows.count(~pl.col("is_balanced")) <= MOST_UNBALANCED_SHARE * rows.frame.height
     )

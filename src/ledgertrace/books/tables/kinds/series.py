@@ -38,7 +38,7 @@ def _sift_summaries(rows: Rows) -> Rows:
     """Leave out rows such as "Average" or "Volatility"."""
     if not rows.has("date unread"):
         return rows
-    return rows.leaving_out(pl.col("date unread") & ~rows.says("label", r"^\S*\d"), "summary row")
+    return rows.leaving_out(pl.col("date unread") & ~rows.matches("label", r"^\S*\d"), "summary row")
 
 
 def _sift_blank_periods(rows: Rows) -> Rows:

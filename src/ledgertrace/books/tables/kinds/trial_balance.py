@@ -5,10 +5,10 @@ import re
 import polars as pl
 
 from ledgertrace.books.book import Kind
-from ledgertrace.books.tables.columns.accounts import indents, listed_accounts
+from ledgertrace.books.tables.columns.accounts import indent_columns, listed_accounts
 from ledgertrace.books.tables.columns.mapping import map_columns
 from ledgertrace.books.tables.columns.money import amounts
-from ledgertrace.books.tables.columns.roles import assign
+from ledgertrace.books.tables.columns.roles import assign_roles
 from ledgertrace.books.tables.dates import find_date
 from ledgertrace.books.tables.kinds import chart
 from ledgertrace.books.tables.kinds.kind import KindReader
@@ -23,7 +23,13 @@ from ledgertrace.books.tables.specification import (
 )
 from ledgertrace.books.tables.stages.ledger_accounts import name_accounts, orient_ledger, state_classes
 from ledgertrace.books.tables.stages.reports import report_date, report_missing_date, sift_report
-from ledgertrace.books.tables.stages.signs import AMOUNT, join_sides, oriented, sign_by_side, size
+from ledgertrace.books.tables.stages.signs import (
+    AMOUNT,
+    join_sides,
+    reverse_signs_if,
+    side_amount,
+    sign_by_side,
+)
 from ledgertrace.books.tables.table import LEAST_SHARE, Table
 from ledgertrace.books.tables.type_words import SIDES, meaning
 from ledgertrace.books.tables.words import TRIAL_BALANCE, concepts
@@ -71,7 +77,7 @@ def is_trial_balance(table: Table) -> bool:
         "debit" in concepts(name) for name in _periods(table)
     ):
         return True
-    columns = assign(table, SPECIFICATION, {})
+    columns = assign_roles(table, SPECIFICATION, {})
     key = columns.get("account") or columns.get("account_name") or next(iter(table.texts), None)
     if key is None or not ("amount" in columns or {"debit", "credit"} <= columns.keys()):
         return False
@@ -84,9 +90,8 @@ def is_trial_balance(table: Table) -> bool:
         return False
     if set(dated) - set(keys) or table.variety(key, *keys) < 0.9 * table.cells(key).count():
         return False
-    if "date" in columns and table.variety(key, *keys) < max(
-        LEAST_ACCOUNTS, table.variety(key) / 2
-    ) * table.variety(*keys):
+    least_to_a_date = max(LEAST_ACCOUNTS, table.variety(key) / 2)
+    if "date" in columns and table.variety(key, *keys) < least_to_a_date * table.variety(*keys):
         return False
     has_sides = "side" in columns or {"debit", "credit"} <= columns.keys()
     return (
@@ -129,7 +134,7 @@ def _layout(table: Table) -> Layout:
     else:
         known |= {"debit": "", "credit": ""}
     columns = map_columns(table, SPECIFICATION, known)
-    return Layout("trial balance", SPECIFICATION, columns | indents(table, columns, "account_name"))
+    return Layout("trial balance", SPECIFICATION, columns | indent_columns(table, columns, "account_name"))
 
 
 def _unpivot_periods(rows: Rows) -> Rows:
@@ -147,26 +152,26 @@ def _unpivot_periods(rows: Rows) -> Rows:
         day = pl.lit(report_date(rows, text))
         if stated and text.isdecimal() and len(text) == 4:  # a year ends on the day that the title gives
             day = pl.lit(stated).dt.offset_by((int(text) - pl.lit(stated).dt.year()).cast(pl.String) + "y")
-        sides = {side: pl.col(role) if side == "amount" else size(role) for side, role in roles.items()}
+        sides = {
+            side: pl.col(role) if side == "amount" else side_amount(role) for side, role in roles.items()
+        }
         parts.append(rows.frame.with_columns(date=day, **sides).filter(rows.any_filled(*roles.values())))
     return rows.with_frame(pl.concat(parts, how="diagonal"))
 
 
 def _sign_balances(rows: Rows) -> Rows:
     if rows.has("opening_debit", "opening_credit"):
-        rows = rows.with_columns(opening=size("opening_debit") - size("opening_credit"))
+        rows = rows.with_columns(opening=side_amount("opening_debit") - side_amount("opening_credit"))
     if rows.has("debit", "credit"):
         rows = join_sides(rows, "debit", "credit")
-        if rows.has("opening") and not concepts(rows.layout.columns.get("debit", "closing")) & {
-            "closing",
-            "balance",
-        }:
+        are_balances = concepts(rows.layout.columns.get("debit", "closing")) & {"closing", "balance"}
+        if rows.has("opening") and not are_balances:
             # Beside an opening balance, plain debits and credits are the movements since.
             rows = rows.with_columns(amount=pl.col("opening").fill_null(0) + AMOUNT).without("excess")
-        return oriented(rows, None)
+        return reverse_signs_if(rows, None)
     rows = rows.with_columns(amount=AMOUNT.fill_null(0))
     if rows.has("side"):
-        return oriented(sign_by_side(rows, lambda word: meaning(word, SIDES)), None)
+        return reverse_signs_if(sign_by_side(rows, lambda word: meaning(word, SIDES)), None)
     if not rows.count(AMOUNT < 0):
         raise rows.error(
             "no balance is negative, and no column tells debits from credits",

@@ -9,7 +9,7 @@ from ledgertrace.books.tables.refusals import setting
 from ledgertrace.books.tables.rows import Rows
 from ledgertrace.books.tables.stages import sifting
 from ledgertrace.books.tables.stages.directions import balance_proofs
-from ledgertrace.books.tables.stages.signs import AMOUNT, size
+from ledgertrace.books.tables.stages.signs import AMOUNT, side_amount
 
 _OPENING = (
     r"opening|beginning|start|previous|brought|b/?[fd]\b|anfang|begin|alter|vortrag|ancien|inicial|ini[tz]ial"
@@ -18,11 +18,11 @@ _OPENING = (
 
 def keep_stated_balances(rows: Rows) -> Rows:
     """Keep a statement's opening and closing balances, before the rows that state them are dropped."""
-    figure = rows.first("balance", "amount", "credit", "debit")
+    figure = rows.first_filled("balance", "amount", "credit", "debit")
     stated = rows.frame.filter(pl.col("reason") == sifting.BALANCE_ROW, figure.is_not_null())
     if not 0 < stated.height <= 2:  # pages and accounts that have their own are left to the running balance
         return rows
-    is_opening = rows.any_says(("label", *sifting.LABELS), _OPENING)
+    is_opening = rows.any_matches(("label", *sifting.LABELS), _OPENING)
     # A bookkeeper brings a balance down on the debit side, where a bank would show an overdraft.
     is_debit = is_opening & rows.any_filled("debit") & ~rows.any_filled("balance")
     return replace(
@@ -54,7 +54,7 @@ def charge_fees(rows: Rows) -> Rows:
     """Take a fee from its amount where the auditor or the balances say that it was charged on top."""
     if not rows.has("fee"):
         return rows
-    fee, header = size("fee"), rows.layout.columns["fee"]
+    fee, header = side_amount("fee"), rows.layout.columns["fee"]
     if rows.count(fee != 0) and "fee" not in rows.settings.columns:
         within, on_top = (
             rows.count((fee != 0) & (balance_proofs(rows, net) > 0)) for net in (AMOUNT, AMOUNT - fee)
@@ -68,7 +68,7 @@ def charge_fees(rows: Rows) -> Rows:
                 f'Set {setting(rows.file, "columns", "fee")} to that header if it is on top, or else to "".'
             )
             rows.refuse(fee != 0, "fee", cause, remedy, ("columns", "fee"), (header, ""))
-    rows = rows.reporting(
+    rows = rows.with_row_check(
         fee != 0, "Fees", "note", "Lines whose fee is charged on top of the amount: {count}."
     )
     return rows.with_columns(amount=AMOUNT.fill_null(0) - fee)

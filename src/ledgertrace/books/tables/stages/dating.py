@@ -22,8 +22,8 @@ def continue_dates(rows: Rows) -> Rows:
     if not rows.has("date") or not rows.frame["label"].count():
         return rows
     has_entries = "entry" in rows.layout.specification.roles
-    is_blank = IS_RECORD & IS_ODD & ~rows.first("date unread").fill_null(False)
-    is_blank &= ~rows.first("is summary").fill_null(False)
+    is_blank = IS_RECORD & IS_ODD & ~rows.first_filled("date unread").fill_null(False)
+    is_blank &= ~rows.first_filled("is summary").fill_null(False)
     if not has_entries:  # a line with only its other date has not been booked yet
         is_blank &= ~rows.any_filled("other_date")
     if not (blanks := rows.count(is_blank)):
@@ -35,7 +35,7 @@ def continue_dates(rows: Rows) -> Rows:
         continues &= pl.col("entry").is_null() | (pl.col("entry") == pl.col("entry").gather(start))
     elif has_entries and are_many:
         rows = rows.with_columns(run=is_first.cum_sum())
-    roles = ["date", *(rows.among(*_OF_AN_ENTRY) if has_entries else ())]
+    roles = ["date", *(rows.present(*_OF_AN_ENTRY) if has_entries else ())]
     rows = rows.with_columns(
         **{role: pl.coalesce(role, pl.when(continues).then(pl.col(role).gather(start))) for role in roles}
     )
@@ -70,7 +70,7 @@ def settle_dates(rows: Rows) -> Rows:
             detail += (
                 f" {'All rows' if are_most else 'They'} are dated from {quote(rows.layout.columns[other])}."
             )
-        rows = rows.reporting(is_placeholder & IS_RECORD, "Placeholder dates", "gap", detail)
+        rows = rows.with_row_check(is_placeholder & IS_RECORD, "Placeholder dates", "gap", detail)
         if other:
             is_replaced = (is_placeholder | are_most) & (pl.col(other) != PLACEHOLDER)
             rows = rows.with_columns(date=pl.when(is_replaced).then(other).otherwise("date"))
@@ -103,7 +103,7 @@ def question_stray_dates(rows: Rows) -> Rows:
             ("stray_dates",),
             ("keep", "leave-out"),
         )
-    return rows.reporting(is_stray, "Stray dates", "gap", detail)
+    return rows.with_row_check(is_stray, "Stray dates", "gap", detail)
 
 
 def _main_span(days: pl.DataFrame) -> tuple[date, date] | None:

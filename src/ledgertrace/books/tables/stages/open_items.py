@@ -7,7 +7,7 @@ import polars as pl
 from ledgertrace.books.book import NAME, RECEIVABLE_TYPE
 from ledgertrace.books.tables.rows import Rows
 from ledgertrace.books.tables.stages import dating, sifting, signs
-from ledgertrace.books.tables.stages.signs import AMOUNT, Meanings, size
+from ledgertrace.books.tables.stages.signs import AMOUNT, Meanings, side_amount
 from ledgertrace.books.tables.stages.unposted import leave_out_unposted
 from ledgertrace.books.tables.type_words import RECEIVABLE_TYPES, SIDES, meaning
 
@@ -33,7 +33,7 @@ SIFT = (
 
 def read_items(rows: Rows) -> Rows:
     """Set each row's type, sign, party, invoice and receipt. Invoices are positive."""
-    rows = rows.with_columns(party=rows.first("party", "party_code"))
+    rows = rows.with_columns(party=rows.first_filled("party", "party_code"))
     if rows.has("settled"):
         return _read_listing(rows)
     if not rows.has("amount"):
@@ -47,14 +47,14 @@ def _read_listing(rows: Rows) -> Rows:
     """Make an invoice of each row and, if it is settled, a payment."""
     billed, paid_role = rows.layout.specification.sides
     listing = rows.frame.with_columns(
-        amount=rows.first("amount", billed), reference=rows.first("invoice", "reference")
+        amount=rows.first_filled("amount", billed), reference=rows.first_filled("invoice", "reference")
     )
     listing = listing.with_columns(type=pl.when(AMOUNT < 0).then(_CREDIT).otherwise(_INVOICE))
     paid = pl.coalesce(pl.col(paid_role).abs(), AMOUNT) if rows.has(paid_role) else AMOUNT
     parts = [listing.with_columns(date="settled", amount=-paid, type=_PAYMENT)]
     if rows.has(paid_role):
         if rows.has("discount"):
-            is_taken = paid + size("discount") == AMOUNT
+            is_taken = paid + side_amount("discount") == AMOUNT
             parts.append(
                 listing.filter(is_taken).with_columns(date="settled", amount=paid - AMOUNT, type=_CREDIT)
             )
@@ -69,8 +69,8 @@ def _read_listing(rows: Rows) -> Rows:
 def _join_sides(rows: Rows) -> Rows:
     """Make a movement of each filled side, since one row may show an invoice and its payment."""
     billed, paid = rows.layout.specification.sides
-    roles = rows.among(billed, paid, "credit_note")
-    frame = rows.frame.with_columns(size(role) for role in roles)
+    roles = rows.present(billed, paid, "credit_note")
+    frame = rows.frame.with_columns(side_amount(role) for role in roles)
     is_empty = pl.all_horizontal(pl.col(role) == 0 for role in roles)
     movements = pl.concat(
         frame.filter((pl.col(role) != 0) | (is_empty & (role == billed))).with_columns(
@@ -92,22 +92,24 @@ def _read_types(rows: Rows) -> Rows:
         sides: Meanings = {billed: "invoice", paid: "payment"}
         guesses |= {word: sides[side] for word in guesses if (side := meaning(word, SIDES))}
     meanings = signs.word_meanings(rows, "type", guesses.get)
-    rows = signs.recording(rows, "type", meanings)
+    rows = signs.record_meanings(rows, "type", meanings)
     if not is_signed and role is not None:
         rows = _sign_by_type(rows, role, meanings)
     else:
         is_reversed = not is_signed and _pays_before_billing(rows)
-        rows = signs.oriented(rows, "the first amount of most invoices is negative" if is_reversed else None)
+        rows = signs.reverse_signs_if(
+            rows, "the first amount of most invoices is negative" if is_reversed else None
+        )
     types = {
         word: {"refund": "payment", "debit": "invoice"}.get(name, name)
         for word, name in meanings.items()
         if name in _SIGNS
     }
-    is_credit = rows.first("is_credit_note").fill_null(False)
+    is_credit = rows.first_filled("is_credit_note").fill_null(False)
     if "type" in rows.layout.columns and "payment" in types.values():
         is_credit |= _TYPE.is_not_null()  # an adjustment or a journal entry brings no money
     by_sign = pl.when(AMOUNT >= 0).then(_INVOICE).when(is_credit).then(_CREDIT).otherwise(_PAYMENT)
-    stated = pl.lit(rows.mapped("type", types, RECEIVABLE_TYPE))
+    stated = pl.lit(rows.look_up("type", types, RECEIVABLE_TYPE))
     if role != "type":  # free text only tells a credit note from a payment
         stated = pl.when((stated == "credit") & (AMOUNT < 0)).then(stated)
     return rows.with_columns(type=pl.coalesce(stated, by_sign))
@@ -115,7 +117,7 @@ def _read_types(rows: Rows) -> Rows:
 
 def _sign_by_type(rows: Rows, role: str, meanings: Meanings) -> Rows:
     factors = {word: _SIGNS.get(name or "") for word, name in meanings.items()}
-    amounts = signs.with_signs(rows, "type", factors)
+    amounts = signs.amounts_signed_by_word(rows, "type", factors)
     if rows.count(AMOUNT < 0):
         # Other words keep the file's own sign, which is reversed if its invoices are negative.
         invoices = [word for word, name in meanings.items() if name == "invoice"]
@@ -123,14 +125,14 @@ def _sign_by_type(rows: Rows, role: str, meanings: Meanings) -> Rows:
         amounts = amounts.fill_null(-AMOUNT if is_reversed else AMOUNT)
     elif adjustments := [word for word, sign in factors.items() if not sign and _ADJUSTMENT.match(word)]:
         detail = "Adjustments that have no sign, and are read as reducing what is owed: {count}."
-        rows = rows.reporting(_TYPE.is_in(adjustments), "Signs", "gap", detail)
+        rows = rows.with_row_check(_TYPE.is_in(adjustments), "Signs", "gap", detail)
         amounts = pl.when(_TYPE.is_in(adjustments)).then(-AMOUNT).otherwise(amounts)
-    return signs.signed(rows, amounts, role, ("invoice", "payment", "credit", "refund"))
+    return signs.with_signed_amounts(rows, amounts, role, ("invoice", "payment", "credit", "refund"))
 
 
 def _pays_before_billing(rows: Rows) -> bool:
     """Tell whether the signs are reversed, from the order of the amounts that share an invoice's number."""
-    if not (roles := rows.among("invoice", "applied_to", "reference")):
+    if not (roles := rows.present("invoice", "applied_to", "reference")):
         return False
     first = [pl.col("date").filter(sign * AMOUNT > 0).min() for sign in (1, -1)]
     invoices = (
@@ -143,7 +145,7 @@ def _pays_before_billing(rows: Rows) -> bool:
 def _types_from_text(rows: Rows) -> tuple[Rows, str | None]:
     """Take types from memos or document numbers. Give the role, if its words must sign the amounts."""
     options = {}
-    for role in rows.among("memo", "reference", "invoice"):
+    for role in rows.present("memo", "reference", "invoice"):
         words = signs.first_words(rows.frame[role], 3)
         found = {word: meaning(word, RECEIVABLE_TYPES) for word in words.unique().drop_nulls()}
         if {"invoice", "payment"} <= set(found.values()) or "credit" in found.values():
@@ -159,7 +161,7 @@ def _types_from_text(rows: Rows) -> tuple[Rows, str | None]:
 
 def _read_documents(rows: Rows) -> Rows:
     """Make `reference` the invoice that a row belongs to, and `receipt` the number of a payment."""
-    if not (targets := rows.among("applied_to", "invoice", "reference")):
+    if not (targets := rows.present("applied_to", "invoice", "reference")):
         return rows
     target, *own = targets
     is_payment = _TYPE == "payment"
@@ -167,7 +169,7 @@ def _read_documents(rows: Rows) -> Rows:
         number = pl.coalesce(own)
         is_receipt = is_payment & number.ne_missing(pl.col(target)) & number.str.contains(r"\d")
         rows = rows.with_columns(receipt=pl.when(is_receipt).then(number))
-    its_own = rows.first("invoice", "applied_to", "reference")
+    its_own = rows.first_filled("invoice", "applied_to", "reference")
     return rows.with_columns(
         reference=pl.when(is_payment)
         .then(target)
@@ -181,13 +183,13 @@ def _add_discounts(rows: Rows) -> Rows:
     """Make a credit of the discount beside a payment, unless the payments clear their invoices without it."""
     if not rows.has("discount"):
         return rows
-    discount = pl.when(_TYPE == "payment").then(size("discount")).otherwise(0)
+    discount = pl.when(_TYPE == "payment").then(side_amount("discount")).otherwise(0)
     is_cleared = AMOUNT.sum().over("party", "reference") == 0 if rows.has("reference") else pl.lit(False)
     is_taken = (discount != 0) & ~is_cleared
     credits = rows.frame.with_columns(amount=-discount, type=_CREDIT).filter(
         rows.frame.select(is_taken).to_series()
     )
-    rows = rows.reporting(
+    rows = rows.with_row_check(
         is_taken, "Discounts", "note", "Payments whose discount is read as a credit: {count}."
     )
     return rows.with_frame(pl.concat([rows.frame, credits]))

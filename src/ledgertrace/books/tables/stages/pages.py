@@ -24,8 +24,8 @@ def check_pages(rows: Rows) -> Rows:
                 f"The table ends on row {last:,}, the last that a spreadsheet holds, so it has probably been "
                 "cut off. Ask for it as CSV, straight from the system."
             )
-            rows = rows.noting("End of file", detail, "gap")
-    is_mark = pl.col("reason").is_not_null() & rows.says("label", r"page|seite|p[aá]gina")
+            rows = rows.with_file_check("End of file", detail, "gap")
+    is_mark = pl.col("reason").is_not_null() & rows.matches("label", r"page|seite|p[aá]gina")
     labels = rows.frame.select(pl.col("label").filter(is_mark).unique()).to_series().to_list()
     titles = [title for table in rows.tables for title in table.titles]
     marks = [found for text in (*titles, *labels) if (found := _PAGE.search(text))]
@@ -33,7 +33,7 @@ def check_pages(rows: Rows) -> Rows:
     last = max((int(found[2] or found[1]) for found in marks), default=0)
     # Some reports do not number their first page.
     if missing := sorted(set(range(1 if any(found[2] for found in marks) else 2, last + 1)) - pages):
-        return rows.noting(
+        return rows.with_file_check(
             "Pages", f"Pages that are missing, by the report's own numbering: {examples(missing)}.", "gap"
         )
     return rows

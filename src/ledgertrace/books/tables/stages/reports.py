@@ -5,7 +5,7 @@ from datetime import date
 
 import polars as pl
 
-from ledgertrace.books.tables.dates import find_date, readings
+from ledgertrace.books.tables.dates import find_date, possible_dates
 from ledgertrace.books.tables.numbers import Shape
 from ledgertrace.books.tables.refusals import quote, setting
 from ledgertrace.books.tables.rows import IS_RECORD, Rows
@@ -27,26 +27,26 @@ _SECTION_TOTAL = (
 
 def sift_report(rows: Rows) -> Rows:
     """Leave out headings and totals, give each row its holder and its date, and check the totals."""
-    money, holders = rows.roles("money"), rows.among(*rows.layout.specification.holders)
+    money, holders = rows.roles("money"), rows.present(*rows.layout.specification.holders)
     if indents := [role for role in rows.layout.columns if role.startswith("indent ")]:
         rows = rows.with_columns(**{holders[-1]: pl.coalesce(holders[-1], *indents)})
     has_figure = rows.any_filled(*money)
     is_spoilt = pl.any_horizontal(pl.col(f"{role} shape") == Shape.UNREADABLE for role in money)
     rows = _date_rows(rows, ~has_figure)
     rows = rows.leaving_out(
-        rows.says("label", r"^\W*(percent|%)|^[^\p{L}]*%[^\p{L}]*$"), "row of percentages"
+        rows.matches("label", r"^\W*(percent|%)|^[^\p{L}]*%[^\p{L}]*$"), "row of percentages"
     )
     is_named, is_item = rows.any_filled(*holders), rows.any_filled("reference", "other_date", "bucket")
-    has_digits = rows.says("label", r"\d") | rows.says("label", "#|=")
+    has_digits = rows.matches("label", r"\d") | rows.matches("label", "#|=")
     rows = rows.leaving_out(~has_figure & ~(is_spoilt & is_named & has_digits), TEXT_ROW)
-    is_total = rows.any_says(holders, f"{ONLY_TOTAL}|{_SECTION_TOTAL}") | (~is_named & ~is_item)
+    is_total = rows.any_matches(holders, f"{ONLY_TOTAL}|{_SECTION_TOTAL}") | (~is_named & ~is_item)
     if not rows.count(IS_RECORD & ~is_total):
         role = rows.layout.specification.holders[0]
         remedy = f"Export that column too, or name it with {setting(rows.file, 'columns', role)}."
         raise rows.error(
             f"no row with a balance names its {role}", remedy, ("columns", role), rows.tables[0].columns
         )
-    may_total = rows.says("label", TOTAL)
+    may_total = rows.matches("label", TOTAL)
     size = pl.sum_horizontal(money)
     above = pl.when(IS_RECORD & ~is_total & ~may_total).then(size).otherwise(0).cum_sum()
     adds_up = (size != 0) & (above - size).is_in(above.append(0).implode())
@@ -63,9 +63,9 @@ def _date_rows(rows: Rows, is_text: pl.Expr) -> Rows:
         return rows.with_columns(date=pl.lit(rows.settings.as_of))
     titled = {table.grid.sheet or "": title_date(rows, table) for table in rows.tables}
     on_top = pl.col("sheet").cast(pl.String).fill_null("").replace_strict(titled, return_dtype=pl.Date)
-    labels = rows.frame.filter(is_text & rows.says("label", _AS_OF))["label"].unique().drop_nulls()
+    labels = rows.frame.filter(is_text & rows.matches("label", _AS_OF))["label"].unique().drop_nulls()
     between = {label: report_date(rows, find_date(_PRINTED.sub("", label))) for label in labels}
-    rows = rows.with_columns(date=rows.mapped("label", between, pl.Date()))
+    rows = rows.with_columns(date=rows.look_up("label", between, pl.Date()))
     return rows.with_columns(date=pl.coalesce(pl.col("date").forward_fill().over("sheet"), on_top))
 
 
@@ -82,7 +82,7 @@ def title_date(rows: Rows, table: Table) -> date | None:
 
 def report_date(rows: Rows, text: str | None) -> date | None:
     """Read the date of a report, and ask if its day and month could be swapped."""
-    found = readings(text or "", True)
+    found = possible_dates(text or "", True)
     order = rows.settings.date_order or rows.date_order
     if len(set(found.values())) < 2:
         return next(iter(found.values()), None)
@@ -105,4 +105,4 @@ def report_missing_date(rows: Rows) -> Rows:
         f"Rows of a report that states no date, which are not tested: {{count}}. Give it with "
         f"{setting(rows.file, 'as_of')}."
     )
-    return rows.reporting(pl.col("date").is_null(), "Date of the report", "gap", detail)
+    return rows.with_row_check(pl.col("date").is_null(), "Date of the report", "gap", detail)

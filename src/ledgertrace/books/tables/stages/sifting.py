@@ -39,7 +39,7 @@ def all_blank(roles: list[str]) -> pl.Expr:
 
 def fill_down(rows: Rows) -> Rows:
     """Repeat an account or a customer that is given only at the top of its group."""
-    roles = rows.among(*rows.layout.specification.holders)
+    roles = rows.present(*rows.layout.specification.holders)
     if not roles or not rows.frame[roles[0]].has_nulls():
         return rows
     is_blank = pl.col(roles[0]).is_null()
@@ -54,14 +54,14 @@ def fill_down(rows: Rows) -> Rows:
 
 
 def sift_undated_rows(rows: Rows) -> Rows:
-    """Sort the rows that lack a date into balances, totals and text, but for any that `is posted`."""
+    """Sort the rows that lack a date into balances, totals and text, unless marked `is posted`."""
     if not rows.frame["label"].count():
         return rows
-    has_figure, is_posted = rows.any_filled(*figures(rows)), rows.first("is posted").fill_null(False)
+    has_figure, is_posted = rows.any_filled(*figures(rows)), rows.first_filled("is posted").fill_null(False)
     numbers = pl.sum_horizontal(0, *(pl.col(role).is_not_null() for role in rows.roles("money", "number")))
     is_bare = IS_ODD & ~is_posted
-    rows = rows.leaving_out(is_bare & rows.says("label", BALANCE) & (numbers > 0), BALANCE_ROW)
-    is_total = rows.says("label", TOTAL) | (pl.col("filled") == numbers)
+    rows = rows.leaving_out(is_bare & rows.matches("label", BALANCE) & (numbers > 0), BALANCE_ROW)
+    is_total = rows.matches("label", TOTAL) | (pl.col("filled") == numbers)
     rows = rows.leaving_out(is_bare & has_figure & is_total, TOTAL_ROW)
     return sift_text_rows(rows, IS_ODD & ~has_figure & ~(is_posted & (pl.col("filled") > 1)))
 
@@ -81,11 +81,11 @@ def _apply_headings(rows: Rows, role: str, is_text: pl.Expr) -> Rows:
     """Give each row the last heading above it. The titles and numbers of pages are not headings."""
     titles = [title for table in rows.tables for title in table.titles]
     is_heading = is_text & (pl.col("filled") <= 2) & IS_RECORD
-    is_heading &= ~pl.col("label").is_in(titles) & ~rows.says("label", rf"^\W*(page|seite) \d|^{BALANCE}")
+    is_heading &= ~pl.col("label").is_in(titles) & ~rows.matches("label", rf"^\W*(page|seite) \d|^{BALANCE}")
     if rows.has("memo"):  # a description that has wrapped to a line of its own
         is_heading &= pl.col("memo").is_null()
     if role not in rows.layout.specification.needs:  # on a statement, "Pending" and "Posted" are not accounts
-        is_heading &= rows.says("label", r"\d{3}")
+        is_heading &= rows.matches("label", r"\d{3}")
     heading = pl.when(is_heading).then(pl.col("label")).forward_fill()
     return rows.with_columns(**{role: heading.cast(pl.String).cast(NAME)})
 
@@ -95,13 +95,17 @@ def sift_dated_summaries(rows: Rows) -> Rows:
     money = figures(rows)
     if rows.has("balance"):
         rows = rows.leaving_out(pl.col("balance").is_not_null() & all_blank(money), BALANCE_ROW)
-    is_summary = rows.frame.select(rows.any_says(LABELS, f"{ONLY_BALANCE}|{_SUMS}|{_MAYBE_SUMS}")).to_series()
+    is_summary = rows.frame.select(
+        rows.any_matches(LABELS, f"{ONLY_BALANCE}|{_SUMS}|{_MAYBE_SUMS}")
+    ).to_series()
     if not is_summary.any():
         return rows
     few = rows.with_frame(rows.frame.with_row_index("row").filter(is_summary))
 
     def saying(pattern: str) -> pl.Expr:
-        return pl.int_range(pl.len()).is_in(few.frame.filter(few.any_says(LABELS, pattern))["row"].implode())
+        return pl.int_range(pl.len()).is_in(
+            few.frame.filter(few.any_matches(LABELS, pattern))["row"].implode()
+        )
 
     rows = rows.leaving_out(saying(ONLY_BALANCE), BALANCE_ROW).leaving_out(saying(_SUMS), TOTAL_ROW)
     rows, may_sum = rows.with_columns(may_sum=saying(_MAYBE_SUMS)), pl.col("may_sum")
@@ -109,7 +113,7 @@ def sift_dated_summaries(rows: Rows) -> Rows:
         counted = pl.when(IS_RECORD & ~may_sum).then(role).fill_null(0)
         parts = [counted, counted.clip(lower_bound=0), counted.clip(upper_bound=0)]
         groups = [
-            pl.struct(group) for side in ([], ["side"]) if (group := rows.among("sheet", "account", *side))
+            pl.struct(group) for side in ([], ["side"]) if (group := rows.present("sheet", "account", *side))
         ]
         adds_up = pl.any_horizontal(
             (pl.col(role).abs() == part.sum().over(group).abs()) & (pl.col(role) != 0)
@@ -134,7 +138,7 @@ def refuse_unread_numbers(rows: Rows) -> Rows:
 
 
 def settle_amounts(rows: Rows) -> Rows:
-    """Deal with amounts that are unreadable or blank, and hold the rest against the file's totals."""
+    """Deal with amounts that are unreadable or blank, and compare the rest with the file's totals."""
     rows, money = refuse_unread_numbers(rows), figures(rows)
     if not money:  # a table of documents' headers
         return rows
@@ -146,7 +150,7 @@ def settle_amounts(rows: Rows) -> Rows:
     if "entry" in rows.layout.specification.roles and rows.has("debit"):
         # Reports print a line of zero with both sides empty. A lost amount unbalances its entry.
         detail = "Lines with neither a debit nor a credit: {count}."
-        rows = rows.reporting(is_blank, "Lines with no amount", "note", detail)
+        rows = rows.with_row_check(is_blank, "Lines with no amount", "note", detail)
     else:
         rows = rows.leaving_out(
             is_blank, "no amount", "Rows that have no amount, and are not tested: {count}."

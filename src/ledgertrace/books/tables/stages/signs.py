@@ -1,4 +1,4 @@
-"""What the books of money share: signs from columns or words, and currencies."""
+"""Signed amounts, from two columns or from the words in one."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +9,6 @@ from ledgertrace.books.book import NAME
 from ledgertrace.books.tables.refusals import setting
 from ledgertrace.books.tables.rows import Rows
 from ledgertrace.books.tables.type_words import bare
-from ledgertrace.books.tables.words import currency_code
 from ledgertrace.errors import InputError
 
 AMOUNT = pl.col("amount")
@@ -20,7 +19,7 @@ MOST_RECORDED_WORDS = 100
 Meanings = dict[str, str | None]
 
 
-def size(role: str) -> pl.Expr:
+def side_amount(role: str) -> pl.Expr:
     """Give one side's column, as positive even if the file prints that side negative throughout."""
     column = pl.col(role)
     is_negated = (column < 0).sum() > 9 * (column > 0).sum()
@@ -28,19 +27,23 @@ def size(role: str) -> pl.Expr:
 
 
 def join_sides(rows: Rows, plus: str, minus: str) -> Rows:
-    """Make one signed amount of two columns. `excess` keeps what the columns' totals need besides."""
-    rows = rows.with_columns(**{role: size(role) for role in (plus, minus)})
+    """Make one signed amount of two columns.
+
+    Where a row fills both, or has a negative debit, `excess` keeps the part that cancels, so that the totals
+    still tie to the file's own columns.
+    """
+    rows = rows.with_columns(**{role: side_amount(role) for role in (plus, minus)})
     rows = rows.with_columns(amount=pl.col(plus) - pl.col(minus))
     excess = pl.min_horizontal(plus, minus)
     return (rows.with_columns(excess=excess) if rows.count(excess != 0) else rows).without(plus, minus)
 
 
-def oriented(rows: Rows, because: str | None) -> Rows:
+def reverse_signs_if(rows: Rows, because: str | None) -> Rows:
     """Reverse every sign if the auditor says so or, where they do not say, if there is a reason to."""
     if (rows.settings.signs or (REVERSED if because else USUAL)) == USUAL:
         return rows
     detail = f"Every sign is reversed, because {because or 'the engagement file says so'}."
-    return replace(rows.with_columns(amount=-AMOUNT).noting("Signs", detail), signs=REVERSED)
+    return replace(rows.with_columns(amount=-AMOUNT).with_file_check("Signs", detail), signs=REVERSED)
 
 
 def sign_question(rows: Rows, cause: str, usual: str) -> InputError:
@@ -61,14 +64,14 @@ def word_meanings(rows: Rows, role: str, guess: Callable[[str], str | None]) -> 
     return {word: given.get(word) or given.get(bare(word)) or guess(word) for word in rows.values(role)}
 
 
-def recording(rows: Rows, role: str, meanings: Meanings) -> Rows:
+def record_meanings(rows: Rows, role: str, meanings: Meanings) -> Rows:
     """Keep what a column's words were taken to mean, for the engagement file."""
     if role not in rows.layout.columns or len(meanings) > MOST_RECORDED_WORDS:
         return rows
     return replace(rows, types={**rows.types, **{word: name for word, name in meanings.items() if name}})
 
 
-def with_signs(rows: Rows, role: str, signs: Mapping[str, int | None]) -> pl.Expr:
+def amounts_signed_by_word(rows: Rows, role: str, signs: Mapping[str, int | None]) -> pl.Expr:
     """Sign amounts by their words. Most of a word's amounts take its sign, and the rest are reversals."""
     leanings = rows.frame.group_by(role).agg(AMOUNT.sign().sum()).drop_nulls()
     factors = {
@@ -76,10 +79,10 @@ def with_signs(rows: Rows, role: str, signs: Mapping[str, int | None]) -> pl.Exp
         for word, leaning in leanings.iter_rows()
         if (sign := signs[word])
     }
-    return AMOUNT * rows.mapped(role, factors, pl.Int8())
+    return AMOUNT * rows.look_up(role, factors, pl.Int8())
 
 
-def signed(rows: Rows, amounts: pl.Expr, role: str, choices: Sequence[str]) -> Rows:
+def with_signed_amounts(rows: Rows, amounts: pl.Expr, role: str, choices: Sequence[str]) -> Rows:
     """Take some signed amounts, and ask about the first word that leaves one without a sign."""
     is_unsigned = amounts.is_null() & (AMOUNT != 0)
     if rows.count(is_unsigned):
@@ -97,17 +100,9 @@ def sign_by_side(rows: Rows, guess: Callable[[str], str | None]) -> Rows:
     sides = word_meanings(rows, "side", guess)
     credit = rows.layout.specification.credit_sign
     signs = {word: {"debit": -credit, "credit": credit}.get(side or "") for word, side in sides.items()}
-    return signed(
-        recording(rows, "side", sides), with_signs(rows, "side", signs), "side", ("debit", "credit")
+    return with_signed_amounts(
+        record_meanings(rows, "side", sides),
+        amounts_signed_by_word(rows, "side", signs),
+        "side",
+        ("debit", "credit"),
     )
-
-
-def read_currency(rows: Rows) -> Rows:
-    """Take currencies from their column, the marks beside amounts if these differ, or the amounts' header."""
-    if rows.has("currency"):
-        return rows.respelled("currency", str.upper)
-    marks = rows.among(*(f"{role} currency" for role in rows.roles("money")))
-    if len({mark for name in marks for mark in rows.values(name)}) > 1:
-        return rows.with_columns(currency=pl.coalesce(marks).cast(NAME))
-    codes = {currency_code(rows.layout.columns[role]) for role in rows.roles("money")} - {None}
-    return rows.with_columns(currency=pl.lit(codes.pop(), NAME)) if len(codes) == 1 else rows

@@ -30,7 +30,7 @@ def tidy_names(rows: Rows) -> Rows:
                 f"Rows whose {role.replace('_', ' ')} a spreadsheet has rounded, as in 1.23457E+11, so that "
                 "two may have become one: {count}. Ask for the file as it was exported."
             )
-            rows = rows.reporting(rows.says(role, _ROUNDED_CODE), "Rounded numbers", "gap", detail)
+            rows = rows.with_row_check(rows.matches(role, _ROUNDED_CODE), "Rounded numbers", "gap", detail)
         rows = one_spelling(rows, role)
     return rows
 

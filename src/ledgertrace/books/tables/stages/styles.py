@@ -7,7 +7,14 @@ from datetime import date, timedelta
 
 import polars as pl
 
-from ledgertrace.books.tables.dates import ORDERS, PLACEHOLDER, SERIAL, Readings, likely_orders, readings
+from ledgertrace.books.tables.dates import (
+    ORDERS,
+    PLACEHOLDER,
+    SERIAL,
+    DatesByOrder,
+    likely_orders,
+    possible_dates,
+)
 from ledgertrace.books.tables.numbers import DECIMAL_COMMA, DECIMAL_POINT, Shape
 from ledgertrace.books.tables.refusals import setting
 from ledgertrace.books.tables.rows import Rows
@@ -18,12 +25,12 @@ DAYS_TO_1904 = timedelta(1462)
 LEAST_EARLY_DAYS = 8
 
 _DATE_CELL = re.compile(rf"\d{{4}}-\d\d-\d\d|{SERIAL}$")
-Column = dict[str, Readings]
+ColumnDates = dict[str, DatesByOrder]
 
 
 def read_dates(parts: Sequence[Rows]) -> list[Rows]:
     """Turn one file's date columns into dates. Text that is no date gives null, and sets `ROLE unread`."""
-    columns = [{role: _readings(rows, role) for role in rows.roles("date")} for rows in parts]
+    columns = [{role: _possible_dates_of(rows, role) for role in rows.roles("date")} for rows in parts]
     found = {
         text: days for part in columns for column in part.values() for text, days in column.items() if days
     }
@@ -43,20 +50,22 @@ def read_dates(parts: Sequence[Rows]) -> list[Rows]:
     for rows, part in zip(parts, columns, strict=True):
         for role, column in part.items():
             rows = _with_dates(rows, role, column, orders)
-        rows = rows.noting("Date order", f"Dates are read {orders[0]}, because {why}.") if why else rows
+        rows = (
+            rows.with_file_check("Date order", f"Dates are read {orders[0]}, because {why}.") if why else rows
+        )
         dated.append(replace(rows, date_order=stated))
     return dated
 
 
-def _readings(rows: Rows, role: str) -> Column:
-    column = {text: readings(text, rows.layout.specification.has_periods) for text in rows.values(role)}
+def _possible_dates_of(rows: Rows, role: str) -> ColumnDates:
+    column = {text: possible_dates(text, rows.layout.specification.has_periods) for text in rows.values(role)}
     if rows.tables[0].grid.counts_from_1904:
         for text in filter(re.compile(SERIAL).fullmatch, column):
             column[text] = {order: day + DAYS_TO_1904 for order, day in column[text].items()}
     return column
 
 
-def _with_dates(rows: Rows, role: str, column: Column, orders: list[str]) -> Rows:
+def _with_dates(rows: Rows, role: str, column: ColumnDates, orders: list[str]) -> Rows:
     if len(orders) > 1:
         unsure = [text for text, days in column.items() if len({days.get(each) for each in orders}) > 1]
         rows.refuse(
@@ -74,8 +83,8 @@ def _with_dates(rows: Rows, role: str, column: Column, orders: list[str]) -> Row
             "Dates whose day and month a spreadsheet had swapped, and which are put back: {count}. It left "
             "as text every date after the 12th, and no other."
         )
-        rows = rows.reporting(pl.col(role).is_in(list(swapped)), "Swapped dates", "note", detail)
-    days = rows.mapped(role, read | swapped, pl.Date())
+        rows = rows.with_row_check(pl.col(role).is_in(list(swapped)), "Swapped dates", "note", detail)
+    days = rows.look_up(role, read | swapped, pl.Date())
     if len(read) < len(column):
         is_unread = pl.col(role).is_not_null() & days.is_null()
         if role != "date":  # "Open" or "n/a" in place of a second date means that there is none
@@ -84,7 +93,7 @@ def _with_dates(rows: Rows, role: str, column: Column, orders: list[str]) -> Row
     return rows.with_columns(**{role: days})
 
 
-def _swapped_back(rows: Rows, role: str, column: Column, read: dict[str, date]) -> dict[str, date]:
+def _swapped_back(rows: Rows, role: str, column: ColumnDates, read: dict[str, date]) -> dict[str, date]:
     """Undo what a spreadsheet does to dates in the other order: it converts those that it can, wrongly."""
     cells = {text: day for text, day in read.items() if _DATE_CELL.match(text) and day != PLACEHOLDER}
     texts = {text: day for text, day in read.items() if text not in cells and day != PLACEHOLDER}

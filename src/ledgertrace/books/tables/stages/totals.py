@@ -1,4 +1,4 @@
-"""Hold a table's own total rows against its records."""
+"""Compare a table's own total rows with its records."""
 
 import numpy as np
 import numpy.typing as npt
@@ -30,17 +30,14 @@ def check_totals(rows: Rows, roles: list[str], *, from_any_row: bool = False) ->
         column = stretches[role].gather(totals)
         places, stated = totals[column.is_not_null().to_numpy()], column.drop_nulls().to_numpy()
         values = rows.frame.select(pl.when(is_record).then(role).fill_null(0)).to_series().to_numpy()
-        net, gains = (
-            np.append(0, np.add.reduceat(part, starts).cumsum()) for part in (values, values.clip(0))
+        # A total may be that of all the records, of the money in or the money out, or of one marked side.
+        net, gains, *sides = (
+            np.append(0, np.add.reduceat(part, starts).cumsum())
+            for part in (values, values.clip(0), *(values * is_side for is_side in _sides(rows)))
         )
-        agrees = np.zeros(len(places), dtype=bool)
-        # A total may be that of the money in, or of the money out.
-        sides = [np.append(0, np.add.reduceat(values * is_side, starts).cumsum()) for is_side in _sides(rows)]
-        for running in (net, gains, net - gains, *sides):
-            for signed in (stated, -stated):
-                agrees |= (np.isin(running[places] - signed, running) | (signed == running[-1])) & (
-                    signed != 0
-                )
+        agrees = np.any(
+            [_is_a_sum(stated, places, sums) for sums in (net, gains, net - gains, *sides)], axis=0
+        )
         previous = np.append(0, totals)[np.searchsorted(totals, places)]
         since = net[places] - net[previous]
         # A total with no records since the last is a grand total.
@@ -51,6 +48,16 @@ def check_totals(rows: Rows, roles: list[str], *, from_any_row: bool = False) ->
             Comparison(what, *row) for row in zip(stated.tolist(), found.tolist(), lines, strict=True)
         ]
     return rows.with_checks(*compare("Total rows", figures))
+
+
+def _is_a_sum(
+    stated: npt.NDArray[np.int64], places: npt.NDArray[np.uint32], running: npt.NDArray[np.int64]
+) -> npt.NDArray[np.bool_]:
+    """Tell which totals, with either sign, are the sum from some starting point to their place, or of all."""
+    agrees = np.zeros(len(places), dtype=bool)
+    for signed in (stated, -stated):
+        agrees |= (np.isin(running[places] - signed, running) | (signed == running[-1])) & (signed != 0)
+    return agrees
 
 
 def _sides(rows: Rows) -> list[npt.NDArray[np.bool_]]:

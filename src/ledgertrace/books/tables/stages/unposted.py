@@ -39,7 +39,7 @@ def leave_out_unposted(rows: Rows) -> Rows:
         cause = "says that no money moved, as every row does"
         rows.refuse(is_unposted, "status", cause, remedy, ("columns", "status"), [""])
     detail = "Rows that are pending, failed, draft or void, and are neither counted nor tested: {count}."
-    return rows.reporting(is_unposted, "Rows that moved no money", "note", detail).leaving_out(
+    return rows.with_row_check(is_unposted, "Rows that moved no money", "note", detail).leaving_out(
         is_unposted, UNPOSTED
     )
 
@@ -47,17 +47,19 @@ def leave_out_unposted(rows: Rows) -> Rows:
 def _says_unposted(rows: Rows) -> pl.Expr:
     words = rows.layout.specification.unposted
     found = (
-        rows.any_says(["status"], rf"^\W*(umsatz )?({words})\b")
-        | rows.any_says(["voided"], f"{_YES}|^({VOID}|deleted)$")
-        | rows.any_says(["posted"], _NO)
-        | rows.any_says(["posted", "side"], "^memo$")
-        | rows.any_says(
+        rows.any_matches(["status"], rf"^\W*(umsatz )?({words})\b")
+        | rows.any_matches(["voided"], f"{_YES}|^({VOID}|deleted)$")
+        | rows.any_matches(["posted"], _NO)
+        | rows.any_matches(["posted", "side"], "^memo$")
+        | rows.any_matches(
             ["type", "entry_type"], r"^(estimate|quote|quotation|(sales|purchase) order|pending|.*template)$"
         )
     )
     if "pending" not in words or not rows.frame["label"].count():
         return found
-    found |= rows.says("label", r"^pending\b") & rows.any_filled(*rows.roles("money"))  # in place of a date
+    found |= rows.matches("label", r"^pending\b") & rows.any_filled(
+        *rows.roles("money")
+    )  # in place of a date
     sections = pl.col("label").cast(pl.String).str.extract(_SECTION).str.to_lowercase()
     if rows.frame.select(sections.drop_nulls().n_unique()).item() > 1:
         found |= (sections.forward_fill() == "pending").fill_null(False) & sections.is_null()
@@ -79,9 +81,9 @@ def _moves_balance(rows: Rows, is_unposted: pl.Expr) -> pl.Expr:
 
 def _is_reversed_later(rows: Rows, is_unposted: pl.Expr) -> pl.Expr:
     """Tell a row that was posted and then voided by another. To drop it alone would leave its reversal."""
-    is_reversal = ~is_unposted & rows.any_says(["status", "type", "entry_type", "memo"], _REVERSAL)
-    money = [pl.col(role).abs() for role in rows.among("amount", "debit", "credit")]
+    is_reversal = ~is_unposted & rows.any_matches(["status", "type", "entry_type", "memo"], _REVERSAL)
+    money = [pl.col(role).abs() for role in rows.present("amount", "debit", "credit")]
     if not money:
         return pl.lit(False)
-    key = pl.struct(pl.sum_horizontal(money), *rows.among("account", "party")).hash()
+    key = pl.struct(pl.sum_horizontal(money), *rows.present("account", "party")).hash()
     return key.is_in(key.filter(is_reversal).implode())

@@ -1,0 +1,18 @@
+"""The currency of each row."""
+
+import polars as pl
+
+from ledgertrace.books.book import NAME
+from ledgertrace.books.tables.rows import Rows
+from ledgertrace.books.tables.words import currency_code
+
+
+def read_currency(rows: Rows) -> Rows:
+    """Take currencies from their column, the marks beside amounts if these differ, or the amounts' header."""
+    if rows.has("currency"):
+        return rows.respelled("currency", str.upper)
+    marks = rows.present(*(f"{role} currency" for role in rows.roles("money")))
+    if len({mark for name in marks for mark in rows.values(name)}) > 1:
+        return rows.with_columns(currency=pl.coalesce(marks).cast(NAME))
+    codes = {currency_code(rows.layout.columns[role]) for role in rows.roles("money")} - {None}
+    return rows.with_columns(currency=pl.lit(codes.pop(), NAME)) if len(codes) == 1 else rows
