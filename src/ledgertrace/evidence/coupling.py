@@ -18,6 +18,7 @@ from scipy.ndimage import median_filter
 from scipy.special import ndtri
 
 from ledgertrace.evidence.spells import SHARES, find_spells
+from ledgertrace.matching.matcher import Items, column
 from ledgertrace.models.arrays import Floats, Ints
 
 # Scores the second stream at some positions, with a row for each day that is tried.
@@ -70,10 +71,12 @@ class WorkingDays:
         at = np.searchsorted(self.days, numbers)
         return np.where((numbers < self._first) | (at == len(self.days)), -1, at)
 
-    def totals(self, items: pl.DataFrame) -> Floats:
+    def totals(self, items: Items) -> Floats:
         """Add up the `amount` of some items by their `date`."""
-        amounts = items["amount"].to_numpy().astype(np.float64)
-        return np.bincount(self.position(items["date"]) + 1, amounts, len(self.days) + 1)[1:].astype(float)
+        amounts = column(items, "amount").astype(np.float64)
+        return np.bincount(self.position(column(items, "date")) + 1, amounts, len(self.days) + 1)[1:].astype(
+            float
+        )
 
     @cached_property
     def other_months(self) -> Ints:

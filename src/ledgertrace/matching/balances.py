@@ -2,13 +2,13 @@
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.cash import cash
+from ledgertrace.models.arrays import Ints
 
 
-def balances(ledger: Ledger, accounts: list[str], days: NDArray[np.int64]) -> NDArray[np.int64] | None:
+def balances(ledger: Ledger, accounts: list[str], days: Ints) -> Ints | None:
     """Give the combined balance of some accounts on some day numbers, or None if it cannot be known.
 
     A line counts from its date at the bank, or from its date in the books where no statement shows it.
@@ -18,15 +18,15 @@ def balances(ledger: Ledger, accounts: list[str], days: NDArray[np.int64]) -> ND
     return sum((least_balances(ledger, account, days) for account in accounts), np.zeros_like(days))
 
 
-def least_balances(ledger: Ledger, account: str, days: NDArray[np.int64]) -> NDArray[np.int64]:
+def least_balances(ledger: Ledger, account: str, days: Ints) -> Ints:
     """Give an account's balances. If it has no opening one, take the least that never overdraws it."""
-    dates, moved = _running_totals(ledger).get(account, (days[:0], np.zeros(1, np.int64)))
+    dates, moved = _running_totals(ledger).get(account, (np.zeros(0, np.int64), np.zeros(1, np.int64)))
     opening = opening_balances(ledger).get(account, -moved.min())
     return np.asarray(opening + moved[np.searchsorted(dates, days, side="right")])
 
 
 @view
-def _running_totals(ledger: Ledger) -> dict[str, tuple[NDArray[np.int64], NDArray[np.int64]]]:
+def _running_totals(ledger: Ledger) -> dict[str, tuple[Ints, Ints]]:
     daily = (
         cash(ledger)
         .group_by("account", day=pl.coalesce("cleared", "date").to_physical())

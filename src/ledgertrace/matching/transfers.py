@@ -1,21 +1,33 @@
 """Transfers between the client's own accounts: each withdrawal with the deposit that it became."""
 
+import re
+
 import numpy as np
 import polars as pl
 
 from ledgertrace.books.book import ACCOUNT_CLASS
 from ledgertrace.books.money import CENT
 from ledgertrace.flows.calendar import active_days
+from ledgertrace.flows.codes import enum_codes, enum_names
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.cash import cash
-from ledgertrace.matching.matcher import assign, candidates, count_amounts, match_sums
+from ledgertrace.matching.matcher import (
+    EXACT,
+    assign,
+    candidates,
+    column,
+    count_amounts,
+    match_sums,
+    shared_keys,
+)
+from ledgertrace.models.arrays import Floats, Ints, Mask
 
 # A withdrawal is dated from 4 days before its deposit (a slow credit) to 10 days after (a slow cheque).
 _DAYS = (-4, 10)
 # The other side of a leg that is booked on its own, to wait for the other leg.
 _CLEARING_CLASSES = ["cash", "other-asset", "other-liability", "unknown"]
 # Ledger accounts that count as cash, but only hold it on its way to a bank.
-_HOLDING = r"(?i)undeposited|transit|clearing|to be deposited|virements? internes?|kruisposten"
+_HOLDING = re.compile(r"(?i)undeposited|transit|clearing|to be deposited|virements? internes?|kruisposten")
 # Sums are sought among each day's largest items in the busiest accounts, which bounds the work.
 _LARGEST_A_DAY, _BUSIEST = 5, 12
 _FEWEST_FOR_A_NAME = 3
@@ -23,8 +35,8 @@ _LIKE_SIZE = (0.5, 2.0)
 _STEPS = [CENT * 10**power for power in range(8)]
 _BENEFIT = 0.1  # of a pair, granted to every route, so that a lone transfer of an odd amount stands
 
-_LEG = ("id", "entry", "date", "amount", "account", "party", "contra_account", "contra_class", "cleared")
-_PAIR = {"paid": pl.UInt32, "received": pl.UInt32}
+_LEG = ["id", "entry", "date", "amount", "account", "party", "contra_account", "contra_class"]
+PAIR = {"paid": pl.UInt32, "received": pl.UInt32}
 
 
 @view
@@ -56,10 +68,9 @@ def transfers(ledger: Ledger) -> pl.DataFrame:
 
     Lines that the journal books as trade are never taken for transfers here.
     """
-    lines = bank_lines(ledger)
-    contra = pl.col("contra_class")
+    lines, contra = bank_lines(ledger)[_LEG], pl.col("contra_class")
     booked = _in_one_entry(
-        lines.filter(pl.col("entry").is_in(lines.filter(contra == "cash")["entry"].implode()))
+        lines.filter(pl.col("entry").is_in(pl.col("entry").filter(contra == "cash").implode()))
     )
     loose = without(lines.filter(contra.is_null() | contra.is_in(_CLEARING_CLASSES)), booked)
     paired = pair_legs(ledger, loose)
@@ -71,14 +82,14 @@ def without(lines: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     """Leave out the lines that are a leg of some transfers."""
     if pairs.is_empty():
         return lines
-    legs = pl.concat([pairs["paid"], pairs["received"]]).drop_nulls()
-    return lines.filter(np.isin(lines["id"].to_numpy(), legs.to_numpy(), invert=True))
+    legs = np.concatenate([pairs[leg].drop_nulls().to_numpy() for leg in PAIR])
+    return lines.filter(pl.Series(np.isin(lines["id"].to_numpy(), legs, invert=True, kind="table")))
 
 
 def describe(ledger: Ledger, pairs: pl.DataFrame) -> pl.DataFrame:
     """Give pairs of ids, `paid` and `received`, the columns of `transfers`."""
     lines = bank_lines(ledger)[["id", "account", "amount", "date", "cleared"]]
-    out, into = (lines[np.searchsorted(lines["id"].to_numpy(), pairs[leg].to_numpy())] for leg in _PAIR)
+    out, into = (lines[np.searchsorted(lines["id"].to_numpy(), pairs[leg].to_numpy())] for leg in PAIR)
     date, debited = pl.coalesce("cleared", "date"), pl.coalesce("cleared_out", "date_out")
     days = (debited - date).dt.total_days()
     return (
@@ -104,8 +115,8 @@ def pair_legs(ledger: Ledger, lines: pl.DataFrame, *, sums: bool = True) -> pl.D
     only if chance would give it less often than its route shows such pairs.
     """
     if lines["account"].n_unique() < 2:
-        return pl.DataFrame(schema=_PAIR)
-    deposits, withdrawals = _sides(_naming_accounts(ledger, lines))
+        return pl.DataFrame(schema=PAIR)
+    deposits, withdrawals = _sides(_naming_accounts(ledger, lines[_LEG]))
     found = _beyond_chance(ledger, _equal_legs(deposits, withdrawals), deposits, withdrawals)
     if not sums:
         return found
@@ -117,34 +128,44 @@ def pair_legs(ledger: Ledger, lines: pl.DataFrame, *, sums: bool = True) -> pl.D
 
 
 def _equal_legs(deposits: pl.DataFrame, withdrawals: pl.DataFrame) -> pl.DataFrame:
-    pairs = _beside(deposits, withdrawals, candidates(deposits, withdrawals, days=_DAYS))
-    fits = [
-        (pl.col("names") == pl.col("account_out")).fill_null(False),
-        (pl.col("names_out") == pl.col("account")).fill_null(False),
-        (pl.col("contra_account") == pl.col("contra_account_out")).fill_null(False),
-    ]
-    pairs = pairs.filter(
-        pl.col("account") != pl.col("account_out"),
-        pl.col("names").is_null() | fits[0],
-        pl.col("names_out").is_null() | fits[1],
-    ).with_columns(sure=pl.any_horizontal(fits), tried=pl.lit(1.0))
-    for side, legs, suffix in (("left", deposits, ""), ("right", withdrawals, "_out")):
-        if not pairs["sure"].all():
-            pairs = pairs.filter(pl.col("sure") | _not_a_trader(pairs, legs, side, suffix))
-    return assign(pairs.sort(~pl.col("sure"), pl.col("lag") < 0, pl.col("lag").abs(), "left", "right"))
+    """Pair legs of one amount. A pair is `sure` if a leg names the other's account, or both name a third."""
+    pairs = candidates(deposits, withdrawals, days=_DAYS)
+    left, right, lag = (column(pairs, name) for name in ("left", "right", "lag"))
+    into, out = (
+        {name: enum_codes(legs[name].gather(at)) for name in ("account", "names", "contra_account")}
+        for legs, at in ((deposits, left), (withdrawals, right))
+    )
+    named = [into["names"] == out["account"], out["names"] == into["account"]]
+    sure = (
+        named[0]
+        | named[1]
+        | ((into["contra_account"] == out["contra_account"]) & (out["contra_account"] >= 0))
+    )
+    fits = (
+        (into["account"] != out["account"])
+        & (named[0] | (into["names"] < 0))
+        & (named[1] | (out["names"] < 0))
+    )
+    for legs, at in ((deposits, left), (withdrawals, right)):
+        if (fits & ~sure).any():
+            fits &= sure | _is_no_trader(enum_codes(legs["party"]), at[fits])[at]
+    order = np.lexsort((right, left, np.abs(lag), lag < 0, ~sure))
+    pairs = pairs.hstack([pl.Series("sure", sure), pl.Series("tried", np.ones(len(sure)))])
+    return _beside(deposits, withdrawals, assign(pairs[order[fits[order]]]))
 
 
 @view
 def _holding_accounts(ledger: Ledger) -> list[str]:
-    journal = cash(ledger).filter(book="journal")["account"].unique().drop_nulls().cast(pl.String)
-    return journal.filter(journal.replace(ledger.account_names).str.contains(_HOLDING)).to_list()
+    lines = cash(ledger)[["book", "account"]].filter(book="journal")
+    accounts = lines["account"].unique().drop_nulls().to_list()
+    return [account for account in accounts if _HOLDING.search(ledger.account_names[account])]
 
 
 def _sides(lines: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    lines = lines.select(*_LEG, pl.col("^names$"))
-    return lines.filter(pl.col("amount") > 0), lines.filter(pl.col("amount") < 0).with_columns(
-        -pl.col("amount")
-    )
+    """Give the deposits and the withdrawals, both with positive amounts."""
+    amounts = lines["amount"].to_numpy()
+    lines = lines.with_columns(pl.Series("amount", np.abs(amounts)))
+    return lines[np.flatnonzero(amounts > 0)], lines[np.flatnonzero(amounts < 0)]
 
 
 def _beside(deposits: pl.DataFrame, withdrawals: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
@@ -160,7 +181,7 @@ def _ids(pairs: pl.DataFrame) -> pl.DataFrame:
 def _in_one_entry(lines: pl.DataFrame) -> pl.DataFrame:
     """Pair the bank lines of an entry: equal ones first, and then each with the line that includes it."""
     if lines.is_empty():
-        return pl.DataFrame(schema=_PAIR)
+        return pl.DataFrame(schema=PAIR)
     deposits, withdrawals = _sides(lines)
     apart = pl.col("account") != pl.col("account_out")
     equal = _beside(deposits, withdrawals, candidates(deposits, withdrawals, days=_DAYS, on=["entry"]))
@@ -181,10 +202,10 @@ def _in_one_entry(lines: pl.DataFrame) -> pl.DataFrame:
 def _through_holding(ledger: Ledger, lines: pl.DataFrame) -> pl.DataFrame:
     """Follow a cheque that was put with the takings into the next deposit that is large enough to hold it."""
     if not (holding := _holding_accounts(ledger)):
-        return pl.DataFrame(schema=_PAIR)
+        return pl.DataFrame(schema=PAIR)
     deposits, withdrawals = _sides(lines.filter(pl.col("contra_account").is_in(holding)))
     if withdrawals.is_empty():
-        return pl.DataFrame(schema=_PAIR)
+        return pl.DataFrame(schema=PAIR)
     pairs = candidates(withdrawals, deposits, days=(0, 5), ratio=(1.0, 1e4), on=["contra_account"])
     pairs = _beside(deposits, withdrawals, pairs.rename({"left": "right", "right": "left"}))
     pairs = pairs.filter(pl.col("account") != pl.col("account_out")).sort("lag", "ratio", "left")
@@ -196,16 +217,13 @@ def _within_deposits(ledger: Ledger, lines: pl.DataFrame, found: pl.DataFrame) -
     waiting = lines.filter(pl.col("amount") < 0, pl.col("contra_class").is_in(_CLEARING_CLASSES))
     _, withdrawals = _sides(without(waiting, found))
     if withdrawals.is_empty():
-        return pl.DataFrame(schema=_PAIR)
+        return pl.DataFrame(schema=PAIR)
     cleared = ledger.movements[["entry", "amount", "account"]].filter(
         pl.col("account").is_in(withdrawals["contra_account"].unique().implode()), pl.col("amount") < 0
     )
     credits = cleared.select("entry", part=-pl.col("amount"), contra_account="account")
     deposits = (
-        lines.select(_LEG)
-        .drop("contra_account")
-        .join(credits, on="entry")
-        .filter(pl.col("amount") > pl.col("part"))
+        lines.drop("contra_account").join(credits, on="entry").filter(pl.col("amount") > pl.col("part"))
     )
     parts = deposits.with_columns(amount="part").sort("id", "amount")
     pairs = _beside(parts, withdrawals, candidates(parts, withdrawals, days=_DAYS, on=["contra_account"]))
@@ -220,22 +238,25 @@ def _within_deposits(ledger: Ledger, lines: pl.DataFrame, found: pl.DataFrame) -
 
 def _naming_accounts(ledger: Ledger, lines: pl.DataFrame) -> pl.DataFrame:
     """Add `names`: the own account that a line gives as its other party."""
-    codes = lines["account"].unique().drop_nulls().to_list()
-    known = {name.casefold(): code for code in codes for name in (code, ledger.account_names[code])}
-    parties = lines.select(pl.col("party").unique().drop_nulls())
-    named = pl.col("party").cast(pl.String).str.to_lowercase().replace_strict(known, default=None)
-    parties = parties.with_columns(names=named.cast(lines["account"].dtype))
-    return lines.join(parties, on="party", how="left", maintain_order="left")
+    return lines.with_columns(names=_accounts_by_party(ledger).gather(lines["party"].to_physical()))
 
 
-def _not_a_trader(pairs: pl.DataFrame, legs: pl.DataFrame, side: str, suffix: str) -> pl.Expr:
+@view
+def _accounts_by_party(ledger: Ledger) -> pl.Series:
+    """Give the own account, if any, that each party's name stands for."""
+    accounts = bank_lines(ledger)["account"].unique().drop_nulls().sort()
+    known = {
+        name.lower(): at for at, code in enumerate(accounts) for name in (code, ledger.account_names[code])
+    }
+    parties = enum_names(ledger.movements["party"]).str.to_lowercase()
+    return accounts.gather(parties.replace_strict(known, default=None, return_dtype=pl.UInt32))
+
+
+def _is_no_trader(parties: Ints, paired: Ints) -> Mask:
     """A name on a leg is the firm's own, or the bank's word for a transfer, if most of its lines pair."""
-    paired = pl.int_range(pl.len()).is_in(pairs[side].cast(pl.Int64).implode())
-    tally = legs.select("party", paired=paired).group_by("party").agg(pl.sum("paired"), pl.len())
-    names = tally.filter(pl.col("paired") >= _FEWEST_FOR_A_NAME, 2 * pl.col("paired") > pl.col("len"))[
-        "party"
-    ]
-    return pl.col("party" + suffix).is_null() | pl.col("party" + suffix).is_in(names.drop_nulls().implode())
+    lines = np.bincount(parties + 1)
+    pairing = np.bincount(parties[np.unique(paired)] + 1, minlength=len(lines))
+    return np.asarray((parties < 0) | ((pairing >= _FEWEST_FOR_A_NAME) & (2 * pairing > lines))[parties + 1])
 
 
 def _several_cheques(deposits: pl.DataFrame, withdrawals: pl.DataFrame) -> pl.DataFrame:
@@ -264,20 +285,32 @@ def _several_cheques(deposits: pl.DataFrame, withdrawals: pl.DataFrame) -> pl.Da
 def _beyond_chance(
     ledger: Ledger, pairs: pl.DataFrame, deposits: pl.DataFrame, withdrawals: pl.DataFrame
 ) -> pl.DataFrame:
+    """Keep the pairs that are sure, or that chance would give less often than their route is used."""
     if pairs["sure"].all():
         return _ids(pairs)
-    first, last = active_days(ledger)
-    window = min((_DAYS[1] - _DAYS[0] + 1) / (last - first + 1), 1)
-    same, near = count_amounts(pairs, withdrawals, [(1.0, 1.0), _LIKE_SIZE])
-    # An amount that recurs may match by chance. So may any, among the many that round as it does.
-    rounding = pl.max_horizontal(pl.when(pl.col("amount") % step == 0).then(step) for step in _STEPS)
-    density = rounding.fill_null(CENT) / pl.col("amount")
-    single = window * (pl.Series(same) - 1 + pl.Series(near) * density)
-    expected = pl.when(pl.col("tried") > 1).then(pl.col("tried") * density).otherwise(single)
-    pairs = pairs.with_columns(chance=1 - (-expected).exp())
+    chance = _chance(ledger, pairs, withdrawals)
     # The route's other pairs, less those that chance explains, give the share of like deposits that use it.
     route = ["account", "account_out"]
     [on_route] = count_amounts(pairs, pairs.unique(["id", *route]), [_LIKE_SIZE], on=route)
     [in_all] = count_amounts(pairs, deposits, [_LIKE_SIZE], on=["account"])
-    real = pl.Series(on_route - 1) * (1 - pl.mean("chance").over(route))
-    return _ids(pairs.filter(pl.col("sure") | (pl.col("chance") <= (real + _BENEFIT) / pl.Series(in_all))))
+    routes = np.unique(shared_keys(pairs, pairs, route)[0], return_inverse=True)[1]
+    real = (on_route - 1) * (1 - np.bincount(routes, chance) / np.bincount(routes))[routes]
+    return _ids(pairs.filter(pairs["sure"] | pl.Series(chance <= (real + _BENEFIT) / in_all)))
+
+
+def _chance(ledger: Ledger, pairs: pl.DataFrame, withdrawals: pl.DataFrame) -> Floats:
+    """Give the chance that the paying account would show each deposit's amount in its window anyway."""
+    first, last = active_days(ledger)
+    window = min((_DAYS[1] - _DAYS[0] + 1) / (last - first + 1), 1)
+    amounts, tried, drawn = column(pairs, "amount"), pairs["tried"].to_numpy(), column(withdrawals, "amount")
+    wanted = {"amount": amounts, "account": column(pairs, "account_out")}
+    among = {"amount": drawn, "account": column(withdrawals, "account")}
+    same, near = count_amounts(wanted, among, [EXACT, _LIKE_SIZE], on=["account"])
+    # An amount that recurs may match by chance. So may any, among those of its size that are as round.
+    steps = np.max([np.where(amounts % step == 0, step, CENT) for step in _STEPS], axis=0)
+    as_round = np.ones(len(pairs))
+    for step in np.unique(steps[steps > CENT]):
+        as_round[steps == step] = np.mean(drawn % step == 0)
+    density = steps / amounts
+    expected = np.where(tried > 1, tried * density, window * (same - 1 + near * as_round * density))
+    return np.asarray(-np.expm1(-expected))

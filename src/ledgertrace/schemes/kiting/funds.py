@@ -1,87 +1,109 @@
 """The facts that set a kite apart from honest transfers: there is float, and the balance rests on it."""
 
 import numpy as np
-import polars as pl
-from numpy.typing import NDArray
 
-from ledgertrace.flows.codes import day_numbers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.balances import balances, least_balances
-from ledgertrace.matching.matcher import candidates
+from ledgertrace.matching.groups import group_numbers, group_sums, sums_by
+from ledgertrace.matching.matcher import candidates, count
 from ledgertrace.matching.ordinary.treasury import HIGHEST_RATE
-from ledgertrace.schemes.kiting.legs import own_accounts, running_total
+from ledgertrace.models.arrays import Ints, Mask
+from ledgertrace.schemes.kiting.legs import OUTSIDE, UNSEEN, Legs
 from ledgertrace.schemes.kiting.priors import PRIORS
-from ledgertrace.schemes.kiting.routes import ROUTE
 
 
-def floating_routes(legs: pl.DataFrame) -> int:
+def mostly(legs: Legs, marks: Mask) -> bool:
+    """Tell whether the marked legs hold most of the money."""
+    return bool(2 * legs.amount[marks].sum() > legs.amount.sum())
+
+
+def floating_routes(legs: Legs) -> int:
     """Count the routes on which most of the money is credited before it is debited."""
-    early = pl.col("amount").filter(pl.col("float") > 0).sum()
-    return int(legs.group_by(ROUTE).agg(early=2 * early > pl.sum("amount"))["early"].sum())
+    return int(
+        (group_sums(group_numbers(legs.route), np.where(legs.floats, legs.amount, -legs.amount)) > 0).sum()
+    )
 
 
-def lacks_float(legs: pl.DataFrame) -> bool:
+def lacks_float(legs: Legs) -> bool:
     """Tell whether the dates show that a ring of own accounts gains no float."""
-    is_dated = 2 * legs["float"].null_count() < legs.height
-    return is_dated and "outside" not in legs["way"] and not floating_routes(legs)
+    return bool(legs.is_dated.mean() > 1 / 2) and OUTSIDE not in legs.way and not floating_routes(legs)
 
 
-def stays_outstanding(legs: pl.DataFrame) -> bool:
+def stays_outstanding(legs: Legs) -> bool:
     """Tell whether something is still owed to the outsiders after most payments to them, as in a kite.
 
     A deposit leaves first, and a loan or a client's money is paid back before more comes.
     """
-    paid = legs.filter(pl.col("received").is_null())
-    owed = _owed_outside(legs, day_numbers(paid["debited"]))
-    return bool(2 * paid.filter(4 * owed > paid["amount"].to_numpy())["amount"].sum() > paid["amount"].sum())
+    paid = legs.to_outside
+    return mostly(paid, _owed_outside(legs, paid.debited) > PRIORS.still_owed * paid.amount)
 
 
-def comes_back_whole(legs: pl.DataFrame) -> bool:
+def comes_back_whole(legs: Legs) -> bool:
     """Tell whether most payments to outsiders return to the cent or with interest, as a deposit does."""
-    paid = legs.filter(pl.col("received").is_null()).select("amount", date="debited")
-    days, daily = PRIORS.days_to_next[-1], HIGHEST_RATE / 365
-    pairs = candidates(
-        paid, legs.filter(pl.col("paid").is_null()), days=(0, days), ratio=(1, 1 + daily * days)
-    )
-    return 2 * pairs.filter(pl.col("ratio") <= 1 + daily * pl.col("lag"))["left"].n_unique() > paid.height
+    return _is_mostly_repaid(legs.to_outside, legs.from_outside)
 
 
-def overdrawn(ledger: Ledger, legs: pl.DataFrame) -> NDArray[np.bool_]:
+def overdrawn(ledger: Ledger, legs: Legs) -> Mask:
     """Mark the legs of the days on which the ring's accounts together held nothing but float."""
-    days = day_numbers(legs["date"]).astype(np.int64)
-    shown = balances(ledger, own_accounts(legs), days)
+    shown = balances(ledger, legs.own_accounts, legs.date)
     if shown is None:
-        return np.zeros(len(days), dtype=np.bool_)
-    early = legs.filter(pl.col("float") > 0)
-    in_transit = running_total(early, "date", days) - running_total(early, "debited", days)
+        return np.zeros(len(legs), dtype=np.bool_)
+    early = legs[legs.floats]
+    in_transit = early.banked_by(legs.date) - early.debited_by(legs.date)
     # An overdraft that the bank sees and allows is borrowing.
     hidden = (shown >= 0) | (not floating_routes(legs))
-    return np.asarray(hidden & (shown < in_transit + np.maximum(_owed_outside(legs, days), 0)))
+    return np.asarray(hidden & (shown < in_transit + np.maximum(_owed_outside(legs, legs.date), 0)))
 
 
-def rolls_over(ledger: Ledger, legs: pl.DataFrame) -> bool:
+def rolls_over(ledger: Ledger, legs: Legs) -> bool:
     """Tell whether most of the ring's cheques could be paid only from the ring's next deposit.
 
     That deposit came on the day, or came just before and was still there. A loan is repaid from takings.
     """
-    propped = 0
-    for (account,), paid in legs.drop_nulls("paid").partition_by("source", as_dict=True).items():
-        deposits, days = legs.drop_nulls("received").filter(target=account), day_numbers(paid["debited"])
-        today, yesterday, earlier = (
-            running_total(deposits, "date", days - back) for back in (0, 1, 2 + PRIORS.crossing_days)
-        )
-        left, before = (least_balances(ledger, str(account), days.astype(np.int64) - back) for back in (0, 1))
+    cheques, has_float = legs[legs.paid != UNSEEN], floating_routes(legs) > 0
+    needed = np.zeros(len(cheques), np.bool_)
+    for stop in np.unique(cheques.source):
+        deposits, own = legs[(legs.target == stop) & (legs.received != UNSEEN)], cheques.source == stop
+        days = cheques.debited[own]
+        backs = np.array([[0], [1], [2 + PRIORS.crossing_days], [PRIORS.days_to_next[-1]]])
+        today, yesterday, earlier, weeks_ago = deposits.banked_by(days - backs)
+        left, before = least_balances(ledger, legs.stops[stop], days - backs[:2])
         fresh = today - yesterday + np.clip(before, 0, yesterday - earlier)
-        needed = np.maximum(left, 0) < fresh
-        if not floating_routes(legs):
+        needed[own] = np.maximum(left, 0) < fresh
+        if not has_float:
             # Money that only passes through is paid from its own deposit, and repays no earlier one.
-            sums = paid.select(pl.sum("amount").over("date"))["amount"].to_numpy()
-            recent = today - running_total(deposits, "date", days - PRIORS.days_to_next[-1])
-            needed &= recent - fresh > sums * (1 - PRIORS.tolerances[-1])
-        propped += int(paid.filter(needed)["amount"].sum())
-    return bool(2 * propped > legs.drop_nulls("paid")["amount"].sum())
+            sums = sums_by(cheques.amount[own], cheques.date[own])
+            needed[own] &= today - weeks_ago - fresh > sums * (1 - PRIORS.tolerances[-1])
+    return mostly(cheques, needed)
 
 
-def _owed_outside(legs: pl.DataFrame, days: NDArray[np.integer]) -> NDArray[np.int64]:
-    came, went = legs.filter(pl.col("paid").is_null()), legs.filter(pl.col("received").is_null())
-    return running_total(came, "date", days) - running_total(went, "debited", days)
+def is_refinanced(legs: Legs) -> bool:
+    """Tell whether each own account's cheques are mostly met, as they are paid, by a new one of like size.
+
+    This needs no balances. Takings repay an honest loan, and a rolled one is repaid whole or with interest.
+    """
+    cheques, deposits = legs[legs.paid != UNSEEN], legs[legs.received != UNSEEN]
+    due, banked = (
+        {"stop": stops, "date": days, "amount": sums_by(amounts, stops, days)}
+        for stops, days, amounts in (
+            (cheques.source, cheques.debited, cheques.amount),
+            (deposits.target, deposits.date, deposits.amount),
+        )
+    )
+    margin = PRIORS.tolerances[-1]
+    is_met = count(due, banked, days=(-1, 0), ratio=(1 - margin, 1 + margin), on=["stop"]) > 0
+    in_each = group_sums(group_numbers(cheques.source), np.where(is_met, cheques.amount, -cheques.amount)) > 0
+    return bool(in_each.all()) and not _is_mostly_repaid(legs.from_outside, legs.to_outside)
+
+
+def _is_mostly_repaid(sums: Legs, later: Legs) -> bool:
+    """Tell whether most sums come back within days, to the cent or with interest."""
+    days, daily = PRIORS.days_to_next[-1], HIGHEST_RATE / 365
+    lent, repaid = ({"date": legs.debited, "amount": legs.amount} for legs in (sums, later))
+    pairs = candidates(lent, repaid, days=(0, days), ratio=(1, 1 + daily * days))
+    left, lag, ratio = (pairs[name].to_numpy() for name in ("left", "lag", "ratio"))
+    return 2 * len(np.unique(left[ratio <= 1 + daily * lag])) > len(sums)
+
+
+def _owed_outside(legs: Legs, days: Ints) -> Ints:
+    return legs.from_outside.banked_by(days) - legs.to_outside.debited_by(days)

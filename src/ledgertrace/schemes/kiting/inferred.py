@@ -2,24 +2,110 @@
 
 import math
 from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from ledgertrace.evidence.coupling import Coupling, WorkingDays, couple, likeliest_pairs
+from ledgertrace.evidence.pooling import log_mean
+from ledgertrace.matching.matcher import Items, column
+from ledgertrace.matching.transfers import PAIR
 from ledgertrace.schemes.kiting.priors import PRIORS
-from ledgertrace.schemes.kiting.routes import ROUTE, Route, open_path
 from ledgertrace.schemes.scheme import WORTH_A_LOOK
 
+Route = tuple[str, str]
+ROUTE = ["source", "target"]
+
 _BUSIEST_ACCOUNTS = 12  # a bound on the work in a large book
+# Less evidence than this, for one link of a ring, may well be chance.
+HINT = -math.log(WORTH_A_LOOK)
 
 
-def infer_cheques(
-    loose: pl.DataFrame, traced: pl.DataFrame, calendar: WorkingDays
-) -> tuple[pl.DataFrame, dict[Route, float]]:
+class Inference(NamedTuple):
+    """The ids `paid` and `received` of each guess, the weight of each route, and the deposits by account."""
+
+    pairs: pl.DataFrame
+    weights: dict[Route, float]
+    deposits: dict[str, pl.DataFrame]
+
+    def meeting(self, account: str, cheques: Items, calendar: WorkingDays) -> Coupling:
+        """Test whether some of an account's cheques were met, as they were paid, by its own deposits."""
+        deposits = self.deposits[account]
+        deposits = deposits.filter(pl.col("amount") >= np.quantile(column(cheques, "amount"), 0.1) / 2)
+        streams = calendar.totals(cheques), calendar.totals(deposits)
+        return couple(*streams, calendar, range(-1, 1), ranks=True, held=True)
+
+
+class _Trial(NamedTuple):
+    """How some deposits foretell some withdrawals."""
+
+    coupling: Coupling
+    deposits: pl.DataFrame
+    withdrawals: pl.DataFrame
+
+
+def infer_cheques(loose: pl.DataFrame, traced: pl.DataFrame, calendar: WorkingDays) -> Inference:
     """Find accounts whose deposits foretell another's cheques, or their own, though no amounts agree.
 
     That is how a kite looks when takings are banked with it, or when it passes through an unseen account.
     """
+    banked, drawn = _unnamed_items(loose)
+    if not banked or not drawn:
+        return Inference(pl.DataFrame(schema=PAIR), {}, {})
+    targets, sources = list(banked), list(drawn)
+    streams = ([calendar.totals(items) for items in side.values()] for side in (banked, drawn))
+    likeliest = likeliest_pairs(next(streams), next(streams), calendar, PRIORS.clearing)[
+        : PRIORS.largest_ring
+    ]
+
+    @cache
+    def trial(route: Route) -> _Trial:
+        # Money needs two hops to come back to the account that it left.
+        lags = range(2, PRIORS.clearing.stop) if route[0] == route[1] else PRIORS.clearing
+        return _foretold(banked[route[1]], drawn[route[0]], calendar, lags)
+
+    searched = {
+        route: trial(route).coupling.weight for route in ((sources[s], targets[t]) for t, s in likeliest)
+    }
+    search = math.log(len(sources) * len(targets))
+    known = set(traced.filter(pl.len().over(ROUTE) >= PRIORS.fewest_laps).select(ROUTE).rows())
+    taken: dict[Route, tuple[float, _Trial]] = {}
+
+    def take(route: Route, weight: float, found: _Trial) -> None:
+        if all(route[0] != source and route[1] != target for source, target in taken):
+            taken[route] = weight, found
+
+    def close(route: Route, found: _Trial, needed: float) -> None:
+        """No other route could close the path, so its test does not pay for the search over pairs."""
+        if found.coupling.weight > needed:
+            take(
+                route,
+                max(found.coupling.weight, searched.get(route, -math.inf) - search) - math.log(2),
+                found,
+            )
+
+    if (path := _open_path(traced)) and path[0][0] in drawn and path[0][1] in banked:
+        (source, target), legs = path
+        close((source, target), _closing(legs, banked[target], drawn[source], calendar), 2 * HINT)
+    for route, weight in sorted(searched.items(), key=lambda item: -item[1]):
+        # A route that is traced already needs more than a hint before guesses are added to it.
+        if weight > (search + 2 * HINT if route in known else 0):
+            take(route, weight - search, trial(route))
+            back = route[1], route[0]
+            is_open = back[0] in drawn and back[1] in banked
+            if is_open and route in taken and weight > search + HINT:
+                close(back, trial(back), 2 * HINT if back in known else HINT)
+    pairs = [pair for _, found in taken.values() for pair in _cheques(found, calendar)]
+    weights = {route: weight for route, (weight, _) in taken.items()}
+    return Inference(pl.DataFrame(pairs, schema=PAIR, orient="row"), weights, banked)
+
+
+def _unnamed_items(loose: pl.DataFrame) -> tuple[dict[str, pl.DataFrame], dict[str, pl.DataFrame]]:
+    """Give the deposits, and the withdrawals, of each busy account that are no customer's or supplier's."""
+    if not loose["cleared"].count():
+        return {}, {}
     side = ["account", "is_deposit"]
     lines = loose.filter(
         pl.col("contra_class").is_null() | pl.col("party").is_null(), pl.col("cleared").is_not_null()
@@ -29,53 +115,39 @@ def infer_cheques(
     )
     # One name on much of an account's money is the bank's wording, the firm's own name or a card processor.
     dominant = 3 * pl.sum("amount").over(*side, "party") > pl.sum("amount").over(side)
-    lines = lines.filter(pl.col("party").is_null() | dominant).with_columns(pl.col("account").cast(pl.String))
+    lines = lines.filter(pl.col("party").is_null() | dominant).drop("party")
     busiest = (
         lines.group_by("account").agg(pl.sum("amount")).top_k(_BUSIEST_ACCOUNTS, by=["amount", "account"])
     )
-    pools = lines.join(busiest, on="account", how="semi", maintain_order="left").partition_by(
-        side, as_dict=True
-    )
-    totals = {
-        key: calendar.totals(pool) for key, pool in pools.items() if pool.height >= 2 * PRIORS.fewest_laps
-    }
-    sources, targets = (sorted(str(key[0]) for key in totals if key[1] == wanted) for wanted in (False, True))
-    streams = [totals[target, True] for target in targets], [totals[source, False] for source in sources]
-    tried, places = {}, len(sources) * len(targets)
-    for into, out_of in likeliest_pairs(*streams, calendar, PRIORS.clearing)[: PRIORS.largest_ring]:
-        source, target = sources[out_of], targets[into]
-        # Money needs two hops to come back to the account that it left.
-        lags = range(2, PRIORS.clearing.stop) if source == target else PRIORS.clearing
-        tried[source, target] = couple(
-            totals[target, True], totals[source, False], calendar, lags, ranks=True
-        )
-    known = set(traced.filter(pl.len().over(ROUTE) >= PRIORS.fewest_laps).select(ROUTE).rows())
-    pairs, weights = list[tuple[int, int]](), dict[Route, float]()
-    if path := open_path(traced):
-        (source, target), legs = path
-        if (target, True) in pools and (source, False) in pools:
-            found, deposits, withdrawals = _closing(legs, pools[target, True], pools[source, False], calendar)
-            if found.weight > -math.log(WORTH_A_LOOK**2):
-                # No other route could close the path, so this test does not pay for the search over pairs.
-                searched = (
-                    tried[source, target].weight - math.log(places)
-                    if (source, target) in tried
-                    else -math.inf
-                )
-                weights[source, target] = max(found.weight, searched) - math.log(2)
-                pairs += _cheques(deposits, withdrawals, found, calendar)
-    for (source, target), found in sorted(tried.items(), key=lambda item: -item[1].weight):
-        # A route that is traced already needs more than a hint before guesses are added to it.
-        needed = math.log(places / WORTH_A_LOOK**2) if (source, target) in known else 0
-        if found.weight > needed and all(source != one and target != other for one, other in weights):
-            weights[source, target] = found.weight - math.log(places)
-            pairs += _cheques(pools[target, True], pools[source, False], found, calendar)
-    return pl.DataFrame(pairs, schema={"paid": pl.UInt32, "received": pl.UInt32}, orient="row"), weights
+    lines = lines.filter(pl.col("account").is_in(busiest["account"].implode()))
+    sides: tuple[dict[str, pl.DataFrame], dict[str, pl.DataFrame]] = {}, {}
+    for (account, is_deposit), items in sorted(lines.partition_by(side, as_dict=True).items()):
+        if items.height >= 2 * PRIORS.fewest_laps:
+            sides[not is_deposit][str(account)] = items
+    return sides
 
 
-def _cheques(
-    deposits: pl.DataFrame, withdrawals: pl.DataFrame, coupling: Coupling, calendar: WorkingDays
-) -> list[tuple[int, int]]:
+def _foretold(
+    deposits: pl.DataFrame, withdrawals: pl.DataFrame, calendar: WorkingDays, lags: range
+) -> _Trial:
+    """Couple the daily totals of all items, or of just the largest, which small business does not blur."""
+    choices = [(deposits, withdrawals)]
+    if max(len(deposits), len(withdrawals)) > PRIORS.largest_items:
+        choices.append((_largest(deposits), _largest(withdrawals)))
+    trials = [
+        _Trial(couple(calendar.totals(one), calendar.totals(other), calendar, lags, ranks=True), one, other)
+        for one, other in choices
+    ]
+    weight = float(log_mean(np.array([each.coupling.weight for each in trials])))
+    best = trials[-1] if trials[-1].coupling.weight >= weight else trials[0]
+    return best._replace(coupling=replace(best.coupling, weight=weight))
+
+
+def _largest(items: pl.DataFrame) -> pl.DataFrame:
+    return items.top_k(PRIORS.largest_items, by=["amount", "id"])
+
+
+def _cheques(trial: _Trial, calendar: WorkingDays) -> list[tuple[int, int]]:
     """Name the cheques behind each coupled day: the largest ones that the day's deposits could hold."""
 
     def by_day(lines: pl.DataFrame) -> dict[int, list[tuple[int, int]]]:
@@ -83,6 +155,7 @@ def _cheques(
         days = lines.group_by("day").agg("id", "amount")
         return {day: list(zip(ids, amounts, strict=True)) for day, ids, amounts in days.iter_rows()}
 
+    coupling, deposits, withdrawals = trial
     banked, drawn, pairs = by_day(deposits), by_day(withdrawals), []
     margin = PRIORS.tolerances[-1]
     for day, lag in zip(coupling.days.tolist(), coupling.lags.tolist(), strict=True):
@@ -99,8 +172,8 @@ def _cheques(
 
 def _closing(
     path: pl.DataFrame, deposits: pl.DataFrame, withdrawals: pl.DataFrame, calendar: WorkingDays
-) -> tuple[Coupling, pl.DataFrame, pl.DataFrame]:
-    """Test the one route that would close a path, and give the deposits and withdrawals that were tried.
+) -> _Trial:
+    """Test the one route that would close a path.
 
     The path says when to look, and at what sizes. Not every deposit holds a cheque, but every cheque was
     banked, so the test looks back from the cheques.
@@ -121,4 +194,41 @@ def _closing(
     found = couple(
         calendar.totals(withdrawals), calendar.totals(deposits), calendar, back, ranks=True, held=True
     )
-    return replace(found, days=found.days + found.lags, lags=-found.lags), deposits, withdrawals
+    return _Trial(replace(found, days=found.days + found.lags, lags=-found.lags), deposits, withdrawals)
+
+
+def _open_path(traced: pl.DataFrame) -> tuple[Route, pl.DataFrame] | None:
+    """Follow the busiest run of transfers with float, from route to route, in both directions.
+
+    Give the route that would close the path, and the path's transfers. Give nothing if it is a ring already.
+    """
+    legs = traced.filter(pl.col("float") > 0).with_columns(pl.col(ROUTE).cast(pl.String)).sort("date")
+    pause = pl.col("date").diff().dt.total_days().fill_null(0) > PRIORS.days_to_next[-1]
+    legs = legs.with_columns(run=pause.cum_sum().over(ROUTE))
+    runs = legs.group_by(*ROUTE, "run").agg(
+        laps=pl.n_unique("date"), first=pl.min("date"), last=pl.max("date")
+    )
+    runs = runs.filter(pl.col("laps") >= 2 * PRIORS.fewest_laps).sort("laps", *ROUTE, "run", descending=True)
+    if runs.is_empty():
+        return None
+    # The routes of one ring are used at the same time, and about as often.
+    _, _, _, laps, first, last = runs.row(0)
+    alongside = (
+        legs.filter(pl.col("date").is_between(first, last)).group_by(ROUTE).agg(laps=pl.n_unique("date"))
+    )
+    busy = (
+        alongside.filter(2 * pl.col("laps") >= laps)
+        .sort("laps", *ROUTE, descending=True)
+        .select(ROUTE)
+        .rows()
+    )
+    stops = list(runs.row(0)[:2])
+    for _ in range(PRIORS.largest_ring - 2):
+        if after := [target for source, target in busy if source == stops[-1] and target not in stops]:
+            stops.append(after[0])
+        elif before := [source for source, target in busy if target == stops[0] and source not in stops]:
+            stops.insert(0, before[0])
+    if any(source == stops[-1] for source, _ in busy):
+        return None
+    path = pl.DataFrame({"source": stops[:-1], "target": stops[1:]})
+    return (stops[-1], stops[0]), legs.join(runs.join(path, on=ROUTE), on=[*ROUTE, "run"], how="semi")

@@ -24,6 +24,12 @@ class KitingPriors:
     longest_pause: int = 35
     # A kite that is flown for the balance sheet seldom misses the date.
     timed_to_the_date: float = 0.9
+    # Its cheques are among the largest that lack substance: two years of month ends, with two routes at each.
+    most_at_period_ends: int = 48
+    # Among unnamed items, a kite's are the large ones. This many hold a year of weekly laps and some strays.
+    largest_items: int = 64
+    # An outsider in a kite is owed at least this share of a cheque, even just after it is paid.
+    still_owed: float = 0.25
 
 
 PRIORS = KitingPriors()

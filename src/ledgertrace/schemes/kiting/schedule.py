@@ -1,58 +1,67 @@
 """The interbank transfer schedule, and the float that follows from it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from datetime import date, timedelta
 from itertools import accumulate
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from ledgertrace.books.money import spell
 from ledgertrace.flows.calendar import calendars
+from ledgertrace.flows.codes import to_date
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.transfers import bank_lines
-from ledgertrace.schemes.kiting.legs import own_accounts
+from ledgertrace.schemes.kiting.legs import INFERRED, TRACED, UNSEEN, Legs
 from ledgertrace.schemes.schedule import Curve, Figure, Measures, Money, Schedule, Step, in_date_order
 from ledgertrace.wording import listed, long_date, short_date
 
 _OUT, _IN = ("Paid, per books", "Paid, per bank"), ("Received, per books", "Received, per bank")
 _PERIOD_END = "Next period end"
 _LARGEST_REQUESTED = 10
+_ROLES = {TRACED: "transfer", INFERRED: "inferred transfer"}
 
 
-def schedule_of(ledger: Ledger, legs: pl.DataFrame) -> Schedule:
+class _Line(NamedTuple):
+    """One end of a leg. The defaults stand for a line in an outsider's books."""
+
+    amount: int = 0
+    booked: date | None = None
+    cleared: date | None = None
+    bank_ids: Sequence[int] = ()
+    cheque: str | None = None
+
+
+def _ends(ledger: Ledger, legs: Legs, *columns: str | pl.Expr) -> dict[int, tuple[Any, ...]]:
+    """Give some columns of the withdrawals and deposits of some legs, by id."""
+    lines, ids = bank_lines(ledger), np.setdiff1d(np.append(legs.paid, legs.received), UNSEEN)
+    found = lines[np.searchsorted(lines["id"].to_numpy(), ids.astype(np.uint32))].select(columns)
+    return dict(zip(ids.tolist(), found.rows(), strict=True))
+
+
+def schedule_of(ledger: Ledger, legs: Legs) -> Schedule:
     """Give a step for each cheque. Its row is the leg that has its amount, and the rest are support."""
-    ids = pl.concat([legs["paid"], legs["received"]]).implode()
-    lines = bank_lines(ledger).filter(pl.col("id").is_in(ids))
     booked = pl.when(pl.col("book") == "journal").then("date")
-    columns = lines.select("id", pl.col("amount").abs(), booked, "cleared", "bank_ids", "cheque")
-    known = {line[0]: line[1:] for line in columns.iter_rows()}
-    unseen: tuple[int, None, None, list[int], None] = (0, None, None, [], None)
+    rows = _ends(ledger, legs, pl.col("amount").abs(), booked, "cleared", "bank_ids", "cheque")
+    known = {UNSEEN: _Line()} | {at: _Line(*row) for at, row in rows.items()}
     ends = [day for calendar in calendars(ledger)[:1] for day in calendar.dates]
+    names = [ledger.account_names.get(stop, stop) for stop in legs.stops]
+    days = np.where(legs.received == UNSEEN, legs.debited, legs.date)
+    table = np.array([legs.source, legs.target, legs.amount, legs.paid, legs.received, days, legs.way])
     steps = []
-    for leg in legs.iter_rows(named=True):
-        out, into = known.get(leg["paid"], unseen), known.get(leg["received"], unseen)
-        own, other = (
-            (leg["paid"], leg["received"]) if out[0] == leg["amount"] else (leg["received"], leg["paid"])
-        )
-        day = leg["debited"] if leg["received"] is None else leg["date"]
-        role = {"traced": "transfer", "inferred": "inferred transfer"}.get(leg["way"])
+    for source, target, amount, paid, received, number, way in table.T.tolist():
+        out, into, day = known[paid], known[received], to_date(number)
+        own, other = (paid, received) if out.amount == amount else (received, paid)
+        role = _ROLES.get(way) or ("deposit" if paid == UNSEEN else "payment")
         details: dict[str, Figure] = {
-            "Cheque": out[4],
-            **dict(zip(_OUT + _IN, out[1:3] + into[1:3], strict=True)),
+            "Cheque": out.cheque,
+            **dict(zip(_OUT + _IN, (out.booked, out.cleared, into.booked, into.cleared), strict=True)),
+            _PERIOD_END: next((end for end in ends if end >= day), None),
         }
-        details[_PERIOD_END] = next((end for end in ends if end >= day), None)
-        steps.append(
-            Step(
-                role or ("deposit" if leg["paid"] is None else "payment"),
-                day,
-                leg["amount"],
-                ledger.account_names.get(leg["source"], leg["source"]),
-                ledger.account_names.get(leg["target"], leg["target"]),
-                rows=(own,),
-                support=tuple(row for row in (other, *(out[3] or ()), *(into[3] or ())) if row is not None),
-                details=details,
-            )
-        )
+        support = tuple(row for row in (other, *out.bank_ids, *into.bank_ids) if row != UNSEEN)
+        steps.append(Step(role, day, amount, names[source], names[target], (own,), support, details=details))
     return in_date_order(steps)
 
 
@@ -123,31 +132,27 @@ def _day(step: Step, headings: tuple[str, str]) -> date | None:
     return day if isinstance(day, date) else None
 
 
-def parties_of(ledger: Ledger, legs: pl.DataFrame) -> tuple[str, ...]:
+def parties_of(ledger: Ledger, legs: Legs) -> tuple[str, ...]:
     """Name the own accounts of some legs, and any affiliate or owner that the money passed through.
 
     A name that statements print all the way round is the firm's own, or the bank's word for a transfer.
     """
-    own = set(own_accounts(legs))
-    ends = legs.unpivot(["paid", "received"], index=["source", "target"], value_name="id").drop_nulls("id")
-    ends = ends.join(bank_lines(ledger).select("id", "party", "contra_class"), on="id")
-    ends = ends.with_columns(
-        pl.col("party").cast(pl.String), lines=pl.len().over("source", "target", "variable")
-    )
+    own, lines = set(legs.own_accounts), _ends(ledger, legs, "party", "contra_class")
+    outsiders = {legs.stops[stop] for stop in np.union1d(legs.source, legs.target)} - own
     # A name counts for a route's deposits, or its withdrawals, if it is on most of them.
-    sides = ends.group_by("source", "target", "variable", "party").agg(
-        usual=2 * pl.len() > pl.first("lines"), booked=(pl.col("contra_class") != "cash").any()
-    )
-    routes = legs.n_unique(["source", "target"])
-    names = sides.filter("usual").drop_nulls("party").group_by("party")
-    outsiders = {*legs["source"], *legs["target"]} - own
-    declared = {*ledger.related, *ledger.own_accounts}
-    named = set()
-    for name, count, is_booked in names.agg(
-        pl.struct("source", "target").n_unique(), pl.col("booked").any()
-    ).rows():
-        passes = name in outsiders or (not outsiders and (sides.filter("usual", party=name).height > 1))
-        if passes and (is_booked or name in declared or count < routes):
+    routes, booked = defaultdict[str, list[int]](list), set[str]()
+    for ids in (legs.paid, legs.received):
+        for route in np.unique(legs.route[ids != UNSEEN]):
+            side = [lines[at] for at in ids[(legs.route == route) & (ids != UNSEEN)].tolist()]
+            [(name, times)] = Counter(party for party, _ in side).most_common(1)
+            if name is not None and 2 * times > len(side):
+                routes[name].append(route)
+                booked.update(
+                    name for party, contra in side if party == name and contra not in (None, "cash")
+                )
+    named, declared = outsiders & ledger.account_names.keys(), {*ledger.related, *ledger.own_accounts}
+    for name, its in routes.items():
+        passes = name in outsiders or (not outsiders and len(its) > 1)
+        if passes and (name in booked or name in declared or len(set(its)) < len(np.unique(legs.route))):
             named.add(name)
-    named |= outsiders & ledger.account_names.keys()
     return tuple(sorted({ledger.account_names.get(name, name) for name in own | named}))

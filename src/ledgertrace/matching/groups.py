@@ -1,0 +1,52 @@
+"""Groups of the rows of some arrays. Each call costs a tenth of what a frame's grouping costs on few rows."""
+
+import numpy as np
+
+from ledgertrace.matching.matcher import sort_order
+from ledgertrace.models.arrays import SLOTS_PER_KEY, Ints, Mask
+
+
+def group_numbers(*keys: Ints | Mask) -> Ints:
+    """Number the distinct rows of some keys from 0, in their sorted order.
+
+    >>> group_numbers(np.array([7, 3, 7, 7]), np.array([1, 5, 0, 1])).tolist()
+    [2, 0, 1, 2]
+    """
+    if not len(keys[0]):
+        return np.zeros(0, np.int64)
+    columns = [key.astype(np.int64, copy=False) for key in keys]
+    least = columns[0].min()
+    if len(keys) == 1 and columns[0].max() - least < SLOTS_PER_KEY * len(columns[0]) + 1_000:
+        return np.asarray((np.cumsum(np.bincount(columns[0] - least) > 0) - 1)[columns[0] - least])
+    order = sort_order(*columns)
+    is_new = np.zeros(len(order), np.bool_)
+    for column in columns:
+        ordered = column[order]
+        is_new[1:] |= ordered[1:] != ordered[:-1]
+    numbers = np.empty(len(order), np.int64)
+    numbers[order] = np.cumsum(is_new)
+    return numbers
+
+
+def group_sums(groups: Ints, values: Ints | Mask, size: int = 0) -> Ints:
+    """Add up whole numbers exactly, by their `group_numbers`."""
+    sums = np.zeros(max(int(groups.max(initial=-1)) + 1, size), np.int64)
+    np.add.at(sums, groups, values.astype(np.int64, copy=False))
+    return sums
+
+
+def sums_by(values: Ints | Mask, *keys: Ints | Mask) -> Ints:
+    """Give each row the total of the rows that share its keys.
+
+    >>> sums_by(np.array([1, 2, 4]), np.array([7, 3, 7])).tolist()
+    [5, 2, 5]
+    """
+    groups = group_numbers(*keys)
+    return group_sums(groups, values)[groups]
+
+
+def first_rows(groups: Ints) -> Ints:
+    """Give the position of each group's first row."""
+    firsts = np.full(int(groups.max(initial=-1)) + 1, len(groups))
+    np.minimum.at(firsts, groups, np.arange(len(groups)))
+    return firsts

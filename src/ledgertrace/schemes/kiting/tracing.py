@@ -1,0 +1,169 @@
+"""Find the legs: traced between own accounts, passed through outsiders, or inferred."""
+
+import numpy as np
+import polars as pl
+
+from ledgertrace.evidence.coupling import WorkingDays
+from ledgertrace.flows.codes import enum_codes, integers
+from ledgertrace.flows.ledger import Ledger
+from ledgertrace.matching.groups import group_numbers, sums_by
+from ledgertrace.matching.matcher import assign, candidates, sort_order
+from ledgertrace.matching.ordinary import explained
+from ledgertrace.matching.ordinary.borrowing import BORROWING
+from ledgertrace.matching.ordinary.treasury import OUTSIDE_TRADE
+from ledgertrace.matching.transfers import bank_lines, describe, pair_legs, transfers, without
+from ledgertrace.models.arrays import Ints, Mask
+from ledgertrace.schemes.kiting.inferred import ROUTE, Inference, infer_cheques
+from ledgertrace.schemes.kiting.legs import INFERRED, OUTSIDE, TRACED, UNSEEN, Legs
+from ledgertrace.schemes.kiting.priors import PRIORS
+
+_COLUMNS = [
+    *("id", "entry", "date", "cleared", "amount", "account", "party", "cheque"),
+    *("contra_account", "contra_class"),
+]
+# Being booked as a loan is no excuse for a kited cheque.
+_NO_EXCUSE = [BORROWING, "Loans made"]
+# A bound on the work in a large book. A kite that is booked as trade is sought among the largest lines.
+_LARGEST_LINES = 20_000
+
+# The names of the sources and of the targets, and then the other arrays of `Legs`.
+_Part = tuple[pl.Series, pl.Series, list[Ints | Mask]]
+
+
+def find_legs(ledger: Ledger, calendar: WorkingDays) -> tuple[Legs, Inference]:
+    """Gather the legs that no routine explains, in date order."""
+    traced = transfers(ledger)
+    loose = without(bank_lines(ledger)[_COLUMNS], traced)
+    loose = loose.filter(pl.Series(~explained(ledger, _NO_EXCUSE)[loose["id"].to_numpy()]))
+    # On a statement, a transfer that is sent back looks like a refund to a party with the account's name.
+    is_routine = explained(ledger, [*_NO_EXCUSE, "Refunds"])[traced["paid"].to_numpy()]
+    disguised = _disguised(ledger, loose)
+    traced = pl.concat([traced.filter(pl.Series(~is_routine)), disguised])
+    loose = without(loose, disguised).with_columns(date=pl.coalesce("cleared", "date"))
+    if (completed := _completed(ledger, traced, loose)).height:
+        traced, loose = pl.concat([traced, completed]), without(loose, completed)
+    outside, is_outside = _outside(loose)
+    inference = infer_cheques(loose.filter(pl.Series(~is_outside)), traced, calendar)
+    parts = [_part(traced, TRACED), outside]
+    if inference.pairs.height:
+        parts.append(_part(describe(ledger, inference.pairs), INFERRED))
+    names = pl.concat([part[0] for part in parts] + [part[1] for part in parts])
+    stops = names.unique().sort()
+    sources, targets = np.split(integers(stops.search_sorted(names)), 2)
+    arrays = (np.concatenate(columns) for columns in zip(*(part[2] for part in parts), strict=True))
+    legs = Legs(stops.to_list(), sources, targets, *arrays)
+    return legs[sort_order(legs.date, legs.received, legs.paid)], inference
+
+
+def _part(moved: pl.DataFrame, way: int) -> _Part:
+    numbers = [integers(moved[name]) for name in ("amount", "paid", "received", "date", "debited")]
+    marks = moved["float"].is_not_null().to_numpy(), np.full(len(moved), way)
+    return moved["source"].cast(pl.String), moved["target"].cast(pl.String), [*numbers, *marks]
+
+
+def _disguised(ledger: Ledger, loose: pl.DataFrame) -> pl.DataFrame:
+    """Trace cheques that the journal books as trade, which only their float gives away."""
+    booked = loose.drop_nulls("contra_class")
+    if booked.height > _LARGEST_LINES:
+        sizes = np.abs(booked["amount"].to_numpy())
+        booked = booked[np.sort(sort_order(sizes)[-_LARGEST_LINES:])]
+    moved = describe(ledger, pair_legs(ledger, booked, sums=False))
+    return moved.filter(pl.col("float") > 0) if moved.height else moved
+
+
+def _completed(ledger: Ledger, traced: pl.DataFrame, loose: pl.DataFrame) -> pl.DataFrame:
+    """Add the pairs whose amounts were too common to trust, on routes whose float and sizes are now known."""
+    if not loose["contra_class"].has_nulls():
+        return traced.head(0)
+    routes = (
+        traced.filter(pl.col("float") > 0)
+        .group_by(ROUTE)
+        .agg(
+            pl.len(),
+            first=pl.min("date"),
+            last=pl.max("date"),
+            least=pl.quantile("amount", 0.1),
+            shortest=pl.min("float"),
+            longest=pl.max("float"),
+        )
+    )
+    if (routes := routes.filter(pl.col("len") >= PRIORS.fewest_laps)).is_empty():
+        return traced.head(0)
+    lines = loose.filter(pl.col("party").is_null(), pl.col("contra_class").is_null())
+    deposits = lines.filter(pl.col("amount") > 0).select("date", "amount", received="id", target="account")
+    cheques = lines.filter(pl.col("amount") < 0).select(
+        "date", -pl.col("amount"), paid="id", source="account"
+    )
+    reach = PRIORS.days_to_next[-1]
+    pairs = candidates(deposits, cheques, days=(1, reach))
+    pairs = pairs.hstack(deposits[pairs["left"]]).hstack(cheques[pairs["right"]].select("paid", "source"))
+    margin = pl.duration(days=2 * reach)
+    pairs = pairs.join(routes, on=ROUTE).filter(
+        pl.col("date").is_between(pl.col("first") - margin, pl.col("last") + margin),
+        2 * pl.col("amount") >= pl.col("least"),
+        pl.col("lag").is_between("shortest", "longest"),
+    )
+    return describe(ledger, assign(pairs.sort("lag", "left", "right")).select("paid", "received"))
+
+
+def _outside(loose: pl.DataFrame) -> tuple[_Part, Mask]:
+    """Take the dealings with any name, or else any ledger account, that pays in about as much as it gets.
+
+    The second result marks them among the lines.
+    """
+    contra = pl.col("contra_class")
+    lines = loose.with_row_index("at").filter(contra.is_null() | contra.is_in(OUTSIDE_TRADE))
+    amounts, days = integers(lines["amount"]), integers(lines["date"])
+    parties, accounts = enum_codes(lines["party"]), enum_codes(lines["contra_account"])
+    by_cheque = (accounts < 0) & lines["cheque"].is_not_null().to_numpy()
+    stands = ~_is_drawing(amounts, days, parties, group_numbers(parties, accounts, by_cheque))
+    by_party = _is_two_way(amounts, np.where(stands, parties, -1))
+    is_ledger_account = stands & ~by_party & (lines["contra_class"] != "cash").fill_null(False).to_numpy()
+    chosen = by_party | _is_two_way(amounts, np.where(is_ledger_account, accounts, -1))
+    lines = lines.with_columns(by_party=pl.Series(by_party))[np.flatnonzero(chosen)]
+    own, party, account = (lines[name].cast(pl.String) for name in ("account", "party", "contra_account"))
+    outsider = party.zip_with(lines["by_party"], account)
+    if not (differs := outsider != own).all():
+        lines, own, outsider = lines.filter(differs), own.filter(differs), outsider.filter(differs)
+    amounts, ids, days = (integers(lines[name]) for name in ("amount", "id", "date"))
+    is_in, is_outside = amounts > 0, np.zeros(len(loose), np.bool_)
+    is_outside[lines["at"].to_numpy()] = True
+    # The outsider banked the firm's cheque at least a day before it was paid.
+    arrays = [
+        np.abs(amounts),
+        np.where(is_in, UNSEEN, ids),
+        np.where(is_in, ids, UNSEEN),
+        days - ~is_in,
+        days,
+    ]
+    arrays += [np.zeros(len(ids), np.bool_), np.full(len(ids), OUTSIDE)]
+    return (
+        outsider.zip_with(pl.Series(is_in), own),
+        own.zip_with(pl.Series(is_in), outsider),
+        arrays,
+    ), is_outside
+
+
+def _is_two_way(amounts: Ints, keys: Ints) -> Mask:
+    """Mark the lines of each key that often both pays and is paid, in like totals. A key of -1 is none."""
+    groups, sides = group_numbers(keys), (amounts > 0, amounts < 0)
+    often = np.minimum(*(sums_by(side, groups) for side in sides)) >= PRIORS.fewest_laps
+    came, went = (sums_by(np.abs(amounts) * side, groups) for side in sides)
+    return np.asarray((keys >= 0) & often & (2 * np.minimum(came, went) > np.maximum(came, went)))
+
+
+def _is_drawing(amounts: Ints, days: Ints, parties: Ints, channels: Ints) -> Mask:
+    """Mark what a name is paid apart from the circuit, as an owner draws the float that it creates.
+
+    Such payments have a channel of their own: another ledger account, or wires among cheques. None of that
+    money comes back that way, and without it the name is even, but for the sums in transit.
+    """
+    money_in, names = amounts.clip(0), group_numbers(parties)
+    largest_day = np.zeros(len(amounts), np.int64)
+    np.maximum.at(largest_day, names, sums_by(money_in, names, days))
+    in_transit = 2 * largest_day[names]
+    came, paid = sums_by(money_in, channels), sums_by(amounts - money_in, channels)
+    is_circuit = (np.abs(came + paid) <= in_transit) & (came > in_transit)
+    is_apart = (sums_by(is_circuit, names) > 0) | (np.abs(sums_by(amounts, names) - paid) <= in_transit)
+    is_busy = sums_by(money_in, names) > 2 * in_transit
+    return np.asarray((amounts < 0) & ~is_circuit & is_apart & is_busy & (parties >= 0))
