@@ -14,6 +14,7 @@ from ledgertrace.evidence.baseline import baseline_changes
 from ledgertrace.evidence.focus.peers import transition_shares
 from ledgertrace.evidence.focus.sample import draw_sample
 from ledgertrace.evidence.related import related_parties
+from ledgertrace.flows.unify import unify
 from ledgertrace.schemes.focus import focus_list
 from tests.postings import (
     BILL,
@@ -25,6 +26,7 @@ from tests.postings import (
     books,
     frame,
     monthly,
+    series,
     settings,
     trading,
 )
@@ -55,7 +57,7 @@ def everything():
     [
         ("Yew", "party", RISING, "went from 1,500.00 to 4,035.50"),
         ("Supplier 7", "party", TWICE, "repeated an earlier one"),
-        ("Unbilled", "account", QUARTERLY, "last days of a reporting period"),
+        ("Unbilled", "account", QUARTERLY, "last week of 4 of 4 quarters"),
     ],
 )
 def test_what_stands_out_is_listed_with_its_rows(subject, kind, planted, words):
@@ -64,6 +66,105 @@ def test_what_stands_out_is_listed_with_its_rows(subject, kind, planted, words):
     assert len(set(item.rows["date"]) & {day for day, *_ in planted}) == len(planted)
     assert item.amount == to_decimal(item.rows["amount"].abs().sum())
     assert item.transitions[0].share > 2 * item.transitions[0].usual_share
+
+
+def item_of(focus, subject):
+    (item,) = (item for item in focus if item.subject == subject)
+    assert item.amount == to_decimal(item.rows["amount"].abs().sum())
+    return item
+
+
+def test_entries_at_every_month_end_do_not_bunch_at_quarter_ends():
+    accruals = monthly([(27, None, "Fees", "Accrued", 9e4)])
+    assert not [item for item in listed(HONEST + accruals) if item.kind != "party" and "week" in item.reason]
+
+
+def test_the_weeks_follow_the_financial_year():
+    late = [(day + timedelta(33), *rest) for day, *rest in QUARTERLY[:3]]
+    assert (
+        "first week of 3 of 3" in item_of(listed(HONEST + late, fiscal_year_end="01-31"), "Unbilled").reason
+    )
+
+
+@pytest.mark.parametrize(
+    ("first", "days", "words"),
+    [
+        (200, 160, "It changed on 20 July 2025"),
+        (100, 120, "It changed from 11 April 2025 to 8 August 2025"),
+        (0, 150, "It changed after 29 May 2025"),
+    ],
+)
+def test_a_change_in_an_accounts_chain_is_dated_with_its_rows(first, days, words):
+    lent = [
+        (START + timedelta(first + n), None, "Affiliates", "Bank", 5e3 + 7.3 * (n % 9)) for n in range(days)
+    ]
+    item = item_of(listed(HONEST + lent + [(START, None, "Bank", "Affiliates", 1.0)]), "Bank")
+    assert (item.basis, item.reason.startswith(words)) == ("past", True)
+    assert item.rows.height == pytest.approx(days, abs=1)
+    assert item.transitions[0].after == "payment charged to loans made"
+    assert item.transitions[0].share > 0.1 > item.transitions[0].usual_share
+
+
+def test_an_entry_that_a_user_never_otherwise_makes_is_out_of_character():
+    other = [(START + timedelta(n), None, "Wages", "Bank", 50.0 + n % 7, "payroll") for n in range(300)]
+    odd = (date(2025, 8, 6), None, "Wages", "Bank", 55.5)
+    item = item_of(listed([*HONEST, *other, odd]), "clerk")
+    assert "on 6 August 2025 is out of character" in item.reason
+    assert item.rows["date"].to_list() == [odd[0]]
+
+
+def paid_after(name, first_step, second_step, waits):
+    days = [START + timedelta(3 + 17 * n) for n in range(len(waits))]
+    amounts = np.random.default_rng(len(name)).uniform(5000, 9000, len(waits)).round(2).tolist()
+    return [
+        entry
+        for day, wait, amount in zip(days, waits, amounts, strict=True)
+        for entry in ((day, name, *first_step, amount), (day + timedelta(wait), name, *second_step, amount))
+    ]
+
+
+def test_waits_unlike_the_peers_or_the_past_are_listed():
+    quick = paid_after("Quick", BILL, PAYMENT, [2, 4] * 8)
+    slowed = paid_after("Slowed", SALE, RECEIPT, [14, 16] * 4 + [68, 72] * 4)
+    focus = listed(HONEST + quick + slowed)
+    assert "Its 16 bills were paid after 3 days on average" in item_of(focus, "Quick").reason
+    assert item_of(focus, "Slowed").reason == (
+        "Its 8 invoices since 20 May 2025 were paid after 70 days on average, against 15 before."
+    )
+    assert item_of(focus, "Slowed").rows["date"].min() == date(2025, 5, 20)
+
+
+def test_terms_that_a_whole_trade_shares_single_out_nobody():
+    trade = [entry for n in range(10) for entry in paid_after(f"Grain {'x' * n}", BILL, PAYMENT, [2, 4] * 8)]
+    assert not [item for item in listed(HONEST + trade) if "Grain" in item.name and "paid" in item.reason]
+
+
+@pytest.mark.parametrize("withheld", [0, 25])
+def test_a_difference_from_the_bank_is_listed_only_if_it_drifts(withheld):
+    cash = sorted(entry for entry in HONEST if "Bank" in entry[2:4])
+    missing = [entry for entry in cash if entry[2] == "Bank"][::12][:withheld]
+    banked = [entry for entry in cash if entry not in missing]
+    statement = pl.DataFrame(
+        {
+            "Date": [entry[0] + timedelta(2) for entry in banked],
+            "Description": [entry[1] for entry in banked],
+            "Amount": [entry[4] if entry[2] == "Bank" else -entry[4] for entry in banked],
+        }
+    ).with_columns(Balance=pl.col("Amount").cum_sum().round(2))
+    table = frame(HONEST)
+    focus = focus_list(lt.read(table, statement, engagement=settings(table)).ledgers)
+    drifts = [item for item in focus if "drifted up against the bank's" in item.reason]
+    assert [item.subject for item in drifts] == ["Bank"] * bool(withheld)
+    assert all({entry[0] for entry in missing[1:]} <= set(item.rows["date"]) for item in drifts)
+
+
+def test_a_series_with_a_steady_spell_is_listed_with_its_dates():
+    returns = np.random.default_rng(2).normal(0.005, 0.03, (6, 120))
+    returns[4, 40:80] = 0.005 + (returns[4, 40:80] - 0.005) / 8
+    book = series({f"Fund {n}": own for n, own in enumerate(returns)}, 120)
+    first = focus_list(unify([book], lt.Engagement()))[0]
+    assert (first.subject, "unusually steady" in first.reason) == ("Fund 4", True)
+    assert (first.rows["line"].min(), first.rows["line"].max()) == pytest.approx((42, 81), abs=4)
 
 
 def test_rent_is_not_listed_however_large():

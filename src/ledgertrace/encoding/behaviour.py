@@ -35,8 +35,6 @@ class PastSteps:
     owner: Ints
     account: Ints
     stream: Ints
-    order: Ints  # sorts the transactions by owner and date
-    last_flow: Ints  # of the owner's transaction before, or -1
     move: Ints  # a position in MOVES, within the stream
     last_move: Ints
     wait: Ints  # days since the stream's transaction before
@@ -57,11 +55,6 @@ def past_steps(ledger: Ledger) -> PastSteps:
     account = np.where((lead > 0) | ((lead == 0) & (uses[credit + 1] < uses[debit + 1])), credit, debit)
     owner = np.where(party >= 0, party, len(enum_names(made["party"])) + 1 + account)
 
-    order = order_steps(owner, day, made["id"].to_numpy(), ledger.engagement.seed)
-    last_flow, before = np.empty_like(flow), np.roll(flow[order], 1)
-    before[run_starts(owner[order])] = -1
-    last_flow[order] = before
-
     in_streams, stream = sort_order(keys := owner.astype(np.int64) * len(FLOWS) + flow), np.empty_like(flow)
     starts = run_starts(keys[in_streams])
     stream[in_streams] = np.repeat(np.arange(len(starts), dtype=np.int32), np.diff(starts, append=len(flow)))
@@ -75,21 +68,24 @@ def past_steps(ledger: Ledger) -> PastSteps:
     wait = np.empty_like(day)
     wait[in_streams] = np.diff(day[in_streams], prepend=day[:1])
     repeats = _repeats(owner, flow, amount, day)
-    return PastSteps(owner, account, stream, order, last_flow, move, last_move, wait, repeats)
+    return PastSteps(owner, account, stream, move, last_move, wait, repeats)
 
 
 def _repeats(owner: Ints, flow: Ints, amount: Ints, day: Ints) -> Mask:
     """Mark the second of two equal sums, and payments of a fixed price that outnumber its bills."""
+    occurs = np.bincount(flow) > 0
+    flow_count, rank = int(occurs.sum()), (np.cumsum(occurs) - 1).take(flow)
+    bits = 63 - len(owner).bit_length() - flow_count.bit_length()
 
     def key(owners: Ints, amounts: Ints) -> Ints:
         # A hash of owner and amount, cut short so that it packs beside a flow and a position for sorting.
         mixed = (amounts * 0x1E3779B97F4A7C15 + owners) * 0x3F58476D1CE4E5B9
-        return (mixed >> 8) & (2**55 - 1) >> len(owner).bit_length()
+        return np.asarray((mixed >> (64 - bits)) & (2**bits - 1))
 
     keys = key(owner, amount)
-    order = sort_order(keys * len(FLOWS) + flow)
-    keys, flows = keys[order], flow[order]
-    sums, kinds = run_starts(keys), run_starts(keys * len(FLOWS) + flows)
+    order = sort_order(packed := keys * flow_count + rank)
+    keys = (packed := packed.take(order)) // flow_count
+    sums, kinds = run_starts(keys), run_starts(packed)
     count = np.diff(kinds, append=len(order))
     kinds, count = kinds[count > 1], count[count > 1]
     others = np.diff(sums, append=len(order))[np.searchsorted(sums, kinds, side="right") - 1] - count
@@ -98,7 +94,7 @@ def _repeats(owner: Ints, flow: Ints, amount: Ints, day: Ints) -> Mask:
     halves = look_up(keys, key(owner[second[twice]], 2 * amount[second[twice]]))[1]
     repeats = np.zeros(len(order), np.bool_)
     repeats[second[twice][~halves]] = True
-    surplus = np.where(touching("cash")[flows[kinds]] & (3 * others >= count), count - others, 0)
+    surplus = np.where(touching("cash")[flow[first]] & (3 * others >= count), count - others, 0)
     for start, length, extra in np.column_stack([kinds, count, surplus])[surplus > _EDGE_SURPLUS].tolist():
         own = order[start : start + length]
         repeats[own[1:][np.argsort(np.diff(day[own]), kind="stable")[:extra]]] = True  # the soonest
@@ -125,4 +121,4 @@ def behaviour(ledger: Ledger) -> pl.DataFrame:
         account=accounts.gather(pl.Series(past.account).replace(-1, None)),
         state=pl.Series(states, dtype=pl.Enum(states)).gather(state),
         peers=pl.Series(PEERS, dtype=pl.Enum(PEERS)).gather(counts.reshape(-1, 3).argmax(axis=1)[past.owner]),
-    )[past.order]
+    )[order_steps(past.owner, day_numbers(made["date"]), made["id"].to_numpy(), ledger.engagement.seed)]

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
+from ledgertrace.flows.codes import day_numbers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.matcher import sort_order
 from ledgertrace.models import Sequences
@@ -75,24 +76,28 @@ class Encoded(Sequences):
         names: Sequence[str],
         states: Sequence[str],
         description: str,
+        order: Ints | None = None,
     ) -> Self:
         """Put steps in order. They have an `id`, an `amount`, a `date` or a `time`, an `owner` and a `state`.
 
-        The last two are positions in `names` and `states`. Those that do not occur are dropped.
+        The last two are positions in `names` and `states`. Those that do not occur are dropped. `order`
+        chooses and sorts the steps, where `order_steps` has done so already.
         """
         owner, state, ids = (steps[name].to_numpy() for name in ("owner", "state", "id"))
-        time = steps["time" if "time" in steps.columns else "date"].to_physical().to_numpy()
-        identity = steps["identity"].to_numpy() if "identity" in steps.columns else ids
-        order = order_steps(owner, time, identity, ledger.engagement.seed)
-        lengths, occurs = np.bincount(owner), np.bincount(state) > 0
+        if order is None:
+            time = steps["time" if "time" in steps.columns else "date"].to_physical().to_numpy()
+            identity = steps["identity"].to_numpy() if "identity" in steps.columns else ids
+            order = order_steps(owner, time, identity, ledger.engagement.seed)
+        state = state.take(order)
+        lengths, occurs = np.bincount(owner.take(order)), np.bincount(state) > 0
         made = cls.from_codes(
-            (np.cumsum(occurs) - 1)[state[order]],
+            (np.cumsum(occurs, dtype=np.int32) - 1).take(state),
             lengths[lengths > 0],
             [states[code] for code in np.flatnonzero(occurs).tolist()],
             [names[code] for code in np.flatnonzero(lengths).tolist()],
         )
         return made._keeping(
-            times=steps["date"].to_numpy()[order] if "date" in steps.columns else None,
+            times=day_numbers(steps["date"]).take(order).astype("M8[D]") if "date" in steps.columns else None,
             ids=ids[order].astype(np.int64),
             amounts=steps["amount"].to_numpy()[order],
             ledgers=(ledger,) * len(made),
@@ -166,12 +171,14 @@ class Encoded(Sequences):
         return self._steps(np.flatnonzero(kept), owners[starts], np.diff(starts, append=len(owners)))
 
     def _steps(self, steps: Ints, chosen: Ints, lengths: Ints) -> Self:
-        names = np.array(self.subjects, object)[chosen].tolist()
+        names, ledgers = (
+            tuple(map(each.__getitem__, chosen.tolist())) for each in (self.subjects, self.ledgers)
+        )
         return self.from_codes(self.codes[steps], lengths, self.states, names)._keeping(
             times=None if self.times is None else self.times[steps],
             ids=self.ids[steps],
             amounts=self.amounts[steps],
-            ledgers=tuple(np.array(self.ledgers, object)[chosen]),
+            ledgers=ledgers,
             description=self.description,
         )
 

@@ -62,6 +62,11 @@ def touching(*sides: str) -> np.typing.NDArray[np.bool_]:
     return np.asarray(chosen[CREDITED] | chosen[DEBITED])
 
 
+def one(flow: str) -> str:
+    """Give a flow's name with its article."""
+    return f"{'an' if flow[0] in 'aeiou' else 'a'} {flow}"
+
+
 def plural(flow: str) -> str:
     """Give a flow's name for several of them.
 

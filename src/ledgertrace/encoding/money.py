@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from ledgertrace.encoding.encoded import Encoded
+from ledgertrace.encoding.encoded import Encoded, order_steps
 from ledgertrace.encoding.flows import DEBITED, FLOWS, OUTSIDE, SIDES
 from ledgertrace.encoding.transactions import activity, codes, flow_codes, transactions
 from ledgertrace.flows.calendar import calendars
@@ -36,6 +36,15 @@ def timings(ledger: Ledger, days: Ints) -> Ints:
     return np.asarray(np.select(places, [3, 4, 2, 1])[days - span[0]])
 
 
+@view
+def party_order(ledger: Ledger) -> Ints:
+    """Give the positions of the transactions that name a party, in order of party and then of time."""
+    made = transactions(ledger)
+    party = codes(made["party"])
+    order = order_steps(party, day_numbers(made["date"]), made["id"].to_numpy(), ledger.engagement.seed)
+    return order[made["party"].null_count() :]
+
+
 def encode_money(ledger: Ledger, states: str, by: str) -> Encoded:
     """Give a sequence for each party, user or account. `states` names an encoding, or a column.
 
@@ -46,13 +55,15 @@ def encode_money(ledger: Ledger, states: str, by: str) -> Encoded:
         steps = lines.select("id", "date", pl.col("amount").abs(), "account", flow=flow_codes(lines))
     else:
         steps = transactions(ledger)
-    steps = steps.drop_nulls(by)
+    order = party_order(ledger) if by == "party" else None
+    if order is None:
+        steps = steps.drop_nulls(by)
     owners, names = (
         (codes(steps[by]), enum_names(steps[by]).to_list()) if by != "user" else name_codes(steps[by])
     )
     state, labels, meaning = _states(ledger, steps, states, by)
     steps = steps.select("id", "date", "amount", owner=owners, state=state)
-    return Encoded.of(ledger, steps, names, labels, f"A state is {meaning}. {_ORDER.format(by)}")
+    return Encoded.of(ledger, steps, names, labels, f"A state is {meaning}. {_ORDER.format(by)}", order)
 
 
 @view

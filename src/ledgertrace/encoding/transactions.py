@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from ledgertrace.books.book import Kind
 from ledgertrace.encoding.flows import SIDES
+from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.cash import cash
 from ledgertrace.matching.ordinary import explained
@@ -54,16 +55,16 @@ def transactions(ledger: Ledger) -> pl.DataFrame:
     | `batch` | The entry names several parties |
     """
     moved = ledger.movements
-    entry, party, amount = moved["entry"].to_numpy(), codes(moved["party"]), moved["amount"].to_numpy()
+    entry, party, amount = integers(moved["entry"]), codes(moved["party"]), moved["amount"].to_numpy()
     size = 2 * np.abs(amount) + (amount > 0)  # of two equal lines, the debit
     largest, first = np.zeros(len(entry), np.int64), np.full(len(entry), len(entry), np.uint32)
     np.maximum.at(largest, entry, size)
-    top = np.flatnonzero(size == largest[entry]).astype(np.uint32)
+    top = np.flatnonzero(size == largest.take(entry)).astype(np.uint32)
     np.minimum.at(first, entry[top], top)
     chosen, is_batch = np.zeros((2, len(entry)), np.bool_)
     chosen[first[first < len(entry)]] = True
-    is_batch[entry[party != party[entry]]] = True
-    if (in_batch := is_batch[entry]).any():
+    is_batch[entry[party != party.take(entry)]] = True
+    if (in_batch := is_batch.take(entry)).any():
         chosen &= ~in_batch
         chosen[
             _batch_lines(
@@ -79,7 +80,7 @@ def transactions(ledger: Ledger) -> pl.DataFrame:
         debit=pl.when(is_debit).then("account").otherwise("contra_account"),
         flow=flow_codes(lines),
         batch=in_batch[chosen],
-    )
+    ).rechunk()
 
 
 def _batch_lines(lines: pl.DataFrame) -> Ints:

@@ -10,7 +10,7 @@ import polars as pl
 from ledgertrace.flows.ledger import Ledger
 
 SubjectKind = Literal["party", "user", "account"]
-Basis = Literal["finding", "near-miss", "peers", "baseline"]
+Basis = Literal["finding", "near-miss", "peers", "past", "baseline"]
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class UnusualTransition:
     """From `before`, the subject went to `after` `count` times. `before` is None for its very first step.
 
     `share` is that count's part of the subject's steps from `before`, and `usual_share` is the same for
-    its peers, or for its own baseline.
+    its peers, or for its own baseline or other times.
     """
 
     before: str | None

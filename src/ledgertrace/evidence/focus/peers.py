@@ -71,7 +71,7 @@ def against_baseline(hits: Floats, trials: Floats, peers: Norm) -> Norm:
     return Norm((hits + peers.share / peers.habit) / weight, (1 / weight).clip(_LEAST_HABIT))
 
 
-def sums(groups: Ints, weights: Floats | Mask | None = None, size: int = 0) -> Floats:
+def sums(groups: Ints, weights: Floats | Ints | Mask | None = None, size: int = 0) -> Floats:
     """Add up weights, or count, by group."""
     return np.bincount(groups, weights, size).astype(np.float64, copy=False)
 

@@ -1,8 +1,8 @@
 """From each subject's signals to one ranked list."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -14,35 +14,27 @@ from ledgertrace.encoding.encoded import Encoded
 from ledgertrace.encoding.events import coded_events, series_bands
 from ledgertrace.encoding.transactions import transactions
 from ledgertrace.errors import InputError
+from ledgertrace.evidence.focus.chains import states_followed, unlike_peers
+from ledgertrace.evidence.focus.changes import changed
 from ledgertrace.evidence.focus.items import FocusItem, SubjectKind
-from ledgertrace.evidence.focus.money import Subjects
-from ledgertrace.evidence.focus.signals import Signal, chain_signals
+from ledgertrace.evidence.focus.money import money_signals
+from ledgertrace.evidence.focus.period_ends import weeks
+from ledgertrace.evidence.focus.regimes import in_regimes
+from ledgertrace.evidence.focus.signals import Signal
+from ledgertrace.evidence.focus.steps import Steps
 from ledgertrace.evidence.focus.traits import traits
-from ledgertrace.evidence.periods import periods
+from ledgertrace.flows.codes import day_numbers
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.models.arrays import Ints
-from ledgertrace.wording import counted
 
 # An auditor can follow up about this many.
 LISTED = 25
 # A subject's signals overlap, so each counts for this much of the one before.
 _OVERLAP = 0.6
+# So that no one topic fills the list, each subject counts for this much of the one before it on that topic.
+_CROWDING = 0.9
 # A reason tells this many signals, of those that have this share of the strongest's score.
 _TOLD, _WORTH_TELLING = 2, 0.25
 _ENCODERS = {Kind.AGEING: reported_ageing, Kind.EVENTS: coded_events, Kind.SERIES: series_bands}
-
-
-@dataclass(frozen=True)
-class _Steps:
-    """The steps that some signals were found in."""
-
-    ledger: Ledger
-    kind: SubjectKind
-    names: Sequence[str] | pl.Series
-    subject: Ints
-    ids: Ints
-    amounts: Ints
-    total: float  # of the weights, so that ledgers in different currencies can be ranked together
 
 
 def unusual_subjects(ledgers: Sequence[Ledger]) -> list[FocusItem]:
@@ -55,17 +47,16 @@ def unusual_subjects(ledgers: Sequence[Ledger]) -> list[FocusItem]:
 def _of_money(ledger: Ledger) -> Iterator[tuple[float, FocusItem]]:
     if ledger.movements.is_empty() or (made := transactions(ledger)).is_empty():
         return
-    ids, amounts, marks = made["id"].to_numpy(), made["amount"].to_numpy(), traits(ledger)
+    looked_for = traits(ledger), weeks(ledger, day_numbers(made["date"]))
     listed = np.zeros(len(ledger.movements), np.bool_)
     kinds: tuple[SubjectKind, ...] = ("party", "account", "user")
     for kind in kinds:
         if kind == "user" and made["user"].null_count() == len(made):
             continue
-        subjects = Subjects.of(ledger, kind)
-        if kind != "party" and len(subjects.names) < 2:
+        steps = Steps.of_money(ledger, kind)
+        if kind != "party" and len(steps.names) < 2:
             continue
-        steps = _Steps(ledger, kind, subjects.names, subjects.subject, ids, amounts, amounts.sum(dtype=float))
-        for strength, item in _items(steps, subjects.signals(marks)):
+        for strength, item in _items(steps, money_signals(steps, *looked_for)):
             # An account or a user is listed only for what its parties do not already show.
             own = item.ids.to_numpy()
             sizes = np.abs(ledger.movements["amount"].gather(own).to_numpy())
@@ -75,58 +66,57 @@ def _of_money(ledger: Ledger) -> Iterator[tuple[float, FocusItem]]:
 
 
 def _of_states(ledger: Ledger) -> Iterator[tuple[float, FocusItem]]:
-    """Compare chains alone, in the books whose records are states and not transactions."""
+    """Look at the chains alone, in the books whose records are states and not transactions."""
     for kind, encoder in _ENCODERS.items():
         try:
             data: Encoded | None = encoder(ledger) if kind in ledger.books else None
         except InputError:  # the general screen says why
             continue
-        if data is None or len(data) < 2:
+        if data is None or not len(data):
             continue
-        owners, last, days = data.owners, np.roll(data.codes, 1), data.days
-        last[data.starts] = -1
-        split = None if days is None else periods(ledger, days)
-        marks = (np.ones(len(last), np.bool_), None) if split is None else (split.audited, split.baseline)
-        # A step that clears a balance is worth what it clears.
-        amounts = np.where(data.amounts > 0, data.amounts, np.roll(data.amounts, 1) * (last >= 0))
-        ids = np.where(data.ids >= 0, data.ids, np.roll(data.ids, 1))
-        weights = amounts.astype(np.float64) if amounts.any() else np.ones(len(last))
-        signals = chain_signals(owners, last, data.codes, weights, marks, data.states, _went)
-        yield from _items(
-            _Steps(ledger, "party", data.subjects, owners, ids, amounts, weights.sum()), signals
-        )
+        steps = Steps.of_states(data)
+        if kind is Kind.SERIES:
+            yield from _items(steps, in_regimes(steps, data))
+        else:
+            by_peers = unlike_peers(steps, np.arange(len(data.codes)), states_followed)
+            yield from _items(steps, [*by_peers, *changed(steps, 'steps in "{}"'.format)])
 
 
-def _went(total: int, before: str, count: int, after: str) -> str:
-    return f'after "{before}" came "{after}" {counted(count, "time")} in {total:,}'
-
-
-def _items(steps: _Steps, signals: Iterable[Signal]) -> Iterator[tuple[float, FocusItem]]:
+def _items(steps: Steps, signals: Iterable[Signal]) -> Iterator[tuple[float, FocusItem]]:
     by_subject: dict[int, dict[str, Signal]] = defaultdict(dict)
-    for signal in sorted(signals, key=lambda signal: -signal.score):
-        by_subject[signal.subject].setdefault(signal.topic, signal)
+    told: Counter[str] = Counter()
+    for signal in sorted(signals, key=lambda signal: (-signal.score, signal.subject)):
+        if signal.topic not in by_subject[signal.subject]:
+            weaker = replace(signal, score=signal.score * _CROWDING ** told[signal.topic])
+            by_subject[signal.subject][signal.topic] = weaker
+            told[signal.topic] += 1
+    ranked = {
+        subject: sorted(own.values(), key=lambda each: -each.score) for subject, own in by_subject.items()
+    }
     strengths = {
-        subject: sum(signal.score * _OVERLAP**at for at, signal in enumerate(own.values()))
-        for subject, own in by_subject.items()
+        subject: sum(signal.score * _OVERLAP**at for at, signal in enumerate(own))
+        for subject, own in ranked.items()
     }
     chosen = sorted(strengths, key=lambda subject: (-strengths[subject], subject))[:LISTED]
-    positions = np.flatnonzero(np.isin(steps.subject, np.array(chosen, np.int64), kind="table"))
-    owners = steps.subject[positions]
+    is_chosen = np.zeros(len(steps.names) + 1, np.bool_)
+    is_chosen[chosen] = True
+    positions = np.flatnonzero(is_chosen.take(steps.subject, mode="clip"))
+    # Dividing by the root of all the money lets ledgers in different currencies be ranked together.
+    owners, scale = steps.subject[positions], np.sqrt(steps.weights.sum())
     for subject in chosen:
-        best, *_ = own = list(by_subject[subject].values())
+        best, *_ = own = ranked[subject]
         mine = positions[owners == subject]
-        reasons = [signal.tell(mine) for signal in own if signal.score >= _WORTH_TELLING * best.score]
-        cited = np.unique(np.concatenate([reason.steps for reason in reasons[:_TOLD]]))
-        ids, at = np.unique(steps.ids[cited], return_index=True)
-        sentence = "; and ".join(reason.clause for reason in reasons[:_TOLD])
+        reasons = [signal.tell(mine) for signal in own[:_TOLD] if signal.score >= _WORTH_TELLING * best.score]
+        ids, at = np.unique(np.concatenate([reason.ids for reason in reasons]), return_index=True)
+        sentence = "; and ".join(reason.clause for reason in reasons)
         item = FocusItem(
             subject=steps.names[subject],
             kind=steps.kind,
-            amount=to_decimal(sum(steps.amounts[cited[at]].tolist())),
+            amount=to_decimal(sum(np.concatenate([reason.amounts for reason in reasons])[at].tolist())),
             reason=f"{sentence[0].upper()}{sentence[1:]}.",
             basis=best.basis,
-            transitions=tuple(reason.transition for reason in reasons if reason.transition),
+            transitions=tuple(transition for reason in reasons for transition in reason.transitions),
             ids=pl.Series("id", ids[ids >= 0], pl.UInt32),
             ledger=steps.ledger,
         )
-        yield strengths[subject] / np.sqrt(steps.total), item
+        yield strengths[subject] / scale, item

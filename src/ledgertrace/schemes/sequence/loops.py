@@ -20,6 +20,7 @@ from ledgertrace.schemes.sequence.priors import PRIORS
 from ledgertrace.schemes.sequence.routine import accounted_for
 from ledgertrace.schemes.sequence.schedule import lead_of
 
+_COLUMNS = ("id", "date", "amount", "party", "credit", "debit", "flow")
 _DAYS = (0, PRIORS.parked_days)
 
 
@@ -27,9 +28,11 @@ def loop_leads(ledger: Ledger) -> Iterator[Lead]:
     """Link each posting to the one that takes its sum out of the account again, and follow the links."""
     made = transactions(ledger)
     is_free = ~touching("cash")[made["flow"].to_numpy()] & ~accounted_for(ledger)[made["id"].to_numpy()]
-    made = made.filter(is_free).drop_nulls(["party", "credit", "debit"])
+    made = made.select(*_COLUMNS).filter(is_free).drop_nulls(["party", "credit", "debit"])
+    party = codes(made["party"])
+    busy = made.filter(np.bincount(party)[party] >= PRIORS.fewest_laps * PRIORS.shortest_cycle)
     # Only a party's accounts that are often both debited and credited can lie on a loop.
-    routes = made.group_by("party", "credit", "debit").len().filter(pl.col("len") >= PRIORS.fewest_laps)
+    routes = busy.group_by("party", "credit", "debit").len().filter(pl.col("len") >= PRIORS.fewest_laps)
     for side, other in (("credit", "debit"), ("debit", "credit")):
         routes = routes.join(routes, left_on=["party", side], right_on=["party", other], how="semi")
     routes = routes.filter(
@@ -37,7 +40,7 @@ def loop_leads(ledger: Ledger) -> Iterator[Lead]:
     )
     if routes.is_empty():
         return
-    steps = made.join(routes, on=["party", "credit", "debit"], how="semi", maintain_order="left")
+    steps = busy.join(routes, on=["party", "credit", "debit"], how="semi", maintain_order="left")
     ratio = (1 - PRIORS.parked_tolerance, 1 + PRIORS.parked_tolerance)
     sides = (steps.with_columns(account=side) for side in ("debit", "credit"))
     links = assign(

@@ -15,7 +15,7 @@ from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.codes import day_numbers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.matcher import sort_order
-from ledgertrace.models.arrays import Floats, Ints, ranges, run_starts
+from ledgertrace.models.arrays import Floats, Ints, Mask, ranges, run_starts
 from ledgertrace.schemes.scheme import Lead
 from ledgertrace.schemes.sequence.priors import PRIORS
 from ledgertrace.schemes.sequence.routine import accounted_for
@@ -36,32 +36,36 @@ class _Streams:
     """Each party's transactions of one flow, end to end. `stamps` rise, and hold both stream and day."""
 
     made: pl.DataFrame
+    days: Ints  # since the first of all
     stamps: Ints
     width: int
     starts: Ints
     counts: Ints
     flows: Ints
 
-    def between(self, gaps: Ints, other: Ints, shift: Ints | int = 0) -> Ints:
-        """Count other streams' transactions strictly inside some gaps, each given by its first position."""
+    def holds_one(self, gaps: Ints, other: Ints, shift: Ints | int = 0) -> Mask:
+        """Mark the gaps, each given by its first position, that have one transaction of `other` inside."""
         opens, closes = (
-            (self.stamps[gaps + at] % self.width + shift).clip(0, self.width - 1) for at in (0, 1)
+            other * self.width + (self.days[gaps + at] + shift).clip(0, self.width - 1) for at in (0, 1)
         )
-        base = other * self.width
-        before_close = self.stamps.searchsorted(base + closes)
-        return np.asarray(before_close - self.stamps.searchsorted(base + opens, side="right"))
+        following = self.stamps.searchsorted(opens, side="right")
+        first, second = (
+            (self.stamps.take(following + at, mode="clip") < closes) & (following + at < len(self.stamps))
+            for at in (0, 1)
+        )
+        return np.asarray(first & ~second)
 
     def alternation(self, own: Ints, other: Ints, laps_away: int = 0) -> Floats:
         """Give the share of each stream's gaps that hold one transaction of the other, perhaps once moved."""
         gaps = self.counts[own] - 1
         lap = (self.stamps[self.starts[own] + gaps] - self.stamps[self.starts[own]]) / gaps
         shift = np.repeat(np.rint(laps_away * lap).astype(np.int64), gaps)
-        once = self.between(ranges(self.starts[own], gaps), np.repeat(other, gaps), shift) == 1
+        once = self.holds_one(ranges(self.starts[own], gaps), np.repeat(other, gaps), shift)
         return np.bincount(np.repeat(np.arange(len(own)), gaps), once, len(own)) / (gaps - abs(laps_away))
 
     def rivals(self, stream: int) -> Ints:
         """List the streams that could take turns with one, going by their counts and spans alone."""
-        first, last = (self.stamps[at] % self.width for at in (self.starts, self.starts + self.counts - 1))
+        first, last = (self.days[at] for at in (self.starts, self.starts + self.counts - 1))
         overlap = np.minimum(last, last[stream]) - np.maximum(first, first[stream])
         alike = np.minimum(self.counts, self.counts[stream]) >= _ALTERNATING * np.maximum(
             self.counts, self.counts[stream]
@@ -84,9 +88,11 @@ def _streams(ledger: Ledger) -> _Streams | None:
         return None
     kept, counts = np.repeat(able, counts), counts[able]
     width, starts = int(np.ptp(days)) + 2, np.cumsum(counts) - counts
-    stamps = np.repeat(np.arange(len(counts)), counts) * width + (days[kept] - days.min())
+    days = days[kept] - days.min()
+    stamps = np.repeat(np.arange(len(counts)), counts) * width + days
     return _Streams(
         made.select("id", "date", "amount", "party")[at[kept]],
+        days,
         stamps,
         width,
         starts,
@@ -98,7 +104,7 @@ def _streams(ledger: Ledger) -> _Streams | None:
 def _seeds(streams: _Streams) -> Iterator[tuple[int, int]]:
     """Give pairs that alternate, and do so less once one is moved. Partners sort close together."""
     counts, size = streams.counts, len(streams.counts)
-    middle = np.add.reduceat(streams.stamps % streams.width, streams.starts) / counts
+    middle = np.add.reduceat(streams.days, streams.starts, dtype=np.int64) / counts
     order = np.lexsort((middle, counts // 4, streams.flows))
     reach = np.minimum(size - 1 - np.arange(size), max(_PAIRS // size, PRIORS.most_parties_in_turn))
     own, other = np.repeat(order, reach), order[ranges(np.arange(size) + 1, reach)]
@@ -106,8 +112,8 @@ def _seeds(streams: _Streams) -> Iterator[tuple[int, int]]:
     own, other = own[alike], other[alike]
     misses = np.zeros(len(own), np.int64)
     for probe in np.linspace(0, 1, _PROBES + 2)[1:-1]:
-        misses += (
-            streams.between(streams.starts[own] + (probe * (counts[own] - 1)).astype(np.int64), other) != 1
+        misses += ~streams.holds_one(
+            streams.starts[own] + (probe * (counts[own] - 1)).astype(np.int64), other
         )
         own, other, misses = own[misses <= 1], other[misses <= 1], misses[misses <= 1]
     # Streams with even gaps alternate by rhythm, so the uneven ones come first.
