@@ -1,10 +1,10 @@
 """What a scheme declares, and what its search returns."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from ledgertrace.books.book import Kind
-from ledgertrace.evidence.terms import Term, p_value
+from ledgertrace.evidence.terms import Term, p_value, search_term
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.schemes.pattern import Pattern
 from ledgertrace.schemes.schedule import Curve, Measures, Schedule
@@ -45,6 +45,16 @@ class Search:
     searched: str  # such as "412 customers and 6,830 receipts"
     leads: list[Lead]
     cleared: Mapping[str, str] = field(default_factory=dict)  # series or parties set aside, and why
+
+    @classmethod
+    def combined(cls, parts: Sequence["Search"], what: str) -> "Search":
+        """Join a scheme's tests, which share its error rate. `what` names them, as in "kinds of pattern"."""
+        allowance = (search_term(len(parts), what, name="Allowance for the forms"),) * (len(parts) > 1)
+        return cls(
+            ", and ".join(dict.fromkeys(part.searched for part in parts)),
+            [replace(lead, terms=(*lead.terms, *allowance)) for part in parts for lead in part.leads],
+            {name: reason for part in parts for name, reason in part.cleared.items()},
+        )
 
 
 @dataclass(frozen=True)

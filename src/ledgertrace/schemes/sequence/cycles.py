@@ -15,7 +15,7 @@ from ledgertrace.evidence.episodes.rules import canonical
 from ledgertrace.evidence.episodes.stretches import find_stretches
 from ledgertrace.evidence.terms import Term, p_value, search_term
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.models.arrays import Ints, tally
+from ledgertrace.models.arrays import Ints, look_up, tally
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, Lead
 from ledgertrace.schemes.sequence.groups import MIXTURE_STEPS, MOST_STATES, TriagedMixture, spread_sample
 from ledgertrace.schemes.sequence.priors import PRIORS
@@ -41,7 +41,7 @@ def _shortlist(ledger: Ledger) -> tuple[dict[Cycle, list[int]], int]:
     keys, counts = tally(whole.owners.astype(np.int64) * len(FLOWS) + flows[whole.codes])
     owner, often = keys // len(FLOWS), counts >= PRIORS.fewest_laps
     undone = often & (keys % len(FLOWS) != OPPOSITE[keys % len(FLOWS)])
-    undone &= np.isin(owner * len(FLOWS) + OPPOSITE[keys % len(FLOWS)], keys[often])
+    undone &= look_up(keys[often], owner * len(FLOWS) + OPPOSITE[keys % len(FLOWS)])[1]
     # Two kinds of step are ordinary trade, unless one undoes the other.
     able = np.flatnonzero(np.bincount(owner, often * 1 + undone) >= PRIORS.shortest_cycle)
     if not len(able):
@@ -97,12 +97,16 @@ def money_groups(ledger: Ledger) -> TriagedMixture | None:
     )
 
 
-def cycle_leads(ledger: Ledger) -> Iterator[Lead]:
-    """Report the groups that triage finds suspect, and the episodes of everyone else."""
-    leads = list(groups.leads(is_routine)) if (groups := money_groups(ledger)) else []
-    queued = {party for lead in leads for party in lead.parties}
-    yield from leads
-    yield from (lead for lead in _episode_leads(ledger) if queued.isdisjoint(lead.parties))
+@view
+def group_leads(ledger: Ledger) -> list[Lead]:
+    """Report the groups that triage finds suspect."""
+    return list(groups.leads(is_routine)) if (groups := money_groups(ledger)) else []
+
+
+def cycle_leads(ledger: Ledger) -> list[Lead]:
+    """Report the episodes of the parties that are in no such group."""
+    queued = {party for lead in group_leads(ledger) for party in lead.parties}
+    return [lead for lead in _episode_leads(ledger) if queued.isdisjoint(lead.parties)]
 
 
 @view

@@ -57,19 +57,19 @@ def ageing_groups(ledger: Ledger) -> TriagedMixture:
     return _groups(data)
 
 
-def search_ageing(ledger: Ledger) -> Search:
+def search_ageing(ledger: Ledger) -> list[Search]:
     """Triage the customers. One slow payer with a steady habit is no case, so episodes are not searched."""
     groups = ageing_groups(ledger)
     searched = (
         f"{counted(len(groups.data), 'customer')} in {counted(groups.data.lengths.max(), 'ageing report')}"
     )
-    return Search(searched, list(groups.leads(lambda _data, _laps: False)))
+    return [Search(searched, list(groups.leads(lambda _data, _laps: False)))]
 
 
-def search_events(ledger: Ledger) -> Search:
+def search_events(ledger: Ledger) -> list[Search]:
     """Triage the entities, and then search everyone whom that does not queue for episodes."""
     groups, data = event_groups(ledger), coded_events(ledger)
-    leads, cleared = list(groups.leads()), dict[str, str]()
+    leads, episodes, cleared = list(groups.leads()), list[Lead](), dict[str, str]()
     queued = [party for lead in leads if lead.p_value <= ledger.engagement.alpha for party in lead.parties]
     unqueued = np.flatnonzero(~np.isin(data.subjects, queued))
     # A cycle kept for part of the time makes a doubtful group. Its own chain would hide the episodes.
@@ -85,8 +85,9 @@ def search_events(ledger: Ledger) -> Search:
         if len(names) > max(PRIORS.a_few, LARGEST_MINORITY * len(data)):
             cleared |= dict.fromkeys(names, _SHARED.format(found[0].description))
         elif len(data) == 1 or any(tight):
-            leads += episode_leads(rest, found)
-    return Search(f"{counted(len(data.codes), 'event')} in {counted(len(data), 'sequence')}", leads, cleared)
+            episodes += episode_leads(rest, found)
+    searched = f"{counted(len(data.codes), 'event')} in {counted(len(data), 'sequence')}"
+    return [Search(searched, leads), Search(searched, episodes, cleared)]
 
 
 def episode_leads(data: Encoded, episodes: Sequence[Episode]) -> Iterator[Lead]:

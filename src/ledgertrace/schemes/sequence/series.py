@@ -37,12 +37,12 @@ class _Copy(NamedTuple):
     lag: int
 
 
-def search_series(ledger: Ledger) -> Search:
+def search_series(ledger: Ledger) -> list[Search]:
     """Search each series for copies, and those that are not seasonal for episodes in their ranks."""
     table, moves = series_table(ledger), series_moves(ledger)
     if not len(rows := np.flatnonzero(table.lengths >= _FEWEST_FIGURES)):
         raise CannotTestError(f"no series has the {_FEWEST_FIGURES} figures that it takes to see repetition")
-    leads, cleared, seasons = [], {}, {}
+    copies, episodes, cleared, seasons = [], list[Lead](), {}, {}
     for row in rows.tolist():
         name, yearly = table.names[row], table.periods_a_year[row]
         values, moved = table.values[row, : table.lengths[row]], moves[row][~np.isnan(moves[row])]
@@ -57,7 +57,7 @@ def search_series(ledger: Ledger) -> Search:
         if max(exact, near).weight > math.log(2 * len(rows) / WORTH_A_LOOK):
             lost = len(values) - len(moved)
             copy = max(exact, near._replace(start=near.start + lost, stop=near.stop + lost))
-            leads.append(_copy_lead(table, row, copy, copy is exact, len(rows)))
+            copies.append(_copy_lead(table, row, copy, copy is exact, len(rows)))
         elif not is_seasonal:
             seasons[name] = season
     bands = series_bands(ledger)
@@ -67,8 +67,9 @@ def search_series(ledger: Ledger) -> Search:
         heights = [BANDS.index(state) for state in episode.cycle]
         is_long = episode.hits >= PRIORS.fewest_laps * len(heights)
         if is_long and 2 < len(heights) != seasons[episode.name] and max(heights) - min(heights) > 1:
-            leads += episode_leads(rest, [episode])
-    return Search(f"{len(rows):,} series with {table.lengths[rows].sum():,} figures", leads, cleared)
+            episodes += episode_leads(rest, [episode])
+    searched = f"{len(rows):,} series with {table.lengths[rows].sum():,} figures"
+    return [Search(searched, copies), Search(searched, episodes, cleared)]
 
 
 def _is_seasonal(moves: Floats, season: int) -> bool:
