@@ -14,7 +14,7 @@ NAMES = {
     "Bank:Savings; Business Bank Account; Cash in Bank - Payroll; Banque Populaire; Kasse; Bankinnskudd; "
     "Företagskonto; Bancos c/c; Wells Fargo Operating; Sweep Account; Cash - Tax Account; Sparkasse; "
     "HSBC Current A/c; Tax Savings Account; Checking - Holdings; Barclays; Cash Clearing; "
-    "Client Trust Account",
+    "Client Trust Account; Receipts Not Yet Banked",
     "receivable": "Accounts Receivable (A/R); Trade Debtors; Debtors Control Account; "
     "Sales Ledger Control; Clients; Forderungen aus Lieferungen und Leistungen; Kundfordringar; "
     "Debiteuren; Crediti verso clienti; Customers; AccountsReceivable; Trade and other receivables",

@@ -280,3 +280,14 @@ def test_real_samples_match_to_the_cent(shared):
         assert (found["kind"], found["records"]) == (expected[name]["kind"], expected[name]["records"])
         for key in expected[name].keys() & {"debits", "credits", "net"}:
             assert Decimal(found[key]) == Decimal(expected[name][key])
+
+
+def test_descriptions_in_the_field_for_a_name_give_their_parties(read):
+    printed = ["BGC ALDER FOODS 240113", "CHAPS BIRCH SUPPLY LTD", "CHECK 1042", "Cedar Glass"]
+    rows = [(day, cents, name) for (day, cents, _), name in zip(movements(1, 4), printed, strict=True)]
+    assert read(ofx(rows)).records["party"].to_list() == [
+        "ALDER FOODS",
+        "BIRCH SUPPLY LTD",
+        None,
+        "Cedar Glass",
+    ]

@@ -145,3 +145,10 @@ def test_a_rare_legal_form_with_a_business_of_its_own_is_another_party(account, 
     receipts = [entry(n + 40, "Bank", "Debtors", n + 1, "Garnet LLC") for n in range(30)]
     others = [entry(n + 9, "Bank", account, n + 500, "Garnet Corp") for n in range(3)]
     assert len(ledger(journal([*sales, *receipts, *others])).merges) == merges
+
+
+def test_words_that_a_bank_puts_before_many_names_are_its_own():
+    names = ["Heron Labs Inc", "Tamarack Logistics Ltd", "Garnet Foods", "Quarry Glass"]
+    printed = ["DEB HERON LABS INC", "DEB TAMARACK LOGIS", "DEB GARNET FOODS", "NORTH QUARRY GLASS"]
+    parties = merged(names, printed)
+    assert [parties.names[name] for name in printed] == [*names[:3], printed[3]]

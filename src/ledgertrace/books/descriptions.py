@@ -33,6 +33,8 @@ _OTHERS = (
 )
 _BANKING = f"{_MEANS}|{_QUALIFIERS}|{_COMPLEMENTS}|{_LINKS}|{_OTHERS}"
 
+_DESCRIBED_SHARE = 0.2  # a few firms start with such a word too
+
 # References, dates and padding are replaced by this mark. A name does not run across one.
 _BREAK = "¦"
 _GAP = f"(?:[ {_BREAK}]+|$)"
@@ -81,6 +83,12 @@ def cheque_number(memo: pl.Expr) -> pl.Expr:
         .then(memo)
         .str.extract(_CHEQUE)
     )
+
+
+def are_descriptions(names: pl.Series) -> bool:
+    """Tell whether a field for names holds descriptions, as OFX allows: many start with how money moved."""
+    starts = names.cast(pl.String).str.contains(rf"(?i)^(?:(?:{_QUALIFIERS}) )*(?:{_MEANS})\b")
+    return bool(starts.sum() > _DESCRIBED_SHARE * starts.count())
 
 
 def counterparties(memos: pl.Series, own_accounts: list[str]) -> pl.Series:

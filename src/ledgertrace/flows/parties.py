@@ -110,10 +110,13 @@ def _join_variants(groups: Groups, names: variants.Names) -> None:
     # A loose spelling is one that no ledger uses, and so a bank's or the auditor's.
     in_ledger = {groups.root(name) for name in census.in_ledger}
     loose = dict.fromkeys(name for name in names if groups.root(name) not in in_ledger)
+    reworded = variants.without_bank_wording(names, loose)
+    names |= reworded
     stripped = variants.without_bank_ids(names, loose, census.lines)
     names |= stripped
     for fits, reason in (
         (variants.same_words(names, stripped), "followed by a bank's reference"),
+        (variants.same_words(names, reworded), "after the bank's own wording"),
         (variants.rearranged(names, loose), "surname first"),
         (variants.truncated(names, loose), "cut short"),
     ):

@@ -11,6 +11,7 @@ from ledgertrace.books.book import Book, Kind
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.flows.balances import balance_entries
 from ledgertrace.flows.companies import by_company
+from ledgertrace.flows.currencies import with_currencies
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.flows.mispostings import mispostings
 from ledgertrace.flows.movements import Postings, movements_of, named, postings_of
@@ -37,7 +38,7 @@ def unify(books: Sequence[Book], engagement: Engagement) -> list[Ledger]:
     related = parties.resolve(engagement.related_parties)
     own_accounts = parties.resolve(engagement.own_accounts)
     ledgers: list[Ledger] = []
-    for company, kept in by_company(books, parties).items():
+    for company, kept in by_company(with_currencies(books), parties).items():
         for currency in sorted({book.currency for book in kept}, key=lambda name: name or ""):
             blank = Ledger({}, pl.DataFrame(), engagement, currency, company, related, own_accounts, parties)
             ledgers.append(with_books(blank, [book for book in kept if book.currency == currency]))

@@ -18,6 +18,7 @@ _CUTS_TO_SHOW_A_WIDTH = 3  # names cut in mid-word at one length, which then is 
 _MOST_FITS = 50
 _SHORTEST_WORD = 5  # one letter turns Hall into Ball, and Chen into Chan
 _LONG_ID, _RECURS = 6, 3
+_LONGEST_WORDING = 3  # words
 _BANK_ID = re.compile(r"(?:.*\d){3}|(?:id|ref|ppd|ccd|web|x+)$")
 
 
@@ -41,6 +42,33 @@ def without_bank_ids(names: Names, loose: Collection[str], lines: Counter[str]) 
         for name in spellings:
             if len(steady) < 2 or name not in steady:
                 found[name] = parse(" ".join(words))
+    return found
+
+
+def without_bank_wording(names: Names, loose: Collection[str]) -> Names:
+    """Give the bank's spellings that start with its own wording, such as `DEB`, each as the name after it.
+
+    Words are the bank's if, in most spellings that start with them, the rest is a name in the ledger.
+    """
+    in_ledger = (
+        sorted(spelling.whole for name, spelling in names.items() if name not in loose) if loose else []
+    )
+
+    def starts_a_name(rest: Spelling) -> bool:
+        place = bisect_left(in_ledger, rest.key)
+        return len(rest.key) >= _SHORTEST_WORD and "".join(in_ledger[place : place + 1]).startswith(rest.key)
+
+    by_start = defaultdict(list)
+    for name in loose if in_ledger else ():
+        words = name.split()
+        for length in range(1, min(len(words), _LONGEST_WORDING + 1)):
+            by_start[" ".join(words[:length]).casefold()].append((name, " ".join(words[length:])))
+    found: Names = {}
+    for spellings in (each for each in by_start.values() if len(each) >= _RECURS):
+        rests = {name: parse(rest) for name, rest in spellings}
+        known = {rest.key for rest in rests.values() if starts_a_name(rest)}
+        if len(known) >= _RECURS and 2 * len(known) > len({rest.key for rest in rests.values()}):
+            found = rests | found
     return found
 
 

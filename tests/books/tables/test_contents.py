@@ -226,3 +226,22 @@ def test_the_engagement_records_what_type_words_were_taken_to_mean(tmp_path):
     first = load([save(tmp_path, table)], Engagement())
     assert first.engagement.files["book.csv"].types == {"PRIJEM": "in", "VYDAJ": "out"}
     assert load([save(tmp_path, table)], first.engagement).books[0].records.equals(first.books[0].records)
+
+
+@pytest.mark.parametrize("headers", ["Nominal Name,Account Name", "accountName,sourceName"])
+def test_parties_are_found_under_a_misleading_header_and_a_posted_opening_is_kept(tmp_path, headers):
+    lines = [f"Date,Nominal Code,{headers},Details,Amount,User"]
+    lines += [
+        "2025-01-01,1100,Debtors,,Opening balance,5.00,gl",
+        "2025-01-01,3000,Capital,,Opening balance,-5.00,gl",
+    ]
+    names = [f"Pupil {letter}" for letter in "ABCDEFGHIJKLMNOPQRSTUVWXYZ"]
+    for day, name in enumerate(names, 2):
+        lines += [
+            f"2025-01-{day:02},1100,Debtors,{name},Bill,9.00,ar",
+            f"2025-01-{day:02},4000,Sales,{name},Bill,-9.00,ar",
+        ]
+    (path := tmp_path / "journal.csv").write_text("\n".join(lines) + "\n")
+    records = load([path], Engagement()).books[0].records
+    assert records["party"].to_list() == [None, None, *(name for name in names for _ in range(2))]
+    assert set(records["account_name"]) == {"Debtors", "Capital", "Sales"}

@@ -56,6 +56,7 @@ RULES = [
          "(trust|escrow|iolta|client) (account|acct)$, "
          "^iolta, (cash|bank|deposits?|receipts?|undeposited) clearing, (cheques?|checks?) (on|in) hand, "
          "(cash|receipts|payments) in transit, undeposited, outstanding (receipts|payments), "
+         "not (yet )?(banked|deposited), unbanked, "
          "reserve (bank|checking|savings), cash reserves?$", Class.CASH),
     Rule("advances? from (customers?|clients?|tenants?), "
          "(tips|gratuities|commissions?|garnishments?) payable",
@@ -112,7 +113,7 @@ RULES = [
          "(charges?|primes|conges) a payer, a recevoir, overlopende, vooruit*, voorziening*, nog te, "
          "ratei, risconti, periodific*, acrescimos, diferimentos, upplupn*, forutbetal*, palopt*, palopn*, "
          "forskuddsbetal*, avsetning*", Class.ACCRUAL),
-    Rule("retained, equity, (funds|capital) introduced, profit (and )?loss account, year earnings, "
+    Rule("retained, equity, (funds|capital) introduced, profit (and )?loss (account|reserve), year earnings, "
          f"income summary, {_OWNER} (s )?dividends?$, "
          "(share|shareholders?|owners?|partners?|members?|paid in) (s )?"
          "(capital|premium|contrib*|invest*|funds), "

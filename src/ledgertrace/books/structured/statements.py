@@ -10,7 +10,7 @@ import polars as pl
 
 from ledgertrace.books.book import NAME, SCHEMAS, Kind, conform
 from ledgertrace.books.completeness.report import Comparison, compare
-from ledgertrace.books.descriptions import cheque_number, counterparties
+from ledgertrace.books.descriptions import are_descriptions, cheque_number, counterparties
 from ledgertrace.books.source import Check, LeftOut, Reading, Source
 from ledgertrace.books.structured.fields import DamageError
 
@@ -109,9 +109,16 @@ def bank_reading(name: str, file: BankFile) -> BankReading:
     records = pl.DataFrame(rows, schema, orient="row").with_columns(
         file=pl.lit(name), cheque=pl.coalesce("cheque", cheque_number(pl.col("memo")))
     )
+    own = records["account"].drop_nulls().unique().to_list()
     # A PDF names a party on some rows only. In other formats, a row without one is a fee or the like.
-    if not records["party"].count() or records["sheet"].count():
-        own = records["account"].drop_nulls().unique().to_list()
+    is_unnamed = not records["party"].count() or records["sheet"].count()
+    if is_described := are_descriptions(records["party"]):
+        names = records["party"].cast(pl.String)
+        is_account = names.str.contains(r"^\S*\d{4}\S*$").fill_null(False)
+        records = records.with_columns(
+            party=names.zip_with(is_account, counterparties(names, own)).cast(NAME)
+        )
+    if is_unnamed or is_described:
         records = records.with_columns(
             pl.col("party").fill_null(counterparties(records["memo"], own).cast(NAME))
         )

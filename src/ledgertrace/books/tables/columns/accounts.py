@@ -20,6 +20,8 @@ LEAST_VALUES, LEAST_ROWS_EACH = 3, 3
 # A statement's only column of accounts is its own, unless it has at least this many.
 LEAST_COUNTER_ACCOUNTS = 10
 MOST_BANK_ACCOUNTS = 50
+# A ledger has fewer sources of entries than this.
+LEAST_PARTIES = 20
 
 _SENDING, _RECEIVING = {"from", "source", "payer"}, {"to", "target", "payee"}
 # An IBAN, or a masked number.
@@ -48,6 +50,8 @@ def amounts_cancel(table: Table, journal: Roles, *headers: str) -> bool:
 
 def ledger_accounts(table: Table, journal: Roles) -> dict[str, str]:
     """Give the roles of a journal's account columns, where their cells overrule their headers."""
+    if party := _misleadingly_headed_party(table, journal):
+        return {"party": party}
     if "account" in journal and "account_name" in journal:
         code, name = journal["account"], journal["account_name"]
         is_party = table.concepts(name) == {"account"} and table.variety(code, name) > 2 * table.variety(code)
@@ -72,6 +76,19 @@ def ledger_accounts(table: Table, journal: Roles) -> dict[str, str]:
         if names := [name for name in texts if _go_together(table, account, name, NEARLY_ALL)]:
             found["account_name"] = names[0]
     return found
+
+
+def _misleadingly_headed_party(table: Table, journal: Roles) -> str | None:
+    """Find parties under `Account Name` or `Source Name`: there are many, and one account has several."""
+    account = journal.get("account") or journal.get("account_name")
+    if not account or journal.keys() & {"party", "vendor"}:
+        return None
+    for name in table.texts:
+        if name != account and table.concepts(name) in ({"account", "name"}, {"source", "name"}):
+            named = table.cells(account).filter(table.cells(name).is_not_null()).n_unique()
+            if table.variety(name) >= LEAST_PARTIES and table.variety(account, name) > 2 * named:
+                return name
+    return None
 
 
 def other_sides_account(table: Table, bank: Roles) -> dict[str, str]:

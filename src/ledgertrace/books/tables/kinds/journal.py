@@ -129,7 +129,7 @@ def _mark_continued_lines(rows: Rows) -> Rows:
 
 
 def _sift_dated_summaries(rows: Rows) -> Rows:
-    """Find totals and balances that carry a date. An opening entry that has a number is a posting."""
+    """Find totals and balances that carry a date. An opening entry with a number or a user is a posting."""
     has_figure = rows.any_filled(*sifting.figures(rows))
     if rows.has("account") and rows.frame["account"].has_nulls():
         is_bare = pl.col("account").is_null()
@@ -141,7 +141,7 @@ def _sift_dated_summaries(rows: Rows) -> Rows:
     if not rows.count(says := rows.any_matches(labels, f"^(to |by )?{BALANCE}")):
         return rows
     is_brought = rows.any_matches(labels, sifting.ONLY_BALANCE) & ~rows.any_filled(
-        "entry", "run", "debit_account"
+        "entry", "run", "debit_account", "user"
     )
     is_brought &= ~rows.any_matches(["reference"], r"\d") & ~rows.any_matches(
         ["entry_type"], "deposit|journal"
