@@ -1,5 +1,6 @@
 from datetime import date, timedelta
 from decimal import Decimal
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from ledgertrace.books.book import Book, Kind
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.flows.unify import unify
 from ledgertrace.matching.ordinary import claims
-from ledgertrace.schemes.round_tripping import SCHEME, look_alikes, shortlist
+from ledgertrace.schemes.round_tripping import SCHEME, look_alikes, one_amount, partners
 from ledgertrace.simulate.plants import PLANTERS, Host, plant
 from tests.schemes.trip_books import (
     examined,
@@ -136,9 +137,9 @@ def test_an_own_account_is_left_out():
     assert examined(statement(trade() + trips()), own_accounts=["Shell"]).findings == []
 
 
-def monthly(party, day, amount, noise=0.0):
-    wobble = np.random.default_rng(day).normal(1, noise, 36)
-    return [(date(2023 + n // 12, n % 12 + 1, day), party, amount * wobble[n]) for n in range(36)]
+def monthly(party, day, amount, noise=0.0, months=36):
+    wobble = np.random.default_rng(day).normal(1, noise, months)
+    return [(date(2023 + n // 12, n % 12 + 1, day), party, amount * wobble[n]) for n in range(months)]
 
 
 def weekly(party, day, amount):
@@ -148,6 +149,12 @@ def weekly(party, day, amount):
 
 COINCIDENCES = {
     "fixed monthly": monthly("Landlord", 1, -5000) + monthly("Tenant", 6, 4950),
+    "fixed for twelve years": monthly("Landlord", 1, -5000, 0, 144) + monthly("Tenant", 6, 4950, 0, 144),
+    "fixed with the same months off": [
+        deal
+        for deal in monthly("Coaches", 1, -5000) + monthly("School", 6, 4950)
+        if deal[0].month not in (4, 7, 8, 12)
+    ],
     "nearly fixed monthly": monthly("Landlord", 1, -5000, 0.02) + monthly("Tenant", 6, 4950, 0.02),
     "fixed among other trade": monthly("Party 2", 1, -5000) + monthly("Party 1", 6, 4950),
     "fixed both ways": monthly("Party 1", 1, -5000) + monthly("Party 1", 6, 5000),
@@ -243,10 +250,41 @@ def test_honest_books_give_a_lead_no_more_often_than_its_p_value_says():
 
 
 def test_a_relay_is_nominated_by_its_rises_and_falls_alone(monkeypatch):
-    monkeypatch.setattr(shortlist, "_LINKS_PER_NAME", 0)
-    monkeypatch.setattr(shortlist, "_LINKS_PER_BOOK", 0)
+    monkeypatch.setattr(partners, "_LINKS_PER_SUM", 0)
+    monkeypatch.setattr(partners, "_LINKS_PER_BOOK", 0)
     deals = [(day, party, x / 4) for day, party, x in trips(count=20, cut=(0.2, 0.2))]
     assert named(examined(statement(trade(lines=8000, names=800) + deals))) == RELAY
+
+
+def test_a_relay_among_other_business_is_nominated_by_its_rarest_sums(monkeypatch):
+    monkeypatch.setattr(partners, "_LINKS_PER_BOOK", 0)
+    deals = trips("Party 2", "Party 1", count=14, cut=(0.02, 0.022))
+    assert named(examined(statement(trade(lines=8000, names=200) + deals))) == [
+        ("primary", "Party 1", "Party 2")
+    ]
+
+
+def test_instalments_of_one_count_are_added_up_though_the_trips_run_together():
+    deals = trips(count=14, cut=(0.02, 0.03), lag=(2, 2))
+    deals = [(workday(50 + 6 * (n % 14) + n // 14), *deal[1:]) for n, deal in enumerate(deals)]
+    shares = np.random.default_rng(0).uniform(0.3, 0.7, 14)
+    pieces = [
+        (day + timedelta(wait), party, x * part)
+        for (day, party, x), share in zip(deals[14:], shares, strict=True)
+        for wait, part in ((0, share), (4, 1 - share))
+    ]
+    (finding,) = examined(statement(trade() + deals[:14] + pieces)).findings
+    assert (finding.tier, finding.form, len(finding.schedule)) == ("primary", "instalments", 42)
+
+
+def test_keeping_step_averages_one_over_every_order_of_the_gaps():
+    paid = np.array([0, 9, 40, 46, 70, 101])
+    odds = [
+        np.exp(one_amount.keeping_step(paid, 3 + np.cumsum([0, *gaps]))[0])
+        for gaps in permutations(np.diff(paid))
+    ]
+    assert np.mean(odds) == pytest.approx(1)
+    assert odds[0] == max(odds) > 10
 
 
 def test_a_price_list_does_not_hide_a_relay():
@@ -272,5 +310,6 @@ def test_row_order_changes_nothing():
 @pytest.mark.parametrize("form", [form for form in SCHEME.forms if form != "fixed-amount"])
 def test_finds_each_planted_form(form):
     ladder, host = PLANTERS[SCHEME.name].ladders[form], Host(journal([]), seed=2)
+    host.company = "Client"  # or the planted rows would be another company's file, with nothing to hide among
     truth = plant(host, f"{SCHEME.name}:{ladder.variant}", repeats=ladder.repeats[1], scale=2)
     assert named(examined(host.book())) == [("primary", *truth.parties)]

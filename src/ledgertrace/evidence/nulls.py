@@ -10,14 +10,13 @@ from ledgertrace.books.money import CENT
 from ledgertrace.matching.matcher import (
     ANY_AMOUNT,
     Days,
-    Ints,
     Items,
     band,
     column,
     count_between,
     shared_keys,
 )
-from ledgertrace.models.arrays import Floats
+from ledgertrace.models.arrays import Floats, Ints
 
 # Amounts within this factor of one another show how dense the book is at that size.
 NEIGHBOURHOOD = 1.5

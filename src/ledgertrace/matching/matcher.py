@@ -16,8 +16,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from ledgertrace.flows.codes import integers
 from ledgertrace.matching import kernels
+from ledgertrace.models.arrays import Ints
 
-Ints = NDArray[np.int64]
 Items = pl.DataFrame | Mapping[str, NDArray[Any]]
 Days = tuple[int, int]
 Ratio = tuple[float, float]

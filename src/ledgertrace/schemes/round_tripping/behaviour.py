@@ -8,36 +8,37 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 
-from ledgertrace.models.arrays import Floats
-from ledgertrace.schemes.round_tripping.legs import Ints, column, narrow
+from ledgertrace.models.arrays import Floats, Ints
+from ledgertrace.schemes.round_tripping.legs import Legs
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 
 
-def outline(log_total: Floats, first: Ints, last: Ints) -> Floats:
-    """Place names by their totals and their first and last days, on a scale where 1 is a real difference."""
-    return np.array([log_total / PRIORS.like_totals, first / PRIORS.like_days, last / PRIORS.like_days])
-
-
-def _ranks(values: Floats | Ints) -> Floats:
-    # Importing `scipy.stats` for its ranks would take longer than a small scan's search.
-    return pl.Series(values).rank("average").to_numpy()
+def _ranks(values: Floats) -> Floats:
+    """Rank values from 1. Equal ones share their average rank."""
+    order = np.argsort(values)
+    starts = np.flatnonzero(np.diff(values[order], prepend=-np.inf))
+    ties, ranks = np.diff(starts, append=len(values)), np.empty(len(values))
+    ranks[order] = np.repeat(starts + (ties + 1) / 2, ties)
+    return ranks
 
 
 class Names:
-    """One kind of leg, by name. `name` gives each leg's position in the arrays that describe the names."""
+    """The names of one kind of leg. `name` has their numbers, and the other arrays describe them."""
 
-    def __init__(self, legs: pl.DataFrame, related: Ints, span: int) -> None:
-        self.leg, self.day = (narrow(column(legs, name)) for name in ("leg", "date"))
-        opens = np.diff(party := column(legs, "party"), prepend=-1) != 0
-        self.name, start = narrow(np.cumsum(opens) - 1), np.flatnonzero(opens)
-        self.party, size = party[start], np.bincount(self.name)
-        first, last = self.day[start], self.day[start + size - 1]
-        total = np.log(np.bincount(self.name, column(legs, "amount")))
-        self.outline = outline(total, first, last)
+    def __init__(self, legs: Legs, name: Ints, related: Ints) -> None:
+        start, size = legs.start[name], legs.size[name]
+        self.name, self.party, self.size = name, legs.party[start], size
+        first, last = legs.day[start], legs.day[start + size - 1]
+        self.total = total = np.log(
+            np.add.reduceat(legs.amount[legs.span_of(name)], start - start[0], dtype=float)
+        )
+        # Totals and first and last days, on a scale where 1 is a real difference.
+        self.outline = np.array(
+            [total / PRIORS.like_totals, first / PRIORS.like_days, last / PRIORS.like_days]
+        )
         large = _ranks(np.log(size * 1.0) - total)
-        new = _ranks(size * np.log((last - first + PRIORS.like_days) / (span + PRIORS.like_days)))
+        new = _ranks(size * np.log((last - first + PRIORS.like_days) / (legs.span + PRIORS.like_days)))
         shares = [
             np.ones(len(size)),
             1 / large,
@@ -49,8 +50,8 @@ class Names:
 
     def mirrors(self, others: "Names", top: int) -> Ints:
         """Give the name that is most like each of the most prominent names of the other side."""
-        apart = np.abs(self.outline[:, None] - others.outline[:, others.ranked[:top], None])
-        return np.asarray(apart.sum(0).argmin(1))
+        theirs = others.outline[:, others.ranked[:top]].T
+        return np.array([np.abs(self.outline - each[:, None]).sum(0).argmin() for each in theirs])
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,9 @@ class Peers:
     @cached_property
     def two_way(self) -> tuple[Ints, Ints]:
         """The names that are on both sides, by their positions on each."""
-        return np.intersect1d(self.payees.party, self.payers.party, return_indices=True)[1:]
+        return np.intersect1d(self.payees.party, self.payers.party, assume_unique=True, return_indices=True)[
+            1:
+        ]
 
     def odds(self, payee_party: int, payer_party: int) -> tuple[float, float]:
         """Give a pair's share of the search over the average one, in two factors.
@@ -85,6 +88,8 @@ class Peers:
                 payers.prominence,
                 payer,
             )
-        # A pair that mirrors no one gains nothing by being the least unlike.
-        alike = np.exp(-np.abs(payees.outline[:, paid] - payers.outline[:, paying]).sum(0)) + 1e-4
+        alike = np.exp(-np.abs(payees.outline[:, paid] - payers.outline[:, paying]).sum(0))
+        # Two such names also have as many legs, which is the rarer the more they have.
+        alike *= 1 + payees.size[paid] * (payees.size[paid] == payers.size[paying])
+        alike += 1e-4  # a pair that mirrors no one gains nothing by being the least unlike
         return float(standing), float(1 + alike[own] / np.average(alike, weights=weights)) / 2

@@ -10,43 +10,50 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from ledgertrace.matching.matcher import sort_order
-from ledgertrace.models.arrays import Floats
-from ledgertrace.schemes.round_tripping.legs import Ints
+from ledgertrace.evidence.nulls import NEIGHBOURHOOD
+from ledgertrace.flows.codes import integers
+from ledgertrace.matching.matcher import EXACT, candidates, count_amounts, sort_order
+from ledgertrace.models.arrays import Floats, Ints, run_starts
+from ledgertrace.schemes.round_tripping.legs import reverse
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.streams import Streams
+
+_TERMS = PRIORS.ratio, PRIORS.days
+_NEAREST = 32  # links for one sum to one stream, which bounds the work on a price list
 
 
 class Links:
     """Sums that went `out` and sums that came `back`, sorted by `pair` of streams and log `share` returned.
 
     The sums of a pair's shorter stream are its `trials`. Each link has one as its `trial`, and the sum
-    that it `found` in the other stream. Pairs with too few links are dropped.
+    that it `found` in the other stream.
     """
 
-    def __init__(self, streams: Streams, out: Ints, back: Ints) -> None:
-        key = streams.stream[out] * len(streams.size) + streams.stream[back]
-        order = sort_order(key)
-        opens = np.diff(key[order], prepend=-1) != 0
-        keys, pair = key[order[opens]], np.cumsum(opens) - 1
-        # Links come in order of the sum that went out, so its changes count the distinct ones.
-        enough = np.bincount(pair, opens | (np.diff(out[order], prepend=-1) != 0)) >= PRIORS.fewest_trips
-        kept = enough[pair]
-        pair, out, back = (np.cumsum(enough) - 1)[pair[kept]], out[order[kept]], back[order[kept]]
-        del key, order, opens, kept
-        share = np.log(streams.amount[back] / streams.amount[out])
+    def __init__(self, streams: Streams, payee: Ints, payer: Ints) -> None:
+        self.payee, self.payer, self.span = payee, payer, streams.span
+        forward = streams.size[payee] <= streams.size[payer]
+        shorter, longer = np.where(forward, payee, payer), np.where(forward, payer, payee)
+        self.trials = streams.size[shorter]
+        trials, pairs = streams.positions(shorter), np.repeat(np.arange(len(payee)), self.trials)
+        others = streams.positions(np.unique(longer))
+        among, found = streams.items(others), []
+        for is_forward, (ratio, days) in ((True, _TERMS), (False, reverse(*_TERMS))):
+            asked = np.flatnonzero(forward[pairs] == is_forward)
+            items = streams.items(trials[asked]) | {"stream": longer[pairs[asked]]}
+            links = candidates(items, among, days=days, ratio=ratio, on=["stream"], nearest=_NEAREST)
+            found.append([asked[integers(links["left"])], integers(links["right"])])
+        asked, other = np.concatenate(found, axis=1)
+        pair, way = pairs[asked], np.where(forward[pairs[asked]], 1, -1)
+        share = way * np.log(among["amount"][other] / streams.amount[trials[asked]])
         order = sort_order(pair, np.rint(share * 1e8).astype(np.int64))
-        self.pair, self.out, self.back, self.share = pair[order], out[order], back[order], share[order]
-        del pair, out, back, share, order
-        self.lag, self.span = streams.day[self.back] - streams.day[self.out], streams.span
-        self.payee, self.payer = np.divmod(keys[enough], len(streams.size))
-        self.trials = np.minimum(streams.size[self.payee], streams.size[self.payer])
-        forward = (streams.size[self.payee] == self.trials)[self.pair]
-        self.trial, self.found = (
-            np.where(forward, self.out, self.back),
-            np.where(forward, self.back, self.out),
-        )
-        self.density, self.equals = streams.crowding(self.found)
+        self.pair, self.share, way, other = pair[order], share[order], way[order], other[order]
+        self.trial, self.found = trials[asked[order]], others[other]
+        self.out, self.back = np.minimum(self.trial, self.found), np.maximum(self.trial, self.found)
+        self.lag = streams.day[self.back] - streams.day[self.out]
+        # The found sum's stream has so many sums for each unit of log amount there, and so many equal ones.
+        near, same = count_amounts(among, among, [(1 / NEIGHBOURHOOD, NEIGHBOURHOOD), EXACT], on=["stream"])
+        self.density, self.equals = near[other] / (2 * np.log(NEIGHBOURHOOD)), same[other] - 1
+        self._factorial = gammaln(np.arange(self.trials.max(initial=0) + 1) + 1)
 
     def gain(self, tolerance: float | Floats, length: Ints, at: Ints | slice = slice(None)) -> Floats:
         """Estimate how surprising links are, within a tolerance and a window of some length."""
@@ -58,7 +65,7 @@ class Links:
     def score(self, gain: Floats, count: Ints, pair: Ints) -> Floats:
         """Take from some links' gain the ways to choose so many of the trials."""
         trials = self.trials[pair]
-        hits, factorial = np.minimum(count, trials), gammaln(np.arange(self.trials.max(initial=0) + 1) + 1)
+        hits, factorial = np.minimum(count, trials), self._factorial
         score = (
             gain * hits / np.maximum(count, 1)
             - factorial[trials]
@@ -98,14 +105,12 @@ def best_bands(links: Links, windows: Ints, tolerances: Sequence[float]) -> Band
         low = np.floor(links.share / (tolerance / 2)) * (tolerance / 2)
         edge = 2 * links.pair + low
         # Each band is tried once, and only if it holds enough links.
-        at = np.flatnonzero(np.diff(edge, prepend=-np.inf))
+        at = run_starts(edge)
         stop = np.searchsorted(key, edge[at] + 2 * tolerance)
         full = stop - at >= PRIORS.fewest_trips
         at, stop, pair = at[full], stop[full], links.pair[at[full]]
-        score = np.full(len(at), -np.inf)
-        for within, count, length in zip(inside, counts, late - early + 1, strict=True):
-            gains = _running(within[None] * links.gain(tolerance, length))[0]
-            score = np.maximum(score, links.score(gains[stop] - gains[at], count[stop] - count[at], pair))
+        gains = _running(inside * links.gain(tolerance, late - early + 1))
+        score = links.score(gains[:, stop] - gains[:, at], counts[:, stop] - counts[:, at], pair).max(0)
         score += np.log(PRIORS.band_belief(low[at], tolerance))
         np.maximum.at(best.score, pair, score)
         won = (score == best.score[pair]) & np.isfinite(score)

@@ -1,35 +1,22 @@
 """The legs that a trip could be made of: money and purchases going out, and money and sales coming in."""
 
+from functools import cached_property
 from itertools import chain
-from typing import cast
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from ledgertrace.flows.classes import Classes
+from ledgertrace.flows.codes import day_numbers, enum_codes, enum_names, integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.cash import cash
-from ledgertrace.matching.matcher import Days, Ratio, sort_order
+from ledgertrace.matching.matcher import Days, Ratio
 from ledgertrace.matching.ordinary import explained
-
-_CLASS, _CONTRA, _DEBIT = pl.col("account_class"), pl.col("contra_class"), pl.col("amount") > 0
-_FEW_NAMES = 3
-_COLUMNS = ("id", "entry", "date", "amount", "party")
-
-Ints = NDArray[np.int64]
+from ledgertrace.models.arrays import Ints, Mask, ranges, run_starts
+from ledgertrace.schemes.round_tripping.priors import PRIORS
 
 # A trip's legs that went out, and those that came back, by their numbers.
 Trip = tuple[tuple[int, ...], tuple[int, ...]]
-
-
-def column(frame: pl.DataFrame, name: str) -> Ints:
-    """Give a column of numbers or dates as integers."""
-    return frame[name].to_numpy().astype(np.int64, copy=False)
-
-
-def narrow(values: Ints) -> Ints:
-    """Hold positions or days in half the memory, since a large book has one for each of its legs."""
-    return cast(Ints, values.astype(np.int32))
 
 
 def reverse(ratio: Ratio, days: Days) -> tuple[Ratio, Days]:
@@ -37,133 +24,191 @@ def reverse(ratio: Ratio, days: Days) -> tuple[Ratio, Days]:
     return (1 / ratio[1], 1 / ratio[0]), (-days[1], -days[0])
 
 
-class Legs:
-    """A ledger's legs: each party's lines in one entry, sorted by kind, party and date, and numbered."""
+def flat(trips: list[Trip]) -> tuple[Ints, Ints]:
+    """Give all the legs of some trips that went out, and all that came back."""
+    outs, backs = (np.fromiter(chain.from_iterable(trip[n] for trip in trips), np.int64) for n in (0, 1))
+    return outs, backs
+
+
+def codes_for(names: pl.Series, chosen: frozenset[str]) -> Ints:
+    """Give the codes of some parties."""
+    return np.flatnonzero(names.is_in(sorted(chosen))) if chosen else np.empty(0, np.int64)
+
+
+class Lines:
+    """A ledger's movements as arrays, by id. A `party` or `account` is its code, or -1 if there is none."""
 
     def __init__(self, ledger: Ledger) -> None:
-        lines = _lines(ledger)
-        kind, party, entry = (
-            2 * column(lines, "is_cash") + column(lines, "is_out"),
-            column(lines, "party"),
-            column(lines, "entry"),
-        )
-        order = sort_order(kind, party, column(lines, "id"))  # ids rise with the date, entry by entry
-        new_name = np.diff((4 * party + kind)[order], prepend=-1) != 0
-        opens = np.flatnonzero(new_name | (np.diff(entry[order], prepend=-1) != 0))
-        self._ids, self._opens = lines["id"].to_numpy()[order], narrow(np.r_[opens, len(order)])
-        self.amount = np.add.reduceat(column(lines, "amount")[order], opens)
-        self.frame = lines[order[opens]].with_columns(amount=self.amount).with_row_index("leg")
-        self.party, self.day = column(self.frame, "party"), narrow(column(self.frame, "date"))
-        self._kind = kind[order[opens]].astype(np.int8)
-        del lines, kind, party, entry, order
-        self.is_cash, self.is_out = self._kind >> 1, self._kind & 1
+        moves = ledger.movements
+        self.amount, self.entry = moves["amount"].to_numpy(), moves["entry"].to_numpy()
+        self.day, self.is_active = day_numbers(moves["date"]), ~moves["opening"].to_numpy()
+        self.party, self.account = enum_codes(moves["party"]), enum_codes(moves["account"])
+        self.own, self.contra = Classes(moves["account_class"]), Classes(moves["contra_class"])
+
+    def sharing_entries(self, ids: Ints, others: Ints) -> Ints:
+        """Keep those of some lines that share an entry with any of some others."""
+        if not len(ids) or not len(others):
+            return ids[:0]
+        marks = np.zeros(len(self.entry), np.bool_)
+        marks[self.entry[others]] = True
+        return np.compress(marks[self.entry[ids]], ids)
+
+
+class Legs:
+    """A ledger's legs: each party's lines in one entry, sorted by kind, party and date, and numbered.
+
+    `is_cash` tells a payment or receipt from a purchase or sale, which is net of tax. `is_out` marks payments
+    and purchases. A party's legs of one kind are a `name`, whose legs are `size` from its `start`.
+    """
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.lines, self.names = Lines(ledger), enum_names(ledger.movements["party"])
+        self._contra_accounts = ledger.movements["contra_account"]
+        packed = _packed_lines(ledger, self.lines, self.names)
+        self._ids, packed = packed.astype(np.int32), packed >> 32
+        is_new = np.ones(len(packed), np.bool_)
+        entry = self.lines.entry[self._ids]
+        is_new[1:] = (packed[1:] != packed[:-1]) | (entry[1:] != entry[:-1])
+        opens = np.flatnonzero(is_new)
+        self._opens = np.append(opens, len(packed)).astype(np.int32)
+        self.amount = np.abs(self.lines.amount[self._ids])
+        if len(opens) < len(packed):
+            self.amount, packed = np.add.reduceat(self.amount, opens), packed[opens]
+        self.line = self._ids[opens]  # each leg's first
+        self.day = self.lines.day[self.line]
+        self.start = run_starts(packed)
+        self.size = np.diff(self.start, append=len(packed))
+        self.name = np.repeat(np.arange(len(self.start), dtype=np.int32), self.size)
+        self.party, kind = (packed & 2**29 - 1).astype(np.int32), (packed >> 29).astype(np.int8)
+        self.is_cash, self.is_out = kind >> 1, kind & 1
+        self._first_names = np.searchsorted(kind[self.start], np.arange(5)).tolist()
         self.period = (int(self.day.min()), int(self.day.max())) if len(opens) else (0, 0)
         self.span = self.period[1] - self.period[0] + 1
-        name, starts = np.cumsum(new_name[opens]) - 1, np.flatnonzero(new_name[opens])
-        self._start = narrow(starts)[name]
-        self.siblings = narrow(np.diff(starts, append=len(name)))[name]  # the party's legs of this kind
 
     def rows(self, leg: int) -> tuple[int, ...]:
         """Give the ids of a leg's movements."""
         return tuple(self._ids[self._opens[leg] : self._opens[leg + 1]].tolist())
 
-    @staticmethod
-    def flat(trips: list[Trip]) -> tuple[Ints, Ints]:
-        """Give all the legs of some trips that went out, and all that came back."""
-        outs, backs = (np.fromiter(chain.from_iterable(trip[n] for trip in trips), np.int64) for n in (0, 1))
-        return outs, backs
+    def items(self, legs: Ints) -> dict[str, Ints]:
+        """Give some legs as items for the matcher."""
+        return {"date": self.day[legs], "amount": self.amount[legs], "name": self.name[legs]}
 
     def lags(self, trips: list[Trip]) -> Ints:
         """Give the days from each trip's first leg out to its first leg back."""
         return np.array([self.day[back[0]] - self.day[out[0]] for out, back in trips])
 
+    def parties(self, trips: list[Trip]) -> Ints:
+        """Give the parties to some trips."""
+        return np.unique(self.party[np.concatenate(flat(trips))])
+
+    def of_names(self, names: Ints) -> Ints:
+        """Give the legs of some names."""
+        return ranges(self.start[names], self.size[names])
+
     def of_same_names(self, legs: Ints) -> Ints:
         """Give every leg of the same kind and party as any of some."""
-        return np.concatenate(
-            [start + np.arange(self.siblings[start]) for start in np.unique(self._start[legs])]
-        )
+        return self.of_names(np.unique(self.name[legs]))
+
+    def names_of_kind(self, is_cash: int, is_out: int) -> Ints:
+        """Give the names that have payments, receipts, purchases or sales."""
+        kind = 2 * int(is_cash) + int(is_out)
+        return np.arange(self._first_names[kind], self._first_names[kind + 1])
+
+    def span_of(self, names: Ints) -> slice:
+        """Give the legs of consecutive names."""
+        return slice(self.start[names[0]], self.start[names[-1]] + self.size[names[-1]])
 
     def never_in_cash(self, legs: Ints) -> bool:
         """Tell whether cash seldom or never went the way of some bills or invoices, for their names."""
-        parties = self.party[self.of_same_kind(legs[0], is_cash=True)]
-        first, after = (np.searchsorted(parties, np.unique(self.party[legs]) + n) for n in (0, 1))
-        return bool(2 * (after - first).sum() < len(legs))
+        names = self.names_of_kind(True, self.is_out[legs[0]])
+        theirs = names[np.isin(self.party[self.start[names]], self.party[legs])]
+        return bool(2 * self.size[theirs].sum() < len(legs))
 
-    def of_same_kind(self, leg: int, *, is_cash: bool | None = None) -> slice:
-        """Give the legs of one leg's kind: payments, receipts, purchases or sales. `is_cash` overrides."""
-        kind = self._kind[leg] if is_cash is None else 2 * is_cash + self.is_out[leg]
-        return slice(*np.searchsorted(self._kind, [kind, kind + 1]).tolist())
-
-
-def _lines(ledger: Ledger) -> pl.DataFrame:
-    """Give the named lines that no routine explains, each with a positive `amount`.
-
-    `is_cash` tells a payment or receipt from a purchase or sale, which is net of tax. `is_out` marks payments
-    and purchases. `account` and `booked_as` say where a line was booked, and are null on a statement.
-    """
-    lines = pl.concat([_cash_lines(ledger), _document_lines(ledger)])
-    own = ledger.own_accounts
-    lines = lines.filter(~explained(ledger)[lines["id"].to_numpy()])
-    if own:
-        lines = lines.filter(~pl.col("party").cast(pl.String).is_in(sorted(own)))
-    return lines.with_columns(pl.col("amount").abs(), pl.col("party", "account").to_physical().cast(pl.Int64))
-
-
-def _cash_lines(ledger: Ledger) -> pl.DataFrame:
-    moved = cash(ledger).select(*_COLUMNS, "contra_account", "contra_class", "bank_party")
-    moved = moved.with_columns(party=pl.coalesce("party", "bank_party"))
-    for_sales = _CONTRA.is_in(["receivable", "revenue", "unknown"])
-    # Paying out what was held for others is no cost of the firm's.
-    for_costs = ~_CONTRA.is_in(["cash", "payroll", "tax", "other-liability"])
-    trade = pl.when(_DEBIT).then(for_sales).otherwise(for_costs)
-    named = moved.filter(pl.col("party").is_not_null(), trade.fill_null(True)).select(
-        *_COLUMNS, is_out=~_DEBIT, account="contra_account", booked_as=_CONTRA
-    )
-    # A batch has one unnamed line of cash, and names each party on the other side.
-    batch = pl.col("entry").is_in(moved.filter(pl.col("party").is_null())["entry"].implode())
-    batch &= ~pl.col("entry").is_in(named["entry"].implode())
-    if moved.is_empty():
-        batch = pl.lit(True)
-    settles = ((_CLASS == "receivable") & ~_DEBIT) | ((_CLASS == "payable") & _DEBIT)
-    batched = (
-        ledger.movements.lazy()
-        .filter(_CONTRA == "cash", settles, batch, pl.col("party").is_not_null(), ~pl.col("opening"))
-        .select(*_COLUMNS, is_out=_DEBIT, account="account", booked_as=_CLASS)
-    )
-    return pl.concat([named, batched.collect()]).with_columns(is_cash=True)
-
-
-def _document_lines(ledger: Ledger) -> pl.DataFrame:
-    lines = ledger.movements.lazy().filter(~pl.col("opening"))
-    lines = lines.select(*_COLUMNS, "book", "account", "account_class", "contra_class")
-    if "journal" not in ledger.books:
-        billed = (_DEBIT & (_CONTRA == "revenue")) | (~_DEBIT & (_CONTRA == "expense"))
-        found = lines.filter(billed, pl.col("party").is_not_null()).select(
-            *_COLUMNS, is_out=~_DEBIT, account="account", booked_as=_CONTRA
+    def booked_as(self, legs: Ints, *classes: str) -> Mask:
+        """Mark the legs that were booked to one of some classes."""
+        lines, at = self.lines, self.line[legs]
+        return np.where(
+            self._by_contra(legs), lines.contra.of(*classes, at=at), lines.own.of(*classes, at=at)
         )
-        return found.with_columns(is_cash=False).collect()
-    lines = lines.filter(book="journal")
-    cost = _DEBIT & (_CLASS == "expense")
-    bills = lines.filter(cost, _CONTRA.is_in(["payable", "cash"])).select("account").unique().collect()
-    # A cost set straight against a sale is a swap if its account also takes bills. Bad debts take none.
-    swapped = (
-        cost & _CONTRA.is_in(["receivable", "revenue"]) & pl.col("account").is_in(bills["account"].implode())
-    )
-    bought = _DEBIT & _CLASS.is_in(["expense", "inventory", "other-asset", "loan-asset", "unknown"])
-    bought &= ~_CONTRA.is_in(["receivable", "revenue", "inventory", "expense", "other-asset", "equity"])
-    sold = ~_DEBIT & (_CLASS == "revenue") & (_CONTRA != "revenue")
-    sold |= ~_DEBIT & (_CLASS == "unknown") & _CONTRA.is_in(["receivable", "cash", "unknown"])
-    # The cost of a sale, in the invoice's own entry, is no purchase.
-    invoices = lines.filter(_DEBIT, _CLASS.is_in(["receivable", "cash"]), _CONTRA == "revenue").select(
-        "entry"
-    )
-    swapped &= ~pl.col("entry").is_in(invoices.collect()["entry"].implode())
-    # The two lines of one entry always match. Where many names have such entries, it is the way of posting.
-    in_one = lines.filter(swapped, _CONTRA == "revenue").select(pl.col("party").drop_nulls().n_unique())
-    if in_one.collect().item() > _FEW_NAMES:
-        swapped &= _CONTRA != "revenue"
+
+    def account(self, legs: Ints) -> Ints:
+        """Give the account that each of some legs was booked to, or -1 on a statement."""
+        at = self.line[legs]
+        return np.where(self._by_contra(legs), self._contra_account[at], self.lines.account[at])
+
+    def _by_contra(self, legs: Ints) -> Mask:
+        """Mark the legs that are on cash or a subledger, where what comes in is a debit, and not a credit."""
+        return np.asarray((self.lines.amount[self.line[legs]] > 0) != self.is_out[legs])
+
+    @cached_property
+    def _contra_account(self) -> Ints:
+        return enum_codes(self._contra_accounts)
+
+
+def _packed_lines(ledger: Ledger, lines: Lines, names: pl.Series) -> Ints:
+    """Give the named lines that no routine explains, in order: each as its kind, party and id in 64 bits."""
+    is_free, packed = ~explained(ledger), []
+    own_accounts = codes_for(names, ledger.own_accounts)
+    for is_cash, (ids, party, is_out) in enumerate([_documents(ledger, lines), _money(ledger, lines)]):
+        kept = is_free[ids] & ~np.isin(party, own_accounts)
+        packed.append((((2 * is_cash + is_out.astype(np.int64)) << 29 | party) << 32 | ids)[kept])
+    return np.sort(np.concatenate(packed))  # ids rise with the date, entry by entry
+
+
+def _money(ledger: Ledger, lines: Lines) -> tuple[Ints, Ints, Mask]:
+    """Give the ids and parties of payments and receipts, and mark the payments."""
+    own, contra, is_debit, moved = lines.own, lines.contra, lines.amount > 0, cash(ledger)
+    ids = integers(moved["id"])
+    party = np.where(lines.party[ids] >= 0, lines.party[ids], enum_codes(moved["bank_party"]))
+    for_sales = contra.of("receivable", "revenue", "unknown", None, at=ids)
+    # Paying out what was held for others is no cost of the firm's.
+    for_costs = ~contra.of("cash", "payroll", "tax", "other-liability", at=ids)
+    named = np.flatnonzero((party >= 0) & np.where(is_debit[ids], for_sales, for_costs))
+    # A batch has one unnamed line of cash, and names each party on the other side.
+    settles = (own.of("receivable") & ~is_debit) | (own.of("payable") & is_debit)
+    settles &= contra.of("cash") & (lines.party >= 0) & lines.is_active
+    batched = np.flatnonzero(settles)
+    if len(ids):
+        batched = lines.sharing_entries(batched, ids[party < 0])
+        batched = np.setdiff1d(batched, lines.sharing_entries(batched, ids[named]), assume_unique=True)
+    ids = ids[named]
     return (
-        lines.filter(bought | swapped | sold, pl.col("party").is_not_null())
-        .select(*_COLUMNS, is_out=_DEBIT, account="account", booked_as=_CLASS, is_cash=False)
-        .collect()
+        np.concatenate([ids, batched]),
+        np.concatenate([party[named], lines.party[batched]]),
+        np.concatenate([~is_debit[ids], is_debit[batched]]),
     )
+
+
+def _documents(ledger: Ledger, lines: Lines) -> tuple[Ints, Ints, Mask]:
+    """Give the ids and parties of purchases and sales, and mark the purchases."""
+    own, contra, is_debit = lines.own, lines.contra, lines.amount > 0
+    if "journal" not in ledger.books:
+        billed = np.where(is_debit, contra.of("revenue"), contra.of("expense"))
+        ids = np.flatnonzero(billed & lines.is_active & (lines.party >= 0))
+        return ids, lines.party[ids], ~is_debit[ids]
+    posted = lines.is_active & (ledger.movements["book"] == "journal").to_numpy()
+    debit, credit = posted & is_debit, posted & ~is_debit
+    bought = debit & own.of("expense", "inventory", "other-asset", "loan-asset", "unknown")
+    bought &= ~contra.of("receivable", "revenue", "inventory", "expense", "other-asset", "equity", None)
+    sold = own.of("revenue") & ~contra.of("revenue", None)
+    sold |= own.of("unknown") & contra.of("receivable", "cash", "unknown")
+    bought[_swapped(lines, debit)] = True
+    ids = np.flatnonzero((bought | (credit & sold)) & (lines.party >= 0))
+    return ids, lines.party[ids], is_debit[ids]
+
+
+def _swapped(lines: Lines, debit: Mask) -> Ints:
+    """Give the named costs that were set straight against a sale."""
+    own, contra = lines.own, lines.contra
+    costs = np.flatnonzero(debit & own.of("expense"))
+    ids = costs[contra.of("receivable", "revenue", at=costs) & (lines.party[costs] >= 0)]
+    # Such a cost's account also takes bills. Bad debts take none.
+    ids = ids[np.isin(lines.account[ids], lines.account[costs[contra.of("payable", "cash", at=costs)]])]
+    if not len(ids):
+        return ids
+    # The cost of a sale, in the invoice's own entry, is no purchase.
+    invoices = np.flatnonzero(debit & own.of("receivable", "cash") & contra.of("revenue"))
+    ids = np.setdiff1d(ids, lines.sharing_entries(ids, invoices), assume_unique=True)
+    # The two lines of one entry always match. Where many names have such entries, it is the way of posting.
+    in_one = contra.of("revenue", at=ids)
+    return ids[~in_one] if len(np.unique(lines.party[ids[in_one]])) > PRIORS.swapping_names else ids

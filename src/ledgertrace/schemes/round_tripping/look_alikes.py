@@ -5,17 +5,11 @@ the legs are linked.
 """
 
 import numpy as np
-import polars as pl
 
-from ledgertrace.books.money import UNIT
-from ledgertrace.schemes.round_tripping.legs import Ints, Legs, Trip
+from ledgertrace.models.arrays import Floats, Ints, Mask
+from ledgertrace.schemes.round_tripping.legs import Legs, Trip, flat
 from ledgertrace.schemes.round_tripping.paperwork import Paperwork
 from ledgertrace.schemes.round_tripping.priors import PRIORS
-
-_PENNIES = 2e-5  # a difference in share that rounding explains
-_HIGHEST_INTEREST = 0.2  # a year
-_LOAN_STEP = 100 * UNIT  # loans are made in round sums
-_FIRST_DAYS = 62  # a standing supplier appears within so many days of either end of the book
 
 SAME_ACCOUNT = "The money went out and came back through one account, so revenue did not rise."
 NO_SALE = "The money that came back settled recharges or loans, and no sale."
@@ -44,35 +38,29 @@ class LookAlikes:
 
     def __init__(self, legs: Legs, paperwork: Paperwork, related: Ints) -> None:
         self._legs, self._paperwork, self._related = legs, paperwork, related
-        self._account = legs.frame["account"].fill_null(-1).to_numpy()
-        self._class = legs.frame["booked_as"]
-        charged = paperwork.moves.filter(pl.col("amount") > 0, account_class="receivable")
-        sold = pl.col("contra_class").is_in(["revenue", "unknown", "accrual"])
-        shares = charged.group_by("party").agg(share=(pl.col("amount") * sold).sum() / pl.sum("amount"))
-        self._not_customers = shares.filter(pl.col("share") < 0.25)["party"].to_numpy()
 
     def reason(self, trips: list[Trip], *, whole: bool) -> str | None:
         """Judge some trips. Until they are `whole`, a name's other legs may yet prove to be trips."""
         legs = self._legs
-        outs, backs = legs.flat(trips)
+        outs, backs = flat(trips)
         bought, sold = (self._booked(side) for side in (outs, backs))
         lags, shares = legs.lags(trips), self._shares(trips)
-        in_journal = _mostly(self._account[bought] >= 0)
-        if in_journal and _mostly(np.isin(self._account[sold], self._account[bought])):
+        in_journal = _mostly(legs.account(bought) >= 0)
+        if in_journal and _mostly(np.isin(legs.account(sold), legs.account(bought))):
             return SAME_ACCOUNT
-        if _mostly(self._booked_as(sold, "receivable") & np.isin(legs.party[sold], self._not_customers)):
+        if _mostly(legs.booked_as(sold, "receivable") & ~self._are_customers(legs.party[sold])):
             return NO_SALE
-        if _mostly(lags <= 0) and _mostly(self._booked_as(bought, "revenue", "receivable")):
+        if _mostly(lags <= 0) and _mostly(legs.booked_as(bought, "revenue", "receivable")):
             return REBATE
-        not_a_cost = self._booked_as(bought, "unknown", "debt", "accrual")
-        if _mostly((lags == 0) & (np.abs(shares - 1) <= _PENNIES)) and _mostly(not_a_cost):
+        not_a_cost = legs.booked_as(bought, "unknown", "debt", "accrual")
+        if _mostly((lags == 0) & (np.abs(shares - 1) <= PRIORS.pennies)) and _mostly(not_a_cost):
             return DRAWN
         if _mostly(np.array([legs.party[out[0]] == legs.party[back[0]] for out, back in trips])):
             return self._same_name(trips, shares, lags, in_journal)
-        if np.median(shares) < 1 - _PENNIES or np.isin(legs.party[outs], self._related).any():
+        if np.median(shares) < 1 - PRIORS.pennies or np.isin(legs.party[outs], self._related).any():
             return None
         # From here on the firm lost nothing to the two names, so no outsider was paid for helping.
-        at_cost = np.median(shares) <= 1 + _PENNIES
+        at_cost = np.median(shares) <= 1 + PRIORS.pennies
         if at_cost and not in_journal:
             return PASSED_ON
         if not at_cost and in_journal and self._is_cost_of_sales(bought):
@@ -80,18 +68,18 @@ class LookAlikes:
         if at_cost and legs.is_cash[-1] and legs.never_in_cash(outs) and legs.never_in_cash(backs):
             return None
         seen = legs.day[legs.of_same_names(outs)]
-        established = max(seen.min() - legs.period[0], legs.period[1] - seen.max()) < _FIRST_DAYS
+        established = max(seen.min() - legs.period[0], legs.period[1] - seen.max()) < PRIORS.standing_days
         if (whole or established) and self._has_other_business(backs):
             return RECHARGE
         return ESTABLISHED if established or (whole and self._has_other_business(outs)) else None
 
     def earns_a_margin(self, trips: list[Trip]) -> bool:
         """Tell whether one outsider's sums were passed on to another for more."""
-        payees, payers = (self._legs.party[side] for side in self._legs.flat(trips))
+        payees, payers = (self._legs.party[side] for side in flat(trips))
         outsiders = not np.isin(payees, [*payers, *self._related]).any()
-        return bool(outsiders and np.median(self._shares(trips)) > 1 + _PENNIES)
+        return bool(outsiders and np.median(self._shares(trips)) > 1 + PRIORS.pennies)
 
-    def _shares(self, trips: list[Trip]) -> np.ndarray:
+    def _shares(self, trips: list[Trip]) -> Floats:
         """Give each trip's share returned, net of tax where its bill and invoice are both there."""
         amount, shares = self._legs.amount, []
         for out, back in trips:
@@ -109,25 +97,35 @@ class LookAlikes:
             return side
         return np.array([(*self._paperwork.tied_to([leg]), leg)[0] for leg in side.tolist()])
 
-    def _booked_as(self, side: Ints, *classes: str) -> np.ndarray:
-        return np.array([each in classes for each in self._class.gather(side).to_list()])
+    def _are_customers(self, parties: Ints) -> Mask:
+        """Mark all the parties but those whose charges are mostly recharges or loans."""
+        lines, ids = self._legs.lines, self._paperwork.ids
+        ids = ids[lines.own.of("receivable", at=ids) & (lines.amount[ids] > 0)]
+        excess = lines.amount[ids] * (
+            lines.contra.of("revenue", "unknown", "accrual", at=ids) - PRIORS.least_sales
+        )
+        return np.bincount(lines.party[ids], excess, parties.max() + 1)[parties] >= 0
 
-    def _same_name(self, trips: list[Trip], shares: np.ndarray, lags: Ints, in_journal: bool) -> str | None:
+    def _same_name(self, trips: list[Trip], shares: Floats, lags: Ints, in_journal: bool) -> str | None:
         legs = self._legs
-        outs, backs = legs.flat(trips)
+        outs, backs = flat(trips)
         came_first = _mostly(lags < 0)
         first = backs if came_first else outs
         minority = 2 * len(first) < len(legs.of_same_names(first))
-        whole = _mostly(np.abs(shares - 1) <= _PENNIES)
-        if came_first and minority and legs.is_cash[outs[0]] and np.median(shares) >= 1 - _PENNIES:
+        whole = _mostly(np.abs(shares - 1) <= PRIORS.pennies)
+        if came_first and minority and legs.is_cash[outs[0]] and np.median(shares) >= 1 - PRIORS.pennies:
             return REFUND
         if in_journal:
             return None
         interest = (1 / shares if came_first else shares) - 1
-        if not _mostly((interest >= -_PENNIES) & (interest <= _HIGHEST_INTEREST * (np.abs(lags) + 1) / 365)):
+        if not _mostly(
+            (interest >= -PRIORS.pennies) & (interest <= PRIORS.highest_interest * (np.abs(lags) + 1) / 365)
+        ):
             return None
         # A small cut on money that came in first looks like interest paid, so that needs round sums too.
-        return LOAN if whole or not came_first or _mostly(legs.amount[first] % _LOAN_STEP == 0) else None
+        return (
+            LOAN if whole or not came_first or _mostly(legs.amount[first] % PRIORS.loan_step == 0) else None
+        )
 
     def _has_other_business(self, side: Ints) -> bool:
         others = len(self._legs.of_same_names(side)) - len(side)
@@ -136,15 +134,16 @@ class LookAlikes:
     def _is_cost_of_sales(self, bought: Ints) -> bool:
         """Tell whether purchases went to stock, or to the account that takes most of the others."""
         legs = self._legs
-        if _mostly(self._booked_as(bought, "inventory")):
+        if _mostly(legs.booked_as(bought, "inventory")):
             return True
-        kind, papers = legs.of_same_kind(bought[0], is_cash=False), bought[legs.is_cash[bought] == 0]
+        papers = bought[legs.is_cash[bought] == 0]
         if 2 * len(papers) < len(bought):
             return False
-        spent = np.bincount(self._account[kind], legs.amount[kind])
-        np.subtract.at(spent, self._account[papers], legs.amount[papers])
-        return _mostly(self._account[papers] == spent.argmax())
+        purchases = legs.of_names(legs.names_of_kind(is_cash=False, is_out=True))
+        spent = np.bincount(legs.account(purchases) + 1, legs.amount[purchases])[1:]
+        np.subtract.at(spent, legs.account(papers), legs.amount[papers])
+        return _mostly(legs.account(papers) == spent.argmax())
 
 
-def _mostly(marks: np.ndarray) -> bool:
+def _mostly(marks: Mask) -> bool:
     return bool(2 * np.count_nonzero(marks) > len(marks))

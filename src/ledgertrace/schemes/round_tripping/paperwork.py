@@ -4,58 +4,70 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
-import polars as pl
 
-from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.matcher import match, match_sums, unmatched
-from ledgertrace.schemes.round_tripping.legs import Ints, Legs
+from ledgertrace.flows.codes import integers
+from ledgertrace.matching.matcher import match, match_sums
+from ledgertrace.models.arrays import Ints, look_up, tally
+from ledgertrace.schemes.round_tripping.legs import Legs
+from ledgertrace.schemes.round_tripping.priors import PRIORS
 
-_SETTLED_WITHIN = (-45, 180)  # days from a document to its cash, which may be paid ahead
-_CONTROL = ["receivable", "payable", "cash", "debt", "loan-asset", "unknown"]
+_CONTROL = ("receivable", "payable", "cash", "debt", "loan-asset", "unknown")
 
 
 class Paperwork:
     """Ties purchases and sales to the cash that settled them, for some parties.
 
-    `moves` holds all of those parties' movements, with `party` as its code.
+    `ids` holds all of those parties' movements, in order of entry.
     """
 
-    def __init__(self, ledger: Ledger, legs: Legs, parties: Ints) -> None:
-        chosen = pl.col("party").to_physical().is_in(pl.Series(parties).implode())
-        self.moves = ledger.movements.filter(chosen, ~pl.col("opening")).with_columns(
-            pl.col("party").to_physical().cast(pl.Int64)
-        )
+    def __init__(self, legs: Legs, parties: Ints) -> None:
+        self._legs, lines = legs, legs.lines
+        chosen = np.zeros(len(legs.names) + 1, np.bool_)
+        chosen[parties] = True
+        ids = np.flatnonzero(chosen[lines.party] & lines.is_active)
+        self.ids = ids[np.argsort(lines.entry[ids], kind="stable")]
+        self._entries = lines.entry[self.ids]
         self._tied: dict[int, list[int]] = defaultdict(list)
-        own = legs.frame.filter(chosen)
-        papers, money = own.filter(~pl.col("is_cash")), own.filter("is_cash")
-        if papers.height and money.height:
-            self._settle(self._with_tax(papers), money)
+        own = legs.of_names(np.flatnonzero(chosen[legs.party[legs.start]]))
+        self._settle(own[legs.is_cash[own] == 0], own[legs.is_cash[own] == 1])
 
     def tied_to(self, legs: Iterable[int]) -> tuple[int, ...]:
         """Give the cash for some documents, or the documents for some cash. Empty unless all have one."""
         tied = [self._tied.get(leg, []) for leg in legs]
         return tuple(sorted({other for others in tied for other in others})) if all(tied) else ()
 
-    def _with_tax(self, papers: pl.DataFrame) -> pl.DataFrame:
-        owed = (
-            self.moves.filter(pl.col("account_class").is_in(_CONTROL))
-            .group_by("entry", "party", is_out=pl.col("amount") < 0)
-            .agg(owed=pl.col("amount").sum().abs())
-        )
-        papers = papers.join(owed, on=["entry", "party", "is_out"], how="left", maintain_order="left")
-        return papers.with_columns(amount=pl.coalesce("owed", "amount"))
+    def entry_of(self, line: int, party: int | None = None) -> Ints:
+        """Give the lines that are held of one line's entry, or only one party's."""
+        entry = self._legs.lines.entry[line]
+        ids: Ints = self.ids[self._entries.searchsorted(entry) : self._entries.searchsorted(entry, "right")]
+        return ids if party is None else np.compress(self._legs.lines.party[ids] == party, ids)
 
-    def _settle(self, papers: pl.DataFrame, money: pl.DataFrame) -> None:
-        on = ["party", "is_out"]
+    def _with_tax(self, papers: Ints) -> Ints:
+        """Give what each document left owing."""
+        legs, lines = self._legs, self._legs.lines
+
+        def key(ids: Ints, party: Ints, is_out: Ints) -> Ints:
+            return (lines.entry[ids].astype(np.int64) * len(legs.names) + party) * 2 + is_out
+
+        ids = self.ids[lines.own.of(*_CONTROL, at=self.ids)]
+        if not len(ids):
+            return legs.amount[papers]
+        keys, owed = tally(key(ids, lines.party[ids], 1 * (lines.amount[ids] < 0)), np.abs(lines.amount[ids]))
+        at, is_there = look_up(keys, key(legs.line[papers], legs.party[papers], legs.is_out[papers]))
+        return np.where(is_there, owed[at], legs.amount[papers])
+
+    def _settle(self, papers: Ints, money: Ints) -> None:
+        legs, within = self._legs, PRIORS.settled_within
+        owed = self._with_tax(papers)
         # Cash mostly follows its document, so that is tried first, and then instalments and deposits.
-        for link, days in (
-            (match, (0, _SETTLED_WITHIN[1])),
-            (match, _SETTLED_WITHIN),
-            (match_sums, _SETTLED_WITHIN),
-        ):
-            pairs = link(papers, money, days=days, on=on)
-            left, right = papers["leg"].gather(pairs["left"]), money["leg"].gather(pairs["right"])
-            for paper, paid in zip(left, right, strict=True):
-                self._tied[paper].append(paid)
-                self._tied[paid].append(paper)
-            papers, money = unmatched(papers, np.unique(pairs["left"])), unmatched(money, pairs["right"])
+        for link, days in ((match, (0, within[1])), (match, within), (match_sums, within)):
+            left, right = (
+                legs.items(side) | {"side": 2 * legs.party[side] + legs.is_out[side]}
+                for side in (papers, money)
+            )
+            pairs = link(left | {"amount": owed}, right, days=days, on=["side"])
+            settled, paid = integers(pairs["left"]), integers(pairs["right"])
+            for paper, cash in zip(papers[settled].tolist(), money[paid].tolist(), strict=True):
+                self._tied[paper].append(cash)
+                self._tied[cash].append(paper)
+            papers, owed, money = np.delete(papers, settled), np.delete(owed, settled), np.delete(money, paid)

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from ledgertrace.books.money import UNIT
+from ledgertrace.matching.matcher import Days, Ratio
 from ledgertrace.models.arrays import Floats
 
 
@@ -23,12 +25,26 @@ class Priors:
     whole_belief: float = 0.2  # swaps, and trips within a group, have no cut at all
 
     # How far a trip strays from the usual share: from a formula worked to the cent, to a haggled fee.
-    tolerances: tuple[float, ...] = (2e-5, 3e-4, 0.001, 0.002, 0.0035, 0.006, 0.01, 0.016, 0.025, 0.04, 0.06)
+    tolerances: tuple[float, ...] = (
+        *(2e-5, 3e-4, 0.001, 0.002, 0.0035, 0.006, 0.008),
+        *(0.01, 0.013, 0.016, 0.02, 0.025, 0.032, 0.04, 0.06),
+    )
+    steady: float = 0.025  # instalments that add up to one share stray no further
+    haggled: float = 0.04  # nor does a trip between names that do little else
 
     # The days from the money going out to its return, and the lengths of window that a scheme keeps to.
     # Wires take days; paperwork and chains take weeks, within the usual terms of credit.
     days: tuple[int, int] = (-45, 90)
-    window_lengths: tuple[int, ...] = (3, 6, 10, 16, 28, 60, 136)
+    window_lengths: tuple[int, ...] = (3, 5, 7, 10, 13, 16, 21, 28, 60, 136)
+
+    # Where most trips lie, and the core of that: in a large book, few names can afford a wider range.
+    usual_terms: tuple[Ratio, Days] = ((0.9, 1.005), (-10, 21))
+    core_terms: tuple[Ratio, Days] = ((0.945, 1.0), (0, 14))
+
+    # Honest amounts may bunch this closely without being equal, as a utility's bills do.
+    bunched: float = 0.04
+    # They follow a trend if chance would make neighbours so alike no more often than this.
+    trend_chance: float = 0.02
 
     # Two names with no other business have totals within about this log ratio, and dates within these days.
     like_totals: float = 0.4
@@ -38,17 +54,41 @@ class Priors:
     most_pieces: int = 5
     longest_gap: int = 35
     burst_gap: int = 8  # pieces that follow within a week or so are likely to be one sum
+    like_bursts: float = 0.4  # of a payer's bursts that have one length, for it to be paying in instalments
 
     # Belief in each way of grouping the legs. A pool stands for names that take turns.
-    whole_sums: float = 0.6
-    instalments: float = 0.08
-    bursts: float = 0.07
-    split_payments: float = 0.07
+    whole_sums: float = 0.5
+    instalments: float = 0.03
+    equal_counts: float = 0.08  # every sum comes back in the same number of instalments
+    bursts: float = 0.05
+    split_payments: float = 0.04
+    one_amount: float = 0.12
     pools: tuple[tuple[int, float], ...] = ((3, 0.05), (6, 0.05), (12, 0.04), (30, 0.04))
     pooled_legs: int = 15  # names take turns so that each is seen seldom
 
     # Instalments are sought among this many of the names that stand out most, on each side.
     prominent_names: int = 16
+
+    # Trips of one amount show only in their dates, so there must be several, and at uneven intervals. A
+    # standing charge keeps most of its gaps to one interval, but for weekends and the lengths of months.
+    fewest_equal_sums: int = 6
+    regular_gaps: float = 0.7
+    slip: float = 0.1  # of the interval
+    out_of_step: float = 0.05  # the odds of a return that misses its window, against one that keeps to it
+
+    # A firm swaps with a few names. If more have a cost and a sale in one entry, that is how it posts.
+    swapping_names: int = 3
+
+    # What honest dealings look like.
+    pennies: float = 2e-5  # a difference in share that rounding explains
+    highest_interest: float = 0.2  # a year
+    loan_step: int = 100 * UNIT  # loans are made in round sums
+    standing_days: int = 62  # a supplier that bills monthly appears within so many days of each end of a book
+    least_sales: float = 0.25  # of what a name is charged, for it to be a customer
+    settled_within: tuple[int, int] = (-45, 180)  # days from a document to its cash, which may be paid ahead
+
+    # A further name joins a finding if its links are this unlikely, after allowing for every name.
+    new_name_chance: float = 0.05
 
     @property
     def ratio(self) -> tuple[float, float]:
@@ -69,11 +109,20 @@ class Priors:
             beliefs.append(belief / belief.sum() / len(self.window_lengths))
         return np.concatenate(windows), np.concatenate(beliefs)
 
+    @cached_property
+    def _stretches(self) -> tuple[Floats, Floats]:
+        edges = np.log(self.shares_returned)
+        return edges, self.share_beliefs / np.diff(edges)
+
+    def share_density(self, share: Floats) -> Floats:
+        """Give the density of the log share returned, apart from the belief that all of it is."""
+        edges, densities = self._stretches
+        return np.asarray(np.pad(densities, 1)[np.searchsorted(edges, share)])
+
     def band_belief(self, low: Floats, tolerance: float | Floats) -> Floats:
         """Give the belief in bands of the log share returned, which start at every half of a tolerance."""
-        edges = np.log(self.shares_returned)
-        stretch = np.searchsorted(edges[1:-1], low + tolerance)
-        belief = (self.share_beliefs / np.diff(edges))[stretch] * tolerance / 2
+        edges, densities = self._stretches
+        belief = densities[np.searchsorted(edges[1:-1], low + tolerance)] * tolerance / 2
         holds_whole = (low <= 0) & (low + 2 * tolerance > 0)
         return np.asarray((belief + holds_whole * self.whole_belief / 4) / len(self.tolerances))
 

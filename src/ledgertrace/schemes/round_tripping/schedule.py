@@ -4,13 +4,14 @@ from collections import defaultdict
 from itertools import accumulate
 from statistics import median_low
 
-import polars as pl
+import numpy as np
 
 from ledgertrace.books.money import spell
-from ledgertrace.flows.codes import enum_names, to_date
+from ledgertrace.flows.codes import to_date
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.cash import cash
 from ledgertrace.matching.matcher import assign, candidates
+from ledgertrace.models.arrays import look_up
 from ledgertrace.schemes.round_tripping.legs import Legs, Trip
 from ledgertrace.schemes.round_tripping.paperwork import Paperwork
 from ledgertrace.schemes.round_tripping.priors import PRIORS
@@ -34,25 +35,20 @@ def schedule_of(ledger: Ledger, legs: Legs, paperwork: Paperwork, trips: list[Tr
     cited = sorted(
         {each for out, back in trips for leg in (*out, *back) for each in (leg, *paperwork.tied_to([leg]))}
     )
-    keys = legs.frame[cited].select("leg", "entry", "party")
     rows = {leg: legs.rows(leg) for leg in cited}
-    own = pl.Series([row for each in rows.values() for row in each], dtype=pl.UInt32)
-    entries = keys.join(paperwork.moves, on=["entry", "party"]).sort("id").group_by("leg")
-    lines, numbers = {}, {}
-    for leg, ids, number in entries.agg("id", pl.col("reference").drop_nulls().first()).rows():
-        lines[leg], numbers[leg] = ids, number
-    at_bank = dict(cash(ledger).select("id", "bank_ids").filter(pl.col("id").is_in(own.implode())).rows())
-    offsets, names = _offsets(legs, paperwork, trips), enum_names(ledger.movements["party"])
+    lines = {leg: paperwork.entry_of(rows[leg][0], legs.party[leg]).tolist() for leg in cited}
+    references = ledger.movements["reference"]
+    numbers = {leg: next(filter(None, (references[line] for line in lines[leg])), None) for leg in cited}
+    at_bank = _at_bank(ledger, [row for each in rows.values() for row in each])
+    offsets, names = _offsets(legs, paperwork, trips), legs.names
     steps = []
     for number, (out, back) in enumerate(trips, 1):
         for leg in (*out, *back):
             tied, name = paperwork.tied_to([leg]), names[int(legs.party[leg])]
-            support = {line for each in (leg, *tied) for line in (*rows[each], *lines.get(each, ()))}
+            support = {line for each in (leg, *tied) for line in (*rows[each], *lines[each])}
             support |= {line for row in support for line in at_bank.get(row) or ()} | {*offsets.get(out, ())}
             # Cash that was posted straight to a cost or to sales has no document of its own.
-            papers = (
-                [each for each in tied if lines.get(each) != lines.get(leg)] if legs.is_cash[leg] else [leg]
-            )
+            papers = [each for each in tied if lines[each] != lines[leg]] if legs.is_cash[leg] else [leg]
             paper = papers[0] if papers else None
             steps.append(
                 Step(
@@ -73,22 +69,34 @@ def schedule_of(ledger: Ledger, legs: Legs, paperwork: Paperwork, trips: list[Tr
     return in_date_order(steps)
 
 
+def _at_bank(ledger: Ledger, ids: list[int]) -> dict[int, list[int]]:
+    """Give the statement lines that are tied to each of some movements."""
+    if "bank" not in ledger.books:
+        return {}
+    moved = cash(ledger)
+    known = moved["id"].to_numpy()
+    at, is_cash = look_up(known, np.array(ids, known.dtype))
+    return dict(
+        zip(known[at[is_cash]].tolist(), moved["bank_ids"].gather(at[is_cash]).to_list(), strict=True)
+    )
+
+
 def _offsets(legs: Legs, paperwork: Paperwork, trips: list[Trip]) -> dict[tuple[int, ...], list[int]]:
     """Find, by a trip's purchases, the lines of the entry that set them off against its sales."""
     unpaid = [out for out, _ in trips if not legs.is_cash[out[0]] and not paperwork.tied_to(out)]
     if not unpaid:
         return {}
-    moves = paperwork.moves
-    netted = moves.filter(pl.col("amount") > 0, account_class="payable", contra_class="receivable")
-    bills = legs.frame[[out[0] for out in unpaid]]
-    pairs = candidates(bills, netted, days=(0, 180), ratio=PRIORS.ratio, on=["party"])
-    pairs = assign(pairs.sort((pl.col("ratio") - 1).abs().round(3), "lag", "left", "right"))
-    by_entry = dict(
-        moves.filter(pl.col("entry").is_in(netted["entry"].implode())).group_by("entry").agg("id").rows()
-    )
-    return {
-        unpaid[left]: by_entry[netted["entry"][right]] for left, right in pairs.select("left", "right").rows()
-    }
+    lines, ids = legs.lines, paperwork.ids
+    ids = ids[
+        (lines.amount[ids] > 0) & lines.own.of("payable", at=ids) & lines.contra.of("receivable", at=ids)
+    ]
+    netted = {"date": lines.day[ids], "amount": lines.amount[ids], "party": lines.party[ids]}
+    first = np.array([out[0] for out in unpaid])
+    bills = legs.items(first) | {"party": legs.party[first]}
+    pairs = candidates(bills, netted, days=(0, PRIORS.settled_within[1]), ratio=PRIORS.ratio, on=["party"])
+    misfit = np.abs(pairs["ratio"].to_numpy() - 1).round(3)
+    pairs = assign(pairs[np.lexsort((pairs["lag"].to_numpy(), misfit))])
+    return {unpaid[left]: paperwork.entry_of(ids[right]).tolist() for left, right, _, _ in pairs.rows()}
 
 
 def measure(schedule: Schedule) -> Measures:

@@ -3,12 +3,13 @@
 import math
 
 import numpy as np
-import polars as pl
 
-from ledgertrace.flows.codes import enum_names
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.schemes.round_tripping.legs import Ints, Legs, Trip
+from ledgertrace.models.arrays import Ints
+from ledgertrace.schemes.round_tripping.behaviour import Names, Peers
+from ledgertrace.schemes.round_tripping.legs import Legs, Trip, codes_for, flat
 from ledgertrace.schemes.round_tripping.look_alikes import LINE_OF_BUSINESS, LookAlikes
+from ledgertrace.schemes.round_tripping.one_amount import circuits_of_one_amount
 from ledgertrace.schemes.round_tripping.paperwork import Paperwork
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.schedule import in_cash, schedule_of
@@ -25,28 +26,32 @@ _STRONG = -math.log(WORTH_A_LOOK)
 
 def search(ledger: Ledger) -> Search:
     """Look for money that went out and came back as revenue."""
-    legs, names = Legs(ledger), enum_names(ledger.movements["party"])
-    related = names.is_in(sorted(ledger.related)).arg_true().cast(pl.Int64).to_numpy()
-    streams = Streams(legs, related)
-    if not streams.routes:
+    legs = Legs(ledger)
+    names, related = legs.names, codes_for(legs.names, ledger.related)
+    sides = [[legs.names_of_kind(is_cash, is_out) for is_out in (True, False)] for is_cash in (True, False)]
+    bases = [Peers(*(Names(legs, side, related) for side in both)) for both in sides if all(map(len, both))]
+    if not bases:
         raise CannotTestError("it needs records that name both those who were paid and those who paid")
     searched = " and ".join(
-        counted(int(np.count_nonzero(np.bincount(legs.party[legs.is_out == out]))), noun)
-        for out, noun in ((1, "payee"), (0, "payer"))
+        counted(int(np.count_nonzero(np.bincount(legs.party[legs.start[np.concatenate(side)]]))), noun)
+        for side, noun in zip(zip(*sides, strict=True), ("payee", "payer"), strict=True)
     )
-    circuits = _worth_tracing(legs, weigh(streams), ledger.engagement.alpha)
+    weighed = weigh(Streams(legs, bases))
+    for peers in bases:
+        weighed += circuits_of_one_amount(legs, peers, PRIORS.one_amount / len(bases))
+    circuits = _worth_tracing(legs, weighed, ledger.engagement.alpha)
     if not circuits:
         return Search(searched, [])
-    tested = _parties(legs, [trip for circuit in circuits for trip in circuit.trips])
-    paperwork = Paperwork(ledger, legs, tested)
+    tested = legs.parties([trip for circuit in circuits for trip in circuit.trips])
+    paperwork = Paperwork(legs, tested)
     found, cleared = _sort_out(legs, paperwork, circuits, related)
-    reported = _parties(legs, [trip for _, trips in found for trip in trips])
+    reported = legs.parties([trip for _, trips in found for trip in trips])
     if not np.isin(reported, tested).all():
-        paperwork = Paperwork(ledger, legs, reported)
+        paperwork = Paperwork(legs, reported)
     leads = []
     for circuit, traced in found:
         trips = [in_cash(legs, paperwork, trip) for trip in traced]
-        parties = tuple(names.gather(_parties(legs, trips)))
+        parties = tuple(names[party] for party in legs.parties(trips).tolist())
         schedule = schedule_of(ledger, legs, paperwork, trips)
         leads.append(Lead(_form(legs, paperwork, trips, related), parties, schedule, circuit.terms))
     return Search(searched, leads, {names[party]: reason for party, reason in cleared.items()})
@@ -57,15 +62,14 @@ def _worth_tracing(legs: Legs, circuits: list[Circuit], alpha: float) -> list[Ci
 
     Of those, the one with most money goes first, since some of a sum's instalments may fit as well as all.
     """
+    circuits = sorted(circuits, key=lambda circuit: -circuit.weight)
     strong = [circuit for circuit in circuits if circuit.weight >= _STRONG]
     clear = -2 * math.log(alpha)  # significant even when the scan runs many tests
     strong.sort(
-        key=lambda c: (
-            0 if c.route.grouping == "pool" or c.weight < clear else -legs.amount[legs.flat(c.trips)[1]].sum()
-        )
+        key=lambda c: 0 if c.grouping == "pool" or c.weight < clear else -legs.amount[flat(c.trips)[1]].sum()
     )
     # A near miss has some evidence of its own, though less than the search costs.
-    near = [c for c in circuits if -clear < c.weight < _STRONG and c.route.grouping != "pool"]
+    near = [c for c in circuits if -clear < c.weight < _STRONG and c.grouping != "pool"]
     return strong + near[:_NEAR_MISSES]
 
 
@@ -82,7 +86,7 @@ def _sort_out(
             for out, back in circuit.trips
             if taken.isdisjoint((*out, *back)) and (legs.party[out[0]], legs.party[back[0]]) not in settled
         ]
-        if circuit.route.grouping == "pool":
+        if circuit.grouping == "pool":
             trips = committed(legs, trips)
         if len(trips) < max(PRIORS.fewest_trips, len(circuit.trips) / 2):
             continue
@@ -91,7 +95,7 @@ def _sort_out(
         if strong and not reason:
             trips = complete(legs, circuit, trips, taken)
             reason = look_alikes.reason(trips, whole=True)
-        outs, backs = legs.flat(trips)
+        outs, backs = flat(trips)
         taken.update(
             each for leg in (*outs.tolist(), *backs.tolist()) for each in (leg, *paperwork.tied_to([leg]))
         )
@@ -101,25 +105,21 @@ def _sort_out(
         if not reason:
             found.append((circuit, trips))
         elif strong:
-            cleared |= dict.fromkeys(_parties(legs, trips).tolist(), reason)
+            cleared |= dict.fromkeys(legs.parties(trips).tolist(), reason)
     if len(margins) >= PRIORS.fewest_trips:
         cleared = {
-            int(party): LINE_OF_BUSINESS for trips in margins for party in _parties(legs, trips)
+            int(party): LINE_OF_BUSINESS for trips in margins for party in legs.parties(trips)
         } | cleared
         found = [(circuit, trips) for circuit, trips in found if trips not in margins]
     return found, cleared
 
 
-def _parties(legs: Legs, trips: list[Trip]) -> Ints:
-    return np.unique(legs.party[np.concatenate(legs.flat(trips))])
-
-
 def _form(legs: Legs, paperwork: Paperwork, trips: list[Trip], related: Ints) -> str:
     """Name the form by the feature that says most about how the trips were hidden."""
-    outs = legs.flat(trips)[0]
-    parties = _parties(legs, trips)
+    outs = flat(trips)[0]
+    parties = legs.parties(trips)
     unpaid = sum(not legs.is_cash[out[0]] and not paperwork.tied_to(out) for out, _ in trips)
-    not_costs = legs.frame["booked_as"].gather(outs).is_in(["loan-asset", "other-asset", "revenue"]).sum()
+    not_costs = legs.booked_as(outs, "loan-asset", "other-asset", "revenue").sum()
     features = {
         "group": np.isin(parties, related).any(),
         "investment": 2 * not_costs > len(outs),

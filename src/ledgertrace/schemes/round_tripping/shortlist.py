@@ -1,129 +1,134 @@
 """The pairs of streams that deserve the full test.
 
-Three searches nominate links, and each takes time in step with the book. The allowance for the search pays
+Three searches nominate them, and each takes time in step with the book. The allowance for the search pays
 for every pair, nominated or not, so the shortlist cannot raise a false alarm.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from ledgertrace.matching.matcher import Days, Ratio, candidates, count_amounts, sort_order
-from ledgertrace.schemes.round_tripping.fitting import Links, best_bands
-from ledgertrace.schemes.round_tripping.legs import Ints, column, narrow, reverse
+from ledgertrace.matching.matcher import sort_order
+from ledgertrace.models.arrays import Floats, Ints, look_up, run_starts
+from ledgertrace.schemes.round_tripping.legs import reverse
+from ledgertrace.schemes.round_tripping.partners import Pairs, Search, Side
 from ledgertrace.schemes.round_tripping.priors import PRIORS
-from ledgertrace.schemes.round_tripping.streams import Streams
+from ledgertrace.schemes.round_tripping.streams import POOL, Streams
 
-# Where most trips lie: a cut of up to a tenth, and three weeks.
-_USUAL: tuple[Ratio, Days] = ((0.9, 1.005), (-3, 21))
-ROUGH_WINDOWS = np.array([PRIORS.days, _USUAL[1], (0, 9), (-9, 0)])
+_WHOLE, _USUAL = (PRIORS.ratio, PRIORS.days), PRIORS.usual_terms
 
-NEAREST = 32  # links for one sum to one name, which bounds the work on a price list
-_LINKS_PER_NAME = 80  # on average; a prominent name has more
-_LINKS_PER_BOOK = 120_000  # shared out equally, so that a small book is searched in full
-_SAMPLE = 6  # sums of a name that the whole range must have room for
-_STEP, _STEPS = 0.1, 3  # a run of amounts is spelled by this many rises and falls, to this precision
-_ALWAYS = 10  # pairs that are tested however weak, and more in a large book
-
-_Found = tuple[Ints, Ints]
+# A run of amounts is spelled by its rises and falls: a few rough ones, or two exact ones, for a name that has
+# other business between its trips.
+_SPELLINGS = ((4, 0.15), (2, 0.004))
+_NEIGHBOURS = 3  # runs of one shape that are paired, on each side in time
+_SHORTLIST, _SHORTLIST_PER_STREAM = 40, 0.002
 
 
 def shortlist(streams: Streams) -> tuple[Ints, Ints]:
     """Give the streams of the pairs to test: those that were paid, and those that paid back."""
-    tried = np.zeros(len(streams.size), np.int64)
-    links = Links(streams, *_nominated(streams, tried))
-    # Where only some of a name's sums were tried, the others are no sign against it.
-    sampled = np.maximum(tried[links.payee], tried[links.payer])
-    sampled[streams.party[links.payee] == streams.party[links.payer]] = 0
-    links.trials = np.where(sampled > 0, np.minimum(sampled, links.trials), links.trials)
-    score = best_bands(links, ROUGH_WINDOWS, PRIORS.tolerances[1::3]).score
-    score += np.log(streams.prominence[links.payee] * streams.prominence[links.payer])
-    score -= np.log(streams.places(links.payee, links.payer))
-    # Few links may have been nominated, so names with no other business get the benefit of the doubt.
-    hope = score + np.log1p(len(streams.size) * streams.likeness(links.payee, links.payer))
-    chosen = score > 0
-    chosen[np.argsort(-hope, kind="stable")[: _ALWAYS + len(streams.size) // 200]] = True
-    chosen &= np.isfinite(score)
-    return links.payee[chosen], links.payer[chosen]
+    search = Search(streams)
+    most = _SHORTLIST + int(_SHORTLIST_PER_STREAM * len(streams.size))
+    own = _same_name(streams)
+    if len(own[0]) > 2 * most:
+        own = _best(
+            streams,
+            *own,
+            np.maximum(*(search.between(*own, *terms) for terms in (_WHOLE, _USUAL))),
+            most=2 * most,
+        )
+    runs = (_like_runs(streams, search.logs, *spelling, most=2 * most) for spelling in _SPELLINGS)
+    found = [*((*pairs, search.between(*pairs, *_WHOLE)) for pairs in runs), *_rare_amounts(streams, search)]
+    others = _best(streams, *map(np.concatenate, zip(*found, strict=True)), most=most)
+    payee, payer = np.concatenate([own, others, _pools(streams)], axis=1)
+    return np.divmod(np.unique(payee * len(streams.size) + payer), len(streams.size))
 
 
-def _nominated(streams: Streams, tried: Ints) -> _Found:
-    found = [_same_name(streams), _like_runs(streams), *_rare_amounts(streams, tried)]
-    both = np.sort(np.concatenate([out * len(streams.day) + back for out, back in found]))
-    out, back = np.divmod(both[np.diff(both, prepend=-1) != 0], len(streams.day))
-    return narrow(out), narrow(back)
+def _best(streams: Streams, payee: Ints, payer: Ints, odds: Floats, *, most: int) -> tuple[Ints, Ints]:
+    """Keep the pairs with the best log odds, counting what their behaviour may add."""
+    fair = np.flatnonzero(streams.is_whole[payee] | streams.is_whole[payer])
+    payee, payer = payee[fair], payer[fair]
+    hope = odds[fair] + streams.hope(payee, payer)
+    order = np.argsort(-hope, kind="stable")
+    firsts = np.sort(np.unique((payee * len(streams.size) + payer)[order], return_index=True)[1])
+    return payee[order[firsts[:most]]], payer[order[firsts[:most]]]
 
 
-def _same_name(streams: Streams) -> _Found:
-    """Link each name's sums to its own. A pool counts as one name."""
-    key, is_out = streams.party * len(streams.routes) + streams.route, streams.start < streams.cut
-    two_way = np.isin(key, np.intersect1d(key[is_out], key[~is_out]))
-    out, back = (streams.positions(np.flatnonzero(two_way & side)) for side in (is_out, ~is_out))
-    sent, came = streams.sums[out], streams.sums[back]
-    pairs = candidates(
-        sent, came, days=PRIORS.days, ratio=PRIORS.ratio, on=["route", "party"], nearest=NEAREST // 2
-    )
-    return out[column(pairs, "left")], back[column(pairs, "right")]
+def _same_name(streams: Streams) -> tuple[Ints, Ints]:
+    """Pair each name's whole sums with its own streams the other way."""
+    key = (1 - streams.is_cash.astype(np.int64)) << 32 | streams.party
+    named = np.flatnonzero((streams.party != POOL) & (streams.size >= PRIORS.fewest_trips))
+    sides, pairs = np.split(named, [np.searchsorted(named, streams.cut)]), []
+    for asking, others in (sides, sides[::-1]):
+        whole = others[streams.is_whole[others]]
+        at, is_there = look_up(key[whole], key[asking])
+        pairs.append(np.sort([asking[is_there], whole[at[is_there]]], axis=0))
+    payee, payer = np.concatenate([pairs[0], pairs[1][:, ~streams.is_whole[pairs[1][1]]]], axis=1)
+    return payee, payer
 
 
-def _like_runs(streams: Streams) -> _Found:
-    """Link runs of sums that rise and fall alike.
+def _pools(streams: Streams) -> tuple[Ints, Ints]:
+    pools = np.flatnonzero(streams.party == POOL)
+    out, back = np.split(pools, [np.searchsorted(pools, streams.cut)])
+    payee, payer = np.nonzero(streams.route[out, None] == streams.route[back])
+    return out[payee], back[payer]
+
+
+def _like_runs(
+    streams: Streams, logs: Floats, length: int, precision: float, *, most: int
+) -> tuple[Ints, Ints]:
+    """Pair streams with runs of sums that rise and fall alike.
 
     A steady cut leaves the ratio of one sum to the next unchanged. So two names that deal in little else are
     found by a look-up of those ratios, whatever the cut and however common their amounts.
     """
-    stream, route = streams.stream, streams.route[streams.stream]
-    whole = np.array([each.grouping == "whole" for each in streams.routes])
-    steps = np.rint(np.diff(np.log(streams.amount)) / _STEP).astype(np.int64).clip(-127, 127) % 256
-    at = np.flatnonzero((stream[_STEPS:] == stream[:-_STEPS]) & whole[route[_STEPS:]])
-    shape = np.sum([steps[at + n] << 8 * n for n in range(_STEPS)], axis=0)
-    at, shape = at[shape > 0], shape[shape > 0]
-    runs = streams.sums.select("date", "amount")[at].with_columns(
-        key=((route[at] << 8 * _STEPS) + shape).astype(np.uint32)
+    stream, runs, bits = streams.stream, max(len(logs) - length, 0), 24 // length
+    steps = np.rint(np.diff(logs) / precision).astype(np.int32) & 2**bits - 1
+    shape = sum(steps[n : n + runs] << bits * n for n in range(length))
+    # Sums that overlap are no run, and nor is one amount over again.
+    is_run = (stream[length:] == stream[:runs]) & (streams.first[length:] - streams.first[:runs] >= length)
+    at = np.flatnonzero(is_run & (shape != 0))
+    shape = 2 * np.take(shape, at) + streams.is_cash[stream[at]]
+    order = sort_order(shape, streams.day[at])
+    at, shape, pairs = at[order], shape[order], []
+    is_out = at < streams.start[streams.cut]
+    for apart in range(1, _NEIGHBOURS + 1):
+        alike = np.flatnonzero((shape[apart:] == shape[:-apart]) & (is_out[apart:] != is_out[:-apart]))
+        pairs.append(np.sort([at[alike], at[alike + apart]], axis=0))
+    out, back = np.concatenate(pairs, axis=1)
+    share, (low, high) = logs[back] - logs[out], np.log(PRIORS.ratio)
+    first, last = (streams.day[back + n] - streams.day[out + n] for n in (0, length))
+    fits = (low <= share) & (share <= high) & (PRIORS.days[0] <= first) & (first <= PRIORS.days[1])
+    fits &= np.abs(last - first) <= PRIORS.longest_gap
+    keys, count = np.unique(
+        stream[out[fits]] * np.int64(len(streams.size)) + stream[back[fits]], return_counts=True
     )
-    cut = int(np.searchsorted(at, streams.cut))
-    pairs = candidates(runs[:cut], runs[cut:], days=PRIORS.days, ratio=PRIORS.ratio, on=["key"], nearest=4)
-    out, back = at[column(pairs, "left")], at[cut + column(pairs, "right")]
-    out, back = (first[:, None] + np.arange(_STEPS + 1) for first in (out, back))
-    in_step = np.ptp(streams.day[back] - streams.day[out], axis=1) <= PRIORS.longest_gap
-    return out[in_step].ravel(), back[in_step].ravel()
+    payee, payer = np.divmod(keys, len(streams.size))
+    best = np.argsort(-(count**2) / np.maximum(streams.size[payee], streams.size[payer]), kind="stable")[
+        :most
+    ]
+    return payee[best], payer[best]
 
 
-def _rare_amounts(streams: Streams, tried: Ints) -> list[_Found]:
-    """Link every payee's least common amounts to all that came in, and likewise for prominent payers.
+def _rare_amounts(streams: Streams, search: Search) -> Iterator[Pairs]:
+    """Link every stream's least common amounts to the other side, and check its best partners in full.
 
-    A few trips are enough to nominate a pair. Where the whole range of shares and delays would give a name
-    too many links, the usual range is searched. `tried` takes the count of each stream's sums that were.
+    A stream that cannot afford the whole range of shares and delays may afford the usual one, or its core.
     """
-    whole = np.array([each.grouping != "pool" for each in streams.routes])[streams.route]
-    whole &= streams.size >= PRIORS.fewest_trips
-    is_out, ranges = streams.start < streams.cut, [(PRIORS.ratio, PRIORS.days), _USUAL]
-    payees, payers = (
-        np.flatnonzero(whole & is_out),
-        np.flatnonzero(whole & ~is_out & (streams.prominence > 2)),
-    )
-    found = _link_rarest(streams, payees, streams.cut, len(streams.day), ranges, tried)
-    backward = _link_rarest(streams, payers, 0, streams.cut, [reverse(*each) for each in ranges], tried)
-    return found + [(out, back) for back, out in backward]
-
-
-def _link_rarest(
-    streams: Streams, chosen: Ints, start: int, stop: int, ranges: list[tuple[Ratio, Days]], tried: Ints
-) -> list[_Found]:
-    own, others = streams.positions(chosen), streams.sums[start:stop]
-    counts = count_amounts(streams.sums[own], others, [ratio for ratio, _ in ranges], on=["route"])
-    order = sort_order(streams.stream[own], counts[0])
-    own, stream = own[order], streams.stream[own]
-    opening = np.searchsorted(stream, stream)
-    allowed = np.maximum(_LINKS_PER_NAME * streams.prominence[stream], _LINKS_PER_BOOK / len(streams.size))
-    found, done = [], np.zeros(len(own), np.bool_)
-    for (ratio, days), count, least in zip(ranges, counts, (_SAMPLE, PRIORS.fewest_trips), strict=True):
-        expected = count[order] * min((days[1] - days[0] + 1) / streams.span, 1)
-        spent = np.cumsum(expected)
-        fits = spent - (spent - expected)[opening] <= allowed
-        fits &= (np.bincount(stream, fits)[stream] >= np.minimum(least, streams.size[stream])) & ~done
-        pairs = candidates(
-            streams.sums[own[fits]], others, days=days, ratio=ratio, on=["route"], nearest=len(others)
-        )
-        found.append((own[fits][column(pairs, "left")], start + column(pairs, "right")))
-        done |= fits
-    tried += np.bincount(stream[done], minlength=len(tried))
-    return found
+    able = (streams.party != POOL) & (streams.size >= PRIORS.fewest_trips)
+    for is_cash in np.unique(streams.is_cash):
+        members = np.flatnonzero(able & (streams.is_cash == is_cash))
+        out, back = np.split(members, [np.searchsorted(members, streams.cut)])
+        for askers, others in ((out, back), (back, out)) if len(out) and len(back) else ():
+            side, is_out = Side(streams, search.logs, others), askers is out
+            for terms, fewest, toll in ((_WHOLE, 6, 6), (_USUAL, 6, 1), (PRIORS.core_terms, 4, 1)):
+                if not len(askers):
+                    break
+                seen = terms if is_out else reverse(*terms)
+                asker, partner, odds = search.among(askers, side, *seen, fewest, toll)
+                if terms is _USUAL:
+                    askers = np.setdiff1d(askers, asker[run_starts(asker)], assume_unique=True)
+                # Chance gives one of the streams odds of about their number.
+                likely = odds > np.log(len(others) / 20)
+                asker, partner, odds = asker[likely], partner[likely], odds[likely]
+                odds = np.maximum(odds, search.between(asker, partner, *seen))
+                yield np.minimum(asker, partner), np.maximum(asker, partner), odds

@@ -1,81 +1,97 @@
 """Legs as streams of sums to compare: one name's whole sums, its instalments added up, or a pool of names."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
-import polars as pl
 
-from ledgertrace.matching.matcher import EXACT, count_amounts
-from ledgertrace.models.arrays import Floats
-from ledgertrace.schemes.round_tripping.behaviour import Names, Peers, outline
-from ledgertrace.schemes.round_tripping.legs import Ints, Legs, narrow
+from ledgertrace.models.arrays import Floats, Ints, ranges, run_starts
+from ledgertrace.schemes.round_tripping.behaviour import Names, Peers
+from ledgertrace.schemes.round_tripping.legs import Legs
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 
+Grouping = Literal["whole", "pieces", "pool"]
+
 POOL = -1  # the party of a stream that holds several names
-_NEAR = 1.5  # amounts within this factor show how dense a stream is at that size
-
-_Sums = tuple[Ints, Ints, Floats]  # each sum's first leg, its number of legs, and its name's prominence
+_MIRROR = 50  # the odds that two names earn by dealings alike in total and dates, roughly
 
 
-class Route(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Route:
     """One way to compare what went out with what came in. `belief` is its share of the search."""
 
-    grouping: Literal["whole", "pieces", "pool"]
+    grouping: Grouping
     belief: float
     peers: Peers
 
+    def places(self, *, one_name: bool) -> float:
+        """Count the pairs searched, over the route's share. Half of that is for trips under one name."""
+        if self.grouping == "pool":
+            return 1 / self.belief
+        payees, payers = self.peers.payees, self.peers.payers
+        return (
+            2
+            * (len(self.peers.two_way[0]) if one_name else len(payees.name) * len(payers.name))
+            / self.belief
+        )
+
+
+class _Part(NamedTuple):
+    """One side's sums on one route. A sum is a run of `pieces` legs from its `first`, which dates it."""
+
+    route: Route
+    is_out: bool
+    first: Ints
+    pieces: Ints | int = 1
+
 
 class Streams:
-    """The sums of every route, sorted by stream and date. The first `cut` went out, and the rest came in.
+    """The sums of every route, sorted by stream and date. The first `cut` streams went out.
 
-    A sum is a run of `pieces` legs from its `first`, which dates it. `start`, `size`, `route`, `party` and
-    `prominence` describe the streams.
+    `first`, `pieces`, `amount`, `day` and `stream` describe the sums, and the other arrays the streams.
+    A stream of pieces is compared with the whole sums of the other side, and a pool with its like.
     """
 
-    def __init__(self, legs: Legs, related: Ints) -> None:
-        kinds = legs.frame.select("is_cash", "is_out", "leg", "party", "date", "amount")
-        named = {
-            kind: Names(own, related, legs.span)
-            for kind, own in kinds.partition_by("is_cash", "is_out", as_dict=True).items()
-        }
-        bases = [
-            Peers(named[is_cash, True], named[is_cash, False])
-            for is_cash in (True, False)
-            if (is_cash, True) in named and (is_cash, False) in named
+    def __init__(self, legs: Legs, bases: list[Peers]) -> None:
+        laid = [part for peers in bases for part in _parts(legs, peers, 1 / len(bases)) if len(part.first)]
+        self.routes, self.span = list(dict.fromkeys(part.route for part in laid)), legs.span
+        parts = sorted(laid, key=lambda part: not part.is_out)
+        self.first = np.concatenate([part.first for part in parts], dtype=np.int32)
+        self.pieces = np.concatenate([np.full(len(part.first), part.pieces, np.int8) for part in parts])
+        self.amount, self.day = legs.amount[self.first], legs.day[self.first]
+        several = np.flatnonzero(self.pieces > 1)
+        for piece in range(1, self.pieces.max()):
+            several = several[self.pieces[several] > piece]
+            self.amount[several] += legs.amount[self.first[several] + piece]
+
+        opens = [
+            run_starts(legs.name[part.first[:1] if part.route.grouping == "pool" else part.first])
+            for part in parts
         ]
-        laid = [each for peers in bases for each in _routes(peers, 1 / len(bases))]
-        self.routes, self.span = [route for route, _, _ in laid], legs.span
-        if not laid:
-            return
-        parts = [out for _, out, _ in laid] + [back for _, _, back in laid]
-        self.first, self.pieces, prominence = map(np.concatenate, zip(*parts, strict=True))
-        self.pieces = narrow(self.pieces)
-        part = np.repeat(narrow(np.arange(len(parts))), [len(first) for first, _, _ in parts])
-        del parts
-        route, self.cut = part % len(laid), int(np.searchsorted(part, len(laid)))
-        pooled = np.array([each.grouping == "pool" for each in self.routes])[route]
-        party = np.where(pooled, POOL, legs.party[self.first])
-        opens = np.r_[True, (np.diff(party) != 0) | (np.diff(part) != 0)]
-        self.stream, self.start = np.cumsum(opens) - 1, np.flatnonzero(opens)
-        self.size = np.bincount(self.stream)
-        self.route, self.party, self.prominence = route[self.start], party[self.start], prominence[self.start]
-        # A running total may wrap around, and the difference of two is right all the same.
-        running = np.r_[0, np.cumsum(legs.amount)]
-        self.amount, self.day = running[self.first + self.pieces] - running[self.first], legs.day[self.first]
-        codes = {"route": route, "stream": self.stream, "party": party + 1}
-        self.sums = pl.DataFrame(
-            {"date": legs.frame["date"].gather(self.first), "amount": self.amount}
-            | {name: values.astype(np.uint32) for name, values in codes.items()}
-        )
+        counts, offsets = [len(each) for each in opens], np.cumsum([0, *(len(part.first) for part in parts)])
+        self.start = np.concatenate(opens) + np.repeat(offsets[:-1], counts)
+        self.size = np.diff(self.start, append=len(self.first))
+        self.stream = np.repeat(np.arange(len(self.start), dtype=np.int32), self.size)
+        self.cut = sum(count for count, part in zip(counts, parts, strict=True) if part.is_out)
+        self.route = np.repeat([self.routes.index(part.route) for part in parts], counts)
+        grouping = np.array([route.grouping for route in self.routes])
+        self.is_whole, is_pool = (grouping == "whole")[self.route], (grouping == "pool")[self.route]
+        leg = self.first[self.start]
+        self.is_cash, self.party = legs.is_cash[leg], np.where(is_pool, POOL, legs.party[leg])
+        prominence, outline = np.ones(len(legs.start)), np.zeros((3, len(legs.start)))
+        for names in (names for peers in bases for names in (peers.payees, peers.payers)):
+            prominence[names.name], outline[:, names.name] = names.prominence, names.outline
+        self.prominence: Floats = np.where(is_pool, 1, prominence[legs.name[leg]])
+        self._outline = outline[:, legs.name[leg]]
 
     def positions(self, streams: Ints) -> Ints:
         """Give all the sums of some streams, one stream after another."""
-        size = self.size[streams]
-        return np.asarray(
-            np.arange(size.sum()) + np.repeat(self.start[streams] - np.cumsum(size) + size, size)
-        )
+        return ranges(self.start[streams], self.size[streams])
+
+    def items(self, sums: Ints) -> dict[str, Ints]:
+        """Give some sums as items for the matcher."""
+        return {"date": self.day[sums], "amount": self.amount[sums], "stream": self.stream[sums]}
 
     def legs(self, sums: Ints) -> list[tuple[int, ...]]:
         """Give the legs that each of some sums is made of."""
@@ -85,95 +101,88 @@ class Streams:
     def neighbours(self, sums: Ints) -> Floats:
         """Give the amounts before and after some sums, among their stream's of as many pieces, or NaN."""
         among = self.positions(np.unique(self.stream[sums]))
-        kind = self.stream[among] * (self.pieces.max() + 1) + self.pieces[among]
+        kind = self.stream[among].astype(np.int64) << 8 | self.pieces[among]
         order = np.argsort(kind, kind="stable")
         place = np.argsort(order)[np.searchsorted(among, sums)] + 1
-        kinds, amounts = np.pad(kind[order], 1, constant_values=-1), np.pad(self.amount[among[order]], 1)
+        kinds, amounts = np.r_[-1, kind[order], -1], np.r_[0, self.amount[among[order]], 0]
         beside = place + np.array([[-1], [1]])
         return np.where(kinds[beside] == kinds[place], amounts[beside], np.nan)
 
-    def likeness(self, payee: Ints, payer: Ints) -> Floats:
-        """Tell how alike pairs of streams are in their totals and their first and last days, from 0 to 1."""
-        totals = np.log(np.bincount(self.stream, self.amount))
-        placed = outline(totals, self.day[self.start], self.day[self.start + self.size - 1])
-        return np.asarray(np.exp(-np.abs(placed[:, payee] - placed[:, payer]).sum(0)))
+    def hope(self, payee: Ints, payer: Ints) -> Floats:
+        """Estimate what the names' behaviour and the allowance for the search add to some pairs' log odds."""
+        alike = np.exp(-np.abs(self._outline[:, payee] - self._outline[:, payer]).sum(0))
+        odds = self.prominence[payee] * self.prominence[payer] * (1 + _MIRROR * alike)
+        return np.asarray(np.log(odds / self.places(payee, payer)))
+
+    def route_of(self, payee: Ints, payer: Ints) -> Ints:
+        """Give the route of each pair of streams: that of the one which is not of whole sums, if either."""
+        return np.where(self.is_whole[payee], self.route[payer], self.route[payee])
 
     def places(self, payee: Ints, payer: Ints) -> Floats:
-        """Count the pairs searched alongside each of some, over their route's share of the search.
-
-        Half of a route is for trips under one name, and half for trips under two.
-        """
-        counts = np.array(self._pairs)
-        second_name = self.party[payee] != self.party[payer]
-        return np.asarray(counts[self.route[payee], second_name.astype(np.int64)])
-
-    @cached_property
-    def _pairs(self) -> list[tuple[float, float]]:
-        return [
-            (1 / belief, 1 / belief)
-            if grouping == "pool"
-            else (
-                2 * len(peers.two_way[0]) / belief,
-                2 * len(peers.payees.party) * len(peers.payers.party) / belief,
-            )
-            for grouping, belief, peers in self.routes
-        ]
-
-    def crowding(self, sums: Ints) -> tuple[Floats, Ints]:
-        """Give, for some sums, their stream's sums per unit of log amount there, and the equal ones."""
-        asked = np.bincount(sums, minlength=len(self.day)) > 0
-        wanted, where = np.flatnonzero(asked), np.cumsum(asked)[sums] - 1
-        among = self.sums[self.positions(np.flatnonzero(np.bincount(self.stream[wanted])))]
-        near, same = count_amounts(self.sums[wanted], among, [(1 / _NEAR, _NEAR), EXACT], on=["stream"])
-        return near[where] / (2 * np.log(_NEAR)), same[where] - 1
+        """Count the pairs searched alongside each of some, over their route's share of the search."""
+        counts = np.array([[route.places(one_name=one) for one in (False, True)] for route in self.routes])
+        return np.asarray(counts[self.route_of(payee, payer), 1 * (self.party[payee] == self.party[payer])])
 
 
-def _routes(peers: Peers, share: float) -> Iterator[tuple[Route, _Sums, _Sums]]:
+def _parts(legs: Legs, peers: Peers, share: float) -> Iterator[_Part]:
     payees, payers = peers.payees, peers.payers
-    yield Route("whole", share * PRIORS.whole_sums, peers), _runs(payees), _runs(payers)
-    top, most, (paid, paying) = PRIORS.prominent_names, PRIORS.most_pieces, peers.two_way
+    whole = Route("whole", share * PRIORS.whole_sums, peers)
+    pools = {size: Route("pool", share * belief, peers) for size, belief in PRIORS.pools}
+    for is_out, names in ((True, payees), (False, payers)):
+        span = legs.span_of(names.name)
+        yield _Part(whole, is_out, np.arange(span.start, span.stop, dtype=np.int32))
+        seldom = names.name[names.ranked[legs.size[names.name[names.ranked]] <= PRIORS.pooled_legs]]
+        for size, pool in pools.items():
+            pooled = legs.of_names(np.sort(seldom[:size]))
+            yield _Part(pool, is_out, pooled[np.argsort(legs.day[pooled], kind="stable")])
+    top, (paid, paying) = PRIORS.prominent_names, peers.two_way
     both = np.argsort(-payees.prominence[paid] * payers.prominence[paying], kind="stable")[: top // 2]
-    # Pieces are small, so a name that deals in them may only stand out as the mirror of another.
-    paid = np.r_[payees.ranked[:top], paid[both], payees.mirrors(payers, top // 2)]
-    paying = np.r_[payers.ranked[:top], paying[both], payers.mirrors(payees, top // 2)]
-    yield Route("pieces", share * PRIORS.instalments, peers), _runs(payees, paid), _runs(payers, paying, most)
-    yield Route("pieces", share * PRIORS.bursts, peers), _runs(payees, paid), _bursts(payers, paying)
-    yield (
-        Route("pieces", share * PRIORS.split_payments, peers),
-        _runs(payees, paid, most),
-        _runs(payers, paying),
+    paid, paying = _likely(payees, payers, paid[both]), _likely(payers, payees, paying[both])
+    yield _Part(Route("pieces", share * PRIORS.split_payments, peers), True, *_runs(legs, paid))
+    yield _Part(Route("pieces", share * PRIORS.instalments, peers), False, *_runs(legs, paying))
+    first, pieces = _bursts(legs, payers.name, paying)
+    yield _Part(Route("pieces", share * PRIORS.bursts, peers), False, first, pieces)
+    split = np.unique(legs.name[first])
+    for count in (counts := range(2, PRIORS.most_pieces + 1)):
+        sums = legs.size[split] // count
+        first = np.repeat(legs.start[split], sums) + count * ranges(np.zeros_like(sums), sums)
+        yield _Part(Route("pieces", share * PRIORS.equal_counts / len(counts), peers), False, first, count)
+
+
+def _likely(names: Names, others: Names, two_way: Ints) -> Ints:
+    """Pick the names whose legs may be pieces. Those are small, so a name may only stand out as a mirror."""
+    top = PRIORS.prominent_names
+    chosen = np.concatenate([names.ranked[:top], two_way, names.mirrors(others, top // 2)])
+    return np.unique(names.name[chosen])
+
+
+def _runs(legs: Legs, names: Ints) -> tuple[Ints, Ints]:
+    """List every run of a few consecutive legs of some names, by its first leg and its length."""
+    at = legs.of_names(names)
+    follows = np.append((np.diff(legs.name[at]) == 0) & (np.diff(legs.day[at]) <= PRIORS.longest_gap), False)
+    ends = np.flatnonzero(~follows)
+    room = np.minimum(
+        ends[np.searchsorted(ends, np.arange(len(at)))] - np.arange(len(at)) + 1, PRIORS.most_pieces
     )
-    for size, belief in PRIORS.pools:
-        yield Route("pool", share * belief, peers), _pool(payees, size), _pool(payers, size)
+    return np.repeat(at, room), ranges(np.ones_like(room), room)
 
 
-def _legs_of(names: Names, chosen: Ints | None) -> Ints:
-    wanted = np.zeros(len(names.party), np.bool_)
-    wanted[slice(None) if chosen is None else chosen] = True
-    return np.flatnonzero(wanted[names.name])
+def _bursts(legs: Legs, names: Ints, likely: Ints) -> tuple[Ints, Ints]:
+    """Cut the legs of `likely` names at each pause, and those of any name that pays in like bursts.
 
-
-def _runs(names: Names, chosen: Ints | None = None, most: int = 1) -> _Sums:
-    """List every run of up to `most` consecutive legs of some names."""
-    at = _legs_of(names, chosen)
-    follows = np.r_[(np.diff(names.name[at]) == 0) & (np.diff(names.day[at]) <= PRIORS.longest_gap), False]
-    runs = [np.arange(len(at))]
-    for length in range(1, most):
-        runs.append(runs[-1][follows[runs[-1] + length - 1]])
-    first, pieces = at[np.concatenate(runs)], np.repeat(np.arange(most) + 1, [len(run) for run in runs])
-    order = np.argsort(first, kind="stable")
-    return names.leg[first[order]], pieces[order], names.prominence[names.name[first[order]]]
-
-
-def _bursts(names: Names, chosen: Ints) -> _Sums:
-    """Cut some names' legs at each pause. Bursts are fewer than runs, so a match of one counts for more."""
-    at = _legs_of(names, chosen)
-    opens = np.r_[True, (np.diff(names.name[at]) != 0) | (np.diff(names.day[at]) > PRIORS.burst_gap)]
-    first, pieces = at[opens], np.bincount(np.cumsum(opens) - 1)
+    Bursts are fewer than runs, so a match of one counts for more.
+    """
+    span = legs.span_of(names)
+    name = legs.name[span]
+    pause = (name[1:] != name[:-1]) | (np.diff(legs.day[span]) > PRIORS.burst_gap)
+    first = np.flatnonzero(np.append(True, pause))
+    pieces, name = np.diff(first, append=len(name)), name[first]
     short = pieces <= 2 * PRIORS.most_pieces
-    return names.leg[first[short]], pieces[short], names.prominence[names.name[first[short]]]
-
-
-def _pool(names: Names, size: int) -> _Sums:
-    at = _legs_of(names, names.ranked[np.bincount(names.name)[names.ranked] <= PRIORS.pooled_legs][:size])
-    return names.leg[at[np.argsort(names.day[at], kind="stable")]], np.ones_like(at), np.ones(len(at))
+    lengths = np.bincount(name * np.int64(8) + np.minimum(pieces, 7), minlength=8 * name[-1] + 8).reshape(
+        -1, 8
+    )
+    alike = lengths[:, 2 : PRIORS.most_pieces + 1].max(1)
+    chosen = (alike > PRIORS.fewest_trips) & (alike >= PRIORS.like_bursts * lengths.sum(1))
+    chosen[likely] = True
+    kept = short & chosen[name]
+    return span.start + first[kept], pieces[kept]

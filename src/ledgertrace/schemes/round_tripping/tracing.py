@@ -5,23 +5,24 @@ import polars as pl
 from scipy.special import gammaln
 
 from ledgertrace.evidence.nulls import amount_chance
+from ledgertrace.flows.codes import integers
 from ledgertrace.matching.matcher import Days, Ratio, assign, candidates, match_sums
-from ledgertrace.models.arrays import Floats
-from ledgertrace.schemes.round_tripping.legs import Legs, Trip, column, reverse
+from ledgertrace.models.arrays import Floats, Ints
+from ledgertrace.schemes.round_tripping.legs import Legs, Trip, flat, reverse
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.weighing import Circuit
 
-# A further name is added if its links are this unlikely, after allowing for every name in the book.
-_NEW_NAME_CHANCE = 0.05
+# A further name is sought among this many of the sums that fit a leg, and this many of their names.
+_NEAREST, _MOST_NAMES = 256, 32
 
 
 def committed(legs: Legs, trips: list[Trip]) -> list[Trip]:
     """Keep a pool's trips between names that take part again and again, or do little else."""
-    outs, backs = legs.flat(trips)
+    outs, backs = flat(trips)
     taking_part = set[int]()
     for side in (outs, backs):
         _, name, count = np.unique(legs.party[side], return_inverse=True, return_counts=True)
-        enough = (count[name] >= PRIORS.fewest_trips) | (2 * count[name] >= legs.siblings[side])
+        enough = (count[name] >= PRIORS.fewest_trips) | (2 * count[name] >= legs.size[legs.name[side]])
         taking_part.update(side[enough].tolist())
     return [(out, back) for out, back in trips if out[0] in taking_part and back[0] in taking_part]
 
@@ -38,33 +39,34 @@ def complete(legs: Legs, circuit: Circuit, trips: list[Trip], taken: set[int]) -
     ratio, days = (low / slack, high * slack), (int(lags.min()) - stray, int(lags.max()) + stray)
     trips = list(trips)
 
-    def free() -> tuple[pl.DataFrame, pl.DataFrame]:
+    used = np.fromiter(taken, np.int64)
+
+    def free() -> tuple[Ints, Ints]:
         outs, backs = (
-            legs.frame[np.setdiff1d(legs.of_same_names(side), [*side, *taken])] for side in legs.flat(trips)
+            np.setdiff1d(legs.of_same_names(side), np.append(side, used), True) for side in flat(trips)
         )
         return outs, backs
 
+    # Another name may keep a slightly different cut, or take a little longer.
+    looser = (ratio[0] / slack**2, ratio[1] * slack**2), (days[0] - stray, days[1] + stray)
     while True:
-        trips += _one_to_one(*free(), ratio, days)
-        # Another name may keep a slightly different cut, or take a little longer.
-        looser = (ratio[0] / slack**2, ratio[1] * slack**2), (days[0] - stray, days[1] + stray)
-        found = _further_name(legs, trips, *free(), ratio, days, taken)
-        found = found or _further_name(legs, trips, *free(), *looser, taken)
-        if not found:
+        trips += _one_to_one(legs, *free(), ratio, days)
+        left = free()
+        found = _further_name(legs, trips, *left, ratio, days, used)
+        if not (found := found or _further_name(legs, trips, *left, *looser, used)):
             break
         trips += found
-    outs, backs = free()
+    outs, backs = left
     # Any sum can be made up from a busy name's legs, so these need a name that does little else.
-    if min(len(outs), len(backs)) and (len(outs) <= len(trips) or circuit.route.grouping == "pieces"):
+    if min(len(outs), len(backs)) and (len(outs) <= len(trips) or circuit.grouping == "pieces"):
         later = days[0], days[1] + PRIORS.longest_gap
-        trips += _in_pieces(outs, backs, ratio, later)
-        trips += [(out, back) for back, out in _in_pieces(*free()[::-1], *reverse(ratio, later))]
+        trips += _in_pieces(legs, outs, backs, ratio, later)
+        trips += [(out, back) for back, out in _in_pieces(legs, *free()[::-1], *reverse(ratio, later))]
         outs, backs = free()
         if len(outs) <= len(trips):
-            widest = PRIORS.tolerances[-2] if len(backs) <= len(trips) else 0
-            trips += _one_to_one(
-                outs, backs, (ratio[0] - widest, ratio[1] + widest), (days[0] - stray, later[1])
-            )
+            widest = PRIORS.haggled if len(backs) <= len(trips) else 0
+            wide = ratio[0] - widest, ratio[1] + widest
+            trips += _one_to_one(legs, outs, backs, wide, (days[0] - stray, later[1]))
     return trips
 
 
@@ -77,108 +79,96 @@ def _with_next_piece(legs: Legs, trips: list[Trip], taken: set[int]) -> list[Tri
 
     Where instalments are fixed shares, some of them fit as well as all of them.
     """
-    used, short = taken.union(legs.flat(trips)[1].tolist()), 1 - np.median(_shares(legs, trips))
-    for end, step in ((-1, 1), (0, -1)):
+    used, short = taken.union(flat(trips)[1].tolist()), 1 - np.median(_shares(legs, trips))
+    for end, step in ((-1, 1), (0, -1)) if short > PRIORS.tolerances[-1] else ():
         longer = [
             (out, tuple(sorted((*back, back[end] + step))))
             for out, back in trips
             if back[end] + step in legs.of_same_names(np.array(back[:1])) and back[end] + step not in used
         ]
-        if longer and short > PRIORS.tolerances[-1]:
+        if longer:
             shares = _shares(legs, longer)
-            steady = np.abs(shares - np.median(shares)) <= PRIORS.tolerances[-3]
+            steady = np.abs(shares - np.median(shares)) <= PRIORS.steady
             if (
                 steady.sum() >= max(PRIORS.fewest_trips, 0.7 * len(trips))
                 and abs(1 - np.median(shares)) < short
             ):
                 kept = [trip for trip, fits in zip(longer, steady, strict=True) if fits]
-                return kept if len(set(legs.flat(kept)[1])) == len(legs.flat(kept)[1]) else []
+                return kept if len(set(flat(kept)[1])) == len(flat(kept)[1]) else []
     return []
 
 
-def _closest(pairs: pl.DataFrame, ratio: Ratio, days: Days) -> pl.DataFrame:
-    misfit = (pl.col("ratio") - sum(ratio) / 2).abs() / (ratio[1] - ratio[0])
-    misfit += (pl.col("lag") - sum(days) / 2).abs() / (days[1] - days[0])
-    return assign(pairs.sort(misfit, "left", "right"))
-
-
-def _as_trips(pairs: pl.DataFrame, left: pl.DataFrame, right: pl.DataFrame) -> list[Trip]:
-    lefts, rights = left["leg"].gather(pairs["left"]), right["leg"].gather(pairs["right"])
-    return [((one,), (other,)) for one, other in zip(lefts, rights, strict=True)]
-
-
-def _one_to_one(outs: pl.DataFrame, backs: pl.DataFrame, ratio: Ratio, days: Days) -> list[Trip]:
-    if outs.is_empty() or backs.is_empty():
+def _one_to_one(legs: Legs, outs: Ints, backs: Ints, ratio: Ratio, days: Days) -> list[Trip]:
+    """Pair legs on some terms, those nearest to the middle of the terms first."""
+    pairs = candidates(legs.items(outs), legs.items(backs), days=days, ratio=ratio)
+    if pairs.is_empty():
         return []
-    return _as_trips(_closest(candidates(outs, backs, days=days, ratio=ratio), ratio, days), outs, backs)
+    misfit = np.abs(pairs["ratio"].to_numpy() - sum(ratio) / 2) / (ratio[1] - ratio[0])
+    misfit += np.abs(pairs["lag"].to_numpy() - sum(days) / 2) / (days[1] - days[0])
+    left, right = _legs_of(assign(pairs[np.argsort(misfit, kind="stable")]), outs, backs)
+    return [((out,), (back,)) for out, back in zip(left.tolist(), right.tolist(), strict=True)]
 
 
-def _in_pieces(wholes: pl.DataFrame, pieces: pl.DataFrame, ratio: Ratio, days: Days) -> list[Trip]:
-    found: dict[int, list[int]] = {}
-    pairs = match_sums(wholes, pieces, days=days, ratio=ratio, most=PRIORS.most_pieces, pool=10)
-    for (whole,), (piece,) in _as_trips(pairs, wholes, pieces):
+def _legs_of(pairs: pl.DataFrame, left: Ints, right: Ints) -> tuple[Ints, Ints]:
+    return left[integers(pairs["left"])], right[integers(pairs["right"])]
+
+
+def _in_pieces(legs: Legs, wholes: Ints, pieces: Ints, ratio: Ratio, days: Days) -> list[Trip]:
+    sides, found = (legs.items(wholes), legs.items(pieces)), dict[int, list[int]]()
+    pairs = match_sums(*sides, days=days, ratio=ratio, most=PRIORS.most_pieces, pool=2 * PRIORS.most_pieces)
+    for whole, piece in np.transpose(_legs_of(pairs, wholes, pieces)).tolist():
         found.setdefault(whole, []).append(piece)
     return [((whole,), tuple(parts)) for whole, parts in found.items()]
 
 
 def _further_name(
-    legs: Legs,
-    trips: list[Trip],
-    outs: pl.DataFrame,
-    backs: pl.DataFrame,
-    ratio: Ratio,
-    days: Days,
-    taken: set[int],
+    legs: Legs, trips: list[Trip], outs: Ints, backs: Ints, ratio: Ratio, days: Days, used: Ints
 ) -> list[Trip]:
     """Find another payer for the payments left over, or else another payee for the receipts."""
-    paid, came = legs.flat(trips)
-    if found := _best_partner(legs, outs, came, ratio, days, taken):
+    paid, came = flat(trips)
+    if found := _one_to_one(legs, outs, _best_partner(legs, outs, came, ratio, days, used), ratio, days):
         return found
-    found = _best_partner(legs, backs, paid, *reverse(ratio, days), taken)
-    return [(out, back) for back, out in found]
-
-
-def _best_partner(
-    legs: Legs, left: pl.DataFrame, known: np.ndarray, ratio: Ratio, days: Days, taken: set[int]
-) -> list[Trip]:
-    if left.is_empty():
-        return []
-    kind, amounts, dates = legs.of_same_kind(known[0]), column(left, "amount"), column(left, "date")
-    free = np.ones(len(legs.day), np.bool_)
-    free[[*legs.of_same_names(known), *taken]] = False
-    near = (legs.amount[kind] >= amounts.min() * ratio[0] / 2) & (
-        legs.amount[kind] <= amounts.max() * ratio[1] * 2
+    return _one_to_one(
+        legs, _best_partner(legs, backs, paid, *reverse(ratio, days), used), backs, ratio, days
     )
-    others = kind.start + np.flatnonzero(free[kind] & near)
-    in_time = (legs.day[others] >= dates.min() + days[0]) & (legs.day[others] <= dates.max() + days[1])
-    frame = legs.frame.select("leg", "date", "amount", "party")
-    fitting = frame[others[in_time]]
-    pairs = candidates(left, fitting, days=days, ratio=ratio)
-    if pairs.is_empty():
-        return []
-    linked, tolerance = fitting[pairs["right"]], (ratio[1] - ratio[0]) / sum(ratio)
-    at, names = column(linked, "leg"), np.count_nonzero(np.diff(legs.party[kind])) + 1
+
+
+def _best_partner(legs: Legs, left: Ints, known: Ints, ratio: Ratio, days: Days, used: Ints) -> Ints:
+    """Give the legs that fit some `left` over, of a new name of the `known` kind that fits beyond chance."""
+    if not len(left):
+        return left
+    names = legs.names_of_kind(legs.is_cash[known[0]], legs.is_out[known[0]])
+    kind, amounts = legs.span_of(names), legs.amount[left]
+    like = (legs.amount[kind] >= int(amounts.min() * ratio[0])) & (
+        legs.amount[kind] <= int(amounts.max() * ratio[1]) + 1
+    )
+    gone = np.append(legs.of_same_names(known), used) - kind.start
+    like[gone[(gone >= 0) & (gone < len(like))]] = False
+    others = kind.start + np.flatnonzero(like)
+    pairs = candidates(legs.items(left), legs.items(others), days=days, ratio=ratio, nearest=_NEAREST)
+    trial, at = _legs_of(pairs, np.arange(len(left)), others)
+    # A name counts once for each leg that it fits, and so does each of its own legs.
+    once = np.unique(legs.name[at].astype(np.int64) * len(left) + trial, return_index=True)[1]
+    linked = np.unique(at[once])
+    found, hits = np.unique(legs.name[linked], return_counts=True)
+    able = np.flatnonzero((hits >= PRIORS.fewest_trips) | (2 * hits >= legs.size[found]))
+    if not len(able):
+        return left[:0]
+    able = np.sort(able[np.argsort(-(hits**2 / legs.size[found])[able], kind="stable")[:_MOST_NAMES]])
+    found, hits = found[able], hits[able]
+    linked = linked[np.isin(legs.name[linked], found)]
+    items, tolerance = legs.items(linked), (ratio[1] - ratio[0]) / sum(ratio)
+    own = amount_chance(items, legs.items(legs.of_names(found)), tolerance=tolerance, on=["name"])
     # Sums of a size that few names deal in are unlikely from anyone, so the whole book may give the chance.
-    own = (
-        amount_chance(linked, frame[legs.of_same_names(at)], tolerance=tolerance, on=["party"])
-        * legs.siblings[at]
-    )
-    anyone = amount_chance(linked, frame[others], tolerance=tolerance) * len(others)
+    book = legs.amount[kind]
+    book = book[(book > items["amount"].min() // 2) & (book < items["amount"].max() * 2)]
+    anyone = amount_chance(items, {"amount": book}, tolerance=tolerance) * len(book)
     window = min((days[1] - days[0] + 1) / legs.span, 1)
-    pairs = pairs.with_columns(linked["party"], own=-np.log(own * window), anyone=-np.log(anyone * window))
-    pairs = pairs.with_columns(siblings=legs.siblings[at])
-    table = (
-        pairs.unique(["party", "left"], keep="first", maintain_order=True)
-        .unique("right", keep="first", maintain_order=True)
-        .group_by("party", maintain_order=True)
-        .agg(pl.sum("own", "anyone"), pl.first("siblings"), hits=pl.len())
+    by_name, by_book = (
+        -np.add.reduceat(np.log(expected * window), np.cumsum(hits) - hits)
+        for expected in (own * legs.size[legs.name[linked]], anyone)
     )
-    hits, siblings = column(table, "hits"), column(table, "siblings")
     ways = gammaln(len(left) + 1) - gammaln(hits + 1) - gammaln(len(left) - hits + 1)
-    surprise = np.maximum(table["own"].to_numpy() - np.log(names), table["anyone"].to_numpy()) - ways
-    surprise[(hits < PRIORS.fewest_trips) & (2 * hits < siblings)] = -np.inf
-    if surprise.max() < -np.log(_NEW_NAME_CHANCE):
-        return []
-    return _as_trips(
-        _closest(pairs.filter(party=table["party"][int(surprise.argmax())]), ratio, days), left, fitting
-    )
+    surprise = np.maximum(by_name - np.log(len(names)), by_book) - ways
+    is_sure = surprise.max() >= -np.log(PRIORS.new_name_chance)
+    return np.unique(at[is_sure & (legs.name[at] == found[surprise.argmax()])])
