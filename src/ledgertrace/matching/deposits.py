@@ -1,13 +1,15 @@
 """When each receipt was banked: by the statement where there is one, and otherwise by the journal."""
 
+import numpy as np
 import polars as pl
 
 from ledgertrace.books.book import Kind
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.cash import cash
-from ledgertrace.matching.matcher import match, totals, unmatched
+from ledgertrace.matching.matcher import match, sort_order
 from ledgertrace.matching.reconciliation.ties import links
-from ledgertrace.matching.settlement import COLLECTION_DAYS
+from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, filled, is_among, rows
+from ledgertrace.models.arrays import Ints, run_starts
 
 _TAKINGS = ("receivable", "revenue")
 
@@ -20,29 +22,49 @@ def banked_receipts(ledger: Ledger) -> pl.DataFrame:
     `banked`, and the `deposit_ids` that show it.
     """
     columns = ("id", "date", "party", "amount")
-    lines = cash(ledger).filter(book="journal")
-    receipts = lines.filter(pl.col("amount") > 0, pl.col("contra_class").is_in(_TAKINGS))
-    shown = {"banked": "cleared", "deposit_ids": "bank_ids"}
-    parts = [receipts.drop_nulls("cleared").select(*columns, **shown)]
+    lines = cash(ledger)[*columns, "book", "account", "contra_class", "cleared", "bank_ids"]
+    amount, in_journal = lines["amount"].to_numpy(), (lines["book"] == "journal").to_numpy()
+    is_receipt = in_journal & (amount > 0) & is_among(lines["contra_class"], *_TAKINGS)
+    is_cleared = lines["cleared"].is_not_null().to_numpy()
+    shown = {"cleared": "banked", "bank_ids": "deposit_ids"}
+    parts = [lines[*columns, *shown][np.flatnonzero(is_receipt & is_cleared)].rename(shown)]
 
     if Kind.BANK in ledger.books:
-        listed = links(ledger).filter(account="Receivables").select(id="ids", **shown).explode("id")
+        listed = (
+            links(ledger).filter(account="Receivables").select(*shown, id="ids").explode("id").rename(shown)
+        )
         credits = ledger.movements.select(columns)[listed["id"]]
         parts.append(credits.with_columns(-pl.col("amount"), *listed.drop("id")))
 
-    # Takings that wait in a till or clearing account leave it a day at a time, or one by one.
-    bankings = lines.filter(pl.col("amount") < 0, contra_class="cash")
-    waiting = receipts.filter(
-        pl.col("cleared").is_null(), pl.col("account").is_in(bankings["account"].implode())
+    is_banking = in_journal & (amount < 0) & is_among(lines["contra_class"], "cash")
+    receipt, banking = _out_of_tills(
+        lines, np.flatnonzero(is_receipt & ~is_cleared), np.flatnonzero(is_banking)
     )
-    if waiting.height:
-        bankings = bankings.select("account", "date", -pl.col("amount"), ids=pl.concat_list("id"))
-        for by in ("date", "id"):
-            days = totals(waiting, "account", by)
-            pairs = match(days, bankings, days=(0, COLLECTION_DAYS), on=["account"])
-            found = bankings.select(banked="date", deposit_ids="ids")[pairs["right"]]
-            found = found.with_columns(id=days["ids"][pairs["left"]]).explode("id")
-            parts.append(waiting.select(columns).join(found, on="id"))
-            waiting = waiting.join(found, on="id", how="anti", maintain_order="left")
-            bankings = unmatched(bankings, pairs["right"])
-    return pl.concat(parts).sort("id")
+    if len(receipt):
+        deposits = lines["date", "id"][banking].select(banked="date", deposit_ids=pl.concat_list("id"))
+        parts.append(lines[columns][receipt].hstack(deposits))
+    return parts[0] if len(parts) == 1 else pl.concat(parts).sort("id")
+
+
+def _out_of_tills(lines: pl.DataFrame, waiting: Ints, bankings: Ints) -> tuple[Ints, Ints]:
+    """Pair the takings in a till or clearing account with their bankings: a day at a time, or one by one."""
+    items = {name: filled(lines[name]) for name in ("account", "date", "amount")}
+    items["amount"] = np.abs(items["amount"])
+    waiting = waiting[np.isin(items["account"][waiting], items["account"][bankings])]
+    waiting = waiting[sort_order(items["account"][waiting])]
+    banked_by = np.full(len(lines), NONE)
+    for by_day in (True, False) if len(waiting) else ():
+        takings = rows(items, waiting)
+        starts = (
+            run_starts(np.array([takings["account"], takings["date"]])) if by_day else np.arange(len(waiting))
+        )
+        sums = rows(takings, starts) | {"amount": np.add.reduceat(takings["amount"], starts)}
+        pairs = match(sums, rows(items, bankings), days=(0, COLLECTION_DAYS), on=["account"])
+        found = np.full(len(starts), NONE)
+        found[pairs["left"].to_numpy()] = bankings[pairs["right"].to_numpy()]
+        banked_by[waiting] = np.repeat(found, np.diff(starts, append=len(waiting)))
+        waiting, bankings = (
+            waiting[banked_by[waiting] == NONE],
+            np.delete(bankings, pairs["right"].to_numpy()),
+        )
+    return np.flatnonzero(banked_by != NONE), banked_by[banked_by != NONE]

@@ -61,9 +61,9 @@ def settlement(ledger: Ledger) -> Settlement:
     signed, contra = lines["amount"].to_numpy(), lines["contra_class"]
     banked = np.zeros(len(ledger.movements), np.bool_)
     banked[debits_of(ledger, "cash", columns=("entry",))["entry"].to_numpy()] = True
-    is_money = banked[lines["entry"].to_numpy()] | _is_among(contra, "cash")
-    is_sale = _is_among(contra, *INCOME_CLASSES, "tax")
-    kind = np.where(is_money, 0, np.where(is_sale | _is_among(contra, "accrual"), 1, 2))
+    is_money = banked[lines["entry"].to_numpy()] | is_among(contra, "cash")
+    is_sale = is_among(contra, *INCOME_CLASSES, "tax")
+    kind = np.where(is_money, 0, np.where(is_sale | is_among(contra, "accrual"), 1, 2))
     lines = lines.with_columns(_KINDS.gather(kind), amount=np.abs(signed))
 
     stands = ~_taken_back(lines, (signed > 0) & ~is_sale, (signed < 0) & is_money)
@@ -77,12 +77,16 @@ def debits_of(ledger: Ledger, *classes: str, columns: tuple[str, ...]) -> pl.Dat
     """Give some columns of the debits to accounts of some classes."""
     lines = ledger.movements
     return lines[columns].filter(
-        _is_among(lines["account_class"], *classes) & (lines["amount"].to_numpy() > 0)
+        is_among(lines["account_class"], *classes) & (lines["amount"].to_numpy() > 0)
     )
 
 
 def filled(column: pl.Series) -> Ints:
     """Give positions, codes or days as an array, with `NONE` for a null."""
+    if column.null_count() == len(column):
+        return np.full(len(column), NONE)
+    if not column.has_nulls():
+        return integers(column)
     return column.to_physical().cast(pl.Int64).fill_null(NONE).to_numpy()
 
 
@@ -95,7 +99,8 @@ def _nullable(values: Ints, dtype: type[pl.DataType]) -> pl.Series:
     return pl.Series(values).scatter(np.flatnonzero(values == NONE), None).cast(dtype)
 
 
-def _is_among(column: pl.Series, *classes: str) -> Mask:
+def is_among(column: pl.Series, *classes: str) -> Mask:
+    """Mark the lines whose class of account is one of some."""
     codes = column.to_physical().to_numpy()
     return np.asarray(np.logical_or.reduce([codes == _CLASSES.index(name) for name in classes]))
 

@@ -15,6 +15,7 @@ from scipy.special import ndtr
 from ledgertrace.evidence.pooling import hedged
 from ledgertrace.evidence.spells import busiest_stretch
 from ledgertrace.evidence.terms import Term, calibrated
+from ledgertrace.flows.codes import integers
 from ledgertrace.schemes.lapping.priors import PRIORS
 from ledgertrace.schemes.schedule import Step, in_date_order
 from ledgertrace.schemes.scheme import Lead
@@ -27,7 +28,8 @@ _WORDS = {
 
 def late_banking(receipts: pl.DataFrame) -> list[Lead]:
     """Look for a spell of late banking, and one of late posting. `receipts` comes from `banked_receipts`."""
-    if receipts.is_empty():
+    gaps = np.abs(integers(receipts["banked"]) - integers(receipts["date"]))
+    if (gaps > PRIORS.banking_days).sum() < PRIORS.fewest_weeks:
         return []
     lag = (pl.col("banked") - pl.col("date")).dt.total_days()
     leads = []

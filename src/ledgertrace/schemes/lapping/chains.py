@@ -1,116 +1,116 @@
 """From links to chains: a shortfall that passes from customer to customer.
 
-The model is a branching Markov chain. A theft may start at any payment. Once a link has left a customer
-short, each of its next credits may be a cover, which leaves another customer short in turn. The likeliest
-forest of links is one term of that model's Bayes factor, and so a lower bound on it.
+The model is a Markov chain. Once a link has left a customer short, its next credit is likely to be a cover,
+which leaves another customer short in turn.
 """
 
 import math
-from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
-from ledgertrace.matching.matcher import SAME_AMOUNT, candidates
-from ledgertrace.matching.settlement import COLLECTION_DAYS
+from ledgertrace.matching.matcher import candidates, sort_order
+from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE
+from ledgertrace.models.arrays import Floats, Ints, look_up, run_starts
+from ledgertrace.schemes.lapping.links import AMOUNTS, Links, odds_among
+from ledgertrace.schemes.lapping.payments import WHOLE, Payments, day_key
 from ledgertrace.schemes.lapping.priors import PRIORS
 
-_TURNS = np.arange(1, 1000)
-# The log chance that none of a robbed customer's later credits is a cover.
-_NO_COVER = float(np.log1p(-PRIORS.next_is_cover / _TURNS**2).sum())
+# A cover may follow any of this many of the latest links that left its customer short.
+_LATEST = 6
 
 
-@dataclass
+@dataclass(frozen=True)
+class Successions:
+    """Pairs of links, the `later` of which credits the payer of the `earlier`, each with its chance."""
+
+    earlier: Ints
+    later: Ints
+    chance: Floats
+
+
+def successions(links: Links, paid: Payments) -> Successions:
+    """Find each link's possible covers.
+
+    They go to the invoice left short, where payments name theirs. Otherwise they are the payer's later
+    part-payments if it got some of its money, and any of its later credits if not.
+    """
+    is_named = look_up(paid.invoices_paid, links.invoice)[1]
+    queue = np.where(is_named, 3 * links.invoice, 3 * links.payer + np.where(links.held > 0, 1, 2))
+    piece = links.pieces
+    owner = 3 * paid.customer[piece]
+    queues = np.r_[3 * paid.invoice[piece], np.where(paid.manner[piece] == WHOLE, NONE, owner + 1), owner + 2]
+    # The matcher pairs equal amounts, so the queues stand in for them.
+    holes = {"amount": queue + 1, "date": paid.day[links.trial]}
+    covers = {"amount": queues + 1, "date": np.tile(paid.day[piece], 3)}
+    pairs = candidates(covers, holes, days=(-COLLECTION_DAYS, -1), nearest=_LATEST)
+    cover, earlier = pairs["left"].to_numpy() % max(len(piece), 1), pairs["right"].to_numpy().astype(np.int64)
+
+    robbed = np.searchsorted(paid.pay_days, day_key(links.payer[earlier], holes["date"][earlier]), "right")
+    turn = np.where(is_named[earlier], 1, paid.pay_day[piece[cover]] - robbed + 1)
+    return Successions(earlier, links.link_of[cover], PRIORS.next_is_cover / np.maximum(turn, 1) ** 2)
+
+
+@dataclass(frozen=True)
 class Chain:
-    """A link with the later links that cover it."""
+    """Links of which each makes good the one before, and the log odds of them all."""
 
-    link: int
+    links: list[int]
+    payers: list[int]
     weight: float
-    covers: list["Chain"] = field(default_factory=list)
-
-    def links(self) -> list[int]:
-        found, waiting = [], [self]
-        while waiting:
-            found.append((chain := waiting.pop()).link)
-            waiting += chain.covers
-        return found
 
 
-def queues(links: pl.DataFrame, payments: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Say where each link's cover would come, as a `queue` for each link and the pieces in each queue.
+def find_chains(links: Links, pairs: Successions) -> list[Chain]:
+    """Give the best chains that share no trial, strongest first.
 
-    That is the invoice left short where payments name theirs, the payer's part-payments after a split, and
-    otherwise any of its credits.
+    Working through the days, each link gets the best chain that ends in it (Viterbi's recursion).
     """
-    invoice, customer, payer = (pl.col(name).cast(pl.Int64) * 3 for name in ("invoice", "customer", "payer"))
-    is_named = pl.col("invoice").is_in(payments["invoice"].drop_nulls().implode())
-    queue = pl.when(is_named).then(invoice).when("split").then(payer + 1).otherwise(payer + 2)
-    links = links.with_columns(queue=queue)
-    keys = (invoice, pl.when(~pl.col("whole")).then(customer + 1), customer + 2)
-    members = pl.concat(payments.select("piece", "date", queue=key) for key in keys)
-    return links, members.filter(pl.col("queue").is_in(links["queue"].implode()))
+    order = np.argsort(links.trial[pairs.later], kind="stable")
+    own, by_amount = np.log(links.odds), links.basis == AMOUNTS
+    if min((~by_amount).sum(), by_amount.sum()) >= PRIORS.fewest_links:  # a link may then be of either kind
+        own += np.log(np.where(by_amount, 1, PRIORS.weight_of_name) / (1 + PRIORS.weight_of_name))
+    steps = (pairs.earlier[order], pairs.later[order], (np.log(pairs.chance) + own[pairs.later])[order])
+    weights, before = own.tolist(), dict[int, int]()
+    for earlier, later, step in zip(*(column.tolist() for column in steps), strict=True):
+        if weights[earlier] + step > weights[later]:
+            weights[later], before[later] = weights[earlier] + step, earlier
+
+    chains, used, trials = [], set[int](), links.trial.tolist()
+    for last in sorted(before, key=lambda link: -weights[link]):
+        found, link = [], last
+        while link != NONE and trials[link] not in used:
+            found.append(link)
+            link = before.get(link, NONE)
+        if len(found) > 1:
+            used.update(trials[each] for each in found)
+            chains.append(
+                Chain(
+                    found, links.payer[found].tolist(), weights[last] - (0 if link == NONE else weights[link])
+                )
+            )
+    return sorted(chains, key=lambda chain: -chain.weight)
 
 
-def find_chains(links: pl.DataFrame, members: pl.DataFrame) -> tuple[list[Chain], pl.Series]:
-    """Give the chains, strongest first, and every link that could follow or be followed by another.
+def recurring_pairs(links: Links, paid: Payments) -> list[list[int]]:
+    """Give the pairs of customers that are linked too often for chance, strongest first.
 
-    The arguments come from `queues`.
+    Among thousands of receipts a day, each true link has poor odds, as so many others could have fitted.
+    But a clerk comes back to the same customers, and between those two there are few rivals.
     """
-    successors = _successors(links, members)
-    involved = pl.concat([successors["parent"], successors["child"]]).unique().sort()
-    return _best_chains(links[involved], successors), involved
-
-
-def _successors(links: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
-    """Pair each link with the later ones that credit its payer, at the log odds of their turn."""
-    days = members.select("queue", "date").unique().sort("queue", "date").with_row_index("turn")
-    covers = (
-        links.select("pieces", child="link")
-        .explode("pieces")
-        .join(members, left_on="pieces", right_on="piece")
-        .join(days, on=["queue", "date"])
-        .sort("child", "queue", "pieces")
-        .with_columns(SAME_AMOUNT)
+    ends = np.sort([links.payer[links.link_of], paid.customer[links.pieces]], axis=0)
+    pair, trial = ends[0] * paid.size + ends[1], links.trial[links.link_of]
+    tested = np.maximum(np.bincount(paid.customer[paid.short], minlength=paid.size)[ends].sum(axis=0), 1)
+    order = sort_order(pair, trial)
+    starts = run_starts(np.array([pair[order], trial[order]]))
+    odds = odds_among(
+        links.odds[links.link_of], links.rivals[links.link_of], tested / max(paid.short.sum(), 1)
     )
-    holes = links.select("queue", "date", SAME_AMOUNT)
-    pairs = candidates(covers, holes, days=(-COLLECTION_DAYS, -1), on=["queue"], nearest=6)
-    first = candidates(
-        holes, days.with_columns(SAME_AMOUNT), days=(1, COLLECTION_DAYS), on=["queue"], nearest=1
-    )
-    found = covers.select("child", "turn")[pairs["left"]].with_columns(parent=pairs["right"])
-    found = found.join(first.select(parent="left", first="right"), on="parent")
-    chance = PRIORS.next_is_cover / (pl.col("turn") - pl.col("first") + 1).cast(pl.Float64) ** 2
-    return (
-        found.group_by("parent", "child")
-        .agg(odds=(chance / (1 - chance)).log().max())
-        .sort("parent", "child")
-    )
-
-
-def _best_chains(links: pl.DataFrame, successors: pl.DataFrame) -> list[Chain]:
-    """Work back through the days, giving each link the covers that add most. Gives the best chains first."""
-    children = defaultdict(list)
-    for parent, child, odds in successors.iter_rows():
-        children[parent].append((child, odds))
-    days = defaultdict(list)
-    for day, *row in links.select("date", "link", "odds", "trial", "pieces").iter_rows():
-        days[day].append(row)
-    free: dict[int, Chain] = {}
-
-    def chain_from(link: int, odds: float) -> Chain:
-        gains = [(free[child], free[child].weight + turn) for child, turn in children[link] if child in free]
-        gains = [(cover, gain) for cover, gain in gains if gain > 0]
-        weight = math.log(odds) + _NO_COVER + math.fsum(gain for _, gain in gains)
-        return Chain(link, weight, [cover for cover, _ in gains])
-
-    for day in sorted(days, reverse=True):
-        used: set[int] = set()
-        # Each payment has one story, so the links of a day compete for its payments.
-        for link, odds, trial, pieces in sorted(days[day], key=lambda row: -chain_from(*row[:2]).weight):
-            if used.isdisjoint([trial, *pieces]) and (chain := chain_from(link, odds)).weight > 0:
-                used.update([trial, *pieces])
-                for cover in chain.covers:
-                    del free[cover.link]
-                free[link] = chain
-    return sorted((chain for chain in free.values() if chain.covers), key=lambda c: (-c.weight, c.link))
+    pairs, at, found = np.unique(pair[order[starts]], return_inverse=True, return_counts=True)
+    # Each trial counts once, at the rate at which the pair's are linked.
+    odds = np.maximum.reduceat(odds[order], starts) * np.minimum(found[at] / tested[order[starts]], 1)
+    weight = np.bincount(at, np.log1p(odds)) - found
+    strong = np.flatnonzero((found > 1) & (weight > 2 * math.log(paid.is_customer.sum())))
+    return [
+        list(divmod(pair, paid.size))
+        for pair in pairs[strong[np.argsort(-weight[strong], kind="stable")]].tolist()
+    ]

@@ -1,56 +1,82 @@
 """A link says that one customer's money was credited to others."""
 
 import re
+from dataclasses import dataclass, fields
+from functools import cached_property, lru_cache
 
-import polars as pl
+import numpy as np
 from rapidfuzz.distance import OSA
 
 from ledgertrace.flows.spelling import parse
-from ledgertrace.matching.matcher import unmatched
+from ledgertrace.models.arrays import Floats, Ints, Mask
+from ledgertrace.schemes.lapping.payments import Payments
 
+# What shows whose money it was.
+AMOUNTS, PAYER, CHEQUE, RECEIPT = range(4)
 # In a name of up to this many letters, one letter makes another name.
 _SHORT_NAME = 5
 
-# `pieces` are positions among the payments: the credits to other customers. `trial` is the payment that was
-# tested. `invoice` is the payer's invoice that the money was meant for, where that is known, and `split` says
-# that the payer was credited with part of it. `odds` is the likelihood ratio against an honest posting.
-# It allows for `rivals`, the other customers' invoices or credits that could have been chosen instead.
-LINK = pl.Schema(
-    {
-        "date": pl.Date(),
-        "payer": pl.UInt32(),
-        "pieces": pl.List(pl.UInt32),
-        "trial": pl.UInt32(),
-        "invoice": pl.UInt32(),
-        "split": pl.Boolean(),
-        "odds": pl.Float64(),
-        "rivals": pl.Float64(),
-        "basis": pl.String(),
-    }
-)
+
+@dataclass(frozen=True)
+class Links:
+    """Links as arrays. Payments are given by their positions in `Payments`."""
+
+    trial: Ints  # the payment that was tested
+    payer: Ints
+    basis: Ints
+    invoice: Ints  # the payer's invoice that the money was meant for, or `NONE`
+    held: Ints  # where the payer got part of its money, the sum that it lacks; otherwise 0
+    odds: Floats  # the likelihood ratio against an honest posting
+    rivals: Floats  # the other customers' invoices or credits that the odds allow for
+    prior: Floats  # the odds if the amounts were bound to match, as they are where the sum is a habit
+    sizes: Ints  # how many of `pieces` are each link's
+    pieces: Ints  # the credits to other customers, link after link
+
+    def __len__(self) -> int:
+        return len(self.trial)
+
+    @cached_property
+    def link_of(self) -> Ints:
+        """The link of each of `pieces`."""
+        return np.repeat(np.arange(len(self)), self.sizes)
+
+    def with_any(self, marks: Mask) -> Mask:
+        """Mark the links that have a marked piece."""
+        return np.bincount(self.link_of[marks], minlength=len(self)) > 0
+
+    def where(self, kept: Mask) -> "Links":
+        """Keep some of the links."""
+        columns = {field.name: getattr(self, field.name)[kept] for field in fields(self)[:-1]}
+        return Links(**columns, pieces=self.pieces[kept[self.link_of]])
 
 
-def as_links(frame: pl.DataFrame, basis: str) -> pl.DataFrame:
-    """Keep the columns of a link. `basis` names what shows whose money it was."""
-    return frame.with_columns(basis=pl.lit(basis)).select(*LINK).cast(LINK)
+NO_LINKS = Links(*np.zeros((len(fields(Links)), 0), np.int64))
 
 
-def between_strangers(links: pl.DataFrame, payments: pl.DataFrame, names: list[str]) -> pl.DataFrame:
-    """Drop the links between names so alike that they may be one customer, or be mistaken for each other."""
-    ends = links.select("payer", "pieces").with_row_index().explode("pieces")
-    ends = ends.with_columns(payments["customer"].gather(ends["pieces"]))
-    pairs = ends.select("payer", "customer").unique()
-    alike = pairs.filter(
-        pl.Series([_alike(names[a], names[b]) for a, b in pairs.iter_rows()], dtype=pl.Boolean)
+def joined(*parts: Links) -> Links:
+    """Put several sets of links end to end."""
+    return Links(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Links)))
+
+
+def odds_among(odds: Floats, rivals: Floats, share: Floats | float) -> Floats:
+    """Raise the odds of links whose ends must be among the customers who have some share of the rivals."""
+    return np.asarray(odds * rivals / (1 + np.maximum(rivals - 1, 0) * share))
+
+
+def between_strangers(links: Links, paid: Payments) -> Mask:
+    """Mark the links whose names are not so alike as to be one customer, or be mistaken for each other."""
+    pairs, at = np.unique(
+        links.payer[links.link_of] * paid.size + paid.customer[links.pieces], return_inverse=True
     )
-    return unmatched(links, ends.join(alike, on=["payer", "customer"])["index"])
+    alike = [_alike(paid.names[pair // paid.size], paid.names[pair % paid.size]) for pair in pairs.tolist()]
+    return ~links.with_any(np.array(alike, dtype=np.bool_)[at])
 
 
+@lru_cache(maxsize=2**14)
 def _alike(one: str, other: str) -> bool:
     first, second = sorted((parse(one), parse(other)), key=lambda name: len(name.key))
-    if not first.words or re.findall(r"\d+", first.key) != re.findall(r"\d+", second.key):
-        return False
-    is_shortened = len(first.words) <= len(second.words) and all(
+    is_shortened = 0 < len(first.words) <= len(second.words) and all(
         map(str.startswith, second.words, first.words)
     )
-    return is_shortened or (len(first.key) > _SHORT_NAME and OSA.distance(first.key, second.key) <= 1)
+    is_near = is_shortened or (len(first.key) > _SHORT_NAME and OSA.distance(first.key, second.key) <= 1)
+    return is_near and re.findall(r"\d+", first.key) == re.findall(r"\d+", second.key)

@@ -4,96 +4,131 @@ Honest books have such credits too, from parents, insurers and slips. So one cou
 rarer it is among the credits of customers who were not waiting for a cover.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
-from ledgertrace.evidence.nulls import usual_rate
-from ledgertrace.matching.matcher import SAME_AMOUNT, candidates
-from ledgertrace.matching.settlement import COLLECTION_DAYS
-from ledgertrace.schemes.lapping.links import LINK, as_links
+from ledgertrace.matching.matcher import SAME_AMOUNT, candidates, sort_order
+from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement, filled
+from ledgertrace.models.arrays import Ints, Mask, look_up, run_starts
+from ledgertrace.schemes.lapping.links import CHEQUE, NO_LINKS, PAYER, RECEIPT, Links, joined
+from ledgertrace.schemes.lapping.payments import Payments, day_key
 from ledgertrace.schemes.lapping.priors import PRIORS
 
 # A series of cheques has at least this many, and a number is compared with this many of the nearest.
 _FEWEST_CHEQUES, _NEAREST = 3, 8
-# So many of the days on which a customer was first credited show its habit.
-_FIRST_DAYS = 4
+
+# The credits that bear a kind of identity, those of them that hold another's money, and whose it is if known.
+Marks = tuple[Mask, Mask, Ints]
 
 
-def payer_links(payments: pl.DataFrame) -> tuple[pl.DataFrame, list[int]]:
+def payer_links(accounts: Settlement, paid: Payments) -> tuple[Links, list[int]]:
     """Give the links of each kind of identity on record, and the customers whom others pay for."""
-    kinds = {"payer": _named, "cheque": _by_series, "receipt": _by_receipt}
-    marked = ((basis, find(payments)) for basis, find in kinds.items())
-    found = {
-        basis: _weigh(credits, basis)
-        for basis, credits in marked
-        if credits is not None and credits["payer"].count()
+    named = np.where(paid.is_customer[np.maximum(paid.paid_by, 0)], paid.paid_by, NONE)
+    is_foreign = (named != NONE) & (named != paid.customer)
+    kinds = {
+        PAYER: (np.ones(len(named), np.bool_), is_foreign, np.where(is_foreign, named, NONE)),
+        CHEQUE: _by_series(accounts.payments),
+        RECEIPT: _by_receipt(paid, named),
     }
-    links = pl.concat([pl.DataFrame(schema=LINK), *(links for links, _ in found.values())])
-    # Kinds that could each show the same receipt share its prior.
-    paid_for = found["payer"][1] if "payer" in found else []
-    return links.with_columns(pl.col("odds") / max(len(found), 1)), paid_for
+    found = {
+        basis: _weigh(paid, marks, basis)
+        for basis, marks in kinds.items()
+        if marks and (marks[2] != NONE).any()
+    }
+    # Kinds that could each show the same receipt share its prior, and a name is the best of them.
+    shares = {basis: PRIORS.weight_of_name if basis == PAYER else 1 for basis in found}
+    parts = (
+        replace(links, odds=links.odds * shares[basis] / sum(shares.values()))
+        for basis, (links, _) in found.items()
+    )
+    return joined(NO_LINKS, *parts), found[PAYER][1] if PAYER in found else []
 
 
-def _weigh(credits: pl.DataFrame, basis: str) -> tuple[pl.DataFrame, list[int]]:
-    """Turn marked credits into links. `foreign` ones hold another's money, which is `payer`'s if known."""
-    credits = credits.select("customer", "date", "payer", "foreign", "receipt", "piece")
-    robbed = credits.drop_nulls("payer").select("date", SAME_AMOUNT, customer="payer")
-    days = credits.group_by("customer", "date").agg(pl.col("foreign").any()).sort("customer", "date")
-    # Once its money has gone elsewhere, a customer waits for a while, and at least until it is next credited.
-    before = days.select("customer", "date", SAME_AMOUNT)
-    since = pl.col("date").diff().over("customer").dt.total_days().fill_null(COLLECTION_DAYS)
-    last = candidates(before, robbed, days=(-COLLECTION_DAYS, -1), on=["customer"], nearest=1)
-    waited = np.full(len(days), np.inf)
-    waited[last["left"].to_numpy()] = -last["lag"].to_numpy()
+def _weigh(paid: Payments, marks: Marks, basis: int) -> tuple[Links, list[int]]:
+    """Turn marked credits into links, and list the customers who have been paid for from the start."""
+    (is_marked, is_foreign, payer), keys = marks, paid.pay_days
+    marked = np.flatnonzero(np.bincount(paid.pay_day[is_marked]))
+    pay_days, foreign = keys[marked], np.bincount(paid.pay_day[is_foreign], minlength=len(keys))[marked] > 0
+    customer, starts = pay_days >> 32, run_starts(pay_days >> 32)
+    credits = np.flatnonzero(payer != NONE)
+    robbed = np.unique(day_key(payer[credits], paid.day[credits]))
+
     # Customers who pay for one another do so from the start.
-    is_habit = pl.col("foreign").head(_FIRST_DAYS).mean().over("customer") >= 0.5
-    days = days.with_columns(habit=is_habit, calm=pl.Series(waited) > since.clip(PRIORS.days_to_cover))
-    habits = days.filter("habit")["customer"].unique().sort().to_list()
-    links = credits.drop_nulls("payer").filter(~pl.col("customer").is_in(habits))
-    rate = usual_rate(links, days.filter("calm", ~pl.col("habit")), "foreign", on="customer")
-    links = links.with_columns(odds=1 / rate)
-    grouped = links.group_by("date", "payer", "receipt", maintain_order=True).agg(
-        pl.max("odds"), pieces="piece", trial=pl.min("piece")
+    is_early = (
+        np.arange(len(customer)) - np.repeat(starts, np.diff(starts, append=len(customer)))
+        < PRIORS.first_days
     )
-    return as_links(grouped.with_columns(invoice=None, split=basis == "receipt", rivals=1), basis), habits
-
-
-def _named(payments: pl.DataFrame) -> pl.DataFrame:
-    """Mark the credits whose payer, as the bank or the ledger names it, is another customer."""
-    foreign = (pl.col("paid_by") != pl.col("customer")) & pl.col("paid_by").is_in(
-        payments["customer"].implode()
+    early = np.bincount(customer[is_early], np.where(foreign[is_early], 1, -1), paid.size)
+    is_habit = (early >= 0) & (np.bincount(customer, minlength=paid.size) > 0)
+    is_habit &= ~_in_turn(pay_days[foreign], robbed[~look_up(pay_days[~foreign], robbed)[1]], paid.size)
+    # Once its money has gone elsewhere, a customer waits for a while, and at least until it is next credited.
+    waited = pay_days - np.r_[-(2**32), robbed][np.searchsorted(robbed, pay_days)]
+    since = np.diff(pay_days, prepend=-(2**32)).clip(PRIORS.days_to_cover, COLLECTION_DAYS)
+    is_calm = (waited > since) & ~is_habit[customer]
+    # The rate is the book's or, if that is higher, the customer's own. Each counts one more than was seen.
+    overall = (foreign[is_calm].sum() + 1) / (is_calm.sum() + 1)
+    own = (np.bincount(customer, foreign & is_calm, paid.size) + overall) / (
+        np.bincount(customer, is_calm, paid.size) + 1
     )
-    return payments.with_columns(foreign=foreign.fill_null(False), payer=pl.when(foreign).then("paid_by"))
+
+    credits = credits[~is_habit[paid.customer[credits]]]
+    receipts = np.array([paid.day[credits], payer[credits], paid.receipt[credits]])
+    order = sort_order(*receipts)
+    credits, starts = credits[order], run_starts(receipts[:, order])
+    trial, ones = credits[starts], np.ones(len(starts))
+    odds = np.maximum.reduceat(1 / np.maximum(own[paid.customer[credits]], overall), starts)
+    links = Links(
+        trial=trial,
+        payer=payer[trial],
+        basis=np.full(len(trial), basis),
+        invoice=np.full(len(trial), NONE),
+        held=paid.amount[trial] * (basis == RECEIPT),
+        odds=odds,
+        rivals=ones,
+        prior=odds,
+        sizes=np.diff(starts, append=len(credits)),
+        pieces=credits,
+    )
+    return links, np.flatnonzero(is_habit).tolist()
 
 
-def _by_receipt(payments: pl.DataFrame) -> pl.DataFrame | None:
+def _in_turn(covered: Ints, robbed: Ints, size: int) -> Mask:
+    """Mark the customers who by turns lose a whole receipt and get another's, as no group's members do.
+
+    Both arguments are sorted keys of a customer and a day.
+    """
+    robbed_so_far = np.searchsorted(robbed, covered) - np.searchsorted(robbed, covered >> 32 << 32)
+    is_next = np.diff(covered >> 32) == 0
+    customer = (covered >> 32)[1:][is_next]
+    turns = np.bincount(customer, minlength=size)
+    missed = np.bincount(customer, np.diff(robbed_so_far)[is_next] != 1, size)
+    is_lapped: Mask = (turns >= PRIORS.fewest_turns) & (missed <= turns * PRIORS.share_out_of_turn)
+    return is_lapped if is_lapped.sum() >= PRIORS.fewest_victims else np.zeros(size, np.bool_)
+
+
+def _by_receipt(paid: Payments, named: Ints) -> Marks:
     """Mark the credits that share a receipt with another customer, who is the payer if it alone is short."""
-    credits, short = payments.drop_nulls("receipt"), pl.col("short_payer")
-    shared = (
-        credits.with_columns(short_payer=pl.when(pl.col("open") > 0).then("customer"))
-        .group_by("receipt")
-        .agg(low=pl.min("customer"), high=pl.max("customer"), first=short.min(), last=short.max())
-        .filter(pl.col("low") != pl.col("high"))
-        .select("receipt", shared=True, guess=pl.when(pl.col("first") == pl.col("last")).then("first"))
-    )
-    if shared.is_empty():
-        return None
+    is_marked = paid.receipt != NONE
+    receipt = np.where(is_marked, paid.receipt, np.arange(len(is_marked)))
+    is_shared = (np.bincount(receipt, paid.customer != paid.customer[receipt], len(receipt)) > 0)[receipt]
+    short, guess = np.flatnonzero(is_shared & (paid.open > 0)), np.full(len(receipt), NONE)
+    guess[receipt[short]] = paid.customer[short]
+    guess[receipt[short[guess[receipt[short]] != paid.customer[short]]]] = NONE
     # A payer who is named overrules the guess.
-    is_named = pl.col("paid_by").is_in(payments["customer"].implode()) & pl.col("guess").is_not_null()
-    payer = pl.when(is_named).then("paid_by").otherwise("guess")
-    return credits.join(shared, on="receipt", how="left", maintain_order="left").with_columns(
-        foreign=pl.col("shared").is_not_null() & payer.ne_missing(pl.col("customer")),
-        payer=pl.when(payer != pl.col("customer")).then(payer),
-    )
+    payer = np.where((guess[receipt] != NONE) & (named != NONE), named, guess[receipt])
+    is_foreign = is_shared & (payer != paid.customer)
+    return is_marked, is_foreign, np.where(is_foreign, payer, NONE)
 
 
-def _by_series(payments: pl.DataFrame) -> pl.DataFrame | None:
+def _by_series(payments: pl.DataFrame) -> Marks | None:
     """Mark the cheques whose number is out of their own customer's series, and next in another's."""
     if not payments["cheque"].count():
         return None
     number = pl.col("cheque").str.extract(r"(\d{2,9})\D*$").cast(pl.Int32)
-    credits = payments.with_columns(number=number).drop_nulls("number")
-    cheques = credits.select("customer", "date", "number").unique().sort("number", "date", "customer")
+    credits = payments.select("customer", "date", number=number)
+    cheques = credits.drop_nulls().unique().sort("number", "date", "customer")
     # A firm's own receipt numbers run on from one customer to the next, and show nothing.
     if _runs_with_time(cheques):
         return None
@@ -115,8 +150,8 @@ def _by_series(payments: pl.DataFrame) -> pl.DataFrame | None:
         .filter(pl.col("payer") != pl.col("customer"))
         .select("customer", "date", "number", "payer")
     )
-    marked = credits.join(owners, on=["customer", "date", "number"], how="left", maintain_order="left")
-    return marked.with_columns(foreign=pl.col("payer").is_not_null())
+    payer = filled(credits.join(owners, on=credits.columns, how="left", maintain_order="left")["payer"])
+    return credits["number"].is_not_null().to_numpy(), payer != NONE, payer
 
 
 def _runs_with_time(cheques: pl.DataFrame) -> bool:

@@ -8,16 +8,40 @@ class LappingPriors:
     """Most set the test's power. The last two describe honest customers."""
 
     # A clerk covers a hole before the customer is chased, so the next credit to it is usually a cover.
-    # The n-th one is a cover with this chance divided by n squared.
-    next_is_cover: float = 0.75
+    # The n-th one is the cover with this chance divided by n squared, which adds up to nearly 1.
+    next_is_cover: float = 0.6
     # Statements go out monthly, so a hole is covered within this many days if it can be.
     days_to_cover: int = 30
     # One cheque pays up to this many invoices that are left wholly unposted.
     invoices_a_receipt: int = 4
-    # One cheque is spread over up to this many lines of other customers.
-    covers_a_receipt: int = 3
+    # Each further invoice that a cheque was meant for, or line that it is spread over, is this much rarer.
+    weight_of_another: float = 1 / 3
+    # A cover mostly ends within an invoice, so one that is paid at one go is this much less often involved.
+    weight_of_whole: float = 1 / 3
+    # Where no invoice shows a hole, it is filled within this many of its customer's pay days.
+    pay_days_to_cover: int = 3
+    # Honest customers who pay by instalments choose one of these numbers of them.
+    instalments: tuple[int, ...] = (2, 3, 4, 6, 12)
+    # One unchanging shortfall goes round this many customers at most. A sum that more hold back is a custom.
+    most_victims: int = 12
+    # So many of the days on which a customer was first credited show whether others pay for it.
+    first_days: int = 4
+    # Unless it is robbed and covered by turns: this many times, and all but this share of them.
+    fewest_turns: int = 3
+    share_out_of_turn: float = 0.2
+    # A sum that is held back this many times may be a habit.
+    fewest_repeats: int = 4
+    # A payer's name shows a cover this many times as often as a number or an amount does, where both could.
+    weight_of_name: float = 4.0
+    # A fee is less than this share of the usual payment. Customers may share a fee or a round sum as a habit.
+    largest_fee: float = 0.1
+    # So many short payments show a customer's own way of choosing amounts.
+    fewest_for_habit: int = 15
+    # A customer is named at these odds. Any one link may be a slip, so it counts for no more than the second.
+    odds_to_name: float = 9.0
+    most_from_one: float = 1000.0
     # One sum that goes to a wrong account and back is a misposting. Lapping passes it on.
-    fewest_links: int = 4
+    fewest_links: int = 3
     # A customer's cheque numbers may skip this many of their usual steps, as when it misses months.
     skipped_steps: int = 20
     # The slowest honest habit is to bank, or to post, once a week.

@@ -3,13 +3,18 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from itertools import accumulate
+from itertools import accumulate, groupby, takewhile
+from operator import itemgetter
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from ledgertrace.books.money import spell
-from ledgertrace.matching.settlement import Settlement
+from ledgertrace.flows.codes import integers
+from ledgertrace.matching.settlement import NONE, Settlement
+from ledgertrace.schemes.lapping.links import AMOUNTS, CHEQUE, PAYER, RECEIPT, Links
+from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.schedule import Curve, Figure, Measures, Money, Schedule, Step, in_date_order
 from ledgertrace.wording import listed, short_date
 
@@ -18,10 +23,10 @@ Row = dict[str, Any]
 # What a step does to the shortfall. A write-off hides a loss and does not end it, and a cover only moves it.
 _EFFECT = {"theft": 1, "held": 1, "overdue": 1, "made-good": -1, "banked": -1, "settled": -1}
 _SHOWN_BY = {
-    "amounts": "The amounts add up",
-    "payer": "The payer's name",
-    "cheque": "The cheque's number",
-    "receipt": "A shared receipt",
+    AMOUNTS: "The amounts add up",
+    PAYER: "The payer's name",
+    CHEQUE: "The cheque's number",
+    RECEIPT: "A shared receipt",
 }
 
 
@@ -64,45 +69,69 @@ class _Hole:
     amount: int
 
 
-def trace(links: pl.DataFrame, payments: pl.DataFrame, accounts: Settlement) -> Schedule:
+def trace(links: Links, paid: Payments, accounts: Settlement) -> Schedule:
     """Follow the shortfall through a ring's links and its victims' other credits."""
-    covers = (
-        links.select("payer", "basis", "trial", meant="invoice", piece="pieces")
-        .explode("piece")
-        .with_columns(
-            tested=payments["id"].gather(links["trial"].repeat_by(links["pieces"].list.len()).explode())
-        )
+    ids, link = integers(accounts.payments["id"]), links.link_of
+    columns = (
+        links.payer[link],
+        links.basis[link],
+        links.invoice[link],
+        ids[links.trial[link]],
+        paid.bank_id[links.pieces],
     )
-    covers = covers.with_columns(payments.select("id", "bank_id")[covers["piece"]])
-    credits = accounts.credits.drop("payer").join(covers, on="id", how="left", maintain_order="left")
-    victims = pl.concat([links["payer"], payments["customer"].gather(covers["piece"])]).implode()
-    tracer = _Tracer(accounts, credits.filter(pl.col("customer").is_in(victims)).to_dicts())
-    return in_date_order(_joined(tracer.run()))
+    covers = {
+        piece: dict(
+            zip(
+                ("payer", "basis", "meant", "tested", "bank_id"),
+                (None if each == NONE else each for each in row),
+                strict=True,
+            )
+        )
+        for piece, *row in np.column_stack([ids[links.pieces], *columns]).tolist()
+    }
+    victims = np.r_[links.payer, paid.customer[links.pieces]]
+
+    def theirs(frame: pl.DataFrame, *columns: str) -> list[Row]:
+        chosen = np.flatnonzero(np.isin(frame["customer"].to_numpy(), victims))
+        return frame["id", "customer", "date", "amount", "invoice", *columns][chosen].to_dicts()
+
+    credits = theirs(accounts.credits, "kind", "whole", "cheque", "user")
+    for credit in credits:
+        credit |= covers.get(credit["id"], {"payer": None})
+    return in_date_order(
+        _joined(_Tracer(accounts.names, theirs(accounts.invoices, "reference", "settled"), credits).run())
+    )
 
 
 class _Tracer:
     """Walks through the victims' credits in order, keeping what each is owed."""
 
-    def __init__(self, accounts: Settlement, credits: list[Row]) -> None:
-        self.names, self.credits = accounts.names, credits
-        customers = sorted({credit["customer"] for credit in credits})
-        self.invoices = {
-            row["invoice"]: row
-            for row in accounts.invoices.filter(pl.col("customer").is_in(customers)).to_dicts()
-        }
+    def __init__(self, names: list[str], invoices: list[Row], credits: list[Row]) -> None:
+        self.names, self.credits = names, credits
+        self.invoices = {row["invoice"]: row for row in invoices}
         self.billed: dict[int, list[int]] = defaultdict(list)
         for number, invoice in self.invoices.items():
             self.billed[invoice["customer"]].append(number)
-        self.history: dict[int, list[Row]] = defaultdict(list)
-        for credit in credits:
-            self.history[credit["customer"]].append(credit)
+        self.history: dict[int, list[Row]] = defaultdict(list)  # each customer's credits so far
+        self.unpaid = {row["invoice"]: row["amount"] for row in invoices}
+        self.citing = {
+            each["customer"] for each in credits if each["invoice"] is not None and not each["whole"]
+        }
         self.holes: dict[int, list[_Hole]] = defaultdict(list)
         self.thefts: dict[tuple[int, int | None, date], Step] = {}
 
     def run(self) -> list[Step]:
         steps = []
-        for credit in self.credits:
-            steps += [self._cover(credit)] if credit["payer"] is not None else self._made_good(credit)
+        for _, of_day in groupby(self.credits, itemgetter("date")):
+            for credit in (credits := list(of_day)):
+                self.history[credit["customer"]].append(credit)
+                if credit["invoice"] in self.unpaid:
+                    self.unpaid[credit["invoice"]] -= credit["amount"]
+            for credit in credits:
+                if credit["payer"] is not None:
+                    steps.append(self._cover(credit))
+                elif self.holes[credit["customer"]]:
+                    steps += self._made_good(credit)
         return [*self.thefts.values(), *steps]
 
     def _cover(self, credit: Row) -> Step:
@@ -163,24 +192,22 @@ class _Tracer:
         """
         day, payer, left = cover["date"], cover["payer"], cover["amount"]
         owed = {
-            number: self.invoices[number]["amount"]
+            number: self.unpaid[number]
             for number in self.billed[payer]
-            if self.invoices[number]["date"] <= day
+            if self.unpaid[number] > 0 and self.invoices[number]["date"] <= day
         }
-        short = None
-        for credit in self.history[payer]:
-            if credit["date"] <= day and credit["invoice"] in owed:
-                owed[credit["invoice"]] -= credit["amount"]
-                short = credit["invoice"] if credit["date"] == day and not credit["whole"] else short
+        today = takewhile(lambda credit: credit["date"] == day, reversed(self.history[payer]))
+        short = next(
+            (each["invoice"] for each in today if each["invoice"] is not None and not each["whole"]), None
+        )
         for hole in self.holes[payer]:
             if hole.invoice in owed:
                 owed[hole.invoice] -= hole.amount
         first = next((number for number in (cover["meant"], short) if number is not None), None)
-        cites = any(credit["invoice"] is not None and not credit["whole"] for credit in self.history[payer])
         opened = []
         for number in sorted(owed, key=lambda number: (number < (first or 0), number)):
             settled = self.invoices[number]["settled"]
-            if (part := min(left, owed[number])) > 0 and (settled > day if settled else cites):
+            if (part := min(left, owed[number])) > 0 and (settled > day if settled else payer in self.citing):
                 opened.append(_Hole(day, number, part))
                 left -= part
         self.holes[payer] += [*opened, *([_Hole(day, None, left)] if left else [])]

@@ -4,279 +4,195 @@ A diverted receipt runs out part of the way through some invoice, so each leaves
 books that payment's amount owes nothing to the other customers' credits.
 """
 
-import numpy as np
-import polars as pl
-from numpy.typing import NDArray
+from dataclasses import replace
+from typing import NamedTuple
 
-from ledgertrace.books.money import CENT
+import numpy as np
+
+from ledgertrace.books.money import CENT, UNIT
 from ledgertrace.evidence.nulls import amount_chance
-from ledgertrace.matching.matcher import ANY_AMOUNT, candidates, count, match_sums, unmatched
-from ledgertrace.matching.settlement import COLLECTION_DAYS, Settlement
-from ledgertrace.schemes.lapping.links import as_links
+from ledgertrace.matching.matcher import candidates, sort_order
+from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement, Table, rows
+from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts
+from ledgertrace.schemes.lapping.debts import Debts, stacked
+from ledgertrace.schemes.lapping.groups import Groups, groups_of
+from ledgertrace.schemes.lapping.links import AMOUNTS, Links, joined
+from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.lapping.priors import PRIORS
 
-_BEFORE = (-COLLECTION_DAYS, 0)
-_SAME_DAY = (0, 0)
-_INSTALMENTS = (2, 3, 4, 6, 12)
-# Every pair of a day's part-payments is tried if it has no more than this many.
-_QUIET_DAY = 8
-# A link at lower odds is not worth following, even among known victims.
-_HOPELESS = 0.1
+# With more invoices than this, the rarer kinds of debt match by chance too often to be worth listing.
+# They are then listed only for the customers of a suspected ring.
+_MANY_INVOICES = 30_000
+# So many subsets of a day's credits are tried in the whole book, and so many among a ring's.
+_SUBSETS, _RING_SUBSETS = 30, 250
 
 
-def with_manner(accounts: Settlement, payments: pl.DataFrame) -> pl.DataFrame:
-    """Say how each payment met its invoice. A `short` one leaves it open, or fits none, and is tested.
+class CloseSearch(NamedTuple):
+    """The links that credit a ring, the ring's sets of credits, and what its short payments lack."""
 
-    An equal instalment is not short, and has the number of `parts`. `manner` numbers the cases.
-    """
-    billed = accounts.invoices["amount"].gather(payments["invoice"])
-    parts = (billed / pl.col("amount")).round().cast(pl.Int64)
-    is_equal = parts.is_in(_INSTALMENTS) & ((pl.col("amount") * parts - billed).abs() < parts * CENT)
-    is_first = (pl.col("open") + pl.col("amount") == billed).fill_null(True)
-    cases = [pl.col("whole"), is_equal.fill_null(False), pl.col("open").fill_null(1) <= 0, is_first]
-    manner = pl.coalesce(*(pl.when(case).then(number) for number, case in enumerate(cases)), len(cases))
-    return payments.with_columns(
-        parts=pl.when(is_equal).then(parts), manner=manner, short=manner >= len(cases) - 1
-    )
+    links: Links
+    groups: Groups
+    lacking: Table
 
 
-def split_links(accounts: Settlement, payments: pl.DataFrame) -> pl.DataFrame:
-    """Find the links that amounts show, among payments from `with_manner`."""
-    pieces = payments.select("piece", "date", "customer", "receipt", "whole", amount="cash")
-    short = payments.select(
-        *("date", "customer", "receipt", "invoice", "open", "manner"),
-        amount="cash",
-        trial="piece",
-        total=pl.sum("cash").over("customer", "date"),
-    ).filter(payments["short"])
-    instalments = _instalments(accounts, payments)
-    owed = pl.concat([_amounts_owed(accounts), instalments])
-    searches = [_own_shortfalls(short, owed, instalments, pieces), _whole_receipts(short, owed, pieces)]
-    found = pl.concat(searches, how="diagonal")
-    tested = short[found["short"]]
-    odds = pl.col("prior") / len(searches) / _chance(found, short)
-    found = found.with_columns(*tested["date", "trial"], odds=odds)
-    return as_links(found.filter(pl.col("odds") > _HOPELESS), "amounts")
+class Splits:
+    """The search of one book, which can be repeated more closely among a few customers."""
+
+    def __init__(self, accounts: Settlement, paid: Payments) -> None:
+        self.paid, self.debts, self.in_full = (
+            paid,
+            Debts(accounts, paid),
+            len(accounts.invoices) <= _MANY_INVOICES,
+        )
+        self.owed = self.debts.owed(paid.is_customer, in_full=self.in_full)
+        self.lacking = self.debts.lacking(paid.is_customer, self.owed, in_full=self.in_full)
+        self.short = np.flatnonzero(paid.short)
+        # What a payment that fits no invoice may be is the sum that an earlier one held back.
+        self.held = np.where(paid.invoice == NONE, paid.amount, paid.open)[self.short]
+        self._largest_fee = PRIORS.largest_fee * np.median(paid.amount)
+        self.habits = self.habit(paid.customer[self.short], self.held)
+        self._chances = _trial_chances(paid, self.short)
+        parts = self.debts.instalment[self.debts.instalment > 0]
+        self._prices = np.sort(np.r_[self.debts.amount, parts, parts + CENT, 2 * parts, 2 * parts + CENT])
+        self._held_by_each = {"amount": distinct(np.array([paid.customer[self.short], self.held]))[1]}
+
+    def habit(self, customer: Ints, held: Ints) -> Ints:
+        """Number the habits of holding back a sum. Customers may share one only if it is round, or a fee."""
+        is_shared = (held % (5 * UNIT) == 0) | (held < self._largest_fee)
+        return np.asarray(held * self.paid.size + np.where(is_shared, 0, customer))
+
+    def in_the_book(self) -> Links:
+        """Find the links among all customers."""
+        everyone = self.paid.is_customer
+        return self._links(groups_of(self.paid, everyone, _SUBSETS), everyone, self.owed, self.lacking)
+
+    def into(self, ring: Mask) -> CloseSearch:
+        """Find the links that credit a ring's customers, at their odds if the payer is in the ring too."""
+        paid, owed, lacking = self.paid, self.owed, self.lacking
+        if not self.in_full:
+            own = self.debts.owed(ring, in_full=True)
+            owed = stacked(rows(owed, ~ring[owed["customer"]]), own)
+            others = rows(lacking, ~ring[paid.customer[lacking["trial"]]])
+            lacking = stacked(others, self.debts.lacking(ring, own, in_full=True))
+        groups = groups_of(paid, ring, _RING_SUBSETS, _SUBSETS)
+        links = self._links(groups, ring, owed, lacking)
+        own = rows(lacking, ring[paid.customer[lacking["trial"]]])
+        return CloseSearch(replace(links, rivals=np.ones(len(links))), groups, own)
+
+    def _links(self, groups: Groups, customers: Mask, owed: Table, lacking: Table) -> Links:
+        links = joined(self._own_shortfalls(groups, lacking), self._whole_receipts(groups, customers, owed))
+        prior = links.prior / 2  # for each of the two ways
+        # One sum that a few customers hold back may be the shortfall itself, so each customer counts once.
+        held = amount_chance(
+            {"amount": np.maximum(links.held, 1)}, self._held_by_each, own=PRIORS.most_victims
+        )
+        # A price, or an instalment of one, is as common as the invoices make it.
+        held = np.maximum(held, (occurrences(links.held, self._prices) - 1) / (len(self._prices) + 1))
+        return replace(
+            links, prior=prior, odds=prior / np.maximum(self._chances[links.trial], held * (links.held > 0))
+        )
+
+    def _own_shortfalls(self, groups: Groups, lacking: Table) -> Links:
+        """Find other customers' credits that make up what a short payment lacks."""
+        paid = self.paid
+        pairs = candidates(lacking, {"date": groups.day, "amount": groups.amount}, days=(0, 0))
+        found, group = rows(lacking, pairs["left"].to_numpy()), pairs["right"].to_numpy()
+        trial, first = found["trial"], paid.day[0]
+        link, piece = groups.members(group)
+        # Partners who share a bill pay equal parts of it, and a payment cannot be its own cover.
+        is_fair = np.bincount(link, paid.amount[piece] == paid.amount[trial[link]], len(trial)) == 0
+        rivals = np.bincount(groups.day - first, groups.weight)[found["date"] - first]
+        prior = found["prior"] * groups.weight[group] / rivals
+        found |= {"payer": paid.customer[trial], "held": found["amount"], "prior": prior, "rivals": rivals}
+        return self._to_others(found, link, piece, is_fair)
+
+    def _whole_receipts(self, groups: Groups, customers: Mask, owed: Table) -> Links:
+        """Find sets of credits, one of them short, that add up to what some customer owed."""
+        paid = self.paid
+        # A set is evidence once, so it belongs to the trial of its last short payment.
+        last_short = np.maximum.reduceat(
+            np.where(paid.short[groups.pieces], groups.pieces, -1), groups.starts
+        )
+        tested = np.flatnonzero(last_short >= 0)
+        sums = {"date": groups.day[tested], "amount": groups.amount[tested]}
+        pairs = candidates(sums, owed, days=(-COLLECTION_DAYS, 0))
+        group, meant = tested[pairs["left"].to_numpy()], pairs["right"].to_numpy()
+        is_open = groups.day[group] <= owed["until"][meant]
+        group, found = group[is_open], rows(owed, meant[is_open])
+        trial, day, payer = last_short[group], groups.day[group], found["customer"]
+
+        link, piece = groups.members(group)
+        # A sum that the short payer owed itself needs no other payer, and is `_own_shortfalls` to weigh.
+        has_own = np.bincount(link, paid.short[piece] & (paid.customer[piece] == payer[link]), len(group)) > 0
+        is_fair = ~np.isin(group, group[has_own & (found["invoice"] != NONE)]) & (day < found["until"])
+        theirs = rows(owed, customers[owed["customer"]])
+        rivals = np.maximum(_open_on(day, theirs), found["weight"])
+        share = groups.weight[group] / np.bincount(last_short[tested], groups.weight[tested])[trial]
+        prior, held = share * found["weight"] / rivals, np.zeros(len(group), np.int64)
+        found |= {"trial": trial, "payer": payer, "held": held, "prior": prior, "rivals": rivals}
+        return self._to_others(found, link, piece, is_fair)
+
+    def _to_others(self, found: Table, link: Ints, piece: Ints, is_fair: Mask) -> Links:
+        """Make links of the matches that credit anyone but the payer."""
+        is_cover = is_fair[link] & (self.paid.customer[piece] != found["payer"][link])
+        sizes = np.bincount(link[is_cover], minlength=len(is_fair))
+        columns = {name: found[name] for name in ("trial", "payer", "invoice", "held", "rivals", "prior")}
+        links = Links(
+            **columns,
+            odds=found["prior"],
+            basis=np.full(len(sizes), AMOUNTS),
+            sizes=sizes,
+            pieces=piece[is_cover],
+        )
+        return links.where(sizes > 0)
 
 
-def _chance(found: pl.DataFrame, short: pl.DataFrame) -> pl.Series:
+def _trial_chances(paid: Payments, short: Ints) -> Floats:
     """Give the chance of each short payment's amount, by whichever honest account makes it likeliest.
 
-    A customer may choose the amount itself, the total of its remittance, or the sum that it holds back.
+    A customer may choose the amount itself or the total of its remittance, as others do or in its own way.
     """
-    tested = short[found["short"]].with_columns(open=found["lacks"].fill_null(1))
-    # A shortfall that stays the same would make itself look usual, so habits are read off unlinked payments,
-    # of which two may still be the scheme's own: the theft, and a cover that was missed.
-    held = unmatched(short, found["short"]).filter(pl.col("open") > 0)
-
-    def chance(figure: str, among: pl.DataFrame, own: int) -> NDArray[np.float64]:
-        items, among = (frame.with_columns(amount=figure) for frame in (tested, among))
-        return amount_chance(items, among, on=["manner"], own=own)
-
-    is_part = (tested["total"] != tested["amount"]).to_numpy()
-    chances = [
-        amount_chance(tested, short),
-        chance("total", short, 1) * is_part,
-        chance("open", held, 2) * found["split"].to_numpy(),
-    ]
-    return pl.Series(np.max(chances, axis=0))
-
-
-def _instalments(accounts: Settlement, payments: pl.DataFrame) -> pl.DataFrame:
-    """List equal instalments as `_amounts_owed` lists invoices, each rounded both ways."""
-    habits = (
-        payments.drop_nulls("parts").group_by("customer").agg(pl.col("parts").mode().min(), seen=pl.len())
+    chances, total = (
+        np.zeros(len(paid.day)),
+        np.bincount(paid.pay_day, paid.amount).astype(np.int64)[paid.pay_day],
     )
-    bills = accounts.invoices.filter(pl.col("settled").is_null()).join(
-        habits.filter(pl.col("seen") > pl.col("parts")), on="customer", maintain_order="left"
-    )
-    part = pl.col("amount") // CENT // pl.col("parts")
-    last = payments.group_by("invoice").agg(last=pl.max("date"), left=pl.min("open")).filter(left=0)
-    bills = bills.join(last, on="invoice", how="left", maintain_order="left")
-    until = pl.coalesce("last", pl.col("date") + pl.duration(days=COLLECTION_DAYS))
-    return pl.concat(
-        bills.select(
-            "invoice",
-            "customer",
-            "date",
-            amount=(part + cents) * CENT,
-            until=until,
-            broken=True,
-            later=pl.lit(0, pl.Int64),
+    has_habits = np.bincount(paid.customer[short], minlength=paid.size) >= PRIORS.fewest_for_habit
+    remittances = short[np.unique(paid.pay_day[short], return_index=True)[1]]
+    for amount, tested, among in (
+        (paid.amount, short, short),
+        (total, short[(total != paid.amount)[short]], remittances),
+    ):
+        items, others = (
+            {"amount": amount[each], "customer": paid.customer[each]} for each in (tested, among)
         )
-        for cents in (0, 1)
-    )
-
-
-def _amounts_owed(accounts: Settlement) -> pl.DataFrame:
-    """List what a customer could have paid, from `date` up to `until`: an open amount, or a run of invoices.
-
-    `broken` marks those whose first `invoice` was never paid at one go. `later` is the rest of a run.
-    """
-    credits = accounts.credits.drop_nulls("invoice").sort(
-        "invoice", "date", "open", descending=[False, False, True]
-    )
-    lapses = pl.col("date") + pl.duration(days=COLLECTION_DAYS)
-    touched = credits.group_by("invoice").agg(touched=pl.min("date"))
-    whole = accounts.invoices.join(touched, on="invoice", how="left", maintain_order="left").select(
-        "invoice",
-        "customer",
-        "date",
-        "amount",
-        until=pl.coalesce("settled", "touched", lapses),
-        broken=pl.col("settled").is_null(),
-        later=pl.lit(0, pl.Int64),
-    )
-    runs = [whole]
-    for step in range(1, PRIORS.invoices_a_receipt):
-        after = whole.shift(-step)
-        runs.append(
-            runs[-1].with_columns(
-                date=after["date"],
-                amount=pl.when(pl.col("customer") == after["customer"]).then(
-                    pl.col("amount") + after["amount"]
-                ),
-                until=pl.min_horizontal("until", after["until"]),
-                later=pl.col("later") + after["amount"],
-            )
+        book, own = amount_chance(items, others), amount_chance(items, others, on=["customer"], own=2)
+        chances[tested] = np.maximum(
+            chances[tested], np.maximum(book, own * has_habits[paid.customer[tested]])
         )
-    next_credit = pl.when(pl.col("invoice") == pl.col("invoice").shift(-1)).then(pl.col("date").shift(-1))
-    rests = credits.select(
-        "invoice",
-        "customer",
-        "date",
-        amount="open",
-        until=pl.coalesce(next_credit, lapses),
-        broken=True,
-        later=pl.lit(0, pl.Int64),
+    return chances
+
+
+def distinct(keys: Ints) -> Ints:
+    """Give the distinct columns of an array, in order."""
+    keys = keys[:, sort_order(*keys)]
+    return keys[:, run_starts(keys)]
+
+
+def occurrences(sums: Ints, ordered: Ints) -> Ints:
+    """Count how often each of some sums stands in a sorted array."""
+    return np.searchsorted(ordered, sums, "right") - np.searchsorted(ordered, sums)
+
+
+def _open_on(days: Ints, owed: Table) -> Floats:
+    """Add up the weights of the debts that were open on each of some days."""
+    first = min(owed["date"].min(initial=2**30), days.min(initial=2**30))
+    size = (
+        max(owed["until"].max(initial=first), owed["date"].max(initial=first), days.max(initial=first))
+        - first
+        + 2
     )
-    return pl.concat([*runs, rests]).filter(pl.col("amount") > 0, pl.col("date") <= pl.col("until"))
-
-
-def _own_shortfalls(
-    short: pl.DataFrame, owed: pl.DataFrame, instalments: pl.DataFrame, pieces: pl.DataFrame
-) -> pl.DataFrame:
-    """Find other customers' credits that make up what a short payment lacks."""
-    owed, short = owed.filter("broken"), short.with_row_index("short")
-    named = short.drop_nulls("invoice").select("short", "date", "customer", "receipt", "invoice", "open")
-    further = named.join(owed.select("invoice", "later", since="date", until="until"), on="invoice").filter(
-        pl.col("later") > 0, pl.col("date").is_between("since", "until")
+    weight = owed["weight"] * (owed["date"] < owed["until"])
+    change = np.bincount(owed["date"] - first, weight, size) - np.bincount(
+        np.maximum(owed["until"] - first, 0), weight, size
     )
-    due = named.join(instalments.select("invoice", part="amount"), on="invoice")
-    loose = short.filter(pl.col("invoice").is_null())
-    could_be = candidates(loose, owed, days=_BEFORE, ratio=(1.0, ANY_AMOUNT[1]), on=["customer"], nearest=12)
-    meant = owed[could_be["right"]]
-    guessed = loose[could_be["left"]].with_columns(meant["invoice"], open=meant["amount"] - pl.col("amount"))
-    lacking = pl.concat(
-        [
-            named.with_columns(amount="open"),
-            further.select(*named.columns, amount=pl.col("open") + pl.col("later")),
-            due.select(*named.columns, amount=pl.col("part") - short["amount"].gather(due["short"])),
-            guessed.select(*named.columns, amount="open"),
-        ]
-    ).filter(pl.col("amount") > 0)
-    lacking = (
-        lacking.sort("short", "amount", "invoice")
-        .unique(["short", "amount"], keep="first", maintain_order=True)
-        .with_columns(prior=1 / pl.len().over("short"))
-    )
-
-    # Narrow pools give longer odds: the same receipt, the day's part-payments, and all its credits.
-    pieces = pieces.filter(pl.col("date").is_in(lacking["date"].implode())).sort("date", "customer", "piece")
-    pools = [(pieces.filter(~pl.col("whole")), pl.lit(-1, pl.Int64)), (pieces, pl.lit(-2, pl.Int64))]
-    if pieces["receipt"].count():
-        pools.append((pieces.drop_nulls("receipt"), pl.col("receipt").cast(pl.Int64)))
-    found = _made_of(
-        pl.concat(lacking.with_columns(pool=key) for _, key in pools),
-        pl.concat(pool.with_columns(pool=key) for pool, key in pools),
-    )
-    # Partners who share a bill pay equal parts of it, and a payment cannot be its own cover.
-    is_other = pl.col("part") != short["amount"].gather(found["short"])
-    covers = pl.col("piece").filter(pl.col("credited") != pl.col("customer")).sort()
-    return (
-        found.with_columns(is_other=is_other)
-        .group_by("short", "invoice", "amount", "pool", "way", payer="customer", maintain_order=True)
-        .agg(pl.first("prior") / len(pools), pl.col("is_other").all(), pl.first("rivals"), pieces=covers)
-        .filter("is_other", pl.col("pieces").list.len() > 0)
-        .select("short", "payer", "pieces", "invoice", "prior", "rivals", lacks="amount", split=True)
-    )
-
-
-def _made_of(lacking: pl.DataFrame, pool: pl.DataFrame) -> pl.DataFrame:
-    """Match each sum with one credit of its day and `pool`, or with a few. Each way has half of the prior."""
-    on = ["pool"]
-    ones = candidates(lacking, pool, days=_SAME_DAY, on=on, nearest=4)
-    offered = count(lacking[ones["left"]], pool, days=_SAME_DAY, ratio=ANY_AMOUNT, on=on)
-    sums = match_sums(lacking, pool, days=_SAME_DAY, on=on, most=PRIORS.covers_a_receipt, pool=10, reuse=True)
-    ways = pl.concat(
-        [
-            ones.with_columns(tried=np.maximum(offered - 1.0, 1), way=pl.col("right").cast(pl.Int64)),
-            sums.with_columns(way=pl.lit(-1, pl.Int64)),
-        ]
-    )
-    parts = pool.select("piece", credited="customer", part="amount")[ways["right"]]
-    return lacking[ways["left"]].with_columns(
-        *parts, ways["way"], rivals=ways["tried"], prior=pl.col("prior") / 2 / ways["tried"]
-    )
-
-
-def _whole_receipts(short: pl.DataFrame, owed: pl.DataFrame, pieces: pl.DataFrame) -> pl.DataFrame:
-    """Find customers who were credited with nothing, while what they owed went to others."""
-    groups = _groups(short, pieces)
-    found = candidates(groups, owed, days=_BEFORE)
-    source = owed.select("invoice", "until", "broken", payer="customer")[found["right"]]
-    links = groups[found["left"]].with_columns(*source).filter(pl.col("date") <= pl.col("until"))
-    # A sum that the short payer owed itself needs no other payer.
-    links = links.with_columns(is_own=pl.col("payer") == short["customer"].gather(links["short"]))
-    links = links.filter(~pl.col("is_own").any().over("short", "amount"), pl.col("date") < pl.col("until"))
-
-    def open_on(items: pl.DataFrame) -> pl.Series:
-        begun, ended = (
-            items[edge].sort().search_sorted(links["date"], side="right") for edge in ("date", "until")
-        )
-        return (begun - ended).clip(1)
-
-    prior = (1 / open_on(owed) + links["broken"] / open_on(owed.filter("broken"))) / 2
-    return (
-        links.with_columns(prior=pl.col("prior") * prior, rivals=0.5 / prior)
-        .with_row_index()
-        .explode("pieces", "credited")
-        .filter(pl.col("credited") != pl.col("payer"))
-        .group_by("index", maintain_order=True)
-        .agg(pl.first("short", "payer"), pl.col("pieces").sort(), pl.first("invoice", "prior", "rivals"))
-        .select(pl.exclude("index"), split=False)
-    )
-
-
-def _groups(short: pl.DataFrame, pieces: pl.DataFrame) -> pl.DataFrame:
-    """List the sets of a day's credits that a short payment could have come in with."""
-    keys = short.select("date", "customer", "receipt", "trial").with_row_index("short")
-    parts = pieces.select("date", "receipt", "whole", "piece", credited="customer", part="amount")
-    quiet = parts.filter(pl.len().over("date") <= _QUIET_DAY)
-    odd = parts.filter(~pl.col("whole")).filter(pl.len().over("date") <= _QUIET_DAY)
-    alone = keys.select("short", piece="trial", credited="customer", part=short["amount"])
-    columns = (*alone.columns, "way")
-    way = pl.lit(0, pl.Int64).alias("way")
-    others = keys.join(pl.concat([quiet, odd]).unique("piece"), on="date").filter(
-        pl.col("piece") != pl.col("trial")
-    )
-    others = others.with_columns(way=pl.col("piece").cast(pl.Int64))
-    receipts = parts.drop_nulls("receipt").filter(pl.len().over("receipt") <= _QUIET_DAY)
-    members = [
-        alone.with_columns(way - 1),
-        keys.join(receipts, on="receipt").with_columns(way - 2),
-        keys.join(odd, on="date").with_columns(way - 3),
-        keys.join(quiet, left_on=["date", "customer"], right_on=["date", "credited"]).with_columns(
-            way - 4, credited="customer"
-        ),
-        others,
-        others.select("short", "way").join(alone, on="short"),
-    ]
-    groups = (
-        pl.concat(part.select(columns) for part in members)
-        .group_by("short", "way")
-        .agg("credited", pieces="piece", amount=pl.sum("part"))
-        .sort("short", "amount", "way")
-        .unique(["short", "amount"], keep="first", maintain_order=True)
-    )
-    return groups.with_columns(short["date"].gather(groups["short"]), prior=1 / pl.len().over("short"))
+    return np.asarray(np.cumsum(change)[days - first], np.float64)

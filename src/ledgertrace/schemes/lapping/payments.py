@@ -1,0 +1,122 @@
+"""The customers' payments as arrays, each with the manner in which it met its invoice."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ledgertrace.books.book import Kind
+from ledgertrace.books.money import CENT
+from ledgertrace.flows.codes import integers
+from ledgertrace.flows.ledger import Ledger
+from ledgertrace.matching.groups import first_rows, group_numbers
+from ledgertrace.matching.reconciliation.payers import payers
+from ledgertrace.matching.settlement import NONE, Settlement, debits_of, filled
+from ledgertrace.models.arrays import Ints, Mask
+from ledgertrace.schemes.lapping.priors import PRIORS
+
+# A payment settles invoices whole, is an equal instalment, closes an invoice, opens one, or does neither.
+WHOLE, INSTALMENT, CLOSING, OPENING, FURTHER = MANNERS = range(5)
+
+
+@dataclass(frozen=True)
+class Payments:
+    """The payments of a `Settlement`, in its order, which is by date. What is unknown is `NONE`."""
+
+    day: Ints
+    customer: Ints
+    amount: Ints  # the money, less any discount
+    invoice: Ints
+    open: Ints  # what it left open on that invoice
+    manner: Ints
+    parts: Ints  # the number of equal instalments that it is one of, or 0
+    receipt: Ints  # the position of the first payment of its cheque or journal entry
+    paid_by: Ints  # the payer, where the ledger or the bank names one
+    bank_id: Ints  # the statement's line that names the payer
+    names: list[str]  # by number, of which some are not customers
+
+    @property
+    def size(self) -> int:
+        """The length of an array that has a place for each customer."""
+        return len(self.names)
+
+    @cached_property
+    def short(self) -> Mask:
+        """Which payments leave an invoice open, or fit none. These are the ones that are tested."""
+        return self.manner >= OPENING
+
+    @cached_property
+    def is_customer(self) -> Mask:
+        """Which numbers belong to someone who has payments."""
+        return np.bincount(self.customer, minlength=self.size) > 0
+
+    @cached_property
+    def invoices_paid(self) -> Ints:
+        """The invoices that some payment names or equals, in order."""
+        return np.flatnonzero(np.bincount(self.invoice[self.invoice != NONE]))
+
+    @cached_property
+    def pay_day(self) -> Ints:
+        """Each payment's position in `pay_days`."""
+        return group_numbers(self.customer, self.day)
+
+    @cached_property
+    def pay_days(self) -> Ints:
+        """The `day_key` of each day on which a customer was credited, in order."""
+        keys = np.zeros(self.pay_day.max() + 1, np.int64)
+        keys[self.pay_day] = day_key(self.customer, self.day)
+        return keys
+
+
+def day_key(customer: Ints, day: Ints) -> Ints:
+    """Give one integer for a customer and a day. The customer is its bits from the 32nd up."""
+    return (customer << 32) + day + 2**31
+
+
+def payments_of(ledger: Ledger, accounts: Settlement) -> Payments:
+    """Read the payments off the settled accounts, with whatever the books say of who sent them."""
+    paid = accounts.payments
+    day, amount, entry = (integers(paid[name]) for name in ("date", "amount", "entry"))
+    invoice, left = filled(paid["invoice"]), filled(paid["open"])
+    is_named = invoice != NONE
+    billed = np.append(accounts.invoices["amount"].to_numpy(), 0)[np.where(is_named, invoice, -1)]
+    parts = np.rint(billed / amount).astype(np.int64)
+    parts *= np.isin(parts, PRIORS.instalments) & (np.abs(amount * parts - billed) < parts * CENT)
+    cases = [
+        paid["whole"].to_numpy(),
+        parts > 0,
+        is_named & (left <= 0),
+        ~is_named | (left + amount == billed),
+    ]
+
+    cheque = filled(paid["cheque"].rank("dense") if paid["cheque"].count() else paid["cheque"])
+    number = np.where((cheque == NONE) & (paid["book"] == "journal").to_numpy(), entry + len(day) + 1, cheque)
+    receipt = group_numbers(day, number)
+
+    paid_by, bank_id = _named_payers(ledger, accounts, entry)
+    return Payments(
+        day=day,
+        customer=integers(paid["customer"]),
+        amount=integers(paid["cash"]),
+        invoice=invoice,
+        open=left,
+        manner=np.select(cases, MANNERS[:-1], FURTHER),
+        parts=parts,
+        receipt=np.where(number == NONE, NONE, first_rows(receipt)[receipt]),
+        paid_by=paid_by,
+        bank_id=bank_id,
+        names=accounts.names,
+    )
+
+
+def _named_payers(ledger: Ledger, accounts: Settlement, entry: Ints) -> tuple[Ints, Ints]:
+    """Take a payer from its own column, or else the statement, or else the entry's one cash line."""
+    banked = debits_of(ledger, "cash", columns=("entry", "party"))
+    entries, by_entry = integers(banked["entry"]), np.full(len(ledger.movements), NONE, np.int32)
+    by_entry[entries] = np.where(np.bincount(entries)[entries] == 1, filled(banked["party"]), NONE)
+    paid_by, bank_id = by_entry[entry].astype(np.int64), np.full(len(entry), NONE)
+    if Kind.BANK in ledger.books:
+        _, ours, theirs = np.intersect1d(accounts.payments["id"], payers(ledger)["id"], return_indices=True)
+        paid_by[ours], bank_id[ours] = (filled(payers(ledger)[name])[theirs] for name in ("payer", "bank_id"))
+    written = filled(accounts.payments["payer"])
+    return np.where(written == NONE, paid_by, written), bank_id

@@ -1,0 +1,184 @@
+"""From chains to a ring: who else the shortfall passed through."""
+
+import math
+
+import numpy as np
+from scipy.special import gammaln
+
+from ledgertrace.evidence.pooling import log_mean
+from ledgertrace.evidence.spells import SHARES
+from ledgertrace.models.arrays import Floats, Mask
+from ledgertrace.schemes.lapping.chains import successions
+from ledgertrace.schemes.lapping.links import AMOUNTS, Links, odds_among
+from ledgertrace.schemes.lapping.payments import MANNERS, Payments
+from ledgertrace.schemes.lapping.priors import PRIORS
+
+SURE = math.log(PRIORS.odds_to_name)
+_ROUNDS = 8
+# A victim may be used at these parts of the rate of the others.
+_PARTS = np.array([0.05, 0.3, 1.0])
+
+
+class Candidates:
+    """Links with their ends, which are the payer and the customers credited, each once."""
+
+    def __init__(self, links: Links, paid: Payments) -> None:
+        self.links, self.paid, self.successions = links, paid, successions(links, paid)
+        follows = np.r_[self.successions.earlier, self.successions.later]
+        self.passes_on = np.bincount(follows, minlength=len(links)) > 0
+        ends = np.r_[
+            links.link_of * paid.size + paid.customer[links.pieces],
+            np.arange(len(links)) * paid.size + links.payer,
+        ]
+        self.link_of, self.end = np.divmod(np.unique(ends), paid.size)
+
+    def times_named(self, chosen: Mask) -> Floats:
+        """Count the chosen links that each customer is an end of."""
+        return np.bincount(self.end, chosen[self.link_of], self.paid.size).astype(np.float64)
+
+    def strangers(self, victims: Mask) -> Floats:
+        """Count each link's ends that are not victims."""
+        return np.bincount(self.link_of, ~victims[self.end], len(self.links)).astype(np.float64)
+
+    def odds_among(self, victims: Mask) -> Floats:
+        """Give the links' odds if both ends must be victims, and so were picked from fewer rivals."""
+        theirs, links = victims[self.paid.customer], self.links
+        share = max(theirs.mean(), (theirs & self.paid.short).sum() / max(self.paid.short.sum(), 1))
+        return odds_among(links.odds, links.rivals, share)
+
+    def one_story_each(self, offered: Mask, odds: Floats) -> Mask:
+        """Keep the best links that share no payment, those that pass the shortfall on first."""
+        links, kept, used = self.links, np.zeros(len(offered), dtype=np.bool_), set[int]()
+        order = np.flatnonzero(offered)[np.lexsort((-odds[offered], ~self.passes_on[offered]))]
+        stops = np.cumsum(links.sizes)[order]
+        for link, trial, start, stop in np.c_[
+            order, links.trial[order], stops - links.sizes[order], stops
+        ].tolist():
+            if used.isdisjoint(payments := [trial, *links.pieces[start:stop].tolist()]):
+                used.update(payments)
+                kept[link] = True
+        return kept
+
+    def among(self, victims: Mask) -> Mask:
+        """Choose the links that are likely, given who the victims are."""
+        odds = self.odds_among(victims)
+        return self.one_story_each((self.strangers(victims) == 0) & (odds > 1), odds)
+
+
+def grow(book: Candidates, victims: Mask) -> Floats:
+    """Let customers join and leave until the ring is steady, and give each one's log odds of being in it."""
+    belonging, most = np.full(len(victims), -np.inf), 3 * victims.sum() + PRIORS.most_victims
+    for _ in range(_ROUNDS):
+        if not (chosen := book.among(victims)).any():
+            break
+        belonging = _belonging(book, victims, chosen)
+        # Chance links draw in more of their kind, so a ring is weighed again before it grows further.
+        if is_full := (belonging > 0).sum() > most:
+            belonging[np.argsort(-belonging, kind="stable")[most:]] = -np.inf
+        if is_full or np.array_equal(belonging > 0, victims):
+            break
+        victims = belonging > 0
+    return belonging
+
+
+def named_links(book: Candidates, victims: Mask) -> Mask:
+    """Choose the links to report, so that each victim is in one if it can be."""
+    chosen, odds = book.among(victims), book.odds_among(victims)
+    # A link that alone names two customers must be strong enough to pick out both.
+    once = book.times_named(chosen) == 1
+    alone = np.bincount(book.link_of, once[book.end], len(chosen))
+    share = once.sum() / book.paid.is_customer.sum()
+    chosen &= (alone <= 1) | (book.links.odds * share ** np.maximum(alone - 1, 0) > PRIORS.odds_to_name)
+    # A victim whose links are all weak is known by its manner, and gets the best of them that is free.
+    lacking = victims & (book.times_named(chosen) == 0)
+    weak = (book.strangers(victims) == 0) & (book.strangers(~lacking) == 1) & _is_free(book, chosen)
+    ends = np.flatnonzero(book.one_story_each(weak, odds)[book.link_of] & lacking[book.end])
+    ends = ends[np.argsort(-odds[book.link_of[ends]], kind="stable")]
+    chosen[book.link_of[ends[np.unique(book.end[ends], return_index=True)[1]]]] = True
+    return chosen
+
+
+def _is_free(book: Candidates, chosen: Mask) -> Mask:
+    links, used = book.links, np.zeros(len(book.paid.day), np.bool_)
+    used[links.trial[chosen]] = used[links.pieces[chosen[links.link_of]]] = True
+    return ~used[links.trial] & ~links.with_any(used[links.pieces])
+
+
+def _belonging(book: Candidates, victims: Mask, chosen: Mask) -> Floats:
+    """Give each customer's log odds of being a victim, if the others are as they stand."""
+    links, paid = book.links, book.paid
+    days = paid.day[links.trial[chosen]]
+    # The scheme may have begun a few covers before the first that is known, and ended after the last.
+    margin = 5 * (np.ptp(days) + 1) / len(days) + PRIORS.days_to_cover
+    running = (paid.day >= days.min() - margin) & (paid.day <= days.max() + margin)
+    theirs, by_amount = running & victims[paid.customer], links.basis == AMOUNTS
+    tested = np.where(by_amount, (theirs & paid.short).sum(), theirs.sum())
+    found = np.where(by_amount, (chosen & by_amount).sum(), (chosen & ~by_amount).sum())
+    weight = book.odds_among(victims) * (found + 1) / np.maximum(tested - found + 1, found / 2 + 1)
+    # A misposting is a true link too, but nothing follows from it. One such link cannot name a customer.
+    weight = np.minimum(weight, np.where(book.passes_on, PRIORS.most_from_one, PRIORS.odds_to_name))
+    weight *= running[links.trial]
+
+    # A link speaks for a customer if its other ends are victims, as far as no other explains its trial.
+    strangers = book.strangers(victims)
+    weight *= (strangers == 0) | ~links.with_any(np.isin(links.pieces, links.pieces[chosen[links.link_of]]))
+    known = np.bincount(links.trial, weight * (strangers == 0), len(running))
+    speaks = strangers[book.link_of] == ~victims[book.end]
+    pairs, at = np.unique((links.trial[book.link_of] * paid.size + book.end)[speaks], return_inverse=True)
+    trial, customer = np.divmod(pairs, paid.size)
+    own = np.bincount(at, weight[book.link_of[speaks]], len(pairs))
+    # A sum that many customers owed could have come from a victim whose link was missed.
+    anyone = (
+        np.bincount(links.trial, weight * (strangers > 0), len(running))[trial] - own * ~victims[customer]
+    )
+    without = (
+        1
+        + np.maximum(known[trial] - own * victims[customer], 0)
+        + np.maximum(anyone, 0) * theirs.sum() / running.sum()
+    )
+    # A victim has links at some part of the others' rate, so its unlinked short payments tell against it.
+    rate = (chosen & by_amount).sum() / max((theirs & paid.short).sum(), 1)
+    expected = rate * np.bincount(paid.customer, running & paid.short, paid.size)
+    gains = np.array(
+        [np.bincount(customer, np.log1p(part * own / without), paid.size) for part in _PARTS], float
+    )
+    gain = gains[-1] + log_mean(gains - np.outer(_PARTS, expected), axis=0) - log_mean(gains, axis=0)
+    is_linked = gains[-1] > 0
+
+    size = int(victims.sum())
+    prior = math.log(size / max(paid.is_customer.sum() - size, size))
+    # A clerk who keeps to a few victims comes back to each, so one seen once is then seldom among them.
+    seen = np.maximum(book.times_named(chosen), 1)
+    as_seldom = np.searchsorted(np.sort(seen[victims]), 2 * seen, side="right") - victims
+    belonging = np.where(
+        is_linked, gain + prior + np.log((as_seldom + 1 / size) / (size + 1 / size)), -np.inf
+    )
+    belonging[is_linked] += np.minimum(
+        _change_of_manner(paid, running, theirs, is_linked), math.log(PRIORS.most_from_one)
+    )
+    return belonging
+
+
+def _change_of_manner(paid: Payments, running: Mask, theirs: Mask, customers: Mask) -> Floats:
+    """Give the log odds that some customers' credits turned from their usual manner to the victims'."""
+    manners = len(MANNERS)
+    # For each customer: outside the scheme's time, within it, and within it as a victim.
+    cells = ((running.astype(np.int64) + theirs) * paid.size + paid.customer) * manners + paid.manner
+    table = np.bincount(cells, minlength=3 * paid.size * manners).reshape(3, -1, manners)
+    before, others, victims = table.sum(axis=1)
+
+    def shares(counts: Floats, prior: Floats | float) -> Floats:
+        return np.asarray((counts + prior) / (counts + prior).sum(axis=-1, keepdims=True))
+
+    everyone = shares(before if 3 * before.sum() > others.sum() else before + others, 0.5)
+    before, others, own = table[:, customers]
+    during, usual = others + own, shares(before, everyone * manners)
+    # A customer must not vouch for its own manner.
+    lapped = shares(victims - own, 0.5)
+    fits = (during * np.log1p(SHARES[2:, None, None] * (lapped / usual - 1))).sum(axis=2)
+    # Now and then a customer has a manner of its own, which its other payments were too few to show.
+    # Its manner then tells nothing either way.
+    known = before + 1 / manners
+    odd = (gammaln(known + during) - gammaln(known) - during * np.log(usual)).sum(axis=1) - SURE
+    odd -= gammaln((known + during).sum(axis=1)) - gammaln(known.sum(axis=1))
+    return np.asarray(np.logaddexp(log_mean(fits, axis=0), odd) - np.logaddexp(0, odd))
