@@ -70,7 +70,7 @@ def _cash_lines(results: Results) -> Iterator[str]:
     for account in [account for account in accounts if not account.agrees][:_MOST_NAMES]:
         yield f"  {account.name}: {account.verdict}"
     if payers := sum(len(reconciled.payers) for reconciled in results.reconciliations):
-        yield f"  {counted(payers, 'receipt')} credited to another than the payer whom the bank names."
+        yield f"  {counted(payers, 'receipt')} credited to someone other than the payer that the bank names."
     if lacking := without_statement(results):
         yield sentence(f"No statement for {listed(lacking, _MOST_NAMES)}")
     trial = results.balances["difference"].drop_nulls()

@@ -1,13 +1,13 @@
-// Every page loads this. It watches a running job, links names to their pages, and adds the keys.
+// Every page loads this. It watches a running job, links names to their pages, and adds the keyboard shortcuts.
 import "./forms.js";
-import { GONE, all, base, say } from "./requests.js";
+import { NOT_ANSWERING, all, base, say } from "./requests.js";
 
 let leftAt = 0;
 addEventListener("beforeunload", () => (leftAt = Date.now()));
 
 async function watch() {
   const job = await fetch(new URL("job", base)).then((response) => response.json()).catch(() => null);
-  if (!job) return say(GONE, "failed");
+  if (!job) return say(NOT_ANSWERING, "failed");
   // Showing what the job gave must not cancel a click on a link, nor wipe a field that is being filled.
   const isInUse = Date.now() - leftAt < 10000 || all("main input:not([type=file])").some((input) => input.value !== input.defaultValue);
   if (job.state !== "running" && !isInUse) return location.reload();
@@ -44,7 +44,7 @@ for (const link of all(".paper-part a[href^='#']")) {
   }
 }
 
-// Keys
+// Keyboard shortcuts
 
 function step(direction) {
   const row = document.activeElement.closest("tr[data-row-key]");

@@ -1,5 +1,5 @@
 // Saves dispositions, notes and ticks as they are made. A control names its field, inside its subject.
-import { all, finishFirst, post, say } from "./requests.js";
+import { all, saveBeforeLeaving, post, say } from "./requests.js";
 
 const valueOf = (control) => (control.type === "checkbox" ? (control.checked ? "✓" : "") : control.value);
 const seen = new Map(); // what the record held when each control was last in step with it
@@ -49,11 +49,11 @@ async function save(control) {
     }
   } catch (error) {
     refused.set(control, error);
-    if (error.mayPass) later(3000);
+    if (error.canRetry) flushAfter(3000);
   }
 }
 
-// One request at a time, so that each says truly what the last one left.
+// One request at a time, so that each sends as `seen` the value that the one before saved.
 export function flush() {
   clearTimeout(timer);
   timer = undefined;
@@ -68,7 +68,7 @@ export function flush() {
   return queue;
 }
 
-function later(milliseconds) {
+function flushAfter(milliseconds) {
   timer ??= setTimeout(flush, milliseconds);
 }
 
@@ -85,7 +85,7 @@ for (const row of all("[data-subject] [data-row-key]")) {
 
 for (const control of all("[data-field]")) {
   seen.set(control, valueOf(control));
-  control.addEventListener("input", () => (showStatus(), later(400)));
+  control.addEventListener("input", () => (showStatus(), flushAfter(400)));
   control.addEventListener("change", flush);
 }
 
@@ -104,4 +104,4 @@ addEventListener("beforeunload", (event) => {
 addEventListener("pagehide", () => unsaved().forEach(save));
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 document.addEventListener("visibilitychange", flush);
-finishFirst(() => (waiting || unsaved().length) && flush());
+saveBeforeLeaving(() => (waiting || unsaved().length) && flush());

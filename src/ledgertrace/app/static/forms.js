@@ -1,6 +1,6 @@
 // Posts the forms and the files. A refusal shows beside its form, which keeps what was typed.
 import { flush } from "./entries.js";
-import { all, finishFirst, go, post, say } from "./requests.js";
+import { all, saveBeforeLeaving, go, post, say } from "./requests.js";
 
 function settingOf(control) {
   const parts = all("[data-part]", control);
@@ -57,7 +57,7 @@ for (const form of all("form[data-action]")) {
   form.addEventListener("submit", (event) => (form.ariaBusy ? event.preventDefault() : send(event)));
   if (form.matches("[data-at-once]")) {
     form.addEventListener("change", send);
-    finishFirst(() => changedIn(form).length && last);
+    saveBeforeLeaving(() => changedIn(form).length && last);
   }
 }
 

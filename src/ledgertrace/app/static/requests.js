@@ -1,7 +1,7 @@
 // How the pages talk to the app, and say how it went.
 export const base = new URL(document.body.dataset.base ?? "/", location);
 export const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-export const GONE = "The app is not answering. Start it again with `ledgertrace open`.";
+export const NOT_ANSWERING = "The app is not answering. Start it again with `ledgertrace open`.";
 
 export async function post(action, body) {
   const isFile = body instanceof Blob;
@@ -11,9 +11,9 @@ export async function post(action, body) {
     // A small request outlives its page, so the last keystrokes before a click are saved too.
     response = await fetch(new URL(action, base), { method: "POST", body: text, keepalive: !isFile && text.length < 15000 });
   } catch {
-    throw Object.assign(new Error(GONE), { mayPass: true });
+    throw Object.assign(new Error(NOT_ANSWERING), { canRetry: true });
   }
-  const answer = await response.json().catch(() => ({ error: response.status === 403 ? GONE : response.statusText }));
+  const answer = await response.json().catch(() => ({ error: response.status === 403 ? NOT_ANSWERING : response.statusText }));
   if (!response.ok) throw new Error(answer.error);
   return answer;
 }
@@ -29,7 +29,7 @@ export function say(text, tone = "") {
 }
 
 // Holds up a click on a link while `saving` gives a promise, so that leaving a page cuts nothing short.
-export function finishFirst(saving) {
+export function saveBeforeLeaving(saving) {
   document.addEventListener("click", (event) => {
     const link = event.target.closest("a[href]");
     const work = link && !(event.ctrlKey || event.metaKey || event.shiftKey) && saving();

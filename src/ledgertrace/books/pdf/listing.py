@@ -152,16 +152,7 @@ class _ListingReader:
         first = self.begun if is_completing else cells
         dates = self._dates(first) or [cell for cell in cells if cell.date and len(cells) < 4]
         used = [*dates, *(cell for _, cell in figures)]
-        own = " ".join(cell.text for cell in cells if cell not in used)
-        if is_completing:
-            self.amount_last |= bool(own)
-            text = [
-                " ".join(cell.text for cell in first if cell not in used),
-                *(t for _, t in self.between),
-                own,
-            ]
-        else:
-            text = [*self._split_text_between_rows(line), own]
+        text = self._description(line, cells, used, is_completing)
         if not dates and not balance and not any(text):  # a total that has no label
             self.items += [Stated(line, "total", "", cell, role) for role, cell in amounts]
             self.end_description()
@@ -186,12 +177,20 @@ class _ListingReader:
         self.begun, self.between = [], []
         if not loose:
             self.last, self.in_table, self.title, self.page = row, True, "", line.page
-        if (
-            dates
-            and first.index(dates[0]) < 2
-            and not words.squash(first[0].text if first[0].is_text else "")
-        ):
+        starts_with_words = first[0].is_text and words.squash(first[0].text)
+        if dates and first.index(dates[0]) < 2 and not starts_with_words:
             self.margin = dates[0].right
+
+    def _description(
+        self, line: TextLine, cells: list[PdfCell], used: list[PdfCell], is_completing: bool
+    ) -> list[str]:
+        """Gather a row's text: that of the lines above which belong to it, and then its own."""
+        own = " ".join(cell.text for cell in cells if cell not in used)
+        if not is_completing:
+            return [*self._split_text_between_rows(line), own]
+        self.amount_last |= bool(own)
+        start = " ".join(cell.text for cell in self.begun if cell not in used)
+        return [start, *(text for _, text in self.between), own]
 
     def _add_balance_only(self, line: TextLine, cells: list[PdfCell], balance: PdfCell | None) -> None:
         if balance and self.last and self.last.balance is None and not self._dates(cells):

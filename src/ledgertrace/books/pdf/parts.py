@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from ledgertrace.books.pdf import vocabulary as words
 from ledgertrace.books.pdf.items import PrintedItem, PrintedRow, Remark
 from ledgertrace.books.pdf.labels import Stated
+from ledgertrace.books.pdf.lines import TextLine
 
 PAGE_NUMBER = re.compile(
     r"(?i)\b(?:page|seite|blatt|pagina|página|sida):? ?(\d{1,4}) ?(?:of|/|von|sur|de|van|di|av) ?(\d{1,4})\b"
@@ -80,7 +81,7 @@ def split_into_statements(items: list[PrintedItem]) -> list[StatementPart]:
     parts = [StatementPart()]
     accounts: set[str] = set()
     openings: set[int | None] = set()
-    row_page, is_closed = 0, False
+    row_page, is_closed = 0, False  # `row_page` is that of the part's latest dated row, or 0
     for item in items:
         account, page = _account(item), item.line.page
         role = item.role if isinstance(item, Stated) else None
@@ -92,15 +93,8 @@ def split_into_statements(items: list[PrintedItem]) -> list[StatementPart]:
         if role == "opening" and figure and figure in openings and not is_closed:
             is_new = False
         if row_page and (is_new or is_first_page):
-            kept = parts[-1].items
-            takes_page = page > row_page and (is_first_page or _has_closing(kept, page))
-            start = len(kept)
-            while start and (
-                kept[start - 1].line.page == page if takes_page else kept[start - 1].line is item.line
-            ):
-                start -= 1
-            parts.append(StatementPart(kept[start:]))
-            del kept[start:]
+            takes_page = page > row_page and (is_first_page or _has_closing(parts[-1].items, page))
+            parts.append(_split_off(parts[-1], item.line, takes_page))
             row_page, openings = 0, set()
         parts[-1].items.append(item)
         accounts.add(account or "")
@@ -109,6 +103,15 @@ def split_into_statements(items: list[PrintedItem]) -> list[StatementPart]:
         is_closed = role == "closing" or (is_closed and not _is_dated(item))
         row_page = page if _is_dated(item) else row_page
     return parts
+
+
+def _split_off(part: StatementPart, line: TextLine, takes_page: bool) -> StatementPart:
+    """Move to a new part what the last one holds of a line, or of that line's whole page."""
+    kept, start = part.items, len(part.items)
+    while start and (kept[start - 1].line.page == line.page if takes_page else kept[start - 1].line is line):
+        start -= 1
+    part.items = kept[:start]
+    return StatementPart(kept[start:])
 
 
 def _has_closing(items: list[PrintedItem], before_page: int) -> bool:

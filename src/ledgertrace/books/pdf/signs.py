@@ -67,40 +67,48 @@ def sign_options(rows: Sequence[PrintedRow], is_card: bool, changed: int) -> Ite
 
 def _conventions(rows: Sequence[PrintedRow], is_card: bool) -> dict[tuple[int, ...], float]:
     """Give the directions, and the doubt, for each meaning of an unmarked amount, with and without titles."""
-    marks = {row.amount.mark for row in rows if row.column not in _COLUMNS and not row.loose}
-    minus: Counter[object] = Counter()
-    for row in rows:
-        minus[_group(row)] += 1 if row.amount.mark == "-" else -1
     found: dict[tuple[int, ...], float] = {}
-    for plain, by_title in product((IN, OUT), (True, False)):
-        directions = []
-        for row in rows:
-            mark = row.amount.mark
-            titled = _COLUMNS.get(row.column) or by_title * words.direction(row.section.title, is_card)
-            if mark in _MARKED:
-                directions.append(_MARKED[mark])
-            elif titled:  # an amount that is marked unlike its neighbours is a reversal
-                is_tie_out = titled == OUT and row.column not in _COLUMNS and not is_card
-                is_usual = (mark == "-") == (minus[_group(row)] + is_tie_out > 0)
-                directions.append(titled if is_usual else -titled)
-            else:
-                directions.append(
-                    -plain if mark == "-" or (mark == "+" and "-" not in marks and "" in marks) else plain
-                )
-        pairs = list(zip(rows, directions, strict=True))
-        doubt = 0.0
-        if any(way == -words.direction(row.section.title, is_card) for row, way in pairs if not by_title):
-            doubt += 1.5
-        # A bank's minus sign means money out. Cards differ, but on most it means money in.
-        signed = [
-            way == (OUT if row.amount.mark == "-" else IN)
-            for row, way in pairs
-            if row.amount.mark in ("-", "+") and row.column not in _COLUMNS
-        ]
-        if signed and (2 * sum(signed) < len(signed)) != is_card:
-            doubt += 0.25 if is_card else 3
-        found[tuple(directions)] = min(doubt, found.get(tuple(directions), doubt))
+    for unmarked, by_title in product((IN, OUT), (True, False)):
+        directions = tuple(_directions(rows, is_card, unmarked, by_title))
+        doubt = _doubt(list(zip(rows, directions, strict=True)), is_card, by_title)
+        found[directions] = min(doubt, found.get(directions, doubt))
     return found
+
+
+def _directions(rows: Sequence[PrintedRow], is_card: bool, unmarked: int, by_title: bool) -> Iterator[int]:
+    """Give each row's direction: by its CR or DR, then by its column or title, and then by its sign."""
+    marks = {row.amount.mark for row in rows if row.column not in _COLUMNS and not row.loose}
+    only_plus_is_marked = "-" not in marks and "" in marks
+    minus_majority: Counter[object] = Counter()
+    for row in rows:
+        minus_majority[_group(row)] += 1 if row.amount.mark == "-" else -1
+    for row in rows:
+        mark = row.amount.mark
+        titled = _COLUMNS.get(row.column) or by_title * words.direction(row.section.title, is_card)
+        if mark in _MARKED:
+            yield _MARKED[mark]
+        elif titled:  # an amount that is marked unlike its neighbours is a reversal
+            minus_wins_a_tie = titled == OUT and row.column not in _COLUMNS and not is_card
+            is_usual = (mark == "-") == (minus_majority[_group(row)] + minus_wins_a_tie > 0)
+            yield titled if is_usual else -titled
+        else:
+            yield -unmarked if mark == "-" or (mark == "+" and only_plus_is_marked) else unmarked
+
+
+def _doubt(directed: list[tuple[PrintedRow, int]], is_card: bool, by_title: bool) -> float:
+    """Say how far some rows' directions go against their titles and their signs."""
+    doubt = 0.0
+    if not by_title and any(way == -words.direction(row.section.title, is_card) for row, way in directed):
+        doubt += 1.5
+    # A bank's minus sign means money out. Cards differ, but on most it means money in.
+    as_a_bank_signs = [
+        way == (OUT if row.amount.mark == "-" else IN)
+        for row, way in directed
+        if row.amount.mark in ("-", "+") and row.column not in _COLUMNS
+    ]
+    if as_a_bank_signs and (2 * sum(as_a_bank_signs) < len(as_a_bank_signs)) != is_card:
+        doubt += 0.25 if is_card else 3
+    return doubt
 
 
 def _group(row: PrintedRow) -> object:

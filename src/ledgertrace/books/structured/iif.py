@@ -31,7 +31,7 @@ _IF_EMPTY = (
     "Export the Journal report to Excel instead.",
 )
 
-_Line = tuple[int, dict[str, str]]
+_NumberedFields = tuple[int, dict[str, str]]
 
 
 def read(path: Path, settings: FileSettings) -> LedgerFile:
@@ -68,9 +68,9 @@ def read(path: Path, settings: FileSettings) -> LedgerFile:
     return ledger
 
 
-def _entries(path: Path) -> tuple[list[list[_Line]], dict[str, str], bool]:
+def _entries(path: Path) -> tuple[list[list[_NumberedFields]], dict[str, str], bool]:
     """Give the transactions, the type of each listed account, and whether the last transaction is unended."""
-    entries: list[list[_Line]] = []
+    entries: list[list[_NumberedFields]] = []
     types, is_open = {}, False
     for number, kind, fields in _rows(path):
         if kind == "TRNS":

@@ -28,35 +28,40 @@ def with_periods_in_rows(grid: Grid, kind: Kind | None) -> Grid:
     cells = dict(zip(cell_names(len(header)), header, strict=True))
     below = dict(zip(cells, grid.top[index + 1].cells, strict=False))
     first, *others = cells
-    year, part = (
+    year, subperiod = (
         next((cell for cell, name in cells.items() if parse(name) == (frozenset({word}), 0)), None)
         for word in ("year", "period")
     )
     is_numbered = header[1:13] == _MONTH_NUMBERS
     months = others[:12] if is_numbered else [cell for cell in others if month_number(cells[cell])]
     years = [cell for cell in others if _YEAR.fullmatch(cells[cell])]
-    side = next((cell for cell in below if cell not in months and _YEAR.fullmatch(below[cell])), None)
+    year_column = next((cell for cell in below if cell not in months and _YEAR.fullmatch(below[cell])), None)
     titles = [row.cells[0] for row in grid.top[: index + 1] if row.cells and parse(row.cells[0])[1]]
     title = pl.lit(titles[0] if titles else grid.sheet or "series")
 
     def read() -> pl.DataFrame:
         return pl.concat(grid.batches(index, len(header)))
 
-    if any("date" in concepts(name) for name in header[has_periods_across(header) :]):
+    # Where periods run across, "Date" in the corner labels them, and is no column of dates.
+    if any("date" in concepts(name) for name in (header[1:] if has_periods_across(header) else header)):
         return grid
     if years and month_number(below.get(first, "")):  # a column for each year
         rows, names = _unpivot(read(), cells, years, title, pl.col(first)), _LONG
-    elif has_periods_across(header):
+    elif has_periods_across(header):  # a column for each period, and a row for each series
         periods = [cell for cell in others if possible_dates(cells[cell], True)]
         rows, names = _unpivot(read(), cells, periods, pl.col(first), pl.lit("")), _LONG
-    elif side and len(months) >= LEAST_PERIODS:  # a row for each year
-        labels = [cell for cell, name in cells.items() if cell != side and concepts(name) & {"case", "name"}]
+    elif year_column and len(months) >= LEAST_PERIODS:  # a row for each year
+        labels = [
+            cell for cell, name in cells.items() if cell != year_column and concepts(name) & {"case", "name"}
+        ]
         series = pl.col(labels[0]).forward_fill() if labels else title
-        rows, names = _unpivot(read(), cells, months, series, pl.col(side)), _LONG
-    elif part and year:
-        prefix = " Q" if cells[part].lower().startswith(("q", "t")) else " "
-        period = pl.col(year) + prefix + pl.col(part).str.strip_chars().str.strip_prefix("Q")
-        rows = read().with_columns(pl.when(pl.col(part).str.contains(r"\d{4}")).then(part).otherwise(period))
+        rows, names = _unpivot(read(), cells, months, series, pl.col(year_column)), _LONG
+    elif subperiod and year:  # the year in one column, and the month or quarter in another
+        prefix = " Q" if cells[subperiod].lower().startswith(("q", "t")) else " "
+        period = pl.col(year) + prefix + pl.col(subperiod).str.strip_chars().str.strip_prefix("Q")
+        rows = read().with_columns(
+            pl.when(pl.col(subperiod).str.contains(r"\d{4}")).then(subperiod).otherwise(period)
+        )
         rows, names = rows.drop(year), [name for cell, name in cells.items() if cell != year]
     else:
         return grid

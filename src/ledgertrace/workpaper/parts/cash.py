@@ -103,9 +103,7 @@ class CashAccount:
                 f"the ledger at {short_date(reconciliation.months['month'][-1])}."
             )
         if others := len(reconciliation.payers):
-            text += (
-                f" For {counted(others, 'receipt')}, the bank names another payer than the customer credited."
-            )
+            text += f" For {counted(others, 'receipt')}, the bank names a payer who was not the one credited."
         return text
 
     @property
@@ -168,7 +166,7 @@ class CashAccount:
 
     @property
     def payers(self) -> Exhibit:
-        """The receipts that were credited to another customer than the one whom the bank names."""
+        """The receipts that were credited to someone other than the payer that the bank names."""
         payers = self.reconciliation.payers
         return Exhibit(
             "Payers",

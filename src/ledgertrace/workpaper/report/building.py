@@ -21,7 +21,7 @@ from ledgertrace.workpaper.parts.lists import first_rows
 from ledgertrace.workpaper.report import schema
 from ledgertrace.workpaper.report.schema import InputFile, Report, ReportedFigure
 
-Model = TypeVar("Model", bound=BaseModel)
+ReportPart = TypeVar("ReportPart", bound=BaseModel)
 
 _BALANCE_FIGURES = ("opening", "debits", "credits", "closing", "trial_balance", "difference")
 
@@ -73,7 +73,7 @@ def relative_path(path: Path, folder: Path) -> str:
         return target.as_posix()
 
 
-def _from_attributes(model: type[Model], original: object, **given: object) -> Model:
+def _from_attributes(model: type[ReportPart], original: object, **given: object) -> ReportPart:
     """Fill a part of the report from an object's attributes of the same names, apart from those given."""
     return model.model_validate(
         {n: given[n] if n in given else getattr(original, n) for n in model.model_fields}

@@ -110,7 +110,7 @@ class ReportedReconciliation(BaseModel):
     lags: list[dict[str, ReportedFigure]] = Field(
         description="Items by the days from the ledger to the bank."
     )
-    payers: list[dict[str, ReportedFigure]] = Field(description="Credits to another than the bank's payer.")
+    payers: list[dict[str, ReportedFigure]] = Field(description="Receipts not credited to the bank's payer.")
 
 
 class ReportedFocus(BaseModel):
