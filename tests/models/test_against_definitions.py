@@ -48,7 +48,10 @@ def drawn(shape):
 @pytest.mark.parametrize("textbook", [False, True])
 def test_order_table(shape, textbook):
     (size, depth, *_), (data, sequences) = shape, drawn(shape)
-    for row in models.select_order(sequences, {0, depth // 2, depth}, textbook=textbook).table:
+    orders = {0, depth // 2, depth}
+    table = models.select_order(sequences, orders, textbook=textbook).table
+    assert [row.order for row in table] == sorted(orders)
+    for row in table:
         skip = row.order if textbook else depth
         fit, steps = naive.chain_likelihood(data, row.order, skip), sum(max(len(s) - skip, 0) for s in data)
         assert (row.steps, row.log_likelihood) == (steps, close(fit))

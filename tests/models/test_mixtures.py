@@ -86,6 +86,7 @@ def test_triage_ranks_by_name_and_marks_a_thin_component():
 def test_degenerate_data_give_finite_results(data, initial):
     with np.errstate(divide="raise", invalid="raise", over="raise"):
         selection = models.select_components(data, initial=initial, held_out=0.5)
+        assert selection.models
         for mixture in selection.models:
             assert np.isfinite([mixture.log_likelihood, mixture.bic, mixture.icl]).all()
             assert mixture.posteriors.sum(axis=1) == pytest.approx(1)

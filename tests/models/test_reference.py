@@ -11,7 +11,9 @@ from ledgertrace import models
 def cases(shared):
     def read(name):
         folder = shared / "reference"
-        for case in json.loads((folder / f"{name}.json").read_text())["cases"]:
+        known = json.loads((folder / f"{name}.json").read_text())["cases"]
+        assert known
+        for case in known:
             lines = (folder / case["input"]).read_text().splitlines()
             yield case, [[int(symbol) for symbol in line.split()] for line in lines]
 

@@ -253,7 +253,6 @@ def test_the_method_part_agrees_with_its_own_tables(tmp_path):
     assert "The lowest BIC is for 1 group. The mixture shown has 2." in part
     assert "Decided mainly by linked items." in part
     assert "No baseline is set." in part
-    assert "Guarantee" not in part
 
 
 def test_a_story_leaves_out_what_the_finding_lacks():

@@ -224,7 +224,7 @@ def test_account_numbers_show_the_sign_of_a_journal(tmp_path, numbers, sign):
         for account, side in zip(pair, (1, -1), strict=True)
     ]
     records = read(tmp_path, [["Entry", "Date", "Account", "Amount"], *rows]).records
-    assert (records.filter(account=sales)["amount"] < 0).all()
+    assert records.filter(account=sales)["amount"].sign().to_list() == [-1, -1, -1]
 
 
 @pytest.mark.parametrize(

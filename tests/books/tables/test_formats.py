@@ -45,7 +45,9 @@ def outcome(path):
     try:
         population = load([path], Engagement())
     except InputError as error:
-        return None if path.name in str(error) else error
+        if path.name not in str(error):
+            raise
+        return None
     found = {(c.name, c.detail) for s in population.sources for c in s.checks if c.outcome == "gap"}
     return sorted(
         row for book in population.books for row in book.records.select("date", "amount").rows()
@@ -154,6 +156,7 @@ def test_real_exports_match_their_totals(shared):
     names = [
         name for name in expected if name.startswith(("quickbooks-j", "aicpa", "sap", "fec", "ibm", "berka"))
     ]
+    assert names
     sources = [(shared / "samples" / name, name, FileSettings()) for name in (*names, "sap-bkpf.csv")]
     for name, reading in zip(names, read_tables(sources), strict=False):
         amounts, known = reading.records["amount"], expected[name]
