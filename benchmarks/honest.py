@@ -1,16 +1,18 @@
 """Whether the statistics hold on ordinary data: drift, seasons, long memory, habits and sparse logs.
 
-    uv run python -m benchmarks.honest [--quick]
+    uv run python -m benchmarks.honest [--quick] [--log FILE --columns CASE ACTIVITY]
 
-Every trial draws its own chains. `--quick` takes about a minute.
+Every trial draws its own chains. `--quick` takes about a minute. `--log` checks a real process log instead.
 """
 
 import argparse
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 import ledgertrace as lt
+from benchmarks import real_log
 from benchmarks.episodes import plant_cycles
 from benchmarks.measure import markdown_table
 from ledgertrace.evidence.triage import triage
@@ -229,4 +231,10 @@ def run(quick: bool) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="use a twentieth of the trials")
-    run(parser.parse_args().quick)
+    parser.add_argument("--log", type=Path, help="a CSV file with each case's events in order")
+    parser.add_argument("--columns", nargs=2, default=("entity", "state"), metavar=("CASE", "ACTIVITY"))
+    options = parser.parse_args()
+    if options.log:
+        real_log.run(options.log, *options.columns)
+    else:
+        run(options.quick)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import ledgertrace as lt
-from benchmarks import honest
+from benchmarks import honest, real_log
+from ledgertrace.models.components import _overruled
 from ledgertrace.models.counts import CountTree
 from ledgertrace.models.dirichlet import STRENGTHS, log_evidence
 from ledgertrace.models.held_out import leave_one_out
@@ -59,6 +60,18 @@ def test_a_first_order_chain_is_seldom_given_more():
 )
 def test_components_and_order_of_sparse_logs(chains, states, order, steps):
     assert honest.components_are_right(np.random.default_rng(2), chains, states, order, [steps] * 60)
+
+
+def test_held_out_sequences_overrule_a_choice_only_beyond_doubt():
+    noise = np.random.default_rng(0).normal(size=(3, 400))
+    assert _overruled(2, noise) == 2
+    assert _overruled(0, noise + np.array([[0], [0.5], [0.5]])) == 1
+    assert _overruled(0, noise[:, :9] + np.array([[0], [5], [5]])) == 0
+
+
+def test_the_check_of_a_real_log_counts_laps_from_any_state():
+    assert real_log.complete_laps(list("bcabcaxbca"), tuple("abc")) == 3
+    assert real_log.complete_laps(list("abxc"), tuple("abc")) == 0
 
 
 def test_a_second_order_mixture_sees_what_single_steps_hide():

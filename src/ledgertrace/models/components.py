@@ -1,6 +1,7 @@
 """Choosing the number of components of a mixture."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -8,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ledgertrace.errors import InputError
-from ledgertrace.models.arrays import MOST_CELLS, Floats, whole_number
+from ledgertrace.models.arrays import MOST_CELLS, Floats, Ints, whole_number
 from ledgertrace.models.dirichlet import log_evidence
-from ledgertrace.models.held_out import CLEAR_GAIN
+from ledgertrace.models.held_out import CLEAR_GAIN, simplest_near_best
 from ledgertrace.models.histories import Histories
 from ledgertrace.models.mixture import MarkovMixture
 from ledgertrace.models.profiles import Profiles
@@ -20,7 +21,11 @@ from ledgertrace.models.threads import one_thread
 
 HIGHEST_ORDER = 3
 # The last nat of a fit is noise to held-out data, so those fits search less.
-HELD_OUT_RESTARTS = 6
+HELD_OUT_RESTARTS = 2
+# Shares are held out in turn, up to this many, until this many steps have been scored.
+MOST_FOLDS, HELD_OUT_STEPS = 5, 15_000
+# With fewer held-out sequences than this, their standard error is itself too uncertain to overrule a choice.
+FEWEST_HELD_OUT = 30
 
 
 class ComponentScore(NamedTuple):
@@ -40,7 +45,7 @@ class ComponentScore(NamedTuple):
 class ComponentSelection(Shown):
     """The chosen number of components, its mixture, and every candidate's scores and mixture.
 
-    `log_evidence` maps each candidate to the score that chose among them, for which higher is better.
+    `log_evidence` maps each candidate to its evidence, for which higher is better.
     """
 
     components: int
@@ -83,7 +88,9 @@ class ComponentSelection(Shown):
             "thin",
             "converged",
         )
-        headline = f"The evidence selects K = {self.components} at order {self.order}"
+        by_evidence = self.table[_best(list(self.log_evidence.values()))].components == self.components
+        chooser = "The evidence" if by_evidence else "Held-out likelihood"
+        headline = f"{chooser} selects K = {self.components} at order {self.order}"
         headline += f", and BIC K = {self.bic_components}"
         return Summary(headline, columns, rows)
 
@@ -111,8 +118,9 @@ def select_components(
     `order` is given, the chains are first-order, or of order 2 or 3 if several candidates are compared and
     that memory clearly explains the data better. Otherwise it would be mistaken for more components.
 
-    For a second opinion, each candidate is fitted again without a random share `held_out` of the sequences,
-    and scored on those. A share of 0 skips this.
+    Each candidate is also fitted again without a random share `held_out` of the sequences, and scored on
+    those. Small data do so for several shares in turn. A candidate that predicts them better by two standard
+    errors overrules the evidence. A share of 0 skips this.
 
     >>> select_components([list("abc" * 9)] * 12 + [list("cba" * 9)] * 8).components
     2
@@ -132,20 +140,54 @@ def select_components(
         models = [fit(sequences, count, order=better) for count in counts]
         evidence = _evidence(sequences, models, better)
 
-    parts, table = _split(sequences, held_out, seed, models[0].order), []
-    refit = partial(fit, restarts=min(restarts, HELD_OUT_RESTARTS))
-    for model in models:
-        score = None
-        if parts and model.components <= len(parts[0]):
-            # One step's worth a row, so that a transition seen only in the test part is possible.
-            rest = refit(parts[0], model.components, order=model.order, smoothing=1 / len(sequences.states))
-            score = rest.score(parts[1])
-        scores = model.parameters, model.log_likelihood, model.bic, model.icl, score
-        table.append(ComponentScore(model.components, *scores, int(model.thin.sum()), model.converged))
-    best = models[_best(evidence)]
+    refit = partial(fit, restarts=min(restarts, HELD_OUT_RESTARTS), order=models[0].order)
+    scores = _cross_validate(sequences, counts, refit, _folds(sequences, held_out, seed, models[0].order))
+    table = []
+    for at, model in enumerate(models):
+        score = float(scores[at].sum()) if at < len(scores) else None
+        figures = model.parameters, model.log_likelihood, model.bic, model.icl, score
+        table.append(ComponentScore(model.components, *figures, int(model.thin.sum()), model.converged))
+    best = models[_overruled(_best(evidence), scores)]
     return ComponentSelection(
         best.components, best, tuple(table), tuple(models), dict(zip(counts, evidence, strict=True))
     )
+
+
+def _folds(data: Sequences, share: float, seed: int | None, order: int) -> list[tuple[Ints, Ints]]:
+    """Give the sequences to fit and those to score, for as many turns as the share and the size allow."""
+    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(data.lengths > order))
+    if not (size := int(share * len(shuffled))):
+        return []
+    turns = min(len(shuffled) // size, math.ceil(HELD_OUT_STEPS / (share * len(data.codes))), MOST_FOLDS)
+    tests = (slice(turn * size, (turn + 1) * size) for turn in range(turns))
+    return [(np.sort(np.delete(shuffled, test)), np.sort(shuffled[test])) for test in tests]
+
+
+def _cross_validate(
+    data: Sequences, counts: list[int], fit: Callable[..., MarkovMixture], folds: list[tuple[Ints, Ints]]
+) -> Floats:
+    """Score the held-out sequences, in a row for each candidate that has enough others to be fitted to."""
+    counts = [count for count in counts if folds and count <= len(folds[0][0])]
+    if not counts:
+        return np.zeros((0, 0))
+    parts = [(data.take(train), data.take(test)) for train, test in folds]
+    # One step's worth a row, so that a transition seen only in the test part is possible.
+    fit = partial(fit, smoothing=1 / len(data.states))
+    return np.array(
+        [np.concatenate([fit(train, count).score_each(test) for train, test in parts]) for count in counts]
+    )
+
+
+def _overruled(chosen: int, scores: Floats) -> int:
+    """Keep a choice, unless another candidate predicts the held-out sequences better beyond doubt."""
+    if chosen >= len(scores) or scores.shape[1] < FEWEST_HELD_OUT:
+        return chosen
+    totals = scores.sum(axis=1)
+    errors = np.array([(scores - row).std(axis=1) for row in scores]) * math.sqrt(scores.shape[1])
+    best = int(totals.argmax())
+    if totals[best] - totals[chosen] <= 2 * errors[best, chosen] + CLEAR_GAIN:
+        return chosen
+    return simplest_near_best(range(len(scores)), totals, errors)
 
 
 def _best(evidence: list[float]) -> int:
@@ -192,9 +234,3 @@ def _evidence(data: Sequences, models: list[MarkovMixture], order: int) -> list[
         return float(chains - totals @ np.log(pooled) + weights - xlogy(posteriors, posteriors).sum())
 
     return [one_chain + (gain(model.posteriors) if model.components > 1 else 0.0) for model in models]
-
-
-def _split(data: Sequences, share: float, seed: int | None, order: int) -> tuple[Sequences, Sequences] | None:
-    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(data.lengths > order))
-    test, train = np.split(shuffled, [int(share * len(shuffled))])
-    return (data.take(np.sort(train)), data.take(np.sort(test))) if len(test) else None

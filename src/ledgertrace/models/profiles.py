@@ -76,12 +76,12 @@ class Profiles:
     def project(self, values: Floats) -> Floats:
         """Sum a value a transition over each sequence: (..., transitions) to (..., sequences)."""
         flat = values.reshape(int(np.prod(values.shape[:-1])), len(self.cells))
-        return np.ascontiguousarray(flat @ self._transposed).reshape(*values.shape[:-1], len(self))
+        return _product(flat, self._transposed, self.table).reshape(*values.shape[:-1], len(self))
 
     def pool(self, shares: Floats) -> Floats:
         """Add up the sequences' counts, each times its share: (..., sequences) to (..., transitions)."""
         flat = shares.reshape(-1, len(self))
-        return np.ascontiguousarray(flat @ self.table).reshape(*shares.shape[:-1], len(self.cells))
+        return _product(flat, self.table, self._transposed).reshape(*shares.shape[:-1], len(self.cells))
 
     def normalise(self, counts: Floats) -> Floats:
         """Turn counts of transitions into chances, given the history that each one follows."""
@@ -102,6 +102,11 @@ class Profiles:
     def _origins(self) -> tuple[Ints, Ints]:
         starts = run_starts(self.cells // self.size)
         return starts, np.diff(starts, append=len(self.cells))
+
+
+def _product(rows: Floats, table: Any, transposed: Any) -> Floats:
+    # With a sparse table on the right, SciPy would build its transpose for every product.
+    return np.ascontiguousarray(rows @ table if isinstance(table, np.ndarray) else (transposed @ rows.T).T)
 
 
 def count_openings(data: Sequences, order: int) -> tuple[Ints, Floats]:
