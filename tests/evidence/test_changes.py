@@ -55,6 +55,28 @@ def test_the_bayes_factor_has_a_mean_of_at_most_one_over_all_orderings():
     assert max(factors) > 0
 
 
+def test_overlapping_windows_agree_with_drawing_one_step_at_a_time():
+    cells, contexts = np.random.default_rng(1).integers(6, size=60), np.array([0, 0, 0, 1, 1, 2])
+
+    def by_definition(start, cut, stop):
+        total = 0.0
+        for context in range(3):
+            before, after = (
+                [c for c in side if contexts[c] == context] for side in (cells[start:cut], cells[cut:stop])
+            )
+            urn, drawn, ratios = before + after, after if len(after) < len(before) else before, np.ones(3)
+            for at, cell in enumerate(drawn):
+                seen, prior = drawn[:at].count(cell), np.array([2, 16, 128])
+                ratios *= (prior * urn.count(cell) / len(urn) + seen) / (prior + at)
+                ratios /= (urn.count(cell) - seen) / (len(urn) - at)
+            total += np.log(0.6 + 0.4 * ratios.mean())
+        return total
+
+    windows = [(3, 5, 9), (4, 20, 30), (10, 45, 60), (3, 30, 60)]
+    found = log_bayes_factors(cells, contexts, *np.transpose(windows))
+    assert found == pytest.approx([by_definition(*window) for window in windows])
+
+
 def test_each_sequence_is_searched_alone_or_all_by_date():
     named = {
         "steady": draw((USUAL, 900)),

@@ -95,6 +95,7 @@ def test_says_which_sequence_of_a_frame():
     assert (episode.sequence, episode.name, episode.stop) == (7, "<party 07>", 100)
     assert set(episode.cycle) == {"s1", "s3", "s4"}
     assert isinstance(found, list)
+    assert type(found).from_json(found.to_json()) == found
     assert "<party 07>" in str(found)
     assert "<party 07>" in "".join(ElementTree.fromstring(found.draw()).itertext())
     assert "<party" not in found._repr_html_()

@@ -1,5 +1,6 @@
 """Models from known matrices, and what follows from a matrix."""
 
+import math
 from xml.etree import ElementTree
 
 import numpy as np
@@ -60,6 +61,29 @@ def test_absorption_is_the_limit_of_the_matrixs_powers():
     only_paid = GIVEN[0].absorption(["paid"])
     assert only_paid.probabilities["late"] == {"paid": pytest.approx(powers[-1, 1, 2])}
     assert only_paid.steps["current"] == np.inf
+    assert vars(type(only_paid).from_json(only_paid.to_json())) == vars(only_paid)
+    ElementTree.fromstring(ends.draw())
+
+
+def test_a_second_order_mixture_scores_by_the_definition():
+    codes = [2, 0, 1, 1, 2, 0, 0]
+    joint = [
+        math.prod(matrix[run] for run in zip(codes, codes[1:], codes[2:], strict=False)) / 2
+        for matrix in (SECOND_ORDER, SECOND_ORDER[::-1])
+    ]
+    assert GIVEN[3].score(codes) == pytest.approx(math.log(sum(joint)))
+    assert GIVEN[3].classify(codes)[0] == pytest.approx(np.divide(joint, sum(joint)))
+
+
+@pytest.mark.parametrize("length", [4, 400])
+def test_each_steps_score_is_its_chance_in_the_matrix(length):
+    data = GIVEN[1].sample_many([length, 1, length])
+    expected = [
+        math.log(SECOND_ORDER[tuple(own[at - 2 : at + 1])]) if at > 1 else 0.0
+        for own in data
+        for at in range(len(own))
+    ]
+    assert GIVEN[1].score_steps(data) == pytest.approx(expected)
 
 
 def test_a_state_that_the_data_never_leave_is_absorbing():

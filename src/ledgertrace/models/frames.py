@@ -68,13 +68,15 @@ def _uniform_iso(column: Any, first: str) -> Any:
     local, separator, fraction, zone = match.groups("")
     form = "%Y-%m-%d" + (separator and f"{separator}%H:%M:%S") + (fraction and f".%{len(fraction) - 1}f")
     with suppress(pl.exceptions.PolarsError, TypeError, ValueError):
-        text = column if isinstance(column, pl.Series) else pl.Series(np.asarray(column).tolist())
+        text = column if isinstance(column, pl.Series) else pl.Series(np.asarray(column), dtype=pl.String)
         if not zone:
             return text.str.strptime(pl.Datetime if separator else pl.Date, form, cache=False)
         # Polars is several times faster on a format of fixed width, so the few offsets are read apart.
         zones = text.str.slice(len(local))
-        offsets = {each: datetime.strptime(each, "%z").utcoffset() for each in zones.unique()}
-        return text.str.head(len(local)).str.to_datetime(form, cache=False) - zones.replace_strict(offsets)
+        zones = zones.cast(pl.Enum(known := zones.unique().drop_nulls()))
+        offsets = pl.Series([datetime.strptime(each, "%z").utcoffset() for each in known])
+        moments = text.str.head(len(local)).str.to_datetime(form, cache=False)
+        return moments - offsets.gather(zones.to_physical())
     return None
 
 

@@ -1,19 +1,21 @@
 """Where a chain ends up: its stationary distribution, and the chances of absorption behind roll rates."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from ledgertrace.errors import InputError
 from ledgertrace.models.arrays import Floats, Mask
 from ledgertrace.models.labels import State
+from ledgertrace.models.saving import Saved, tupled
 from ledgertrace.models.summary import MOST_ROWS, Shown, Summary
 from ledgertrace.models.threads import one_thread
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Absorption(Shown):
+class Absorption(Shown, Saved):
     """`probabilities[a][b]` is the chance that a chain now in state a ends in the absorbing state b.
 
     `steps[a]` is the expected number of steps until it ends, and is infinite if it may never end.
@@ -37,6 +39,21 @@ class Absorption(Shown):
 
         table = [list(chances.values()) for chances in self.probabilities.values()]
         return drawing.heat_map(self._endings, table, "Where each state ends", list(self.probabilities))
+
+    def _saved(self) -> dict[str, Any]:
+        return {
+            "states": list(self.steps),
+            "endings": self._endings,
+            "probabilities": [list(chances.values()) for chances in self.probabilities.values()],
+            "steps": [steps if math.isfinite(steps) else None for steps in self.steps.values()],
+        }
+
+    @classmethod
+    def _loaded(cls, fields: dict[str, Any]) -> Self:
+        states, endings = tupled(fields["states"]), tupled(fields["endings"])
+        rows = (dict(zip(endings, row, strict=True)) for row in fields["probabilities"])
+        steps = (math.inf if each is None else each for each in fields["steps"])
+        return cls(dict(zip(states, rows, strict=True)), dict(zip(states, steps, strict=True)))
 
     @property
     def _endings(self) -> list[State]:

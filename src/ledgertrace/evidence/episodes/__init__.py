@@ -1,9 +1,9 @@
 """When a rotation began and ended, with a p-value that allows for the whole search."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import groupby, islice
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ledgertrace.evidence.episodes.stretches import find_stretches
 from ledgertrace.models import Sequences
 from ledgertrace.models.arrays import Ints
 from ledgertrace.models.labels import State
+from ledgertrace.models.saving import Saved, tupled
 from ledgertrace.models.sequences import Data, to_fit
 from ledgertrace.models.summary import MOST_ROWS, Shown, Summary
 
@@ -57,8 +58,8 @@ class Episode:
         return "; ".join(told[:MOVES_TOLD] + rest)
 
 
-class Episodes(Shown, list[Episode]):
-    """A list of episodes, in order of sequence and then of time, that prints as a table and draws itself."""
+class Episodes(Shown, Saved, list[Episode]):
+    """A list of episodes, in order of sequence and then of time, that prints, draws itself and saves."""
 
     def __init__(self, episodes: Iterable[Episode], lengths: Ints) -> None:
         super().__init__(episodes)
@@ -94,6 +95,13 @@ class Episodes(Shown, list[Episode]):
             for (index, name), own in groupby(self, lambda episode: (episode.sequence, episode.name))
         )
         return timeline(list(islice(lanes, MOST_ROWS)), self.summary().headline)
+
+    def _saved(self) -> dict[str, Any]:
+        return {"episodes": [astuple(episode) for episode in self], "lengths": self._lengths.tolist()}
+
+    @classmethod
+    def _loaded(cls, fields: dict[str, Any]) -> Self:
+        return cls((Episode(*each) for each in tupled(fields["episodes"])), np.array(fields["lengths"]))
 
 
 def find_episodes(

@@ -11,7 +11,7 @@ from ledgertrace.evidence.episodes import find_episodes
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.codes import to_date
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.flows.series import SeriesTable, series_table
+from ledgertrace.flows.series import SeriesTable, quantiles, series_table
 from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.schemes.schedule import Step
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Search
@@ -37,12 +37,16 @@ class _Copy(NamedTuple):
     lag: int
 
 
+_NO_COPY = _Copy(0.0, 0, 0, 0)
+
+
 def search_series(ledger: Ledger) -> list[Search]:
     """Search each series for copies, and those that are not seasonal for episodes in their ranks."""
     table, moves = series_table(ledger), series_moves(ledger)
     if not len(rows := np.flatnonzero(table.lengths >= _FEWEST_FIGURES)):
         raise CannotTestError(f"no series has the {_FEWEST_FIGURES} figures that it takes to see repetition")
     copies, episodes, cleared, seasons = [], list[Lead](), {}, {}
+    spreads = quantiles(moves, 0.75) - quantiles(moves, 0.25)
     for row in rows.tolist():
         name, yearly = table.names[row], table.periods_a_year[row]
         values, moved = table.values[row, : table.lengths[row]], moves[row][~np.isnan(moves[row])]
@@ -53,7 +57,7 @@ def search_series(ledger: Ledger) -> list[Search]:
             cleared[name] = "The figures follow the calendar in the same way throughout their history."
             lags, near_lags = off_season, lags[np.gcd(lags, season) == 1]
         exact = _best_copy(values, 0.0, lags)
-        near = _best_copy(moved, _NEAR * np.ptp(np.percentile(moved, [25, 75])), near_lags)
+        near = _best_copy(moved, _NEAR * spreads[row], near_lags)
         if max(exact, near).weight > math.log(2 * len(rows) / WORTH_A_LOOK):
             lost = len(values) - len(moved)
             copy = max(exact, near._replace(start=near.start + lost, stop=near.stop + lost))
@@ -84,7 +88,7 @@ def _is_seasonal(moves: Floats, season: int) -> bool:
 def _best_copy(values: Floats, tolerance: float, lags: Ints) -> _Copy:
     """Bet on each figure being within `tolerance` of the one some lag before, and find the best run."""
     if not len(lags := lags[: max(_MOST_COMPARISONS // len(values), _RECENT)]):
-        return _Copy(0.0, 0, 0, 0)
+        return _NO_COPY
     reach, kept, ordered = max(int(lags[-1]), _RECENT), PRIORS.copied_share, np.sort(values)
     # Row k says whether each figure is like the one k periods earlier.
     earlier = sliding_window_view(np.append(np.full(reach, np.nan), values), len(values))[::-1]
@@ -92,12 +96,16 @@ def _best_copy(values: Floats, tolerance: float, lags: Ints) -> _Copy:
     common = ordered.searchsorted(values + tolerance, "right") - ordered.searchsorted(values - tolerance)
     chance = np.maximum(common / len(values), alike[1 : _RECENT + 1].mean(axis=0))
     # A figure that stays as it was, like a fixed rent, says nothing.
-    scores = np.where(alike[lags], np.log(kept / chance + 1 - kept) * ~alike[1], math.log(1 - kept))
-    running = np.cumsum(np.pad(scores, ((0, 0), (1, 0))), axis=1)
+    gains, search = np.log(kept / chance + 1 - kept) * ~alike[1], math.log(len(lags) * len(values))
+    # Most lags could not pay for the search even if nothing were lost on their misses.
+    if not len(lags := lags[(alike @ gains)[lags] > search]):
+        return _NO_COPY
+    running = np.zeros((len(lags), len(values) + 1))
+    np.cumsum(np.where(alike[lags], gains, math.log(1 - kept)), axis=1, out=running[:, 1:])
     height = running - np.minimum.accumulate(running, axis=1)
     row, stop = divmod(int(height.argmax()), height.shape[1])
     start = stop - int(np.argmin(running[row, stop::-1]))
-    return _Copy(float(height[row, stop]) - math.log(scores.size), start, stop, int(lags[row]))
+    return _Copy(float(height[row, stop]) - search, start, stop, int(lags[row]))
 
 
 def _copy_lead(table: SeriesTable, row: int, copy: _Copy, is_exact: bool, searched: int) -> Lead:
