@@ -5,8 +5,12 @@ import numpy as np
 import pytest
 
 from ledgertrace.books.money import CENT
+from ledgertrace.evidence.coupling import WorkingDays
+from ledgertrace.flows.calendar import active_days
 from ledgertrace.matching.ordinary import claims
 from ledgertrace.schemes.kiting import SCHEME
+from ledgertrace.schemes.kiting.funds import is_refinanced
+from ledgertrace.schemes.kiting.tracing import find_legs
 from ledgertrace.simulate import PLANTERS
 from tests.schemes.shop import (
     BANKS,
@@ -339,3 +343,34 @@ def test_a_tiny_book_is_quiet(days):
 
 def test_every_form_has_a_ladder():
     assert PLANTERS["kiting"].ladders.keys() == SCHEME.forms.keys()
+
+
+def test_cheques_that_come_back_to_the_cent_stand_out_among_larger_ones_booked_late():
+    shop = Shop(opening=9_000_000)
+
+    def booked_late(day, amount):
+        shop.post(day, SECOND, "Suspense", amount)
+        shop.post(day + 2, "Suspense", FIRST, amount)
+
+    for day in range(7, 250, 21):
+        booked_late(day, shop.sum(400_000, 0.2))
+    month_ends = [day for day in range(200) if DAYS[day].month != DAYS[day + 1].month]
+    for day in month_ends:
+        booked_late(day, amount := shop.sum(20_000, 0.3))
+        shop.post(day + 2, FIRST, SECOND, amount)
+    [finding] = [each for each in findings(SCHEME, shop.journal()) if each.form == "period-ends"]
+    assert len(finding.schedule) == 2 * len(month_ends)
+
+
+@pytest.mark.parametrize("is_repaid_whole", [False, True])
+def test_cheques_met_by_new_ones_are_told_from_a_rolled_loan(is_repaid_whole):
+    shop, day, owed = Shop(opening=900_000), 40, None
+    for lap in range(40):
+        drawn = shop.sum(20_000 * 1.05**lap, 0.03)
+        if owed:
+            shop.post(day, "Suspense", FIRST, owed * (1.0003 if is_repaid_whole else 1.03), AFFILIATE)
+        shop.post(day, FIRST, "Suspense", drawn, AFFILIATE)
+        day, owed = day + int(shop.rng.integers(3, 6)), drawn
+    legs = find_legs(ledger := ledger_of(shop.journal()), WorkingDays(*active_days(ledger)))[0]
+    assert len(legs) == 79 or is_repaid_whole
+    assert (len(legs) > 0 and is_refinanced(legs)) != is_repaid_whole

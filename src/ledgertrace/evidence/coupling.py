@@ -13,8 +13,8 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
-from scipy.ndimage import median_filter
 from scipy.special import ndtri
 
 from ledgertrace.evidence.spells import SHARES, find_spells
@@ -89,7 +89,9 @@ class WorkingDays:
         """Give the normal scores of some totals, less their trend and their rhythms."""
         ranks = pl.Series(totals).rank().to_numpy()
         scores = ndtri(ranks / (len(ranks) + 1))
-        scores = scores - median_filter(scores, len(_FORTNIGHT), mode="mirror")
+        reach = _FORTNIGHT[-1]
+        around = sliding_window_view(np.pad(scores, reach, mode="reflect"), len(_FORTNIGHT))
+        scores = scores - np.sort(around)[:, reach]
         scores = scores - self._rhythms @ (self._rhythms.T @ scores)
         # What is left of a stream that its rhythm explains is not blown up into surprises.
         return np.asarray(scores / max(scores.std(), 0.7))

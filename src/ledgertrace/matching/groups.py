@@ -1,6 +1,9 @@
 """Groups of the rows of some arrays. Each call costs a tenth of what a frame's grouping costs on few rows."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from ledgertrace.matching.matcher import sort_order
 from ledgertrace.models.arrays import SLOTS_PER_KEY, Ints, Mask
@@ -50,3 +53,8 @@ def first_rows(groups: Ints) -> Ints:
     firsts = np.full(int(groups.max(initial=-1)) + 1, len(groups))
     np.minimum.at(firsts, groups, np.arange(len(groups)))
     return firsts
+
+
+def stacked(*tables: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Join tables end to end, with the columns of the first."""
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}

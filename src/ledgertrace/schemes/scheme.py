@@ -37,6 +37,11 @@ class Lead:
         """The chance of so much evidence in this test of an honest ledger."""
         return p_value(self.terms)
 
+    def allowing(self, allowance: Term) -> "Lead":
+        """Add an allowance for a search. One for a search of a single place is left out."""
+        terms = (term for term in (*self.terms, allowance) if term.weight or term.kind != "search")
+        return replace(self, terms=tuple(terms))
+
 
 @dataclass(frozen=True)
 class Search:

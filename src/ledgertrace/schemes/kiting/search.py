@@ -59,7 +59,7 @@ def search(ledger: Ledger) -> Search:
             cleared |= dict.fromkeys(parties_of(ledger, own), _NO_FLOAT)
             continue
         if lead := _lead(ledger, ring, own, inference, calendar):
-            leads.append(replace(lead, terms=(*lead.terms, allowance)))
+            leads.append(lead.allowing(allowance))
         if lead and leads[-1].p_value <= WORTH_A_LOOK:
             taken.update(ring)
         else:

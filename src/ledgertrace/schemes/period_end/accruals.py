@@ -1,185 +1,196 @@
 """Entries at reporting dates that change profit and never turn into cash: one, or scores of small ones."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from ledgertrace.books.book import INCOME_CLASSES
 from ledgertrace.flows.calendar import active_days
-from ledgertrace.flows.codes import integers
-from ledgertrace.flows.ledger import Ledger
+from ledgertrace.flows.codes import enum_names, integers
+from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.matching.groups import first_rows, group_numbers, group_sums
 from ledgertrace.matching.ordinary import claims
 from ledgertrace.matching.ordinary.period_close import REVERSING
-from ledgertrace.models.arrays import Floats, Mask
-from ledgertrace.schemes.period_end.lines import ACCOUNT, BALANCE, COLUMNS, activity
+from ledgertrace.models.arrays import Floats, Ints, Mask, look_up
+from ledgertrace.schemes.journal_lines import Lines, Posting, activity, all_but
 from ledgertrace.schemes.period_end.priors import PRIORS
-from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
-from ledgertrace.schemes.period_end.timing import FEWEST_DATES, size_factor, weigh, windows
+from ledgertrace.schemes.period_end.schedules import Entries, balance_of, journal_lead
+from ledgertrace.schemes.period_end.timing import size_factor, weigh, windows
 from ledgertrace.schemes.scheme import Lead
 
-_NOT_TESTED = [*INCOME_CLASSES, "cash", "equity", "tax"]
+_TESTED, _NOT_EQUITY = all_but(*INCOME_CLASSES, "cash", "equity", "tax", None), all_but("equity", None)
+_SOLD = Posting(contras=["revenue"])
 # The class of accruals also holds allowances and provisions, and some accruals fall due only in later years.
 _FALLS_DUE = re.compile(r"accru|payable|payer", re.IGNORECASE)
 _BUILDS_UP = re.compile(
     r"interest|tax|bonus|leave|vacation|holiday|pension|warrant|rent|lease", re.IGNORECASE
 )
-_MOSTLY = 0.75
-_FEWEST_RISES = 6  # an honest estimate rises so many times running in one book of 720
-_WHOLE = -ACCOUNT - 1  # the key of an account that is not split by party
-_MONTH = pl.col("date").dt.month_start()
-_LEVEL = 0.1  # amounts that vary by less than this follow a contract, as interest and rent do
-
-_amount, _class, _contra = pl.col("amount"), pl.col("account_class"), pl.col("contra_class")
 
 
-def find_unsettled(ledger: Ledger) -> list[Lead]:
-    """Find balances that only grow, against income, on reporting dates."""
-    lines = activity(ledger, ~_class.is_in(_NOT_TESTED), _contra != "equity")
-    raised = _raised(ledger, lines, 1, _contra.is_in(INCOME_CLASSES))
-    settled = raised.filter(~pl.col("kept"))
-    snowballs = _snowballs(ledger, raised)
-    raised = pl.concat([raised.filter("kept"), snowballs.filter(_amount > 0)], how="diagonal_relaxed")
-    found = [_test(ledger, "top-side", raised, settled, snowballs.filter(_amount < 0))]
-    names = ledger.account_names.items()
-    owed = [code for code, name in names if _FALLS_DUE.search(name) and not _BUILDS_UP.search(name)]
-    costs = lines.filter(pl.col("account").is_in(owed), _class.is_in(["accrual", "other-liability"]))
-    if (costs["amount"] < 0).any():
-        accrued = _raised(ledger, costs, -1, _contra == "expense").filter("kept")
-        found.append(_test(ledger, "accrued cost", accrued, settled, snowballs.clear()))
-    return [lead for lead in found if lead]
+class _Raised(NamedTuple):
+    """The lines that raised some balances: those never settled, and the rest."""
+
+    kept: Lines
+    by_party: Mask  # which of those are on an account that is followed party by party
+    settled: Lines
 
 
-def _raised(ledger: Ledger, lines: pl.DataFrame, sign: int, accrues: pl.Expr) -> pl.DataFrame:
-    """Give the lines by which `accrues` raises a balance, and mark as `kept` those that were never settled.
+def find_accrued_income(ledger: Ledger) -> list[Lead]:
+    """Find assets that only grow, against income, on reporting dates."""
+    kept, by_party, settled = _assets(ledger)
+    snowballs = _snowballs(ledger, kept, settled)
+    raised = Lines(ledger, np.append(kept.ids, snowballs.ids[snowballs.amount > 0]))
+    by_party = np.append(by_party, np.zeros(len(raised) - len(kept), np.bool_))
+    return _test("top-side", _Raised(raised, by_party, settled), snowballs[snowballs.amount < 0])
 
-    `sign` is 1 for debits and -1 for credits. `key` numbers the balances.
-    """
-    lines = lines.with_columns(amount=_amount * sign)
-    money, is_named = _amount.cast(pl.Float64), pl.col("party").is_not_null()
+
+def find_accrued_costs(ledger: Ledger) -> list[Lead]:
+    """Find costs that are accrued on reporting dates, and never paid."""
+    names = (ledger.account_names[code] for code in enum_names(ledger.movements["account"]))
+    is_due = np.array(
+        [bool(_FALLS_DUE.search(name)) and not _BUILDS_UP.search(name) for name in names], np.bool_
+    )
+    costs = activity(ledger, Posting(["accrual", "other-liability"], _NOT_EQUITY))
+    costs = costs[is_due[costs.account]]
+    if not (costs.amount < 0).any():
+        return []
+    raised = _raised(costs, -1, ["expense"])._replace(settled=_assets(ledger).settled)
+    return _test("accrued cost", raised, Lines(ledger, costs.ids[:0]))
+
+
+@view
+def _assets(ledger: Ledger) -> _Raised:
+    return _raised(activity(ledger, Posting(_TESTED, _NOT_EQUITY)), 1, INCOME_CLASSES)
+
+
+def _raised(lines: Lines, sign: int, contras: list[str]) -> _Raised:
+    """Sort out the lines that raise a balance against some classes. `sign` is 1 for an asset's balance."""
+    money, accounts, ledger = lines.amount * float(sign), lines.account, lines.ledger
+    accrues, is_up = lines.are(Posting(contras=contras)), money > 0
     # An account is followed party by party only where both what feeds it and what relieves it name the party.
-    relief, named_relief = (money.clip(upper_bound=0).filter(each).sum() for each in (_amount != 0, is_named))
-    by_party = (named_relief < _MOSTLY * relief) & (money.clip(0).filter(is_named).sum() > -named_relief / 2)
-    split = lines.group_by("account").agg(split=by_party).filter("split")["account"]
-    lines = lines.with_columns(split=pl.col("account").is_in(split.implode()), raised=accrues & (_amount > 0))
-    lines = lines.with_columns(key=pl.when("split").then("balance").otherwise(_WHOLE))
-    opening = ledger.movements.lazy().filter(pl.col("opening") | (_contra == "equity"))
-    opening = opening.group_by(key=_WHOLE).agg(opening=money.sum() * sign)
-    total = pl.col("total")
-    revenue = -activity(ledger, account_class="revenue").select(money.sum()).item()
-    kept = (
-        lines.lazy()
-        .group_by("key")
-        .agg(
-            total=money.filter("raised").sum(),
-            back=-money.filter(accrues & (_amount < 0)).sum(),
-            net=money.sum(),
-            entries=pl.sum("raised"),
-            months=_MONTH.filter("raised").n_unique(),
-            estimate=((_class == "accrual") & (_contra != "revenue")).all() & (sign > 0),
-        )
-        .join(opening, on="key", how="left")
-        .filter(
-            # Entries that only use up an opening balance, as with deferred income, leave nothing to settle.
-            pl.col("net") + pl.col("opening").fill_null(0).clip(upper_bound=0) >= PRIORS.unsettled * total,
-            pl.col("back") <= PRIORS.written_back * total,
-            pl.col("months") >= FEWEST_DATES,  # what was accrued once may not be due yet
-            ~pl.col("estimate")
-            | (pl.col("entries") >= PRIORS.many_entries * pl.col("months"))
-            | (total > PRIORS.trivial * revenue),
-        )
-        .collect()
-    )
-    return lines.filter("raised").with_columns(kept=pl.col("key").is_in(kept["key"].implode()))
+    cells = 4 * accounts + 2 * is_up + (lines.party >= 0)
+    sums = np.bincount(cells, money, 4 * (accounts.max(initial=0) + 1)).reshape(-1, 4)
+    relief, named_relief, named_feed = -sums[:, :2].sum(1), -sums[:, 1], sums[:, 3]
+    is_split = (named_relief > PRIORS.mostly * relief) & (named_feed > named_relief / 2)
+    # The first keys are whole accounts. Each split account then has a block, with a place for each party.
+    block = np.cumsum(is_split) * (max(int(lines.party.max(initial=0)), len(sums)) + 2) + 1
+    keys = group_numbers(np.where(is_split[accounts], block[accounts] + lines.party, accounts))
+    net = np.bincount(keys, money)
+    accrued = np.flatnonzero(accrues)
+    total, back = (np.bincount(keys[accrued], (way * money[accrued]).clip(0), len(net)) for way in (1, -1))
+    at = accrued[is_up[accrued]]
+    is_kept = (back <= PRIORS.written_back * total) & (net >= PRIORS.unsettled * total)
+    raised, keys = Lines(ledger, lines.ids[at]), keys[at]
+    chosen = np.flatnonzero(is_kept[keys])
+    if len(chosen):
+        own, candidates = keys[chosen], raised[chosen]
+        chosen = chosen[_stays(candidates, own, net[own], total[own], is_split[candidates.account], sign)]
+    kept = raised[chosen]
+    return _Raised(kept, is_split[kept.account], Lines(ledger, np.delete(raised.ids, chosen)))
 
 
-def _snowballs(ledger: Ledger, raised: pl.DataFrame) -> pl.DataFrame:
-    """Give the accruals that are reversed only to be raised larger, every time, far ahead of sales."""
-    reversed_ids = [claim.ids for claim in claims(ledger) if claim.name == REVERSING]
-    lines = ledger.movements.select(COLUMNS)
-    lines = lines[pl.concat([raised["id"].clear(), *reversed_ids])].filter(~_class.is_in(_NOT_TESTED))
-    lines = lines.filter(_contra == "revenue").with_columns(key=_WHOLE, split=False)
-    levels = lines.filter(_amount > 0).group_by("key", month=_MONTH).agg(_amount.sum()).sort("month")
-    sales = raised.select("date", "amount", "contra_class").filter(contra_class="revenue")
-    early, late = np.bincount(
-        2 * integers(sales["date"]) > sum(active_days(ledger)), integers(sales["amount"]), 2
-    )
-    growth = max(late / max(early, 1), 1)
-    grows = (_amount.diff().min() > 0) & (_amount.last() > PRIORS.snowball * growth * _amount.first())
-    keys = levels.group_by("key").agg(grows=grows & (pl.len() >= _FEWEST_RISES)).filter("grows")
-    return lines.join(keys, on="key", how="semi", maintain_order="left")
-
-
-def _test(
-    ledger: Ledger, role: str, raised: pl.DataFrame, settled: pl.DataFrame, written_back: pl.DataFrame
-) -> Lead | None:
-    """Test the days on which unsettled balances grew, against those on which `settled` ones did."""
-    if raised.is_empty():
-        return None
-    days = raised.group_by("key", "date", maintain_order=True).agg(
-        _amount.cast(pl.Float64).sum(),
-        pl.col("account", "account_class", "split").first(),
-        entries=pl.len(),
-        sold=(_contra == "revenue").all(),
-    )
-    if not (hits := _hits(ledger, days)).any():
-        return None
-    keys = integers(days["key"])
-    size = size_factor(
-        days["amount"].to_numpy(), keys, settled["amount"].to_numpy(), "the entries that were settled"
-    )
-    what = "days on which a balance that was never settled grew against income"
-    if not (
-        verdict := weigh(
-            ledger, keys, integers(days["date"]), hits, _chances(ledger, days, settled), [size], what
-        )
-    ):
-        return None
-    days = days.filter(verdict.taken)
-    parts = {
-        role: raised.join(days, on=["key", "date"], how="semi"),
-        "written back": written_back.join(days, on="key", how="semi").filter(
-            pl.col("date") < days["date"].max()
-        ),
-    }
-    dates = len(np.unique(verdict.calendar.period_of(integers(days["date"]))))
-    form = "top-side" if len(parts[role]) >= PRIORS.many_entries * dates else "unsettled-accruals"
-    entries = [
-        Entries(name, lines.with_columns(ids=pl.concat_list("id"), dressed="date"))
-        for name, lines in parts.items()
+def _stays(
+    lines: Lines, keys: Ints, net: Floats | Ints, total: Floats | Ints, by_party: Mask, sign: int
+) -> Mask:
+    """Mark those of some lines whose balances, which were hardly relieved, have no innocent cause for it."""
+    keys, ledger = group_numbers(keys), lines.ledger
+    months = np.bincount(keys[first_rows(group_numbers(keys, _months(lines.date)))])[keys]
+    # Entries that only use up an opening balance, as with deferred income, leave nothing to settle.
+    is_opening = ledger.movements["opening"] | (ledger.movements["contra_class"] == "equity")
+    brought = Lines(ledger, integers(is_opening.arg_true()))
+    opening = np.bincount(brought.account + 1, sign * brought.amount, lines.account.max() + 2)[
+        lines.account + 1
     ]
-    balance = BALANCE.is_in(days["key"].implode()) | _WHOLE.is_in(days["key"].implode())
-    return journal_lead(ledger, form, verdict.calendar, verdict.terms, entries, balance, "Balance built up")
+    stays = net + np.where(by_party, 0, opening.clip(max=0)) >= PRIORS.unsettled * total
+    stays &= months >= PRIORS.fewest_dates  # what was accrued once may not be due yet
+    # An estimate that is trued up in a few small entries flatters nothing.
+    is_estimate = (np.bincount(keys, ~lines.are(Posting(["accrual"], all_but("revenue")))) == 0)[keys]
+    is_estimate &= stays & (sign > 0) & (np.bincount(keys)[keys] < PRIORS.many_entries * months)
+    if is_estimate.any():
+        revenue = -activity(ledger, Posting(["revenue"])).amount.sum(dtype=np.float64)
+        stays &= ~is_estimate | (total > PRIORS.trivial * revenue)
+    return np.asarray(stays)
 
 
-def _hits(ledger: Ledger, days: pl.DataFrame) -> Mask:
+def _months(days: Ints) -> Ints:
+    return days.astype("M8[D]").astype("M8[M]").astype(np.int64)
+
+
+def _snowballs(ledger: Ledger, *raised: Lines) -> Lines:
+    """Give the accruals that are reversed only to be raised larger, every time, far ahead of sales."""
+    reversed_ids = [integers(claim.ids) for claim in claims(ledger) if claim.name == REVERSING]
+    lines = Lines(ledger, np.concatenate([np.zeros(0, np.int64), *reversed_ids]))
+    lines, accounts = lines[lines.are(Posting(_TESTED, ["revenue"]))], []
+    for account in np.unique(lines.account):
+        own = lines[(lines.account == account) & (lines.amount > 0)]
+        levels = group_sums(group_numbers(_months(own.date)), own.amount)
+        if len(levels) >= PRIORS.fewest_rises and (np.diff(levels) > 0).all():
+            every = Lines(ledger, np.concatenate([part.ids for part in raised]))
+            sales = every[every.are(_SOLD)]
+            early, late = np.bincount(2 * sales.date > sum(active_days(ledger)), sales.amount, 2)
+            accounts += [account] * bool(
+                levels[-1] > PRIORS.snowball * max(late / max(early, 1), 1) * levels[0]
+            )
+    return lines[np.isin(lines.account, accounts)]
+
+
+def _test(role: str, raised: _Raised, written_back: Lines) -> list[Lead]:
+    """Test the days on which unsettled balances grew, against those on which settled ones did."""
+    lines, by_party, settled = raised
+    if not len(lines):
+        return []
+    ledger, keys = lines.ledger, group_numbers(lines.account, np.where(by_party, lines.party, -1))
+    own_day = group_numbers(keys, lines.date)
+    first = first_rows(own_day)
+    days, keys, amounts = lines[first], keys[first], np.bincount(own_day, np.abs(lines.amount))
+    is_sold = np.bincount(own_day, ~lines.are(_SOLD)) == 0
+    if not (hits := _hits(days, keys, amounts, np.bincount(own_day), is_sold, by_party[first])).any():
+        return []
+    size = size_factor(amounts, keys, np.sort(settled.amount), "the entries that were settled")
+    what = "days on which a balance that was never settled grew against income"
+    if not (verdict := weigh(ledger, keys, days.date, hits, _chances(days, settled), [size], what)):
+        return []
+    days, taken = days[verdict.taken], lines[verdict.taken[own_day]]
+    undone = written_back[np.isin(written_back.account, days.account) & (written_back.date < days.date.max())]
+    dates = len(np.unique(verdict.calendar.period_of(days.date)))
+    form = "top-side" if len(taken) >= PRIORS.many_entries * dates else "unsettled-accruals"
+    entries = [Entries(role, taken.ids, taken.date), Entries("written back", undone.ids, undone.date)]
+    balance = balance_of(days, whole=~by_party[first][verdict.taken])
+    return [journal_lead(form, verdict, entries, balance, "Balance built up")]
+
+
+def _hits(
+    days: Lines, keys: Ints, amounts: Floats | Ints, entries: Ints, is_sold: Mask, by_party: Mask
+) -> Mask:
     """Mark the days in a window, for the balances that grow mostly there and for no routine cause."""
-    every = windows(ledger)
-    days = days.with_columns(that_day=pl.sum("entries").over("date")).with_columns(
-        # The entries of one day may be spread over several accounts.
-        many=(pl.mean("that_day").over("key") >= PRIORS.many_entries)
-        & (pl.mean("entries").over("key") >= PRIORS.many_entries / 2),
-        varies=(_amount.std() > _LEVEL * _amount.mean()).over("key").fill_null(False),
-    )
+    every, sizes = windows(days.ledger), np.bincount(keys)
+
+    def mean(values: Floats | Ints) -> Floats:
+        return np.asarray((np.bincount(keys, values) / sizes)[keys])
+
+    # The entries of one day may be spread over several accounts.
+    that_day = np.bincount(days.date - every.first, entries)[days.date - every.first]
+    many = (mean(that_day) >= PRIORS.many_entries) & (mean(entries) >= PRIORS.many_entries / 2)
+    spread = np.sqrt(mean((amounts - mean(amounts)) ** 2) * (sizes / np.maximum(sizes - 1, 1))[keys])
     # Stock that is counted once a period, and not kept line by line, rightly moves only at the close.
-    counted = (_class == "inventory") & ~pl.col("many") & ~pl.col("split")
+    is_stock = days.are(Posting(["inventory"]))
+    is_counted = is_stock & ~many & ~by_party
     # Interest, recharges and capitalised wages build up every month, in one entry or in level amounts.
-    earned = pl.col("sold") & pl.col("varies") & (_class != "loan-asset")
-    flags = days.select(ever=~counted, monthly=(earned | pl.col("many")) & (_class != "inventory"))
-    inside, amounts = every.holds(integers(days["date"])), days["amount"].to_numpy()
-    keys = np.unique(integers(days["key"]), return_inverse=True)[1]
-    shares = np.array([np.bincount(keys, amounts * row) for row in inside]) / np.bincount(keys, amounts)
-    allowed = flags["ever"].to_numpy() & (flags["monthly"].to_numpy() | (every.months > 1))
-    return np.asarray(inside & (shares[:, keys] >= _MOSTLY) & allowed)
-
-
-def _chances(ledger: Ledger, days: pl.DataFrame, settled: pl.DataFrame) -> Floats:
-    """Compare with the days on which settled balances grew: on any account, and on the same one."""
-    every = windows(ledger)
-    anywhere = every.share(integers(settled.select("account", "date").unique()["date"]))
-    accounts, own = np.unique(integers(days["account"]), return_inverse=True)
-    alike = settled.filter(ACCOUNT.is_in(accounts.tolist()))
-    inside, in_all = every.counts(
-        integers(alike["date"]), np.searchsorted(accounts, integers(alike["account"])), len(accounts)
+    is_earned = is_sold & (spread > PRIORS.level * mean(amounts)) & ~days.are(Posting(["loan-asset"]))
+    allowed = ~is_counted & (((is_earned | many) & ~is_stock) | (every.months > 1))
+    is_timed = every.counts(days.date, keys, len(sizes), amounts) >= PRIORS.mostly * np.bincount(
+        keys, amounts
     )
-    return np.maximum((inside + anywhere) / (in_all + 1), anywhere)[:, own]
+    return np.asarray(every.holds(days.date) & is_timed[:, keys] & allowed)
+
+
+def _chances(days: Lines, settled: Lines) -> Floats:
+    """Compare with the days on which settled balances grew: on any account, and on the same one."""
+    every = windows(days.ledger)
+    anywhere = every.share(settled.account_days())
+    accounts, own = np.unique(days.account, return_inverse=True)
+    at, is_alike = look_up(accounts, settled.account)
+    inside = every.counts(settled.date[is_alike], at[is_alike], len(accounts))
+    in_all = np.bincount(at[is_alike], minlength=len(accounts))
+    return np.asarray(np.maximum((inside + anywhere) / (in_all + 1), anywhere)[:, own])

@@ -8,7 +8,7 @@ import polars as pl
 from ledgertrace.books.money import UNIT
 from ledgertrace.evidence.timing import balance_drift
 from ledgertrace.flows.codes import integers, to_date
-from ledgertrace.flows.ledger import Ledger
+from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.flows.series import SeriesTable, quantiles, series_classes, series_table
 from ledgertrace.matching.matcher import ANY_DAY, candidates, count, match_sums, unmatched
 from ledgertrace.models.arrays import Floats, Ints, Mask
@@ -18,13 +18,6 @@ from ledgertrace.schemes.period_end.timing import Factor, TimingVerdict, weigh, 
 from ledgertrace.schemes.schedule import Curve, Step, cents
 from ledgertrace.schemes.scheme import Lead
 
-FEWEST_PERIODS = 12
-_FEWEST_A_YEAR = 10  # quarterly figures hold nothing between reporting dates to compare with
-_COMPARISONS_A_YEAR = 20  # a balance is compared with its level this far to either side, or the next figure
-_SLIGHT = 0.15  # a smaller move than this share of the level is lost in ordinary business
-_ABRUPT = 5  # times the series' ordinary movement
-_TAKEN_UP = (0.6, 1.4)  # a stand-in's balance has its own noise
-_MOSTLY = 0.7  # what holds for this share of its dips is taken to hold for a series
 _OWED = ["unknown", "loan-asset", "receivable", "other-asset"]
 _OWING = ["debt", "payable", "other-liability"]
 
@@ -39,24 +32,6 @@ class Balances:
     now: Floats
     before: Floats
     after: Floats
-
-    @classmethod
-    def of(cls, ledger: Ledger) -> "Balances":
-        """Pick them from a ledger's series."""
-        table, classes = series_table(ledger), series_classes(ledger)
-        is_balance = ~table.holds_returns & classes.is_in([*_OWED, *_OWING, "accrual"]).to_numpy()
-        rows = np.flatnonzero(
-            is_balance & (table.lengths >= FEWEST_PERIODS) & (table.periods_a_year >= _FEWEST_A_YEAR)
-        )
-        now = table.values[rows] * np.where(quantiles(table.values[rows], 0.5) < 0, -1, 1)[:, None]
-        reach = np.maximum(np.rint(table.periods_a_year[rows] / _COMPARISONS_A_YEAR), 1).astype(np.int64)[
-            :, None
-        ]
-        padded, at = np.c_[now, np.full(len(rows), np.nan)], np.arange(now.shape[1])
-        sides = (
-            np.take_along_axis(padded, (at + shift).clip(-1, now.shape[1]), 1) for shift in (-reach, reach)
-        )
-        return cls(table, rows, classes.gather(rows), now, *sides)
 
     def moves(self, sizes: Floats, marks: Mask) -> pl.DataFrame:
         """Give each run of marked figures: its first `date`, its `gap` in days and its middle `amount`."""
@@ -85,26 +60,52 @@ class Balances:
         )
 
 
-def find_dips(ledger: Ledger, balances: Balances) -> tuple[Lead | None, dict[str, str]]:
-    """Find balances that dip over reporting dates, and those that take up the dips. Clear the rest."""
+@view
+def balances_of(ledger: Ledger) -> Balances:
+    """Pick the balances from a ledger's series."""
+    table, classes = series_table(ledger), series_classes(ledger)
+    is_balance = ~table.holds_returns & classes.is_in([*_OWED, *_OWING, "accrual"]).to_numpy()
+    rows = np.flatnonzero(
+        is_balance & (table.lengths >= PRIORS.fewest_figures) & (table.periods_a_year >= PRIORS.fewest_a_year)
+    )
+    now = table.values[rows] * np.where(quantiles(table.values[rows], 0.5) < 0, -1, 1)[:, None]
+    reach = np.maximum(np.rint(table.periods_a_year[rows] * PRIORS.reach), 1).astype(np.int64)[:, None]
+    padded, at = np.c_[now, np.full(len(rows), np.nan)], np.arange(now.shape[1])
+    sides = (np.take_along_axis(padded, (at + shift).clip(-1, now.shape[1]), 1) for shift in (-reach, reach))
+    return Balances(table, rows, classes.gather(rows), now, *sides)
+
+
+def find_dips(ledger: Ledger) -> list[Lead]:
+    """Find balances that dip over reporting dates, and those that take up the dips."""
+    return _dips(ledger)[0]
+
+
+def clean_downs(ledger: Ledger) -> dict[str, str]:
+    """Give the series whose dips are innocent, each with the reason."""
+    return _dips(ledger)[1]
+
+
+@view
+def _dips(ledger: Ledger) -> tuple[list[Lead], dict[str, str]]:
+    balances = balances_of(ledger)
     now, low, high = (
         balances.now,
         np.fmin(balances.before, balances.after),
         np.fmax(balances.before, balances.after),
     )
-    is_abrupt = low - now > _ABRUPT * quantiles(np.abs(np.diff(now)), 0.25)[:, None]
+    is_abrupt = low - now > PRIORS.abrupt * quantiles(np.abs(np.diff(now)), 0.25)[:, None]
     dips = balances.moves(
-        low - now, (low > 0) & (now < low * np.where(is_abrupt, 1 - _SLIGHT, 1 - PRIORS.deep))
+        low - now, (low > 0) & (now < low * np.where(is_abrupt, 1 - PRIORS.slight, 1 - PRIORS.deep))
     )
     every, series = windows(ledger), integers(dips["series"])
     straddles = every.left(integers(dips["date"])) < integers(dips["gap"])
     if not straddles.any():
-        return None, {}
-    swells = balances.moves(now - (low + high) / 2, (now > 0) & (high < (1 - _SLIGHT) * now))
+        return [], {}
+    swells = balances.moves(now - (low + high) / 2, (now > 0) & (high < (1 - PRIORS.slight) * now))
     stand_ins, chances = _stand_ins(dips, swells, balances.now.shape[1])
 
     def mostly(marks: Mask) -> Mask:
-        return np.asarray(np.bincount(series, marks) >= _MOSTLY * np.bincount(series))[series]
+        return np.asarray(np.bincount(series, marks) >= PRIORS.habit * np.bincount(series))[series]
 
     is_covered = mostly(np.isin(np.arange(len(dips)), stand_ins.filter("deep")["dip"]) & (chances < 1 / 2))
     # With no stand-in, the firm's own debt is being cleaned down, and a dip once or twice a year is a season.
@@ -129,12 +130,12 @@ def find_dips(ledger: Ledger, balances: Balances) -> tuple[Lead | None, dict[str
         covered,
     )
     if not (verdict := _weigh(ledger, dips, hits, [factor], "dips in the balance")):
-        return None, cleared
+        return [], cleared
     dips = dips.with_row_index("dip").filter(verdict.taken)
     stand_ins = stand_ins.join(dips, on="dip", how="semi").filter(
         pl.col("dip").is_in(np.flatnonzero(chances < 1).tolist())
     )
-    return _lead(balances, "parked-debt", verdict, {"pay-down": dips, "stand-in": stand_ins}), cleared
+    return [_lead(balances, "parked-debt", verdict, {"pay-down": dips, "stand-in": stand_ins})], cleared
 
 
 def _is_regular(dips: pl.DataFrame) -> Mask:
@@ -146,26 +147,29 @@ def _is_regular(dips: pl.DataFrame) -> Mask:
 def _stand_ins(dips: pl.DataFrame, swells: pl.DataFrame, periods: int) -> tuple[pl.DataFrame, Floats]:
     """Give the swells that take up each dip, alone or together, and the chance that any would."""
     days = (-PRIORS.leg_days, PRIORS.leg_days)
-    pairs = candidates(dips, swells, days=days, ratio=_TAKEN_UP)
+    pairs = candidates(dips, swells, days=days, ratio=PRIORS.taken_up)
     pairs = pairs.with_columns(off=pl.col("ratio").log().abs()).sort("off", "right")
     pairs = pairs.unique("left", keep="first", maintain_order=True)
     # Two stand-ins that share a dip unevenly fit it better than the larger one does alone.
-    rest = unmatched(dips.with_row_index("dip"), pairs.filter(pl.col("off") < _SLIGHT)["left"])
-    sums = match_sums(rest, swells.filter("deep"), days=days, ratio=(1 - _SLIGHT, 1 + _SLIGHT), reuse=True)
+    rest = unmatched(dips.with_row_index("dip"), pairs.filter(pl.col("off") < PRIORS.slight)["left"])
+    sums = match_sums(
+        rest, swells.filter("deep"), days=days, ratio=(1 - PRIORS.slight, 1 + PRIORS.slight), reuse=True
+    )
     shared = swells.filter("deep")[sums["right"]].with_columns(dip=rest["dip"].gather(sums["left"]))
     single = swells[pairs["right"]].with_columns(dip=pairs["left"]).join(shared, on="dip", how="anti")
-    alike = count(dips, swells, days=ANY_DAY, ratio=(_TAKEN_UP[0] / 2, _TAKEN_UP[1]))
+    alike = count(dips, swells, days=ANY_DAY, ratio=(PRIORS.taken_up[0] / 2, PRIORS.taken_up[1]))
     span = np.maximum(integers(dips["gap"]) / max(int(np.ptp(integers(dips["date"]))), 365), 1 / periods)
     return pl.concat([single, shared]), np.clip(alike * span, 1 / periods, 1)
 
 
-def find_steps(ledger: Ledger, balances: Balances) -> Lead | None:
+def find_steps(ledger: Ledger) -> list[Lead]:
     """Find balances that rise abruptly at reporting dates and never come down again."""
+    balances = balances_of(ledger)
     now = balances.now
     before = np.c_[np.full(len(now), np.nan), now[:, :-1]]
     rise = now - before
     is_kept = np.fmin.accumulate(now[:, ::-1], axis=1)[:, ::-1] - before > rise / 2
-    is_abrupt = rise > _ABRUPT * quantiles(np.abs(rise), 0.5)[:, None]
+    is_abrupt = rise > PRIORS.abrupt * quantiles(np.abs(rise), 0.5)[:, None]
     accrues = balances.classes.is_in(["unknown", "accrual", "receivable", "other-asset"]).to_numpy()[:, None]
     steps = balances.moves(rise, is_kept & is_abrupt & accrues)
     every, series = windows(ledger), integers(steps["series"])
@@ -174,14 +178,14 @@ def find_steps(ledger: Ledger, balances: Balances) -> Lead | None:
         if balance_drift(now[row][~np.isnan(now[row])]).p_value > ledger.engagement.alpha:
             hits[:, series == row] = False
     if not (verdict := _weigh(ledger, steps, hits, [], "lasting rises in the balance")):
-        return None
-    return _lead(balances, "unsettled-accruals", verdict, {"top-side": steps.filter(verdict.taken)})
+        return []
+    return [_lead(balances, "unsettled-accruals", verdict, {"top-side": steps.filter(verdict.taken)})]
 
 
 def _weigh(
     ledger: Ledger, moves: pl.DataFrame, hits: Mask, factors: list[Factor], what: str
 ) -> TimingVerdict | None:
-    chances = integers(moves["gap"]) / (365.25 / 12 * windows(ledger).months)
+    chances = windows(ledger).spanning(integers(moves["gap"]))
     return weigh(ledger, integers(moves["series"]), integers(moves["date"]), hits, chances, factors, what)
 
 

@@ -1,83 +1,101 @@
 """Sales invoices, and the credit notes and payments that belong to each."""
 
+import numpy as np
 import polars as pl
 
+from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.matcher import candidates, count, match_sums, totals
-from ledgertrace.matching.settlement import settlement
-from ledgertrace.schemes.period_end.lines import is_open_to_test
+from ledgertrace.matching.groups import first_rows, group_numbers, group_sums, stacked
+from ledgertrace.matching.matcher import candidates, column, match_sums, sort_order
+from ledgertrace.matching.settlement import NONE, Table, filled, rows, settlement
+from ledgertrace.models.arrays import Ints
+from ledgertrace.schemes.journal_lines import Lines, Posting, is_open_to_test
 from ledgertrace.schemes.period_end.priors import PRIORS
 
-_MOST_CHOICES = 16  # a credit that could belong to so many sales says nothing of any
-_SAME_RETURN = 21  # credit notes this many days apart may be parts of one return
+# In place of a sale's position: the credit names no invoice, or one that is no sale.
+UNTIED, ELSEWHERE = -1, -2
 
 
 @view
-def sales_invoices(ledger: Ledger) -> pl.DataFrame:
-    """Give the invoices for sales, on the accounts where customers pay. `at` is the position here."""
+def sales_invoices(ledger: Ledger) -> Table:
+    """Give the invoices for sales, on the accounts where customers pay, with columns of `Settlement`."""
     books = settlement(ledger)
-    invoices = books.invoices.select(
-        "invoice", "id", "date", "amount", "reference", "settled", holder="customer"
-    )
-    lines = ledger.movements.select("entry", "party", "account", "contra_class")[invoices["id"]]
+    lines = Lines(ledger, integers(books.invoices["id"]))
     # Nobody pays into an account of accrued revenue, whatever its class.
-    collects = pl.col("account").is_in(books.payments["account"].unique().implode())
-    is_open = pl.Series(is_open_to_test(ledger)[invoices["id"].to_numpy()])
-    return invoices.hstack(lines).filter(is_open, collects, contra_class="revenue").with_row_index("at")
+    paid = Lines(ledger, integers(books.credits["id"].filter(books.credits["kind"] == "payment")))
+    collects = np.bincount(paid.account + 1, minlength=lines.account.max(initial=0) + 2) > 0
+    is_sale = (
+        is_open_to_test(ledger)[lines.ids]
+        & collects[lines.account + 1]
+        & lines.are(Posting(contras=["revenue"]))
+    )
+    sales = books.invoices[["invoice", "id", "customer", "date", "amount", "settled"]].filter(
+        pl.Series(is_sale)
+    )
+    return {each.name: filled(each) for each in sales} | {"party": lines.party[is_sale]}
 
 
-def tied_credits(ledger: Ledger, kind: str) -> pl.DataFrame:
-    """Give the credits of one kind, each with the position `at` of the sale that it names or equals."""
-    credits = (
-        settlement(ledger)
-        .credits.filter(kind=kind)
-        .select("id", "date", "amount", "invoice", holder="customer")
+def tied_credits(ledger: Ledger, kind: str) -> Table:
+    """Give the credits of one kind, each with the position of the `sale` that it names or equals."""
+    books, sales = settlement(ledger), sales_invoices(ledger)
+    credits = books.credits[["id", "customer", "date", "amount", "invoice"]].filter(
+        books.credits["kind"] == kind
     )
-    return credits.join(
-        sales_invoices(ledger).select("invoice", "at"), on="invoice", how="left", maintain_order="left"
-    )
+    table = {each.name: filled(each) for each in credits}
+    sale_of = np.append(np.full(len(books.invoices), ELSEWHERE), UNTIED)
+    sale_of[sales["invoice"]] = np.arange(len(sales["id"]))
+    invoices = table.pop("invoice")
+    return table | {"sale": sale_of[invoices.clip(-1)]}
 
 
 @view
-def credit_notes(ledger: Ledger) -> pl.DataFrame:
-    """Give each credit note with its sale `at`, and whether the tie is only `loose`.
+def credit_notes(ledger: Ledger) -> Table:
+    """Give each credit note that belongs to a `sale`, and whether the tie is only `loose`.
 
     Notes that name no invoice are tied by amounts alone, so that the tie knows nothing of reporting dates.
     """
-    notes = tied_credits(ledger, "write-off")
-    found, rest = (
-        [notes.drop_nulls("at").with_columns(loose=False)],
-        notes.filter(pl.col("invoice").is_null()),
-    )
-    if rest.is_empty():
-        return found[0]
-    sales = sales_invoices(ledger).join(rest, on="holder", how="semi", maintain_order="left")
-    unpaid = sales.filter(pl.col("settled").is_null())
-
-    def tie(ties: pl.DataFrame, loose: bool) -> pl.DataFrame:
-        found.append(rest.drop("at").join(ties, on="id", maintain_order="left").with_columns(loose=loose))
-        return rest.join(ties, on="id", how="anti", maintain_order="left")
-
-    # Some notes, with a payment of the remainder, may add up to a sale exactly.
-    payments = tied_credits(ledger, "payment").filter(pl.col("invoice").is_null())
-    pieces = pl.concat([rest, payments.join(rest, on="holder", how="semi")]).sort("id")
-    sums = match_sums(unpaid, pieces, days=(1, PRIORS.longest_return), on=["holder"])
-    rest = tie(
-        pieces.select("id")[sums["right"]].with_columns(unpaid["at"].gather(sums["left"])), loose=False
-    )
-    is_new = (pl.col("date").diff().dt.total_days() > _SAME_RETURN).fill_null(True).cum_sum().over("holder")
-    for by, among in ((is_new, unpaid), (pl.col("id"), unpaid), (pl.col("id"), sales)):
-        if rest.height:
-            rest = tie(_smallest_holding(totals(rest, "holder", by.alias("return")), among), loose=True)
-    return pl.concat(found)
+    notes, sales = tied_credits(ledger, "write-off"), sales_invoices(ledger)
+    sale, is_loose = notes["sale"], np.zeros(len(notes["id"]), np.bool_)
+    if len(rest := np.flatnonzero(sale == UNTIED)):
+        theirs = np.flatnonzero(np.isin(sales["customer"], notes["customer"][rest], kind="table"))
+        unpaid = theirs[sales["settled"][theirs] == NONE]
+        # Some notes, with a payment of the remainder, may add up to a sale exactly.
+        payments = tied_credits(ledger, "payment")
+        payments = rows(payments, payments["sale"] == UNTIED)
+        pieces = stacked(
+            rows(notes, rest), rows(payments, np.isin(payments["customer"], notes["customer"][rest]))
+        )
+        order = np.argsort(pieces["id"])
+        sums = match_sums(
+            rows(sales, unpaid), rows(pieces, order), days=(1, PRIORS.longest_return), on=["customer"]
+        )
+        left, right = column(sums, "left"), order[column(sums, "right")]
+        sale[rest[right[right < len(rest)]]] = unpaid[left[right < len(rest)]]
+        is_loose = sale == UNTIED
+        for together, among in ((True, unpaid), (False, unpaid), (False, theirs)):
+            if len(rest := np.flatnonzero(sale == UNTIED)) and len(among):
+                sale[rest] = np.append(among, UNTIED)[
+                    _smallest_holding(rows(notes, rest), rows(sales, among), together)
+                ]
+    return rows(notes | {"loose": is_loose}, sale >= 0)
 
 
-def _smallest_holding(returns: pl.DataFrame, sales: pl.DataFrame) -> pl.DataFrame:
-    """Put each return to the customer's smallest sale that could hold it, and the oldest of equal ones."""
+def _smallest_holding(notes: Table, sales: Table, together: bool) -> Ints:
+    """Put each note to the customer's smallest sale that could hold it, and the oldest of equal ones.
+
+    Notes that come `together` are taken as the parts of one return. One that fits no sale gets -1.
+    """
+    own = np.arange(len(notes["id"]))
+    if together:
+        order = sort_order(notes["customer"], notes["date"])
+        is_new = np.diff(notes["date"][order], prepend=0) > PRIORS.same_return
+        own[order] = group_numbers(notes["customer"][order], np.cumsum(is_new))
+    returns = rows(notes, first_rows(own)) | {"amount": group_sums(own, notes["amount"])}
     days, ratio = (-PRIORS.longest_return, -1), (1.0, 1 / PRIORS.least_returned)
-    returns = returns.filter(count(returns, sales, days=days, ratio=ratio, on=["holder"]) < _MOST_CHOICES)
-    pairs = candidates(returns, sales, days=days, ratio=ratio, on=["holder"]).sort("ratio", "lag", "right")
-    pairs = pairs.unique("left", keep="first", maintain_order=True)
-    return (
-        returns.select(id="ids")[pairs["left"]].with_columns(sales["at"].gather(pairs["right"])).explode("id")
-    )
+    pairs = candidates(returns, sales, days=days, ratio=ratio, on=["customer"], nearest=PRIORS.most_choices)
+    left, right, lag = (column(pairs, name) for name in ("left", "right", "lag"))
+    order = np.lexsort((right, lag, sales["amount"][right]))
+    order = order[np.bincount(left)[left[order]] < PRIORS.most_choices]
+    found, best = np.full(len(returns["id"]), -1), order[first_rows(group_numbers(left[order]))]
+    found[left[best]] = right[best]
+    return np.asarray(found[own])

@@ -1,177 +1,189 @@
 """Debts parked over a reporting date, and assets sold before it and bought back after."""
 
 import numpy as np
-import polars as pl
 
 from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.flows.calendar import active_days
-from ledgertrace.flows.codes import integers
-from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.matcher import assign, candidates, match_sums, unmatched
-from ledgertrace.models.arrays import Floats, Ints, Mask
-from ledgertrace.schemes.period_end.lines import BALANCE, IS_NAMED, activity
+from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.matching.groups import first_rows, group_numbers, stacked, sums_by
+from ledgertrace.matching.matcher import assign, candidates, column, match_sums, sort_order
+from ledgertrace.matching.settlement import Table, rows
+from ledgertrace.models.arrays import Floats, Ints, Mask, ranges
+from ledgertrace.schemes.journal_lines import Lines, Posting, activity, journal_lines
 from ledgertrace.schemes.period_end.priors import PRIORS
-from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
+from ledgertrace.schemes.period_end.schedules import balance_of, journal_lead
 from ledgertrace.schemes.period_end.timing import Factor, TimingVerdict, size_factor, weigh, windows
-from ledgertrace.schemes.period_end.undoing import by_day, second_legs, two_way, undone
+from ledgertrace.schemes.period_end.undoing import by_day, is_two_way, legs_of, not_undone, undone
 from ledgertrace.schemes.scheme import Lead
 
-_ASSETS = ["loan-asset", "receivable", "other-asset", "unknown"]
 _LIABILITIES = ["debt", "payable", "other-liability"]
-_CLAIMS = [*_ASSETS, *_LIABILITIES]
+_CLAIMS = ["loan-asset", "receivable", "other-asset", "unknown", *_LIABILITIES]
 _SOLD = ["revenue", "inventory", "other-asset"]
-_BOUGHT = [*_SOLD, "expense", "unknown"]
-_SAMPLE = 50_000
+_SALE = Posting(_SOLD, ["cash", "receivable"], -1)
+_PURCHASES = (
+    Posting(["inventory", "other-asset", "expense", "unknown"], ["cash", "payable"], 1),
+    Posting(["revenue"], ["cash"], 1),
+)
+_SAMPLE = 50_000  # lines that give the rates of chance matches
 _LEGS = (-PRIORS.leg_days, PRIORS.leg_days)
 
-_amount, _class, _contra = pl.col("amount"), pl.col("account_class"), pl.col("contra_class")
 
-
-def find_parked_debts(ledger: Ledger) -> Lead | None:
+def find_parked_debts(ledger: Ledger) -> list[Lead]:
     """Find balances that fall just before reporting dates and return just after, and who stood in."""
-    lines = activity(ledger, _class.is_in(_CLAIMS), _contra.is_in([*_CLAIMS, "cash", "accrual"]))
-    items = by_day(two_way(lines, "balance"), "balance")
-    if items.is_empty():
-        return None
-    falls = pl.col("debit") == _class.is_in(_LIABILITIES)
-    dips = undone(ledger, items.filter(falls), items.filter(~falls), "balance", PRIORS.restored)
+    every = activity(ledger, Posting(_CLAIMS, [*_CLAIMS, "cash", "accrual"]))
+    if not (two_way := is_two_way(every.balance, every.amount)).any():
+        return []
+    # A stand-in that serves for the first time at the book's last date has not been repaid yet.
+    lines = every[two_way | (every.date > active_days(ledger)[1] - max(PRIORS.windows))]
+    lines, items = by_day(lines, lines.balance)
+    falls = items["debit"] == lines[items["start"]].are(Posting(_LIABILITIES))
+    falling, swelling = rows(items, falls), rows(items, ~falls)
+    dips = undone(ledger, falling, swelling, PRIORS.restored)
     if not (straddles := _straddles(ledger, dips)).any():
-        return None
-    stand_ins, odds = _stand_ins(ledger, dips, items, lines)
-    is_covered = np.isin(np.arange(len(dips)), stand_ins["dip"])
+        return []
+    stand_ins, odds = _stand_ins(dips, _swells(ledger, swelling, falling), lines, every)
+    is_covered = np.bincount(stand_ins["dip"], minlength=len(odds)) > 0
     # Without a stand-in, a liability that is paid and redrawn is a clean-down, and a monthly dip is a habit.
-    is_owed = _class.is_in(["loan-asset", "receivable"]) | _assets(ledger)
-    alone = dips.select(is_owed & (pl.col("back") / _amount).is_between(*PRIORS.same_sum).fill_null(True))
-    hits = straddles & (is_covered | (alone.to_series().to_numpy() & (windows(ledger).months > 1)))
+    ratios = np.where(dips["back"] > 0, dips["back"] / dips["amount"], 1)
+    alone = _is_owed(lines[dips["start"]]) & (ratios >= PRIORS.same_sum[0]) & (ratios <= PRIORS.same_sum[1])
+    hits = straddles & (is_covered | (alone & (windows(ledger).months > 1)))
 
     def covered(taken: Mask) -> str:
         return f"In {(is_covered & taken).sum()} of them, other balances took up the same sum within a week."
 
     factor = Factor("The same sums moved to others", "linked-items", odds, covered)
-    if not (verdict := _weigh(ledger, dips, "balance", hits, [factor], "balances that fell and came back")):
-        return None
-    dips = dips.with_row_index("dip").filter(verdict.taken)
-    stand_ins = stand_ins.join(dips.select("dip", dressed="date"), on="dip", maintain_order="left")
-    dips = dips.with_columns(dressed="date")
-    entries = [
-        Entries("stand-in", stand_ins),
-        Entries("pay-down", dips),
-        Entries("restoration", second_legs(dips)),
-        Entries("stand-in repaid", second_legs(stand_ins)),
-    ]
-    balance = BALANCE.is_in(dips["balance"].implode())
-    return journal_lead(ledger, "parked-debt", verdict.calendar, verdict.terms, entries, balance, "Debt owed")
-
-
-def find_repos(ledger: Ledger) -> Lead | None:
-    """Find sales that the seller buys back from the same party, at about the same price, after the date."""
-    sells = (_amount < 0) & _class.is_in(_SOLD) & _contra.is_in(["cash", "receivable"])
-    buys = (_amount > 0) & _class.is_in(_BOUGHT) & _contra.is_in(["cash", "payable"])
-    buys &= (_class != "revenue") | (_contra == "cash")
-    lines = activity(ledger, sells | buys)
-    items = by_day(two_way(lines, "holder"), "holder")
-    if items.is_empty():
-        return None
-    repos = undone(
-        ledger, items.filter(~pl.col("debit")), items.filter("debit"), "holder", PRIORS.repurchased
+    if not (verdict := _weigh(ledger, dips, hits, factor, "balances that fell and came back")):
+        return []
+    stand_ins, parked = rows(stand_ins, verdict.taken[stand_ins["dip"]]), rows(dips, verdict.taken)
+    taken_up, repaid = legs_of(
+        lines, stand_ins, dips["date"][stand_ins["dip"]], ("stand-in", "stand-in repaid")
     )
+    entries = [taken_up, *legs_of(lines, parked, parked["date"], ("pay-down", "restoration")), repaid]
+    return [journal_lead("parked-debt", verdict, entries, balance_of(lines[parked["start"]]), "Debt owed")]
+
+
+def find_repos(ledger: Ledger) -> list[Lead]:
+    """Find sales that the seller buys back from the same party, at about the same price, after the date."""
+    lines = activity(ledger, _SALE, *_PURCHASES)
+    # Whom a line deals with: its party, or else its account, whose number is odd.
+    holders = np.where(lines.party >= 0, 2 * lines.party, 2 * lines.account + 1).astype(np.int64)
+    if not (two_way := is_two_way(holders, lines.amount)).any():
+        return []
+    lines, items = by_day(lines[two_way], holders[two_way])
+    repos = undone(ledger, rows(items, ~items["debit"]), rows(items, items["debit"]), PRIORS.repurchased)
     # With no dealer named and no interest paid, money that comes in and goes out again is no sale.
-    repos = repos.filter((IS_NAMED | (pl.col("back") > _amount)).any().over("holder"))
-    if repos.is_empty():
-        return None
+    repos = rows(
+        repos, (repos["key"] % 2 == 0) | (sums_by(repos["back"] > repos["amount"], repos["key"]) > 0)
+    )
     # Two unrelated sums that fall in the band fall anywhere in it. A lender's price is just above the sale's.
-    ratios = (repos["back"] / repos["amount"]).to_numpy()
+    ratios = repos["back"] / repos["amount"]
     has_interest = (ratios > 1) & (ratios <= PRIORS.same_sum[1])
     chance = (PRIORS.same_sum[1] - 1) / np.ptp(PRIORS.repurchased)
-    odds = np.where(np.isnan(ratios) | (ratios == 1), 1, 0.5 + 0.5 * has_interest / chance)
+    odds = np.where((ratios == 0) | (ratios == 1), 1, 0.5 + 0.5 * has_interest / chance)
 
     def priced(taken: Mask) -> str:
         return f"{(has_interest & taken).sum()} were bought back for the sale price and a little more."
 
     price = Factor("A price that includes interest", "linked-items", odds, priced)
-    if not (
-        verdict := _weigh(ledger, repos, "holder", _straddles(ledger, repos), [price], "sales bought back")
-    ):
-        return None
-    repos = repos.filter(verdict.taken).with_columns(dressed="date")
-    entries = [Entries("temporary sale", repos), Entries("repurchase", second_legs(repos))]
-    assets = repos.filter(_class != "revenue")["account"]
-    balance = pl.col("account").is_in(assets.implode()) if len(assets) else _class == "cash"
-    name = "Assets sold" if len(assets) else "Cash"
-    return journal_lead(ledger, "repo", verdict.calendar, verdict.terms, entries, balance, name)
+    if not (verdict := _weigh(ledger, repos, _straddles(ledger, repos), price, "sales bought back")):
+        return []
+    repos = rows(repos, verdict.taken)
+    entries, sold = (
+        legs_of(lines, repos, repos["date"], ("temporary sale", "repurchase")),
+        lines[repos["start"]],
+    )
+    if len(assets := sold[~sold.are(Posting(["revenue"]))]):
+        return [journal_lead("repo", verdict, entries, balance_of(assets, whole=True), "Assets sold")]
+    return [journal_lead("repo", verdict, entries, journal_lines(ledger, Posting(["cash"])), "Cash")]
 
 
-def _assets(ledger: Ledger) -> pl.Expr:
-    """Mark the accounts of unknown class that mostly hold a debit balance. The rest may be credit lines."""
-    unknown = ledger.movements.select("account", "account_class", "amount").filter(account_class="unknown")
-    assets = unknown.group_by("account").agg(_amount.cum_sum().median()).filter(_amount > 0)["account"]
-    return pl.col("account").is_in(assets.implode())
+def _is_owed(lines: Lines) -> Mask:
+    """Mark debts owed to the firm. An account of unknown class may be a credit line, so its balance tells."""
+    marks = lines.are(Posting(["loan-asset", "receivable"]))
+    if (is_unknown := lines.are(Posting(["unknown"]))).any():
+        unknown = journal_lines(lines.ledger, Posting(["unknown"]))
+        for account in np.unique(lines.account[is_unknown]):
+            marks[lines.account == account] = (
+                np.median(np.cumsum(unknown.amount[unknown.account == account])) > 0
+            )
+    return marks
 
 
-def _straddles(ledger: Ledger, items: pl.DataFrame) -> Mask:
+def _straddles(ledger: Ledger, items: Table) -> Mask:
     """Mark the items that were made before a reporting date and undone after it."""
-    return windows(ledger).left(integers(items["date"])) < integers(items["gap"])
+    return np.asarray(windows(ledger).left(items["date"]) < items["gap"])
 
 
-def _stand_ins(
-    ledger: Ledger, dips: pl.DataFrame, items: pl.DataFrame, lines: pl.DataFrame
-) -> tuple[pl.DataFrame, Floats]:
-    """Find the balances that swelled by each dip's amount while it lasted, and the odds against that."""
-    swells = pl.col("debit") != _class.is_in(_LIABILITIES)
-    others = undone(ledger, items.filter(swells), items.filter(~swells), "balance", PRIORS.restored)
-    # A stand-in that serves for the first time at the book's last date has not been repaid yet.
-    ending = lines.filter(pl.col("date").to_physical() > active_days(ledger)[1] - max(PRIORS.windows))
-    ending = by_day(ending, "balance").filter(swells).join(others, on=["balance", "date"], how="anti")
-    others = pl.concat([others, ending], how="diagonal").sort("date", "balance", "amount")
-    wanted = dips.with_columns(debit=~pl.col("debit"))
-    pairs = candidates(wanted, others, days=_LEGS, ratio=PRIORS.same_sum, on=["debit"])
-    pairs = pairs.filter(wanted["balance"].gather(pairs["left"]) != others["balance"].gather(pairs["right"]))
-    pairs = assign(pairs.sort(pl.col("ratio").log().abs(), pl.col("lag").abs(), "left", "right"))
-    links = pairs.select("left", "right", tried=pl.lit(1, pl.Int64))
+def _swells(ledger: Ledger, swelling: Table, falling: Table) -> Table:
+    """Give the balances that swelled and fell back, or that swelled in the book's last days."""
+    swells, last = undone(ledger, swelling, falling, PRIORS.restored), active_days(ledger)[1]
+    is_ending = (swelling["date"] > last - max(PRIORS.windows)) & ~np.isin(swelling["stop"], swells["stop"])
+    swells = stacked(swells, not_undone(rows(swelling, is_ending), last))
+    return rows(swells, sort_order(swells["date"], swells["key"]))
+
+
+def _stand_ins(dips: Table, swells: Table, lines: Lines, every: Lines) -> tuple[Table, Floats]:
+    """Find the swells that took up each `dip`, alone or together, and the odds against that."""
+    wanted = dips | {"debit": ~dips["debit"]}
+    pairs = candidates(wanted, swells, days=_LEGS, ratio=PRIORS.same_sum, on=["debit"])
+    left, right, lag = (column(pairs, name) for name in ("left", "right", "lag"))
+    order = np.lexsort((np.abs(lag), np.abs(np.log(pairs["ratio"].to_numpy()))))
+    pairs = assign(pairs[order[(dips["key"][left] != swells["key"][right])[order]]])
+    left, right = column(pairs, "left"), column(pairs, "right")
     wholes, pieces = (
-        unmatched(frame.with_row_index("at"), pairs[side])
-        for frame, side in ((wanted, "left"), (others, "right"))
+        np.delete(np.arange(len(dips["key"])), left),
+        np.delete(np.arange(len(swells["key"])), right),
     )
-    sums = match_sums(wholes, pieces, days=_LEGS, ratio=(0.999, 1.001), on=["debit"])
-    summed = {"left": wholes["at"].gather(sums["left"]), "right": pieces["at"].gather(sums["right"])}
-    links = pl.concat([links, pl.DataFrame({**summed, "tried": sums["tried"].cast(pl.Int64)})])
-    stand_ins, linked = (
-        others[links["right"]].with_columns(dip=links["left"]),
-        links.unique("left", keep="first").sort("left"),
+    sums = match_sums(
+        rows(wanted, wholes), rows(swells, pieces), days=_LEGS, ratio=PRIORS.shared_sum, on=["debit"]
     )
-    taken_up = np.bincount(integers(links["left"]), stand_ins["amount"].to_numpy(), len(dips))
-    is_exact, chances = taken_up == integers(dips["amount"]), np.full(len(dips), np.inf)
-    if links.height:
-        at = integers(linked["left"])
-        own = pl.concat(
-            [part[ids].explode() for part in (dips[at], stand_ins) for ids in ("ids", "back_ids")]
-        )
-        rest = lines.filter(~pl.col("id").is_in(own.drop_nulls().implode()))
-        chances[at] = _chance_of_stand_in(wanted[at], rest, integers(linked["tried"]), is_exact[at])
-    stand_ins = stand_ins.filter(((chances < 1) | is_exact)[integers(links["left"])])
+    tried = np.append(np.ones(len(left)), sums["tried"].to_numpy())
+    left, right = (
+        np.append(left, wholes[column(sums, "left")]),
+        np.append(right, pieces[column(sums, "right")]),
+    )
+    stand_ins = rows(swells, right) | {"dip": left}
+    is_exact = np.bincount(left, stand_ins["amount"], len(dips["key"])) == dips["amount"]
+    chances = np.full(len(is_exact), np.inf)
+    if len(left):
+        first = first_rows(group_numbers(left))
+        linked = stacked(rows(dips, left[first]), rows(swells, right))
+        starts, stops = (np.append(linked[end], linked[f"back_{end}"]) for end in ("start", "stop"))
+        rest = every[np.isin(every.ids, lines.ids[ranges(starts, stops - starts)], invert=True, kind="table")]
+        at = left[first]
+        chances[at] = _chance_of_stand_in(rows(wanted, at), rest, tried[first], is_exact[at])
     # The books may not show a balance's stand-ins, so the prior gives even odds that they do.
-    _, balance, repeats = np.unique(integers(dips["balance"]), return_inverse=True, return_counts=True)
-    has_any = np.bincount(balance, chances < 1) > 0
-    odds = np.where(has_any[balance], 0.5 + 0.5 * np.isfinite(chances) / np.minimum(chances, 1), 1)
-    return stand_ins, odds * 0.5 ** (1 / repeats[balance])
+    has_any, repeats = (sums_by(marks, dips["key"]) for marks in (chances < 1, np.ones_like(is_exact)))
+    odds = np.where(has_any > 0, 0.5 + 0.5 * np.isfinite(chances) / np.minimum(chances, 1), 1)
+    return rows(stand_ins, ((chances < 1) | is_exact)[left]), odds * 0.5 ** (1 / repeats)
 
 
-def _chance_of_stand_in(sums: pl.DataFrame, lines: pl.DataFrame, tried: Ints, is_exact: Mask) -> Floats:
+def _chance_of_stand_in(sums: Table, lines: Lines, tried: Floats, is_exact: Mask) -> Floats:
     """Give how often the book's other lines would match each sum so well. An even sample gives the rates."""
     step = len(lines) // _SAMPLE + 1
-    among = lines.gather_every(step).select("date", _amount.abs(), debit=_amount > 0)
+    lines = lines[np.arange(0, len(lines), step)]
+    among = {"date": lines.date, "amount": np.abs(lines.amount), "debit": lines.amount > 0}
     near = np.maximum(step * expected_nearby(sums, among, days=_LEGS, on=["debit"]), tried)
     tolerance = np.where(is_exact, 0, PRIORS.same_sum[1] - 1)
     # There were two chances of a match: to the cent, and within a fee.
     return np.asarray(2 * near * amount_chance(sums, among, tolerance=tolerance, on=["debit"], own=0))
 
 
-def _weigh(
-    ledger: Ledger, items: pl.DataFrame, key: str, hits: Mask, factors: list[Factor], what: str
-) -> TimingVerdict | None:
-    every, subjects = windows(ledger), integers(items[key])
-    gaps = integers(items["gap"])
-    chances = gaps / np.array([[365.25 * calendar.months / 12] for calendar in every.calendars])
-    cash = activity(ledger, account_class="cash")["amount"].abs().to_numpy()
-    size = size_factor(items["amount"].to_numpy(), subjects, cash, "all receipts and payments")
-    return weigh(ledger, subjects, integers(items["date"]), hits, chances, [*factors, size], what)
+@view
+def _cash_sizes(ledger: Ledger) -> Ints:
+    return np.sort(np.abs(activity(ledger, Posting(["cash"])).amount))
+
+
+def _weigh(ledger: Ledger, items: Table, hits: Mask, factor: Factor, what: str) -> TimingVerdict | None:
+    if not hits.any():
+        return None
+    size = size_factor(items["amount"], items["key"], _cash_sizes(ledger), "all receipts and payments")
+    return weigh(
+        ledger,
+        items["key"],
+        items["date"],
+        hits,
+        windows(ledger).spanning(items["gap"]),
+        [factor, size],
+        what,
+    )

@@ -6,189 +6,209 @@ import polars as pl
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.matcher import count
-from ledgertrace.models.arrays import Floats, Ints, Mask
+from ledgertrace.matching.groups import group_numbers, group_sums
+from ledgertrace.matching.matcher import candidates, column, count, sort_order
+from ledgertrace.matching.settlement import NONE, Table, rows, settlement
+from ledgertrace.models.arrays import Floats, Ints, Mask, look_up
+from ledgertrace.schemes.journal_lines import Lines, Posting, activity
 from ledgertrace.schemes.period_end.invoices import credit_notes, sales_invoices, tied_credits
-from ledgertrace.schemes.period_end.lines import BALANCE, activity
 from ledgertrace.schemes.period_end.priors import PRIORS
-from ledgertrace.schemes.period_end.schedules import Entries, journal_lead
+from ledgertrace.schemes.period_end.schedules import Entries, balance_of, journal_lead
 from ledgertrace.schemes.period_end.timing import Factor, TimingVerdict, outsize, weigh, windows
 from ledgertrace.schemes.scheme import Lead
 
-_FEWEST_FOR_HABIT = 3  # paid sales that it takes to know how long a customer usually waits
-_MOSTLY = 0.7
-_COST_DAYS = 5  # a cost posted this soon after its sale is on time
-
-_amount, _at = pl.col("amount"), pl.col("at")
+_NEVER = 2**30  # a day after all others
 
 
-def find_reversed_sales(ledger: Ledger) -> Lead | None:
+def find_reversed_sales(ledger: Ledger) -> list[Lead]:
     """Find customers whose returned or cancelled sales were those made just before reporting dates."""
     sales, notes = sales_invoices(ledger), credit_notes(ledger)
-    sold = sales.select("date", "amount")[notes["at"]]
-    is_soon = (pl.col("date") - sold["date"]).dt.total_days() <= PRIORS.longest_return
+    waits = notes["date"] - sales["date"][notes["sale"]]
     # An invoice that is cancelled and issued again at once was only corrected.
-    around = sales.join(notes.select("holder"), on="holder", how="semi")
-    again = count(notes, around, days=(-1, PRIORS.leg_days), ratio=PRIORS.same_sum, on=["holder"])
-    again -= ((notes["date"] - sold["date"]).dt.total_days() <= 1).to_numpy()
-    notes = notes.filter(is_soon, again <= 0)
-    back = notes.group_by("at").agg(pl.any("loose"), back=_amount.sum(), back_date=pl.max("date"))
-    marked = sales.join(back, on="at", maintain_order="left")
-    marked = marked.filter(pl.col("back") >= PRIORS.least_returned * _amount)
-    if marked.is_empty():
-        return None
-    every, days = windows(ledger), integers(marked["date"])
-    hits = every.holds(days) & (every.left(days) < integers(marked["back_date"]) - days)
+    again = count(notes, sales, days=(-1, PRIORS.leg_days), ratio=PRIORS.same_sum, on=["customer"]) - (
+        waits <= 1
+    )
+    notes = rows(notes, (waits <= PRIORS.longest_return) & (again <= 0))
+    marked, own = np.unique(notes["sale"], return_inverse=True)
+    last_note = np.full(len(marked), NONE)
+    np.maximum.at(last_note, own, notes["date"])
+    is_back = group_sums(own, notes["amount"]) >= PRIORS.least_returned * sales["amount"][marked]
+    marked, last_note, is_loose = (
+        marked[is_back],
+        last_note[is_back],
+        (np.bincount(own, notes["loose"]) > 0)[is_back],
+    )
+    every, days = windows(ledger), sales["date"][marked]
+    hits = every.holds(days) & (every.left(days) < last_note - days)
     # A loose tie looks back one quarter, so it cannot tell a year end from any other quarter end.
-    least = (every.widths[:, None] + 1) / PRIORS.longest_return * marked["loose"].to_numpy()
+    least = (every.widths[:, None] + 1) / PRIORS.longest_return * is_loose
     if not (verdict := _weigh(ledger, marked, hits, least, [], "sales that were later credited")):
-        return None
-    marked = marked.filter(verdict.taken)
-    return _lead(
-        ledger, "sales-reversed", verdict, "reversed sale", marked, [_entries("reversal", notes, marked)]
-    )
+        return []
+    return [
+        _lead(ledger, "sales-reversed", verdict, "reversed sale", marked[verdict.taken], {"reversal": notes})
+    ]
 
 
-def find_held_sales(ledger: Ledger) -> Lead | None:
+def find_held_sales(ledger: Ledger) -> list[Lead]:
     """Find sales just before reporting dates that were paid for, or costed, far later than usual."""
-    if (sales := sales_invoices(ledger).drop_nulls("party")).is_empty():
-        return None
-    payments = tied_credits(ledger, "payment").drop_nulls("at")
-    costs = _costs(ledger, sales)
-    sales = _with_lateness(ledger, sales, payments).join(
-        costs.group_by("at").agg(costed=pl.min("date")), on="at", how="left", maintain_order="left"
-    )
-    lag = (pl.col("costed") - pl.col("date")).dt.total_days()
-    sales = sales.with_columns(on_time=(lag <= _COST_DAYS).fill_null(False), lag=lag)
+    sales = sales_invoices(ledger)
+    if not (is_named := sales["party"] >= 0).any():
+        return []
+    payments, costs, notes = tied_credits(ledger, "payment"), _costs(ledger, sales), credit_notes(ledger)
+    payments = rows(payments, payments["sale"] >= 0)
+    is_late = _is_late(ledger, sales, payments) & is_named
+    costed = np.full(len(is_named), _NEVER)
+    np.minimum.at(costed, costs["sale"], costs["date"])
+    on_time = costed - sales["date"] <= PRIORS.cost_days
     # A late cost means nothing in a firm that does not cost its sales as it makes them.
-    deferred = (pl.col("lag") > _COST_DAYS).fill_null(False) & (pl.col("on_time").mean() >= _MOSTLY)
-    notes = credit_notes(ledger)
-    returned = notes.filter(
-        _amount >= PRIORS.least_returned * sales_invoices(ledger)["amount"].gather(notes["at"])
+    is_deferred = ~on_time & (costed < _NEVER) & (on_time[is_named].mean() >= PRIORS.habit)
+    is_marked = (is_late | is_deferred) & is_named
+    is_marked[notes["sale"][notes["amount"] >= PRIORS.least_returned * sales["amount"][notes["sale"]]]] = (
+        False
     )
-    is_marked = (pl.col("late") | deferred) & ~_at.is_in(returned["at"].implode())
-    marked, others = sales.filter(is_marked), sales.filter(~is_marked)
-    if marked.is_empty():
-        return None
-    is_late, is_uncosted = marked["late"].to_numpy(), ~marked["on_time"].to_numpy()
+    if not len(marked := np.flatnonzero(is_marked)):
+        return []
     # One of the two signs marks the sale, and the rarer that the other sign is, the more it adds.
-    costed = others["on_time"].to_numpy()
-    near = costed[_near_a_close(ledger, integers(others["date"]))]
+    has_both, is_other = (is_late & ~on_time)[marked], is_named & ~is_marked
+    others = on_time[is_other], on_time[is_other & windows(ledger).near_a_close(sales["date"])]
     both = max(
-        *(((~each).sum() + 1) / (len(each) + 1) for each in (costed, near)), is_late.sum() / len(sales)
+        *(((~each).sum() + 1) / (len(each) + 1) for each in others), is_late[marked].sum() / is_named.sum()
     )
-    odds = 0.5 + 0.5 * (is_late & is_uncosted) / both
 
     def uncosted(taken: Mask) -> str:
         return (
-            f"{(is_late & is_uncosted & taken).sum()} of them were both paid late and booked with no cost of "
-            f"goods, where {costed.mean():.0%} of other sales are costed at once."
+            f"{(has_both & taken).sum()} of them were both paid late and booked with no cost of "
+            f"goods, where {others[0].mean():.0%} of other sales are costed at once."
         )
 
-    factors = (
-        [Factor("No cost of goods at the sale", "linked-items", odds, uncosted)] if both < 1 - _MOSTLY else []
+    factor = Factor("No cost of goods at the sale", "linked-items", 0.5 + 0.5 * has_both / both, uncosted)
+    hits, what = (
+        windows(ledger).holds(sales["date"][marked]),
+        "sales that were paid for or costed far later than usual",
     )
-    hits = windows(ledger).holds(integers(marked["date"]))
-    what = "sales that were paid for or costed far later than usual"
-    if not (verdict := _weigh(ledger, marked, hits, np.zeros(1), factors, what)):
-        return None
-    marked = marked.filter(verdict.taken)
-    later = [_entries("cost of goods", costs, marked), _entries("late payment", payments, marked)]
-    return _lead(ledger, "bill-and-hold", verdict, "held sale", marked, later)
+    if not (
+        verdict := _weigh(ledger, marked, hits, np.zeros(1), [factor] * bool(both < 1 - PRIORS.habit), what)
+    ):
+        return []
+    later = {"cost of goods": costs, "late payment": payments}
+    return [_lead(ledger, "bill-and-hold", verdict, "held sale", marked[verdict.taken], later)]
 
 
-def _with_lateness(ledger: Ledger, sales: pl.DataFrame, payments: pl.DataFrame) -> pl.DataFrame:
-    """Mark as `late` the sales that were paid far later than the customer's habit, or are long overdue."""
-    day = pl.col("date").to_physical()
-    paid = payments.group_by("at").agg(paid=_amount.sum(), paid_on=day.get(_amount.arg_max()))
-    sales = sales.join(paid, on="at", how="left", maintain_order="left")
-    paid_on = pl.when(2 * pl.col("paid") >= _amount).then("paid_on")
-    sales = sales.with_columns(wait=pl.coalesce(pl.col("settled").to_physical(), paid_on) - day)
-    wait = pl.col("wait")
-    habits = sales.group_by("holder").agg(
-        habit=wait.median(), known=wait.count(), tied=wait.count() / pl.len()
+def _is_late(ledger: Ledger, sales: Table, payments: Table) -> Mask:
+    """Mark the sales that were paid far later than the customer's habit, or are long overdue."""
+    size, sale = len(sales["id"]), payments["sale"]
+    paid, largest, paid_on = (
+        group_sums(sale, payments["amount"], size),
+        np.zeros(size, np.int64),
+        np.full(size, _NEVER),
     )
-    sales = sales.join(habits, on="holder", maintain_order="left")
-    habit = pl.when(pl.col("known") >= _FEWEST_FOR_HABIT).then("habit").otherwise(wait.median())
+    np.maximum.at(largest, sale, payments["amount"])
+    np.minimum.at(paid_on, sale, np.where(payments["amount"] == largest[sale], payments["date"], _NEVER))
+    is_settled = sales["settled"] != NONE
+    is_known = (is_settled | (2 * paid >= sales["amount"])) & (sales["party"] >= 0)
+    if not is_known.any():
+        return np.zeros(size, np.bool_)
+    waits = (
+        np.where(is_known, np.where(is_settled, sales["settled"], paid_on), active_days(ledger)[1])
+        - sales["date"]
+    )
+    customers = group_numbers(sales["customer"])
+    known = np.bincount(customers[is_known], minlength=customers.max() + 1)
+    ordered = waits[is_known][sort_order(customers[is_known], waits[is_known])]
+    middles = np.cumsum(known) - known + np.array([(known - 1) // 2, known // 2])
+    habits = np.where(
+        known >= PRIORS.fewest_for_habit, ordered.take(middles, mode="clip").mean(0), np.median(ordered)
+    )
     # A sale with no payment tied to it is unpaid only if the customer's payments can mostly be tied.
-    is_open = pl.col("paid").is_null() & (pl.col("tied") >= _MOSTLY)
-    waited = pl.coalesce(wait, pl.when(is_open).then(active_days(ledger)[1] - day))
-    limit = habit + (habit * PRIORS.late_share).clip(lower_bound=PRIORS.late_days)
-    return sales.with_columns(late=(waited > limit).fill_null(False))
+    is_open = (paid == 0) & (known >= PRIORS.habit * np.bincount(customers))[customers]
+    limits = habits + np.maximum(habits * PRIORS.late_share, PRIORS.late_days)
+    return np.asarray((is_known | is_open) & (waits > limits[customers]))
 
 
-def _costs(ledger: Ledger, sales: pl.DataFrame) -> pl.DataFrame:
+def _costs(ledger: Ledger, sales: Table) -> Table:
     """Tie the goods that left stock to their sales: by entry, by invoice number, or by customer and day."""
-    lines = activity(ledger, _amount > 0, account_class="expense")
-    in_entry = lines.join(sales.select("entry", "at").unique("entry", keep="first"), on="entry")
-    lines = lines.join(in_entry, on="id", how="anti").filter(contra_class="inventory")
-    numbered = sales.drop_nulls("reference").unique("reference", keep="none").select("reference", "at")
-    by_number = lines.join(numbered, on="reference")
-    by_day = lines.join(by_number, on="id", how="anti").join(
-        sales.select("party", "date", "at").unique(["party", "date"], keep="first"), on=["party", "date"]
-    )
-    return pl.concat([in_entry, by_number, by_day], how="diagonal")
+    lines = activity(ledger, Posting(["expense"], sign=1))
+    sale_of = np.full(len(ledger.movements), -1, np.int32)
+    sale_of[Lines(ledger, sales["id"]).column("entry").to_numpy()[::-1]] = np.arange(len(sales["id"]))[::-1]
+    sale = sale_of[lines.column("entry").to_numpy()]
+    if len(rest := np.flatnonzero((sale < 0) & lines.are(Posting(contras=["inventory"])))):
+        shipped, one = lines[rest], np.ones(len(sales["id"]), np.int64)
+        wanted = {"party": shipped.party, "date": shipped.date, "amount": one[:1].repeat(len(rest))}
+        pairs = candidates(wanted, sales | {"amount": one}, days=(0, 0), on=["party"], nearest=1)
+        left, right = column(pairs, "left"), column(pairs, "right")
+        sale[rest[left]] = np.where(shipped.party[left] >= 0, right, -1)
+        if (numbers := shipped.column("reference")).count():
+            numbered = (
+                settlement(ledger)
+                .invoices["reference"]
+                .gather(sales["invoice"])
+                .to_frame()
+                .with_row_index("sale")
+            )
+            numbered = numbered.filter(pl.col("reference").is_in(numbers.implode())).unique(
+                "reference", keep="none"
+            )
+            found = numbers.to_frame().with_row_index("line").join(numbered, "reference")
+            sale[rest[found["line"].to_numpy()]] = found["sale"].to_numpy()
+    lines = lines[sale >= 0]
+    return {"id": lines.ids, "date": lines.date.astype(np.int64), "sale": sale[sale >= 0]}
 
 
 def _weigh(
-    ledger: Ledger, marked: pl.DataFrame, hits: Mask, least: Floats, factors: list[Factor], what: str
+    ledger: Ledger, marked: Ints, hits: Mask, least: Floats, factors: list[Factor], what: str
 ) -> TimingVerdict | None:
     """Test marked sales against the same customers' other sales, and against the whole book's."""
     if not hits.any():
         return None
     every, sales = windows(ledger), sales_invoices(ledger)
-    holders = np.unique(integers(sales["holder"]), return_inverse=True)[1]
-    at, days, amounts = integers(marked["at"]), integers(sales["date"]), sales["amount"].to_numpy()
-    is_other = np.ones(len(sales), np.bool_)
-    is_other[at] = False
-    subjects, own = np.unique(holders[at], return_inverse=True)
-    theirs = is_other & np.isin(holders, subjects)
-    inside, in_all = every.counts(days[theirs], np.searchsorted(subjects, holders[theirs]), len(subjects))
+    customers, days, amounts = group_numbers(sales["customer"]), sales["date"], sales["amount"]
+    is_other = np.ones(len(days), np.bool_)
+    is_other[marked] = False
+    subjects, own = np.unique(customers[marked], return_inverse=True)
+    subject_of = np.full(customers.max() + 1, -1)
+    subject_of[subjects] = np.arange(len(subjects))
+    theirs = np.flatnonzero(is_other & (subject_of >= 0)[customers])
+    whose, size = subject_of[customers[theirs]], len(subjects)
     # A customer who buys heavily at the close will return, or be slow with, a few of those orders too.
-    marked_sums, other_sums = (
-        every.counts(
-            days[rows], np.searchsorted(subjects, holders[rows]), len(subjects), amounts[rows] * 1.0
-        )[0]
-        for rows in (~is_other, theirs)
-    )
-    hits = hits & (marked_sums >= PRIORS.least_of_the_close * (marked_sums + other_sums))[:, own]
+    pushed = every.counts(days[marked], own, size, amounts[marked])
+    billed = pushed + every.counts(days[theirs], whose, size, amounts[theirs])
+    hits = hits & (pushed >= PRIORS.least_of_the_close * billed)[:, own]
     usual = every.share(days[is_other])
-    chances = np.maximum(np.maximum((inside + usual) / (in_all + 1), usual)[:, own], least)
+    rates = (every.counts(days[theirs], whose, size) + usual) / (np.bincount(whose, minlength=size) + 1)
+    chances = np.maximum(np.maximum(rates, usual)[:, own], least)
     # A sale's size is taken against its customer's usual one, and ranked among other sales near a close.
-    logs, weights = np.log(amounts), is_other.astype(np.float64)
-    typical = (np.bincount(holders, logs * weights) + logs.mean()) / (np.bincount(holders, weights) + 1)
-    sizes = logs - typical[holders]
-    near = _near_a_close(ledger, days)
-    odds = np.minimum(outsize(sizes[at], sizes[is_other]), outsize(sizes[at], sizes[is_other & near]))
+    logs = np.log(amounts)
+    typical = (np.bincount(customers, logs * is_other) + logs.mean()) / (np.bincount(customers, is_other) + 1)
+    sizes = logs - typical[customers]
+    odds = np.minimum(
+        *(
+            outsize(sizes[marked], np.sort(sizes[among]))
+            for among in (is_other, is_other & every.near_a_close(days))
+        )
+    )
 
     def sized(taken: Mask) -> str:
-        return (
-            f"They were typically {np.exp(np.median(sizes[at][taken])):.1f} times the customer's usual sale."
-        )
+        times = np.exp(np.median(sizes[marked][taken]))
+        return f"They were typically {times:.1f} times the customer's usual sale."
 
-    size = Factor("Larger than the same customers' other sales", "behaviour", odds, sized)
-    return weigh(ledger, holders[at], days[at], hits, chances, [size, *factors], what)
-
-
-def _near_a_close(ledger: Ledger, days: Ints) -> Mask:
-    """Mark the days in the last week of a period of the likeliest calendar."""
-    return windows(ledger).calendars[0].days_left(days) <= PRIORS.leg_days
-
-
-def _entries(role: str, lines: pl.DataFrame, sales: pl.DataFrame) -> Entries:
-    own = lines.join(sales.select("at", dressed="date"), on="at")
-    return Entries(role, own.with_columns(ids=pl.concat_list("id")))
+    larger = Factor("Larger than the same customers' other sales", "behaviour", odds, sized)
+    return weigh(ledger, own, days[marked], hits, chances, [larger, *factors], what)
 
 
 def _lead(
-    ledger: Ledger, form: str, verdict: TimingVerdict, role: str, sales: pl.DataFrame, later: list[Entries]
+    ledger: Ledger, form: str, verdict: TimingVerdict, role: str, taken: Ints, later: dict[str, Table]
 ) -> Lead:
+    """Give the sales that were taken, with those of some `later` lines, by role, that belong to them."""
+    sales = rows(sales_invoices(ledger), taken)
+    billed = Lines(ledger, sales["id"])
+    balance, keys = balance_of(billed), ["entry", "account", "party", "reference"]
     # An invoice may be posted in several lines.
-    lines = ledger.movements.lazy().filter(pl.col("entry").is_in(sales["entry"].implode()), _amount > 0)
-    keys = ["entry", "account", "party", "reference"]
-    lines = lines.select("id", *keys).join(sales.lazy().select("at", *keys), on=keys, nulls_equal=True)
-    entries = [_entries(role, lines.collect(), sales), *later]
-    balance = BALANCE.is_in(sales.select(BALANCE).to_series().implode())
-    return journal_lead(
-        ledger, form, verdict.calendar, verdict.terms, entries, balance, "Owed by the customers"
+    lines, heads = (
+        ledger.movements[["id", "date", *keys]][ids] for ids in (balance.ids[balance.amount > 0], billed.ids)
     )
+    lines = lines.join(heads, on=keys, how="semi", nulls_equal=True)
+    entries = [Entries(role, integers(lines["id"]), integers(lines["date"]))]
+    for name, table in later.items():
+        at, is_own = look_up(taken, table["sale"])
+        entries.append(Entries(name, table["id"][is_own], sales["date"][at[is_own]]))
+    return journal_lead(form, verdict, entries, balance, "Owed by the customers")

@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.money import spell
-from ledgertrace.evidence.terms import Term
-from ledgertrace.flows.calendar import Calendar, active_days
+from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import integers, to_date
-from ledgertrace.flows.ledger import Ledger
-from ledgertrace.schemes.period_end.lines import line_steps
+from ledgertrace.models.arrays import Ints, Mask
+from ledgertrace.schemes.journal_lines import Lines, Posting
+from ledgertrace.schemes.period_end.timing import TimingVerdict
 from ledgertrace.schemes.schedule import Curve, Figure, Measures, Money, Schedule, Step, cents, in_date_order
 from ledgertrace.schemes.scheme import Lead
 from ledgertrace.wording import long_date
@@ -39,41 +39,45 @@ _REQUESTS = {
 
 
 class Entries(NamedTuple):
-    """Items of one role, each with its movements' `ids` and a day in the period that it `dressed`."""
+    """Movements of one role, each with a day in the period that it `dressed`."""
 
     role: str
-    items: pl.DataFrame
+    ids: Ints
+    dressed: Ints
+
+
+def balance_of(lines: Lines, whole: Mask | bool = False) -> Lines:
+    """Give all movements on the balances of some lines: their parties' own, or their `whole` accounts'."""
+    is_whole, account = np.broadcast_to(whole, len(lines)), pl.col("account").to_physical()
+    accounts, parties = np.unique(lines.account[is_whole]), np.unique(lines.party[~is_whole])
+    is_party = pl.col("party").to_physical().cast(pl.Int32).fill_null(-1).is_in(parties.tolist())
+    # Few lines have these accounts or parties, and only those are looked at closely.
+    is_near = lines.ledger.movements.select(account.is_in(accounts.tolist()) | is_party).to_series()
+    near = Lines(lines.ledger, integers(is_near.arg_true()))
+    is_own = np.isin(near.account, accounts) | np.isin(near.balance, lines.balance)
+    return near[is_own & (near.column("book") == lines.column("book")[0]).to_numpy()]
 
 
 def journal_lead(
-    ledger: Ledger,
-    form: str,
-    calendar: Calendar,
-    terms: Sequence[Term],
-    entries: Sequence[Entries],
-    balance: pl.Expr,
-    name: str,
+    form: str, verdict: TimingVerdict, entries: Sequence[Entries], balance: Lines, name: str
 ) -> Lead:
-    """Build a lead from its entries. `balance` picks the movements of the balance that was dressed."""
+    """Build a lead from its entries, and from the movements of the `balance` that was dressed."""
+    ledger, calendar = balance.ledger, verdict.calendar
     first, last = active_days(ledger)
-    book = ledger.movements["book"][next(ids[0] for _, items in entries for ids in items["ids"])]
-    moved = (
-        ledger.movements.lazy().filter(balance, book=book).select("date", "amount", "account_class").collect()
-    )
     days = np.arange(first, max(last, calendar.days[-1]) + 1)
-    change = np.bincount((integers(moved["date"]) - first).clip(0), moved["amount"].to_numpy(), len(days))
+    change = np.bincount((balance.date - first).clip(0), balance.amount, len(days))
     daily = np.cumsum(change[: len(days)], dtype=np.float64)
-    if daily.mean() < 0 and moved["account_class"].is_in(_SHOWN_AS_CREDITS).all():
+    if daily.mean() < 0 and balance.are(Posting(_SHOWN_AS_CREDITS)).all():
         daily = -daily
     period = calendar.period_of(days)
     averages = np.bincount(period, daily) / np.maximum(np.bincount(period), 1)
+    figures = [dated(day, daily[day - first], averages[at]) for at, day in enumerate(calendar.days.tolist())]
     steps, parties = [], set[str]()
-    for role, items in entries:
-        ids = items.select("ids", "dressed").explode("ids").drop_nulls().sort("ids")
-        periods = calendar.period_of(integers(ids["dressed"])).clip(max=len(calendar.days) - 1)
-        for (holder, step), at in zip(line_steps(ledger, role, ids["ids"]), periods, strict=True):
-            figures = dated(calendar.days[at], daily[calendar.days[at] - first], averages[at])
-            steps.append(replace(step, details=figures))
+    for role, ids, dressed in (each for each in entries if len(each.ids)):
+        order = np.argsort(ids, kind="stable")
+        periods = calendar.period_of(dressed[order]).clip(max=len(calendar.days) - 1).tolist()
+        for (holder, step), at in zip(Lines(ledger, ids[order]).steps(role), periods, strict=True):
+            steps.append(replace(step, details=figures[at]))
             # A cost may name the carrier or the warehouse, which has no part in the scheme.
             parties.update([holder] * (role != "cost of goods"))
     shown = np.union1d(np.flatnonzero(np.diff(daily, prepend=np.nan)), calendar.days - first)
@@ -81,7 +85,7 @@ def journal_lead(
         zip((first + shown).astype("M8[D]").tolist(), map(cents, daily[shown].tolist()), strict=True)
     )
     curve = Curve(name, points, calendar.dates)
-    return Lead(form, tuple(sorted(parties)), numbered(steps), tuple(terms), (curve,))
+    return Lead(form, tuple(sorted(parties)), numbered(steps), verdict.terms, (curve,))
 
 
 def dated(day: int, reported: float, average: float) -> dict[str, Figure]:

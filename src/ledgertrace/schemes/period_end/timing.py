@@ -9,19 +9,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ledgertrace.evidence.pooling import log_mean, pool
 from ledgertrace.evidence.terms import EvidenceKind, Term, search_term
 from ledgertrace.flows.calendar import IDLE_DAYS, Calendar, active_days, calendars
 from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.matching.groups import first_rows, group_numbers
 from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.wording import counted
 
-FEWEST_DATES = 2  # one dressed date is an anecdote
-_LIKELY, _ALL_BUT_CERTAIN = 0.8, 0.98  # chances that a party is in the scheme
-_MOST_STRENGTHENED = 3  # all the evidence together counts for at most this many times that of timing alone
 _SHARES = np.array(PRIORS.shares)
 
 
@@ -34,7 +31,7 @@ class ClosingWindows:
     first: int
     days_left: Ints  # to the next reporting date, from each day of the books
 
-    @property
+    @cached_property
     def months(self) -> Ints:
         """The length of each row's period, as a column."""
         return np.array([[calendar.months] for calendar in self.calendars])
@@ -51,16 +48,25 @@ class ClosingWindows:
     def _inside(self) -> Mask:
         return self.days_left <= self.widths[:, None]
 
-    def counts(
-        self, days: Ints, groups: Ints, size: int, weights: Floats | None = None
-    ) -> tuple[Floats, Ints]:
-        """Count each group's days that fall in a window, or add up their weights; and its days in all."""
-        shape = (size, self.days_left.shape[1])
-        by_day = csr_array(
-            (np.ones(len(days)) if weights is None else weights, (groups, days - self.first)), shape=shape
-        )
-        inside = self._inside.T.astype(np.float64)
-        return np.asarray(by_day @ inside).T, np.bincount(groups, minlength=size)
+    @cached_property
+    def _day_kinds(self) -> tuple[Ints, Floats]:
+        """Number the runs of days that fall in the same windows, and mark each run's windows."""
+        is_new = np.append(True, (self._inside[:, 1:] != self._inside[:, :-1]).any(axis=0))
+        return np.cumsum(is_new) - 1, self._inside[:, is_new].astype(np.float64)
+
+    def counts(self, days: Ints, groups: Ints, size: int, weights: Floats | Ints | None = None) -> Floats:
+        """Count each group's days that fall in a window, or add up their weights."""
+        kinds, inside = self._day_kinds
+        cells = np.bincount(kinds[days - self.first] * size + groups, weights, inside.shape[1] * size)
+        return np.asarray(inside @ cells.reshape(-1, size))
+
+    def spanning(self, gaps: Ints) -> Floats:
+        """Give the chance that something begun on any day, and ended so many days later, spans a date."""
+        return np.asarray(gaps / (365.25 / 12 * self.months))
+
+    def near_a_close(self, days: Ints) -> Mask:
+        """Mark the days in the last week of a period of the likeliest calendar."""
+        return np.asarray((self.days_left[0] <= PRIORS.leg_days)[days - self.first])
 
     def share(self, days: Ints) -> Floats:
         """Give the share of some days that fall in a window, or the windows' share of the book if more."""
@@ -73,7 +79,7 @@ class ClosingWindows:
 def windows(ledger: Ledger) -> ClosingWindows:
     """Give the windows of every calendar that has enough dates in the books."""
     first, last = active_days(ledger)
-    usable = [calendar for calendar in calendars(ledger) if len(calendar.days) >= FEWEST_DATES]
+    usable = [calendar for calendar in calendars(ledger) if len(calendar.days) >= PRIORS.fewest_dates]
     days = np.arange(first, last + IDLE_DAYS + 1)
     left = np.array([calendar.days_left(days) for calendar in usable], np.int32).reshape(-1, len(days))
     each = len(PRIORS.windows)
@@ -98,20 +104,21 @@ class TimingVerdict(NamedTuple):
     terms: tuple[Term, ...]
 
 
-def outsize(sizes: Floats, among: Floats) -> Floats:
-    """Give odds that favour large items, from their ranks among others. On those others they average 1."""
-    larger = len(among) - np.searchsorted(np.sort(among), sizes)
+def outsize(sizes: Floats | Ints, among: Floats | Ints) -> Floats:
+    """Give odds that favour large items, from their ranks among sorted others, on which they average 1."""
+    larger = len(among) - np.searchsorted(among, sizes.astype(among.dtype))
     return np.asarray(0.5 / np.sqrt((larger + 1) / (len(among) + 1)))
 
 
-def size_factor(amounts: Floats, subjects: Ints, among: Floats, what: str) -> Factor:
-    """Weigh the size of sums against others, which `what` names. A party's sums are alike, so count once."""
-    _, at, repeats = np.unique(subjects, return_inverse=True, return_counts=True)
+def size_factor(amounts: Floats | Ints, subjects: Ints, among: Ints, what: str) -> Factor:
+    """Weigh sums against sorted others, which `what` names. A party's sums are alike, so count once."""
+    at = group_numbers(subjects)
 
     def detail(taken: Mask) -> str:
-        return f"The middle sum is larger than {(among < np.median(amounts[taken])).mean():.1%} of {what}."
+        smaller = np.searchsorted(among, int(np.median(amounts[taken])))
+        return f"The middle sum is larger than {smaller / len(among):.1%} of {what}."
 
-    odds = outsize(amounts, among) ** (1 / repeats[at]) if len(among) else np.ones(len(amounts))
+    odds = outsize(amounts, among) ** (1 / np.bincount(at)[at]) if len(among) else np.ones(len(amounts))
     return Factor("Unusually large sums", "behaviour", odds, detail)
 
 
@@ -132,15 +139,14 @@ def weigh(
     if not hits.any():
         return None
     every = windows(ledger)
-    subjects = np.unique(subjects, return_inverse=True)[1]
+    subjects = group_numbers(subjects)
     trials = np.bincount(subjects)
     rows, items = np.nonzero(hits)
     timing = 1 / np.minimum(np.broadcast_to(chances, hits.shape)[rows, items], 1)
     stages = np.cumprod([timing, *(factor.odds[items] for factor in factors)], axis=0)
     priors = np.log([calendar.weight / len(PRIORS.windows) for calendar in every.calendars])
     timed, in_all = (_by_subject(rows, subjects[items], odds, trials, len(hits)) for odds in stages[[0, -1]])
-    # Honest business has large and matching sums too, so those only strengthen what the dates show.
-    ceilings = np.maximum(timed, _MOST_STRENGTHENED * timed)
+    ceilings = np.maximum(timed, PRIORS.most_strengthened * timed)
     totals, beliefs = pool(np.minimum(in_all, ceilings))
     best = int(np.argmax(totals + priors))
     total = float(np.logaddexp.reduce(totals + priors))
@@ -155,7 +161,7 @@ def weigh(
     taken[items] = named[subjects[items]] & (stages[-1] >= 1)
     # A single date is kept only if it stands out, and can be no more than a near miss.
     if not len(dates := np.unique(periods[taken])) or (
-        len(dates) < FEWEST_DATES and total < -np.log(ledger.engagement.alpha)
+        len(dates) < PRIORS.fewest_dates and total < -np.log(ledger.engagement.alpha)
     ):
         return None
 
@@ -187,12 +193,12 @@ def weigh(
 
 
 def _named(beliefs: Floats, subjects: Ints, periods: Ints) -> Mask:
-    """Choose the subjects to name. Where the scheme reuses its parties, one that is seen once needs more."""
-    repeats = np.bincount(np.unique(np.c_[subjects, periods], axis=0)[:, 0], minlength=len(beliefs))
-    named = beliefs >= min(_LIKELY, beliefs.max())
-    if repeats[named & (repeats > 1)].sum() > repeats[named].sum() / 2:
-        named &= (repeats > 1) | (beliefs >= _ALL_BUT_CERTAIN)
-    return np.asarray(named)
+    """Choose the subjects to name. One that serves at few dates beside the others needs more evidence."""
+    dates = np.bincount(subjects[first_rows(group_numbers(subjects, periods))], minlength=len(beliefs))
+    named = beliefs >= min(PRIORS.likely, beliefs.max())
+    # The usual number of dates is that of the party behind the middle one of all the hits.
+    usual = np.median(np.repeat(dates[named], dates[named])) if dates[named].any() else 0
+    return np.asarray(named & ((2 * dates > usual) | (beliefs >= PRIORS.all_but_certain)))
 
 
 def _by_subject(rows: Ints, subjects: Ints, odds: Floats, trials: Ints, height: int) -> Floats:

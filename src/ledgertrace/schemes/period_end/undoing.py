@@ -1,84 +1,114 @@
-"""Sums that are undone within weeks, whole or in pieces."""
+"""Sums that are undone within weeks, whole or in pieces.
 
+An item is what one key, such as a balance, was debited or credited on one day or in one burst of days. Items
+are a table of `key`, `debit`, `date`, `amount`, and the `start` and `stop` of their lines in a sorted list.
+"""
+
+import numpy as np
 import polars as pl
 
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.matcher import Ratio, assign, candidates, count, unmatched
+from ledgertrace.matching.groups import stacked
+from ledgertrace.matching.matcher import Ratio, assign, candidates, column, count, sort_order
+from ledgertrace.matching.settlement import Table, rows
+from ledgertrace.models.arrays import Ints, Mask, ranges, run_starts
+from ledgertrace.schemes.journal_lines import Lines
 from ledgertrace.schemes.period_end.priors import PRIORS
-
-_amount = pl.col("amount")
-
-
-def two_way(lines: pl.DataFrame, key: str) -> pl.DataFrame:
-    """Keep the lines of the keys that have both debits and credits."""
-    debits, credits = (lines.filter(side)[key].unique() for side in (_amount > 0, _amount < 0))
-    return lines.filter(pl.col(key).is_in(debits.filter(debits.is_in(credits.implode())).implode()))
+from ledgertrace.schemes.period_end.schedules import Entries
 
 
-def by_day(lines: pl.DataFrame, key: str) -> pl.DataFrame:
-    """Add up each day's debits, and its credits, for each key."""
-    return lines.group_by(key, "date", debit=_amount > 0, maintain_order=True).agg(
-        pl.col("account", "account_class").first(), _amount.abs().sum(), ids="id"
-    )
+def is_two_way(keys: Ints, amounts: Ints) -> Mask:
+    """Mark the lines of the keys that have both debits and credits."""
+    sides = np.sort(2 * keys + (amounts > 0))
+    both = sides[:-1][sides[1:] == (sides[:-1] ^ 1)] >> 1
+    return pl.Series(keys).is_in(pl.Series(both).implode()).to_numpy()
 
 
-def _in_bursts(items: pl.DataFrame, key: str, day: pl.Expr) -> pl.DataFrame:
-    """Add up each key's items that follow one another within days, as the pieces of one sum do."""
-    is_new = (pl.col("date").diff().dt.total_days() > PRIORS.leg_days) | (pl.col(key) != pl.col(key).shift())
-    return (
-        items.with_row_index("at")
-        .sort(key, "date")
-        .group_by(key, burst=is_new.fill_null(True).cum_sum(), maintain_order=True)
-        .agg(
-            day,
-            pl.col("debit", "account", "account_class").first(),
-            _amount.sum(),
-            pl.col("ids").explode(),
-            "at",
-        )
-    )
+def by_day(lines: Lines, keys: Ints) -> tuple[Lines, Table]:
+    """Sort some lines, and add up each day's debits, and its credits, for each key."""
+    order = sort_order(keys, (lines.amount > 0).astype(np.int64))
+    lines, keys = lines[order], keys[order]
+    starts = run_starts(np.array([keys, lines.amount > 0, lines.date]))
+    items = {"key": keys[starts], "debit": lines.amount[starts] > 0, "date": lines.date[starts]}
+    amounts = np.add.reduceat(np.abs(lines.amount), starts)
+    return lines, items | {"amount": amounts, "start": starts, "stop": np.append(starts, len(lines))[1:]}
 
 
-def _paired(
-    firsts: pl.DataFrame, seconds: pl.DataFrame, key: str, ratio: Ratio
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    pairs = candidates(firsts, seconds, days=(1, PRIORS.longest_parking), ratio=ratio, on=[key])
-    is_close = pl.col("ratio").is_between(*PRIORS.same_sum)
-    pairs = assign(pairs.sort(~is_close, "lag", pl.col("ratio").log().abs(), "left", "right"))
-    later = seconds[pairs["right"]]
-    return firsts[pairs["left"]].with_columns(
-        back=later["amount"], back_ids=later["ids"], gap=pairs["lag"]
-    ), later
-
-
-def undone(
-    ledger: Ledger, firsts: pl.DataFrame, seconds: pl.DataFrame, key: str, ratio: Ratio
-) -> pl.DataFrame:
+def undone(ledger: Ledger, firsts: Table, seconds: Table, ratio: Ratio) -> Table:
     """Pair items with those that undo them within weeks, whole or in pieces.
 
-    The result has a row for each first item, with the amount that came `back`, its `back_ids` and the `gap`
-    in days. An item in the book's last days is kept unpaired if its key has had a like item undone before.
+    The result has a row for each first item, with the amount that came `back`, its `back_start` and
+    `back_stop`, and the `gap` in days. An item in the book's last days is kept, with nothing back, if its key
+    has had a like item undone before.
     """
-    bursts = _in_bursts(firsts, key, pl.max("date")), _in_bursts(seconds, key, pl.min("date"))
+    (bursts, own), (later, later_own) = _in_bursts(firsts, last=True), _in_bursts(seconds, last=False)
     done = []
-    if len(bursts[0]) < len(firsts) or len(bursts[1]) < len(seconds):
-        wholes, later = _paired(*bursts, key, PRIORS.same_sum)
-        firsts = unmatched(firsts, wholes["at"].explode().drop_nulls())
-        seconds = unmatched(seconds, later["at"].explode().drop_nulls())
+    if len(bursts["key"]) < len(own) or len(later["key"]) < len(later_own):
+        wholes, left, right = _paired(bursts, later, PRIORS.same_sum)
+        firsts, seconds = rows(firsts, ~np.isin(own, left)), rows(seconds, ~np.isin(later_own, right))
         done.append(wholes)
-    singles = _paired(firsts, seconds, key, ratio)[0]
-    paired = pl.concat([part.select(singles.columns) for part in (*done, singles)])
-    last, day = active_days(ledger)[1], pl.col("date").to_physical().cast(pl.Int64)
-    ending = bursts[0].filter(day > last - max(PRIORS.windows))
-    if ending.height and paired.height:
-        ending = ending.filter(~pl.col("ids").list.last().is_in(paired["ids"].explode().implode()))
-        ending = ending.filter(count(ending, paired, days=(-400, 0), ratio=(0.5, 2), on=[key]) > 0)
-        ending = ending.select(*firsts.columns, gap=last + PRIORS.leg_days - day)
-        paired = pl.concat([paired, ending], how="diagonal")
-    return paired.sort("date", key, "amount")
+    paired = stacked(*done, _paired(firsts, seconds, ratio)[0])
+    last = active_days(ledger)[1]
+    ending = rows(
+        bursts, (bursts["date"] > last - max(PRIORS.windows)) & ~np.isin(bursts["stop"], paired["stop"])
+    )
+    if len(ending["key"]) and len(paired["key"]):
+        ending = rows(
+            ending, count(ending, paired, days=(-PRIORS.habit_days, 0), ratio=PRIORS.alike, on=["key"]) > 0
+        )
+        paired = stacked(paired, not_undone(ending, last))
+    return rows(paired, sort_order(paired["date"], paired["key"]))
 
 
-def second_legs(items: pl.DataFrame) -> pl.DataFrame:
-    """Give the movements that undid some items."""
-    return items.with_columns(ids="back_ids")
+def not_undone(items: Table, last: int) -> Table:
+    """Give items the columns of `undone`, as if they were undone just after the books' `last` day."""
+    nothing = np.zeros(len(items["key"]), np.int64)
+    return items | {
+        "back": nothing,
+        "back_start": nothing,
+        "back_stop": nothing,
+        "gap": last + PRIORS.leg_days - items["date"],
+    }
+
+
+def legs_of(lines: Lines, items: Table, dressed: Ints, roles: tuple[str, str]) -> tuple[Entries, Entries]:
+    """Give the lines that made some items, and those that undid them."""
+
+    def leg(role: str, starts: Ints, stops: Ints) -> Entries:
+        return Entries(role, lines.ids[ranges(starts, stops - starts)], np.repeat(dressed, stops - starts))
+
+    return leg(roles[0], items["start"], items["stop"]), leg(
+        roles[1], items["back_start"], items["back_stop"]
+    )
+
+
+def _in_bursts(items: Table, *, last: bool) -> tuple[Table, Ints]:
+    """Add up each key's items that follow one another within days, as the pieces of one sum do.
+
+    A burst is dated on its `last` day or its first. The second result is each item's burst.
+    """
+    is_new = np.ones(len(items["key"]), np.bool_)
+    is_new[1:] = (np.diff(items["date"]) > PRIORS.leg_days) | (np.diff(items["key"]) != 0)
+    heads = np.flatnonzero(is_new)
+    tails = np.append(heads, len(is_new))[1:] - 1
+    sums = {"amount": np.add.reduceat(items["amount"], heads), "stop": items["stop"][tails]}
+    return rows(items, heads) | sums | {"date": items["date"][tails if last else heads]}, np.cumsum(
+        is_new
+    ) - 1
+
+
+def _paired(firsts: Table, seconds: Table, ratio: Ratio) -> tuple[Table, Ints, Ints]:
+    """Pair items one to one, and give the first of each pair with the positions of both."""
+    pairs = candidates(firsts, seconds, days=(1, PRIORS.longest_parking), ratio=ratio, on=["key"])
+    if pairs.height > 1:
+        ratios = pairs["ratio"].to_numpy()
+        is_far = (ratios < PRIORS.same_sum[0]) | (ratios > PRIORS.same_sum[1])
+        pairs = assign(pairs[np.lexsort((np.abs(np.log(ratios)), pairs["lag"].to_numpy(), is_far))])
+    left, right, lag = (column(pairs, name) for name in ("left", "right", "lag"))
+    back = {"back": "amount", "back_start": "start", "back_stop": "stop"}
+    return (
+        rows(firsts, left) | {new: seconds[old][right] for new, old in back.items()} | {"gap": lag},
+        left,
+        right,
+    )

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import numpy as np
-import polars as pl
 
 from ledgertrace.books.money import UNIT
 from ledgertrace.evidence.normal import dependence
@@ -14,17 +13,13 @@ from ledgertrace.flows.ledger import Ledger
 from ledgertrace.flows.series import SeriesTable, persistence
 from ledgertrace.models import regimes
 from ledgertrace.models.arrays import Floats, Mask
-from ledgertrace.schemes.period_end.lines import line_steps
-from ledgertrace.schemes.period_end.reserves import find_reserves
+from ledgertrace.schemes.reserves import find_reserves
 from ledgertrace.schemes.schedule import Curve, Step, cents, in_date_order
 from ledgertrace.schemes.scheme import Lead
 from ledgertrace.schemes.smoothing.priors import PRIORS
 from ledgertrace.schemes.smoothing.schedules import CASH_FLOW, PROFIT, RESERVE
 
-_FEWEST_PERIODS = 8
-_TAILS = 4  # the degrees of freedom of Student's t, since results have their shocks
 _HONEST_RATIOS = np.geomspace(1, 30, 16)  # as multiples of the steadiest
-_LEAST_DAMPING = 2
 
 
 def search_results(
@@ -42,7 +37,7 @@ def search_results(
     drivers = others.get("cash flow") or others["revenue"]
     profit, driver = aligned(row), aligned(drivers[0])
     at = np.flatnonzero(~np.isnan(driver))
-    if len(at) < _FEWEST_PERIODS or not driver[at].any() or not profit[at].any():
+    if len(at) < PRIORS.fewest_results or not driver[at].any() or not profit[at].any():
         return None
     profit, driver = profit[at], driver[at]
     size = _trend(np.abs(profit) / np.abs(profit).mean() + np.abs(driver) / np.abs(driver).mean())
@@ -122,7 +117,8 @@ def _steadiness(profit: Floats, cash: Floats, sales: list[Floats], year: int) ->
     def likelihoods(ratios: Floats) -> Floats:
         scales = usual * ratios
         return np.asarray(
-            -(_TAILS + 1) / 2 * np.log1p((changes[:, None] / scales) ** 2 / _TAILS) - np.log(scales)
+            -(PRIORS.tails + 1) / 2 * np.log1p((changes[:, None] / scales) ** 2 / PRIORS.tails)
+            - np.log(scales)
         )
 
     honest = likelihoods(steadiest * _HONEST_RATIOS)
@@ -150,12 +146,12 @@ def _offset(profit: Floats, driver: Floats, reserve: Floats, size: Floats) -> fl
     """Weigh how closely a reserve follows the business, if its changes are what keeps profit steady."""
     figures = np.c_[np.diff(reserve), profit[1:], driver[1:]] / size[1:, None]
     figures = figures[~np.isnan(figures[:, 0])]
-    if len(figures) < _FEWEST_PERIODS - 1:
+    if len(figures) < PRIORS.fewest_results - 1:
         return -np.inf
     trend = np.vander(np.arange(len(figures)), 2)
     added, reported, business = (figures - trend @ np.linalg.lstsq(trend, figures)[0]).T
     norm = np.linalg.norm
-    if norm(reported + added) <= _LEAST_DAMPING * norm(reported) or not norm(added) * norm(business):
+    if norm(reported + added) <= PRIORS.least_damping * norm(reported) or not norm(added) * norm(business):
         return -np.inf
     return float(dependence(added @ business / (norm(added) * norm(business)), len(figures) - 2))
 
@@ -166,10 +162,7 @@ def search_journal(ledger: Ledger) -> list[Lead]:
     for reserve in find_reserves(ledger):
         if reserve.calendar.months == 1:
             lines, dates = reserve.lines, reserve.calendar.dates
-            moved = [
-                line_steps(ledger, role, lines.filter(side)["id"])
-                for role, side in (("fill", pl.col("amount") < 0), ("release", pl.col("amount") > 0))
-            ]
+            moved = lines[lines.amount < 0].steps("fill"), lines[lines.amount > 0].steps("release")
             curves = tuple(
                 Curve(name, tuple(zip(dates, map(cents, profit), strict=True)))
                 for name, profit in (
@@ -178,6 +171,6 @@ def search_journal(ledger: Ledger) -> list[Lead]:
                 )
             )
             steps = in_date_order(step for part in moved for _, step in part)
-            name = ledger.account_names[lines["account"][0]]
+            name = ledger.account_names[lines.column("account")[0]]
             leads.append(Lead("steady-profit", (name,), steps, reserve.terms, curves))
     return leads

@@ -31,6 +31,12 @@ class SmoothingPriors:
     steadiest_profit: float = 1 / 3
     # Managed profit varies by these shares of it.
     managed_profit: tuple[float, ...] = (0.1, 0.03, 0.01)
+    # Two years of quarters is the least that shows how much a firm's results swing.
+    fewest_results: int = 8
+    # Results have their shocks, so their changes follow Student's t with this many degrees of freedom.
+    tails: int = 4
+    # A reserve is what steadies profit if, without it, profit would swing this many times as much.
+    least_damping: float = 2.0
 
 
 PRIORS = SmoothingPriors()

@@ -30,11 +30,7 @@ def search(ledger: Ledger) -> Search:
     allowance = search_term(len(searches), "kinds of record", name="Allowance for the forms")
     return Search(
         " and ".join(each.searched for each in searches),
-        [
-            replace(lead, terms=tuple(term for term in (*lead.terms, allowance) if term.weight))
-            for each in searches
-            for lead in each.leads
-        ],
+        [lead.allowing(allowance) for each in searches for lead in each.leads],
         {name: reason for each in searches for name, reason in each.cleared.items()},
     )
 
