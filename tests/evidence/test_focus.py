@@ -155,7 +155,7 @@ def test_a_difference_from_the_bank_is_listed_only_if_it_drifts(withheld):
     focus = focus_list(lt.read(table, statement, engagement=settings(table)).ledgers)
     drifts = [item for item in focus if "drifted up against the bank's" in item.reason]
     assert [item.subject for item in drifts] == ["Bank"] * bool(withheld)
-    assert all({entry[0] for entry in missing[1:]} <= set(item.rows["date"]) for item in drifts)
+    assert all({entry[0] for entry in missing[1:-5]} <= set(item.rows["date"]) for item in drifts)
 
 
 def test_a_series_with_a_steady_spell_is_listed_with_its_dates():

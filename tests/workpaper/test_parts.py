@@ -124,6 +124,9 @@ def test_the_focus_list_is_no_finding_and_takes_notes(firm):
     done, out, report = firm
     assert "Oak Ltd" in [item["subject"] for item in report["focus"]]
     assert [row["Who"] for row in table(out, "Focus list")] == [item["subject"] for item in report["focus"]]
+    for row, item in zip(table(out, "Focus list"), report["focus"], strict=True):
+        assert all(step["after"] in row["Unusual steps"] for step in item["transitions"])
+    assert any(item["transitions"] for item in report["focus"])
     assert "Nothing in this part is a finding." in page(out)
     with editing(out) as book:
         cell(book["Focus list"], book["Focus list"]["A2"].value, "Notes").value = "Met the owner"

@@ -110,9 +110,10 @@ def unlike_itself(steps: Steps, order: Ints) -> Iterator[Signal]:
         top = mine[steps.weights[order[mine]].argmax()]
         step, chance = order[top], math.exp(log_chances[top])
         name, when = steps.states[steps.state[step]], long_date(to_date(steps.day[step]))
+        others = f", like {counted(len(mine) - 1, 'other')},"
         clause = (
             f"{one(name)} of {spell(steps.amounts[step])} on {when}"
-            f"{f', like {len(mine) - 1:,} more,' if len(mine) > 1 else ''} is out of character: "
+            f"{others if len(mine) > 1 else ''} is out of character: "
             f"its own history gives that step a chance of 1 in {1 / chance:,.0f}"
         )
         return steps.reason(clause, order[mine])

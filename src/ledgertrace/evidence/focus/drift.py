@@ -14,11 +14,12 @@ from ledgertrace.evidence.significance import SMALLEST_P
 from ledgertrace.evidence.timing import balance_drift
 from ledgertrace.flows.codes import day_numbers, to_date
 from ledgertrace.matching.reconciliation.ties import tied_accounts
-from ledgertrace.wording import long_date
+from ledgertrace.wording import counted, long_date
 
 # Items in transit take this many days to build up to their usual level, and then half clear in this many.
 _SETTLING_DAYS, _HALF_LIFE_DAYS = 30, 10
-_FEWEST_DAYS = 120
+# The drift is measured between this many days at each end.
+_END_DAYS = 60
 
 
 def drifting(steps: Steps) -> Iterator[Signal]:
@@ -34,24 +35,23 @@ def _drifting(account: int, lines: pl.DataFrame) -> Iterator[Signal]:
         return
     first = max(day[at_bank].min(), day[~at_bank].min()) + _SETTLING_DAYS
     last = min(day[at_bank].max(), day[~at_bank].max())
-    if last - first < _FEWEST_DAYS:
+    if last - first < 2 * _END_DAYS:
         return
     daily = np.cumsum(sums(day - day.min(), np.where(at_bank, -amount, amount)))
     daily = daily[first - day.min() : last - day.min() + 1]
     # Medians, so that one large item in transit at either end is no drift.
-    change = np.median(daily[-_FEWEST_DAYS // 2 :]) - np.median(daily[: _FEWEST_DAYS // 2])
+    change = np.median(daily[-_END_DAYS:]) - np.median(daily[:_END_DAYS])
     surprise = -math.log(max(balance_drift(daily, _HALF_LIFE_DAYS).p_value, SMALLEST_P))
 
     def tell(_own: object) -> Reason:
-        """Cite the items that make up the difference on the last day."""
-        is_open = pl.col("link").is_null() | (pl.col("date").max().over("link") > to_date(last))
-        items = lines.filter(
-            is_open, pl.col("date").is_between(to_date(first - _SETTLING_DAYS), to_date(last))
-        )
+        """Cite the items that make up the difference on the day, near the end, when it had gone furthest."""
+        peak = to_date(last - np.argmax(np.sign(change) * daily[::-1][:_END_DAYS]))
+        is_open = pl.col("link").is_null() | (pl.col("date").max().over("link") > peak)
+        items = lines.filter(is_open, pl.col("date").is_between(to_date(first - _SETTLING_DAYS), peak))
         clause = (
-            f"its ledger balance drifted {'up' if change > 0 else 'down'} against the bank's by "
-            f"{spell(round(abs(change) / CENT) * CENT)} between {long_date(to_date(first))} and "
-            f"{long_date(to_date(last))}, where items in transit would have come back"
+            f"its ledger balance has drifted {'up' if change > 0 else 'down'} against the bank's by "
+            f"{spell(round(abs(change) / CENT) * CENT)} since {long_date(to_date(first))}, with "
+            f"{counted(len(items), 'item')} open on {long_date(peak)}"
         )
         return Reason(clause, items["id"].to_numpy(), np.abs(items["amount"].to_numpy()))
 

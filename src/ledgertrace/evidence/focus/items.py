@@ -27,6 +27,10 @@ class UnusualTransition:
     share: float
     usual_share: float
 
+    def __str__(self) -> str:
+        shares = f"{self.share:.0%} of the time, against {self.usual_share:.1%}"
+        return f"{self.before or 'the start'} > {self.after}: {shares}"
+
 
 @dataclass(frozen=True)
 class FocusItem:

@@ -27,6 +27,7 @@ def focus(results: Results) -> Exhibit:
             Field("Kind", [item.kind for item in items], "code"),
             Field("Company", [item.ledger.company for item in items]),
             Field("Why", [item.reason for item in items]),
+            Field("Unusual steps", ["; ".join(map(str, item.transitions)) or None for item in items]),
             Field("Currency", [item.ledger.currency for item in items], "code"),
             Field("Amount", [item.amount or None for item in items], "money"),
             Field("Rows", [len(item.ids) for item in items], "number"),

@@ -45,7 +45,13 @@ def build_report(results: Results, cases: Sequence[Case], paths: Mapping[str, st
         merges=[_from_attributes(schema.ReportedMerge, merge) for merge in results.merges],
         cancelled=_json_rows(results.cancelled, ("amount",)),
         focus=[
-            _from_attributes(schema.ReportedFocus, item, subject=item.name, rows=_references(item.rows))
+            _from_attributes(
+                schema.ReportedFocus,
+                item,
+                subject=item.name,
+                transitions=[vars(step) for step in item.transitions],
+                rows=_references(item.rows),
+            )
             for item in results.focus
         ],
         related_parties=[

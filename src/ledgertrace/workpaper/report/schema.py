@@ -113,6 +113,16 @@ class ReportedReconciliation(BaseModel):
     payers: list[dict[str, ReportedFigure]] = Field(description="Receipts not credited to the bank's payer.")
 
 
+class ReportedTransition(BaseModel):
+    """A step that a subject took `count` times, as a `share` of its steps from the state `before`."""
+
+    before: str | None
+    after: str
+    count: int
+    share: float
+    usual_share: float = Field(description="The same share for its peers, its baseline or its other times.")
+
+
 class ReportedFocus(BaseModel):
     """A party, user or account to look at first. It is no finding."""
 
@@ -120,6 +130,7 @@ class ReportedFocus(BaseModel):
     kind: Literal["party", "user", "account"]
     amount: Decimal
     reason: str
+    transitions: list[ReportedTransition] = []
     finding: str | None = Field(description="The id of the finding that put it on the list, if one did.")
     rows: list[RowReference]
 
