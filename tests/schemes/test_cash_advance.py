@@ -116,6 +116,22 @@ def test_stacked_funders_are_each_named_from_a_statement():
     assert sorted(finding.parties for finding in findings(SCHEME, shop.statements())) == [(OTHER,), (FUNDER,)]
 
 
+@pytest.mark.parametrize("pieces", [1, 3])
+def test_loans_that_are_repaid_do_not_hide_an_affiliates_lump_on_a_statement(pieces):
+    def weight(lenders):
+        shop = Shop()
+        advance(shop, sender=SISTER)
+        for number in range(lenders):
+            shop.post(150 + 9 * number, FIRST, "Loans", 45_000, f"Lender {number}")
+            for piece in range(pieces):
+                shop.post(170 + 9 * number + piece, "Loans", FIRST, 45_000 / pieces, f"Lender {number}")
+        [finding] = findings(SCHEME, shop.statements([FIRST]))
+        assert finding.parties == (SISTER, FUNDER)
+        return next(term.weight for term in finding.evidence if term.name == "The kind of receipt")
+
+    assert weight(4) >= weight(0)
+
+
 def test_the_rate_and_the_unrecorded_debt():
     shop = Shop()
     advance(shop)

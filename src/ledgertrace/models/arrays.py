@@ -77,6 +77,16 @@ def sum_runs(values: Floats, lengths: Ints) -> Floats:
     return sums
 
 
+def running_median(values: Floats, width: int) -> Floats:
+    """Give the median of an odd number of values around each, mirroring them at the ends.
+
+    >>> running_median(np.array([1.0, 9, 2, 3]), 3).tolist()
+    [9.0, 2.0, 3.0, 2.0]
+    """
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(values, width // 2, "reflect"), width)
+    return np.sort(windows)[:, width // 2]
+
+
 def distributions(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Floats:
     """Check an array whose last axis holds probabilities, and remove any rounding from their sums."""
     try:

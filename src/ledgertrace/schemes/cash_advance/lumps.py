@@ -1,186 +1,229 @@
 """The receipt that a stream of repayments may be repaying, weighed against the book's other receipts."""
 
+from typing import NamedTuple
+
 import numpy as np
-import polars as pl
-from numpy.typing import NDArray
 
 from ledgertrace.books.money import CENT, UNIT
 from ledgertrace.evidence.nulls import amount_chance, beyond_the_largest, expected_nearby
-from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.matcher import candidates, count_amounts
-from ledgertrace.matching.ordinary import explained
+from ledgertrace.flows.codes import integers
+from ledgertrace.matching.matcher import ANY_AMOUNT, candidates, count_amounts
+from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts
+from ledgertrace.schemes.cash_advance.dealings import Dealings
 from ledgertrace.schemes.cash_advance.priors import PRIORS
-from ledgertrace.schemes.cash_advance.streams import NO_EXCUSE, WITHHELD, dealings
+from ledgertrace.schemes.cash_advance.receipts import GRADES, LUMP_TRAITS, Receipts
+from ledgertrace.schemes.cash_advance.streams import WITHHELD, Stream, working_days
 
 _WINDOW = (-max(last for _, last, _ in PRIORS.first_debit), -min(first for first, _, _ in PRIORS.first_debit))
 _LIKE_SIZE = (0.5, 2.0)
 _BAND = 0.1  # over which the density of amounts is measured
-_FEWEST_DEBITS_IN_A_LUMP = 4
-_STRANGER = 3  # receipts at most
-_OUTSIZED = 4  # times the payer's middling receipt
-_TRAITS = {"sender": PRIORS.sender, "invoice": PRIORS.invoice, "rounding": PRIORS.rounding}
+_UNUSUAL = 300  # receipts with the rarest traits, which get a search of their own
+_NEAREST = 32
+_CROWD = 2000  # streams, among so many of which only a lump from the payee could stand out
 
 
-def best_lumps(ledger: Ledger, streams: pl.DataFrame) -> pl.DataFrame:
-    """Give the likeliest lump for each stream that has one, with three log likelihood ratios.
+class Lump(NamedTuple):
+    """A stream's likeliest lump: its line in the dealings, then those of any renewals, and three log odds."""
 
-    `timing` is for a receipt of that size just before the debits. `nature` is for its traits: its sender,
-    invoice and rounding, as `PRIORS` grades them. `name` is for its payer being the payee. The columns of
-    the receipt end in `_in`, and `lumps` lists its id with those of any renewals.
-    """
-    receipts = _receipts(ledger, streams)
-    pairs = _with_renewals(_candidates(streams, receipts), receipts)
-    factor = (pairs["amount"] / pairs["lent"]).to_numpy()
-    days = (pl.business_day_count("date", "last") + 1) * pl.col("count") / (pl.col("count") - 1)
-    term = pairs.select(days).to_series().to_numpy() * PRIORS.factor / factor
-    lag = (pairs["date"] - pairs["date_in"]).dt.total_days().to_numpy()
-    density = PRIORS.lag_density(lag) * PRIORS.size_density(factor, term, pairs["running"].to_numpy())
-    density *= np.where(pairs["billed"], PRIORS.billed, 1)
-    pairs = pairs.with_columns(density=density * pairs["prior"] * _quoted(pairs), factor=factor)
-    if (pairs := pairs.filter(pl.col("density") > 0)).is_empty():
-        return pairs
+    stream: int
+    lines: list[int]
+    timing: float  # for a receipt of that size just before the debits
+    nature: float  # for its traits
+    name: float  # for its payer being the payee
+    traits: tuple[int, ...]  # the grades of its sender, invoice and rounding
+    like_size: int  # the other receipts of about its size
+    alike: int  # and those of them with its traits
+
+    @property
+    def weight(self) -> float:
+        """All the evidence, before the allowance for the search."""
+        return self.timing + self.nature + self.name
+
+
+class _Table:
+    """Some streams as arrays. `days` counts the working days that a stream's debits pay for."""
+
+    def __init__(self, streams: list[Stream]) -> None:
+        rows = [
+            (s.party, s.first, s.last, s.amount, s.count, s.running, s.billed, s.kind == WITHHELD)
+            for s in streams
+        ]
+        self.party, self.first, self.last, self.amount, self.count, *marks = np.array(rows, np.int64).T
+        self.running, self.billed, self.withheld = (mark.astype(np.bool_) for mark in marks)
+        self.days = working_days(self.first, self.last) * self.count / np.maximum(self.count - 1, 1)
+        self.least_lump = PRIORS.fewest_debits_in_a_lump * self.amount / self.count
+
+
+class _Pairs(NamedTuple):
+    """Streams with receipts. `lent` adds up so many `lumps`, and `density` is the prior's for them."""
+
+    stream: Ints
+    receipt: Ints
+    lent: Ints
+    lumps: Ints
+    density: Floats
+
+    def at(self, chosen: Ints | Mask) -> "_Pairs":
+        return _Pairs._make(values[chosen] for values in self)
+
+
+def best_lumps(dealings: Dealings, streams: list[Stream], places: list[float]) -> list[Lump]:
+    """Give the likeliest lump of each stream that has one with some evidence."""
+    if not streams or not len(dealings.receipts):
+        return []
+    receipts, table = Receipts(dealings, streams), _Table(streams)
+    pairs = _pairs(table, receipts, *_candidates(table, receipts, np.array(places)))
+    if not len(pairs.stream):
+        return []
     # What is booked as a loan could never be accused, so it says nothing of how often chance would accuse.
-    others = receipts.filter(~pl.col("claimed"))
-    starts = pairs.select("stream", "date").unique().sort("stream")
-    per_day = expected_nearby(starts, receipts, days=_WINDOW) / (_WINDOW[1] - _WINDOW[0] + 1)
-    pairs = pairs.join(
-        starts.select("stream", per_day=per_day * max(len(others), 1) / len(receipts)), on="stream"
-    )
-    by_chance = _chance_of_a_name(ledger)
-    best = _best(pairs, others, by_chance)
+    is_peer = ~receipts.is_claimed
+    starts, where = np.unique(table.first, return_inverse=True)
+    per_day = expected_nearby({"date": starts}, {"date": receipts.day}, days=_WINDOW)[where]
+    per_day *= max(is_peer.sum(), 1) / len(is_peer) / (_WINDOW[1] - _WINDOW[0] + 1)
+    best = _best(table, receipts, pairs, is_peer, per_day)
     # Stacked advances are judged together: each lump is compared with receipts that are no lump themselves.
-    likely = best.filter(pl.col("weight") > 0, pl.col("kind") != "varying weekly")["lumps"].explode()
+    likely = [line for lump in best if streams[lump.stream].kind != "varying weekly" for line in lump.lines]
     if len(likely) < 2:
         return best
-    pairs = pairs.join(best.select("stream", "id_in"), on=["stream", "id_in"])
-    return _best(pairs, others.filter(~pl.col("id").is_in(likely.implode())), by_chance)
+    is_peer[np.searchsorted(receipts.line, likely)] = False
+    return _best(table, receipts, pairs, is_peer, per_day)
 
 
-def _receipts(ledger: Ledger, streams: pl.DataFrame) -> pl.DataFrame:
-    bounced = streams["returned"].explode().implode()
-    receipts = dealings(ledger).filter(pl.col("amount") > 0, ~pl.col("id").is_in(bounced))
-    amount, named = pl.col("amount"), pl.col("party").is_not_null()
-    three_figures = pl.lit(10, pl.Int64).pow((amount.log10().floor().cast(pl.Int32) - 2).clip(0, 16))
-    receipts = receipts.select("id", "date", "amount", "party", "contra_class").with_columns(
-        sender=pl.when(named & (pl.len().over("party") <= _STRANGER))
-        .then(2)
-        .otherwise(amount > _OUTSIZED * amount.median().over("party")),
-        invoice=pl.col("contra_class").eq_missing("receivable").cast(pl.Int32),
-        rounding=pl.when(amount % three_figures == 0).then(2).otherwise(amount % (100 * UNIT) == 0),
-        claimed=explained(ledger, NO_EXCUSE)[receipts["id"].to_numpy()],
+def _candidates(table: _Table, receipts: Receipts, places: Floats) -> tuple[Ints, Ints]:
+    """Pair streams with the receipts around their first days. `places` is the allowance for each."""
+    counts = np.bincount(receipts.traits)
+    order = np.argsort(counts, kind="stable")
+    is_unusual = np.isin(receipts.traits, order[np.cumsum(counts[order]) <= _UNUSUAL])
+    # The matcher keeps the nearest in time, so the likelier receipts are each given a search of their own.
+    searches: tuple[tuple[Mask, list[str], float, int], ...] = (
+        (np.isin(receipts.party, table.party[table.party >= 0], kind="table"), ["party"], 0.02, _NEAREST),
+        (is_unusual, [], 0.15, _UNUSUAL),
+        (~is_unusual & (receipts.sender > 0), [], 0.15, _NEAREST),
+        (~is_unusual & (receipts.sender == 0), [], 1 / PRIORS.factors[1], _NEAREST),
     )
-    return receipts.with_columns(
-        traits=pl.sum_horizontal(pl.col(n) * 3**at for at, n in enumerate(_TRAITS)).cast(pl.UInt8)
-    )
-
-
-def _candidates(streams: pl.DataFrame, receipts: pl.DataFrame) -> pl.DataFrame:
-    # The matcher keeps the nearest in time, so the likelier payers are each given a search of their own.
-    searches: tuple[tuple[pl.DataFrame, list[str], float], ...] = (
-        (receipts, ["party"], 0.02),
-        (receipts.filter(pl.col("sender") > 0), [], 0.15),
-        (receipts, [], 1 / PRIORS.factors[1]),
-    )
+    # A larger lump than the longest term would repay is no advance.
+    most = table.amount * PRIORS.terms[1] / table.days / PRIORS.factor
     found = []
-    for among, on, least in searches:
-        pairs = candidates(streams, among, days=_WINDOW, ratio=(least, 60.0), on=on, nearest=32)
-        lumps = among[pairs["right"]].select(pl.all().name.suffix("_in"))
-        found.append(streams.drop("ids", "returned")[pairs["left"]].hstack(lumps))
-    pairs = pl.concat(found).unique(["stream", "id_in"]).sort("stream", "id_in")
-    return pairs.filter(pl.col("amount_in") * pl.col("count") >= _FEWEST_DEBITS_IN_A_LUMP * pl.col("amount"))
+    for marks, on, least, nearest in searches:
+        asked = np.flatnonzero(places <= (np.inf if on else _CROWD))
+        among = np.flatnonzero(marks & (receipts.amount >= table.least_lump[asked].min(initial=np.inf)))
+        streams = {"date": table.first[asked], "amount": table.amount[asked], "party": table.party[asked]}
+        ratio = (least, float((most / table.amount)[asked].max(initial=1)))
+        pairs = candidates(streams, receipts.items(among), days=_WINDOW, ratio=ratio, on=on, nearest=nearest)
+        found.append(asked[integers(pairs["left"])] * len(marks) + among[integers(pairs["right"])])
+    keys = np.sort(np.concatenate(found))
+    stream, receipt = np.divmod(keys[run_starts(keys)], len(receipts.line))
+    fits = (receipts.amount[receipt] >= table.least_lump[stream]) & (receipts.amount[receipt] <= most[stream])
+    return stream[fits], receipt[fits]
 
 
-def _chance_of_a_name(ledger: Ledger) -> float:
-    """Give the chance that a payer is one given payee: the share of payers also paid, spread evenly."""
-    names = dealings(ledger).drop_nulls("party").group_by("party")
-    sides = names.agg(pays=pl.max("amount") > 0, is_paid=pl.min("amount") < 0)
-    payers, payees, both = (
-        sides.with_columns(both=pl.col("pays") & pl.col("is_paid")).drop("party").sum().row(0)
+def _renewals(table: _Table, receipts: Receipts, stream: Ints, receipt: Ints) -> tuple[Ints, Ints]:
+    """List the further lumps during a stream from a receipt's payer or the payee, each with its pair."""
+    payer, payee = receipts.party[receipt], table.party[stream]
+    # A processor's good days are no renewals.
+    from_payee = np.flatnonzero((payee != payer) & ~table.withheld[stream])
+    pair, sender = np.r_[: len(stream), from_payee], np.append(payer, payee[from_payee])
+    among = np.flatnonzero(np.isin(receipts.party, sender[sender >= 0], kind="table"))
+    asked, days = receipts.items(receipt[pair]) | {"party": sender}, (0, 2 * PRIORS.terms[1])
+    later = candidates(asked, receipts.items(among), days=days, ratio=PRIORS.renewal, on=["party"])
+    pair, more = pair[integers(later["left"])], among[integers(later["right"])]
+    its = stream[pair]
+    fits = (
+        (more > receipt[pair])
+        & (receipts.day[more] < table.last[its])
+        & (receipts.amount[more] >= table.least_lump[its])
     )
-    return float((both + 1) / (payers + 2) / max(payees, 1))
+    fits &= ~table.withheld[its] | (receipts.sender[more] > 0)
+    return pair[fits], more[fits]
 
 
-def _quoted(pairs: pl.DataFrame) -> NDArray[np.float64]:
+def _pairs(table: _Table, receipts: Receipts, stream: Ints, receipt: Ints) -> _Pairs:
+    """Try each receipt alone and with its renewals, and keep the pairs that an advance could give."""
+    pair, more = _renewals(table, receipts, stream, receipt)
+    further, extra = np.bincount(pair, minlength=len(stream)), np.zeros(len(stream), np.int64)
+    np.add.at(extra, pair, receipts.amount[more])
+    renewed = np.flatnonzero(further)
+    both = np.r_[: len(stream), renewed]
+    lent = receipts.amount[receipt[both]] + np.append(np.zeros_like(extra), extra[renewed])
+    lumps = 1 + np.append(np.zeros_like(further), further[renewed])
+    stream, receipt = stream[both], receipt[both]
+    factor = table.amount[stream] / lent
+    density = PRIORS.size_density(factor, table.days[stream] * PRIORS.factor / factor, table.running[stream])
+    density *= PRIORS.lag_density(table.first[stream] - receipts.day[receipt]) / (1 + (further[both] > 0))
+    density *= np.where(table.billed[stream], PRIORS.billed, 1)
+    pairs = _Pairs(stream, receipt, lent, lumps, density).at(density > 0)
+    return pairs._replace(density=pairs.density * _quoted(table, pairs))
+
+
+def _quoted(table: _Table, pairs: _Pairs) -> Floats:
     """Give the odds from a factor that has two decimals, but for a cent's rounding in each debit."""
-    step = pairs["lent"].to_numpy() / 100
-    slack = pairs["count"].to_numpy() * CENT
-    off = np.abs((pairs["amount"].to_numpy() + step / 2) % step - step / 2)
+    step, slack = pairs.lent / 100, table.count[pairs.stream] * CENT
+    off = np.abs((table.amount[pairs.stream] + step / 2) % step - step / 2)
     # Round debits and a round lump would often do so by chance.
-    chance = np.minimum(np.maximum(2 * slack, np.gcd(pairs["amount"].to_numpy(), 10**4 * UNIT)) / step, 1)
+    chance = np.minimum(np.maximum(2 * slack, np.gcd(table.amount, 10**4 * UNIT)[pairs.stream]) / step, 1)
     return np.asarray(1 - PRIORS.quoted_factor + PRIORS.quoted_factor * (off <= slack) / chance)
 
 
-def _with_renewals(pairs: pl.DataFrame, receipts: pl.DataFrame) -> pl.DataFrame:
-    """Try each receipt alone, and with the further lumps from its payer or the payee during the stream."""
-    pairs = pairs.with_row_index("pair")
-    senders = (
-        pl.concat(pairs.select("pair", sender=name) for name in ("party", "party_in")).unique().drop_nulls()
+def _best(table: _Table, receipts: Receipts, pairs: _Pairs, is_peer: Mask, per_day: Floats) -> list[Lump]:
+    """Weigh each pair against the receipts that are peers, and keep each stream's best."""
+    asked, where = np.unique(pairs.receipt, return_inverse=True)
+    rate, nature, near, alike, own = (values[where] for values in _rarity(receipts, asked, is_peer))
+    timing = np.log(pairs.density / (per_day[pairs.stream] * rate))
+    # By chance, the payer would be the payee as often as it sends such sums, or as any payee would be.
+    habit = np.maximum(own - is_peer[pairs.receipt] * pairs.lumps, 0) / (near + 1)
+    payee, same = (
+        table.party[pairs.stream],
+        np.where(table.withheld, PRIORS.from_processor, PRIORS.from_funder)[pairs.stream],
     )
-    asked = pairs.join(senders, on="pair").select(
-        "pair",
-        "id_in",
-        "last",
-        "count",
-        "kind",
-        "party_in",
-        paid="amount",
-        amount="amount_in",
-        date="date_in",
-        party="sender",
-    )
-    later = candidates(asked, receipts, days=(0, 2 * PRIORS.terms[1]), ratio=(0.1, 10.0), on=["party"])
-    later = asked[later["left"]].hstack(
-        receipts[later["right"]].select(more="id", on="date", sum="amount", odd="sender")
-    )
-    later = later.filter(
-        pl.col("more") > pl.col("id_in"),
-        # A processor's good days are no renewals.
-        (pl.col("kind") != WITHHELD) | ((pl.col("odd") > 0) & (pl.col("party") == pl.col("party_in"))),
-        pl.col("on") < pl.col("last"),
-        pl.col("sum") * pl.col("count") >= _FEWEST_DEBITS_IN_A_LUMP * pl.col("paid"),
-    )
-    renewed = pairs.join(later.sort("more").group_by("pair").agg("more", pl.sum("sum")), on="pair")
-    renewed = renewed.with_columns(
-        lumps=pl.concat_list("id_in", "more"), lent=pl.col("amount_in") + pl.col("sum")
-    )
-    alone = pairs.with_columns(lumps=pl.concat_list("id_in"), lent="amount_in")
-    return pl.concat([alone, renewed.drop("more", "sum")]).with_columns(prior=1 / pl.len().over("pair"))
+    is_payee = receipts.party[pairs.receipt] == payee
+    repaid = np.where(receipts.is_repaid[pairs.receipt], PRIORS.affiliate_repaid, 1 - PRIORS.affiliate_repaid)
+    name = np.where(is_payee, same / np.maximum(habit, receipts.chance_of_a_name), 1 - same)
+    nature = nature + np.log(np.where(is_payee, 1, repaid))
+    name = np.log(np.where(payee < 0, 1.0, name))
+    weight = timing + nature + name
+    order = (kept := np.flatnonzero(weight > 0))[np.lexsort((-weight[kept], pairs.stream[kept]))]
+    best = order[run_starts(pairs.stream[order])]
+    pair, more = _renewals(table, receipts, pairs.stream[best], pairs.receipt[best])
+    return [
+        Lump(
+            int(pairs.stream[at]),
+            receipts.line[
+                [pairs.receipt[at], *(sorted(more[pair == number]) if pairs.lumps[at] > 1 else ())]
+            ].tolist(),
+            timing[at],
+            nature[at],
+            name[at],
+            tuple(map(int, np.unravel_index(receipts.traits[pairs.receipt[at]], GRADES))),
+            int(near[at]),
+            int(alike[at]),
+        )
+        for number, at in enumerate(best.tolist())
+    ]
 
 
-def _best(pairs: pl.DataFrame, others: pl.DataFrame, by_chance: float) -> pl.DataFrame:
-    """Weigh each pair against some receipts, and keep each stream's best."""
-    lumps = pairs.select(date="date_in", amount="amount_in", traits="traits_in", party="party")
-    itself = pairs["id_in"].is_in(others["id"].implode()).to_numpy().astype(np.int64)
-    # Receipts a day, for each unit of the logarithm of their amount.
-    rate = (
-        pairs["per_day"].to_numpy() * amount_chance(lumps, others, tolerance=_BAND, own=itself) / (2 * _BAND)
-    )
+def _rarity(receipts: Receipts, asked: Ints, is_peer: Mask) -> tuple[Floats, Floats, Ints, Ints, Ints]:
+    """Set some receipts against their peers.
 
+    The results are the share of peers for each unit of log amount there, and the log odds of the traits.
+    Then come the peers of like size: all, those with the same traits, and those from the same payer.
+    """
+    lumps, peers, itself = receipts.items(asked), receipts.items(np.flatnonzero(is_peer)), 1 * is_peer[asked]
+    rate = amount_chance(lumps, peers, tolerance=_BAND, own=itself) / (2 * _BAND)
+    near, own = (count_amounts(lumps, peers, [_LIKE_SIZE], on=on)[0] for on in ([], ["party"]))
+    # A lender that is repaid is no match for a sender that is not.
+    is_repaid, kept = receipts.is_repaid[asked], receipts.items(np.flatnonzero(is_peer & ~receipts.is_repaid))
+    alike, in_all = np.where(
+        is_repaid,
+        *(count_amounts(lumps, among, [_LIKE_SIZE, ANY_AMOUNT], on=["traits"]) for among in (peers, kept)),
+    )
+    near, alike, others = near - itself, alike - itself, is_peer.sum() - itself + 1
     # Among receipts of its size, how many have its traits? Where there are few, the whole book stands in.
-    near = count_amounts(lumps, others, [_LIKE_SIZE])[0] - itself
-    alike, in_all = (
-        n - itself for n in count_amounts(lumps, others, [_LIKE_SIZE, (0.0, 1e12)], on=["traits"])
-    )
-    expected = np.prod([np.take(shares, pairs[f"{name}_in"]) for name, shares in _TRAITS.items()], axis=0)
-    overall = (in_all + expected) / (len(others) - itself + 1)
+    expected = LUMP_TRAITS[lumps["traits"]]
+    overall = (in_all - itself + expected) / others
     usual = np.maximum((alike + overall) / (near + 1), overall)
     # A size that is out of all proportion is as rare as a trait that no other receipt has, and no rarer.
-    smaller = others.filter(~pl.col("id").is_in(pairs.filter(near == 0)["id_in"].implode()))
-    tail = np.where(near == 0, beyond_the_largest(pairs["amount_in"].to_numpy(), smaller), 1)
-    usual = np.maximum(usual * tail, expected / (len(others) - itself + 1))
-
-    # By chance, the payer would be the payee as often as it sends such sums, or as any payee would be.
-    is_payee = (pairs["party"] == pairs["party_in"]).fill_null(False).to_numpy()
-    [own] = count_amounts(lumps, others, [_LIKE_SIZE], on=["party"])
-    habit = np.maximum(own - itself * pairs["lumps"].list.len().to_numpy(), 0) / (near + 1)
-    same = np.where(pairs["kind"] == WITHHELD, PRIORS.from_processor, PRIORS.from_funder)
-    name = np.where(is_payee, same / np.maximum(habit, by_chance), 1 - same)
-    pairs = pairs.with_columns(
-        timing=np.log(pairs["density"].to_numpy() / rate),
-        nature=np.log(expected / usual),
-        name=np.log(np.where(pairs["party"].is_null(), 1.0, name)),
-        like_size=near,
-        alike=alike,
-    )
-    pairs = pairs.with_columns(weight=pl.col("timing") + pl.col("nature") + pl.col("name"))
-    return pairs.sort("weight", "id_in", "lent").unique("stream", keep="last")
+    if (alone := near == 0).any():
+        smaller = is_peer.copy()
+        smaller[asked[alone]] = False
+        usual[alone] *= beyond_the_largest(lumps["amount"][alone], {"amount": receipts.amount[smaller]})
+    return rate, np.log(expected / np.maximum(usual, expected / others)), near, alike, own

@@ -28,14 +28,35 @@ class AdvancePriors:
     fewest_debits: int = 6
     # Funders quote the factor to two decimals. It shows as that where no fee came off and nothing was waived.
     quoted_factor: float = 0.3
+    # Debits count as daily, weekly, fixed or billed if this share of the days, gaps or amounts are.
+    most: float = 0.6
+    # Most advances are repaid by a fixed daily debit. The kinds that a book has share the search so.
+    kinds: tuple[tuple[str, float], ...] = (
+        ("fixed daily", 0.4),
+        ("fixed weekly", 0.25),
+        ("varying daily", 0.1),
+        ("varying weekly", 0.05),
+        ("withheld", 0.2),
+    )
+    # Debits that go on from the books' first days repay a lump that came before them, unless it is renewed.
+    from_the_start: float = 0.1
+    # A lump is worth several debits, and a renewal is from a tenth of the first lump to ten times it.
+    fewest_debits_in_a_lump: int = 4
+    renewal: tuple[float, float] = (0.1, 10.0)
+    # A holdback of less than this is a change in the processor's fee.
+    least_share: float = 0.03
     # A funder sends no bills, so its debits pass through payables only if bills are made up for them.
     billed: float = 0.15
     # Most lumps come from the funder, and the rest through an affiliate or unnamed.
     from_funder: float = 0.6
+    # An affiliate passes the lump on for good, where a lender is paid back at least half of what it sent.
+    affiliate_repaid: float = 0.1
     # A share of card payouts is as a rule kept for a funder, but some processors lend themselves.
     from_processor: float = 0.25
     # The sender is a usual payer, one that never sends so much, or one that is hardly seen otherwise.
     sender: tuple[float, float, float] = (0.1, 0.15, 0.75)
+    seldom: int = 3  # receipts at most
+    outsized: float = 4  # times the payer's middling receipt
     # A lump has an invoice only if one is made up for it.
     invoice: tuple[float, float] = (0.8, 0.2)
     # It is odd if a fee or an old balance came off. If not, it is in hundreds, or has three figures at most.

@@ -1,123 +1,139 @@
 """Streams of repayments: daily or weekly debits to one payee, or of one amount, from when they began."""
 
-import polars as pl
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
 
 from ledgertrace.books.money import UNIT
 from ledgertrace.flows.calendar import active_days
-from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.cash import cash
-from ledgertrace.matching.matcher import assign, candidates
-from ledgertrace.matching.ordinary import unexplained
-from ledgertrace.matching.transfers import transfers, without
+from ledgertrace.flows.codes import integers
+from ledgertrace.matching.matcher import assign, candidates, sort_order
+from ledgertrace.models.arrays import Ints, Mask, run_starts
+from ledgertrace.schemes.cash_advance.dealings import Dealings
 from ledgertrace.schemes.cash_advance.priors import PRIORS
 
-# A bounced debit looks like a refund, and a lump from the payee like a rebate.
-NO_EXCUSE = ("Refunds", "Suppliers' rebates")
 WITHHELD = "withheld"  # the kind of a stream that is kept out of card payouts
 
-_WEEK = 7
-_MOST = 0.6  # of the working days, the weeks or the amounts, for debits to count as daily, weekly or fixed
+_WEEK, _WORKING_WEEK = 7, 5
 
 
-@view
-def dealings(ledger: Ledger) -> pl.DataFrame:
-    """Give the cash that came from others or went to them, named as the bank names it if the books do not."""
-    lines = without(cash(ledger), transfers(ledger)).filter(pl.col("contra_class").ne_missing("cash"))
-    return lines.select(
-        "id",
-        "entry",
-        "date",
-        "amount",
-        pl.coalesce("party", "bank_party"),
-        "contra_account",
-        "contra_class",
-        "bank_ids",
-    )
+class Shortfall(NamedTuple):
+    """The `amount` by which one day's `payouts` fell short of their usual share of the `sales`."""
+
+    day: int
+    payouts: Ints
+    sales: int
+    amount: int
 
 
-def debit_streams(ledger: Ledger) -> pl.DataFrame:
-    """Give a row for each stream that no routine explains.
+@dataclass(frozen=True)
+class Stream:
+    """Repayments to one `party`, from the `first` day to the `last`. Lines are positions in the dealings."""
 
-    The columns are `party`, the first `date` and the `last`, the `amount` paid net of bounced debits, their
-    `count`, the `ids` of the debits and of those `returned`, the `kind`, and whether it is `running` when
-    the books end. `whole` says that the stream is all that the payee was paid in that time, and
-    `billed` that it settles bills.
-    """
-    lines = dealings(ledger)
-    debits = lines.filter(
-        pl.col("amount") < 0, ~pl.col("contra_class").is_in(["payroll", "tax"]).fill_null(False)
-    )
-    billed = pl.col("contra_class").eq_missing("payable").alias("billed")
-    debits = unexplained(ledger, debits.select("id", "date", "party", -pl.col("amount"), billed), NO_EXCUSE)
-    by_payee = _runs(ledger, debits.drop_nulls("party"), "party").with_columns(whole=True)
+    kind: str  # one of `PRIORS.kinds`
+    party: int
+    first: int
+    last: int
+    amount: int  # net of the debits that bounced
+    count: int
+    lines: Ints
+    running: bool  # when the books end
+    whole: bool = True  # it is all that the payee was paid in that time
+    billed: bool = False  # it settles bills
+    returned: Sequence[int] = ()
+    shortfalls: Sequence[Shortfall] = ()
+
+    def began_before(self, day: int) -> bool:
+        """Tell whether the stream may have been running already on some day."""
+        return self.first - day <= (self.last - self.first) / max(self.count - 1, 1)
+
+
+def working_days(first: Ints, last: Ints) -> Ints:
+    """Count the Mondays to Fridays from some day numbers to others, with the last."""
+    return np.asarray(np.busday_count(first.astype("M8[D]"), last.astype("M8[D]")) + 1)
+
+
+def debit_streams(dealings: Dealings) -> list[Stream]:
+    """Give the streams that no routine explains."""
+    debits = dealings.payments
+    debits = debits[~dealings.is_claimed[debits] & ~dealings.contra.of("payroll", "tax", at=debits)]
+    party = dealings.party[debits] + 1
+    debits = debits[np.bincount(party)[party] >= PRIORS.fewest_debits]
+    party, amount = dealings.party[debits], dealings.amount[debits]
+    named = debits[party >= 0][sort_order(party[party >= 0])]
+    streams = _runs(dealings, named, np.diff(dealings.party[named]) == 0, whole=True)
     # A funder's debits may hide among other payments to the same name, or carry no name.
-    by_amount = _runs(ledger, debits, "party", "amount").with_columns(whole=False)
-    by_amount = by_amount.join(by_payee, on=["party", "date", "count"], how="anti")
-    streams = (
-        pl.concat([by_payee, by_amount]).sort("date", "party", "amount", "whole").with_row_index("stream")
-    )
-    return _net_of_returns(streams, debits, lines.filter(pl.col("amount") > 0))
+    order = sort_order(party, amount)
+    alike = (np.diff(party[order]) == 0) & (np.diff(amount[order]) == 0)
+    known = {(stream.party, stream.first, stream.count) for stream in streams}
+    parts = _runs(dealings, debits[order], alike, whole=False)
+    streams += [part for part in parts if (part.party, part.first, part.count) not in known]
+    return _net_of_returns(dealings, streams) if streams else []
 
 
-def _runs(ledger: Ledger, debits: pl.DataFrame, *by: str) -> pl.DataFrame:
-    debits = debits.filter(pl.len().over(by) >= PRIORS.fewest_debits).sort(*by, "id")
-    gap = pl.col("date").diff().dt.total_days()
-    starts = pl.any_horizontal(
-        gap > PRIORS.longest_pause, *(pl.col(n).ne_missing(pl.col(n).shift()) for n in by)
-    )
-    debits = debits.with_columns(
-        run=starts.fill_null(True).cum_sum(),
-        gap=pl.when(~starts).then(gap),
-        repeats=~starts
-        & ((pl.col("amount") == pl.col("amount").shift()) | (pl.col("amount") == pl.col("amount").shift(2))),
-    )
-    runs = (
-        debits.filter(pl.len().over("run") >= PRIORS.fewest_debits)
-        .group_by("run")
-        .agg(
-            pl.first("party", "date"),
-            pl.sum("amount"),
-            last=pl.last("date"),
-            count=pl.len(),
-            days=(pl.col("gap") > 0).sum() + 1,
-            ids="id",
-            billed=pl.mean("billed") >= _MOST,
-            fixed=pl.mean("repeats") >= _MOST,
-            weekly=pl.col("gap").filter(pl.col("gap") > 0).is_between(_WEEK - 1, _WEEK + 1).mean() >= _MOST,
+def _runs(dealings: Dealings, debits: Ints, follows: Mask, *, whole: bool) -> list[Stream]:
+    """Cut debits at long pauses and where one no longer `follows` the last. Keep the frequent runs."""
+    if not len(debits):
+        return []
+    opens = np.append(True, ~follows | (np.diff(dealings.day[debits]) > PRIORS.longest_pause))
+    count = np.diff(np.flatnonzero(opens), append=len(opens))
+    is_long = count >= PRIORS.fewest_debits
+    debits, count = debits[np.repeat(is_long, count)], count[is_long]
+    if not len(debits):
+        return []
+    starts, day, amount = np.cumsum(count) - count, dealings.day[debits], -dealings.amount[debits]
+    gap, repeats = np.diff(day, prepend=0), (amount == np.roll(amount, 1)) | (amount == np.roll(amount, 2))
+    gap[starts] = repeats[starts] = 0
+
+    def counted(marks: Mask) -> Ints:
+        return np.add.reduceat(marks, starts, dtype=np.int64)
+
+    first, last, days = day[starts], day[starts + count - 1], counted(gap > 0) + 1
+    working = working_days(first, last)
+    daily, fixed = days >= PRIORS.most * working, counted(repeats) >= PRIORS.most * count
+    weekly = counted(np.abs(gap - _WEEK) <= 1) >= PRIORS.most * (days - 1)
+    often = fixed & (days * _WORKING_WEEK >= working)
+    running = last + np.where(daily, _WEEK, 2 * _WEEK - 1) > active_days(dealings.ledger)[1]
+    billed = counted(dealings.contra.of("payable", at=debits)) >= PRIORS.most * count
+    total = np.add.reduceat(amount, starts)
+    return [
+        Stream(
+            kind=f"{'fixed' if fixed[run] else 'varying'} {'daily' if daily[run] else 'weekly'}",
+            party=int(dealings.party[debits[starts[run]]]),
+            first=int(first[run]),
+            last=int(last[run]),
+            amount=int(total[run]),
+            count=int(count[run]),
+            lines=debits[starts[run] : starts[run] + count[run]],
+            running=bool(running[run]),
+            whole=whole,
+            billed=bool(billed[run]),
         )
-    )
-    working = pl.business_day_count("date", "last") + 1
-    daily = pl.col("days") >= _MOST * working
-    often = pl.col("fixed") & (pl.col("days") * 5 >= working)
-    pause = pl.when(daily).then(_WEEK).otherwise(2 * _WEEK - 1)
-    return runs.filter(pl.col("days") >= PRIORS.fewest_debits, daily | pl.col("weekly") | often).select(
-        *("party", "date", "last", "amount", "count", "ids", "billed"),
-        kind=pl.format(
-            "{} {}",
-            pl.when("fixed").then(pl.lit("fixed")).otherwise(pl.lit("varying")),
-            pl.when(daily).then(pl.lit("daily")).otherwise(pl.lit("weekly")),
-        ),
-        running=pl.col("last").to_physical() + pause > active_days(ledger)[1],
-    )
+        for run in np.flatnonzero((days >= PRIORS.fewest_debits) & (daily | weekly | often)).tolist()
+    ]
 
 
-def _net_of_returns(streams: pl.DataFrame, debits: pl.DataFrame, receipts: pl.DataFrame) -> pl.DataFrame:
+def _net_of_returns(dealings: Dealings, streams: list[Stream]) -> list[Stream]:
     """Take off each debit that came back within a week. A bank may word the return in its own way."""
-    members = streams.select("stream", id="ids").explode("id")
-    debits = debits.join(members, on="id", how="semi", maintain_order="left")
-    receipts = receipts.filter(
-        pl.col("amount").is_in(debits["amount"].implode()), pl.col("contra_class").ne_missing("receivable")
-    )
-    pairs = candidates(debits, receipts, days=(0, _WEEK))
-    back, out = receipts[pairs["right"]], debits[pairs["left"]]
-    fits = back["party"].eq_missing(out["party"]) | (back["amount"] % UNIT != 0)
-    pairs = assign(pairs.filter(fits).sort("lag", "left", "right"))
-    bounced = receipts[pairs["right"]].select(id=debits["id"][pairs["left"]], returned="id", back="amount")
-    bounced = (
-        members.join(bounced, on="id").sort("returned").group_by("stream").agg("returned", pl.sum("back"))
-    )
-    streams = streams.join(bounced, on="stream", how="left", maintain_order="left")
-    net = streams.with_columns(
-        pl.col("returned").fill_null([]), pl.col("amount") - pl.col("back").fill_null(0)
-    )
-    return net.filter(pl.col("amount") > 0).drop("stream", "back")
+    members = np.concatenate([stream.lines for stream in streams])
+    debits = np.sort(members)
+    debits = debits[run_starts(debits)]
+    receipts = dealings.receipts[~dealings.contra.of("receivable", at=dealings.receipts)]
+    pairs = candidates(dealings.items(debits), dealings.items(receipts), days=(0, _WEEK))
+    out, back = debits[integers(pairs["left"])], receipts[integers(pairs["right"])]
+    fits = np.flatnonzero((dealings.party[back] == dealings.party[out]) | (dealings.amount[back] % UNIT != 0))
+    if not len(fits):
+        return streams
+    pairs = assign(pairs[fits[sort_order(integers(pairs["lag"])[fits], out[fits], back[fits])]])
+    came_back = np.full(len(dealings.id), -1, np.int32)
+    came_back[debits[integers(pairs["left"])]] = receipts[integers(pairs["right"])]
+    owners = np.repeat(np.arange(len(streams)), [stream.count for stream in streams])
+    for number in np.unique(owners[came_back[members] >= 0]).tolist():
+        stream = streams[number]
+        returned = sorted(line for line in came_back[stream.lines].tolist() if line >= 0)
+        streams[number] = replace(
+            stream, amount=stream.amount - int(dealings.amount[returned].sum()), returned=returned
+        )
+    return [stream for stream in streams if stream.amount > 0]

@@ -1,153 +1,181 @@
 """Repayments that follow sales: debits that are a share of them, and a share kept from card payouts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import product
+from functools import cached_property
 
 import numpy as np
-import polars as pl
-from numpy.typing import NDArray
-from scipy.ndimage import median_filter
 
+from ledgertrace.books.money import CENT
 from ledgertrace.evidence.coupling import WorkingDays, couple
 from ledgertrace.flows.calendar import active_days
-from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.transfers import bank_lines, transfers, without
+from ledgertrace.flows.lines import Lines
 from ledgertrace.models import regimes
-from ledgertrace.models.arrays import Floats, Ints
+from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts, running_median, tally
+from ledgertrace.schemes.cash_advance.dealings import Dealings
 from ledgertrace.schemes.cash_advance.priors import PRIORS
-from ledgertrace.schemes.cash_advance.streams import dealings
+from ledgertrace.schemes.cash_advance.streams import WITHHELD, Shortfall, Stream
 
 # Sales settle after so many calendar days, and then so many working days.
-_DELAYS = tuple(product(range(4), range(3)))
+_CALENDAR_DAYS, _WORKING_DAYS = range(4), range(3)
 _MOST_PROCESSORS = 4
 _MONTH = 21  # working days
-_LEAST_SHARE = 0.03  # less than this is a change in the processor's fee
 _LEAST_NOISE = 0.003  # so that rounding is not taken for a change
 
 
-@dataclass(frozen=True)
-class Holdback:
-    """A spell of low payouts. `days` has each payout's `date`, `ids` and `sales`, and the `amount` kept."""
+class Takings:
+    """A ledger's sales and card payouts. Sales are held as running totals by working day, for each delay."""
 
-    processor: str | None
-    days: pl.DataFrame
-    running: bool
+    def __init__(self, dealings: Dealings) -> None:
+        self._dealings, self._calendar = dealings, WorkingDays(*active_days(dealings.ledger))
+        self._charged: dict[int, Floats] = {}
+
+    def are_followed_by(self, debits: Ints) -> bool:
+        """Tell whether some debits rise and fall with the day's sales, receipts or card payouts."""
+        paid = self._calendar.totals(self._dealings.items(debits))
+        at, delays = np.flatnonzero(paid), len(_CALENDAR_DAYS) * len(_WORKING_DAYS)
+        for sales in (self._revenue, self._receipts, *map(self._of_cash, self._processors)):
+            if (base := _settled(sales, at, paid[at])) is not None:
+                expected = np.zeros(len(paid))
+                expected[at] = base * np.median(paid[at] / base)
+                if couple(expected, paid, self._calendar, range(1)).weight > np.log(delays):
+                    return True
+        return False
+
+    def holdbacks(self) -> Iterator[Stream]:
+        """Find the spells in which a daily payer paid out a lower share of sales than it did otherwise."""
+        dealings = self._dealings
+        for payouts in self._processors:
+            place = self._calendar.position(dealings.day[payouts])
+            inside = payouts[place >= 0]
+            at, by_day = np.unique(place[place >= 0]), np.split(inside, run_starts(place[place >= 0])[1:])
+            paid = self._calendar.totals(dealings.items(payouts))[at]
+            bases = [_settled(sales, at, paid) for sales in self._measures_of_sales(payouts)]
+            for start, stop, sales, kept in _shortfalls(paid, [base for base in bases if base is not None]):
+                spell = [
+                    Shortfall(int(dealings.day[lines[-1]]), lines, round(sold), round(short / CENT) * CENT)
+                    for lines, sold, short in zip(by_day[start:stop], sales, kept, strict=True)
+                    if short > CENT / 2
+                ]
+                if spell:
+                    yield Stream(
+                        kind=WITHHELD,
+                        party=int(dealings.party[payouts[0]]),
+                        first=spell[0].day,
+                        last=spell[-1].day,
+                        amount=sum(day.amount for day in spell),
+                        count=len(spell),
+                        lines=np.concatenate([day.payouts for day in spell]),
+                        running=stop == len(at),
+                        shortfalls=spell,
+                    )
+
+    @cached_property
+    def _processors(self) -> list[Ints]:
+        """The receipts from each of the payers that pay on most working days, by name or else by account."""
+        dealings = self._dealings
+        # Where card sales wait in a clearing account that is classed as cash, a payout is banked from there.
+        lines = (
+            np.union1d(dealings.receipts, banked) if len(banked := dealings.banked()) else dealings.receipts
+        )
+        party, day = dealings.party[lines] + np.int64(1), dealings.day[lines]
+        by_account = (party == 0) | dealings.contra.of("cash", at=lines)
+        payer = party + by_account * (dealings.contra_account[lines] + 1) * np.int64(len(dealings.names) + 1)
+        fewest, found = max(len(self._calendar.days), 4 * _MONTH) / 2, []
+        payers, counts = tally(payer)
+        busy = np.isin(payer, payers[counts > fewest])
+        order = np.argsort(payer[busy], kind="stable")
+        for own in np.split(np.flatnonzero(busy)[order], run_starts(payer[busy][order])[1:]):
+            if (days := len(run_starts(day[own]))) > fewest:
+                # A processor pays once on nearly every day. A large customer is less regular.
+                found.append((len(own) > 2 * days, -days, lines[own]))
+        return [own for *_, own in sorted(found, key=lambda each: each[:2])[:_MOST_PROCESSORS]]
+
+    @cached_property
+    def _movements(self) -> Lines:
+        return Lines(self._dealings.ledger.movements)
+
+    @cached_property
+    def _credits(self) -> Ints:
+        return np.flatnonzero(self._movements.amount < 0)
+
+    @cached_property
+    def _revenue(self) -> Floats:
+        moved = self._movements
+        return -self._running(
+            moved, np.flatnonzero(moved.own.of("revenue") & (moved.amount < 0) & moved.is_active)
+        )
+
+    @cached_property
+    def _receipts(self) -> Floats:
+        return self._of_cash(self._dealings.receipts)
+
+    def _of_cash(self, lines: Ints) -> Floats:
+        return self._running(self._dealings, lines)
+
+    def _running(self, lines: Lines, at: Ints) -> Floats:
+        """Give the total of some lines before each working day, with a row for each calendar delay."""
+        starts, calendar = run_starts(lines.day[at]), self._calendar
+        days, amounts = lines.day[at[starts]], np.add.reduceat(lines.amount[at], starts, dtype=float)
+        totals = [calendar.totals({"date": days + delay, "amount": amounts}) for delay in _CALENDAR_DAYS]
+        return np.cumsum(np.pad(totals, ((0, 0), (1, 0))), axis=1)
+
+    def _measures_of_sales(self, payouts: Ints) -> Iterator[Floats]:
+        """Give what payouts may be a share of, since books record card sales in several ways, or not."""
+        dealings = self._dealings
+        if len(settled := (accounts := dealings.contra_account[payouts])[accounts >= 0]):
+            # The payout's entry in full; the sales charged to the account that it settles; all revenue.
+            moved = self._movements
+            yield -self._running(moved, moved.sharing_entries(self._credits, dealings.id[payouts]))
+            if (account := int(np.bincount(settled).argmax())) not in self._charged:
+                self._charged[account] = self._running(
+                    moved, np.flatnonzero((moved.account == account) & (moved.amount > 0))
+                )
+            yield self._charged[account]
+            yield self._revenue
+        yield self._of_cash(np.setdiff1d(dealings.receipts, payouts, assume_unique=True))
 
 
-@view
-def _calendar(ledger: Ledger) -> WorkingDays:
-    return WorkingDays(*active_days(ledger))
+def _shortfalls(paid: Floats, bases: list[Floats]) -> Iterator[tuple[int, int, Floats, Floats]]:
+    """Give the start and stop of each spell of low payouts, with each day's sales and the amount kept."""
+    tried = [(*_low_spells(np.log(paid / base)), base) for base in bases]
+    if not tried or max(weight for weight, _, _ in tried) <= 0:
+        return
+    _, low, base = max(tried, key=lambda trial: trial[0])
+    usual, lately = np.median((paid / base)[~low]), running_median(paid / base, 5)
+    # The sales may hold a sum that no processor was to pay out, such as the lump itself.
+    base = np.where(2 * paid < lately * base, paid / lately, base)
+    edges = np.flatnonzero(np.diff(np.r_[0, low, 0])).reshape(-1, 2)
+    for start, stop in edges[np.diff(edges).ravel() >= PRIORS.fewest_debits].tolist():
+        got, sales = paid[start:stop], base[start:stop]
+        kept = usual * sales - got
+        if (kept <= 0).any():
+            # The day's sales are known only roughly, so the spell's share is spread over its payouts.
+            got = np.minimum(got, 2 * usual * sales)
+            kept = got * max(usual / np.exp(np.log(got / sales).mean()) - 1, 0)
+        yield start, stop, sales, kept
 
 
-def follows_sales(ledger: Ledger, debits: pl.DataFrame) -> bool:
-    """Tell whether some debits rise and fall with the day's sales, receipts or card payouts."""
-    calendar = _calendar(ledger)
-    paid = calendar.totals(debits)
-    at = np.flatnonzero(paid)
-    payouts = (lines for _, lines in _processors(ledger))
-    for sales in (_revenue(ledger), dealings(ledger).filter(pl.col("amount") > 0), *payouts):
-        if (base := _settled(calendar, sales, at, paid[at])) is not None:
-            expected = np.zeros(len(paid))
-            expected[at] = base * np.median(paid[at] / base)
-            if couple(expected, paid, calendar, range(1)).weight > np.log(len(_DELAYS)):
-                return True
-    return False
-
-
-def holdbacks(ledger: Ledger) -> Iterator[Holdback]:
-    """Find the spells in which a daily payer paid out a lower share of sales than it did otherwise."""
-    calendar = _calendar(ledger)
-    for processor, payouts in _processors(ledger):
-        paid = calendar.totals(payouts)
-        at = np.flatnonzero(paid)
-        bases = [_settled(calendar, sales, at, paid[at]) for sales in _measures_of_sales(ledger, payouts)]
-        tried = [(*_low_spells(np.log(paid[at] / base)), base) for base in bases if base is not None]
-        if not tried or max(weight for weight, _, _ in tried) <= 0:
-            continue
-        _, low, base = max(tried, key=lambda trial: trial[0])
-        usual, lately = np.median((paid[at] / base)[~low]), median_filter(paid[at] / base, 5, mode="mirror")
-        # The sales may hold a sum that no processor was to pay out, such as the lump itself.
-        base = np.where(2 * paid[at] < lately * base, paid[at] / lately, base)
-        payouts = payouts.with_columns(day=calendar.position(payouts["date"]))
-        days = payouts.filter(pl.col("day") >= 0).group_by("day").agg(pl.max("date"), ids="id").sort("day")
-        days = days.with_columns(sales=np.rint(base).astype(np.int64))
-        edges = np.flatnonzero(np.diff(np.r_[0, low, 0])).reshape(-1, 2)
-        for start, stop in edges[np.diff(edges).ravel() >= PRIORS.fewest_debits].tolist():
-            got = paid[at][start:stop]
-            kept = usual * base[start:stop] - got
-            if (kept <= 0).any():
-                # The day's sales are known only roughly, so the spell's share is spread over its payouts.
-                got = np.minimum(got, 2 * usual * base[start:stop])
-                kept = got * max(usual / np.exp(np.log(got / base[start:stop]).mean()) - 1, 0)
-            spell = days[start:stop].with_columns(amount=np.rint(kept / 100).astype(np.int64) * 100)
-            if (spell := spell.filter(pl.col("amount") > 0)).height:
-                yield Holdback(processor, spell, running=stop == len(at))
-
-
-@view
-def _processors(ledger: Ledger) -> list[tuple[str | None, pl.DataFrame]]:
-    """Give the receipts from each of the largest payers that pay on most working days."""
-    # Where card sales wait in a clearing account that is classed as cash, a payout is banked from there.
-    lines = dealings(ledger)
-    banked = without(bank_lines(ledger), transfers(ledger)).filter(contra_class="cash").select(lines.columns)
-    receipts = pl.concat([lines, banked]).filter(pl.col("amount") > 0)
-    by_account = pl.col("party").is_null() | (pl.col("contra_class") == "cash")
-    receipts = receipts.with_columns(unnamed=pl.when(by_account).then("contra_account"))
-    payer, days = ["party", "unnamed"], len(_calendar(ledger).days)
-    payers = receipts.group_by(payer).agg(pl.sum("amount"), days=pl.col("date").n_unique())
-    payers = payers.filter(2 * pl.col("days") > max(days, 4 * _MONTH)).sort("amount", *payer, descending=True)
-    return [
-        (party, receipts.filter(pl.col("party").eq_missing(party), pl.col("unnamed").eq_missing(account)))
-        for party, account in payers.head(_MOST_PROCESSORS).select(payer).rows()
-    ]
-
-
-@view
-def _revenue(ledger: Ledger) -> pl.DataFrame:
-    sales = ledger.movements.lazy().filter(pl.col("amount") < 0, ~pl.col("opening"), account_class="revenue")
-    return sales.group_by("date").agg(-pl.sum("amount")).collect()
-
-
-def _measures_of_sales(ledger: Ledger, payouts: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Give what payouts may be a share of, since the books may record card sales in several ways, or not."""
-    moved = ledger.movements.select("entry", "date", "amount", "account", "account_class")
-    if payouts["contra_class"].is_not_null().any():
-        # The payout's entry in full; the sales charged to the account that it settles; all revenue.
-        entries = moved.filter(pl.col("entry").is_in(payouts["entry"].implode()), pl.col("amount") < 0)
-        yield entries.with_columns(-pl.col("amount"))
-        if len(settled := payouts["contra_account"].drop_nulls().mode().sort()):
-            yield moved.filter(pl.col("amount") > 0, account=settled[0])
-        yield _revenue(ledger)
-    yield dealings(ledger).filter(pl.col("amount") > 0, ~pl.col("id").is_in(payouts["id"].implode()))
-
-
-def _settled(calendar: WorkingDays, sales: pl.DataFrame, at: Ints, paid: Floats) -> Floats | None:
+def _settled(sales: Floats, at: Ints, paid: Floats) -> Floats | None:
     """Give the sales since each payment's predecessor, at the delay that makes the share steadiest."""
-    if len(at) < PRIORS.fewest_debits or sales.is_empty():
+    if len(at) < PRIORS.fewest_debits:
         return None
-    sales = sales.group_by("date").agg(pl.sum("amount")).sort("date")
-    days, amounts = sales["date"].to_physical().to_numpy(), sales["amount"].to_numpy()
-    edges = np.r_[at[0] - int(np.median(np.diff(at))), at]
-    tried = []
-    for calendar_days, working_days in _DELAYS:
-        totals = np.bincount(calendar.position(days + calendar_days) + 1, amounts, len(calendar.days) + 1)
-        totals[0] = 0
-        base = np.diff(np.cumsum(totals)[np.maximum(edges + 1 - working_days, 0)])
-        if (has_sales := base > 0).mean() > 0.8:
-            base = np.where(has_sales, base, paid * np.median(base[has_sales] / paid[has_sales]))
-            tried.append((_noise(np.log(paid / base)), base))
-    return min(tried, key=lambda trial: trial[0])[1] if tried else None
+    edges = np.append(at[0] - int(np.median(np.diff(at))), at) + 1
+    bases = np.diff(sales[:, np.maximum(edges - np.array(_WORKING_DAYS)[:, None], 0)]).reshape(-1, len(at))
+    bases = bases[(bases > 0).mean(1) > 0.8]
+    for base in (base for base in bases if base.min() <= 0):
+        has_sales = base > 0
+        base[~has_sales] = paid[~has_sales] * np.median(base[has_sales] / paid[has_sales])
+    return bases[_noise(np.log(paid / bases)).argmin()] if len(bases) else None
 
 
-def _noise(shares: Floats) -> float:
+def _noise(shares: Floats) -> Floats:
     """The standard deviation from day to day, which neither a change of level nor an odd day inflates."""
-    return max(float(np.median(np.abs(np.diff(shares)))) * 1.05, _LEAST_NOISE)
+    return np.asarray(np.maximum(np.median(np.abs(np.diff(shares)), axis=-1) * 1.05, _LEAST_NOISE))
 
 
-def _low_spells(shares: Floats) -> tuple[float, NDArray[np.bool_]]:
+def _low_spells(shares: Floats) -> tuple[float, Mask]:
     """Decode two hidden regimes of the log share, and give the log odds for them against one level."""
-    noise, smooth = _noise(shares), median_filter(shares, _MONTH, mode="mirror")
+    noise, smooth = float(_noise(shares)), running_median(shares, _MONTH)
     levels, low = np.array([np.quantile(smooth, 0.9), smooth.min()]), np.zeros(len(shares), dtype=np.bool_)
     switch = 1 / len(shares)
     transitions = [[1 - switch, switch], [switch, 1 - switch]]
@@ -157,12 +185,12 @@ def _low_spells(shares: Floats) -> tuple[float, NDArray[np.bool_]]:
         return np.asarray(-2.5 * np.log1p(((shares[:, None] - levels) / noise) ** 2 / 4))
 
     for _ in range(2):
-        if levels[0] - levels[1] < _LEAST_SHARE:
+        if levels[0] - levels[1] < PRIORS.least_share:
             return 0.0, low
         seen = fit(levels)
         # Anything well below the usual share is a holdback, as a second advance may deepen the first.
         seen[:, 1] = np.maximum(
-            seen[:, 1], fit(np.minimum(smooth, levels[0] - max(_LEAST_SHARE, 3 * noise))[:, None])[:, 0]
+            seen[:, 1], fit(np.minimum(smooth, levels[0] - max(PRIORS.least_share, 3 * noise))[:, None])[:, 0]
         )
         low = regimes.viterbi(seen, [0.5, 0.5], transitions) == 1
         if low.all() or not low.any():

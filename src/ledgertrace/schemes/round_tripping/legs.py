@@ -1,14 +1,13 @@
 """The legs that a trip could be made of: money and purchases going out, and money and sales coming in."""
 
-from functools import cached_property
 from itertools import chain
 
 import numpy as np
 import polars as pl
 
-from ledgertrace.flows.classes import Classes
-from ledgertrace.flows.codes import day_numbers, enum_codes, enum_names, integers
+from ledgertrace.flows.codes import enum_codes, enum_names, integers
 from ledgertrace.flows.ledger import Ledger
+from ledgertrace.flows.lines import Lines
 from ledgertrace.matching.cash import cash
 from ledgertrace.matching.matcher import Days, Ratio
 from ledgertrace.matching.ordinary import explained
@@ -35,25 +34,6 @@ def codes_for(names: pl.Series, chosen: frozenset[str]) -> Ints:
     return np.flatnonzero(names.is_in(sorted(chosen))) if chosen else np.empty(0, np.int64)
 
 
-class Lines:
-    """A ledger's movements as arrays, by id. A `party` or `account` is its code, or -1 if there is none."""
-
-    def __init__(self, ledger: Ledger) -> None:
-        moves = ledger.movements
-        self.amount, self.entry = moves["amount"].to_numpy(), moves["entry"].to_numpy()
-        self.day, self.is_active = day_numbers(moves["date"]), ~moves["opening"].to_numpy()
-        self.party, self.account = enum_codes(moves["party"]), enum_codes(moves["account"])
-        self.own, self.contra = Classes(moves["account_class"]), Classes(moves["contra_class"])
-
-    def sharing_entries(self, ids: Ints, others: Ints) -> Ints:
-        """Keep those of some lines that share an entry with any of some others."""
-        if not len(ids) or not len(others):
-            return ids[:0]
-        marks = np.zeros(len(self.entry), np.bool_)
-        marks[self.entry[others]] = True
-        return np.compress(marks[self.entry[ids]], ids)
-
-
 class Legs:
     """A ledger's legs: each party's lines in one entry, sorted by kind, party and date, and numbered.
 
@@ -62,8 +42,7 @@ class Legs:
     """
 
     def __init__(self, ledger: Ledger) -> None:
-        self.lines, self.names = Lines(ledger), enum_names(ledger.movements["party"])
-        self._contra_accounts = ledger.movements["contra_account"]
+        self.lines, self.names = Lines(ledger.movements), enum_names(ledger.movements["party"])
         packed = _packed_lines(ledger, self.lines, self.names)
         self._ids, packed = packed.astype(np.int32), packed >> 32
         is_new = np.ones(len(packed), np.bool_)
@@ -134,15 +113,11 @@ class Legs:
     def account(self, legs: Ints) -> Ints:
         """Give the account that each of some legs was booked to, or -1 on a statement."""
         at = self.line[legs]
-        return np.where(self._by_contra(legs), self._contra_account[at], self.lines.account[at])
+        return np.where(self._by_contra(legs), self.lines.contra_account[at], self.lines.account[at])
 
     def _by_contra(self, legs: Ints) -> Mask:
         """Mark the legs that are on cash or a subledger, where what comes in is a debit, and not a credit."""
         return np.asarray((self.lines.amount[self.line[legs]] > 0) != self.is_out[legs])
-
-    @cached_property
-    def _contra_account(self) -> Ints:
-        return enum_codes(self._contra_accounts)
 
 
 def _packed_lines(ledger: Ledger, lines: Lines, names: pl.Series) -> Ints:

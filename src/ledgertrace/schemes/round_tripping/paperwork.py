@@ -47,7 +47,7 @@ class Paperwork:
         legs, lines = self._legs, self._legs.lines
 
         def key(ids: Ints, party: Ints, is_out: Ints) -> Ints:
-            return (lines.entry[ids].astype(np.int64) * len(legs.names) + party) * 2 + is_out
+            return np.asarray((lines.entry[ids].astype(np.int64) * len(legs.names) + party) * 2 + is_out)
 
         ids = self.ids[lines.own.of(*_CONTROL, at=self.ids)]
         if not len(ids):
