@@ -34,6 +34,11 @@ def day_numbers(column: pl.Series) -> NDArray[np.int32]:
     return column.cast(pl.Int32).to_numpy()
 
 
+def month_numbers(days: NDArray[np.signedinteger[Any]]) -> NDArray[np.int64]:
+    """Give the months of some day numbers, counted from January 1970."""
+    return days.astype("M8[D]").astype("M8[M]").astype(np.int64)
+
+
 def to_date(day: int | np.integer[Any]) -> date:
     """Turn a day number back into a date."""
     return date(1970, 1, 1) + timedelta(int(day))
@@ -60,7 +65,10 @@ def name_hashes(column: pl.Series) -> NDArray[np.uint64]:
 
 def enum_codes(column: pl.Series) -> NDArray[np.int32]:
     """Give an enum column's codes as an array of its own. A null becomes -1."""
-    return column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
+    codes = column.to_physical()
+    if not codes.has_nulls():
+        return codes.to_numpy().astype(np.int32)
+    return codes.cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
 
 
 def enum_names(column: pl.Series) -> pl.Series:

@@ -120,6 +120,8 @@ def _pairs(entries: pl.DataFrame) -> pl.DataFrame:
         (_LONGEST, ["cheque"]),
         (_LONGEST, []),
     ):
+        if left.is_empty() or right.is_empty():
+            break
         if on and not (left[on[0]].count() and right[on[0]].count()):
             continue
         found = match(left, right, days=(-days, days), on=["mirror", *on])
@@ -200,15 +202,16 @@ def _at_the_bank(pairs: pl.DataFrame, postings: Postings) -> dict[str, pl.Series
     lines, paying = postings.lines, pairs.with_row_index("pair").drop_nulls("cash")
     if paying.is_empty() or not (lines["book"] == "bank").any():
         return dict.fromkeys(("returned", "absent"), pl.repeat(False, len(pairs), eager=True))
-    accounts = place_statements(lines, {}, ())
     cash = lines[["book", "entry", "date", "amount", "account", "account_class"]].filter(account_class="cash")
+    accounts = place_statements(cash, {}, ())
     on_statement, stated = pl.col("book") == "bank", list(accounts.values())
     periods = cash.filter(on_statement).group_by("account").agg(first=pl.min("date"), last=pl.max("date"))
     periods = periods.group_by(pl.col("account").replace(accounts)).agg(pl.min("first"), pl.max("last"))
 
     # A pair has a leg for each cash line of its first entry. A subledger does not say on which account.
-    legs = paying.select("pair", "entry", "date", "date_later", "cash", "transfer").join(
-        cash.select("entry", "account", "amount"), "entry", "left"
+    own_lines = cash[["entry", "account", "amount"]].filter(pl.col("entry").is_in(paying["entry"].implode()))
+    legs = paying[["pair", "entry", "date", "date_later", "cash", "transfer"]].join(
+        own_lines, "entry", "left"
     )
     legs = legs.with_columns(cash=pl.coalesce("amount", "cash")).join(periods, "account", "left")
     cash = cash.filter(pl.col("amount").abs().is_in(legs["cash"].abs().implode())).with_columns(

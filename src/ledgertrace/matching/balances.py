@@ -41,14 +41,17 @@ def _running_totals(ledger: Ledger) -> dict[str, tuple[Ints, Ints]]:
 @view
 def opening_balances(ledger: Ledger) -> dict[str, int]:
     """Give the opening balance of each account in `cash`: its statement's, or else the journal's."""
-    moved = ledger.movements
+    moved = ledger.movements[["book", "date", "amount", "account", "account_class", "balance", "opening"]]
     brought = moved.filter("opening", account_class="cash").filter(
         pl.col("date") == pl.min("date").over("account")
     )
     opening = dict(brought.group_by("account").agg(pl.sum("amount")).iter_rows())
     if (brought["book"] == "journal").any():
         # A journal that brings any cash forward has brought all of it.
-        opening = dict.fromkeys(cash(ledger).filter(book="journal")["account"].unique(), 0) | opening
+        booked = cash(ledger)["account"].filter(cash(ledger)["book"] == "journal")
+        opening = dict.fromkeys(booked.unique().to_list(), 0) | opening
+    if not moved["balance"].count():
+        return opening
     stated = _stated(moved.filter(~pl.col("opening"), book="bank"))
     own_line = pl.when(pl.col("book") == "bank").then("id").otherwise(pl.col("bank_ids").list.first())
     tied = cash(ledger).select("account", line=own_line).drop_nulls().group_by("account").agg(pl.min("line"))

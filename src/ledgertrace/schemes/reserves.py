@@ -13,8 +13,9 @@ from ledgertrace.evidence.pooling import hedged
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.calendar import IDLE_DAYS, Calendar, active_days, calendars
 from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.matching.lines import Lines, Posting, all_but, journal_lines
 from ledgertrace.models.arrays import Floats, Ints, Mask
-from ledgertrace.schemes.journal_lines import Lines, Posting, activity, all_but, journal_lines
+from ledgertrace.schemes.journal_lines import activity
 
 _RESERVES = ["accrual", "other-liability", "unknown"]
 

@@ -1,9 +1,13 @@
 """What goes with a claim on lines of cash: the rest of their entries, and their lines on the statements."""
 
+import numpy as np
 import polars as pl
 
+from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.cash import cash
+from ledgertrace.matching.groups import sums_by
+from ledgertrace.models.arrays import look_up
 
 # A longer entry is a batch, whose other lines may be other business.
 _LONGEST_ENTRY = 4
@@ -13,7 +17,14 @@ def with_other_sides(ledger: Ledger, ids: pl.Series) -> pl.Series:
     """Add to the ids of some rows of `cash` every other record of the same payments."""
     if ids.is_empty():
         return ids
-    lines = cash(ledger).select("id", "entry", "bank_ids").filter(pl.col("id").is_in(ids.implode()))
-    entries = ledger.movements.select("id", "entry").filter(pl.col("entry").is_in(lines["entry"].implode()))
-    short = entries.filter(pl.len().over("entry") <= _LONGEST_ENTRY)
-    return pl.concat([ids, short["id"], lines["bank_ids"].explode().drop_nulls()])
+    lines, entries = cash(ledger), ledger.movements["entry"].to_numpy()
+    wanted = integers(ids)
+    at, is_cash = look_up(integers(lines["id"]), wanted)
+    is_wanted = np.zeros(len(entries), np.bool_)
+    is_wanted[entries[wanted[is_cash]]] = True
+    others = np.flatnonzero(is_wanted.take(entries))
+    short = others[
+        sums_by(np.ones(len(others), np.bool_), entries[others].astype(np.int64)) <= _LONGEST_ENTRY
+    ]
+    shown = lines["bank_ids"].gather(at[is_cash]).explode().drop_nulls()
+    return pl.Series(np.concatenate([wanted, short, shown.to_numpy()]), dtype=pl.UInt32)

@@ -1,11 +1,16 @@
 """The entries of an honest close: accruals that reverse, depreciation, allowances, interest and retainage."""
 
+import numpy as np
 import polars as pl
 
 from ledgertrace.books.book import INCOME_CLASSES
+from ledgertrace.flows.codes import day_numbers, month_numbers
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.matcher import candidates, count, match
+from ledgertrace.matching.groups import group_numbers, sums_by
+from ledgertrace.matching.lines import Lines, Posting, all_but, journal_lines
+from ledgertrace.matching.matcher import column, count, match
 from ledgertrace.matching.ordinary.claim import Claim
+from ledgertrace.models.arrays import Ints, Mask
 
 REVERSING, VALUATION = "Reversing accruals", "Depreciation and allowances"
 INTEREST, RETAINAGE = "Interest accrued on loans", "Progress bills and retainage"
@@ -19,107 +24,129 @@ _MOSTLY = 0.75
 _MOST_INTEREST = 0.05  # of the loan, in one period
 _RETAINED = (0.02, 0.18)  # of the bill: contracts hold back from 2.5% to 15% of the work
 
-_amount, _class, _contra = pl.col("amount"), pl.col("account_class"), pl.col("contra_class")
+_NO_CASH = all_but("cash", None)
+_BILL = Posting(["receivable"], ["revenue"], 1)
 
 
 def claims(ledger: Ledger) -> list[Claim]:
     """Claim the closing entries that a later entry, a loan or a bill accounts for."""
     if "journal" not in ledger.books:
         return []
-    day = pl.col("date").dt.day()
-    closes = pl.col("date").dt.days_in_month() - day < _EDGE_DAYS
-    lines = ledger.movements.select(
-        *("id", "entry", "date", "amount", "party", "account", "account_class"),
-        *("contra_account", "contra_class"),
-        closes=closes,
-        opens=day <= _EDGE_DAYS,
-        keep=(pl.col("book") == "journal") & ~pl.col("opening") & (_class != "cash") & (_contra != "cash"),
-    ).filter("keep", pl.col("account").is_not_null())
-    closing = lines.filter("closes")
-    return [
-        Claim(REVERSING, "Each is reversed in full by the next close.", _reversing(lines, closing)),
-        Claim(VALUATION, "They write down assets, so no cash is due.", _valuation(lines, closing)),
-        Claim(INTEREST, "Each is a small, level share of a loan in the books.", _interest(ledger, closing)),
-        Claim(RETAINAGE, "Each holds back a small share of that day's bill.", _retainage(lines)),
-    ]
+    is_activity = ~ledger.movements["opening"].to_numpy()
+    opens, closes = (is_activity & edge for edge in _month_edges(day_numbers(ledger.movements["date"])))
+    closing = journal_lines(ledger, Posting(_NO_CASH, _NO_CASH), among=closes)
+    found = (
+        (REVERSING, "Each is reversed in full by the next close.", _reversing(closing, opens, is_activity)),
+        (VALUATION, "They write down assets, so no cash is due.", _valuation(closing, is_activity)),
+        (INTEREST, "Each is a small, level share of a loan in the books.", _interest(closing)),
+        (RETAINAGE, "Each holds back a small share of that day's bill.", _retainage(ledger, is_activity)),
+    )
+    return [Claim(name, reason, pl.Series(ids, dtype=pl.UInt32)) for name, reason, ids in found]
 
 
-def _reversing(lines: pl.DataFrame, closing: pl.DataFrame) -> pl.Series:
+def _month_edges(days: Ints) -> tuple[Mask, Mask]:
+    """Mark those of some sorted days that open a month, and those that close one."""
+    every = np.arange(days[0], days[-1] + 2, dtype=days.dtype)
+    before, month, after = (month_numbers(every[:-1] + shift) for shift in (-_EDGE_DAYS, 0, _EDGE_DAYS))
+    lengths = np.diff(np.searchsorted(days, every))
+    return np.repeat(before != month, lengths), np.repeat(after != month, lengths)
+
+
+def _items(lines: Lines, sign: int = 1) -> dict[str, Ints]:
+    """Give lines as the matcher takes them. With a `sign` of -1, a debit is given as a credit."""
+    return {
+        "date": lines.date,
+        "amount": np.abs(lines.amount),
+        "party": lines.party,
+        "account": lines.account,
+        "side": np.sign(lines.amount) * sign,
+    }
+
+
+def _either_side(*classes: str) -> tuple[Posting, Posting]:
+    return Posting(classes, _NO_CASH), Posting(_NO_CASH, classes)
+
+
+def _reversing(closing: Lines, opens: Mask, is_activity: Mask) -> Ints:
     """Find month-end entries that are undone exactly, unless they sell to a customer or move a debt."""
-    accrues = _class.is_in(["accrual", "tax"]) | _contra.is_in(["accrual", "tax"])
-    is_income = _class.is_in(INCOME_CLASSES) | _contra.is_in(INCOME_CLASSES)
-
-    def items(frame: pl.DataFrame, sign: int) -> pl.DataFrame:
-        named = pl.col("party").to_physical().cast(pl.Int64).fill_null(-1)
-        return frame.with_columns(debit=_amount * sign > 0, amount=_amount.abs(), named=named)
-
-    undone = lines.filter(pl.col("opens") | accrues)
-    # Few lines share an amount with one on the other side of a month's end, and only those are matched.
-    raised = closing.filter(_amount.is_in((-undone["amount"]).implode()))
-    if raised.is_empty():
-        return raised["id"]
-    raised, undone = items(raised, 1), items(undone.filter(_amount.is_in((-raised["amount"]).implode())), -1)
-    pairs = match(raised, undone, days=(1, _MONTH), on=["account", "named", "debit"])
-    raised, undone = raised[pairs["left"]], undone[pairs["right"]]
-    if raised.is_empty():
-        return raised["id"]
-    sales = lines.filter(_amount > 0, account_class="receivable", contra_class="revenue")
-    sales = sales.join(raised.select("party"), on="party", how="semi")
-    is_billed = count(undone, sales, days=(0, _MONTH), ratio=_ESTIMATE, on=["party"]) > 0
-    both = pl.concat_list(_class.cast(pl.String), _contra.cast(pl.String)).list
-    is_sale = both.contains("receivable") & both.contains("revenue") & pl.col("party").is_not_null()
+    ledger, is_later = closing.ledger, opens.copy()
+    is_later[journal_lines(ledger, *_either_side("accrual", "tax"), among=is_activity).ids] = True
+    later = journal_lines(ledger, Posting(_NO_CASH, _NO_CASH), among=is_later)
+    pairs = match(_items(closing), _items(later, -1), days=(1, _MONTH), on=["account", "party", "side"])
+    if pairs.is_empty():
+        return closing.ids[:0]
+    raised, undone = closing[column(pairs, "left")], later[column(pairs, "right")]
+    is_unbilled_sale = raised.are(_BILL._replace(sign=0), Posting(["revenue"], ["receivable"])) & (
+        raised.party >= 0
+    )
+    if is_unbilled_sale.any():
+        sales = journal_lines(ledger, _BILL, among=is_activity)
+        sales = sales[np.isin(sales.party, raised.party[is_unbilled_sale], kind="table")]
+        is_unbilled_sale &= (
+            count(_items(undone), _items(sales), days=(0, _MONTH), ratio=_ESTIMATE, on=["party"]) == 0
+        )
     # Showing part of a loan as current changes no class. Showing it as a trade balance hides it.
-    hides_debt = both.contains("loan-asset") | (both.contains("debt") & (_class != _contra))
-    one_party = pl.col("named").n_unique().over("entry") == 1
-    honest = raised.select(
-        (undone["date"].dt.month() != pl.col("date").dt.month())
-        & (undone["contra_class"].is_in(INCOME_CLASSES) == _contra.is_in(INCOME_CLASSES))
-        & pl.when(is_income).then(~is_sale | pl.Series(is_billed)).otherwise(one_party & ~hides_debt)
-    ).to_series()
-    ids = pl.concat([raised["id"].filter(honest), undone["id"].filter(honest)])
+    hides_debt = raised.are(*_either_side("loan-asset", "debt")) & ~raised.are(Posting(["debt"], ["debt"]))
+    entries, one = raised.column("entry").to_numpy().astype(np.int64), np.ones(len(raised), np.bool_)
+    one_party = sums_by(one, entries) == sums_by(one, entries, raised.party)
+    against_income = Posting(contras=INCOME_CLASSES)
+    honest = (month_numbers(undone.date) != month_numbers(raised.date)) & (
+        undone.are(against_income) == raised.are(against_income)
+    )
+    honest &= np.where(raised.are(*_either_side(*INCOME_CLASSES)), ~is_unbilled_sale, one_party & ~hides_debt)
+    ids = np.append(raised.ids[honest], undone.ids[honest])
     # The last close is reversed after the books end. It is judged by the earlier entries like it.
-    is_last = pl.col("date") > pl.col("date").max() - pl.duration(days=_EDGE_DAYS)
-    closing = closing.with_columns(is_last=is_last, undone=pl.col("id").is_in(ids.implode()))
-    habit = pl.col("undone").filter(~pl.col("is_last")).mean().over("account", "contra_account", _amount > 0)
-    return pl.concat([ids, closing.filter("is_last", habit >= _MOSTLY)["id"]])
+    is_last = closing.date > closing.date[-1] - _EDGE_DAYS
+    alike = group_numbers(closing.account, closing.contra_account, closing.amount > 0)
+    earlier, reversed_ = (
+        np.bincount(alike, ~is_last & each) for each in (True, np.isin(closing.ids, ids, kind="table"))
+    )
+    return np.append(ids, closing.ids[is_last & (reversed_ >= _MOSTLY * np.maximum(earlier, 1))[alike]])
 
 
-def _valuation(lines: pl.DataFrame, closing: pl.DataFrame) -> pl.Series:
+def _valuation(closing: Lines, is_activity: Mask) -> Ints:
     """Find charges against fixed assets, and against allowances that absorb bad debts or stock losses."""
-    charges = closing.filter(_amount < 0, pl.col("party").is_null(), contra_class="expense")
-    if charges.is_empty():
-        return charges["id"]
-    absorbs = lines.filter(
-        _amount > 0, _contra.is_in(["receivable", "inventory"]), account_class="accrual"
-    ).select("account")
-    raised = lines.filter(_amount > 0, _contra.is_in(INCOME_CLASSES), account_class="other-asset")
-    written_down = charges.filter(account_class="other-asset").join(raised, on="account", how="anti")
-    return pl.concat([written_down["id"], charges.join(absorbs, on="account", how="semi")["id"]])
+    charges = closing[closing.are(Posting(contras=["expense"], sign=-1)) & (closing.party < 0)]
+    if not len(charges):
+        return charges.ids
+    absorbs, raised = (
+        np.isin(charges.account, journal_lines(closing.ledger, posting, among=is_activity).account)
+        for posting in (
+            Posting(["accrual"], ["receivable", "inventory"], 1),
+            Posting(["other-asset"], INCOME_CLASSES, 1),
+        )
+    )
+    return np.asarray(charges.ids[absorbs | (charges.are(Posting(["other-asset"])) & ~raised)])
 
 
-def _interest(ledger: Ledger, closing: pl.DataFrame) -> pl.Series:
-    lent = ledger.movements.select("amount", "account_class").filter(account_class="loan-asset")["amount"]
-    largest_loan = lent.cum_sum().to_numpy().max(initial=0)
-    earned = closing.filter(_amount > 0, _class != "receivable", contra_class="revenue")
-    if earned.is_empty() or not largest_loan:
-        return earned["id"].clear()
-    step = (_amount / _amount.shift()).over("account", "party")
+def _interest(closing: Lines) -> Ints:
+    """Find revenue that is accrued in level amounts, each a small share of the firm's loans."""
+    largest_loan = np.cumsum(journal_lines(closing.ledger, Posting(["loan-asset"])).amount).max(initial=0)
+    earned = closing[closing.are(Posting(all_but("receivable"), ["revenue"], 1))]
+    if not len(earned) or not largest_loan:
+        return earned.ids[:0]
+    earned = earned[np.argsort(earned.balance, kind="stable")]
+    own, steps = group_numbers(earned.balance), earned.amount[1:] / earned.amount[:-1]
+    is_uneven = np.append(False, (np.diff(own) == 0) & ((steps < _ESTIMATE[0]) | (steps > _ESTIMATE[1])))
+    periods, large = np.bincount(own), np.bincount(own, earned.amount > _MOST_INTEREST * largest_loan)
     # The first period of a loan is a part period, so it may differ.
-    uneven = (~pl.col("step").is_between(*_ESTIMATE)).sum()
-    level = (uneven <= pl.len() // 4) & (pl.len() > 1) & (_amount.max() <= _MOST_INTEREST * largest_loan)
-    return earned.with_columns(step=step).filter(level.over("account", "party"))["id"]
+    return np.asarray(
+        earned.ids[((np.bincount(own, is_uneven) <= periods // 4) & (periods > 1) & (large == 0))[own]]
+    )
 
 
-def _retainage(lines: pl.DataFrame) -> pl.Series:
+def _retainage(ledger: Ledger, is_activity: Mask) -> Ints:
     """Find revenue put to one account on the day that the same customer is billed far more on another."""
-    earned = lines.filter(_amount > 0, pl.col("party").is_not_null(), contra_class="revenue")
-    bills = earned.filter(account_class="receivable")
-    if bills.is_empty():
-        return bills["id"]
-    control = bills.group_by("account").agg(_amount.cast(pl.Float64).sum()).sort("amount", "account")[-1, 0]
-    held = earned.filter(pl.col("account") != control, ~_class.is_in(INCOME_CLASSES))
-    if held.is_empty():
-        return held["id"]
-    bills = bills.filter(account=control).join(held.select("party"), on="party", how="semi")
+    earned = journal_lines(
+        ledger, Posting(all_but("cash", *INCOME_CLASSES), ["revenue"], 1), among=is_activity
+    )
+    earned = earned[earned.party >= 0]
+    if not (is_bill := earned.are(_BILL)).any():
+        return earned.ids[:0]
+    on_control = earned.account == np.bincount(earned.account, earned.amount * is_bill).argmax()
+    held = earned[~on_control]
+    bills = earned[on_control & np.isin(earned.party, held.party, kind="table")]
     ratio = (1 / _RETAINED[1], 1 / _RETAINED[0])
-    return held["id"].gather(candidates(held, bills, days=(0, 0), ratio=ratio, on=["party"])["left"])
+    return np.asarray(
+        held.ids[count(_items(held), _items(bills), days=(0, 0), ratio=ratio, on=["party"]) > 0]
+    )

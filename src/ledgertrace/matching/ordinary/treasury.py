@@ -1,14 +1,18 @@
 """Sweeps, funding, set-asides and deposits: own money that is moved about, and gains no float."""
 
+import numpy as np
 import polars as pl
 
-from ledgertrace.flows.codes import day_numbers
+from ledgertrace.flows.codes import day_numbers, enum_codes, enum_names, integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.balances import balances
-from ledgertrace.matching.matcher import assign, candidates
+from ledgertrace.matching.groups import first_rows, group_numbers, group_sums, stacked, sums_by
+from ledgertrace.matching.matcher import assign, candidates, column
 from ledgertrace.matching.ordinary.cash_lines import with_other_sides
 from ledgertrace.matching.ordinary.claim import Claim
-from ledgertrace.matching.transfers import bank_lines, transfers, without
+from ledgertrace.matching.settlement import Table, rows
+from ledgertrace.matching.transfers import bank_lines, transfers
+from ledgertrace.models.arrays import Ints
 
 # The other side of a cash line that may be a movement of funds, and is no sale or purchase.
 OUTSIDE_TRADE = ["cash", "debt", "loan-asset", "equity", "other-asset", "other-liability", "unknown"]
@@ -17,21 +21,19 @@ HIGHEST_RATE = 0.2  # a year, on a deposit or an overnight loan
 _LONGEST_TERM = 100  # days
 _NEARLY_ALL = 0.8
 _FEWEST = 3
-_ROUTE = ["source", "target"]
+_UNEVEN = 0.05  # of a swept account's turnover, by which the sweeps may miss its net business
+_UNSEEN = -1  # the id of a leg at another party
 
 
 def claims(ledger: Ledger) -> list[Claim]:
     """Claim transfers that show no float, by what they are for."""
-    moved = transfers(ledger)
-    lines = bank_lines(ledger).select(
-        *("id", "amount", "account", "party", "cheque", "contra_account", "contra_class"),
-        date=pl.coalesce("cleared", "date"),
-    )
-    outside = without(lines, moved)
+    traced = transfers(ledger)
+    moved: Table = {name: integers(traced[name]) for name in traced.columns if name != "float"}
     # Where no statement shows when it was paid, a cheque may have floated.
-    by_cheque = ledger.movements["cheque"].gather(moved["paid"]).is_not_null()
-    prompt = moved.filter((pl.col("float") <= 0).fill_null(~by_cheque))
-    found, taken = [], pl.Series(dtype=pl.UInt32)
+    no_cheque = ledger.movements["cheque"].gather(traced["paid"]).is_null()
+    prompt = rows(moved, (traced["float"] <= 0).fill_null(no_cheque).to_numpy())
+    outside = _other_lines(ledger, moved)
+    found, is_taken = [], np.zeros(len(ledger.movements), np.bool_)
     for name, reason, ids in (
         (
             "Sweeps and zero-balance accounts",
@@ -49,128 +51,156 @@ def claims(ledger: Ledger) -> list[Claim]:
             _one_way(prompt, moved, outside),
         ),
     ):
-        ids = ids.filter(~ids.is_in(taken.implode()))
-        taken = pl.concat([taken, ids])
-        found.append(Claim(name, reason, with_other_sides(ledger, ids)))
+        fresh = ids[~is_taken[ids]]
+        is_taken[fresh] = True
+        found.append(Claim(name, reason, with_other_sides(ledger, pl.Series(fresh, dtype=pl.UInt32))))
     return found
 
 
-def _legs(moved: pl.DataFrame) -> pl.Series:
-    return pl.concat([moved["paid"], moved["received"]]).drop_nulls()
-
-
-def _swept(prompt: pl.DataFrame, outside: pl.DataFrame) -> pl.Series:
-    if prompt.is_empty():
-        return _legs(prompt)
-    sides = pl.concat(
-        [
-            prompt.select("paid", "received", "amount", "date", account="target", hub="source"),
-            prompt.select(
-                "paid", "received", -pl.col("amount"), date="debited", account="source", hub="target"
-            ),
-        ]
+def _other_lines(ledger: Ledger, moved: Table) -> Table:
+    """Give the bank lines that are no leg of a transfer, each dated at the bank if that is known."""
+    lines, contra = bank_lines(ledger), pl.col("contra_class")
+    facts = lines.select(
+        date=pl.coalesce("cleared", "date"),
+        is_unbooked=contra.is_null(),
+        is_funding=contra.is_in(OUTSIDE_TRADE).fill_null(False),
+        by_cheque=pl.col("cheque").is_not_null(),
     )
-    money_in, money_out = pl.col("amount").clip(0), (-pl.col("amount")).clip(0)
-    daily = outside.group_by("account", "date").agg(receipts=money_in.sum(), payments=money_out.sum())
-    days = sides.join(daily, on=["account", "date"], how="left").fill_null(0)
-    net, day = pl.col("payments") - pl.col("receipts"), ["account", "hub", "date"]
-    exact = days.filter(
-        (pl.col("amount") == net)
-        | (pl.sum("amount").over(day) == net) & (pl.col("amount").is_between(-pl.col("receipts"), "payments"))
-    ).filter(pl.len().over("account", "hub") >= _FEWEST)
+    table: Table = {name: enum_codes(lines[name]) for name in ("account", "party", "contra_account")}
+    table |= {each.name: each.to_numpy() for each in (lines["id"], lines["amount"], *facts.drop("date"))}
+    table["date"] = day_numbers(facts["date"])
+    return rows(table, np.flatnonzero(np.isin(table["id"], _legs(moved), invert=True, kind="table")))
+
+
+def _legs(moved: Table) -> Ints:
+    ids = np.append(moved["paid"], moved["received"])
+    return np.asarray(ids[ids != _UNSEEN])
+
+
+def _swept(prompt: Table, outside: Table) -> Ints:
+    """Find the transfers that offset an account's own business: day by day, or at least in total."""
+    if len(prompt["paid"]) < _FEWEST:
+        return prompt["paid"][:0]
+    # Each transfer is seen from both of its accounts. The other is the hub, and money in is positive.
+    sides = stacked(
+        prompt | {"account": prompt["target"], "hub": prompt["source"]},
+        prompt
+        | {
+            "account": prompt["source"],
+            "hub": prompt["target"],
+            "amount": -prompt["amount"],
+            "date": prompt["debited"],
+        },
+    )
+    amounts, routes = sides["amount"], group_numbers(sides["account"], sides["hub"])
+    days, size = group_numbers(routes, sides["date"]), len(outside["date"])
+    accounts, dates = (np.append(outside[name], sides[name]) for name in ("account", "date"))
+    cells = group_numbers(accounts * (np.ptp(dates) + 1) + dates)
+    receipts, payments = (
+        group_sums(cells[:size], (way * outside["amount"]).clip(0), cells.max() + 1) for way in (1, -1)
+    )
+    came, went = receipts[cells[size:]], payments[cells[size:]]
+    is_exact = (amounts == went - came) | (
+        (sums_by(amounts, days) == went - came) & (amounts >= -came) & (amounts <= went)
+    )
+    is_exact &= sums_by(is_exact, routes) >= _FEWEST
 
     # A journal dates cheques when they are written, and a bank may sweep in round sums or a day late.
     # Then the days do not agree, but the totals do, and money never goes both ways on one day.
     # An entry and its reversal are no money at all.
-    stand = (
-        sides.group_by(*day, size=pl.col("amount").abs()).agg(pl.sum("amount")).filter(pl.col("amount") != 0)
+    alike = group_numbers(days, np.abs(amounts))
+    stands, day_of = group_sums(alike, amounts), days[first_rows(alike)]
+    money_in, money_out = (group_sums(day_of, (way * stands).clip(0)) for way in (1, -1))
+    funded, drawn, swept_days, both = (
+        group_sums(routes[first_rows(days)], each)
+        for each in (money_in, money_out, money_in + money_out > 0, np.minimum(money_in, money_out) > 0)
     )
-    by_day = stand.group_by(day).agg(funded=money_in.sum(), drawn=money_out.sum())
-    swept = by_day.group_by("account", "hub").agg(
-        pl.sum("funded", "drawn"), days=pl.len(), both=((pl.col("funded") > 0) & (pl.col("drawn") > 0)).sum()
+    owners, account = accounts[first_rows(cells)] + 1, sides["account"][first_rows(routes)] + 1
+    receipts, payments, active = (
+        group_sums(owners, each)[account] for each in (receipts, payments, receipts + payments > 0)
     )
-    business = daily.group_by("account").agg(pl.sum("receipts", "payments"), active=pl.len())
-    swept = swept.join(business, on="account").filter(
-        pl.col("both") == 0,
-        pl.min_horizontal("funded", "drawn") > 0,
-        pl.col("funded") + pl.col("drawn") >= (1 - _NEARLY_ALL) * (pl.col("receipts") + pl.col("payments")),
-        pl.col("days") >= pl.max_horizontal(_NEARLY_ALL * pl.col("active"), _FEWEST),
-        pl.col("funded") * _NEARLY_ALL <= pl.col("payments"),
-        pl.col("drawn") * _NEARLY_ALL <= pl.col("receipts"),
-        (pl.col("funded") - pl.col("drawn") - net).abs() * 20 <= pl.col("receipts") + pl.col("payments"),
+    is_swept = (
+        (both == 0)
+        & (np.minimum(funded, drawn) > 0)
+        & (swept_days >= np.maximum(_NEARLY_ALL * active, _FEWEST))
     )
-    return pl.concat([_legs(exact), _legs(sides.join(swept, on=["account", "hub"], how="semi"))])
+    is_swept &= (funded * _NEARLY_ALL <= payments) & (drawn * _NEARLY_ALL <= receipts)
+    is_swept &= funded + drawn >= (1 - _NEARLY_ALL) * (receipts + payments)
+    is_swept &= np.abs(funded - drawn - payments + receipts) <= _UNEVEN * (receipts + payments)
+    return _legs(rows(sides, is_exact | is_swept[routes]))
 
 
-def _returned(ledger: Ledger, prompt: pl.DataFrame, outside: pl.DataFrame) -> pl.Series:
+def _returned(ledger: Ledger, prompt: Table, outside: Table) -> Ints:
     """Find sums that come back from another own account, or from a bank whose statement is not supplied."""
-    contra, is_out = pl.col("contra_class"), pl.col("amount") < 0
-    lines = outside.filter(contra.is_null() | contra.is_in(OUTSIDE_TRADE), pl.col("cheque").is_null())
-    lines = lines.with_columns(party=pl.coalesce(pl.col("party", "contra_account").cast(pl.String)))
-    lines = lines.filter(
-        pl.min_horizontal(is_out.sum(), (~is_out).sum()).over("party") >= _FEWEST
-    ).drop_nulls("party")
-    if lines.height + prompt.height < _FEWEST:
-        return _legs(prompt.clear())
-    account, party = (pl.col(name).cast(pl.String) for name in ("account", "party"))
-    sent = pl.concat(
-        [
-            prompt.select(pl.col(_ROUTE).cast(pl.String), "date", "amount", "paid", "received"),
-            lines.select(
-                source=pl.when(is_out).then(account).otherwise(party),
-                target=pl.when(is_out).then(party).otherwise(account),
-                date="date",
-                amount=pl.col("amount").abs(),
-                paid=pl.when(is_out).then("id"),
-                received=pl.when(~is_out).then("id"),
-            ),
-        ]
-    )
-    back = sent.with_columns(source="target", target="source")
-    most = 1 + HIGHEST_RATE * _LONGEST_TERM / 365
-    pairs = candidates(sent, back, days=(1, _LONGEST_TERM), ratio=(1.0, most), on=_ROUTE, nearest=4)
-    pairs = assign(
-        pairs.filter(pl.col("ratio") <= 1 + HIGHEST_RATE * pl.col("lag") / 365).sort("lag", "ratio", "left")
-    )
-    if pairs.height < _FEWEST:
-        return _legs(prompt.clear())
-    placed = sent.with_columns(sent=pl.len().over(_ROUTE))[pairs["left"]].hstack(pairs)
+    accounts = enum_names(ledger.movements["account"])
+    sent = stacked(_with_others(ledger, outside, accounts), prompt)
+    if len(sent["paid"]) < _FEWEST:
+        return sent["paid"][:0]
+    back = sent | {"source": sent["target"], "target": sent["source"]}
+    ratio, on = (1.0, 1 + HIGHEST_RATE * _LONGEST_TERM / 365), ["source", "target"]
+    pairs = candidates(sent, back, days=(1, _LONGEST_TERM), ratio=ratio, on=on, nearest=4)
+    lags, ratios = column(pairs, "lag"), pairs["ratio"].to_numpy()
+    order = np.lexsort((ratios, lags))
+    pairs = assign(pairs[order[(ratios <= 1 + HIGHEST_RATE * lags / 365)[order]]])
+    left, right, earns = column(pairs, "left"), column(pairs, "right"), pairs["ratio"].to_numpy() > 1
     # Money that came in first may have floated, unless it bore interest or was gone by the next morning.
-    overnight = pl.business_day_count("date", pl.col("date") + pl.duration(days="lag")) <= 1
-    placed = placed.filter(pl.col("paid").is_not_null() | (pl.col("ratio") > 1) | overnight)
-    placed = placed.filter(pl.len().over(_ROUTE) >= pl.max_horizontal(_NEARLY_ALL * pl.col("sent"), _FEWEST))
-    ids = [_legs(prompt.clear())]
-    for (source, _), own in placed.partition_by(_ROUTE, as_dict=True).items():
-        held = balances(ledger, [str(source)], day_numbers(own["date"]).astype("int64"))
-        earns = (own["ratio"] > 1).to_numpy().mean() > _NEARLY_ALL
+    dates = sent["date"].astype("M8[D]")
+    overnight = np.busday_count(dates[left], dates[right]) <= 1
+    is_placed, routes = (
+        (sent["paid"][left] != _UNSEEN) | earns | overnight,
+        group_numbers(sent["source"], sent["target"]),
+    )
+    in_all = np.bincount(routes)
+    placed, ids = np.bincount(routes[left], is_placed, len(in_all)), [left[:0]]
+    for route in np.flatnonzero(placed >= np.maximum(_NEARLY_ALL * in_all, _FEWEST)):
+        own = is_placed & (routes[left] == route)
+        source = int(sent["source"][left[own][0]])
+        held = (
+            balances(ledger, [accounts[source]], sent["date"][left[own]]) if source < len(accounts) else None
+        )
         # Only money that is there can be placed.
-        if earns or held is None or (held >= 0).mean() > 1 - _NEARLY_ALL:
-            ids += [_legs(own), _legs(back[own["right"]])]
-    return pl.concat(ids)
+        if earns[own].mean() > _NEARLY_ALL or held is None or (held >= 0).mean() > 1 - _NEARLY_ALL:
+            ids.append(_legs(rows(sent, np.append(left[own], right[own]))))
+    return np.concatenate(ids)
 
 
-def _one_way(prompt: pl.DataFrame, moved: pl.DataFrame, outside: pl.DataFrame) -> pl.Series:
+def _with_others(ledger: Ledger, outside: Table, accounts: pl.Series) -> Table:
+    """Give, as transfers, the wires outside trade with each party or ledger account that go both ways.
+
+    A party is numbered after the `accounts`, unless it has the name of one.
+    """
+    others = np.where(outside["party"] >= 0, len(accounts) + outside["party"], outside["contra_account"])
+    chosen = np.flatnonzero(
+        (outside["is_unbooked"] | outside["is_funding"]) & ~outside["by_cheque"] & (others >= 0)
+    )
+    is_out = outside["amount"][chosen] < 0
+    chosen = chosen[np.minimum(sums_by(is_out, others[chosen]), sums_by(~is_out, others[chosen])) >= _FEWEST]
+    lines, others = rows(outside, chosen), others[chosen]
+    if len(named := np.flatnonzero(lines["party"] >= 0)):
+        names = ledger.movements["party"].gather(lines["id"][named]).cast(pl.String)
+        is_account = names.is_in(accounts.implode())
+        others[named[is_account.to_numpy()]] = accounts.search_sorted(names.filter(is_account)).to_numpy()
+    is_out, ids = lines["amount"] < 0, lines["id"].astype(np.int64)
+    return {
+        "source": np.where(is_out, lines["account"], others),
+        "target": np.where(is_out, others, lines["account"]),
+        "date": lines["date"],
+        "amount": np.abs(lines["amount"]),
+        "paid": np.where(is_out, ids, _UNSEEN),
+        "received": np.where(is_out, _UNSEEN, ids),
+    }
+
+
+def _one_way(prompt: Table, moved: Table, outside: Table) -> Ints:
     """Find transfers to an account that passes little on, or from one that was sent little."""
-    if prompt.is_empty():
-        return _legs(prompt)
-    contra = pl.col("contra_class")
     # A cheque or a payment outside trade may be a leg of a ring whose other accounts are not seen.
-    unsure = outside.filter(
-        contra.is_in(OUTSIDE_TRADE)
-        | contra.is_null() & (pl.col("party").is_null() | pl.col("cheque").is_not_null())
+    unsure = outside["is_funding"] | (
+        outside["is_unbooked"] & ((outside["party"] < 0) | outside["by_cheque"])
     )
-    flows = pl.concat(
-        [
-            moved.select(account="target", amount="amount"),
-            moved.select(account="source", amount=-pl.col("amount")),
-            unsure.select("account", "amount"),
-        ]
-    )
-    ways = flows.group_by("account").agg(
-        came=pl.col("amount").clip(0).sum(), went=(-pl.col("amount")).clip(0).sum()
-    )
-    routes = prompt.group_by(_ROUTE).agg(pl.sum("amount"), pl.len()).filter(pl.col("len") >= _FEWEST)
-    routes = routes.join(ways.select("went", target="account"), on="target")
-    routes = routes.join(ways.select("came", source="account"), on="source")
-    ends = routes.filter(pl.min_horizontal("came", "went") < (1 - _NEARLY_ALL) * pl.col("amount"))
-    return _legs(prompt.join(ends, on=_ROUTE, how="semi"))
+    accounts = np.concatenate([moved["target"], moved["source"], outside["account"][unsure]]) + 1
+    amounts = np.concatenate([moved["amount"], -moved["amount"], outside["amount"][unsure]])
+    came, went = (group_sums(accounts, (way * amounts).clip(0)) for way in (1, -1))
+    routes = group_numbers(prompt["source"], prompt["target"])
+    passed_on = np.minimum(came[prompt["source"] + 1], went[prompt["target"] + 1])
+    ends = passed_on < (1 - _NEARLY_ALL) * sums_by(prompt["amount"], routes)
+    return _legs(rows(prompt, ends & (np.bincount(routes)[routes] >= _FEWEST)))

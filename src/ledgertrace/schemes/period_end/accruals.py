@@ -7,13 +7,14 @@ import numpy as np
 
 from ledgertrace.books.book import INCOME_CLASSES
 from ledgertrace.flows.calendar import active_days
-from ledgertrace.flows.codes import enum_names, integers
+from ledgertrace.flows.codes import enum_names, integers, month_numbers
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.groups import first_rows, group_numbers, group_sums
+from ledgertrace.matching.lines import Lines, Posting, all_but
 from ledgertrace.matching.ordinary import claims
 from ledgertrace.matching.ordinary.period_close import REVERSING
 from ledgertrace.models.arrays import Floats, Ints, Mask, look_up
-from ledgertrace.schemes.journal_lines import Lines, Posting, activity, all_but
+from ledgertrace.schemes.journal_lines import activity
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, balance_of, journal_lead
 from ledgertrace.schemes.period_end.timing import size_factor, weigh, windows
@@ -95,7 +96,7 @@ def _stays(
 ) -> Mask:
     """Mark those of some lines whose balances, which were hardly relieved, have no innocent cause for it."""
     keys, ledger = group_numbers(keys), lines.ledger
-    months = np.bincount(keys[first_rows(group_numbers(keys, _months(lines.date)))])[keys]
+    months = np.bincount(keys[first_rows(group_numbers(keys, month_numbers(lines.date)))])[keys]
     # Entries that only use up an opening balance, as with deferred income, leave nothing to settle.
     is_opening = ledger.movements["opening"] | (ledger.movements["contra_class"] == "equity")
     brought = Lines(ledger, integers(is_opening.arg_true()))
@@ -113,10 +114,6 @@ def _stays(
     return np.asarray(stays)
 
 
-def _months(days: Ints) -> Ints:
-    return days.astype("M8[D]").astype("M8[M]").astype(np.int64)
-
-
 def _snowballs(ledger: Ledger, *raised: Lines) -> Lines:
     """Give the accruals that are reversed only to be raised larger, every time, far ahead of sales."""
     reversed_ids = [integers(claim.ids) for claim in claims(ledger) if claim.name == REVERSING]
@@ -124,7 +121,7 @@ def _snowballs(ledger: Ledger, *raised: Lines) -> Lines:
     lines, accounts = lines[lines.are(Posting(_TESTED, ["revenue"]))], []
     for account in np.unique(lines.account):
         own = lines[(lines.account == account) & (lines.amount > 0)]
-        levels = group_sums(group_numbers(_months(own.date)), own.amount)
+        levels = group_sums(group_numbers(month_numbers(own.date)), own.amount)
         if len(levels) >= PRIORS.fewest_rises and (np.diff(levels) > 0).all():
             every = Lines(ledger, np.concatenate([part.ids for part in raised]))
             sales = every[every.are(_SOLD)]

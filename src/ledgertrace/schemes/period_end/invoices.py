@@ -6,10 +6,11 @@ import polars as pl
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.groups import first_rows, group_numbers, group_sums, stacked
+from ledgertrace.matching.lines import Lines, Posting
 from ledgertrace.matching.matcher import candidates, column, match_sums, sort_order
 from ledgertrace.matching.settlement import NONE, Table, filled, rows, settlement
 from ledgertrace.models.arrays import Ints
-from ledgertrace.schemes.journal_lines import Lines, Posting, is_open_to_test
+from ledgertrace.schemes.journal_lines import is_open_to_test
 from ledgertrace.schemes.period_end.priors import PRIORS
 
 # In place of a sale's position: the credit names no invoice, or one that is no sale.

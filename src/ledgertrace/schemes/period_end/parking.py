@@ -6,10 +6,11 @@ from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.groups import first_rows, group_numbers, stacked, sums_by
+from ledgertrace.matching.lines import Lines, Posting, journal_lines
 from ledgertrace.matching.matcher import assign, candidates, column, match_sums, sort_order
 from ledgertrace.matching.settlement import Table, rows
 from ledgertrace.models.arrays import Floats, Ints, Mask, ranges
-from ledgertrace.schemes.journal_lines import Lines, Posting, activity, journal_lines
+from ledgertrace.schemes.journal_lines import activity
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import balance_of, journal_lead
 from ledgertrace.schemes.period_end.timing import Factor, TimingVerdict, size_factor, weigh, windows

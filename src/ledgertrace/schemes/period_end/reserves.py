@@ -7,7 +7,8 @@ from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.evidence.terms import Term
 from ledgertrace.flows.calendar import Calendar
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.schemes.journal_lines import Lines, Posting, activity, all_but
+from ledgertrace.matching.lines import Lines, Posting, all_but
+from ledgertrace.schemes.journal_lines import activity
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, balance_of, journal_lead
 from ledgertrace.schemes.period_end.timing import TimingVerdict, windows

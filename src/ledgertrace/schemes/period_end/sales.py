@@ -7,10 +7,11 @@ from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.groups import group_numbers, group_sums
+from ledgertrace.matching.lines import Lines, Posting
 from ledgertrace.matching.matcher import candidates, column, count, sort_order
 from ledgertrace.matching.settlement import NONE, Table, rows, settlement
 from ledgertrace.models.arrays import Floats, Ints, Mask, look_up
-from ledgertrace.schemes.journal_lines import Lines, Posting, activity
+from ledgertrace.schemes.journal_lines import activity
 from ledgertrace.schemes.period_end.invoices import credit_notes, sales_invoices, tied_credits
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries, balance_of, journal_lead

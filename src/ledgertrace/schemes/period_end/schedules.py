@@ -12,8 +12,9 @@ import polars as pl
 from ledgertrace.books.money import spell
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import integers, to_date
+from ledgertrace.matching.lines import Lines, Posting
 from ledgertrace.models.arrays import Ints, Mask
-from ledgertrace.schemes.journal_lines import Lines, Posting
+from ledgertrace.schemes.journal_lines import line_steps
 from ledgertrace.schemes.period_end.timing import TimingVerdict
 from ledgertrace.schemes.schedule import Curve, Figure, Measures, Money, Schedule, Step, cents, in_date_order
 from ledgertrace.schemes.scheme import Lead
@@ -76,7 +77,7 @@ def journal_lead(
     for role, ids, dressed in (each for each in entries if len(each.ids)):
         order = np.argsort(ids, kind="stable")
         periods = calendar.period_of(dressed[order]).clip(max=len(calendar.days) - 1).tolist()
-        for (holder, step), at in zip(Lines(ledger, ids[order]).steps(role), periods, strict=True):
+        for (holder, step), at in zip(line_steps(Lines(ledger, ids[order]), role), periods, strict=True):
             steps.append(replace(step, details=figures[at]))
             # A cost may name the carrier or the warehouse, which has no part in the scheme.
             parties.update([holder] * (role != "cost of goods"))

@@ -10,10 +10,10 @@ import polars as pl
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.groups import stacked
+from ledgertrace.matching.lines import Lines
 from ledgertrace.matching.matcher import Ratio, assign, candidates, column, count, sort_order
 from ledgertrace.matching.settlement import Table, rows
 from ledgertrace.models.arrays import Ints, Mask, ranges, run_starts
-from ledgertrace.schemes.journal_lines import Lines
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries
 

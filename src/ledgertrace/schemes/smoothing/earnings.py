@@ -13,6 +13,7 @@ from ledgertrace.flows.ledger import Ledger
 from ledgertrace.flows.series import SeriesTable, persistence
 from ledgertrace.models import regimes
 from ledgertrace.models.arrays import Floats, Mask
+from ledgertrace.schemes.journal_lines import line_steps
 from ledgertrace.schemes.reserves import find_reserves
 from ledgertrace.schemes.schedule import Curve, Step, cents, in_date_order
 from ledgertrace.schemes.scheme import Lead
@@ -162,7 +163,10 @@ def search_journal(ledger: Ledger) -> list[Lead]:
     for reserve in find_reserves(ledger):
         if reserve.calendar.months == 1:
             lines, dates = reserve.lines, reserve.calendar.dates
-            moved = lines[lines.amount < 0].steps("fill"), lines[lines.amount > 0].steps("release")
+            moved = (
+                line_steps(lines[lines.amount < 0], "fill"),
+                line_steps(lines[lines.amount > 0], "release"),
+            )
             curves = tuple(
                 Curve(name, tuple(zip(dates, map(cents, profit), strict=True)))
                 for name, profit in (
