@@ -3,7 +3,9 @@
 import numpy as np
 import polars as pl
 
+from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.matching.lines import Lines
 from ledgertrace.matching.reconciliation.ties import links, receipt_links, tied_accounts
 
 
@@ -47,3 +49,9 @@ def cash(ledger: Ledger) -> pl.DataFrame:
         cleared=on_statement.then("date").otherwise("cleared"),
         bank_party=on_statement.then("party").otherwise("bank_party"),
     )
+
+
+def named_cash(ledger: Ledger) -> Lines:
+    """Give the lines of `cash` that have a party."""
+    moved = cash(ledger)
+    return Lines(ledger, integers(moved["id"].filter(moved["party"].is_not_null())))

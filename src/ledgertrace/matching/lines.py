@@ -88,6 +88,33 @@ class Lines:
     def _positions(self) -> pl.Series:
         return pl.Series(self.ids.astype(np.uint32))
 
+    def items(self) -> dict[str, Ints]:
+        """Give the lines as the matcher takes them, with their sizes as amounts."""
+        return {"date": self.date, "amount": np.abs(self.amount), "party": self.party}
+
+    def named(self) -> "Lines":
+        """Keep the lines that have a party, and bring no balance forward."""
+        return self[(self.party >= 0) & ~self.column("opening").to_numpy()] if len(self) else self
+
+    def of_parties(self, others: "Lines") -> "Lines":
+        """Keep the lines whose party has any of some others."""
+        if not len(others):
+            return others
+        return self[np.isin(self.party, others.party, kind="table")]
+
+    def with_own_lines(self) -> "Lines":
+        """Give every line that shares both its entry and its party with one of these."""
+        if not len(self):
+            return self
+        entries, is_wanted = (
+            self.ledger.movements["entry"].to_numpy(),
+            np.zeros(len(self.ledger.movements), np.bool_),
+        )
+        is_wanted[entries[self.ids]] = True
+        near = Lines(self.ledger, np.flatnonzero(is_wanted.take(entries)))
+        keys, wanted = ((entries[some.ids].astype(np.int64) << 32) + some.party for some in (near, self))
+        return near[np.isin(keys, wanted)]
+
     def account_days(self) -> Ints:
         """Give each day once for each account that moved on it."""
         span = int(self.date.max(initial=0)) - int(self.date.min(initial=2**30)) + 1
@@ -102,6 +129,11 @@ def journal_lines(ledger: Ledger, *postings: Posting, among: Mask | None = None)
     """Give the journal's lines of some sorts. `among` marks, by id, the only movements to choose from."""
     is_chosen = np.append(_table(postings), np.zeros(_SORTS, np.bool_)).take(_sorts(ledger))
     return Lines(ledger, np.flatnonzero(is_chosen if among is None else is_chosen & among))
+
+
+def lines_of(ledger: Ledger, *postings: Posting) -> Lines:
+    """Give the lines of some sorts, in any book."""
+    return Lines(ledger, np.flatnonzero(np.tile(_table(postings), 2).take(_sorts(ledger))))
 
 
 @view

@@ -176,6 +176,11 @@ def match_sums(
     return index.pairs(lefts, found[sort_order(lefts, found)]).hstack([pl.Series("tried", tried[lefts])])
 
 
+def paired(pairs: pl.DataFrame, left: Ints, right: Ints) -> tuple[Ints, Ints]:
+    """Give the two sides of some pairs by the items' own numbers, such as their ids."""
+    return left[integers(pairs["left"])], right[integers(pairs["right"])]
+
+
 def unmatched(items: pl.DataFrame, positions: ArrayLike | pl.Series) -> pl.DataFrame:
     """Give the items that are left once those at some positions have been paired."""
     free = np.ones(len(items), dtype=np.bool_)

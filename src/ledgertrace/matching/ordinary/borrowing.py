@@ -1,12 +1,15 @@
 """Borrowing that the books show for what it is: loans, credit lines, floor plans, advances and factoring."""
 
+import numpy as np
 import polars as pl
 
 from ledgertrace.books.book import Kind
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.cash import cash
+from ledgertrace.matching.cash import cash, named_cash
+from ledgertrace.matching.lines import Lines, Posting, journal_lines
 from ledgertrace.matching.ordinary.cash_lines import with_other_sides
 from ledgertrace.matching.ordinary.claim import Claim
+from ledgertrace.models.arrays import Ints
 
 BORROWING = "Borrowing booked as debt"
 
@@ -20,49 +23,48 @@ def claims(ledger: Ledger) -> list[Claim]:
     """Claim what was drawn and repaid through a liability, and what a factor paid for invoices."""
     if Kind.JOURNAL not in ledger.books:
         return []
-    lines = cash(ledger).select("id", "entry", "amount", "party", "contra_account", "contra_class")
-    lender, money_in = ["party", "contra_account"], pl.col("amount") > 0
-    # Sums that are repaid in instalments through the account that they were credited to are on the books.
-    unsure = lines.filter(pl.col("contra_class").is_in(_UNSURE_CLASSES), pl.col("party").is_not_null())
-    lenders = unsure.group_by(lender).agg(
-        sums=money_in.sum(), rest=(~money_in).sum(), lent=pl.col("amount").clip(0).sum(), net=pl.sum("amount")
-    )
-    lenders = lenders.filter(
-        pl.col("sums") > 0,
-        pl.col("rest") >= _FEWEST_INSTALMENTS * pl.col("sums"),
-        pl.col("net") > -pl.col("lent"),
-    )
-    debt = pl.concat([lines.filter(contra_class="debt"), unsure.join(lenders, on=lender, how="semi")])
+    moved, named = cash(ledger), named_cash(ledger)
+    debt = np.append(moved["id"].filter(moved["contra_class"] == "debt"), _repaid_in_instalments(named))
     return [
         Claim(
             BORROWING,
             "The money is credited to a liability when it comes, and charged to it when it is repaid.",
-            with_other_sides(ledger, debt["id"]),
+            with_other_sides(ledger, pl.Series(debt)),
         ),
         Claim(
             "Factoring",
             "The payer is never invoiced, pays for others' invoices, and owes what it holds back.",
-            with_other_sides(ledger, _factored(ledger, lines)),
+            with_other_sides(ledger, pl.Series(_factored(named))),
         ),
     ]
 
 
-def _factored(ledger: Ledger, lines: pl.DataFrame) -> pl.Series:
-    receipts = lines.filter(pl.col("amount") > 0).drop_nulls("party")
-    for_others = receipts.filter(contra_class="receivable")
-    moved = ledger.movements[["book", "entry", "party", "amount", "account_class", "contra_class"]]
-    invoiced = moved[["book", "party", "contra_class"]].filter(book="journal", contra_class="revenue")[
-        "party"
-    ]
-    for_others = for_others.filter(~pl.col("party").is_in(invoiced.unique().drop_nulls().implode()))
-    if for_others.height < _FEWEST_FACTORED:
-        return receipts["id"].clear()
-    # The reserve is debited, in the payer's own name, in the entry that sells the invoice.
-    held_back = moved.filter(
-        pl.col("amount") > 0,
-        pl.col("account_class").is_in(["receivable", "loan-asset", "other-asset", "unknown"]),
-        book="journal",
+def _repaid_in_instalments(lines: Lines) -> Ints:
+    """Sums that are repaid in instalments through the account that they were credited to are on the books."""
+    unsure = lines[lines.are(Posting(contras=_UNSURE_CLASSES))]
+    unsure = unsure.of_parties(unsure[unsure.are(Posting(sign=1))])
+    if not len(unsure):
+        return unsure.ids
+    keys, amount = (unsure.party.astype(np.int64) << 32) + unsure.contra_account, unsure.amount
+    lender = np.unique(keys, return_inverse=True)[1]
+    sums, rest, lent, net = (
+        np.bincount(lender, each) for each in (amount > 0, amount < 0, amount.clip(0), amount)
     )
-    sold = for_others.join(held_back, on=["entry", "party"], how="semi")
-    factors = sold.filter(pl.len().over("party") >= _FEWEST_FACTORED)
-    return receipts.join(factors, on="party", how="semi")["id"]
+    return unsure[((sums > 0) & (rest >= _FEWEST_INSTALMENTS * sums) & (net > -lent))[lender]].ids
+
+
+def _factored(lines: Lines) -> Ints:
+    for_others = lines[lines.are(Posting(contras=["receivable"], sign=1))]
+    invoiced = journal_lines(lines.ledger, Posting(contras=["revenue"]))
+    for_others = _frequent(for_others[np.isin(for_others.party, invoiced.party, invert=True, kind="table")])
+    if not len(for_others):
+        return for_others.ids
+    # The reserve is debited, in the payer's own name, in the entry that sells the invoice.
+    own = for_others.with_own_lines()
+    held_back = own[own.are(Posting(["receivable", "loan-asset", "other-asset", "unknown"], sign=1))]
+    sold = for_others[np.isin(for_others.ids, held_back.with_own_lines().ids)]
+    return lines[lines.are(Posting(sign=1))].of_parties(_frequent(sold)).ids
+
+
+def _frequent(receipts: Lines) -> Lines:
+    return receipts[np.bincount(receipts.party)[receipts.party] >= _FEWEST_FACTORED]

@@ -1,8 +1,9 @@
 """Fees and royalties on sales, and standing charges: frequent debits that never begin and never end."""
 
-import polars as pl
+import numpy as np
 
 from ledgertrace.flows.calendar import active_days
+from ledgertrace.flows.columns import Columns
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.ordinary.cash_lines import with_other_sides
 from ledgertrace.matching.ordinary.claim import Claim
@@ -12,6 +13,7 @@ _BLOCK_DAYS = 28  # four whole weeks, so that each block holds as many of each w
 _FEWEST_BLOCKS, _FEWEST_A_BLOCK = 6, 3
 _STEADY = 1.6  # the highest block over the lowest, which allows for a holiday in four weekly debits
 _LUMP = 2  # blocks' worth of debits in one receipt
+_PAYOUT = 5  # times a regular payer's middling receipt
 
 
 def claims(ledger: Ledger) -> list[Claim]:
@@ -20,33 +22,34 @@ def claims(ledger: Ledger) -> list[Claim]:
     blocks = (last - first + 1) // _BLOCK_DAYS
     if blocks < _FEWEST_BLOCKS:
         return []
-    block = (pl.col("date").to_physical() - first) // _BLOCK_DAYS
-    lines = bank_lines(ledger).select("id", "party", "amount", "contra_class", block=block)
-    lines = without(lines, transfers(ledger))
-    contra, whole = pl.col("contra_class"), pl.col("block").is_between(0, blocks - 1)
-    receipts = lines.filter(pl.col("amount") > 0)
-    debits = lines.filter(pl.col("amount") < 0, contra.is_null() | (contra == "expense")).drop_nulls("party")
-    paid = debits.filter(whole).group_by("party", "block").agg(paid=-pl.sum("amount"), count=pl.len())
-    paid = paid.filter(((pl.col("count") >= _FEWEST_A_BLOCK).sum() == blocks).over("party"))
-    if paid.is_empty():
-        return []
-    paid = paid.join(receipts.group_by("block").agg(taken=pl.sum("amount")), on="block", how="left")
-    share = pl.col("paid") / pl.col("taken")
-    payees = paid.group_by("party").agg(
-        usual=pl.median("paid"),
-        is_fixed=pl.max("paid") <= _STEADY * pl.min("paid"),
-        is_share=share.max() <= _STEADY * share.min(),
+    columns = ["id", "entry", "date", "party", "amount", "contra_class"]
+    lines = Columns(moved := without(bank_lines(ledger)[columns], transfers(ledger)))
+    block = (lines.day - first) // _BLOCK_DAYS
+    in_block, is_receipt = (block >= 0) & (block < blocks), lines.amount > 0
+    debits = np.flatnonzero((lines.amount < 0) & lines.contra.of("expense", None) & (lines.party >= 0))
+    taken = np.bincount(block[in_block & is_receipt], lines.amount[in_block & is_receipt], blocks)
+    counted = debits[in_block[debits]]
+    counted = counted[np.bincount(lines.party[counted])[lines.party[counted]] >= _FEWEST_A_BLOCK * blocks]
+    payees, payee = np.unique(lines.party[counted], return_inverse=True)
+    count, paid = (
+        np.bincount(payee * blocks + block[counted], weights, len(payees) * blocks).reshape(-1, blocks)
+        for weights in (None, -lines.amount[counted])
     )
-    payees = payees.join(receipts.group_by("party").agg(largest=pl.max("amount")), on="party", how="left")
-    # A card processor's payouts are large beside its fees, but none stands out from the rest.
-    middling = receipts.group_by("party").agg(middle=pl.median("amount"), count=pl.len())
-    payees = payees.join(middling, on="party", how="left").fill_null(0)
-    ordinary = pl.max_horizontal(_LUMP * pl.col("usual"), 5 * pl.col("middle") * (pl.col("count") >= blocks))
-    payees = payees.filter(pl.col("is_fixed") | pl.col("is_share"), pl.col("largest") <= ordinary)
+    steady = paid.max(1) <= _STEADY * paid.min(1)
+    if taken.any():
+        share = paid[:, taken > 0] / taken[taken > 0]
+        steady |= share.max(1) <= _STEADY * share.min(1)
+    steady &= count.min(1) >= _FEWEST_A_BLOCK
+    receipts, routine = np.flatnonzero(is_receipt & np.isin(lines.party, payees[steady])), []
+    for party, usual in zip(payees[steady], np.median(paid[steady], axis=1), strict=True):
+        sent = lines.amount[receipts[lines.party[receipts] == party]]
+        # A card processor's payouts are large beside its fees, but none stands out from the rest.
+        if sent.max(initial=0) <= max(_LUMP * usual, _PAYOUT * np.median(sent) if len(sent) >= blocks else 0):
+            routine.append(party)
     return [
         Claim(
             "Fees, royalties and standing charges",
             "The debits take a steady sum, or share of receipts, from first to last, and repay no lump.",
-            with_other_sides(ledger, debits.join(payees, on="party", how="semi")["id"]),
+            with_other_sides(ledger, moved["id"].gather(debits[np.isin(lines.party[debits], routine)])),
         )
     ]

@@ -1,83 +1,71 @@
 """Money and bills that are taken back: refunds, suppliers' credit memos and rebates."""
 
+import numpy as np
 import polars as pl
 
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.cash import cash
-from ledgertrace.matching.matcher import match
+from ledgertrace.matching.cash import named_cash
+from ledgertrace.matching.lines import Lines, Posting, all_but, lines_of
+from ledgertrace.matching.matcher import ANY_DAY, count, match, paired
 from ledgertrace.matching.ordinary.claim import Claim
+from ledgertrace.models.arrays import Ints
 
 _REFUNDED_WITHIN = 90  # days
 _CANCELLED_WITHIN = 366
+_SELDOM = 0.25  # of a party's movements, at most, that run against its usual direction
+_COSTS = ["expense", "inventory"]
 
 
 def claims(ledger: Ledger) -> list[Claim]:
     """Claim refunds, cancelled bills with their credit memos, and rebates."""
-    named = cash(ledger)[["id", "date", "party", "amount", "contra_class"]].drop_nulls("party")
+    money = named_cash(ledger)
     return [
         Claim(
             "Refunds",
             "A few of a party's payments or receipts were returned to the cent, with no new bill or invoice.",
-            _refunds(named),
+            pl.Series(_refunds(money)),
         ),
         Claim(
             "Cancelled bills and credit memos",
             "A supplier's credit memo takes back its bill, so no cash moved and revenue did not rise.",
-            _credit_memos(ledger),
+            pl.Series(_credit_memos(ledger)),
         ),
         Claim(
             "Suppliers' rebates",
             "Money from a supplier was taken off the cost of purchases, and not booked as revenue.",
-            _rebates(named),
+            pl.Series(_rebates(money)),
         ),
     ]
 
 
-def _refunds(named: pl.DataFrame) -> pl.Series:
-    lines = named.select(
-        "id", "date", "party", "contra_class", pl.col("amount").abs(), is_in=pl.col("amount") > 0
-    )
-    lines = lines.filter(~pl.col("contra_class").is_in(["cash", "debt", "loan-asset"]).fill_null(False))
-    share_in = pl.col("is_in").mean().over("party")
-    # A refund runs against the party's usual direction, which has at least three times as many movements.
-    lines = lines.with_columns(share_in=share_in).filter(pl.col("share_in").is_between(0, 1, "none"))
-    rare = pl.when("is_in").then(pl.col("share_in") <= 0.25).otherwise(pl.col("share_in") >= 0.75)
-    contra = pl.col("contra_class")
-    settles = pl.when("is_in").then(contra == "receivable").otherwise(contra == "payable").fill_null(False)
-    refunds = lines.filter(rare, ~settles)
-    if refunds.is_empty():
-        return refunds["id"]
-    originals = lines.filter(~rare, pl.col("party").is_in(refunds["party"].implode()))
-    pairs = match(refunds, originals, days=(-_REFUNDED_WITHIN, 0), on=["party"])
-    return pl.concat([refunds["id"].gather(pairs["left"]), originals["id"].gather(pairs["right"])])
+def _refunds(money: Lines) -> Ints:
+    lines = money[money.are(Posting(contras=all_but("cash", "debt", "loan-asset")))]
+    side = 2 * lines.party + (lines.amount > 0)
+    counts = np.bincount(side, minlength=2 * lines.party.max(initial=0) + 2).reshape(-1, 2)
+    is_rare = (counts <= _SELDOM * counts.sum(1, keepdims=True)).ravel()[side]
+    refunds = lines[is_rare]
+    refunds = refunds[
+        ~refunds.are(Posting(contras=["receivable"], sign=1), Posting(contras=["payable"], sign=-1))
+    ]
+    if not len(refunds):
+        return refunds.ids
+    originals = lines[~is_rare & np.isin(lines.party, refunds.party, kind="table")]
+    pairs = match(refunds.items(), originals.items(), days=(-_REFUNDED_WITHIN, 0), on=["party"])
+    return np.append(*paired(pairs, refunds.ids, originals.ids))
 
 
-def _credit_memos(ledger: Ledger) -> pl.Series:
-    lines = (
-        ledger.movements.lazy()
-        .filter(
-            pl.col("contra_class").is_in(["expense", "inventory"]),
-            ~pl.col("opening"),
-            account_class="payable",
-        )
-        .select("id", "entry", "date", "party", pl.col("amount").abs(), is_memo=pl.col("amount") > 0)
-        .drop_nulls("party")
-        .collect()
-    )
-    memos = lines.filter("is_memo")
-    if memos.is_empty():
-        return memos["id"]
-    bills = lines.filter(~pl.col("is_memo"), pl.col("party").is_in(memos["party"].implode()))
-    pairs = match(memos, bills, days=(-_CANCELLED_WITHIN, 0), on=["party"])
-    both = pl.concat([memos[pairs["left"]], bills[pairs["right"]]])
-    return ledger.movements.select("id", "entry", "party").join(both, on=["entry", "party"], how="semi")["id"]
+def _credit_memos(ledger: Ledger) -> Ints:
+    if not len(memos := lines_of(ledger, Posting(["payable"], _COSTS, 1)).named()):
+        return memos.ids
+    bills = lines_of(ledger, Posting(["payable"], _COSTS, -1)).of_parties(memos).named()
+    pairs = match(memos.items(), bills.items(), days=(-_CANCELLED_WITHIN, 0), on=["party"])
+    return Lines(ledger, np.append(*paired(pairs, memos.ids, bills.ids))).with_own_lines().ids
 
 
-def _rebates(named: pl.DataFrame) -> pl.Series:
+def _rebates(money: Lines) -> Ints:
     """A debit that bounces is credited to its cost too, but it equals a payment, which a rebate does not."""
-    credited = named.filter(pl.col("amount") > 0, pl.col("contra_class").is_in(["expense", "inventory"]))
-    if credited.is_empty():
-        return credited["id"]
-    paid = named.filter(pl.col("amount") < 0, pl.col("party").is_in(credited["party"].implode()))
-    suppliers = credited.join(paid, on="party", how="semi")
-    return suppliers.join(paid.with_columns(-pl.col("amount")), on=["party", "amount"], how="anti")["id"]
+    if not len(credited := money[money.are(Posting(contras=_COSTS, sign=1))]):
+        return credited.ids
+    paid = money[money.are(Posting(sign=-1))].of_parties(credited)
+    credited = credited.of_parties(paid)
+    return credited[count(credited.items(), paid.items(), days=ANY_DAY, on=["party"]) == 0].ids

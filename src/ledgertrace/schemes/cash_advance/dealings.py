@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.flows.codes import enum_codes, enum_names, integers
+from ledgertrace.flows.columns import Columns
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.flows.lines import Lines
 from ledgertrace.matching.cash import cash
 from ledgertrace.matching.ordinary import explained
 from ledgertrace.matching.transfers import bank_lines, transfers, without
@@ -15,7 +15,7 @@ from ledgertrace.models.arrays import Ints
 _NO_EXCUSE = ("Refunds", "Suppliers' rebates")
 
 
-class Dealings(Lines):
+class Dealings(Columns):
     """The lines of `cash`, named as the bank names them if the books do not.
 
     `receipts` and `payments` give the positions of those that are no transfer between own accounts.
@@ -36,10 +36,6 @@ class Dealings(Lines):
     def name(self, party: int) -> str | None:
         """Spell a party's code."""
         return self.names[int(party)] if party >= 0 else None
-
-    def items(self, lines: Ints) -> dict[str, Ints]:
-        """Give some lines as items for the matcher, with their sizes as amounts."""
-        return {"date": self.day[lines], "amount": np.abs(self.amount[lines]), "party": self.party[lines]}
 
     def banked(self) -> Ints:
         """Give the deposits that came out of a clearing account, and not from another bank."""

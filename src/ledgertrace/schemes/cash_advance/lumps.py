@@ -6,8 +6,7 @@ import numpy as np
 
 from ledgertrace.books.money import CENT, UNIT
 from ledgertrace.evidence.nulls import amount_chance, beyond_the_largest, expected_nearby
-from ledgertrace.flows.codes import integers
-from ledgertrace.matching.matcher import ANY_AMOUNT, candidates, count_amounts
+from ledgertrace.matching.matcher import ANY_AMOUNT, candidates, count_amounts, paired
 from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts
 from ledgertrace.schemes.cash_advance.dealings import Dealings
 from ledgertrace.schemes.cash_advance.priors import PRIORS
@@ -110,7 +109,8 @@ def _candidates(table: _Table, receipts: Receipts, places: Floats) -> tuple[Ints
         streams = {"date": table.first[asked], "amount": table.amount[asked], "party": table.party[asked]}
         ratio = (least, float((most / table.amount)[asked].max(initial=1)))
         pairs = candidates(streams, receipts.items(among), days=_WINDOW, ratio=ratio, on=on, nearest=nearest)
-        found.append(asked[integers(pairs["left"])] * len(marks) + among[integers(pairs["right"])])
+        stream, receipt = paired(pairs, asked, among)
+        found.append(stream * len(marks) + receipt)
     keys = np.sort(np.concatenate(found))
     stream, receipt = np.divmod(keys[run_starts(keys)], len(receipts.line))
     fits = (receipts.amount[receipt] >= table.least_lump[stream]) & (receipts.amount[receipt] <= most[stream])
@@ -126,7 +126,7 @@ def _renewals(table: _Table, receipts: Receipts, stream: Ints, receipt: Ints) ->
     among = np.flatnonzero(np.isin(receipts.party, sender[sender >= 0], kind="table"))
     asked, days = receipts.items(receipt[pair]) | {"party": sender}, (0, 2 * PRIORS.terms[1])
     later = candidates(asked, receipts.items(among), days=days, ratio=PRIORS.renewal, on=["party"])
-    pair, more = pair[integers(later["left"])], among[integers(later["right"])]
+    pair, more = paired(later, pair, among)
     its = stream[pair]
     fits = (
         (more > receipt[pair])

@@ -9,7 +9,7 @@ import numpy as np
 from ledgertrace.books.money import UNIT
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import integers
-from ledgertrace.matching.matcher import assign, candidates, sort_order
+from ledgertrace.matching.matcher import assign, candidates, paired, sort_order
 from ledgertrace.models.arrays import Ints, Mask, run_starts
 from ledgertrace.schemes.cash_advance.dealings import Dealings
 from ledgertrace.schemes.cash_advance.priors import PRIORS
@@ -122,13 +122,13 @@ def _net_of_returns(dealings: Dealings, streams: list[Stream]) -> list[Stream]:
     debits = debits[run_starts(debits)]
     receipts = dealings.receipts[~dealings.contra.of("receivable", at=dealings.receipts)]
     pairs = candidates(dealings.items(debits), dealings.items(receipts), days=(0, _WEEK))
-    out, back = debits[integers(pairs["left"])], receipts[integers(pairs["right"])]
+    out, back = paired(pairs, debits, receipts)
     fits = np.flatnonzero((dealings.party[back] == dealings.party[out]) | (dealings.amount[back] % UNIT != 0))
     if not len(fits):
         return streams
     pairs = assign(pairs[fits[sort_order(integers(pairs["lag"])[fits], out[fits], back[fits])]])
     came_back = np.full(len(dealings.id), -1, np.int32)
-    came_back[debits[integers(pairs["left"])]] = receipts[integers(pairs["right"])]
+    np.put(came_back, *paired(pairs, debits, receipts))
     owners = np.repeat(np.arange(len(streams)), [stream.count for stream in streams])
     for number in np.unique(owners[came_back[members] >= 0]).tolist():
         stream = streams[number]

@@ -8,7 +8,7 @@ import numpy as np
 from ledgertrace.books.money import CENT
 from ledgertrace.evidence.coupling import WorkingDays, couple
 from ledgertrace.flows.calendar import active_days
-from ledgertrace.flows.lines import Lines
+from ledgertrace.flows.columns import Columns
 from ledgertrace.models import regimes
 from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts, running_median, tally
 from ledgertrace.schemes.cash_advance.dealings import Dealings
@@ -91,8 +91,8 @@ class Takings:
         return [own for *_, own in sorted(found, key=lambda each: each[:2])[:_MOST_PROCESSORS]]
 
     @cached_property
-    def _movements(self) -> Lines:
-        return Lines(self._dealings.ledger.movements)
+    def _movements(self) -> Columns:
+        return Columns(self._dealings.ledger.movements)
 
     @cached_property
     def _credits(self) -> Ints:
@@ -112,7 +112,7 @@ class Takings:
     def _of_cash(self, lines: Ints) -> Floats:
         return self._running(self._dealings, lines)
 
-    def _running(self, lines: Lines, at: Ints) -> Floats:
+    def _running(self, lines: Columns, at: Ints) -> Floats:
         """Give the total of some lines before each working day, with a row for each calendar delay."""
         starts, calendar = run_starts(lines.day[at]), self._calendar
         days, amounts = lines.day[at[starts]], np.add.reduceat(lines.amount[at], starts, dtype=float)

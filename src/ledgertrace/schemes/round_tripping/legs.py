@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.flows.codes import enum_codes, enum_names, integers
+from ledgertrace.flows.columns import Columns
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.flows.lines import Lines
 from ledgertrace.matching.cash import cash
 from ledgertrace.matching.matcher import Days, Ratio
 from ledgertrace.matching.ordinary import explained
@@ -42,7 +42,7 @@ class Legs:
     """
 
     def __init__(self, ledger: Ledger) -> None:
-        self.lines, self.names = Lines(ledger.movements), enum_names(ledger.movements["party"])
+        self.lines, self.names = Columns(ledger.movements), enum_names(ledger.movements["party"])
         packed = _packed_lines(ledger, self.lines, self.names)
         self._ids, packed = packed.astype(np.int32), packed >> 32
         is_new = np.ones(len(packed), np.bool_)
@@ -120,7 +120,7 @@ class Legs:
         return np.asarray((self.lines.amount[self.line[legs]] > 0) != self.is_out[legs])
 
 
-def _packed_lines(ledger: Ledger, lines: Lines, names: pl.Series) -> Ints:
+def _packed_lines(ledger: Ledger, lines: Columns, names: pl.Series) -> Ints:
     """Give the named lines that no routine explains, in order: each as its kind, party and id in 64 bits."""
     is_free, packed = ~explained(ledger), []
     own_accounts = codes_for(names, ledger.own_accounts)
@@ -130,7 +130,7 @@ def _packed_lines(ledger: Ledger, lines: Lines, names: pl.Series) -> Ints:
     return np.sort(np.concatenate(packed))  # ids rise with the date, entry by entry
 
 
-def _money(ledger: Ledger, lines: Lines) -> tuple[Ints, Ints, Mask]:
+def _money(ledger: Ledger, lines: Columns) -> tuple[Ints, Ints, Mask]:
     """Give the ids and parties of payments and receipts, and mark the payments."""
     own, contra, is_debit, moved = lines.own, lines.contra, lines.amount > 0, cash(ledger)
     ids = integers(moved["id"])
@@ -154,14 +154,14 @@ def _money(ledger: Ledger, lines: Lines) -> tuple[Ints, Ints, Mask]:
     )
 
 
-def _documents(ledger: Ledger, lines: Lines) -> tuple[Ints, Ints, Mask]:
+def _documents(ledger: Ledger, lines: Columns) -> tuple[Ints, Ints, Mask]:
     """Give the ids and parties of purchases and sales, and mark the purchases."""
     own, contra, is_debit = lines.own, lines.contra, lines.amount > 0
     if "journal" not in ledger.books:
         billed = np.where(is_debit, contra.of("revenue"), contra.of("expense"))
         ids = np.flatnonzero(billed & lines.is_active & (lines.party >= 0))
         return ids, lines.party[ids], ~is_debit[ids]
-    posted = lines.is_active & (ledger.movements["book"] == "journal").to_numpy()
+    posted = lines.is_active & lines.in_journal
     debit, credit = posted & is_debit, posted & ~is_debit
     bought = debit & own.of("expense", "inventory", "other-asset", "loan-asset", "unknown")
     bought &= ~contra.of("receivable", "revenue", "inventory", "expense", "other-asset", "equity", None)
@@ -172,7 +172,7 @@ def _documents(ledger: Ledger, lines: Lines) -> tuple[Ints, Ints, Mask]:
     return ids, lines.party[ids], is_debit[ids]
 
 
-def _swapped(lines: Lines, debit: Mask) -> Ints:
+def _swapped(lines: Columns, debit: Mask) -> Ints:
     """Give the named costs that were set straight against a sale."""
     own, contra = lines.own, lines.contra
     costs = np.flatnonzero(debit & own.of("expense"))

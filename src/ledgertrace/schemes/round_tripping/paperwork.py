@@ -51,7 +51,7 @@ class Paperwork:
 
         ids = self.ids[lines.own.of(*_CONTROL, at=self.ids)]
         if not len(ids):
-            return legs.amount[papers]
+            return np.asarray(legs.amount[papers])
         keys, owed = tally(key(ids, lines.party[ids], 1 * (lines.amount[ids] < 0)), np.abs(lines.amount[ids]))
         at, is_there = look_up(keys, key(legs.line[papers], legs.party[papers], legs.is_out[papers]))
         return np.where(is_there, owed[at], legs.amount[papers])

@@ -90,10 +90,11 @@ def _offsets(legs: Legs, paperwork: Paperwork, trips: list[Trip]) -> dict[tuple[
     ids = ids[
         (lines.amount[ids] > 0) & lines.own.of("payable", at=ids) & lines.contra.of("receivable", at=ids)
     ]
-    netted = {"date": lines.day[ids], "amount": lines.amount[ids], "party": lines.party[ids]}
     first = np.array([out[0] for out in unpaid])
     bills = legs.items(first) | {"party": legs.party[first]}
-    pairs = candidates(bills, netted, days=(0, PRIORS.settled_within[1]), ratio=PRIORS.ratio, on=["party"])
+    pairs = candidates(
+        bills, lines.items(ids), days=(0, PRIORS.settled_within[1]), ratio=PRIORS.ratio, on=["party"]
+    )
     misfit = np.abs(pairs["ratio"].to_numpy() - 1).round(3)
     pairs = assign(pairs[np.lexsort((pairs["lag"].to_numpy(), misfit))])
     return {unpaid[left]: paperwork.entry_of(ids[right]).tolist() for left, right, _, _ in pairs.rows()}

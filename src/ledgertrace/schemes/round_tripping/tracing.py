@@ -1,12 +1,10 @@
 """From the trips that were tested to all that belong with them: looser ones, instalments and more names."""
 
 import numpy as np
-import polars as pl
 from scipy.special import gammaln
 
 from ledgertrace.evidence.nulls import amount_chance
-from ledgertrace.flows.codes import integers
-from ledgertrace.matching.matcher import Days, Ratio, assign, candidates, match_sums
+from ledgertrace.matching.matcher import Days, Ratio, assign, candidates, match_sums, paired
 from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.schemes.round_tripping.legs import Legs, Trip, flat, reverse
 from ledgertrace.schemes.round_tripping.priors import PRIORS
@@ -105,18 +103,14 @@ def _one_to_one(legs: Legs, outs: Ints, backs: Ints, ratio: Ratio, days: Days) -
         return []
     misfit = np.abs(pairs["ratio"].to_numpy() - sum(ratio) / 2) / (ratio[1] - ratio[0])
     misfit += np.abs(pairs["lag"].to_numpy() - sum(days) / 2) / (days[1] - days[0])
-    left, right = _legs_of(assign(pairs[np.argsort(misfit, kind="stable")]), outs, backs)
+    left, right = paired(assign(pairs[np.argsort(misfit, kind="stable")]), outs, backs)
     return [((out,), (back,)) for out, back in zip(left.tolist(), right.tolist(), strict=True)]
-
-
-def _legs_of(pairs: pl.DataFrame, left: Ints, right: Ints) -> tuple[Ints, Ints]:
-    return left[integers(pairs["left"])], right[integers(pairs["right"])]
 
 
 def _in_pieces(legs: Legs, wholes: Ints, pieces: Ints, ratio: Ratio, days: Days) -> list[Trip]:
     sides, found = (legs.items(wholes), legs.items(pieces)), dict[int, list[int]]()
     pairs = match_sums(*sides, days=days, ratio=ratio, most=PRIORS.most_pieces, pool=2 * PRIORS.most_pieces)
-    for whole, piece in np.transpose(_legs_of(pairs, wholes, pieces)).tolist():
+    for whole, piece in np.transpose(paired(pairs, wholes, pieces)).tolist():
         found.setdefault(whole, []).append(piece)
     return [((whole,), tuple(parts)) for whole, parts in found.items()]
 
@@ -146,7 +140,7 @@ def _best_partner(legs: Legs, left: Ints, known: Ints, ratio: Ratio, days: Days,
     like[gone[(gone >= 0) & (gone < len(like))]] = False
     others = kind.start + np.flatnonzero(like)
     pairs = candidates(legs.items(left), legs.items(others), days=days, ratio=ratio, nearest=_NEAREST)
-    trial, at = _legs_of(pairs, np.arange(len(left)), others)
+    trial, at = paired(pairs, np.arange(len(left)), others)
     # A name counts once for each leg that it fits, and so does each of its own legs.
     once = np.unique(legs.name[at].astype(np.int64) * len(left) + trial, return_index=True)[1]
     linked = np.unique(at[once])

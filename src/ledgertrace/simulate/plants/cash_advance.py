@@ -67,8 +67,9 @@ def _borrow(host: Host, sender: str, funder: str, lump: float, day: int, paid: I
     book.post(day, bank, host.usual("goods", among=2), lump, "Wire", sender, via="wire")
     book.post(paid, cost, bank, debits, "Direct debit", funder)
     bounced = (host.rng.random(len(paid)) < host.rng.choice([0, 0.04])) & (paid < host.span.last - 7)
-    book.post(workday(paid[bounced], 1), bank, cost, debits[bounced], "Returned debit", funder)
-    book.post(workday(paid[bounced], 2), cost, bank, debits[bounced], "Direct debit", funder)
+    if bounced.any():
+        book.post(workday(paid[bounced], 1), bank, cost, debits[bounced], "Returned debit", funder)
+        book.post(workday(paid[bounced], 2), cost, bank, debits[bounced], "Direct debit", funder)
 
 
 def _share_of_sales(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:

@@ -215,7 +215,8 @@ class Host:
         """Make up names that the book does not hold."""
         # A name that differs only in its legal form could be taken for a spelling of the other.
         taken = {name.rpartition(" ")[0] for name in self.involved.union(self.parties)}
-        names = company_names(np.r_[:PAIRS, NAMES - PAIRS : NAMES], int(self.rng.integers(2**31))).to_list()
+        numbers, seed = np.r_[:PAIRS, NAMES - PAIRS : NAMES], int(self.rng.integers(2**31))
+        names = company_names(numbers[: len(taken) + count], seed).to_list()
         chosen = list(islice((name for name in names if name.rpartition(" ")[0] not in taken), count))
         self.involved.update(chosen)
         return chosen

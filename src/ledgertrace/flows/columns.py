@@ -28,8 +28,8 @@ class Classes:
         return np.asarray(self._bits[at] & sum(_BITS[name] for name in classes) != 0)
 
 
-class Lines:
-    """Some movements, by position. A party or account is its code, or -1 if there is none."""
+class Columns:
+    """A whole table of movements, by position. A party or account is its code, or -1 if there is none."""
 
     def __init__(self, movements: pl.DataFrame) -> None:
         self._movements = movements
@@ -40,6 +40,11 @@ class Lines:
     def is_active(self) -> Mask:
         """Which lines bring no balance forward."""
         return ~self._movements["opening"].to_numpy()
+
+    @cached_property
+    def in_journal(self) -> Mask:
+        """Which lines are a journal's."""
+        return (self._movements["book"] == "journal").to_numpy()
 
     @cached_property
     def party(self) -> Ints:
@@ -65,6 +70,10 @@ class Lines:
     def contra(self) -> Classes:
         """The class of each line's other side."""
         return Classes(self._movements["contra_class"])
+
+    def items(self, at: Ints) -> dict[str, Ints]:
+        """Give some lines as items for the matcher, with their sizes as amounts."""
+        return {"date": self.day[at], "amount": np.abs(self.amount[at]), "party": self.party[at]}
 
     def sharing_entries(self, ids: Ints, others: Ints) -> Ints:
         """Keep those of some lines that share an entry with any of some others."""
