@@ -10,7 +10,7 @@ import pytest
 
 from ledgertrace.books.money import CENT, UNIT
 from ledgertrace.evidence.nulls import amount_chance, expected_nearby, usual_rate
-from ledgertrace.evidence.spells import SHARES, busiest_stretch, find_spells
+from ledgertrace.evidence.spells import SHARES, busiest_stretch, daily_spells, find_spells
 from ledgertrace.evidence.terms import calibrated, p_value, search_term
 
 STEPS = [CENT * step for step in (1, 100, 500, 1_000, 5_000, 10_000, 50_000, 100_000, 500_000, 10**6, 10**7)]
@@ -84,6 +84,15 @@ def test_spells_average_one_over_all_honest_outcomes():
         )
     assert total == pytest.approx(1)
     assert find_spells([100.0]).weights[0] == pytest.approx(math.log(1 + 99 * SHARES.mean() / 2))
+
+
+def test_daily_spells_average_one_and_agree_with_spells_where_each_day_has_one_trial():
+    chances, days, total = np.array([0.1, 0.5, 0.02, 0.3]), np.array([3, 3, 3, 9]), 0.0
+    for hits in np.ndindex(2, 2, 2, 2):
+        odds = hits / chances
+        total += np.where(hits, chances, 1 - chances).prod() * math.exp(daily_spells(odds, days).weights[0])
+        assert daily_spells(odds, np.arange(4)).weights == pytest.approx(find_spells(odds).weights)
+    assert total == pytest.approx(1)
 
 
 def test_the_busiest_stretch_averages_at_most_one_over_all_orders():

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import polars as pl
 import pytest
@@ -6,9 +8,24 @@ from ledgertrace.books.book import Book, Kind, conform
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.money import CENT
 from ledgertrace.flows.unify import unify
-from ledgertrace.schemes.lapping import SCHEME
+from ledgertrace.matching.settlement import settlement
+from ledgertrace.schemes.lapping import SCHEME, splits
+from ledgertrace.schemes.lapping.groups import groups_of
+from ledgertrace.schemes.lapping.payments import payments_of
 from ledgertrace.schemes.scheme import CannotTestError
-from tests.schemes.lapping_books import START, TWINS, Clerk, journal, ledger, listing, queued, row, trade
+from tests.schemes.lapping_books import (
+    START,
+    TWINS,
+    Clerk,
+    arrears,
+    bank_fees,
+    journal,
+    ledger,
+    listing,
+    queued,
+    row,
+    trade,
+)
 
 VICTIMS = [f"Customer {number:03}" for number in (3, 14, 25, 36, 47)]
 PRIMARY = 0.001
@@ -79,19 +96,71 @@ def test_innocent_twins_give_no_finding(honest, twin, without):
     assert named(ledger(rows, without=without)) == []
 
 
-def rents(swaps):
-    """Forty tenants pay one rent by numbered cheque. From May, some are credited with the next one's."""
+def test_a_round_sum_that_passes_among_three_is_found_in_a_crowd(monkeypatch):
+    monkeypatch.setattr(splits, "_MANY_INVOICES", 0)
+    rows = trade(seed=2, customers=30, invoices=900)
+    rows, victims, _ = Clerk(
+        [f"Customer {number:03}" for number in (3, 14, 25)], theft=50_000, in_turn=True, days=(30, 400)
+    ).lap(rows)
+    # Every day, a score of others hold back round sums too, and pay them a week or two later.
+    rng = np.random.default_rng(0)
+    for number in range(7000):
+        party, day, cents = (
+            f"Crowd {rng.integers(2000)}",
+            START + rng.integers(400),
+            rng.integers(2**17, 2**19),
+        )
+        held, reference = 1000 * rng.integers(10, 100), f"C{number}"
+        rows.append(row(day - 20, "invoice", party, cents, reference))
+        rows.append(row(day, "payment", party, cents - held, reference))
+        rows.append(row(day + rng.integers(5, 15), "payment", party, held, reference))
+    assert named(ledger(rows, without=("receipt",))) == sorted(victims)
+
+
+def test_covers_are_traced_though_the_invoices_date_from_before_the_book(honest):
+    rows, victims, _ = Clerk(VICTIMS, top_ups=0.3).lap(honest)
+    rows = [each for each in rows if each["type"] == "payment" or each["party"] not in victims]
+    assert named(ledger(rows, without=BARE)) == VICTIMS
+
+
+def test_two_clerks_give_two_leads(honest):
+    others = [f"Customer {number:03}" for number in (8, 19, 30, 41)]
+    rows = Clerk(others, theft=41_877).lap(Clerk(VICTIMS).lap(honest)[0])[0]
+    assert sorted(list(lead.parties) for lead in leads(ledger(rows))) == [VICTIMS, others]
+
+
+@pytest.mark.parametrize("twin", [bank_fees, arrears])
+def test_customers_who_always_hold_back_a_fee_do_not_hide_a_ring_or_join_it(honest, twin):
+    rows = Clerk(VICTIMS).lap(honest)[0]
+    twin(rows, np.random.default_rng(4))
+    assert named(ledger(rows, without=BARE)) == VICTIMS
+
+
+def test_every_set_of_a_quiet_days_credits_is_listed_with_its_sum():
+    amounts = [100, 230, 475, 990, 2110]
+    rows = [row(START, "payment", f"C{at % 3}", cents, None) for at, cents in enumerate(amounts)]
+    [books] = unify([ledger(rows)], Engagement())
+    paid = payments_of(books, settlement(books))
+    groups = groups_of(paid, paid.is_customer, 100)
+    every = {CENT * sum(some) for size in range(1, 6) for some in combinations(amounts, size)}
+    assert set(groups.amount) == every
+    group, piece = groups.members(np.arange(len(groups.amount)))
+    assert np.bincount(group, paid.amount[piece]).tolist() == groups.amount.tolist()
+
+
+def rents(swaps, since=4, by_name=False):
+    """Forty tenants pay one rent by numbered cheque. In time, some are credited with the next one's."""
     rng, rows = np.random.default_rng(0), []
     numbers = rng.choice(90, 40, replace=False) * 1000 + np.arange(12)[:, None] * 5 + 1000
     for month, tenant in np.ndindex(12, 40):
         day, name = START + 30 * month, f"Tenant {tenant}"
         rows.append(row(day, "invoice", name, 90_000, f"{month}/{tenant}"))
         owner, billed = tenant, month
-        if month >= 4 and tenant < swaps:
+        if month >= since and tenant < swaps:
             owner, billed = (tenant - 1) % swaps, month - (tenant == 0)
-        if (owner, billed) != (swaps - 1, 3):
+        if (owner, billed) != (swaps - 1, since - 1):
             paid = row(day + 1 + tenant % 20, "payment", f"Tenant {owner}", 90_000, f"{billed}/{owner}")
-            rows.append(paid | {"receipt": str(numbers[month, tenant])})
+            rows.append(paid | ({"payer": name} if by_name else {"receipt": str(numbers[month, tenant])}))
     return ledger(rows)
 
 
@@ -99,6 +168,11 @@ def test_whole_cheques_swapped_among_equal_bills_show_by_their_numbers():
     [lead] = leads(rents(swaps=5))
     assert (lead.form, lead.parties) == ("whole-cheques", tuple(f"Tenant {n}" for n in range(5)))
     assert leads(rents(swaps=0)) == []
+
+
+def test_whole_cheques_swapped_from_the_start_show_by_their_payers():
+    assert named(rents(swaps=5, since=1, by_name=True)) == [f"Tenant {n}" for n in range(5)]
+    assert named(rents(swaps=0, by_name=True)) == []
 
 
 def statement(rows, delay):

@@ -53,9 +53,8 @@ def successions(links: Links, paid: Payments) -> Successions:
 
 @dataclass(frozen=True)
 class Chain:
-    """Links of which each makes good the one before, and the log odds of them all."""
+    """The payers of links of which each makes good the one before, and the log odds of them all."""
 
-    links: list[int]
     payers: list[int]
     weight: float
 
@@ -83,11 +82,8 @@ def find_chains(links: Links, pairs: Successions) -> list[Chain]:
             link = before.get(link, NONE)
         if len(found) > 1:
             used.update(trials[each] for each in found)
-            chains.append(
-                Chain(
-                    found, links.payer[found].tolist(), weights[last] - (0 if link == NONE else weights[link])
-                )
-            )
+            weight = weights[last] - (0 if link == NONE else weights[link])
+            chains.append(Chain(links.payer[found].tolist(), weight))
     return sorted(chains, key=lambda chain: -chain.weight)
 
 
@@ -109,7 +105,9 @@ def recurring_pairs(links: Links, paid: Payments) -> list[list[int]]:
     # Each trial counts once, at the rate at which the pair's are linked.
     odds = np.maximum.reduceat(odds[order], starts) * np.minimum(found[at] / tested[order[starts]], 1)
     weight = np.bincount(at, np.log1p(odds)) - found
-    strong = np.flatnonzero((found > 1) & (weight > 2 * math.log(paid.is_customer.sum())))
+    # The best pair is worth a closer search at the price of one customer, and any other at that of two.
+    price = math.log(paid.is_customer.sum()) * np.where(weight == weight.max(initial=0), 1, 2)
+    strong = np.flatnonzero((found > 1) & (weight > price))
     return [
         list(divmod(pair, paid.size))
         for pair in pairs[strong[np.argsort(-weight[strong], kind="stable")]].tolist()

@@ -4,7 +4,7 @@ import numpy as np
 
 from ledgertrace.books.money import CENT
 from ledgertrace.flows.codes import integers
-from ledgertrace.matching.matcher import ANY_AMOUNT, candidates, sort_order
+from ledgertrace.matching.matcher import sort_order
 from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement, Table, filled, rows
 from ledgertrace.models.arrays import Floats, Ints, Mask, ranges, run_starts
 from ledgertrace.schemes.lapping.payments import Payments
@@ -50,8 +50,7 @@ class Debts:
         """List what some customers could have paid at one go, from `date` up to `until`.
 
         That is a broken invoice, an instalment, or the rest of a part-paid invoice. The list `in_full` has
-        every invoice and every run of them too, and the sums that only later credits show to have been owed.
-        `weight` says how likely each is, where a clerk's receipts mostly end within an invoice.
+        every invoice and every run of them too. `weight` says how likely each is.
         """
         paid, theirs = self.paid, customers[self.customer]
 
@@ -72,16 +71,17 @@ class Debts:
         short = np.flatnonzero(customers[paid.customer] & (paid.open > 0))
         invoice = paid.invoice[short]
         tables.append(bills(invoice, paid.open[short], paid.day[short], self.closed[invoice], 1))
-        if in_full:
-            loose = np.flatnonzero(customers[paid.customer] & (paid.invoice == NONE))
-            day, weight = paid.day[loose], np.full(len(loose), PRIORS.weight_of_whole)
-            table = {
-                "invoice": paid.invoice[loose],
-                "customer": paid.customer[loose],
-                "amount": paid.amount[loose],
-            }
-            tables.append(table | {"date": day - 2 * PRIORS.days_to_cover, "until": day, "weight": weight})
-        return stacked(*tables)
+        # A credit that fits no invoice shows that its sum was owed until then.
+        loose = np.flatnonzero(customers[paid.customer] & (paid.invoice == NONE) & in_full)
+        shown = rows(
+            {"invoice": paid.invoice, "customer": paid.customer, "amount": paid.amount, "until": paid.day},
+            loose,
+        )
+        shown |= {
+            "date": shown["until"] - PRIORS.days_to_cover,
+            "weight": np.full(len(loose), PRIORS.weight_of_whole),
+        }
+        return stacked(*tables, shown)
 
     def _runs(self, first: Ints, in_full: bool) -> list[tuple[Ints, Ints, Ints, Ints]]:
         """Extend invoices to runs that were open together: which of them start one, its sum and its days."""
@@ -95,7 +95,7 @@ class Debts:
             runs.append((kept[fits], (amount + self.amount[last])[fits], self.day[last[fits]], until[fits]))
         return runs
 
-    def lacking(self, customers: Mask, owed: Table, *, in_full: bool) -> Table:
+    def lacking(self, customers: Mask, *, in_full: bool) -> Table:
         """List what each short payment of some customers, the `trial`, may lack. Its `prior`s add up to 1."""
         paid = self.paid
         short = np.flatnonzero(paid.short & customers[paid.customer])
@@ -111,30 +111,13 @@ class Debts:
             is_open = (day <= paid.day[named[kept]]) & (paid.day[named[kept]] <= until)
             lacks = (amount - self.amount[invoice[kept]] + rest[kept]) * is_open
             ways.append((named[kept], invoice[kept], lacks, PRIORS.weight_of_another**length))
-        ways += [self._of_open_invoices(loose, owed, in_full), *self._of_later_credits(loose)]
+        ways += self._of_later_credits(loose)
 
         trial, invoice, amount = (np.concatenate([way[column] for way in ways]) for column in range(3))
         weight = np.concatenate([np.full(len(way[0]), way[3]) for way in ways])
         table = rows({"trial": trial, "invoice": invoice, "amount": amount, "prior": weight}, amount > 0)
         table["prior"] /= np.bincount(table["trial"], table["prior"])[table["trial"]]
         return table | {"date": paid.day[table["trial"]]}
-
-    def _of_open_invoices(self, loose: Ints, owed: Table, in_full: bool) -> Way:
-        """A payment that names no invoice may be part of any recent one that was never paid at one go."""
-        paid, billed = self.paid, np.flatnonzero(owed["invoice"] != NONE)
-        owed = rows(owed, billed[self.broken[owed["invoice"][billed]]])
-        items = {"customer": paid.customer[loose], "date": paid.day[loose], "amount": paid.amount[loose]}
-        days, larger = (-COLLECTION_DAYS, 0), (1.0, ANY_AMOUNT[1])
-        pairs = candidates(
-            items, owed, days=days, ratio=larger, on=["customer"], nearest=12 if in_full else 3
-        )
-        trial, meant = loose[pairs["left"].to_numpy()], pairs["right"].to_numpy()
-        return (
-            trial,
-            owed["invoice"][meant],
-            owed["amount"][meant] - paid.amount[trial],
-            PRIORS.weight_of_another,
-        )
 
     def _of_later_credits(self, loose: Ints) -> list[Way]:
         """Where no invoice shows a hole, the credits that fill it do: one of the next, or all up to it."""

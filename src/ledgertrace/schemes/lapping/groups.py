@@ -34,8 +34,8 @@ class Groups:
         return np.repeat(np.arange(len(chosen)), sizes), self.pieces[ranges(self.starts[chosen], sizes)]
 
 
-def groups_of(paid: Payments, customers: Mask, most: int, own: int = 0) -> Groups:
-    """List the sets of some customers' credits, with `most` subsets a day and `own` a pay day at most.
+def groups_of(paid: Payments, customers: Mask, most: int) -> Groups:
+    """List the sets of some customers' credits, with up to `most` subsets from each day.
 
     Every credit stands alone, with the rest of its receipt, and with its customer's others of the day.
     Subsets are drawn from all the day's credits, or from its part-payments if that allows larger ones.
@@ -44,7 +44,7 @@ def groups_of(paid: Payments, customers: Mask, most: int, own: int = 0) -> Group
     in_part, numbered = credits[paid.manner[credits] != WHOLE], credits[paid.receipt[credits] != NONE]
     pieces, sizes, weights = [credits], [np.ones(len(credits), np.int64)], [_weights(paid, credits[:, None])]
     pools = (
-        (credits, paid.pay_day, own),
+        (credits, paid.pay_day, 0),
         (numbered, paid.receipt, 0),
         (credits, paid.day, most),
         (in_part, paid.day, most),

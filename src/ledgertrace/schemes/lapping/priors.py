@@ -32,11 +32,13 @@ class LappingPriors:
     # A sum that is held back this many times may be a habit.
     fewest_repeats: int = 4
     # A payer's name shows a cover this many times as often as a number or an amount does, where both could.
-    weight_of_name: float = 4.0
+    weight_of_name: float = 9.0
     # A fee is less than this share of the usual payment. Customers may share a fee or a round sum as a habit.
     largest_fee: float = 0.1
     # So many short payments show a customer's own way of choosing amounts.
     fewest_for_habit: int = 15
+    # Payers count as named throughout where this share of payments names one.
+    share_named: float = 0.9
     # A customer is named at these odds. Any one link may be a slip, so it counts for no more than the second.
     odds_to_name: float = 9.0
     most_from_one: float = 1000.0

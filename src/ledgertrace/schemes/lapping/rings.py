@@ -8,16 +8,18 @@ import numpy as np
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.matching.settlement import Settlement
 from ledgertrace.models.arrays import Mask
-from ledgertrace.schemes.lapping.chains import find_chains, recurring_pairs
+from ledgertrace.schemes.lapping.chains import Chain, find_chains, recurring_pairs
 from ledgertrace.schemes.lapping.links import AMOUNTS, NO_LINKS, Links, between_strangers, joined
 from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.lapping.priors import PRIORS
 from ledgertrace.schemes.lapping.splits import Splits
-from ledgertrace.schemes.lapping.victims import SURE, Candidates, grow, named_links
-from ledgertrace.schemes.lapping.weighing import at_own_rates, chain_terms, habit_terms, total, weigh
+from ledgertrace.schemes.lapping.victims import SURE, Candidates, grow
+from ledgertrace.schemes.lapping.weighing import at_usual_rates, chain_terms, habit_terms, total, weigh
 
 # A ring is searched closely at most so many times as it grows, or until under this share of it changes.
-_SEARCHES, _STEADY = 3, 0.1
+_SEARCHES, _STEADY = 4, 0.1
+# A customer is a near miss if its log odds are within this of even.
+_NEAR = 5.0
 # A link at lower odds is not worth following.
 _HOPELESS = 0.1
 
@@ -42,26 +44,45 @@ def find_rings(accounts: Settlement, paid: Payments, identities: Links) -> list[
     book = Candidates(joined(links.where(links.odds > _HOPELESS), identities), paid)
     if not book.passes_on.any() and not pairs:
         return []
-    chains = find_chains(book.links, book.successions)
-    chains = chains[:1] + [chain for chain in chains[1:] if chain.weight > math.log(len(paid.day))]
+    usual = at_usual_rates(book.links, splits)
+    chains = find_chains(usual, book.successions)
+    chains = [
+        chain for at, chain in enumerate(chains) if chain.weight > (math.log(len(paid.day)) if at else SURE)
+    ]
+    is_likely = _counted_once(book, book.passes_on & (book.links.odds > 1))
+    likely = usual.where(is_likely)
+    everyone = weigh(likely.where(between_strangers(likely, paid)), paid, paid.is_customer)
 
-    rings, seen = [], np.zeros(paid.size, np.bool_)
-    for customers in [chain.payers for chain in chains if chain.weight > SURE] + pairs:
-        if not seen[customers].any():
-            theirs = [chain for chain in chains if not set(chain.payers).isdisjoint(customers)]
-            seed = np.bincount(customers, minlength=paid.size) > 0
-            ring = _ring(splits, book, seed, chain_terms(theirs, book.links, splits))
-            if not (ring.victims & seen).any():
-                rings.append(ring)
-            seen |= seed | ring.victims
-
-    is_likely = book.passes_on & (book.links.odds > 1)
-    likely = _counted_once(book, is_likely)
-    likely = at_own_rates(likely.where(between_strangers(likely, paid)), splits, paid.is_customer)
-    everyone = weigh(likely, paid, paid.is_customer)
+    is_wide = (
+        total(everyone) > SURE
+        and len({each for chain in chains for each in chain.payers}) > PRIORS.most_victims
+    )
+    rings = [] if is_wide else _narrow_rings(splits, book, chains, pairs)
     if total(everyone) > max([SURE, *(total(ring.terms) for ring in rings)]):
-        rings = [_ring(splits, book, book.times_named(is_likely) > 0, everyone)]
+        terms = max(everyone, chain_terms(chains, len(paid.day)), key=total)
+        # Honest slips would vouch for each other, so the ring starts from the customers most often linked.
+        times = book.times_named(is_likely)
+        rings = [_ring(splits, book, times >= min(PRIORS.fewest_repeats, np.sort(times)[-2]), terms)]
     return [ring for ring in rings if len(ring.links) >= PRIORS.fewest_links]
+
+
+def _narrow_rings(
+    splits: Splits, book: Candidates, chains: list[Chain], pairs: list[list[int]]
+) -> list[Ring]:
+    """Grow rings from one seed after another. A customer whom a likely ring has taken is in no later one."""
+    rings: list[Ring] = []
+    taken = np.zeros(book.paid.size, np.bool_)
+    for customers in [chain.payers for chain in chains] + pairs:
+        if taken[customers].any() or any(ring.victims[customers].all() for ring in rings):
+            continue
+        theirs = [chain for chain in chains if not set(chain.payers).isdisjoint(customers)]
+        seed = np.bincount(customers, minlength=len(taken)) > 0
+        ring = _ring(splits, book, seed, chain_terms(theirs, len(book.paid.day)) if theirs else [])
+        if not (ring.victims & taken).any():
+            rings.append(ring)
+            taken |= ring.victims & (total(ring.terms) > SURE)
+    # Leads that share a customer are merged, so an unlikely ring must not add its names to a likely one.
+    return [ring for ring in rings if total(ring.terms) > SURE or not (ring.victims & taken).any()]
 
 
 def _ring(splits: Splits, whole_book: Candidates, seed: Mask, terms: list[Term]) -> Ring:
@@ -69,20 +90,25 @@ def _ring(splits: Splits, whole_book: Candidates, seed: Mask, terms: list[Term])
 
     `terms` are the evidence so far, if any. They are kept unless the ring's own are stronger.
     """
-    victims = seed | (grow(whole_book, seed) > 0)
+    victims = tried = seed | (grow(whole_book, seed) > 0)
     for _ in range(_SEARCHES):
         book, found = _examine(splits, whole_book, victims)
         terms = max(terms or found, found, key=total)
         if total(terms) < -math.log(len(splits.paid.day)):
-            return Ring(NO_LINKS, (), seed)
+            return Ring(NO_LINKS, (), np.zeros_like(seed))
         belonging = grow(book, victims)
-        changes = ((belonging > 0) != victims).sum()
-        if changes < _STEADY * victims.sum() or (belonging > 0).sum() < 2:
+        wanted = belonging > 0
+        # A victim whose covers come in many pieces shows only from within, so a near miss is given a try.
+        nearest = int(np.where(tried | wanted, -np.inf, belonging).argmax())
+        wanted[nearest] |= (
+            belonging[nearest] > -_NEAR and not tried[nearest] and wanted.sum() < PRIORS.most_victims
+        )
+        if (wanted != victims).sum() < _STEADY * victims.sum() or wanted.sum() < 2:
             break
-        victims = belonging > 0
-    chosen = named_links(book, belonging > SURE)
+        victims, tried = wanted, tried | wanted
+    chosen = book.among(belonging > SURE)
     chosen = chosen if chosen.sum() >= PRIORS.fewest_links else book.among(victims)
-    return Ring(book.links.where(chosen), (*terms, search_term(3, "ways to weigh the covers")), victims)
+    return Ring(book.links.where(chosen), (*terms, search_term(3, "ways to weigh the covers")), belonging > 0)
 
 
 def _examine(splits: Splits, known: Candidates, ring: Mask) -> tuple[Candidates, list[Term]]:
@@ -96,13 +122,13 @@ def _examine(splits: Splits, known: Candidates, ring: Mask) -> tuple[Candidates,
 
     # A parent who pays for others is never covered in turn.
     is_covered = np.bincount(paid.customer[links.where(book.among(ring)).pieces], minlength=paid.size) > 0
-    own = _counted_once(book, (book.strangers(ring) == 0) & is_covered[links.payer])
+    own = links.where(_counted_once(book, (book.strangers(ring) == 0) & is_covered[links.payer]))
     terms = weigh(own, paid, ring)
     return book, terms + habit_terms(own, splits, ring, close, total(terms))
 
 
-def _counted_once(book: Candidates, offered: Mask) -> Links:
-    """Keep some links as evidence. Amounts that add up may show at two trials, of which one is kept."""
+def _counted_once(book: Candidates, offered: Mask) -> Mask:
+    """Choose some links as evidence. Amounts that add up may show at two trials, of which one is kept."""
     links = book.links
     best = book.one_story_each(offered & (links.basis == AMOUNTS), links.odds)
-    return links.where(offered & ((links.basis != AMOUNTS) | np.isin(links.trial, links.trial[best])))
+    return np.asarray(offered & ((links.basis != AMOUNTS) | np.isin(links.trial, links.trial[best])))

@@ -11,6 +11,7 @@ import numpy as np
 
 from ledgertrace.books.money import CENT, UNIT
 from ledgertrace.evidence.nulls import amount_chance
+from ledgertrace.matching.groups import first_rows, group_numbers, sums_by
 from ledgertrace.matching.matcher import candidates, sort_order
 from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement, Table, rows
 from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts
@@ -39,18 +40,14 @@ class Splits:
     """The search of one book, which can be repeated more closely among a few customers."""
 
     def __init__(self, accounts: Settlement, paid: Payments) -> None:
-        self.paid, self.debts, self.in_full = (
-            paid,
-            Debts(accounts, paid),
-            len(accounts.invoices) <= _MANY_INVOICES,
-        )
+        self.paid, self.debts = paid, Debts(accounts, paid)
+        self.in_full = len(accounts.invoices) <= _MANY_INVOICES
         self.owed = self.debts.owed(paid.is_customer, in_full=self.in_full)
-        self.lacking = self.debts.lacking(paid.is_customer, self.owed, in_full=self.in_full)
+        self.lacking = self.debts.lacking(paid.is_customer, in_full=self.in_full)
         self.short = np.flatnonzero(paid.short)
         # What a payment that fits no invoice may be is the sum that an earlier one held back.
         self.held = np.where(paid.invoice == NONE, paid.amount, paid.open)[self.short]
         self._largest_fee = PRIORS.largest_fee * np.median(paid.amount)
-        self.habits = self.habit(paid.customer[self.short], self.held)
         self._chances = _trial_chances(paid, self.short)
         parts = self.debts.instalment[self.debts.instalment > 0]
         self._prices = np.sort(np.r_[self.debts.amount, parts, parts + CENT, 2 * parts, 2 * parts + CENT])
@@ -70,11 +67,10 @@ class Splits:
         """Find the links that credit a ring's customers, at their odds if the payer is in the ring too."""
         paid, owed, lacking = self.paid, self.owed, self.lacking
         if not self.in_full:
-            own = self.debts.owed(ring, in_full=True)
-            owed = stacked(rows(owed, ~ring[owed["customer"]]), own)
+            owed = stacked(rows(owed, ~ring[owed["customer"]]), self.debts.owed(ring, in_full=True))
             others = rows(lacking, ~ring[paid.customer[lacking["trial"]]])
-            lacking = stacked(others, self.debts.lacking(ring, own, in_full=True))
-        groups = groups_of(paid, ring, _RING_SUBSETS, _SUBSETS)
+            lacking = stacked(others, self.debts.lacking(ring, in_full=True))
+        groups = groups_of(paid, ring, _RING_SUBSETS)
         links = self._links(groups, ring, owed, lacking)
         own = rows(lacking, ring[paid.customer[lacking["trial"]]])
         return CloseSearch(replace(links, rivals=np.ones(len(links))), groups, own)
@@ -152,23 +148,22 @@ def _trial_chances(paid: Payments, short: Ints) -> Floats:
 
     A customer may choose the amount itself or the total of its remittance, as others do or in its own way.
     """
-    chances, total = (
-        np.zeros(len(paid.day)),
-        np.bincount(paid.pay_day, paid.amount).astype(np.int64)[paid.pay_day],
-    )
+    chances, total = np.zeros(len(paid.day)), sums_by(paid.amount, paid.pay_day)
     has_habits = np.bincount(paid.customer[short], minlength=paid.size) >= PRIORS.fewest_for_habit
-    remittances = short[np.unique(paid.pay_day[short], return_index=True)[1]]
-    for amount, tested, among in (
-        (paid.amount, short, short),
-        (total, short[(total != paid.amount)[short]], remittances),
-    ):
-        items, others = (
-            {"amount": amount[each], "customer": paid.customer[each]} for each in (tested, among)
-        )
-        book, own = amount_chance(items, others), amount_chance(items, others, on=["customer"], own=2)
-        chances[tested] = np.maximum(
-            chances[tested], np.maximum(book, own * has_habits[paid.customer[tested]])
-        )
+
+    def chance(amount: Ints, tested: Ints, among: Ints) -> Floats:
+        items, others = ({"amount": amount[at], "customer": paid.customer[at]} for at in (tested, among))
+        found, habitual = amount_chance(items, others), has_habits[items["customer"]]
+        own = amount_chance(rows(items, habitual), others, on=["customer"], own=2)
+        found[habitual] = np.maximum(found[habitual], own)
+        return found
+
+    chances[short] = chance(paid.amount, short, short)
+    parts, remittances = (
+        short[(total != paid.amount)[short]],
+        short[first_rows(group_numbers(paid.pay_day[short]))],
+    )
+    chances[parts] = np.maximum(chances[parts], chance(total, parts, remittances))
     return chances
 
 
@@ -185,14 +180,8 @@ def occurrences(sums: Ints, ordered: Ints) -> Ints:
 
 def _open_on(days: Ints, owed: Table) -> Floats:
     """Add up the weights of the debts that were open on each of some days."""
-    first = min(owed["date"].min(initial=2**30), days.min(initial=2**30))
-    size = (
-        max(owed["until"].max(initial=first), owed["date"].max(initial=first), days.max(initial=first))
-        - first
-        + 2
-    )
-    weight = owed["weight"] * (owed["date"] < owed["until"])
-    change = np.bincount(owed["date"] - first, weight, size) - np.bincount(
-        np.maximum(owed["until"] - first, 0), weight, size
-    )
-    return np.asarray(np.cumsum(change)[days - first], np.float64)
+    totals = []
+    for edge in (owed["date"], np.maximum(owed["until"], owed["date"])):
+        order = sort_order(edge)
+        totals.append(np.r_[0, np.cumsum(owed["weight"][order])][np.searchsorted(edge[order], days, "right")])
+    return np.asarray(totals[0] - totals[1])

@@ -7,7 +7,8 @@ from scipy.special import gammaln
 
 from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.evidence.spells import SHARES
-from ledgertrace.models.arrays import Floats, Mask
+from ledgertrace.matching.groups import first_rows, group_numbers
+from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.lapping.chains import successions
 from ledgertrace.schemes.lapping.links import AMOUNTS, Links, odds_among
 from ledgertrace.schemes.lapping.payments import MANNERS, Payments
@@ -16,7 +17,7 @@ from ledgertrace.schemes.lapping.priors import PRIORS
 SURE = math.log(PRIORS.odds_to_name)
 _ROUNDS = 8
 # A victim may be used at these parts of the rate of the others.
-_PARTS = np.array([0.05, 0.3, 1.0])
+_PARTS = np.array([0.01, 0.1, 1.0])
 
 
 class Candidates:
@@ -81,85 +82,59 @@ def grow(book: Candidates, victims: Mask) -> Floats:
     return belonging
 
 
-def named_links(book: Candidates, victims: Mask) -> Mask:
-    """Choose the links to report, so that each victim is in one if it can be."""
-    chosen, odds = book.among(victims), book.odds_among(victims)
-    # A link that alone names two customers must be strong enough to pick out both.
-    once = book.times_named(chosen) == 1
-    alone = np.bincount(book.link_of, once[book.end], len(chosen))
-    share = once.sum() / book.paid.is_customer.sum()
-    chosen &= (alone <= 1) | (book.links.odds * share ** np.maximum(alone - 1, 0) > PRIORS.odds_to_name)
-    # A victim whose links are all weak is known by its manner, and gets the best of them that is free.
-    lacking = victims & (book.times_named(chosen) == 0)
-    weak = (book.strangers(victims) == 0) & (book.strangers(~lacking) == 1) & _is_free(book, chosen)
-    ends = np.flatnonzero(book.one_story_each(weak, odds)[book.link_of] & lacking[book.end])
-    ends = ends[np.argsort(-odds[book.link_of[ends]], kind="stable")]
-    chosen[book.link_of[ends[np.unique(book.end[ends], return_index=True)[1]]]] = True
-    return chosen
-
-
-def _is_free(book: Candidates, chosen: Mask) -> Mask:
-    links, used = book.links, np.zeros(len(book.paid.day), np.bool_)
-    used[links.trial[chosen]] = used[links.pieces[chosen[links.link_of]]] = True
-    return ~used[links.trial] & ~links.with_any(used[links.pieces])
-
-
 def _belonging(book: Candidates, victims: Mask, chosen: Mask) -> Floats:
     """Give each customer's log odds of being a victim, if the others are as they stand."""
-    links, paid = book.links, book.paid
-    days = paid.day[links.trial[chosen]]
+    paid, size = book.paid, int(victims.sum())
+    days = paid.day[book.links.trial[chosen]]
     # The scheme may have begun a few covers before the first that is known, and ended after the last.
     margin = 5 * (np.ptp(days) + 1) / len(days) + PRIORS.days_to_cover
     running = (paid.day >= days.min() - margin) & (paid.day <= days.max() + margin)
+    linked, by_links = _by_links(book, victims, chosen, running)
+    by_manner = _change_of_manner(paid, running, running & victims[paid.customer], linked)
+
+    # A clerk who keeps to a few victims comes back to each, so one seen once is then seldom among them.
+    seen = np.maximum(book.times_named(chosen), 1)
+    as_seldom = np.searchsorted(np.sort(seen[victims]), 2 * seen[linked], side="right") - victims[linked]
+    prior = (as_seldom + 1 / size) / (size + 1 / size) * size / max(paid.is_customer.sum() - size, size)
+    belonging = np.full(paid.size, -np.inf)
+    belonging[linked] = np.log(prior) + by_links + np.minimum(by_manner, math.log(PRIORS.most_from_one))
+    return belonging
+
+
+def _by_links(book: Candidates, victims: Mask, chosen: Mask, running: Mask) -> tuple[Ints, Floats]:
+    """Give the customers who are linked to victims while the scheme ran, and the log odds that this lends."""
+    links, paid = book.links, book.paid
     theirs, by_amount = running & victims[paid.customer], links.basis == AMOUNTS
     tested = np.where(by_amount, (theirs & paid.short).sum(), theirs.sum())
     found = np.where(by_amount, (chosen & by_amount).sum(), (chosen & ~by_amount).sum())
     weight = book.odds_among(victims) * (found + 1) / np.maximum(tested - found + 1, found / 2 + 1)
     # A misposting is a true link too, but nothing follows from it. One such link cannot name a customer.
     weight = np.minimum(weight, np.where(book.passes_on, PRIORS.most_from_one, PRIORS.odds_to_name))
-    weight *= running[links.trial]
-
-    # A link speaks for a customer if its other ends are victims, as far as no other explains its trial.
     strangers = book.strangers(victims)
-    weight *= (strangers == 0) | ~links.with_any(np.isin(links.pieces, links.pieces[chosen[links.link_of]]))
-    known = np.bincount(links.trial, weight * (strangers == 0), len(running))
-    speaks = strangers[book.link_of] == ~victims[book.end]
-    pairs, at = np.unique((links.trial[book.link_of] * paid.size + book.end)[speaks], return_inverse=True)
-    trial, customer = np.divmod(pairs, paid.size)
-    own = np.bincount(at, weight[book.link_of[speaks]], len(pairs))
-    # A sum that many customers owed could have come from a victim whose link was missed.
-    anyone = (
-        np.bincount(links.trial, weight * (strangers > 0), len(running))[trial] - own * ~victims[customer]
-    )
-    without = (
-        1
-        + np.maximum(known[trial] - own * victims[customer], 0)
-        + np.maximum(anyone, 0) * theirs.sum() / running.sum()
-    )
+    is_taken = links.with_any(np.isin(links.pieces, links.pieces[chosen[links.link_of]]))
+    weight *= running[links.trial] & ((strangers == 0) | ~is_taken)
+
+    # A link speaks for a customer if its other ends are victims, as far as no other link explains its trial.
+    # A link to a stranger may do so too, as a sum that many owed may be from a victim whose link was missed.
+    explains = weight * np.where(strangers == 0, 1, theirs.sum() / running.sum())
+    speaks = (strangers[book.link_of] == ~victims[book.end]) & (weight[book.link_of] > 0)
+    link, end = book.link_of[speaks], book.end[speaks]
+    pair = group_numbers(links.trial[link], end)
+    trial, customer = links.trial[link][first_rows(pair)], end[first_rows(pair)]
+    others = np.bincount(links.trial, explains)[trial] - np.bincount(pair, explains[link])
+    odds = np.bincount(pair, weight[link]) / (1 + np.maximum(others, 0))
+    linked, at = np.unique(customer, return_inverse=True)
+
     # A victim has links at some part of the others' rate, so its unlinked short payments tell against it.
     rate = (chosen & by_amount).sum() / max((theirs & paid.short).sum(), 1)
-    expected = rate * np.bincount(paid.customer, running & paid.short, paid.size)
-    gains = np.array(
-        [np.bincount(customer, np.log1p(part * own / without), paid.size) for part in _PARTS], float
+    expected = np.outer(
+        _PARTS, rate * np.bincount(paid.customer[running & paid.short], minlength=paid.size)[linked]
     )
-    gain = gains[-1] + log_mean(gains - np.outer(_PARTS, expected), axis=0) - log_mean(gains, axis=0)
-    is_linked = gains[-1] > 0
-
-    size = int(victims.sum())
-    prior = math.log(size / max(paid.is_customer.sum() - size, size))
-    # A clerk who keeps to a few victims comes back to each, so one seen once is then seldom among them.
-    seen = np.maximum(book.times_named(chosen), 1)
-    as_seldom = np.searchsorted(np.sort(seen[victims]), 2 * seen, side="right") - victims
-    belonging = np.where(
-        is_linked, gain + prior + np.log((as_seldom + 1 / size) / (size + 1 / size)), -np.inf
-    )
-    belonging[is_linked] += np.minimum(
-        _change_of_manner(paid, running, theirs, is_linked), math.log(PRIORS.most_from_one)
-    )
-    return belonging
+    gains = np.array([np.bincount(at, np.log1p(part * odds)) for part in _PARTS], np.float64)
+    return linked, gains[-1] + log_mean(gains - expected, axis=0) - log_mean(gains, axis=0)
 
 
-def _change_of_manner(paid: Payments, running: Mask, theirs: Mask, customers: Mask) -> Floats:
+def _change_of_manner(paid: Payments, running: Mask, theirs: Mask, customers: Ints) -> Floats:
     """Give the log odds that some customers' credits turned from their usual manner to the victims'."""
     manners = len(MANNERS)
     # For each customer: outside the scheme's time, within it, and within it as a victim.

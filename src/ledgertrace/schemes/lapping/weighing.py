@@ -59,42 +59,39 @@ def weigh(links: Links, paid: Payments, ring: Mask, left_out: Mask | None = None
     return terms
 
 
-def at_own_rates(links: Links, splits: Splits, customers: Mask) -> Links:
-    """Lower the odds of a sum that some customers hold back more than once to what its rate allows."""
-    habits = np.sort(splits.habits[customers[splits.paid.customer[splits.short]]])
-    others = (occurrences(splits.habit(links.payer, links.held), habits) - 1) * (links.basis == AMOUNTS)
-    most = np.where(others > 0, links.prior * len(habits) / np.maximum(others, 1), np.inf)
+def at_usual_rates(links: Links, splits: Splits) -> Links:
+    """Lower the odds of a sum that short payments often lack to what its rate allows, or its payer's rate."""
+    paid, lacking = splits.paid, rows(splits.lacking, np.isin(splits.lacking["amount"], links.held))
+    trial, sums = distinct(np.array([lacking["trial"], lacking["amount"]]))
+    holder, tested = paid.customer[trial], np.bincount(paid.customer[splits.short], minlength=paid.size)
+    shared = occurrences(splits.habit(links.payer, links.held), np.sort(splits.habit(holder, sums))) - 1
+    own = occurrences(links.held * paid.size + links.payer, np.sort(sums * paid.size + holder)) - 1
+    rate = np.maximum(shared / max(tested.sum(), 1), own / np.maximum(tested[links.payer], 1))
+    most = links.prior / np.maximum(rate * (links.basis == AMOUNTS), 1e-12)
     return replace(links, odds=np.minimum(links.odds, most))
 
 
-def chain_terms(chains: list[Chain], links: Links, splits: Splits) -> list[Term]:
+def chain_terms(chains: list[Chain], payments: int) -> list[Term]:
     """Weigh some chains by themselves.
 
     Their odds are one path of a likelihood ratio, which Ville's inequality allows to stop on any day.
     """
-    if not chains:
-        return []
-    payers = (
-        np.bincount([payer for chain in chains for payer in chain.payers], minlength=splits.paid.size) > 0
-    )
-    lost, start = (
-        np.log(at_own_rates(links, splits, payers).odds / links.odds),
-        math.log(len(splits.paid.day)),
-    )
-    weighed = sorted(
-        ((chain.weight + math.fsum(lost[chain.links]), len(chain.links)) for chain in chains), reverse=True
-    )
-    weights, sizes = zip(weighed[0], *(each for each in weighed[1:] if each[0] > start), strict=True)
+    weights, sizes = [chain.weight for chain in chains], [len(chain.payers) for chain in chains]
     detail = (
         f"{counted(sum(sizes), 'receipt')} went to the wrong customer in "
         f"{counted(len(sizes), 'unbroken chain')}: each left its payer short, and the next made that good."
     )
-    starts = f"A chain could have started at any of {len(splits.paid.day):,} payments."
+    starts = f"A chain could have started at any of {payments:,} payments."
     return [
         Term(
             name="A shortfall that passes on", kind="linked-items", weight=math.fsum(weights), detail=detail
         ),
-        Term(name="Allowance for the search", kind="search", weight=-len(sizes) * start, detail=starts),
+        Term(
+            name="Allowance for the search",
+            kind="search",
+            weight=-len(sizes) * math.log(payments),
+            detail=starts,
+        ),
     ]
 
 
