@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from ledgertrace.books.money import CENT, UNIT
-from ledgertrace.evidence.nulls import amount_chance, expected_nearby, usual_rate
+from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.evidence.spells import SHARES, busiest_stretch, daily_spells, find_spells
 from ledgertrace.evidence.terms import calibrated, p_value, search_term
 
@@ -68,12 +68,6 @@ def test_a_calendar_habit_makes_a_coincidence_of_dates_expected():
     probes = pl.DataFrame({"date": [date(2025, 6, 6), date(2025, 7, 1), date(2025, 6, 18)]})
     assert expected_nearby(probes, fridays, days=(0, 0))[0] == 1
     assert expected_nearby(probes, firsts, days=(0, 0))[1:] == pytest.approx([1, 12 / 335])
-
-
-def test_a_partys_own_rate_counts_only_where_it_is_higher():
-    among = pl.DataFrame({"party": list("aaaabbbbb"), "slip": [True] * 3 + [False] * 6})
-    rates = usual_rate(pl.DataFrame({"party": list("abc")}), among, "slip", on="party")
-    assert rates == pytest.approx([3.4 / 5, 0.4, 0.4])
 
 
 def test_spells_average_one_over_all_honest_outcomes():

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from ledgertrace.books.money import CENT
@@ -121,18 +120,6 @@ def _months_later(days: Ints, months: Ints) -> Ints:
     month = days.astype("M8[D]").astype("M8[M]")
     old, new, after = ((month + n).astype("M8[D]").astype(np.int64) for n in (0, months, months + 1))
     return np.asarray(np.minimum(new + days - old, after - 1))
-
-
-def usual_rate(items: pl.DataFrame, among: pl.DataFrame, event: str, *, on: str) -> Floats:
-    """Give how often the Boolean column `event` holds in `among`, for each item's party or the like.
-
-    It is the book's rate or, if that is higher, the rate of the rows that agree with the item in `on`.
-    Both count one more event than was seen, so that a rate is never zero.
-    """
-    overall = (float(among[event].sum()) + 1) / (len(among) + 1)
-    own = among.group_by(on).agg(rate=(pl.sum(event) + overall) / (pl.len() + 1))
-    rates = items.select(on).join(own, on=on, how="left", maintain_order="left")["rate"]
-    return np.asarray(np.maximum(rates.fill_null(overall).to_numpy(), overall))
 
 
 def beyond_the_largest(amounts: NDArray[np.int64], among: Items, top: int = 20) -> Floats:
