@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from ledgertrace.books.account_spellings import with_one_spelling
+from ledgertrace.books.bank_accounts import with_one_name
 from ledgertrace.books.book import ACCOUNT_CLASS, NAME, SCHEMAS, AccountClass, Book, Kind, distinct
 from ledgertrace.books.classes import Account, classify
 from ledgertrace.books.completeness.continuity import check_continuity
@@ -53,7 +55,8 @@ def load(inputs: Sequence[Path | pl.DataFrame], engagement: Engagement, *, stric
         each if each.source.is_tested else replace(each, records=each.records.clear()) for each in readings
     ]
     check_continuity(readings)
-    readings = drop_overlap(readings)
+    readings = with_one_name(readings, {*engagement.statements, *engagement.own_accounts})
+    readings = drop_overlap(with_one_spelling(readings))
     check_across_files(readings)
     merged = {kind: records for kind in Kind if (records := _merge(readings, kind)) is not None}
 

@@ -73,7 +73,10 @@ def _succession_score(
 ) -> tuple[float, ...] | None:
     """Score how well one statement follows another, as a tuple to sort by, or give None if it cannot."""
     gap = (after.first - before.last).days
-    if gap < 0 or after.last <= before.first or before.whose != after.whose:
+    differ = any(
+        ours and theirs and ours != theirs for ours, theirs in zip(before.whose, after.whose, strict=True)
+    )
+    if gap < 0 or after.last <= before.first or differ:
         return None
     has_balances = before.closing is not None and after.opening is not None
     carries_over = has_balances and before.closing == after.opening

@@ -43,9 +43,9 @@ def drop_overlap(readings: list[Reading]) -> list[Reading]:
         if len(places) < 2:
             continue
         places.sort(
-            key=lambda n: (_is_unnamed(readings[n]), -readings[n].records.height, readings[n].source.file)
+            key=lambda n: (is_unnamed(readings[n]), -readings[n].records.height, readings[n].source.file)
         )
-        files = [_with_owner(readings[n], None) if _is_unnamed(readings[n]) else readings[n] for n in places]
+        files = [_with_owner(readings[n], None) if is_unnamed(readings[n]) else readings[n] for n in places]
         pairs = _rows_held_twice(kind, files).partition_by("later", as_dict=True)
         for later, place in enumerate(places):
             repeated = _repeated_rows(files, later, pairs[later,]) if (later,) in pairs else {}
@@ -59,14 +59,14 @@ def drop_overlap(readings: list[Reading]) -> list[Reading]:
 def _with_runs_joined(readings: list[Reading], result: list[Reading]) -> list[Reading]:
     """Make one account of the statements that name none and follow on from each other."""
     banks = [n for n, r in enumerate(result) if r.source.kind is Kind.BANK and r.records.height]
-    unnamed = {_file_stem(readings[n]) for n in banks if _is_unnamed(readings[n])}
+    unnamed = {_file_stem(readings[n]) for n in banks if is_unnamed(readings[n])}
     if len(banks) < 2 or not unnamed:
         return result
     parts = pl.concat(result[n].records for n in banks).drop_nulls("account").partition_by("account")
     statements = {part["account"][0]: part for part in parts}
     accounts = joined_accounts(statements, unnamed & statements.keys())
     for n in banks:
-        if _is_unnamed(readings[n]) and (account := accounts.get(result[n].records["account"][0])):
+        if is_unnamed(readings[n]) and (account := accounts.get(result[n].records["account"][0])):
             detail = f"It names no account, and is taken as part of a run of statements of {account}."
             result[n].source.checks.append(Check(name="Account", outcome="note", detail=detail))
             result[n] = _with_owner(result[n], account)
@@ -77,7 +77,7 @@ def _file_stem(reading: Reading) -> str:
     return PurePath(reading.source.file).with_suffix("").as_posix()
 
 
-def _is_unnamed(reading: Reading) -> bool:
+def is_unnamed(reading: Reading) -> bool:
     """Whether a file does not say whose records it holds. A table's reader then puts the file's own name."""
     column = _OWNER.get(reading.source.kind)
     return column is not None and set(reading.records[column].unique()) <= {None, _file_stem(reading)}
@@ -90,7 +90,7 @@ def _with_owner(reading: Reading, owner: str | None) -> Reading:
 
 def _with_inferred_owner(reading: Reading, overlapped: list[Reading]) -> Reading:
     """Keep a file that does not say whose it is apart from the rest, unless it continues one of them."""
-    if not _is_unnamed(reading):
+    if not is_unnamed(reading):
         return reading
     column = _OWNER[reading.source.kind]
     owners = {owner for other in overlapped for owner in other.records[column].unique()}
