@@ -1,55 +1,161 @@
-"""The currency of a book that states none. Most ledgers state none, and most bank files state theirs."""
+"""The currency of records that state none. Most ledgers state none, and most bank files state theirs."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import polars as pl
 
-from ledgertrace.books.book import Book, Kind
+from ledgertrace.books.book import Book, Kind, distinct
 from ledgertrace.matching.matcher import count
 
 # A statement in another currency shares only the odd round sum with the journal. One in the same currency
 # shares most of its lines, or still many if the journal sums up its takings.
-_LEAST_TIED = 0.15
+_LEAST_TIED, _FEW = 0.15, 3
 _POSTING_LAG = (-10, 10)  # days
-_OTHER_SIDE = {Kind.JOURNAL: Kind.BANK, Kind.BANK: Kind.JOURNAL}
+
+
+@dataclass(eq=False)
+class _Part:
+    """The records of a book that have one currency: a bank account's, or a file's."""
+
+    book: Book
+    records: pl.DataFrame
+    currency: str | None
+    is_open: bool  # its currency is not stated, or only by a mark such as $
+    is_alone: bool  # its file holds no other currency, from which it would have to be kept apart
+
+    @cached_property
+    def cash(self) -> pl.DataFrame:
+        """The money that it shows moving. A ledger's may be banked in a day's total."""
+        lines = self.records.lazy()
+        if self.book.kind is not Kind.BANK:
+            is_journal = self.book.kind is Kind.JOURNAL
+            lines = lines.filter(account_class="cash") if is_journal else lines.filter(type="payment")
+            days = lines.group_by("date", inward=pl.col("amount") > 0).agg(pl.sum("amount"))
+            lines = pl.concat(each.select("date", "amount") for each in (lines, days))
+        return lines.select("date", pl.col("amount").abs()).drop_nulls().collect()
 
 
 def with_currencies(books: Sequence[Book]) -> list[Book]:
-    """Give each book that states no currency that of the books which it goes with.
+    """Give each file or bank account that states no currency that of the books which it goes with.
 
-    A journal and a statement go together if their cash agrees. Any other book follows the journal, or else
-    the only currency that is stated.
+    A ledger and a statement go together if their cash agrees. Anything else follows the ledger.
     """
-    placed = [book for book in books if book.currency]
-    stating = {book.kind for book in placed}
-    for book in sorted(
-        (book for book in books if not book.currency), key=lambda book: book.kind is not Kind.JOURNAL
-    ):
-        # Where other records of its kind state their currencies, reading has already tried to place these.
-        is_open = "currency" in book.records.columns and book.kind not in stating
-        placed.append(replace(book, currency=_currency_of(book, placed)) if is_open else book)
-    return sorted(placed, key=lambda book: list(Kind).index(book.kind))
+    if not any(book.currency for book in books):
+        return list(books)
+    parts = _parts([book for book in books if "currency" in book.records.columns])
+    kept_in = Kind.JOURNAL if any(book.kind is Kind.JOURNAL for book in books) else Kind.RECEIVABLES
+    ledgers, statements = (
+        [part for part in parts if part.book.kind is kind] for kind in (kept_in, Kind.BANK)
+    )
+    stated = {part.currency for part in parts if not part.is_open}
+    _place_ledgers(ledgers, statements, stated)
+    for part in (part for part in parts if part.is_open and part.book.kind is not kept_in):
+        if ledgers and part.is_alone:
+            part.currency = _ledger_of(part, ledgers)
+        elif len(stated) == 1 and part.is_alone:
+            (part.currency,) = stated
+    others = [book for book in books if "currency" not in book.records.columns]
+    return sorted((*_books(parts), *others), key=lambda book: list(Kind).index(book.kind))
 
 
-def _currency_of(book: Book, others: Sequence[Book]) -> str | None:
-    if others_cash := [one for one in others if one.currency and one.kind is _OTHER_SIDE.get(book.kind)]:
-        share, currency = max((_share_tied(book, other), other.currency) for other in others_cash)
-        return currency if share >= _LEAST_TIED else None
-    journals = [other for other in others if other.kind is Kind.JOURNAL]
-    currencies = {other.currency for other in journals or others if "currency" in other.records.columns}
-    return currencies.pop() if len(currencies) == 1 else None
+def _parts(books: Sequence[Book]) -> list[_Part]:
+    parts = []
+    in_files = Counter((book.kind, file) for book in books for file in distinct(book.records["file"]))
+    for book in books:
+        by = "account" if book.kind is Kind.BANK else "file"
+        is_code = len(book.currency or "") == len("USD") and (book.currency or "").isalpha()
+        is_stated_for_all = book.records["currency"].count() in (0, len(book.records))
+        is_whole = (is_code and is_stated_for_all) or book.records[by].n_unique() < 2
+        for records in [book.records] if is_whole else book.records.partition_by(by):
+            filled = records["currency"].count()
+            # A ledger may name a currency only on its foreign lines.
+            is_stated = is_stated_for_all or (filled > 0 if by == "account" else 2 * filled > len(records))
+            is_alone = all(in_files[book.kind, file] == 1 for file in distinct(records["file"]))
+            currency = book.currency if filled or is_stated_for_all else None
+            parts.append(_Part(book, records, currency, not (is_code and is_stated), is_alone))
+    return parts
 
 
-def _share_tied(first: Book, second: Book) -> float:
-    """Give the share of the statement's lines in the journal's period that the journal's cash also shows."""
-    journal, bank = (first, second) if first.kind is Kind.JOURNAL else (second, first)
-    booked = _items(journal.records.lazy().filter(account_class="cash"))
-    lines = _items(bank.records.lazy())
-    if booked.height:
-        lines = lines.filter(pl.col("date").is_between(booked["date"].min(), booked["date"].max()))
-    return float((count(lines, booked, days=_POSTING_LAG) > 0).mean()) if lines.height else 0.0
+def _place_ledgers(ledgers: list[_Part], statements: list[_Part], stated: set[str | None]) -> None:
+    """Give each ledger the currency of the statements that it agrees with, or else of the other ledgers."""
+    unplaced = []
+    for ledger in (part for part in ledgers if part.is_open):
+        tied = Counter[str | None]()
+        for statement in (part for part in statements if not part.is_open):
+            tied[statement.currency] += _lines_tied(statement, ledger)
+        if tied.total():
+            ledger.currency, ledger.is_open = _commonest(tied), False
+        elif ledger.is_alone:
+            unplaced.append(ledger)
+    if placed := [part for part in ledgers if not part.is_open]:
+        for ledger in unplaced:
+            ledger.currency = _main_currency(placed)
+    elif len(stated) == 1 and not any(_is_foreign_to(ledger, statements) for ledger in unplaced):
+        for ledger in unplaced:
+            (ledger.currency,) = stated
 
 
-def _items(records: pl.LazyFrame) -> pl.DataFrame:
-    return records.select("date", pl.col("amount").abs()).drop_nulls().collect()
+def _is_foreign_to(ledger: _Part, statements: list[_Part]) -> bool:
+    """Tell whether the statements that state a currency, and that the ledger lacks, are in a foreign one."""
+    if any(_lines_tied(part, ledger) for part in statements if part.is_open):
+        return True
+    # Customers' receipts need not show on a statement, but a journal has every account's lines.
+    is_journal = ledger.book.kind is Kind.JOURNAL
+    return is_journal and any(_in_period(part, ledger).height for part in statements if not part.is_open)
+
+
+def _ledger_of(part: _Part, ledgers: list[_Part]) -> str | None:
+    """Give the currency of the ledger that holds most of a part's amounts."""
+    shared = Counter[str | None]()
+    for ledger in ledgers if len({ledger.currency for ledger in ledgers}) > 1 else ():
+        if part.book.kind is Kind.BANK:
+            shared[ledger.currency] += _lines_tied(part, ledger)
+            continue
+        amounts = ledger.records["amount"]
+        if part.book.kind is Kind.TRIAL_BALANCE and ledger.book.kind is Kind.JOURNAL:
+            amounts = ledger.records.group_by("account").agg(pl.sum("amount"))["amount"]
+        shared[ledger.currency] += int(part.records["amount"].abs().is_in(amounts.abs().implode()).sum())
+    return _commonest(shared) if shared.total() else _main_currency(ledgers)
+
+
+def _main_currency(parts: Iterable[_Part]) -> str | None:
+    lines = Counter[str | None]()
+    for part in parts:
+        lines[part.currency] += len(part.records)
+    return _commonest(lines)
+
+
+def _commonest(counts: Counter[str | None]) -> str | None:
+    return max(counts, key=lambda currency: (counts[currency], currency or ""))
+
+
+def _in_period(statement: _Part, ledger: _Part) -> pl.DataFrame:
+    days = ledger.cash["date"]
+    if days.is_empty():
+        return statement.cash.clear()
+    return statement.cash.filter(pl.col("date").is_between(days.min(), days.max()))
+
+
+def _lines_tied(statement: _Part, ledger: _Part) -> int:
+    """Count the statement's lines that the ledger's cash also shows, or give 0 if chance explains them."""
+    lines = _in_period(statement, ledger)
+    tied = int((count(lines, ledger.cash, days=_POSTING_LAG) > 0).sum()) if lines.height else 0
+    return tied if tied >= max(_LEAST_TIED * len(lines), min(_FEW, len(statement.records))) else 0
+
+
+def _books(parts: list[_Part]) -> list[Book]:
+    by_book: dict[tuple[Kind, str | None], list[_Part]] = defaultdict(list)
+    for part in parts:
+        by_book[part.book.kind, part.currency].append(part)
+    books = []
+    for (_, currency), own in by_book.items():
+        first = own[0].book
+        is_whole = all(p.book is first for p in own) and sum(len(p.records) for p in own) == len(
+            first.records
+        )
+        records = first.records if is_whole else pl.concat(part.records for part in own)
+        books.append(replace(first, records=records, currency=currency))
+    return books
