@@ -15,6 +15,7 @@ from ledgertrace.flows.spelling import parse
 # The first of these that was supplied says what companies there are. Other books are placed among them.
 _DECIDING = (Kind.JOURNAL, Kind.RECEIVABLES, Kind.PAYABLES, Kind.BANK)
 _HALF = 0.5
+_A_MONTH = 31  # days
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ def by_company(books: Sequence[Book], parties: Parties) -> dict[str | None, list
             companies[spelled[parse(part.company)[1:3]]].append(part)
     rest = [part for part in own if not part.company]
     if kind is Kind.JOURNAL:
+        _join_renamed(companies, parties)
         rest = _add_journals(companies, rest, parties)
     if len(companies) < 2:
         return {None: list(books)}
@@ -103,6 +105,9 @@ class _Journal:
     def likeness(self, other: "_Journal") -> float:
         return len(self.parties & other.parties) / max(min(len(self.parties), len(other.parties)), 1)
 
+    def is_continued_by(self, other: "_Journal") -> bool:
+        return self.last < other.first and self.main_bank in other.banks and self.likeness(other) > _HALF
+
     def rivals(self, other: "_Journal") -> bool:
         """Tell whether two journals are whole sets of books for the same time, and so of two companies.
 
@@ -120,6 +125,27 @@ class _Journal:
         ):
             return collide and self.likeness(other) < _HALF
         return collide or (bool(self.parties and other.parties) and self.likeness(other) < _HALF)
+
+
+def _join_renamed(companies: dict[str, list[_Part]], parties: Parties) -> None:
+    """Put a company under its later name, where one file takes up its banks and parties as another ends."""
+    files = {name: {part.file for part in own} for name, own in companies.items()}
+    if len({file for own in files.values() for file in own}) < 2:
+        return
+    journals = {
+        name: _Journal.of(pl.concat(part.records for part in own), parties) for name, own in companies.items()
+    }
+    for name, journal in sorted(journals.items(), key=lambda pair: (pair[1].last, pair[0])):
+        heirs = [
+            heir
+            for heir, later in journals.items()
+            if journal.is_continued_by(later) and files[name].isdisjoint(files[heir])
+        ]
+        if heirs:
+            first = min(journals[heir].first for heir in heirs)
+            heirs = [heir for heir in heirs if (journals[heir].first - first).days < _A_MONTH]
+            heir = max(sorted(heirs), key=lambda heir: journal.likeness(journals[heir]))
+            companies[heir] += companies.pop(name)
 
 
 def _add_journals(companies: dict[str, list[_Part]], parts: list[_Part], parties: Parties) -> list[_Part]:

@@ -9,10 +9,10 @@ import polars as pl
 
 from ledgertrace.books.book import NAME, Book, distinct
 from ledgertrace.books.engagement import Engagement
-from ledgertrace.flows import variants
+from ledgertrace.flows import party_codes, variants
 from ledgertrace.flows.census import Census
 from ledgertrace.flows.groups import CHOSEN, RARE, Groups
-from ledgertrace.flows.spelling import parse
+from ledgertrace.flows.spelling import is_code, parse
 
 SAME_WORDS = "the same but for case, punctuation or legal form"
 
@@ -80,7 +80,15 @@ def merge_parties(books: Sequence[Book], engagement: Engagement) -> Parties:
         for other in others:
             groups.join(other, [first], CHOSEN)
     _join_same_words(groups, names)
+    if uncoded := party_codes.without_codes(census):
+        groups.apart.append(set(uncoded))
+        names |= uncoded
+        _join_same_words(groups, names)
+    for code, others in party_codes.named_elsewhere(census):
+        groups.join(code, others, "its code in another file")
     _join_variants(groups, {name: parsed for name, parsed in names.items() if name not in census.labels})
+    for name, others in party_codes.with_the_same_items(groups):
+        groups.join(name, others, "the journal and the subledger hold the same items under them")
     return _named(groups, census)
 
 
@@ -141,7 +149,8 @@ def _join_variants(groups: Groups, names: variants.Names) -> None:
 def _named(groups: Groups, census: Census) -> Parties:
     def commonest(spellings: Iterable[str]) -> str:
         def rank(name: str) -> tuple[object, ...]:
-            usage = (name in census.accounts, census.in_ledger[name], census.lines[name])
+            is_named = bool(census.in_ledger[name]) and not is_code(name)
+            usage = (name in census.accounts, is_named, census.in_ledger[name], census.lines[name])
             return (*usage, not name.isupper(), len(name), name)
 
         return max(spellings, key=rank)

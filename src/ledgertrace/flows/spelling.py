@@ -76,6 +76,11 @@ def _words(name: str) -> list[str]:
     return [word for part in parts for word in part]
 
 
+def is_code(name: str) -> bool:
+    """Tell a customer's or supplier's code, such as `10042` or `ALD001`, from a name."""
+    return " " not in name and any(map(str.isdigit, name))
+
+
 def joined(words: list[str] | tuple[str, ...]) -> str:
     """Run words together, since banks drop spaces, but keep numbers apart."""
     whole = "".join(words)

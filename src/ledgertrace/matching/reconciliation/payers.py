@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.flows.spelling import parse
+from ledgertrace.flows.spelling import is_code, parse
 from ledgertrace.matching.reconciliation.ties import links, receipt_links
 from ledgertrace.models.arrays import Mask
 
@@ -47,7 +47,8 @@ def payers(ledger: Ledger) -> pl.DataFrame:
     found = found.with_columns(
         is_known=pl.col("payer").is_in(in_ledger.filter(pl.col("book") != "bank")["party"].implode())
     )
-    pairs = found.select("payer", "party", "is_known").unique()
+    pairs = found.group_by("payer", "party", "is_known").len()
+    pairs = pairs.select(pl.exclude("len"), is_usual=pl.col("len") == pl.max("len").over("party"))
     differs = [_is_another(*pair) for pair in pairs.iter_rows()]
     return (
         found.join(pairs.filter(pl.Series(differs, dtype=pl.Boolean)), ["payer", "party"], "semi")
@@ -80,8 +81,10 @@ def _credits_another(lines: pl.DataFrame, named: pl.DataFrame) -> Mask:
     return marks
 
 
-def _is_another(payer: str, credited: str, is_known: bool) -> bool:
+def _is_another(payer: str, credited: str, is_known: bool, is_usual: bool) -> bool:
     """Tell another party from a scrap of a description, or from a short form that fits several customers."""
+    if is_code(credited) and is_usual and not is_known:  # the bank has the name that the ledger lacks
+        return False
     printed, own = parse(payer), parse(credited)
     has_initial = min(len(printed.words[0]), len(own.words[0])) == 1
     if has_initial and printed.key[:1] == own.key[:1] and printed.words[1:] == own.words[1:]:
