@@ -135,7 +135,7 @@ def components_are_right(random, chains, states, order, lengths):
         for _ in range(chains)
         for each in draw(random, sparse_chain(random, states, order=order), lengths)
     ]
-    selection = lt.select_components(data, restarts=4, held_out=0)
+    selection = lt.select_components(data, restarts=4)
     return (selection.components, selection.order) == (chains, order)
 
 

@@ -219,6 +219,22 @@ def test_an_entity_with_a_chain_of_its_own_leads_a_list_of_events():
     assert (first.subject, first.amount, first.transitions[0].share) == ("E17", 0, 1)
 
 
+def test_a_change_in_dated_events_is_found_whatever_the_order_of_rows():
+    random = np.random.default_rng(0)
+    states = random.choice(list("abcd"), (8, 400))
+    states[3, 200:] = random.choice(list("abcde"), 200, p=[0.1, 0.1, 0.1, 0.1, 0.6])
+    events = pl.DataFrame(
+        {
+            "entity": np.repeat([f"E{n}" for n in range(8)], 400),
+            "date": [START + timedelta(n // 2) for n in range(400)] * 8,
+            "state": states.ravel(),
+        }
+    )
+    first, again = (focus_list(lt.read(rows).ledgers)[0] for rows in (events, events.reverse()))
+    assert (first.subject, "It changed on 11 April 2025" in first.reason) == ("E3", True)
+    assert first == again
+
+
 def test_transition_shares_add_up_for_each_state():
     shares = transition_shares(everything()[0].ledger, "party", "Supplier 7")
     assert shares.group_by("before").agg(pl.sum("share"))["share"].to_numpy() == pytest.approx(1)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from ledgertrace.encoding.encoded import first_of_each, number_groups, order_steps
+from ledgertrace.encoding.encoded import first_of_each, number_groups
 from ledgertrace.evidence.changes import Change, find_changes
 from ledgertrace.evidence.focus.items import UnusualTransition
 from ledgertrace.evidence.focus.peers import sums
@@ -40,8 +40,7 @@ def changed(steps: Steps, called: Callable[[str], str], also: Ints | None = None
     kept = steps.judged if steps.baseline is None else steps.judged | steps.baseline
     for subject, state in _screen(steps, also).items():
         own = np.flatnonzero((steps.subject == subject) | (also is not None and also == subject))
-        own = own[kept[own]]
-        own = own[order_steps(0 * own, steps.day[own], steps.ids[own], steps.ledger.engagement.seed)]
+        own = steps.in_order(own[kept[own]])
         if len(own) >= _FEWEST_STEPS and (signal := _signal(steps, subject, own, state, called)):
             yield signal
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.encoding.behaviour import past_steps
-from ledgertrace.encoding.encoded import Encoded, first_of_each, number_groups
+from ledgertrace.encoding.encoded import Encoded, first_of_each, number_groups, order_steps
 from ledgertrace.encoding.flows import FLOWS
 from ledgertrace.encoding.transactions import codes, is_ordinary, transactions
 from ledgertrace.evidence.focus.items import SubjectKind, UnusualTransition
@@ -129,6 +129,12 @@ class Steps:
         """Count the baseline's steps among some positions, for each stream."""
         assert self.baseline is not None
         return sums(self.stream[at], self.baseline[at], len(self.first))
+
+    def in_order(self, at: Ints) -> Ints:
+        """Sort some steps by time. Transactions of one day get a random order, and states keep their own."""
+        if self.states is not FLOWS or self.day is None:
+            return at
+        return at[order_steps(0 * at, self.day[at], self.ids[at], self.ledger.engagement.seed)]
 
     def own(self, stream: int, steps: Ints) -> Ints:
         """Keep those of some steps that are judged, and belong to a stream."""
