@@ -45,25 +45,41 @@ def scan(
 ) -> "Scan":
     """Test one client's files, or Polars or pandas frames, for every scheme that they can show.
 
-    `engagement` is an `Engagement` or the path of an engagement file; `alpha`, `seed` and `date_order`
-    override it. Without one, the scan follows the settings kept in `folder`, where it is to be written.
-    `schemes` names the only ones to test; the workpaper lists the rest as not run. `sensitivity=False` skips
-    measuring the size of scheme that would have been missed. `progress` is told as each stage begins.
     Input that cannot be read raises `InputError`.
+
+    Parameters
+    ----------
+    inputs
+        The paths of a client's exports, or frames.
+    engagement
+        An `Engagement`, or the path of an engagement file.
+    alpha, seed, date_order
+        These override the engagement's.
+    folder
+        Where the scan is to be written. Without an `engagement`, it follows the settings kept there.
+    schemes
+        The only schemes to test. The workpaper lists the rest as not run.
+    sensitivity
+        Whether to measure the size of scheme that would have been missed.
+    progress
+        Called with a few words as each stage begins.
+
+    Returns
+    -------
+    A `Scan`, with its `findings`. Nothing is written until its `write` is called.
 
     >>> from ledgertrace.simulate import simulate
     >>> files = simulate("bank", ["kiting"], seed=1).write(Path("books"))
     >>> [finding.scheme for finding in scan(*files).findings if finding.tier == "primary"]
     ['kiting']
     """
-    told = instructions(engagement, folder, alpha=alpha, seed=seed, date_order=date_order)
-
+    requested = instructions(engagement, folder, alpha=alpha, seed=seed, date_order=date_order)
     chosen = choose(schemes)
 
     progress("Reading the files")
     sources = [as_input(source) for source in inputs]
     refuse_outputs(sources)
-    population = load(sources, told.settings, strict=told.is_whole)
+    population = load(sources, requested.settings, strict=requested.is_whole)
 
     progress("Tracing the money and modelling its sequences")
     ledgers = unify(population.books, population.engagement)
@@ -94,7 +110,7 @@ def scan(
             balances=roll_forward(ledgers),
             intercompany=intercompany_totals(ledgers),
         ),
-        told,
+        requested,
     )
 
 
@@ -113,7 +129,7 @@ class Scan:
     """
 
     results: Results
-    _told: Instructions = field(default_factory=Instructions)
+    _requested: Instructions = field(default_factory=Instructions)
 
     @property
     def findings(self) -> list[Finding]:
@@ -129,9 +145,9 @@ class Scan:
         return rows_frame(self.findings)
 
     def sample(self, size: int = 25, seed: int = 0, method: SamplingMethod = "monetary-unit") -> FocusSample:
-        """Draw rows to vouch from the focus list, by `monetary-unit` or at `random`.
+        """Draw `size` rows to vouch from the focus list. The `method` is `monetary-unit` or `random`.
 
-        The result has the `rows`, and a `statement` of how they were drawn.
+        The result has the `rows`, and a `statement` of how they were drawn. One `seed` gives one sample.
 
         >>> from ledgertrace.simulate import simulate
         >>> done = scan(*simulate("journal", lines=3000).write(Path("books")), sensitivity=False)
@@ -143,7 +159,7 @@ class Scan:
     def party(self, name: str) -> Profile:
         """Give all that the scan knows of a party as frames: `ledger`, `sequence`, `peers`, `links`, `tests`.
 
-        Any spelling that was merged will do. A name that the books lack raises `InputError`.
+        Any spelling that was merged will do for `name`. One that the books lack raises `InputError`.
 
         >>> from ledgertrace.simulate import simulate
         >>> done = scan(*simulate("receivables", lines=500).write(Path("books")), sensitivity=False)
@@ -155,16 +171,16 @@ class Scan:
         return profile(self.results, "party", name)
 
     def account(self, code: str) -> Profile:
-        """Do as `party` for an account, given by its code or name. It has no `links`."""
+        """Do as `party` for an account, given by its `code` or name. It has no `links`."""
         return profile(self.results, "account", code)
 
     def search(self, text: str) -> pl.DataFrame:
-        """Give the records with this amount or entry number, or this text in a name, reference or memo."""
+        """Give the records with `text` as their amount or entry number, or in a name, reference or memo."""
         return search(self.results, text)
 
     def write(self, folder: Location) -> Path:
-        """Write the workpaper into a folder, keeping any review notes there, and give the page's path."""
-        write_workpaper(self.results, Path(folder), self._told)
+        """Write the workpaper into `folder`, keeping any review notes there, and give the page's path."""
+        write_workpaper(self.results, Path(folder), self._requested)
         return Path(folder, PAGE)
 
     def __repr__(self) -> str:

@@ -71,7 +71,20 @@ def read(
 ) -> Books:
     """Read one client's files or frames as a scan does, without testing them.
 
-    `engagement` is an `Engagement` or the path of an engagement file. Bad input raises `InputError`.
+    Input that cannot be read raises `InputError`.
+
+    Parameters
+    ----------
+    inputs
+        The paths of a client's exports, or Polars or pandas frames.
+    engagement
+        An `Engagement`, or the path of an engagement file.
+    date_order
+        How to read dates such as 03/04/2026 in a file that does not show it.
+
+    Returns
+    -------
+    `Books`, whose `movements` are a Polars frame, and which `encode` turns into sequences.
 
     >>> from pathlib import Path
     >>> from ledgertrace.simulate import simulate

@@ -77,8 +77,22 @@ def period_end_bunching(
     """Test whether items, or their `amounts` if given, bunch in the last `days` days (1 to 7) of each period.
 
     Each close is compared with the same weekdays of the weeks around it, and a period counts once. So
-    batches, weekly rhythm and growth are no evidence. `year_end` is the month that ends the financial year.
-    `peers` are the dates of comparable items, whose own bunching is then allowed for.
+    batches, weekly rhythm and growth are no evidence.
+
+    Parameters
+    ----------
+    dates, amounts
+        Each item's date and, to weigh it, its amount.
+    period, days
+        The close is the last `days` days, from 1 to 7, of each month, quarter or year.
+    year_end
+        The month that ends the financial year.
+    peers
+        The dates of comparable items, whose own bunching is then allowed for.
+
+    Returns
+    -------
+    A `Bunching`, with its `p_value`, the periods whose close was busiest (`hits`), and the number `expected`.
 
     >>> ends = np.arange("2025-02", "2026-02", dtype="datetime64[M]").astype("datetime64[D]") - 1
     >>> result = period_end_bunching([*ends, *ends, *(ends - 14)])
@@ -168,9 +182,20 @@ class Drift(_Result):
 def balance_drift(balances: ArrayLike, half_life: float | None = None) -> Drift:
     """Test whether evenly spaced balances wander or grow, against the null that they return to a level.
 
-    Under the null, a departure from that level halves within `half_life` steps. The default is a fortieth of
-    the series, and at least 1. The statistic is the likelihood ratio of a random walk with a trend to a
-    first-order autoregression, on the means of up to 24 stretches, which are taken to be normal.
+    The statistic is the likelihood ratio of a random walk with a trend to a first-order autoregression, on
+    the means of up to 24 stretches, which are taken to be normal.
+
+    Parameters
+    ----------
+    balances
+        The figures, in order of time.
+    half_life
+        The steps within which a departure from the level halves, under the null. The default is a fortieth of
+        the series, and at least 1.
+
+    Returns
+    -------
+    A `Drift`, with its `p_value` and the `change` in level.
 
     >>> noise = np.random.default_rng(0).normal(size=250)
     >>> balance_drift(noise).p_value > 0.1, balance_drift(noise + np.arange(250) / 10).p_value < 0.001

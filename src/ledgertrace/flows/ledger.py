@@ -88,12 +88,11 @@ class Ledger:
 
     def rows(self, ids: Iterable[int]) -> pl.DataFrame:
         """Fetch source records as the files give them, each with its `id`, `file`, `sheet` and `line`."""
-        wanted = np.unique(ids if isinstance(ids, np.ndarray) else np.fromiter(ids, np.uint32)).astype(
-            np.uint32
-        )
+        listed = ids if isinstance(ids, np.ndarray) else np.fromiter(ids, np.uint32)
+        wanted = np.unique(listed).astype(np.uint32)
         moved = wanted[wanted < len(self.movements)]
         kinds, places = (self.movements[name].to_physical().to_numpy()[moved] for name in ("book", "row"))
-        parts = []
+        parts: list[pl.DataFrame] = []
         for kind, book in self.books.items():
             if kind in MONEY_BOOKS:
                 is_own = kinds == list(Kind).index(kind)

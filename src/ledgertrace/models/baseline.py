@@ -37,10 +37,21 @@ class ChiSquared(NamedTuple):
 def chi_squared(data: Data, baseline: ArrayLike | MarkovChain, *, clustered: bool = True) -> ChiSquared:
     """Test one-step counts against a known matrix, or against a first-order chain fitted to other data.
 
-    A matrix is taken as exact, with rows and columns in the order of the data's states. A fitted chain has
-    sampling error of its own, so the test is then whether both samples share one matrix. With many
-    sequences, the p-value allows for each being an entity with habits of its own, unless `clustered`
-    is False, which takes every step as independent and is quicker.
+    Parameters
+    ----------
+    data
+        `Sequences`, or lists of states.
+    baseline
+        A matrix is taken as exact, with rows and columns in the order of the data's states. A fitted chain
+        has sampling error of its own, so the test is then whether both samples share one matrix.
+    clustered
+        Whether to allow for each sequence being an entity with habits of its own. False takes every step as
+        independent, and is quicker.
+
+    Returns
+    -------
+    The `statistic`, its `degrees_of_freedom` and `p_value`, and the count of steps that the baseline makes
+    `impossible`.
 
     >>> chi_squared("aabb" * 10 + "a", [[0.5, 0.5], [0.5, 0.5]])
     ChiSquared(statistic=0.0, degrees_of_freedom=2, p_value=1.0, impossible=0)
@@ -141,6 +152,18 @@ def compare_with_baseline(
     data: Data, baseline: Data, orders: Iterable[int] = range(6), *, textbook: bool = False
 ) -> BaselineComparison:
     """Select an order by BIC in each of two periods, over the states of both and the orders that both allow.
+
+    Parameters
+    ----------
+    data, baseline
+        The period under audit and an earlier one, each as `Sequences` or lists of states.
+    orders, textbook
+        As for `select_order`.
+
+    Returns
+    -------
+    Each period's table (`current` and `baseline`), the `bic_drop`, whether the published rule `widens_scope`,
+    and `chi_squared`.
 
     >>> comparison = compare_with_baseline("aab" * 200, baseline="ab" * 300)
     >>> comparison.current.order, comparison.baseline.order, comparison.widens_scope

@@ -114,13 +114,28 @@ def select_components(
 ) -> ComponentSelection:
     """Choose the number of components. Candidates above the number of sequences are left out.
 
-    The choice has the highest evidence: the chance of predicting each sequence from those before it. Unless
-    `order` is given, the chains are first-order, or of order 2 or 3 if several candidates are compared and
-    that memory clearly explains the data better. Otherwise it would be mistaken for more components.
+    The choice has the highest evidence: the chance of predicting each sequence from those before it.
 
-    Each candidate is also fitted again without a random share `held_out` of the sequences, and scored on
-    those. Small data do so for several shares in turn. A candidate that predicts them better by two standard
-    errors overrules the evidence. A share of 0 skips this.
+    Parameters
+    ----------
+    data
+        `Sequences`, or lists of states.
+    candidates
+        The numbers of components to try.
+    initial, seed, restarts
+        As for `MarkovMixture.fit`.
+    order
+        By default the chains are first-order, or of order 2 or 3 if several candidates are compared and that
+        memory clearly explains the data better. Otherwise it would be mistaken for more components.
+    held_out
+        Each candidate is also fitted again without this random share of the sequences, and scored on those.
+        Small data do so for several shares in turn. A candidate that predicts them better by two standard
+        errors overrules the evidence. A share of 0 skips this.
+
+    Returns
+    -------
+    The chosen number of `components`, its `model`, and a `table` of all candidates. `bic_components` is BIC's
+    choice.
 
     >>> select_components([list("abc" * 9)] * 12 + [list("cba" * 9)] * 8).components
     2

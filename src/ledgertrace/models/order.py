@@ -83,11 +83,22 @@ def select_order(
 ) -> OrderSelection:
     """Choose a chain's order. Orders that no sequence is long enough for are left out.
 
-    The choice is the lowest order that predicts left-out steps about as well as the best does.
-    `criterion="bic"` takes the lowest BIC instead, which is too low an order where few transitions occur.
+    Parameters
+    ----------
+    data
+        `Sequences`, or lists of states.
+    orders
+        The orders to try.
+    textbook
+        The table scores every order on the same steps: those that the highest order can predict. True scores
+        each on all of its own, which favours high orders when sequences are short, and chooses by BIC.
+    criterion
+        By default, the lowest order that predicts left-out steps about as well as the best does. `"bic"`
+        takes the lowest BIC instead, which is too low an order where few transitions occur.
 
-    The table scores every order on the same steps: those that the highest order can predict. `textbook`
-    scores each on all of its own, which favours high orders when sequences are short, and chooses by BIC.
+    Returns
+    -------
+    The chosen `order`, its `model`, and a `table` of all orders. `bic_order` is BIC's choice.
 
     >>> select_order("aab" * 40).order
     2

@@ -48,7 +48,16 @@ class Signature:
 def signature(transitions: ArrayLike, states: Sequence[State] | None = None) -> Signature:
     """Read the signature of a square matrix of chances or counts. Each row is scaled to sum to 1.
 
-    A row of zeros is a state that is never left. It closes no cycle, and has no entropy to average.
+    Parameters
+    ----------
+    transitions
+        A row of zeros is a state that is never left. It closes no cycle, and has no entropy to average.
+    states
+        The names of its rows and columns.
+
+    Returns
+    -------
+    A `Signature`: the cycle `dominance`, its `angle` and `period`, the strongest `cycle`, and the `entropy`.
 
     >>> marks = signature([[0.05, 0.9, 0.05], [0.05, 0.05, 0.9], [0.9, 0.05, 0.05]], "abc")
     >>> round(marks.dominance, 2), round(marks.period, 2), marks.cycle

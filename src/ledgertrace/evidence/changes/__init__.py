@@ -101,9 +101,21 @@ def find_changes(
 ) -> Changes:
     """Find the steps at which a sequence's transition probabilities change, and name the transitions.
 
-    Sequences that each keep to one chain give any change at all with chance at most about `alpha`. The
-    chain's `order` is by default chosen from 1 to 3. With `pooled`, all sequences share one chain and change
-    together, by their times if they have them and otherwise by step.
+    Parameters
+    ----------
+    data
+        `Sequences`, or lists of states.
+    alpha
+        About the greatest chance of any change being found in sequences that each keep to one chain.
+    order
+        The chain's order. By default it is chosen from 1 to 3.
+    pooled
+        Whether all sequences share one chain and change together, by their times if they have them and
+        otherwise by step.
+
+    Returns
+    -------
+    A list of the changes, each with its place, its p-value and the transitions that changed.
 
     >>> import numpy as np
     >>> random = np.random.default_rng(0)

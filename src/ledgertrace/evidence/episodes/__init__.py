@@ -114,11 +114,25 @@ def find_episodes(
 ) -> Episodes:
     """Find the stretches in which states go round a cycle, or follow a rule, that the rest does not.
 
-    Data that come from one Markov chain give any episode at all with chance at most about `alpha`. That chain
-    is fitted to `baseline` if one is given. Otherwise it is the data's own, and `groups` may give a label for
-    each sequence so that each group has its own chain. It may drift, have a season or copy earlier steps,
-    if it does so outside the episodes too. The p-values need no replicates, so every
-    `seed` gives the same result.
+    The null is one Markov chain. It may drift, have a season or copy earlier steps, if it does so outside the
+    episodes too.
+
+    Parameters
+    ----------
+    data
+        `Sequences`, or lists of states.
+    alpha
+        About the greatest chance of any episode being found in data from that chain.
+    seed
+        The p-values need no replicates, so every seed gives the same result.
+    baseline
+        Sequences to fit the chain to. By default it is the data's own.
+    groups
+        A label for each sequence, so that each group has its own chain where there is no `baseline`.
+
+    Returns
+    -------
+    A list of the episodes, each with its place, its rule and its p-value.
 
     >>> import numpy as np
     >>> data = np.random.default_rng(0).choice(list("abcde"), 600)
