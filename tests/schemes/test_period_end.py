@@ -8,6 +8,7 @@ import pytest
 from ledgertrace.books.book import Book, Kind, conform
 from ledgertrace.books.money import UNIT
 from ledgertrace.schemes.period_end import SCHEME
+from ledgertrace.schemes.period_end.timing import size_factor
 from ledgertrace.simulate import PLANTERS, Host, plant
 from tests.schemes.closing_books import (
     FIRST,
@@ -315,3 +316,10 @@ def test_daily_balances_show_a_dip_of_some_days():
     near = np.abs(days[:, None] - np.arange("2005-04", "2007-02", 3, "M8[M]").astype("M8[D]")).min(axis=1)
     owed = np.random.default_rng(0).uniform(900, 1100, 740) + 8_000 * (near.astype(int) > 4)
     assert primary(examined(series({"Due from parent": owed}, "1d"))) == [("parked-debt", "Due from parent")]
+
+
+def test_odds_for_size_average_one_over_many_subjects_and_favour_the_largest():
+    among = np.sort(np.random.default_rng(0).lognormal(15, 1, 20_000).astype(np.int64))
+    odds = size_factor(among, np.arange(len(among)), among, "sums").odds
+    assert odds.mean() == pytest.approx(1, abs=0.01)
+    assert odds[-1] > len(among) / 15

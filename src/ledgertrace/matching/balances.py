@@ -3,9 +3,11 @@
 import numpy as np
 import polars as pl
 
+from ledgertrace.flows.codes import day_numbers, enum_codes
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.cash import cash
-from ledgertrace.models.arrays import Ints
+from ledgertrace.matching.groups import first_rows, group_numbers, group_sums
+from ledgertrace.models.arrays import Ints, run_starts
 
 
 def balances(ledger: Ledger, accounts: list[str], days: Ints) -> Ints | None:
@@ -27,14 +29,14 @@ def least_balances(ledger: Ledger, account: str, days: Ints) -> Ints:
 
 @view
 def _running_totals(ledger: Ledger) -> dict[str, tuple[Ints, Ints]]:
-    daily = (
-        cash(ledger)
-        .group_by("account", day=pl.coalesce("cleared", "date").to_physical())
-        .agg(pl.sum("amount"))
-    )
+    lines = cash(ledger)
+    days, codes = day_numbers(lines["cleared"].fill_null(lines["date"])), enum_codes(lines["account"])
+    cells = group_numbers(codes, days)
+    first, sums = first_rows(cells), group_sums(cells, lines["amount"].to_numpy())
+    accounts = (own for own in np.split(np.arange(len(first)), run_starts(codes[first])) if len(own))
     return {
-        str(account): (own["day"].to_numpy(), np.r_[0, np.cumsum(own["amount"].to_numpy())])
-        for (account,), own in daily.sort("day").partition_by("account", as_dict=True).items()
+        lines["account"][int(first[own[0]])]: (days[first[own]], np.append(0, np.cumsum(sums[own])))
+        for own in accounts
     }
 
 

@@ -1,5 +1,6 @@
 """Groups of the rows of some arrays. Each call costs a tenth of what a frame's grouping costs on few rows."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,8 @@ from numpy.typing import NDArray
 
 from ledgertrace.matching.matcher import sort_order
 from ledgertrace.models.arrays import SLOTS_PER_KEY, Ints, Mask
+
+_SMALL_TABLE = 10_000  # slots, which are counted sooner than any keys are sorted
 
 
 def group_numbers(*keys: Ints | Mask) -> Ints:
@@ -18,9 +21,13 @@ def group_numbers(*keys: Ints | Mask) -> Ints:
     if not len(keys[0]):
         return np.zeros(0, np.int64)
     columns = [key.astype(np.int64, copy=False) for key in keys]
-    least = columns[0].min()
-    if len(keys) == 1 and columns[0].max() - least < SLOTS_PER_KEY * len(columns[0]) + 1_000:
-        return np.asarray((np.cumsum(np.bincount(columns[0] - least) > 0) - 1)[columns[0] - least])
+    least = [int(column.min()) for column in columns]
+    spans = [int(column.max()) - low + 1 for column, low in zip(columns, least, strict=True)]
+    if math.prod(spans) < SLOTS_PER_KEY * len(columns[0]) + _SMALL_TABLE:
+        cells = columns[0] - least[0]
+        for column, low, span in zip(columns[1:], least[1:], spans[1:], strict=True):
+            cells = cells * span + (column - low)
+        return np.asarray((np.cumsum(np.bincount(cells) > 0) - 1)[cells])
     order = sort_order(*columns)
     is_new = np.zeros(len(order), np.bool_)
     for column in columns:

@@ -117,8 +117,7 @@ class Lines:
 
     def account_days(self) -> Ints:
         """Give each day once for each account that moved on it."""
-        span = int(self.date.max(initial=0)) - int(self.date.min(initial=2**30)) + 1
-        return self.date[first_rows(group_numbers(self.account.astype(np.int64) * span + self.date))]
+        return self.date[first_rows(group_numbers(self.account, self.date))]
 
 
 _FETCHED = ("date", "amount", "account", "party", "contra_account")

@@ -72,10 +72,17 @@ def _reversing(closing: Lines, opens: Mask, is_activity: Mask) -> Ints:
     ledger, is_later = closing.ledger, opens.copy()
     is_later[journal_lines(ledger, *_either_side("accrual", "tax"), among=is_activity).ids] = True
     later = journal_lines(ledger, Posting(_NO_CASH, _NO_CASH), among=is_later)
-    pairs = match(_items(closing), _items(later, -1), days=(1, _MONTH), on=["account", "party", "side"])
+    # Few lines have a mirror image in the same name, and only those are matched.
+    own, mirrored = (pl.Series(each.amount * sign + each.party) for each, sign in ((closing, 1), (later, -1)))
+    is_mirrored = own.is_in(mirrored.implode())
+    raised, later = (
+        closing[is_mirrored.to_numpy()],
+        later[mirrored.is_in(own.filter(is_mirrored).implode()).to_numpy()],
+    )
+    pairs = match(_items(raised), _items(later, -1), days=(1, _MONTH), on=["account", "party", "side"])
     if pairs.is_empty():
         return closing.ids[:0]
-    raised, undone = closing[column(pairs, "left")], later[column(pairs, "right")]
+    raised, undone = raised[column(pairs, "left")], later[column(pairs, "right")]
     is_unbilled_sale = raised.are(_BILL._replace(sign=0), Posting(["revenue"], ["receivable"])) & (
         raised.party >= 0
     )

@@ -95,7 +95,7 @@ def _swept(prompt: Table, outside: Table) -> Ints:
     amounts, routes = sides["amount"], group_numbers(sides["account"], sides["hub"])
     days, size = group_numbers(routes, sides["date"]), len(outside["date"])
     accounts, dates = (np.append(outside[name], sides[name]) for name in ("account", "date"))
-    cells = group_numbers(accounts * (np.ptp(dates) + 1) + dates)
+    cells = group_numbers(accounts, dates)
     receipts, payments = (
         group_sums(cells[:size], (way * outside["amount"]).clip(0), cells.max() + 1) for way in (1, -1)
     )

@@ -67,28 +67,32 @@ def _assets(ledger: Ledger) -> _Raised:
 
 def _raised(lines: Lines, sign: int, contras: list[str]) -> _Raised:
     """Sort out the lines that raise a balance against some classes. `sign` is 1 for an asset's balance."""
-    money, accounts, ledger = lines.amount * float(sign), lines.account, lines.ledger
-    accrues, is_up = lines.are(Posting(contras=contras)), money > 0
-    # An account is followed party by party only where both what feeds it and what relieves it name the party.
-    cells = 4 * accounts + 2 * is_up + (lines.party >= 0)
-    sums = np.bincount(cells, money, 4 * (accounts.max(initial=0) + 1)).reshape(-1, 4)
-    relief, named_relief, named_feed = -sums[:, :2].sum(1), -sums[:, 1], sums[:, 3]
-    is_split = (named_relief > PRIORS.mostly * relief) & (named_feed > named_relief / 2)
+    ledger, accrued = lines.ledger, np.flatnonzero(lines.are(Posting(contras=contras)))
+    is_split = _is_followed_by_party(lines, sign)
     # The first keys are whole accounts. Each split account then has a block, with a place for each party.
-    block = np.cumsum(is_split) * (max(int(lines.party.max(initial=0)), len(sums)) + 2) + 1
-    keys = group_numbers(np.where(is_split[accounts], block[accounts] + lines.party, accounts))
-    net = np.bincount(keys, money)
-    accrued = np.flatnonzero(accrues)
-    total, back = (np.bincount(keys[accrued], (way * money[accrued]).clip(0), len(net)) for way in (1, -1))
-    at = accrued[is_up[accrued]]
+    blocks = np.cumsum(is_split) * (max(int(lines.party.max(initial=0)), len(is_split)) + 2) + 1
+    keys = np.where(is_split, blocks, np.arange(len(is_split)))[lines.account]
+    keys += lines.party * is_split[lines.account]
+    keys = keys if keys.max(initial=0) < len(keys) else group_numbers(keys)
+    net, keys, money = sign * np.bincount(keys, lines.amount), keys[accrued], sign * lines.amount[accrued]
+    total, back = (np.bincount(keys, (way * money).clip(0), len(net)) for way in (1, -1))
     is_kept = (back <= PRIORS.written_back * total) & (net >= PRIORS.unsettled * total)
-    raised, keys = Lines(ledger, lines.ids[at]), keys[at]
+    raised, keys = Lines(ledger, lines.ids[accrued[money > 0]]), keys[money > 0]
     chosen = np.flatnonzero(is_kept[keys])
     if len(chosen):
         own, candidates = keys[chosen], raised[chosen]
         chosen = chosen[_stays(candidates, own, net[own], total[own], is_split[candidates.account], sign)]
     kept = raised[chosen]
     return _Raised(kept, is_split[kept.account], Lines(ledger, np.delete(raised.ids, chosen)))
+
+
+def _is_followed_by_party(lines: Lines, sign: int) -> Mask:
+    """Mark, by code, the accounts on which both what feeds and what relieves them name the party."""
+    cells = 4 * lines.account
+    cells += np.uint8(2) * (lines.amount > 0 if sign > 0 else lines.amount < 0) + (lines.party >= 0)
+    sums = np.abs(np.bincount(cells, lines.amount, 4 * (lines.account.max(initial=0) + 1))).reshape(-1, 4)
+    unnamed_relief, relief, _, feed = sums.T
+    return np.asarray((relief > PRIORS.mostly * (relief + unnamed_relief)) & (feed > relief / 2))
 
 
 def _stays(
@@ -134,9 +138,10 @@ def _snowballs(ledger: Ledger, *raised: Lines) -> Lines:
 
 def _test(role: str, raised: _Raised, written_back: Lines) -> list[Lead]:
     """Test the days on which unsettled balances grew, against those on which settled ones did."""
-    lines, by_party, settled = raised
+    lines, by_party = raised.kept, raised.by_party
     if not len(lines):
         return []
+    settled = Lines(lines.ledger, raised.settled.ids)  # a copy, so that the view does not keep its columns
     ledger, keys = lines.ledger, group_numbers(lines.account, np.where(by_party, lines.party, -1))
     own_day = group_numbers(keys, lines.date)
     first = first_rows(own_day)

@@ -33,7 +33,8 @@ def sales_invoices(ledger: Ledger) -> Table:
     sales = books.invoices[["invoice", "id", "customer", "date", "amount", "settled"]].filter(
         pl.Series(is_sale)
     )
-    return {each.name: filled(each) for each in sales} | {"party": lines.party[is_sale]}
+    table = {each.name: filled(each).astype(np.int32) for each in sales.drop("amount")}
+    return table | {"amount": sales["amount"].to_numpy(), "party": lines.party[is_sale]}
 
 
 def tied_credits(ledger: Ledger, kind: str) -> Table:

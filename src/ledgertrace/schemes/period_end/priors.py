@@ -20,6 +20,8 @@ class PeriodEndPriors:
     # must be all but certain, since among thousands of parties some keep to a few dates by chance.
     likely: float = 0.8
     all_but_certain: float = 0.995
+    # A scheme is material to its firm, so among this many parties or more it is sought among the largest.
+    many_subjects: int = 200
     # Parking costs interest, so it is undone within weeks.
     longest_parking: int = 45
     # The legs of one arrangement settle within a week of each other, and differ by no more than a fee.

@@ -30,7 +30,7 @@ def search(ledger: Ledger) -> Search:
         in_journal + in_sales,
         len(balances_of(ledger).rows) if Kind.SERIES in ledger.books else 0,
     )
-    tests = [*_OF_SALES * (lines > 0), *_OF_A_JOURNAL * (in_journal > 0), *_OF_BALANCES * (balances > 0)]
+    tests = [*_OF_A_JOURNAL * (in_journal > 0), *_OF_SALES * (lines > 0), *_OF_BALANCES * (balances > 0)]
     if not tests:
         raise CannotTestError(
             f"it needs a journal, or {PRIORS.fewest_figures} monthly or more frequent balances"

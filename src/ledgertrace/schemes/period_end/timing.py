@@ -111,14 +111,23 @@ def outsize(sizes: Floats | Ints, among: Floats | Ints) -> Floats:
 
 
 def size_factor(amounts: Floats | Ints, subjects: Ints, among: Ints, what: str) -> Factor:
-    """Weigh sums against sorted others, which `what` names. A party's sums are alike, so count once."""
+    """Weigh sums against sorted others, which `what` names. A party's sums are alike, so count once.
+
+    Among many subjects the odds lean instead on 1 over each one's rank in size, scaled to average 1. The
+    largest then pays hardly more for the search in a large book than in a small one.
+    """
     at = group_numbers(subjects)
+    repeats = np.bincount(at)
 
     def detail(taken: Mask) -> str:
         smaller = np.searchsorted(among, int(np.median(amounts[taken])))
-        return f"The middle sum is larger than {smaller / len(among):.1%} of {what}."
+        return f"The middle sum is larger than {smaller / max(len(among), 1):.1%} of {what}."
 
-    odds = outsize(amounts, among) ** (1 / np.bincount(at)[at]) if len(among) else np.ones(len(amounts))
+    sizes = np.bincount(at, np.log(amounts)) / repeats
+    by_rank = 1 / (len(sizes) - np.searchsorted(np.sort(sizes), sizes))
+    lean = len(sizes) / (len(sizes) + PRIORS.many_subjects)
+    by_size = outsize(amounts, among) if len(among) else np.ones(len(amounts))
+    odds = ((1 - lean) * by_size + lean * (by_rank / by_rank.mean())[at]) ** (1 / repeats[at])
     return Factor("Unusually large sums", "behaviour", odds, detail)
 
 
