@@ -1,7 +1,6 @@
 """Settlement: which of a customer's invoices each credit to its account paid."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,7 +47,7 @@ class Settlement:
     invoices: pl.DataFrame
     credits: pl.DataFrame
 
-    @cached_property
+    @property
     def payments(self) -> pl.DataFrame:
         """The credits that brought money."""
         return self.credits.filter(kind="payment")

@@ -68,7 +68,8 @@ def between_strangers(links: Links, paid: Payments) -> Mask:
     pairs, at = np.unique(
         links.payer[links.link_of] * paid.size + paid.customer[links.pieces], return_inverse=True
     )
-    alike = [_alike(paid.names[pair // paid.size], paid.names[pair % paid.size]) for pair in pairs.tolist()]
+    payer, credited = (each.tolist() for each in np.divmod(pairs, paid.size))
+    alike = [_alike(paid.names[one], paid.names[other]) for one, other in zip(payer, credited, strict=True)]
     return ~links.with_any(np.array(alike, dtype=np.bool_)[at])
 
 

@@ -27,9 +27,10 @@ _FEWEST_RECEIPTS = 3
 
 def dated_receipts(accounts: Settlement) -> pl.DataFrame | None:
     """Give a row for each regular customer and pay day, if nearly all payments are of whole invoices."""
-    paid = accounts.payments
-    if paid["whole"].sum() < PRIORS.share_whole * len(paid):
+    is_whole = accounts.credits["whole"].filter(accounts.credits["kind"] == "payment")
+    if is_whole.sum() < PRIORS.share_whole * len(is_whole):
         return None
+    paid = accounts.payments
     billed = accounts.invoices.select(issued="date", number="reference")[paid["invoice"].fill_null(0)]
     # Among equal bills, only its number says which one a payment settled.
     is_certain = (pl.col("reference") == pl.col("number")) | (pl.len().over("customer", "amount") == 1)

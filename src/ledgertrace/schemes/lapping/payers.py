@@ -28,7 +28,7 @@ def payer_links(accounts: Settlement, paid: Payments) -> tuple[Links, list[int]]
     named = np.where(paid.is_customer[np.maximum(paid.paid_by, 0)], paid.paid_by, NONE)
     is_foreign = (named != NONE) & (named != paid.customer)
     kinds = {PAYER: (np.ones(len(named), np.bool_), is_foreign, np.where(is_foreign, named, NONE))}
-    kinds |= {CHEQUE: series} if (series := _by_series(accounts.payments)) else {}
+    kinds |= {CHEQUE: series} if (series := _by_series(accounts)) else {}
     # A shared receipt adds nothing where each names its payer.
     if (named == NONE).mean() > 1 - PRIORS.share_named or not is_foreign.any():
         kinds[RECEIPT] = _by_receipt(paid, named)
@@ -118,10 +118,11 @@ def _by_receipt(paid: Payments, named: Ints) -> Marks:
     return is_marked, is_foreign, np.where(is_foreign, payer, NONE)
 
 
-def _by_series(payments: pl.DataFrame) -> Marks | None:
+def _by_series(accounts: Settlement) -> Marks | None:
     """Mark the cheques whose number is out of their own customer's series, and next in another's."""
-    if not payments["cheque"].count():
+    if not accounts.credits["cheque"].count():
         return None
+    payments = accounts.payments
     number = pl.col("cheque").str.extract(r"(\d{2,9})\D*$").cast(pl.Int32)
     credits = payments.select("customer", "date", number=number)
     cheques = credits.drop_nulls().unique().sort("number", "date", "customer")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from ledgertrace.books.book import Kind
 from ledgertrace.books.money import CENT
@@ -23,6 +24,7 @@ WHOLE, INSTALMENT, CLOSING, OPENING, FURTHER = MANNERS = range(5)
 class Payments:
     """The payments of a `Settlement`, in its order, which is by date. What is unknown is `NONE`."""
 
+    id: Ints  # of its movement
     day: Ints
     customer: Ints
     amount: Ints  # the money, less any discount
@@ -75,7 +77,20 @@ def day_key(customer: Ints, day: Ints) -> Ints:
 
 def payments_of(ledger: Ledger, accounts: Settlement) -> Payments:
     """Read the payments off the settled accounts, with whatever the books say of who sent them."""
-    paid = accounts.payments
+    columns = (
+        "id",
+        "book",
+        "entry",
+        "date",
+        "customer",
+        "payer",
+        "cheque",
+        "amount",
+        "cash",
+        "invoice",
+        "open",
+    )
+    paid = accounts.credits[*columns, "whole"].filter(accounts.credits["kind"] == "payment")
     day, amount, entry = (integers(paid[name]) for name in ("date", "amount", "entry"))
     invoice, left = filled(paid["invoice"]), filled(paid["open"])
     is_named = invoice != NONE
@@ -93,8 +108,9 @@ def payments_of(ledger: Ledger, accounts: Settlement) -> Payments:
     number = np.where((cheque == NONE) & (paid["book"] == "journal").to_numpy(), entry + len(day) + 1, cheque)
     receipt = group_numbers(day, number)
 
-    paid_by, bank_id = _named_payers(ledger, accounts, entry)
+    paid_by, bank_id = _named_payers(ledger, paid, entry)
     return Payments(
+        id=paid["id"].to_numpy().astype(np.int64),
         day=day,
         customer=integers(paid["customer"]),
         amount=integers(paid["cash"]),
@@ -109,14 +125,14 @@ def payments_of(ledger: Ledger, accounts: Settlement) -> Payments:
     )
 
 
-def _named_payers(ledger: Ledger, accounts: Settlement, entry: Ints) -> tuple[Ints, Ints]:
+def _named_payers(ledger: Ledger, paid: pl.DataFrame, entry: Ints) -> tuple[Ints, Ints]:
     """Take a payer from its own column, or else the statement, or else the entry's one cash line."""
     banked = debits_of(ledger, "cash", columns=("entry", "party"))
     entries, by_entry = integers(banked["entry"]), np.full(len(ledger.movements), NONE, np.int32)
     by_entry[entries] = np.where(np.bincount(entries)[entries] == 1, filled(banked["party"]), NONE)
     paid_by, bank_id = by_entry[entry].astype(np.int64), np.full(len(entry), NONE)
     if Kind.BANK in ledger.books:
-        _, ours, theirs = np.intersect1d(accounts.payments["id"], payers(ledger)["id"], return_indices=True)
+        _, ours, theirs = np.intersect1d(paid["id"], payers(ledger)["id"], return_indices=True)
         paid_by[ours], bank_id[ours] = (filled(payers(ledger)[name])[theirs] for name in ("payer", "bank_id"))
-    written = filled(accounts.payments["payer"])
+    written = filled(paid["payer"])
     return np.where(written == NONE, paid_by, written), bank_id

@@ -18,6 +18,8 @@ from ledgertrace.schemes.lapping.weighing import at_usual_rates, chain_terms, ha
 
 # A ring is searched closely at most so many times as it grows, or until under this share of it changes.
 _SEARCHES, _STEADY = 4, 0.1
+# So many chains are followed up although chance could explain them.
+_WEAK_SEEDS = 2
 # A customer is a near miss if its log odds are within this of even.
 _NEAR = 5.0
 # A link at lower odds is not worth following.
@@ -46,9 +48,10 @@ def find_rings(accounts: Settlement, paid: Payments, identities: Links) -> list[
         return []
     usual = at_usual_rates(book.links, splits)
     chains = find_chains(usual, book.successions)
-    chains = [
-        chain for at, chain in enumerate(chains) if chain.weight > (math.log(len(paid.day)) if at else SURE)
-    ]
+    strong = [chain for chain in chains if chain.weight > math.log(len(paid.day))]
+    # Failing those, a chain of a few links is worth a closer search too.
+    long = [chain for chain in chains if len(chain.payers) >= PRIORS.fewest_links and chain.weight > SURE]
+    chains = strong or long[:_WEAK_SEEDS] or [chain for chain in chains[:1] if chain.weight > SURE]
     is_likely = _counted_once(book, book.passes_on & (book.links.odds > 1))
     likely = usual.where(is_likely)
     everyone = weigh(likely.where(between_strangers(likely, paid)), paid, paid.is_customer)
@@ -62,7 +65,7 @@ def find_rings(accounts: Settlement, paid: Payments, identities: Links) -> list[
         terms = max(everyone, chain_terms(chains, len(paid.day)), key=total)
         # Honest slips would vouch for each other, so the ring starts from the customers most often linked.
         times = book.times_named(is_likely)
-        rings = [_ring(splits, book, times >= min(PRIORS.fewest_repeats, np.sort(times)[-2]), terms)]
+        rings = [_ring(splits, book, times >= min(PRIORS.fewest_repeats, np.median(times[times > 0])), terms)]
     return [ring for ring in rings if len(ring.links) >= PRIORS.fewest_links]
 
 
@@ -94,7 +97,7 @@ def _ring(splits: Splits, whole_book: Candidates, seed: Mask, terms: list[Term])
     for _ in range(_SEARCHES):
         book, found = _examine(splits, whole_book, victims)
         terms = max(terms or found, found, key=total)
-        if total(terms) < -math.log(len(splits.paid.day)):
+        if total(terms) < 0 and total(found) < -math.log(len(splits.paid.day)):
             return Ring(NO_LINKS, (), np.zeros_like(seed))
         belonging = grow(book, victims)
         wanted = belonging > 0

@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.money import spell
-from ledgertrace.flows.codes import integers
 from ledgertrace.matching.settlement import NONE, Settlement
 from ledgertrace.schemes.lapping.links import AMOUNTS, CHEQUE, PAYER, RECEIPT, Links
 from ledgertrace.schemes.lapping.payments import Payments
@@ -71,7 +70,7 @@ class _Hole:
 
 def trace(links: Links, paid: Payments, accounts: Settlement) -> Schedule:
     """Follow the shortfall through a ring's links and its victims' other credits."""
-    ids, link = integers(accounts.payments["id"]), links.link_of
+    ids, link = paid.id, links.link_of
     columns = (
         links.payer[link],
         links.basis[link],

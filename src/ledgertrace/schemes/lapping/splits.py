@@ -11,8 +11,9 @@ import numpy as np
 
 from ledgertrace.books.money import CENT, UNIT
 from ledgertrace.evidence.nulls import amount_chance
+from ledgertrace.flows.codes import integers
 from ledgertrace.matching.groups import first_rows, group_numbers, sums_by
-from ledgertrace.matching.matcher import candidates, sort_order
+from ledgertrace.matching.matcher import Days, candidates, count, sort_order
 from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement, Table, rows
 from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts
 from ledgertrace.schemes.lapping.debts import Debts, stacked
@@ -26,6 +27,8 @@ from ledgertrace.schemes.lapping.priors import PRIORS
 _MANY_INVOICES = 30_000
 # So many subsets of a day's credits are tried in the whole book, and so many among a ring's.
 _SUBSETS, _RING_SUBSETS = 30, 250
+# Among more sums than this, the pairs of equal ones are rationed.
+_MANY_SUMS = 200_000
 
 
 class CloseSearch(NamedTuple):
@@ -91,8 +94,8 @@ class Splits:
     def _own_shortfalls(self, groups: Groups, lacking: Table) -> Links:
         """Find other customers' credits that make up what a short payment lacks."""
         paid = self.paid
-        pairs = candidates(lacking, {"date": groups.day, "amount": groups.amount}, days=(0, 0))
-        found, group = rows(lacking, pairs["left"].to_numpy()), pairs["right"].to_numpy()
+        lacks, group = _equal_sums(lacking, {"date": groups.day, "amount": groups.amount}, (0, 0))
+        found = rows(lacking, lacks)
         trial, first = found["trial"], paid.day[0]
         link, piece = groups.members(group)
         # Partners who share a bill pay equal parts of it, and a payment cannot be its own cover.
@@ -111,8 +114,8 @@ class Splits:
         )
         tested = np.flatnonzero(last_short >= 0)
         sums = {"date": groups.day[tested], "amount": groups.amount[tested]}
-        pairs = candidates(sums, owed, days=(-COLLECTION_DAYS, 0))
-        group, meant = tested[pairs["left"].to_numpy()], pairs["right"].to_numpy()
+        at, meant = _equal_sums(sums, owed, (-COLLECTION_DAYS, 0))
+        group = tested[at]
         is_open = groups.day[group] <= owed["until"][meant]
         group, found = group[is_open], rows(owed, meant[is_open])
         trial, day, payer = last_short[group], groups.day[group], found["customer"]
@@ -141,6 +144,21 @@ class Splits:
             pieces=piece[is_cover],
         )
         return links.where(sizes > 0)
+
+
+def _equal_sums(items: Table, others: Table, days: Days) -> tuple[Ints, Ints]:
+    """Pair items with others of their amount.
+
+    Chance pairs grow as the square of a book. So a large one gives up its commonest sums, which say least,
+    until the pairs are no more than the items.
+    """
+    kept = np.arange(len(items["amount"]))
+    if len(kept) > _MANY_SUMS:
+        matches = count(items, others, days=days)
+        most = np.searchsorted(np.cumsum(np.bincount(matches, matches)), len(kept), "right") - 1
+        kept = kept[(matches > 0) & (matches <= max(most, 2))]
+    pairs = candidates(rows(items, kept), others, days=days)
+    return kept[pairs["left"].to_numpy()], integers(pairs["right"])
 
 
 def _trial_chances(paid: Payments, short: Ints) -> Floats:

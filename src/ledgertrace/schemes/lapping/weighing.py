@@ -76,6 +76,7 @@ def chain_terms(chains: list[Chain], payments: int) -> list[Term]:
 
     Their odds are one path of a likelihood ratio, which Ville's inequality allows to stop on any day.
     """
+    chains = chains[:1] + [chain for chain in chains[1:] if chain.weight > math.log(payments)]
     weights, sizes = [chain.weight for chain in chains], [len(chain.payers) for chain in chains]
     detail = (
         f"{counted(sum(sizes), 'receipt')} went to the wrong customer in "
