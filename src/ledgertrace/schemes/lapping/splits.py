@@ -156,7 +156,7 @@ def _equal_sums(items: Table, others: Table, days: Days) -> tuple[Ints, Ints]:
     if len(kept) > _MANY_SUMS:
         matches = count(items, others, days=days)
         most = np.searchsorted(np.cumsum(np.bincount(matches, matches)), len(kept), "right") - 1
-        kept = kept[(matches > 0) & (matches <= max(most, 2))]
+        kept = kept[(matches > 0) & (matches <= max(int(most), 2))]
     pairs = candidates(rows(items, kept), others, days=days)
     return kept[pairs["left"].to_numpy()], integers(pairs["right"])
 
