@@ -10,6 +10,9 @@ from ledgertrace.books.engagement import Engagement
 from ledgertrace.flows.unify import unify
 from ledgertrace.matching.ordinary import claims
 from ledgertrace.schemes.round_tripping import SCHEME, look_alikes, one_amount, partners
+from ledgertrace.schemes.round_tripping.behaviour import Names, Peers
+from ledgertrace.schemes.round_tripping.legs import TripLegs
+from ledgertrace.schemes.round_tripping.streams import Streams
 from ledgertrace.simulate.plants import PLANTERS, Host, plant
 from tests.schemes.trip_books import (
     examined,
@@ -275,6 +278,30 @@ def test_instalments_of_one_count_are_added_up_though_the_trips_run_together():
     ]
     (finding,) = examined(statement(trade() + deals[:14] + pieces)).findings
     assert (finding.tier, finding.form, len(finding.schedule)) == ("primary", "instalments", 42)
+
+
+def test_a_chain_of_links_has_the_odds_of_its_definition():
+    deals = trips(count=6, cut=(0.01, 0.05))
+    legs = TripLegs(unify([statement(deals)], Engagement())[0])
+    names = (Names(legs, legs.names_of_kind(True, is_out), np.empty(0, int)) for is_out in (True, False))
+    streams = Streams(legs, [Peers(*names)])
+    payee, payer = np.flatnonzero(streams.is_whole)
+    (found,) = partners.PartnerSearch(streams).between(payee[None], payer[None], (0.9, 1), (0, 14))
+
+    lift = streams.span * np.sqrt(2 * np.pi) * np.log([x for _, _, x in deals[6:]]).std() / 6
+    least, most, links = np.log(0.9) - 0.025, 0.025, []
+    for paid, _, sent in deals[:6]:
+        earlier = list(links)
+        for came, _, back in deals[6:]:
+            share, lag = np.log(-back / sent), (came - paid).days
+            if least <= share <= most and 0 <= lag <= 14:
+                foretold = sum(
+                    odds * partners._GAP_DENSITY / (abs(share - its_share) + 0.002) / (abs(lag - its_lag) + 3)
+                    for its_share, its_lag, its_sum, odds in earlier
+                    if its_sum != back
+                )
+                links.append((share, lag, back, lift * (1 / ((most - least) * 15) + foretold)))
+    assert found == pytest.approx(np.log(max(link[3] for link in links) / 2**6), abs=0.01)
 
 
 def test_keeping_step_averages_one_over_every_order_of_the_gaps():

@@ -5,14 +5,10 @@ keys, cells, days and amounts, sorted by the first three. The caller provides ev
 `kernel` advises.
 """
 
-import numpy as np
-from numpy.typing import NDArray
-
+from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.models.compiled import inner_kernel, kernel
 
-Ints = NDArray[np.int64]
-Marks = NDArray[np.bool_]
-Columns = tuple[Ints, ...]
+Arrays = tuple[Ints, ...]
 
 # A run of pieces is sought among this many of the closest.
 LONGEST_RUN = 256
@@ -61,7 +57,7 @@ def _seek_day(days: Ints, start: int, stop: int, day: int) -> int:
 
 
 @kernel
-def count_pairs(left: Columns, right: Columns, first_lag: int, last_lag: int, counts: Ints) -> None:
+def count_pairs(left: Arrays, right: Arrays, first_lag: int, last_lag: int, counts: Ints) -> None:
     """Add each left item's candidates to its count."""
     key, day, low, high, first_cell, last_cell = left
     keys, cells, days, amounts = right
@@ -78,7 +74,7 @@ def count_pairs(left: Columns, right: Columns, first_lag: int, last_lag: int, co
 
 @kernel
 def nearest_pairs(
-    left: Columns, right: Columns, first_lag: int, last_lag: int, nearest: int, first: int, pairs: Ints
+    left: Arrays, right: Arrays, first_lag: int, last_lag: int, nearest: int, first: int, pairs: Ints
 ) -> tuple[int, int]:
     """List each left item's `nearest` candidates in time, from item `first` on, while `pairs` has room.
 
@@ -118,7 +114,7 @@ def nearest_pairs(
 
 
 @kernel
-def equal_pairs(left: Columns, right: Columns, lags: Ints, work: Columns, found: Ints) -> None:
+def equal_pairs(left: Arrays, right: Arrays, lags: Ints, work: Arrays, found: Ints) -> None:
     """Give left items a right item of their amount in `found`, trying the lags in their order.
 
     `work` has three arrays as long as `left`, zeros for each right item and one more, and the lags' limits.
@@ -151,7 +147,7 @@ def equal_pairs(left: Columns, right: Columns, lags: Ints, work: Columns, found:
 
 
 @kernel
-def first_come(lefts: Ints, rights: Ints, used_left: Marks, used_right: Marks, kept: Marks) -> None:
+def first_come(lefts: Ints, rights: Ints, used_left: Mask, used_right: Mask, kept: Mask) -> None:
     """Mark in `kept` the pairs whose items no earlier marked pair has used."""
     for pair in range(len(lefts)):
         if not used_left[lefts[pair]] and not used_right[rights[pair]]:
@@ -200,11 +196,11 @@ def _subset(amounts: Ints, offered: Ints, count: int, size: int, low: int, high:
 
 @kernel
 def sum_pairs(  # noqa: C901 - calls between kernels are slow to compile
-    wholes: Columns,
-    pieces: Columns,
+    wholes: Arrays,
+    pieces: Arrays,
     rules: tuple[int, int, int, int, bool],
-    work: Columns,
-    tried: NDArray[np.float64],
+    work: Arrays,
+    tried: Floats,
     first: int,
     pairs: Ints,
 ) -> tuple[int, int]:

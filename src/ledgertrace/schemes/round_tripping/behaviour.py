@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ledgertrace.models.arrays import Floats, Ints
-from ledgertrace.schemes.round_tripping.legs import Legs
+from ledgertrace.schemes.round_tripping.legs import TripLegs
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 
 
@@ -26,7 +26,7 @@ def _ranks(values: Floats) -> Floats:
 class Names:
     """The names of one kind of leg. `name` has their numbers, and the other arrays describe them."""
 
-    def __init__(self, legs: Legs, name: Ints, related: Ints) -> None:
+    def __init__(self, legs: TripLegs, name: Ints, related: Ints) -> None:
         start, size = legs.start[name], legs.size[name]
         self.name, self.party, self.size = name, legs.party[start], size
         first, last = legs.day[start], legs.day[start + size - 1]

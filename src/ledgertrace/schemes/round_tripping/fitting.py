@@ -22,7 +22,7 @@ _TERMS = PRIORS.ratio, PRIORS.days
 _NEAREST = 32  # links for one sum to one stream, which bounds the work on a price list
 
 
-class Links:
+class PairLinks:
     """Sums that went `out` and sums that came `back`, sorted by `pair` of streams and log `share` returned.
 
     The sums of a pair's shorter stream are its `trials`. Each link has one as its `trial`, and the sum
@@ -83,7 +83,7 @@ class Bands:
     low: Floats
     tolerance: Floats
 
-    def hold(self, links: Links) -> NDArray[np.bool_]:
+    def hold(self, links: PairLinks) -> NDArray[np.bool_]:
         """Mark the links that are in their pair's band."""
         above = links.share - self.low[links.pair]
         return np.asarray(
@@ -91,7 +91,7 @@ class Bands:
         )
 
 
-def best_bands(links: Links, windows: Ints, tolerances: Sequence[float]) -> Bands:
+def best_bands(links: PairLinks, windows: Ints, tolerances: Sequence[float]) -> Bands:
     """Slide a band along each pair's links, for every tolerance and a few windows, and keep the best.
 
     `windows` holds first and last days, by window and then by pair, or by window alone.
@@ -118,7 +118,7 @@ def best_bands(links: Links, windows: Ints, tolerances: Sequence[float]) -> Band
     return best
 
 
-def best_windows(links: Links, bands: Bands) -> tuple[Ints, Floats]:
+def best_windows(links: PairLinks, bands: Bands) -> tuple[Ints, Floats]:
     """Give each pair's best window of days for the links in its band, and the belief in that window."""
     (windows, beliefs), pairs = PRIORS.windows, np.arange(len(links.payee))
     earliest, days = PRIORS.days[0], PRIORS.days[1] - PRIORS.days[0] + 1

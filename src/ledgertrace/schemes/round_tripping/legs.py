@@ -34,7 +34,7 @@ def codes_for(names: pl.Series, chosen: frozenset[str]) -> Ints:
     return np.flatnonzero(names.is_in(sorted(chosen))) if chosen else np.empty(0, np.int64)
 
 
-class Legs:
+class TripLegs:
     """A ledger's legs: each party's lines in one entry, sorted by kind, party and date, and numbered.
 
     `is_cash` tells a payment or receipt from a purchase or sale, which is net of tax. `is_out` marks payments

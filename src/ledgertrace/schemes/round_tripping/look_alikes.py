@@ -7,7 +7,7 @@ the legs are linked.
 import numpy as np
 
 from ledgertrace.models.arrays import Floats, Ints, Mask
-from ledgertrace.schemes.round_tripping.legs import Legs, Trip, flat
+from ledgertrace.schemes.round_tripping.legs import Trip, TripLegs, flat
 from ledgertrace.schemes.round_tripping.paperwork import Paperwork
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 
@@ -36,7 +36,7 @@ LINE_OF_BUSINESS = "Several suppliers' sums are passed on at a margin, which is 
 class LookAlikes:
     """Gives the honest reason for some trips, if they have one."""
 
-    def __init__(self, legs: Legs, paperwork: Paperwork, related: Ints) -> None:
+    def __init__(self, legs: TripLegs, paperwork: Paperwork, related: Ints) -> None:
         self._legs, self._paperwork, self._related = legs, paperwork, related
 
     def reason(self, trips: list[Trip], *, whole: bool) -> str | None:

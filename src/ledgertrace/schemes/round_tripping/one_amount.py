@@ -12,7 +12,7 @@ from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.models.arrays import Floats, Ints, run_starts
 from ledgertrace.schemes.round_tripping.behaviour import Names, Peers
-from ledgertrace.schemes.round_tripping.legs import Legs, Trip
+from ledgertrace.schemes.round_tripping.legs import Trip, TripLegs
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.weighing import Circuit
 
@@ -23,7 +23,7 @@ _MOST_TRIALS = 40
 _ALIKE = "The payer's amount, number of sums and first date are set against how well other payers' fit."
 
 
-def circuits_of_one_amount(legs: Legs, peers: Peers, belief: float) -> Iterator[Circuit]:
+def circuits_of_one_amount(legs: TripLegs, peers: Peers, belief: float) -> Iterator[Circuit]:
     """Test the likeliest pairs of names that each deal in one amount, at uneven intervals."""
     payees, payers = _uneven(legs, peers.payees), _uneven(legs, peers.payers)
     if not payees or not payers:
@@ -63,7 +63,7 @@ def circuits_of_one_amount(legs: Legs, peers: Peers, belief: float) -> Iterator[
             )
 
 
-def _uneven(legs: Legs, names: Names) -> list[Ints]:
+def _uneven(legs: TripLegs, names: Names) -> list[Ints]:
     """Give the legs of each name that mostly deals in one amount, and keeps to no regular interval."""
     span = legs.span_of(names.name)
     amount = legs.amount[span]
@@ -93,7 +93,7 @@ def _middle(values: Ints, lengths: Ints) -> Ints:
     return values[order[np.repeat(np.cumsum(lengths) - (lengths + 1) // 2, lengths)]]
 
 
-def _fits(legs: Legs, payees: list[Ints], payers: list[Ints], peers: Names) -> tuple[Floats, Floats]:
+def _fits(legs: TripLegs, payees: list[Ints], payers: list[Ints], peers: Names) -> tuple[Floats, Floats]:
     """Score each pair by amounts, counts and first days, and give each payee's mean score among `peers`."""
 
     def described(side: list[Ints]) -> Floats:

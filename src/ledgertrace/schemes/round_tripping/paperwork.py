@@ -8,7 +8,7 @@ import numpy as np
 from ledgertrace.flows.codes import integers
 from ledgertrace.matching.matcher import match, match_sums
 from ledgertrace.models.arrays import Ints, look_up, tally
-from ledgertrace.schemes.round_tripping.legs import Legs
+from ledgertrace.schemes.round_tripping.legs import TripLegs
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 
 _CONTROL = ("receivable", "payable", "cash", "debt", "loan-asset", "unknown")
@@ -20,7 +20,7 @@ class Paperwork:
     `ids` holds all of those parties' movements, in order of entry.
     """
 
-    def __init__(self, legs: Legs, parties: Ints) -> None:
+    def __init__(self, legs: TripLegs, parties: Ints) -> None:
         self._legs, lines = legs, legs.lines
         chosen = np.zeros(len(legs.names) + 1, np.bool_)
         chosen[parties] = True

@@ -31,7 +31,7 @@ _GAP_DENSITY = 1 / (4 * math.log(PRIORS.tolerances[-1] / _SHARE_GAP) * math.log(
 Pairs = tuple[Ints, Ints, Floats]  # streams, their partners, and the log odds
 
 
-class Side:
+class AmountIndex:
     """The sums of some streams of one basis and direction, indexed by cell of amount and by day."""
 
     def __init__(self, streams: Streams, logs: Floats, members: Ints) -> None:
@@ -42,7 +42,7 @@ class Side:
         self.sums = (streams.day[order], logs[order], streams.stream[order])
 
 
-class Search:
+class PartnerSearch:
     """Holds each sum's log amount, and how thinly each stream's sums are spread over days and amounts."""
 
     def __init__(self, streams: Streams) -> None:
@@ -52,41 +52,56 @@ class Search:
         spread = np.sqrt(2 * np.pi * np.maximum(square - mean**2, PRIORS.bunched**2))
         self._sparsity = (streams.span * spread / streams.size).astype(np.float32)
         self._links = np.empty((_MOST_LINKS, 2), np.int64), np.empty((_MOST_LINKS, 3))
-        self._small = _LINKS_PER_BOOK / len(streams.size)
-        self._allowed = self._small + _LINKS_PER_SUM * streams.size.mean() * (1 + streams.prominence) / 2
+        self._equal_share = _LINKS_PER_BOOK / len(streams.size)
+        self._allowed = (
+            self._equal_share + _LINKS_PER_SUM * streams.size.mean() * (1 + streams.prominence) / 2
+        )
 
     def among(
-        self, askers: Ints, others: Side, ratio: Ratio, days: Days, fewest: int, toll: int = 1
+        self, askers: Ints, others: AmountIndex, ratio: Ratio, days: Days, fewest: int, toll: int = 1
     ) -> Pairs:
         """Link the least common amounts of some streams to all of a side, as far as each can afford.
 
         A stream is passed over unless it can afford the `fewest` trials, or all of its sums. Each link
         costs `toll`, since those of a wide range have more to be compared with.
         """
-        streams, last = self.streams, len(others.starts) - 1
-        reach = np.array(
-            [[math.floor(math.log(ratio[0]) / _CELL + 0.5)], [math.ceil(math.log(ratio[1]) / _CELL + 0.5)]]
+        low, high, costs = self._costs(others, ratio, days, toll)
+        sums = self._affordable(askers, costs, fewest)
+        cell, opens = self._cells(sums), run_starts(stream := self.streams.stream[sums])
+        partner, odds = self._chains(
+            opens, (sums, low[cell], high[cell]), others.starts, others.sums, ratio, days
         )
-        low, high = np.clip(np.arange(int(self.logs.max() / _CELL) + 2) + reach, 0, last)
-        costs = (others.starts[high] - others.starts[low]) * min((days[1] - days[0] + 1) / streams.span, 1)
-        costs = (toll * costs).astype(np.int64) + _LOOK_UP * (high - low)
+        return np.repeat(stream[opens], _SLOTS), partner.ravel(), odds.ravel()
+
+    def _cells(self, sums: Ints) -> Ints:
+        return np.asarray(self.logs[sums] / _CELL, np.int32)
+
+    def _costs(self, others: AmountIndex, ratio: Ratio, days: Days, toll: int) -> tuple[Ints, Ints, Ints]:
+        """Give, for a sum in each cell, the first cell to search, the one to stop at, and the cost."""
+        cells, (least, most) = np.arange(int(self.logs.max() / _CELL) + 2), np.log(ratio) / _CELL + 0.5
+        low, high = np.clip([cells + math.floor(least), cells + math.ceil(most)], 0, len(others.starts) - 1)
+        links = (others.starts[high] - others.starts[low]) * min(
+            (days[1] - days[0] + 1) / self.streams.span, 1
+        )
+        costs = (toll * links).astype(np.int64) + _LOOK_UP * (high - low)
         costs[: np.searchsorted(others.starts, others.starts[-1] / 2)] *= _SMALL_SUMS
-        sums = streams.positions(askers)
-        cell = (self.logs[sums] / _CELL).astype(np.int32)
-        cheap = np.flatnonzero(costs[cell] < np.repeat(self._allowed[askers] / 3, streams.size[askers]))
-        sums, cell = sums[cheap], cell[cheap]
-        order = sort_order(stream := streams.stream[sums], costs[cell])
-        sums, cell, opens = sums[order], cell[order], run_starts(stream)
-        spent, opening = np.cumsum(cost := costs[cell]), np.repeat(opens, np.diff(opens, append=len(sums)))
-        spent -= (spent - cost)[opening]
-        fits = spent <= np.where(
-            np.arange(len(sums)) - opening < _ENOUGH_TRIALS, self._allowed[stream], self._small
+        return low, high, costs
+
+    def _affordable(self, askers: Ints, costs: Ints, fewest: int) -> Ints:
+        """Give the sums that each stream can afford to try, cheapest first."""
+        streams = self.streams
+        cost = costs[self._cells(sums := streams.positions(askers))]
+        cheap = np.flatnonzero(
+            cost < np.repeat(self._allowed[askers] / PRIORS.fewest_trips, streams.size[askers])
         )
+        order = cheap[sort_order(stream := streams.stream[sums[cheap]], cost[cheap])]
+        sums, cost, opens = sums[order], cost[order], run_starts(stream)
+        opening, spent = np.repeat(opens, np.diff(opens, append=len(sums))), np.cumsum(cost)
+        spent -= (spent - cost)[opening]
+        is_needed = np.arange(len(sums)) - opening < _ENOUGH_TRIALS
+        fits = spent <= np.where(is_needed, self._allowed[stream], self._equal_share)
         fits &= np.bincount(stream, fits)[stream] >= np.minimum(fewest, streams.size[stream])
-        sums, cell, opens = sums[fits], cell[fits], run_starts(stream[fits])
-        trials = (sums, low[cell], high[cell])
-        partner, odds = self._chains(opens, trials, others.starts, others.sums, ratio, days)
-        return np.repeat(streams.stream[sums[opens]], _SLOTS), partner.ravel(), odds.ravel()
+        return sums[fits]
 
     def between(self, askers: Ints, partners: Ints, ratio: Ratio, days: Days) -> Floats:
         """Give the log odds of some pairs, from all the sums of the first stream."""
@@ -105,6 +120,7 @@ class Search:
         ratio: Ratio,
         days: Days,
     ) -> tuple[Ints, Floats]:
+        """Give the best partners, and their log odds, for each group of trials from its place in `opens`."""
         (sums, low, high), bounds = trials, np.append(opens, len(trials[0]))
         taken = np.minimum(_TAKEN / (count := np.diff(bounds)), 0.5)
         partner, odds = np.zeros((len(opens), _SLOTS), np.int64), np.zeros((len(opens), _SLOTS))

@@ -12,7 +12,7 @@ from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.cash import cash
 from ledgertrace.matching.matcher import assign, candidates
 from ledgertrace.models.arrays import look_up
-from ledgertrace.schemes.round_tripping.legs import Legs, Trip
+from ledgertrace.schemes.round_tripping.legs import Trip, TripLegs
 from ledgertrace.schemes.round_tripping.paperwork import Paperwork
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.schedule import Curve, Figure, Measures, Money, Schedule, Share, Step, in_date_order
@@ -23,13 +23,13 @@ ROLES = {(1, 1): "payment", (1, 0): "return", (0, 1): "purchase", (0, 0): "sale"
 _OUT = ("payment", "purchase")
 
 
-def in_cash(legs: Legs, paperwork: Paperwork, trip: Trip) -> Trip:
+def in_cash(legs: TripLegs, paperwork: Paperwork, trip: Trip) -> Trip:
     """Give a trip as the money that moved, if both of its documents were settled."""
     out, back = (paperwork.tied_to(side) for side in trip)
     return (out, back) if out and back and not legs.is_cash[trip[0][0]] else trip
 
 
-def schedule_of(ledger: Ledger, legs: Legs, paperwork: Paperwork, trips: list[Trip]) -> Schedule:
+def schedule_of(ledger: Ledger, legs: TripLegs, paperwork: Paperwork, trips: list[Trip]) -> Schedule:
     """Write a step for each leg, with its bill or invoice. Trips are numbered by their first legs."""
     trips = sorted(trips, key=lambda trip: (legs.day[[*trip[0], *trip[1]]].min(), trip))
     cited = sorted(
@@ -81,7 +81,7 @@ def _at_bank(ledger: Ledger, ids: list[int]) -> dict[int, list[int]]:
     )
 
 
-def _offsets(legs: Legs, paperwork: Paperwork, trips: list[Trip]) -> dict[tuple[int, ...], list[int]]:
+def _offsets(legs: TripLegs, paperwork: Paperwork, trips: list[Trip]) -> dict[tuple[int, ...], list[int]]:
     """Find, by a trip's purchases, the lines of the entry that set them off against its sales."""
     unpaid = [out for out, _ in trips if not legs.is_cash[out[0]] and not paperwork.tied_to(out)]
     if not unpaid:

@@ -7,7 +7,7 @@ import numpy as np
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.models.arrays import Ints
 from ledgertrace.schemes.round_tripping.behaviour import Names, Peers
-from ledgertrace.schemes.round_tripping.legs import Legs, Trip, codes_for, flat
+from ledgertrace.schemes.round_tripping.legs import Trip, TripLegs, codes_for, flat
 from ledgertrace.schemes.round_tripping.look_alikes import LINE_OF_BUSINESS, LookAlikes
 from ledgertrace.schemes.round_tripping.one_amount import circuits_of_one_amount
 from ledgertrace.schemes.round_tripping.paperwork import Paperwork
@@ -26,7 +26,7 @@ _STRONG = -math.log(WORTH_A_LOOK)
 
 def search(ledger: Ledger) -> Search:
     """Look for money that went out and came back as revenue."""
-    legs = Legs(ledger)
+    legs = TripLegs(ledger)
     names, related = legs.names, codes_for(legs.names, ledger.related)
     sides = [[legs.names_of_kind(is_cash, is_out) for is_out in (True, False)] for is_cash in (True, False)]
     bases = [Peers(*(Names(legs, side, related) for side in both)) for both in sides if all(map(len, both))]
@@ -57,7 +57,7 @@ def search(ledger: Ledger) -> Search:
     return Search(searched, leads, {names[party]: reason for party, reason in cleared.items()})
 
 
-def _worth_tracing(legs: Legs, circuits: list[Circuit], alpha: float) -> list[Circuit]:
+def _worth_tracing(legs: TripLegs, circuits: list[Circuit], alpha: float) -> list[Circuit]:
     """Put clear pairs of names first, so that a pool only reports what no pair does.
 
     Of those, the one with most money goes first, since some of a sum's instalments may fit as well as all.
@@ -74,7 +74,7 @@ def _worth_tracing(legs: Legs, circuits: list[Circuit], alpha: float) -> list[Ci
 
 
 def _sort_out(
-    legs: Legs, paperwork: Paperwork, circuits: list[Circuit], related: Ints
+    legs: TripLegs, paperwork: Paperwork, circuits: list[Circuit], related: Ints
 ) -> tuple[list[tuple[Circuit, list[Trip]]], dict[int, str]]:
     """Give the circuits to report with all of their trips, and the reason for each cleared party."""
     look_alikes = LookAlikes(legs, paperwork, related)
@@ -114,7 +114,7 @@ def _sort_out(
     return found, cleared
 
 
-def _form(legs: Legs, paperwork: Paperwork, trips: list[Trip], related: Ints) -> str:
+def _form(legs: TripLegs, paperwork: Paperwork, trips: list[Trip], related: Ints) -> str:
     """Name the form by the feature that says most about how the trips were hidden."""
     outs = flat(trips)[0]
     parties = legs.parties(trips)

@@ -11,7 +11,7 @@ import numpy as np
 from ledgertrace.matching.matcher import sort_order
 from ledgertrace.models.arrays import Floats, Ints, look_up, run_starts
 from ledgertrace.schemes.round_tripping.legs import reverse
-from ledgertrace.schemes.round_tripping.partners import Pairs, Search, Side
+from ledgertrace.schemes.round_tripping.partners import AmountIndex, Pairs, PartnerSearch
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.streams import POOL, Streams
 
@@ -26,7 +26,7 @@ _SHORTLIST, _SHORTLIST_PER_STREAM = 40, 0.002
 
 def shortlist(streams: Streams) -> tuple[Ints, Ints]:
     """Give the streams of the pairs to test: those that were paid, and those that paid back."""
-    search = Search(streams)
+    search = PartnerSearch(streams)
     most = _SHORTLIST + int(_SHORTLIST_PER_STREAM * len(streams.size))
     own = _same_name(streams)
     if len(own[0]) > 2 * most:
@@ -109,7 +109,7 @@ def _like_runs(
     return payee[best], payer[best]
 
 
-def _rare_amounts(streams: Streams, search: Search) -> Iterator[Pairs]:
+def _rare_amounts(streams: Streams, search: PartnerSearch) -> Iterator[Pairs]:
     """Link every stream's least common amounts to the other side, and check its best partners in full.
 
     A stream that cannot afford the whole range of shares and delays may afford the usual one, or its core.
@@ -119,7 +119,7 @@ def _rare_amounts(streams: Streams, search: Search) -> Iterator[Pairs]:
         members = np.flatnonzero(able & (streams.is_cash == is_cash))
         out, back = np.split(members, [np.searchsorted(members, streams.cut)])
         for askers, others in ((out, back), (back, out)) if len(out) and len(back) else ():
-            side, is_out = Side(streams, search.logs, others), askers is out
+            side, is_out = AmountIndex(streams, search.logs, others), askers is out
             for terms, fewest, toll in ((_WHOLE, 6, 6), (_USUAL, 6, 1), (PRIORS.core_terms, 4, 1)):
                 if not len(askers):
                     break

@@ -8,7 +8,7 @@ import numpy as np
 
 from ledgertrace.models.arrays import Floats, Ints, ranges, run_starts
 from ledgertrace.schemes.round_tripping.behaviour import Names, Peers
-from ledgertrace.schemes.round_tripping.legs import Legs
+from ledgertrace.schemes.round_tripping.legs import TripLegs
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 
 Grouping = Literal["whole", "pieces", "pool"]
@@ -53,7 +53,7 @@ class Streams:
     A stream of pieces is compared with the whole sums of the other side, and a pool with its like.
     """
 
-    def __init__(self, legs: Legs, bases: list[Peers]) -> None:
+    def __init__(self, legs: TripLegs, bases: list[Peers]) -> None:
         laid = [part for peers in bases for part in _parts(legs, peers, 1 / len(bases)) if len(part.first)]
         self.routes, self.span = list(dict.fromkeys(part.route for part in laid)), legs.span
         parts = sorted(laid, key=lambda part: not part.is_out)
@@ -124,7 +124,7 @@ class Streams:
         return np.asarray(counts[self.route_of(payee, payer), 1 * (self.party[payee] == self.party[payer])])
 
 
-def _parts(legs: Legs, peers: Peers, share: float) -> Iterator[_Part]:
+def _parts(legs: TripLegs, peers: Peers, share: float) -> Iterator[_Part]:
     payees, payers = peers.payees, peers.payers
     whole = Route("whole", share * PRIORS.whole_sums, peers)
     pools = {size: Route("pool", share * belief, peers) for size, belief in PRIORS.pools}
@@ -156,7 +156,7 @@ def _likely(names: Names, others: Names, two_way: Ints) -> Ints:
     return np.unique(names.name[chosen])
 
 
-def _runs(legs: Legs, names: Ints) -> tuple[Ints, Ints]:
+def _runs(legs: TripLegs, names: Ints) -> tuple[Ints, Ints]:
     """List every run of a few consecutive legs of some names, by its first leg and its length."""
     at = legs.of_names(names)
     follows = np.append((np.diff(legs.name[at]) == 0) & (np.diff(legs.day[at]) <= PRIORS.longest_gap), False)
@@ -167,7 +167,7 @@ def _runs(legs: Legs, names: Ints) -> tuple[Ints, Ints]:
     return np.repeat(at, room), ranges(np.ones_like(room), room)
 
 
-def _bursts(legs: Legs, names: Ints, likely: Ints) -> tuple[Ints, Ints]:
+def _bursts(legs: TripLegs, names: Ints, likely: Ints) -> tuple[Ints, Ints]:
     """Cut the legs of `likely` names at each pause, and those of any name that pays in like bursts.
 
     Bursts are fewer than runs, so a match of one counts for more.

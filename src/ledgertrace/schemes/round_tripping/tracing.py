@@ -6,7 +6,7 @@ from scipy.special import gammaln
 from ledgertrace.evidence.nulls import amount_chance
 from ledgertrace.matching.matcher import Days, Ratio, assign, candidates, match_sums, paired
 from ledgertrace.models.arrays import Floats, Ints
-from ledgertrace.schemes.round_tripping.legs import Legs, Trip, flat, reverse
+from ledgertrace.schemes.round_tripping.legs import Trip, TripLegs, flat, reverse
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.weighing import Circuit
 
@@ -14,7 +14,7 @@ from ledgertrace.schemes.round_tripping.weighing import Circuit
 _NEAREST, _MOST_NAMES = 256, 32
 
 
-def committed(legs: Legs, trips: list[Trip]) -> list[Trip]:
+def committed(legs: TripLegs, trips: list[Trip]) -> list[Trip]:
     """Keep a pool's trips between names that take part again and again, or do little else."""
     outs, backs = flat(trips)
     taking_part = set[int]()
@@ -25,7 +25,7 @@ def committed(legs: Legs, trips: list[Trip]) -> list[Trip]:
     return [(out, back) for out, back in trips if out[0] in taking_part and back[0] in taking_part]
 
 
-def complete(legs: Legs, circuit: Circuit, trips: list[Trip], taken: set[int]) -> list[Trip]:
+def complete(legs: TripLegs, circuit: Circuit, trips: list[Trip], taken: set[int]) -> list[Trip]:
     """Add the trips that follow a circuit's terms a little less closely. `taken` legs are in others."""
     before = np.median(_shares(legs, trips))
     while longer := _with_next_piece(legs, trips, taken):
@@ -68,11 +68,11 @@ def complete(legs: Legs, circuit: Circuit, trips: list[Trip], taken: set[int]) -
     return trips
 
 
-def _shares(legs: Legs, trips: list[Trip]) -> Floats:
+def _shares(legs: TripLegs, trips: list[Trip]) -> Floats:
     return np.array([legs.amount[list(back)].sum() / legs.amount[list(out)].sum() for out, back in trips])
 
 
-def _with_next_piece(legs: Legs, trips: list[Trip], taken: set[int]) -> list[Trip]:
+def _with_next_piece(legs: TripLegs, trips: list[Trip], taken: set[int]) -> list[Trip]:
     """Add one more instalment to the trips, if that brings them steadily nearer to the whole sum.
 
     Where instalments are fixed shares, some of them fit as well as all of them.
@@ -96,7 +96,7 @@ def _with_next_piece(legs: Legs, trips: list[Trip], taken: set[int]) -> list[Tri
     return []
 
 
-def _one_to_one(legs: Legs, outs: Ints, backs: Ints, ratio: Ratio, days: Days) -> list[Trip]:
+def _one_to_one(legs: TripLegs, outs: Ints, backs: Ints, ratio: Ratio, days: Days) -> list[Trip]:
     """Pair legs on some terms, those nearest to the middle of the terms first."""
     pairs = candidates(legs.items(outs), legs.items(backs), days=days, ratio=ratio)
     if pairs.is_empty():
@@ -107,7 +107,7 @@ def _one_to_one(legs: Legs, outs: Ints, backs: Ints, ratio: Ratio, days: Days) -
     return [((out,), (back,)) for out, back in zip(left.tolist(), right.tolist(), strict=True)]
 
 
-def _in_pieces(legs: Legs, wholes: Ints, pieces: Ints, ratio: Ratio, days: Days) -> list[Trip]:
+def _in_pieces(legs: TripLegs, wholes: Ints, pieces: Ints, ratio: Ratio, days: Days) -> list[Trip]:
     sides, found = (legs.items(wholes), legs.items(pieces)), dict[int, list[int]]()
     pairs = match_sums(*sides, days=days, ratio=ratio, most=PRIORS.most_pieces, pool=2 * PRIORS.most_pieces)
     for whole, piece in np.transpose(paired(pairs, wholes, pieces)).tolist():
@@ -116,7 +116,7 @@ def _in_pieces(legs: Legs, wholes: Ints, pieces: Ints, ratio: Ratio, days: Days)
 
 
 def _further_name(
-    legs: Legs, trips: list[Trip], outs: Ints, backs: Ints, ratio: Ratio, days: Days, used: Ints
+    legs: TripLegs, trips: list[Trip], outs: Ints, backs: Ints, ratio: Ratio, days: Days, used: Ints
 ) -> list[Trip]:
     """Find another payer for the payments left over, or else another payee for the receipts."""
     paid, came = flat(trips)
@@ -127,7 +127,7 @@ def _further_name(
     )
 
 
-def _best_partner(legs: Legs, left: Ints, known: Ints, ratio: Ratio, days: Days, used: Ints) -> Ints:
+def _best_partner(legs: TripLegs, left: Ints, known: Ints, ratio: Ratio, days: Days, used: Ints) -> Ints:
     """Give the legs that fit some `left` over, of a new name of the `known` kind that fits beyond chance."""
     if not len(left):
         return left

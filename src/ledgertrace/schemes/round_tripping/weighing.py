@@ -10,7 +10,7 @@ from ledgertrace.evidence.spells import find_spells
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.matching.matcher import Days, Items, Ratio
 from ledgertrace.models.arrays import Floats, Ints
-from ledgertrace.schemes.round_tripping.fitting import Bands, Links, best_bands, best_windows
+from ledgertrace.schemes.round_tripping.fitting import Bands, PairLinks, best_bands, best_windows
 from ledgertrace.schemes.round_tripping.legs import Trip
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.shortlist import shortlist
@@ -40,12 +40,12 @@ class Circuit:
 
 def weigh(streams: Streams) -> list[Circuit]:
     """Test the shortlisted pairs of streams."""
-    links = Links(streams, *shortlist(streams))
+    links = PairLinks(streams, *shortlist(streams))
     rough = best_bands(links, _ROUGH_WINDOWS, _ROUGH_TOLERANCES)
     hope = rough.score + streams.hope(links.payee, links.payer)
     chosen = hope > -_DOUBT
     chosen[np.argsort(-hope, kind="stable")[:_ALWAYS]] = True
-    links = Links(streams, links.payee[chosen], links.payer[chosen])
+    links = PairLinks(streams, links.payee[chosen], links.payer[chosen])
     windows, beliefs = best_windows(
         links, Bands(rough.score[chosen], rough.low[chosen], rough.tolerance[chosen])
     )
@@ -94,7 +94,7 @@ def _when(lag: int) -> str:
     )
 
 
-def _hits(streams: Streams, links: Links, bands: Bands, windows: Ints) -> Ints:
+def _hits(streams: Streams, links: PairLinks, bands: Bands, windows: Ints) -> Ints:
     """Pick the links that meet their pair's terms, closest first, so that no leg serves twice."""
     pair, (early, late) = links.pair, windows[links.pair].T
     at = np.flatnonzero(bands.hold(links) & (links.lag >= early) & (links.lag <= late))
