@@ -21,9 +21,6 @@ FEWEST_PERIODS = 12
 # begun. Each has this share of the error rate.
 _STRETCHES = {1: 0.8, 2: 0.1, 4: 0.1}
 _NEAR_MISSES = 5
-# A fund whose usual gain is this many of its swings seldom comes near zero.
-_FAR_FROM_ZERO = 1.2
-_CALMED = 3  # a record has turned steady if its earlier swings were this many times as large
 _CLEARED = (
     "It is steady, but earns what a deposit could, or follows a rate of interest.",
     "Its steady gains are paid for by rare large losses, as an option seller's are.",
@@ -71,7 +68,7 @@ def search_records(table: SeriesTable, returns: Floats) -> tuple[list[Lead], dic
     is_peer = is_risky & table.holds_returns
     market = market_of(whole, table.days, is_peer)
     crashes = whole.has_large_losses(market)
-    sells_options = crashes & (whole.median > _FAR_FROM_ZERO * whole.swing)
+    sells_options = crashes & (whole.median > PRIORS.far_from_zero * whole.swing)
     riskless, best = ceiling(whole, is_peer & ~sells_options & ~whole.is_appraised)
     stretches = []
     for part, share in _STRETCHES.items():
@@ -87,7 +84,7 @@ def search_records(table: SeriesTable, returns: Floats) -> tuple[list[Lead], dic
         else:
             # An option seller was always this calm between crashes. A record that turned false was not.
             earlier = Records(np.where(is_early, returns, np.nan), whole.per_year)
-            is_steady = (earlier.swing > _CALMED * records.swing) & ~records.has_large_losses(market)
+            is_steady = (earlier.swing > PRIORS.calmed * records.swing) & ~records.has_large_losses(market)
         is_steady &= is_open & ~records.is_appraised & ~_in_money(table)
         reward = np.where(is_steady, records.reward_evidence(riskless, most), -1e3)
         is_open &= ~sells_options & ~whole.is_revalued

@@ -21,10 +21,23 @@ class SmoothingPriors:
     # Interest rates carry this much of each period into the next, and appraised prices this much.
     rate_persistence: float = 0.8
     stale_persistence: float = 0.5
+    # No estimate goes above this, since near 1 it would excuse any record.
+    most_persistence: float = 0.95
+    # A fund that is appraised by the quarter moves this many times as much in that month as in the others.
+    revalued: float = 4.0
     # Rent and appraised growth come to no more than this a year.
     property_return: float = 0.1
     # A seller of options or insurance now and then loses this many of its ordinary swings at once.
     large_loss: float = 4.0
+    # Its crash is this many times its best rise, or comes in this share of the market's worst periods.
+    lopsided: float = 1.5
+    worst: float = 0.05
+    # So many other funds in the file show what the times allowed, and may raise the best Sharpe ratio.
+    fewest_peers: int = 5
+    # A fund whose usual gain is this many of its swings seldom comes near zero.
+    far_from_zero: float = 1.2
+    # A record has turned steady if its earlier swings were this many times as large.
+    calmed: float = 3.0
     # The share of the losses due that a false record still shows. The evidence is averaged over these.
     shown: tuple[float, ...] = (0.03, 0.15, 0.4)
     # Honest accruals even out cash flow, so profit may vary by as little as this share of it.

@@ -15,11 +15,6 @@ from ledgertrace.schemes.smoothing.priors import PRIORS
 # The bands round zero in which small losses are counted, in ordinary swings.
 BANDS = np.array([0.25, 0.5, 1.0])
 _QUARTILES_APART, _NINTH_DECILE = 1.349, 1.282  # in standard deviations of a bell curve
-_MOST_PERSISTENCE = 0.95
-_FEWEST_PEERS = 5
-_LOPSIDED = 1.5  # a crash is at least this many times as large as the best rise
-_REVALUED = 4  # one month in each quarter moves this many times as much as the others
-_WORST = 0.05  # the share of periods that count as a market's worst
 _SHOWN = np.array(PRIORS.shown)
 
 
@@ -66,7 +61,7 @@ class Records:
         if self.returns.shape[1] > 3:
             quarterly = persistence(self.returns, 3)
             lagged = np.maximum(lagged, quarterly * (quarterly * np.sqrt(self.periods) > 3))
-        return np.asarray(np.minimum(lagged * (lagged * np.sqrt(self.periods) > 2), _MOST_PERSISTENCE))
+        return np.asarray(np.minimum(lagged * (lagged * np.sqrt(self.periods) > 2), PRIORS.most_persistence))
 
     @property
     def staleness(self) -> Floats:
@@ -90,7 +85,7 @@ class Records:
         """Mark the monthly series that earn a level income, and move only when valued once a quarter."""
         moves = np.abs(self.returns - self.median[:, None])
         by_month = np.sort([means(moves[:, month::3]) for month in range(3)], axis=0)
-        return np.asarray((np.rint(self.per_year) == 12) & (by_month[2] > _REVALUED * by_month[1]))
+        return np.asarray((np.rint(self.per_year) == 12) & (by_month[2] > PRIORS.revalued * by_month[1]))
 
     @cached_property
     def is_appraised(self) -> Mask:
@@ -146,10 +141,10 @@ class Records:
         worst_at = np.nan_to_num(self.returns, nan=np.inf).argmin(axis=1)[:, None]
         worst, then = (np.take_along_axis(each, worst_at, 1)[:, 0] for each in (self.returns, market))
         depth = (self.median - worst) / self.swing
-        with_market = (depth >= PRIORS.large_loss - 1) & (then <= quantiles(market, _WORST))
+        with_market = (depth >= PRIORS.large_loss - 1) & (then <= quantiles(market, PRIORS.worst))
         # Its gains are capped by the premium, so a fall that some rise nearly equals is only noise.
         height = np.nan_to_num(self.returns, nan=-np.inf).max(axis=1) - self.median
-        is_lopsided = self.median - worst > _LOPSIDED * height
+        is_lopsided = self.median - worst > PRIORS.lopsided * height
         return np.asarray(
             with_market | ((depth >= PRIORS.large_loss) & (worst <= -self.median) & is_lopsided)
         )
@@ -181,4 +176,6 @@ def ceiling(records: Records, is_peer: Mask) -> tuple[float, float]:
     deposits = records.yearly[records.is_cash_like & (records.losses == 0)]
     riskless = max(PRIORS.riskless, float(np.median(deposits)) if len(deposits) else 0)
     peers = records.sharpe(riskless)[is_peer]
-    return riskless, max(PRIORS.best_sharpe, float(np.median(peers)) if len(peers) >= _FEWEST_PEERS else 0)
+    return riskless, max(
+        PRIORS.best_sharpe, float(np.median(peers)) if len(peers) >= PRIORS.fewest_peers else 0
+    )
