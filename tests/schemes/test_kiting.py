@@ -358,7 +358,12 @@ def test_cheques_that_come_back_to_the_cent_stand_out_among_larger_ones_booked_l
     for day in month_ends:
         booked_late(day, amount := shop.sum(20_000, 0.3))
         shop.post(day + 2, FIRST, SECOND, amount)
+    # Once, a third account's honest cheque is in transit and comes back too.
+    shop.post(month_ends[3], SECOND, "Suspense", 25_001)
+    shop.post(month_ends[3] + 2, "Suspense", THIRD, 25_001)
+    shop.post(month_ends[3] + 3, THIRD, SECOND, 25_001)
     [finding] = [each for each in findings(SCHEME, shop.journal()) if each.form == "period-ends"]
+    assert set(finding.parties) == set(PAIR)
     assert len(finding.schedule) == 2 * len(month_ends)
 
 

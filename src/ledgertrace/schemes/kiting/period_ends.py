@@ -11,10 +11,11 @@ from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.balances import balances
 from ledgertrace.matching.matcher import candidates, sort_order
+from ledgertrace.matching.settlement import rows
 from ledgertrace.models.arrays import Ints, Mask
 from ledgertrace.schemes.kiting.legs import OUTSIDE, Legs
 from ledgertrace.schemes.kiting.priors import PRIORS
-from ledgertrace.schemes.kiting.rings import hops_of
+from ledgertrace.schemes.kiting.rings import Hops, hops_of
 from ledgertrace.schemes.kiting.schedule import parties_of, schedule_of
 from ledgertrace.schemes.scheme import Lead
 from ledgertrace.wording import counted
@@ -80,10 +81,20 @@ def _timing(ledger: Ledger, legs: Legs, chosen: Ints) -> _Timing:
     weights = np.cumsum(np.log(odds), axis=1)[:, 1:] + np.log(priors)
     best, size = np.unravel_index(weights.argmax(), weights.shape)
     crossing = order[: size + 2][crosses[best, : size + 2]]
-    if len(crossing):  # an everyday cheque may be in transit at the same date
-        crossing = crossing[10 * hops["amount"][crossing] > np.median(hops["amount"][crossing])]
+    if len(crossing):
+        crossing = crossing[_belongs(rows(hops, crossing), len(legs.stops), reporting[best])]
     weight = float(np.logaddexp.reduce(weights.ravel()))
     return _Timing(weight, reporting[best], int(size) + 2, len(crossing), chosen[np.isin(own_hop, crossing)])
+
+
+def _belongs(hops: Hops, stops: int, calendar: Calendar) -> Mask:
+    """Leave out everyday cheques that are in transit too: small ones, or those of an account seen once."""
+    is_large = 10 * hops["amount"] > np.median(hops["amount"])
+    ends, periods = np.array(np.divmod(hops["route"], stops)), calendar.period_of(hops["date"])
+    is_used = np.zeros((stops, periods.max() + 1), np.bool_)
+    is_used[ends, periods] = True
+    recurs = (is_used.sum(axis=1) > 1)[ends].all(axis=0)
+    return np.asarray(is_large & (recurs | (recurs.mean() <= 1 / 2)))
 
 
 def _undone(legs: Legs) -> tuple[Ints, Ints]:
