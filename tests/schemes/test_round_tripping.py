@@ -130,6 +130,12 @@ def test_finds_trips_between_a_payables_and_a_receivables_ledger():
     assert named(examined(*books)) == RELAY
 
 
+def test_finds_trips_of_which_half_are_only_on_a_statement():
+    deals = sorted(trips(count=11, lag=(2, 4)))
+    booked, beyond = deals[:11], deals[11:]
+    assert named(examined(journal(in_cash(booked)), statement(beyond))) == RELAY
+
+
 def test_a_margin_is_no_excuse_between_related_parties():
     book = journal(on_credit(trips(payer="Party 1", cut=(-0.02, -0.02))))
     assert examined(book).findings == []

@@ -46,7 +46,8 @@ class LookAlikes:
         bought, sold = (self._booked(side) for side in (outs, backs))
         lags, shares = legs.lags(trips), self._shares(trips)
         in_journal = _mostly(legs.account(bought) >= 0)
-        if in_journal and _mostly(np.isin(legs.account(sold), legs.account(bought))):
+        booked_to = legs.account(sold)  # a line that only a statement shows has none
+        if in_journal and _mostly(np.isin(booked_to, legs.account(bought)) & (booked_to >= 0)):
             return SAME_ACCOUNT
         if _mostly(legs.booked_as(sold, "receivable") & ~self._are_customers(legs.party[sold])):
             return NO_SALE
