@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ledgertrace.books import pdf
 from ledgertrace.books.book import Kind
+from ledgertrace.books.date_orders import Dating, read_alike
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.engagement_file import key_name
 from ledgertrace.books.file_settings import FileSettings
@@ -27,10 +28,13 @@ def read_own_syntaxes(paths: Mapping[str, Path], engagement: Engagement) -> list
     """Read those of some named files that have a syntax of their own. The others are left as tables."""
     banks: dict[str, BankFile] = {}
     ledgers: dict[str, LedgerFile] = {}
-    for name, path in paths.items():
-        settings = engagement.settings(name)
+
+    def read(name: str, settings: FileSettings) -> BankFile | LedgerFile | None:
         with _naming_the_file(name):
-            file = _read(path, settings)
+            return _read(paths[name], settings)
+
+    for name, file in read_alike({name: engagement.settings(name) for name in paths}, read, _dating).items():
+        settings = engagement.settings(name)
         if isinstance(file, BankFile):
             _check_kind(name, file.format, Kind.BANK, settings)
             banks[name] = file
@@ -58,6 +62,13 @@ def _read(path: Path, settings: FileSettings) -> BankFile | LedgerFile | None:
             return found
     refuse_by_name(start, head)
     return None
+
+
+def _dating(file: BankFile | LedgerFile | None) -> Dating:
+    if not isinstance(file, BankFile):  # a ledger has dates enough to show their order
+        return Dating(None, None, [])
+    days = [movement.date for statement in file.statements for movement in statement.movements]
+    return Dating(file.format, file.date_order, days)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from ledgertrace.books.book import NAME, SCHEMAS, Kind, conform
+from ledgertrace.books.date_orders import Dating, read_alike
 from ledgertrace.books.file_settings import FileSettings
 from ledgertrace.books.source import LeftOut, Reading, Source
 from ledgertrace.books.tables.cells import CellType, content_of
@@ -32,7 +33,14 @@ PlannedRows = tuple[Plan, Rows]
 
 def read_tables(sources: Sequence[tuple[Path | pl.DataFrame, str, FileSettings]]) -> list[Reading]:
     """Read each table under its name and settings, giving one reading for each file and kind."""
-    parts = _arrange_all([part for source in sources for part in _load(*source)])
+    tables = {name: table for table, name, _ in sources}
+    loaded = read_alike(
+        {name: settings for _, name, settings in sources},
+        lambda name, settings: _load(tables[name], name, settings),
+        _dating,
+    )
+    # Each file's rows are let go as soon as its records are made.
+    parts = _arrange_all([part for name in tables for part in loaded.pop(name)])
     readings: dict[tuple[str, Kind], list[Reading]] = {}
     while parts:
         reading = _finish_first(parts)
@@ -74,6 +82,12 @@ def _load(source: Path | pl.DataFrame, name: str, settings: FileSettings) -> lis
     for grid, refusal in skipped:
         parts[0] = _leave_out_sheet(parts[0], grid, refusal)
     return [(plan, rows) for (plan, _), rows in zip(groups, parts, strict=True)]
+
+
+def _dating(parts: list[PlannedRows]) -> Dating:
+    rows = parts[0][1]
+    days = rows.frame["date"].drop_nulls().unique().to_list() if rows.has("date") else []
+    return Dating(tuple(rows.tables[0].columns), rows.date_order, days)
 
 
 def _leave_out_sheet(rows: Rows, grid: Grid, refusal: LayoutError) -> Rows:
