@@ -124,3 +124,15 @@ def test_the_findings_are_the_journals_and_every_statement_ties(tmp_path, lines,
     assert [one.currency for one in results.ledgers if one.label != "bank (USD)"] == ["EUR"]
     tied = {one.account: (one.bank_lines, one.matched, len(one.unmatched)) for one in results.reconciliations}
     assert tied == {number[4:]: (len(rows), len(rows), 0) for number, rows in banked(lines)}
+
+
+def test_statements_that_run_on_after_the_journal_ends_hide_nothing(tmp_path, lines, expected):
+    cut = lines[len(lines) * 2 // 3]["date"]
+    named = [x | {"account_name": f"{x['account_name']} x{x['account']}"} for x in lines if x["date"] < cut]
+    later = [x for x in lines if x["date"] >= cut]
+    results = scanned(tmp_path, [journal(named), *ofx(later)])
+    assert expected[1] in primary(results)
+    assert {(one.statement_account, one.account) for one in results.reconciliations} == {
+        (number, number[4:]) for number, _ in banked(later)
+    }
+    assert all(one.unmatched["timing"].all() for one in results.reconciliations)

@@ -4,6 +4,7 @@ import pytest
 
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.population import load
+from tests.books.tables import books, layouts
 from tests.books.tables.books import save
 
 IBAN = "DE89370400440532013000"
@@ -74,3 +75,12 @@ def test_a_chart_classes_a_journal_that_spells_its_accounts_otherwise(tmp_path, 
     found = loaded(tmp_path, journal(2025, *spelled), chart)
     classes = {account.account: account.account_class for account in found.accounts}
     assert classes == dict(zip(spelled, ["cash", "equity"], strict=True))
+
+
+def test_a_journal_that_is_sent_in_two_layouts_counts_once_though_its_entries_are_numbered_otherwise(
+    tmp_path,
+):
+    lines = books.journal()
+    renumbered = [line | {"entry": f"VT{line['entry']}"} for line in lines]
+    (book,) = loaded(tmp_path, books.flat(lines), layouts.fec(renumbered)).books
+    assert book.records.height == len(lines)

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from itertools import combinations
 
 import polars as pl
@@ -32,6 +33,10 @@ class _Account:
     @property
     def digits(self) -> str:
         return "".join(self.numbers)
+
+    @cached_property
+    def marks(self) -> frozenset[int]:
+        return frozenset(self.lines.select("date", "amount").hash_rows().to_list())
 
 
 def with_one_name(readings: list[Reading], chosen: Collection[str]) -> list[Reading]:
@@ -80,6 +85,8 @@ def _are_one(one: _Account, other: _Account) -> bool:
         return False
     has_numbers = min(len(one.digits), len(other.digits)) >= _MASKED
     if has_numbers and not (_is_short_for(one, other) or _is_short_for(other, one)):
+        return False
+    if not has_numbers and len(one.marks & other.marks) < _LEAST_AMOUNTS:  # a quick answer for most pairs
         return False
     # Either file may hold just part of the day on which it starts or ends.
     is_shared = pl.col("date").is_between(max(one.first, other.first), min(one.last, other.last), "none")

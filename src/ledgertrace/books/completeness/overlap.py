@@ -17,7 +17,7 @@ LEAST_SHARED = 0.8
 # What makes two records the same movement. Wording counts too, between files that word things alike.
 _MONEY = ("date", "amount", "currency", "company")
 _FIGURES = {
-    Kind.JOURNAL: (*_MONEY, "account", "entry"),
+    Kind.JOURNAL: (*_MONEY, "account"),
     Kind.RECEIVABLES: (*_MONEY, "type", "party", "reference"),
     Kind.PAYABLES: (*_MONEY, "type", "party", "reference"),
     Kind.BANK: (*_MONEY, "account"),
@@ -26,7 +26,7 @@ _FIGURES = {
     Kind.SERIES: ("date", "party", "value"),
     Kind.EVENTS: ("date", "party", "step", "state"),
 }
-_WORDING = ("party", "reference", "memo")
+_WORDING = ("entry", "party", "reference", "memo")
 
 # The column that says whose records a file holds, which an export of one account or entity may lack.
 _OWNER = {Kind.BANK: "account", Kind.EVENTS: "party"}

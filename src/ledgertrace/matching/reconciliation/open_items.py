@@ -61,7 +61,9 @@ def open_items(
     is_first_deposit = (at_bank & is_brought_in & pl.col("inward")).any() & (since(booked[0]) < _IN_TRANSIT)
     is_brought_in |= ~at_bank & pl.col("inward") & is_first_deposit
     is_awaited = -since(shown[1]) < pl.max_horizontal(slowest, allowed)
-    is_carried_out = pl.when(at_bank).then(-since(booked[1]) < -earliest).otherwise(is_awaited)
+    is_carried_out = (
+        pl.when(at_bank).then(since(booked[1]) > earliest.clip(upper_bound=0)).otherwise(is_awaited)
+    )
     return free.with_columns(
         age=-since(period[1]),
         timing=is_brought_in | is_carried_out,
