@@ -13,7 +13,7 @@ from ledgertrace.schemes.lapping.links import AMOUNTS, NO_LINKS, Links, between_
 from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.lapping.priors import PRIORS
 from ledgertrace.schemes.lapping.splits import Splits
-from ledgertrace.schemes.lapping.victims import SURE, Candidates, grow
+from ledgertrace.schemes.lapping.victims import SURE, Candidates, grow, named_links
 from ledgertrace.schemes.lapping.weighing import at_usual_rates, chain_terms, habit_terms, total, weigh
 
 # A ring is searched closely at most so many times as it grows, or until under this share of it changes.
@@ -109,7 +109,7 @@ def _ring(splits: Splits, whole_book: Candidates, seed: Mask, terms: list[Term])
         if (wanted != victims).sum() < _STEADY * victims.sum() or wanted.sum() < 2:
             break
         victims, tried = wanted, tried | wanted
-    chosen = book.among(belonging > SURE)
+    chosen = named_links(book, belonging > SURE)
     chosen = chosen if chosen.sum() >= PRIORS.fewest_links else book.among(victims)
     return Ring(book.links.where(chosen), (*terms, search_term(3, "ways to weigh the covers")), belonging > 0)
 
@@ -133,5 +133,5 @@ def _examine(splits: Splits, known: Candidates, ring: Mask) -> tuple[Candidates,
 def _counted_once(book: Candidates, offered: Mask) -> Mask:
     """Choose some links as evidence. Amounts that add up may show at two trials, of which one is kept."""
     links = book.links
-    best = book.one_story_each(offered & (links.basis == AMOUNTS), links.odds)
+    best = book.one_story_each(offered & (links.basis == AMOUNTS), links.odds, book.passes_on)
     return np.asarray(offered & ((links.basis != AMOUNTS) | np.isin(links.trial, links.trial[best])))

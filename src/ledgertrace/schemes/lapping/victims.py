@@ -47,10 +47,10 @@ class Candidates:
         share = max(theirs.mean(), (theirs & self.paid.short).sum() / max(self.paid.short.sum(), 1))
         return odds_among(links.odds, links.rivals, share)
 
-    def one_story_each(self, offered: Mask, odds: Floats) -> Mask:
-        """Keep the best links that share no payment, those that pass the shortfall on first."""
+    def one_story_each(self, offered: Mask, odds: Floats, first: Mask) -> Mask:
+        """Keep the best links that share no payment, taking those marked `first` before the rest."""
         links, kept, used = self.links, np.zeros(len(offered), dtype=np.bool_), set[int]()
-        order = np.flatnonzero(offered)[np.lexsort((-odds[offered], ~self.passes_on[offered]))]
+        order = np.flatnonzero(offered)[np.lexsort((-odds[offered], ~first[offered]))]
         stops = np.cumsum(links.sizes)[order]
         for link, trial, start, stop in np.c_[
             order, links.trial[order], stops - links.sizes[order], stops
@@ -63,7 +63,7 @@ class Candidates:
     def among(self, victims: Mask) -> Mask:
         """Choose the links that are likely, given who the victims are."""
         odds = self.odds_among(victims)
-        return self.one_story_each((self.strangers(victims) == 0) & (odds > 1), odds)
+        return self.one_story_each((self.strangers(victims) == 0) & (odds > 1), odds, self.passes_on)
 
 
 def grow(book: Candidates, victims: Mask) -> Floats:
@@ -80,6 +80,18 @@ def grow(book: Candidates, victims: Mask) -> Floats:
             break
         victims = belonging > 0
     return belonging
+
+
+def named_links(book: Candidates, victims: Mask) -> Mask:
+    """Choose the links to report. A victim who is known mainly by its manner gets the best that is free."""
+    chosen, odds = book.among(victims), book.odds_among(victims)
+    lacking = victims & (book.times_named(chosen) == 0)
+    weak = (book.strangers(victims) == 0) & (book.strangers(~lacking) > 0)
+    free = book.one_story_each(chosen | weak, odds, first=chosen)
+    ends = np.flatnonzero(free[book.link_of] & lacking[book.end])
+    ends = ends[np.argsort(-odds[book.link_of[ends]], kind="stable")]
+    chosen[book.link_of[ends[np.unique(book.end[ends], return_index=True)[1]]]] = True
+    return chosen
 
 
 def _belonging(book: Candidates, victims: Mask, chosen: Mask) -> Floats:
