@@ -84,3 +84,9 @@ def test_a_journal_that_is_sent_in_two_layouts_counts_once_though_its_entries_ar
     renumbered = [line | {"entry": f"VT{line['entry']}"} for line in lines]
     (book,) = loaded(tmp_path, books.flat(lines), layouts.fec(renumbered)).books
     assert book.records.height == len(lines)
+
+
+def test_the_settings_may_use_another_files_spelling(tmp_path):
+    years = journal(2024, "1450", "4000"), journal(2025, "1450 Other", "4000 Sales")
+    found = loaded(tmp_path, *years, accounts={"1450": "loan-asset"})
+    assert found.engagement.accounts["1450 Other"] == "loan-asset"

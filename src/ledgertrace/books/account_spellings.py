@@ -9,6 +9,7 @@ import polars as pl
 
 from ledgertrace.books.book import NAME, Kind, distinct
 from ledgertrace.books.completeness.report import examples
+from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.source import Check, Reading
 
 # A chart comes before a trial balance, since it may link the journal's numbers to the other's names.
@@ -28,15 +29,15 @@ class _Spelling(NamedTuple):
     name: str
 
 
-def with_one_spelling(readings: list[Reading]) -> list[Reading]:
-    """Spell the accounts of every journal, chart and trial balance as the latest journal does."""
+def with_one_spelling(readings: list[Reading], engagement: Engagement) -> tuple[list[Reading], Engagement]:
+    """Spell the accounts of every file, and those in the auditor's settings, as the latest journal does."""
     places = [n for n, each in enumerate(readings) if each.source.kind in _KINDS and each.records.height]
     if len(places) < 2:
-        return readings
+        return readings, engagement
     places.sort(key=lambda n: (str(readings[n].source.last_date), readings[n].source.file), reverse=True)
     places.sort(key=lambda n: _KINDS.index(readings[n].source.kind))
     known: dict[str, _Spelling] = {}
-    result = list(readings)
+    result, respelled = list(readings), dict[str, str]()
     for place in places:
         reading = readings[place]
         pairs = reading.records.select("account", "account_name").unique().drop_nulls("account")
@@ -46,7 +47,23 @@ def with_one_spelling(readings: list[Reading]) -> list[Reading]:
             code, name = known.get(found.get(cell, cell), spelling)
             known[found.get(cell, cell)] = _Spelling(code or spelling.code, name or spelling.name)
         result[place] = _respelled(reading, found) if found else reading
-    return result
+        respelled |= found
+    return result, _in_settings(
+        engagement, {cell: respelled[cell] for cell in respelled.keys() - known.keys()}
+    )
+
+
+def _in_settings(engagement: Engagement, respelled: dict[str, str]) -> Engagement:
+    """Respell the settings. Where both spellings are given a class, the journal's stands."""
+    classes = {respelled[cell]: given for cell, given in engagement.accounts.items() if cell in respelled}
+    classes |= {cell: given for cell, given in engagement.accounts.items() if cell not in respelled}
+    return engagement.model_copy(
+        update={
+            "accounts": classes,
+            "own_accounts": [respelled.get(cell, cell) for cell in engagement.own_accounts],
+            "statements": {name: respelled.get(cell, cell) for name, cell in engagement.statements.items()},
+        }
+    )
 
 
 def _named_last(pair: tuple[str, str | None]) -> tuple[str, str]:

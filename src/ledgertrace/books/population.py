@@ -56,7 +56,8 @@ def load(inputs: Sequence[Path | pl.DataFrame], engagement: Engagement, *, stric
     ]
     check_continuity(readings)
     readings = with_one_name(readings, {*engagement.statements, *engagement.own_accounts})
-    readings = drop_overlap(with_one_spelling(readings))
+    readings, engagement = with_one_spelling(readings, engagement)
+    readings = drop_overlap(readings)
     check_across_files(readings)
     merged = {kind: records for kind in Kind if (records := _merge(readings, kind)) is not None}
 
