@@ -87,10 +87,10 @@ def scan(
 
     progress("Measuring what would have been missed")
     with side_by_side(ledgers) as threads:
+        missed = threads.submit(measure_sensitivity, ledgers, found, SCHEMES) if sensitivity else None
         methods = threads.submit(method_tables, ledgers, found.findings)
         focus = threads.submit(focus_list, ledgers, found.findings, found.near_misses)
         reconciled = threads.map(reconciliations, ledgers)
-        missed = measure_sensitivity(ledgers, found, SCHEMES) if sensitivity else []
 
     return Scan(
         Results(
@@ -102,7 +102,7 @@ def scan(
             tests=with_left_out(found.tests),
             routines=found.routines,
             methods=methods.result(),
-            sensitivity=missed,
+            sensitivity=missed.result() if missed else [],
             focus=focus.result(),
             related=related_parties(ledgers),
             baselines=baseline_changes(ledgers),

@@ -128,7 +128,7 @@ def beyond_the_largest(amounts: NDArray[np.int64], among: Items, top: int = 20) 
     That function grants every size one neighbour. Far above the largest amounts, the predictive density of
     a Pareto tail fitted to the `top` few grants less.
 
-    >>> among = pl.DataFrame({"amount": range(100, 200)})
+    >>> among = {"amount": np.arange(100, 200)}
     >>> beyond_the_largest(np.array([150, 2000]), among).round(3).tolist()
     [1.0, 0.0]
     """
