@@ -16,6 +16,7 @@ from ledgertrace.models.arrays import Ints, Mask
 
 # The last stands for a line with no other side.
 CLASSES: list[str | None] = [*ACCOUNT_CLASS.categories.to_list(), None]
+_ALL = slice(None)
 
 
 def all_but(*classes: str | None) -> list[str | None]:
@@ -50,9 +51,12 @@ class Lines:
         """Give one column of the movements."""
         return self.ledger.movements[name].gather(self._positions)
 
-    def are(self, *postings: Posting) -> Mask:
-        """Mark the lines of some sorts."""
-        return _table(postings).take(_sorts(self.ledger)[self.ids], mode="wrap")
+    def are(self, *postings: Posting, at: Ints | slice = _ALL) -> Mask:
+        """Mark the lines of some sorts, among all or among those `at` some positions."""
+        return _in_any_book(postings).take(_sorts(self.ledger)[self._ids_at(at)])
+
+    def _ids_at(self, at: Ints | slice) -> Ints | slice:
+        return self.ids[at]
 
     @cached_property
     def date(self) -> Ints:
@@ -79,6 +83,16 @@ class Lines:
         """Codes of the accounts on the other side."""
         return enum_codes(self.column("contra_account"))
 
+    @cached_property
+    def entry(self) -> Ints:
+        """Numbers of the entries."""
+        return self.column("entry").to_numpy()
+
+    @cached_property
+    def is_active(self) -> Mask:
+        """Which lines bring no balance forward."""
+        return ~self.column("opening").to_numpy()
+
     @property
     def balance(self) -> Ints:
         """One number for each party's balance on each account."""
@@ -88,13 +102,13 @@ class Lines:
     def _positions(self) -> pl.Series:
         return pl.Series(self.ids.astype(np.uint32))
 
-    def items(self) -> dict[str, Ints]:
-        """Give the lines as the matcher takes them, with their sizes as amounts."""
-        return {"date": self.date, "amount": np.abs(self.amount), "party": self.party}
+    def items(self, at: Ints | slice = _ALL) -> dict[str, Ints]:
+        """Give the lines, or those `at` some positions, as items for the matcher, with sizes as amounts."""
+        return {"date": self.date[at], "amount": np.abs(self.amount[at]), "party": self.party[at]}
 
     def named(self) -> "Lines":
         """Keep the lines that have a party, and bring no balance forward."""
-        return self[(self.party >= 0) & ~self.column("opening").to_numpy()] if len(self) else self
+        return self[(self.party >= 0) & self.is_active] if len(self) else self
 
     def of_parties(self, others: "Lines") -> "Lines":
         """Keep the lines whose party has any of some others."""
@@ -106,18 +120,34 @@ class Lines:
         """Give every line that shares both its entry and its party with one of these."""
         if not len(self):
             return self
-        entries, is_wanted = (
-            self.ledger.movements["entry"].to_numpy(),
-            np.zeros(len(self.ledger.movements), np.bool_),
-        )
-        is_wanted[entries[self.ids]] = True
-        near = Lines(self.ledger, np.flatnonzero(is_wanted.take(entries)))
+        entries = self.ledger.movements["entry"].to_numpy()
+        near = Lines(self.ledger, np.flatnonzero(_entries_of(entries, self.ids).take(entries)))
         keys, wanted = ((entries[some.ids].astype(np.int64) << 32) + some.party for some in (near, self))
         return near[np.isin(keys, wanted)]
 
     def account_days(self) -> Ints:
         """Give each day once for each account that moved on it."""
         return self.date[first_rows(group_numbers(self.account, self.date))]
+
+
+class AllLines(Lines):
+    """Every movement of a ledger, so that a line's position is its id."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        super().__init__(ledger, np.arange(len(ledger.movements), dtype=np.int32))
+
+    def column(self, name: str) -> pl.Series:
+        """Give one column of the movements, without a copy."""
+        return self.ledger.movements[name]
+
+    def _ids_at(self, at: Ints | slice) -> Ints | slice:
+        return at
+
+    def sharing_entries(self, ids: Ints, others: Ints) -> Ints:
+        """Keep those of some lines that share an entry with any of some others."""
+        if not len(ids) or not len(others):
+            return ids[:0]
+        return np.compress(_entries_of(self.entry, others)[self.entry[ids]], ids)
 
 
 _FETCHED = ("date", "amount", "account", "party", "contra_account")
@@ -132,7 +162,14 @@ def journal_lines(ledger: Ledger, *postings: Posting, among: Mask | None = None)
 
 def lines_of(ledger: Ledger, *postings: Posting) -> Lines:
     """Give the lines of some sorts, in any book."""
-    return Lines(ledger, np.flatnonzero(np.tile(_table(postings), 2).take(_sorts(ledger))))
+    return Lines(ledger, np.flatnonzero(_in_any_book(postings).take(_sorts(ledger))))
+
+
+def _entries_of(entries: Ints, ids: Ints) -> Mask:
+    """Mark, by number, the entries that hold some lines. `entries` has every movement's."""
+    marks = np.zeros(int(entries.max()) + 1, np.bool_)
+    marks[entries[ids]] = True
+    return marks
 
 
 @view
@@ -146,6 +183,12 @@ def _sorts(ledger: Ledger) -> NDArray[np.uint16]:
     in_journal = ((lines["book"] == "journal") & lines["account"].is_not_null()).to_numpy()
     sorts = (own * len(CLASSES) + contra) * 2 + (lines["amount"].to_numpy() > 0)
     return np.asarray(sorts + ~in_journal * np.uint16(_SORTS))
+
+
+def _in_any_book(postings: Collection[Posting]) -> Mask:
+    """Mark the `_sorts` that some postings cover, in a journal or out of one."""
+    table = _table(postings)
+    return np.concatenate([table, table])
 
 
 def _table(postings: Collection[Posting]) -> Mask:

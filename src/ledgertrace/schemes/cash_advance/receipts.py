@@ -4,6 +4,7 @@ import numpy as np
 
 from ledgertrace.books.money import UNIT
 from ledgertrace.flows.codes import integers
+from ledgertrace.matching.lines import Posting
 from ledgertrace.matching.matcher import match, sort_order
 from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.cash_advance.dealings import Dealings
@@ -21,7 +22,7 @@ class Receipts:
     """The receipts that are no bounced debit, and were not paid back whole. `line` has their positions."""
 
     def __init__(self, dealings: Dealings, streams: list[Stream]) -> None:
-        is_lump = np.ones(len(dealings.id), np.bool_)
+        is_lump = np.ones(len(dealings.ids), np.bool_)
         is_lump[[line for stream in streams for line in stream.returned]] = False
         sent, got = (
             np.bincount(dealings.party[side] + 1, np.abs(dealings.amount[side]), len(dealings.names) + 1)[1:]
@@ -32,10 +33,10 @@ class Receipts:
         # The chance that a payer is one given payee: the share of payers that are also paid, spread evenly.
         self.chance_of_a_name = ((pays & is_paid).sum() + 1) / (pays.sum() + 2) / max(is_paid.sum(), 1)
         self.line = line = dealings.receipts[is_lump[dealings.receipts]]
-        self.day, self.amount, self.party = dealings.day[line], dealings.amount[line], dealings.party[line]
+        self.day, self.amount, self.party = dealings.date[line], dealings.amount[line], dealings.party[line]
         self.is_claimed, self.sender = dealings.is_claimed[line], _senders(self.party, self.amount)
         self.is_repaid = np.append(2 * got >= sent, False)[self.party]
-        invoice = dealings.contra.of("receivable", at=line)
+        invoice = dealings.are(Posting(contras=["receivable"]), at=line)
         self.traits = (self.sender * GRADES[1] + invoice) * GRADES[2] + _rounding(self.amount)
 
     def items(self, at: Ints) -> dict[str, Ints]:

@@ -110,7 +110,7 @@ def _lead(dealings: Dealings, takings: Takings, stream: Stream, lump: Lump, plac
 
 def _terms(dealings: Dealings, stream: Stream, lump: Lump) -> list[Term]:
     line, (sender, invoice, rounding) = lump.lines[0], lump.traits
-    lag = stream.first - int(dealings.day[line])
+    lag = stream.first - int(dealings.date[line])
     when = f"{counted(abs(lag), 'day')} {'after' if lag < 0 else 'before'}" if lag else "on the day of"
     traits = [
         ("", "far above its payer's usual", "from a payer seldom seen")[sender],
@@ -168,7 +168,7 @@ def _schedule(dealings: Dealings, stream: Stream, lump: Lump) -> Schedule:
             Step(roles[line], day, abs(amount), source, target, (row,), tuple(at_bank or ()), 1, columns)
         )
     for number, payouts, sales, amount in stream.shortfalls:
-        rows = tuple(int(dealings.id[line]) for line in payouts.tolist() if line not in roles)
+        rows = tuple(int(dealings.ids[line]) for line in payouts.tolist() if line not in roles)
         columns = details(day := to_date(number), None) | {"Sales settled": Money(sales)}
         steps.append(Step(WITHHELD, day, amount, COMPANY, dealings.name(stream.party), (), rows, 1, columns))
     return in_date_order(sorted(steps, key=lambda step: step.role != "advance"))

@@ -9,6 +9,7 @@ import numpy as np
 from ledgertrace.books.money import UNIT
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import integers
+from ledgertrace.matching.lines import Posting
 from ledgertrace.matching.matcher import assign, candidates, paired, sort_order
 from ledgertrace.models.arrays import Ints, Mask, run_starts
 from ledgertrace.schemes.cash_advance.dealings import Dealings
@@ -58,7 +59,8 @@ def working_days(first: Ints, last: Ints) -> Ints:
 def debit_streams(dealings: Dealings) -> list[Stream]:
     """Give the streams that no routine explains."""
     debits = dealings.payments
-    debits = debits[~dealings.is_claimed[debits] & ~dealings.contra.of("payroll", "tax", at=debits)]
+    is_payroll_or_tax = dealings.are(Posting(contras=["payroll", "tax"]), at=debits)
+    debits = debits[~dealings.is_claimed[debits] & ~is_payroll_or_tax]
     party = dealings.party[debits] + 1
     debits = debits[np.bincount(party)[party] >= PRIORS.fewest_debits]
     party, amount = dealings.party[debits], dealings.amount[debits]
@@ -77,13 +79,13 @@ def _runs(dealings: Dealings, debits: Ints, follows: Mask, *, whole: bool) -> li
     """Cut debits at long pauses and where one no longer `follows` the last. Keep the frequent runs."""
     if not len(debits):
         return []
-    opens = np.append(True, ~follows | (np.diff(dealings.day[debits]) > PRIORS.longest_pause))
+    opens = np.append(True, ~follows | (np.diff(dealings.date[debits]) > PRIORS.longest_pause))
     count = np.diff(np.flatnonzero(opens), append=len(opens))
     is_long = count >= PRIORS.fewest_debits
     debits, count = debits[np.repeat(is_long, count)], count[is_long]
     if not len(debits):
         return []
-    starts, day, amount = np.cumsum(count) - count, dealings.day[debits], -dealings.amount[debits]
+    starts, day, amount = np.cumsum(count) - count, dealings.date[debits], -dealings.amount[debits]
     gap, repeats = np.diff(day, prepend=0), (amount == np.roll(amount, 1)) | (amount == np.roll(amount, 2))
     gap[starts] = repeats[starts] = 0
 
@@ -96,7 +98,7 @@ def _runs(dealings: Dealings, debits: Ints, follows: Mask, *, whole: bool) -> li
     weekly = counted(np.abs(gap - _WEEK) <= 1) >= PRIORS.most * (days - 1)
     often = fixed & (days * _WORKING_WEEK >= working)
     running = last + np.where(daily, _WEEK, 2 * _WEEK - 1) > active_days(dealings.ledger)[1]
-    billed = counted(dealings.contra.of("payable", at=debits)) >= PRIORS.most * count
+    billed = counted(dealings.are(Posting(contras=["payable"]), at=debits)) >= PRIORS.most * count
     total = np.add.reduceat(amount, starts)
     return [
         Stream(
@@ -120,14 +122,14 @@ def _net_of_returns(dealings: Dealings, streams: list[Stream]) -> list[Stream]:
     members = np.concatenate([stream.lines for stream in streams])
     debits = np.sort(members)
     debits = debits[run_starts(debits)]
-    receipts = dealings.receipts[~dealings.contra.of("receivable", at=dealings.receipts)]
+    receipts = dealings.receipts[~dealings.are(Posting(contras=["receivable"]), at=dealings.receipts)]
     pairs = candidates(dealings.items(debits), dealings.items(receipts), days=(0, _WEEK))
     out, back = paired(pairs, debits, receipts)
     fits = np.flatnonzero((dealings.party[back] == dealings.party[out]) | (dealings.amount[back] % UNIT != 0))
     if not len(fits):
         return streams
     pairs = assign(pairs[fits[sort_order(integers(pairs["lag"])[fits], out[fits], back[fits])]])
-    came_back = np.full(len(dealings.id), -1, np.int32)
+    came_back = np.full(len(dealings.ids), -1, np.int32)
     np.put(came_back, *paired(pairs, debits, receipts))
     owners = np.repeat(np.arange(len(streams)), [stream.count for stream in streams])
     for number in np.unique(owners[came_back[members] >= 0]).tolist():

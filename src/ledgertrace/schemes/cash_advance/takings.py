@@ -8,7 +8,7 @@ import numpy as np
 from ledgertrace.books.money import CENT
 from ledgertrace.evidence.coupling import WorkingDays, couple
 from ledgertrace.flows.calendar import active_days
-from ledgertrace.flows.columns import Columns
+from ledgertrace.matching.lines import AllLines, Lines, Posting
 from ledgertrace.models import regimes
 from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts, running_median, tally
 from ledgertrace.schemes.cash_advance.dealings import Dealings
@@ -45,14 +45,14 @@ class Takings:
         """Find the spells in which a daily payer paid out a lower share of sales than it did otherwise."""
         dealings = self._dealings
         for payouts in self._processors:
-            place = self._calendar.position(dealings.day[payouts])
+            place = self._calendar.position(dealings.date[payouts])
             inside = payouts[place >= 0]
             at, by_day = np.unique(place[place >= 0]), np.split(inside, run_starts(place[place >= 0])[1:])
             paid = self._calendar.totals(dealings.items(payouts))[at]
             bases = [_settled(sales, at, paid) for sales in self._measures_of_sales(payouts)]
             for start, stop, sales, kept in _shortfalls(paid, [base for base in bases if base is not None]):
                 spell = [
-                    Shortfall(int(dealings.day[lines[-1]]), lines, round(sold), round(short / CENT) * CENT)
+                    Shortfall(int(dealings.date[lines[-1]]), lines, round(sold), round(short / CENT) * CENT)
                     for lines, sold, short in zip(by_day[start:stop], sales, kept, strict=True)
                     if short > CENT / 2
                 ]
@@ -77,8 +77,8 @@ class Takings:
         lines = (
             np.union1d(dealings.receipts, banked) if len(banked := dealings.banked()) else dealings.receipts
         )
-        party, day = dealings.party[lines] + np.int64(1), dealings.day[lines]
-        by_account = (party == 0) | dealings.contra.of("cash", at=lines)
+        party, day = dealings.party[lines] + np.int64(1), dealings.date[lines]
+        by_account = (party == 0) | dealings.are(Posting(contras=["cash"]), at=lines)
         payer = party + by_account * (dealings.contra_account[lines] + 1) * np.int64(len(dealings.names) + 1)
         fewest, found = max(len(self._calendar.days), 4 * _MONTH) / 2, []
         payers, counts = tally(payer)
@@ -91,8 +91,8 @@ class Takings:
         return [own for *_, own in sorted(found, key=lambda each: each[:2])[:_MOST_PROCESSORS]]
 
     @cached_property
-    def _movements(self) -> Columns:
-        return Columns(self._dealings.ledger.movements)
+    def _movements(self) -> AllLines:
+        return AllLines(self._dealings.ledger)
 
     @cached_property
     def _credits(self) -> Ints:
@@ -102,7 +102,7 @@ class Takings:
     def _revenue(self) -> Floats:
         moved = self._movements
         return -self._running(
-            moved, np.flatnonzero(moved.own.of("revenue") & (moved.amount < 0) & moved.is_active)
+            moved, np.flatnonzero(moved.are(Posting(["revenue"])) & (moved.amount < 0) & moved.is_active)
         )
 
     @cached_property
@@ -112,10 +112,10 @@ class Takings:
     def _of_cash(self, lines: Ints) -> Floats:
         return self._running(self._dealings, lines)
 
-    def _running(self, lines: Columns, at: Ints) -> Floats:
+    def _running(self, lines: Lines, at: Ints) -> Floats:
         """Give the total of some lines before each working day, with a row for each calendar delay."""
-        starts, calendar = run_starts(lines.day[at]), self._calendar
-        days, amounts = lines.day[at[starts]], np.add.reduceat(lines.amount[at], starts, dtype=float)
+        starts, calendar = run_starts(lines.date[at]), self._calendar
+        days, amounts = lines.date[at[starts]], np.add.reduceat(lines.amount[at], starts, dtype=float)
         totals = [calendar.totals({"date": days + delay, "amount": amounts}) for delay in _CALENDAR_DAYS]
         return np.cumsum(np.pad(totals, ((0, 0), (1, 0))), axis=1)
 
@@ -125,7 +125,7 @@ class Takings:
         if len(settled := (accounts := dealings.contra_account[payouts])[accounts >= 0]):
             # The payout's entry in full; the sales charged to the account that it settles; all revenue.
             moved = self._movements
-            yield -self._running(moved, moved.sharing_entries(self._credits, dealings.id[payouts]))
+            yield -self._running(moved, moved.sharing_entries(self._credits, dealings.ids[payouts]))
             if (account := int(np.bincount(settled).argmax())) not in self._charged:
                 self._charged[account] = self._running(
                     moved, np.flatnonzero((moved.account == account) & (moved.amount > 0))

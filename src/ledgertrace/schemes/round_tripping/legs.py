@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.flows.codes import enum_codes, enum_names, integers
-from ledgertrace.flows.columns import Columns
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.cash import cash
+from ledgertrace.matching.lines import AllLines, Posting, all_but
 from ledgertrace.matching.matcher import Days, Ratio
 from ledgertrace.matching.ordinary import explained
 from ledgertrace.models.arrays import Ints, Mask, ranges, run_starts
@@ -16,6 +16,19 @@ from ledgertrace.schemes.round_tripping.priors import PRIORS
 
 # A trip's legs that went out, and those that came back, by their numbers.
 Trip = tuple[tuple[int, ...], tuple[int, ...]]
+
+_RECEIPT = Posting(contras=["receivable", "revenue", "unknown", None], sign=1)
+# Paying out what was held for others is no cost of the firm's.
+_PAYMENT = Posting(contras=all_but("cash", "payroll", "tax", "other-liability"), sign=-1)
+_PURCHASE = Posting(
+    ["expense", "inventory", "other-asset", "loan-asset", "unknown"],
+    all_but("receivable", "revenue", "inventory", "expense", "other-asset", "equity", None),
+    1,
+)
+_SALES = (
+    Posting(["revenue"], all_but("revenue", None), -1),
+    Posting(["unknown"], ["receivable", "cash", "unknown"], -1),
+)
 
 
 def reverse(ratio: Ratio, days: Days) -> tuple[Ratio, Days]:
@@ -42,7 +55,7 @@ class TripLegs:
     """
 
     def __init__(self, ledger: Ledger) -> None:
-        self.lines, self.names = Columns(ledger.movements), enum_names(ledger.movements["party"])
+        self.lines, self.names = AllLines(ledger), enum_names(ledger.movements["party"])
         packed = _packed_lines(ledger, self.lines, self.names)
         self._ids, packed = packed.astype(np.int32), packed >> 32
         is_new = np.ones(len(packed), np.bool_)
@@ -54,7 +67,7 @@ class TripLegs:
         if len(opens) < len(packed):
             self.amount, packed = np.add.reduceat(self.amount, opens), packed[opens]
         self.line = self._ids[opens]  # each leg's first
-        self.day = self.lines.day[self.line]
+        self.day = self.lines.date[self.line]
         self.start = run_starts(packed)
         self.size = np.diff(self.start, append=len(packed))
         self.name = np.repeat(np.arange(len(self.start), dtype=np.int32), self.size)
@@ -105,10 +118,9 @@ class TripLegs:
 
     def booked_as(self, legs: Ints, *classes: str) -> Mask:
         """Mark the legs that were booked to one of some classes."""
-        lines, at = self.lines, self.line[legs]
-        return np.where(
-            self._by_contra(legs), lines.contra.of(*classes, at=at), lines.own.of(*classes, at=at)
-        )
+        at = self.line[legs]
+        contra, own = (self.lines.are(sort, at=at) for sort in (Posting(contras=classes), Posting(classes)))
+        return np.where(self._by_contra(legs), contra, own)
 
     def account(self, legs: Ints) -> Ints:
         """Give the account that each of some legs was booked to, or -1 on a statement."""
@@ -120,7 +132,7 @@ class TripLegs:
         return np.asarray((self.lines.amount[self.line[legs]] > 0) != self.is_out[legs])
 
 
-def _packed_lines(ledger: Ledger, lines: Columns, names: pl.Series) -> Ints:
+def _packed_lines(ledger: Ledger, lines: AllLines, names: pl.Series) -> Ints:
     """Give the named lines that no routine explains, in order: each as its kind, party and id in 64 bits."""
     is_free, packed = ~explained(ledger), []
     own_accounts = codes_for(names, ledger.own_accounts)
@@ -130,19 +142,15 @@ def _packed_lines(ledger: Ledger, lines: Columns, names: pl.Series) -> Ints:
     return np.sort(np.concatenate(packed))  # ids rise with the date, entry by entry
 
 
-def _money(ledger: Ledger, lines: Columns) -> tuple[Ints, Ints, Mask]:
+def _money(ledger: Ledger, lines: AllLines) -> tuple[Ints, Ints, Mask]:
     """Give the ids and parties of payments and receipts, and mark the payments."""
-    own, contra, is_debit, moved = lines.own, lines.contra, lines.amount > 0, cash(ledger)
+    is_debit, moved = lines.amount > 0, cash(ledger)
     ids = integers(moved["id"])
     party = np.where(lines.party[ids] >= 0, lines.party[ids], enum_codes(moved["bank_party"]))
-    for_sales = contra.of("receivable", "revenue", "unknown", None, at=ids)
-    # Paying out what was held for others is no cost of the firm's.
-    for_costs = ~contra.of("cash", "payroll", "tax", "other-liability", at=ids)
-    named = np.flatnonzero((party >= 0) & np.where(is_debit[ids], for_sales, for_costs))
+    named = np.flatnonzero((party >= 0) & lines.are(_RECEIPT, _PAYMENT, at=ids))
     # A batch has one unnamed line of cash, and names each party on the other side.
-    settles = (own.of("receivable") & ~is_debit) | (own.of("payable") & is_debit)
-    settles &= contra.of("cash") & (lines.party >= 0) & lines.is_active
-    batched = np.flatnonzero(settles)
+    settles = lines.are(Posting(["receivable"], ["cash"], -1), Posting(["payable"], ["cash"], 1))
+    batched = np.flatnonzero(settles & (lines.party >= 0) & lines.is_active)
     if len(ids):
         batched = lines.sharing_entries(batched, ids[party < 0])
         batched = np.setdiff1d(batched, lines.sharing_entries(batched, ids[named]), assume_unique=True)
@@ -154,36 +162,32 @@ def _money(ledger: Ledger, lines: Columns) -> tuple[Ints, Ints, Mask]:
     )
 
 
-def _documents(ledger: Ledger, lines: Columns) -> tuple[Ints, Ints, Mask]:
+def _documents(ledger: Ledger, lines: AllLines) -> tuple[Ints, Ints, Mask]:
     """Give the ids and parties of purchases and sales, and mark the purchases."""
-    own, contra, is_debit = lines.own, lines.contra, lines.amount > 0
+    is_debit = lines.amount > 0
     if "journal" not in ledger.books:
-        billed = np.where(is_debit, contra.of("revenue"), contra.of("expense"))
+        billed = lines.are(Posting(contras=["revenue"], sign=1), Posting(contras=["expense"], sign=-1))
         ids = np.flatnonzero(billed & lines.is_active & (lines.party >= 0))
         return ids, lines.party[ids], ~is_debit[ids]
-    posted = lines.is_active & lines.in_journal
-    debit, credit = posted & is_debit, posted & ~is_debit
-    bought = debit & own.of("expense", "inventory", "other-asset", "loan-asset", "unknown")
-    bought &= ~contra.of("receivable", "revenue", "inventory", "expense", "other-asset", "equity", None)
-    sold = own.of("revenue") & ~contra.of("revenue", None)
-    sold |= own.of("unknown") & contra.of("receivable", "cash", "unknown")
-    bought[_swapped(lines, debit)] = True
-    ids = np.flatnonzero((bought | (credit & sold)) & (lines.party >= 0))
+    posted = lines.is_active & (lines.column("book") == "journal").to_numpy()
+    traded = posted & lines.are(_PURCHASE, *_SALES)
+    traded[_swapped(lines, np.flatnonzero(posted & is_debit))] = True
+    ids = np.flatnonzero(traded & (lines.party >= 0))
     return ids, lines.party[ids], is_debit[ids]
 
 
-def _swapped(lines: Columns, debit: Mask) -> Ints:
-    """Give the named costs that were set straight against a sale."""
-    own, contra = lines.own, lines.contra
-    costs = np.flatnonzero(debit & own.of("expense"))
-    ids = costs[contra.of("receivable", "revenue", at=costs) & (lines.party[costs] >= 0)]
+def _swapped(lines: AllLines, debits: Ints) -> Ints:
+    """Give the named costs, among some debits, that were set straight against a sale."""
+    costs = np.compress(lines.are(Posting(["expense"]), at=debits), debits)
+    ids = costs[lines.are(Posting(contras=["receivable", "revenue"]), at=costs) & (lines.party[costs] >= 0)]
     # Such a cost's account also takes bills. Bad debts take none.
-    ids = ids[np.isin(lines.account[ids], lines.account[costs[contra.of("payable", "cash", at=costs)]])]
+    bills = costs[lines.are(Posting(contras=["payable", "cash"]), at=costs)]
+    ids = ids[np.isin(lines.account[ids], lines.account[bills])]
     if not len(ids):
         return ids
     # The cost of a sale, in the invoice's own entry, is no purchase.
-    invoices = np.flatnonzero(debit & own.of("receivable", "cash") & contra.of("revenue"))
+    invoices = np.compress(lines.are(Posting(["receivable", "cash"], ["revenue"]), at=debits), debits)
     ids = np.setdiff1d(ids, lines.sharing_entries(ids, invoices), assume_unique=True)
     # The two lines of one entry always match. Where many names have such entries, it is the way of posting.
-    in_one = contra.of("revenue", at=ids)
+    in_one = lines.are(Posting(contras=["revenue"]), at=ids)
     return ids[~in_one] if len(np.unique(lines.party[ids[in_one]])) > PRIORS.swapping_names else ids

@@ -6,6 +6,7 @@ the legs are linked.
 
 import numpy as np
 
+from ledgertrace.matching.lines import Posting
 from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.round_tripping.legs import Trip, TripLegs, flat
 from ledgertrace.schemes.round_tripping.paperwork import Paperwork
@@ -101,9 +102,9 @@ class LookAlikes:
     def _are_customers(self, parties: Ints) -> Mask:
         """Mark all the parties but those whose charges are mostly recharges or loans."""
         lines, ids = self._legs.lines, self._paperwork.ids
-        ids = ids[lines.own.of("receivable", at=ids) & (lines.amount[ids] > 0)]
+        ids = ids[lines.are(Posting(["receivable"], sign=1), at=ids)]
         excess = lines.amount[ids] * (
-            lines.contra.of("revenue", "unknown", "accrual", at=ids) - PRIORS.least_sales
+            lines.are(Posting(contras=["revenue", "unknown", "accrual"]), at=ids) - PRIORS.least_sales
         )
         return np.bincount(lines.party[ids], excess, parties.max() + 1)[parties] >= 0
 

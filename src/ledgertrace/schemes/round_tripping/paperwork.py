@@ -6,12 +6,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from ledgertrace.flows.codes import integers
+from ledgertrace.matching.lines import Posting
 from ledgertrace.matching.matcher import match, match_sums
 from ledgertrace.models.arrays import Ints, look_up, tally
 from ledgertrace.schemes.round_tripping.legs import TripLegs
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 
-_CONTROL = ("receivable", "payable", "cash", "debt", "loan-asset", "unknown")
+_CONTROL = Posting(["receivable", "payable", "cash", "debt", "loan-asset", "unknown"])
 
 
 class Paperwork:
@@ -49,7 +50,7 @@ class Paperwork:
         def key(ids: Ints, party: Ints, is_out: Ints) -> Ints:
             return np.asarray((lines.entry[ids].astype(np.int64) * len(legs.names) + party) * 2 + is_out)
 
-        ids = self.ids[lines.own.of(*_CONTROL, at=self.ids)]
+        ids = self.ids[lines.are(_CONTROL, at=self.ids)]
         if not len(ids):
             return np.asarray(legs.amount[papers])
         keys, owed = tally(key(ids, lines.party[ids], 1 * (lines.amount[ids] < 0)), np.abs(lines.amount[ids]))

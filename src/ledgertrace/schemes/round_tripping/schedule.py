@@ -10,6 +10,7 @@ from ledgertrace.books.money import spell
 from ledgertrace.flows.codes import to_date
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.cash import cash
+from ledgertrace.matching.lines import Posting
 from ledgertrace.matching.matcher import assign, candidates
 from ledgertrace.models.arrays import look_up
 from ledgertrace.schemes.round_tripping.legs import Trip, TripLegs
@@ -87,9 +88,7 @@ def _offsets(legs: TripLegs, paperwork: Paperwork, trips: list[Trip]) -> dict[tu
     if not unpaid:
         return {}
     lines, ids = legs.lines, paperwork.ids
-    ids = ids[
-        (lines.amount[ids] > 0) & lines.own.of("payable", at=ids) & lines.contra.of("receivable", at=ids)
-    ]
+    ids = ids[lines.are(Posting(["payable"], ["receivable"], 1), at=ids)]
     first = np.array([out[0] for out in unpaid])
     bills = legs.items(first) | {"party": legs.party[first]}
     pairs = candidates(
