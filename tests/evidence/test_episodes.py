@@ -14,7 +14,7 @@ from benchmarks import honest
 from benchmarks.episodes import baseline, edge_errors, plant_cycles, plant_memory
 from ledgertrace import InputError, MarkovMixture, find_episodes
 from ledgertrace.evidence.episodes import rules
-from ledgertrace.evidence.episodes.background import Background, Steps
+from ledgertrace.evidence.episodes.background import Background, JoinedSequences
 from ledgertrace.evidence.triage import triage
 from ledgertrace.textbook.examples import rotation
 
@@ -41,7 +41,7 @@ def test_finds_planted_stretches_with_tight_edges(plant):
 
 def test_the_prior_on_a_cycle_sums_to_its_weight_after_any_state():
     data = baseline(np.random.default_rng(14), steps=300)[0]
-    background = Background(Steps.of(data, np.array([300]), 6))
+    background = Background(JoinedSequences.of(data, np.array([300]), 6))
     for before in (0, 5):
         paths = np.array([(before, *lap) for lap in product(range(6), repeat=3)])
         costs = background.naming_cost(paths[:, :-1].ravel(), paths[:, 1:].ravel()).reshape(-1, 3)
@@ -148,7 +148,7 @@ def test_refusals(data, options):
 def test_a_stretchs_probability_is_its_share_of_all_orderings():
     states = [0, 1, 1, 2, 0, 1, 0]
     shares = Counter(ordering[2:5] for ordering in permutations(states))
-    background = Background(Steps.of(np.array(states), np.array([7]), 3), memoryless=True)
+    background = Background(JoinedSequences.of(np.array(states), np.array([7]), 3), memoryless=True)
     assert math.exp(background.log_probability(np.arange(2, 5))) == pytest.approx(
         shares[1, 2, 0] / math.factorial(7)
     )

@@ -10,7 +10,7 @@ from ledgertrace.books.engagement import Engagement
 from ledgertrace.flows.unify import unify
 from ledgertrace.matching.ordinary import claims
 from ledgertrace.schemes.round_tripping import SCHEME, look_alikes, one_amount, partners
-from ledgertrace.schemes.round_tripping.behaviour import Names, Peers
+from ledgertrace.schemes.round_tripping.behaviour import NameProfiles, Peers
 from ledgertrace.schemes.round_tripping.legs import TripLegs
 from ledgertrace.schemes.round_tripping.streams import Streams
 from ledgertrace.simulate.plants import PLANTERS, Host, plant
@@ -289,7 +289,9 @@ def test_instalments_of_one_count_are_added_up_though_the_trips_run_together():
 def test_a_chain_of_links_has_the_odds_of_its_definition():
     deals = trips(count=6, cut=(0.01, 0.05))
     legs = TripLegs(unify([statement(deals)], Engagement())[0])
-    names = (Names(legs, legs.names_of_kind(True, is_out), np.empty(0, int)) for is_out in (True, False))
+    names = (
+        NameProfiles(legs, legs.names_of_kind(True, is_out), np.empty(0, int)) for is_out in (True, False)
+    )
     streams = Streams(legs, [Peers(*names)])
     payee, payer = np.flatnonzero(streams.is_whole)
     (found,) = partners.PartnerSearch(streams).between(payee[None], payer[None], (0.9, 1), (0, 14))

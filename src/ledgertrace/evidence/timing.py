@@ -24,7 +24,7 @@ HALF_LIFE_SHARE = 1 / 40
 BISECTIONS = 100
 
 
-class _Result(Shown, Saved):
+class _TimingTest(Shown, Saved):
     def _saved(self) -> dict[str, Any]:
         return dict(vars(self))
 
@@ -34,7 +34,7 @@ class _Result(Shown, Saved):
 
 
 @dataclass(frozen=True, repr=False)
-class Bunching(_Result):
+class Bunching(_TimingTest):
     """The closing days were the busiest in `hits` periods, where chance would give `expected`.
 
     For each period that could be judged, `ends` holds its last day as ISO text, `closing` the activity in its
@@ -154,7 +154,7 @@ def _totals(days: Ints, sizes: Floats, starts: Ints, stops: Ints) -> Floats:
 
 
 @dataclass(frozen=True, repr=False)
-class Drift(_Result):
+class Drift(_TimingTest):
     """`levels` are the balance's means over equal stretches, and `change` is the last less the first."""
 
     p_value: float

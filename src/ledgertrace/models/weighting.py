@@ -22,7 +22,7 @@ from ledgertrace.models.windows import Windows
 NEGLIGIBLE = 1e-15
 
 
-class _Visit(NamedTuple):
+class _SeenContext(NamedTuple):
     """What followed a context, the posterior log odds that it is a leaf, and its children's rows."""
 
     counts: Floats
@@ -128,7 +128,7 @@ class ContextTreeWeighting(ContextModel):
     def _learn_along(self, codes: list[int]) -> Iterator[float]:
         """Score one sequence's steps in turn, learning from each, so that the scores sum to its evidence."""
         size = len(self.states)
-        learnt: dict[tuple[int, ...], _Visit] = {}
+        learnt: dict[tuple[int, ...], _SeenContext] = {}
         for step, code in enumerate(codes):
             if step < self.depth or code == size:
                 yield -math.inf
@@ -148,7 +148,7 @@ class ContextTreeWeighting(ContextModel):
                 deeper = chance or own
                 chance = _chance(log_odds) * own + _chance(-log_odds) * deeper
                 counts[code] += 1
-                learnt[recent[:depth]] = _Visit(counts, log_odds + math.log(own / deeper), edges)
+                learnt[recent[:depth]] = _SeenContext(counts, log_odds + math.log(own / deeper), edges)
             yield math.log(chance)
 
     def _predict(self, history: list[int]) -> Floats:
@@ -166,7 +166,7 @@ class ContextTreeWeighting(ContextModel):
     def _sample(self, lengths: Ints, random: np.random.Generator, history: list[int]) -> Ints:
         return self._sample_by_predicting(lengths, random, history)
 
-    def _visit(self, depth: int, rows: range) -> _Visit:
+    def _visit(self, depth: int, rows: range) -> _SeenContext:
         if (depth, rows) not in self._visited:
             windows, costs = self._search.windows, self._search.costs
             following = windows.digit(self.depth, slice(rows.start, rows.stop))
@@ -177,11 +177,11 @@ class ContextTreeWeighting(ContextModel):
             children = [range(*pair) for pair in pairwise(edges) if pair[0] < pair[1] and depth < self.depth]
             as_split = sum(TreeSearch.run(windows, costs, depth + 1, child).log_sum for child in children)
             log_odds = costs.leaf + as_leaf - costs.split - as_split
-            self._visited[depth, rows] = _Visit(counts, log_odds, edges)
+            self._visited[depth, rows] = _SeenContext(counts, log_odds, edges)
         return self._visited[depth, rows]
 
     @cached_property
-    def _visited(self) -> dict[tuple[int, range], _Visit]:
+    def _visited(self) -> dict[tuple[int, range], _SeenContext]:
         return {}
 
     def _headline(self) -> str:

@@ -127,26 +127,26 @@ def find_changes(
     if not 0 < alpha < 1:
         raise InputError(f"alpha must lie strictly between 0 and 1, not {alpha!r}.")
     sequences = to_fit(data)
-    lanes = _lanes(sequences, pooled)
-    found = _search(sequences, lanes, alpha, 1 if order is None else whole_number("order", order, 1))
-    if order is None and found and (better := _order_between(sequences, lanes, found)) > 1:
-        found = _search(sequences, lanes, alpha, better)
+    tracks = _tracks(sequences, pooled)
+    found = _search(sequences, tracks, alpha, 1 if order is None else whole_number("order", order, 1))
+    if order is None and found and (better := _order_between(sequences, tracks, found)) > 1:
+        found = _search(sequences, tracks, alpha, better)
     changes = []
-    for lane, place, p_value, shifts in found:
-        time = None if sequences.times is None else sequences.times[lanes[lane][0][place]]
+    for track, place, p_value, shifts in found:
+        time = None if sequences.times is None else sequences.times[tracks[track][0][place]]
         if time is not None:
             time = str(np.datetime_as_string(time, "auto")) if time.dtype.kind == "M" else time.item()
-        index = None if pooled else lane
-        name = sequences.names[lane] if sequences.names and not pooled else index
+        index = None if pooled else track
+        name = sequences.names[track] if sequences.names and not pooled else index
         changes.append(Change(place, p_value, shifts, index, name, time))
-    return Changes(changes, [len(steps) for steps, _ in lanes])
+    return Changes(changes, [len(steps) for steps, _ in tracks])
 
 
-_Lane = tuple[Ints, Any]  # steps in order of time, and their times if a change cannot split those that tie
-_Found = tuple[int, int, float, tuple[Shift, ...]]  # lane, place in it, p-value, transitions
+_Track = tuple[Ints, Any]  # steps in order of time, and their times if a change cannot split those that tie
+_Found = tuple[int, int, float, tuple[Shift, ...]]  # track, place in it, p-value, transitions
 
 
-def _lanes(data: Sequences, pooled: bool) -> list[_Lane]:
+def _tracks(data: Sequences, pooled: bool) -> list[_Track]:
     if not pooled:
         return [(steps, None) for steps in np.split(np.arange(len(data.codes)), data.starts[1:])]
     clock = data.positions if data.times is None else data.times
@@ -154,19 +154,19 @@ def _lanes(data: Sequences, pooled: bool) -> list[_Lane]:
     return [(steps, clock[steps])]
 
 
-def _search(data: Sequences, lanes: list[_Lane], alpha: float, order: int) -> list[_Found]:
+def _search(data: Sequences, tracks: list[_Track], alpha: float, order: int) -> list[_Found]:
     size = len(data.states)
     if (size + 1) ** (order + 1) >= 2**62:
         raise InputError(f"An order of {order} is too high for {size} states. Choose a lower one.")
     histories = Histories(size, order)
     keys, found = histories.rows(data) * size + data.codes, []
-    for lane, (steps, clock) in enumerate(lanes):
+    for track, (steps, clock) in enumerate(tracks):
         if len(steps) < FEWEST_STEPS:
             continue
         kinds, cells = np.unique(keys[steps], return_inverse=True)
         cuts = np.arange(len(steps) + 1) if clock is None else np.append(run_starts(clock), len(steps))
         line = Timeline(cells, np.unique(kinds // size, return_inverse=True)[1], cuts)
-        # Each lane has a share of the false-alarm rate in proportion to its steps.
+        # Each track has a share of the false-alarm rate in proportion to its steps.
         penalty = math.log(len(keys) / len(steps))
         breaks = find_breaks(line, penalty - math.log(alpha))
         edges = [0, *(place for place, _ in breaks), len(steps)]
@@ -178,17 +178,17 @@ def _search(data: Sequences, lanes: list[_Lane], alpha: float, order: int) -> li
             ):
                 target, *context = (data.states[kinds[cell] // size**lag % size] for lag in range(order + 1))
                 shifts.append(Shift(context[0], target, chances[0], chances[1], tuple(context)))
-            found.append((lane, place, min(from_log_evidence(evidence - penalty), alpha), tuple(shifts)))
+            found.append((track, place, min(from_log_evidence(evidence - penalty), alpha), tuple(shifts)))
     return found
 
 
-def _order_between(data: Sequences, lanes: list[_Lane], found: list[_Found]) -> int:
+def _order_between(data: Sequences, tracks: list[_Track], found: list[_Found]) -> int:
     """Choose the order within the stretches between changes, since a change itself looks like memory."""
     segments = np.zeros(len(data.codes), dtype=np.int64)
-    for lane, (steps, _) in enumerate(lanes):
-        segments[steps] = lane * (len(found) + 1)
-    for lane, place, *_ in found:
-        segments[lanes[lane][0][place:]] += 1
+    for track, (steps, _) in enumerate(tracks):
+        segments[steps] = track * (len(found) + 1)
+    for track, place, *_ in found:
+        segments[tracks[track][0][place:]] += 1
     codes = np.unique(segments * len(data.states) + data.codes, return_inverse=True)[1]
     return select_order(Sequences.from_codes(codes, data.lengths), ORDERS).order
 

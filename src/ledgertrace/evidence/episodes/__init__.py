@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from ledgertrace.errors import InputError
-from ledgertrace.evidence.episodes.background import Steps
-from ledgertrace.evidence.episodes.rules import Kind, Moves
+from ledgertrace.evidence.episodes.background import JoinedSequences
+from ledgertrace.evidence.episodes.rules import Moves, RuleKind
 from ledgertrace.evidence.episodes.stretches import find_stretches
 from ledgertrace.models import Sequences
 from ledgertrace.models.arrays import Ints
@@ -45,7 +45,7 @@ class Episode:
     name: Any
     hits: int
     predictions: int
-    rule: Kind
+    rule: RuleKind
     moves: Moves
 
     @property
@@ -151,8 +151,8 @@ def find_episodes(
         before = to_fit(baseline)
         states = tuple(dict.fromkeys(sequences.states + before.states))
         sequences, before = Sequences(sequences, states), Sequences(before, states)
-        earlier = Steps.of(before.codes, before.lengths, len(states))
-    steps = Steps.of(
+        earlier = JoinedSequences.of(before.codes, before.lengths, len(states))
+    steps = JoinedSequences.of(
         sequences.codes, sequences.lengths, len(sequences.states), _codes(groups, len(sequences))
     )
     episodes = []

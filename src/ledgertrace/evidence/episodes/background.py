@@ -16,7 +16,7 @@ COPYING_EM_STEPS = 15
 
 
 @dataclass(frozen=True)
-class Steps:
+class JoinedSequences:
     """Sequences laid end to end. `position` counts from 0 in each, and `group` says whose chain applies."""
 
     states: Ints
@@ -25,7 +25,7 @@ class Steps:
     size: int  # the number of states
 
     @classmethod
-    def of(cls, states: Ints, lengths: Ints, size: int, groups: Ints | None = None) -> "Steps":
+    def of(cls, states: Ints, lengths: Ints, size: int, groups: Ints | None = None) -> "JoinedSequences":
         """Lay out sequences of the given lengths, each with its group."""
         position = np.arange(len(states)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
         group = np.zeros_like(position) if groups is None else np.repeat(groups, lengths)
@@ -49,18 +49,18 @@ class Steps:
         """The two states before each step, as one number."""
         return self.before(2) * (self.size + 1) + self.previous
 
-    def select(self, kept: Ints) -> "Steps":
+    def select(self, kept: Ints) -> "JoinedSequences":
         """Keep some steps. A sequence starts afresh after each gap."""
         index = np.arange(len(kept))
         starts = (self.position[kept] == 0) | (np.diff(kept, prepend=-2) != 1)
         position = index - np.maximum.accumulate(index * starts)
-        return Steps(self.states[kept], position, self.group[kept], self.size)
+        return JoinedSequences(self.states[kept], position, self.group[kept], self.size)
 
-    def joined(self, other: "Steps") -> "Steps":
+    def joined(self, other: "JoinedSequences") -> "JoinedSequences":
         """Put other sequences after these."""
         pairs = (self.states, other.states), (self.position, other.position), (self.group, other.group)
         states, position, group = (np.concatenate(pair) for pair in pairs)
-        return Steps(states, position, group, self.size)
+        return JoinedSequences(states, position, group, self.size)
 
 
 class Background:
@@ -72,7 +72,9 @@ class Background:
     A `memoryless` chain keeps only how often each state occurs in each group.
     """
 
-    def __init__(self, steps: Steps, baseline: Steps | None = None, memoryless: bool = False) -> None:
+    def __init__(
+        self, steps: JoinedSequences, baseline: JoinedSequences | None = None, memoryless: bool = False
+    ) -> None:
         self.steps = steps
         self._own_counts, self._memoryless = baseline is None, memoryless
         tested = len(steps.states)
@@ -131,7 +133,9 @@ class Background:
 class CopyingBackground(Background):
     """A chain whose steps sometimes copy the state some `lags` back instead. EM fits how often each does."""
 
-    def __init__(self, steps: Steps, baseline: Steps | None, lags: tuple[int, ...]) -> None:
+    def __init__(
+        self, steps: JoinedSequences, baseline: JoinedSequences | None, lags: tuple[int, ...]
+    ) -> None:
         super().__init__(steps, baseline)
         tested = len(steps.states)
         both = steps if baseline is None else steps.joined(baseline)
@@ -172,7 +176,7 @@ def compact(ids: Ints) -> Ints:
     return ids if ids.max() <= 4 * len(ids) else np.unique(ids, return_inverse=True)[1]
 
 
-def _contexts_of_best_order(steps: Steps, training: slice, memoryless: bool) -> tuple[Ints, Ints]:
+def _contexts_of_best_order(steps: JoinedSequences, training: slice, memoryless: bool) -> tuple[Ints, Ints]:
     """Number each step's context, and its context with its state, at the order that AIC picks.
 
     AIC adds memory more readily than BIC. That is the safe side: honest memory that the null lacked would

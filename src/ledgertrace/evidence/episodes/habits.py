@@ -10,7 +10,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from ledgertrace.evidence.episodes.background import HIGHEST_ORDER, Steps, compact
+from ledgertrace.evidence.episodes.background import HIGHEST_ORDER, JoinedSequences, compact
 from ledgertrace.models.arrays import Floats, Ints, look_up, tally
 from ledgertrace.models.dirichlet import log_evidence
 
@@ -35,11 +35,11 @@ Condition = Callable[[Ints], Ints]  # gives a label to each of some steps
 class Habits:
     """`steps` has a group for each value of the conditions. `copied` lists the lags that steps often copy."""
 
-    steps: Steps
+    steps: JoinedSequences
     copied: tuple[int, ...] = ()
 
 
-def find_habits(steps: Steps, ordinary: Ints) -> Habits | None:
+def find_habits(steps: JoinedSequences, ordinary: Ints) -> Habits | None:
     """Find what the `ordinary` steps depend on besides their group and the state before, if anything."""
     if len(ordinary) < 2 * SHORTEST_BLOCK:
         return None
@@ -61,12 +61,12 @@ def find_habits(steps: Steps, ordinary: Ints) -> Habits | None:
     return Habits(replace(steps, group=group), copied) if copied or group is not steps.group else None
 
 
-def first_order_contexts(steps: Steps, chosen: Ints) -> Ints:
+def first_order_contexts(steps: JoinedSequences, chosen: Ints) -> Ints:
     """Number some steps by their group and the state before."""
     return _joined(steps.group[chosen], steps.previous[chosen])
 
 
-def copied_lags(steps: Steps, ordinary: Ints, context: Ints) -> tuple[float, tuple[int, ...]]:
+def copied_lags(steps: JoinedSequences, ordinary: Ints, context: Ints) -> tuple[float, tuple[int, ...]]:
     """Give the best lag's log gain, and the lags whose state recurs more often than the chain expects."""
     states = steps.states[ordinary]
     cells, counts = tally(context * (steps.size + 1) + states)
@@ -86,20 +86,20 @@ def copied_lags(steps: Steps, ordinary: Ints, context: Ints) -> tuple[float, tup
     return float(deviations.max() ** 2 / 2), tuple(lags[:MOST_COPIED])
 
 
-def _best_condition(steps: Steps, ordinary: Ints, context: Ints) -> tuple[float, Condition]:
+def _best_condition(steps: JoinedSequences, ordinary: Ints, context: Ints) -> tuple[float, Condition]:
     states = steps.states[ordinary]
     sequence = np.cumsum(steps.position == 0)
-    pooled = _Chain(context, states, steps.size)
+    pooled = _ContextFit(context, states, steps.size)
     scored = [(pooled.gain(each(ordinary)), each) for each in _conditions(steps, ordinary, pooled)]
     if sequence[-1] > 1:
         # Each sequence may drift in its own way. That they differ at all is no habit, but what is sought.
-        apart = _Chain(_joined(context, sequence[ordinary]), states, steps.size)
+        apart = _ContextFit(_joined(context, sequence[ordinary]), states, steps.size)
         for block in _blocks(steps):
             scored.append((apart.gain(block(ordinary)), partial(_within, sequence, block)))
     return max(scored, key=lambda pair: round(pair[0], 6))
 
 
-class _Chain:
+class _ContextFit:
     """The fit of some steps' states to their contexts."""
 
     def __init__(self, context: Ints, states: Ints, size: int) -> None:
@@ -115,7 +115,7 @@ class _Chain:
         return log_evidence(counts.astype(np.float64), rows[first], self.chance[first]) - self.fit
 
 
-def _conditions(steps: Steps, ordinary: Ints, chain: _Chain) -> Iterator[Condition]:
+def _conditions(steps: JoinedSequences, ordinary: Ints, chain: _ContextFit) -> Iterator[Condition]:
     yield from _blocks(steps)
     yield from (partial(steps.at_lag, lag) for lag in range(HIGHEST_ORDER + 1, LONGEST_LAG + 1))
     period = _strongest_period(steps.position[ordinary], chain)
@@ -126,7 +126,7 @@ def _conditions(steps: Steps, ordinary: Ints, chain: _Chain) -> Iterator[Conditi
             yield partial(_phase, steps, length)
 
 
-def _blocks(steps: Steps) -> Iterator[Condition]:
+def _blocks(steps: JoinedSequences) -> Iterator[Condition]:
     """Cut time into 2, 4, 8 and more equal blocks."""
     length, count = int(steps.position.max()) + 1, 2
     while length >= count * SHORTEST_BLOCK:
@@ -134,7 +134,7 @@ def _blocks(steps: Steps) -> Iterator[Condition]:
         count *= 2
 
 
-def _block(steps: Steps, per_step: float, at: Ints) -> Ints:
+def _block(steps: JoinedSequences, per_step: float, at: Ints) -> Ints:
     return (steps.position[at] * per_step).astype(np.int64)
 
 
@@ -142,11 +142,11 @@ def _within(sequence: Ints, block: Condition, at: Ints) -> Ints:
     return _joined(sequence[at], block(at))
 
 
-def _phase(steps: Steps, length: int, at: Ints) -> Ints:
+def _phase(steps: JoinedSequences, length: int, at: Ints) -> Ints:
     return steps.position[at] % length
 
 
-def _strongest_period(position: Ints, chain: _Chain) -> float:
+def _strongest_period(position: Ints, chain: _ContextFit) -> float:
     """Find the peak of the summed periodograms of the commonest transitions' residuals."""
     length = min(int(position.max()) + 1, SPECTRUM_STEPS)
     padded, early = 8 << length.bit_length(), position < length

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ledgertrace.evidence.episodes import rules
-from ledgertrace.evidence.episodes.background import Background, Steps
+from ledgertrace.evidence.episodes.background import Background, JoinedSequences
 from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.models.compiled import kernel
 
@@ -63,7 +63,7 @@ def _stable_order(keys: Ints) -> Ints:
     return np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable")
 
 
-def _what_followed_last_time(steps: Steps, keys: Ints, sequence: Ints) -> Ints:
+def _what_followed_last_time(steps: JoinedSequences, keys: Ints, sequence: Ints) -> Ints:
     order = _stable_order(keys)
     again = np.flatnonzero((np.diff(keys[order]) == 0) & (np.diff(sequence[order]) == 0))
     expected = np.full(len(keys), steps.size)

@@ -16,7 +16,7 @@ from ledgertrace.evidence.episodes.background import Background
 from ledgertrace.models.arrays import Ints
 
 Node = TypeVar("Node")
-Kind = Literal["periodic", "successor", "memory"]
+RuleKind = Literal["periodic", "successor", "memory"]
 # Each move is the states that a rule looks at, oldest first, and then the state that it expects.
 Moves = tuple[tuple[Any, ...], ...]
 
@@ -46,7 +46,7 @@ class SequenceRule:
     cycle: tuple[int, ...]
     penalty: Callable[[int], float]
     memory: int  # how many steps before a stretch its first prediction rests on
-    kind: Kind
+    kind: RuleKind
     moves: Moves = ()
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ledgertrace.evidence.episodes import rules
-from ledgertrace.evidence.episodes.background import Background, CopyingBackground, Steps
+from ledgertrace.evidence.episodes.background import Background, CopyingBackground, JoinedSequences
 from ledgertrace.evidence.episodes.habits import Habits, copied_lags, find_habits, first_order_contexts
 from ledgertrace.evidence.episodes.proposals import Fit, proposals
 from ledgertrace.evidence.episodes.rules import SILENT, SequenceRule
@@ -39,7 +39,7 @@ class Stretch:
     start: int
     stop: int
     cycle: tuple[int, ...]
-    rule: rules.Kind
+    rule: rules.RuleKind
     moves: rules.Moves
     hits: int
     predictions: int
@@ -53,7 +53,7 @@ class Stretch:
 
 
 def find_stretches(
-    steps: Steps, alpha: float, baseline: Steps | None = None, *, memoryless: bool = False
+    steps: JoinedSequences, alpha: float, baseline: JoinedSequences | None = None, *, memoryless: bool = False
 ) -> list[Stretch]:
     """Find the stretches that are significant at `alpha`. They do not overlap, and come in order.
 
@@ -70,7 +70,7 @@ def find_stretches(
     return _search(habits.steps, alpha, Background)
 
 
-def _habits(steps: Steps, baseline: Steps | None, found: list[Stretch]) -> Habits | None:
+def _habits(steps: JoinedSequences, baseline: JoinedSequences | None, found: list[Stretch]) -> Habits | None:
     if baseline is not None:
         # To have drifted from a baseline is to differ from it, so only its copying carries over.
         everywhere = np.arange(len(baseline.states))
@@ -82,7 +82,9 @@ def _habits(steps: Steps, baseline: Steps | None, found: list[Stretch]) -> Habit
     return find_habits(steps, np.flatnonzero(ordinary))
 
 
-def _search(steps: Steps, alpha: float, null: Callable[[Steps], Background]) -> list[Stretch]:
+def _search(
+    steps: JoinedSequences, alpha: float, null: Callable[[JoinedSequences], Background]
+) -> list[Stretch]:
     found: list[Stretch] = []
     kept = np.arange(len(steps.states))
     search_penalty = math.log(max(len(kept), 1))

@@ -39,7 +39,7 @@ class Lump(NamedTuple):
         return self.timing + self.nature + self.name
 
 
-class _Table:
+class _StreamArrays:
     """Some streams as arrays. `days` counts the working days that a stream's debits pay for."""
 
     def __init__(self, streams: list[Stream]) -> None:
@@ -53,7 +53,7 @@ class _Table:
         self.least_lump = PRIORS.fewest_debits_in_a_lump * self.amount / self.count
 
 
-class _Pairs(NamedTuple):
+class _Pairings(NamedTuple):
     """Streams with receipts. `lent` adds up so many `lumps`, and `density` is the prior's for them."""
 
     stream: Ints
@@ -62,15 +62,15 @@ class _Pairs(NamedTuple):
     lumps: Ints
     density: Floats
 
-    def at(self, chosen: Ints | Mask) -> "_Pairs":
-        return _Pairs._make(values[chosen] for values in self)
+    def at(self, chosen: Ints | Mask) -> "_Pairings":
+        return _Pairings._make(values[chosen] for values in self)
 
 
 def best_lumps(dealings: Dealings, streams: list[Stream], places: list[float]) -> list[Lump]:
     """Give the likeliest lump of each stream that has one with some evidence."""
     if not streams or not len(dealings.receipts):
         return []
-    receipts, table = Receipts(dealings, streams), _Table(streams)
+    receipts, table = Receipts(dealings, streams), _StreamArrays(streams)
     pairs = _pairs(table, receipts, *_candidates(table, receipts, np.array(places)))
     if not len(pairs.stream):
         return []
@@ -88,7 +88,7 @@ def best_lumps(dealings: Dealings, streams: list[Stream], places: list[float]) -
     return _best(table, receipts, pairs, is_peer, per_day)
 
 
-def _candidates(table: _Table, receipts: Receipts, places: Floats) -> tuple[Ints, Ints]:
+def _candidates(table: _StreamArrays, receipts: Receipts, places: Floats) -> tuple[Ints, Ints]:
     """Pair streams with the receipts around their first days. `places` is the allowance for each."""
     counts = np.bincount(receipts.traits)
     order = np.argsort(counts, kind="stable")
@@ -117,7 +117,7 @@ def _candidates(table: _Table, receipts: Receipts, places: Floats) -> tuple[Ints
     return stream[fits], receipt[fits]
 
 
-def _renewals(table: _Table, receipts: Receipts, stream: Ints, receipt: Ints) -> tuple[Ints, Ints]:
+def _renewals(table: _StreamArrays, receipts: Receipts, stream: Ints, receipt: Ints) -> tuple[Ints, Ints]:
     """List the further lumps during a stream from a receipt's payer or the payee, each with its pair."""
     payer, payee = receipts.party[receipt], table.party[stream]
     # A processor's good days are no renewals.
@@ -137,7 +137,7 @@ def _renewals(table: _Table, receipts: Receipts, stream: Ints, receipt: Ints) ->
     return pair[fits], more[fits]
 
 
-def _pairs(table: _Table, receipts: Receipts, stream: Ints, receipt: Ints) -> _Pairs:
+def _pairs(table: _StreamArrays, receipts: Receipts, stream: Ints, receipt: Ints) -> _Pairings:
     """Try each receipt alone and with its renewals, and keep the pairs that an advance could give."""
     pair, more = _renewals(table, receipts, stream, receipt)
     further, extra = np.bincount(pair, minlength=len(stream)), np.zeros(len(stream), np.int64)
@@ -151,11 +151,11 @@ def _pairs(table: _Table, receipts: Receipts, stream: Ints, receipt: Ints) -> _P
     density = PRIORS.size_density(factor, table.days[stream] * PRIORS.factor / factor, table.running[stream])
     density *= PRIORS.lag_density(table.first[stream] - receipts.day[receipt]) / (1 + (further[both] > 0))
     density *= np.where(table.billed[stream], PRIORS.billed, 1)
-    pairs = _Pairs(stream, receipt, lent, lumps, density).at(density > 0)
+    pairs = _Pairings(stream, receipt, lent, lumps, density).at(density > 0)
     return pairs._replace(density=pairs.density * _quoted(table, pairs))
 
 
-def _quoted(table: _Table, pairs: _Pairs) -> Floats:
+def _quoted(table: _StreamArrays, pairs: _Pairings) -> Floats:
     """Give the odds from a factor that has two decimals, but for a cent's rounding in each debit."""
     step, slack = pairs.lent / 100, table.count[pairs.stream] * CENT
     off = np.abs((table.amount[pairs.stream] + step / 2) % step - step / 2)
@@ -164,7 +164,9 @@ def _quoted(table: _Table, pairs: _Pairs) -> Floats:
     return np.asarray(1 - PRIORS.quoted_factor + PRIORS.quoted_factor * (off <= slack) / chance)
 
 
-def _best(table: _Table, receipts: Receipts, pairs: _Pairs, is_peer: Mask, per_day: Floats) -> list[Lump]:
+def _best(
+    table: _StreamArrays, receipts: Receipts, pairs: _Pairings, is_peer: Mask, per_day: Floats
+) -> list[Lump]:
     """Weigh each pair against the receipts that are peers, and keep each stream's best."""
     asked, where = np.unique(pairs.receipt, return_inverse=True)
     rate, nature, near, alike, own = (values[where] for values in _rarity(receipts, asked, is_peer))

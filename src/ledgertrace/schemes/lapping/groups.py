@@ -18,7 +18,7 @@ _LARGEST = 16
 
 
 @dataclass(frozen=True)
-class Groups:
+class CreditSets:
     """Sets of credits. Those of each lie together in `pieces`, as `starts` and `sizes` say."""
 
     day: Ints
@@ -34,7 +34,7 @@ class Groups:
         return np.repeat(np.arange(len(chosen)), sizes), self.pieces[ranges(self.starts[chosen], sizes)]
 
 
-def groups_of(paid: Payments, customers: Mask, most: int) -> Groups:
+def groups_of(paid: Payments, customers: Mask, most: int) -> CreditSets:
     """List the sets of some customers' credits, with up to `most` subsets from each day.
 
     Every credit stands alone, with the rest of its receipt, and with its customer's others of the day.
@@ -63,7 +63,7 @@ def groups_of(paid: Payments, customers: Mask, most: int) -> Groups:
                 weights.append(np.maximum(_weights(paid, sets), PRIORS.weight_of_another**2 * is_all))
     piece, size = np.concatenate(pieces), np.concatenate(sizes)
     start = np.cumsum(size) - size
-    return Groups(
+    return CreditSets(
         paid.day[piece[start]],
         np.add.reduceat(paid.amount[piece], start),
         np.concatenate(weights),

@@ -17,7 +17,7 @@ from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.schedule import Curve, Figure, Measures, Money, Schedule, Step, in_date_order
 from ledgertrace.wording import listed, short_date
 
-Row = dict[str, Any]
+_Transaction = dict[str, Any]
 
 # What a step does to the shortfall. A write-off hides a loss and does not end it, and a cover only moves it.
 _EFFECT = {"theft": 1, "held": 1, "overdue": 1, "made-good": -1, "banked": -1, "settled": -1}
@@ -90,7 +90,7 @@ def trace(links: Links, paid: Payments, accounts: Settlement) -> Schedule:
     }
     victims = np.r_[links.payer, paid.customer[links.pieces]]
 
-    def theirs(frame: pl.DataFrame, *columns: str) -> list[Row]:
+    def theirs(frame: pl.DataFrame, *columns: str) -> list[_Transaction]:
         chosen = np.flatnonzero(np.isin(frame["customer"].to_numpy(), victims))
         return frame["id", "customer", "date", "amount", "invoice", *columns][chosen].to_dicts()
 
@@ -105,13 +105,13 @@ def trace(links: Links, paid: Payments, accounts: Settlement) -> Schedule:
 class _Tracer:
     """Walks through the victims' credits in order, keeping what each is owed."""
 
-    def __init__(self, names: list[str], invoices: list[Row], credits: list[Row]) -> None:
+    def __init__(self, names: list[str], invoices: list[_Transaction], credits: list[_Transaction]) -> None:
         self.names, self.credits = names, credits
         self.invoices = {row["invoice"]: row for row in invoices}
         self.billed: dict[int, list[int]] = defaultdict(list)
         for number, invoice in self.invoices.items():
             self.billed[invoice["customer"]].append(number)
-        self.history: dict[int, list[Row]] = defaultdict(list)  # each customer's credits so far
+        self.history: dict[int, list[_Transaction]] = defaultdict(list)  # each customer's credits so far
         self.unpaid = {row["invoice"]: row["amount"] for row in invoices}
         self.citing = {
             each["customer"] for each in credits if each["invoice"] is not None and not each["whole"]
@@ -133,7 +133,7 @@ class _Tracer:
                     steps += self._made_good(credit)
         return [*self.thefts.values(), *steps]
 
-    def _cover(self, credit: Row) -> Step:
+    def _cover(self, credit: _Transaction) -> Step:
         """Pass a hole on to the payer. What no earlier link had taken from the customer was stolen."""
         if stolen := credit["amount"] - self._fill(credit, self.holes[credit["customer"]]):
             self._theft(credit, stolen)
@@ -150,7 +150,7 @@ class _Tracer:
             details=self._details(credit) | {"Shown by": _SHOWN_BY[credit["basis"]]},
         )
 
-    def _made_good(self, credit: Row) -> list[Step]:
+    def _made_good(self, credit: _Transaction) -> list[Step]:
         """Close a hole with a credit that no link explains."""
 
         def fits(hole: _Hole) -> bool:
@@ -176,7 +176,7 @@ class _Tracer:
             )
         ]
 
-    def _fill(self, credit: Row, holes: list[_Hole]) -> int:
+    def _fill(self, credit: _Transaction, holes: list[_Hole]) -> int:
         left: int = credit["amount"]
         for hole in sorted(holes, key=lambda hole: hole.invoice != credit["invoice"]):
             taken = min(hole.amount, left)
@@ -184,7 +184,7 @@ class _Tracer:
         self.holes[credit["customer"]] = [hole for hole in self.holes[credit["customer"]] if hole.amount]
         return int(credit["amount"] - left)
 
-    def _open_holes(self, cover: Row) -> int | None:
+    def _open_holes(self, cover: _Transaction) -> int | None:
         """Charge a cover to the invoices that its payer meant to pay, and give the first of them.
 
         They are those open on the day, starting with any that the link names or that was paid short.
@@ -212,7 +212,7 @@ class _Tracer:
         self.holes[payer] += [*opened, *([_Hole(day, None, left)] if left else [])]
         return opened[0].invoice if opened else first
 
-    def _theft(self, cover: Row, amount: int) -> None:
+    def _theft(self, cover: _Transaction, amount: int) -> None:
         """Date a theft by the short payment that it left, or else by the customer's usual time to pay."""
         earlier = [credit for credit in self.history[cover["customer"]] if credit["date"] < cover["date"]]
         short = [
@@ -241,7 +241,7 @@ class _Tracer:
         step = self.thefts.get(key := (cover["customer"], cover["invoice"], day), step)
         self.thefts[key] = replace(step, amount=step.amount + amount)
 
-    def _details(self, credit: Row) -> Row:
+    def _details(self, credit: _Transaction) -> dict[str, Any]:
         invoice = self.invoices.get(credit["invoice"], {})
         return {"Invoice": invoice.get("reference"), "Cheque": credit["cheque"], "Posted by": credit["user"]}
 

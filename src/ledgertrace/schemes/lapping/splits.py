@@ -17,7 +17,7 @@ from ledgertrace.matching.matcher import Days, candidates, count, sort_order
 from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement, Table, rows
 from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts
 from ledgertrace.schemes.lapping.debts import Debts, stacked
-from ledgertrace.schemes.lapping.groups import Groups, groups_of
+from ledgertrace.schemes.lapping.groups import CreditSets, groups_of
 from ledgertrace.schemes.lapping.links import AMOUNTS, Links, joined
 from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.lapping.priors import PRIORS
@@ -35,7 +35,7 @@ class CloseSearch(NamedTuple):
     """The links that credit a ring, the ring's sets of credits, and what its short payments lack."""
 
     links: Links
-    groups: Groups
+    groups: CreditSets
     lacking: Table
 
 
@@ -54,7 +54,7 @@ class Splits:
         self._chances = _trial_chances(paid, self.short)
         parts = self.debts.instalment[self.debts.instalment > 0]
         self._prices = np.sort(np.r_[self.debts.amount, parts, parts + CENT, 2 * parts, 2 * parts + CENT])
-        self._held_by_each = {"amount": distinct(np.array([paid.customer[self.short], self.held]))[1]}
+        self._held_by_each = {"amount": distinct_keys(np.array([paid.customer[self.short], self.held]))[1]}
 
     def habit(self, customer: Ints, held: Ints) -> Ints:
         """Number the habits of holding back a sum. Customers may share one only if it is round, or a fee."""
@@ -78,7 +78,7 @@ class Splits:
         own = rows(lacking, ring[paid.customer[lacking["trial"]]])
         return CloseSearch(replace(links, rivals=np.ones(len(links))), groups, own)
 
-    def _links(self, groups: Groups, customers: Mask, owed: Table, lacking: Table) -> Links:
+    def _links(self, groups: CreditSets, customers: Mask, owed: Table, lacking: Table) -> Links:
         links = joined(self._own_shortfalls(groups, lacking), self._whole_receipts(groups, customers, owed))
         prior = links.prior / 2  # for each of the two ways
         # One sum that a few customers hold back may be the shortfall itself, so each customer counts once.
@@ -91,7 +91,7 @@ class Splits:
             links, prior=prior, odds=prior / np.maximum(self._chances[links.trial], held * (links.held > 0))
         )
 
-    def _own_shortfalls(self, groups: Groups, lacking: Table) -> Links:
+    def _own_shortfalls(self, groups: CreditSets, lacking: Table) -> Links:
         """Find other customers' credits that make up what a short payment lacks."""
         paid = self.paid
         lacks, group = _equal_sums(lacking, {"date": groups.day, "amount": groups.amount}, (0, 0))
@@ -105,7 +105,7 @@ class Splits:
         found |= {"payer": paid.customer[trial], "held": found["amount"], "prior": prior, "rivals": rivals}
         return self._to_others(found, link, piece, is_fair)
 
-    def _whole_receipts(self, groups: Groups, customers: Mask, owed: Table) -> Links:
+    def _whole_receipts(self, groups: CreditSets, customers: Mask, owed: Table) -> Links:
         """Find sets of credits, one of them short, that add up to what some customer owed."""
         paid = self.paid
         # A set is evidence once, so it belongs to the trial of its last short payment.
@@ -185,7 +185,7 @@ def _trial_chances(paid: Payments, short: Ints) -> Floats:
     return chances
 
 
-def distinct(keys: Ints) -> Ints:
+def distinct_keys(keys: Ints) -> Ints:
     """Give the distinct columns of an array, in order."""
     keys = keys[:, sort_order(*keys)]
     return keys[:, run_starts(keys)]

@@ -15,11 +15,11 @@ from ledgertrace.matching.matcher import EXACT, count_amounts
 from ledgertrace.matching.settlement import rows
 from ledgertrace.models.arrays import Floats, Ints, Mask, look_up, run_starts
 from ledgertrace.schemes.lapping.chains import Chain
-from ledgertrace.schemes.lapping.groups import Groups
+from ledgertrace.schemes.lapping.groups import CreditSets
 from ledgertrace.schemes.lapping.links import AMOUNTS, Links
 from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.lapping.priors import PRIORS
-from ledgertrace.schemes.lapping.splits import CloseSearch, Splits, distinct, occurrences
+from ledgertrace.schemes.lapping.splits import CloseSearch, Splits, distinct_keys, occurrences
 from ledgertrace.wording import counted
 
 _NAMES = {True: "Amounts that add up", False: "Money from another customer"}
@@ -62,7 +62,7 @@ def weigh(links: Links, paid: Payments, ring: Mask, left_out: Mask | None = None
 def at_usual_rates(links: Links, splits: Splits) -> Links:
     """Lower the odds of a sum that short payments often lack to what its rate allows, or its payer's rate."""
     paid, lacking = splits.paid, rows(splits.lacking, np.isin(splits.lacking["amount"], links.held))
-    trial, sums = distinct(np.array([lacking["trial"], lacking["amount"]]))
+    trial, sums = distinct_keys(np.array([lacking["trial"], lacking["amount"]]))
     holder, tested = paid.customer[trial], np.bincount(paid.customer[splits.short], minlength=paid.size)
     shared = occurrences(splits.habit(links.payer, links.held), np.sort(splits.habit(holder, sums))) - 1
     own = occurrences(links.held * paid.size + links.payer, np.sort(sums * paid.size + holder)) - 1
@@ -152,7 +152,7 @@ class _Held:
         self.splits = splits
         theirs, split = ring[splits.paid.customer[splits.short]], (links.basis == AMOUNTS) & (links.held > 0)
         both = np.c_[[splits.short[theirs], splits.held[theirs]], [links.trial[split], links.held[split]]]
-        trial, sums = distinct(both)
+        trial, sums = distinct_keys(both)
         self.sums = np.sort(sums)
         self.habits, first = np.unique(splits.habit(splits.paid.customer[trial], sums), return_index=True)
         self.began = np.append(trial[first], 0)
@@ -167,7 +167,7 @@ def _recurring(sums: Ints) -> int:
     return int((np.unique(sums, return_counts=True)[1] >= PRIORS.fewest_repeats).sum())
 
 
-def _chance_of_a_cover(paid: Payments, groups: Groups, trial: Ints, amount: Ints, which: Ints) -> Floats:
+def _chance_of_a_cover(paid: Payments, groups: CreditSets, trial: Ints, amount: Ints, which: Ints) -> Floats:
     """Give the chance that others were credited with an amount on a trial's day, going by days like it."""
     same = np.flatnonzero(np.isin(groups.amount, amount))
     group, piece = groups.members(same)
@@ -175,7 +175,7 @@ def _chance_of_a_cover(paid: Payments, groups: Groups, trial: Ints, amount: Ints
     owners = [
         extreme.reduceat(paid.customer[piece], run_starts(group)) for extreme in (np.minimum, np.maximum)
     ]
-    day, credited, owner = distinct(
+    day, credited, owner = distinct_keys(
         np.array([groups.day[same], groups.amount[same], np.where(owners[0] == owners[1], owners[0], -1)])
     )
     starts = run_starts(np.array([day, credited]))

@@ -23,7 +23,7 @@ def _ranks(values: Floats) -> Floats:
     return ranks
 
 
-class Names:
+class NameProfiles:
     """The names of one kind of leg. `name` has their numbers, and the other arrays describe them."""
 
     def __init__(self, legs: TripLegs, name: Ints, related: Ints) -> None:
@@ -48,7 +48,7 @@ class Names:
         self.prominence: Floats = np.mean([share / share.mean() for share in shares if share.any()], axis=0)
         self.ranked = np.argsort(-self.prominence, kind="stable")
 
-    def mirrors(self, others: "Names", top: int) -> Ints:
+    def mirrors(self, others: "NameProfiles", top: int) -> Ints:
         """Give the name that is most like each of the most prominent names of the other side."""
         theirs = others.outline[:, others.ranked[:top]].T
         return np.array([np.abs(self.outline - each[:, None]).sum(0).argmin() for each in theirs])
@@ -58,8 +58,8 @@ class Names:
 class Peers:
     """The payees and payers of one basis: cash, or bills and invoices."""
 
-    payees: Names
-    payers: Names
+    payees: NameProfiles
+    payers: NameProfiles
 
     @cached_property
     def two_way(self) -> tuple[Ints, Ints]:

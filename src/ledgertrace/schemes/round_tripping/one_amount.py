@@ -11,7 +11,7 @@ import numpy as np
 from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.models.arrays import Floats, Ints, run_starts
-from ledgertrace.schemes.round_tripping.behaviour import Names, Peers
+from ledgertrace.schemes.round_tripping.behaviour import NameProfiles, Peers
 from ledgertrace.schemes.round_tripping.legs import Trip, TripLegs
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.weighing import Circuit
@@ -63,7 +63,7 @@ def circuits_of_one_amount(legs: TripLegs, peers: Peers, belief: float) -> Itera
             )
 
 
-def _uneven(legs: TripLegs, names: Names) -> list[Ints]:
+def _uneven(legs: TripLegs, names: NameProfiles) -> list[Ints]:
     """Give the legs of each name that mostly deals in one amount, and keeps to no regular interval."""
     span = legs.span_of(names.name)
     amount = legs.amount[span]
@@ -93,7 +93,9 @@ def _middle(values: Ints, lengths: Ints) -> Ints:
     return values[order[np.repeat(np.cumsum(lengths) - (lengths + 1) // 2, lengths)]]
 
 
-def _fits(legs: TripLegs, payees: list[Ints], payers: list[Ints], peers: Names) -> tuple[Floats, Floats]:
+def _fits(
+    legs: TripLegs, payees: list[Ints], payers: list[Ints], peers: NameProfiles
+) -> tuple[Floats, Floats]:
     """Score each pair by amounts, counts and first days, and give each payee's mean score among `peers`."""
 
     def described(side: list[Ints]) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.models.arrays import Ints
-from ledgertrace.schemes.round_tripping.behaviour import Names, Peers
+from ledgertrace.schemes.round_tripping.behaviour import NameProfiles, Peers
 from ledgertrace.schemes.round_tripping.legs import Trip, TripLegs, codes_for, flat
 from ledgertrace.schemes.round_tripping.look_alikes import LINE_OF_BUSINESS, LookAlikes
 from ledgertrace.schemes.round_tripping.one_amount import circuits_of_one_amount
@@ -29,7 +29,9 @@ def search(ledger: Ledger) -> Search:
     legs = TripLegs(ledger)
     names, related = legs.names, codes_for(legs.names, ledger.related)
     sides = [[legs.names_of_kind(is_cash, is_out) for is_out in (True, False)] for is_cash in (True, False)]
-    bases = [Peers(*(Names(legs, side, related) for side in both)) for both in sides if all(map(len, both))]
+    bases = [
+        Peers(*(NameProfiles(legs, side, related) for side in both)) for both in sides if all(map(len, both))
+    ]
     if not bases:
         raise CannotTestError("it needs records that name both those who were paid and those who paid")
     searched = " and ".join(

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ledgertrace.models.arrays import Floats, Ints, ranges, run_starts
-from ledgertrace.schemes.round_tripping.behaviour import Names, Peers
+from ledgertrace.schemes.round_tripping.behaviour import NameProfiles, Peers
 from ledgertrace.schemes.round_tripping.legs import TripLegs
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 
@@ -37,7 +37,7 @@ class Route:
         )
 
 
-class _Part(NamedTuple):
+class _RouteSums(NamedTuple):
     """One side's sums on one route. A sum is a run of `pieces` legs from its `first`, which dates it."""
 
     route: Route
@@ -124,32 +124,34 @@ class Streams:
         return np.asarray(counts[self.route_of(payee, payer), 1 * (self.party[payee] == self.party[payer])])
 
 
-def _parts(legs: TripLegs, peers: Peers, share: float) -> Iterator[_Part]:
+def _parts(legs: TripLegs, peers: Peers, share: float) -> Iterator[_RouteSums]:
     payees, payers = peers.payees, peers.payers
     whole = Route("whole", share * PRIORS.whole_sums, peers)
     pools = {size: Route("pool", share * belief, peers) for size, belief in PRIORS.pools}
     for is_out, names in ((True, payees), (False, payers)):
         span = legs.span_of(names.name)
-        yield _Part(whole, is_out, np.arange(span.start, span.stop, dtype=np.int32))
+        yield _RouteSums(whole, is_out, np.arange(span.start, span.stop, dtype=np.int32))
         seldom = names.name[names.ranked[legs.size[names.name[names.ranked]] <= PRIORS.pooled_legs]]
         for size, pool in pools.items():
             pooled = legs.of_names(np.sort(seldom[:size]))
-            yield _Part(pool, is_out, pooled[np.argsort(legs.day[pooled], kind="stable")])
+            yield _RouteSums(pool, is_out, pooled[np.argsort(legs.day[pooled], kind="stable")])
     top, (paid, paying) = PRIORS.prominent_names, peers.two_way
     both = np.argsort(-payees.prominence[paid] * payers.prominence[paying], kind="stable")[: top // 2]
     paid, paying = _likely(payees, payers, paid[both]), _likely(payers, payees, paying[both])
-    yield _Part(Route("pieces", share * PRIORS.split_payments, peers), True, *_runs(legs, paid))
-    yield _Part(Route("pieces", share * PRIORS.instalments, peers), False, *_runs(legs, paying))
+    yield _RouteSums(Route("pieces", share * PRIORS.split_payments, peers), True, *_runs(legs, paid))
+    yield _RouteSums(Route("pieces", share * PRIORS.instalments, peers), False, *_runs(legs, paying))
     first, pieces = _bursts(legs, payers.name, paying)
-    yield _Part(Route("pieces", share * PRIORS.bursts, peers), False, first, pieces)
+    yield _RouteSums(Route("pieces", share * PRIORS.bursts, peers), False, first, pieces)
     split = np.unique(legs.name[first])
     for count in (counts := range(2, PRIORS.most_pieces + 1)):
         sums = legs.size[split] // count
         first = np.repeat(legs.start[split], sums) + count * ranges(np.zeros_like(sums), sums)
-        yield _Part(Route("pieces", share * PRIORS.equal_counts / len(counts), peers), False, first, count)
+        yield _RouteSums(
+            Route("pieces", share * PRIORS.equal_counts / len(counts), peers), False, first, count
+        )
 
 
-def _likely(names: Names, others: Names, two_way: Ints) -> Ints:
+def _likely(names: NameProfiles, others: NameProfiles, two_way: Ints) -> Ints:
     """Pick the names whose legs may be pieces. Those are small, so a name may only stand out as a mirror."""
     top = PRIORS.prominent_names
     chosen = np.concatenate([names.ranked[:top], two_way, names.mirrors(others, top // 2)])

@@ -9,7 +9,7 @@ import numpy as np
 from ledgertrace.encoding.encoded import Encoded
 from ledgertrace.encoding.flows import FLOWS, OPPOSITE
 from ledgertrace.encoding.money import party_flows
-from ledgertrace.evidence.episodes.background import Steps
+from ledgertrace.evidence.episodes.background import JoinedSequences
 from ledgertrace.evidence.episodes.rotation import adherence, laps
 from ledgertrace.evidence.episodes.rules import canonical
 from ledgertrace.evidence.episodes.stretches import find_stretches
@@ -135,7 +135,7 @@ def _episodes(data: Encoded, span: Ints, cycle: Cycle) -> Iterator[tuple[Term, I
     if is_routine(data, [span[laps(data.codes[span], cycle)]], alone=True):
         return
     kinds, states = np.unique(data.codes[span], return_inverse=True)
-    own, seed = Steps.of(states, np.array([len(span)]), len(kinds)), data.ledgers[0].engagement.seed
+    own, seed = JoinedSequences.of(states, np.array([len(span)]), len(kinds)), data.ledgers[0].engagement.seed
     for stretch in find_stretches(own, WORTH_A_LOOK, memoryless=True):
         steps = span[stretch.start : stretch.stop]
         if canonical(tuple(kinds[list(stretch.cycle)].tolist())) != cycle:

@@ -32,7 +32,7 @@ _ALTERNATING = 0.7
 
 
 @dataclass(frozen=True)
-class _Streams:
+class _PartyFlows:
     """Each party's transactions of one flow, end to end. `stamps` rise, and hold both stream and day."""
 
     made: pl.DataFrame
@@ -74,7 +74,7 @@ class _Streams:
         return np.flatnonzero(alike & (self.flows == self.flows[stream]))
 
 
-def _streams(ledger: Ledger) -> _Streams | None:
+def _streams(ledger: Ledger) -> _PartyFlows | None:
     made = transactions(ledger)
     flow, party = made["flow"].to_numpy(), codes(made["party"])
     at = np.flatnonzero(_ARRANGED[flow] & (party >= 0) & ~accounted_for(ledger)[made["id"].to_numpy()])
@@ -90,7 +90,7 @@ def _streams(ledger: Ledger) -> _Streams | None:
     width, starts = int(np.ptp(days)) + 2, np.cumsum(counts) - counts
     days = days[kept] - days.min()
     stamps = np.repeat(np.arange(len(counts)), counts) * width + days
-    return _Streams(
+    return _PartyFlows(
         made.select("id", "date", "amount", "party")[at[kept]],
         days,
         stamps,
@@ -101,7 +101,7 @@ def _streams(ledger: Ledger) -> _Streams | None:
     )
 
 
-def _seeds(streams: _Streams) -> Iterator[tuple[int, int]]:
+def _seeds(streams: _PartyFlows) -> Iterator[tuple[int, int]]:
     """Give pairs that alternate, and do so less once one is moved. Partners sort close together."""
     counts, size = streams.counts, len(streams.counts)
     middle = np.add.reduceat(streams.days, streams.starts, dtype=np.int64) / counts
@@ -179,7 +179,7 @@ class _Rotation:
         return self.kept.weight - math.log(self.ways)
 
 
-def _weigh(ledger: Ledger, streams: _Streams, group: list[int], rivals: int) -> _Rotation:
+def _weigh(ledger: Ledger, streams: _PartyFlows, group: list[int], rivals: int) -> _Rotation:
     size, starts, counts = len(group), streams.starts[group], streams.counts[group]
     steps = streams.made[ranges(starts, counts)].with_columns(
         owner=0, state=np.repeat(np.arange(size), counts)
