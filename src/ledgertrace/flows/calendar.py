@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ledgertrace.flows.balances import CLOSING
 from ledgertrace.flows.codes import day_numbers, to_date
 from ledgertrace.flows.ledger import Ledger, view
-
-Ints = NDArray[np.int64]
+from ledgertrace.models.arrays import Ints
 
 # A book whose last entry is this close to a reporting date runs to that date.
 IDLE_DAYS = 5

@@ -120,11 +120,6 @@ def named(lines: pl.DataFrame) -> pl.DataFrame:
     return lines.with_columns(*as_enums(lines["party"], lines["payer"]), *as_enums(*lines.select(accounts)))
 
 
-def entry_starts(entries: NDArray[np.uint32]) -> NDArray[np.intp]:
-    """Give the position of each entry's first line."""
-    return np.flatnonzero(np.r_[True, entries[1:] != entries[:-1]][: len(entries)])
-
-
 def posting_hashes(lines: pl.DataFrame) -> NDArray[np.uint64]:
     """Give each line an odd number that stands for its account and party."""
     mixed = (name_hashes(lines["party"]) * _ODD) ^ name_hashes(lines["account"])

@@ -7,10 +7,10 @@ bounce, or a sale and its reversal after the reporting date. Those are events, a
 import numpy as np
 import polars as pl
 
-from ledgertrace.flows.movements import Postings, entry_starts, posting_hashes
+from ledgertrace.flows.movements import Postings, posting_hashes
 from ledgertrace.flows.statements import place_statements
 from ledgertrace.matching.matcher import count, match, unmatched
-from ledgertrace.models.arrays import Ints
+from ledgertrace.models.arrays import Ints, run_starts
 
 VOIDED = "voided or reversed"
 REPOSTED = "reversed and posted again"
@@ -47,7 +47,7 @@ def reversals(postings: Postings, year_end_month: int) -> pl.DataFrame:
 
 def _entries(lines: pl.DataFrame) -> pl.DataFrame:
     """Give each entry a signature, linear in its amounts, so that its mirror image has the negative."""
-    starts = entry_starts(lines["entry"].to_numpy())
+    starts = run_starts(lines["entry"].to_numpy())
     amounts = lines["amount"].to_numpy()
     # A subledger's line has no partner, so its other side is part of what it is.
     is_sole = (lines["book"] != "journal").to_numpy()

@@ -13,9 +13,7 @@ from ledgertrace.books.book import Kind
 from ledgertrace.books.classes.names import match_names
 from ledgertrace.flows.codes import day_numbers, name_codes, to_date
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.models.arrays import Floats
-
-Ints = NDArray[np.int64]
+from ledgertrace.models.arrays import Floats, Ints
 
 # Returns are typically smaller than these, as fractions and as percentages written without a sign.
 _LARGEST_FRACTION, _LARGEST_PERCENTAGE = 0.15, 15

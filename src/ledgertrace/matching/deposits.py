@@ -6,9 +6,10 @@ import polars as pl
 from ledgertrace.books.book import Kind
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.cash import cash
+from ledgertrace.matching.groups import rows
 from ledgertrace.matching.matcher import match, sort_order
 from ledgertrace.matching.reconciliation.ties import links
-from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, filled, is_among, rows
+from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, filled, is_among
 from ledgertrace.models.arrays import Ints, run_starts
 
 _TAKINGS = ("receivable", "revenue")

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from ledgertrace.matching.matcher import sort_order
 from ledgertrace.models.arrays import SLOTS_PER_KEY, Ints, Mask
 
+# A table of arrays of one length, by name.
+Columns = dict[str, NDArray[Any]]
+
 _SMALL_TABLE = 10_000  # slots, which are counted sooner than any keys are sorted
 
 
@@ -62,6 +65,11 @@ def first_rows(groups: Ints) -> Ints:
     return firsts
 
 
-def stacked(*tables: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+def rows(table: Columns, chosen: Ints | Mask) -> Columns:
+    """Take some rows of a table."""
+    return {name: values[chosen] for name, values in table.items()}
+
+
+def stacked(*tables: Columns) -> Columns:
     """Join tables end to end, with the columns of the first."""
     return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}

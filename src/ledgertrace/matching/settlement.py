@@ -1,16 +1,15 @@
 """Settlement: which of a customer's invoices each credit to its account paid."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from ledgertrace.books.book import ACCOUNT_CLASS, INCOME_CLASSES, Kind
 from ledgertrace.books.money import CENT
 from ledgertrace.flows.codes import enum_names, integers
 from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.matching.groups import rows
 from ledgertrace.matching.matcher import match, match_sums, sort_order, unmatched
 from ledgertrace.models.arrays import Ints, Mask, run_starts
 
@@ -24,8 +23,6 @@ _KINDS = pl.Series(
 )
 # The position or the day of something that is not there.
 NONE = -(2**30)
-
-Table = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -87,11 +84,6 @@ def filled(column: pl.Series) -> Ints:
     if not column.has_nulls():
         return integers(column)
     return column.to_physical().cast(pl.Int64).fill_null(NONE).to_numpy()
-
-
-def rows(table: Table, chosen: Ints | Mask) -> Table:
-    """Take some rows of a table of arrays."""
-    return {name: values[chosen] for name, values in table.items()}
 
 
 def _nullable(values: Ints, dtype: type[pl.DataType]) -> pl.Series:

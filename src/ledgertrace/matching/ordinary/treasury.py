@@ -6,11 +6,10 @@ import polars as pl
 from ledgertrace.flows.codes import day_numbers, enum_codes, enum_names, integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.balances import balances
-from ledgertrace.matching.groups import first_rows, group_numbers, group_sums, stacked, sums_by
+from ledgertrace.matching.groups import Columns, first_rows, group_numbers, group_sums, rows, stacked, sums_by
 from ledgertrace.matching.matcher import assign, candidates, column
 from ledgertrace.matching.ordinary.cash_lines import with_other_sides
 from ledgertrace.matching.ordinary.claim import Claim
-from ledgertrace.matching.settlement import Table, rows
 from ledgertrace.matching.transfers import bank_lines, transfers
 from ledgertrace.models.arrays import Ints
 
@@ -28,7 +27,7 @@ _UNSEEN = -1  # the id of a leg at another party
 def claims(ledger: Ledger) -> list[Claim]:
     """Claim transfers that show no float, by what they are for."""
     traced = transfers(ledger)
-    moved: Table = {name: integers(traced[name]) for name in traced.columns if name != "float"}
+    moved: Columns = {name: integers(traced[name]) for name in traced.columns if name != "float"}
     # Where no statement shows when it was paid, a cheque may have floated.
     no_cheque = ledger.movements["cheque"].gather(traced["paid"]).is_null()
     prompt = rows(moved, (traced["float"] <= 0).fill_null(no_cheque).to_numpy())
@@ -57,7 +56,7 @@ def claims(ledger: Ledger) -> list[Claim]:
     return found
 
 
-def _other_lines(ledger: Ledger, moved: Table) -> Table:
+def _other_lines(ledger: Ledger, moved: Columns) -> Columns:
     """Give the bank lines that are no leg of a transfer, each dated at the bank if that is known."""
     lines, contra = bank_lines(ledger), pl.col("contra_class")
     facts = lines.select(
@@ -66,18 +65,18 @@ def _other_lines(ledger: Ledger, moved: Table) -> Table:
         is_funding=contra.is_in(OUTSIDE_TRADE).fill_null(False),
         by_cheque=pl.col("cheque").is_not_null(),
     )
-    table: Table = {name: enum_codes(lines[name]) for name in ("account", "party", "contra_account")}
+    table: Columns = {name: enum_codes(lines[name]) for name in ("account", "party", "contra_account")}
     table |= {each.name: each.to_numpy() for each in (lines["id"], lines["amount"], *facts.drop("date"))}
     table["date"] = day_numbers(facts["date"])
     return rows(table, np.flatnonzero(np.isin(table["id"], _legs(moved), invert=True, kind="table")))
 
 
-def _legs(moved: Table) -> Ints:
+def _legs(moved: Columns) -> Ints:
     ids = np.append(moved["paid"], moved["received"])
     return np.asarray(ids[ids != _UNSEEN])
 
 
-def _swept(prompt: Table, outside: Table) -> Ints:
+def _swept(prompt: Columns, outside: Columns) -> Ints:
     """Find the transfers that offset an account's own business: day by day, or at least in total."""
     if len(prompt["paid"]) < _FEWEST:
         return prompt["paid"][:0]
@@ -130,7 +129,7 @@ def _swept(prompt: Table, outside: Table) -> Ints:
     return _legs(rows(sides, is_exact | is_swept[routes]))
 
 
-def _returned(ledger: Ledger, prompt: Table, outside: Table) -> Ints:
+def _returned(ledger: Ledger, prompt: Columns, outside: Columns) -> Ints:
     """Find sums that come back from another own account, or from a bank whose statement is not supplied."""
     accounts = enum_names(ledger.movements["account"])
     sent = stacked(_with_others(ledger, outside, accounts), prompt)
@@ -164,7 +163,7 @@ def _returned(ledger: Ledger, prompt: Table, outside: Table) -> Ints:
     return np.concatenate(ids)
 
 
-def _with_others(ledger: Ledger, outside: Table, accounts: pl.Series) -> Table:
+def _with_others(ledger: Ledger, outside: Columns, accounts: pl.Series) -> Columns:
     """Give, as transfers, the wires outside trade with each party or ledger account that go both ways.
 
     A party is numbered after the `accounts`, unless it has the name of one.
@@ -191,7 +190,7 @@ def _with_others(ledger: Ledger, outside: Table, accounts: pl.Series) -> Table:
     }
 
 
-def _one_way(prompt: Table, moved: Table, outside: Table) -> Ints:
+def _one_way(prompt: Columns, moved: Columns, outside: Columns) -> Ints:
     """Find transfers to an account that passes little on, or from one that was sent little."""
     # A cheque or a payment outside trade may be a leg of a ring whose other accounts are not seen.
     unsure = outside["is_funding"] | (

@@ -10,8 +10,8 @@ from ledgertrace.flows.calendar import Calendar, active_days, calendars
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.balances import balances
+from ledgertrace.matching.groups import rows
 from ledgertrace.matching.matcher import candidates, sort_order
-from ledgertrace.matching.settlement import rows
 from ledgertrace.models.arrays import Ints, Mask
 from ledgertrace.schemes.kiting.legs import OUTSIDE, Legs
 from ledgertrace.schemes.kiting.priors import PRIORS

@@ -12,7 +12,7 @@ from ledgertrace.evidence.coupling import WorkingDays, couple
 from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.evidence.spells import find_spells
-from ledgertrace.matching.groups import first_rows, group_numbers, group_sums
+from ledgertrace.matching.groups import first_rows, group_numbers, group_sums, rows
 from ledgertrace.matching.matcher import Items, candidates, count, count_amounts
 from ledgertrace.models.arrays import Floats, Ints, Mask, ranges
 from ledgertrace.schemes.kiting.legs import Legs
@@ -106,10 +106,7 @@ def weigh(
     trials = hops | {"route": following[own]}
     weights, active, chained = _linked(trials, hops, payments, calendar, null, soonest)
     positions = calendar.position(hops["date"])
-    streams = {
-        route: calendar.totals({name: values[own == at] for name, values in hops.items()})
-        for at, route in enumerate(routes)
-    }
+    streams = {route: calendar.totals(rows(hops, own == at)) for at, route in enumerate(routes)}
     lags, coupled = range(max(soonest, 0), PRIORS.clearing.stop), np.zeros(len(ring))
     for at, route in enumerate(routes):
         found = couple(streams[route], streams[following[at]], calendar, lags)

@@ -4,8 +4,9 @@ import numpy as np
 
 from ledgertrace.books.money import CENT
 from ledgertrace.flows.codes import integers
+from ledgertrace.matching.groups import Columns, rows, stacked
 from ledgertrace.matching.matcher import sort_order
-from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement, Table, filled, rows
+from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement, filled
 from ledgertrace.models.arrays import Floats, Ints, Mask, ranges, run_starts
 from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.lapping.priors import PRIORS
@@ -15,11 +16,6 @@ _LATER_CREDITS = 10_000
 
 # Some short payments, the invoices that they may have been for, what they then lack, and how likely that is.
 Way = tuple[Ints, Ints, Ints, Floats | float]
-
-
-def stacked(*tables: Table) -> Table:
-    """Put tables with the same columns end to end."""
-    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
 
 class Debts:
@@ -46,7 +42,7 @@ class Debts:
         parts = np.where(seen.reshape(-1, most).max(axis=1) > parts, parts, 0)[self.customer] * self.broken
         self.instalment = np.where(parts, self.amount // CENT // np.maximum(parts, 1) * CENT, 0)
 
-    def owed(self, customers: Mask, *, in_full: bool) -> Table:
+    def owed(self, customers: Mask, *, in_full: bool) -> Columns:
         """List what some customers could have paid at one go, from `date` up to `until`.
 
         That is a broken invoice, an instalment, or the rest of a part-paid invoice. The list `in_full` has
@@ -54,7 +50,7 @@ class Debts:
         """
         paid, theirs = self.paid, customers[self.customer]
 
-        def bills(first: Ints, amount: Ints, day: Ints, until: Ints, weight: float) -> Table:
+        def bills(first: Ints, amount: Ints, day: Ints, until: Ints, weight: float) -> Columns:
             weights = weight * np.where(self.broken[first], 1, PRIORS.weight_of_whole)
             table = {"invoice": first, "customer": self.customer[first], "amount": amount}
             return table | {"date": day, "until": until, "weight": weights}
@@ -95,7 +91,7 @@ class Debts:
             runs.append((kept[fits], (amount + self.amount[last])[fits], self.day[last[fits]], until[fits]))
         return runs
 
-    def lacking(self, customers: Mask, *, in_full: bool) -> Table:
+    def lacking(self, customers: Mask, *, in_full: bool) -> Columns:
         """List what each short payment of some customers, the `trial`, may lack. Its `prior`s add up to 1."""
         paid = self.paid
         short = np.flatnonzero(paid.short & customers[paid.customer])

@@ -12,11 +12,11 @@ import numpy as np
 from ledgertrace.books.money import CENT, UNIT
 from ledgertrace.evidence.nulls import amount_chance
 from ledgertrace.flows.codes import integers
-from ledgertrace.matching.groups import first_rows, group_numbers, sums_by
+from ledgertrace.matching.groups import Columns, first_rows, group_numbers, rows, stacked, sums_by
 from ledgertrace.matching.matcher import Days, candidates, count, sort_order
-from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement, Table, rows
+from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement
 from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts
-from ledgertrace.schemes.lapping.debts import Debts, stacked
+from ledgertrace.schemes.lapping.debts import Debts
 from ledgertrace.schemes.lapping.groups import CreditSets, groups_of
 from ledgertrace.schemes.lapping.links import AMOUNTS, Links, joined
 from ledgertrace.schemes.lapping.payments import Payments
@@ -36,7 +36,7 @@ class CloseSearch(NamedTuple):
 
     links: Links
     groups: CreditSets
-    lacking: Table
+    lacking: Columns
 
 
 class Splits:
@@ -78,7 +78,7 @@ class Splits:
         own = rows(lacking, ring[paid.customer[lacking["trial"]]])
         return CloseSearch(replace(links, rivals=np.ones(len(links))), groups, own)
 
-    def _links(self, groups: CreditSets, customers: Mask, owed: Table, lacking: Table) -> Links:
+    def _links(self, groups: CreditSets, customers: Mask, owed: Columns, lacking: Columns) -> Links:
         links = joined(self._own_shortfalls(groups, lacking), self._whole_receipts(groups, customers, owed))
         prior = links.prior / 2  # for each of the two ways
         # One sum that a few customers hold back may be the shortfall itself, so each customer counts once.
@@ -91,7 +91,7 @@ class Splits:
             links, prior=prior, odds=prior / np.maximum(self._chances[links.trial], held * (links.held > 0))
         )
 
-    def _own_shortfalls(self, groups: CreditSets, lacking: Table) -> Links:
+    def _own_shortfalls(self, groups: CreditSets, lacking: Columns) -> Links:
         """Find other customers' credits that make up what a short payment lacks."""
         paid = self.paid
         lacks, group = _equal_sums(lacking, {"date": groups.day, "amount": groups.amount}, (0, 0))
@@ -105,7 +105,7 @@ class Splits:
         found |= {"payer": paid.customer[trial], "held": found["amount"], "prior": prior, "rivals": rivals}
         return self._to_others(found, link, piece, is_fair)
 
-    def _whole_receipts(self, groups: CreditSets, customers: Mask, owed: Table) -> Links:
+    def _whole_receipts(self, groups: CreditSets, customers: Mask, owed: Columns) -> Links:
         """Find sets of credits, one of them short, that add up to what some customer owed."""
         paid = self.paid
         # A set is evidence once, so it belongs to the trial of its last short payment.
@@ -131,7 +131,7 @@ class Splits:
         found |= {"trial": trial, "payer": payer, "held": held, "prior": prior, "rivals": rivals}
         return self._to_others(found, link, piece, is_fair)
 
-    def _to_others(self, found: Table, link: Ints, piece: Ints, is_fair: Mask) -> Links:
+    def _to_others(self, found: Columns, link: Ints, piece: Ints, is_fair: Mask) -> Links:
         """Make links of the matches that credit anyone but the payer."""
         is_cover = is_fair[link] & (self.paid.customer[piece] != found["payer"][link])
         sizes = np.bincount(link[is_cover], minlength=len(is_fair))
@@ -146,7 +146,7 @@ class Splits:
         return links.where(sizes > 0)
 
 
-def _equal_sums(items: Table, others: Table, days: Days) -> tuple[Ints, Ints]:
+def _equal_sums(items: Columns, others: Columns, days: Days) -> tuple[Ints, Ints]:
     """Pair items with others of their amount.
 
     Chance pairs grow as the square of a book. So a large one gives up its commonest sums, which say least,
@@ -196,7 +196,7 @@ def occurrences(sums: Ints, ordered: Ints) -> Ints:
     return np.searchsorted(ordered, sums, "right") - np.searchsorted(ordered, sums)
 
 
-def _open_on(days: Ints, owed: Table) -> Floats:
+def _open_on(days: Ints, owed: Columns) -> Floats:
     """Add up the weights of the debts that were open on each of some days."""
     totals = []
     for edge in (owed["date"], np.maximum(owed["until"], owed["date"])):

@@ -11,8 +11,8 @@ from ledgertrace.evidence.nulls import expected_nearby
 from ledgertrace.evidence.pooling import log_mean, pool
 from ledgertrace.evidence.spells import SHARES, daily_spells
 from ledgertrace.evidence.terms import Term
+from ledgertrace.matching.groups import rows
 from ledgertrace.matching.matcher import EXACT, count_amounts
-from ledgertrace.matching.settlement import rows
 from ledgertrace.models.arrays import Floats, Ints, Mask, look_up, run_starts
 from ledgertrace.schemes.lapping.chains import Chain
 from ledgertrace.schemes.lapping.groups import CreditSets

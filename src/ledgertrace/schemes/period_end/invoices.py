@@ -5,10 +5,10 @@ import polars as pl
 
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.groups import first_rows, group_numbers, group_sums, stacked
+from ledgertrace.matching.groups import Columns, first_rows, group_numbers, group_sums, rows, stacked
 from ledgertrace.matching.lines import Lines, Posting
 from ledgertrace.matching.matcher import candidates, column, match_sums, sort_order
-from ledgertrace.matching.settlement import NONE, Table, filled, rows, settlement
+from ledgertrace.matching.settlement import NONE, filled, settlement
 from ledgertrace.models.arrays import Ints
 from ledgertrace.schemes.journal_lines import is_open_to_test
 from ledgertrace.schemes.period_end.priors import PRIORS
@@ -18,7 +18,7 @@ UNTIED, ELSEWHERE = -1, -2
 
 
 @view
-def sales_invoices(ledger: Ledger) -> Table:
+def sales_invoices(ledger: Ledger) -> Columns:
     """Give the invoices for sales, on the accounts where customers pay, with columns of `Settlement`."""
     books = settlement(ledger)
     lines = Lines(ledger, integers(books.invoices["id"]))
@@ -37,7 +37,7 @@ def sales_invoices(ledger: Ledger) -> Table:
     return table | {"amount": sales["amount"].to_numpy(), "party": lines.party[is_sale]}
 
 
-def tied_credits(ledger: Ledger, kind: str) -> Table:
+def tied_credits(ledger: Ledger, kind: str) -> Columns:
     """Give the credits of one kind, each with the position of the `sale` that it names or equals."""
     books, sales = settlement(ledger), sales_invoices(ledger)
     credits = books.credits[["id", "customer", "date", "amount", "invoice"]].filter(
@@ -51,7 +51,7 @@ def tied_credits(ledger: Ledger, kind: str) -> Table:
 
 
 @view
-def credit_notes(ledger: Ledger) -> Table:
+def credit_notes(ledger: Ledger) -> Columns:
     """Give each credit note that belongs to a `sale`, and whether the tie is only `loose`.
 
     Notes that name no invoice are tied by amounts alone, so that the tie knows nothing of reporting dates.
@@ -82,7 +82,7 @@ def credit_notes(ledger: Ledger) -> Table:
     return rows(notes | {"loose": is_loose}, sale >= 0)
 
 
-def _smallest_holding(notes: Table, sales: Table, together: bool) -> Ints:
+def _smallest_holding(notes: Columns, sales: Columns, together: bool) -> Ints:
     """Put each note to the customer's smallest sale that could hold it, and the oldest of equal ones.
 
     Notes that come `together` are taken as the parts of one return. One that fits no sale gets -1.

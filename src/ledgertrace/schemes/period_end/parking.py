@@ -5,10 +5,9 @@ import numpy as np
 from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.groups import first_rows, group_numbers, stacked, sums_by
+from ledgertrace.matching.groups import Columns, first_rows, group_numbers, rows, stacked, sums_by
 from ledgertrace.matching.lines import Lines, Posting, journal_lines
 from ledgertrace.matching.matcher import assign, candidates, column, match_sums, sort_order
-from ledgertrace.matching.settlement import Table, rows
 from ledgertrace.models.arrays import Floats, Ints, Mask, ranges
 from ledgertrace.schemes.journal_lines import activity
 from ledgertrace.schemes.period_end.priors import PRIORS
@@ -110,12 +109,12 @@ def _is_owed(lines: Lines) -> Mask:
     return marks
 
 
-def _straddles(ledger: Ledger, items: Table) -> Mask:
+def _straddles(ledger: Ledger, items: Columns) -> Mask:
     """Mark the items that were made before a reporting date and undone after it."""
     return np.asarray(windows(ledger).left(items["date"]) < items["gap"])
 
 
-def _swells(ledger: Ledger, swelling: Table, falling: Table) -> Table:
+def _swells(ledger: Ledger, swelling: Columns, falling: Columns) -> Columns:
     """Give the balances that swelled and fell back, or that swelled in the book's last days."""
     swells, last = undone(ledger, swelling, falling, PRIORS.restored), active_days(ledger)[1]
     is_ending = (swelling["date"] > last - max(PRIORS.windows)) & ~np.isin(swelling["stop"], swells["stop"])
@@ -123,7 +122,7 @@ def _swells(ledger: Ledger, swelling: Table, falling: Table) -> Table:
     return rows(swells, sort_order(swells["date"], swells["key"]))
 
 
-def _stand_ins(dips: Table, swells: Table, lines: Lines, every: Lines) -> tuple[Table, Floats]:
+def _stand_ins(dips: Columns, swells: Columns, lines: Lines, every: Lines) -> tuple[Columns, Floats]:
     """Find the swells that took up each `dip`, alone or together, and the odds against that."""
     wanted = dips | {"debit": ~dips["debit"]}
     pairs = candidates(wanted, swells, days=_LEGS, ratio=PRIORS.same_sum, on=["debit"])
@@ -159,7 +158,7 @@ def _stand_ins(dips: Table, swells: Table, lines: Lines, every: Lines) -> tuple[
     return rows(stand_ins, ((chances < 1) | is_exact)[left]), odds * 0.5 ** (1 / repeats)
 
 
-def _chance_of_stand_in(sums: Table, lines: Lines, tried: Floats, is_exact: Mask) -> Floats:
+def _chance_of_stand_in(sums: Columns, lines: Lines, tried: Floats, is_exact: Mask) -> Floats:
     """Give how often the book's other lines would match each sum so well. An even sample gives the rates."""
     step = len(lines) // _SAMPLE + 1
     lines = lines[np.arange(0, len(lines), step)]
@@ -175,7 +174,7 @@ def _cash_sizes(ledger: Ledger) -> Ints:
     return np.sort(np.abs(activity(ledger, Posting(["cash"])).amount))
 
 
-def _weigh(ledger: Ledger, items: Table, hits: Mask, factor: Factor, what: str) -> TimingVerdict | None:
+def _weigh(ledger: Ledger, items: Columns, hits: Mask, factor: Factor, what: str) -> TimingVerdict | None:
     if not hits.any():
         return None
     size = size_factor(items["amount"], items["key"], _cash_sizes(ledger), "all receipts and payments")

@@ -6,10 +6,10 @@ import polars as pl
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.groups import group_numbers, group_sums
+from ledgertrace.matching.groups import Columns, group_numbers, group_sums, rows
 from ledgertrace.matching.lines import Lines, Posting
 from ledgertrace.matching.matcher import candidates, column, count, sort_order
-from ledgertrace.matching.settlement import NONE, Table, rows, settlement
+from ledgertrace.matching.settlement import NONE, settlement
 from ledgertrace.models.arrays import Floats, Ints, Mask, look_up
 from ledgertrace.schemes.journal_lines import activity
 from ledgertrace.schemes.period_end.invoices import credit_notes, sales_invoices, tied_credits
@@ -95,7 +95,7 @@ def find_held_sales(ledger: Ledger) -> list[Lead]:
     return [_lead(ledger, "bill-and-hold", verdict, "held sale", marked[verdict.taken], later)]
 
 
-def _is_late(ledger: Ledger, sales: Table, payments: Table) -> Mask:
+def _is_late(ledger: Ledger, sales: Columns, payments: Columns) -> Mask:
     """Mark the sales that were paid far later than the customer's habit, or are long overdue."""
     size, sale = len(sales["id"]), payments["sale"]
     paid, largest, paid_on = (
@@ -126,7 +126,7 @@ def _is_late(ledger: Ledger, sales: Table, payments: Table) -> Mask:
     return np.asarray((is_known | is_open) & (waits > limits[customers]))
 
 
-def _costs(ledger: Ledger, sales: Table) -> Table:
+def _costs(ledger: Ledger, sales: Columns) -> Columns:
     """Tie the goods that left stock to their sales: by entry, by invoice number, or by customer and day."""
     lines = activity(ledger, Posting(["expense"], sign=1))
     sale_of = np.full(len(ledger.movements), -1, np.int32)
@@ -197,7 +197,7 @@ def _weigh(
 
 
 def _lead(
-    ledger: Ledger, form: str, verdict: TimingVerdict, role: str, taken: Ints, later: dict[str, Table]
+    ledger: Ledger, form: str, verdict: TimingVerdict, role: str, taken: Ints, later: dict[str, Columns]
 ) -> Lead:
     """Give the sales that were taken, with those of some `later` lines, by role, that belong to them."""
     sales = rows(sales_invoices(ledger), taken)

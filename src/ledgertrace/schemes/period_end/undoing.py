@@ -9,10 +9,9 @@ import polars as pl
 
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.groups import stacked
+from ledgertrace.matching.groups import Columns, rows, stacked
 from ledgertrace.matching.lines import Lines
 from ledgertrace.matching.matcher import Ratio, assign, candidates, column, count, sort_order
-from ledgertrace.matching.settlement import Table, rows
 from ledgertrace.models.arrays import Ints, Mask, ranges, run_starts
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import Entries
@@ -25,7 +24,7 @@ def is_two_way(keys: Ints, amounts: Ints) -> Mask:
     return pl.Series(keys).is_in(pl.Series(both).implode()).to_numpy()
 
 
-def by_day(lines: Lines, keys: Ints) -> tuple[Lines, Table]:
+def by_day(lines: Lines, keys: Ints) -> tuple[Lines, Columns]:
     """Sort some lines, and add up each day's debits, and its credits, for each key."""
     order = sort_order(keys, (lines.amount > 0).astype(np.int64))
     lines, keys = lines[order], keys[order]
@@ -35,7 +34,7 @@ def by_day(lines: Lines, keys: Ints) -> tuple[Lines, Table]:
     return lines, items | {"amount": amounts, "start": starts, "stop": np.append(starts, len(lines))[1:]}
 
 
-def undone(ledger: Ledger, firsts: Table, seconds: Table, ratio: Ratio) -> Table:
+def undone(ledger: Ledger, firsts: Columns, seconds: Columns, ratio: Ratio) -> Columns:
     """Pair items with those that undo them within weeks, whole or in pieces.
 
     The result has a row for each first item, with the amount that came `back`, its `back_start` and
@@ -61,7 +60,7 @@ def undone(ledger: Ledger, firsts: Table, seconds: Table, ratio: Ratio) -> Table
     return rows(paired, sort_order(paired["date"], paired["key"]))
 
 
-def not_undone(items: Table, last: int) -> Table:
+def not_undone(items: Columns, last: int) -> Columns:
     """Give items the columns of `undone`, as if they were undone just after the books' `last` day."""
     nothing = np.zeros(len(items["key"]), np.int64)
     return items | {
@@ -72,7 +71,7 @@ def not_undone(items: Table, last: int) -> Table:
     }
 
 
-def legs_of(lines: Lines, items: Table, dressed: Ints, roles: tuple[str, str]) -> tuple[Entries, Entries]:
+def legs_of(lines: Lines, items: Columns, dressed: Ints, roles: tuple[str, str]) -> tuple[Entries, Entries]:
     """Give the lines that made some items, and those that undid them."""
 
     def leg(role: str, starts: Ints, stops: Ints) -> Entries:
@@ -83,7 +82,7 @@ def legs_of(lines: Lines, items: Table, dressed: Ints, roles: tuple[str, str]) -
     )
 
 
-def _in_bursts(items: Table, *, last: bool) -> tuple[Table, Ints]:
+def _in_bursts(items: Columns, *, last: bool) -> tuple[Columns, Ints]:
     """Add up each key's items that follow one another within days, as the pieces of one sum do.
 
     A burst is dated on its `last` day or its first. The second result is each item's burst.
@@ -98,7 +97,7 @@ def _in_bursts(items: Table, *, last: bool) -> tuple[Table, Ints]:
     ) - 1
 
 
-def _paired(firsts: Table, seconds: Table, ratio: Ratio) -> tuple[Table, Ints, Ints]:
+def _paired(firsts: Columns, seconds: Columns, ratio: Ratio) -> tuple[Columns, Ints, Ints]:
     """Pair items one to one, and give the first of each pair with the positions of both."""
     pairs = candidates(firsts, seconds, days=(1, PRIORS.longest_parking), ratio=ratio, on=["key"])
     if pairs.height > 1:
