@@ -22,7 +22,7 @@ _FORMS = (
 )
 
 
-class _Spelling(NamedTuple):
+class _CodeAndName(NamedTuple):
     """An account's code without leading zeros, and its name without case or punctuation. Either may be ''."""
 
     code: str
@@ -36,7 +36,7 @@ def with_one_spelling(readings: list[Reading], engagement: Engagement) -> tuple[
         return readings, engagement
     places.sort(key=lambda n: (str(readings[n].source.last_date), readings[n].source.file), reverse=True)
     places.sort(key=lambda n: _KINDS.index(readings[n].source.kind))
-    known: dict[str, _Spelling] = {}
+    known: dict[str, _CodeAndName] = {}
     result, respelled = list(readings), dict[str, str]()
     for place in places:
         reading = readings[place]
@@ -45,7 +45,7 @@ def with_one_spelling(readings: list[Reading], engagement: Engagement) -> tuple[
         found = _found_among(own, known, is_journal=reading.source.kind is Kind.JOURNAL)
         for cell, spelling in own.items():
             code, name = known.get(found.get(cell, cell), spelling)
-            known[found.get(cell, cell)] = _Spelling(code or spelling.code, name or spelling.name)
+            known[found.get(cell, cell)] = _CodeAndName(code or spelling.code, name or spelling.name)
         result[place] = _respelled(reading, found) if found else reading
         respelled |= found
     return result, _in_settings(
@@ -70,15 +70,15 @@ def _named_last(pair: tuple[str, str | None]) -> tuple[str, str]:
     return pair[0], pair[1] or ""
 
 
-def _spelling(cell: str, name: str | None) -> _Spelling:
+def _spelling(cell: str, name: str | None) -> _CodeAndName:
     code = cell if name and name != cell else ""
     if parts := next(filter(None, (form.fullmatch(cell) for form in _FORMS)), None):
         code, name = parts["code"], parts["name"] or name or ""
-    return _Spelling(code.lstrip("0"), re.sub(r"[^\w:]", "", (cell if name is None else name).casefold()))
+    return _CodeAndName(code.lstrip("0"), re.sub(r"[^\w:]", "", (cell if name is None else name).casefold()))
 
 
 def _found_among(
-    own: dict[str, _Spelling], known: dict[str, _Spelling], *, is_journal: bool
+    own: dict[str, _CodeAndName], known: dict[str, _CodeAndName], *, is_journal: bool
 ) -> dict[str, str]:
     """Pair a file's new accounts with those that it lacks, where each fits just one."""
     by_code, by_name = defaultdict(list), defaultdict(list)

@@ -20,7 +20,7 @@ _LEAST_AMOUNTS = 10  # two accounts may share their fees and standing orders, bu
 
 
 @dataclass(frozen=True)
-class _Account:
+class _BankAccount:
     name: str
     numbers: tuple[str, ...]  # the runs of digits in its name
     words: frozenset[str]  # such as "savings"
@@ -57,16 +57,16 @@ def _is_statement(reading: Reading) -> bool:
     return reading.source.kind is Kind.BANK and reading.records.height > 0
 
 
-def _account(lines: pl.DataFrame) -> _Account:
+def _account(lines: pl.DataFrame) -> _BankAccount:
     name = lines["account"][0]
     first, last = lines.select(first=pl.min("date"), last=pl.max("date")).row(0)
     numbers = re.findall(r"\d+", re.sub(r"(?<=\d)[ .-](?=\d)", "", name))
     words = re.findall(r"\b(?!x+\b)[^\W\d]{4,}\b", name.lower())
     files, currencies = (frozenset(distinct(lines[column])) for column in ("file", "currency"))
-    return _Account(name, tuple(numbers), frozenset(words), files, currencies, first, last, lines)
+    return _BankAccount(name, tuple(numbers), frozenset(words), files, currencies, first, last, lines)
 
 
-def _groups(accounts: list[_Account]) -> list[list[_Account]]:
+def _groups(accounts: list[_BankAccount]) -> list[list[_BankAccount]]:
     """Give the sets of names that all fit each other, and nothing else. `xx1234` may fit two accounts."""
     fits: dict[str, set[str]] = defaultdict(set)
     for one, other in combinations(accounts, 2):
@@ -77,7 +77,7 @@ def _groups(accounts: list[_Account]) -> list[list[_Account]]:
     return [[one for one in accounts if one.name in names] for names in groups]
 
 
-def _are_one(one: _Account, other: _Account) -> bool:
+def _are_one(one: _BankAccount, other: _BankAccount) -> bool:
     """Tell by the numbers unless the lines contradict them, and by the lines where a name has no number."""
     if one.files & other.files or (
         one.currencies and other.currencies and one.currencies != other.currencies
@@ -99,7 +99,7 @@ def _are_one(one: _Account, other: _Account) -> bool:
     return has_numbers or len({amount for _, amount in both}) >= _LEAST_AMOUNTS
 
 
-def _is_short_for(short: _Account, full: _Account) -> bool:
+def _is_short_for(short: _BankAccount, full: _BankAccount) -> bool:
     if short.words and full.words and short.words.isdisjoint(full.words):
         return False
     *bank, number = short.numbers

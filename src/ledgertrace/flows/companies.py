@@ -19,7 +19,7 @@ _A_MONTH = 31  # days
 
 
 @dataclass(frozen=True)
-class _Part:
+class _CompanyRecords:
     """The records of one book that must belong together: one company's, or one file's, or one account's."""
 
     book: Book
@@ -40,7 +40,7 @@ def by_company(books: Sequence[Book], parties: Parties) -> dict[str | None, list
     parts = [part for book in books if "company" in book.records.columns for part in _parts(book)]
     own = [part for part in parts if part.book.kind is kind]
     spelled = {parse(name)[1:3]: name for name in sorted(stated)}
-    companies: dict[str, list[_Part]] = defaultdict(list)
+    companies: dict[str, list[_CompanyRecords]] = defaultdict(list)
     for part in own:
         if part.company:
             companies[spelled[parse(part.company)[1:3]]].append(part)
@@ -60,14 +60,14 @@ def by_company(books: Sequence[Book], parties: Parties) -> dict[str | None, list
     return result
 
 
-def _parts(book: Book) -> list[_Part]:
+def _parts(book: Book) -> list[_CompanyRecords]:
     by = ["company", "file", *(["account"] if book.kind is Kind.BANK else [])]
     found = book.records.partition_by(by, as_dict=True)
-    return [_Part(book, key[0], key[1] or "", found[key]) for key in sorted(found, key=str)]
+    return [_CompanyRecords(book, key[0], key[1] or "", found[key]) for key in sorted(found, key=str)]
 
 
-def _books(parts: list[_Part]) -> list[Book]:
-    by_book: dict[tuple[Kind, str | None], list[_Part]] = defaultdict(list)
+def _books(parts: list[_CompanyRecords]) -> list[Book]:
+    by_book: dict[tuple[Kind, str | None], list[_CompanyRecords]] = defaultdict(list)
     for part in parts:
         by_book[part.book.kind, part.book.currency].append(part)
     return [replace(own[0].book, records=pl.concat(p.records for p in own)) for own in by_book.values()]
@@ -127,7 +127,7 @@ class _Journal:
         return collide or (bool(self.parties and other.parties) and self.likeness(other) < _HALF)
 
 
-def _join_renamed(companies: dict[str, list[_Part]], parties: Parties) -> None:
+def _join_renamed(companies: dict[str, list[_CompanyRecords]], parties: Parties) -> None:
     """Put a company under its later name, where one file takes up its banks and parties as another ends."""
     files = {name: {part.file for part in own} for name, own in companies.items()}
     if len({file for own in files.values() for file in own}) < 2:
@@ -148,13 +148,15 @@ def _join_renamed(companies: dict[str, list[_Part]], parties: Parties) -> None:
             companies[heir] += companies.pop(name)
 
 
-def _add_journals(companies: dict[str, list[_Part]], parts: list[_Part], parties: Parties) -> list[_Part]:
+def _add_journals(
+    companies: dict[str, list[_CompanyRecords]], parts: list[_CompanyRecords], parties: Parties
+) -> list[_CompanyRecords]:
     """Put each journal file with the company that it continues, or make it one. Give back partial ones."""
-    files: dict[str, list[_Part]] = defaultdict(list)
+    files: dict[str, list[_CompanyRecords]] = defaultdict(list)
     for part in parts:
         files[part.file].append(part)
 
-    def described(own: Iterable[_Part]) -> _Journal:
+    def described(own: Iterable[_CompanyRecords]) -> _Journal:
         return _Journal.of(pl.concat(part.records for part in own), parties)
 
     known = {name: [described(own)] for name, own in companies.items()} if files else {}
@@ -176,7 +178,7 @@ def _stem(file: str) -> str:
     return PurePath(file).with_suffix("").as_posix() if file else "journal"
 
 
-def _marks(parts: list[_Part], parties: Parties) -> tuple[pl.Series, set[str]]:
+def _marks(parts: list[_CompanyRecords], parties: Parties) -> tuple[pl.Series, set[str]]:
     """Give the amounts, the account balances among them, and the parties by which a company is known."""
     amounts, names = [], set[str]()
     for part in parts:
@@ -188,7 +190,7 @@ def _marks(parts: list[_Part], parties: Parties) -> tuple[pl.Series, set[str]]:
     return pl.concat(amounts).unique(), names
 
 
-def _best_fit(part: _Part, marks: dict[str, tuple[pl.Series, set[str]]], parties: Parties) -> str:
+def _best_fit(part: _CompanyRecords, marks: dict[str, tuple[pl.Series, set[str]]], parties: Parties) -> str:
     if part.company and (same := [name for name in marks if parse(name).key == parse(part.company).key]):
         return part.company if part.company in same else same[0]
     amounts = part.records["amount"].abs().unique()

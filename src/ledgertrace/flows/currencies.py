@@ -17,7 +17,7 @@ _POSTING_LAG = (-10, 10)  # days
 
 
 @dataclass(eq=False)
-class _Part:
+class _CurrencyRecords:
     """The records of a book that have one currency: a bank account's, or a file's."""
 
     book: Book
@@ -61,7 +61,7 @@ def with_currencies(books: Sequence[Book]) -> list[Book]:
     return sorted((*_books(parts), *others), key=lambda book: list(Kind).index(book.kind))
 
 
-def _parts(books: Sequence[Book]) -> list[_Part]:
+def _parts(books: Sequence[Book]) -> list[_CurrencyRecords]:
     parts = []
     in_files = Counter((book.kind, file) for book in books for file in distinct(book.records["file"]))
     for book in books:
@@ -75,11 +75,13 @@ def _parts(books: Sequence[Book]) -> list[_Part]:
             is_stated = is_stated_for_all or (filled > 0 if by == "account" else 2 * filled > len(records))
             is_alone = all(in_files[book.kind, file] == 1 for file in distinct(records["file"]))
             currency = book.currency if filled or is_stated_for_all else None
-            parts.append(_Part(book, records, currency, not (is_code and is_stated), is_alone))
+            parts.append(_CurrencyRecords(book, records, currency, not (is_code and is_stated), is_alone))
     return parts
 
 
-def _place_ledgers(ledgers: list[_Part], statements: list[_Part], stated: set[str | None]) -> None:
+def _place_ledgers(
+    ledgers: list[_CurrencyRecords], statements: list[_CurrencyRecords], stated: set[str | None]
+) -> None:
     """Give each ledger the currency of the statements that it agrees with, or else of the other ledgers."""
     unplaced = []
     for ledger in (part for part in ledgers if part.is_open):
@@ -98,7 +100,7 @@ def _place_ledgers(ledgers: list[_Part], statements: list[_Part], stated: set[st
             (ledger.currency,) = stated
 
 
-def _is_foreign_to(ledger: _Part, statements: list[_Part]) -> bool:
+def _is_foreign_to(ledger: _CurrencyRecords, statements: list[_CurrencyRecords]) -> bool:
     """Tell whether the statements that state a currency, and that the ledger lacks, are in a foreign one."""
     if any(_lines_tied(part, ledger) for part in statements if part.is_open):
         return True
@@ -107,7 +109,7 @@ def _is_foreign_to(ledger: _Part, statements: list[_Part]) -> bool:
     return is_journal and any(_in_period(part, ledger).height for part in statements if not part.is_open)
 
 
-def _ledger_of(part: _Part, ledgers: list[_Part]) -> str | None:
+def _ledger_of(part: _CurrencyRecords, ledgers: list[_CurrencyRecords]) -> str | None:
     """Give the currency of the ledger that holds most of a part's amounts."""
     shared = Counter[str | None]()
     for ledger in ledgers if len({ledger.currency for ledger in ledgers}) > 1 else ():
@@ -121,7 +123,7 @@ def _ledger_of(part: _Part, ledgers: list[_Part]) -> str | None:
     return _commonest(shared) if shared.total() else _main_currency(ledgers)
 
 
-def _main_currency(parts: Iterable[_Part]) -> str | None:
+def _main_currency(parts: Iterable[_CurrencyRecords]) -> str | None:
     lines = Counter[str | None]()
     for part in parts:
         lines[part.currency] += len(part.records)
@@ -132,22 +134,22 @@ def _commonest(counts: Counter[str | None]) -> str | None:
     return max(counts, key=lambda currency: (counts[currency], currency or ""))
 
 
-def _in_period(statement: _Part, ledger: _Part) -> pl.DataFrame:
+def _in_period(statement: _CurrencyRecords, ledger: _CurrencyRecords) -> pl.DataFrame:
     days = ledger.cash["date"]
     if days.is_empty():
         return statement.cash.clear()
     return statement.cash.filter(pl.col("date").is_between(days.min(), days.max()))
 
 
-def _lines_tied(statement: _Part, ledger: _Part) -> int:
+def _lines_tied(statement: _CurrencyRecords, ledger: _CurrencyRecords) -> int:
     """Count the statement's lines that the ledger's cash also shows, or give 0 if chance explains them."""
     lines = _in_period(statement, ledger)
     tied = int((count(lines, ledger.cash, days=_POSTING_LAG) > 0).sum()) if lines.height else 0
     return tied if tied >= max(_LEAST_TIED * len(lines), min(_FEW, len(statement.records))) else 0
 
 
-def _books(parts: list[_Part]) -> list[Book]:
-    by_book: dict[tuple[Kind, str | None], list[_Part]] = defaultdict(list)
+def _books(parts: list[_CurrencyRecords]) -> list[Book]:
+    by_book: dict[tuple[Kind, str | None], list[_CurrencyRecords]] = defaultdict(list)
     for part in parts:
         by_book[part.book.kind, part.currency].append(part)
     books = []

@@ -8,7 +8,7 @@ from pathlib import Path
 from ledgertrace.books.book import AccountClass
 from ledgertrace.books.file_settings import FileSettings
 from ledgertrace.books.structured.fields import DamageError, read_lines
-from ledgertrace.books.structured.ledgers import Entry, LedgerFile, Posting
+from ledgertrace.books.structured.ledgers import Entry, EntryLine, LedgerFile
 from ledgertrace.books.structured.local import local_amounts, local_dates
 
 SIGNATURE = re.compile(
@@ -109,11 +109,11 @@ def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
 
 
-def _posting(number: int, fields: dict[str, str], head: dict[str, str], units: int) -> Posting:
+def _posting(number: int, fields: dict[str, str], head: dict[str, str], units: int) -> EntryLine:
     kind, document = head.get("TRNSTYPE", "").upper(), fields.get("DOCNUM") or head.get("DOCNUM")
     # In a journal entry or a deposit, each line has a party of its own.
     shared = None if kind in ("GENERAL JOURNAL", "DEPOSIT", "") else head.get("NAME")
-    return Posting(
+    return EntryLine(
         number,
         fields.get("ACCNT"),
         max(units, 0),

@@ -26,7 +26,7 @@ class Entry(NamedTuple):
     user: str | None = None
 
 
-class Posting(NamedTuple):
+class EntryLine(NamedTuple):
     """One line of an entry. `party` is a key of `LedgerFile.parties`, or else stands as the name."""
 
     line: int
@@ -43,7 +43,7 @@ class Posting(NamedTuple):
 
 _SCHEMA = {
     name: SCHEMAS[Kind.JOURNAL][name]
-    for name in ("entry_id", *Entry._fields, "line", "account", "amount", *Posting._fields[4:])
+    for name in ("entry_id", *Entry._fields, "line", "account", "amount", *EntryLine._fields[4:])
 }
 
 
@@ -77,7 +77,7 @@ class LedgerFile:
     _rows: list[tuple[object, ...]] = field(default_factory=list)
     _batches: list[pl.DataFrame] = field(default_factory=list)
 
-    def add(self, entry: Entry, postings: list[Posting]) -> None:
+    def add(self, entry: Entry, postings: list[EntryLine]) -> None:
         """Add one entry."""
         totals, shared = self.totals, (self.totals["number of entries"], *entry)
         for posting in postings:

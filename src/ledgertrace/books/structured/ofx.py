@@ -29,7 +29,7 @@ _MONEY_IN = ("CREDIT", "DEP", "DIRECTDEP", "INT", "DIV")
 _MONEY_OUT = ("DEBIT", "CHECK", "DIRECTDEBIT", "FEE", "SRVCHG", "CASH", "POS", "PAYMENT", "REPEATPMT")
 _REFUND = re.compile(r"(?i)refund|revers|return|rebate")
 
-_Fields = dict[str, str]
+_Tags = dict[str, str]
 
 
 @dataclass
@@ -38,8 +38,8 @@ class _Response:
 
     line: int
     is_card: bool
-    fields: _Fields = field(default_factory=dict)
-    items: list[tuple[int, _Fields]] = field(default_factory=list)
+    fields: _Tags = field(default_factory=dict)
+    items: list[tuple[int, _Tags]] = field(default_factory=list)
 
 
 def read(path: Path, _: FileSettings) -> BankFile:
@@ -65,7 +65,7 @@ def read(path: Path, _: FileSettings) -> BankFile:
     return file
 
 
-def _is_pending(fields: _Fields) -> bool:
+def _is_pending(fields: _Tags) -> bool:
     return "STMTTRNP" in fields or fields.get("TRNTYPE", "").upper() == "HOLD"
 
 
@@ -74,7 +74,7 @@ def _responses(text: str) -> tuple[list[_Response], list[int]]:
     responses: list[_Response] = []
     failures: list[int] = []
     current: _Response | None = None
-    item: _Fields | None = None
+    item: _Tags | None = None
     tag, line, issued = "", 1, ""
     for line, tag, value in _tags(text):
         _check_place(tag, line, item)
@@ -100,7 +100,7 @@ def _responses(text: str) -> tuple[list[_Response], list[int]]:
     return responses, failures
 
 
-def _check_place(tag: str, line: int, item: _Fields | None) -> None:
+def _check_place(tag: str, line: int, item: _Tags | None) -> None:
     if tag == "INVTRAN":
         cause = "it lists trades in securities, which are not bank movements"
         raise DamageError(line, cause, "Download the cash account's statement instead.")
@@ -149,7 +149,7 @@ def _number(text: str | None) -> str:
     return figure.replace(",", ".")
 
 
-def _movement(line: int, fields: _Fields, currency: str | None) -> Movement:
+def _movement(line: int, fields: _Tags, currency: str | None) -> Movement:
     is_deletion = fields.get("CORRECTACTION", "").upper() == "DELETE"
     units = amount(_number(fields.get("TRNAMT")), line)
     # Under ORIGCURRENCY, the amount has already been converted to the statement's currency.

@@ -6,7 +6,7 @@ from pathlib import Path
 from ledgertrace.books.completeness.report import Comparison
 from ledgertrace.books.file_settings import FileSettings
 from ledgertrace.books.structured.fields import DamageError, amount, day
-from ledgertrace.books.structured.ledgers import AccountBalances, Entry, LedgerFile, Posting
+from ledgertrace.books.structured.ledgers import AccountBalances, Entry, EntryLine, LedgerFile
 from ledgertrace.books.structured.markup import Element, root_signature, stream
 
 SIGNATURE = root_signature("AuditFile")
@@ -87,7 +87,7 @@ def _add_entry(ledger: LedgerFile, entry: Element) -> None:
             raise DamageError(line.line, "a line has neither a debit nor a credit amount")
         key, code = _party(line) or party or (None, None)
         postings.append(
-            Posting(
+            EntryLine(
                 line=line.line,
                 account=line.text("AccountID"),
                 debit=amount(debit, line.line) if debit else 0,

@@ -9,7 +9,7 @@ from charset_normalizer import from_bytes
 
 from ledgertrace.books.file_settings import FileSettings
 from ledgertrace.books.structured.fields import MAX_LINE, DamageError, amount, day, read_lines
-from ledgertrace.books.structured.ledgers import AccountBalances, Entry, LedgerFile, Posting
+from ledgertrace.books.structured.ledgers import AccountBalances, Entry, EntryLine, LedgerFile
 
 SIGNATURE = re.compile(r"\A\s*#(?:FLAGGA\s+\"?[01]|SIETYP\s|FORMAT\s+\"?PC8)")
 
@@ -29,7 +29,7 @@ _IF_EMPTY = (
 class _Voucher(NamedTuple):
     entry: Entry
     memo: str | None
-    postings: list[Posting]
+    postings: list[EntryLine]
 
 
 def read(path: Path, _: FileSettings) -> LedgerFile:
@@ -97,7 +97,7 @@ def _read_header_item(ledger: LedgerFile, number: int, label: str, fields: list[
         ledger.left_out[_NOT_POSTED[label]].append(number)
 
 
-def _posting(number: int, fields: list[str], memo: str | None) -> Posting:
+def _posting(number: int, fields: list[str], memo: str | None) -> EntryLine:
     account, objects, figure, _date, text = fields[:5]
     if not objects.startswith("{"):
         raise DamageError(number, "a #TRANS line lacks its list of objects")
@@ -105,7 +105,7 @@ def _posting(number: int, fields: list[str], memo: str | None) -> Posting:
     tags = dict(zip(pairs[::2], pairs[1::2], strict=False))
     role = next((role for role in (_CUSTOMER, _SUPPLIER) if tags.get(role)), None)
     units = amount(figure, number)
-    return Posting(
+    return EntryLine(
         number,
         account or None,
         max(units, 0),

@@ -5,7 +5,7 @@ from pathlib import Path
 from ledgertrace.books.completeness.report import Comparison
 from ledgertrace.books.file_settings import FileSettings
 from ledgertrace.books.structured.fields import DamageError, amount, day
-from ledgertrace.books.structured.ledgers import Entry, LedgerFile, Posting
+from ledgertrace.books.structured.ledgers import Entry, EntryLine, LedgerFile
 from ledgertrace.books.structured.markup import Element, root_signature, stream
 
 SIGNATURE = root_signature("auditfile")
@@ -60,7 +60,7 @@ def _amount(text: str | None, line: int) -> int:
     return amount(text and text.replace(",", "."), line)  # version 2 files may have a decimal comma
 
 
-def _posting(element: Element, memo: str | None) -> Posting:
+def _posting(element: Element, memo: str | None) -> EntryLine:
     line, side = element.line, element.text("amntTp")
     debit, credit = element.text("debitAmount"), element.text("creditAmount")
     if side in ("D", "C"):
@@ -71,7 +71,7 @@ def _posting(element: Element, memo: str | None) -> Posting:
     else:
         raise DamageError(line, "a line is marked as neither a debit nor a credit")
     party = element.text("custSupID")
-    return Posting(
+    return EntryLine(
         line,
         element.text("accID", "accountID"),
         *sides,

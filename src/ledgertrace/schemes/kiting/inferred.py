@@ -15,7 +15,7 @@ from ledgertrace.matching.transfers import PAIR
 from ledgertrace.schemes.kiting.priors import PRIORS
 from ledgertrace.schemes.scheme import WORTH_A_LOOK
 
-Route = tuple[str, str]
+AccountPair = tuple[str, str]
 ROUTE = ["source", "target"]
 
 _BUSIEST_ACCOUNTS = 12  # a bound on the work in a large book
@@ -27,7 +27,7 @@ class Inference(NamedTuple):
     """The ids `paid` and `received` of each guess, the weight of each route, and the deposits by account."""
 
     pairs: pl.DataFrame
-    weights: dict[Route, float]
+    weights: dict[AccountPair, float]
     deposits: dict[str, pl.DataFrame]
 
     def meeting(self, account: str, cheques: Items, calendar: WorkingDays) -> Coupling:
@@ -38,7 +38,7 @@ class Inference(NamedTuple):
         return couple(*streams, calendar, range(-1, 1), ranks=True, held=True)
 
 
-class _Trial(NamedTuple):
+class _Foretelling(NamedTuple):
     """How some deposits foretell some withdrawals."""
 
     coupling: Coupling
@@ -61,7 +61,7 @@ def infer_cheques(loose: pl.DataFrame, traced: pl.DataFrame, calendar: WorkingDa
     ]
 
     @cache
-    def trial(route: Route) -> _Trial:
+    def trial(route: AccountPair) -> _Foretelling:
         # Money needs two hops to come back to the account that it left.
         lags = range(2, PRIORS.clearing.stop) if route[0] == route[1] else PRIORS.clearing
         return _foretold(banked[route[1]], drawn[route[0]], calendar, lags)
@@ -71,13 +71,13 @@ def infer_cheques(loose: pl.DataFrame, traced: pl.DataFrame, calendar: WorkingDa
     }
     search = math.log(len(sources) * len(targets))
     known = set(traced.filter(pl.len().over(ROUTE) >= PRIORS.fewest_laps).select(ROUTE).rows())
-    taken: dict[Route, tuple[float, _Trial]] = {}
+    taken: dict[AccountPair, tuple[float, _Foretelling]] = {}
 
-    def take(route: Route, weight: float, found: _Trial) -> None:
+    def take(route: AccountPair, weight: float, found: _Foretelling) -> None:
         if all(route[0] != source and route[1] != target for source, target in taken):
             taken[route] = weight, found
 
-    def close(route: Route, found: _Trial, needed: float) -> None:
+    def close(route: AccountPair, found: _Foretelling, needed: float) -> None:
         """No other route could close the path, so its test does not pay for the search over pairs."""
         if found.coupling.weight > needed:
             take(
@@ -129,13 +129,15 @@ def _unnamed_items(loose: pl.DataFrame) -> tuple[dict[str, pl.DataFrame], dict[s
 
 def _foretold(
     deposits: pl.DataFrame, withdrawals: pl.DataFrame, calendar: WorkingDays, lags: range
-) -> _Trial:
+) -> _Foretelling:
     """Couple the daily totals of all items, or of just the largest, which small business does not blur."""
     choices = [(deposits, withdrawals)]
     if max(len(deposits), len(withdrawals)) > PRIORS.largest_items:
         choices.append((_largest(deposits), _largest(withdrawals)))
     trials = [
-        _Trial(couple(calendar.totals(one), calendar.totals(other), calendar, lags, ranks=True), one, other)
+        _Foretelling(
+            couple(calendar.totals(one), calendar.totals(other), calendar, lags, ranks=True), one, other
+        )
         for one, other in choices
     ]
     weight = float(log_mean(np.array([each.coupling.weight for each in trials])))
@@ -147,7 +149,7 @@ def _largest(items: pl.DataFrame) -> pl.DataFrame:
     return items.top_k(PRIORS.largest_items, by=["amount", "id"])
 
 
-def _cheques(trial: _Trial, calendar: WorkingDays) -> list[tuple[int, int]]:
+def _cheques(trial: _Foretelling, calendar: WorkingDays) -> list[tuple[int, int]]:
     """Name the cheques behind each coupled day: the largest ones that the day's deposits could hold."""
 
     def by_day(lines: pl.DataFrame) -> dict[int, list[tuple[int, int]]]:
@@ -172,7 +174,7 @@ def _cheques(trial: _Trial, calendar: WorkingDays) -> list[tuple[int, int]]:
 
 def _closing(
     path: pl.DataFrame, deposits: pl.DataFrame, withdrawals: pl.DataFrame, calendar: WorkingDays
-) -> _Trial:
+) -> _Foretelling:
     """Test the one route that would close a path.
 
     The path says when to look, and at what sizes. Not every deposit holds a cheque, but every cheque was
@@ -194,10 +196,10 @@ def _closing(
     found = couple(
         calendar.totals(withdrawals), calendar.totals(deposits), calendar, back, ranks=True, held=True
     )
-    return _Trial(replace(found, days=found.days + found.lags, lags=-found.lags), deposits, withdrawals)
+    return _Foretelling(replace(found, days=found.days + found.lags, lags=-found.lags), deposits, withdrawals)
 
 
-def _open_path(traced: pl.DataFrame) -> tuple[Route, pl.DataFrame] | None:
+def _open_path(traced: pl.DataFrame) -> tuple[AccountPair, pl.DataFrame] | None:
     """Follow the busiest run of transfers with float, from route to route, in both directions.
 
     Give the route that would close the path, and the path's transfers. Give nothing if it is a ring already.

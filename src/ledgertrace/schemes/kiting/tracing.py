@@ -27,7 +27,7 @@ _NO_EXCUSE = [BORROWING, "Loans made"]
 _LARGEST_LINES = 20_000
 
 # The names of the sources and of the targets, and then the other arrays of `Legs`.
-_Part = tuple[pl.Series, pl.Series, list[Ints | Mask]]
+_LegArrays = tuple[pl.Series, pl.Series, list[Ints | Mask]]
 
 
 def find_legs(ledger: Ledger, calendar: WorkingDays) -> tuple[Legs, Inference]:
@@ -55,7 +55,7 @@ def find_legs(ledger: Ledger, calendar: WorkingDays) -> tuple[Legs, Inference]:
     return legs[sort_order(legs.date, legs.received, legs.paid)], inference
 
 
-def _part(moved: pl.DataFrame, way: int) -> _Part:
+def _part(moved: pl.DataFrame, way: int) -> _LegArrays:
     numbers = [integers(moved[name]) for name in ("amount", "paid", "received", "date", "debited")]
     marks = moved["float"].is_not_null().to_numpy(), np.full(len(moved), way)
     return moved["source"].cast(pl.String), moved["target"].cast(pl.String), [*numbers, *marks]
@@ -106,7 +106,7 @@ def _completed(ledger: Ledger, traced: pl.DataFrame, loose: pl.DataFrame) -> pl.
     return describe(ledger, assign(pairs.sort("lag", "left", "right")).select("paid", "received"))
 
 
-def _outside(loose: pl.DataFrame) -> tuple[_Part, Mask]:
+def _outside(loose: pl.DataFrame) -> tuple[_LegArrays, Mask]:
     """Take the dealings with any name, or else any ledger account, that pays in about as much as it gets.
 
     The second result marks them among the lines.

@@ -27,7 +27,7 @@ _HOPELESS = 0.1
 
 
 @dataclass(frozen=True)
-class Ring:
+class LappingRing:
     """The links of one scheme, each payment in one at most, and the evidence for it."""
 
     links: Links
@@ -35,7 +35,7 @@ class Ring:
     victims: Mask
 
 
-def find_rings(accounts: Settlement, paid: Payments, identities: Links) -> list[Ring]:
+def find_rings(accounts: Settlement, paid: Payments, identities: Links) -> list[LappingRing]:
     """Grow a ring from each chain, and each pair of customers, that stands out from chance.
 
     A scheme that touches most credits has no few victims. It starts from all the links that pass on.
@@ -71,9 +71,9 @@ def find_rings(accounts: Settlement, paid: Payments, identities: Links) -> list[
 
 def _narrow_rings(
     splits: Splits, book: Candidates, chains: list[Chain], pairs: list[list[int]]
-) -> list[Ring]:
+) -> list[LappingRing]:
     """Grow rings from one seed after another. A customer whom a likely ring has taken is in no later one."""
-    rings: list[Ring] = []
+    rings: list[LappingRing] = []
     taken = np.zeros(book.paid.size, np.bool_)
     for customers in [chain.payers for chain in chains] + pairs:
         if taken[customers].any() or any(ring.victims[customers].all() for ring in rings):
@@ -88,7 +88,7 @@ def _narrow_rings(
     return [ring for ring in rings if total(ring.terms) > SURE or not (ring.victims & taken).any()]
 
 
-def _ring(splits: Splits, whole_book: Candidates, seed: Mask, terms: list[Term]) -> Ring:
+def _ring(splits: Splits, whole_book: Candidates, seed: Mask, terms: list[Term]) -> LappingRing:
     """Search closely among a ring's customers, and again if that changes who they are.
 
     `terms` are the evidence so far, if any. They are kept unless the ring's own are stronger.
@@ -98,7 +98,7 @@ def _ring(splits: Splits, whole_book: Candidates, seed: Mask, terms: list[Term])
         book, found = _examine(splits, whole_book, victims)
         terms = max(terms or found, found, key=total)
         if total(terms) < 0 and total(found) < -math.log(len(splits.paid.day)):
-            return Ring(NO_LINKS, (), np.zeros_like(seed))
+            return LappingRing(NO_LINKS, (), np.zeros_like(seed))
         belonging = grow(book, victims)
         wanted = belonging > 0
         # A victim whose covers come in many pieces shows only from within, so a near miss is given a try.
@@ -111,7 +111,9 @@ def _ring(splits: Splits, whole_book: Candidates, seed: Mask, terms: list[Term])
         victims, tried = wanted, tried | wanted
     chosen = named_links(book, belonging > SURE)
     chosen = chosen if chosen.sum() >= PRIORS.fewest_links else book.among(victims)
-    return Ring(book.links.where(chosen), (*terms, search_term(3, "ways to weigh the covers")), belonging > 0)
+    return LappingRing(
+        book.links.where(chosen), (*terms, search_term(3, "ways to weigh the covers")), belonging > 0
+    )
 
 
 def _examine(splits: Splits, known: Candidates, ring: Mask) -> tuple[Candidates, list[Term]]:

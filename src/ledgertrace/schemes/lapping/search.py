@@ -12,7 +12,7 @@ from ledgertrace.schemes.lapping.banking import late_banking
 from ledgertrace.schemes.lapping.listing import dated_receipts, queued_invoices
 from ledgertrace.schemes.lapping.payers import payer_links
 from ledgertrace.schemes.lapping.payments import WHOLE, Payments, payments_of
-from ledgertrace.schemes.lapping.rings import Ring, find_rings
+from ledgertrace.schemes.lapping.rings import LappingRing, find_rings
 from ledgertrace.schemes.lapping.schedule import trace
 from ledgertrace.schemes.scheme import CannotTestError, Lead, Search
 from ledgertrace.wording import counted
@@ -43,7 +43,7 @@ def search(ledger: Ledger) -> Search:
     return Search(f"{counted(customers, 'customer')} and {counted(len(paid.day), 'payment')}", leads, cleared)
 
 
-def _traced(ring: Ring, accounts: Settlement, paid: Payments) -> Lead:
+def _traced(ring: LappingRing, accounts: Settlement, paid: Payments) -> Lead:
     schedule = trace(ring.links, paid, accounts)
     parties = {name for step in schedule for name in (step.source, step.target) if name}
     form = "whole-cheques" if (paid.manner[ring.links.pieces] == WHOLE).mean() > 0.5 else "split-cheques"

@@ -29,7 +29,7 @@ _CLEARED = (
 
 
 @dataclass(frozen=True)
-class _Stretch:
+class _RecentPart:
     """The last part of every record, with the evidence of each test."""
 
     records: Records
@@ -89,7 +89,7 @@ def search_records(table: SeriesTable, returns: Floats) -> tuple[list[Lead], dic
         reward = np.where(is_steady, records.reward_evidence(riskless, most), -1e3)
         is_open &= ~sells_options & ~whole.is_revalued
         kink = np.where(is_open, records.kink_evidence(), -1e3)
-        stretches.append(_Stretch(records, share, riskless, most, reward, records.loss_evidence(), kink))
+        stretches.append(_RecentPart(records, share, riskless, most, reward, records.loss_evidence(), kink))
     weights = np.concatenate([stretch.weights for stretch in stretches])
     strongest, searched = weights.max(axis=0), int(is_risky.sum())
     is_lead = strongest > np.log(2 * max(searched, 1) / WORTH_A_LOOK)
@@ -104,7 +104,7 @@ def search_records(table: SeriesTable, returns: Floats) -> tuple[list[Lead], dic
 
 
 def _lead(
-    table: SeriesTable, row: int, stretch: _Stretch, is_kink: bool, searched: int, market: Floats
+    table: SeriesTable, row: int, stretch: _RecentPart, is_kink: bool, searched: int, market: Floats
 ) -> Lead:
     name, returns = table.names[row], stretch.records.returns[row]
     at = np.flatnonzero(~np.isnan(returns))
@@ -128,7 +128,7 @@ def _lead(
     return Lead("no-small-losses" if is_kink else "few-losses", (name,), steps, (*terms, allowance), curves)
 
 
-def _reward_terms(stretch: _Stretch, row: int) -> list[Term]:
+def _reward_terms(stretch: _RecentPart, row: int) -> list[Term]:
     records = stretch.records
     reward = (
         f"It gained {records.yearly[row]:.1%} a year and varied by {records.volatility[row]:.1%}, a Sharpe "
@@ -145,7 +145,7 @@ def _reward_terms(stretch: _Stretch, row: int) -> list[Term]:
     ]
 
 
-def _kink_terms(stretch: _Stretch, row: int) -> list[Term]:
+def _kink_terms(stretch: _RecentPart, row: int) -> list[Term]:
     losses, gains, due = (each[stretch.kink[:, row].argmax(), row] for each in stretch.records.near_zero)
     detail = (
         f"Of the {losses + gains} results nearest to zero, {losses} were losses; the test assumes that "
