@@ -76,7 +76,7 @@ def bunched(steps: Steps, week: Week) -> Iterator[Signal]:
         flow, cited = steps.states[steps.state[own[0]]], own[week.inside[own]]
         clause = (
             f"its {plural(flow)} peaked in the {week.name} week of {found.hits} of {len(found.ends)} "
-            f"quarters, where its peers' dates would give {found.expected:.1f}"
+            f"quarters, where about {found.expected:.1f} would by chance, going by its peers"
         )
         shares = len(cited) / len(own), round(float(week.inside[peers].mean()), 4)
         state = f"{flow}, in a quarter's {week.name} week"
