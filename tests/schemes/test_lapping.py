@@ -13,6 +13,7 @@ from ledgertrace.schemes.lapping import SCHEME, splits
 from ledgertrace.schemes.lapping.groups import groups_of
 from ledgertrace.schemes.lapping.payments import payments_of
 from ledgertrace.schemes.scheme import CannotTestError
+from ledgertrace.simulate import simulate
 from tests.schemes.lapping_books import (
     START,
     TWINS,
@@ -121,6 +122,11 @@ def test_covers_are_traced_though_the_invoices_date_from_before_the_book(honest)
     rows, victims, _ = Clerk(VICTIMS, top_ups=0.3).lap(honest)
     rows = [each for each in rows if each["type"] == "payment" or each["party"] not in victims]
     assert named(ledger(rows, without=BARE)) == VICTIMS
+
+
+def test_a_ring_whose_visible_links_form_no_chain_is_found_from_the_customers_that_they_name():
+    made = simulate("receivables", ["lapping:opportunist"], 30016, layout="no-receipts")
+    assert named(unify([made.book], Engagement())[0]) == list(made.truth[0].parties)
 
 
 def test_two_clerks_give_two_leads(honest):

@@ -75,7 +75,10 @@ def _narrow_rings(
     """Grow rings from one seed after another. A customer whom a likely ring has taken is in no later one."""
     rings: list[LappingRing] = []
     taken = np.zeros(book.paid.size, np.bool_)
-    for customers in [chain.payers for chain in chains] + pairs:
+    # Where most covers leave no link, no chain forms, but the links that do show keep naming a few customers.
+    often_named = np.flatnonzero(book.times_named(book.links.odds > 1) >= PRIORS.fewest_links).tolist()
+    last_resort = [often_named] if 2 <= len(often_named) <= PRIORS.most_victims else []
+    for customers in [chain.payers for chain in chains] + pairs + last_resort:
         if taken[customers].any() or any(ring.victims[customers].all() for ring in rings):
             continue
         theirs = [chain for chain in chains if not set(chain.payers).isdisjoint(customers)]
