@@ -126,7 +126,7 @@ def test_covers_are_traced_though_the_invoices_date_from_before_the_book(honest)
 
 def test_a_ring_whose_visible_links_form_no_chain_is_found_from_the_customers_that_they_name():
     made = simulate("receivables", ["lapping:opportunist"], 30016, layout="no-receipts")
-    assert named(unify([made.book], Engagement())[0]) == list(made.truth[0].parties)
+    assert named(made.book) == list(made.truth[0].parties)
 
 
 def test_two_clerks_give_two_leads(honest):
