@@ -131,6 +131,11 @@ def test_names_beat_numbers_and_topics_follow_the_postings():
     assert [found[number] for number in names] == ["loan-asset", "revenue", "expense", "other-asset"]
 
 
+def test_other_assets_are_no_cash_though_numbered_beside_the_bank():
+    entries = [*trading("1010", "1200", "2000", "4000", "6100"), (5, "1090", "1200", 70, None)]
+    assert classes(with_names(journal(entries), {"1090": "Other Current Assets"}))["1090"] == "other-asset"
+
+
 def test_a_customer_named_like_a_bank_stays_a_customer():
     records = journal(trading("512000", "411NORD", "401000", "707000", "613200"))
     assert classes(with_names(records, {"411NORD": "Banque du Nord"}))["411NORD"] == "receivable"

@@ -173,6 +173,11 @@ def test_too_few_events_cannot_be_tested():
     assert (test.status, "at least 20 events" in test.reason) == ("not-run", True)
 
 
+def test_a_quarterly_rhythm_in_monthly_balances_is_no_cycle():
+    book = simulate("series", [], 31007, layout="balances").book
+    assert screened(unify([book], lt.Engagement())).findings == []
+
+
 def test_series_that_repeat_and_series_that_are_seasonal():
     random, months = np.random.default_rng(2), 96
     columns = {name: random.normal(0.005, 0.03, months) for name in ("honest", "copied")}

@@ -95,7 +95,7 @@ RULES = [
          "(frais|services) bancaires?, (spese|gastos|comisiones|despesas) bancari*, variations? ~ stocks?, "
          "dotations?", Class.EXPENSE),
     Rule("accumulated ~ (dep*|amort*), accum* dep*, acc dep*, original cost, at cost, "
-         "^other (receivables?|debtors), leasehold improvements, "
+         "^other (receivables?|debtors), ^(other|sundry) (current )?assets?$, leasehold improvements, "
          "(transfers?|funds) in transit, virements? internes?, geldtransit, kruisposten, suspense, "
          "compte d attente", Class.OTHER_ASSET),
     Rule("(sales|revenue) ~ (returns?|discounts?|allowances?|refunds?|rebates?|credits?), "

@@ -53,7 +53,7 @@ def search_series(ledger: Ledger) -> list[Search]:
         season, lags = max(round(yearly / 52 if yearly >= _DAILY else yearly), 1), np.arange(2, len(moved))
         # Last season's figures are near this season's anyway, and a season may repeat each quarter too.
         near_lags = off_season = lags[lags % season > 0] if season > 1 else lags
-        if is_seasonal := _is_seasonal(moved, season):
+        if is_seasonal := _is_seasonal(moved, season) or _is_quarterly(moved, season):
             cleared[name] = "The figures follow the calendar in the same way throughout their history."
             lags, near_lags = off_season, lags[np.gcd(lags, season) == 1]
         exact = _best_copy(values, 0.0, lags)
@@ -83,6 +83,11 @@ def _is_seasonal(moves: Floats, season: int) -> bool:
     ranks = (ordered.searchsorted(moves) + ordered.searchsorted(moves, "right")) / (2 * len(moves)) - 0.5
     agreement = ranks[season:] * ranks[:-season] / max(float(np.mean(ranks**2)), 1e-9)
     return bool(min(part.mean() for part in np.array_split(agreement, 3)) > _SEASONAL)
+
+
+def _is_quarterly(moves: Floats, season: int) -> bool:
+    """Tell a quarterly rhythm from smoothness, which shows at a shorter lag too."""
+    return season % 4 == 0 and _is_seasonal(moves, season // 4) and not _is_seasonal(moves, season // 4 - 1)
 
 
 def _best_copy(values: Floats, tolerance: float, lags: Ints) -> _Copy:
