@@ -53,12 +53,12 @@ def test_from_an_empty_start_to_a_scan_with_no_terminal(page, server):
         {"name": name, "mimeType": "text/csv", "buffer": text.encode()} for name, text in files.items()
     ]
     page.locator(".ready input[type=file]").set_input_files(uploads)
+    expect(page.locator(".notice")).to_contain_text("letter.csv, line 1: the headers")
+    press(page, "Remove letter.csv")
     expect(page.locator(".notice.warn")).to_contain_text("day-first or month-first")
     expect(page.get_by_role("group", name="First rows, as saved")).to_contain_text("03/04/2025")
     page.get_by_label("Date order").select_option("day-first")
     press(page, "Answer")
-    expect(page.locator(".notice")).to_contain_text("letter.csv, line 1: the headers")
-    press(page, "Remove letter.csv")
 
     page.get_by_role("link", name="gl.csv").click()
     expect(page.get_by_role("group", name="as read")).to_contain_text("3 Apr 2025")
