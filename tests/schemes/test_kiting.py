@@ -11,7 +11,7 @@ from ledgertrace.matching.ordinary import claims
 from ledgertrace.schemes.kiting import SCHEME
 from ledgertrace.schemes.kiting.funds import is_refinanced
 from ledgertrace.schemes.kiting.tracing import find_legs
-from ledgertrace.simulate import PLANTERS
+from ledgertrace.simulate import PLANTERS, simulate
 from tests.schemes.shop import (
     BANKS,
     DAYS,
@@ -169,6 +169,12 @@ def test_reversed_sweeps_are_no_kite(later, reposted):
         shop.entries += [undone, undone._replace(lines=[(name, -x) for name, x in undone.lines])]
     for books in ([shop.journal()], [shop.journal(), statements]):
         assert not SCHEME.search(ledger_of(*books)).leads
+
+
+def test_cheques_between_two_swept_accounts_are_no_kite():
+    # Each cheque is funded from the hub and swept back to it, which closes a circle of three.
+    book = simulate("journal", ["smoothing:reserve"], 32138, layout="journal").book
+    assert not findings(SCHEME, book)
 
 
 def test_equal_cheques_that_cross_are_no_reversals():

@@ -11,7 +11,7 @@ from ledgertrace.matching.matcher import assign, candidates, column
 from ledgertrace.matching.ordinary.cash_lines import with_other_sides
 from ledgertrace.matching.ordinary.claim import Claim
 from ledgertrace.matching.transfers import bank_lines, transfers
-from ledgertrace.models.arrays import Ints
+from ledgertrace.models.arrays import Ints, Mask
 
 # The other side of a cash line that may be a movement of funds, and is no sale or purchase.
 OUTSIDE_TRADE = ["cash", "debt", "loan-asset", "equity", "other-asset", "other-liability", "unknown"]
@@ -31,13 +31,14 @@ def claims(ledger: Ledger) -> list[Claim]:
     # Where no statement shows when it was paid, a cheque may have floated.
     no_cheque = ledger.movements["cheque"].gather(traced["paid"]).is_null()
     prompt = rows(moved, (traced["float"] <= 0).fill_null(no_cheque).to_numpy())
-    outside = _other_lines(ledger, moved)
+    lines = _lines(ledger)
+    outside = rows(lines, np.flatnonzero(np.isin(lines["id"], _legs(moved), invert=True, kind="table")))
     found, is_taken = [], np.zeros(len(ledger.movements), np.bool_)
     for name, reason, ids in (
         (
             "Sweeps and zero-balance accounts",
             "The transfers only offset the account's own receipts and payments, and gain no float.",
-            _swept(prompt, outside),
+            _swept(prompt, outside, lines),
         ),
         (
             "Overnight loans and deposits",
@@ -56,8 +57,8 @@ def claims(ledger: Ledger) -> list[Claim]:
     return found
 
 
-def _other_lines(ledger: Ledger, moved: Columns) -> Columns:
-    """Give the bank lines that are no leg of a transfer, each dated at the bank if that is known."""
+def _lines(ledger: Ledger) -> Columns:
+    """Give the bank lines, each dated at the bank if that is known."""
     lines, contra = bank_lines(ledger), pl.col("contra_class")
     facts = lines.select(
         date=pl.coalesce("cleared", "date"),
@@ -68,7 +69,7 @@ def _other_lines(ledger: Ledger, moved: Columns) -> Columns:
     table: Columns = {name: enum_codes(lines[name]) for name in ("account", "party", "contra_account")}
     table |= {each.name: each.to_numpy() for each in (lines["id"], lines["amount"], *facts.drop("date"))}
     table["date"] = day_numbers(facts["date"])
-    return rows(table, np.flatnonzero(np.isin(table["id"], _legs(moved), invert=True, kind="table")))
+    return table
 
 
 def _legs(moved: Columns) -> Ints:
@@ -76,7 +77,7 @@ def _legs(moved: Columns) -> Ints:
     return np.asarray(ids[ids != _UNSEEN])
 
 
-def _swept(prompt: Columns, outside: Columns) -> Ints:
+def _swept(prompt: Columns, outside: Columns, lines: Columns) -> Ints:
     """Find the transfers that offset an account's own business: day by day, or at least in total."""
     if len(prompt["paid"]) < _FEWEST:
         return prompt["paid"][:0]
@@ -102,7 +103,8 @@ def _swept(prompt: Columns, outside: Columns) -> Ints:
     is_exact = (amounts == went - came) | (
         (sums_by(amounts, days) == went - came) & (amounts >= -came) & (amounts <= went)
     )
-    is_exact &= sums_by(is_exact, routes) >= _FEWEST
+    # An account that is swept also sweeps what it pays to, or receives from, the client's other accounts.
+    is_exact = (is_exact | _leave_no_change(sides, lines)) & (sums_by(is_exact, routes) >= _FEWEST)
 
     # A journal dates cheques when they are written, and a bank may sweep in round sums or a day late.
     # Then the days do not agree, but the totals do, and money never goes both ways on one day.
@@ -127,6 +129,13 @@ def _swept(prompt: Columns, outside: Columns) -> Ints:
     is_swept &= funded + drawn >= (1 - _NEARLY_ALL) * (receipts + payments)
     is_swept &= np.abs(funded - drawn - payments + receipts) <= _UNEVEN * (receipts + payments)
     return _legs(rows(sides, is_exact | is_swept[routes]))
+
+
+def _leave_no_change(sides: Columns, lines: Columns) -> Mask:
+    """Mark the transfers of the days that end with their account as it began."""
+    size = len(lines["date"])
+    cells = group_numbers(*(np.append(lines[name], sides[name]) for name in ("account", "date")))
+    return np.asarray(group_sums(cells[:size], lines["amount"], cells.max() + 1)[cells[size:]] == 0)
 
 
 def _returned(ledger: Ledger, prompt: Columns, outside: Columns) -> Ints:
