@@ -82,7 +82,7 @@ def screening(name: str, paths: list[Path]) -> Work:
     ledgers = unify(load(paths, lt.Engagement()).books, lt.Engagement())
     scheme = next(scheme for scheme in registry.SCHEMES if scheme.name == name)
     # Each run starts from the bare movements, so a scheme pays for the views that it needs.
-    return lambda: examine([replace(ledger, _views={}) for ledger in ledgers], [scheme]) and None
+    return lambda: examine([replace(ledger) for ledger in ledgers], [scheme]) and None
 
 
 def unifying(paths: list[Path]) -> Work:
@@ -92,7 +92,7 @@ def unifying(paths: list[Path]) -> Work:
 
 def reconciling(paths: list[Path]) -> Work:
     (ledger,) = unify(load(paths, lt.Engagement()).books, lt.Engagement())
-    return lambda: reconciliations(replace(ledger, _views={})) and None
+    return lambda: reconciliations(replace(ledger)) and None
 
 
 def writing(paths: list[Path]) -> Work:
