@@ -7,8 +7,8 @@ import polars as pl
 
 from ledgertrace.encoding.encoded import order_steps
 from ledgertrace.encoding.flows import CREDITED, DEBITED, FLOWS, SIDES, touching
-from ledgertrace.encoding.transactions import codes, transactions
-from ledgertrace.flows.codes import day_numbers, enum_names
+from ledgertrace.encoding.transactions import transactions
+from ledgertrace.flows.codes import day_numbers, enum_codes, enum_names
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.matcher import sort_order
 from ledgertrace.models.arrays import Ints, Mask, look_up, run_starts
@@ -46,7 +46,7 @@ def past_steps(ledger: Ledger) -> PastSteps:
     """Compare each transaction with those before it."""
     made = transactions(ledger)
     flow, amount, day = made["flow"].to_numpy(), made["amount"].to_numpy(), day_numbers(made["date"])
-    party, credit, debit = (codes(made[name]) for name in ("party", "credit", "debit"))
+    party, credit, debit = (enum_codes(made[name]) for name in ("party", "credit", "debit"))
     size = len(enum_names(made["debit"])) + 1
     uses = np.bincount(credit + 1, minlength=size) + np.bincount(debit + 1, minlength=size)
     uses[0] = 2 * len(made) + 1

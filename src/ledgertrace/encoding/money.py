@@ -7,9 +7,9 @@ import polars as pl
 
 from ledgertrace.encoding.encoded import Encoded, order_steps
 from ledgertrace.encoding.flows import DEBITED, FLOWS, OUTSIDE, SIDES
-from ledgertrace.encoding.transactions import activity, codes, flow_codes, transactions
+from ledgertrace.encoding.transactions import activity, flow_codes, transactions
 from ledgertrace.flows.calendar import calendars
-from ledgertrace.flows.codes import day_numbers, enum_names, name_codes
+from ledgertrace.flows.codes import day_numbers, enum_codes, enum_names, name_codes
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.models.arrays import Ints
 
@@ -40,7 +40,7 @@ def timings(ledger: Ledger, days: Ints) -> Ints:
 def party_order(ledger: Ledger) -> Ints:
     """Give the positions of the transactions that name a party, in order of party and then of time."""
     made = transactions(ledger)
-    party = codes(made["party"])
+    party = enum_codes(made["party"])
     order = order_steps(party, day_numbers(made["date"]), made["id"].to_numpy(), ledger.engagement.seed)
     return order[made["party"].null_count() :]
 
@@ -59,7 +59,7 @@ def encode_money(ledger: Ledger, states: str, by: str) -> Encoded:
     if order is None:
         steps = steps.drop_nulls(by)
     owners, names = (
-        (codes(steps[by]), enum_names(steps[by]).to_list()) if by != "user" else name_codes(steps[by])
+        (enum_codes(steps[by]), enum_names(steps[by]).to_list()) if by != "user" else name_codes(steps[by])
     )
     state, labels, meaning = _states(ledger, steps, states, by)
     steps = steps.select("id", "date", "amount", owner=owners, state=state)
@@ -81,7 +81,7 @@ def _states(ledger: Ledger, steps: pl.DataFrame, states: str, by: str) -> tuple[
     if states == "account-class" and by != "account":
         return DEBITED[flow], SIDES, "the class of the account debited, which is where the money went"
     if states == "account-class":
-        other = codes(ledger.movements["contra_class"].gather(steps["id"])) % len(SIDES)
+        other = enum_codes(ledger.movements["contra_class"].gather(steps["id"])) % len(SIDES)
         other = np.where(other == SIDES.index(OUTSIDE), DEBITED[flow], other)  # money in, or out
         return other, SIDES, "the class of the account on the other side"
     if states == "account_name":

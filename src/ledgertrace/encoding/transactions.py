@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from ledgertrace.books.book import Kind
 from ledgertrace.encoding.flows import SIDES
-from ledgertrace.flows.codes import integers
+from ledgertrace.flows.codes import enum_codes, integers
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.cash import cash
 from ledgertrace.matching.ordinary import explained
@@ -15,14 +15,9 @@ from ledgertrace.models.arrays import Ints, Mask
 _COLUMNS = ("id", "entry", "date", "amount", "party", "user", "account", "contra_account")
 
 
-def codes(column: pl.Series) -> NDArray[np.int32]:
-    """Give an enum's codes, with -1 for a null."""
-    return column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-
-
 def flow_codes(lines: pl.DataFrame) -> NDArray[np.int32]:
     """Give the flow that each of some movements belongs to, as a position in `flows.FLOWS`."""
-    own, other = (codes(lines[name]) % len(SIDES) for name in ("account_class", "contra_class"))
+    own, other = (enum_codes(lines[name]) % len(SIDES) for name in ("account_class", "contra_class"))
     return np.where(lines["amount"].to_numpy() > 0, other * len(SIDES) + own, own * len(SIDES) + other)
 
 
@@ -33,7 +28,7 @@ def activity(ledger: Ledger) -> Mask:
     active = ~moved["opening"].to_numpy()
     if Kind.JOURNAL not in ledger.books or len(ledger.books) == 1:
         return active
-    in_journal, party = (moved["book"] == "journal").to_numpy(), codes(moved["party"])
+    in_journal, party = (moved["book"] == "journal").to_numpy(), enum_codes(moved["party"])
     is_named = np.zeros(party.max(initial=0) + 2, dtype=np.bool_)
     is_named[party[in_journal]] = is_named[-1] = True
     # A subledger adds the parties that the journal only totals, and a statement what was never booked.
@@ -55,7 +50,7 @@ def transactions(ledger: Ledger) -> pl.DataFrame:
     | `batch` | The entry names several parties |
     """
     moved = ledger.movements
-    entry, party, amount = integers(moved["entry"]), codes(moved["party"]), moved["amount"].to_numpy()
+    entry, party, amount = integers(moved["entry"]), enum_codes(moved["party"]), moved["amount"].to_numpy()
     size = 2 * np.abs(amount) + (amount > 0)  # of two equal lines, the debit
     largest, first = np.zeros(len(entry), np.int64), np.full(len(entry), len(entry), np.uint32)
     np.maximum.at(largest, entry, size)

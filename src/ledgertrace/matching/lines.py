@@ -121,7 +121,7 @@ class Lines:
         if not len(self):
             return self
         entries = self.ledger.movements["entry"].to_numpy()
-        near = Lines(self.ledger, np.flatnonzero(_entries_of(entries, self.ids).take(entries)))
+        near = Lines(self.ledger, np.flatnonzero(entries_of(entries, self.ids).take(entries)))
         keys, wanted = ((entries[some.ids].astype(np.int64) << 32) + some.party for some in (near, self))
         return near[np.isin(keys, wanted)]
 
@@ -147,7 +147,7 @@ class AllLines(Lines):
         """Keep those of some lines that share an entry with any of some others."""
         if not len(ids) or not len(others):
             return ids[:0]
-        return np.compress(_entries_of(self.entry, others)[self.entry[ids]], ids)
+        return np.compress(entries_of(self.entry, others)[self.entry[ids]], ids)
 
 
 _FETCHED = ("date", "amount", "account", "party", "contra_account")
@@ -165,7 +165,7 @@ def lines_of(ledger: Ledger, *postings: Posting) -> Lines:
     return Lines(ledger, np.flatnonzero(_in_any_book(postings).take(_sorts(ledger))))
 
 
-def _entries_of(entries: Ints, ids: Ints) -> Mask:
+def entries_of(entries: Ints, ids: Ints) -> Mask:
     """Mark, by number, the entries that hold some lines. `entries` has every movement's."""
     marks = np.zeros(int(entries.max()) + 1, np.bool_)
     marks[entries[ids]] = True

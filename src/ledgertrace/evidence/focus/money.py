@@ -10,7 +10,7 @@ from ledgertrace.books.money import UNIT, spell
 from ledgertrace.encoding.encoded import order_steps
 from ledgertrace.encoding.flows import FLOWS, one, plural
 from ledgertrace.encoding.money import party_order
-from ledgertrace.encoding.transactions import codes, transactions
+from ledgertrace.encoding.transactions import transactions
 from ledgertrace.evidence.baseline import FlowChange, compare_periods
 from ledgertrace.evidence.focus.chains import RARE_IN_BOOK, flows_followed, unlike_itself, unlike_peers
 from ledgertrace.evidence.focus.changes import changed
@@ -24,7 +24,7 @@ from ledgertrace.evidence.focus.traits import Trait, with_trait
 from ledgertrace.evidence.focus.waits import unusual_waits
 from ledgertrace.evidence.periods import periods
 from ledgertrace.flows.calendar import active_days
-from ledgertrace.flows.codes import day_numbers, to_date
+from ledgertrace.flows.codes import day_numbers, enum_codes, to_date
 from ledgertrace.models.arrays import Ints
 from ledgertrace.wording import long_date
 
@@ -121,7 +121,7 @@ def _first_days(steps: Steps) -> Ints:
     if steps.kind == "user":
         np.minimum.at(appears, steps.owners, steps.day[steps.first])
     else:  # any line will do, such as an opening balance or the other side of an entry
-        np.minimum.at(appears, codes(moved[steps.kind]), day_numbers(moved["date"]))
+        np.minimum.at(appears, enum_codes(moved[steps.kind]), day_numbers(moved["date"]))
     return np.asarray(appears[steps.owners])
 
 

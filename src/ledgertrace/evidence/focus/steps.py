@@ -9,12 +9,12 @@ import polars as pl
 from ledgertrace.encoding.behaviour import past_steps
 from ledgertrace.encoding.encoded import Encoded, first_of_each, number_groups, order_steps
 from ledgertrace.encoding.flows import FLOWS
-from ledgertrace.encoding.transactions import codes, is_ordinary, transactions
+from ledgertrace.encoding.transactions import is_ordinary, transactions
 from ledgertrace.evidence.focus.items import SubjectKind, UnusualTransition
 from ledgertrace.evidence.focus.peers import sums
 from ledgertrace.evidence.focus.signals import Reason, strongest
 from ledgertrace.evidence.periods import periods
-from ledgertrace.flows.codes import day_numbers, enum_names, name_codes
+from ledgertrace.flows.codes import day_numbers, enum_codes, enum_names, name_codes
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.models.arrays import Floats, Ints, Mask
 
@@ -148,5 +148,5 @@ class Steps:
 def other_accounts(steps: Steps) -> Ints:
     """Give each transaction's other account, beside the one that is its subject, or -1."""
     made = transactions(steps.ledger)
-    credit, debit = codes(made["credit"]), codes(made["debit"])
+    credit, debit = enum_codes(made["credit"]), enum_codes(made["debit"])
     return np.where(steps.subject == credit, debit, credit)

@@ -7,6 +7,7 @@ from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.cash import cash
 from ledgertrace.matching.groups import sums_by
+from ledgertrace.matching.lines import entries_of
 from ledgertrace.models.arrays import look_up
 
 # A longer entry is a batch, whose other lines may be other business.
@@ -20,9 +21,7 @@ def with_other_sides(ledger: Ledger, ids: pl.Series) -> pl.Series:
     lines, entries = cash(ledger), ledger.movements["entry"].to_numpy()
     wanted = integers(ids)
     at, is_cash = look_up(integers(lines["id"]), wanted)
-    is_wanted = np.zeros(len(entries), np.bool_)
-    is_wanted[entries[wanted[is_cash]]] = True
-    others = np.flatnonzero(is_wanted.take(entries))
+    others = np.flatnonzero(entries_of(entries, wanted[is_cash]).take(entries))
     short = others[
         sums_by(np.ones(len(others), np.bool_), entries[others].astype(np.int64)) <= _LONGEST_ENTRY
     ]

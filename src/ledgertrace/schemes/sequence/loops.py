@@ -8,10 +8,11 @@ import polars as pl
 
 from ledgertrace.encoding.encoded import Encoded
 from ledgertrace.encoding.flows import FLOWS, touching
-from ledgertrace.encoding.transactions import codes, transactions
+from ledgertrace.encoding.transactions import transactions
 from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.evidence.spells import find_spells
 from ledgertrace.evidence.terms import Term, search_term
+from ledgertrace.flows.codes import enum_codes
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.matcher import assign, candidates
 from ledgertrace.models.arrays import Ints
@@ -29,7 +30,7 @@ def loop_leads(ledger: Ledger) -> Iterator[Lead]:
     made = transactions(ledger)
     is_free = ~touching("cash")[made["flow"].to_numpy()] & ~accounted_for(ledger)[made["id"].to_numpy()]
     made = made.select(*_COLUMNS).filter(is_free).drop_nulls(["party", "credit", "debit"])
-    party = codes(made["party"])
+    party = enum_codes(made["party"])
     busy = made.filter(np.bincount(party)[party] >= PRIORS.fewest_laps * PRIORS.shortest_cycle)
     # Only a party's accounts that are often both debited and credited can lie on a loop.
     routes = busy.group_by("party", "credit", "debit").len().filter(pl.col("len") >= PRIORS.fewest_laps)
@@ -48,9 +49,9 @@ def loop_leads(ledger: Ledger) -> Iterator[Lead]:
     )
     following = np.full(len(steps) + 1, len(steps))
     following[links["left"].to_numpy()] = links["right"].to_numpy()
-    credit, party = codes(steps["credit"]), codes(steps["party"])
+    credit, party = enum_codes(steps["credit"]), enum_codes(steps["party"])
     by_route: dict[frozenset[int], dict[int, list[Ints]]] = defaultdict(lambda: defaultdict(list))
-    for loop in _closed(following, credit, np.append(codes(steps["debit"]), -1)):
+    for loop in _closed(following, credit, np.append(enum_codes(steps["debit"]), -1)):
         by_route[frozenset(credit[loop].tolist())][int(party[loop[0]])].append(loop)
     for parties in by_route.values():
         if len(parties) <= PRIORS.a_few:  # or else it is the client's way of working

@@ -9,10 +9,10 @@ import polars as pl
 
 from ledgertrace.encoding.encoded import Encoded
 from ledgertrace.encoding.flows import DEBITED, FLOWS, SIDES, plural
-from ledgertrace.encoding.transactions import codes, transactions
+from ledgertrace.encoding.transactions import transactions
 from ledgertrace.evidence.episodes.rotation import Adherence, adherence, laps
 from ledgertrace.evidence.terms import Term, search_term
-from ledgertrace.flows.codes import day_numbers
+from ledgertrace.flows.codes import day_numbers, enum_codes
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.matcher import sort_order
 from ledgertrace.models.arrays import Floats, Ints, Mask, ranges, run_starts
@@ -76,7 +76,7 @@ class _PartyFlows:
 
 def _streams(ledger: Ledger) -> _PartyFlows | None:
     made = transactions(ledger)
-    flow, party = made["flow"].to_numpy(), codes(made["party"])
+    flow, party = made["flow"].to_numpy(), enum_codes(made["party"])
     at = np.flatnonzero(_ARRANGED[flow] & (party >= 0) & ~accounted_for(ledger)[made["id"].to_numpy()])
     keys = flow[at].astype(np.int64) * (int(party.max(initial=0)) + 1) + party[at]
     at = at[order := sort_order(keys)]
