@@ -139,11 +139,14 @@ def test_another_legal_form_is_a_slip_if_the_other_pays_its_bills(payer, merges)
     assert len(ledger(journal(entries)).merges) == merges
 
 
-@pytest.mark.parametrize(("account", "merges"), [("Debtors", 1), ("Loans", 0)])
-def test_a_rare_legal_form_with_a_business_of_its_own_is_another_party(account, merges):
+@pytest.mark.parametrize(
+    ("debit", "credit", "merges"),
+    [("Bank", "Debtors", 1), ("Bank", "Loans", 0), ("Bank", "Sales", 0), ("Debtors", "Sales", 0)],
+)
+def test_a_rare_legal_form_is_another_party_unless_it_pays_without_being_billed(debit, credit, merges):
     sales = [entry(n + 9, "Debtors", "Sales", n + 1, "Garnet LLC") for n in range(30)]
     receipts = [entry(n + 40, "Bank", "Debtors", n + 1, "Garnet LLC") for n in range(30)]
-    others = [entry(n + 9, "Bank", account, n + 500, "Garnet Corp") for n in range(3)]
+    others = [entry(n + 9, debit, credit, n + 500, "Garnet Corp") for n in range(3)]
     assert len(ledger(journal([*sales, *receipts, *others])).merges) == merges
 
 

@@ -51,6 +51,14 @@ class Groups:
             return True
         return self.crossed(name, other) >= max(own, 1)
 
+    def shares_an_account(self, name: str, other: str) -> bool:
+        """Tell a slip by its bills and payments, where being rare is not enough: a sister company may be too.
+
+        One spelling's payments pay the other's bills, or the slip has payments and was never billed.
+        """
+        bills, payments = self.census.items(self.members[self.root(name)])
+        return bool(self.crossed(name, other) or (payments and not bills)) and self.is_slip(name, other)
+
     def _has_other_business(self, name: str, other: str) -> bool:
         """Tell whether a spelling keeps using classes of account that the other never does."""
         ours, theirs = (self.census.classes(self.members[self.root(each)]) for each in (name, other))

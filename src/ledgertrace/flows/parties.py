@@ -103,11 +103,12 @@ def _join_same_words(groups: Groups, names: variants.Names) -> None:
         for alike in forms.values():
             for at, name in enumerate(alike):
                 any(groups.join(name, [other], SAME_WORDS) for other in alike[:at])
-        # Alder Inc and Alder LLC are two companies unless one is a slip, and a plain Alder could be either.
+        # Alder Inc and Alder LLC are two companies unless they share an account. A plain Alder may be either.
         styled = [alike[0] for form, alike in forms.items() if form]
         styled.sort(key=lambda name: (groups.is_booked(name), groups.size(name)))
         for name in styled[:-1]:
-            if groups.is_booked(name) < groups.is_booked(styled[-1]) or groups.is_slip(name, styled[-1]):
+            only_at_bank = groups.is_booked(name) < groups.is_booked(styled[-1])
+            if only_at_bank or groups.shares_an_account(name, styled[-1]):
                 groups.join(name, styled[-1:], SAME_WORDS, unless_coded=True)
         for name in forms.get("", ()):
             groups.join(name, styled, SAME_WORDS)
