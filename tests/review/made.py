@@ -17,24 +17,28 @@ from ledgertrace.flows.unify import unify
 from ledgertrace.review.record import read_review, writing
 from ledgertrace.schemes import results as outcome
 from ledgertrace.schemes.schedule import Measures, Step
-from ledgertrace.schemes.scheme import Form, Scheme
+from ledgertrace.schemes.scheme import Procedure, Scheme, Scope
+from ledgertrace.schemes.wording import Form, Wording
 
 HOSTILE = "=1+1 </script><i id=mark>"
 START = date(2025, 1, 1)
 SCHEME = Scheme(
     name="made",
     title="Made scheme",
-    kinds=frozenset([Kind.BANK]),
-    search=print,
+    procedures=(
+        Procedure(Scope({Kind.BANK}, print), print, ["plain"], ("linked-items",), "Circles", "Chance"),
+    ),
     measure=print,
     forms={"plain": Form("Plain", "Money went round {parties}.", "statements")},
-    roles={"transfer": "A transfer"},
-    amount_means="the total",
-    criterion="Circles.",
-    innocent_cause="A sweep.",
-    next_steps=("Confirm.",),
-    confirm="The banks.",
-    subjects=("confirmation",),
+    wording=Wording(
+        roles={"transfer": "A transfer"},
+        amount_means="the total",
+        criterion="Circles.",
+        innocent_cause="A sweep.",
+        next_steps=("Confirm.",),
+        confirm="The banks.",
+        subjects=("confirmation",),
+    ),
 )
 
 

@@ -124,7 +124,7 @@ def test_each_form_is_found_and_its_schedule_ties_to_its_rows(name):
     (finding,) = found.findings
     amounts = dict(finding.rows.select("id", "amount").iter_rows())
     for step in finding.schedule:
-        assert step.role in SCHEME.roles
+        assert step.role in SCHEME.wording.roles
         assert abs(sum(amounts[row] for row in step.rows)) == step.amount > 0
     figures = {**finding.measures.figures, "parties": "", "first": "", "last": "", "amount": ""}
     assert "{" not in SCHEME.forms[finding.form].story.format_map(figures)

@@ -230,7 +230,7 @@ def test_a_finding_follows_from_the_rows_that_it_cites(scheme, variant, kind):
 
         # The page's tables and words hold the same steps, and lose no sentence of the scheme's story.
         assert [row[-1] for row in case.totals.cells() if row[-1]] == [
-            total(steps, role) for role in case.scheme.roles if total(steps, role)
+            total(steps, role) for role in case.scheme.wording.roles if total(steps, role)
         ]
         assert len(list(case.steps.printed(range(len(steps))))) == len(steps)
         assert len(set(case.schedule.headings)) == len(case.schedule.headings)

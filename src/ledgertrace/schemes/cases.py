@@ -6,10 +6,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ledgertrace.books.book import Kind
 from ledgertrace.evidence.terms import search_term
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.flows.movements import MONEY_BOOKS
 from ledgertrace.matching.ordinary import claims
 from ledgertrace.schemes.merging import merge_into_findings
 from ledgertrace.schemes.registry import SCHEMES
@@ -20,16 +18,6 @@ from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Scheme, Se
 _ROWS_AT_ONCE = 20_000_000
 
 LEFT_OUT = "it was left out of this scan on request"
-
-_KIND_NAMES = {
-    Kind.JOURNAL: "a journal",
-    Kind.RECEIVABLES: "a receivables ledger",
-    Kind.PAYABLES: "a payables ledger",
-    Kind.AGEING: "ageing reports",
-    Kind.BANK: "bank statements",
-    Kind.SERIES: "a series of returns or balances",
-    Kind.EVENTS: "coded events",
-}
 
 
 @dataclass(frozen=True)
@@ -93,8 +81,6 @@ def side_by_side(ledgers: Sequence[Ledger]) -> ThreadPoolExecutor:
 
 def _search(ledger: Ledger, schemes: Sequence[Scheme]) -> list[_Attempt]:
     def attempt(scheme: Scheme) -> _Attempt:
-        if ledger.movements.is_empty() and scheme.kinds.intersection(ledger.books) <= set(MONEY_BOOKS):
-            return _Attempt(scheme, ledger, obstacle="no record has both a date and a figure")
         try:
             return _Attempt(scheme, ledger, scheme.search(ledger))
         except CannotTestError as obstacle:
@@ -109,9 +95,7 @@ def _test_record(scheme: Scheme, attempts: list[_Attempt]) -> Test:
     """Say what a scheme searched, and why it could not search the rest."""
     own = [attempt for attempt in attempts if attempt.scheme is scheme]
     if not own:
-        *others, last = (name for kind, name in _KIND_NAMES.items() if kind in scheme.kinds)
-        needed = f"{', '.join(others)} or {last}" if others else last
-        return Test(scheme=scheme.name, status="not-run", reason=f"it needs {needed}")
+        return Test(scheme=scheme.name, status="not-run", reason=scheme.books_needed)
 
     def by_ledger(texts: list[tuple[Ledger, str]]) -> list[str]:
         same_for_all = len(texts) == len(own) and len({text for _, text in texts}) == 1

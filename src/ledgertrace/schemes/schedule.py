@@ -32,7 +32,7 @@ class Step:
     books omit, such as a theft, has no `rows`, and its `support` shows where the money is missing.
     """
 
-    role: str  # a key of `Scheme.roles`
+    role: str  # a key of `Wording.roles`
     date: date | None  # none only for events that are numbered and not dated
     amount: int  # positive, in money.UNIT; 0 where the book holds no money
     source: str | None  # where the money came from, as the ledger spells it

@@ -1,13 +1,19 @@
-"""What a scheme declares, and what its search returns."""
+"""What a scheme declares, and the one way in which a declaration is run."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from ledgertrace.books.book import Kind
-from ledgertrace.evidence.terms import Term, p_value, search_term
+from ledgertrace.evidence.terms import EvidenceKind, Term, p_value, search_term
 from ledgertrace.flows.ledger import Ledger
+from ledgertrace.flows.movements import MONEY_BOOKS
 from ledgertrace.schemes.pattern import Pattern
 from ledgertrace.schemes.schedule import Curve, Measures, Schedule
+from ledgertrace.schemes.wording import Form, Wording
+
+T = TypeVar("T")
 
 # A lead this unlikely within its own test is shown, as secondary if no more. With seven tests, an honest
 # book then averages under one such finding.
@@ -16,6 +22,16 @@ WORTH_A_LOOK = 0.1
 # The scheme that reports repetition which no named scheme explains.
 GENERAL_SCREEN = "sequence"
 
+_KIND_NAMES = {
+    Kind.JOURNAL: "a journal",
+    Kind.RECEIVABLES: "a receivables ledger",
+    Kind.PAYABLES: "a payables ledger",
+    Kind.AGEING: "ageing reports",
+    Kind.BANK: "bank statements",
+    Kind.SERIES: "a series of returns or balances",
+    Kind.EVENTS: "coded events",
+}
+
 
 class CannotTestError(Exception):
     """The books lack what the test needs. The message is the reason that the workpaper gives."""
@@ -23,7 +39,7 @@ class CannotTestError(Exception):
 
 @dataclass(frozen=True)
 class Lead:
-    """Something that one scheme saw in one ledger. Its terms allow for all that the scheme searched."""
+    """Something that one scheme saw in one ledger. Its terms allow for all that was searched."""
 
     form: str  # a key of `Scheme.forms`
     parties: tuple[str, ...]
@@ -43,54 +59,101 @@ class Lead:
         return replace(self, terms=tuple(terms))
 
 
+class Cleared(NamedTuple):
+    """A party or series that looked like a case and was set aside, with the reason in a sentence."""
+
+    party: str
+    reason: str
+
+
 @dataclass(frozen=True)
 class Search:
     """The outcome of one scheme on one ledger. `leads` also holds its few nearest misses."""
 
     searched: str  # such as "412 customers and 6,830 receipts"
     leads: list[Lead]
-    cleared: Mapping[str, str] = field(default_factory=dict)  # series or parties set aside, and why
+    cleared: Mapping[str, str]  # the reason for each party that was set aside
 
-    @classmethod
-    def combined(cls, parts: Sequence["Search"], what: str) -> "Search":
-        """Join a scheme's tests, which share its error rate. `what` names them, as in "kinds of pattern"."""
-        allowance = (search_term(len(parts), what, name="Allowance for the forms"),) * (len(parts) > 1)
-        return cls(
-            ", and ".join(dict.fromkeys(part.searched for part in parts)),
-            [replace(lead, terms=(*lead.terms, *allowance)) for part in parts for lead in part.leads],
-            {name: reason for part in parts for name, reason in part.cleared.items()},
-        )
+
+@dataclass(frozen=True, eq=False)
+class Scope(Generic[T]):
+    """The records that some procedures search, which are gathered once for all of them.
+
+    `gather` gives those records and a count of them in words, or raises `CannotTestError`.
+    """
+
+    books: Collection[Kind]  # a ledger must hold one of these
+    gather: Callable[[Ledger], tuple[T, str]]
 
 
 @dataclass(frozen=True)
-class Form:
-    """One way in which a scheme is run.
+class Procedure(Generic[T]):
+    """One way to test for a scheme. The workpaper prints its last three fields as the method."""
 
-    `story` tells a finding in a paragraph. It may name `{parties}`, `{first}`, `{last}`, `{amount}` and any
-    figure by its heading, as in `{Peak float}`. `needs` names the record to ask for where the books cannot
-    show this form.
-    """
-
-    title: str
-    story: str
-    needs: str
+    scope: Scope[T]
+    run: Callable[[T], Iterable[Lead | Cleared]]
+    forms: Collection[str]  # those that it can see, as keys of `Scheme.forms`
+    evidence: tuple[EvidenceKind, ...]
+    looks_for: str  # what it links or encodes
+    against: str  # the null or model that this is compared with
 
 
 @dataclass(frozen=True)
 class Scheme:
-    """A test, and the words that explain it to an auditor."""
+    """A kind of fraud: the procedures that test for it, and the words that explain it to an auditor."""
 
     name: str
     title: str
-    kinds: frozenset[Kind]  # it runs on a ledger that holds any of these
-    search: Callable[[Ledger], Search]
+    procedures: tuple[Procedure[Any], ...]
     measure: Callable[[Schedule], Measures]
     forms: Mapping[str, Form]
-    roles: Mapping[str, str]  # what each role of a step means
-    amount_means: str  # what the amount at risk is, as in "the peak float"
-    criterion: str  # what is flagged, what it is compared with, and why
-    innocent_cause: str
-    next_steps: tuple[str, ...]
-    confirm: str  # whom to send confirmations to, and of what; it may name `{parties}`
-    subjects: tuple[str, ...]  # keys of `standards.STANDARDS`
-    group: str = "Group"  # what `Step.group` numbers, as in "Trip"
+    wording: Wording
+
+    @cached_property
+    def kinds(self) -> frozenset[Kind]:
+        """The kinds of book in which any of its procedures can run."""
+        return frozenset(kind for procedure in self.procedures for kind in procedure.scope.books)
+
+    def search(self, ledger: Ledger, forms: Collection[str] | None = None) -> Search:
+        """Run the procedures that a ledger's books allow. They share the scheme's error rate equally.
+
+        With `forms`, only those that can see one of them are run. Their p-values still allow for the others.
+        If the books allow none, this raises `CannotTestError`.
+        """
+        records, searched = self._gather(ledger)
+        allowed = [procedure for procedure in self.procedures if procedure.scope in records]
+        allowance = search_term(len(allowed), "ways to test for this scheme", name="Allowance for the forms")
+        leads, cleared = [], {}
+        for procedure in allowed:
+            if forms is not None and set(forms).isdisjoint(procedure.forms):
+                continue
+            for seen in procedure.run(records[procedure.scope]):
+                if isinstance(seen, Lead):
+                    leads.append(seen.allowing(allowance))
+                else:
+                    cleared[seen.party] = seen.reason
+        return Search(searched, leads, cleared)
+
+    def _gather(self, ledger: Ledger) -> tuple[dict[Scope[Any], Any], str]:
+        """Give the records of each scope that the ledger can fill, and say what they are."""
+        records, counts = {}, []
+        obstacles: dict[frozenset[Kind], str] = {}  # the first that some books meet is reason enough
+        for scope in dict.fromkeys(procedure.scope for procedure in self.procedures):
+            if not (books := frozenset(scope.books).intersection(ledger.books)):
+                continue
+            try:
+                if ledger.movements.is_empty() and books.issubset(MONEY_BOOKS):
+                    raise CannotTestError("no record has both a date and a figure")
+                records[scope], count = scope.gather(ledger)
+                counts.append(count)
+            except CannotTestError as obstacle:
+                obstacles.setdefault(books, str(obstacle))
+        if not records:
+            raise CannotTestError("; ".join(dict.fromkeys(obstacles.values())) or self.books_needed)
+        return records, ", and ".join(dict.fromkeys(counts))
+
+    @property
+    def books_needed(self) -> str:
+        """Why it cannot run on other kinds of book, as in "it needs a journal or bank statements"."""
+        *others, last = (name for kind, name in _KIND_NAMES.items() if kind in self.kinds)
+        return f"it needs {', '.join(others)} or {last}" if others else f"it needs {last}"

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import cached_property
+from typing import Any
 
 from ledgertrace.books.source import Check, Source
 from ledgertrace.matching.reconciliation import Reconciliation
 from ledgertrace.review.entries import Note, Review
 from ledgertrace.schemes.results import Results, Test
-from ledgertrace.schemes.scheme import Scheme
+from ledgertrace.schemes.scheme import Procedure, Scheme
 from ledgertrace.wording import counted, listed
 from ledgertrace.workpaper import words
 from ledgertrace.workpaper.parts.case import Case
@@ -98,6 +99,11 @@ class Content:
     def run(self) -> list[Test]:
         """The tests that ran on at least one book."""
         return [test for test in self.results.tests if test.status == "run"]
+
+    def procedures(self, test: Test) -> list[Procedure[Any]]:
+        """Give those of a test's procedures that are meant for the kinds of book that were scanned."""
+        kinds = {book.kind for book in self.results.population.books}
+        return [each for each in self.schemes[test.scheme].procedures if kinds.intersection(each.scope.books)]
 
     @property
     def weak(self) -> list[str]:

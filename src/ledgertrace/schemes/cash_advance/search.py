@@ -1,7 +1,9 @@
 """The search for advances: a stream of repayments, and a lump just before it that the books do not owe."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,14 +19,22 @@ from ledgertrace.schemes.cash_advance.schedule import BOOKED_TO, OPEN_AT, PERIOD
 from ledgertrace.schemes.cash_advance.streams import WITHHELD, Stream, debit_streams
 from ledgertrace.schemes.cash_advance.takings import Takings
 from ledgertrace.schemes.schedule import Figure, Money, Schedule, Step, in_date_order
-from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Search
+from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Cleared, Lead
 from ledgertrace.wording import COMPANY, counted, listed
 
 _MOST_MISSES = 5
 
 
-def search(ledger: Ledger) -> Search:
-    """Find each stream's likeliest lump, and report those that are not booked as borrowing."""
+class Repayments(NamedTuple):
+    """The streams that could repay an advance, with the cash and the takings in which they were found."""
+
+    dealings: Dealings
+    takings: Takings
+    streams: list[Stream]
+
+
+def gather_streams(ledger: Ledger) -> tuple[Repayments, str]:
+    """Find the daily or weekly debits that no routine explains, and the spells of low card payouts."""
     dealings = Dealings(ledger)
     if not (lines := len(dealings.receipts) + len(dealings.payments)):
         raise CannotTestError("no account is classed as a bank account")
@@ -32,6 +42,13 @@ def search(ledger: Ledger) -> Search:
     streams = [*debit_streams(dealings), *takings.holdbacks()]
     searched = f"{lines:,} receipts and payments, with {counted(len(streams), 'stream')} of daily "
     searched += "or weekly repayments that no routine explains"
+    return Repayments(dealings, takings, streams), searched
+
+
+def search_lumps(repayments: Repayments) -> Iterator[Lead | Cleared]:
+    """Find each stream's likeliest lump, and report those that are not booked as borrowing."""
+    dealings, takings, streams = repayments
+    ledger = dealings.ledger
     places = _places(streams, active_days(ledger)[0])
 
     def priority(lump: Lump) -> tuple[bool, float, int]:
@@ -43,7 +60,7 @@ def search(ledger: Ledger) -> Search:
             lump.stream,
         )
 
-    used, leads, cleared, misses = set[int](), list[Lead](), dict[str, str](), 0
+    used, misses = set[int](), 0
     for lump in sorted(best_lumps(dealings, streams, places), key=priority, reverse=True):
         stream = streams[lump.stream]
         if misses == _MOST_MISSES:
@@ -55,11 +72,10 @@ def search(ledger: Ledger) -> Search:
         if is_strong := lead.p_value <= WORTH_A_LOOK:
             used.update(own)
         if not dealings.is_claimed[lump.lines[0]]:
-            leads.append(lead)
+            yield lead
             misses += not is_strong
         elif is_strong and (payee := dealings.name(stream.party)):
-            cleared[payee] = "The lump that these debits repay is booked as borrowing."
-    return Search(searched, leads, cleared)
+            yield Cleared(payee, "The lump that these debits repay is booked as borrowing.")
 
 
 def _places(streams: list[Stream], first_day: int) -> list[float]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ledgertrace.evidence.pooling import log_mean
-from ledgertrace.evidence.terms import Term, search_term
+from ledgertrace.evidence.terms import Term
 from ledgertrace.flows.calendar import Calendar, active_days, calendars
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
@@ -17,6 +17,7 @@ from ledgertrace.schemes.kiting.legs import OUTSIDE, Legs
 from ledgertrace.schemes.kiting.priors import PRIORS
 from ledgertrace.schemes.kiting.rings import Hops, hops_of
 from ledgertrace.schemes.kiting.schedule import parties_of, schedule_of
+from ledgertrace.schemes.kiting.tracing import TracedLedger
 from ledgertrace.schemes.scheme import Lead
 from ledgertrace.wording import counted
 
@@ -31,11 +32,12 @@ class _Timing(NamedTuple):
     legs: Ints  # the legs of the latter
 
 
-def over_period_ends(ledger: Ledger, legs: Legs) -> list[Lead]:
+def over_period_ends(traced: TracedLedger) -> list[Lead]:
     """Test whether the largest transfers that lack substance are in transit at reporting dates.
 
     A transfer made on a day picked at random spans a reporting date as often as its days of float allow.
     """
+    ledger, legs = traced.ledger, traced.legs
     legs = legs[(legs.way != OUTSIDE) & (legs.source != legs.target)]
     if legs.floats.sum() < 2 or not calendars(ledger):
         return []
@@ -59,8 +61,7 @@ def over_period_ends(ledger: Ledger, legs: Legs) -> list[Lead]:
         detail=f"{best.crossing} of the {best.tried} largest such transfers were in transit at one of "
         f"{counted(dates, best.calendar.name)}. Each was booked late, drawn on no funds, or soon sent back.",
     )
-    terms = (term, search_term(2, "ways to test the transfers"))
-    return [Lead("period-ends", parties_of(ledger, kited), schedule_of(ledger, kited), terms)]
+    return [Lead("period-ends", parties_of(ledger, kited), schedule_of(ledger, kited), (term,))]
 
 
 def _timing(ledger: Ledger, legs: Legs, chosen: Ints) -> _Timing:

@@ -1,6 +1,7 @@
-"""The search for kites: money that circles with float, or that is in transit only over period ends."""
+"""The search for kites: money that goes round a ring of accounts, with float."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +19,6 @@ from ledgertrace.models.arrays import Ints, Mask
 from ledgertrace.schemes.kiting import funds
 from ledgertrace.schemes.kiting.inferred import HINT, Inference
 from ledgertrace.schemes.kiting.legs import INFERRED, OUTSIDE, TRACED, UNSEEN, Legs
-from ledgertrace.schemes.kiting.period_ends import over_period_ends
 from ledgertrace.schemes.kiting.priors import PRIORS
 from ledgertrace.schemes.kiting.rings import (
     Null,
@@ -30,44 +30,48 @@ from ledgertrace.schemes.kiting.rings import (
     weigh,
 )
 from ledgertrace.schemes.kiting.schedule import daily_float, parties_of, schedule_of
-from ledgertrace.schemes.kiting.tracing import find_legs
+from ledgertrace.schemes.kiting.tracing import TracedLedger, find_legs
 from ledgertrace.schemes.schedule import Curve, Money, Schedule
-from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Search
+from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Cleared, Lead
 from ledgertrace.wording import counted
 
 _MOST_MISSES = 5
 _NO_FLOAT = "Money goes round, but each sum leaves one account no later than it reaches the next."
 
 
-def search(ledger: Ledger) -> Search:
-    """Weigh the likeliest rings, and then the transfers that are in transit at reporting dates."""
+def gather_legs(ledger: Ledger) -> tuple[TracedLedger, str]:
+    """Trace the transfers that no routine explains."""
     lines = bank_lines(ledger)
     if lines.is_empty():
         raise CannotTestError("no account is classed as a bank account")
     calendar = WorkingDays(*active_days(ledger))
     legs, inference = find_legs(ledger, calendar)
+    accounts, traced = lines["account"].n_unique(), int((legs.way == TRACED).sum())
+    searched = f"{counted(lines.height, 'line')} of {counted(accounts, 'bank account')}"
+    searched += f", with {counted(traced, 'transfer')} that no routine explains"
+    return TracedLedger(ledger, calendar, legs, inference), searched
+
+
+def search_rings(traced: TracedLedger) -> Iterator[Lead | Cleared]:
+    """Weigh the likeliest rings. A route is reported in one ring at most."""
+    ledger, calendar, legs, inference = traced
     rings = likeliest_rings(legs, calendar)
-    # The test of period ends is one more place to look for each ring.
-    allowance = search_term(2 * len(rings), "rings of accounts and ways to test them")
-    leads, cleared = list[Lead](), dict[str, str]()
+    allowance = search_term(len(rings), "rings of accounts")
     taken, misses = set[int](), 0
     for ring, is_likely in rings:
         if not is_likely or taken.intersection(ring) or misses == _MOST_MISSES:
             continue
         own = legs[np.isin(legs.route, ring)]
         if funds.lacks_float(own):
-            cleared |= dict.fromkeys(parties_of(ledger, own), _NO_FLOAT)
+            yield from (Cleared(party, _NO_FLOAT) for party in parties_of(ledger, own))
             continue
         if lead := _lead(ledger, ring, own, inference, calendar):
-            leads.append(lead.allowing(allowance))
-        if lead and leads[-1].p_value <= WORTH_A_LOOK:
+            lead = lead.allowing(allowance)
+            yield lead
+        if lead and lead.p_value <= WORTH_A_LOOK:
             taken.update(ring)
         else:
             misses += 1
-    leads += over_period_ends(ledger, legs)
-    accounts, traced = lines["account"].n_unique(), int((legs.way == TRACED).sum())
-    searched = f"{counted(lines.height, 'line')} of {counted(accounts, 'bank account')}"
-    return Search(f"{searched}, with {counted(traced, 'transfer')} that no routine explains", leads, cleared)
 
 
 def _lead(ledger: Ledger, ring: Ring, legs: Legs, inference: Inference, calendar: WorkingDays) -> Lead | None:

@@ -1,5 +1,7 @@
 """Find the legs: traced between own accounts, passed through outsiders, or inferred."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
@@ -28,6 +30,15 @@ _LARGEST_LINES = 20_000
 
 # The names of the sources and of the targets, and then the other arrays of `Legs`.
 _LegArrays = tuple[pl.Series, pl.Series, list[Ints | Mask]]
+
+
+class TracedLedger(NamedTuple):
+    """A ledger with its legs, and the evidence for those that were inferred."""
+
+    ledger: Ledger
+    calendar: WorkingDays
+    legs: Legs
+    inference: Inference
 
 
 def find_legs(ledger: Ledger, calendar: WorkingDays) -> tuple[Legs, Inference]:

@@ -26,34 +26,34 @@ _WORDS = {
 }
 
 
-def late_banking(receipts: pl.DataFrame) -> list[Lead]:
-    """Look for a spell of late banking, and one of late posting. `receipts` comes from `banked_receipts`."""
-    gaps = np.abs(integers(receipts["banked"]) - integers(receipts["date"]))
+def late_banking(receipts: pl.DataFrame, form: str) -> list[Lead]:
+    """Look for a spell of late banking, or of late posting. `receipts` comes from `banked_receipts`."""
+    first, then = ("date", "banked") if form == "deposits-held" else ("banked", "date")
+    gaps = np.abs(integers(receipts[then]) - integers(receipts[first]))
     if (gaps > PRIORS.banking_days).sum() < PRIORS.fewest_weeks:
         return []
-    lag = (pl.col("banked") - pl.col("date")).dt.total_days()
-    leads = []
-    for form, sign, began in (("deposits-held", 1, "date"), ("cheques-for-cash", -1, "banked")):
-        timed = receipts.with_columns(late=sign * lag, week=pl.col(began).dt.truncate("1w"))
-        # The quickest quarter of receipts shows how long the bank itself takes.
-        timed = timed.with_columns(late=pl.col("late") - pl.col("late").quantile(0.25).clip(0))
-        weeks = timed.group_by("week").agg(pl.max("late")).sort("week")
-        is_late = weeks["late"].to_numpy() > PRIORS.banking_days
-        weight, start, stop = busiest_stretch(is_late, PRIORS.fewest_weeks)
-        if weight > 0 and is_late[start:stop].sum() >= PRIORS.fewest_weeks:
-            spell = timed.filter(
-                pl.col("week").is_between(weeks["week"][start], weeks["week"][stop - 1]),
-                pl.col("late") >= PRIORS.banking_days,
-            )
-            name, verb, since = _WORDS[form]
-            detail = (
-                f"In {is_late[start:stop].sum()} of {stop - start} weeks running, some receipts {verb} "
-                f"over a week after {since}. That happened in {np.delete(is_late, slice(start, stop)).sum()} "
-                f"of the other {len(is_late) - stop + start} weeks."
-            )
-            term = Term(name=name, kind="behaviour", weight=weight, detail=detail)
-            leads.append(_lead(form, spell, (term, _growth(weeks["late"].to_numpy()[is_late]))))
-    return leads
+    timed = receipts.with_columns(
+        late=(pl.col(then) - pl.col(first)).dt.total_days(), week=pl.col(first).dt.truncate("1w")
+    )
+    # The quickest quarter of receipts shows how long the bank itself takes.
+    timed = timed.with_columns(late=pl.col("late") - pl.col("late").quantile(0.25).clip(0))
+    weeks = timed.group_by("week").agg(pl.max("late")).sort("week")
+    is_late = weeks["late"].to_numpy() > PRIORS.banking_days
+    weight, start, stop = busiest_stretch(is_late, PRIORS.fewest_weeks)
+    if weight <= 0 or is_late[start:stop].sum() < PRIORS.fewest_weeks:
+        return []
+    spell = timed.filter(
+        pl.col("week").is_between(weeks["week"][start], weeks["week"][stop - 1]),
+        pl.col("late") >= PRIORS.banking_days,
+    )
+    name, verb, since = _WORDS[form]
+    detail = (
+        f"In {is_late[start:stop].sum()} of {stop - start} weeks running, some receipts {verb} "
+        f"over a week after {since}. That happened in {np.delete(is_late, slice(start, stop)).sum()} "
+        f"of the other {len(is_late) - stop + start} weeks."
+    )
+    term = Term(name=name, kind="behaviour", weight=weight, detail=detail)
+    return [_lead(form, spell, (term, _growth(weeks["late"].to_numpy()[is_late])))]
 
 
 def _growth(delays: NDArray[np.float64]) -> Term:

@@ -1,46 +1,65 @@
 """The search for lapping, from the customers' accounts to leads."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 
-from ledgertrace.evidence.terms import search_term
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.deposits import banked_receipts
 from ledgertrace.matching.settlement import Settlement, settlement
-from ledgertrace.schemes.lapping.banking import late_banking
 from ledgertrace.schemes.lapping.listing import dated_receipts, queued_invoices
 from ledgertrace.schemes.lapping.payers import payer_links
 from ledgertrace.schemes.lapping.payments import WHOLE, Payments, payments_of
 from ledgertrace.schemes.lapping.rings import LappingRing, find_rings
 from ledgertrace.schemes.lapping.schedule import trace
-from ledgertrace.schemes.scheme import CannotTestError, Lead, Search
+from ledgertrace.schemes.scheme import CannotTestError, Cleared, Lead
 from ledgertrace.wording import counted
 
 _PAID_FOR = "Another party has paid its account from the start, as a parent or an insurer does."
 _INSTALMENTS = "It pays its invoices in equal instalments, which leave nothing to cover."
 
 
-def search(ledger: Ledger) -> Search:
-    """Trace receipts that were credited to the wrong customers, and look for backlogs and late banking."""
-    accounts, receipts = settlement(ledger), banked_receipts(ledger)
+def gather_payments(ledger: Ledger) -> tuple[tuple[Settlement, Payments], str]:
+    """Give the customers' accounts, and the payments posted to them."""
+    accounts = settlement(ledger)
     paid = payments_of(ledger, accounts)
-    customers = int(paid.is_customer.sum())
-    if customers < 2 and receipts.is_empty():
+    if (customers := int(paid.is_customer.sum())) < 2:
         raise CannotTestError("fewer than two customers have payments posted to their accounts")
-    in_parts = np.flatnonzero(np.bincount(paid.customer, np.where(paid.parts, 1, -1)) > 0)
-    cleared = {accounts.names[customer]: _INSTALMENTS for customer in in_parts}
+    return (accounts, paid), f"{counted(customers, 'customer')} and {counted(len(paid.day), 'payment')}"
 
-    leads = []
-    if customers > 1:
-        identities, paid_for = payer_links(accounts, paid)
-        cleared |= {accounts.names[customer]: _PAID_FOR for customer in paid_for}
-        leads += [_traced(ring, accounts, paid) for ring in find_rings(accounts, paid, identities)]
-    if (dated := dated_receipts(accounts)) is not None:
-        leads += queued_invoices(accounts, dated)
-    allowance = search_term((3 if receipts.height else 1) + (dated is not None), "forms of lapping")
-    leads = [replace(lead, terms=(*lead.terms, allowance)) for lead in (*leads, *late_banking(receipts))]
-    return Search(f"{counted(customers, 'customer')} and {counted(len(paid.day), 'payment')}", leads, cleared)
+
+def gather_whole_invoices(ledger: Ledger) -> tuple[tuple[Settlement, pl.DataFrame], str]:
+    """Give the customers' accounts, and the days on which the regular ones settled whole invoices."""
+    accounts = settlement(ledger)
+    if (dated := dated_receipts(accounts)) is None:
+        raise CannotTestError("too few regular customers settle their invoices whole")
+    return (
+        accounts,
+        dated,
+    ), f"the paying habits of {counted(dated['member'].n_unique(), 'regular customer')}"
+
+
+def gather_banked(ledger: Ledger) -> tuple[pl.DataFrame, str]:
+    """Give the receipts whose deposits are on a statement."""
+    if (receipts := banked_receipts(ledger)).is_empty():
+        raise CannotTestError("no receipt can be traced to a bank statement")
+    return receipts, f"{counted(receipts.height, 'receipt')} traced to the bank"
+
+
+def search_rings(records: tuple[Settlement, Payments]) -> Iterator[Lead | Cleared]:
+    """Trace receipts that were credited to the wrong customers."""
+    accounts, paid = records
+    in_parts = np.flatnonzero(np.bincount(paid.customer, np.where(paid.parts, 1, -1)) > 0)
+    identities, paid_for = payer_links(accounts, paid)
+    yield from (Cleared(accounts.names[customer], _INSTALMENTS) for customer in in_parts)
+    yield from (Cleared(accounts.names[customer], _PAID_FOR) for customer in paid_for)
+    yield from (_traced(ring, accounts, paid) for ring in find_rings(accounts, paid, identities))
+
+
+def search_backlog(records: tuple[Settlement, pl.DataFrame]) -> list[Lead]:
+    """Look for customers whose whole invoices waited in one queue."""
+    return queued_invoices(*records)
 
 
 def _traced(ring: LappingRing, accounts: Settlement, paid: Payments) -> Lead:

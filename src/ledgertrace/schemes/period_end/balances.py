@@ -1,5 +1,6 @@
 """A series of balances that dips over reporting dates, or that steps up at them for good."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,10 +17,13 @@ from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedules import dated, numbered
 from ledgertrace.schemes.period_end.timing import Factor, TimingVerdict, weigh, windows
 from ledgertrace.schemes.schedule import Curve, Step, cents
-from ledgertrace.schemes.scheme import Lead
+from ledgertrace.schemes.scheme import Cleared, Lead
 
 _OWED = ["unknown", "loan-asset", "receivable", "other-asset"]
 _OWING = ["debt", "payable", "other-liability"]
+_CLEAN_DOWN = (
+    "It is paid down as a covenant or a season would have it, and no other balance takes up the difference."
+)
 
 
 @dataclass(frozen=True)
@@ -75,18 +79,8 @@ def balances_of(ledger: Ledger) -> Balances:
     return Balances(table, rows, classes.gather(rows), now, *sides)
 
 
-def find_dips(ledger: Ledger) -> list[Lead]:
+def find_dips(ledger: Ledger) -> Iterator[Lead | Cleared]:
     """Find balances that dip over reporting dates, and those that take up the dips."""
-    return _dips(ledger)[0]
-
-
-def clean_downs(ledger: Ledger) -> dict[str, str]:
-    """Give the series whose dips are innocent, each with the reason."""
-    return _dips(ledger)[1]
-
-
-@view
-def _dips(ledger: Ledger) -> tuple[list[Lead], dict[str, str]]:
     balances = balances_of(ledger)
     now, low, high = (
         balances.now,
@@ -100,7 +94,7 @@ def _dips(ledger: Ledger) -> tuple[list[Lead], dict[str, str]]:
     every, series = windows(ledger), integers(dips["series"])
     straddles = every.left(integers(dips["date"])) < integers(dips["gap"])
     if not straddles.any():
-        return [], {}
+        return
     swells = balances.moves(now - (low + high) / 2, (now > 0) & (high < (1 - PRIORS.slight) * now))
     stand_ins, chances = _stand_ins(dips, swells, balances.now.shape[1])
 
@@ -112,12 +106,9 @@ def _dips(ledger: Ledger) -> tuple[list[Lead], dict[str, str]]:
     is_owed = balances.classes.gather(series).is_in(_OWED).to_numpy()
     alone = is_owed & mostly(dips["deep"].to_numpy()) & _is_regular(dips) & (every.months <= 3)
     hits = straddles & (is_covered | alone)
-    cleared = {
-        balances.table.names[balances.rows[row]]: "It is paid down as a covenant or a season would have it, "
-        "and no other balance takes up the difference."
-        for row in np.unique(series[~hits.any(axis=0) & mostly(dips["deep"].to_numpy())])
-        if np.count_nonzero(series == row) > 1
-    }
+    for row in np.unique(series[~hits.any(axis=0) & mostly(dips["deep"].to_numpy())]):
+        if np.count_nonzero(series == row) > 1:
+            yield Cleared(balances.table.names[balances.rows[row]], _CLEAN_DOWN)
 
     def covered(taken: Mask) -> str:
         return f"In {(taken & (chances < 1)).sum()} of them, other balances rose by about the same sum."
@@ -130,12 +121,12 @@ def _dips(ledger: Ledger) -> tuple[list[Lead], dict[str, str]]:
         covered,
     )
     if not (verdict := _weigh(ledger, dips, hits, [factor], "dips in the balance")):
-        return [], cleared
+        return
     dips = dips.with_row_index("dip").filter(verdict.taken)
     stand_ins = stand_ins.join(dips, on="dip", how="semi").filter(
         pl.col("dip").is_in(np.flatnonzero(chances < 1).tolist())
     )
-    return [_lead(balances, "parked-debt", verdict, {"pay-down": dips, "stand-in": stand_ins})], cleared
+    yield _lead(balances, "parked-debt", verdict, {"pay-down": dips, "stand-in": stand_ins})
 
 
 def _is_regular(dips: pl.DataFrame) -> Mask:

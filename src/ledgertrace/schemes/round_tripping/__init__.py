@@ -2,89 +2,26 @@
 
 from ledgertrace.books.book import Kind
 from ledgertrace.schemes.round_tripping.schedule import measure
-from ledgertrace.schemes.round_tripping.search import search
-from ledgertrace.schemes.scheme import Form, Scheme
+from ledgertrace.schemes.round_tripping.search import gather_legs, search_trips
+from ledgertrace.schemes.round_tripping.wording import FORMS, WORDING
+from ledgertrace.schemes.scheme import Procedure, Scheme, Scope
 
-_TOTALS = (
-    "  There were {Trips} trips from {first} to {last}. {Went out} went out and {Came back} came back,  "
-    "which is {Share returned} of it."
-)
-_NAMES = "a journal, or bank statements that name each payer and payee"
-
-
-def _form(title: str, story: str, needs: str = _NAMES) -> Form:
-    return Form(title, story + _TOTALS, needs)
-
+_NAMED_DEALINGS = Scope({Kind.JOURNAL, Kind.BANK, Kind.PAYABLES}, gather_legs)
 
 SCHEME = Scheme(
     name="round-tripping",
     title="Round-tripping",
-    kinds=frozenset({Kind.JOURNAL, Kind.BANK, Kind.PAYABLES}),
-    search=search,
+    procedures=(
+        Procedure(
+            _NAMED_DEALINGS,
+            search_trips,
+            forms=FORMS,
+            evidence=("linked-items", "behaviour"),
+            looks_for="Payments or purchases that come back as revenue, at a steady share and delay",
+            against="The names' own volume, amounts and calendar, or other orders of one sum's gaps",
+        ),
+    ),
     measure=measure,
-    forms={
-        "direct": _form(
-            "Under one name", "Sums paid to {parties} were matched by nearly the same sums from that name."
-        ),
-        "relayed": _form(
-            "Under a second name",
-            "Of {parties}, one was paid, and the other paid in nearly the same sums at about that time.",
-        ),
-        "few-trips": _form(
-            "Only a few trips", "A few sums paid out were each matched by a sum coming in, through {parties}."
-        ),
-        "fixed-amount": _form(
-            "One fixed amount",
-            "The same sum went out each time, and a return followed its dates, through {parties}.",
-        ),
-        "instalments": _form(
-            "Returned in instalments",
-            "Sums went out and came back through {parties}, with one leg broken into pieces.",
-        ),
-        "intermediaries": _form(
-            "Through a chain of intermediaries",
-            "Sums went out to some of {parties}, and came back from others of them on the same terms.",
-        ),
-        "group": _form(
-            "Between group companies",
-            "Sums went out and came back through {parties}, among which is a related party or group company.",
-            "the journal of each group company, and a list of related parties",
-        ),
-        "swap": _form(
-            "Swaps with no cash",
-            "Purchases and sales of nearly the same amounts passed with {parties}, and no cash settled them.",
-            "the journal, since a swap leaves nothing on a bank statement",
-        ),
-        "investment": _form(
-            "An investment, loan or rebate that comes back as sales",
-            "Sums booked as investments, loans or rebates came back as sales, through {parties}.",
-            "the journal, which shows how each payment was booked",
-        ),
-    },
-    roles={
-        "payment": "Money that went out",
-        "return": "Money that came back",
-        "purchase": "A purchase, net of tax, in a trip that cash did not visibly settle on both sides",
-        "sale": "The sale that matches it, net of tax",
-    },
-    group="Trip",
-    amount_means="the total that came back",
-    criterion=(
-        "Three or more payments or purchases that are each matched by a receipt or sale, at a steady share "
-        "and delay. The matches are compared with what the names' own volume, amounts and calendar would "
-        "give by chance. Names that are large, new or related get more of the search. Refunds, loans, "
-        "recharges and trade at a real margin are set aside."
-    ),
-    innocent_cause=(
-        "Real trade in both directions under one contract, or costs passed on at a loss. Either would have "
-        "orders, deliveries and a business purpose on both sides."
-    ),
-    next_steps=(
-        "Get the contracts and proof of delivery for both the purchases and the sales.",
-        "Trace each payment and receipt to the bank, and see who really received and sent it.",
-        "Check the names for common owners, addresses and bank accounts, and against the related parties.",
-        "Consider whether the sales have commercial substance, and whether they should be shown net.",
-    ),
-    confirm="Ask {parties} to confirm each purchase and sale, its terms, and any side agreement.",
-    subjects=("unusual-transactions", "related-parties", "confirmation"),
+    forms=FORMS,
+    wording=WORDING,
 )

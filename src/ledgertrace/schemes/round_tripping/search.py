@@ -1,6 +1,7 @@
 """The search: lay out the legs, weigh the pairs, set honest trade aside, and write up the rest."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from ledgertrace.schemes.round_tripping.schedule import in_cash, schedule_of
 from ledgertrace.schemes.round_tripping.streams import Streams
 from ledgertrace.schemes.round_tripping.tracing import committed, complete
 from ledgertrace.schemes.round_tripping.weighing import Circuit, weigh
-from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Search
+from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Cleared, Lead
 from ledgertrace.wording import counted
 
 _NEAR_MISSES = 5
@@ -24,10 +25,10 @@ _FEW_TRIPS = 5
 _STRONG = -math.log(WORTH_A_LOOK)
 
 
-def search(ledger: Ledger) -> Search:
-    """Look for money that went out and came back as revenue."""
+def gather_legs(ledger: Ledger) -> tuple[tuple[Ledger, TripLegs, list[Peers]], str]:
+    """Lay out what each name was paid and paid in, with its peers in cash and on paper."""
     legs = TripLegs(ledger)
-    names, related = legs.names, codes_for(legs.names, ledger.related)
+    related = codes_for(legs.names, ledger.related)
     sides = [[legs.names_of_kind(is_cash, is_out) for is_out in (True, False)] for is_cash in (True, False)]
     bases = [
         Peers(*(NameProfiles(legs, side, related) for side in both)) for both in sides if all(map(len, both))
@@ -38,25 +39,31 @@ def search(ledger: Ledger) -> Search:
         counted(int(np.count_nonzero(np.bincount(legs.party[legs.start[np.concatenate(side)]]))), noun)
         for side, noun in zip(zip(*sides, strict=True), ("payee", "payer"), strict=True)
     )
+    return (ledger, legs, bases), searched
+
+
+def search_trips(records: tuple[Ledger, TripLegs, list[Peers]]) -> Iterator[Lead | Cleared]:
+    """Look for money that went out and came back as revenue."""
+    ledger, legs, bases = records
+    names, related = legs.names, codes_for(legs.names, ledger.related)
     weighed = weigh(Streams(legs, bases))
     for peers in bases:
         weighed += circuits_of_one_amount(legs, peers, PRIORS.one_amount / len(bases))
     circuits = _worth_tracing(legs, weighed, ledger.engagement.alpha)
     if not circuits:
-        return Search(searched, [])
+        return
     tested = legs.parties([trip for circuit in circuits for trip in circuit.trips])
     paperwork = Paperwork(legs, tested)
     found, cleared = _sort_out(legs, paperwork, circuits, related)
     reported = legs.parties([trip for _, trips in found for trip in trips])
     if not np.isin(reported, tested).all():
         paperwork = Paperwork(legs, reported)
-    leads = []
     for circuit, traced in found:
         trips = [in_cash(legs, paperwork, trip) for trip in traced]
         parties = tuple(names[party] for party in legs.parties(trips).tolist())
         schedule = schedule_of(ledger, legs, paperwork, trips)
-        leads.append(Lead(_form(legs, paperwork, trips, related), parties, schedule, circuit.terms))
-    return Search(searched, leads, {names[party]: reason for party, reason in cleared.items()})
+        yield Lead(_form(legs, paperwork, trips, related), parties, schedule, circuit.terms)
+    yield from (Cleared(names[party], reason) for party, reason in cleared.items())
 
 
 def _worth_tracing(legs: TripLegs, circuits: list[Circuit], alpha: float) -> list[Circuit]:

@@ -1,73 +1,104 @@
 """The general screen: repetition that neither a named scheme nor ordinary business explains."""
 
 from ledgertrace.books.book import Kind
-from ledgertrace.schemes.scheme import GENERAL_SCREEN, Form, Scheme
+from ledgertrace.schemes.scheme import GENERAL_SCREEN, Procedure, Scheme, Scope
+from ledgertrace.schemes.sequence.cycles import cycle_leads, gather_transactions, group_leads
+from ledgertrace.schemes.sequence.events import (
+    ageing_group_leads,
+    event_episode_leads,
+    event_group_leads,
+    gather_ageing,
+    gather_events,
+)
+from ledgertrace.schemes.sequence.loops import loop_leads
 from ledgertrace.schemes.sequence.schedule import measure
-from ledgertrace.schemes.sequence.search import search
+from ledgertrace.schemes.sequence.series import copy_leads, gather_series, rank_cycle_leads
+from ledgertrace.schemes.sequence.turns import turn_leads
+from ledgertrace.schemes.sequence.wording import FORMS, WORDING
 
-_NAMES = "a journal, subledger or statement that names each party"
+_EVENTS = Scope({Kind.EVENTS}, gather_events)
+_SERIES = Scope({Kind.SERIES}, gather_series)
+_AGEING = Scope({Kind.AGEING}, gather_ageing)
+_MONEY = Scope({Kind.JOURNAL, Kind.BANK, Kind.RECEIVABLES, Kind.PAYABLES}, gather_transactions)
 
 SCHEME = Scheme(
     name=GENERAL_SCREEN,
     title="Repetition that fits no named scheme",
-    kinds=frozenset(Kind) - {Kind.TRIAL_BALANCE, Kind.CHART},
-    search=search,
+    procedures=(
+        Procedure(
+            _EVENTS,
+            event_group_leads,
+            forms=["group", "cycle"],
+            evidence=("behaviour",),
+            looks_for="A small component, in a mixture of chains of events, with a cycle of its own",
+            against="The chain of the other entities",
+        ),
+        Procedure(
+            _EVENTS,
+            event_episode_leads,
+            forms=["cycle", "group"],
+            evidence=("behaviour",),
+            looks_for="A stretch of one entity's events that keeps a rule",
+            against="The chain of its own component, fitted to the rest of the book",
+        ),
+        Procedure(
+            _SERIES,
+            copy_leads,
+            forms=["copy"],
+            evidence=("behaviour",),
+            looks_for="A run of figures that repeats an earlier run, exactly or closely",
+            against="How often each figure recurs in its series",
+        ),
+        Procedure(
+            _SERIES,
+            rank_cycle_leads,
+            forms=["cycle", "copy"],
+            evidence=("behaviour",),
+            looks_for="A stretch of figures, coded by rank, that goes round a cycle",
+            against="A chain fitted to the series that are not seasonal",
+        ),
+        Procedure(
+            _AGEING,
+            ageing_group_leads,
+            forms=["group"],
+            evidence=("behaviour",),
+            looks_for="A small component, in a mixture of chains of ageing buckets, with a cycle of its own",
+            against="The chain of the other customers",
+        ),
+        Procedure(
+            _MONEY,
+            loop_leads,
+            forms=["loop"],
+            evidence=("linked-items",),
+            looks_for="A sum that is passed through three or more accounts and back, with no cash",
+            against="How often the book's amounts and dates would match by chance",
+        ),
+        Procedure(
+            _MONEY,
+            group_leads,
+            forms=["group", "cycle"],
+            evidence=("behaviour",),
+            looks_for="A small component, in a mixture of chains of postings, with a cycle of its own",
+            against="The chain of the other parties, and the same steps moved by whole weeks or months",
+        ),
+        Procedure(
+            _MONEY,
+            cycle_leads,
+            forms=["cycle", "group", "loop"],
+            evidence=("behaviour",),
+            looks_for="A stretch of one party's postings that goes round a cycle",
+            against="Its postings in a random order, and moved by whole weeks or months",
+        ),
+        Procedure(
+            _MONEY,
+            turn_leads,
+            forms=["turns"],
+            evidence=("behaviour",),
+            looks_for="Parties that take strict turns at being paid or credited",
+            against="Each party's dates, moved by whole weeks, months or laps",
+        ),
+    ),
     measure=measure,
-    forms={
-        "cycle": Form(
-            "The same steps in the same order",
-            "For {Steps} steps the records keep to a fixed order, unlike the rest of the book: {Cycle}.",
-            _NAMES,
-        ),
-        "group": Form(
-            "A small group with a cycle of its own",
-            "A small group, {parties}, keeps going round a cycle that the rest do not: {Cycle}. Each goes "
-            "round it at least twice, and together they complete {Laps} laps.",
-            f"{_NAMES}, or ageing reports at many dates",
-        ),
-        "turns": Form(
-            "Parties that take strict turns",
-            "From {first} to {last}, these parties were paid or credited in a fixed order: {Cycle}. The "
-            "order was completed {Laps} times, on no calendar, for {amount} in all.",
-            _NAMES,
-        ),
-        "loop": Form(
-            "A balance passed round the accounts",
-            "From {first} to {last}, sums under the name of {parties} were passed through three or more "
-            "accounts and back, {Laps} times, with no cash at any step: {Cycle}.",
-            "a journal that names each party",
-        ),
-        "copy": Form(
-            "Figures copied from earlier periods",
-            "Between {first} and {last}, {Figures repeated} figures of {parties} repeat earlier ones in the "
-            "same order. Figures that come from real activity do not recur in this way.",
-            "a series of returns or balances",
-        ),
-    },
-    roles={
-        "step": "A step of the pattern",
-        "original": "A figure that was later repeated",
-        "copy": "A figure that repeats an earlier one",
-    },
-    amount_means="what passed through the laps",
-    criterion=(
-        "Records that go round one cycle again and again: one party's transactions in a fixed order, parties "
-        "that take strict turns, a balance passed round the accounts, a stretch of figures or events that "
-        "repeats, or a small group with a cycle that the rest lack. Each is compared with chance, with its "
-        "own calendar and with the rest of the book. Ordinary business, steps that settle one another, and "
-        "groups that merely differ are set aside."
-    ),
-    innocent_cause=(
-        "A recurring entry, an automated workflow or a rota for sharing out work can repeat in the same way, "
-        "and so can the repeated correction of one mistake."
-    ),
-    next_steps=(
-        "Ask who makes these entries, who approves them, and what business purpose the cycle serves.",
-        "Vouch two or three complete laps to documents from outside the client.",
-        "Work out what the cycle does to ageing, revenue and balances at each reporting date.",
-        "Check whether the parties are related to each other or to management.",
-    ),
-    confirm="Ask {parties} to confirm several laps, and the balance at each reporting date.",
-    subjects=("journal-entries", "unusual-transactions"),
-    group="Lap",
+    forms=FORMS,
+    wording=WORDING,
 )

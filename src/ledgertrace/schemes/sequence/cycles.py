@@ -16,11 +16,12 @@ from ledgertrace.evidence.episodes.stretches import find_stretches
 from ledgertrace.evidence.terms import Term, p_value, search_term
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.models.arrays import Ints, look_up, tally
-from ledgertrace.schemes.scheme import WORTH_A_LOOK, Lead
+from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead
 from ledgertrace.schemes.sequence.groups import MIXTURE_STEPS, MOST_STATES, TriagedMixture, spread_sample
 from ledgertrace.schemes.sequence.priors import PRIORS
 from ledgertrace.schemes.sequence.routine import TRIED, is_routine
 from ledgertrace.schemes.sequence.schedule import lead_of
+from ledgertrace.wording import counted
 
 # A party is shortlisted if its repeats reach this log likelihood ratio against a random order.
 _PROMISING = 6.0
@@ -31,6 +32,14 @@ _MOST_CYCLES, _MOST_PARTIES = 12, 2_000
 _SETTLED = 1e-6
 
 Cycle = tuple[int, ...]
+
+
+def gather_transactions(ledger: Ledger) -> tuple[Ledger, str]:
+    """Check that some named party has enough transactions, and count them."""
+    data, fewest = party_flows(ledger), PRIORS.fewest_turns
+    if data.lengths.max(initial=0) < fewest:
+        raise CannotTestError(f"no named party has the {fewest} transactions that it takes to see repetition")
+    return ledger, f"{counted(len(data.codes), 'transaction')} of {counted(len(data), 'name')}"
 
 
 @view

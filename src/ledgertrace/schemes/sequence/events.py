@@ -15,7 +15,7 @@ from ledgertrace.evidence.episodes.rules import canonical
 from ledgertrace.evidence.terms import Term
 from ledgertrace.evidence.triage import LARGEST_MINORITY, tighter_than_mild
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Search
+from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Cleared, Lead
 from ledgertrace.schemes.sequence.groups import MIXTURE_STEPS, MOST_STATES, TriagedMixture, spread_sample
 from ledgertrace.schemes.sequence.priors import PRIORS
 from ledgertrace.schemes.sequence.schedule import lead_of
@@ -34,9 +34,8 @@ def _groups(data: Encoded) -> TriagedMixture:
     return TriagedMixture.fit(coarse, spread_sample(coarse, MIXTURE_STEPS), data.ledgers[0].engagement.seed)
 
 
-@view
-def event_groups(ledger: Ledger) -> TriagedMixture:
-    """Fit and judge a mixture of the entities."""
+def gather_events(ledger: Ledger) -> tuple[Ledger, str]:
+    """Check that the events have an order and are enough, and count them."""
     try:
         data = coded_events(ledger)
     except InputError:
@@ -45,31 +44,43 @@ def event_groups(ledger: Ledger) -> TriagedMixture:
         raise CannotTestError(f"it needs at least {_FEWEST_STEPS} events, in two or more states")
     if data.lengths.max() < 2:
         raise CannotTestError("no entity has more than one event")
-    return _groups(data)
+    return ledger, f"{counted(len(data.codes), 'event')} in {counted(len(data), 'sequence')}"
+
+
+def gather_ageing(ledger: Ledger) -> tuple[Ledger, str]:
+    """Check that there are enough ageing reports, and count them."""
+    data, fewest = reported_ageing(ledger), 2 * PRIORS.shortest_cycle
+    if data.lengths.max(initial=0) < fewest or len(data.states) < 2:
+        raise CannotTestError(f"it needs ageing reports at {fewest} or more dates")
+    return ledger, f"{counted(len(data), 'customer')} in {counted(data.lengths.max(), 'ageing report')}"
+
+
+@view
+def event_groups(ledger: Ledger) -> TriagedMixture:
+    """Fit and judge a mixture of the entities."""
+    return _groups(coded_events(ledger))
 
 
 @view
 def ageing_groups(ledger: Ledger) -> TriagedMixture:
     """Fit and judge a mixture of the customers' ways through the buckets."""
-    data, fewest = reported_ageing(ledger), 2 * PRIORS.shortest_cycle
-    if data.lengths.max(initial=0) < fewest or len(data.states) < 2:
-        raise CannotTestError(f"it needs ageing reports at {fewest} or more dates")
-    return _groups(data)
+    return _groups(reported_ageing(ledger))
 
 
-def search_ageing(ledger: Ledger) -> list[Search]:
+def ageing_group_leads(ledger: Ledger) -> Iterator[Lead]:
     """Triage the customers. One slow payer with a steady habit is no case, so episodes are not searched."""
-    groups = ageing_groups(ledger)
-    searched = (
-        f"{counted(len(groups.data), 'customer')} in {counted(groups.data.lengths.max(), 'ageing report')}"
-    )
-    return [Search(searched, list(groups.leads(lambda _data, _laps: False)))]
+    return ageing_groups(ledger).leads(lambda _data, _laps: False)
 
 
-def search_events(ledger: Ledger) -> list[Search]:
-    """Triage the entities, and then search everyone whom that does not queue for episodes."""
-    groups, data = event_groups(ledger), coded_events(ledger)
-    leads, episodes, cleared = list(groups.leads()), list[Lead](), dict[str, str]()
+@view
+def event_group_leads(ledger: Ledger) -> list[Lead]:
+    """Triage the entities."""
+    return list(event_groups(ledger).leads())
+
+
+def event_episode_leads(ledger: Ledger) -> Iterator[Lead | Cleared]:
+    """Search everyone whom triage does not queue for episodes."""
+    groups, data, leads = event_groups(ledger), coded_events(ledger), event_group_leads(ledger)
     queued = [party for lead in leads if lead.p_value <= ledger.engagement.alpha for party in lead.parties]
     unqueued = np.flatnonzero(~np.isin(data.subjects, queued))
     # A cycle kept for part of the time makes a doubtful group. Its own chain would hide the episodes.
@@ -83,11 +94,9 @@ def search_events(ledger: Ledger) -> list[Search]:
         tight = (tighter_than_mild(each.hits, each.predictions, len(cycle)) <= _LUCKY_RUN for each in found)
         names = {episode.name for episode in found}
         if len(names) > max(PRIORS.a_few, LARGEST_MINORITY * len(data)):
-            cleared |= dict.fromkeys(names, _SHARED.format(found[0].description))
+            yield from (Cleared(name, _SHARED.format(found[0].description)) for name in sorted(names))
         elif len(data) == 1 or any(tight):
-            episodes += episode_leads(rest, found)
-    searched = f"{counted(len(data.codes), 'event')} in {counted(len(data), 'sequence')}"
-    return [Search(searched, leads), Search(searched, episodes, cleared)]
+            yield from episode_leads(rest, found)
 
 
 def episode_leads(data: Encoded, episodes: Sequence[Episode]) -> Iterator[Lead]:

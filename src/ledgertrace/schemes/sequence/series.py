@@ -1,6 +1,7 @@
 """Series: a stretch of figures that copies an earlier stretch, or that goes round a cycle."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,11 @@ from ledgertrace.encoding.events import BANDS, series_bands, series_moves
 from ledgertrace.evidence.episodes import find_episodes
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.codes import to_date
-from ledgertrace.flows.ledger import Ledger
+from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.flows.series import SeriesTable, quantiles, series_table
 from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.schemes.schedule import Step
-from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead, Search
+from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Cleared, Lead
 from ledgertrace.schemes.sequence.events import episode_leads
 from ledgertrace.schemes.sequence.priors import PRIORS
 
@@ -23,6 +24,7 @@ _FEWEST_FIGURES = 18
 _SEASONAL = 0.25
 # Figures are near copies if they differ by this share of the interquartile range.
 _NEAR = 0.15
+_FOLLOWS_CALENDAR = "The figures follow the calendar in the same way throughout their history."
 _DAILY = 200  # periods a year, from which the season is the week
 # A calm or rounded series hovers round a few values, so a figure's chance is also judged among this many.
 _RECENT = 12
@@ -40,12 +42,32 @@ class _Copy(NamedTuple):
 _NO_COPY = _Copy(0.0, 0, 0, 0)
 
 
-def search_series(ledger: Ledger) -> list[Search]:
-    """Search each series for copies, and those that are not seasonal for episodes in their ranks."""
-    table, moves = series_table(ledger), series_moves(ledger)
-    if not len(rows := np.flatnonzero(table.lengths >= _FEWEST_FIGURES)):
+class _Screen(NamedTuple):
+    """What became of each series that is long enough."""
+
+    copies: list[Lead]
+    seasonal: list[str]
+    seasons: dict[str, int]  # for each of the others, the periods in a season
+
+
+def gather_series(ledger: Ledger) -> tuple[Ledger, str]:
+    """Count the series that are long enough."""
+    lengths = series_table(ledger).lengths
+    if not len(lengths := lengths[lengths >= _FEWEST_FIGURES]):
         raise CannotTestError(f"no series has the {_FEWEST_FIGURES} figures that it takes to see repetition")
-    copies, episodes, cleared, seasons = [], list[Lead](), {}, {}
+    return ledger, f"{len(lengths):,} series with {lengths.sum():,} figures"
+
+
+def copy_leads(ledger: Ledger) -> list[Lead]:
+    """Report the series that copy their own earlier figures."""
+    return _screen(ledger).copies
+
+
+@view
+def _screen(ledger: Ledger) -> _Screen:
+    table, moves = series_table(ledger), series_moves(ledger)
+    rows = np.flatnonzero(table.lengths >= _FEWEST_FIGURES)
+    copies, seasonal, seasons = [], [], {}
     spreads = quantiles(moves, 0.75) - quantiles(moves, 0.25)
     for row in rows.tolist():
         name, yearly = table.names[row], table.periods_a_year[row]
@@ -54,7 +76,7 @@ def search_series(ledger: Ledger) -> list[Search]:
         # Last season's figures are near this season's anyway, and a season may repeat each quarter too.
         near_lags = off_season = lags[lags % season > 0] if season > 1 else lags
         if is_seasonal := _is_seasonal(moved, season) or _is_quarterly(moved, season):
-            cleared[name] = "The figures follow the calendar in the same way throughout their history."
+            seasonal.append(name)
             lags, near_lags = off_season, lags[np.gcd(lags, season) == 1]
         exact = _best_copy(values, 0.0, lags)
         near = _best_copy(moved, _NEAR * spreads[row], near_lags)
@@ -64,16 +86,20 @@ def search_series(ledger: Ledger) -> list[Search]:
             copies.append(_copy_lead(table, row, copy, copy is exact, len(rows)))
         elif not is_seasonal:
             seasons[name] = season
-    bands = series_bands(ledger)
+    return _Screen(copies, seasonal, seasons)
+
+
+def rank_cycle_leads(ledger: Ledger) -> Iterator[Lead | Cleared]:
+    """Search the series that are neither copied nor seasonal for episodes in their ranks."""
+    bands, (_, seasonal, seasons) = series_bands(ledger), _screen(ledger)
+    yield from (Cleared(name, _FOLLOWS_CALENDAR) for name in seasonal)
     rest = bands.take([at for at, name in enumerate(bands.subjects) if name in seasons])
     for episode in find_episodes(rest, WORTH_A_LOOK) if len(rest) else []:
         # Going back and forth is volatility, and hovering between two bands is a trend.
         heights = [BANDS.index(state) for state in episode.cycle]
         is_long = episode.hits >= PRIORS.fewest_laps * len(heights)
         if is_long and 2 < len(heights) != seasons[episode.name] and max(heights) - min(heights) > 1:
-            episodes += episode_leads(rest, [episode])
-    searched = f"{len(rows):,} series with {table.lengths[rows].sum():,} figures"
-    return [Search(searched, copies), Search(searched, episodes, cleared)]
+            yield from episode_leads(rest, [episode])
 
 
 def _is_seasonal(moves: Floats, season: int) -> bool:

@@ -28,7 +28,7 @@ from ledgertrace.schemes.pattern import ContextRow
 from ledgertrace.schemes.results import Finding
 from ledgertrace.schemes.scheme import GENERAL_SCREEN, CannotTestError
 from ledgertrace.schemes.sequence.cycles import money_groups
-from ledgertrace.schemes.sequence.events import ageing_groups, event_groups
+from ledgertrace.schemes.sequence.events import ageing_groups, event_groups, gather_ageing, gather_events
 from ledgertrace.schemes.sequence.groups import MOST_STATES, TriagedMixture, spread_sample
 from ledgertrace.wording import long_date
 
@@ -62,10 +62,11 @@ def _books(ledger: Ledger) -> Iterator[tuple[str, Encoded, TriagedMixture | None
             yield "accounts", encode_money(ledger, "flow", "account"), None
     with suppress(CannotTestError):  # the list of tests says why
         if Kind.EVENTS in ledger.books:
-            groups = event_groups(ledger)
-            yield "events", coded_events(ledger), groups
+            gather_events(ledger)
+            yield "events", coded_events(ledger), event_groups(ledger)
     with suppress(CannotTestError):
         if Kind.AGEING in ledger.books:
+            gather_ageing(ledger)
             yield "ageing", ageing_groups(ledger).data, ageing_groups(ledger)
     if Kind.SERIES in ledger.books:
         yield "series", series_bands(ledger), None

@@ -1,61 +1,52 @@
 """Smoothing: returns or earnings that are too regular for their kind."""
 
 from ledgertrace.books.book import Kind
-from ledgertrace.schemes.scheme import Form, Scheme
+from ledgertrace.schemes.scheme import Procedure, Scheme, Scope
+from ledgertrace.schemes.smoothing.earnings import search_journal
 from ledgertrace.schemes.smoothing.schedules import measure
-from ledgertrace.schemes.smoothing.search import search
+from ledgertrace.schemes.smoothing.search import (
+    gather_profit,
+    gather_results,
+    gather_returns,
+    search_profits,
+    search_returns,
+)
+from ledgertrace.schemes.smoothing.wording import FORMS, WORDING
+
+_RESULTS = Scope({Kind.SERIES}, gather_results)
+_RETURNS = Scope({Kind.SERIES}, gather_returns)
+_MONTHLY_PROFIT = Scope({Kind.JOURNAL}, gather_profit)
 
 SCHEME = Scheme(
     name="smoothing",
     title="Smoothed returns or earnings",
-    kinds=frozenset({Kind.SERIES, Kind.JOURNAL}),
-    search=search,
+    procedures=(
+        Procedure(
+            _RESULTS,
+            search_profits,
+            forms=["steady-profit"],
+            evidence=("coupled-streams",),
+            looks_for="Hidden regimes in which profit moves far less than cash flow, or a reserve offsets it",
+            against="The best fit of an honest firm, which has calm and rough years too",
+        ),
+        Procedure(
+            _RETURNS,
+            search_returns,
+            forms=["few-losses", "no-small-losses"],
+            evidence=("behaviour",),
+            looks_for="Returns that are too high for their risk, or that lack small losses",
+            against="The best record that an honest fund is assumed to keep up, smooth through zero",
+        ),
+        Procedure(
+            _MONTHLY_PROFIT,
+            search_journal,
+            forms=["steady-profit"],
+            evidence=("coupled-streams",),
+            looks_for="A reserve that is filled in good months and released in bad ones",
+            against="A reserve that is unrelated to profit",
+        ),
+    ),
     measure=measure,
-    forms={
-        "few-losses": Form(
-            "Too few losses",
-            "From {first} to {last}, {parties} lost in only {Losing periods} of {Periods} periods. It gained "
-            "too much for the risk that it shows, and neither a deposit's yield, stale prices nor rare large "
-            "losses explain it. The figures may be managed or invented.",
-            "monthly returns or prices over seven years or more, beside a benchmark",
-        ),
-        "no-small-losses": Form(
-            "No small losses",
-            "From {first} to {last}, {parties} reported many small gains and almost no small losses. Honest "
-            "results fall on both sides of zero, so small losses may have been reported as gains.",
-            "monthly returns over seven years or more",
-        ),
-        "steady-profit": Form(
-            "Profit steadier than cash flow",
-            "Over {Periods} periods from {first} to {last}, reported profit was far steadier than the "
-            "business behind it. It shows in {parties}. Profit may be held back in good periods and released "
-            "in bad ones.",
-            "results by period with profit, operating cash flow and reserves, or a journal of two years",
-        ),
-    },
-    roles={
-        "gain": "A period that reported no loss.",
-        "loss": "A period that reported a loss.",
-        "result": "A period's reported profit, beside its cash flow and reserve.",
-        "fill": "A charge that adds to the reserve.",
-        "release": "A release from the reserve to profit.",
-    },
-    amount_means="the total released from the reserve; a series of figures has none",
-    criterion=(
-        "A series that gains more for its risk than an honest one is assumed able to, or that lacks small "
-        "losses; or profit that is far steadier than cash flow, or that a reserve evens out. The comparison "
-        "allows for a riskless yield, stale prices and rare large losses, so money-market funds, property "
-        "funds and option sellers pass."
-    ),
-    innocent_cause=(
-        "The holdings may pay a fixed high yield and be carried at cost, the fund may sell options and not "
-        "yet have met a crash, or the firm's income may be fixed by contract."
-    ),
-    next_steps=(
-        "Confirm the holdings and trades directly with the custodian.",
-        "Reprice the holdings from an independent source at several dates.",
-        "For earnings, test the estimates and reserves that were changed late in each period.",
-    ),
-    confirm="For a fund, confirm the holdings and trades of {parties} with its custodian and brokers.",
-    subjects=("confirmation", "journal-entries"),
+    forms=FORMS,
+    wording=WORDING,
 )

@@ -1,64 +1,84 @@
-"""Search a ledger's series, and its journal, for every form of smoothing."""
+"""Sort a ledger's series into results and returns, and search each."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from ledgertrace.books.book import Kind
-from ledgertrace.evidence.terms import search_term
 from ledgertrace.flows.calendar import calendars
-from ledgertrace.flows.ledger import Ledger
+from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.flows.series import series_owners, series_table
-from ledgertrace.schemes.scheme import CannotTestError, Lead, Search
-from ledgertrace.schemes.smoothing.earnings import search_journal, search_results
+from ledgertrace.models.arrays import Floats
+from ledgertrace.schemes.scheme import CannotTestError, Cleared, Lead
+from ledgertrace.schemes.smoothing.earnings import search_results
 from ledgertrace.schemes.smoothing.funds import FEWEST_PERIODS, returns_of, search_records
 from ledgertrace.schemes.smoothing.names import companions, is_table_of_results, measures
 from ledgertrace.wording import counted
 
+_NEEDS = f"it needs {FEWEST_PERIODS} periods of returns or results, or a journal of a year"
 
-def search(ledger: Ledger) -> Search:
-    """Run each test that the books allow. The tests share the error rate."""
-    searches = _series(ledger) if Kind.SERIES in ledger.books else []
-    if Kind.JOURNAL in ledger.books and ledger.movements.height:
-        months = max((len(calendar.days) for calendar in calendars(ledger)), default=0)
-        if months >= FEWEST_PERIODS:
-            searches.append(Search(f"the profit of {months} months", search_journal(ledger)))
-    if not searches:
-        raise CannotTestError(
-            f"it needs {FEWEST_PERIODS} periods of returns or results, or a journal of a year"
-        )
-    allowance = search_term(len(searches), "kinds of record", name="Allowance for the forms")
-    return Search(
-        " and ".join(each.searched for each in searches),
-        [lead.allowing(allowance) for each in searches for lead in each.leads],
-        {name: reason for each in searches for name, reason in each.cleared.items()},
-    )
+# For the row of each series of profit, the rows of the same company's other series, by what they hold.
+_Results = dict[int, dict[str, list[int]]]
 
 
-def _series(ledger: Ledger) -> list[Search]:
-    table = series_table(ledger)
-    held = measures(table.names)
-    results = {
+def gather_results(ledger: Ledger) -> tuple[tuple[Ledger, _Results], str]:
+    """Give the series of profit that have a yardstick: cash flow, or revenue and a reserve."""
+    if not (results := _results(ledger)):
+        raise CannotTestError(_NEEDS)
+    return (ledger, results), f"{counted(len(results), 'set')} of results"
+
+
+def gather_returns(ledger: Ledger) -> tuple[tuple[Ledger, Floats], str]:
+    """Give the returns of the series that should carry risk. Those of the others are NaN."""
+    table, held = series_table(ledger), np.array(_measures(ledger), object)
+    is_profit, is_unnamed = held == "profit", np.array([measure is None for measure in held], np.bool_)
+    # Cash flow is the better yardstick for a profit that has one, unless there are losses to count.
+    has_yardstick = np.isin(np.arange(len(held)), list(_results(ledger)))
+    tested = is_profit & ((table.values <= 0).any(axis=1) | ~has_yardstick)
+    # In a table of results, only profit is expected to be risky.
+    if not is_table_of_results(_measures(ledger)):
+        tested |= is_unnamed | (table.holds_returns & (held != "other"))
+    returns = returns_of(table, tested, is_profit)
+    if not (count := int((~np.isnan(returns)).any(axis=1).sum())):
+        raise CannotTestError(_NEEDS)
+    return (ledger, returns), f"{count:,} series"
+
+
+def gather_profit(ledger: Ledger) -> tuple[Ledger, str]:
+    """Check that the journal has enough months."""
+    months = max((len(calendar.days) for calendar in calendars(ledger)), default=0)
+    if months < FEWEST_PERIODS:
+        raise CannotTestError(_NEEDS)
+    return ledger, f"the profit of {months} months"
+
+
+def search_profits(records: tuple[Ledger, _Results]) -> Iterator[Lead]:
+    """Compare each series of profit with its company's other figures."""
+    ledger, results = records
+    for row, others in results.items():
+        if lead := search_results(series_table(ledger), row, others, len(results)):
+            yield _named(ledger, lead)
+
+
+def search_returns(records: tuple[Ledger, Floats]) -> Iterator[Lead | Cleared]:
+    """Look for records that are too good."""
+    ledger, returns = records
+    leads, cleared = search_records(series_table(ledger), returns)
+    yield from (_named(ledger, lead) for lead in leads)
+    yield from (Cleared(name, reason) for name, reason in cleared.items())
+
+
+@view
+def _measures(ledger: Ledger) -> list[str | None]:
+    return measures(series_table(ledger).names)
+
+
+def _results(ledger: Ledger) -> _Results:
+    return {
         row: others
-        for row, others in companions(table.names, held).items()
+        for row, others in companions(series_table(ledger).names, _measures(ledger)).items()
         if others["cash flow"] or (others["revenue"] and others["reserve"])
     }
-    searches = []
-    if results:
-        leads = (search_results(table, row, others, len(results)) for row, others in results.items())
-        searches.append(
-            Search(counted(len(results), "set") + " of results", [lead for lead in leads if lead])
-        )
-    # In a table of results, only profit is expected to be risky, and its cash flow is the better yardstick.
-    is_results = is_table_of_results(held)
-    is_unnamed = np.array([measure is None for measure in held], np.bool_)
-    is_profit = np.array([measure == "profit" for measure in held], np.bool_)
-    is_alone = is_profit & ((table.values <= 0).any(axis=1) | ~np.isin(np.arange(len(held)), list(results)))
-    is_fund = np.array([measure != "other" for measure in held], np.bool_) & table.holds_returns
-    returns = returns_of(table, is_alone | ((is_unnamed | is_fund) & (not is_results)), is_profit)
-    if tested := int((~np.isnan(returns)).any(axis=1).sum()):
-        searches.append(Search(f"{tested:,} series", *search_records(table, returns)))
-    return [replace(each, leads=[_named(ledger, lead) for lead in each.leads]) for each in searches]
 
 
 def _named(ledger: Ledger, lead: Lead) -> Lead:

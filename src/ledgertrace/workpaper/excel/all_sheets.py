@@ -157,7 +157,7 @@ def _tests(content: Content) -> Sheet:
                 for planting in results.sensitivity
                 if planting.scheme == test.scheme
             ),
-            content.schemes[test.scheme].criterion,
+            content.schemes[test.scheme].wording.criterion,
         )
         for test in content.results.tests
     ]

@@ -12,7 +12,8 @@ from ledgertrace.evidence.terms import Term
 from ledgertrace.review.entries import Review, ReviewEntries
 from ledgertrace.schemes.results import Finding
 from ledgertrace.schemes.schedule import Figure, Step
-from ledgertrace.schemes.scheme import Form, Scheme
+from ledgertrace.schemes.scheme import Scheme
+from ledgertrace.schemes.wording import Form
 from ledgertrace.wording import COMPANY
 from ledgertrace.workpaper import words
 from ledgertrace.workpaper.parts import story
@@ -120,7 +121,7 @@ class Case:
             "Schedule totals",
             [
                 Field("Role", [role.capitalize() for role in by_role], "code"),
-                Field("Meaning", [words.sentence(self.scheme.roles[role]) for role in by_role]),
+                Field("Meaning", [words.sentence(self.scheme.wording.roles[role]) for role in by_role]),
                 Field("Steps", [len(amounts) for amounts in by_role.values()], "number"),
                 Field("Total", [sum(amounts) or None for amounts in by_role.values()], "money"),
             ],
@@ -206,7 +207,9 @@ class Case:
         return found  # type: ignore[return-value]
 
     def _by_role(self, steps: Sequence[Step]) -> dict[str, list[int]]:
-        amounts = {role: [step.amount for step in steps if step.role == role] for role in self.scheme.roles}
+        amounts = {
+            role: [step.amount for step in steps if step.role == role] for role in self.scheme.wording.roles
+        }
         return {role: own for role, own in amounts.items() if own}
 
     def _schedule(self, columns: Sequence[Field]) -> Exhibit:
@@ -216,7 +219,7 @@ class Case:
             "Schedule",
             [
                 Field("Step no.", range(1, len(steps) + 1), "code", title="No."),
-                Field("Group", [step.group for step in steps], "code", title=self.scheme.group),
+                Field("Group", [step.group for step in steps], "code", title=self.scheme.wording.group),
                 Field("Date", [step.date for step in steps], "date"),
                 Field("Role", roles, title="Step"),
                 Field("From", [step.source for step in steps], joined_by=" from "),

@@ -29,7 +29,7 @@ def story(finding: Finding, scheme: Scheme) -> str:
 
 def confirmation(finding: Finding, scheme: Scheme) -> str:
     """Say whom to send confirmations to, naming every party."""
-    return _fill_template(scheme.confirm, finding, most_names=len(finding.parties))
+    return _fill_template(scheme.wording.confirm, finding, most_names=len(finding.parties))
 
 
 def written(value: Figure, currency: str | None) -> str:
