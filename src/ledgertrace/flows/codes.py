@@ -20,8 +20,10 @@ def name_codes(column: pl.Series) -> tuple[NDArray[np.int32], list[str]]:
     return rank[column.to_physical().fill_null(null_code).to_numpy()], names.to_list()
 
 
-def integers(column: pl.Series) -> NDArray[np.int64]:
-    """Give amounts, codes or day numbers as an array of its own."""
+def integers(column: pl.Series, null: int = -1) -> NDArray[np.int64]:
+    """Give amounts, codes or day numbers as an array of its own, with a number in place of each null."""
+    if column.has_nulls():
+        return _filled(column, pl.Int64, null)
     try:
         numbers = column.cast(pl.Int64)  # a tenth of the fixed cost of `to_physical`
     except pl.exceptions.ComputeError:  # it holds categories
@@ -65,10 +67,15 @@ def name_hashes(column: pl.Series) -> NDArray[np.uint64]:
 
 def enum_codes(column: pl.Series) -> NDArray[np.int32]:
     """Give an enum column's codes as an array of its own. A null becomes -1."""
-    codes = column.to_physical()
-    if not codes.has_nulls():
-        return codes.to_numpy().astype(np.int32)
-    return codes.cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
+    return _filled(column, pl.Int32, -1)
+
+
+def _filled(column: pl.Series, dtype: type[pl.DataType], null: int) -> NDArray[Any]:
+    if not column.count():
+        return np.full(len(column), null, np.int32 if dtype is pl.Int32 else np.int64)
+    # Nothing can overflow here, and checking for it would take thirty times as long.
+    numbers = column.to_physical().cast(dtype, wrap_numerical=True)
+    return (numbers.fill_null(null) if numbers.has_nulls() else numbers).to_numpy(writable=True)
 
 
 def enum_names(column: pl.Series) -> pl.Series:

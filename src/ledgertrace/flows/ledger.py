@@ -15,6 +15,7 @@ from ledgertrace.books.book import Book, Kind, distinct
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.flows.movements import MONEY_BOOKS
 from ledgertrace.flows.parties import Merge, Parties
+from ledgertrace.models.arrays import tally
 
 T = TypeVar("T")
 
@@ -88,20 +89,19 @@ class Ledger:
 
     def rows(self, ids: Iterable[int]) -> pl.DataFrame:
         """Fetch source records as the files give them, each with its `id`, `file`, `sheet` and `line`."""
-        listed = ids if isinstance(ids, np.ndarray) else np.fromiter(ids, np.uint32)
-        wanted = np.unique(listed).astype(np.uint32)
+        wanted = tally(np.asarray(ids if isinstance(ids, np.ndarray | pl.Series) else list(ids), np.int64))[0]
         moved = wanted[wanted < len(self.movements)]
-        kinds, places = (self.movements[name].to_physical().to_numpy()[moved] for name in ("book", "row"))
+        found = self.movements["book", "row"][moved]
         parts: list[pl.DataFrame] = []
         for kind, book in self.books.items():
             if kind in MONEY_BOOKS:
-                is_own = kinds == list(Kind).index(kind)
-                own, rows = moved[is_own], places[is_own]
+                is_own = (found["book"] == kind.value).to_numpy()
+                own, rows = moved[is_own], found["row"].to_numpy()[is_own]
             else:
                 first = self._first_ids[kind]
                 own = wanted[(first <= wanted) & (wanted < first + len(book.records))]
                 rows = own - first
-            parts.append(book.records[rows].hstack([pl.Series("id", own)]))
+            parts.append(book.records[rows].hstack([pl.Series("id", own.astype(np.uint32))]))
         parts = [part for part in parts if part.height] or parts
         return parts[0] if len(parts) == 1 else pl.concat(parts, how="diagonal_relaxed").sort("id")
 

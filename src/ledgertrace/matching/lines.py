@@ -1,7 +1,7 @@
 """Movements that are picked by the classes of their accounts, and read as arrays."""
 
 from collections.abc import Collection
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +49,7 @@ class Lines:
 
     def column(self, name: str) -> pl.Series:
         """Give one column of the movements."""
-        return self.ledger.movements[name].gather(self._positions)
+        return self.ledger.movements[name][self._positions]
 
     def are(self, *postings: Posting, at: Ints | slice = _ALL) -> Mask:
         """Mark the lines of some sorts, among all or among those `at` some positions."""
@@ -177,7 +177,7 @@ def _sorts(ledger: Ledger) -> NDArray[np.uint16]:
     """Give each movement its place in `_table`, or that plus `_SORTS` if it is on no journal's account."""
     lines = ledger.movements
     own, contra = (
-        lines[name].to_physical().cast(pl.UInt16).fill_null(len(CLASSES) - 1).to_numpy()
+        lines[name].to_physical().fill_null(len(CLASSES) - 1).to_numpy().astype(np.uint16)
         for name in ("account_class", "contra_class")
     )
     in_journal = ((lines["book"] == "journal") & lines["account"].is_not_null()).to_numpy()
@@ -193,8 +193,13 @@ def _in_any_book(postings: Collection[Posting]) -> Mask:
 
 def _table(postings: Collection[Posting]) -> Mask:
     """Mark the combinations of class, contra class and side that some postings cover."""
-    table = np.zeros((len(CLASSES), len(CLASSES), 2), np.bool_)
+    table = np.zeros(_SORTS, np.bool_)
     for classes, contras, sign in postings:
-        own, other = (np.array([name in names for name in CLASSES]) for names in (classes, contras))
-        table |= own[:, None, None] & other[:, None] & np.array([sign <= 0, sign >= 0])
-    return table.ravel()
+        table |= _covered(tuple(classes), tuple(contras), sign)
+    return table
+
+
+@cache
+def _covered(classes: tuple[str | None, ...], contras: tuple[str | None, ...], sign: int) -> Mask:
+    own, other = (np.array([name in names for name in CLASSES]) for names in (classes, contras))
+    return np.ravel(own[:, None, None] & other[:, None] & np.array([sign <= 0, sign >= 0]))

@@ -242,27 +242,39 @@ class _Index:
 def sort_order(*keys: Ints) -> Ints:
     """Give the order that sorts by some integer keys, the first foremost, and then by position.
 
-    Sorting plain integers is many times as fast as sorting by columns. So as many key bits as fit are
-    packed above each position, least significant first, in one pass or a few.
+    Sorting plain integers is many times as fast as sorting by columns. So as many leading bits of the keys
+    as fit are packed above each position. Only the items that still tie are sorted by the other bits.
 
     >>> sort_order(np.array([2, 1, 1]), np.array([0, 9, -9])).tolist()
     [2, 1, 0]
     """
-    order = places = np.arange(len(keys[0]))
-    if len(order) < _FEW:
+    size = len(keys[0])
+    if size < _FEW:
         return np.lexsort(keys[::-1])
-    low = len(order).bit_length()
-    packed, used = places.copy(), low
-    for key in reversed(keys):
+    low = size.bit_length()
+    packed, free, unused = np.arange(size), 63 - low, list[Ints]()
+    for key in keys:
         bits = (int(key.max()) - (least := int(key.min()))).bit_length()
-        rest = key.astype(np.int64, copy=False) - least if bits else key
-        while bits:
-            if used == 63:
-                order, packed, used = order[np.sort(packed) & (2**low - 1)], places.copy(), low
-            step = min(bits, 63 - used)
-            packed |= ((rest if order is places else rest[order]) & (2**step - 1)) << used
-            used, bits, rest = used + step, bits - step, rest >> step
-    return np.asarray(order[np.sort(packed) & (2**low - 1)])
+        if bits > free:
+            unused.append(key)
+        if step := min(bits, free):
+            free -= step
+            part = np.subtract(key, least, dtype=np.int64).view(np.uint64)
+            part >>= bits - step
+            part <<= low + free
+            packed |= part.view(np.int64)
+    packed.sort()
+    order = packed & (2**low - 1)
+    if unused:
+        packed >>= low
+        follows = np.append(False, packed[1:] == packed[:-1])
+        tied = np.flatnonzero(follows | np.append(follows[1:], False))
+        items, ties = order[tied], np.cumsum(~follows[tied])
+        cut, *later = (key[items].astype(np.int64, copy=False) for key in unused)
+        # Within a tie the leading bits agree, so the distance from its least value is a shorter key.
+        cut -= np.minimum.reduceat(cut, np.flatnonzero(~follows[tied]))[ties - 1] if len(tied) else 0
+        order[tied] = items[sort_order(ties, cut, *later)]
+    return order
 
 
 def _listed(search: Callable[[int, Ints], tuple[int, int]], items: int, most_each: int) -> tuple[Ints, Ints]:

@@ -79,11 +79,7 @@ def debits_of(ledger: Ledger, *classes: str, columns: tuple[str, ...]) -> pl.Dat
 
 def filled(column: pl.Series) -> Ints:
     """Give positions, codes or days as an array, with `NONE` for a null."""
-    if column.null_count() == len(column):
-        return np.full(len(column), NONE)
-    if not column.has_nulls():
-        return integers(column)
-    return column.to_physical().cast(pl.Int64).fill_null(NONE).to_numpy()
+    return integers(column, NONE)
 
 
 def _nullable(values: Ints, dtype: type[pl.DataType]) -> pl.Series:

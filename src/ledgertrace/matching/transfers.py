@@ -8,7 +8,7 @@ import polars as pl
 from ledgertrace.books.book import ACCOUNT_CLASS
 from ledgertrace.books.money import CENT
 from ledgertrace.flows.calendar import active_days
-from ledgertrace.flows.codes import enum_codes, enum_names
+from ledgertrace.flows.codes import enum_codes, enum_names, integers
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.cash import cash
 from ledgertrace.matching.matcher import (
@@ -82,8 +82,8 @@ def without(lines: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     """Leave out the lines that are a leg of some transfers."""
     if pairs.is_empty():
         return lines
-    legs = np.concatenate([pairs[leg].drop_nulls().to_numpy() for leg in PAIR])
-    return lines.filter(pl.Series(np.isin(lines["id"].to_numpy(), legs, invert=True, kind="table")))
+    legs = np.concatenate([integers(pairs[leg]) for leg in PAIR])
+    return lines[np.flatnonzero(np.isin(integers(lines["id"]), legs, invert=True, kind="table"))]
 
 
 def describe(ledger: Ledger, pairs: pl.DataFrame) -> pl.DataFrame:
@@ -132,7 +132,7 @@ def _equal_legs(deposits: pl.DataFrame, withdrawals: pl.DataFrame) -> pl.DataFra
     pairs = candidates(deposits, withdrawals, days=_DAYS)
     left, right, lag = (column(pairs, name) for name in ("left", "right", "lag"))
     into, out = (
-        {name: enum_codes(legs[name].gather(at)) for name in ("account", "names", "contra_account")}
+        {name: enum_codes(legs[name])[at] for name in ("account", "names", "contra_account")}
         for legs, at in ((deposits, left), (withdrawals, right))
     )
     named = [into["names"] == out["account"], out["names"] == into["account"]]

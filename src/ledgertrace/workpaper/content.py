@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from functools import cached_property
@@ -63,6 +63,12 @@ class Content:
     def report(self) -> Report:
         """The content of `findings.json`."""
         return build_report(self.results, self.cases, self.paths)
+
+    def under(self, review: Review) -> "Content":
+        """Give the same workpaper with other entries. The report holds none, so it is not built again."""
+        reviewed = replace(self, review=review)
+        vars(reviewed)["report"] = self.report
+        return reviewed
 
     @property
     def client(self) -> str:

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
 
-import numpy as np
-
 from ledgertrace.books.money import spell
 from ledgertrace.schemes.schedule import Figure, Money, Share
 from ledgertrace.wording import short_date
@@ -79,11 +77,8 @@ def factor(weight: float) -> str:
 
 def line_ranges(lines: Iterable[int]) -> list[str]:
     """Shorten line numbers to runs, as in `["1-4", "9"]`."""
-    ordered = np.unique(np.fromiter(lines, dtype=np.int64))
-    if not len(ordered):
-        return []
-    breaks = np.diff(ordered) > 1
-    firsts, lasts = ordered[np.r_[True, breaks]].tolist(), ordered[np.r_[breaks, True]].tolist()
+    held = set(lines)
+    firsts, lasts = (sorted(line for line in held if line + step not in held) for step in (-1, 1))
     return [str(a) if a == b else f"{a}-{b}" for a, b in zip(firsts, lasts, strict=True)]
 
 

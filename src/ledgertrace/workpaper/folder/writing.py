@@ -5,7 +5,6 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import nullcontext, suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -152,7 +151,7 @@ def _write_files(
 
     report = content.report.model_dump(mode="json")
     has_lapsed = put_under_review(record, subjects(content), results_digest(report), coverage(report))
-    content = replace(content, review=record.review())
+    content = content.under(record.review())
     _match_permissions(folder)
     store = partial(write_results, content.results, content.review.results)
     with written_ahead(folder / STORE, store, folder / WORKBOOK) if settings else nullcontext() as storing:

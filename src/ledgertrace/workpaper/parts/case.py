@@ -26,6 +26,11 @@ from ledgertrace.workpaper.tables.rows import readable
 RowLocation = tuple[str, str | None, int]  # file, sheet and line
 
 
+def in_file_order(places: Iterable[RowLocation]) -> list[RowLocation]:
+    """Sort the places of some rows. Figures that share a line cite it once."""
+    return sorted(set(places), key=lambda at: (at[0], at[1] or "", at[2]))
+
+
 @dataclass(frozen=True)
 class Case:
     """A finding with its place in the queue, the words of its scheme and its review."""
@@ -92,8 +97,8 @@ class Case:
         return records_exhibit(self.rows, "Rows")
 
     def locate(self, ids: Iterable[int]) -> list[RowLocation]:
-        """Give the places of some cited rows, in file order. Figures that share a line cite it once."""
-        return sorted({self._locations[row] for row in ids}, key=lambda at: (at[0], at[1] or "", at[2]))
+        """Give the places of some cited rows."""
+        return in_file_order(self._locations[row] for row in ids)
 
     @cached_property
     def schedule(self) -> Exhibit:

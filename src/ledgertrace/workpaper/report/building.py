@@ -15,7 +15,7 @@ from ledgertrace.books.money import to_decimal
 from ledgertrace.evidence.baseline import FlowChange
 from ledgertrace.schemes.results import Results
 from ledgertrace.schemes.schedule import Figure, Money
-from ledgertrace.workpaper.parts.case import Case
+from ledgertrace.workpaper.parts.case import Case, RowLocation, in_file_order
 from ledgertrace.workpaper.parts.cash import CashAccount
 from ledgertrace.workpaper.parts.lists import first_rows
 from ledgertrace.workpaper.report import schema
@@ -89,9 +89,6 @@ def _from_attributes(model: type[ReportPart], original: object, **given: object)
 def _finding(case: Case) -> schema.ReportedFinding:
     found, measures = case.finding, case.finding.measures
 
-    def references(ids: Iterable[int]) -> list[dict[str, object]]:
-        return [{"file": file, "sheet": sheet, "line": line} for file, sheet, line in case.locate(ids)]
-
     groups: dict[int, Counter[str]] = defaultdict(Counter)
     steps = []
     for at, step in enumerate(found.schedule):
@@ -102,8 +99,8 @@ def _finding(case: Case) -> schema.ReportedFinding:
                 schema.ReportedStep,
                 step,
                 amount=to_decimal(step.amount),
-                rows=references(step.rows),
-                support=references(step.support),
+                rows=_located(case.locate(step.rows)),
+                support=_located(case.locate(step.support)),
                 details=_json_figures(step.details),
                 running=_json_figures({heading: column[at] for heading, column in measures.running.items()}),
             )
@@ -120,7 +117,7 @@ def _finding(case: Case) -> schema.ReportedFinding:
             {"group": number, "totals": {role: to_decimal(total) for role, total in totals.items()}}
             for number, totals in sorted(groups.items())
         ],
-        rows=references(found.rows["id"]),
+        rows=_references(found.rows),
     )
 
 
@@ -156,7 +153,11 @@ def _json_figure(value: Figure) -> ReportedFigure:
 
 
 def _references(rows: pl.DataFrame) -> list[dict[str, Any]]:
-    return rows.select(pl.col("file", "sheet").cast(pl.String), "line").unique().sort(pl.all()).to_dicts()
+    return _located(in_file_order(rows["file", "sheet", "line"].rows()))
+
+
+def _located(places: Iterable[RowLocation]) -> list[dict[str, Any]]:
+    return [{"file": file, "sheet": sheet, "line": line} for file, sheet, line in places]
 
 
 def _json_rows(frame: pl.DataFrame, money: Collection[str] = ()) -> list[dict[str, Any]]:

@@ -50,7 +50,8 @@ def pieces(path: Path, name: str, encoding: str, size: int = BLOCK_BYTES) -> Ite
                     lines.append(file.readline(MAX_LINE_CHARACTERS + 1))
                     is_open = lines[-1].count('"') % 2 == 0
                 # Fixed-width exports pad with NUL, and DOS programs end a file with Ctrl-Z.
-                yield "".join(lines).replace("\0", "").removeprefix("\ufeff").removesuffix("\x1a")
+                text = "".join(lines).removeprefix("\ufeff").removesuffix("\x1a")
+                yield text.replace("\0", "") if "\0" in text else text
     except UnicodeError:
         raise InputError(
             f"{place(name)}: it is not a table in UTF-8, UTF-16 or Windows-1252 text, or a workbook. "
