@@ -2,7 +2,7 @@
 
 import json
 import sys
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,9 +10,11 @@ from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 from ledgertrace.books.plain import plain
 from ledgertrace.errors import InputError
+from ledgertrace.second_process import second_process
 from ledgertrace.terminal import expand_wildcards, progress_display, tolerate_any_console, warnings_last
 
 DIFFERS, BAD_INPUT, INTERRUPTED = 1, 2, 130  # exit codes
+_SMALL_BOOKS = 50 * 2**20  # bytes
 
 DateOrder = Literal["day-first", "month-first", "year-first"]
 
@@ -98,13 +100,14 @@ def scan(
     date_order
         How to read dates such as 03/04/2026 in a file that does not show it.
     """
-    with progress_display() as stage:
+    paths = expand_wildcards(files)
+    with _help_with_limits(paths), progress_display() as stage:
         from ledgertrace.pipeline import scan
         from ledgertrace.workpaper.folder.writing import check_folder
 
         check_folder(out)
         done = scan(
-            *expand_wildcards(files),
+            *paths,
             engagement=engagement,
             alpha=alpha,
             seed=seed,
@@ -297,6 +300,12 @@ def main(arguments: list[str] | None = None) -> int:
         return _fail(f"Error: {error.filename} cannot be used: {error.strerror}. Choose another.", BAD_INPUT)
     except KeyboardInterrupt:
         return _fail("Stopped. Earlier results are whole.", INTERRUPTED)
+
+
+def _help_with_limits(paths: list[Path]) -> AbstractContextManager[None]:
+    """Start a second process for the statement of limits, unless the books need the memory more."""
+    is_small = sum(path.stat().st_size for path in paths if path.is_file()) < _SMALL_BOOKS
+    return second_process("ledgertrace.sensitivity:prepare") if is_small else nullcontext()
 
 
 def _usage_error(error: CycloptsError) -> str:

@@ -87,7 +87,7 @@ def scan(
 
     progress("Measuring what would have been missed")
     with side_by_side(ledgers) as threads:
-        missed = threads.submit(measure_sensitivity, ledgers, found, SCHEMES) if sensitivity else None
+        missed = threads.submit(measure_sensitivity, ledgers, found) if sensitivity else None
         methods = threads.submit(method_tables, ledgers, found.findings)
         focus = threads.submit(focus_list, ledgers, found.findings, found.near_misses)
         reconciled = threads.map(reconciliations, ledgers)

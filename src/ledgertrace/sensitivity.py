@@ -1,20 +1,24 @@
 """What would the scan have missed? Plant each form of each scheme in a copy of the books, and look."""
 
-from collections import Counter
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from ledgertrace.books.book import Book, Kind
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.flows.unify import with_books
+from ledgertrace.matching.matcher import count
 from ledgertrace.matching.reconciliation.ties import tied_accounts
 from ledgertrace.schemes.cases import Examination
+from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.schemes.results import Sensitivity
-from ledgertrace.schemes.scheme import GENERAL_SCREEN, CannotTestError, Lead, Scheme
+from ledgertrace.schemes.scheme import GENERAL_SCREEN, CannotTestError, Lead
+from ledgertrace.second_process import share_out
 from ledgertrace.simulate.plants import PLANTERS, plant
 from ledgertrace.simulate.plants.host import PLANTED_FILE, CannotPlantError, Host, NoPlaceToHideError, Planted
 from ledgertrace.simulate.plants.planter import Ladder
@@ -22,21 +26,23 @@ from ledgertrace.simulate.slicing import slice_of
 
 # A book of this size is searched in a fraction of a second. A larger one is studied on a slice.
 _MOST_ROWS = 25_000
-# Small copies spend most of their time in Python, so more threads would only wait for one another.
-_MOST_THREADS = 2
 # A form is planted in the first of these that can hold it, as a test also prefers the fuller record.
 _HOSTS = (Kind.RECEIVABLES, Kind.JOURNAL, Kind.BANK, Kind.SERIES, Kind.EVENTS)
+_SCHEMES = {scheme.name: scheme for scheme in SCHEMES}
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Trial:
-    """One form, and what became of each size that was planted."""
+    """One form, and whether each size that was planted was found."""
 
-    scheme: Scheme
+    scheme: str
     form: str
-    ladder: Ladder
-    outcomes: list[tuple[Planted, bool]] = field(default_factory=list)
+    outcomes: tuple[tuple[Planted, bool], ...] = ()
     obstacle: CannotPlantError | None = None
+
+    @property
+    def ladder(self) -> Ladder:
+        return PLANTERS[self.scheme].ladders[self.form]
 
     @property
     def is_open(self) -> bool:
@@ -49,113 +55,129 @@ class _Trial:
         # A book that could not hold this many repeats cannot hold more.
         return not found and 4 * planted.repeats >= 3 * self.ladder.repeats[len(self.outcomes) - 1]
 
+    def fits(self, kind: Kind) -> bool:
+        return self.ladder.variant in PLANTERS[self.scheme].variants.get(kind, ())
+
 
 @dataclass(frozen=True)
 class _Study:
-    """One book of a ledger, or the slice that stands for it, and the real scan that trials must match."""
+    """One book to plant in, or the slice that stands for it, and the real scan that trials must match."""
 
-    ledger: Ledger
-    kind: Kind
-    scan: Examination
-
-    @cached_property
-    def sample(self) -> Book:
-        return slice_of(self.ledger.books[self.kind], _MOST_ROWS)
-
-    @property
-    def share(self) -> float:
-        return len(self.sample.records) / max(len(self.ledger.books[self.kind].records), 1)
-
-    def named(self, scheme: str) -> set[str]:
-        findings = [f for f in self.scan.findings if f.scheme == scheme and f.tier == "primary"]
-        return {party for finding in findings for party in finding.parties}
-
-    def copy(self, number: int) -> Host:
-        """Start a copy to plant in, with its statements if they tie to it."""
-        engagement, year_end = self.ledger.engagement, self.ledger.engagement.fiscal_year_end
-        tied = tied_accounts(self.ledger) if self.share == 1 and self.kind in _HOSTS[:2] else []
-        accounts = {each.account: each.statements[0] for each in tied if each.account}
-        host = Host(
-            self.sample,
-            engagement.seed + number,
-            closing_month=int(year_end[:2]) if year_end else None,
-            statements=(self.ledger.books[Kind.BANK], accounts) if accounts else None,
-        )
-        host.involved.update(party for scheme in PLANTERS for party in self.named(scheme))
-        return host
+    ledger: Ledger  # its names and settings, without its records
+    sample: Book
+    share: float  # of the book
+    statements: tuple[Book, Mapping[str, str]] | None  # as `Host` takes them
+    threshold: float  # the p-value of a primary finding
+    named: Mapping[str, set[str]]  # the parties of each scheme's real findings
 
 
-def measure_sensitivity(
-    ledgers: Sequence[Ledger], scan: Examination, schemes: Sequence[Scheme]
-) -> list[Sensitivity]:
+class _Copy(NamedTuple):
+    """The trials that share one copy of a study's book."""
+
+    study: _Study
+    number: int
+    trials: list[_Trial]
+
+
+def measure_sensitivity(ledgers: Sequence[Ledger], scan: Examination) -> list[Sensitivity]:
     """Report on each form of each scheme that `scan` could test, in the largest ledger that can hold it."""
-    tested = {test.scheme for test in scan.tests if test.status == "run"} & PLANTERS.keys()
+    tested = [test.scheme for test in scan.tests if test.status == "run" and test.scheme in PLANTERS]
+    trials = [_Trial(scheme, form) for scheme in tested for form in PLANTERS[scheme].ladders]
     by_size = sorted(ledgers, key=lambda ledger: (-len(ledger.movements), ledger.label))
-    studies = [_Study(ledger, kind, scan) for ledger in by_size for kind in _HOSTS if kind in ledger.books]
-    trials: list[tuple[_Trial, _Study | None]] = []
-    for scheme in (scheme for scheme in schemes if scheme.name in tested):
-        planter = PLANTERS[scheme.name]
-        for form, ladder in planter.ladders.items():
-            able = [study for study in studies if ladder.variant in planter.variants.get(study.kind, ())]
-            trials.append((trial := _Trial(scheme, form, ladder), able[0] if able else None))
-            if not able and all(ladder.variant not in planter.variants.get(kind, ()) for kind in _HOSTS[:3]):
-                trial.obstacle = NoPlaceToHideError("it reports no series of returns or balances")
-            elif not able and scheme.name == GENERAL_SCREEN:
-                trial.obstacle = NoPlaceToHideError("it is a pattern in another kind of book")
-    for study in studies:
-        _climb(study, [trial for trial, its in trials if its is study])
-    return [_report(trial, study, by_size[0].label) for trial, study in trials]
+    reports: dict[tuple[str, str], Sensitivity] = {}
+    for ledger, kind in ((ledger, kind) for ledger in by_size for kind in _HOSTS if kind in ledger.books):
+        if own := [each for each in trials if each.fits(kind) and (each.scheme, each.form) not in reports]:
+            study = _study_of(ledger, kind, scan)
+            for trial in _climb(study, own):
+                reports[trial.scheme, trial.form] = _report(trial, study, study.sample.label)
+    return [
+        reports.get((trial.scheme, trial.form)) or _report(_without_a_book(trial), None, by_size[0].label)
+        for trial in trials
+    ]
 
 
-def _climb(study: _Study, trials: list[_Trial]) -> None:
+def prepare() -> None:
+    """Start the compiler, which a second process would otherwise do during its first trial."""
+    item = {"date": np.zeros(1, np.int64), "amount": np.ones(1, np.int64)}
+    count(item, item, days=(0, 0))
+
+
+def _study_of(ledger: Ledger, kind: Kind, scan: Examination) -> _Study:
+    sample = slice_of(ledger.books[kind], _MOST_ROWS)
+    share = len(sample.records) / max(len(ledger.books[kind].records), 1)
+    tied = tied_accounts(ledger) if share == 1 and kind in _HOSTS[:2] else []
+    accounts = {each.account: each.statements[0] for each in tied if each.account}
+    named: dict[str, set[str]] = {scheme: set() for scheme in _SCHEMES}
+    for finding in scan.findings:
+        named[finding.scheme].update(finding.parties if finding.tier == "primary" else ())
+    return _Study(
+        replace(ledger, books={}, movements=pl.DataFrame(), cancelled=pl.DataFrame(), _group=[]),
+        sample,
+        share,
+        statements=(ledger.books[Kind.BANK], accounts) if accounts else None,
+        # A slice has fewer chance matches to hide among, so its threshold is tightened in proportion.
+        threshold=ledger.engagement.alpha / scan.searches * share,
+        named=named,
+    )
+
+
+def _without_a_book(trial: _Trial) -> _Trial:
+    """Tell a form that this business has no place for from one whose records were not supplied."""
+    if not any(map(trial.fits, _HOSTS[:3])):
+        return replace(trial, obstacle=NoPlaceToHideError("it reports no series of returns or balances"))
+    if trial.scheme == GENERAL_SCREEN:
+        return replace(trial, obstacle=NoPlaceToHideError("it is a pattern in another kind of book"))
+    return trial
+
+
+def _climb(study: _Study, trials: list[_Trial]) -> list[_Trial]:
     """Plant the short size of every form, and then the long size of those that were missed."""
-    copies_made = 0
-    while waiting := [trial for trial in trials if trial.is_open]:
+    latest, copies_made = {(trial.scheme, trial.form): trial for trial in trials}, 0
+    while waiting := [trial for trial in latest.values() if trial.is_open]:
         # Different schemes share a copy, and so do forms that keep out of each other's way.
-        copies: dict[int, list[_Trial]] = {}
-        placed = Counter[str]()
+        sharing, placed = defaultdict[int, list[_Trial]](list), Counter[str]()
         for trial in waiting:
-            name = trial.scheme.name
-            copies.setdefault(placed[name] // PLANTERS[name].together, []).append(trial)
-            placed[name] += 1
-        hosts = [study.copy(copies_made + number) for number in copies]
+            sharing[placed[trial.scheme] // PLANTERS[trial.scheme].together].append(trial)
+            placed[trial.scheme] += 1
+        copies = [_Copy(study, copies_made + number, own) for number, own in sharing.items()]
         copies_made += len(copies)
-        with ThreadPoolExecutor(min(pl.thread_pool_size(), _MOST_THREADS)) as threads:
-            list(threads.map(_try, [study] * len(hosts), hosts, copies.values()))
+        latest |= {(trial.scheme, trial.form): trial for done in share_out(_try, copies) for trial in done}
+    return list(latest.values())
 
 
-def _try(study: _Study, host: Host, trials: list[_Trial]) -> None:
-    planted = []
+def _try(copy: _Copy) -> list[_Trial]:
+    """Plant the next size of some forms in one copy, and search it."""
+    study, engagement = copy.study, copy.study.ledger.engagement
+    closing_month = int(engagement.fiscal_year_end[:2]) if engagement.fiscal_year_end else None
+    host = Host(
+        study.sample, engagement.seed + copy.number, closing_month=closing_month, statements=study.statements
+    )
+    host.involved.update(*study.named.values())
+    planted, done = dict[_Trial, Planted](), []
     # Smoothing goes last, as it must allow for what the others do to profit.
-    for trial in sorted(trials, key=lambda trial: trial.scheme.name == "smoothing"):
+    for trial in sorted(copy.trials, key=lambda trial: trial.scheme == "smoothing"):
         repeats = trial.ladder.repeats[len(trial.outcomes)]
         try:
-            planted.append(
-                (trial, plant(host, f"{trial.scheme.name}:{trial.ladder.variant}", repeats=repeats, scale=1))
-            )
+            planted[trial] = plant(host, f"{trial.scheme}:{trial.ladder.variant}", repeats=repeats, scale=1)
         except CannotPlantError as obstacle:
-            trial.obstacle = obstacle
+            done.append(replace(trial, obstacle=obstacle))
     if not planted:
-        return
+        return done
     try:
-        books = host.books()
+        ledger = with_books(study.ledger, host.books())
     except CannotPlantError as obstacle:
-        for trial, _ in planted:
-            trial.obstacle = obstacle
-        return
-    ledger = with_books(study.ledger, books)
-    # A slice has fewer chance matches to hide among, so its threshold is tightened in proportion.
-    threshold = ledger.engagement.alpha / study.scan.searches * study.share
-    leads: dict[str, list[Lead]] = {}
-    for trial, scheme in planted:
-        if (name := trial.scheme.name) not in leads:
-            try:
-                leads[name] = [
-                    lead for lead in trial.scheme.search(ledger).leads if lead.p_value <= threshold
-                ]
-            except CannotTestError:
-                leads[name] = []
-        trial.outcomes.append((scheme, _is_found(scheme, leads[name], ledger, study.named(name))))
+        return done + [replace(trial, obstacle=obstacle) for trial in planted]
+    for scheme in dict.fromkeys(trial.scheme for trial in planted):
+        own = [trial for trial in planted if trial.scheme == scheme]
+        try:
+            leads = _SCHEMES[scheme].search(ledger, [trial.form for trial in own]).leads
+        except CannotTestError:
+            leads = []
+        leads = [lead for lead in leads if lead.p_value <= study.threshold]
+        for trial in own:
+            is_found = _is_found(planted[trial], leads, ledger, study.named[scheme])
+            done.append(replace(trial, outcomes=(*trial.outcomes, (planted[trial], is_found))))
+    return done
 
 
 def _is_found(planted: Planted, leads: list[Lead], ledger: Ledger, known: set[str]) -> bool:
@@ -179,9 +201,9 @@ def _report(trial: _Trial, study: _Study | None, label: str) -> Sensitivity:
     missed = next((planted for planted, is_found in reversed(trial.outcomes) if not is_found), None)
     report = partial(
         Sensitivity,
-        scheme=trial.scheme.name,
+        scheme=trial.scheme,
         form=trial.form,
-        book=study.ledger.books[study.kind].label if study else label,
+        book=label,
         smallest_found=found.amount if found else None,
         largest_missed=missed.amount if missed else None,
     )
@@ -199,7 +221,7 @@ def _report(trial: _Trial, study: _Study | None, label: str) -> Sensitivity:
         outcome="cannot-show",
         is_weak=True,
         statement=f"These records cannot show this form{f': {trial.obstacle}' if trial.obstacle else ''}.",
-        request=trial.scheme.forms[trial.form].needs,
+        request=_SCHEMES[trial.scheme].forms[trial.form].needs,
     )
 
 

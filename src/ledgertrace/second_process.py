@@ -1,0 +1,77 @@
+"""A second Python process, for work that is too much Python to gain from threads.
+
+It takes as long to start as the command does, so the command starts it first of all. It only saves time:
+whatever it cannot do is done in the first process.
+"""
+
+import gc
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pkgutil import resolve_name
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_idle: list[tuple[Any, Any]] = []  # the pipes to and from the process, while it runs and has no work
+
+
+@contextmanager
+def second_process(prepare: str) -> Iterator[None]:
+    """Run the process for the length of a block. It first calls `prepare`, named as `module:function`."""
+    # -P keeps the current folder, which may be a client's, out of the search for modules.
+    command = [sys.executable, "-P", "-m", __name__, prepare]
+    settings = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "POLARS_MAX_THREADS": "1"}
+    pipe = subprocess.PIPE
+    try:
+        process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=settings)
+    except OSError:
+        yield
+        return
+    _idle.append((process.stdin, process.stdout))
+    try:
+        yield
+    finally:
+        _idle.clear()
+        with suppress(OSError), process:
+            process.kill()
+
+
+def share_out(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Do as `map`, two items at a time, of which one is in the second process if that is running.
+
+    >>> share_out(abs, [-3, 1, -2])
+    [3, 1, 2]
+    """
+
+    def run(item: Item) -> Result:
+        with suppress(IndexError, OSError, EOFError, pickle.UnpicklingError):  # it is busy, or has ended
+            calls, answers = pipes = _idle.pop()
+            pickle.dump((function, item), calls)
+            calls.flush()
+            result: Result = pickle.load(answers)
+            _idle.append(pipes)
+            return result
+        return function(item)
+
+    with ThreadPoolExecutor(2) as threads:
+        return list(threads.map(run, items))
+
+
+def _serve(prepare: str) -> None:
+    """Answer calls until the first process closes the pipe. Any error ends this one."""
+    gc.disable()  # it lives for seconds
+    resolve_name(prepare)()
+    while True:
+        function, item = pickle.load(sys.stdin.buffer)
+        pickle.dump(function(item), sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    _serve(sys.argv[1])
