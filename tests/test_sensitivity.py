@@ -16,7 +16,7 @@ from ledgertrace.simulate.slicing import slice_of
 def measure(book, name=None, **settings):
     schemes = [scheme for scheme in SCHEMES if name in (None, scheme.name)]
     ledgers = unify([book], Engagement(**settings))
-    measured = sensitivity.measure_sensitivity(ledgers, examine(ledgers, schemes), schemes)
+    measured = sensitivity.measure_sensitivity(ledgers, examine(ledgers, schemes))
     return {each.form: each for each in measured}
 
 

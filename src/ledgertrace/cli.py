@@ -305,7 +305,7 @@ def main(arguments: list[str] | None = None) -> int:
 def _help_with_limits(paths: list[Path]) -> AbstractContextManager[None]:
     """Start a second process for the statement of limits, unless the books need the memory more."""
     is_small = sum(path.stat().st_size for path in paths if path.is_file()) < _SMALL_BOOKS
-    return second_process("ledgertrace.sensitivity:prepare") if is_small else nullcontext()
+    return second_process("ledgertrace.sensitivity") if is_small else nullcontext()
 
 
 def _usage_error(error: CycloptsError) -> str:

@@ -1,6 +1,7 @@
 """The pipeline: read the files, examine the books, measure what would have been missed, write it up."""
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -17,6 +18,7 @@ from ledgertrace.flows.unify import unify
 from ledgertrace.lookup import Profile, profile, search
 from ledgertrace.matching.intercompany import intercompany_totals
 from ledgertrace.matching.reconciliation import reconciliations, roll_forward
+from ledgertrace.models.compiled import start_compiler
 from ledgertrace.schemes.cases import examine, side_by_side, with_left_out
 from ledgertrace.schemes.focus import focus_list
 from ledgertrace.schemes.registry import SCHEMES, choose
@@ -79,7 +81,9 @@ def scan(
     progress("Reading the files")
     sources = [as_input(source) for source in inputs]
     refuse_outputs(sources)
-    population = load(sources, requested.settings, strict=requested.is_whole)
+    with ThreadPoolExecutor(1) as meanwhile:
+        meanwhile.submit(start_compiler)
+        population = load(sources, requested.settings, strict=requested.is_whole)
 
     progress("Tracing the money and modelling its sequences")
     ledgers = unify(population.books, population.engagement)

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from pkgutil import resolve_name
+from importlib import import_module
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -22,10 +22,10 @@ _idle: list[tuple[Any, Any]] = []  # the pipes to and from the process, while it
 
 
 @contextmanager
-def second_process(prepare: str) -> Iterator[None]:
-    """Run the process for the length of a block. It first calls `prepare`, named as `module:function`."""
+def second_process(module: str) -> Iterator[None]:
+    """Run the process for the length of a block. It gets ready to run the functions of a module."""
     # -P keeps the current folder, which may be a client's, out of the search for modules.
-    command = [sys.executable, "-P", "-m", __name__, prepare]
+    command = [sys.executable, "-P", "-m", __name__, module]
     settings = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "POLARS_MAX_THREADS": "1"}
     pipe = subprocess.PIPE
     try:
@@ -63,10 +63,11 @@ def share_out(function: Callable[[Item], Result], items: Iterable[Item]) -> list
         return list(threads.map(run, items))
 
 
-def _serve(prepare: str) -> None:
+def _serve(module: str) -> None:
     """Answer calls until the first process closes the pipe. Any error ends this one."""
     gc.disable()  # it lives for seconds
-    resolve_name(prepare)()
+    import_module(module)
+    import_module("ledgertrace.models.compiled").start_compiler()
     while True:
         function, item = pickle.load(sys.stdin.buffer)
         pickle.dump(function(item), sys.stdout.buffer)

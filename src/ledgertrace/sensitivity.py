@@ -6,13 +6,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from ledgertrace.books.book import Book, Kind
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.flows.unify import with_books
-from ledgertrace.matching.matcher import count
 from ledgertrace.matching.reconciliation.ties import tied_accounts
 from ledgertrace.schemes.cases import Examination
 from ledgertrace.schemes.registry import SCHEMES
@@ -94,12 +92,6 @@ def measure_sensitivity(ledgers: Sequence[Ledger], scan: Examination) -> list[Se
         reports.get((trial.scheme, trial.form)) or _report(_without_a_book(trial), None, by_size[0].label)
         for trial in trials
     ]
-
-
-def prepare() -> None:
-    """Start the compiler, which a second process would otherwise do during its first trial."""
-    item = {"date": np.zeros(1, np.int64), "amount": np.ones(1, np.int64)}
-    count(item, item, days=(0, 0))
 
 
 def _study_of(ledger: Ledger, kind: Kind, scan: Examination) -> _Study:

@@ -177,6 +177,8 @@ def _in_order(lines: pl.DataFrame, wording: NDArray[np.uint64]) -> pl.DataFrame:
     figures = (posting_hashes(lines) ^ lines["amount"].to_numpy().view(np.uint64)) * _ODD
     figures ^= figures >> np.uint64(32)
     figures *= _ODD
+    if entries.max() >= len(entries):  # these are a few of a book's entries
+        entries = (lines["entry"].rank("dense") - 1).to_numpy()
     count = int(entries.max()) + 1
     place = (days - days.min()).astype(np.int32) << 4 | lines["book"].to_physical().to_numpy()
     places = np.full(count, place.max() + 1, place.dtype)
@@ -187,13 +189,14 @@ def _in_order(lines: pl.DataFrame, wording: NDArray[np.uint64]) -> pl.DataFrame:
         sums = np.zeros(count, np.uint64)
         np.add.at(sums, entries, marks)
         contents.append(_top_bits(sums, 19))
-    within = _top_bits(figures, 16) << 16 | _top_bits(wording, 16)
+    within = _top_bits(figures, 16) << 15 | _top_bits(wording, 15)
     del figures, marks
     ranks = np.empty(count, np.uint32)
-    ranks[sort_order(places.astype(np.int64), *contents)] = np.arange(count, dtype=np.uint32)
+    ranks[sort_order(places, *contents)] = np.arange(count, dtype=np.uint32)
     entries = ranks[entries]
-    return lines.with_columns(entry=entries)[sort_order(entries.astype(np.int64), within).astype(np.uint32)]
+    return lines.with_columns(entry=entries)[sort_order(entries.view(np.int32), within).astype(np.uint32)]
 
 
-def _top_bits(hashes: NDArray[np.uint64], bits: int) -> NDArray[np.int64]:
-    return (hashes >> np.uint64(64 - bits)).view(np.int64)
+def _top_bits(hashes: NDArray[np.uint64], bits: int) -> NDArray[np.int32]:
+    # Written straight into the smaller type, with no full-size array between.
+    return np.right_shift(hashes, 64 - bits, out=np.empty(len(hashes), np.int32), casting="unsafe")

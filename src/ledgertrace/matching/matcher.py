@@ -253,18 +253,19 @@ def sort_order(*keys: Ints) -> Ints:
         return np.lexsort(keys[::-1])
     low = size.bit_length()
     packed, free, unused = np.arange(size), 63 - low, list[Ints]()
+    part = np.empty(size, np.uint64)
     for key in keys:
         bits = (int(key.max()) - (least := int(key.min()))).bit_length()
         if bits > free:
             unused.append(key)
         if step := min(bits, free):
             free -= step
-            part = np.subtract(key, least, dtype=np.int64).view(np.uint64)
+            np.subtract(key, least, out=part.view(np.int64), dtype=np.int64)
             part >>= bits - step
             part <<= low + free
             packed |= part.view(np.int64)
     packed.sort()
-    order = packed & (2**low - 1)
+    order: Ints = np.bitwise_and(packed, 2**low - 1, out=part.view(np.int64))
     if unused:
         packed >>= low
         follows = np.append(False, packed[1:] == packed[:-1])

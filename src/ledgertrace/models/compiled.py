@@ -60,3 +60,8 @@ def kernel(function: Function) -> Function:
 def inner_kernel(function: Function) -> Function:
     """Do as `kernel` for a function that only kernels call, which compiles sooner."""
     return cast(Function, _Kernel(function, is_inner=True))
+
+
+@kernel
+def start_compiler() -> None:
+    """Do nothing but start Numba, which takes a third of a second before the first kernel can run."""

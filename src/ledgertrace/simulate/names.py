@@ -46,9 +46,9 @@ def company_names(numbers: Ints, seed: int) -> pl.Series:
     rng = np.random.default_rng(seed)
     pair = rng.permutation(PAIRS)[numbers % PAIRS]
     words = (
-        _BRANDS.gather(pair // len(_TRADES)),
-        _TRADES.gather(pair % len(_TRADES)),
-        _REGIONS.gather(numbers // PAIRS),
-        _FORMS.gather(rng.integers(len(_FORMS), size=PAIRS)[pair]),
+        _BRANDS[pair // len(_TRADES)],
+        _TRADES[pair % len(_TRADES)],
+        _REGIONS[numbers // PAIRS],
+        _FORMS[rng.integers(len(_FORMS), size=PAIRS)[pair]],
     )
     return pl.select(name=pl.concat_str(*map(pl.lit, words), separator=" ", ignore_nulls=True)).to_series()

@@ -4,6 +4,17 @@
 tells statements apart, and `proof` accepts only a reading that reproduces the stated figures.
 """
 
-from ledgertrace.books.pdf.reading import SIGNATURE, read
+import re
+from pathlib import Path
 
-__all__ = ["SIGNATURE", "read"]
+from ledgertrace.books.file_settings import FileSettings
+from ledgertrace.books.structured.statements import BankFile
+
+SIGNATURE = re.compile(r"\A\s{0,1024}%PDF-")
+
+
+def read(path: Path, settings: FileSettings) -> BankFile:
+    """Read a PDF. The reader is imported only now, as most scans have none."""
+    from ledgertrace.books.pdf import reading
+
+    return reading.read(path, settings)

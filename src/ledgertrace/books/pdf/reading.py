@@ -24,7 +24,6 @@ from ledgertrace.books.structured.fields import DamageError
 from ledgertrace.books.structured.statements import Balance, BankFile, Movement, Statement
 
 FORMAT = "PDF statement"
-SIGNATURE = re.compile(r"\A\s{0,1024}%PDF-")
 
 # A statement may have been parted wrongly, as at each holder of a company's card. Up to this many
 # parts are joined again.

@@ -10,8 +10,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.ordinary.claim import Claim
+from ledgertrace.models.arrays import tally
 
 # Each has a function `claims(ledger)`, which gives a list of `Claim`.
 _MODULES: tuple[str, ...] = (
@@ -38,7 +40,7 @@ def claims(ledger: Ledger) -> list[Claim]:
         for claim in import_module(f"{__name__}.{name}").claims(ledger):
             if claim.ids.is_empty():
                 continue
-            ids = claim.ids.cast(pl.UInt32).unique().sort()
+            ids = pl.Series(tally(integers(claim.ids))[0].astype(np.uint32))
             if related is not None:
                 ids = ids.filter(~related.gather(ids).fill_null(False))
             if len(ids):

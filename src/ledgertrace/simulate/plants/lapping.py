@@ -8,6 +8,8 @@ import polars as pl
 
 from ledgertrace.books.book import AccountClass, Kind, conform
 from ledgertrace.books.money import CENT, UNIT
+from ledgertrace.flows.codes import integers
+from ledgertrace.matching.groups import group_numbers, group_sums
 from ledgertrace.models.arrays import Ints
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, NoPlaceToHideError, Planted, planted
 from ledgertrace.simulate.plants.late_banking import hold_deposits, post_late
@@ -33,9 +35,10 @@ class _Receipt:
 
 def plant_lapping(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
     """Plant one of the variants in `PLANTER`. `repeats` counts diverted receipts, or late weeks."""
-    payments = _payments(host)
     if variant in _LATE_BANKING:
-        return _LATE_BANKING[variant](host, payments, repeats)
+        if host.statements is None:
+            raise CannotPlantError("no statement shows when the receipts reached the bank")
+        return _LATE_BANKING[variant](host, _payments(host), repeats)
     is_listing = _is_listing(host)
     # Whole invoices leave only dates to go by, so a scheme must run longer to be knowable.
     covers = repeats or int(host.rng.integers(25, 90)) * (2 if is_listing else 1)
@@ -44,6 +47,7 @@ def plant_lapping(host: Host, variant: str, repeats: int | None, scale: float | 
     if is_listing and variant not in (*_OPEN, _WHOLE):
         raise CannotPlantError("a listing shows neither part-payments nor who sent the money")
     variant = "opportunist" if is_listing and variant in _OPEN else variant
+    payments = _payments(host)
     if variant == "equal-bills":
         payments = _equal_bills(payments)
     elif variant == "small-cash":
@@ -89,24 +93,24 @@ def _is_listing(host: Host) -> bool:
 
 def _payments(host: Host) -> pl.DataFrame:
     """List the lines on which one customer's own receipt is applied."""
-    rows = host.records.with_row_index("row").with_columns(customer=pl.col("party").cast(pl.String))
+    rows = host.records.with_row_index("row")
     if host.kind is Kind.JOURNAL:
-        is_cash = pl.col("account_class") == AccountClass.CASH.value
-        is_debtor = pl.col("account_class") == AccountClass.RECEIVABLE.value
-        banked = pl.col("amount").filter(is_cash).sum().over("entry_id")
-        applied = -pl.col("amount").filter(is_debtor & (pl.col("amount") < 0)).sum().over("entry_id")
-        rows = rows.filter(is_cash | is_debtor).filter(
-            is_debtor, is_cash.sum().over("entry_id") == 1, banked >= applied
+        entries, amounts = group_numbers(integers(rows["entry_id"])), integers(rows["amount"], null=0)
+        is_cash, is_debtor = (
+            rows["account_class"].eq_missing(name).to_numpy() for name in ("cash", "receivable")
         )
+        bank_lines = group_sums(entries, is_cash)
+        unapplied = group_sums(entries, amounts * (is_cash | (is_debtor & (amounts < 0))))
+        rows = rows.filter(is_debtor & ((bank_lines == 1) & (unapplied >= 0))[entries])
         # Where lines name nobody, the account tells customers apart: by its title, unless that is shared.
         title = pl.when(pl.col("account").n_unique().over("account_name") == 1).then("account_name")
-        account = pl.coalesce(title, "account").cast(pl.String)
-        rows = rows.with_columns(customer=pl.coalesce("customer", account), receipt="entry_id")
+        customer = pl.coalesce("party", title, "account")
+        rows = rows.with_columns(customer=customer.cast(pl.String), receipt="entry_id")
     else:
-        rows = rows.filter(type="payment")
+        rows = rows.filter(type="payment").with_columns(customer=pl.col("party").cast(pl.String))
     alone = pl.col("receipt").is_null() | (pl.col("customer").n_unique().over("receipt") == 1)
-    rows = rows.filter(pl.col("amount") < 0).drop_nulls(["date", "customer"]).filter(alone)
-    return rows.filter(~pl.col("customer").is_in(sorted(host.involved)))
+    rows = rows.filter(pl.col("amount") < 0).drop_nulls(["date", "customer"])
+    return rows.filter(alone, ~pl.col("customer").is_in(sorted(host.involved)))
 
 
 def _chain(host: Host, payments: pl.DataFrame, covers: int, *, in_turn: bool, whole: bool) -> list[_Receipt]:

@@ -49,8 +49,7 @@ def post_late(host: Host, payments: pl.DataFrame, weeks: int | None) -> Planted:
 
 
 def _last_weeks(host: Host, weeks: int | None) -> tuple[pl.DataFrame, int, int]:
-    if host.statements is None:
-        raise CannotPlantError("no statement shows when the receipts reached the bank")
+    assert host.statements is not None
     weeks = min(weeks or int(host.rng.integers(16, 33)), host.span.length * 2 // 3 // 7)
     return host.statements, weeks, host.span.last - 7 * weeks
 

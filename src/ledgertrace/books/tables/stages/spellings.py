@@ -19,32 +19,42 @@ _SPACES = re.compile(r"[\t\n\r\u00a0\u202f]+")
 def tidy_names(rows: Rows) -> Rows:
     """Undo what spreadsheets and typists do to names and codes."""
     for role in rows.roles("name"):
-        names = rows.values(role)
+        frame, names = rows.frame, distinct(rows.frame[role]).cast(pl.String)
         # A spreadsheet that takes codes for numbers rewrites all of them in one way.
         if role != "state" and all(map(_FORMATTED_CODE.fullmatch, map(str.strip, names))):
             rows = rows.respelled(role, lambda code: code.strip().removesuffix(".0").replace(",", ""))
-        elif pl.Series(names, dtype=pl.String).str.contains(_UNTIDY).any():
+        elif names.str.contains(_UNTIDY).any():
             rows = rows.respelled(role, _tidy)
-        if role in rows.layout.specification.holders and any(re.match(_ROUNDED_CODE, name) for name in names):
+        if role in rows.layout.specification.holders and names.str.contains(_ROUNDED_CODE).any():
             detail = (
                 f"Rows whose {role.replace('_', ' ')} a spreadsheet has rounded, as in 1.23457E+11, so that "
                 "two may have become one: {count}. Ask for the file as it was exported."
             )
             rows = rows.with_row_check(rows.matches(role, _ROUNDED_CODE), "Rounded numbers", "gap", detail)
-        rows = one_spelling(rows, role)
+        if rows.frame is not frame or _has_twins(names):
+            rows = one_spelling(rows, role)
     return rows
 
 
 def one_spelling(rows: Rows, role: str) -> Rows:
     """Give names that differ only by case, spacing or the kind of apostrophe their commonest spelling."""
-    name = pl.col(role).cast(pl.String)
-    plain = name.str.to_lowercase().str.replace_all(r"\s+", " ").str.replace_all("[\u2018\u2019\u00b4`]", "'")
-    key = pl.when(name.str.len_chars() > 1).then(plain).otherwise(name)  # "a" and "A" may be two codes
-    if not distinct(rows.frame[role]).to_frame().select(key.is_duplicated().any()).item():
+    if not _has_twins(distinct(rows.frame[role])):
         return rows
-    counts = rows.frame[role].drop_nulls().value_counts(name="count")
-    spelled = counts.sort("count", name, descending=[True, False]).select(name, to=name.first().over(key))
+    name, counts = pl.col(role).cast(pl.String), rows.frame[role].drop_nulls().value_counts(name="count")
+    spelled = counts.sort("count", name, descending=[True, False]).select(
+        name, to=name.first().over(_key(name))
+    )
     return rows.respelled(role, dict(spelled.iter_rows()).get)
+
+
+def _has_twins(names: pl.Series) -> bool:
+    return bool(names.to_frame().select(_key(pl.first().cast(pl.String)).n_unique()).item() < len(names))
+
+
+def _key(name: pl.Expr) -> pl.Expr:
+    plain = name.str.to_lowercase().str.replace_all(r"\s{2,}|[^\S ]", " ")
+    plain = plain.str.replace_all("[\u2018\u2019\u00b4`]", "'")
+    return pl.when(name.str.len_chars() > 1).then(plain).otherwise(name)  # "a" and "A" may be two codes
 
 
 def _tidy(name: str) -> str | None:
