@@ -11,7 +11,7 @@ from ledgertrace.encoding.transactions import transactions
 from ledgertrace.flows.codes import day_numbers, enum_codes, enum_names
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.matcher import sort_order
-from ledgertrace.models.arrays import Ints, Mask, look_up, run_starts
+from ledgertrace.models.arrays import Ints, Mask, look_up, runs
 
 MOVES = ("the first", "higher than the last", "lower than the last", "the same as the last")
 FIRST, HIGHER, LOWER, SAME = range(len(MOVES))
@@ -28,8 +28,7 @@ class PastSteps:
     """Arrays that run beside `transactions`.
 
     A transaction's `owner` is its party or, numbered after the parties, its `account`: the one of its two
-    that says more. That is where a balance can build up unsettled, or else the one used less. A `stream` is
-    an owner's transactions of one flow.
+    that says more. A `stream` is an owner's transactions of one flow.
     """
 
     owner: Ints
@@ -46,58 +45,80 @@ def past_steps(ledger: Ledger) -> PastSteps:
     """Compare each transaction with those before it."""
     made = transactions(ledger)
     flow, amount, day = made["flow"].to_numpy(), made["amount"].to_numpy(), day_numbers(made["date"])
-    party, credit, debit = (enum_codes(made[name]) for name in ("party", "credit", "debit"))
-    size = len(enum_names(made["debit"])) + 1
-    uses = np.bincount(credit + 1, minlength=size) + np.bincount(debit + 1, minlength=size)
-    uses[0] = 2 * len(made) + 1
-    holds = np.isin(SIDES, _HOLDING)
-    lead = (holds[CREDITED] * 1 - holds[DEBITED])[flow]
-    account = np.where((lead > 0) | ((lead == 0) & (uses[credit + 1] < uses[debit + 1])), credit, debit)
+    party, account = enum_codes(made["party"]), _telling_account(made)
     owner = np.where(party >= 0, party, len(enum_names(made["party"])) + 1 + account)
 
-    in_streams, stream = sort_order(keys := owner.astype(np.int64) * len(FLOWS) + flow), np.empty_like(flow)
-    starts = run_starts(keys[in_streams])
-    stream[in_streams] = np.repeat(np.arange(len(starts), dtype=np.int32), np.diff(starts, append=len(flow)))
+    keys = owner.astype(np.int64) * len(FLOWS) + flow
+    in_streams = sort_order(keys)
+    starts, lengths = runs(keys[in_streams])
     change = np.diff(amount[in_streams], prepend=0)
     moves = np.where(change > 0, np.int8(HIGHER), np.where(change < 0, np.int8(LOWER), np.int8(SAME)))
     moves[starts] = FIRST
-    earlier = np.roll(moves, 1)
-    earlier[starts] = FIRST
-    move, last_move = np.empty((2, len(made)), np.int8)
-    move[in_streams], last_move[in_streams] = moves, earlier
-    wait = np.empty_like(day)
-    wait[in_streams] = np.diff(day[in_streams], prepend=day[:1])
-    repeats = _repeats(owner, flow, amount, day)
-    return PastSteps(owner, account, stream, move, last_move, wait, repeats)
+    last_moves = np.roll(moves, 1)
+    last_moves[starts] = FIRST
+
+    def in_date_order(values: Ints) -> Ints:
+        restored = np.empty_like(values)
+        restored[in_streams] = values
+        return restored
+
+    return PastSteps(
+        owner=owner,
+        account=account,
+        stream=in_date_order(np.repeat(np.arange(len(starts), dtype=np.int32), lengths)),
+        move=in_date_order(moves),
+        last_move=in_date_order(last_moves),
+        wait=in_date_order(np.diff(day[in_streams], prepend=day[:1])),
+        is_repeat=_repeats(owner, flow, amount, day),
+    )
+
+
+def _telling_account(made: pl.DataFrame) -> Ints:
+    """Choose one of each transaction's accounts: where a balance can build up, or else the one used less."""
+    credit, debit = enum_codes(made["credit"]), enum_codes(made["debit"])
+    size = len(enum_names(made["debit"])) + 1
+    uses = np.bincount(credit + 1, minlength=size) + np.bincount(debit + 1, minlength=size)
+    uses[0] = 2 * len(made) + 1  # so that a missing account is never the one used less
+    holds, flow = np.isin(SIDES, _HOLDING), made["flow"].to_numpy()
+    credit_holds, debit_holds = holds[CREDITED][flow], holds[DEBITED][flow]
+    is_credit = np.where(credit_holds == debit_holds, uses[credit + 1] < uses[debit + 1], credit_holds)
+    return np.where(is_credit, credit, debit)
 
 
 def _repeats(owner: Ints, flow: Ints, amount: Ints, day: Ints) -> Mask:
     """Mark the second of two equal sums, and payments of a fixed price that outnumber its bills."""
     occurs = np.bincount(flow) > 0
-    flow_count, rank = int(occurs.sum()), (np.cumsum(occurs) - 1).take(flow)
+    flow_count, flow_rank = int(occurs.sum()), (np.cumsum(occurs) - 1).take(flow)
     bits = 63 - len(owner).bit_length() - flow_count.bit_length()
 
-    def key(owners: Ints, amounts: Ints) -> Ints:
-        # A hash of owner and amount, cut short so that it packs beside a flow and a position for sorting.
+    def hashed(owners: Ints, amounts: Ints) -> Ints:
+        # It is cut short so that it packs beside a flow and a position, and one sort will do.
         mixed = (amounts * 0x1E3779B97F4A7C15 + owners) * 0x3F58476D1CE4E5B9
         return np.asarray((mixed >> (64 - bits)) & (2**bits - 1))
 
-    keys = key(owner, amount)
-    order = sort_order(packed := keys * flow_count + rank)
-    keys = (packed := packed.take(order)) // flow_count
-    sums, kinds = run_starts(keys), run_starts(packed)
-    count = np.diff(kinds, append=len(order))
-    kinds, count = kinds[count > 1], count[count > 1]
-    others = np.diff(sums, append=len(order))[np.searchsorted(sums, kinds, side="right") - 1] - count
-    first, second = order[kinds], order[kinds + 1]
-    twice = (count == 2) & (day[second] - day[first] <= _REPEATED_WITHIN) & (amount[first] == amount[second])
-    halves = look_up(keys, key(owner[second[twice]], 2 * amount[second[twice]]))[1]
+    # A group is one owner's transactions of one amount and flow. Only those of two or more matter.
+    groups = hashed(owner, amount) * flow_count + flow_rank
+    order = sort_order(groups)
+    groups = groups.take(order)
+    starts, count = runs(groups)
+    starts, count = starts[count > 1], count[count > 1]
+    first, second = order[starts], order[starts + 1]
+    sums = groups // flow_count
     repeats = np.zeros(len(order), np.bool_)
-    repeats[second[twice][~halves]] = True
-    surplus = np.where(touching("cash")[flow[first]] & (3 * others >= count), count - others, 0)
-    for start, length, extra in np.column_stack([kinds, count, surplus])[surplus > _EDGE_SURPLUS].tolist():
+
+    is_pair = (count == 2) & (day[second] - day[first] <= _REPEATED_WITHIN)
+    again = second[is_pair & (amount[first] == amount[second])]
+    # Two equal instalments add up to a sum that their owner has too.
+    is_instalment = look_up(sums, hashed(owner[again], 2 * amount[again]))[1]
+    repeats[again[~is_instalment]] = True
+
+    # The same sum in the owner's other flows is what the payments settle.
+    bills = sums.searchsorted(sums[starts], "right") - sums.searchsorted(sums[starts]) - count
+    surplus = np.where(touching("cash")[flow[first]] & (3 * bills >= count), count - bills, 0)
+    for start, length, extra in np.column_stack([starts, count, surplus])[surplus > _EDGE_SURPLUS].tolist():
         own = order[start : start + length]
-        repeats[own[1:][np.argsort(np.diff(day[own]), kind="stable")[:extra]]] = True  # the soonest
+        soonest = np.argsort(np.diff(day[own]), kind="stable")[:extra]
+        repeats[own[1:][soonest]] = True
     return repeats
 
 

@@ -11,29 +11,9 @@ from ledgertrace.flows.codes import day_numbers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.matcher import sort_order
 from ledgertrace.models import Sequences
-from ledgertrace.models.arrays import SLOTS_PER_KEY, Ints, Mask, ranges, run_starts
+from ledgertrace.models.arrays import Ints, Mask, ranges, runs
 
 OTHER = "(all other states)"
-
-
-def number_groups(first: Ints, second: Ints) -> Ints:
-    """Number the distinct pairs of two keys from 0, in order."""
-    keys = first.astype(np.int64) * (int(second.max(initial=0)) + 1) + second
-    if (slots := int(keys.max(initial=0)) + 1) <= SLOTS_PER_KEY * len(keys):
-        occurs = np.zeros(slots, np.bool_)
-        occurs[keys] = True
-        return np.asarray((np.cumsum(occurs, dtype=np.int32) - 1)[keys])
-    order = sort_order(keys)
-    ordered, numbers = keys[order], np.empty(len(keys), np.int32)
-    numbers[order] = np.cumsum(np.diff(ordered, prepend=ordered[:1]) != 0, dtype=np.int32)
-    return numbers
-
-
-def first_of_each(groups: Ints) -> Ints:
-    """Give the position of the first member of each of the groups that `number_groups` numbers."""
-    first = np.full(groups.max(initial=-1) + 1, len(groups))
-    np.minimum.at(first, groups, np.arange(len(groups)))
-    return first
 
 
 def order_steps(owner: Ints, time: Ints, identity: Ints, seed: int) -> Ints:
@@ -42,6 +22,7 @@ def order_steps(owner: Ints, time: Ints, identity: Ints, seed: int) -> Ints:
     Any fixed order, such as the alphabet's, would pass for a cycle. The draw rests on `identity`, which
     must tell such steps apart by their content alone.
     """
+    # A multiplicative hash gives each step 8 random bits, which go below its owner and time in one key.
     draw = (identity.astype(np.uint32) + np.uint32(seed % 2**32)) * np.uint32(0x9E3779B1)
     draw ^= draw >> np.uint32(15)
     draw *= np.uint32(0x85EBCA6B)
@@ -167,8 +148,8 @@ class Encoded(Sequences):
     def where(self, kept: Mask) -> Self:
         """Keep some steps. Sequences that have none left are dropped."""
         owners = self.owners[kept]
-        starts = run_starts(owners)
-        return self._steps(np.flatnonzero(kept), owners[starts], np.diff(starts, append=len(owners)))
+        starts, lengths = runs(owners)
+        return self._steps(np.flatnonzero(kept), owners[starts], lengths)
 
     def _steps(self, steps: Ints, chosen: Ints, lengths: Ints) -> Self:
         names, ledgers = (
@@ -189,7 +170,9 @@ class Encoded(Sequences):
         kept = np.sort(ranked if len(ranked) <= most else ranked[: most - 1])
         recode = np.full(len(counts), len(kept))
         recode[kept] = np.arange(len(kept))
-        states = [self.states[code] for code in kept] + [OTHER] * (len(kept) < len(ranked))
+        states = [self.states[code] for code in kept]
+        if len(kept) < len(ranked):
+            states.append(OTHER)
         made = self.from_codes(recode[self.codes], self.lengths, states, self.names)
         attributes = ("times", "ids", "amounts", "ledgers", "description")
         return made._keeping(**{name: getattr(self, name) for name in attributes})

@@ -7,7 +7,7 @@ import polars as pl
 
 from ledgertrace.encoding.encoded import Encoded, order_steps
 from ledgertrace.encoding.flows import DEBITED, FLOWS, OUTSIDE, SIDES
-from ledgertrace.encoding.transactions import activity, flow_codes, transactions
+from ledgertrace.encoding.transactions import flow_codes, is_activity, transactions
 from ledgertrace.flows.calendar import calendars
 from ledgertrace.flows.codes import day_numbers, enum_codes, enum_names, name_codes
 from ledgertrace.flows.ledger import Ledger, view
@@ -31,9 +31,13 @@ def timings(ledger: Ledger, days: Ints) -> Ints:
     for calendar in calendars(ledger)[:1]:
         left = calendar.days_left(span)
         since = span - np.append(-(2**30), calendar.days)[calendar.period_of(span)]
-    # In order of precedence: period end, period start, month end, weekend. Day 0 was a Thursday.
-    places = [left < NEAR_DAYS, since <= NEAR_DAYS, span == month_ends, (span + 3) % 7 >= 5]
-    return np.asarray(np.select(places, [3, 4, 2, 1])[days - span[0]])
+    places = {  # in order of precedence
+        "period end": left < NEAR_DAYS,
+        "period start": since <= NEAR_DAYS,
+        "month end": span == month_ends,
+        "weekend": ~np.is_busday(span.astype("M8[D]")),
+    }
+    return np.asarray(np.select(list(places.values()), list(map(TIMINGS.index, places)))[days - span[0]])
 
 
 @view
@@ -51,7 +55,7 @@ def encode_money(ledger: Ledger, states: str, by: str) -> Encoded:
     An account has a step for each of its lines, and a party or a user one for each transaction.
     """
     if by == "account":
-        lines = ledger.movements.filter(activity(ledger))
+        lines = ledger.movements.filter(is_activity(ledger))
         steps = lines.select("id", "date", pl.col("amount").abs(), "account", flow=flow_codes(lines))
     else:
         steps = transactions(ledger)

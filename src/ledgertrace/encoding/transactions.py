@@ -22,7 +22,7 @@ def flow_codes(lines: pl.DataFrame) -> NDArray[np.int32]:
 
 
 @view
-def activity(ledger: Ledger) -> Mask:
+def is_activity(ledger: Ledger) -> Mask:
     """Mark, by id, the period's movements, without those that only repeat the journal."""
     moved = ledger.movements
     active = ~moved["opening"].to_numpy()
@@ -50,23 +50,16 @@ def transactions(ledger: Ledger) -> pl.DataFrame:
     | `batch` | The entry names several parties |
     """
     moved = ledger.movements
-    entry, party, amount = integers(moved["entry"]), enum_codes(moved["party"]), moved["amount"].to_numpy()
-    size = 2 * np.abs(amount) + (amount > 0)  # of two equal lines, the debit
-    largest, first = np.zeros(len(entry), np.int64), np.full(len(entry), len(entry), np.uint32)
-    np.maximum.at(largest, entry, size)
-    top = np.flatnonzero(size == largest.take(entry)).astype(np.uint32)
-    np.minimum.at(first, entry[top], top)
-    chosen, is_batch = np.zeros((2, len(entry)), np.bool_)
-    chosen[first[first < len(entry)]] = True
+    entry, party = integers(moved["entry"]), enum_codes(moved["party"])
+    chosen = _is_largest(entry, moved["amount"].to_numpy())
+    # An entry's number is the id of one of its lines, so `party.take(entry)` is that line's party.
+    is_batch = np.zeros(len(entry), np.bool_)
     is_batch[entry[party != party.take(entry)]] = True
     if (in_batch := is_batch.take(entry)).any():
+        named = moved.select("id", "entry", "party", "account", "amount").filter(in_batch & (party >= 0))
         chosen &= ~in_batch
-        chosen[
-            _batch_lines(
-                moved.select("id", "entry", "party", "account", "amount").filter(in_batch & (party >= 0))
-            )
-        ] = True
-    chosen &= activity(ledger)
+        chosen[_batch_lines(named)] = True
+    chosen &= is_activity(ledger)
     lines = moved.select(*_COLUMNS, "account_class", "contra_class").filter(chosen)
     is_debit = pl.col("amount") > 0
     return lines.select(
@@ -76,6 +69,18 @@ def transactions(ledger: Ledger) -> pl.DataFrame:
         flow=flow_codes(lines),
         batch=in_batch[chosen],
     ).rechunk()
+
+
+def _is_largest(entry: Ints, amount: Ints) -> Mask:
+    """Mark each entry's largest line. Of two equal lines it is the debit, or else the first."""
+    size = 2 * np.abs(amount) + (amount > 0)
+    largest, first = np.zeros(len(entry), np.int64), np.full(len(entry), len(entry), np.uint32)
+    np.maximum.at(largest, entry, size)
+    top = np.flatnonzero(size == largest.take(entry)).astype(np.uint32)
+    np.minimum.at(first, entry[top], top)
+    marks = np.zeros(len(entry), np.bool_)
+    marks[first[first < len(entry)]] = True
+    return marks
 
 
 def _batch_lines(lines: pl.DataFrame) -> Ints:

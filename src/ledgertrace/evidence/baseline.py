@@ -12,7 +12,7 @@ import polars as pl
 from ledgertrace.books.engagement import Period
 from ledgertrace.books.money import CENT, spell, to_decimal
 from ledgertrace.encoding.flows import SIDES
-from ledgertrace.encoding.transactions import activity
+from ledgertrace.encoding.transactions import is_activity
 from ledgertrace.evidence.periods import periods
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import day_numbers, enum_names, to_date
@@ -133,7 +133,7 @@ def _flows(ledger: Ledger) -> pl.DataFrame:
         *("id", "date", "party", "user", pl.col("amount").abs()),
         credit=pl.when(is_debit).then(other).otherwise(own),
         debit=pl.when(is_debit).then(own).otherwise(other),
-    ).filter(kept & activity(ledger))
+    ).filter(kept & is_activity(ledger))
 
 
 def _keys(kind: str) -> list[str]:

@@ -9,7 +9,7 @@ from scipy.special import betaln
 
 from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.models import regimes
-from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts
+from ledgertrace.models.arrays import Floats, Ints, Mask, runs
 
 # The share of its chances that a running scheme takes. The evidence is averaged over these.
 SHARES = np.array([0.01, 0.03, 0.1, 0.3, 0.6, 0.9, 0.99])
@@ -61,8 +61,8 @@ def daily_spells(odds: Floats, days: Ints) -> Spells:
 
     `days` must not fall. The cost grows with the days and with the odds above zero, and not with the trials.
     """
-    starts, found = run_starts(days), np.flatnonzero(odds)
-    seen = np.outer(np.diff(starts, append=len(days)), np.log1p(-_TAKEN))
+    (starts, trials), found = runs(days), np.flatnonzero(odds)
+    seen = np.outer(trials, np.log1p(-_TAKEN))
     np.add.at(seen, np.searchsorted(starts, found, "right") - 1, _seen(odds[found]) - np.log1p(-_TAKEN))
     return Spells(seen, np.array([len(starts)]))
 

@@ -108,9 +108,8 @@ def period_end_bunching(
     others = None if peers is None else _day_numbers(peers)
     seen = own if others is None else np.append(own, others)
     first, last = seen.min(), seen.max()
-    span = np.arange(
-        *np.array([first, last]).astype("datetime64[D]").astype("datetime64[M]") + np.array([0, 1])
-    )
+    first_month, last_month = np.array([first, last]).astype("datetime64[D]").astype("datetime64[M]")
+    span = np.arange(first_month, last_month + 1)
     closes = span[(span.astype(np.int64) + 1 - whole_number("year_end", year_end, 1, 12)) % months == 0]
     # A row a period, and a column a window. The close comes first.
     shifts = 7 * np.roll(np.arange(weeks) - weeks // 2, -(weeks // 2))

@@ -13,7 +13,7 @@ from scipy.special import betaln, gammaln
 from ledgertrace.evidence.episodes.background import PSEUDO_COUNT
 from ledgertrace.evidence.significance import SMALLEST_P, after_search, at_least, from_log_evidence
 from ledgertrace.models import MarkovMixture, Sequences
-from ledgertrace.models.arrays import Floats, Ints
+from ledgertrace.models.arrays import Floats, Ints, marked_runs
 from ledgertrace.models.labels import State
 from ledgertrace.models.sequences import Data
 
@@ -92,11 +92,11 @@ def triage(data: Data, mixture: MarkovMixture) -> Triage:
 
 
 def _count_laps(data: Sequences, cycle: tuple[State, ...]) -> Ints:
-    stops = np.array([data.states.index(state) for state in cycle], dtype=np.int64)
-    following = np.full(len(data.states), -1)
-    following[stops] = np.roll(stops, -1)
-    kept = np.append(following, -1).take(data.before(1, len(data.states))) == data.codes
-    starts, stops = np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2).T
+    codes = np.array([data.states.index(state) for state in cycle], dtype=np.int64)
+    following = np.full(len(data.states) + 1, -1)  # the last is for a sequence's first step
+    following[codes] = np.roll(codes, -1)
+    kept = following.take(data.before(1, len(data.states))) == data.codes
+    starts, stops = marked_runs(kept)
     owners = np.searchsorted(data.starts, starts, side="right") - 1
     return np.bincount(owners, (stops - starts) // max(len(cycle), 1), len(data)).astype(np.int64)
 
@@ -127,20 +127,19 @@ def _judge(
     hits, tries = int(kept[group].sum()), int(chances[group].sum())
     p_tight = after_search(tighter_than_mild(hits, tries, len(cycle)), len(cycles))
 
-    def lap(chosen: Ints) -> float:
+    def log_lap_chance(chosen: Ints) -> float:
         return float(np.log((kept[chosen].sum(axis=0) + 1) / (chances[chosen].sum(axis=0) + 2)).sum())
 
     inside, outside = np.flatnonzero(group), np.flatnonzero(~group)
     p_real = _p_real(counts, members, inside, outside)
+    size, going_round = members[group].sum(), np.sum(laps[group[assigned]] >= FEWEST_LAPS)
+    contrast = log_lap_chance(inside) - log_lap_chance(outside)
     doubts = {
         "its cycle is no tighter than those of ordinary business": p_tight > 0.5,
         "it spends little of its time on its cycle": hits < TIME_ON_CYCLE * counts[group].sum(),
-        "most of its members never go round its cycle twice": 2 * np.sum(laps[group[assigned]] >= FEWEST_LAPS)
-        < members[group].sum(),
-        "too much of the population goes round its cycle": members[group].sum()
-        > LARGEST_MINORITY * members.sum(),
-        "the rest of the population goes round the same cycle": lap(inside) - lap(outside)
-        < math.log(LAP_CONTRAST),
+        "most of its members never go round its cycle twice": 2 * going_round < size,
+        "too much of the population goes round its cycle": size > LARGEST_MINORITY * members.sum(),
+        "the rest of the population goes round the same cycle": contrast < math.log(LAP_CONTRAST),
         "chance could have produced it": p_real > 0.5,
     }
     doubt = next((text for text, applies in doubts.items() if applies), None)

@@ -43,6 +43,32 @@ def run_starts(keys: Ints) -> Ints:
     return np.flatnonzero(changed)
 
 
+def runs(keys: Ints) -> tuple[Ints, Ints]:
+    """Give the start and the length of each run of equal keys.
+
+    >>> [part.tolist() for part in runs(np.array([7, 7, 3, 7]))]
+    [[0, 2, 3], [2, 1, 1]]
+    """
+    starts = run_starts(keys)
+    return starts, np.diff(starts, append=keys.shape[-1])
+
+
+def marked_runs(marks: Mask) -> tuple[Ints, Ints]:
+    """Give the start and the stop of each run of marks.
+
+    >>> [part.tolist() for part in marked_runs(np.array([True, True, False, True]))]
+    [[0, 3], [2, 4]]
+    """
+    edges = np.flatnonzero(np.diff(marks, prepend=False, append=False))
+    return edges[::2], edges[1::2]
+
+
+def compact(keys: Ints, largest: int | None = None) -> Ints:
+    """Renumber some keys from 0 if any is above `largest`. By default, if they are too sparse to count."""
+    largest = SLOTS_PER_KEY * len(keys) if largest is None else largest
+    return keys if keys.max(initial=0) <= largest else np.unique(keys, return_inverse=True)[1]
+
+
 def tally(keys: Ints, weights: Ints | None = None) -> tuple[Ints, Ints]:
     """Return the distinct keys in order, and the count or summed weight of each."""
     if len(keys) and keys.max() < SLOTS_PER_KEY * len(keys):

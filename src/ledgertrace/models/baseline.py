@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from ledgertrace.errors import InputError
 from ledgertrace.models.arrays import Floats
 from ledgertrace.models.chain import MarkovChain
-from ledgertrace.models.clustering import clustered_p_value
 from ledgertrace.models.order import OrderSelection, select_order, supported_orders
+from ledgertrace.models.rao_scott import clustered_p_value
 from ledgertrace.models.sequences import Data, Sequences, to_fit
 from ledgertrace.models.signatures import stochastic
 from ledgertrace.models.summary import Shown, Summary
@@ -71,11 +71,9 @@ def chi_squared(data: Data, baseline: ArrayLike | MarkovChain, *, clustered: boo
     counts = MarkovChain.fit(sequences).counts
     expected = counts.sum(axis=1, keepdims=True) * matrix
     test = _pearson(counts, expected, expected > 0, impossible=int(counts[expected == 0].sum()))
-    return (
-        test
-        if test.impossible or not clustered
-        else _clustered(test, [sequences], matrix, counts.any(axis=1))
-    )
+    if test.impossible or not clustered:
+        return test
+    return _clustered(test, [sequences], matrix, counts.any(axis=1))
 
 
 def _homogeneity(data: Sequences, baseline: MarkovChain, clustered: bool) -> ChiSquared:
@@ -89,11 +87,8 @@ def _homogeneity(data: Sequences, baseline: MarkovChain, clustered: bool) -> Chi
 
 
 def _clustered(test: ChiSquared, samples: list[Sequences], chances: Floats, tested: ArrayLike) -> ChiSquared:
-    return test._replace(
-        p_value=max(
-            test.p_value, clustered_p_value(test.statistic, test.degrees_of_freedom, samples, chances, tested)
-        )
-    )
+    p_value = clustered_p_value(test.statistic, test.degrees_of_freedom, samples, chances, tested)
+    return test._replace(p_value=max(test.p_value, p_value))
 
 
 def _pearson(counts: Floats, expected: Floats, free: ArrayLike, impossible: int) -> ChiSquared:

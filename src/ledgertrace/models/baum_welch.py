@@ -57,15 +57,15 @@ class Ascent:
             if not self.converged:
                 self._leap(origin, self.parameters, maximise(self.counts))
 
-    def _leap(self, *path: HiddenParameters) -> None:
-        parts = [(a, b - a, c - 2 * b + a, c) for a, b, c in zip(*path, strict=True)]
-        squares = [sum(float((part[index] ** 2).sum()) for part in parts) for index in (1, 2)]
-        stride = min(max(math.sqrt(squares[0] / max(squares[1], 1e-300)), 1.0), self.reach)
-        leap = HiddenParameters(
-            *(
-                smooth(np.maximum(origin + 2 * stride * step + stride**2 * bend, MOST_SHRINKAGE * twice), 0)
-                for origin, step, bend, twice in parts
-            )
+    def _leap(self, origin: HiddenParameters, once: HiddenParameters, twice: HiddenParameters) -> None:
+        """Extrapolate from where EM was, and from where one step and two steps took it."""
+        steps = [b - a for a, b in zip(origin, once, strict=True)]
+        bends = [c - 2 * b + a for a, b, c in zip(origin, once, twice, strict=True)]
+        step_size, bend_size = (sum(float((part**2).sum()) for part in parts) for parts in (steps, bends))
+        stride = min(max(math.sqrt(step_size / max(bend_size, 1e-300)), 1.0), self.reach)
+        leap = HiddenParameters._make(
+            smooth(np.maximum(start + 2 * stride * step + stride**2 * bend, MOST_SHRINKAGE * end), 0)
+            for start, step, bend, end in zip(origin, steps, bends, twice, strict=True)
         )
         counts, fit = expect(self.data, leap)
         if fit >= self.log_likelihood:

@@ -67,10 +67,8 @@ class BicTree(ContextModel):
 
     @classmethod
     def _from_fields(cls, states: tuple[State, ...], fields: dict[str, Any]) -> Self:
-        leaves, counts = (
-            tuple(map(tuple, fields["leaves"])),
-            CountTree.from_json(fields["levels"], len(states)),
-        )
+        leaves = tuple(map(tuple, fields["leaves"]))
+        counts = CountTree.from_json(fields["levels"], len(states))
         return cls(states, fields["depth"], None, fields["score"], fields["steps"], leaves, counts)
 
 

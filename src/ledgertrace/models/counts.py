@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ledgertrace.models.arrays import Floats, Ints, Mask, look_up, ranges, run_starts, tally
+from ledgertrace.models.arrays import Floats, Ints, Mask, look_up, ranges, run_starts, runs, tally
 from ledgertrace.models.windows import Windows
 
 # The Krichevsky-Trofimov estimate adds a half to each count.
@@ -124,8 +124,8 @@ class CountTree:
                 rows, weights, following, edges = rows[alive], weights[alive], following[alive], edges[alive]
             if not len(rows):
                 break
-            starts = run_starts(edges)
-            contexts = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(rows)))
+            starts, lengths = runs(edges)
+            contexts = np.repeat(np.arange(len(starts)), lengths)
             level = Level(size, edges[starts], *tally(contexts * size + following, weights))
             kept: Mask = keep(levels, level, rows[starts]) if keep else np.ones(len(starts), dtype=bool)
             if not kept.any():

@@ -81,16 +81,20 @@ class Em:
             parameters, strides = self._leap(parameters, first, self.maximise(first_posteriors), reach)
             posteriors, fits = self.expect(parameters)
             worse = fits < first_fits
-            for taken, safe in zip(
-                (*parameters, posteriors, fits), (*first, first_posteriors, first_fits), strict=True
-            ):
-                taken[worse] = safe[worse]
+            parameters.weights[worse], parameters.chances[worse] = first.weights[worse], first.chances[worse]
+            posteriors[worse], fits[worse] = first_posteriors[worse], first_fits[worse]
             reach = np.where(
                 worse, np.maximum(strides / REACH_GROWTH, 1), np.maximum(reach, strides * REACH_GROWTH)
             )
         best = ranking(first_fits)[0]
-        found = first.take([best]), first_posteriors[best], float(first_fits[best])
-        return BestFit(*found, done, bool(settled[best]), int(best))
+        return BestFit(
+            parameters=first.take([best]),
+            posteriors=first_posteriors[best],
+            log_likelihood=float(first_fits[best]),
+            iterations=done,
+            converged=bool(settled[best]),
+            rival=int(best),
+        )
 
     def _leap(
         self, start: Parameters, first: Parameters, second: Parameters, reach: Floats
@@ -114,6 +118,12 @@ class BestFit(NamedTuple):
     iterations: int
     converged: bool
     rival: int
+
+
+def largest_first(sizes: Floats, chances: Floats) -> list[int]:
+    """Order components or regimes by size, and those of one size by their chances, so that runs agree."""
+    keys = np.column_stack([-sizes, chances.round(4)]).tolist()
+    return sorted(range(len(keys)), key=keys.__getitem__)
 
 
 def ranking(fits: Floats) -> Ints:

@@ -11,6 +11,7 @@ from ledgertrace.models import regimes as inference
 from ledgertrace.models.arrays import Floats, Ints, check_cells, distributions, frozen, whole_number
 from ledgertrace.models.baum_welch import best_ascent, random_starts
 from ledgertrace.models.chain import bic
+from ledgertrace.models.em import largest_first
 from ledgertrace.models.labels import State
 from ledgertrace.models.model import Model
 from ledgertrace.models.sequences import Data, Sequences, declared, to_fit
@@ -63,10 +64,7 @@ class HiddenMarkov(Model):
         starts = random_starts(sequences, count, whole_number("restarts", restarts, 1), random)
         best = best_ascent(sequences, starts, whole_number("max_iterations", max_iterations, 1), tolerance)
         start, transitions, emissions = best.parameters
-        substance = np.column_stack(
-            [-best.counts.emissions.sum(axis=1).round(3), emissions.round(4)]
-        ).tolist()
-        order = sorted(range(count), key=substance.__getitem__)
+        order = largest_first(best.counts.emissions.sum(axis=1).round(3), emissions)
         start, transitions, emissions = start[order], transitions[np.ix_(order, order)], emissions[order]
         facts = best.log_likelihood, len(sequences.codes), best.converged, best.iterations
         return cls(sequences.states, frozen(start), frozen(transitions), frozen(emissions), *facts)
@@ -142,18 +140,12 @@ class HiddenMarkov(Model):
 
     def summary(self) -> Summary:
         """List the regimes, with how long each lasts and its likeliest states."""
-        rows = [
-            (
-                str(regime),
-                f"{1 / (1 - stay):,.1f}" if stay < 1 - 1e-9 else "for ever",
-                ", ".join(
-                    f"{self.states[code]} {row[code]:.0%}" for code in np.argsort(-row, stable=True)[:4]
-                ),
-            )
-            for regime, (stay, row) in enumerate(
-                zip(self.transitions.diagonal(), self.emissions, strict=True)
-            )
-        ]
+        rows = []
+        for regime, chances in enumerate(self.emissions):
+            stay, likeliest = self.transitions[regime, regime], np.argsort(-chances, stable=True)[:4]
+            lasts = f"{1 / (1 - stay):,.1f}" if stay < 1 - 1e-9 else "for ever"
+            states = ", ".join(f"{self.states[code]} {chances[code]:.0%}" for code in likeliest)
+            rows.append((str(regime), lasts, states))
         headline = f"HiddenMarkov of {self.regimes} regimes: {len(self.states)} states"
         if self.steps:
             headline += (

@@ -148,8 +148,20 @@ class MarkovMixture(Model):
         names, table = given_chances("matrices", matrices, states, leading=1)
         count = len(table)
         shares = distributions("weights", np.full(count, 1 / count) if weights is None else weights, (count,))
-        fit = frozen(shares), np.empty((0, count)), 0.0, True, 0, False, 0.0, None
-        return cls(names, *fit, np.arange(table[0].size), table.reshape(count, -1), table.ndim - 2)
+        return cls(
+            states=names,
+            weights=frozen(shares),
+            posteriors=np.empty((0, count)),
+            log_likelihood=0.0,
+            converged=True,
+            iterations=0,
+            initial=False,
+            smoothing=0.0,
+            names=None,
+            _cells=np.arange(table[0].size),
+            _counts=table.reshape(count, -1),
+            order=table.ndim - 2,
+        )
 
     @property
     def components(self) -> int:
@@ -308,7 +320,9 @@ class MarkovMixture(Model):
             )
             for index, marks in enumerate(self.signatures)
         ]
-        headline = f"MarkovMixture of {self.components} chains" + f" of order {self.order}" * (self.order > 1)
+        headline = f"MarkovMixture of {self.components} chains"
+        if self.order > 1:
+            headline += f" of order {self.order}"
         if len(self.posteriors):
             headline += (
                 f": {len(self.posteriors):,} sequences, log-likelihood {self.log_likelihood:,.2f}, "

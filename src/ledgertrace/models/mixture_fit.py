@@ -4,7 +4,7 @@ import numpy as np
 
 from ledgertrace.models import rare
 from ledgertrace.models.arrays import Floats
-from ledgertrace.models.em import TRACE, BestFit, Em, Parameters
+from ledgertrace.models.em import TRACE, BestFit, Em, Parameters, largest_first
 from ledgertrace.models.profiles import Profiles
 from ledgertrace.models.starts import SAMPLE_STEPS, best_start
 
@@ -32,9 +32,7 @@ def fit_mixture(
     outcome = Em(merged, em.pooled).converge(start, iterations, TOLERANCE)
 
     weights, chances = outcome.parameters.weights[0], outcome.parameters.chances[0]
-    # Equal weights are told apart by the chances themselves.
-    substance = np.column_stack([-weights.round(6), chances.round(4)]).tolist()
-    order = sorted(range(components), key=substance.__getitem__)
+    order = largest_first(weights.round(6), chances)
     posteriors = outcome.posteriors[order][:, places]
     # The fitted chances, scaled by how often each component meets each history.
     expected = profiles.pool(posteriors) + TRACE * em.pooled

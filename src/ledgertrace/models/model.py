@@ -78,7 +78,7 @@ class Model(Shown, Saved):
         codes = self._sample(sizes - given, np.random.default_rng(seed), opening)
         if opening:
             places = np.repeat(np.cumsum(sizes - given) - (sizes - given), given)
-            codes = np.insert(codes, places, np.array(opening)[ranges(0 * given, given)])
+            codes = np.insert(codes, places, np.array(opening)[ranges(np.zeros_like(given), given)])
         return Sequences.from_codes(codes, sizes, self.states)
 
     def _coded(self, history: Iterable[State]) -> list[int]:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ledgertrace.models.arrays import Floats, Ints, ranges, run_starts, tally
+from ledgertrace.models.arrays import Floats, Ints, ranges, runs, tally
 from ledgertrace.models.histories import Histories
 from ledgertrace.models.sequences import Sequences
 
@@ -62,15 +62,15 @@ class Profiles:
         """Merge equal rows, which many short sequences have. Also return each old row's new place."""
         if len(self) < MERGE_FROM_ROWS or self.steps.mean() > MERGE_UP_TO_STEPS:
             return self, slice(None)
-        # Sums of whole numbers this small are exact, so equal rows get equal marks on any machine.
+        # Sums of whole numbers this small are exact, so equal rows get equal hashes on any machine.
         # Unequal rows do so by a chance of 2^-96 at most.
-        marks = self.project(
+        hashes = self.project(
             np.random.default_rng(0).integers(2**32, size=(3, len(self.cells))).astype(float)
         )
-        order = np.lexsort(marks)
-        starts = run_starts(marks[:, order].astype(np.int64))
+        order = np.lexsort(hashes)
+        starts, lengths = runs(hashes[:, order].astype(np.int64))
         places = np.empty(len(self), dtype=np.int64)
-        places[order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(self)))
+        places[order] = np.repeat(np.arange(len(starts)), lengths)
         return self.take(order[starts], np.bincount(places, self.weights).astype(np.float64)), places
 
     def project(self, values: Floats) -> Floats:
@@ -85,7 +85,7 @@ class Profiles:
 
     def normalise(self, counts: Floats) -> Floats:
         """Turn counts of transitions into chances, given the history that each one follows."""
-        starts, widths = self._origins
+        starts, widths = self._runs_of_histories
         chances: Floats = counts / np.repeat(np.add.reduceat(counts, starts, axis=-1), widths, axis=-1)
         return chances
 
@@ -99,9 +99,8 @@ class Profiles:
         return self.table.T
 
     @cached_property
-    def _origins(self) -> tuple[Ints, Ints]:
-        starts = run_starts(self.cells // self.size)
-        return starts, np.diff(starts, append=len(self.cells))
+    def _runs_of_histories(self) -> tuple[Ints, Ints]:
+        return runs(self.cells // self.size)
 
 
 def _product(rows: Floats, table: Any, transposed: Any) -> Floats:

@@ -140,12 +140,12 @@ def _log_add(one: float, other: float) -> float:
 
 def _filter(seen: Floats, first: Floats, moves: Floats, lengths: Ints) -> tuple[Floats, Floats]:
     beliefs, scores = np.empty(seen.shape), np.empty(len(seen))
-    _believe(seen, first, moves, lengths, beliefs, scores)
+    _forward_pass(seen, first, moves, lengths, beliefs, scores)
     return beliefs, scores
 
 
 @kernel
-def _believe(
+def _forward_pass(
     seen: Floats, first: Floats, moves: Floats, lengths: Ints, beliefs: Floats, scores: Floats
 ) -> None:
     count = len(first)

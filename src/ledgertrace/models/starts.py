@@ -1,4 +1,7 @@
-"""The search for a good starting point. A mixture's likelihood has many peaks, and EM climbs the nearest."""
+"""The search for a good starting point. A mixture's likelihood has many peaks, and EM climbs the nearest.
+
+A start is given by its posteriors, so a batch of rival starts has the shape (rivals, components, sequences).
+"""
 
 import numpy as np
 
@@ -12,11 +15,11 @@ from ledgertrace.models.em import BestFit, Em, Parameters, ranking
 SAMPLE_STEPS = (100_000, 600_000)
 BEYOND_NOISE = 3
 # While searching, rows are shrunk by this many pooled steps, so that no sequence is locked out by a zero.
-# A start settles as the shrinkage fades.
+# Each start is then annealed: the shrinkage fades over these steps.
 SHRINKAGE = 1.0
-SETTLING = np.geomspace(SHRINKAGE, 1e-4, 10)
+ANNEALING = np.geomspace(SHRINKAGE, 1e-4, 10)
 K_MEANS_STEPS = 8
-SHAKEN_STEPS = 8
+HALF_SAMPLE_STEPS = 8
 # The leaders are disturbed until this many rounds in a row gain under this many nats, or rounds run out.
 LEADERS = 3
 PATIENCE = 2
@@ -32,7 +35,7 @@ AGREEMENT = 0.01
 SURVEY_CELLS = 4_000_000
 SURVEY_ROUNDS = 3
 # A neighbouring peak is best reached by refitting to a share of the sequences in this range.
-GLIMPSE = (0.03, 0.12)
+SUBSAMPLE_SHARES = (0.03, 0.12)
 
 
 def best_start(whole: Em, components: int, restarts: int, random: np.random.Generator) -> Parameters:
@@ -56,9 +59,9 @@ def best_start(whole: Em, components: int, restarts: int, random: np.random.Gene
 
 def _search(em: Em, components: int, restarts: int, random: np.random.Generator, *, survey: bool) -> BestFit:
     """Run a k-means start and `restarts` random ones side by side, then keep disturbing the best of them."""
-    seeded = _seeded(em, components, (restarts + 1) // 2, random)
-    blurred = _shake(em, _blurred(em, components, restarts // 2, random), random)
-    rivals, fits = _settle(em, np.concatenate([_k_means(em, components, random)[None], seeded, blurred]))
+    founded = _from_founders(em, components, (restarts + 1) // 2, random)
+    shared = _half_sample_steps(em, _random_shares(em, components, restarts // 2, random), random)
+    rivals, fits = _anneal(em, np.concatenate([_k_means(em, components, random)[None], founded, shared]))
     best = _finish(em, _improve(em, rivals, fits, random) if restarts else rivals)
     if survey and restarts >= SURVEY_FROM_RESTARTS and fits.max() - np.median(fits) > AGREEMENT:
         width = min(restarts, SURVEY_CELLS // (3 * components * em.profiles.table.size))
@@ -73,23 +76,25 @@ def _finish(em: Em, posteriors: Floats, iterations: int = FINAL_ITERATIONS) -> B
 def _survey(em: Em, best: BestFit, width: int, random: np.random.Generator) -> BestFit:
     """Run fresh starts to the end, and then neighbours of the best."""
     components, sequences = best.posteriors.shape
-    fresh = _seeded(em, components, width, random), _blurred(em, components, width, random)
+    fresh = _from_founders(em, components, width, random), _random_shares(em, components, width, random)
     best = _finish(em, np.concatenate([best.posteriors[None], *fresh]), 2 * FINAL_ITERATIONS)
     for _ in range(SURVEY_ROUNDS):
         copies = np.tile(best.posteriors, (2 * width, 1, 1))
-        seen = random.random((width, 1, sequences)) < random.uniform(*GLIMPSE, (width, 1, 1))
-        glimpsed = em.expect(em.maximise(copies[:width] * seen, SHRINKAGE))[0]
-        best = _finish(em, np.concatenate([best.posteriors[None], glimpsed, _regroup(em, copies, random)]))
+        seen = random.random((width, 1, sequences)) < random.uniform(*SUBSAMPLE_SHARES, (width, 1, 1))
+        subsampled = em.expect(em.maximise(copies[:width] * seen, SHRINKAGE))[0]
+        best = _finish(em, np.concatenate([best.posteriors[None], subsampled, _refound(em, copies, random)]))
     return best
 
 
 def _improve(em: Em, rivals: Floats, fits: Floats, random: np.random.Generator) -> Floats:
+    """Disturb the leading rivals, round after round, and give the leaders' posteriors at the end."""
     width, idle = len(rivals) // 2, 0
     for _ in range(MOST_ROUNDS):
         leaders, record = rivals[ranking(fits)[:LEADERS]], fits.max()
         parents = leaders[np.arange(width) % len(leaders)]
-        rivals, fits = _settle(
-            em, np.concatenate([leaders, _shake(em, parents, random), _regroup(em, parents, random)])
+        rivals, fits = _anneal(
+            em,
+            np.concatenate([leaders, _half_sample_steps(em, parents, random), _refound(em, parents, random)]),
         )
         idle = idle + 1 if fits.max() < record + WORTHWHILE_GAIN else 0
         if idle == PATIENCE:
@@ -97,7 +102,7 @@ def _improve(em: Em, rivals: Floats, fits: Floats, random: np.random.Generator) 
     return rivals[ranking(fits)[:LEADERS]]
 
 
-def _blurred(em: Em, components: int, count: int, random: np.random.Generator) -> Floats:
+def _random_shares(em: Em, components: int, count: int, random: np.random.Generator) -> Floats:
     """Share each sequence among the components at random."""
     return random.dirichlet(np.ones(components), (count, len(em.profiles))).swapaxes(1, 2)
 
@@ -123,7 +128,7 @@ def _k_means(em: Em, components: int, random: np.random.Generator) -> Floats:
     return members
 
 
-def _seeded(em: Em, components: int, count: int, random: np.random.Generator) -> Floats:
+def _from_founders(em: Em, components: int, count: int, random: np.random.Generator) -> Floats:
     """Found each component on one sequence."""
     members = np.zeros((count, components, len(em.profiles)))
     founders = random.integers(len(em.profiles), size=(count, components, 1))
@@ -131,19 +136,19 @@ def _seeded(em: Em, components: int, count: int, random: np.random.Generator) ->
     return em.expect(em.maximise(members, em.profiles.size))[0]
 
 
-def _shake(em: Em, posteriors: Floats, random: np.random.Generator) -> Floats:
+def _half_sample_steps(em: Em, posteriors: Floats, random: np.random.Generator) -> Floats:
     """Take steps that each learn from only half the sequences.
 
     A long sequence tends to stay in whichever component holds it, since it shaped that component. Left out,
     it is free to move.
     """
-    for _ in range(SHAKEN_STEPS):
-        heard = random.random((len(posteriors), 1, len(em.profiles))) < 0.5
-        posteriors = em.expect(em.maximise(posteriors * heard, SHRINKAGE))[0]
+    for _ in range(HALF_SAMPLE_STEPS):
+        is_used = random.random((len(posteriors), 1, len(em.profiles))) < 0.5
+        posteriors = em.expect(em.maximise(posteriors * is_used, SHRINKAGE))[0]
     return posteriors
 
 
-def _regroup(em: Em, posteriors: Floats, random: np.random.Generator) -> Floats:
+def _refound(em: Em, posteriors: Floats, random: np.random.Generator) -> Floats:
     """Dissolve one component of each fit, and found it anew on a sequence that the fit explains badly."""
     count, components, sequences = posteriors.shape
     fits, dissolved = np.arange(count), random.integers(components, size=count)
@@ -160,7 +165,7 @@ def _regroup(em: Em, posteriors: Floats, random: np.random.Generator) -> Floats:
     return em.expect(Parameters(np.full((count, components), 1 / components), chances))[0]
 
 
-def _settle(em: Em, posteriors: Floats) -> tuple[Floats, Floats]:
-    for shrinkage in SETTLING:
+def _anneal(em: Em, posteriors: Floats) -> tuple[Floats, Floats]:
+    for shrinkage in ANNEALING:
         posteriors, fits = em.expect(em.maximise(posteriors, shrinkage))
     return posteriors, fits

@@ -85,7 +85,7 @@ class SuffixTree(ContextModel):
 
     def _headline(self) -> str:
         return (
-            f"SuffixTree of {self.size:,} node{'s' * (self.size != 1)}: depth up to {self.depth}, "
+            f"SuffixTree of {self.size:,} node{'' if self.size == 1 else 's'}: depth up to {self.depth}, "
             f"count at least {self.min_count}, divergence over {self.threshold:g}"
         )
 

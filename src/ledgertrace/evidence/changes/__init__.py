@@ -7,12 +7,14 @@ from itertools import groupby, islice, pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.special import chdtri, xlogy
 
 from ledgertrace.errors import InputError
 from ledgertrace.evidence.changes.breaks import Timeline, find_breaks
 from ledgertrace.evidence.significance import from_log_evidence
 from ledgertrace.models import Sequences, select_order
-from ledgertrace.models.arrays import Ints, run_starts, whole_number
+from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts, whole_number
+from ledgertrace.models.frames import Times
 from ledgertrace.models.histories import Histories
 from ledgertrace.models.labels import State
 from ledgertrace.models.saving import Saved, tupled
@@ -133,7 +135,7 @@ def find_changes(
         found = _search(sequences, tracks, alpha, better)
     changes = []
     for track, place, p_value, shifts in found:
-        time = None if sequences.times is None else sequences.times[tracks[track][0][place]]
+        time = None if sequences.times is None else sequences.times[tracks[track].steps[place]]
         if time is not None:
             time = str(np.datetime_as_string(time, "auto")) if time.dtype.kind == "M" else time.item()
         index = None if pooled else track
@@ -142,16 +144,26 @@ def find_changes(
     return Changes(changes, [len(steps) for steps, _ in tracks])
 
 
-_Track = tuple[Ints, Any]  # steps in order of time, and their times if a change cannot split those that tie
-_Found = tuple[int, int, float, tuple[Shift, ...]]  # track, place in it, p-value, transitions
+class _Track(NamedTuple):
+    """Steps that are searched together, in order of time. A change cannot split those that tie on `clock`."""
+
+    steps: Ints
+    clock: Times | None
+
+
+class _Found(NamedTuple):
+    track: int
+    place: int
+    p_value: float
+    shifts: tuple[Shift, ...]
 
 
 def _tracks(data: Sequences, pooled: bool) -> list[_Track]:
     if not pooled:
-        return [(steps, None) for steps in np.split(np.arange(len(data.codes)), data.starts[1:])]
+        return [_Track(steps, None) for steps in np.split(np.arange(len(data.codes)), data.starts[1:])]
     clock = data.positions if data.times is None else data.times
     steps = np.argsort(clock, kind="stable")
-    return [(steps, clock[steps])]
+    return [_Track(steps, clock[steps])]
 
 
 def _search(data: Sequences, tracks: list[_Track], alpha: float, order: int) -> list[_Found]:
@@ -171,14 +183,14 @@ def _search(data: Sequences, tracks: list[_Track], alpha: float, order: int) -> 
         breaks = find_breaks(line, penalty - math.log(alpha))
         edges = [0, *(place for place, _ in breaks), len(steps)]
         segments = pairwise(line.counts(*span) for span in pairwise(edges))
+        has_full_history = kinds < histories.full * size
         for (place, evidence), (before, after) in zip(breaks, segments, strict=True):
             shifts = []
-            for cell, *chances in _changed(
-                before, after, line.contexts, kinds < histories.full * size, alpha
-            ):
+            for cell, was, became in _changed(before, after, line.contexts, has_full_history, alpha):
                 target, *context = (data.states[kinds[cell] // size**lag % size] for lag in range(order + 1))
-                shifts.append(Shift(context[0], target, chances[0], chances[1], tuple(context)))
-            found.append((track, place, min(from_log_evidence(evidence - penalty), alpha), tuple(shifts)))
+                shifts.append(Shift(context[0], target, was, became, tuple(context)))
+            p_value = min(from_log_evidence(evidence - penalty), alpha)
+            found.append(_Found(track, place, p_value, tuple(shifts)))
     return found
 
 
@@ -188,26 +200,24 @@ def _order_between(data: Sequences, tracks: list[_Track], found: list[_Found]) -
     for track, (steps, _) in enumerate(tracks):
         segments[steps] = track * (len(found) + 1)
     for track, place, *_ in found:
-        segments[tracks[track][0][place:]] += 1
+        segments[tracks[track].steps[place:]] += 1
     codes = np.unique(segments * len(data.states) + data.codes, return_inverse=True)[1]
     return select_order(Sequences.from_codes(codes, data.lengths), ORDERS).order
 
 
 def _changed(
-    before: Ints, after: Ints, contexts: Ints, full: Any, alpha: float
+    before: Ints, after: Ints, contexts: Ints, eligible: Mask, alpha: float
 ) -> list[tuple[int, float, float]]:
     """List the cells whose chance differs by a likelihood-ratio test, and always the clearest."""
-    from scipy.special import chdtri, xlogy
-
     hits = np.array([before, after])
     totals = np.array([np.bincount(contexts, side)[contexts] for side in hits])
 
-    def fit(some: Any, of: Any) -> Any:
-        return xlogy(some, some) + xlogy(of - some, of - some) - xlogy(of, of)
+    def log_likelihood(some: Ints, of: Ints) -> Floats:
+        return np.asarray(xlogy(some, some) + xlogy(of - some, of - some) - xlogy(of, of))
 
-    deviance = (2 * (fit(hits, totals).sum(axis=0) - fit(hits.sum(axis=0), totals.sum(axis=0))) * full).round(
-        6
-    )
+    apart = log_likelihood(hits, totals).sum(axis=0)
+    together = log_likelihood(hits.sum(axis=0), totals.sum(axis=0))
+    deviance = (2 * (apart - together) * eligible).round(6)
     chances = hits / np.maximum(totals, 1)
     # Where two transitions tell the same story, the one that rose comes first.
     ranked = np.lexsort((chances[0] - chances[1], -deviance))

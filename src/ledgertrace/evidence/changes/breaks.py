@@ -109,7 +109,7 @@ def _growth(keys: Ints) -> Floats:
     counts, growth = np.bincount(keys), np.empty(len(keys))
     times = np.arange(counts.max() + 1)
     order = np.argsort(keys.astype(np.min_scalar_type(len(counts))), kind="stable")
-    growth[order] = np.diff(xlogy(times, times))[ranges(0 * counts, counts)]
+    growth[order] = np.diff(xlogy(times, times))[ranges(np.zeros_like(counts), counts)]
     return growth
 
 

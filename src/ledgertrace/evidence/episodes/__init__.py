@@ -31,7 +31,7 @@ class Episode:
         sequence: The index of the sequence that holds the episode.
         name: That sequence's name, if the data have names, and otherwise its index.
         hits: How many of the rule's predictions came true.
-        predictions: How many it made. Some rules speak only after certain states.
+        predictions: How many it made. Some rules predict only after certain states.
         rule: The kind of rule that earned the p-value. A periodic rule is its cycle, kept in time.
         moves: What a successor or memory rule predicts: runs of states, oldest first, whose last is fixed by
             those before it.

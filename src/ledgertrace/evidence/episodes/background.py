@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import gammaln, xlogy
 
-from ledgertrace.models.arrays import Floats, Ints
+from ledgertrace.models.arrays import Floats, Ints, compact
 
 # The rules that are searched look back two steps, so one more covers the memory that could mimic them.
 HIGHEST_ORDER = 3
@@ -169,11 +169,6 @@ class CopyingBackground(Background):
 
 def _count(ids: Ints, part: slice) -> Floats:
     return np.bincount(ids[part], minlength=ids.max() + 1).astype(np.float64)
-
-
-def compact(ids: Ints) -> Ints:
-    """Renumber ids that are too sparse to count in an array."""
-    return ids if ids.max() <= 4 * len(ids) else np.unique(ids, return_inverse=True)[1]
 
 
 def _contexts_of_best_order(steps: JoinedSequences, training: slice, memoryless: bool) -> tuple[Ints, Ints]:

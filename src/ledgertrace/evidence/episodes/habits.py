@@ -10,8 +10,8 @@ from functools import partial, reduce
 
 import numpy as np
 
-from ledgertrace.evidence.episodes.background import HIGHEST_ORDER, JoinedSequences, compact
-from ledgertrace.models.arrays import Floats, Ints, look_up, tally
+from ledgertrace.evidence.episodes.background import HIGHEST_ORDER, JoinedSequences
+from ledgertrace.models.arrays import Floats, Ints, compact, look_up, tally
 from ledgertrace.models.dirichlet import log_evidence
 
 # The habits are judged on about this many steps at most.
@@ -52,10 +52,10 @@ def find_habits(steps: JoinedSequences, ordinary: Ints) -> Habits | None:
         gain, condition = _best_condition(steps, ordinary, context)
         copy_gain, lags = (0.0, ()) if copied else copied_lags(steps, ordinary, context)
         if lags and copy_gain > gain:
-            copied, context = lags, reduce(_joined, (steps.at_lag(lag, ordinary) for lag in lags), context)
+            copied, context = lags, reduce(_crossed, (steps.at_lag(lag, ordinary) for lag in lags), context)
         elif gain > WORTHWHILE:
-            group = _joined(group, condition(np.arange(len(group))))
-            context = _joined(context, condition(ordinary))
+            group = _crossed(group, condition(np.arange(len(group))))
+            context = _crossed(context, condition(ordinary))
         else:
             break
     return Habits(replace(steps, group=group), copied) if copied or group is not steps.group else None
@@ -63,7 +63,7 @@ def find_habits(steps: JoinedSequences, ordinary: Ints) -> Habits | None:
 
 def first_order_contexts(steps: JoinedSequences, chosen: Ints) -> Ints:
     """Number some steps by their group and the state before."""
-    return _joined(steps.group[chosen], steps.previous[chosen])
+    return _crossed(steps.group[chosen], steps.previous[chosen])
 
 
 def copied_lags(steps: JoinedSequences, ordinary: Ints, context: Ints) -> tuple[float, tuple[int, ...]]:
@@ -93,7 +93,7 @@ def _best_condition(steps: JoinedSequences, ordinary: Ints, context: Ints) -> tu
     scored = [(pooled.gain(each(ordinary)), each) for each in _conditions(steps, ordinary, pooled)]
     if sequence[-1] > 1:
         # Each sequence may drift in its own way. That they differ at all is no habit, but what is sought.
-        apart = _ContextFit(_joined(context, sequence[ordinary]), states, steps.size)
+        apart = _ContextFit(_crossed(context, sequence[ordinary]), states, steps.size)
         for block in _blocks(steps):
             scored.append((apart.gain(block(ordinary)), partial(_within, sequence, block)))
     return max(scored, key=lambda pair: round(pair[0], 6))
@@ -110,7 +110,7 @@ class _ContextFit:
 
     def gain(self, labels: Ints) -> float:
         """Give the log Bayes factor for each label having its own chain, near this one."""
-        rows = _joined(self.context, labels)
+        rows = _crossed(self.context, labels)
         _, first, counts = np.unique(rows * self.size + self.states, return_index=True, return_counts=True)
         return log_evidence(counts.astype(np.float64), rows[first], self.chance[first]) - self.fit
 
@@ -139,7 +139,7 @@ def _block(steps: JoinedSequences, per_step: float, at: Ints) -> Ints:
 
 
 def _within(sequence: Ints, block: Condition, at: Ints) -> Ints:
-    return _joined(sequence[at], block(at))
+    return _crossed(sequence[at], block(at))
 
 
 def _phase(steps: JoinedSequences, length: int, at: Ints) -> Ints:
@@ -162,5 +162,6 @@ def _strongest_period(position: Ints, chain: _ContextFit) -> float:
     return padded / (1 + int(power[1:].round(6).argmax()))
 
 
-def _joined(first: Ints, second: Ints) -> Ints:
+def _crossed(first: Ints, second: Ints) -> Ints:
+    """Give each pair of two labels a number of its own."""
     return compact(first * (second.max() + 1) + second)

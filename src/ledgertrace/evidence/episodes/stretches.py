@@ -162,19 +162,19 @@ def _fades(
         return False
     first, last = max(2 * start - stop, bounds[0]), min(2 * stop - start, bounds[1])
     kept, broken, _ = _outcomes(background, rule, first, last)
-    spoken = np.flatnonzero(kept | broken)
-    before, inside, after = np.split(kept[spoken], spoken.searchsorted([start - first, stop - first]))
+    predicted = np.flatnonzero(kept | broken)
+    before, inside, after = np.split(kept[predicted], predicted.searchsorted([start - first, stop - first]))
     edges = (inside, before[::-1]), (inside[::-1], after)
     sides = [(own[:EDGE_PREDICTIONS], other[:EDGE_PREDICTIONS]) for own, other in edges]
     deviances = [
-        2 * (_fit(own) + _fit(other) - _fit(np.append(own, other)))
+        2 * (_log_likelihood(own) + _log_likelihood(other) - _log_likelihood(np.append(own, other)))
         for own, other in sides
         if 2 * len(other) >= len(own)
     ]
     return bool(deviances) and max(deviances) < SHARP_EDGE
 
 
-def _fit(kept: NDArray[np.bool_]) -> float:
+def _log_likelihood(kept: NDArray[np.bool_]) -> float:
     return sum(count * math.log(count / len(kept)) for count in np.bincount(kept).tolist() if count)
 
 
@@ -196,10 +196,10 @@ def _log_evidence(background: Background, rule: SequenceRule, start: int, stop: 
     """
     kept, broken, otherwise = _outcomes(background, rule, start, stop)
     # Only the steps that the rule predicts count, so that nothing else in the stretch can earn its p-value.
-    spoken = np.flatnonzero(kept | broken)
+    predicted = np.flatnonzero(kept | broken)
 
     def from_step(skipped: int) -> float:
-        steps = spoken[spoken >= skipped]
+        steps = predicted[predicted >= skipped]
         missed = steps[broken[steps]]
         by_rule = rules.log_adherence(len(steps) - len(missed), len(missed)) + np.log(otherwise[missed]).sum()
         return float(by_rule) - background.log_probability(start + steps) - rule.penalty(start + skipped)

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from ledgertrace.books.money import spell
-from ledgertrace.encoding.encoded import first_of_each, number_groups
 from ledgertrace.encoding.flows import one, plural
-from ledgertrace.evidence.focus.peers import among_peers, say, sums
+from ledgertrace.evidence.focus.peers import among_peers, peer_weight, sums
 from ledgertrace.evidence.focus.signals import Reason, Signal, UnusualCount, score, strongest, unusual_cells
 from ledgertrace.evidence.focus.steps import Steps
 from ledgertrace.flows.codes import to_date
+from ledgertrace.matching.groups import first_rows, group_numbers
 from ledgertrace.models import MarkovChain, Sequences
 from ledgertrace.models.arrays import Floats, Ints, run_starts, tally
 from ledgertrace.wording import counted, long_date
@@ -22,7 +22,7 @@ from ledgertrace.wording import counted, long_date
 RARE_IN_BOOK = 0.1
 # A user or an account surprises with a step that its own chain gives less than this chance.
 RARE_FOR_ITSELF = 0.01
-# With less than this much `say` among the peers, there is nobody to be unlike.
+# With less than this much `peer_weight` among the peers, there is nobody to be unlike.
 _FEWEST_PEERS = 2.0
 
 # Makes a clause from the times in one state, that state, and the times that another state followed.
@@ -62,17 +62,19 @@ def unlike_peers(steps: Steps, order: Ints, words: Words, rare: float = 1.0) -> 
         return
     at, before = order[places], order[places - 1]
     # A cell is one subject's steps from one state to another, so it belongs to the stream that it leaves.
-    first = first_of_each(cell := number_groups(steps.stream[before], steps.state[at]))
+    first = first_rows(cell := group_numbers(steps.stream[before], steps.state[at]))
     left, target = steps.stream[before[first]], steps.state[at[first]]
     source, ends = steps.stream_states[left], order[np.append(run_starts(subject)[1:], len(order)) - 1]
 
     departures = steps.sizes - steps.count(ends)
     hits = sums(cell, steps.judged[at])
     trials = np.maximum(departures[left], hits)
-    says = sums(steps.stream_states, say(departures))[source]
-    moves, kinds = number_groups(source, target), max(len(tally(steps.stream_states)[0]), 2)
-    peers = among_peers(hits, trials, moves, says, 1 / kinds)
-    money = sums(cell, steps.weights[at] * steps.judged[at]) * (says - say(trials) >= _FEWEST_PEERS)
+    all_peers = sums(steps.stream_states, peer_weight(departures))[source]
+    moves, kinds = group_numbers(source, target), max(len(tally(steps.stream_states)[0]), 2)
+    peers = among_peers(hits, trials, moves, all_peers, 1 / kinds)
+    money = sums(cell, steps.weights[at] * steps.judged[at]) * (
+        all_peers - peer_weight(trials) >= _FEWEST_PEERS
+    )
     earlier = None
     if steps.baseline is not None:
         hits_before = sums(cell, steps.baseline[at])

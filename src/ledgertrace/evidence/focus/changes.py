@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from ledgertrace.encoding.encoded import first_of_each, number_groups
 from ledgertrace.evidence.changes import Change, find_changes
 from ledgertrace.evidence.focus.items import UnusualTransition
 from ledgertrace.evidence.focus.peers import sums
 from ledgertrace.evidence.focus.signals import Signal, percent, score, strongest
 from ledgertrace.evidence.focus.steps import Steps
 from ledgertrace.flows.codes import to_date
+from ledgertrace.matching.groups import first_rows, group_numbers
 from ledgertrace.models import Sequences
 from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.wording import long_date
@@ -56,12 +56,14 @@ def _screen(steps: Steps, also: Ints | None) -> dict[int, int]:
         at, subject = np.append(at, second), np.append(subject, also[second])
     if not len(at):
         return {}
-    total, stream = sums(subject).clip(1), number_groups(subject, steps.state[at])
+    total, stream = sums(subject).clip(1), group_numbers(subject, steps.state[at])
+    # Each step's date, in standard deviations from the mean of its subject's.
     time = steps.day[at] - (sums(subject, steps.day[at]) / total)[subject]
     time /= np.sqrt(sums(subject, time**2) / total).clip(1)[subject]
-    first, count = first_of_each(stream), sums(stream)
+    first, count = first_rows(stream), sums(stream)
     owner = subject[first]
     rest = (1 - count / total[owner]).clip(1e-9)
+    # How far each state's dates lie from the others', in their mean and in their variance.
     gaps = np.array([sums(stream, time), sums(stream, time**2 - 1)]) / count / rest
     is_apart = (np.abs(gaps).max(axis=0) >= _APART) & (count < total[owner])
     surprise = every * count * rest * (gaps**2).sum(axis=0) / 2 - np.log(total[owner])
@@ -85,34 +87,28 @@ def _signal(steps: Steps, subject: int, own: Ints, state: int, called: Callable[
     states, days = steps.state[own], steps.day[own]
     if not (changes := _find(states, days)):
         return None
-    is_it, edges = states == state, np.array([days[0], *(change.time for change in changes), days[-1] + 1])
+    in_state, edges = states == state, np.array([days[0], *(change.time for change in changes), days[-1] + 1])
     part = edges.searchsorted(days, side="right") - 1
-    if not len(busy := np.flatnonzero(sums(part, is_it) > is_it.mean() * sums(part))):
+    if not len(busy := np.flatnonzero(sums(part, in_state) > in_state.mean() * sums(part))):
         return None
     opens, closes = busy[0], busy[-1] + 1
     inside, span, whole = (part >= opens) & (part < closes), edges[closes] - edges[opens], np.ptp(edges)
     if whole - span < max(_FEWEST_DAYS, _LEAST_SHARE * whole):
         return None
-    share, usual = is_it[inside].mean(), is_it[~inside].mean()
-    ratio = max(usual / share, is_it[~inside].sum() / (whole - span) / (is_it[inside].sum() / span))
+    share, usual = in_state[inside].mean(), in_state[~inside].mean()
+    ratio = max(usual / share, in_state[~inside].sum() / (whole - span) / (in_state[inside].sum() / span))
     if ratio * _LIFT > 1:
         return None
-    cited, change = own[inside & is_it & steps.judged[own]], changes[opens - 1 if opens else closes - 1]
-    first, last = (long_date(to_date(day)) for day in days[inside & is_it][[0, -1]])
+    cited, change = own[inside & in_state & steps.judged[own]], changes[opens - 1 if opens else closes - 1]
+    first, last = (long_date(to_date(day)) for day in days[inside & in_state][[0, -1]])
     name, now, before = called(steps.states[state]), percent(share), percent(usual)
     if closes > len(changes):
-        clause = (
-            f"it changed on {first}: {name} have been {now} of its records since, against {before} before"
-        )
+        clause = f"on {first}: {name} have been {now} of its records since, against {before} before"
     elif opens:
-        clause = (
-            f"it changed from {first} to {last}: {name} were {now} of its records, against {before} otherwise"
-        )
+        clause = f"from {first} to {last}: {name} were {now} of its records, against {before} otherwise"
     else:
-        clause = (
-            f"it changed after {last}: {name} were {now} of its records until then, against {before} since"
-        )
-    reason = steps.reason(clause, cited, *_transitions(steps, change, states, inside))
+        clause = f"after {last}: {name} were {now} of its records until then, against {before} since"
+    reason = steps.reason(f"it changed {clause}", cited, *_transitions(steps, change, states, inside))
     strength = score(np.array(-math.log(change.p_value)), steps.weights[cited].sum() * (1 - ratio))
     return Signal(subject, "change", float(strength), "past", lambda _: reason) if len(cited) else None
 

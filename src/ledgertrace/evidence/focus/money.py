@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-import polars as pl
 
-from ledgertrace.books.money import UNIT, spell
+from ledgertrace.books.money import UNIT
 from ledgertrace.encoding.encoded import order_steps
-from ledgertrace.encoding.flows import FLOWS, one, plural
+from ledgertrace.encoding.flows import FLOWS, plural
 from ledgertrace.encoding.money import party_order
 from ledgertrace.encoding.transactions import transactions
 from ledgertrace.evidence.baseline import FlowChange, compare_periods
@@ -19,6 +18,7 @@ from ledgertrace.evidence.focus.items import Basis, UnusualTransition
 from ledgertrace.evidence.focus.peers import sums
 from ledgertrace.evidence.focus.period_ends import Week, bunched
 from ledgertrace.evidence.focus.signals import EXPECTED_SURPRISE, Reason, Signal, score, strongest
+from ledgertrace.evidence.focus.sizes import outsized
 from ledgertrace.evidence.focus.steps import Steps, other_accounts
 from ledgertrace.evidence.focus.traits import Trait, with_trait
 from ledgertrace.evidence.focus.waits import unusual_waits
@@ -28,12 +28,6 @@ from ledgertrace.flows.codes import day_numbers, enum_codes, to_date
 from ledgertrace.models.arrays import Ints
 from ledgertrace.wording import long_date
 
-# A stream this long shows what is usual for it. A shorter one is compared with the top of its peers'.
-_ENOUGH = 4
-_TOP_SHARE = 0.02
-_FAR = 2  # times as large
-# The usual log ratio of a party's largest amount to its next, where the book has too few to measure it.
-_USUAL_STEP, _ASSUMED_STREAMS = 0.4, 5
 # A name is new if it is absent from this share of the period at its start. It needs this many transactions,
 # or its absence would mean nothing.
 _SETTLING, _ESTABLISHED = 0.15, 3
@@ -51,7 +45,7 @@ def money_signals(steps: Steps, traits: list[Trait], weeks: list[Week]) -> Itera
             yield from with_trait(steps, trait)
     for week in weeks:
         yield from bunched(steps, week)
-    yield from _outsized(steps)
+    yield from outsized(steps)
     yield from _newcomers(steps)
     yield from _grown(steps)
     yield from changed(steps, plural, other_accounts(steps) if steps.kind == "account" else None)
@@ -63,61 +57,11 @@ def money_signals(steps: Steps, traits: list[Trait], weeks: list[Week]) -> Itera
         yield from unlike_itself(steps, order)
 
 
-def _outsized(steps: Steps) -> Iterator[Signal]:
-    """Find single amounts far above the next. In a Pareto tail the log of that ratio is exponential."""
-    amount, sizes, flows = steps.weights, steps.sizes, steps.stream_states
-    largest, second = np.zeros((2, len(sizes) + 1))
-    np.maximum.at(largest, steps.judged_stream, amount)
-    is_top = amount == largest.take(steps.judged_stream)
-    np.maximum.at(second, steps.stream, amount * ~(is_top & steps.judged))
-    largest, tops = largest[:-1], steps.count(np.flatnonzero(is_top))
-    is_long = sizes >= _ENOUGH
-    own = np.where(is_long & (tops == 1), largest / second[:-1].clip(1), 1.0).clip(1)
-    ratios = np.log(own[own > 1])
-    step = (np.median(np.append(ratios, [_USUAL_STEP] * _ASSUMED_STREAMS)) / np.log(2)).item()
-    rivals = pl.DataFrame({"flow": flows, "top": largest}).select(
-        high=pl.col("top").quantile(1 - _TOP_SHARE, "lower").over("flow"),
-        next=pl.col("top").top_k(2).min().over("flow"),
-        many=(pl.col("top") > 0).sum().over("flow") > _ENOUGH,
-    )
-    usual = np.where(is_long, rivals["next"], rivals["high"])
-    peers = np.where(rivals["many"], largest / usual.clip(1), 1.0).clip(1)
-    # To be far above nearly all of one's peers is a surprise in itself.
-    against_peers = (np.log(peers) / step + EXPECTED_SURPRISE) * (peers >= _FAR)
-    against_itself = np.log(own) / step * (own >= _FAR)
-    # A sum that keeps recurring is a standing charge, however large.
-    scores = score(np.maximum(against_itself, against_peers), largest * (tops < _ESTABLISHED))
-
-    def tell(stream: int, of_subject: Ints) -> Reason:
-        assert steps.day is not None
-        name, mine = FLOWS[flows[stream]], steps.own(stream, of_subject)
-        ratio, than = own[stream], "its next largest"
-        if against_peers[stream] > against_itself[stream]:
-            is_next = usual[stream] == rivals["next"][stream]
-            ratio, than = (
-                peers[stream],
-                "the largest of any peer" if is_next else "what 98% of its peers stay under",
-            )
-        times, cited = f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.1f}", mine[is_top[mine]]
-        chance = round(float(np.mean(scores[flows == flows[stream]] > 0) / len(mine)), 4)
-        transition = UnusualTransition(
-            name, f"{name}, far larger", len(cited), len(cited) / len(mine), chance
-        )
-        when = long_date(to_date(steps.day[cited[0]]))
-        clause = f"{one(name)} of {spell(largest[stream])} on {when} is {times} times {than}"
-        return steps.reason(clause, cited, transition)
-
-    for stream in strongest(scores).tolist():
-        yield Signal(int(steps.owners[stream]), "size", scores[stream], "peers", partial(tell, stream))
-
-
 def _first_days(steps: Steps) -> Ints:
     """Give the day on which each stream's subject first appears, or the last day if it has no subject."""
     assert steps.day is not None
-    moved, appears = (
-        steps.ledger.movements,
-        np.full(max(steps.owners.max(), len(steps.names)) + 2, steps.day[-1]),
-    )
+    moved = steps.ledger.movements
+    appears = np.full(max(steps.owners.max(), len(steps.names)) + 2, steps.day[-1])
     if steps.kind == "user":
         np.minimum.at(appears, steps.owners, steps.day[steps.first])
     else:  # any line will do, such as an opening balance or the other side of an entry
@@ -136,9 +80,9 @@ def _newcomers(steps: Steps) -> Iterator[Signal]:
     else:
         is_new = first_day > day[split.baseline][-1]
     hits, trials = (is_new & stays).astype(np.float64), stays.astype(np.float64)
-    usual = (sums(flows, hits)[flows] - hits + hits.sum() / (trials.sum() + 1)) / sums(flows, trials)[
-        flows
-    ].clip(1)
+    # The share of the other streams of each flow that are new, with one more at the whole book's rate.
+    others = sums(flows, hits)[flows] - hits + hits.sum() / (trials.sum() + 1)
+    usual = others / sums(flows, trials)[flows].clip(1)
     # Being new is some reason to look, even where it is common.
     scores = score(EXPECTED_SURPRISE - np.log(usual.clip(1e-9, 1)) / 2, steps.worth * hits)
 
@@ -166,10 +110,8 @@ def _grown(steps: Steps) -> Iterator[Signal]:
     for change in compared.changes if compared else []:
         if change.kind != steps.kind or change.status != "larger" or not change.expected:
             continue
-        entries, subject = (
-            steps.ledger.movements["entry"].gather(change.ids),
-            steps.names.index_of(change.subject),
-        )
+        entries = steps.ledger.movements["entry"].gather(change.ids)
+        subject = steps.names.index_of(change.subject)
         own = np.flatnonzero(made["entry"].is_in(entries.implode()).to_numpy() & (steps.subject == subject))
         if subject is not None and steps.judged[own].sum() > len(own) / 2:
             surprise, money = np.array([change.standard_errors**2 / 2, float(change.difference) * UNIT])

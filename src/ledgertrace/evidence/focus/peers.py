@@ -11,8 +11,8 @@ from ledgertrace.evidence.focus.items import SubjectKind
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.models.arrays import Floats, Ints, Mask
 
-# A peer with this many steps has half the say of one with very many, so that no large party sets the norm.
-_HALF_SAY = 5
+# A peer with this many steps has half the weight of one with very many, so that no large party sets the norm.
+_HALF_WEIGHT = 5
 # Honest subjects differ. This is the least correlation between the steps of one subject, and the one that
 # is assumed where there are no peers to measure it on.
 _LEAST_HABIT, _USUAL_HABIT = 0.05, 0.5
@@ -37,15 +37,15 @@ class Norm:
 
 
 def among_peers(
-    hits: Floats, trials: Floats, outcome: Ints, says: Floats, prior: float | None = None
+    hits: Floats, trials: Floats, outcome: Ints, all_peers: Floats, prior: float | None = None
 ) -> Norm:
     """Measure the norm on everyone but the subject itself.
 
-    Subjects with one `outcome` are compared. `says` is the total of `say` for all who could have had that
-    outcome, the subject included. `prior` is the share assumed for one more peer. By default it is everyone
-    else's, whatever their outcome, so that a subject with no close peers is compared with the whole book.
+    Subjects with one `outcome` are compared. `all_peers` is the total `peer_weight` of all who could have had
+    that outcome, the subject included. `prior` is the share assumed for one more peer. By default it is
+    everyone else's, whatever their outcome, so a subject with no close peers is compared with the whole book.
     """
-    own, share = say(trials), hits / trials.clip(1)
+    own, share = peer_weight(trials), hits / trials.clip(1)
     pairs = hits * (hits - 1) / (trials * (trials - 1)).clip(1)
 
     def others(values: Floats) -> Floats:
@@ -55,7 +55,7 @@ def among_peers(
         return np.asarray(values.sum() - values)
 
     assumed = prior or (all_others(own * share) + 1 / (all_others(trials) + 2)) / all_others(own).clip(1)
-    usual = (others(own * share) + assumed) / ((says - own).clip(0) + 1)
+    usual = (others(own * share) + assumed) / ((all_peers - own).clip(0) + 1)
     usual = usual.clip(1e-9, 1 - 1e-9)
     # Habit shows in how much more often than by chance two steps of one subject both have the outcome.
     several = own * (trials > 1)
@@ -76,9 +76,9 @@ def sums(groups: Ints, weights: Floats | Ints | Mask | None = None, size: int = 
     return np.bincount(groups, weights, size).astype(np.float64, copy=False)
 
 
-def say(trials: Floats) -> Floats:
+def peer_weight(trials: Floats) -> Floats:
     """Weigh each peer by how much of it was seen."""
-    return trials / (trials + _HALF_SAY)
+    return trials / (trials + _HALF_WEIGHT)
 
 
 def transition_shares(ledger: Ledger, kind: SubjectKind, subject: str) -> pl.DataFrame:

@@ -11,7 +11,7 @@ import numpy as np
 from ledgertrace.encoding.flows import plural
 from ledgertrace.evidence.focus.items import UnusualTransition
 from ledgertrace.evidence.focus.peers import sums
-from ledgertrace.evidence.focus.signals import Reason, Signal, luck, score, strongest
+from ledgertrace.evidence.focus.signals import Reason, Signal, score, search_allowance, strongest
 from ledgertrace.evidence.focus.steps import Steps
 from ledgertrace.evidence.significance import SMALLEST_P
 from ledgertrace.evidence.timing import Bunching, period_end_bunching
@@ -69,7 +69,7 @@ def bunched(steps: Steps, week: Week) -> Iterator[Signal]:
     is_tested[tested] = True
     positions = np.flatnonzero(is_tested.take(steps.judged_stream))
     sample = np.arange(0, len(steps.day), len(steps.day) // _PEER_DATES + 1)
-    by_luck = luck(int((count > 1).sum()))
+    allowance = search_allowance(int((count > 1).sum()))
     streams_of_flow = sums(steps.stream_states, steps.sizes > 0)
 
     def tell(found: Bunching, own: Ints, peers: Ints, _own: Ints) -> Reason:
@@ -93,7 +93,9 @@ def bunched(steps: Steps, week: Week) -> Iterator[Signal]:
         found = period_end_bunching(
             dates, steps.weights[own], period="quarter", days=_WEEK, year_end=week.year_end, peers=others
         )
-        strength = float(score(np.array(-math.log(max(found.p_value, SMALLEST_P)) - by_luck), excess[stream]))
+        strength = float(
+            score(np.array(-math.log(max(found.p_value, SMALLEST_P)) - allowance), excess[stream])
+        )
         if strength and found.hits >= min(_FEWEST_QUARTERS, max(len(found.ends), 2)):
             yield Signal(
                 int(steps.owners[stream]), week.name, strength, "peers", partial(tell, found, own, peers)

@@ -49,10 +49,8 @@ def in_regimes(steps: Steps, bands: Encoded) -> Iterator[Signal]:
         return steps.reason(clause, at)
 
     for series in strongest(scores).tolist():
-        path, own = (
-            model.decode(bands.take([series])),
-            bands.starts[series] + np.arange(bands.lengths[series]),
-        )
+        path = model.decode(bands.take([series]))
+        own = bands.starts[series] + np.arange(bands.lengths[series])
         starts = run_starts(path)
         spells = [at for at in np.split(np.arange(len(path)), starts[1:]) if path[at[0]]]
         longest = max(spells, key=lambda at: steps.judged[own[at]].sum(), default=own[:0])

@@ -19,6 +19,8 @@ _AMPLE_SURPRISE = 10.0
 KEPT, _WEIGHED = 60, 3_000
 # An outcome stands out if it comes this many times as often as is usual.
 _LIFT = 2.0
+# A baseline shows what is usual once it has this many trials.
+_FEWEST_IN_BASELINE = 5
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def score(surprise: Floats, money: Floats) -> Floats:
     return np.asarray(np.tanh((surprise - EXPECTED_SURPRISE).clip(0) / _AMPLE_SURPRISE) * np.sqrt(money))
 
 
-def luck(tried: int) -> float:
+def search_allowance(tried: int) -> float:
     """Give the further surprise that the luckiest of so many subjects has, beyond that of a dozen.
 
     In a large book the money sorts out the lucky ones, so this levels off.
@@ -100,20 +102,15 @@ def unusual_cells(
     cells = []
     for basis, norm in norms.items():
         lift = hits / trials.clip(1) / norm.share.clip(1e-9)
-        excess = (
-            money
-            * (1 - 1 / lift.clip(1))
-            * (lift >= _LIFT)
-            * (before is None or basis == "peers" or before[1] >= 5)
-        )
+        excess = money * (1 - 1 / lift.clip(1)) * (lift >= _LIFT)
+        shown = norm.share
+        if basis == "baseline" and before is not None:
+            excess *= before[1] >= _FEWEST_IN_BASELINE
+            shown = before[0] / before[1].clip(1)
         likely = strongest(np.sqrt(excess) * (hits * np.log(lift.clip(1))).clip(0, _AMPLE_SURPRISE), _WEIGHED)
         scores = score(norm.surprise(hits, trials, likely), excess[likely])
         for at in strongest(scores):
             index = int(likely[at])
-            usual = (
-                norm.share[index] if basis == "peers" or not before else before[0][index] / before[1][index]
-            )
-            cells.append(
-                UnusualCount(index, int(hits[index]), int(trials[index]), float(usual), scores[at], basis)
-            )
+            counts = int(hits[index]), int(trials[index])
+            cells.append(UnusualCount(index, *counts, float(shown[index]), scores[at], basis))
     return cells

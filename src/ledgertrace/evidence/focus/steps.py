@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.encoding.behaviour import past_steps
-from ledgertrace.encoding.encoded import Encoded, first_of_each, number_groups, order_steps
+from ledgertrace.encoding.encoded import Encoded, order_steps
 from ledgertrace.encoding.flows import FLOWS
 from ledgertrace.encoding.transactions import is_ordinary, transactions
 from ledgertrace.evidence.focus.items import SubjectKind, UnusualTransition
@@ -16,6 +16,7 @@ from ledgertrace.evidence.focus.signals import Reason, strongest
 from ledgertrace.evidence.periods import periods
 from ledgertrace.flows.codes import day_numbers, enum_codes, enum_names, name_codes
 from ledgertrace.flows.ledger import Ledger
+from ledgertrace.matching.groups import first_rows, group_numbers
 from ledgertrace.models.arrays import Floats, Ints, Mask
 
 # The costlier searches take only this many subjects, by money. Those with less could hardly reach the list.
@@ -54,34 +55,56 @@ class Steps:
             subject, users = name_codes(made["user"]) if kind == "user" else (past.account, [])
             names = pl.Series(users, dtype=pl.String) if kind == "user" else enum_names(made["debit"])
             subject = np.where(subject < 0, np.int32(len(names)), subject)
-            stream = number_groups(subject, flow)
+            stream = group_numbers(subject, flow)
         kept, split = ~is_ordinary(ledger) & (subject < len(names)), periods(ledger, day)
-        marks = (kept, None) if split is None else (kept & split.audited, kept & split.baseline)
-        columns = day, made["id"].to_numpy(), amounts, amounts.astype(np.float64)
-        return cls(ledger, kind, names, FLOWS, subject, flow, stream, *columns, *marks)
+        return cls(
+            ledger=ledger,
+            kind=kind,
+            names=names,
+            states=FLOWS,
+            subject=subject,
+            state=flow,
+            stream=stream,
+            day=day,
+            ids=made["id"].to_numpy(),
+            amounts=amounts,
+            weights=amounts.astype(np.float64),
+            judged=kept if split is None else kept & split.audited,
+            baseline=None if split is None else kept & split.baseline,
+        )
 
     @classmethod
     def of_states(cls, data: Encoded) -> "Steps":
         """Take the sequences of a book whose records are states and not transactions."""
         ledger, owners, days = data.ledgers[0], data.owners, data.days
         split = None if days is None else periods(ledger, days)
-        marks = (np.ones(len(owners), np.bool_), None) if split is None else (split.audited, split.baseline)
         # A step that clears a balance is worth what it clears, and rests on the record before it.
         amounts = np.where(data.amounts > 0, data.amounts, np.roll(data.amounts, 1) * data.past(1))
-        ids = np.where(data.ids >= 0, data.ids, np.roll(data.ids, 1))
-        weights = amounts.astype(np.float64) if amounts.any() else np.ones(len(owners))
-        columns = owners, data.codes, number_groups(owners, data.codes), days, ids, amounts, weights
-        return cls(ledger, "party", pl.Series(data.subjects, dtype=pl.String), data.states, *columns, *marks)
+        return cls(
+            ledger=ledger,
+            kind="party",
+            names=pl.Series(data.subjects, dtype=pl.String),
+            states=data.states,
+            subject=owners,
+            state=data.codes,
+            stream=group_numbers(owners, data.codes),
+            day=days,
+            ids=np.where(data.ids >= 0, data.ids, np.roll(data.ids, 1)),
+            amounts=amounts,
+            weights=amounts.astype(np.float64) if amounts.any() else np.ones(len(owners)),
+            judged=np.ones(len(owners), np.bool_) if split is None else split.audited,
+            baseline=None if split is None else split.baseline,
+        )
 
     @cached_property
     def first(self) -> Ints:
         """The position of each stream's first step."""
-        return first_of_each(self.stream)
+        return first_rows(self.stream)
 
     @cached_property
     def last(self) -> Ints:
         """The position of each stream's last step."""
-        return len(self.stream) - 1 - first_of_each(self.stream[::-1])
+        return len(self.stream) - 1 - first_rows(self.stream[::-1])
 
     @cached_property
     def owners(self) -> Ints:
@@ -134,7 +157,7 @@ class Steps:
         """Sort some steps by time. Transactions of one day get a random order, and states keep their own."""
         if self.states is not FLOWS or self.day is None:
             return at
-        return at[order_steps(0 * at, self.day[at], self.ids[at], self.ledger.engagement.seed)]
+        return at[order_steps(np.zeros_like(at), self.day[at], self.ids[at], self.ledger.engagement.seed)]
 
     def own(self, stream: int, steps: Ints) -> Ints:
         """Keep those of some steps that are judged, and belong to a stream."""

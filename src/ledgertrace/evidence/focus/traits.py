@@ -12,10 +12,10 @@ from ledgertrace.encoding.behaviour import FIRST, HIGHER, SAME, past_steps
 from ledgertrace.encoding.flows import plural
 from ledgertrace.encoding.transactions import transactions
 from ledgertrace.evidence.focus.items import SubjectKind
-from ledgertrace.evidence.focus.peers import among_peers, say, sums
+from ledgertrace.evidence.focus.peers import among_peers, peer_weight, sums
 from ledgertrace.evidence.focus.signals import Reason, Signal, UnusualCount, unusual_cells
 from ledgertrace.evidence.focus.steps import Steps
-from ledgertrace.flows.codes import day_numbers
+from ledgertrace.flows.codes import day_numbers, month_numbers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.models.arrays import Floats, Ints, look_up
 
@@ -50,9 +50,9 @@ def traits(ledger: Ledger) -> list[Trait]:
     made, past = transactions(ledger), past_steps(ledger)
     days = day_numbers(made["date"])
     span = np.arange(days[0], days[-1] + 1)
-    before, after = ((span + shift).astype("M8[D]").astype("M8[M]") for shift in (-1, 1))
-    # A month's first and last days are booked whatever the weekday. Day 0 was a Thursday.
-    weekend = (((span + 3) % 7 >= 5) & (before == after)).take(days - days[0])
+    before, after = (month_numbers(span + shift) for shift in (-1, 1))
+    # A month's first and last days are booked whatever the weekday.
+    weekend = (~np.is_busday(span.astype("M8[D]")) & (before == after)).take(days - days[0])
     rose, soon = past.last_move == HIGHER, (past.move != FIRST) & (past.wait <= _SOON)
     same, amounts = past.move == SAME, made["amount"].to_numpy()
     return [
@@ -111,7 +111,7 @@ def with_trait(steps: Steps, trait: Trait) -> Iterator[Signal]:
         return sizes if trait.exempt is None else sizes - count(trait.exempt)
 
     trials, flows = trials_of(steps.count, steps.sizes), steps.stream_states
-    peers = among_peers(hits, trials, flows, sums(flows, say(trials))[flows])
+    peers = among_peers(hits, trials, flows, sums(flows, peer_weight(trials))[flows])
     money = steps.count(trait.hits, weighed=True) * (hits >= trait.fewest)
     money *= ((1 - trait.innocent_share * trials / hits.clip(1)) / (1 - trait.innocent_share)).clip(0)
     if trait.is_rise:

@@ -10,7 +10,14 @@ from scipy.special import ndtri
 from ledgertrace.encoding.flows import FLOWS
 from ledgertrace.encoding.transactions import transactions
 from ledgertrace.evidence.focus.peers import sums
-from ledgertrace.evidence.focus.signals import EXPECTED_SURPRISE, Reason, Signal, luck, score, strongest
+from ledgertrace.evidence.focus.signals import (
+    EXPECTED_SURPRISE,
+    Reason,
+    Signal,
+    score,
+    search_allowance,
+    strongest,
+)
 from ledgertrace.evidence.focus.steps import Steps
 from ledgertrace.evidence.periods import periods
 from ledgertrace.flows.codes import day_numbers, to_date
@@ -156,7 +163,11 @@ def _shifted(items: _Paid) -> Iterator[Signal]:
     peaks = np.flatnonzero(gain == np.repeat(best, counts))
     cuts, stops = peaks[peaks.searchsorted(starts)] + 1, starts + counts
     share_explained = (best / items.totals(centred**2).clip(1e-9)).clip(0, 0.99)
-    surprise = -(counts - 3) / 2 * np.log1p(-share_explained) - np.log(counts) - luck(int((best > 0).sum()))
+    surprise = (
+        -(counts - 3) / 2 * np.log1p(-share_explained)
+        - np.log(counts)
+        - search_allowance(int((best > 0).sum()))
+    )
     waits, money = (np.append(0.0, np.cumsum(values)) for values in (items.wait, items.money))
     earlier = (waits[cuts] - waits[starts]) / (cuts - starts)
     later = (waits[stops] - waits[cuts]) / (stops - cuts).clip(1)
