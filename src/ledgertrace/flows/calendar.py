@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -36,7 +37,7 @@ class Calendar:
     days: Ints
     weight: float
 
-    @property
+    @cached_property
     def dates(self) -> tuple[date, ...]:
         """The reporting dates."""
         return tuple(to_date(day) for day in self.days)
@@ -106,3 +107,14 @@ def calendars(ledger: Ledger) -> list[Calendar]:
             if len(days := ends[inside & (since_year_end % length == shift)]):
                 found.append(Calendar(name, length, days, weight * share))
     return sorted(found, key=lambda calendar: -calendar.weight)
+
+
+def count_month_ends(ledger: Ledger) -> int:
+    """Count the month ends that the books span."""
+    return max((len(calendar.days) for calendar in calendars(ledger)), default=0)
+
+
+def next_period_end(ledger: Ledger, day: date) -> date | None:
+    """Give the reporting date that closes a day's period in the likeliest calendar, if the books reach it."""
+    ends = calendars(ledger)[0].dates if calendars(ledger) else ()
+    return next((end for end in ends if end >= day), None)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ledgertrace.matching.matcher import sort_order
-from ledgertrace.models.arrays import SLOTS_PER_KEY, Ints, Mask
+from ledgertrace.models.arrays import SLOTS_PER_KEY, Floats, Ints, Mask
 
 # A table of arrays of one length, by name.
 Columns = dict[str, NDArray[Any]]
@@ -46,6 +46,19 @@ def group_sums(groups: Ints, values: Ints | Mask, size: int = 0) -> Ints:
     sums = np.zeros(max(int(groups.max(initial=-1)) + 1, size), np.int64)
     np.add.at(sums, groups, values.astype(np.int64, copy=False))
     return sums
+
+
+def group_medians(groups: Ints, values: Ints, size: int = 0) -> Floats:
+    """Give the median of some whole numbers by their groups, or NaN for a group that has none.
+
+    >>> group_medians(np.array([2, 0, 2, 0, 2]), np.array([9, 1, 3, 2, 4])).tolist()
+    [1.5, nan, 4.0]
+    """
+    ordered, counts = values[sort_order(groups, values)], np.bincount(groups, minlength=size)
+    medians, used = np.full(len(counts), np.nan), np.flatnonzero(counts)
+    starts = (np.cumsum(counts) - counts)[used]
+    medians[used] = (ordered[starts + (counts[used] - 1) // 2] + ordered[starts + counts[used] // 2]) / 2
+    return medians
 
 
 def sums_by(values: Ints | Mask, *keys: Ints | Mask) -> Ints:

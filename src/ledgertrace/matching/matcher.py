@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ledgertrace.flows.codes import integers
 from ledgertrace.matching import kernels
-from ledgertrace.models.arrays import Ints
+from ledgertrace.models.arrays import Ints, compact
 
 Items = pl.DataFrame | Mapping[str, NDArray[Any]]
 Days = tuple[int, int]
@@ -29,6 +29,7 @@ ANY_AMOUNT: Ratio = (0.0, 1e18)
 SAME_AMOUNT = pl.lit(1, pl.Int64).alias("amount")
 ANY_DAY: Days = (-100_000, 100_000)
 
+_LARGEST_CODE = 2**31 - 1  # so that two codes can share an integer
 _FEW = 256  # items, among which a short cut costs more than it saves
 _NO_PAIRS = pl.DataFrame(schema={"left": pl.UInt32, "right": pl.UInt32, "lag": pl.Int64, "ratio": pl.Float64})
 
@@ -321,7 +322,7 @@ def shared_keys(left: Items, right: Items, on: Sequence[str]) -> tuple[Ints, Int
     keys, blanks = np.zeros(cut + _length(right), np.int64), []
     for name in on:
         codes, blank = _codes(left[name], right[name])
-        keys = _compact(keys * (int(codes.max(initial=0)) + 1) + codes)
+        keys = compact(keys * (int(codes.max(initial=0)) + 1) + codes, _LARGEST_CODE)
         blanks += blank
     for blank_items in blanks:
         keys[:cut][blank_items[:cut]], keys[cut:][blank_items[cut:]] = -1, -2
@@ -342,9 +343,4 @@ def _codes(left: pl.Series | Ints, right: pl.Series | Ints) -> tuple[Ints, list[
         elif not (both.dtype.is_integer() or both.dtype == pl.Boolean) or both.dtype == pl.UInt64:
             both = both.rank("dense")
         values = integers(both.cast(pl.Int64).fill_null(0) if blank else both)
-    return _compact(values - values.min(initial=0)), blank
-
-
-def _compact(codes: Ints) -> Ints:
-    """Renumber codes that are too large for two of them to share an integer."""
-    return codes if codes.max(initial=0) < 2**31 else np.unique(codes, return_inverse=True)[1]
+    return compact(values - values.min(initial=0), _LARGEST_CODE), blank
