@@ -65,18 +65,16 @@ def _of_near_misses(misses: Sequence[NearMiss], schemes: Mapping[str, Scheme]) -
             title, lead = schemes[miss.scheme].title.lower(), miss.lead
             detail = max(lead.terms, key=lambda term: term.weight).detail.split(". ")[0].rstrip(".")
             reason = f"{detail}, which came near to a finding ({title}) but may be chance."
-            yield from _of_parties(miss.ledger, lead.parties, lead.schedule, reason, "near-miss")[
-                :_PARTIES_OF_A_MISS
-            ]
+            items = _of_parties(miss.ledger, lead.parties, lead.schedule, reason, "near-miss")
+            yield from items[:_PARTIES_OF_A_MISS]
 
 
 def _of_parties(
     ledger: Ledger, parties: Sequence[str], schedule: Schedule, reason: str, basis: Basis
 ) -> list[FocusItem]:
     """Give each party of a case the steps that name it, or all if none does. The largest are first."""
-    accounts = {name: code for code, name in ledger.account_names.items()} | {
-        c: c for c in ledger.account_names
-    }
+    accounts = {name: code for code, name in ledger.account_names.items()}
+    accounts |= {code: code for code in ledger.account_names}
     named: dict[str | None, list[int]] = {}
     for at, step in enumerate(schedule):
         for name in {step.source, step.target, str(step.details.get("Party"))}:

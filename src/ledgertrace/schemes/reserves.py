@@ -15,7 +15,7 @@ from ledgertrace.flows.calendar import IDLE_DAYS, Calendar, active_days, calenda
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.lines import Lines, Posting, all_but, journal_lines
 from ledgertrace.models.arrays import Floats, Ints, Mask
-from ledgertrace.schemes.journal_lines import activity
+from ledgertrace.schemes.open_lines import open_lines
 
 _RESERVES = ["accrual", "other-liability", "unknown"]
 
@@ -59,21 +59,19 @@ class Reserve:
 @view
 def find_reserves(ledger: Ledger) -> list[Reserve]:
     """Test each account that is both charged and released, by quarter if it moves then, or else by month."""
-    lines = activity(ledger, Posting([*_RESERVES, "payable"]))
+    lines = open_lines(ledger, Posting([*_RESERVES, "payable"]))
     lines = lines[(lines.party < 0) | lines.are(Posting(_RESERVES))]
     against_income, is_debit = lines.are(Posting(contras=INCOME_CLASSES)), lines.amount > 0
     if not (against_income & is_debit).any():
         return []
-    billed = activity(ledger, Posting(["receivable", "cash"], ["revenue"], 1))
+    billed = open_lines(ledger, Posting(["receivable", "cash"], ["revenue"], 1))
     against_sales = np.isin(lines.contra_account, np.flatnonzero(np.bincount(billed.contra_account + 1)) - 1)
 
     def by_account(chosen: Mask) -> Floats:
         return np.asarray(np.bincount(lines.account, np.abs(lines.amount) * chosen), np.float64)
 
-    released, charged = (
-        by_account(against_income & is_debit),
-        by_account(against_income & ~against_sales & ~is_debit),
-    )
+    released = by_account(against_income & is_debit)
+    charged = by_account(against_income & ~against_sales & ~is_debit)
     used = by_account(lines.are(Posting(contras=all_but(*INCOME_CLASSES, "equity", None), sign=1)))
     # Revenue that is deferred or accrued follows the work done, and rightly evens out the billing.
     is_deferral = by_account(against_sales & ~is_debit) > charged
@@ -86,9 +84,8 @@ def find_reserves(ledger: Ledger) -> list[Reserve]:
     # Once one reserve has levelled the profit, any other entries would seem to. So the largest goes first.
     for account in accounts[np.argsort(-released[accounts], kind="stable")]:
         own = lines[against_income & (lines.account == account)]
-        if reserve := _test(
-            own, income, [each.lines for each in found], is_idle=used[account] < released[account]
-        ):
+        is_idle = used[account] < released[account]
+        if reserve := _test(own, income, [each.lines for each in found], is_idle=is_idle):
             found.append(replace(reserve, terms=(*reserve.terms, allowance)))
     return found
 
@@ -102,15 +99,17 @@ def _test(lines: Lines, income: Lines, others: list[Lines], *, is_idle: bool) ->
     if np.count_nonzero(gains) < 2 or gains.max() <= 0:
         return None
     is_charged = np.isin(income.account, lines.contra_account, kind="table")
-    reported, own = (-_by_period(calendar, income.date, income.amount * share) for share in (1, is_charged))
+    reported = -_by_period(calendar, income.date, income.amount)
+    own = -_by_period(calendar, income.date, income.amount * is_charged)
     # A first period that the books cover only in part has no profit to compare.
     is_part = calendar.days[0] - active_days(ledger)[0] < 30 * calendar.months - 2 * IDLE_DAYS
     worked = np.flatnonzero(gains)
     span = slice(max(worked[0], int(is_part)), worked[-1] + 1)
     if (periods := len(gains[span])) < PRIORS.fewest_periods:
         return None
-    trend = np.vander(np.arange(periods), 1 + (periods >= PRIORS.fewest_for_trend))
+    trend = np.vander(np.arange(periods), 2 if periods >= PRIORS.fewest_for_trend else 1)
     profit = reported - sum(_by_period(calendar, each.date, each.amount) for each in others)
+    # The swings of the entries, and of profit and of their own expense, each with and without them.
     figures = np.c_[gains, profit, profit - gains, own, own - gains][span]
     swings = figures - trend @ np.linalg.lstsq(trend, figures)[0]
     entries, steadied, underlying, own_with, own_without = np.maximum(np.linalg.norm(swings, axis=0), 1)
@@ -119,9 +118,8 @@ def _test(lines: Lines, income: Lines, others: list[Lines], *, is_idle: bool) ->
         return None
     correlation = -swings[:, 0] @ swings[:, 2] / (entries * underlying)
     is_large = is_idle and entries > PRIORS.material * underlying
-    steadies = steadied < underlying * (
-        1 if is_large and correlation > PRIORS.offsetting else PRIORS.steadied
-    )
+    share = 1 if is_large and correlation > PRIORS.offsetting else PRIORS.steadied
+    steadies = steadied < share * underlying
     if not (steadies or (is_large and calendar.months > 1 and _is_hoarded(lines, gains[span]))):
         return None
     detail = (

@@ -19,6 +19,9 @@ T = TypeVar("T")
 # book then averages under one such finding.
 WORTH_A_LOOK = 0.1
 
+# A search also gives up to this many leads that fall short of that, for the focus list.
+NEAR_MISSES = 5
+
 # The scheme that reports repetition which no named scheme explains.
 GENERAL_SCREEN = "sequence"
 

@@ -7,7 +7,7 @@ import numpy as np
 from ledgertrace.books.money import CENT, UNIT
 from ledgertrace.evidence.nulls import amount_chance, beyond_the_largest, expected_nearby
 from ledgertrace.matching.matcher import ANY_AMOUNT, candidates, count_amounts, paired
-from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts
+from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts, tally
 from ledgertrace.schemes.cash_advance.dealings import Dealings
 from ledgertrace.schemes.cash_advance.priors import PRIORS
 from ledgertrace.schemes.cash_advance.receipts import GRADES, LUMP_TRAITS, Receipts
@@ -94,6 +94,7 @@ def _candidates(table: _StreamArrays, receipts: Receipts, places: Floats) -> tup
     order = np.argsort(counts, kind="stable")
     is_unusual = np.isin(receipts.traits, order[np.cumsum(counts[order]) <= _UNUSUAL])
     # The matcher keeps the nearest in time, so the likelier receipts are each given a search of their own.
+    # Each has its receipts, the columns that must agree, the least ratio, and how many to keep.
     searches: tuple[tuple[Mask, list[str], float, int], ...] = (
         (np.isin(receipts.party, table.party[table.party >= 0], kind="table"), ["party"], 0.02, _NEAREST),
         (is_unusual, [], 0.15, _UNUSUAL),
@@ -111,8 +112,7 @@ def _candidates(table: _StreamArrays, receipts: Receipts, places: Floats) -> tup
         pairs = candidates(streams, receipts.items(among), days=_WINDOW, ratio=ratio, on=on, nearest=nearest)
         stream, receipt = paired(pairs, asked, among)
         found.append(stream * len(marks) + receipt)
-    keys = np.sort(np.concatenate(found))
-    stream, receipt = np.divmod(keys[run_starts(keys)], len(receipts.line))
+    stream, receipt = np.divmod(tally(np.concatenate(found))[0], len(receipts.line))
     fits = (receipts.amount[receipt] >= table.least_lump[stream]) & (receipts.amount[receipt] <= most[stream])
     return stream[fits], receipt[fits]
 
@@ -173,34 +173,34 @@ def _best(
     timing = np.log(pairs.density / (per_day[pairs.stream] * rate))
     # By chance, the payer would be the payee as often as it sends such sums, or as any payee would be.
     habit = np.maximum(own - is_peer[pairs.receipt] * pairs.lumps, 0) / (near + 1)
-    payee, same = (
-        table.party[pairs.stream],
-        np.where(table.withheld, PRIORS.from_processor, PRIORS.from_funder)[pairs.stream],
-    )
+    payee = table.party[pairs.stream]
     is_payee = receipts.party[pairs.receipt] == payee
-    repaid = np.where(receipts.is_repaid[pairs.receipt], PRIORS.affiliate_repaid, 1 - PRIORS.affiliate_repaid)
-    name = np.where(is_payee, same / np.maximum(habit, receipts.chance_of_a_name), 1 - same)
-    nature = nature + np.log(np.where(is_payee, 1, repaid))
+    from_payee = np.where(table.withheld, PRIORS.from_processor, PRIORS.from_funder)[pairs.stream]
+    name = np.where(is_payee, from_payee / np.maximum(habit, receipts.chance_of_a_name), 1 - from_payee)
     name = np.log(np.where(payee < 0, 1.0, name))
+    repaid = np.where(receipts.is_repaid[pairs.receipt], PRIORS.affiliate_repaid, 1 - PRIORS.affiliate_repaid)
+    nature = nature + np.log(np.where(is_payee, 1, repaid))
     weight = timing + nature + name
-    order = (kept := np.flatnonzero(weight > 0))[np.lexsort((-weight[kept], pairs.stream[kept]))]
+    kept = np.flatnonzero(weight > 0)
+    order = kept[np.lexsort((-weight[kept], pairs.stream[kept]))]
     best = order[run_starts(pairs.stream[order])]
     pair, more = _renewals(table, receipts, pairs.stream[best], pairs.receipt[best])
-    return [
-        Lump(
-            int(pairs.stream[at]),
-            receipts.line[
-                [pairs.receipt[at], *(sorted(more[pair == number]) if pairs.lumps[at] > 1 else ())]
-            ].tolist(),
-            timing[at],
-            nature[at],
-            name[at],
-            tuple(map(int, np.unravel_index(receipts.traits[pairs.receipt[at]], GRADES))),
-            int(near[at]),
-            int(alike[at]),
+    lumps = []
+    for number, at in enumerate(best.tolist()):
+        renewals = sorted(more[pair == number]) if pairs.lumps[at] > 1 else []
+        lumps.append(
+            Lump(
+                stream=int(pairs.stream[at]),
+                lines=receipts.line[[pairs.receipt[at], *renewals]].tolist(),
+                timing=timing[at],
+                nature=nature[at],
+                name=name[at],
+                traits=tuple(map(int, np.unravel_index(receipts.traits[pairs.receipt[at]], GRADES))),
+                like_size=int(near[at]),
+                alike=int(alike[at]),
+            )
         )
-        for number, at in enumerate(best.tolist())
-    ]
+    return lumps
 
 
 def _rarity(receipts: Receipts, asked: Ints, is_peer: Mask) -> tuple[Floats, Floats, Ints, Ints, Ints]:
@@ -209,7 +209,11 @@ def _rarity(receipts: Receipts, asked: Ints, is_peer: Mask) -> tuple[Floats, Flo
     The results are the share of peers for each unit of log amount there, and the log odds of the traits.
     Then come the peers of like size: all, those with the same traits, and those from the same payer.
     """
-    lumps, peers, itself = receipts.items(asked), receipts.items(np.flatnonzero(is_peer)), 1 * is_peer[asked]
+    lumps, peers, itself = (
+        receipts.items(asked),
+        receipts.items(np.flatnonzero(is_peer)),
+        is_peer[asked].astype(np.int64),
+    )
     rate = amount_chance(lumps, peers, tolerance=_BAND, own=itself) / (2 * _BAND)
     near, own = (count_amounts(lumps, peers, [_LIKE_SIZE], on=on)[0] for on in ([], ["party"]))
     # A lender that is repaid is no match for a sender that is not.

@@ -4,8 +4,9 @@ import numpy as np
 
 from ledgertrace.books.money import UNIT
 from ledgertrace.flows.codes import integers
+from ledgertrace.matching.groups import group_medians
 from ledgertrace.matching.lines import Posting
-from ledgertrace.matching.matcher import match, sort_order
+from ledgertrace.matching.matcher import match
 from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.cash_advance.dealings import Dealings
 from ledgertrace.schemes.cash_advance.priors import PRIORS
@@ -58,11 +59,8 @@ def _paid_back(dealings: Dealings, is_two_way: Mask) -> Ints:
 
 def _senders(party: Ints, amount: Ints) -> Ints:
     """Grade each receipt's sender: 2 if seldom seen, 1 if it seldom sends so much, and otherwise 0."""
-    count = np.bincount(party + 1)
-    ordered, start = amount[sort_order(party, amount)], np.cumsum(count) - count
-    twice_middling = sum(ordered[np.maximum(start + half, 0)] for half in ((count - 1) // 2, count // 2))
-    is_seldom = (party >= 0) & (count[party + 1] <= PRIORS.seldom)
-    return np.where(is_seldom, 2, amount > (PRIORS.outsized / 2 * np.asarray(twice_middling))[party + 1])
+    is_seldom = (party >= 0) & (np.bincount(party + 1)[party + 1] <= PRIORS.seldom)
+    return np.where(is_seldom, 2, amount > PRIORS.outsized * group_medians(party + 1, amount)[party + 1])
 
 
 def _rounding(amount: Ints) -> Ints:

@@ -7,14 +7,57 @@ from itertools import accumulate
 import numpy as np
 
 from ledgertrace.books.money import spell
-from ledgertrace.schemes.schedule import Curve, Figure, Measures, Money, Schedule, Share, cents
-from ledgertrace.wording import long_date, short_date
+from ledgertrace.flows.calendar import active_days, next_period_end
+from ledgertrace.flows.codes import to_date
+from ledgertrace.schemes.cash_advance.dealings import Dealings
+from ledgertrace.schemes.cash_advance.lumps import Lump
+from ledgertrace.schemes.cash_advance.streams import WITHHELD, Stream
+from ledgertrace.schemes.schedule import (
+    Curve,
+    Figure,
+    Measures,
+    Money,
+    Schedule,
+    Share,
+    Step,
+    cents,
+    in_date_order,
+)
+from ledgertrace.wording import COMPANY, long_date, short_date
 
 BOOKED_TO, PERIOD_END, OPEN_AT = "Booked to", "Next period end", "Still being repaid at"
 
 _LUMPS = ("advance", "renewal")
 _RECEIVED = (*_LUMPS, "returned debit")
 _HIGHEST_DAILY_RATE = 0.2
+
+
+def schedule_of(dealings: Dealings, stream: Stream, lump: Lump) -> Schedule:
+    """Give a step for each lump, debit and bounced debit, or for each day's shortfall in the payouts."""
+    ledger = dealings.ledger
+    roles = {} if stream.shortfalls else dict.fromkeys(stream.lines.tolist(), "debit")
+    roles |= dict.fromkeys(stream.returned, "returned debit") | dict.fromkeys(lump.lines, "renewal")
+    roles[lump.lines[0]] = "advance"
+
+    def details(day: date, account: str | None) -> dict[str, Figure]:
+        booked = ledger.account_names.get(account) if account else None
+        return {BOOKED_TO: booked, PERIOD_END: next_period_end(ledger, day)}
+
+    steps, at = [], sorted(roles)
+    shown = dealings.frame[["id", "date", "amount", "contra_account", "bank_ids"]][at]
+    for line, (row, day, amount, account, at_bank) in zip(at, shown.rows(), strict=True):
+        name, columns = dealings.name(dealings.party[line]), details(day, account)
+        source, target = (name, COMPANY) if amount > 0 else (COMPANY, name)
+        if roles[line] == "advance" and stream.running:
+            columns[OPEN_AT] = to_date(active_days(ledger)[1])
+        steps.append(
+            Step(roles[line], day, abs(amount), source, target, (row,), tuple(at_bank or ()), 1, columns)
+        )
+    for number, payouts, sales, amount in stream.shortfalls:
+        rows = tuple(int(dealings.ids[line]) for line in payouts.tolist() if line not in roles)
+        columns = details(day := to_date(number), None) | {"Sales settled": Money(sales)}
+        steps.append(Step(WITHHELD, day, amount, COMPANY, dealings.name(stream.party), (), rows, 1, columns))
+    return in_date_order(sorted(steps, key=lambda step: step.role != "advance"))
 
 
 def measure(schedule: Schedule) -> Measures:
@@ -67,7 +110,7 @@ def measure(schedule: Schedule) -> Measures:
 
 
 def _daily_rate(flows: Counter[date]) -> float:
-    first = min(day for day, amount in flows.items() if amount > 0) if +flows else min(flows)
+    first = min((day for day, amount in flows.items() if amount > 0), default=min(flows))
     days, amounts = np.array([(day - first).days for day in flows]), np.array(list(flows.values()), float)
 
     def worth(rate: float) -> float:

@@ -2,27 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import date
 from typing import NamedTuple
 
 import numpy as np
 
 from ledgertrace.books.money import spell
 from ledgertrace.evidence.terms import Term, search_term
-from ledgertrace.flows.calendar import active_days, calendars
-from ledgertrace.flows.codes import to_date
+from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.schemes.cash_advance.dealings import Dealings
 from ledgertrace.schemes.cash_advance.lumps import Lump, best_lumps
 from ledgertrace.schemes.cash_advance.priors import PRIORS
-from ledgertrace.schemes.cash_advance.schedule import BOOKED_TO, OPEN_AT, PERIOD_END
+from ledgertrace.schemes.cash_advance.schedule import BOOKED_TO, schedule_of
 from ledgertrace.schemes.cash_advance.streams import WITHHELD, Stream, debit_streams
 from ledgertrace.schemes.cash_advance.takings import Takings
-from ledgertrace.schemes.schedule import Figure, Money, Schedule, Step, in_date_order
-from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Cleared, Lead
-from ledgertrace.wording import COMPANY, counted, listed
-
-_MOST_MISSES = 5
+from ledgertrace.schemes.scheme import NEAR_MISSES, WORTH_A_LOOK, CannotTestError, Cleared, Lead
+from ledgertrace.wording import counted, listed
 
 
 class Repayments(NamedTuple):
@@ -63,7 +58,7 @@ def search_lumps(repayments: Repayments) -> Iterator[Lead | Cleared]:
     used, misses = set[int](), 0
     for lump in sorted(best_lumps(dealings, streams, places), key=priority, reverse=True):
         stream = streams[lump.stream]
-        if misses == _MOST_MISSES:
+        if misses == NEAR_MISSES:
             break
         if not used.isdisjoint(own := [*stream.lines.tolist(), *lump.lines]):
             continue
@@ -115,7 +110,7 @@ def _lead(dealings: Dealings, takings: Takings, stream: Stream, lump: Lump, plac
         form = "renewed"
     elif payer and payee and payer != payee and not is_withheld:
         form = "affiliate"
-    schedule = _schedule(dealings, stream, lump)
+    schedule = schedule_of(dealings, stream, lump)
     parties = {step.source for step in schedule if step.role in ("advance", "renewal")}
     if not (is_withheld and payer):  # A processor only passes the share on to the funder.
         parties.add(payee)
@@ -160,31 +155,3 @@ def _terms(dealings: Dealings, stream: Stream, lump: Lump) -> list[Term]:
             detail=f"The records {'show' if is_payee else 'do not show'} that the payee sent it.",
         ),
     ]
-
-
-def _schedule(dealings: Dealings, stream: Stream, lump: Lump) -> Schedule:
-    ledger = dealings.ledger
-    roles = {} if stream.shortfalls else dict.fromkeys(stream.lines.tolist(), "debit")
-    roles |= dict.fromkeys(stream.returned, "returned debit") | dict.fromkeys(lump.lines, "renewal")
-    roles[lump.lines[0]] = "advance"
-    ends = [day for calendar in calendars(ledger)[:1] for day in calendar.dates]
-
-    def details(day: date, account: str | None) -> dict[str, Figure]:
-        booked = ledger.account_names.get(account) if account else None
-        return {BOOKED_TO: booked, PERIOD_END: next((end for end in ends if end >= day), None)}
-
-    steps, at = [], sorted(roles)
-    shown = dealings.frame[["id", "date", "amount", "contra_account", "bank_ids"]][at]
-    for line, (row, day, amount, account, at_bank) in zip(at, shown.rows(), strict=True):
-        name, columns = dealings.name(dealings.party[line]), details(day, account)
-        source, target = (name, COMPANY) if amount > 0 else (COMPANY, name)
-        if roles[line] == "advance" and stream.running:
-            columns[OPEN_AT] = to_date(active_days(ledger)[1])
-        steps.append(
-            Step(roles[line], day, abs(amount), source, target, (row,), tuple(at_bank or ()), 1, columns)
-        )
-    for number, payouts, sales, amount in stream.shortfalls:
-        rows = tuple(int(dealings.ids[line]) for line in payouts.tolist() if line not in roles)
-        columns = details(day := to_date(number), None) | {"Sales settled": Money(sales)}
-        steps.append(Step(WITHHELD, day, amount, COMPANY, dealings.name(stream.party), (), rows, 1, columns))
-    return in_date_order(sorted(steps, key=lambda step: step.role != "advance"))

@@ -11,7 +11,7 @@ from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import integers
 from ledgertrace.matching.lines import Posting
 from ledgertrace.matching.matcher import assign, candidates, paired, sort_order
-from ledgertrace.models.arrays import Ints, Mask, run_starts
+from ledgertrace.models.arrays import Ints, Mask, tally
 from ledgertrace.schemes.cash_advance.dealings import Dealings
 from ledgertrace.schemes.cash_advance.priors import PRIORS
 
@@ -120,8 +120,7 @@ def _runs(dealings: Dealings, debits: Ints, follows: Mask, *, whole: bool) -> li
 def _net_of_returns(dealings: Dealings, streams: list[Stream]) -> list[Stream]:
     """Take off each debit that came back within a week. A bank may word the return in its own way."""
     members = np.concatenate([stream.lines for stream in streams])
-    debits = np.sort(members)
-    debits = debits[run_starts(debits)]
+    debits = tally(members)[0]
     receipts = dealings.receipts[~dealings.are(Posting(contras=["receivable"]), at=dealings.receipts)]
     pairs = candidates(dealings.items(debits), dealings.items(receipts), days=(0, _WEEK))
     out, back = paired(pairs, debits, receipts)

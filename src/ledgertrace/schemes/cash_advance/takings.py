@@ -10,7 +10,7 @@ from ledgertrace.evidence.coupling import WorkingDays, couple
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.matching.lines import AllLines, Lines, Posting
 from ledgertrace.models import regimes
-from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts, running_median, tally
+from ledgertrace.models.arrays import Floats, Ints, Mask, marked_runs, run_starts, running_median, tally
 from ledgertrace.schemes.cash_advance.dealings import Dealings
 from ledgertrace.schemes.cash_advance.priors import PRIORS
 from ledgertrace.schemes.cash_advance.streams import WITHHELD, Shortfall, Stream
@@ -79,6 +79,7 @@ class Takings:
         )
         party, day = dealings.party[lines] + np.int64(1), dealings.date[lines]
         by_account = (party == 0) | dealings.are(Posting(contras=["cash"]), at=lines)
+        # One number for each name, or for each name and account where the account tells payers apart.
         payer = party + by_account * (dealings.contra_account[lines] + 1) * np.int64(len(dealings.names) + 1)
         fewest, found = max(len(self._calendar.days), 4 * _MONTH) / 2, []
         payers, counts = tally(payer)
@@ -87,8 +88,10 @@ class Takings:
         for own in np.split(np.flatnonzero(busy)[order], run_starts(payer[busy][order])[1:]):
             if (days := len(run_starts(day[own]))) > fewest:
                 # A processor pays once on nearly every day. A large customer is less regular.
-                found.append((len(own) > 2 * days, -days, lines[own]))
-        return [own for *_, own in sorted(found, key=lambda each: each[:2])[:_MOST_PROCESSORS]]
+                pays_often_a_day = len(own) > 2 * days
+                found.append((pays_often_a_day, -days, lines[own]))
+        found.sort(key=lambda each: each[:2])
+        return [own for _, _, own in found[:_MOST_PROCESSORS]]
 
     @cached_property
     def _movements(self) -> AllLines:
@@ -144,8 +147,9 @@ def _shortfalls(paid: Floats, bases: list[Floats]) -> Iterator[tuple[int, int, F
     usual, lately = np.median((paid / base)[~low]), running_median(paid / base, 5)
     # The sales may hold a sum that no processor was to pay out, such as the lump itself.
     base = np.where(2 * paid < lately * base, paid / lately, base)
-    edges = np.flatnonzero(np.diff(np.r_[0, low, 0])).reshape(-1, 2)
-    for start, stop in edges[np.diff(edges).ravel() >= PRIORS.fewest_debits].tolist():
+    for start, stop in np.column_stack(marked_runs(low)).tolist():
+        if stop - start < PRIORS.fewest_debits:
+            continue
         got, sales = paid[start:stop], base[start:stop]
         kept = usual * sales - got
         if (kept <= 0).any():
@@ -189,9 +193,8 @@ def _low_spells(shares: Floats) -> tuple[float, Mask]:
             return 0.0, low
         seen = fit(levels)
         # Anything well below the usual share is a holdback, as a second advance may deepen the first.
-        seen[:, 1] = np.maximum(
-            seen[:, 1], fit(np.minimum(smooth, levels[0] - max(PRIORS.least_share, 3 * noise))[:, None])[:, 0]
-        )
+        deeper = np.minimum(smooth, levels[0] - max(PRIORS.least_share, 3 * noise))
+        seen[:, 1] = np.maximum(seen[:, 1], fit(deeper[:, None])[:, 0])
         low = regimes.viterbi(seen, [0.5, 0.5], transitions) == 1
         if low.all() or not low.any():
             return 0.0, low

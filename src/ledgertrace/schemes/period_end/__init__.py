@@ -6,8 +6,8 @@ from ledgertrace.schemes.period_end.balances import find_dips, find_steps
 from ledgertrace.schemes.period_end.parking import find_parked_debts, find_repos
 from ledgertrace.schemes.period_end.reserves import find_raided_reserves
 from ledgertrace.schemes.period_end.sales import find_held_sales, find_reversed_sales
-from ledgertrace.schemes.period_end.schedules import measure
-from ledgertrace.schemes.period_end.search import gather_balances, gather_journal, gather_sales
+from ledgertrace.schemes.period_end.schedule import measure
+from ledgertrace.schemes.period_end.scopes import gather_balances, gather_journal, gather_sales
 from ledgertrace.schemes.period_end.wording import FORMS, WORDING
 from ledgertrace.schemes.scheme import Procedure, Scheme, Scope
 

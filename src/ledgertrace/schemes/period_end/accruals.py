@@ -13,10 +13,10 @@ from ledgertrace.matching.groups import first_rows, group_numbers, group_sums
 from ledgertrace.matching.lines import Lines, Posting, all_but
 from ledgertrace.matching.ordinary import claims
 from ledgertrace.matching.ordinary.period_close import REVERSING
-from ledgertrace.models.arrays import Floats, Ints, Mask, look_up
-from ledgertrace.schemes.journal_lines import activity
+from ledgertrace.models.arrays import Floats, Ints, Mask, compact, look_up
+from ledgertrace.schemes.open_lines import open_lines
 from ledgertrace.schemes.period_end.priors import PRIORS
-from ledgertrace.schemes.period_end.schedules import Entries, balance_of, journal_lead
+from ledgertrace.schemes.period_end.schedule import Entries, balance_of, journal_lead
 from ledgertrace.schemes.period_end.timing import size_factor, weigh, windows
 from ledgertrace.schemes.scheme import Lead
 
@@ -40,10 +40,10 @@ class _Raised(NamedTuple):
 def find_accrued_income(ledger: Ledger) -> list[Lead]:
     """Find assets that only grow, against income, on reporting dates."""
     kept, by_party, settled = _assets(ledger)
-    snowballs = _snowballs(ledger, kept, settled)
-    raised = Lines(ledger, np.append(kept.ids, snowballs.ids[snowballs.amount > 0]))
+    rolled = _rolled_forward(ledger, kept, settled)
+    raised = Lines(ledger, np.append(kept.ids, rolled.ids[rolled.amount > 0]))
     by_party = np.append(by_party, np.zeros(len(raised) - len(kept), np.bool_))
-    return _test("top-side", _Raised(raised, by_party, settled), snowballs[snowballs.amount < 0])
+    return _test("top-side", _Raised(raised, by_party, settled), rolled[rolled.amount < 0])
 
 
 def find_accrued_costs(ledger: Ledger) -> list[Lead]:
@@ -52,7 +52,7 @@ def find_accrued_costs(ledger: Ledger) -> list[Lead]:
     is_due = np.array(
         [bool(_FALLS_DUE.search(name)) and not _BUILDS_UP.search(name) for name in names], np.bool_
     )
-    costs = activity(ledger, Posting(["accrual", "other-liability"], _NOT_EQUITY))
+    costs = open_lines(ledger, Posting(["accrual", "other-liability"], _NOT_EQUITY))
     costs = costs[is_due[costs.account]]
     if not (costs.amount < 0).any():
         return []
@@ -62,18 +62,14 @@ def find_accrued_costs(ledger: Ledger) -> list[Lead]:
 
 @view
 def _assets(ledger: Ledger) -> _Raised:
-    return _raised(activity(ledger, Posting(_TESTED, _NOT_EQUITY)), 1, INCOME_CLASSES)
+    return _raised(open_lines(ledger, Posting(_TESTED, _NOT_EQUITY)), 1, INCOME_CLASSES)
 
 
 def _raised(lines: Lines, sign: int, contras: list[str]) -> _Raised:
     """Sort out the lines that raise a balance against some classes. `sign` is 1 for an asset's balance."""
     ledger, accrued = lines.ledger, np.flatnonzero(lines.are(Posting(contras=contras)))
     is_split = _is_followed_by_party(lines, sign)
-    # The first keys are whole accounts. Each split account then has a block, with a place for each party.
-    blocks = np.cumsum(is_split) * (max(int(lines.party.max(initial=0)), len(is_split)) + 2) + 1
-    keys = np.where(is_split, blocks, np.arange(len(is_split)))[lines.account]
-    keys += lines.party * is_split[lines.account]
-    keys = keys if keys.max(initial=0) < len(keys) else group_numbers(keys)
+    keys = _balance_numbers(lines, is_split)
     net, keys, money = sign * np.bincount(keys, lines.amount), keys[accrued], sign * lines.amount[accrued]
     total, back = (np.bincount(keys, (way * money).clip(0), len(net)) for way in (1, -1))
     is_kept = (back <= PRIORS.written_back * total) & (net >= PRIORS.unsettled * total)
@@ -86,8 +82,18 @@ def _raised(lines: Lines, sign: int, contras: list[str]) -> _Raised:
     return _Raised(kept, is_split[kept.account], Lines(ledger, np.delete(raised.ids, chosen)))
 
 
+def _balance_numbers(lines: Lines, is_split: Mask) -> Ints:
+    """Number each line's balance: its account's, or its party's where the account `is_split` by party."""
+    # The first numbers are whole accounts. Each split account then has a block, with a place for each party.
+    blocks = np.cumsum(is_split) * (max(int(lines.party.max(initial=0)), len(is_split)) + 2) + 1
+    keys = np.where(is_split, blocks, np.arange(len(is_split)))[lines.account]
+    keys += lines.party * is_split[lines.account]
+    return compact(keys, len(keys))
+
+
 def _is_followed_by_party(lines: Lines, sign: int) -> Mask:
     """Mark, by code, the accounts on which both what feeds and what relieves them name the party."""
+    # Each account has four totals: of what relieves it and what feeds it, with no party and with one.
     cells = 4 * lines.account
     cells += np.uint8(2) * (lines.amount > 0 if sign > 0 else lines.amount < 0) + (lines.party >= 0)
     sums = np.abs(np.bincount(cells, lines.amount, 4 * (lines.account.max(initial=0) + 1))).reshape(-1, 4)
@@ -104,21 +110,20 @@ def _stays(
     # Entries that only use up an opening balance, as with deferred income, leave nothing to settle.
     is_opening = ledger.movements["opening"] | (ledger.movements["contra_class"] == "equity")
     brought = Lines(ledger, integers(is_opening.arg_true()))
-    opening = np.bincount(brought.account + 1, sign * brought.amount, lines.account.max() + 2)[
-        lines.account + 1
-    ]
+    by_account = np.bincount(brought.account + 1, sign * brought.amount, lines.account.max() + 2)
+    opening = by_account[lines.account + 1]
     stays = net + np.where(by_party, 0, opening.clip(max=0)) >= PRIORS.unsettled * total
     stays &= months >= PRIORS.fewest_dates  # what was accrued once may not be due yet
     # An estimate that is trued up in a few small entries flatters nothing.
     is_estimate = (np.bincount(keys, ~lines.are(Posting(["accrual"], all_but("revenue")))) == 0)[keys]
     is_estimate &= stays & (sign > 0) & (np.bincount(keys)[keys] < PRIORS.many_entries * months)
     if is_estimate.any():
-        revenue = -activity(ledger, Posting(["revenue"])).amount.sum(dtype=np.float64)
+        revenue = -open_lines(ledger, Posting(["revenue"])).amount.sum(dtype=np.float64)
         stays &= ~is_estimate | (total > PRIORS.trivial * revenue)
     return np.asarray(stays)
 
 
-def _snowballs(ledger: Ledger, *raised: Lines) -> Lines:
+def _rolled_forward(ledger: Ledger, *raised: Lines) -> Lines:
     """Give the accruals that are reversed only to be raised larger, every time, far ahead of sales."""
     reversed_ids = [integers(claim.ids) for claim in claims(ledger) if claim.name == REVERSING]
     lines = Lines(ledger, np.concatenate([np.zeros(0, np.int64), *reversed_ids]))
@@ -130,9 +135,9 @@ def _snowballs(ledger: Ledger, *raised: Lines) -> Lines:
             every = Lines(ledger, np.concatenate([part.ids for part in raised]))
             sales = every[every.are(_SOLD)]
             early, late = np.bincount(2 * sales.date > sum(active_days(ledger)), sales.amount, 2)
-            accounts += [account] * bool(
-                levels[-1] > PRIORS.snowball * max(late / max(early, 1), 1) * levels[0]
-            )
+            growth_of_sales = max(late / max(early, 1), 1)
+            if levels[-1] > PRIORS.outgrows * growth_of_sales * levels[0]:
+                accounts.append(account)
     return lines[np.isin(lines.account, accounts)]
 
 
@@ -181,9 +186,8 @@ def _hits(
     # Interest, recharges and capitalised wages build up every month, in one entry or in level amounts.
     is_earned = is_sold & (spread > PRIORS.level * mean(amounts)) & ~days.are(Posting(["loan-asset"]))
     allowed = ~is_counted & (((is_earned | many) & ~is_stock) | (every.months > 1))
-    is_timed = every.counts(days.date, keys, len(sizes), amounts) >= PRIORS.mostly * np.bincount(
-        keys, amounts
-    )
+    in_windows = every.counts(days.date, keys, len(sizes), amounts)
+    is_timed = in_windows >= PRIORS.mostly * np.bincount(keys, amounts)
     return np.asarray(every.holds(days.date) & is_timed[:, keys] & allowed)
 
 

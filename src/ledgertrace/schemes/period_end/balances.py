@@ -14,7 +14,7 @@ from ledgertrace.flows.series import SeriesTable, quantiles, series_classes, ser
 from ledgertrace.matching.matcher import ANY_DAY, candidates, count, match_sums, unmatched
 from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.period_end.priors import PRIORS
-from ledgertrace.schemes.period_end.schedules import dated, numbered
+from ledgertrace.schemes.period_end.schedule import dated, numbered
 from ledgertrace.schemes.period_end.timing import Factor, TimingVerdict, weigh, windows
 from ledgertrace.schemes.schedule import Curve, Step, cents
 from ledgertrace.schemes.scheme import Cleared, Lead
@@ -43,6 +43,7 @@ class Balances:
         days = self.table.days[self.rows]
         usual = np.rint(365.25 / self.table.periods_a_year[self.rows]).astype(np.int64)
         following = np.c_[days[:, 1:], np.full(len(days), -1)]
+        level = sizes + np.minimum(self.now, np.fmin(self.before, self.after))
         figures = pl.DataFrame(
             {
                 "series": series,
@@ -50,9 +51,7 @@ class Balances:
                 "date": pl.Series(days[series, at], dtype=pl.Int32).cast(pl.Date),
                 "until": np.where(following < 0, days + usual[:, None], following)[series, at],
                 "amount": sizes[series, at].clip(max=1e14) * UNIT,
-                "deep": (
-                    sizes >= PRIORS.deep * (sizes + np.minimum(self.now, np.fmin(self.before, self.after)))
-                )[series, at],
+                "deep": (sizes >= PRIORS.deep * level)[series, at],
             }
         )
         run = (pl.col("at") - pl.int_range(pl.len())).alias("run")
@@ -82,15 +81,11 @@ def balances_of(ledger: Ledger) -> Balances:
 def find_dips(ledger: Ledger) -> Iterator[Lead | Cleared]:
     """Find balances that dip over reporting dates, and those that take up the dips."""
     balances = balances_of(ledger)
-    now, low, high = (
-        balances.now,
-        np.fmin(balances.before, balances.after),
-        np.fmax(balances.before, balances.after),
-    )
+    now = balances.now
+    low, high = np.fmin(balances.before, balances.after), np.fmax(balances.before, balances.after)
     is_abrupt = low - now > PRIORS.abrupt * quantiles(np.abs(np.diff(now)), 0.25)[:, None]
-    dips = balances.moves(
-        low - now, (low > 0) & (now < low * np.where(is_abrupt, 1 - PRIORS.slight, 1 - PRIORS.deep))
-    )
+    least_share = np.where(is_abrupt, PRIORS.slight, PRIORS.deep)
+    dips = balances.moves(low - now, (low > 0) & (now < low * (1 - least_share)))
     every, series = windows(ledger), integers(dips["series"])
     straddles = every.left(integers(dips["date"])) < integers(dips["gap"])
     if not straddles.any():
@@ -113,13 +108,9 @@ def find_dips(ledger: Ledger) -> Iterator[Lead | Cleared]:
     def covered(taken: Mask) -> str:
         return f"In {(taken & (chances < 1)).sum()} of them, other balances rose by about the same sum."
 
-    found = np.isin(np.arange(len(dips)), stand_ins["dip"])
-    factor = Factor(
-        "The same sums moved to others",
-        "linked-items",
-        np.where(is_covered, 0.1 + 0.9 * found / chances, 1),
-        covered,
-    )
+    is_taken_up = np.isin(np.arange(len(dips)), stand_ins["dip"])
+    odds = np.where(is_covered, 0.1 + 0.9 * is_taken_up / chances, 1)
+    factor = Factor("The same sums moved to others", "linked-items", odds, covered)
     if not (verdict := _weigh(ledger, dips, hits, [factor], "dips in the balance")):
         return
     dips = dips.with_row_index("dip").filter(verdict.taken)

@@ -10,7 +10,7 @@ from ledgertrace.matching.lines import Lines, Posting
 from ledgertrace.matching.matcher import candidates, column, match_sums, sort_order
 from ledgertrace.matching.settlement import NONE, filled, settlement
 from ledgertrace.models.arrays import Ints
-from ledgertrace.schemes.journal_lines import is_open_to_test
+from ledgertrace.schemes.open_lines import is_open_to_test
 from ledgertrace.schemes.period_end.priors import PRIORS
 
 # In place of a sale's position: the credit names no invoice, or one that is no sale.
@@ -57,29 +57,32 @@ def credit_notes(ledger: Ledger) -> Columns:
     Notes that name no invoice are tied by amounts alone, so that the tie knows nothing of reporting dates.
     """
     notes, sales = tied_credits(ledger, "write-off"), sales_invoices(ledger)
-    sale, is_loose = notes["sale"], np.zeros(len(notes["id"]), np.bool_)
-    if len(rest := np.flatnonzero(sale == UNTIED)):
-        theirs = np.flatnonzero(np.isin(sales["customer"], notes["customer"][rest], kind="table"))
-        unpaid = theirs[sales["settled"][theirs] == NONE]
-        # Some notes, with a payment of the remainder, may add up to a sale exactly.
-        payments = tied_credits(ledger, "payment")
-        payments = rows(payments, payments["sale"] == UNTIED)
-        pieces = stacked(
-            rows(notes, rest), rows(payments, np.isin(payments["customer"], notes["customer"][rest]))
-        )
-        order = np.argsort(pieces["id"])
-        sums = match_sums(
-            rows(sales, unpaid), rows(pieces, order), days=(1, PRIORS.longest_return), on=["customer"]
-        )
-        left, right = column(sums, "left"), order[column(sums, "right")]
-        sale[rest[right[right < len(rest)]]] = unpaid[left[right < len(rest)]]
-        is_loose = sale == UNTIED
-        for together, among in ((True, unpaid), (False, unpaid), (False, theirs)):
-            if len(rest := np.flatnonzero(sale == UNTIED)) and len(among):
-                sale[rest] = np.append(among, UNTIED)[
-                    _smallest_holding(rows(notes, rest), rows(sales, among), together)
-                ]
+    sale = notes["sale"]
+    if not (is_untied := sale == UNTIED).any():
+        return rows(notes | {"loose": is_untied}, sale >= 0)
+    theirs = np.flatnonzero(np.isin(sales["customer"], notes["customer"][is_untied], kind="table"))
+    unpaid = theirs[sales["settled"][theirs] == NONE]
+    # The last place of each list of sales is what a note that fits none of them gets.
+    sale[is_untied] = np.append(unpaid, UNTIED)[
+        _adding_up(ledger, rows(notes, is_untied), rows(sales, unpaid))
+    ]
+    is_loose = sale == UNTIED
+    for together, among in ((True, unpaid), (False, unpaid), (False, theirs)):
+        if (is_untied := sale == UNTIED).any() and len(among):
+            holding = _smallest_holding(rows(notes, is_untied), rows(sales, among), together)
+            sale[is_untied] = np.append(among, UNTIED)[holding]
     return rows(notes | {"loose": is_loose}, sale >= 0)
+
+
+def _adding_up(ledger: Ledger, notes: Columns, sales: Columns) -> Ints:
+    """Put notes to the sale that they add up to, with any payment of the remainder. The others get -1."""
+    payments = tied_credits(ledger, "payment")
+    is_free = (payments["sale"] == UNTIED) & np.isin(payments["customer"], notes["customer"])
+    pieces = stacked(notes, rows(payments, is_free))
+    order, found = np.argsort(pieces["id"]), np.full(len(pieces["id"]), -1)
+    sums = match_sums(sales, rows(pieces, order), days=(1, PRIORS.longest_return), on=["customer"])
+    found[order[column(sums, "right")]] = column(sums, "left")
+    return found[: len(notes["id"])]
 
 
 def _smallest_holding(notes: Columns, sales: Columns, together: bool) -> Ints:

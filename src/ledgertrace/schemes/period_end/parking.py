@@ -7,13 +7,13 @@ from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.groups import Columns, first_rows, group_numbers, rows, stacked, sums_by
 from ledgertrace.matching.lines import Lines, Posting, journal_lines
-from ledgertrace.matching.matcher import assign, candidates, column, match_sums, sort_order
+from ledgertrace.matching.matcher import assign, candidates, column, match_sums, paired, sort_order
 from ledgertrace.models.arrays import Floats, Ints, Mask, ranges
-from ledgertrace.schemes.journal_lines import activity
+from ledgertrace.schemes.open_lines import open_lines
 from ledgertrace.schemes.period_end.priors import PRIORS
-from ledgertrace.schemes.period_end.schedules import balance_of, journal_lead
+from ledgertrace.schemes.period_end.schedule import balance_of, journal_lead
 from ledgertrace.schemes.period_end.timing import Factor, TimingVerdict, size_factor, weigh, windows
-from ledgertrace.schemes.period_end.undoing import by_day, is_two_way, legs_of, not_undone, undone
+from ledgertrace.schemes.period_end.undoing import by_day, in_the_last_days, is_two_way, legs_of, undone
 from ledgertrace.schemes.scheme import Lead
 
 _LIABILITIES = ["debt", "payable", "other-liability"]
@@ -30,7 +30,7 @@ _LEGS = (-PRIORS.leg_days, PRIORS.leg_days)
 
 def find_parked_debts(ledger: Ledger) -> list[Lead]:
     """Find balances that fall just before reporting dates and return just after, and who stood in."""
-    every = activity(ledger, Posting(_CLAIMS, [*_CLAIMS, "cash", "accrual"]))
+    every = open_lines(ledger, Posting(_CLAIMS, [*_CLAIMS, "cash", "accrual"]))
     if not (two_way := is_two_way(every.balance, every.amount)).any():
         return []
     # A stand-in that serves for the first time at the book's last date has not been repaid yet.
@@ -64,7 +64,7 @@ def find_parked_debts(ledger: Ledger) -> list[Lead]:
 
 def find_repos(ledger: Ledger) -> list[Lead]:
     """Find sales that the seller buys back from the same party, at about the same price, after the date."""
-    lines = activity(ledger, _SALE, *_PURCHASES)
+    lines = open_lines(ledger, _SALE, *_PURCHASES)
     # Whom a line deals with: its party, or else its account, whose number is odd.
     holders = np.where(lines.party >= 0, 2 * lines.party, 2 * lines.account + 1).astype(np.int64)
     if not (two_way := is_two_way(holders, lines.amount)).any():
@@ -72,9 +72,11 @@ def find_repos(ledger: Ledger) -> list[Lead]:
     lines, items = by_day(lines[two_way], holders[two_way])
     repos = undone(ledger, rows(items, ~items["debit"]), rows(items, items["debit"]), PRIORS.repurchased)
     # With no dealer named and no interest paid, money that comes in and goes out again is no sale.
-    repos = rows(
-        repos, (repos["key"] % 2 == 0) | (sums_by(repos["back"] > repos["amount"], repos["key"]) > 0)
+    has_dealer, pays_interest = (
+        repos["key"] % 2 == 0,
+        sums_by(repos["back"] > repos["amount"], repos["key"]) > 0,
     )
+    repos = rows(repos, has_dealer | pays_interest)
     # Two unrelated sums that fall in the band fall anywhere in it. A lender's price is just above the sale's.
     ratios = repos["back"] / repos["amount"]
     has_interest = (ratios > 1) & (ratios <= PRIORS.same_sum[1])
@@ -88,10 +90,8 @@ def find_repos(ledger: Ledger) -> list[Lead]:
     if not (verdict := _weigh(ledger, repos, _straddles(ledger, repos), price, "sales bought back")):
         return []
     repos = rows(repos, verdict.taken)
-    entries, sold = (
-        legs_of(lines, repos, repos["date"], ("temporary sale", "repurchase")),
-        lines[repos["start"]],
-    )
+    entries = legs_of(lines, repos, repos["date"], ("temporary sale", "repurchase"))
+    sold = lines[repos["start"]]
     if len(assets := sold[~sold.are(Posting(["revenue"]))]):
         return [journal_lead("repo", verdict, entries, balance_of(assets, whole=True), "Assets sold")]
     return [journal_lead("repo", verdict, entries, journal_lines(ledger, Posting(["cash"])), "Cash")]
@@ -103,9 +103,8 @@ def _is_owed(lines: Lines) -> Mask:
     if (is_unknown := lines.are(Posting(["unknown"]))).any():
         unknown = journal_lines(lines.ledger, Posting(["unknown"]))
         for account in np.unique(lines.account[is_unknown]):
-            marks[lines.account == account] = (
-                np.median(np.cumsum(unknown.amount[unknown.account == account])) > 0
-            )
+            usual_balance = np.median(np.cumsum(unknown.amount[unknown.account == account]))
+            marks[lines.account == account] = usual_balance > 0
     return marks
 
 
@@ -116,32 +115,32 @@ def _straddles(ledger: Ledger, items: Columns) -> Mask:
 
 def _swells(ledger: Ledger, swelling: Columns, falling: Columns) -> Columns:
     """Give the balances that swelled and fell back, or that swelled in the book's last days."""
-    swells, last = undone(ledger, swelling, falling, PRIORS.restored), active_days(ledger)[1]
-    is_ending = (swelling["date"] > last - max(PRIORS.windows)) & ~np.isin(swelling["stop"], swells["stop"])
-    swells = stacked(swells, not_undone(rows(swelling, is_ending), last))
+    swells = undone(ledger, swelling, falling, PRIORS.restored)
+    swells = stacked(swells, in_the_last_days(ledger, swelling, swells))
     return rows(swells, sort_order(swells["date"], swells["key"]))
+
+
+def _taken_up(wanted: Columns, swells: Columns) -> tuple[Ints, Ints, Floats]:
+    """Pair dips with one swell, or else with several. Give both sides, and the sums tried for each pair."""
+    pairs = candidates(wanted, swells, days=_LEGS, ratio=PRIORS.same_sum, on=["debit"])
+    left, right, lag = (column(pairs, name) for name in ("left", "right", "lag"))
+    closest_first = np.lexsort((np.abs(lag), np.abs(np.log(pairs["ratio"].to_numpy()))))
+    is_another = wanted["key"][left] != swells["key"][right]
+    pairs = assign(pairs[closest_first[is_another[closest_first]]])
+    left, right = column(pairs, "left"), column(pairs, "right")
+    wholes = np.delete(np.arange(len(wanted["key"])), left)
+    pieces = np.delete(np.arange(len(swells["key"])), right)
+    sums = match_sums(
+        rows(wanted, wholes), rows(swells, pieces), days=_LEGS, ratio=PRIORS.shared_sum, on=["debit"]
+    )
+    shared, sharing = paired(sums, wholes, pieces)
+    return np.append(left, shared), np.append(right, sharing), np.append(np.ones(len(left)), sums["tried"])
 
 
 def _stand_ins(dips: Columns, swells: Columns, lines: Lines, every: Lines) -> tuple[Columns, Floats]:
     """Find the swells that took up each `dip`, alone or together, and the odds against that."""
     wanted = dips | {"debit": ~dips["debit"]}
-    pairs = candidates(wanted, swells, days=_LEGS, ratio=PRIORS.same_sum, on=["debit"])
-    left, right, lag = (column(pairs, name) for name in ("left", "right", "lag"))
-    order = np.lexsort((np.abs(lag), np.abs(np.log(pairs["ratio"].to_numpy()))))
-    pairs = assign(pairs[order[(dips["key"][left] != swells["key"][right])[order]]])
-    left, right = column(pairs, "left"), column(pairs, "right")
-    wholes, pieces = (
-        np.delete(np.arange(len(dips["key"])), left),
-        np.delete(np.arange(len(swells["key"])), right),
-    )
-    sums = match_sums(
-        rows(wanted, wholes), rows(swells, pieces), days=_LEGS, ratio=PRIORS.shared_sum, on=["debit"]
-    )
-    tried = np.append(np.ones(len(left)), sums["tried"].to_numpy())
-    left, right = (
-        np.append(left, wholes[column(sums, "left")]),
-        np.append(right, pieces[column(sums, "right")]),
-    )
+    left, right, tried = _taken_up(wanted, swells)
     stand_ins = rows(swells, right) | {"dip": left}
     is_exact = np.bincount(left, stand_ins["amount"], len(dips["key"])) == dips["amount"]
     chances = np.full(len(is_exact), np.inf)
@@ -171,19 +170,12 @@ def _chance_of_stand_in(sums: Columns, lines: Lines, tried: Floats, is_exact: Ma
 
 @view
 def _cash_sizes(ledger: Ledger) -> Ints:
-    return np.sort(np.abs(activity(ledger, Posting(["cash"])).amount))
+    return np.sort(np.abs(open_lines(ledger, Posting(["cash"])).amount))
 
 
 def _weigh(ledger: Ledger, items: Columns, hits: Mask, factor: Factor, what: str) -> TimingVerdict | None:
     if not hits.any():
         return None
     size = size_factor(items["amount"], items["key"], _cash_sizes(ledger), "all receipts and payments")
-    return weigh(
-        ledger,
-        items["key"],
-        items["date"],
-        hits,
-        windows(ledger).spanning(items["gap"]),
-        [factor, size],
-        what,
-    )
+    chances = windows(ledger).spanning(items["gap"])
+    return weigh(ledger, items["key"], items["date"], hits, chances, [factor, size], what)

@@ -63,7 +63,7 @@ class PeriodEndPriors:
     unsettled: float = 0.75
     written_back: float = 0.1
     # An honest accrual keeps pace with sales. One that is rolled forward outgrows them this many times.
-    snowball: float = 3.0
+    outgrows: float = 3.0
     # It rises at this many closes running, as an honest estimate does in one book of 720.
     fewest_rises: int = 6
     # So many entries a date are split up to stay below a threshold for approval.

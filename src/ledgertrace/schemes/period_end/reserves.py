@@ -8,9 +8,9 @@ from ledgertrace.evidence.terms import Term
 from ledgertrace.flows.calendar import Calendar
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.lines import Lines, Posting, all_but
-from ledgertrace.schemes.journal_lines import activity
+from ledgertrace.schemes.open_lines import open_lines
 from ledgertrace.schemes.period_end.priors import PRIORS
-from ledgertrace.schemes.period_end.schedules import Entries, balance_of, journal_lead
+from ledgertrace.schemes.period_end.schedule import Entries, balance_of, journal_lead
 from ledgertrace.schemes.period_end.timing import TimingVerdict, windows
 from ledgertrace.schemes.reserves import find_reserves
 from ledgertrace.schemes.scheme import Lead
@@ -38,7 +38,7 @@ def find_raided_reserves(ledger: Ledger) -> list[Lead]:
 def _timing(lines: Lines, calendar: Calendar) -> Term:
     """Weigh the days of the entries against those on which other accounts move against income."""
     every, days = windows(lines.ledger), np.unique(lines.date)
-    others = activity(lines.ledger, Posting(all_but("cash"), INCOME_CLASSES))
+    others = open_lines(lines.ledger, Posting(all_but("cash"), INCOME_CLASSES))
     rows = np.array([each is calendar for each in every.calendars])
     hits, chances = every.holds(days)[rows], every.share(others.account_days())[rows]
     odds = 1 + np.multiply.outer(np.array([0.0, *PRIORS.shares]), hits / chances - 1)

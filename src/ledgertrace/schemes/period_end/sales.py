@@ -1,20 +1,19 @@
 """Sales made just before a reporting date that later come back, or that are held and paid for late."""
 
 import numpy as np
-import polars as pl
 
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.groups import Columns, group_numbers, group_sums, rows
+from ledgertrace.matching.groups import Columns, group_medians, group_numbers, group_sums, rows
 from ledgertrace.matching.lines import Lines, Posting
-from ledgertrace.matching.matcher import candidates, column, count, sort_order
+from ledgertrace.matching.matcher import candidates, column, count
 from ledgertrace.matching.settlement import NONE, settlement
 from ledgertrace.models.arrays import Floats, Ints, Mask, look_up
-from ledgertrace.schemes.journal_lines import activity
+from ledgertrace.schemes.open_lines import open_lines
 from ledgertrace.schemes.period_end.invoices import credit_notes, sales_invoices, tied_credits
 from ledgertrace.schemes.period_end.priors import PRIORS
-from ledgertrace.schemes.period_end.schedules import Entries, balance_of, journal_lead
+from ledgertrace.schemes.period_end.schedule import Entries, balance_of, journal_lead
 from ledgertrace.schemes.period_end.timing import Factor, TimingVerdict, outsize, weigh, windows
 from ledgertrace.schemes.scheme import Lead
 
@@ -26,28 +25,22 @@ def find_reversed_sales(ledger: Ledger) -> list[Lead]:
     sales, notes = sales_invoices(ledger), credit_notes(ledger)
     waits = notes["date"] - sales["date"][notes["sale"]]
     # An invoice that is cancelled and issued again at once was only corrected.
-    again = count(notes, sales, days=(-1, PRIORS.leg_days), ratio=PRIORS.same_sum, on=["customer"]) - (
-        waits <= 1
-    )
-    notes = rows(notes, (waits <= PRIORS.longest_return) & (again <= 0))
-    marked, own = np.unique(notes["sale"], return_inverse=True)
-    last_note = np.full(len(marked), NONE)
+    alike = count(notes, sales, days=(-1, PRIORS.leg_days), ratio=PRIORS.same_sum, on=["customer"])
+    is_reissued = alike > np.where(waits <= 1, 1, 0)  # a sale of the day before is itself among those
+    notes = rows(notes, (waits <= PRIORS.longest_return) & ~is_reissued)
+    credited, own = np.unique(notes["sale"], return_inverse=True)
+    last_note = np.full(len(credited), NONE)
     np.maximum.at(last_note, own, notes["date"])
-    is_back = group_sums(own, notes["amount"]) >= PRIORS.least_returned * sales["amount"][marked]
-    marked, last_note, is_loose = (
-        marked[is_back],
-        last_note[is_back],
-        (np.bincount(own, notes["loose"]) > 0)[is_back],
-    )
+    is_back = group_sums(own, notes["amount"]) >= PRIORS.least_returned * sales["amount"][credited]
+    marked, is_loose = credited[is_back], np.bincount(own, notes["loose"])[is_back] > 0
     every, days = windows(ledger), sales["date"][marked]
-    hits = every.holds(days) & (every.left(days) < last_note - days)
+    hits = every.holds(days) & (every.left(days) < last_note[is_back] - days)
     # A loose tie looks back one quarter, so it cannot tell a year end from any other quarter end.
     least = (every.widths[:, None] + 1) / PRIORS.longest_return * is_loose
     if not (verdict := _weigh(ledger, marked, hits, least, [], "sales that were later credited")):
         return []
-    return [
-        _lead(ledger, "sales-reversed", verdict, "reversed sale", marked[verdict.taken], {"reversal": notes})
-    ]
+    later = {"reversal": notes}
+    return [_lead(ledger, "sales-reversed", verdict, "reversed sale", marked[verdict.taken], later)]
 
 
 def find_held_sales(ledger: Ledger) -> list[Lead]:
@@ -64,62 +57,65 @@ def find_held_sales(ledger: Ledger) -> list[Lead]:
     # A late cost means nothing in a firm that does not cost its sales as it makes them.
     is_deferred = ~on_time & (costed < _NEVER) & (on_time[is_named].mean() >= PRIORS.habit)
     is_marked = (is_late | is_deferred) & is_named
-    is_marked[notes["sale"][notes["amount"] >= PRIORS.least_returned * sales["amount"][notes["sale"]]]] = (
-        False
-    )
+    is_return = notes["amount"] >= PRIORS.least_returned * sales["amount"][notes["sale"]]
+    is_marked[notes["sale"][is_return]] = False
     if not len(marked := np.flatnonzero(is_marked)):
         return []
-    # One of the two signs marks the sale, and the rarer that the other sign is, the more it adds.
-    has_both, is_other = (is_late & ~on_time)[marked], is_named & ~is_marked
-    others = on_time[is_other], on_time[is_other & windows(ledger).near_a_close(sales["date"])]
-    both = max(
-        *(((~each).sum() + 1) / (len(each) + 1) for each in others), is_late[marked].sum() / is_named.sum()
-    )
-
-    def uncosted(taken: Mask) -> str:
-        return (
-            f"{(has_both & taken).sum()} of them were both paid late and booked with no cost of "
-            f"goods, where {others[0].mean():.0%} of other sales are costed at once."
-        )
-
-    factor = Factor("No cost of goods at the sale", "linked-items", 0.5 + 0.5 * has_both / both, uncosted)
-    hits, what = (
-        windows(ledger).holds(sales["date"][marked]),
-        "sales that were paid for or costed far later than usual",
-    )
-    if not (
-        verdict := _weigh(ledger, marked, hits, np.zeros(1), [factor] * bool(both < 1 - PRIORS.habit), what)
-    ):
+    hits = windows(ledger).holds(sales["date"][marked])
+    factors = _both_signs(ledger, marked, is_late, on_time)
+    what = "sales that were paid for or costed far later than usual"
+    if not (verdict := _weigh(ledger, marked, hits, np.zeros(1), factors, what)):
         return []
     later = {"cost of goods": costs, "late payment": payments}
     return [_lead(ledger, "bill-and-hold", verdict, "held sale", marked[verdict.taken], later)]
 
 
+def _both_signs(ledger: Ledger, marked: Ints, is_late: Mask, is_costed: Mask) -> list[Factor]:
+    """Weigh a sale's being both paid late and not costed at once, if the book has that seldom enough.
+
+    One of the two signs marks the sale, and the rarer that the other sign is, the more it adds.
+    """
+    sales = sales_invoices(ledger)
+    is_named = sales["party"] >= 0
+    is_other = is_named.copy()
+    is_other[marked] = False
+    others, at_a_close = (
+        is_costed[is_other],
+        is_costed[is_other & windows(ledger).near_a_close(sales["date"])],
+    )
+    uncosted_shares = (((~each).sum() + 1) / (len(each) + 1) for each in (others, at_a_close))
+    chance = max(*uncosted_shares, is_late[marked].sum() / is_named.sum())
+    if chance >= 1 - PRIORS.habit:
+        return []
+    has_both = (is_late & ~is_costed)[marked]
+
+    def uncosted(taken: Mask) -> str:
+        return (
+            f"{(has_both & taken).sum()} of them were both paid late and booked with no cost of "
+            f"goods, where {others.mean():.0%} of other sales are costed at once."
+        )
+
+    return [Factor("No cost of goods at the sale", "linked-items", 0.5 + 0.5 * has_both / chance, uncosted)]
+
+
 def _is_late(ledger: Ledger, sales: Columns, payments: Columns) -> Mask:
     """Mark the sales that were paid far later than the customer's habit, or are long overdue."""
     size, sale = len(sales["id"]), payments["sale"]
-    paid, largest, paid_on = (
-        group_sums(sale, payments["amount"], size),
-        np.zeros(size, np.int64),
-        np.full(size, _NEVER),
-    )
+    paid = group_sums(sale, payments["amount"], size)
+    # A sale that was not settled whole counts as paid on the day of its largest payment.
+    largest, paid_on = np.zeros(size, np.int64), np.full(size, _NEVER)
     np.maximum.at(largest, sale, payments["amount"])
     np.minimum.at(paid_on, sale, np.where(payments["amount"] == largest[sale], payments["date"], _NEVER))
     is_settled = sales["settled"] != NONE
     is_known = (is_settled | (2 * paid >= sales["amount"])) & (sales["party"] >= 0)
     if not is_known.any():
         return np.zeros(size, np.bool_)
-    waits = (
-        np.where(is_known, np.where(is_settled, sales["settled"], paid_on), active_days(ledger)[1])
-        - sales["date"]
-    )
+    paid_on = np.where(is_settled, sales["settled"], paid_on)
+    waits = np.where(is_known, paid_on, active_days(ledger)[1]) - sales["date"]
     customers = group_numbers(sales["customer"])
     known = np.bincount(customers[is_known], minlength=customers.max() + 1)
-    ordered = waits[is_known][sort_order(customers[is_known], waits[is_known])]
-    middles = np.cumsum(known) - known + np.array([(known - 1) // 2, known // 2])
-    habits = np.where(
-        known >= PRIORS.fewest_for_habit, ordered.take(middles, mode="clip").mean(0), np.median(ordered)
-    )
+    own_habits = group_medians(customers[is_known], waits[is_known], len(known))
+    habits = np.where(known >= PRIORS.fewest_for_habit, own_habits, np.median(waits[is_known]))
     # A sale with no payment tied to it is unpaid only if the customer's payments can mostly be tied.
     is_open = (paid == 0) & (known >= PRIORS.habit * np.bincount(customers))[customers]
     limits = habits + np.maximum(habits * PRIORS.late_share, PRIORS.late_days)
@@ -128,31 +124,35 @@ def _is_late(ledger: Ledger, sales: Columns, payments: Columns) -> Mask:
 
 def _costs(ledger: Ledger, sales: Columns) -> Columns:
     """Tie the goods that left stock to their sales: by entry, by invoice number, or by customer and day."""
-    lines = activity(ledger, Posting(["expense"], sign=1))
+    lines = open_lines(ledger, Posting(["expense"], sign=1))
     sale_of = np.full(len(ledger.movements), -1, np.int32)
     sale_of[Lines(ledger, sales["id"]).column("entry").to_numpy()[::-1]] = np.arange(len(sales["id"]))[::-1]
     sale = sale_of[lines.column("entry").to_numpy()]
     if len(rest := np.flatnonzero((sale < 0) & lines.are(Posting(contras=["inventory"])))):
-        shipped, one = lines[rest], np.ones(len(sales["id"]), np.int64)
-        wanted = {"party": shipped.party, "date": shipped.date, "amount": one[:1].repeat(len(rest))}
-        pairs = candidates(wanted, sales | {"amount": one}, days=(0, 0), on=["party"], nearest=1)
-        left, right = column(pairs, "left"), column(pairs, "right")
-        sale[rest[left]] = np.where(shipped.party[left] >= 0, right, -1)
-        if (numbers := shipped.column("reference")).count():
-            numbered = (
-                settlement(ledger)
-                .invoices["reference"]
-                .gather(sales["invoice"])
-                .to_frame()
-                .with_row_index("sale")
-            )
-            numbered = numbered.filter(pl.col("reference").is_in(numbers.implode())).unique(
-                "reference", keep="none"
-            )
-            found = numbers.to_frame().with_row_index("line").join(numbered, "reference")
-            sale[rest[found["line"].to_numpy()]] = found["sale"].to_numpy()
+        sale[rest] = _sales_of_shipments(lines[rest], sales)
     lines = lines[sale >= 0]
     return {"id": lines.ids, "date": lines.date.astype(np.int64), "sale": sale[sale >= 0]}
+
+
+def _sales_of_shipments(shipped: Lines, sales: Columns) -> Ints:
+    """Give the sale with each shipment's invoice number, or else with its customer and day, or else -1."""
+    # With one amount for all, the matcher goes by party and date alone.
+    shipments = shipped.items() | {"amount": np.ones(len(shipped), np.int64)}
+    billed = sales | {"amount": np.ones(len(sales["id"]), np.int64)}
+    pairs = candidates(shipments, billed, days=(0, 0), on=["party"], nearest=1)
+    sale = np.full(len(shipped), -1)
+    sale[column(pairs, "left")] = column(pairs, "right")
+    sale[shipped.party < 0] = -1
+    if (numbers := shipped.column("reference")).count():
+        invoices = settlement(shipped.ledger).invoices["reference"].gather(sales["invoice"])
+        named = invoices.to_frame().with_row_index("sale").filter(invoices.is_in(numbers.implode()))
+        found = (
+            numbers.to_frame()
+            .with_row_index("line")
+            .join(named.unique("reference", keep="none"), "reference")
+        )
+        sale[column(found, "line")] = column(found, "sale")
+    return sale
 
 
 def _weigh(
@@ -177,23 +177,23 @@ def _weigh(
     usual = every.share(days[is_other])
     rates = (every.counts(days[theirs], whose, size) + usual) / (np.bincount(whose, minlength=size) + 1)
     chances = np.maximum(np.maximum(rates, usual)[:, own], least)
-    # A sale's size is taken against its customer's usual one, and ranked among other sales near a close.
-    logs = np.log(amounts)
+    larger = _larger_than_usual(ledger, customers, is_other)
+    return weigh(ledger, own, days[marked], hits, chances, [larger, *factors], what)
+
+
+def _larger_than_usual(ledger: Ledger, customers: Ints, is_other: Mask) -> Factor:
+    """Rank each marked sale's size, over its customer's usual one, among other sales and those at a close."""
+    sales = sales_invoices(ledger)
+    logs = np.log(sales["amount"])
     typical = (np.bincount(customers, logs * is_other) + logs.mean()) / (np.bincount(customers, is_other) + 1)
     sizes = logs - typical[customers]
-    odds = np.minimum(
-        *(
-            outsize(sizes[marked], np.sort(sizes[among]))
-            for among in (is_other, is_other & every.near_a_close(days))
-        )
-    )
+    marked, at_a_close = sizes[~is_other], is_other & windows(ledger).near_a_close(sales["date"])
+    odds = np.minimum(outsize(marked, np.sort(sizes[is_other])), outsize(marked, np.sort(sizes[at_a_close])))
 
     def sized(taken: Mask) -> str:
-        times = np.exp(np.median(sizes[marked][taken]))
-        return f"They were typically {times:.1f} times the customer's usual sale."
+        return f"They were typically {np.exp(np.median(marked[taken])):.1f} times the customer's usual sale."
 
-    larger = Factor("Larger than the same customers' other sales", "behaviour", odds, sized)
-    return weigh(ledger, own, days[marked], hits, chances, [larger, *factors], what)
+    return Factor("Larger than the same customers' other sales", "behaviour", odds, sized)
 
 
 def _lead(

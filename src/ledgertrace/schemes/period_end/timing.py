@@ -152,9 +152,11 @@ def weigh(
     trials = np.bincount(subjects)
     rows, items = np.nonzero(hits)
     timing = 1 / np.minimum(np.broadcast_to(chances, hits.shape)[rows, items], 1)
+    # A row for the odds of the timing alone, and then one more with each factor taken in.
     stages = np.cumprod([timing, *(factor.odds[items] for factor in factors)], axis=0)
     priors = np.log([calendar.weight / len(PRIORS.windows) for calendar in every.calendars])
     timed, in_all = (_by_subject(rows, subjects[items], odds, trials, len(hits)) for odds in stages[[0, -1]])
+    # Each subject's evidence in each window, held to a multiple of what its timing alone gives.
     ceilings = np.maximum(timed, PRIORS.most_strengthened * timed)
     totals, beliefs = pool(np.minimum(in_all, ceilings))
     best = int(np.argmax(totals + priors))
@@ -162,6 +164,7 @@ def weigh(
     if total <= 0:
         return None
 
+    # The best window names the parties. The total, which covers all windows, stays the evidence.
     own = rows == best
     items, stages, calendar = items[own], stages[:, own], every.calendars[best]
     periods = calendar.period_of(days)
@@ -175,9 +178,8 @@ def weigh(
         return None
 
     def evidence(odds: Floats) -> Floats:
-        return np.asarray(
-            np.minimum(_by_subject(0 * items, subjects[items], odds, trials, 1)[0], ceilings[best])
-        )
+        each = _by_subject(np.zeros_like(items), subjects[items], odds, trials, 1)[0]
+        return np.asarray(np.minimum(each, ceilings[best]))
 
     # Many items at one date may share one honest cause, so no date may supply over half of the evidence.
     busiest = np.argmax(np.bincount(periods[items], np.log(stages[-1]).clip(0)))
@@ -195,6 +197,7 @@ def weigh(
         for factor, weight in zip(factors, weights[1:], strict=True)
         if abs(weight) > 1e-9
     ]
+    # Whatever the named parties' terms have above the total is shown as the cost of the search.
     places = float(np.exp(min(weights.sum() - total, 700)))
     return TimingVerdict(
         calendar, taken, (*terms, search_term(places, "choices of parties and reporting dates"))

@@ -14,13 +14,14 @@ from ledgertrace.matching.lines import Lines
 from ledgertrace.matching.matcher import Ratio, assign, candidates, column, count, sort_order
 from ledgertrace.models.arrays import Ints, Mask, ranges, run_starts
 from ledgertrace.schemes.period_end.priors import PRIORS
-from ledgertrace.schemes.period_end.schedules import Entries
+from ledgertrace.schemes.period_end.schedule import Entries
 
 
 def is_two_way(keys: Ints, amounts: Ints) -> Mask:
     """Mark the lines of the keys that have both debits and credits."""
+    # A key's credits are numbered 2 * key and its debits one more, so the two meet once sorted.
     sides = np.sort(2 * keys + (amounts > 0))
-    both = sides[:-1][sides[1:] == (sides[:-1] ^ 1)] >> 1
+    both = sides[:-1][(np.diff(sides) == 1) & (sides[:-1] % 2 == 0)] // 2
     return pl.Series(keys).is_in(pl.Series(both).implode()).to_numpy()
 
 
@@ -48,27 +49,21 @@ def undone(ledger: Ledger, firsts: Columns, seconds: Columns, ratio: Ratio) -> C
         firsts, seconds = rows(firsts, ~np.isin(own, left)), rows(seconds, ~np.isin(later_own, right))
         done.append(wholes)
     paired = stacked(*done, _paired(firsts, seconds, ratio)[0])
-    last = active_days(ledger)[1]
-    ending = rows(
-        bursts, (bursts["date"] > last - max(PRIORS.windows)) & ~np.isin(bursts["stop"], paired["stop"])
-    )
+    ending = in_the_last_days(ledger, bursts, paired)
     if len(ending["key"]) and len(paired["key"]):
-        ending = rows(
-            ending, count(ending, paired, days=(-PRIORS.habit_days, 0), ratio=PRIORS.alike, on=["key"]) > 0
-        )
-        paired = stacked(paired, not_undone(ending, last))
+        earlier = count(ending, paired, days=(-PRIORS.habit_days, 0), ratio=PRIORS.alike, on=["key"])
+        paired = stacked(paired, rows(ending, earlier > 0))
     return rows(paired, sort_order(paired["date"], paired["key"]))
 
 
-def not_undone(items: Columns, last: int) -> Columns:
-    """Give items the columns of `undone`, as if they were undone just after the books' `last` day."""
-    nothing = np.zeros(len(items["key"]), np.int64)
-    return items | {
-        "back": nothing,
-        "back_start": nothing,
-        "back_stop": nothing,
-        "gap": last + PRIORS.leg_days - items["date"],
-    }
+def in_the_last_days(ledger: Ledger, items: Columns, paired: Columns) -> Columns:
+    """Give the late items that are not `paired`, as if they were undone just after the books end."""
+    last = active_days(ledger)[1]
+    items = rows(
+        items, (items["date"] > last - max(PRIORS.windows)) & ~np.isin(items["stop"], paired["stop"])
+    )
+    nothing, gap = np.zeros(len(items["key"]), np.int64), last + PRIORS.leg_days - items["date"]
+    return items | {"back": nothing, "back_start": nothing, "back_stop": nothing, "gap": gap}
 
 
 def legs_of(lines: Lines, items: Columns, dressed: Ints, roles: tuple[str, str]) -> tuple[Entries, Entries]:
@@ -77,9 +72,8 @@ def legs_of(lines: Lines, items: Columns, dressed: Ints, roles: tuple[str, str])
     def leg(role: str, starts: Ints, stops: Ints) -> Entries:
         return Entries(role, lines.ids[ranges(starts, stops - starts)], np.repeat(dressed, stops - starts))
 
-    return leg(roles[0], items["start"], items["stop"]), leg(
-        roles[1], items["back_start"], items["back_stop"]
-    )
+    made = leg(roles[0], items["start"], items["stop"])
+    return made, leg(roles[1], items["back_start"], items["back_stop"])
 
 
 def _in_bursts(items: Columns, *, last: bool) -> tuple[Columns, Ints]:
@@ -91,10 +85,12 @@ def _in_bursts(items: Columns, *, last: bool) -> tuple[Columns, Ints]:
     is_new[1:] = (np.diff(items["date"]) > PRIORS.leg_days) | (np.diff(items["key"]) != 0)
     heads = np.flatnonzero(is_new)
     tails = np.append(heads, len(is_new))[1:] - 1
-    sums = {"amount": np.add.reduceat(items["amount"], heads), "stop": items["stop"][tails]}
-    return rows(items, heads) | sums | {"date": items["date"][tails if last else heads]}, np.cumsum(
-        is_new
-    ) - 1
+    bursts = rows(items, heads) | {
+        "amount": np.add.reduceat(items["amount"], heads),
+        "stop": items["stop"][tails],
+        "date": items["date"][tails if last else heads],
+    }
+    return bursts, np.cumsum(is_new) - 1
 
 
 def _paired(firsts: Columns, seconds: Columns, ratio: Ratio) -> tuple[Columns, Ints, Ints]:
@@ -105,9 +101,6 @@ def _paired(firsts: Columns, seconds: Columns, ratio: Ratio) -> tuple[Columns, I
         is_far = (ratios < PRIORS.same_sum[0]) | (ratios > PRIORS.same_sum[1])
         pairs = assign(pairs[np.lexsort((np.abs(np.log(ratios)), pairs["lag"].to_numpy(), is_far))])
     left, right, lag = (column(pairs, name) for name in ("left", "right", "lag"))
-    back = {"back": "amount", "back_start": "start", "back_stop": "stop"}
-    return (
-        rows(firsts, left) | {new: seconds[old][right] for new, old in back.items()} | {"gap": lag},
-        left,
-        right,
-    )
+    back = rows(seconds, right)
+    undoing = {"back": back["amount"], "back_start": back["start"], "back_stop": back["stop"], "gap": lag}
+    return rows(firsts, left) | undoing, left, right

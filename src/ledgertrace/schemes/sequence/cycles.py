@@ -15,7 +15,7 @@ from ledgertrace.evidence.episodes.rules import canonical
 from ledgertrace.evidence.episodes.stretches import find_stretches
 from ledgertrace.evidence.terms import Term, p_value, search_term
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.models.arrays import Ints, look_up, tally
+from ledgertrace.models.arrays import Floats, Ints, look_up, marked_runs, tally
 from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Lead
 from ledgertrace.schemes.sequence.groups import MIXTURE_STEPS, MOST_STATES, TriagedMixture, spread_sample
 from ledgertrace.schemes.sequence.priors import PRIORS
@@ -46,38 +46,51 @@ def gather_transactions(ledger: Ledger) -> tuple[Ledger, str]:
 def _shortlist(ledger: Ledger) -> tuple[dict[Cycle, list[int]], int]:
     """Give the parties that repeat each cycle, and count those that have the steps for any."""
     whole = party_flows(ledger)
-    flows = np.array([FLOWS.index(state) for state in whole.states], np.int64)
-    keys, counts = tally(whole.owners.astype(np.int64) * len(FLOWS) + flows[whole.codes])
-    owner, often = keys // len(FLOWS), counts >= PRIORS.fewest_laps
-    undone = often & (keys % len(FLOWS) != OPPOSITE[keys % len(FLOWS)])
-    undone &= look_up(keys[often], owner * len(FLOWS) + OPPOSITE[keys % len(FLOWS)])[1]
-    # Two kinds of step are ordinary trade, unless one undoes the other.
-    able = np.flatnonzero(np.bincount(owner, often * 1 + undone) >= PRIORS.shortest_cycle)
-    if not len(able):
-        return {}, 0
-    sameness = np.bincount(owner, (counts / whole.lengths[owner]) ** 2)[able]
-    data = whole.take(able)
-    codes, owners, position = data.codes, data.owners, data.positions
-    changes = np.cumsum(codes != np.roll(codes, 2))
+    able, sameness = _with_enough_kinds(whole)
     found: dict[tuple[int, Cycle], float] = defaultdict(float)
-    for period in range(PRIORS.shortest_cycle, PRIORS.longest_cycle + 1):
-        repeats = (codes == np.roll(codes, period)) & (position >= period)
-        starts, stops = np.flatnonzero(np.diff(repeats, prepend=False, append=False)).reshape(-1, 2).T
-        who = owners[starts]
-        gain = (starts - stops) * np.log(sameness[who]) - np.log(data.lengths[who])
-        gain *= (stops - starts >= period) & (changes[stops - 1] > changes[stops - period + 1])
-        best = np.flatnonzero(np.bincount(who, gain.clip(0), len(data))[who] * (gain > 0) >= _PROMISING)
-        for at in best[np.argsort(-gain[best], kind="stable")[: 5 * _MOST_PARTIES]].tolist():
-            cycle = tuple(codes[starts[at] : starts[at] + period].tolist())
-            if cycle[: period // 2] * 2 != cycle and (
-                len(set(cycle)) > 2 or OPPOSITE[flows[min(cycle)]] == flows[max(cycle)]
-            ):
-                found[int(able[who[at]]), canonical(cycle)] += gain[at]
+    for party, cycle, gain in _repeats(whole.take(able), sameness) if len(able) else ():
+        found[int(able[party]), canonical(cycle)] += gain
     parties: dict[Cycle, list[int]] = defaultdict(list)
     for (party, cycle), evidence in sorted(found.items(), key=lambda item: (-item[1], item[0])):
         if evidence >= _PROMISING and (cycle in parties or len(parties) < _MOST_CYCLES):
             parties[cycle].append(party)
     return {cycle: members[:_MOST_PARTIES] for cycle, members in parties.items()}, len(able)
+
+
+def _flows_of(data: Encoded) -> Ints:
+    """Give each state's position in `FLOWS`."""
+    return np.array([FLOWS.index(state) for state in data.states], np.int64)
+
+
+def _with_enough_kinds(data: Encoded) -> tuple[Ints, Floats]:
+    """Give the parties whose steps could make a cycle, and the chance that two steps of each are alike."""
+    keys, counts = tally(data.owners.astype(np.int64) * len(FLOWS) + _flows_of(data)[data.codes])
+    (owner, flow), is_frequent = np.divmod(keys, len(FLOWS)), counts >= PRIORS.fewest_laps
+    is_undone = (flow != OPPOSITE[flow]) & look_up(keys[is_frequent], owner * len(FLOWS) + OPPOSITE[flow])[1]
+    # Two kinds of step are ordinary trade, unless one undoes the other. So those count double.
+    kinds = np.bincount(owner, is_frequent * np.where(is_undone, 2, 1))
+    able = np.flatnonzero(kinds >= PRIORS.shortest_cycle)
+    return able, np.bincount(owner, (counts / data.lengths[owner]) ** 2)[able].astype(np.float64)
+
+
+def _repeats(data: Encoded, sameness: Floats) -> Iterator[tuple[int, Cycle, float]]:
+    """Give the runs in which a party repeats a whole lap, with their log odds against a random order."""
+    codes, owners, position, flows = data.codes, data.owners, data.positions, _flows_of(data)
+    # This rises wherever a run is more than two states in turn.
+    changes = np.cumsum(codes != np.roll(codes, 2))
+    for period in range(PRIORS.shortest_cycle, PRIORS.longest_cycle + 1):
+        starts, stops = marked_runs((codes == np.roll(codes, period)) & (position >= period))
+        party = owners[starts]
+        gain = (starts - stops) * np.log(sameness[party]) - np.log(data.lengths[party])
+        gain *= (stops - starts >= period) & (changes[stops - 1] > changes[stops - period + 1])
+        is_promising = np.bincount(party, gain.clip(0), len(data)) >= _PROMISING
+        best = np.flatnonzero(is_promising[party] & (gain > 0))
+        for at in best[np.argsort(-gain[best], kind="stable")[: 5 * _MOST_PARTIES]].tolist():
+            cycle = tuple(codes[starts[at] : starts[at] + period].tolist())
+            is_doubled = cycle[: period // 2] * 2 == cycle
+            is_trade = len(set(cycle)) <= 2 and OPPOSITE[flows[min(cycle)]] != flows[max(cycle)]
+            if not is_doubled and not is_trade:
+                yield int(party[at]), cycle, gain[at]
 
 
 def _span(data: Encoded, party: int) -> Ints:

@@ -12,7 +12,7 @@ from ledgertrace.encoding.money import party_flows
 from ledgertrace.encoding.transactions import is_ordinary, transactions
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.transfers import transfers
-from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts
+from ledgertrace.models.arrays import Floats, Ints, Mask, runs
 from ledgertrace.schemes.sequence.priors import PRIORS
 
 TRIED = 5  # this many of a cycle's parties are examined, to see whether it is routine
@@ -58,8 +58,8 @@ def is_routine(data: Encoded, lap_steps: Sequence[Ints], *, alone: bool = False)
 
 def _move_together(amounts: Floats, kinds: Ints) -> bool:
     """Correlate, over the laps, the amounts of each kind of step, singly and in total, with every other's."""
-    starts = run_starts(kinds)
-    several = np.diff(starts, append=len(kinds)) > 1
+    starts, lengths = runs(kinds)
+    several = lengths > 1
     columns = np.log(np.hstack([amounts, np.add.reduceat(amounts, starts, axis=1)[:, several]]))
     kinds = np.append(kinds, kinds[starts][several])
     unlike, lags = kinds[:, None] != kinds, range(min(_LAGS, len(columns) - 3))

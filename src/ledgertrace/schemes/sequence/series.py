@@ -70,9 +70,9 @@ def _screen(ledger: Ledger) -> _Screen:
     copies, seasonal, seasons = [], [], {}
     spreads = quantiles(moves, 0.75) - quantiles(moves, 0.25)
     for row in rows.tolist():
-        name, yearly = table.names[row], table.periods_a_year[row]
         values, moved = table.values[row, : table.lengths[row]], moves[row][~np.isnan(moves[row])]
-        season, lags = max(round(yearly / 52 if yearly >= _DAILY else yearly), 1), np.arange(2, len(moved))
+        name, season = table.names[row], _season(table.periods_a_year[row])
+        lags = np.arange(2, len(moved))
         # Last season's figures are near this season's anyway, and a season may repeat each quarter too.
         near_lags = off_season = lags[lags % season > 0] if season > 1 else lags
         if is_seasonal := _is_seasonal(moved, season) or _is_quarterly(moved, season):
@@ -98,8 +98,14 @@ def rank_cycle_leads(ledger: Ledger) -> Iterator[Lead | Cleared]:
         # Going back and forth is volatility, and hovering between two bands is a trend.
         heights = [BANDS.index(state) for state in episode.cycle]
         is_long = episode.hits >= PRIORS.fewest_laps * len(heights)
-        if is_long and 2 < len(heights) != seasons[episode.name] and max(heights) - min(heights) > 1:
+        is_cycle = len(heights) > 2 and max(heights) - min(heights) > 1
+        if is_long and is_cycle and len(heights) != seasons[episode.name]:
             yield from episode_leads(rest, [episode])
+
+
+def _season(periods_a_year: float) -> int:
+    """Count the periods in a year, or in a week for daily figures."""
+    return max(round(periods_a_year / 52 if periods_a_year >= _DAILY else periods_a_year), 1)
 
 
 def _is_seasonal(moves: Floats, season: int) -> bool:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -15,7 +16,7 @@ from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.codes import day_numbers, enum_codes
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.matcher import sort_order
-from ledgertrace.models.arrays import Floats, Ints, Mask, ranges, run_starts
+from ledgertrace.models.arrays import Floats, Ints, Mask, ranges, runs
 from ledgertrace.schemes.scheme import Lead
 from ledgertrace.schemes.sequence.priors import PRIORS
 from ledgertrace.schemes.sequence.routine import accounted_for
@@ -67,9 +68,11 @@ class _PartyFlows:
         """List the streams that could take turns with one, going by their counts and spans alone."""
         first, last = (self.days[at] for at in (self.starts, self.starts + self.counts - 1))
         overlap = np.minimum(last, last[stream]) - np.maximum(first, first[stream])
-        alike = np.minimum(self.counts, self.counts[stream]) >= _ALTERNATING * np.maximum(
-            self.counts, self.counts[stream]
+        fewer, more = (
+            np.minimum(self.counts, self.counts[stream]),
+            np.maximum(self.counts, self.counts[stream]),
         )
+        alike = fewer >= _ALTERNATING * more
         alike &= overlap >= _ALTERNATING * (last[stream] - first[stream])
         return np.flatnonzero(alike & (self.flows == self.flows[stream]))
 
@@ -80,8 +83,7 @@ def _streams(ledger: Ledger) -> _PartyFlows | None:
     at = np.flatnonzero(_ARRANGED[flow] & (party >= 0) & ~accounted_for(ledger)[made["id"].to_numpy()])
     keys = flow[at].astype(np.int64) * (int(party.max(initial=0)) + 1) + party[at]
     at = at[order := sort_order(keys)]
-    days, starts = day_numbers(made["date"])[at], run_starts(keys[order])
-    counts = np.diff(starts, append=len(at))
+    days, (starts, counts) = day_numbers(made["date"])[at], runs(keys[order])
     # Each gap needs room for the others' turns.
     able = (counts >= PRIORS.fewest_turns) & (days[starts + counts - 1] - days[starts] >= 3 * (counts - 1))
     if able.sum() < PRIORS.shortest_cycle:
@@ -132,41 +134,6 @@ def _seeds(streams: _PartyFlows) -> Iterator[tuple[int, int]]:
     )
 
 
-def turn_leads(ledger: Ledger) -> Iterator[Lead]:
-    """Grow the best pairs into groups, for as long as each new member adds to the evidence."""
-    if not (streams := _streams(ledger)):
-        return
-    tried: set[int] = set()
-    grown = 0
-    for pair in _seeds(streams):
-        if grown == _SEEDS or not tried.isdisjoint(pair):
-            continue
-        group, rivals, best, grown = list(pair), streams.rivals(pair[0]), None, grown + 1
-        fit = np.minimum(*(streams.alternation(np.full(len(rivals), member), rivals) for member in pair))
-        while len(group) < PRIORS.most_parties_in_turn and fit.max() >= _ALTERNATING:
-            larger = [*group, rivals[fit.argmax()]]
-            weighed = _weigh(ledger, streams, larger, len(rivals))
-            if best and weighed.weight <= best.weight:
-                break
-            group, best = larger, weighed
-            fit = np.minimum(fit, streams.alternation(np.full(len(rivals), group[-1]), rivals))
-        tried.update(group)
-        if (
-            best
-            and best.kept.weight > 0
-            and len(lap_steps := laps(best.data.codes, best.cycle)) >= PRIORS.fewest_laps
-        ):
-            kept, flows = best.kept, plural(FLOWS[streams.flows[group[0]]])
-            detail = (
-                f"The next of these {flows} went to the party whose turn it was {kept.hits:,} times in "
-                f"{kept.trials:,}. With each party's dates moved by whole weeks, months or laps, it does so "
-                f"{kept.chance:.0%} of the time."
-            )
-            term = Term(name="Strict turns", kind="behaviour", weight=kept.weight, detail=detail)
-            search = search_term(best.ways, "groups of parties with like numbers of transactions")
-            yield lead_of("turns", best.data, lap_steps, [term, search], best.data.states)
-
-
 @dataclass(frozen=True)
 class _Rotation:
     data: Encoded  # one sequence, whose states are the parties
@@ -177,6 +144,48 @@ class _Rotation:
     @property
     def weight(self) -> float:
         return self.kept.weight - math.log(self.ways)
+
+
+def turn_leads(ledger: Ledger) -> Iterator[Lead]:
+    """Grow the best pairs into groups, and report those that keep to their turns."""
+    if not (streams := _streams(ledger)):
+        return
+    tried: set[int] = set()
+    fresh = (pair for pair in _seeds(streams) if tried.isdisjoint(pair))
+    for pair in islice(fresh, _SEEDS):
+        group, rotation = _grown(ledger, streams, pair)
+        tried.update(group)
+        if not rotation or rotation.kept.weight <= 0:
+            continue
+        if len(lap_steps := laps(rotation.data.codes, rotation.cycle)) < PRIORS.fewest_laps:
+            continue
+        kept, flows = rotation.kept, plural(FLOWS[streams.flows[group[0]]])
+        detail = (
+            f"The next of these {flows} went to the party whose turn it was {kept.hits:,} times in "
+            f"{kept.trials:,}. With each party's dates moved by whole weeks, months or laps, it does so "
+            f"{kept.chance:.0%} of the time."
+        )
+        term = Term(name="Strict turns", kind="behaviour", weight=kept.weight, detail=detail)
+        search = search_term(rotation.ways, "groups of parties with like numbers of transactions")
+        yield lead_of("turns", rotation.data, lap_steps, [term, search], rotation.data.states)
+
+
+def _grown(ledger: Ledger, streams: _PartyFlows, pair: tuple[int, int]) -> tuple[list[int], _Rotation | None]:
+    """Add the stream that alternates best with all members, for as long as that adds to the evidence."""
+    group, rivals, best = list(pair), streams.rivals(pair[0]), None
+
+    def alternation_with(member: int) -> Floats:
+        return streams.alternation(np.full(len(rivals), member), rivals)
+
+    fit = np.minimum(*map(alternation_with, pair))
+    while len(group) < PRIORS.most_parties_in_turn and fit.max() >= _ALTERNATING:
+        larger = [*group, rivals[fit.argmax()]]
+        weighed = _weigh(ledger, streams, larger, len(rivals))
+        if best and weighed.weight <= best.weight:
+            break
+        group, best = larger, weighed
+        fit = np.minimum(fit, alternation_with(group[-1]))
+    return group, best
 
 
 def _weigh(ledger: Ledger, streams: _PartyFlows, group: list[int], rivals: int) -> _Rotation:

@@ -3,7 +3,7 @@
 from ledgertrace.books.book import Kind
 from ledgertrace.schemes.scheme import Procedure, Scheme, Scope
 from ledgertrace.schemes.smoothing.earnings import search_journal
-from ledgertrace.schemes.smoothing.schedules import measure
+from ledgertrace.schemes.smoothing.schedule import measure
 from ledgertrace.schemes.smoothing.search import (
     gather_profit,
     gather_results,

@@ -13,12 +13,12 @@ from ledgertrace.flows.ledger import Ledger
 from ledgertrace.flows.series import SeriesTable, persistence
 from ledgertrace.models import regimes
 from ledgertrace.models.arrays import Floats, Mask
-from ledgertrace.schemes.journal_lines import line_steps
+from ledgertrace.schemes.open_lines import line_steps
 from ledgertrace.schemes.reserves import find_reserves
 from ledgertrace.schemes.schedule import Curve, Step, cents, in_date_order
 from ledgertrace.schemes.scheme import Lead
 from ledgertrace.schemes.smoothing.priors import PRIORS
-from ledgertrace.schemes.smoothing.schedules import CASH_FLOW, PROFIT, RESERVE
+from ledgertrace.schemes.smoothing.schedule import CASH_FLOW, PROFIT, RESERVE
 
 _HONEST_RATIOS = np.geomspace(1, 30, 16)  # as multiples of the steadiest
 
@@ -47,45 +47,45 @@ def search_results(
         sales = [aligned(other)[at] for other in others.get("revenue", [])[:1]]
         term, managed = _steadiness(profit / size, driver / size, [each / size for each in sales], year)
         terms.append(term)
-    reserves = {other: aligned(other)[at] for other in others.get("reserve", [])}
-    offsets = {other: _offset(profit, driver, held, size) for other, held in reserves.items()}
-    reserve = max(offsets, key=lambda other: offsets[other], default=None)
-    if reserve is not None:
-        weight = float(hedged(offsets[reserve] - np.log(len(offsets)), doubt=0.5))
-        moves = (
-            "rose when the business did well and fell when it did badly"
-            if weight > 0
-            else "explains none of it"
-        )
-        detail = f"{table.names[reserve]} {moves}."
-        terms.append(
-            Term(
-                name="A reserve takes up the difference", kind="coupled-streams", weight=weight, detail=detail
-            )
-        )
+    columns = {PROFIT: (row, profit)} | ({CASH_FLOW: (drivers[0], driver)} if others.get("cash flow") else {})
+    if reserves := {other: aligned(other)[at] for other in others.get("reserve", [])}:
+        offsets = {other: _offset(profit, driver, held, size) for other, held in reserves.items()}
+        reserve = max(offsets, key=offsets.__getitem__)
+        terms.append(_reserve_term(table.names[reserve], offsets[reserve] - np.log(len(offsets))))
+        if terms[-1].weight > 0:
+            columns[RESERVE] = reserve, reserves[reserve]
+            managed[:] = True
     if sum(term.weight for term in terms) <= 0:
         return None
-    columns = {PROFIT: (row, profit)} | ({CASH_FLOW: (drivers[0], driver)} if others.get("cash flow") else {})
-    if reserve is not None and terms[-1].weight > 0:
-        columns[RESERVE] = reserve, reserves[reserve]
-        managed[:] = True
-    steps = []
-    for period in np.flatnonzero(managed if managed.any() else ~managed):
-        known = {heading: each for heading, each in columns.items() if not np.isnan(each[1][period])}
-        cited = [
-            int(table.ids[other][table.days[other] == days[at[period]]][0]) for other, _ in known.values()
-        ]
-        details = {heading: cents(values[period] * UNIT) for heading, (_, values) in known.items()}
-        day = to_date(days[at[period]])
-        steps.append(
-            Step("result", day, 0, None, table.names[row], (cited[0],), tuple(cited[1:]), details=details)
-        )
+    periods = np.flatnonzero(managed).tolist() if managed.any() else range(len(at))
+    steps = tuple(_result(table, days[at[period]], period, columns) for period in periods)
     return Lead(
-        "steady-profit",
-        (table.names[row],),
-        tuple(steps),
-        (*terms, search_term(searched, "series of profit")),
+        "steady-profit", (table.names[row],), steps, (*terms, search_term(searched, "series of profit"))
     )
+
+
+def _reserve_term(name: str, offset: float) -> Term:
+    weight = float(hedged(offset, doubt=0.5))
+    moves = (
+        "rose when the business did well and fell when it did badly" if weight > 0 else "explains none of it"
+    )
+    return Term(
+        name="A reserve takes up the difference",
+        kind="coupled-streams",
+        weight=weight,
+        detail=f"{name} {moves}.",
+    )
+
+
+def _result(table: SeriesTable, day: int, period: int, columns: Mapping[str, tuple[int, Floats]]) -> Step:
+    """Make one period's step. `columns` has each heading's row in the table, and its figures by period."""
+    cited, details = [], {}
+    for heading, (row, values) in columns.items():
+        if not np.isnan(values[period]):
+            cited.append(int(table.ids[row][table.days[row] == day][0]))
+            details[heading] = cents(values[period] * UNIT)
+    name = table.names[columns[PROFIT][0]]
+    return Step("result", to_date(day), 0, None, name, (cited[0],), tuple(cited[1:]), details=details)
 
 
 def _trend(sizes: Floats) -> Floats:
@@ -123,15 +123,12 @@ def _steadiness(profit: Floats, cash: Floats, sales: list[Floats], year: int) ->
         )
 
     honest = likelihoods(steadiest * _HONEST_RATIOS)
-    best = honest[:, honest.sum(axis=0).argmax()]
     # Where it is not managed, profit varies as much as cash flow does, or as little as it honestly may.
     seen = likelihoods(np.array([1, PRIORS.steadiest_profit, *PRIORS.managed_profit]))
-    start, switch = np.full(seen.shape[1], 1 / seen.shape[1]), 1 / len(changes)
-    transitions = (1 - switch) * np.eye(len(start)) + switch * start
+    start, transitions = _lasting_regimes(seen)
     # An honest firm has calm and rough years too, so the null may switch among its own regimes.
-    wide = honest[:, ::3]
-    even = np.full(wide.shape[1], 1 / wide.shape[1])
-    null = max(best.sum(), regimes.forward(wide, even, (1 - switch) * np.eye(len(even)) + switch * even)[0])
+    switching = regimes.forward(honest[:, ::3], *_lasting_regimes(honest[:, ::3]))[0]
+    null = max(honest.sum(axis=0).max(), switching)
     weight = float(hedged(regimes.forward(seen, start, transitions)[0] - null, doubt=0.1))
     is_managed = regimes.viterbi(seen, start, transitions) > 1
     ratio = np.abs(changes[is_managed] if is_managed.any() else changes).mean() / usual
@@ -141,6 +138,13 @@ def _steadiness(profit: Floats, cash: Floats, sales: list[Floats], year: int) ->
     )
     term = Term(name="Profit steadier than cash flow", kind="coupled-streams", weight=weight, detail=detail)
     return term, np.r_[np.full(len(profit) - len(changes), is_managed[0]), is_managed]
+
+
+def _lasting_regimes(seen: Floats) -> tuple[Floats, Floats]:
+    """Give the start and the transitions of equally likely regimes that switch about once in all."""
+    periods, count = seen.shape
+    start = np.full(count, 1 / count)
+    return start, (1 - 1 / periods) * np.eye(count) + start / periods
 
 
 def _offset(profit: Floats, driver: Floats, reserve: Floats, size: Floats) -> float:

@@ -1,6 +1,7 @@
 """Search a table of returns, prices or earnings for records that are too good, and word the evidence."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,16 +12,16 @@ from ledgertrace.flows.codes import to_date
 from ledgertrace.flows.series import SeriesTable
 from ledgertrace.models.arrays import Floats, Mask
 from ledgertrace.schemes.schedule import Curve, Figure, Share, Step, cents
-from ledgertrace.schemes.scheme import WORTH_A_LOOK, Lead
+from ledgertrace.schemes.scheme import NEAR_MISSES, WORTH_A_LOOK, Lead
 from ledgertrace.schemes.smoothing.priors import PRIORS
 from ledgertrace.schemes.smoothing.returns import Records, ceiling, market_of
-from ledgertrace.schemes.smoothing.schedules import PROFIT, RETURN
+from ledgertrace.schemes.smoothing.schedule import PROFIT, RETURN
 
 FEWEST_PERIODS = 12
 # The whole record is tested, and its last half and quarter, since a false record cannot be given up once
 # begun. Each has this share of the error rate.
 _STRETCHES = {1: 0.8, 2: 0.1, 4: 0.1}
-_NEAR_MISSES = 5
+_NOT_TESTED = -1e3  # a weight that no other can make up for
 _CLEARED = (
     "It is steady, but earns what a deposit could, or follows a rate of interest.",
     "Its steady gains are paid for by rare large losses, as an option seller's are.",
@@ -45,6 +46,18 @@ class _RecentPart:
         return np.array([self.reward + self.losses, log_mean(self.kink, axis=0)]) + float(np.log(self.share))
 
 
+class _PeerGroup(NamedTuple):
+    """The whole records of a table, and what they show of the market and of the best honest ratio."""
+
+    table: SeriesTable
+    whole: Records
+    market: Floats
+    is_risky: Mask
+    sells_options: Mask
+    riskless: float
+    best_sharpe: float
+
+
 def returns_of(table: SeriesTable, tested: Mask, is_profit: Mask) -> Floats:
     """Give the returns of some series, or their growth if they hold positive levels. The rest are NaN.
 
@@ -67,33 +80,15 @@ def search_records(table: SeriesTable, returns: Floats) -> tuple[list[Lead], dic
     is_risky = (whole.periods > 0) & ~whole.is_cash_like
     is_peer = is_risky & table.holds_returns
     market = market_of(whole, table.days, is_peer)
-    crashes = whole.has_large_losses(market)
-    sells_options = crashes & (whole.median > PRIORS.far_from_zero * whole.swing)
+    sells_options = whole.has_large_losses(market) & (whole.median > PRIORS.far_from_zero * whole.swing)
     riskless, best = ceiling(whole, is_peer & ~sells_options & ~whole.is_appraised)
-    stretches = []
-    for part, share in _STRETCHES.items():
-        is_early = np.arange(returns.shape[1]) < (table.lengths - table.lengths // part)[:, None]
-        records = whole if part == 1 else Records(np.where(is_early, np.nan, returns), whole.per_year)
-        most = PRIORS.best_sharpe * np.maximum(
-            PRIORS.cycle * whole.per_year / np.maximum(records.periods, 1), 1
-        )
-        most = np.maximum(most, best if part == 1 else max(best, PRIORS.best_sharpe_of_a_spell))
-        is_open = is_risky & ~records.is_cash_like & (records.periods >= FEWEST_PERIODS - 1)
-        if part == 1:
-            is_steady = ~crashes
-        else:
-            # An option seller was always this calm between crashes. A record that turned false was not.
-            earlier = Records(np.where(is_early, returns, np.nan), whole.per_year)
-            is_steady = (earlier.swing > PRIORS.calmed * records.swing) & ~records.has_large_losses(market)
-        is_steady &= is_open & ~records.is_appraised & ~_in_money(table)
-        reward = np.where(is_steady, records.reward_evidence(riskless, most), -1e3)
-        is_open &= ~sells_options & ~whole.is_revalued
-        kink = np.where(is_open, records.kink_evidence(), -1e3)
-        stretches.append(_RecentPart(records, share, riskless, most, reward, records.loss_evidence(), kink))
+    peers = _PeerGroup(table, whole, market, is_risky, sells_options, riskless, best)
+    stretches = [_recent_part(peers, part) for part in _STRETCHES]
     weights = np.concatenate([stretch.weights for stretch in stretches])
     strongest, searched = weights.max(axis=0), int(is_risky.sum())
+    # Each series has two tests: of its reward for risk, and of the kink that missing small losses leave.
     is_lead = strongest > np.log(2 * max(searched, 1) / WORTH_A_LOOK)
-    ranked = np.argsort(-strongest, kind="stable")[: is_lead.sum() + _NEAR_MISSES]
+    ranked = np.argsort(-strongest, kind="stable")[: is_lead.sum() + NEAR_MISSES]
     leads = []
     for row in ranked[strongest[ranked] > 0].tolist():
         at, is_kink = divmod(int(weights[:, row].argmax()), 2)
@@ -103,13 +98,42 @@ def search_records(table: SeriesTable, returns: Floats) -> tuple[list[Lead], dic
     return leads, {table.names[row]: _CLEARED[reasons[:, row].argmax()] for row in cleared}
 
 
+def _recent_part(peers: _PeerGroup, part: int) -> _RecentPart:
+    """Test the last 1 / `part` of each record."""
+    whole, lengths = peers.whole, peers.table.lengths
+    if part == 1:
+        records, best = whole, peers.best_sharpe
+        is_steady = ~whole.has_large_losses(peers.market)
+    else:
+        is_early = np.arange(whole.returns.shape[1]) < (lengths - lengths // part)[:, None]
+        records = Records(np.where(is_early, np.nan, whole.returns), whole.per_year)
+        earlier = Records(np.where(is_early, whole.returns, np.nan), whole.per_year)
+        best = max(peers.best_sharpe, PRIORS.best_sharpe_of_a_spell)
+        # An option seller was always this calm between crashes. A record that turned false was not.
+        is_steady = (earlier.swing > PRIORS.calmed * records.swing) & ~records.has_large_losses(peers.market)
+    shortness = np.maximum(PRIORS.cycle * whole.per_year / np.maximum(records.periods, 1), 1)
+    ceilings = np.maximum(PRIORS.best_sharpe * shortness, best)
+    is_open = peers.is_risky & ~records.is_cash_like & (records.periods >= FEWEST_PERIODS - 1)
+    is_steady &= is_open & ~records.is_appraised & ~_in_money(peers.table)
+    is_smooth_at_zero = is_open & ~peers.sells_options & ~whole.is_revalued
+    return _RecentPart(
+        records=records,
+        share=_STRETCHES[part],
+        riskless=peers.riskless,
+        best=ceilings,
+        reward=np.where(is_steady, records.reward_evidence(peers.riskless, ceilings), _NOT_TESTED),
+        losses=records.loss_evidence(),
+        kink=np.where(is_smooth_at_zero, records.kink_evidence(), _NOT_TESTED),
+    )
+
+
 def _lead(
     table: SeriesTable, row: int, stretch: _RecentPart, is_kink: bool, searched: int, market: Floats
 ) -> Lead:
     name, returns = table.names[row], stretch.records.returns[row]
     at = np.flatnonzero(~np.isnan(returns))
     dates = [to_date(day) for day in table.days[row, at]]
-    in_money = not table.holds_returns[row] and (table.values[row] <= 0).any()
+    in_money = _in_money(table)[row]
     figures: list[dict[str, Figure]] = [
         {PROFIT: cents(value * UNIT)} if in_money else {RETURN: Share(value)} for value in returns[at]
     ]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ledgertrace.flows.calendar import calendars
+from ledgertrace.flows.calendar import count_month_ends
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.flows.series import series_owners, series_table
 from ledgertrace.models.arrays import Floats
@@ -46,8 +46,7 @@ def gather_returns(ledger: Ledger) -> tuple[tuple[Ledger, Floats], str]:
 
 def gather_profit(ledger: Ledger) -> tuple[Ledger, str]:
     """Check that the journal has enough months."""
-    months = max((len(calendar.days) for calendar in calendars(ledger)), default=0)
-    if months < FEWEST_PERIODS:
+    if (months := count_month_ends(ledger)) < FEWEST_PERIODS:
         raise CannotTestError(_NEEDS)
     return ledger, f"the profit of {months} months"
 

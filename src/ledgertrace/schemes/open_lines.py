@@ -27,7 +27,7 @@ def is_open_to_test(ledger: Ledger) -> Mask:
     return np.asarray(marks & ~ledger.movements["opening"].to_numpy())
 
 
-def activity(ledger: Ledger, *postings: Posting) -> Lines:
+def open_lines(ledger: Ledger, *postings: Posting) -> Lines:
     """Give the journal's lines of some sorts that are open to test."""
     return journal_lines(ledger, *postings, among=is_open_to_test(ledger))
 

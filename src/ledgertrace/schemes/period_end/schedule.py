@@ -14,7 +14,7 @@ from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import integers, to_date
 from ledgertrace.matching.lines import Lines, Posting
 from ledgertrace.models.arrays import Ints, Mask
-from ledgertrace.schemes.journal_lines import line_steps
+from ledgertrace.schemes.open_lines import line_steps
 from ledgertrace.schemes.period_end.timing import TimingVerdict
 from ledgertrace.schemes.schedule import Curve, Figure, Measures, Money, Schedule, Step, cents, in_date_order
 from ledgertrace.schemes.scheme import Lead
@@ -27,6 +27,7 @@ _TEMPORARY = ("pay-down", "temporary sale")
 # These flatter a period's profit, and add up. An accrued cost or a filled reserve lowers it.
 _RAISING = ("reversal", "held sale", "top-side", "release")
 _LOWERING = ("accrued cost", "fill", "written back")
+_SIGNS = dict.fromkeys((*_TEMPORARY, *_RAISING), 1) | dict.fromkeys(_LOWERING, -1)
 _SHOWN_AS_CREDITS = ["debt", "payable", "other-liability", "accrual", "unknown"]
 _REQUESTS = {
     "pay-down": "The bank's advice, showing who sent the money, for",
@@ -80,12 +81,11 @@ def journal_lead(
         for (holder, step), at in zip(line_steps(Lines(ledger, ids[order]), role), periods, strict=True):
             steps.append(replace(step, details=figures[at]))
             # A cost may name the carrier or the warehouse, which has no part in the scheme.
-            parties.update([holder] * (role != "cost of goods"))
+            if role != "cost of goods":
+                parties.add(holder)
     shown = np.union1d(np.flatnonzero(np.diff(daily, prepend=np.nan)), calendar.days - first)
-    points = tuple(
-        zip((first + shown).astype("M8[D]").tolist(), map(cents, daily[shown].tolist()), strict=True)
-    )
-    curve = Curve(name, points, calendar.dates)
+    dates, levels = map(to_date, first + shown), map(cents, daily[shown].tolist())
+    curve = Curve(name, tuple(zip(dates, levels, strict=True)), calendar.dates)
     return Lead(form, tuple(sorted(parties)), numbered(steps), verdict.terms, (curve,))
 
 
@@ -111,18 +111,21 @@ def measure(schedule: Schedule) -> Measures:
     effects, temporary, asked = Counter[date](), Counter[date](), Counter[tuple[date, str, str]]()
     lasting = 0
     for step in schedule:
-        effects[_date(step)] += step.amount * (
-            (step.role in (*_TEMPORARY, *_RAISING)) - (step.role in _LOWERING)
-        )
-        temporary[_date(step)] += step.amount * (step.role in _TEMPORARY)
-        lasting += step.amount * ((step.role in (*_RAISING, "accrued cost")) - (step.role == "written back"))
+        closing, sign = _date(step), _SIGNS.get(step.role, 0)
+        effects[closing] += sign * step.amount
+        if step.role in _TEMPORARY:
+            temporary[closing] += step.amount
+        elif step.role == "accrued cost":
+            lasting += step.amount  # it misstates profit too, though downwards
+        elif step.role != "fill":  # a reserve is at risk for what it released
+            lasting += sign * step.amount
         if step.role in _REQUESTS and step.date:
             ends = (("from", step.source), ("to", step.target))
             way = " ".join(f"{word} {name}" for word, name in ends if name)
             asked[step.date, step.role, way] += step.amount
     points = tuple((day, Money(effect)) for day, effect in sorted(effects.items()))
     return Measures(
-        amount=max(lasting, 0) + max(temporary.values()),
+        amount=max(lasting, 0) + max(temporary.values(), default=0),
         figures={
             "Reporting dates": len(effects),
             "Entries": len(schedule),

@@ -1,7 +1,7 @@
 """Which of a ledger's books can show what happens at its reporting dates."""
 
 from ledgertrace.books.book import Kind
-from ledgertrace.flows.calendar import calendars
+from ledgertrace.flows.calendar import count_month_ends
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.schemes.period_end.balances import balances_of
 from ledgertrace.schemes.period_end.priors import PRIORS
@@ -35,8 +35,7 @@ def _lines_in(ledger: Ledger, book: Kind) -> int:
 
 
 def _at_month_ends(ledger: Ledger, count: int, noun: str) -> str:
-    month_ends = max((len(calendar.days) for calendar in calendars(ledger)), default=0)
-    if month_ends <= PRIORS.fewest_dates:
+    if (month_ends := count_month_ends(ledger)) <= PRIORS.fewest_dates:
         raise CannotTestError(f"it needs books that span more than {PRIORS.fewest_dates} month ends")
     if not count:
         raise CannotTestError(_NEEDS)
