@@ -49,7 +49,7 @@ class Books:
 
 def _plain(ledger: Ledger) -> pl.DataFrame:
     moved = ledger.movements
-    places = ledger.rows(moved["id"].to_numpy()).select("file", "sheet", "line")
+    places = ledger.rows(moved["id"].to_numpy()).select("memo", "file", "sheet", "line")
     money = pl.col("amount", "balance").cast(pl.Decimal(38, 0)) * Decimal(1).scaleb(-PLACES)
     return (
         moved.hstack(places)
@@ -147,7 +147,7 @@ def _resolve(books: Books, states: str | None) -> str:
         others = (name for kind, name in own.items() if kind in kinds and kinds.isdisjoint(MONEY_BOOKS))
         return next(others, _OF_MONEY[0])
     columns = {name for kind in kinds.intersection(MONEY_BOOKS) for name in SCHEMAS[kind]}
-    columns |= {*books.ledgers[0].movements.columns, "account_name"}
+    columns |= {*books.ledgers[0].movements.columns, "account_name", "memo"}
     if states in (*_OF_MONEY, *own.values(), *columns):
         return states
     for source in books.population.sources:

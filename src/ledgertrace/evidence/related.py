@@ -68,6 +68,7 @@ def _schedule(ledger: Ledger, name: str) -> RelatedParty:
         peak_balance=balance.sort_by(balance.abs(), "id").last(),
     ).row(0, named=True)
     places = ledger.rows(lines["id"].to_numpy()).select("id", "file", "sheet", "line")
+    lines = lines.with_columns(ledger.memos(lines["id"]))
     account = pl.col("account").cast(pl.String)
     schedule = lines.select(
         "id",

@@ -105,6 +105,16 @@ class Ledger:
         parts = [part for part in parts if part.height] or parts
         return parts[0] if len(parts) == 1 else pl.concat(parts, how="diagonal_relaxed").sort("id")
 
+    def memos(self, ids: pl.Series) -> pl.Series:
+        """Fetch the memos of some movements."""
+        found = self.movements["book", "row"][ids]
+        memos = pl.repeat(None, len(ids), dtype=pl.String, eager=True)
+        for kind, book in self.books.items():
+            if (is_own := found["book"] == kind.value).any():
+                own = found["row"].clip(upper_bound=len(book.records) - 1)
+                memos = book.records["memo"][own].zip_with(is_own, memos)
+        return memos.alias("memo")
+
     @cached_property
     def _first_ids(self) -> dict[Kind, int]:
         firsts, taken = {}, len(self.movements)

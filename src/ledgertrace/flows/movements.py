@@ -90,8 +90,8 @@ def movements_of(postings: Postings) -> pl.DataFrame:
     | `contra_account`, `contra_class` | The main line on the other side. A statement shows none |
     | `opening` | The line brings a balance forward, and is no activity of the period |
 
-    The other columns are `reference`, `cheque`, `matching`, `user`, `entry_type`, `memo`, `due`,
-    `value_date` and `balance`.
+    The other columns are `reference`, `cheque`, `matching`, `user`, `entry_type`, `due`, `value_date` and
+    `balance`. Few tests read a memo, so those stay in the books: see `Ledger.memos`.
     """
     lines, details = postings.lines, postings.details
     if not lines["date"].is_sorted():  # some entry has lines of several dates
@@ -107,6 +107,7 @@ def movements_of(postings: Postings) -> pl.DataFrame:
             *(
                 details[name].gather(source) if details[name].count() else pl.lit(None, dtype).alias(name)
                 for name, dtype in _DETAILS.items()
+                if name != "memo"
             ),
             entry=first_ids[entries],
         )

@@ -19,7 +19,6 @@ _FROM_MOVEMENTS = (
     "reference",
     "cheque",
     "user",
-    "memo",
     "amount",
 )
 
@@ -67,7 +66,7 @@ class Listing:
         source = records.select(pl.selectors.by_name("file", "sheet", "line", "entry", require_all=False))
         names = self.ledger.account_names
         return (
-            moved.hstack(source[moved["row"]])
+            moved.hstack([*source[moved["row"]], self.ledger.memos(picked["id"])])
             .hstack(picked)
             .drop("row")
             .with_columns(

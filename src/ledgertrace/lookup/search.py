@@ -90,8 +90,7 @@ def directory(ledger: Ledger) -> pl.DataFrame:
 def _matches(ledger: Ledger, text: str) -> pl.Series:
     movements, pattern = ledger.movements, f"(?i){pl.escape_regex(text)}"
     found = movements["amount"].abs().is_in(amounts(text))
-    for name in ("party", "reference", "cheque", "memo"):
-        column = movements[name]
+    for column in (*movements["party", "reference", "cheque"], ledger.memos(movements["id"])):
         if isinstance(column.dtype, pl.Enum):
             names = column.dtype.categories
             found |= (

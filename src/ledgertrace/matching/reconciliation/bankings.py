@@ -25,15 +25,17 @@ def parts_of_bankings(ledger: Ledger, book: pl.DataFrame, accounts: list[str]) -
     for (account,), own in sorted(cleared.partition_by("contra_account", as_dict=True).items()):
         receipts = ledger.movements.filter(pl.col("amount") > 0, book="journal", account=account)
         if (receipts["contra_class"] == "receivable").any():
-            parts.append(_through_an_account(pool_lines(receipts), own))
+            parts.append(_through_an_account(pool_lines(ledger, receipts), own))
     return pl.concat(parts).sort("id", maintain_order=True).with_row_index("part")
 
 
-def pool_lines(movements: pl.DataFrame) -> pl.DataFrame:
+def pool_lines(ledger: Ledger, movements: pl.DataFrame) -> pl.DataFrame:
     """Keep what tying needs of some movements. Many ledgers give a cheque's number as the reference."""
     is_number = (pl.col("book") != "bank") & pl.col("reference").str.contains(r"^\d+$")
     lines = movements.with_columns(
-        cheque=pl.coalesce("cheque", pl.when(is_number).then("reference")), part=pl.lit(None, pl.UInt32)
+        ledger.memos(movements["id"]),
+        cheque=pl.coalesce("cheque", pl.when(is_number).then("reference")),
+        part=pl.lit(None, pl.UInt32),
     )
     return lines.select(*COLUMNS, "account", "contra_account", "contra_class")
 

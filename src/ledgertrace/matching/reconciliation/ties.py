@@ -36,14 +36,14 @@ def tied_accounts(ledger: Ledger) -> list[TiedAccount]:
     """Tie each statement to its account in the journal or, with no journal, to the customers' receipts."""
     if Kind.BANK not in ledger.books or not {Kind.JOURNAL, Kind.RECEIVABLES} & ledger.books.keys():
         return []
-    bank = pool_lines(ledger.movements.filter(book="bank"))
+    bank = pool_lines(ledger, ledger.movements.filter(book="bank"))
     if bank.is_empty():
         return []
     if Kind.JOURNAL not in ledger.books:
         return _customers_receipts(ledger, bank)
     accounts = statement_accounts(ledger)
     reconciled = list(accounts.values())
-    kept = pool_lines(ledger.movements.filter(pl.col("account").is_in(reconciled), book="journal"))
+    kept = pool_lines(ledger, ledger.movements.filter(pl.col("account").is_in(reconciled), book="journal"))
     parts = parts_of_bankings(ledger, kept, reconciled)
     groups: dict[tuple[str | None, str], list[str]] = {}
     for statement in bank["account"].unique().sort():
@@ -58,7 +58,7 @@ def tied_accounts(ledger: Ledger) -> list[TiedAccount]:
 
 def _customers_receipts(ledger: Ledger, bank: pl.DataFrame) -> list[TiedAccount]:
     receipts = pool_lines(
-        ledger.movements.filter(pl.col("amount") < 0, book="receivables", contra_class="cash")
+        ledger, ledger.movements.filter(pl.col("amount") < 0, book="receivables", contra_class="cash")
     )
     deposits = bank.filter(pl.col("amount") > 0)
     tied = tie(receipts.with_columns(-pl.col("amount")), deposits)
