@@ -55,10 +55,8 @@ def infer_cheques(loose: pl.DataFrame, traced: pl.DataFrame, calendar: WorkingDa
     if not banked or not drawn:
         return Inference(pl.DataFrame(schema=PAIR), {}, {})
     targets, sources = list(banked), list(drawn)
-    streams = ([calendar.totals(items) for items in side.values()] for side in (banked, drawn))
-    likeliest = likeliest_pairs(next(streams), next(streams), calendar, PRIORS.clearing)[
-        : PRIORS.largest_ring
-    ]
+    ins, outs = ([calendar.totals(items) for items in side.values()] for side in (banked, drawn))
+    likeliest = likeliest_pairs(ins, outs, calendar, PRIORS.clearing)[: PRIORS.largest_ring]
 
     @cache
     def trial(route: AccountPair) -> _Foretelling:
@@ -74,17 +72,15 @@ def infer_cheques(loose: pl.DataFrame, traced: pl.DataFrame, calendar: WorkingDa
     taken: dict[AccountPair, tuple[float, _Foretelling]] = {}
 
     def take(route: AccountPair, weight: float, found: _Foretelling) -> None:
+        """An account draws on one other and funds one other, so the first such route stands."""
         if all(route[0] != source and route[1] != target for source, target in taken):
             taken[route] = weight, found
 
     def close(route: AccountPair, found: _Foretelling, needed: float) -> None:
         """No other route could close the path, so its test does not pay for the search over pairs."""
         if found.coupling.weight > needed:
-            take(
-                route,
-                max(found.coupling.weight, searched.get(route, -math.inf) - search) - math.log(2),
-                found,
-            )
+            best = max(found.coupling.weight, searched.get(route, -math.inf) - search)
+            take(route, best - math.log(2), found)
 
     if (path := _open_path(traced)) and path[0][0] in drawn and path[0][1] in banked:
         (source, target), legs = path

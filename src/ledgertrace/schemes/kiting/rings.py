@@ -49,11 +49,8 @@ def hops_of(legs: Legs) -> tuple[Hops, Ints]:
     """
     numbers = group_numbers(legs.route, legs.date)
     first = first_rows(numbers)
-    return {
-        "route": legs.route[first],
-        "date": legs.date[first],
-        "amount": group_sums(numbers, legs.amount),
-    }, numbers
+    hops = {"route": legs.route[first], "date": legs.date[first], "amount": group_sums(numbers, legs.amount)}
+    return hops, numbers
 
 
 def keeps_going(ring: Ring, legs: Legs) -> bool:
@@ -73,6 +70,7 @@ def likeliest_rings(legs: Legs, calendar: WorkingDays) -> list[tuple[Ring, bool]
     hops = hops_of(legs)[0]
     routes, starts, sizes = np.unique(hops["route"], return_index=True, return_counts=True)
     cycles = _cycles(routes[sizes >= PRIORS.fewest_laps].tolist(), len(legs.stops))
+    # Cheques are written either in the direction of the money, or against it, each to cover the last.
     rings = [order for cycle in cycles for order in {cycle, cycle[:1] + cycle[:0:-1]}]
     if not rings or len(calendar.days) < 2:
         return []
@@ -136,11 +134,9 @@ def _linked(
     # One call serves every tolerance, since it sorts all of the book's payments.
     among, on = (payments, []) if null == "payments" else (hops, ["route"])
     repeated = {name: np.tile(values, len(PRIORS.tolerances)) for name, values in trials.items()}
-    alike = amount_chance(repeated, among, tolerance=np.repeat(PRIORS.tolerances, size), on=on).reshape(
-        -1, size
-    )
+    alike = amount_chance(repeated, among, tolerance=np.repeat(PRIORS.tolerances, size), on=on)
     odds = []
-    for tolerance, like in zip(PRIORS.tolerances, alike, strict=True):
+    for tolerance, like in zip(PRIORS.tolerances, alike.reshape(-1, size), strict=True):
         for days in PRIORS.days_to_next:
             hit = np.bincount(left[(lag <= days) & (np.abs(ratio - 1) <= tolerance)], minlength=size) > 0
             odds.append(hit / np.minimum(like * expected[days], 1))

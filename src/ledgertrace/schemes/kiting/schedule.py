@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.money import spell
-from ledgertrace.flows.calendar import calendars
+from ledgertrace.flows.calendar import next_period_end
 from ledgertrace.flows.codes import to_date
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.transfers import bank_lines
@@ -46,7 +46,6 @@ def schedule_of(ledger: Ledger, legs: Legs) -> Schedule:
     booked = pl.when(pl.col("book") == "journal").then("date")
     rows = _ends(ledger, legs, pl.col("amount").abs(), booked, "cleared", "bank_ids", "cheque")
     known = {UNSEEN: _Line()} | {at: _Line(*row) for at, row in rows.items()}
-    ends = [day for calendar in calendars(ledger)[:1] for day in calendar.dates]
     names = [ledger.account_names.get(stop, stop) for stop in legs.stops]
     days = np.where(legs.received == UNSEEN, legs.debited, legs.date)
     table = np.array([legs.source, legs.target, legs.amount, legs.paid, legs.received, days, legs.way])
@@ -58,7 +57,7 @@ def schedule_of(ledger: Ledger, legs: Legs) -> Schedule:
         details: dict[str, Figure] = {
             "Cheque": out.cheque,
             **dict(zip(_OUT + _IN, (out.booked, out.cleared, into.booked, into.cleared), strict=True)),
-            _PERIOD_END: next((end for end in ends if end >= day), None),
+            _PERIOD_END: next_period_end(ledger, day),
         }
         support = tuple(row for row in (other, *out.bank_ids, *into.bank_ids) if row != UNSEEN)
         steps.append(Step(role, day, amount, names[source], names[target], (own,), support, details=details))

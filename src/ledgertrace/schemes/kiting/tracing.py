@@ -8,14 +8,14 @@ import polars as pl
 from ledgertrace.evidence.coupling import WorkingDays
 from ledgertrace.flows.codes import enum_codes, integers
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.groups import group_numbers, sums_by
-from ledgertrace.matching.matcher import assign, candidates, sort_order
+from ledgertrace.matching.groups import Columns, group_numbers, stacked, sums_by
+from ledgertrace.matching.matcher import sort_order
 from ledgertrace.matching.ordinary import explained
 from ledgertrace.matching.ordinary.borrowing import BORROWING
 from ledgertrace.matching.ordinary.treasury import OUTSIDE_TRADE
 from ledgertrace.matching.transfers import bank_lines, describe, pair_legs, transfers, without
 from ledgertrace.models.arrays import Ints, Mask
-from ledgertrace.schemes.kiting.inferred import ROUTE, Inference, infer_cheques
+from ledgertrace.schemes.kiting.inferred import Inference, infer_cheques
 from ledgertrace.schemes.kiting.legs import INFERRED, OUTSIDE, TRACED, UNSEEN, Legs
 from ledgertrace.schemes.kiting.priors import PRIORS
 
@@ -28,8 +28,13 @@ _NO_EXCUSE = [BORROWING, "Loans made"]
 # A bound on the work in a large book. A kite that is booked as trade is sought among the largest lines.
 _LARGEST_LINES = 20_000
 
-# The names of the sources and of the targets, and then the other arrays of `Legs`.
-_LegArrays = tuple[pl.Series, pl.Series, list[Ints | Mask]]
+
+class _NamedLegs(NamedTuple):
+    """Legs whose stops are not yet numbered. `columns` holds the other arrays of `Legs`."""
+
+    sources: pl.Series
+    targets: pl.Series
+    columns: Columns
 
 
 class TracedLedger(NamedTuple):
@@ -51,25 +56,24 @@ def find_legs(ledger: Ledger, calendar: WorkingDays) -> tuple[Legs, Inference]:
     disguised = _disguised(ledger, loose)
     traced = pl.concat([traced.filter(pl.Series(~is_routine)), disguised])
     loose = without(loose, disguised).with_columns(date=pl.coalesce("cleared", "date"))
-    if (completed := _completed(ledger, traced, loose)).height:
-        traced, loose = pl.concat([traced, completed]), without(loose, completed)
     outside, is_outside = _outside(loose)
     inference = infer_cheques(loose.filter(pl.Series(~is_outside)), traced, calendar)
-    parts = [_part(traced, TRACED), outside]
+    parts = [_between_accounts(traced, TRACED), outside]
     if inference.pairs.height:
-        parts.append(_part(describe(ledger, inference.pairs), INFERRED))
-    names = pl.concat([part[0] for part in parts] + [part[1] for part in parts])
+        parts.append(_between_accounts(describe(ledger, inference.pairs), INFERRED))
+    names = pl.concat([part.sources for part in parts] + [part.targets for part in parts])
     stops = names.unique().sort()
     sources, targets = np.split(integers(stops.search_sorted(names)), 2)
-    arrays = (np.concatenate(columns) for columns in zip(*(part[2] for part in parts), strict=True))
-    legs = Legs(stops.to_list(), sources, targets, *arrays)
+    legs = Legs(stops.to_list(), sources, targets, **stacked(*(part.columns for part in parts)))
     return legs[sort_order(legs.date, legs.received, legs.paid)], inference
 
 
-def _part(moved: pl.DataFrame, way: int) -> _LegArrays:
-    numbers = [integers(moved[name]) for name in ("amount", "paid", "received", "date", "debited")]
-    marks = moved["float"].is_not_null().to_numpy(), np.full(len(moved), way)
-    return moved["source"].cast(pl.String), moved["target"].cast(pl.String), [*numbers, *marks]
+def _between_accounts(moved: pl.DataFrame, way: int) -> _NamedLegs:
+    columns: Columns = {
+        name: integers(moved[name]) for name in ("amount", "paid", "received", "date", "debited")
+    }
+    columns |= {"is_dated": moved["float"].is_not_null().to_numpy(), "way": np.full(len(moved), way)}
+    return _NamedLegs(moved["source"].cast(pl.String), moved["target"].cast(pl.String), columns)
 
 
 def _disguised(ledger: Ledger, loose: pl.DataFrame) -> pl.DataFrame:
@@ -82,42 +86,7 @@ def _disguised(ledger: Ledger, loose: pl.DataFrame) -> pl.DataFrame:
     return moved.filter(pl.col("float") > 0) if moved.height else moved
 
 
-def _completed(ledger: Ledger, traced: pl.DataFrame, loose: pl.DataFrame) -> pl.DataFrame:
-    """Add the pairs whose amounts were too common to trust, on routes whose float and sizes are now known."""
-    if not loose["contra_class"].has_nulls():
-        return traced.head(0)
-    routes = (
-        traced.filter(pl.col("float") > 0)
-        .group_by(ROUTE)
-        .agg(
-            pl.len(),
-            first=pl.min("date"),
-            last=pl.max("date"),
-            least=pl.quantile("amount", 0.1),
-            shortest=pl.min("float"),
-            longest=pl.max("float"),
-        )
-    )
-    if (routes := routes.filter(pl.col("len") >= PRIORS.fewest_laps)).is_empty():
-        return traced.head(0)
-    lines = loose.filter(pl.col("party").is_null(), pl.col("contra_class").is_null())
-    deposits = lines.filter(pl.col("amount") > 0).select("date", "amount", received="id", target="account")
-    cheques = lines.filter(pl.col("amount") < 0).select(
-        "date", -pl.col("amount"), paid="id", source="account"
-    )
-    reach = PRIORS.days_to_next[-1]
-    pairs = candidates(deposits, cheques, days=(1, reach))
-    pairs = pairs.hstack(deposits[pairs["left"]]).hstack(cheques[pairs["right"]].select("paid", "source"))
-    margin = pl.duration(days=2 * reach)
-    pairs = pairs.join(routes, on=ROUTE).filter(
-        pl.col("date").is_between(pl.col("first") - margin, pl.col("last") + margin),
-        2 * pl.col("amount") >= pl.col("least"),
-        pl.col("lag").is_between("shortest", "longest"),
-    )
-    return describe(ledger, assign(pairs.sort("lag", "left", "right")).select("paid", "received"))
-
-
-def _outside(loose: pl.DataFrame) -> tuple[_LegArrays, Mask]:
+def _outside(loose: pl.DataFrame) -> tuple[_NamedLegs, Mask]:
     """Take the dealings with any name, or else any ledger account, that pays in about as much as it gets.
 
     The second result marks them among the lines.
@@ -127,9 +96,11 @@ def _outside(loose: pl.DataFrame) -> tuple[_LegArrays, Mask]:
     amounts, days = integers(lines["amount"]), integers(lines["date"])
     parties, accounts = enum_codes(lines["party"]), enum_codes(lines["contra_account"])
     by_cheque = (accounts < 0) & lines["cheque"].is_not_null().to_numpy()
-    stands = ~_is_drawing(amounts, days, parties, group_numbers(parties, accounts, by_cheque))
-    by_party = _is_two_way(amounts, np.where(stands, parties, -1))
-    is_ledger_account = stands & ~by_party & (lines["contra_class"] != "cash").fill_null(False).to_numpy()
+    is_circling = ~_is_drawing(amounts, days, parties, group_numbers(parties, accounts, by_cheque))
+    by_party = _is_two_way(amounts, np.where(is_circling, parties, -1))
+    is_ledger_account = (
+        is_circling & ~by_party & (lines["contra_class"] != "cash").fill_null(False).to_numpy()
+    )
     chosen = by_party | _is_two_way(amounts, np.where(is_ledger_account, accounts, -1))
     lines = lines.with_columns(by_party=pl.Series(by_party))[np.flatnonzero(chosen)]
     own, party, account = (lines[name].cast(pl.String) for name in ("account", "party", "contra_account"))
@@ -139,20 +110,18 @@ def _outside(loose: pl.DataFrame) -> tuple[_LegArrays, Mask]:
     amounts, ids, days = (integers(lines[name]) for name in ("amount", "id", "date"))
     is_in, is_outside = amounts > 0, np.zeros(len(loose), np.bool_)
     is_outside[lines["at"].to_numpy()] = True
-    # The outsider banked the firm's cheque at least a day before it was paid.
-    arrays = [
-        np.abs(amounts),
-        np.where(is_in, UNSEEN, ids),
-        np.where(is_in, ids, UNSEEN),
-        days - ~is_in,
-        days,
-    ]
-    arrays += [np.zeros(len(ids), np.bool_), np.full(len(ids), OUTSIDE)]
-    return (
-        outsider.zip_with(pl.Series(is_in), own),
-        own.zip_with(pl.Series(is_in), outsider),
-        arrays,
-    ), is_outside
+    columns: Columns = {
+        "amount": np.abs(amounts),
+        "paid": np.where(is_in, UNSEEN, ids),
+        "received": np.where(is_in, ids, UNSEEN),
+        # The outsider banked the firm's cheque at least a day before it was paid.
+        "date": np.where(is_in, days, days - 1),
+        "debited": days,
+        "is_dated": np.zeros(len(ids), np.bool_),
+        "way": np.full(len(ids), OUTSIDE),
+    }
+    sources, targets = outsider.zip_with(pl.Series(is_in), own), own.zip_with(pl.Series(is_in), outsider)
+    return _NamedLegs(sources, targets, columns), is_outside
 
 
 def _is_two_way(amounts: Ints, keys: Ints) -> Mask:
