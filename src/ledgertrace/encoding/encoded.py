@@ -79,7 +79,7 @@ class Encoded(Sequences):
         )
         return made._keeping(
             times=day_numbers(steps["date"]).take(order).astype("M8[D]") if "date" in steps.columns else None,
-            ids=ids[order].astype(np.int64),
+            ids=ids[order].astype(np.int32),
             amounts=steps["amount"].to_numpy()[order],
             ledgers=(ledger,) * len(made),
             description=description,

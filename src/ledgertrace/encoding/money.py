@@ -46,7 +46,7 @@ def party_order(ledger: Ledger) -> Ints:
     made = transactions(ledger)
     party = enum_codes(made["party"])
     order = order_steps(party, day_numbers(made["date"]), made["id"].to_numpy(), ledger.engagement.seed)
-    return order[made["party"].null_count() :]
+    return order[made["party"].null_count() :].astype(np.int32)
 
 
 def encode_money(ledger: Ledger, states: str, by: str) -> Encoded:

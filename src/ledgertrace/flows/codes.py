@@ -46,12 +46,15 @@ def to_date(day: int | np.integer[Any]) -> date:
     return date(1970, 1, 1) + timedelta(int(day))
 
 
-def as_enums(*columns: pl.Series) -> list[pl.Series]:
+def as_enums(*columns: pl.Series) -> list[pl.Series | pl.Expr]:
     """Give categorical columns one enum type, which lists the names that they use in alphabetical order."""
     used = [distinct(column) for column in columns]
     names = pl.Enum(pl.concat(part.cast(pl.String) for part in used).unique().sort())
-    recoded = []
+    recoded: list[pl.Series | pl.Expr] = []
     for column, part in zip(columns, used, strict=True):
+        if part.is_empty():
+            recoded.append(pl.lit(None, names).alias(column.name))  # which takes no memory
+            continue
         physical = part.to_physical().to_numpy()
         lookup = pl.repeat(None, int(physical.max(initial=0)) + 1, dtype=pl.UInt32, eager=True)
         lookup = lookup.scatter(physical, np.arange(len(part), dtype=np.uint32))

@@ -105,6 +105,11 @@ class Ledger:
         parts = [part for part in parts if part.height] or parts
         return parts[0] if len(parts) == 1 else pl.concat(parts, how="diagonal_relaxed").sort("id")
 
+    def forget(self, built: Callable[["Ledger"], object]) -> None:
+        """Free the memory of a view that no later stage needs. It is built again if one does."""
+        with self._locks[built]:
+            self._views.pop(built, None)
+
     def memos(self, ids: pl.Series) -> pl.Series:
         """Fetch the memos of some movements."""
         found = self.movements["book", "row"][ids]
@@ -129,10 +134,10 @@ def view(build: Callable[[Ledger], T]) -> Callable[[Ledger], T]:
 
     @wraps(build)
     def cached(ledger: Ledger) -> T:
-        with ledger._locks[build]:
-            if build not in ledger._views:
-                ledger._views[build] = build(ledger)
-            built: T = ledger._views[build]
+        with ledger._locks[cached]:
+            if cached not in ledger._views:
+                ledger._views[cached] = build(ledger)
+            built: T = ledger._views[cached]
             return built
 
     return cached

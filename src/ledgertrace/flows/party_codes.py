@@ -26,7 +26,7 @@ _A_MONTH = 31  # days
 def without_codes(census: Census) -> Names:
     """Give the spellings such as `C1042 Alder Ltd` as their names, in a file that spells most parties so."""
     found = {}
-    for spelling in census.in_ledger.keys() - census.labels:
+    for spelling in filter(re.compile(r"\d{3}").search, census.in_ledger.keys() - census.labels):
         if parts := _BESIDE_ITS_CODE[0].fullmatch(spelling) or _BESIDE_ITS_CODE[1].fullmatch(spelling):
             found[spelling] = parts["code"].casefold(), parse(parts["name"])
     if len(found) < _A_HABIT:

@@ -49,6 +49,7 @@ def method_tables(ledgers: Sequence[Ledger], findings: Sequence[Finding] = ()) -
         for name, data, groups in books:
             label = ledger.label if len(books) == 1 else f"{ledger.label}: {name}"
             methods.append(_method(label, data.with_common_states(MOST_STATES), groups, queued))
+        ledger.forget(party_flows)
     return methods
 
 
