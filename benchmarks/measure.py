@@ -1,6 +1,7 @@
 """Time and peak memory of a command or a function, each in a fresh process. Needs Linux or macOS."""
 
 import json
+import os
 import pickle
 import subprocess
 import sys
@@ -13,12 +14,25 @@ from pathlib import Path
 from typing import Any
 
 # A child's peak memory starts from its parent's, so a small process of its own launches each command.
-LAUNCHER = """
-import json, resource, subprocess, sys, time
+# On Linux, the peak of any process that the command starts is added, though the two share their libraries.
+LAUNCHER = r"""
+import glob, json, re, resource, subprocess, sys, threading, time
 start = time.perf_counter()
-code = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
+command, helpers = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL), {}
+def watch():
+    while True:
+        time.sleep(0.1)
+        try:
+            for children in glob.glob(f"/proc/{command.pid}/task/{command.pid}/children"):
+                for pid in open(children).read().split():
+                    status = open(f"/proc/{pid}/status").read()
+                    helpers[pid] = 1024 * int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
+        except (OSError, IndexError):
+            pass
+threading.Thread(target=watch, daemon=True).start()
+code = command.wait()
 seconds, usage = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) + sum(helpers.values())
 print(json.dumps([seconds, usage.ru_utime + usage.ru_stime, peak]))
 sys.exit(code)
 """
@@ -29,7 +43,7 @@ MOST_REPEATS = 5
 
 @dataclass(frozen=True)
 class Measurement:
-    """Elapsed seconds, processor seconds over all threads, and the process's peak resident memory."""
+    """Elapsed seconds, processor seconds over all threads, and peak resident memory."""
 
     seconds: float
     cpu_seconds: float
@@ -44,7 +58,9 @@ class Measurement:
 def measure_command(arguments: Sequence[object]) -> Measurement:
     """Run a command from start to exit, discarding what it prints. Raises if it fails."""
     command = [sys.executable, "-S", "-c", LAUNCHER, *map(str, arguments)]
-    return Measurement(*json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout))
+    settings = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # an installed package is compiled only once
+    done = subprocess.run(command, stdout=subprocess.PIPE, check=True, env=settings)
+    return Measurement(*json.loads(done.stdout))
 
 
 def measure_call(prepare: Callable[..., Callable[[], Any]], *arguments: object) -> Measurement:
