@@ -20,9 +20,10 @@ from ledgertrace.schemes import registry
 from ledgertrace.schemes.cases import examine
 from ledgertrace.simulate import simulate
 from ledgertrace.simulate.demo import statements_of
-from tests.books import statement_files
+from tests.books import pdf_files, statement_files
 
 Work = Callable[[], object]
+ROWS_ON_A_PAGE = 20
 
 
 def simulated(kind: str, lines: int, folder: Path, **options: str) -> list[Path]:
@@ -47,6 +48,14 @@ def statement(writer: str, lines: int, folder: Path) -> list[Path]:
     rows = [(date(2025, 1, 1) + timedelta(n * 365 // lines), *movements[n % 365][1:]) for n in range(lines)]
     (folder / writer).write_text(getattr(statement_files, writer)(rows), encoding="utf-8")
     return [folder / writer]
+
+
+def pdf_statement(pages: int, folder: Path) -> list[Path]:
+    rows = pdf_files.rows_of(SEED, count=ROWS_ON_A_PAGE * pages)
+    (folder / "statement.pdf").write_bytes(
+        pdf_files.pdf(pdf_files.two_columns(rows, 10**7, size=ROWS_ON_A_PAGE))
+    )
+    return [folder / "statement.pdf"]
 
 
 def reshaped(kind: str, change: str, lines: int, folder: Path) -> list[Path]:
@@ -127,6 +136,7 @@ CASES = [
             "BAI2": "bai2",
         }.items()
     ),
+    ("Read a PDF statement (pages, not rows)", 30, pdf_statement, time_call(reading)),
     ("Unify a journal", 50_000, JOURNAL, time_call(unifying)),
     ("Reconcile a journal", 50_000, with_statements, time_call(reconciling)),
     *(
