@@ -14,7 +14,7 @@ NAMES = {
     "Bank:Savings; Business Bank Account; Cash in Bank - Payroll; Banque Populaire; Kasse; Bankinnskudd; "
     "Företagskonto; Bancos c/c; Wells Fargo Operating; Sweep Account; Cash - Tax Account; Sparkasse; "
     "HSBC Current A/c; Tax Savings Account; Checking - Holdings; Barclays; Cash Clearing; "
-    "Client Trust Account; Receipts Not Yet Banked",
+    "Client Trust Account; Receipts Not Yet Banked; Danske Current 5215",
     "receivable": "Accounts Receivable (A/R); Trade Debtors; Debtors Control Account; "
     "Sales Ledger Control; Clients; Forderungen aus Lieferungen und Leistungen; Kundfordringar; "
     "Debiteuren; Crediti verso clienti; Customers; AccountsReceivable; Trade and other receivables",
@@ -38,7 +38,8 @@ NAMES = {
     "I/C Receivable; Group Receivables; Promissory Notes",
     "debt": "Line of Credit; Loans Payable; Bank Loan; Due to Affiliate; Mastercard; Bank Overdraft; "
     "Emprunts; Intercompany Payable; Long-Term Debt; Credit Card Payable; Loan - First National Bank; "
-    "Equipment Financing; Bank Debt; Interest-bearing Borrowings; Gjeld til konsern",
+    "Equipment Financing; Bank Debt; Interest-bearing Borrowings; Gjeld til konsern; "
+    "Floor Plan Payable",
     "accrual": "Accrued Revenue; Allowance for Bad Debts; Prepaid Insurance; Deferred Income; Accruals; "
     "Bad debt provision; Accrued Payroll; Rückstellungen; Charges constatées d'avance; Accrued Bank Fees; "
     "Provision for Sales Returns; Revenue Earned Not Billed",
@@ -212,3 +213,26 @@ def test_revenue_by_name_that_is_only_ever_paid_out_is_a_cost():
     ]
     found = classes(journal(entries))
     assert (found["Income protection"], found["Sales refunds"]) == ("expense", "revenue")
+
+
+def test_a_name_for_another_asset_is_no_receivable_whatever_its_number():
+    entries = [*trading("1010", "1200", "2000", "4000", "6100"), (5, "1145", "2000", 70, None)]
+    entries += [(5, "1190", "1010", 70, None), (5, "1300", "2000", 70, None)]
+    names = {"1145": "Equipment", "1190": "Chase Projects", "1300": "Vehicles"}
+    found = classes(with_names(journal(entries), names))
+    assert [found[number] for number in names] == ["other-asset", "cash", "inventory"]
+
+
+def test_stock_that_is_numbered_as_a_cost_and_never_used_up_is_purchases():
+    entries = trading("1010", "1200", "2000", "4000", "6100")
+    entries += [(day, account, "2000", 70, None) for day in range(20) for account in ("5010", "5020", "1300")]
+    entries += [(30, "6100", "5020", 900, None)]
+    found = classes(with_names(journal(entries), dict.fromkeys(("5010", "5020", "1300"), "Shop Stock")))
+    assert [found[number] for number in ("5010", "5020", "1300")] == ["expense", "inventory", "inventory"]
+
+
+def test_an_expense_that_is_mostly_credited_stays_one_unless_it_is_recharged():
+    entries = trading("1010", "1200", "2000", "4000", "6100")
+    entries += [(day, "2100", account, 70, None) for day in range(5) for account in ("6200", "6300")]
+    found = classes(with_names(journal(entries), {"6200": "Warranty Expense", "6300": "Recharged Expenses"}))
+    assert (found["6200"], found["6300"]) == ("expense", "revenue")

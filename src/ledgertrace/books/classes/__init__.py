@@ -69,7 +69,7 @@ def classify(
     for name, kind in infer_classes(journal, accounts, known, flows).items():
         if name not in loose or (kind in _ASSETS and kind is not guesses[name][0]):
             guesses[name] = (kind, "its postings")
-    guesses |= _correct_contradicted(accounts, rules, guesses, flows)
+    guesses |= _correct_contradicted(accounts, rules, guesses, flows, chart)
 
     classed = []
     for account in accounts:
@@ -100,10 +100,15 @@ def _from_labels(account: Activity, rule: Rule | None, chart: Chart | None) -> _
 
 
 def _correct_contradicted(
-    accounts: list[Activity], rules: list[Rule | None], guesses: Mapping[str, _Guess], flows: Flows
+    accounts: list[Activity],
+    rules: list[Rule | None],
+    guesses: Mapping[str, _Guess],
+    flows: Flows,
+    chart: Chart | None,
 ) -> dict[str, _Guess]:
     """Correct the classes that a name or a number suggests and that the balance or the postings rule out."""
     paid: Counter[str] = Counter()
+    used_up = {credit for debit, credit in flows if guesses.get(debit, (None,))[0] is Class.EXPENSE}
     for (debit, credit), entries in flows.items():
         paid[debit] += entries * (guesses.get(credit, (None,))[0] in (Class.CASH, Class.PAYABLE))
     found = {}
@@ -114,9 +119,15 @@ def _correct_contradicted(
         is_repaid = kind is Class.EXPENSE and guesses[name][1] == "its postings"
         if (kind is Class.LOAN_ASSET or is_repaid) and (account.closing or 0) < 0:
             found[name] = (Class.DEBT, "its credit balance")
-        elif kind is Class.REVENUE and guesses[name][1] == "its name" and not (rule and rule.is_contra):
+        elif rule and kind and guesses[name][1] == "its name":
             is_spent = account.one_sided and paid[name] >= max(LEAST_ENTRIES, account.lines / 2)
-            found |= {name: (Class.EXPENSE, "its postings")} if is_spent else {}
+            # "Raw Materials" may be the stock, or what was bought.
+            may_be_purchases = not rule.is_decisive or (
+                chart and chart.classify(account.number) is Class.EXPENSE
+            )
+            is_purchases = kind is Class.INVENTORY and may_be_purchases and name not in used_up
+            if is_spent and (is_purchases or (kind is Class.REVENUE and not rule.is_contra)):
+                found[name] = (Class.EXPENSE, "its postings")
     return found
 
 
@@ -124,6 +135,9 @@ def _number_wins(chart: Chart, numbered: Class, rule: Rule) -> bool:
     """Names beat numbers, unless the name is only a topic or a standard chart rules it out."""
     in_income_statement = rule.account_class in _INCOME_STATEMENT
     if not rule.is_decisive:
+        # Firms order their assets freely, and nobody calls the trade debtors "Equipment".
+        if numbered is Class.RECEIVABLE and rule.account_class in _ASSETS and not chart.standard:
+            return False
         return (
             not (in_income_statement and numbered in _INCOME_STATEMENT)
             or chart.standard

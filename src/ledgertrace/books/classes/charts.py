@@ -47,7 +47,7 @@ CHARTS = [
     _chart("common US", cash="10", receivable="11 12", inventory="13", other_asset="1", payable="20",
            accrual="21", other_liability="2", debt="25 26 27", equity="3", revenue="4", expense="5 6 7"),
     _chart("French PCG", standard=True, equity="1", accrual="15 29 39 408 418 428 438 448 468 48 49 518",
-           debt="16 17 519", other_asset="2 409 46 47 5", loan_asset="267 274 45", inventory="3",
+           debt="16 17 455 519", other_asset="2 409 46 47 5", loan_asset="267 274 45", inventory="3",
            payable="40", receivable="41", other_liability="419 42 43 457", tax="44", cash="51 53 54",
            expense="6", payroll="64", revenue="7"),
     _chart("Sage UK", 4, other_asset="0 1", inventory="10", receivable="1100 1101", accrual="1103 2109",
@@ -140,12 +140,16 @@ def gain_if_reversed(accounts: list[Activity], flows: Flows) -> float:
 
 def _fit(chart: Chart, accounts: list[Activity], known: Mapping[str, Class], flows: Flows) -> float:
     """Average the shares of each kind of evidence that the chart explains."""
+    # Customers' and suppliers' own accounts may be numbered apart from the chart.
+    personal = {a.account: a.stated for a in accounts if a.stated in (Class.RECEIVABLE, Class.PAYABLE)}
     placed = {account.account: chart.classify(account.number) for account in accounts}
+    apart = {name: kind for name, kind in personal.items() if placed[name] is not kind}
+    placed |= apart
     # Weighing by the root of the lines keeps thousands of customers' own accounts from deciding alone.
     named = [
         (_class_similarity(placed[a.account], known[a.account]), a.lines**0.5)
         for a in accounts
-        if a.account in known
+        if a.account in known and a.account not in apart
     ]
     sides = [
         (float(placed[a.account] in ((Class.REVENUE,) if a.leans_to_credit else _COSTS)), a.lines**0.5)

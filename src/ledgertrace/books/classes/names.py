@@ -95,6 +95,7 @@ RULES = [
          "(frais|services) bancaires?, (spese|gastos|comisiones|despesas) bancari*, variations? ~ stocks?, "
          "dotations?", Class.EXPENSE),
     Rule("accumulated ~ (dep*|amort*), accum* dep*, acc dep*, original cost, at cost, "
+         "wertberichtigung* ~ (*anlage*|maschinen|gebaude), "
          "^other (receivables?|debtors), ^(other|sundry) (current )?assets?$, leasehold improvements, "
          "(transfers?|funds) in transit, virements? internes?, geldtransit, kruisposten, suspense, "
          "compte d attente", Class.OTHER_ASSET),
@@ -139,7 +140,8 @@ RULES = [
     Rule(f"{_TAX}, (dept|department) of revenue, board of equalization, hmrc, irs, p a y e, fica", Class.TAX),
     Rule(f"{_PAY} ~ {_OWED}, (interest|dividends?) payable, customer (deposits?|advances?), gift cards?, "
          "deposits? (from|received|held), remunerations? dues?, skyldig*, other (current )?liabilit*, "
-         "^other (payables?|creditors), net wages$, unpaid expense claims",
+         "^other (payables?|creditors), net wages$, unpaid expense claims, "
+         "associes ~ dividendes, dividendes a payer",
          Class.OTHER_LIABILITY),
     Rule("interest receivable, deposits paid, (security|rent|rental|supplier|vendor|utility) deposits?, "
          "(supplier|vendor) advances?, advances? to (supplier|vendor)*", Class.OTHER_ASSET),
@@ -161,10 +163,14 @@ RULES = [
          "lines? of credit, credit (line|facility|cards?), revolv*, overdraft, mortgages?, borrowings?, "
          "(term|senior|subordinated|bank) debt, ^debts?( payable)?$, ^loc$, ^n p$, mca, financing, lenders?, "
          "(invoice|asset) finance, finance leases?, (capital|loan|bank|factoring) facilit*, "
+         "floor ?plan( (payables?|notes?|line|liabilit*))?$, "
          "hire purchase, lease (liabilit*|obligations?|payable), "
          "debentures?, bonds payable, merchant (cash )?advances?, master ?card, visa, amex, "
          "american express, emprunts?, verbindlichkeiten ~ kreditinstitut*, kassekredit*, checkkredit, "
          "gjeld til kreditt*, mutui", Class.DEBT),
+    Rule("(reimburs*|recharg*|rebill*|billable|billed|recover*|client|customer) ~ expenses?",
+         Class.EXPENSE, Class.REVENUE, is_decisive=False),
+    Rule("expenses?$", Class.EXPENSE, is_decisive=False),
     Rule("expenses?, exp, costs?, *kosten, *kostnad*, *omkostning*, gastos?, costi, spese, custos?, frais, "
          "discounts?, (stock|inventory) purchases", Class.EXPENSE, Class.REVENUE, is_decisive=False),
     Rule(f"rec(ei|ie)vables?, (accounts|accts?) rec, debtors?, a r, ar, sales ledger, "
@@ -208,7 +214,7 @@ RULES = [
          "*contractors?, electricity, entertain*, training, cleaning, gains?, loss*, hire, miscellaneous, "
          "loyers?, honoraires, *miete*, huur, leie, hyra", Class.EXPENSE, Class.REVENUE, is_decisive=False),
     Rule("barclays, hsbc, lloyds, natwest, santander, chase, wells fargo, citi, pnc, paypal, stripe, "
-         "(usd|eur|gbp) account", Class.CASH, is_decisive=False),
+         "(usd|eur|gbp) account, current$", Class.CASH, is_decisive=False),
     Rule("depreciation, amorti*, abschreibung*", Class.EXPENSE, Class.OTHER_ASSET, is_decisive=False),
     Rule("equipment, machinery, furniture, fixtures, buildings?, land, vehicles?, trucks?, goodwill, "
          "freehold, improvements, investments?, assets?, immobilis*, materiel, maschinen, inventar",
