@@ -18,6 +18,7 @@ from ledgertrace.books.completeness.records import check_records
 from ledgertrace.books.completeness.running_balance import check_across_files
 from ledgertrace.books.decisions import check_file_names, record_decisions
 from ledgertrace.books.engagement import Engagement
+from ledgertrace.books.memo_parties import with_memo_parties
 from ledgertrace.books.read import name_inputs, read_inputs
 from ledgertrace.books.source import Check, Reading, Source
 from ledgertrace.books.totals import with_company, with_currency, with_totals
@@ -69,6 +70,8 @@ def load(inputs: Sequence[Path | pl.DataFrame], engagement: Engagement, *, stric
     merged |= {kind: _with_classes(merged[kind], accounts, name_them=listed is not None) for kind in ledgers}
 
     sources = [reading.source for reading in readings]
+    if Kind.JOURNAL in merged:
+        merged[Kind.JOURNAL] = with_memo_parties(merged[Kind.JOURNAL], sources, engagement)
     books = [book for kind, records in merged.items() for book in _by_currency(kind, records)]
     return Population(
         sources=sources,

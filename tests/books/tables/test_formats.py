@@ -1,8 +1,10 @@
 """Generated books read back the same in each vendor's layout. Damaged copies lose no row unseen."""
 
+import csv
 import json
 import random
 from decimal import Decimal
+from itertools import cycle
 
 import pytest
 
@@ -21,7 +23,17 @@ from tests.books.tables.books import (
     read,
     save,
 )
-from tests.books.tables.layouts import FEC, WRITERS, aicpa, entries, quickbooks_online
+from tests.books.tables.layouts import (
+    FEC,
+    WRITERS,
+    acdoca,
+    aicpa,
+    business_central,
+    entries,
+    fec,
+    quickbooks_online,
+    sage,
+)
 
 
 @pytest.mark.parametrize("writer", WRITERS)
@@ -163,3 +175,70 @@ def test_real_exports_match_their_totals(shared):
         assert (reading.source.kind, reading.source.records) == (known["kind"], known["records"])
         assert amounts.clip(0).sum() == Decimal(known["debits"]) * 10_000
         assert -amounts.clip(None, 0).sum() == Decimal(known.get("credits", known["debits"])) * 10_000
+
+
+def with_column(text, header, cells):
+    """Add a column to a table whose header is its first line."""
+    separator = max(",;|\t", key=text.partition("\n")[0].count)
+    rows = zip(csv.reader(text.splitlines(), delimiter=separator), cycle([header, *cells]))
+    return delimited([[*row, cell] for row, cell in rows], separator)
+
+
+@pytest.mark.parametrize(
+    ("writer", "header", "role"),
+    [
+        (acdoca, "NAME1", "party"),
+        (acdoca, "Customer Name", "party"),
+        (acdoca, "CHECT", "cheque"),
+        (acdoca, "Posted By", "user"),
+        (sage, "Customer Name", "party"),
+        (fec, "Utilisateur", "user"),
+        (aicpa, "Vendor Name", "party"),
+        (business_central, "Cheque No", "cheque"),
+    ],
+)
+def test_a_column_that_was_joined_to_a_vendors_fields_is_read(tmp_path, writer, header, role):
+    lines = [line | {"party": f"K{books.NAMES.index(line['party'])}"} for line in books.journal()]
+    lines = [line | {role: f"Added {line['party']}"} if role != "party" else line for line in lines]
+    cells = [f"Added {line['party']}" for line in lines]
+    reading = read(tmp_path, with_column(writer(lines), header, cells * 3))
+    assert reading.source.format == WRITERS[writer][0]
+    assert_same(reading, [line | {role: cell} for line, cell in zip(lines, cells, strict=True)], role)
+
+
+@pytest.mark.parametrize("columns", [{}, {"party": "KUNNR", "vendor": "LIFNR"}])
+def test_a_sap_customer_and_vendor_with_one_number_stay_apart(tmp_path, columns):
+    text = (
+        "RBUKRS,BELNR,BUDAT,RACCT,HSL,KUNNR,LIFNR\nA,1,20240131,1200,5.00,77,\nA,1,20240131,2000,-5.00,,77\n"
+    )
+    records = read(tmp_path, text, columns=columns).records.sort("line")
+    assert records.select("party", "party_code").rows() == [("77", "77"), ("77 (vendor)", "77 (vendor)")]
+
+
+def test_sage_names_nobody_by_a_nominal_code(tmp_path):
+    rows = [["TRAN_NUMBER", "TYPE", "DATE", "ACCOUNT_REF", "NOMINAL_CODE", "AMOUNT"]]
+    for number, (kind, reference) in enumerate([("BP", "1200"), ("BP", "ALDER"), ("SI", "1001")]):
+        rows += [[number, kind, "31/01/2024", reference, *line] for line in (("7100", 5), ("1200", -5))]
+    assert read(tmp_path, rows).records.sort("line")["party"].to_list()[::2] == [None, "ALDER", "1001"]
+
+
+def test_datev_personal_accounts_are_classed_beside_any_chart(tmp_path):
+    rows = [["Umsatz", "S/H", "Konto", "Gegenkonto", "Datum", "Name"]]
+    for n in range(12):
+        sale, bill = (str(first + n) for first in (10001, 70001))
+        pairs = [(sale, "4000"), ("1010", sale), ("6100", bill), (bill, "1010")]
+        rows += [
+            [f"{n + 5},00", "S", *pair, f"{n + 13}.01.2024", f"Firma {max(pair, key=len)}"] for pair in pairs
+        ]
+    population = load([save(tmp_path, delimited(rows, ";"))], Engagement())
+    classes = {account.account: account.account_class for account in population.accounts}
+    expected = {
+        "10003": "receivable",
+        "70003": "payable",
+        "1010": "cash",
+        "4000": "revenue",
+        "6100": "expense",
+    }
+    assert {account: classes[account] for account in expected} == expected
+    customer = population.books[0].records.filter(account="10003")
+    assert set(customer.select("party", "party_code").rows()) == {("Firma 10003", "10003")}

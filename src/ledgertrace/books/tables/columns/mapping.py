@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ledgertrace.books.tables.columns.money import choose_money
-from ledgertrace.books.tables.columns.roles import assign_roles
+from ledgertrace.books.tables.columns.roles import assign_further_roles, assign_roles
 from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.refusals import quote, setting
 from ledgertrace.books.tables.specification import Specification
@@ -16,7 +16,8 @@ def map_columns(
 ) -> dict[str, str]:
     """Map roles to headers: as the auditor says, then as a vendor names them, then by guessing.
 
-    `known` gives a role's headers with bars between them, best first.
+    `known` gives a role's headers with bars between them, best first. Without `guess`, only names and
+    references are guessed.
     """
     known = known or {}
     chosen = {}
@@ -36,8 +37,7 @@ def map_columns(
         found = table.find(*names.split("|")) if names else ""
         if found is not None and (not found or found not in chosen.values()):
             chosen.setdefault(role, found)
-    if guess:
-        chosen = assign_roles(table, specification, chosen)
+    chosen = (assign_roles if guess else assign_further_roles)(table, specification, chosen)
     order = list(table.columns)
     named = ((role, header) for role, header in chosen.items() if header)
     return dict(sorted(named, key=lambda item: order.index(item[1])))

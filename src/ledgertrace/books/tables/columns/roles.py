@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 
 from ledgertrace.books.book import Kind
-from ledgertrace.books.tables.specification import HeaderRule, Specification
+from ledgertrace.books.descriptions import ENDS_IN_LEGAL_FORM
+from ledgertrace.books.tables.specification import OTHER_CONCEPT_COST, HeaderRule, Specification
 from ledgertrace.books.tables.table import LEAST_SHARE, SAMPLE_CELLS, Column, Table
 from ledgertrace.books.tables.type_words import DIRECTIONS, RECEIVABLE_TYPES, SIDES, meaning
 from ledgertrace.books.tables.words import parse
@@ -16,9 +17,10 @@ MOST_OWN_ENTITIES = 4
 # Whatever its header, a column names parties if this share of its cells end in a legal form.
 LEAST_FIRMS_SHARE = 0.3
 _OPEN_ITEMS = (Kind.RECEIVABLES, Kind.PAYABLES)
+_DESCRIPTIVE = ("party", "vendor", "account_name", "memo", "reference", "cheque", "user")
 _GUID = re.compile(r"(?i)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}")
 _STATUS = re.compile(r"(?i)(umsatz )?(posted|booked|completed|pending|gebucht|vorgemerkt)")
-_FIRM = re.compile(r"(?i)\S (llc|llp|ltd|limited|inc|corp|co|plc|gmbh|ag|sarl|sas|s\.?a|b\.?v|srl|ab)\.?$")
+_FIRM = re.compile(ENDS_IN_LEGAL_FORM)
 
 
 def assign_roles(table: Table, specification: Specification, fixed: Mapping[str, str]) -> dict[str, str]:
@@ -26,6 +28,21 @@ def assign_roles(table: Table, specification: Specification, fixed: Mapping[str,
     chosen = dict(fixed)
     for *_, role, header in sorted(_matches(table, specification)):
         if role not in chosen and header not in chosen.values():
+            chosen[role] = header
+    return chosen
+
+
+def assign_further_roles(
+    table: Table, specification: Specification, fixed: Mapping[str, str]
+) -> dict[str, str]:
+    """Add the names and references that a client has joined to a vendor's fields.
+
+    A vendor's table may have hundreds of fields, so only filled columns with plain headers count.
+    """
+    chosen = dict(fixed)
+    for _, cost, *_, role, header in sorted(_matches(table, specification)):
+        is_free = role not in chosen and header not in chosen.values()
+        if is_free and role in _DESCRIPTIVE and cost < OTHER_CONCEPT_COST:
             chosen[role] = header
     return chosen
 

@@ -5,7 +5,7 @@ from datetime import date
 
 import polars as pl
 
-from ledgertrace.books.book import NAME
+from ledgertrace.books.book import ACCOUNT_CLASS, NAME, AccountClass
 from ledgertrace.books.tables.columns.accounts import amounts_cancel
 from ledgertrace.books.tables.columns.mapping import map_columns
 from ledgertrace.books.tables.dates import DAY_FIRST, possible_dates
@@ -33,6 +33,7 @@ _COLUMNS = {
 _YEAR_START, _ACCOUNT_DIGITS, _CURRENCY = 12, 13, 21
 _SIDES = ("debit_account", "credit_account")
 USUAL_DIGITS = 4
+_FIRST_SUPPLIER = "7"  # whatever the chart, customers' own accounts start with 1 to 6
 
 
 def recognise(table: Table) -> Plan | None:
@@ -76,9 +77,18 @@ def _arrange(rows: Rows, _others: Sequence[Rows]) -> Rows:
         rows.refuse(
             is_unread, "day", "is not a day and a month", "Correct the cell or export the file again."
         )
-    personal = rf"^\d{{{int(preamble[_ACCOUNT_DIGITS] if preamble else USUAL_DIGITS) + 1},}}$"
-    party = pl.coalesce(pl.when(rows.matches(side, personal)).then(side) for side in _SIDES)
-    return rows.with_columns(party=party, party_code=party)
+    accounts = {account for side in _SIDES for account in rows.values(side) if account.isdecimal()}
+    digits = (
+        int(preamble[_ACCOUNT_DIGITS]) if preamble else max(USUAL_DIGITS, min(map(len, accounts), default=0))
+    )
+    personal = {
+        account: str(AccountClass.RECEIVABLE if account < _FIRST_SUPPLIER else AccountClass.PAYABLE)
+        for account in accounts
+        if len(account) > digits
+    }
+    classes = {f"{side} class": rows.look_up(side, personal, ACCOUNT_CLASS) for side in _SIDES}
+    code = pl.coalesce(pl.when(classes[f"{side} class"].is_not_null()).then(side) for side in _SIDES)
+    return rows.with_columns(party_code=code, **classes)
 
 
 def _day_in_fiscal_year(day: str, start: date) -> date | None:
@@ -106,13 +116,13 @@ def _finish(rows: Rows) -> Rows:
     if not rows.has("discount"):
         return rows
     # A discount clears the party's account beside the payment. The batch does not name its other account.
-    is_customer = pl.col("party").cast(pl.String) < "7"
+    is_customer = pl.col("party_code").cast(pl.String) < _FIRST_SUPPLIER
     other = (
         pl.when(is_customer).then(pl.lit("Gewährte Skonti", NAME)).otherwise(pl.lit("Erhaltene Skonti", NAME))
     )
-    discounts = rows.frame.filter(pl.col("discount") != 0, pl.col("party").is_not_null()).with_columns(
+    discounts = rows.frame.filter(pl.col("discount") != 0, pl.col("party_code").is_not_null()).with_columns(
         *(
-            pl.when(pl.col(side) == pl.col("party")).then(side).otherwise(other).alias(side)
+            pl.when(pl.col(side) == pl.col("party_code")).then(side).otherwise(other).alias(side)
             for side in _SIDES
         ),
         amount="discount",

@@ -19,6 +19,7 @@ _COLUMNS = {
     "party": "Description",
     "memo": "Memo",
     "account": "Full Account Name",
+    "account_name": "",  # only the last part of the full name
     "amount": "Value Num.|Amount Num.",
     "currency": "Commodity/Currency",
 }

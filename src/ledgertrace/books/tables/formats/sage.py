@@ -16,17 +16,16 @@ _COLUMNS = {
     "date": "DATE",
     "account": "NOMINAL_CODE",
     "account_name": "NOMINAL_NAME|NAME",
-    "party": "ACCOUNT_REF",
+    "party_code": "ACCOUNT_REF",
     "amount": "AMOUNT|NET_AMOUNT",
     "reference": "INV_REF",
     "memo": "DETAILS",
     "user": "USER_NAME",
     "currency": "",
-    "party_code": "",
     "type": "TYPE",
     "deleted": "DELETED_FLAG",
 }
-# In bank, cash, card and journal transactions, ACCOUNT_REF is a nominal code and not a customer or supplier.
+# In bank, cash, card and journal transactions, Sage puts a nominal code in ACCOUNT_REF.
 _TYPES_WITHOUT_PARTY = ["BP", "BR", "CP", "CR", "VP", "VR", "JD", "JC"]
 
 
@@ -39,8 +38,9 @@ def recognise(table: Table) -> Plan | None:
 
 def _arrange(rows: Rows, _others: Sequence[Rows]) -> Rows:
     rows = rows.leaving_out(rows.any_matches(["deleted"], "^(-?1|true)$"), "deleted in Sage")
-    if not rows.has("type", "party"):
+    roles = rows.present("party_code", "party")
+    if not roles or not rows.has("type", "account"):
         return rows
-    return rows.with_columns(
-        party=pl.when(~pl.col("type").is_in(_TYPES_WITHOUT_PARTY).fill_null(False)).then("party")
-    )
+    is_nominal = rows.matches(roles[0], r"^\d+$") | pl.col(roles[0]).is_in(rows.values("account"))
+    is_nobody = (pl.col("type").is_in(_TYPES_WITHOUT_PARTY) & is_nominal).fill_null(False)
+    return rows.with_columns(**{role: pl.when(~is_nobody).then(role) for role in roles})

@@ -32,8 +32,11 @@ _LINE = {
     "account_name": "TXT50|TXT20",
     "amount": "DMBTR|HSL",
     "side": "SHKZG|DRCRK",
-    "party": "KUNNR",
-    "vendor": "LIFNR",
+    "party_code": "KUNNR",
+    "vendor_code": "LIFNR",
+    "party": "NAME1|KNA1-NAME1",
+    "vendor": "LFA1-NAME1",
+    "cheque": "CHECT",
     "memo": "SGTXT",
     "matching": "AUGBL",
     "subledger": "KOART",
@@ -88,10 +91,7 @@ def _arrange_lines(rows: Rows, others: Sequence[Rows]) -> Rows:
     rows = _in_whole_units(_leave_out_unposted(rows)).with_columns(
         entry=pl.col("entry").str.strip_suffix(".0")
     )
-    if rows.has("party", "vendor"):  # customers and vendors are numbered apart
-        shared = set(rows.values("party")) & set(rows.values("vendor"))
-        rows = rows.respelled("vendor", lambda number: f"{number} (vendor)" if number in shared else number)
-    rows = rows.with_columns(party_code=rows.first_filled("party", "vendor").cast(NAME))
+    rows = _number_parties(rows)
     if rows.has("ledger") and LEADING_LEDGER in rows.values("ledger"):
         rows = rows.leaving_out(
             pl.col("ledger") != LEADING_LEDGER, "repeats the leading ledger in a parallel one"
@@ -103,6 +103,16 @@ def _arrange_lines(rows: Rows, others: Sequence[Rows]) -> Rows:
     )
     # Down payments and guarantees are posted through a subledger too, but to other accounts.
     return rows.with_columns(account_class=pl.when(rows.first_filled("special").is_null()).then(classes))
+
+
+def _number_parties(rows: Rows) -> Rows:
+    """Keep apart a customer and a vendor with one number, whichever roles the settings give their fields."""
+    roles = {header.upper(): role for role, header in rows.layout.columns.items()}
+    customer, vendor = roles.get("KUNNR", "party_code"), roles.get("LIFNR", "vendor_code")
+    if rows.has(customer, vendor):
+        shared = set(rows.values(customer)) & set(rows.values(vendor))
+        rows = rows.respelled(vendor, lambda number: f"{number} (vendor)" if number in shared else number)
+    return rows.with_columns(party_code=rows.first_filled("party_code", customer, vendor).cast(NAME))
 
 
 def _leave_out_unposted(rows: Rows) -> Rows:

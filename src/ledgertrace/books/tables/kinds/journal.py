@@ -178,10 +178,15 @@ def _sign_lines(rows: Rows) -> Rows:
     if not rows.has("debit_account", "credit_account"):
         return rows
     both = rows.frame.with_columns(run=pl.struct("sheet", "line").rank("dense"))
-    sides = (("debit", 1), ("credit", -1))
-    return rows.with_frame(
-        pl.concat(both.with_columns(account=f"{side}_account", amount=AMOUNT * sign) for side, sign in sides)
+    lines = (
+        both.with_columns(
+            *(pl.col(stated).alias("account_class") for stated in rows.present(f"{side} class")),
+            account=side,
+            amount=AMOUNT * sign,
+        )
+        for side, sign in (("debit_account", 1), ("credit_account", -1))
     )
+    return rows.with_frame(pl.concat(lines))
 
 
 def _name_lines(rows: Rows) -> Rows:
