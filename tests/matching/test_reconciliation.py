@@ -9,6 +9,7 @@ from ledgertrace.books.money import UNIT
 from ledgertrace.errors import InputError
 from ledgertrace.matching.cash import cash
 from ledgertrace.matching.reconciliation import links, payers, reconciliations, roll_forward
+from ledgertrace.workpaper.parts.cash import CashAccount
 from tests.flows.made import book, day, entry, journal, ledger, lines, paid, statement
 
 # Ordinary lines at both ends, so that neither edge of the period explains what lies between.
@@ -219,3 +220,39 @@ def test_accounts_roll_forward_to_a_trial_balance_struck_before_or_after_the_clo
         570,
         -5,
     )
+
+
+def without_february(amounts, *, at_bank, has_balances=True):
+    """Book some amounts in February, whose statement had the lines `at_bank` and is not supplied."""
+    moves = [*FRAME, *((40 + n, amount) for n, amount in enumerate(at_bank))]
+    shown = sorted((paid(*move) for move in moves), key=lambda line: line["date"])
+    balances = accumulate(line["amount"] for line in shown)
+    shown = [x | {"balance": left} if has_balances else x for x, left in zip(shown, balances, strict=True)]
+    booked = [*FRAME, (10, 7.0), *((40 + n, amount) for n, amount in enumerate(amounts))]
+    entries = [lines(when, {"Bank": amount, "Sales": -amount}) for when, amount in booked]
+    (account,) = reconciliations(
+        ledger(journal(entries), statement([x for x in shown if x["date"].month != 2]))
+    )
+    return account
+
+
+@pytest.mark.parametrize("has_balances", [True, False])
+def test_a_month_with_no_statement_is_not_covered_and_its_lines_are_not_listed(has_balances):
+    account = without_february(SALES, at_bank=SALES, has_balances=has_balances)
+    assert (account.not_covered, account.untested) == ([(day(32), day(59))], len(SALES))
+    assert account.unmatched["amount"].to_list() == [7 * UNIT]
+    assert account.months["difference"].to_list() == [0 if has_balances else None] * 2
+    shown = CashAccount(account)
+    assert not shown.agrees
+    assert shown.verdict.startswith("No statement covers")
+
+
+def test_the_balances_around_a_missing_month_prove_its_total():
+    account = without_february(SALES, at_bank=[*SALES, -50])
+    assert account.months["difference"].to_list() == [0, -50 * UNIT]
+
+
+@pytest.mark.parametrize(("amounts", "has_balances"), [(SALES, True), (SALES[:2], False)])
+def test_entries_in_a_month_when_the_bank_stood_still_are_unmatched(amounts, has_balances):
+    account = without_february(amounts, at_bank=[], has_balances=has_balances)
+    assert (account.not_covered, account.unmatched.height) == ([], len(amounts) + 1)

@@ -1,9 +1,11 @@
 """The items that were not tied, and whether the edge of the period explains each."""
 
+from collections.abc import Sequence
 from datetime import date, timedelta
 
 import polars as pl
 
+from ledgertrace.matching.reconciliation.missing_months import MissingMonths
 from ledgertrace.matching.reconciliation.pool import last_number
 
 _IN_TRANSIT = 4  # days that a deposit or transfer may take over a long weekend
@@ -21,12 +23,17 @@ def lags(lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def open_items(
-    lines: pl.DataFrame, period: tuple[date, date], booked: tuple[date, date], shown: tuple[date, date]
+    lines: pl.DataFrame,
+    period: tuple[date, date],
+    booked: tuple[date, date],
+    shown: tuple[date, date],
+    missing: Sequence[MissingMonths],
 ) -> pl.DataFrame:
     """Give the period's untied lines, each with its `age` at the period's end and its `timing`.
 
     An item is timing if its partner would fall before or after the dates that the other side covers (`booked`
-    in the ledger, `shown` by the bank), at a lag that this account's like items have had.
+    in the ledger, `shown` by the bank), at a lag that this account's like items have had. If a ledger line's
+    partner would fall in some `missing` months, `missed_by` is their last day.
     """
     kind = {"inward": pl.col("amount") > 0, "is_cheque": pl.col("cheque").is_not_null()}
     tied = lags(lines).with_columns(is_cheque=kind["is_cheque"])
@@ -60,12 +67,20 @@ def open_items(
     # The first deposit may hold the first day's takings along with those from before the ledger starts.
     is_first_deposit = (at_bank & is_brought_in & pl.col("inward")).any() & (since(booked[0]) < _IN_TRANSIT)
     is_brought_in |= ~at_bank & pl.col("inward") & is_first_deposit
-    is_awaited = -since(shown[1]) < pl.max_horizontal(slowest, allowed)
+    wait = pl.max_horizontal(slowest, allowed)
+    is_awaited = -since(shown[1]) < wait
+    missed_by = [
+        pl.when(
+            ~at_bank, -since(months.first) <= wait, since(months.last) <= -earliest.clip(upper_bound=0)
+        ).then(months.last)
+        for months in missing
+    ]
     is_carried_out = (
         pl.when(at_bank).then(since(booked[1]) > earliest.clip(upper_bound=0)).otherwise(is_awaited)
     )
     return free.with_columns(
         age=-since(period[1]),
+        missed_by=pl.coalesce(*missed_by, pl.lit(None, pl.Date)),
         timing=is_brought_in | is_carried_out,
         is_brought_in=is_brought_in & ~pl.col("is_fee"),
     )

@@ -1,17 +1,33 @@
 """The proof of cash: each month's balances, receipts and payments, in the ledger and at the bank."""
 
+from collections.abc import Sequence
 from datetime import date
 
 import numpy as np
 import polars as pl
 
+from ledgertrace.matching.reconciliation.missing_months import MissingMonths
 from ledgertrace.models.arrays import Ints, Mask
 
 
 def proof_of_cash(
-    lines: pl.DataFrame, items: pl.DataFrame, period: tuple[date, date], bank_opening: int | None
+    lines: pl.DataFrame,
+    items: pl.DataFrame,
+    period: tuple[date, date],
+    bank_opening: int | None,
+    missing: Sequence[MissingMonths],
 ) -> pl.DataFrame:
-    """Give a row for each month. `items` are the `open_items`; `bank_opening` precedes the first line."""
+    """Give a row for each month that has a statement.
+
+    `items` are the `open_items`, and `bank_opening` precedes the first line. Lines that would have cleared in
+    `missing` months are taken to have done so. If they do not add up to the change in the bank's balance
+    across those months, the difference shows it.
+    """
+    missed = items.drop_nulls("missed_by")
+    if missed.height:
+        lines = lines.with_columns(
+            lines["shown"].clone().scatter(missed["position"], missed["missed_by"].to_physical())
+        )
     ends = pl.date_range(period[0].replace(day=1), period[1], "1mo", eager=True).dt.month_end()
     ends = ends.clip(upper_bound=period[1])
     start = pl.Series([period[0]]).to_physical()[0]
@@ -49,6 +65,10 @@ def proof_of_cash(
 
     shown, inward = at_bank & ~is_fee, amounts > 0
     bank, book = (bank_opening or 0) + total(shown), total(~at_bank)
+    is_covered = np.ones(len(ends), np.bool_)
+    for first, last, change in missing:
+        bank += (change or 0) * np.r_[period[0] > last, (ends >= last).to_numpy()]
+        is_covered &= ~ends.is_between(first, last).to_numpy()
     receipts, payments = (still_open(way & ~at_bank) + awaited(way & at_bank) for way in (inward, ~inward))
     # A fee that was kept back is inside its payout until that link is settled, and an item of its own after.
     ids, paid_in = lines["id"].to_numpy(), settled_in.copy()
@@ -71,8 +91,8 @@ def proof_of_cash(
             "book_closing": book[1:],
             "difference": (bank + receipts + payments - not_booked - book)[1:],
         }
-    )
-    if bank_opening is None:
+    ).filter(is_covered)
+    if bank_opening is None or any(change is None for *_, change in missing):
         unknown = ("bank_opening", "bank_closing", "difference")
         return months.with_columns(pl.lit(None, pl.Int64).alias(name) for name in unknown)
     return months

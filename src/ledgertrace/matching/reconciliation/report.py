@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from ledgertrace.books.book import Kind
-from ledgertrace.books.completeness.bank_balances import balance_before
 from ledgertrace.books.money import to_decimal
 from ledgertrace.flows.ledger import Ledger, view
+from ledgertrace.matching.reconciliation.missing_months import missing_months, opening_balance
 from ledgertrace.matching.reconciliation.open_items import covered, lags, open_items
 from ledgertrace.matching.reconciliation.payers import payers
 from ledgertrace.matching.reconciliation.proof import proof_of_cash
@@ -21,8 +21,9 @@ class Reconciliation:
     """How one ledger account agrees with its statements, over the dates that both cover.
 
     `account` is None where the statement fits no ledger account. Of the `bank_lines`, `matched` were tied, in
-    the `ways` counted, and `outside` lie beyond the ledger's dates. Money in the frames is in `money.UNIT`,
-    with receipts positive.
+    the `ways` counted, and `outside` lie beyond the ledger's dates. `not_covered` gives the first and last
+    day of each run of months with no statement, in which `untested` ledger lines would have cleared. Money in
+    the frames is in `money.UNIT`, with receipts positive.
 
     | Frame | A row is |
     |---|---|
@@ -43,6 +44,8 @@ class Reconciliation:
     bank_lines: int
     matched: int
     outside: int
+    not_covered: list[tuple[date, date]]
+    untested: int
     ways: dict[str, int]
     months: pl.DataFrame = field(repr=False)
     unmatched: pl.DataFrame = field(repr=False)
@@ -80,10 +83,13 @@ def _reconciliation(ledger: Ledger, tied: TiedAccount) -> Reconciliation:
     period = max(booked[0], shown[0]), min(booked[1], shown[1])
     if period[0] > period[1]:  # the statement is of another time, and none of it can be tied
         period = shown
-    items = open_items(lines, period, booked, shown)
     statement = ledger.movements.select("row", "account", "date", "amount", "balance")[shown_lines["id"]]
-    openings = [balance_before(part) for part in statement.partition_by("account")]
-    opening = None if None in openings or tied.is_partial else sum(filter(None, openings))
+    if tied.is_partial:  # the deposits alone do not explain the balances
+        statement = statement.with_columns(balance=pl.lit(None, pl.Int64))
+    untied = lines["date"].filter(lines["link"].is_null() & ~lines["at_bank"] & ~lines["opening"])
+    missing = missing_months(statement, untied)
+    opening = opening_balance(statement.filter(pl.col("date") < missing[0].first) if missing else statement)
+    items = open_items(lines, period, booked, shown, missing)
     files = ledger.books[Kind.BANK].records["file"].gather(statement["row"]).unique().drop_nulls().sort()
     is_tied = pl.col("link").is_not_null() | pl.col("opening")
     direction = pl.when("inward").then(pl.lit("receipts")).otherwise(pl.lit("payments"))
@@ -99,11 +105,13 @@ def _reconciliation(ledger: Ledger, tied: TiedAccount) -> Reconciliation:
         bank_lines=len(shown_lines),
         matched=len(shown_lines.filter(is_tied)),
         outside=len(shown_lines.filter(~is_tied, ~pl.col("date").is_between(*period))),
+        not_covered=[(first, last) for first, last, _ in missing if first <= period[1] and last >= period[0]],
+        untested=items["missed_by"].count(),
         ways=dict(
             shown_lines["way"].drop_nulls().value_counts().sort(-pl.col("count").cast(int), "way").rows()
         ),
-        months=proof_of_cash(lines, items, period, opening),
-        unmatched=_unmatched(ledger, items),
+        months=proof_of_cash(lines, items, period, opening, missing),
+        unmatched=_unmatched(ledger, items.filter(pl.col("missed_by").is_null())),
         lags=lags(lines)
         .filter(~pl.col("at_bank"))
         .group_by("inward", "days")

@@ -74,7 +74,8 @@ class CashAccount:
     @property
     def agrees(self) -> bool:
         """Whether timing accounts for every difference."""
-        return self.reconciliation.account is not None and self.to_explain.is_empty() and not self.difference
+        is_whole = self.reconciliation.account is not None and not self.reconciliation.not_covered
+        return is_whole and self.to_explain.is_empty() and not self.difference
 
     @property
     def verdict(self) -> str:
@@ -91,11 +92,16 @@ class CashAccount:
                 differences.append(
                     f"{counted(len(amounts), 'item')} of {self._money(int(amounts.abs().sum()))} {where}"
                 )
+        other = "other " if reconciliation.not_covered else ""
         text = (
             f"To explain: {'; '.join(differences)}."
             if differences
-            else "Every item is tied, or is a timing difference."
+            else f"Every {other}item is tied, or is a timing difference."
         )
+        if reconciliation.not_covered:
+            months = " or ".join(f"{short_date(a)} to {short_date(z)}" for a, z in reconciliation.not_covered)
+            lines = counted(reconciliation.untested, "ledger line")
+            text = f"No statement covers {months}, which leaves {lines} untested. {text}"
         if self.difference:
             more = "more" if self.difference > 0 else "less"
             text += (

@@ -105,6 +105,9 @@ class ReportedReconciliation(BaseModel):
     agrees: bool = Field(description="Timing accounts for every difference.")
     bank_lines: int
     matched: int = Field(description="The statement's lines that were tied to the ledger.")
+    not_covered: list[tuple[date, date]] = Field(
+        default=[], description="The first and last day of each run of months with no statement."
+    )
     unmatched: list[UnmatchedItem]
     months: list[dict[str, ReportedFigure]] = Field(description="The proof of cash.")
     lags: list[dict[str, ReportedFigure]] = Field(

@@ -1,0 +1,55 @@
+"""Whole months for which no statement was supplied, between months that have one."""
+
+from datetime import date
+from itertools import pairwise
+from typing import NamedTuple
+
+import polars as pl
+
+from ledgertrace.books.completeness.bank_balances import balance_before
+
+# With no balances to go by, fewer ledger lines than this may be errors in a quiet month.
+LEAST_LINES = 5
+
+
+class MissingMonths(NamedTuple):
+    """A run of months, and the change in the bank's balance across it, where the statements show that."""
+
+    first: date
+    last: date
+    change: int | None
+
+
+def missing_months(statement: pl.DataFrame, untied: pl.Series) -> list[MissingMonths]:
+    """Tell the months that have no statement from those in which nothing moved.
+
+    `untied` holds the dates of the ledger's lines that were not tied. The balances decide. Where there are
+    none, or the account is swept to nothing, a month is missing if the ledger was busy in it.
+    """
+    month = pl.col("date").dt.year() * 12 + pl.col("date").dt.month()
+    statement = statement.sort("date", maintain_order=True)
+    stretches = statement.with_columns(stretch=(month.diff().fill_null(0) > 1).cum_sum()).partition_by(
+        "stretch"
+    )
+    found = []
+    for before, after in pairwise(stretches):
+        first = before["date"].tail(1).dt.month_end().dt.offset_by("1d").item()
+        last = after["date"].head(1).dt.month_start().dt.offset_by("-1d").item()
+        closing, opening = _closing(before), opening_balance(after)
+        is_comparable = set(before["account"]) == set(after["account"])
+        change = opening - closing if is_comparable and opening is not None and closing is not None else None
+        is_busy = untied.is_between(first, last).sum() >= LEAST_LINES
+        if change or (is_busy and (change is None or not closing)):
+            found.append(MissingMonths(first, last, change))
+    return found
+
+
+def opening_balance(statement: pl.DataFrame) -> int | None:
+    """Give the balance before some statement lines, over all their accounts, if each account shows it."""
+    openings = [balance_before(part) for part in statement.partition_by("account")]
+    return None if None in openings else sum(filter(None, openings))
+
+
+def _closing(statement: pl.DataFrame) -> int | None:
+    opening = opening_balance(statement)
+    return None if opening is None else opening + int(statement["amount"].sum())
