@@ -157,6 +157,12 @@ def test_a_steady_kite_on_one_statement_that_names_nobody(lap):
     assert finding.form == "one-statement"
 
 
+def test_a_faintly_inferred_ring_is_not_lost_among_unrelated_accounts():
+    simulation = simulate("bank", ["kiting:mixed-deposits"], 20002, layout="unnamed")
+    [finding] = findings(SCHEME, simulation.book)
+    assert set(finding.parties) == set(simulation.truth[0].parties)
+
+
 @pytest.mark.parametrize(("later", "reposted"), [(0, False), (0, True), (2, True)])
 def test_reversed_sweeps_are_no_kite(later, reposted):
     shop = Shop(opening=900_000)

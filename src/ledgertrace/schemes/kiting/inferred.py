@@ -23,11 +23,18 @@ _BUSIEST_ACCOUNTS = 12  # a bound on the work in a large book
 HINT = -math.log(WORTH_A_LOOK)
 
 
+class InferredRoute(NamedTuple):
+    """The evidence for one route: by itself, and once the search for it is paid for."""
+
+    alone: float
+    weight: float
+
+
 class Inference(NamedTuple):
-    """The ids `paid` and `received` of each guess, the weight of each route, and the deposits by account."""
+    """The ids `paid` and `received` of each guess, the evidence by route, and the deposits by account."""
 
     pairs: pl.DataFrame
-    weights: dict[AccountPair, float]
+    routes: dict[AccountPair, InferredRoute]
     deposits: dict[str, pl.DataFrame]
 
     def meeting(self, account: str, cheques: Items, calendar: WorkingDays) -> Coupling:
@@ -91,11 +98,11 @@ def infer_cheques(loose: pl.DataFrame, traced: pl.DataFrame, calendar: WorkingDa
             take(route, weight - search, trial(route))
             back = route[1], route[0]
             is_open = back[0] in drawn and back[1] in banked
-            if is_open and route in taken and weight > search + HINT:
+            if is_open and route in taken and weight > HINT:
                 close(back, trial(back), 2 * HINT if back in known else HINT)
     pairs = [pair for _, found in taken.values() for pair in _cheques(found, calendar)]
-    weights = {route: weight for route, (weight, _) in taken.items()}
-    return Inference(pl.DataFrame(pairs, schema=PAIR, orient="row"), weights, banked)
+    routes = {route: InferredRoute(found.coupling.weight, weight) for route, (weight, found) in taken.items()}
+    return Inference(pl.DataFrame(pairs, schema=PAIR, orient="row"), routes, banked)
 
 
 def _unnamed_items(loose: pl.DataFrame) -> tuple[dict[str, pl.DataFrame], dict[str, pl.DataFrame]]:

@@ -12,7 +12,7 @@ from ledgertrace.matching.matcher import count
 from ledgertrace.matching.transfers import bank_lines
 from ledgertrace.models.arrays import Ints, Mask
 from ledgertrace.schemes.kiting import funds
-from ledgertrace.schemes.kiting.inferred import HINT
+from ledgertrace.schemes.kiting.inferred import HINT, InferredRoute
 from ledgertrace.schemes.kiting.legs import OUTSIDE, TRACED, Legs
 from ledgertrace.schemes.kiting.priors import PRIORS
 from ledgertrace.schemes.kiting.rings import Null, Ring, RingEvidence, hops_of, keeps_going, weigh
@@ -49,7 +49,8 @@ class RingTest:
             return None
         # One turn is honest enough, as a loan comes back and funding is passed on. So the strongest is left
         # out, and an inferred route must stand by itself.
-        weight = min([evidence.turns[: max(len(self.ring) - 1, 1)].sum(), *self._inferred])
+        weaker_turns = evidence.turns[: max(len(self.ring) - 1, 1)].sum()
+        weight = min([weaker_turns, *(route.weight for route in self._inferred)])
         if is_owed and self._every_turn_counts(evidence, kited, rolls_over):
             weight = max(weight, evidence.turns.sum()) - math.log(2)
         return Kite(kited, self._term(evidence, weight), rolls_over)
@@ -69,11 +70,11 @@ class RingTest:
         return not self._is_closed and not self._floating_routes
 
     @cached_property
-    def _inferred(self) -> list[float]:
-        """The weights with which any of its routes were inferred."""
-        weights, stops = self.traced.inference.weights, self.legs.stops
+    def _inferred(self) -> list[InferredRoute]:
+        """Those of its routes that were inferred."""
+        inferred, stops = self.traced.inference.routes, self.legs.stops
         routes = ((stops[route // len(stops)], stops[route % len(stops)]) for route in self.ring)
-        return [weights[route] for route in routes if route in weights]
+        return [inferred[route] for route in routes if route in inferred]
 
     def _null(self, is_overdrawn: Mask) -> Null:
         if self._may_be_a_loan:
@@ -113,7 +114,10 @@ class RingTest:
             return True
         # Funding that is passed down a chain by cheque is paid from the next deposit too, but never comes
         # round. So a link that is inferred, or that passes through an outsider, must show a hint of its own.
-        unseen = [*self._inferred, evidence.turns[0]] if self._may_be_a_loan else self._inferred
+        # The turns have singled the ring out by then, so the hint need not pay for the other accounts.
+        unseen = [route.alone for route in self._inferred]
+        if self._may_be_a_loan:
+            unseen.append(evidence.turns[0])
         if any(weight < HINT for weight in unseen):
             return False
         # Where every leg is traced and none shows float, the dates are the books' and prove nothing.
