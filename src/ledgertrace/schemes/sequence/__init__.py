@@ -44,7 +44,7 @@ SCHEME = Scheme(
         Procedure(
             _SERIES,
             copy_leads,
-            forms=["copy"],
+            forms=["copy", "cycle"],
             evidence=("behaviour",),
             looks_for="A run of figures that repeats an earlier run, exactly or closely",
             against="How often each figure recurs in its series",

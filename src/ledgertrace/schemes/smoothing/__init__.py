@@ -32,7 +32,7 @@ SCHEME = Scheme(
         Procedure(
             _RETURNS,
             search_returns,
-            forms=["few-losses", "no-small-losses"],
+            forms=FORMS,
             evidence=("behaviour",),
             looks_for="Returns that are too high for their risk, or that lack small losses",
             against="The best record that an honest fund is assumed to keep up, smooth through zero",
