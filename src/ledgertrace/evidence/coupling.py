@@ -9,7 +9,8 @@ days then find when the coupling held.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -35,6 +36,7 @@ _MONTHS = np.array([-3, -2, -1, 1, 2, 3])
 _CLOSENESS = (0.03, 0.25)
 _CORRELATION = 0.7
 _EXCESS = 0.5  # by how much a total exceeds one that it holds, as a log ratio
+_WIDEST_GAP = {"amount": 0.4, "held": math.log(10), "rank": math.log(10)}  # for a day to be listed
 _LAG_SPREAD = 3  # a delay may vary over this many days
 _FAR = 1e-4  # the closeness of totals that have nothing to do with each other
 
@@ -109,16 +111,21 @@ class WorkingDays:
         return np.asarray(effects @ axes[:, sizes > 1e-6] / np.sqrt(sizes[sizes > 1e-6]))
 
 
-@dataclass(frozen=True)
-class _Scoring:
-    """One way to score, at its most promising delays. The arrays have a row a day and a column a delay."""
+class _Scoring(NamedTuple):
+    """One way to score the second stream: by amounts that agree, that hold the first's, or by rank."""
 
+    basis: Literal["amount", "held", "rank"]
+    score: Score
+
+
+class _ScoredDelays(NamedTuple):
+    """A scoring at its most promising delays. The arrays have a row a day and a column a delay."""
+
+    scoring: _Scoring
     promise: float
-    days: Ints
     delays: Ints
     real: Floats
     usual: Floats
-    score: Score
 
 
 def couple(
@@ -146,42 +153,46 @@ def couple(
     if not len(days) or not (second > 0).any():
         return Coupling(0.0, days[:0], days[:0])
     # The last place stands for any day outside the stream.
-    logs, sizes = np.log(np.append(np.maximum(second, 1e-9), 1e-9)), np.log(np.maximum(first, 1e-9))[:, None]
+    logs, sizes = np.log(np.append(np.maximum(second, 1e-9), 1e-9)), np.log(first[days])[:, None]
 
-    def closeness(width: float) -> Score:
-        return lambda at: 1 / np.square(1 + np.square((logs[at] - sizes[days]) / width)) + _FAR
+    def log_ratios(at: Ints) -> Floats:
+        return np.asarray(logs[at] - sizes)
 
-    trials = [_try(closeness(w), days, delays, len(second), _CALENDARS) for w in _CLOSENESS]
-
-    def holding(at: Ints) -> Floats:
-        excess = logs[at] - sizes[days]
-        return np.asarray((excess >= 0) / np.square(1 + np.square(excess / _EXCESS)) + _FAR)
-
+    scorings = [_Scoring("amount", partial(_closeness, log_ratios, width)) for width in _CLOSENESS]
     if held:
-        trials.append(_try(holding, days, delays, len(second), _CALENDARS))
+        scorings.append(_Scoring("held", partial(_holding, log_ratios)))
     if ranks:
         before, after = calendar.surprises(first)[days, None], np.append(calendar.surprises(second), 0)
-        slope = _CORRELATION / (1 - _CORRELATION**2)
-
-        def copula(at: Ints) -> Floats:
-            return np.asarray(np.exp(slope * after[at] * (before - _CORRELATION * after[at] / 2)))
-
-        trials.append(_try(copula, days, delays, len(second), [_FORTNIGHT]))
+        scorings.append(_Scoring("rank", partial(_copula, before, after)))
+    trials = [_try(scoring, days, delays, len(second)) for scoring in scorings]
     best = max(trials, key=lambda trial: trial.promise)
     search = math.log(len(trials) * len(_spans(delays)))
     if best.promise < search:
         return Coupling(-search, days[:0], days[:0])
-    by_rank = ranks and best is trials[-1]
-    usual = best.usual if by_rank else np.maximum(best.usual, _monthly_habit(best, calendar))
+    basis = best.scoring.basis
+    usual = best.usual if basis == "rank" else np.maximum(best.usual, _monthly_habit(best, days, calendar))
     spells = find_spells((best.real / usual).mean(1))
-    later = best.days[:, None] + best.delays
-    gaps = logs[np.where((later >= 0) & (later < len(second)), later, -1)] - sizes[best.days]
-    is_held = best.score is holding
-    gaps = np.where(is_held & (gaps < 0), np.inf, np.abs(gaps))
-    followed = spells.active & (gaps.min(1) < (np.log(10) if by_rank or is_held else 0.4))
-    return Coupling(
-        float(spells.weights[0]) - search, best.days[followed], best.delays[gaps.argmin(1)][followed]
-    )
+    # Within the spells, a day was followed at the delay whose total comes closest, if that is close enough.
+    later = days[:, None] + best.delays
+    gaps = log_ratios(np.where((later >= 0) & (later < len(second)), later, -1))
+    gaps = np.where(gaps < 0, np.inf, gaps) if basis == "held" else np.abs(gaps)
+    followed = spells.active & (gaps.min(1) < _WIDEST_GAP[basis])
+    return Coupling(float(spells.weights[0]) - search, days[followed], best.delays[gaps.argmin(1)][followed])
+
+
+def _closeness(log_ratios: Score, width: float, at: Ints) -> Floats:
+    return np.asarray(1 / np.square(1 + np.square(log_ratios(at) / width)) + _FAR)
+
+
+def _holding(log_ratios: Score, at: Ints) -> Floats:
+    excess = log_ratios(at)
+    return np.asarray((excess >= 0) / np.square(1 + np.square(excess / _EXCESS)) + _FAR)
+
+
+def _copula(before: Floats, after: Floats, at: Ints) -> Floats:
+    """Give the density of a Gaussian copula, but for a factor that is the same for all of a day's trials."""
+    slope = _CORRELATION / (1 - _CORRELATION**2)
+    return np.asarray(np.exp(slope * after[at] * (before - _CORRELATION * after[at] / 2)))
 
 
 def likeliest_pairs(firsts: list[Floats], seconds: list[Floats], calendar: WorkingDays, lags: range) -> Ints:
@@ -210,12 +221,13 @@ def _spans(delays: Ints) -> list[slice]:
     return [slice(at, at + n) for n in range(1, _LAG_SPREAD + 1) for at in range(len(delays) - n + 1)]
 
 
-def _try(score: Score, days: Ints, delays: Ints, length: int, calendars: list[Ints]) -> _Scoring:
+def _try(scoring: _Scoring, days: Ints, delays: Ints, length: int) -> _ScoredDelays:
     """Score every delay against the calendar that does best, and pick the delays for the hidden regimes."""
+    calendars = [_FORTNIGHT] if scoring.basis == "rank" else _CALENDARS
     offsets = np.unique(np.concatenate(calendars) + delays[:, None])
     reach = days[:, None] + offsets
     inside = (reach >= 0) & (reach < length)
-    scores = score(np.where(inside, reach, -1))
+    scores = scoring.score(np.where(inside, reach, -1))
     real = scores[:, np.searchsorted(offsets, delays)]
     # The real day is always among those that it is compared with, so the odds average 1.
     likes = [((offsets[:, None] - delays)[..., None] == shifts).any(2).astype(float) for shifts in calendars]
@@ -228,15 +240,17 @@ def _try(score: Score, days: Ints, delays: Ints, length: int, calendars: list[In
     odds = real / usual @ averages
     promise = _best_run(np.log1p(SHARES[3::2, None] * (odds[:, None] - 1))).max(0)
     span = spans[int(promise.argmax())]
-    return _Scoring(float(promise.max()), days, delays[span], real[:, span], usual[:, span], score)
+    return _ScoredDelays(scoring, float(promise.max()), delays[span], real[:, span], usual[:, span])
 
 
-def _monthly_habit(trial: _Scoring, calendar: WorkingDays) -> Floats:
+def _monthly_habit(trial: _ScoredDelays, days: Ints, calendar: WorkingDays) -> Floats:
     """Give the score that most other months reach. A habit moves by a day or so with the weekends."""
     last, habits = len(calendar.days) - 1, []
     for delay in trial.delays:
-        months = calendar.other_months[np.clip(trial.days + delay, 0, last)]
-        scores = np.maximum.reduce([trial.score(np.clip(months + slip, 0, last)) for slip in (-1, 0, 1)])
+        months = calendar.other_months[np.clip(days + delay, 0, last)]
+        scores = np.maximum.reduce(
+            [trial.scoring.score(np.clip(months + slip, 0, last)) for slip in (-1, 0, 1)]
+        )
         falling = -np.sort(np.where(months >= 0, -scores, 0), axis=1)
         habits.append(falling[np.arange(len(months)), (months >= 0).sum(1) // 2])
     return np.column_stack(habits)

@@ -11,6 +11,12 @@ _STRENGTHS = np.array([1.0, 10.0, 100.0, 1000.0])
 _SHIFTS = np.array([3.0, 4.5, 7.0, 12.0])
 
 
+def detrended(figures: NDArray[np.float64], terms: int = 2) -> NDArray[np.float64]:
+    """Take a fitted line out of each column of figures, or with one term only its mean."""
+    trend = np.vander(np.arange(len(figures)), terms)
+    return np.asarray(figures - trend @ np.linalg.lstsq(trend, figures)[0])
+
+
 def dependence(correlation: ArrayLike, freedom: ArrayLike) -> NDArray[np.float64]:
     """Give the log e-value of a correlation, against the null of independent normal figures.
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ledgertrace.books.book import INCOME_CLASSES
-from ledgertrace.evidence.normal import dependence
+from ledgertrace.evidence.normal import dependence, detrended
 from ledgertrace.evidence.pooling import hedged
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.calendar import IDLE_DAYS, Calendar, active_days, calendars
@@ -98,20 +98,19 @@ def _test(lines: Lines, income: Lines, others: list[Lines], *, is_idle: bool) ->
     gains = _by_period(calendar, lines.date, lines.amount)
     if np.count_nonzero(gains) < 2 or gains.max() <= 0:
         return None
-    is_charged = np.isin(income.account, lines.contra_account, kind="table")
-    reported = -_by_period(calendar, income.date, income.amount)
-    own = -_by_period(calendar, income.date, income.amount * is_charged)
     # A first period that the books cover only in part has no profit to compare.
     is_part = calendar.days[0] - active_days(ledger)[0] < 30 * calendar.months - 2 * IDLE_DAYS
     worked = np.flatnonzero(gains)
     span = slice(max(worked[0], int(is_part)), worked[-1] + 1)
     if (periods := len(gains[span])) < PRIORS.fewest_periods:
         return None
-    trend = np.vander(np.arange(periods), 2 if periods >= PRIORS.fewest_for_trend else 1)
+    reported = -_by_period(calendar, income.date, income.amount)
     profit = reported - sum(_by_period(calendar, each.date, each.amount) for each in others)
+    is_charged = np.isin(income.account, lines.contra_account, kind="table")
+    own = -_by_period(calendar, income.date, income.amount * is_charged)
     # The swings of the entries, and of profit and of their own expense, each with and without them.
-    figures = np.c_[gains, profit, profit - gains, own, own - gains][span]
-    swings = figures - trend @ np.linalg.lstsq(trend, figures)[0]
+    trend_terms = 2 if periods >= PRIORS.fewest_for_trend else 1
+    swings = detrended(np.c_[gains, profit, profit - gains, own, own - gains][span], trend_terms)
     entries, steadied, underlying, own_with, own_without = np.maximum(np.linalg.norm(swings, axis=0), 1)
     # An honest accrual that is released when its bill arrives evens out its own expense, and not the profit.
     if own_with < min(own_without, steadied):
@@ -129,7 +128,7 @@ def _test(lines: Lines, income: Lines, others: list[Lines], *, is_idle: bool) ->
         else "It was built up, never spent and then released, though not in step with profit."
     )
     # A reserve may serve targets that the books do not show, and then it need not offset the result.
-    weight = float(hedged(dependence(correlation, periods - trend.shape[1]), doubt=0.1))
+    weight = float(hedged(dependence(correlation, periods - trend_terms), doubt=0.1))
     offsetting = Term(
         name="Entries that offset the result", kind="coupled-streams", weight=weight, detail=detail
     )

@@ -147,34 +147,30 @@ def weigh(
     """
     if not hits.any():
         return None
-    every = windows(ledger)
-    subjects = group_numbers(subjects)
+    every, subjects = windows(ledger), group_numbers(subjects)
     trials = np.bincount(subjects)
     rows, items = np.nonzero(hits)
     timing = 1 / np.minimum(np.broadcast_to(chances, hits.shape)[rows, items], 1)
     # A row for the odds of the timing alone, and then one more with each factor taken in.
     stages = np.cumprod([timing, *(factor.odds[items] for factor in factors)], axis=0)
-    priors = np.log([calendar.weight / len(PRIORS.windows) for calendar in every.calendars])
-    timed, in_all = (_by_subject(rows, subjects[items], odds, trials, len(hits)) for odds in stages[[0, -1]])
     # Each subject's evidence in each window, held to a multiple of what its timing alone gives.
+    timed, in_all = (_by_subject(rows, subjects[items], odds, trials, len(hits)) for odds in stages[[0, -1]])
     ceilings = np.maximum(timed, PRIORS.most_strengthened * timed)
     totals, beliefs = pool(np.minimum(in_all, ceilings))
-    best = int(np.argmax(totals + priors))
-    total = float(np.logaddexp.reduce(totals + priors))
-    if total <= 0:
+    weighted = totals + np.log([calendar.weight / len(PRIORS.windows) for calendar in every.calendars])
+    if (total := float(np.logaddexp.reduce(weighted))) <= 0:
         return None
 
     # The best window names the parties. The total, which covers all windows, stays the evidence.
-    own = rows == best
-    items, stages, calendar = items[own], stages[:, own], every.calendars[best]
+    best = int(weighted.argmax())
+    items, stages, calendar = items[rows == best], stages[:, rows == best], every.calendars[best]
     periods = calendar.period_of(days)
     named = _named(beliefs[best], subjects[items], periods[items])
     taken = np.zeros(len(days), np.bool_)
     taken[items] = named[subjects[items]] & (stages[-1] >= 1)
     # A single date is kept only if it stands out, and can be no more than a near miss.
-    if not len(dates := np.unique(periods[taken])) or (
-        len(dates) < PRIORS.fewest_dates and total < -np.log(ledger.engagement.alpha)
-    ):
+    dates = len(np.unique(periods[taken]))
+    if not dates or (dates < PRIORS.fewest_dates and total < -np.log(ledger.engagement.alpha)):
         return None
 
     def evidence(odds: Floats) -> Floats:
@@ -189,19 +185,23 @@ def weigh(
     chance = float(np.mean(1 / stages[0][taken[items]]))
     detail = (
         f"{int(taken.sum()):,} of {int(trials[named].sum()):,} {what} kept to "
-        f"{counted(len(dates), calendar.name)}. By chance, {chance:.0%} would keep to one."
+        f"{counted(dates, calendar.name)}. By chance, {chance:.0%} would keep to one."
     )
-    terms = [Term(name="Timed to the reporting dates", kind="behaviour", weight=weights[0], detail=detail)]
-    terms += [
+    return TimingVerdict(calendar, taken, _terms(weights, total, detail, factors, taken))
+
+
+def _terms(
+    weights: Floats, total: float, detail: str, factors: Sequence[Factor], taken: Mask
+) -> tuple[Term, ...]:
+    """Name the weights of the timing and of each factor. What they have above the `total` is the search."""
+    timing = Term(name="Timed to the reporting dates", kind="behaviour", weight=weights[0], detail=detail)
+    further = (
         Term(name=factor.name, kind=factor.kind, weight=weight, detail=factor.detail(taken))
         for factor, weight in zip(factors, weights[1:], strict=True)
         if abs(weight) > 1e-9
-    ]
-    # Whatever the named parties' terms have above the total is shown as the cost of the search.
-    places = float(np.exp(min(weights.sum() - total, 700)))
-    return TimingVerdict(
-        calendar, taken, (*terms, search_term(places, "choices of parties and reporting dates"))
     )
+    places = float(np.exp(min(weights.sum() - total, 700)))
+    return timing, *further, search_term(places, "choices of parties and reporting dates")
 
 
 def _named(beliefs: Floats, subjects: Ints, periods: Ints) -> Mask:

@@ -85,21 +85,13 @@ def _method(label: str, whole: Encoded, groups: TriagedMixture | None, queued: C
     weighted = ContextTreeWeighting.fit(data, min(_DEPTH, int(data.lengths.max()) - 1), beta=0.5)
     shape = spread_sample(data, _STUDY_STEPS)
     study = false_positive_study(shape, earlier[0] if earlier else data, seed=seed)
-    notes = [whole.description]
-    if earlier:
-        notes.append("The order and the trees describe the period after the baseline, and the mixture both.")
-    if data is not parts[0]:
-        notes.append(
-            f"Those tables take an even sample of {len(parts[0].codes):,} steps. The tests took all."
-        )
-    if shape is not data:
-        notes.append(f"Each clean replicate has {len(shape.codes):,} steps, so its tree tends to be smaller.")
+    pearson = chi_squared(data, MarkovChain.fit(earlier[0]), clustered=False) if earlier else None
     groups = groups or TriagedMixture.fit(
         whole, spread_sample(whole, _MIXTURE_STEPS), seed, most=4, restarts=4, is_search=False
     )
     return Method(
         book=label,
-        encoding=" ".join(notes),
+        encoding=" ".join([whole.description, *_caveats(parts, data, shape)]),
         states=list(groups.mixture.states),
         sequences=len(data),
         steps=len(data.codes),
@@ -107,9 +99,7 @@ def _method(label: str, whole: Encoded, groups: TriagedMixture | None, queued: C
         order=selection.order,
         baseline=period if comparison else None,
         baseline_order=comparison.baseline.order if comparison else None,
-        chi_squared=chi_squared(data, MarkovChain.fit(earlier[0]), clustered=False).statistic
-        if earlier
-        else None,
+        chi_squared=pearson.statistic if pearson else None,
         scope=_scope(comparison) if comparison else f"The scope rule was not applied: {period}.",
         contexts=_context_rows(tree),
         weighted_contexts=_context_rows(weighted),
@@ -119,6 +109,16 @@ def _method(label: str, whole: Encoded, groups: TriagedMixture | None, queued: C
         components=_components(groups, queued),
         triage=_ranking(groups, queued),
     )
+
+
+def _caveats(parts: Sequence[Encoded], tabled: Encoded, replicated: Encoded) -> Iterator[str]:
+    """Say where the tables, or the clean replicates, cover less than the whole book."""
+    if len(parts) > 1:
+        yield "The order and the trees describe the period after the baseline, and the mixture both."
+    if tabled is not parts[0]:
+        yield f"Those tables take an even sample of {len(parts[0].codes):,} steps. The tests took all."
+    if replicated is not tabled:
+        yield f"Each clean replicate has {len(replicated.codes):,} steps, so its tree tends to be smaller."
 
 
 def _baseline(data: Encoded) -> tuple[TwoPeriods | None, str]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ledgertrace.books.money import UNIT
-from ledgertrace.evidence.normal import dependence
+from ledgertrace.evidence.normal import dependence, detrended
 from ledgertrace.evidence.pooling import hedged
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.codes import to_date
@@ -153,8 +153,7 @@ def _offset(profit: Floats, driver: Floats, reserve: Floats, size: Floats) -> fl
     figures = figures[~np.isnan(figures[:, 0])]
     if len(figures) < PRIORS.fewest_results - 1:
         return -np.inf
-    trend = np.vander(np.arange(len(figures)), 2)
-    added, reported, business = (figures - trend @ np.linalg.lstsq(trend, figures)[0]).T
+    added, reported, business = detrended(figures).T
     norm = np.linalg.norm
     if norm(reported + added) <= PRIORS.least_damping * norm(reported) or not norm(added) * norm(business):
         return -np.inf
