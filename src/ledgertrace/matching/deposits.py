@@ -4,12 +4,14 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.book import Kind
+from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.cash import cash
 from ledgertrace.matching.groups import rows
+from ledgertrace.matching.lines import Lines, Posting
 from ledgertrace.matching.matcher import match, sort_order
 from ledgertrace.matching.reconciliation.ties import links
-from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, filled, is_among
+from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, filled
 from ledgertrace.models.arrays import Ints, run_starts
 
 _TAKINGS = ("receivable", "revenue")
@@ -23,9 +25,9 @@ def banked_receipts(ledger: Ledger) -> pl.DataFrame:
     `banked`, and the `deposit_ids` that show it.
     """
     columns = ("id", "date", "party", "amount")
-    lines = cash(ledger)[*columns, "book", "account", "contra_class", "cleared", "bank_ids"]
-    amount, in_journal = lines["amount"].to_numpy(), (lines["book"] == "journal").to_numpy()
-    is_receipt = in_journal & (amount > 0) & is_among(lines["contra_class"], *_TAKINGS)
+    lines = cash(ledger)[*columns, "book", "account", "cleared", "bank_ids"]
+    posted, in_journal = Lines(ledger, integers(lines["id"])), (lines["book"] == "journal").to_numpy()
+    is_receipt = in_journal & posted.are(Posting(contras=_TAKINGS, sign=1))
     is_cleared = lines["cleared"].is_not_null().to_numpy()
     shown = {"cleared": "banked", "bank_ids": "deposit_ids"}
     parts = [lines[*columns, *shown][np.flatnonzero(is_receipt & is_cleared)].rename(shown)]
@@ -37,7 +39,7 @@ def banked_receipts(ledger: Ledger) -> pl.DataFrame:
         credits = ledger.movements.select(columns)[listed["id"]]
         parts.append(credits.with_columns(-pl.col("amount"), *listed.drop("id")))
 
-    is_banking = in_journal & (amount < 0) & is_among(lines["contra_class"], "cash")
+    is_banking = in_journal & posted.are(Posting(contras=["cash"], sign=-1))
     receipt, banking = _out_of_tills(
         lines, np.flatnonzero(is_receipt & ~is_cleared), np.flatnonzero(is_banking)
     )

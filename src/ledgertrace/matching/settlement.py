@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ledgertrace.books.book import ACCOUNT_CLASS, INCOME_CLASSES, Kind
+from ledgertrace.books.book import INCOME_CLASSES, Kind
 from ledgertrace.books.money import CENT
 from ledgertrace.flows.codes import enum_names, integers
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.groups import rows
+from ledgertrace.matching.lines import Lines, Posting, lines_of
 from ledgertrace.matching.matcher import match, match_sums, sort_order, unmatched
 from ledgertrace.models.arrays import Ints, Mask, run_starts
 
@@ -17,7 +18,6 @@ from ledgertrace.models.arrays import Ints, Mask, run_starts
 COLLECTION_DAYS = 180
 # A bounced cheque or a misposting is put right within this many days.
 _CORRECTION_DAYS = 60
-_CLASSES = ACCOUNT_CLASS.categories.to_list()
 _KINDS = pl.Series(
     "kind", ["payment", "write-off", "transfer"], pl.Enum(["payment", "write-off", "transfer"])
 )
@@ -54,12 +54,12 @@ class Settlement:
 def settlement(ledger: Ledger) -> Settlement:
     """Apply credits to invoices: by the invoice's number where they give it, and otherwise by amount."""
     lines, names = _customer_lines(ledger)
-    signed, contra = lines["amount"].to_numpy(), lines["contra_class"]
+    signed, posted = lines["amount"].to_numpy(), Lines(ledger, integers(lines["id"]))
     banked = np.zeros(len(ledger.movements), np.bool_)
     banked[debits_of(ledger, "cash", columns=("entry",))["entry"].to_numpy()] = True
-    is_money = banked[lines["entry"].to_numpy()] | is_among(contra, "cash")
-    is_sale = is_among(contra, *INCOME_CLASSES, "tax")
-    kind = np.where(is_money, 0, np.where(is_sale | is_among(contra, "accrual"), 1, 2))
+    is_money = banked[lines["entry"].to_numpy()] | posted.are(Posting(contras=["cash"]))
+    is_sale = posted.are(Posting(contras=[*INCOME_CLASSES, "tax"]))
+    kind = np.where(is_money, 0, np.where(is_sale | posted.are(Posting(contras=["accrual"])), 1, 2))
     lines = lines.with_columns(_KINDS.gather(kind), amount=np.abs(signed))
 
     stands = ~_taken_back(lines, (signed > 0) & ~is_sale, (signed < 0) & is_money)
@@ -71,10 +71,7 @@ def settlement(ledger: Ledger) -> Settlement:
 
 def debits_of(ledger: Ledger, *classes: str, columns: tuple[str, ...]) -> pl.DataFrame:
     """Give some columns of the debits to accounts of some classes."""
-    lines = ledger.movements
-    return lines[columns].filter(
-        is_among(lines["account_class"], *classes) & (lines["amount"].to_numpy() > 0)
-    )
+    return ledger.movements[columns][lines_of(ledger, Posting(classes, sign=1)).ids]
 
 
 def filled(column: pl.Series) -> Ints:
@@ -84,12 +81,6 @@ def filled(column: pl.Series) -> Ints:
 
 def _nullable(values: Ints, dtype: type[pl.DataType]) -> pl.Series:
     return pl.Series(values).scatter(np.flatnonzero(values == NONE), None).cast(dtype)
-
-
-def is_among(column: pl.Series, *classes: str) -> Mask:
-    """Mark the lines whose class of account is one of some."""
-    codes = column.to_physical().to_numpy()
-    return np.asarray(np.logical_or.reduce([codes == _CLASSES.index(name) for name in classes]))
 
 
 def _customer_lines(ledger: Ledger) -> tuple[pl.DataFrame, list[str]]:

@@ -28,7 +28,7 @@ SCHEME = Scheme(
             _PAYMENTS,
             search_rings,
             forms=FORMS.keys() - {"deposits-held", "cheques-for-cash"},
-            evidence=("linked-items", "behaviour"),
+            evidence=("linked-items",),
             looks_for="One customer's money, known by amount, number or payer, that covers another's",
             against="How often this book's amounts and payers would line up by chance",
         ),
