@@ -10,7 +10,7 @@ from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 from ledgertrace.books.plain import plain
 from ledgertrace.errors import InputError
-from ledgertrace.second_process import second_process
+from ledgertrace.second_process import has_spare_core, second_process
 from ledgertrace.terminal import expand_wildcards, progress_display, tolerate_any_console, warnings_last
 
 DIFFERS, BAD_INPUT, INTERRUPTED = 1, 2, 130  # exit codes
@@ -303,9 +303,9 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 def _help_with_limits(paths: list[Path]) -> AbstractContextManager[None]:
-    """Start a second process for the statement of limits, unless the books need the memory more."""
+    """Start a second process for the statement of limits, if a core and the memory can be spared."""
     is_small = sum(path.stat().st_size for path in paths if path.is_file()) < _SMALL_BOOKS
-    return second_process("ledgertrace.sensitivity") if is_small else nullcontext()
+    return second_process("ledgertrace.sensitivity") if is_small and has_spare_core() else nullcontext()
 
 
 def _usage_error(error: CycloptsError) -> str:

@@ -18,7 +18,16 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# Each answer follows this line, since a site's start-up script may print to the same pipe.
+_ANSWER = b"an answer follows\n"
+
 _idle: list[tuple[Any, Any]] = []  # the pipes to and from the process, while it runs and has no work
+
+
+def has_spare_core() -> bool:
+    """Tell whether a second process could run beside this one. On one core it would only add its start-up."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return cores != 1
 
 
 @contextmanager
@@ -54,6 +63,9 @@ def share_out(function: Callable[[Item], Result], items: Iterable[Item]) -> list
             calls, answers = pipes = _idle.pop()
             pickle.dump((function, item), calls)
             calls.flush()
+            for line in answers:
+                if line.endswith(_ANSWER):
+                    break
             result: Result = pickle.load(answers)
             _idle.append(pipes)
             return result
@@ -70,7 +82,7 @@ def _serve(module: str) -> None:
     import_module("ledgertrace.models.compiled").start_compiler()
     while True:
         function, item = pickle.load(sys.stdin.buffer)
-        pickle.dump(function(item), sys.stdout.buffer)
+        sys.stdout.buffer.write(_ANSWER + pickle.dumps(function(item)))
         sys.stdout.buffer.flush()
 
 
