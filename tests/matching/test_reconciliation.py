@@ -189,6 +189,12 @@ def test_statements_find_their_accounts_unless_the_auditor_says_otherwise():
         placed(statements={"C": "Nowhere"})
 
 
+def test_the_auditor_can_place_a_statement_though_some_account_holds_only_a_voided_entry():
+    voided = [entry(12, "Fees", "Creditors", 5), entry(12, "Creditors", "Fees", 5)]
+    (account,) = reconciliations(framed(voided, [], statements={"Checking": "Bank"}))
+    assert (account.account, account.matched) == ("Bank", len(FRAME))
+
+
 def test_a_receivables_ledger_is_tied_to_the_deposits():
     rows = [
         {"date": day(n), "type": "payment", "party": name, "amount": -n}

@@ -1,8 +1,9 @@
 import numpy as np
 
 from ledgertrace.books.money import UNIT
-from ledgertrace.matching.balances import balances
+from ledgertrace.matching.balances import balances, opening_balances
 from ledgertrace.matching.transfers import transfers
+from tests.flows.made import entry, journal, ledger, paid, statement
 from tests.schemes.shop import DAYS, FIRST, SECOND, THIRD, Shop, ledger_of
 
 
@@ -51,3 +52,9 @@ def test_balances_start_from_the_statement_or_the_opening_entry():
     expected = [(shop.opening[FIRST] + sum(net[day] for day in range(end + 1))) * 100 for end in (0, 100)]
     for book in (shop.journal(), shop.statements()):
         assert balances(ledger_of(book), [FIRST], days).tolist() == expected
+
+
+def test_an_opening_balance_that_both_books_bring_forward_counts_once():
+    booked = journal([entry(1, "Bank", "Capital", 1000), entry(20, "Bank", "Sales", 70)])
+    shown = statement([paid(1, 990, account="Bank", memo="Opening balance"), paid(20, 70, account="Bank")])
+    assert opening_balances(ledger(booked, shown)) == {"Bank": 990 * UNIT}

@@ -44,10 +44,11 @@ def _running_totals(ledger: Ledger) -> dict[str, tuple[Ints, Ints]]:
 def opening_balances(ledger: Ledger) -> dict[str, int]:
     """Give the opening balance of each account in `cash`: its statement's, or else the journal's."""
     moved = ledger.movements[["book", "date", "amount", "account", "account_class", "balance", "opening"]]
-    brought = moved.filter("opening", account_class="cash").filter(
-        pl.col("date") == pl.min("date").over("account")
-    )
-    opening = dict(brought.group_by("account").agg(pl.sum("amount")).iter_rows())
+    brought = moved.filter("opening", account_class="cash")
+    brought = brought.filter(pl.col("date") == pl.min("date").over("account"))
+    opening: dict[str, int] = {}
+    for book in ("journal", "bank"):  # a statement may go by the name of its account in the journal
+        opening |= dict(brought.filter(book=book).group_by("account").agg(pl.sum("amount")).iter_rows())
     if (brought["book"] == "journal").any():
         # A journal that brings any cash forward has brought all of it.
         booked = cash(ledger)["account"].filter(cash(ledger)["book"] == "journal")

@@ -5,6 +5,7 @@ from collections import Counter
 
 import polars as pl
 
+from ledgertrace.books.book import Kind, distinct
 from ledgertrace.errors import InputError
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.flows.spelling import parse
@@ -46,17 +47,17 @@ def _chosen(ledger: Ledger, statements: list[str]) -> dict[str, str]:
     """Read the auditor's choices, which may name a statement by its file and an account by its name."""
     if not ledger.engagement.statements:
         return {}
-    books = {str(kind): book.records for kind, book in ledger.books.items()}
-    codes = set(books["journal"]["account"].unique().drop_nulls())
-    codes_of = {ledger.account_names[code]: code for code in codes} | {code: code for code in codes}
+    codes = distinct(ledger.books[Kind.JOURNAL].records["account"]).sort()
+    code_of = {ledger.account_names.get(code, code): code for code in codes} | {code: code for code in codes}
+    files = ledger.books[Kind.BANK].records.select("file", pl.col("account").fill_null("Bank")).unique()
     chosen = {}
-    for file, statement in books["bank"].select("file", pl.col("account").fill_null("Bank")).unique().rows():
+    for file, statement in files.sort(pl.all()).rows():
         wanted = ledger.engagement.statements.get(statement) or ledger.engagement.statements.get(file)
         if wanted and statement in statements:
-            if wanted not in codes_of:
+            if wanted not in code_of:
                 raise InputError(
                     f"In the engagement file, statements puts {statement!r} in {wanted!r}, "
                     "which is not an account in the journal. Correct it or delete it."
                 )
-            chosen[statement] = codes_of[wanted]
+            chosen[statement] = code_of[wanted]
     return chosen
