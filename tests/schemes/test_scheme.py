@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+import ledgertrace
 from ledgertrace.books.book import Kind
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.evidence.terms import Term
@@ -82,3 +83,11 @@ def test_leads_keep_to_what_their_procedure_declares(statements, name):
     for lead in leads:
         assert lead.form in procedure.forms
         assert {term.kind for term in lead.terms if term.weight} <= {*procedure.evidence, "search"}
+
+
+def test_the_workpaper_describes_the_procedures_for_the_books_that_were_scanned(tmp_path):
+    files = simulate("bank", lines=300).write(tmp_path / "books")
+    ledgertrace.scan(*files, schemes=["sequence"], sensitivity=False).write(tmp_path / "out")
+    page = (tmp_path / "out" / "workpaper.html").read_text("utf-8")
+    assert "Parties that take strict turns at being paid" in page
+    assert "chains of ageing buckets" not in page

@@ -32,14 +32,14 @@ _RECENT = 12
 _MOST_COMPARISONS = 2_000_000
 
 
-class _Copy(NamedTuple):
+class _CopiedRun(NamedTuple):
     weight: float  # allows for every start and lag
     start: int
     stop: int
     lag: int
 
 
-_NO_COPY = _Copy(0.0, 0, 0, 0)
+_NO_COPY = _CopiedRun(0.0, 0, 0, 0)
 
 
 class _Screen(NamedTuple):
@@ -122,7 +122,7 @@ def _is_quarterly(moves: Floats, season: int) -> bool:
     return season % 4 == 0 and _is_seasonal(moves, season // 4) and not _is_seasonal(moves, season // 4 - 1)
 
 
-def _best_copy(values: Floats, tolerance: float, lags: Ints) -> _Copy:
+def _best_copy(values: Floats, tolerance: float, lags: Ints) -> _CopiedRun:
     """Bet on each figure being within `tolerance` of the one some lag before, and find the best run."""
     if not len(lags := lags[: max(_MOST_COMPARISONS // len(values), _RECENT)]):
         return _NO_COPY
@@ -142,10 +142,10 @@ def _best_copy(values: Floats, tolerance: float, lags: Ints) -> _Copy:
     height = running - np.minimum.accumulate(running, axis=1)
     row, stop = divmod(int(height.argmax()), height.shape[1])
     start = stop - int(np.argmin(running[row, stop::-1]))
-    return _Copy(float(height[row, stop]) - search, start, stop, int(lags[row]))
+    return _CopiedRun(float(height[row, stop]) - search, start, stop, int(lags[row]))
 
 
-def _copy_lead(table: SeriesTable, row: int, copy: _Copy, is_exact: bool, searched: int) -> Lead:
+def _copy_lead(table: SeriesTable, row: int, copy: _CopiedRun, is_exact: bool, searched: int) -> Lead:
     name, copies = table.names[row], range(copy.start, copy.stop)
     steps = tuple(
         Step(
