@@ -23,7 +23,7 @@ from ledgertrace.simulate.demo import statements_of
 from tests.books import pdf_files, statement_files
 
 Work = Callable[[], object]
-ROWS_ON_A_PAGE = 20
+ROWS_ON_A_PAGE = 14  # as `pdf_files` lays them out
 
 
 def simulated(kind: str, lines: int, folder: Path, **options: str) -> list[Path]:
@@ -52,9 +52,7 @@ def statement(writer: str, lines: int, folder: Path) -> list[Path]:
 
 def pdf_statement(pages: int, folder: Path) -> list[Path]:
     rows = pdf_files.rows_of(SEED, count=ROWS_ON_A_PAGE * pages)
-    (folder / "statement.pdf").write_bytes(
-        pdf_files.pdf(pdf_files.two_columns(rows, 10**7, size=ROWS_ON_A_PAGE))
-    )
+    (folder / "statement.pdf").write_bytes(pdf_files.pdf(pdf_files.two_columns(rows, 10**7)))
     return [folder / "statement.pdf"]
 
 
