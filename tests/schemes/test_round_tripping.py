@@ -198,6 +198,12 @@ HONEST = {
     "one account": (look_alikes.SAME_ACCOUNT, journal, in_cash(SAME, "Unclassed", "Unclassed")),
     "a broker": (look_alikes.LINE_OF_BUSINESS, statement, trade() + ORDERS),
     "passed through": (look_alikes.PASSED_ON, statement, trade() + COSTS + later(COSTS, -4, "Insurer")),
+    "a grant passed on": (look_alikes.SHARE_KEPT, journal, in_cash(COSTS + later(COSTS, -4, "Funder", 1.08))),
+    "collected for another": (
+        look_alikes.SHARE_KEPT,
+        statement,
+        trade() + COSTS + later(COSTS, -4, "Tenant", 1.1),
+    ),
     "lent": (
         look_alikes.LOAN,
         statement,

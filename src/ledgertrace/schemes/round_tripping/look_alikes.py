@@ -31,6 +31,10 @@ TRADE = "The purchases were booked as stock or with the main cost of sales, and 
 PASSED_ON = (
     "The money passed through whole between two other names. The journal would show how it was booked."
 )
+SHARE_KEPT = (
+    "The money came in first and only part of it was passed on, as with a grant or an agent's collections. "
+    "The payer funded the payment, and was left out of pocket."
+)
 LINE_OF_BUSINESS = "Several suppliers' sums are passed on at a margin, which is this firm's way of trading."
 
 
@@ -67,6 +71,8 @@ class LookAlikes:
             return PASSED_ON
         if not at_cost and in_journal and self._is_cost_of_sales(bought):
             return TRADE
+        if not at_cost and _mostly(lags < 0) and not np.isin(legs.party[backs], self._related).any():
+            return SHARE_KEPT
         if at_cost and legs.is_cash[-1] and legs.never_in_cash(outs) and legs.never_in_cash(backs):
             return None
         seen = legs.day[legs.of_same_names(outs)]
