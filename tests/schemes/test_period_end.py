@@ -323,3 +323,21 @@ def test_odds_for_size_average_one_over_many_subjects_and_favour_the_largest():
     odds = size_factor(among, np.arange(len(among)), among, "sums").odds
     assert odds.mean() == pytest.approx(1, abs=0.01)
     assert odds[-1] > len(among) / 15
+
+
+def supplies(party, typical):
+    rng = np.random.default_rng(3)
+    return [
+        (on(FIRST, day), party, "Stock", "Bank", round(typical * rng.lognormal(0, 0.3), 2))
+        for day in range(0, 730, 3)
+    ]
+
+
+def test_a_bonus_from_a_busy_supplier_is_not_bought_back_by_its_next_like_bill():
+    bonuses = [(end, "Maker", "Debtors", "Sales", 80_000 + 1_000 * end.month) for end in QUARTERS]
+    paid = [(on(end, 25), "Maker", "Bank", "Debtors", amount) for end, *_, amount in bonuses]
+    assert primary(examined(journal(supplies("Maker", 90_000) + bonuses + paid))) == []
+
+
+def test_repos_stand_out_from_a_dealers_smaller_supplies():
+    assert primary(examined(journal(supplies("Dealer", 9_000) + repos()))) == [("repo", "Dealer")]

@@ -70,7 +70,9 @@ def find_repos(ledger: Ledger) -> list[Lead]:
     if not (two_way := is_two_way(holders, lines.amount)).any():
         return []
     lines, items = by_day(lines[two_way], holders[two_way])
-    repos = undone(ledger, rows(items, ~items["debit"]), rows(items, items["debit"]), PRIORS.repurchased)
+    purchases = rows(items, items["debit"])
+    repos = undone(ledger, rows(items, ~items["debit"]), purchases, PRIORS.repurchased)
+    repos = rows(repos, _matches_by_chance(ledger, repos, purchases) <= PRIORS.coincidence)
     # With no dealer named and no interest paid, money that comes in and goes out again is no sale.
     has_dealer, pays_interest = (
         repos["key"] % 2 == 0,
@@ -95,6 +97,22 @@ def find_repos(ledger: Ledger) -> list[Lead]:
     if len(assets := sold[~sold.are(Posting(["revenue"]))]):
         return [journal_lead("repo", verdict, entries, balance_of(assets, whole=True), "Assets sold")]
     return [journal_lead("repo", verdict, entries, journal_lines(ledger, Posting(["cash"])), "Cash")]
+
+
+def _matches_by_chance(ledger: Ledger, repos: Columns, purchases: Columns) -> Floats:
+    """Give how many of a party's ordinary purchases would follow each sale, and come as near to its price.
+
+    Any sale to a busy supplier, such as a rebate that is billed each quarter, is followed by a like purchase.
+    """
+    paired = ranges(repos["back_start"], repos["back_stop"] - repos["back_start"])
+    others = rows(purchases, np.isin(purchases["key"], repos["key"]) & ~np.isin(purchases["start"], paired))
+    if not len(others["key"]):
+        return np.zeros(len(repos["key"]))
+    first, last = active_days(ledger)
+    apart = np.where(repos["back"] > 0, np.abs(repos["back"] / repos["amount"] - 1), PRIORS.same_sum[1] - 1)
+    in_all = np.bincount(others["key"], minlength=repos["key"].max() + 1)[repos["key"]]
+    in_time = in_all * PRIORS.longest_parking / (last - first + 1)
+    return np.asarray(in_time * amount_chance(repos, others, tolerance=apart, on=["key"], own=0))
 
 
 def _is_owed(lines: Lines) -> Mask:

@@ -37,6 +37,8 @@ class PeriodEndPriors:
     restored: tuple[float, float] = (0.7, 1.4)
     # A repurchase price is the sale price with interest and a fee.
     repurchased: tuple[float, float] = (0.97, 1.12)
+    # A purchase undoes a sale only if the party's other purchases would match as well this seldom.
+    coincidence: float = 0.1
     # Unwanted goods go back within a quarter. A credit for less of the sale than this is a deduction.
     longest_return: int = 92
     least_returned: float = 0.3
