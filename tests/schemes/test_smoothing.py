@@ -6,7 +6,7 @@ from ledgertrace.books.population import load
 from ledgertrace.schemes.schedule import Share
 from ledgertrace.schemes.smoothing import SCHEME
 from ledgertrace.simulate import PLANTERS, Host, plant
-from tests.schemes.closing_books import MONTHS, examined, journal, primary, profit, series
+from tests.schemes.closing_books import FIRST, MONTHS, examined, journal, on, primary, profit, series
 
 
 def funds(seed=0, months=120):
@@ -176,3 +176,24 @@ def test_the_madoff_feeder_is_flagged_and_honest_indices_are_not(shared):
     )
     assert primary(feeder) == [("few-losses", "Fairfield Sentry")]
     assert not indices.findings
+
+
+def marked_to_market(returns, income="Unrealised gains"):
+    """Give the findings on a fund that takes in as much again in the middle of its first year."""
+    entries, held = [(FIRST, None, "Investments", "Capital", 1e6)], 1e6
+    for end, share in zip(MONTHS, returns, strict=True):
+        if end == MONTHS[6]:
+            entries, held = [*entries, (on(end, -9), None, "Investments", "Bank", 1e6)], held + 1e6
+        entries.append((end, None, "Investments", income, round(held * share, 2)))
+        held += entries[-1][-1]
+    return [found for found in examined(journal(entries)).findings if found.scheme == SCHEME.name]
+
+
+def test_a_funds_journal_is_tested_on_its_returns():
+    rng = np.random.default_rng(0)
+    steady = rng.normal(0.011, 0.002, len(MONTHS))
+    (finding,) = marked_to_market(steady)
+    assert (finding.tier, finding.form, finding.parties) == ("primary", "few-losses", ("Unrealised gains",))
+    assert [step.details["Return"] for step in finding.schedule] == pytest.approx(steady, abs=1e-6)
+    assert marked_to_market(rng.normal(0.011, 0.03, len(MONTHS))) == []
+    assert marked_to_market(steady, "Interest") == []

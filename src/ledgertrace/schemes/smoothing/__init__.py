@@ -8,13 +8,16 @@ from ledgertrace.schemes.smoothing.search import (
     gather_profit,
     gather_results,
     gather_returns,
+    gather_valuations,
     search_profits,
     search_returns,
+    search_valuations,
 )
 from ledgertrace.schemes.smoothing.wording import FORMS, WORDING
 
 _RESULTS = Scope({Kind.SERIES}, gather_results)
 _RETURNS = Scope({Kind.SERIES}, gather_returns)
+_VALUATIONS = Scope({Kind.JOURNAL}, gather_valuations)
 _MONTHLY_PROFIT = Scope({Kind.JOURNAL}, gather_profit)
 
 SCHEME = Scheme(
@@ -35,6 +38,14 @@ SCHEME = Scheme(
             forms=FORMS,
             evidence=("behaviour",),
             looks_for="Returns that are too high for their risk, or that lack small losses",
+            against="The best record that an honest fund is assumed to keep up, smooth through zero",
+        ),
+        Procedure(
+            _VALUATIONS,
+            search_valuations,
+            forms=["few-losses", "no-small-losses"],
+            evidence=("behaviour",),
+            looks_for="Gains on investments that are too high for their risk, or that lack small losses",
             against="The best record that an honest fund is assumed to keep up, smooth through zero",
         ),
         Procedure(

@@ -7,12 +7,13 @@ import numpy as np
 
 from ledgertrace.flows.calendar import count_month_ends
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.flows.series import series_owners, series_table
+from ledgertrace.flows.series import SeriesTable, series_owners, series_table
 from ledgertrace.models.arrays import Floats
 from ledgertrace.schemes.scheme import CannotTestError, Cleared, Lead
 from ledgertrace.schemes.smoothing.earnings import search_results
 from ledgertrace.schemes.smoothing.funds import FEWEST_PERIODS, returns_of, search_records
 from ledgertrace.schemes.smoothing.names import companions, is_table_of_results, measures
+from ledgertrace.schemes.smoothing.valuations import fund_returns
 from ledgertrace.wording import counted
 
 _NEEDS = f"it needs {FEWEST_PERIODS} periods of returns or results, or a journal of a year"
@@ -49,6 +50,20 @@ def gather_profit(ledger: Ledger) -> tuple[Ledger, str]:
     if (months := count_month_ends(ledger)) < FEWEST_PERIODS:
         raise CannotTestError(_NEEDS)
     return ledger, f"the profit of {months} months"
+
+
+def gather_valuations(ledger: Ledger) -> tuple[SeriesTable, str]:
+    """Give the returns of a fund whose journal marks its holdings to market."""
+    if (table := fund_returns(ledger)) is None:
+        raise CannotTestError(_NEEDS)
+    return table, f"the investment returns of {table.lengths[0]} months"
+
+
+def search_valuations(table: SeriesTable) -> Iterator[Lead | Cleared]:
+    """Test a fund's own books as its published record would be."""
+    leads, cleared = search_records(table, table.values)
+    yield from leads
+    yield from (Cleared(name, reason) for name, reason in cleared.items())
 
 
 def search_profits(records: tuple[Ledger, _Results]) -> Iterator[Lead]:
