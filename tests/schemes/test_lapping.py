@@ -205,7 +205,13 @@ def statement(rows, delay):
     ],
 )
 def test_only_a_lasting_spell_of_late_banking_is_a_finding(honest, delay, forms):
-    assert [lead.form for lead in leads(ledger(honest), statement(honest, delay))] == forms
+    bank = statement(honest, delay)
+    found = leads(ledger(honest), bank)
+    assert [lead.form for lead in found] == forms
+    for lead in found:
+        figures = SCHEME.measure(lead.schedule).figures
+        story = SCHEME.forms[lead.form].story.format(first="", last="", **figures)
+        assert f" {bank.records['account'][0] or 'Bank'} a week or more" in story
 
 
 @pytest.mark.parametrize(

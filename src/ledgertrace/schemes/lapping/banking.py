@@ -17,6 +17,7 @@ from ledgertrace.evidence.spells import busiest_stretch
 from ledgertrace.evidence.terms import Term, calibrated
 from ledgertrace.flows.codes import integers
 from ledgertrace.schemes.lapping.priors import PRIORS
+from ledgertrace.schemes.lapping.schedule import BANK_ACCOUNT
 from ledgertrace.schemes.schedule import Step, in_date_order
 from ledgertrace.schemes.scheme import Lead
 
@@ -27,7 +28,7 @@ _WORDS = {
 
 
 def late_banking(receipts: pl.DataFrame, form: str) -> list[Lead]:
-    """Look for a spell of late banking, or of late posting. `receipts` comes from `banked_receipts`."""
+    """Look for a spell of late banking, or of late posting. `receipts` comes from `gather_banked`."""
     first, then = ("date", "banked") if form == "deposits-held" else ("banked", "date")
     gaps = np.abs(integers(receipts[then]) - integers(receipts[first]))
     if (gaps > PRIORS.banking_days).sum() < PRIORS.fewest_weeks:
@@ -70,6 +71,7 @@ def _lead(form: str, spell: pl.DataFrame, terms: tuple[Term, ...]) -> Lead:
     for row in spell.iter_rows(named=True):
         first, last = sorted((row["date"], row["banked"]))
         details = {"Posted": row["date"], "Banked": row["banked"], "Days between": (last - first).days}
+        details[BANK_ACCOUNT] = row["bank"]
         cited = (row["id"],), tuple(row["deposit_ids"])
         steps.append(Step("held", first, row["amount"], row["party"], None, *cited, details=details))
         steps.append(

@@ -17,6 +17,7 @@ from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.schedule import Curve, Figure, Measures, Money, Schedule, Step, in_date_order
 from ledgertrace.wording import listed, short_date
 
+BANK_ACCOUNT = "Bank account"
 _Transaction = dict[str, Any]
 
 # What a step does to the shortfall. A write-off hides a loss and does not end it, and a cover only moves it.
@@ -46,6 +47,8 @@ def measure(schedule: Schedule) -> Measures:
         "Misapplied in all": Money(sum(step.amount for step in covers)),
         "Written off": Money(sum(step.amount for step in schedule if step.role == "write-off")),
     }
+    if banks := {str(step.details[BANK_ACCOUNT]) for step in taken if BANK_ACCOUNT in step.details}:
+        figures[BANK_ACCOUNT] = listed(sorted(banks), 3)
     deposits: dict[date | None, list[Step]] = defaultdict(list)
     for step in covers or [step for step in schedule if step.role in ("banked", "settled")]:
         deposits[step.date].append(step)

@@ -41,9 +41,13 @@ def gather_whole_invoices(ledger: Ledger) -> tuple[tuple[Settlement, pl.DataFram
 
 
 def gather_banked(ledger: Ledger) -> tuple[pl.DataFrame, str]:
-    """Give the receipts whose deposits are on a statement."""
+    """Give the receipts whose deposits are on a statement, each with the name of its `bank` account."""
     if (receipts := banked_receipts(ledger)).is_empty():
         raise CannotTestError("no receipt can be traced to a bank statement")
+    deposits = ledger.movements["account", "contra_account", "amount"][receipts["deposit_ids"].list.first()]
+    # A banking out of a till is shown by its credit, so the bank is on its other side.
+    bank = pl.when(pl.col("amount") > 0).then("account").otherwise("contra_account").cast(pl.String)
+    receipts = receipts.hstack(deposits.select(bank=bank.replace(dict(ledger.account_names))))
     return receipts, f"{counted(receipts.height, 'receipt')} traced to the bank"
 
 

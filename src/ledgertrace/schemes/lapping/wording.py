@@ -36,14 +36,14 @@ FORMS = {
     ),
     "deposits-held": Form(
         "Deposits held back",
-        "Between {first} and {last}, {Receipts taken or held} receipts reached the bank a week or more "
+        "Between {first} and {last}, {Receipts taken or held} receipts reached {Bank account} a week or more "
         "after they were posted, which did not happen before. That is how takings look when each is "
         "borrowed, and made good out of later ones. Up to {Peak shortfall} was out of the bank at once.",
         _STATEMENTS,
     ),
     "cheques-for-cash": Form(
         "Cheques put in place of stolen cash",
-        "Between {first} and {last}, {Receipts taken or held} receipts were in the bank a week or more "
+        "Between {first} and {last}, {Receipts taken or held} receipts were in {Bank account} a week or more "
         "before their payers were credited, which did not happen before. That is how cheques look when "
         "they stand in for stolen cash. Up to {Peak shortfall} was unposted at once.",
         _STATEMENTS,
