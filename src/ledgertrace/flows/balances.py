@@ -5,13 +5,14 @@ from datetime import timedelta
 import polars as pl
 
 from ledgertrace.books.book import INCOME_CLASSES, distinct
-from ledgertrace.flows.movements import Postings
+from ledgertrace.flows.movements import SET_ASIDE, Postings
 
 CLOSING = "closes the accounts at a period's end"
 REOPENING = "brings forward balances that the books already hold"
 
 _FIRST_DAYS = timedelta(7)  # the books may start on a holiday, before the opening entry
 _MOST = 0.8  # of an entry's accounts; a late adjustment leaves the odd one out of line
+_SEVERAL, _MANY = 3, 8  # accounts in an entry; so many show its purpose without words or equity
 
 _OPENS = (
     r"(?i)\b(?:re-?)?opening (?:bal|entr|journal|trial)|^(?:re-?)?opening$|\breopen|"
@@ -23,10 +24,10 @@ _CLOSES = r"(?i)\bclos(?:e|ing)\b|carried forward|\bc/fw?d?\b|cl[oô]ture|abschl
 
 
 def balance_entries(postings: Postings) -> tuple[pl.DataFrame, pl.Series]:
-    """List the lines to drop, as `reversals` does, and the `source` of each line of a true opening."""
+    """List the lines to `SET_ASIDE`, and the `source` of each line of a true opening."""
     lines = postings.lines
     openings = [_opening_records(postings)]
-    dropped = [pl.DataFrame(schema={"source": pl.UInt32, "group": pl.UInt32, "reason": pl.String})]
+    dropped = [pl.DataFrame(schema=SET_ASIDE)]
     suspects = _suspects(postings)
     if suspects.height:
         is_first = pl.col("is_early") & _looks_like_opening()
@@ -55,7 +56,16 @@ def _is_early() -> pl.Expr:
 
 
 def _suspects(postings: Postings) -> pl.DataFrame:
-    """Describe the entries at the edge of a month that touch equity, or that speak of opening or closing."""
+    """Describe the entries at the edge of a month that touch equity, or that speak of opening or closing.
+
+    | Column | Holds |
+    |---|---|
+    | `opens`, `closes` | Its wording says so |
+    | `is_equity`, `income`, `capital` | It touches equity, touches income, or on balance credits equity |
+    | `accounts`, `classes` | How many of each it touches |
+    | `is_early`, `is_first` | It is dated in the journal's first week, or on its first day |
+    | `is_one_of_many` | It is one of a day's entries that each set another account against equity |
+    """
     lines, date, kind = postings.lines, pl.col("date"), pl.col("account_class")
     days = lines.select("book", "date").filter(book="journal").select(date.unique())
     days = days.with_columns(is_early=_is_early(), is_first=date == date.min())
@@ -85,7 +95,7 @@ def _suspects(postings: Postings) -> pl.DataFrame:
             pl.any("opens", "closes", "is_equity"),
             income=kind.is_in(INCOME_CLASSES).any(),
             classes=kind.n_unique(),
-            first=pl.col("account").to_physical().filter(~pl.col("is_equity")).min(),
+            main_account=pl.col("account").to_physical().filter(~pl.col("is_equity")).min(),
             accounts=pl.n_unique("account"),
             capital=(pl.col("amount") * pl.col("is_equity")).sum() < 0,
         )
@@ -93,7 +103,7 @@ def _suspects(postings: Postings) -> pl.DataFrame:
         # Some systems make an entry for each account, all on the one day.
         .with_columns(
             is_one_of_many=pl.col("is_equity")
-            & (pl.col("first").filter("is_equity").n_unique().over("date") >= 3)
+            & (pl.col("main_account").filter("is_equity").n_unique().over("date") >= _SEVERAL)
         )
         .join(days, "date", maintain_order="left")
     )
@@ -129,20 +139,20 @@ def _restatements(lines: pl.DataFrame, suspects: pl.DataFrame) -> pl.DataFrame:
     )
     daily = journal.filter(pl.col("account").is_in(posted["account"].implode()))
     nets = daily.group_by("account", "date").agg(net=pl.sum("amount")).sort("date")
-    as_booked = kept = _running(nets)
+    as_booked = kept = _running_balances(nets)
     # Each year's entries show once those of the year before are out of the balances.
     while (fresh := _judged(posted.join(found, "entry", "anti"), as_booked, kept, suspects)).height:
         found = pl.concat([found, fresh])
-        kept = _running(_less(nets, posted.join(found.drop_nulls(), "entry")))
+        kept = _running_balances(_without(nets, posted.join(found.drop_nulls(), "entry")))
     return found
 
 
-def _less(nets: pl.DataFrame, posted: pl.DataFrame) -> pl.DataFrame:
+def _without(nets: pl.DataFrame, posted: pl.DataFrame) -> pl.DataFrame:
     taken = posted.select("account", "date", net=-pl.col("amount"))
     return pl.concat([nets, taken]).group_by("account", "date").agg(pl.sum("net")).sort("date")
 
 
-def _running(nets: pl.DataFrame) -> pl.DataFrame:
+def _running_balances(nets: pl.DataFrame) -> pl.DataFrame:
     after = pl.col("net").cum_sum().over("account")
     return nets.select("account", "date", after=after, before=after - pl.col("net"))
 
@@ -150,8 +160,13 @@ def _running(nets: pl.DataFrame) -> pl.DataFrame:
 def _judged(
     posted: pl.DataFrame, as_booked: pl.DataFrame, kept: pl.DataFrame, suspects: pl.DataFrame
 ) -> pl.DataFrame:
+    """Judge entries by what they do to each account's balance `before` and `after` their day.
+
+    The balances are taken `as_booked`, and as `kept` once the entries already found are left out.
+    """
     amount, before, after = pl.col("amount"), pl.col("before"), pl.col("after")
     posted = posted.join(as_booked, ["account", "date"]).join(kept, ["account", "date"], suffix="_kept")
+    # The shares of an entry's accounts, equity aside, that it brings to nil, reduces, doubles or first uses.
     shares = posted.group_by("entry").agg(
         emptied=((after == 0) | (amount == -before) | (amount == -after)).mean(),
         opposed=(amount.sign() == -(after - amount).sign()).mean(),
@@ -160,17 +175,19 @@ def _judged(
         only_income=pl.all("is_income"),
         others=pl.len(),
     )
-    has_equity, several = pl.col("is_equity"), (pl.col("others") >= 3) | pl.col("is_one_of_many")
+    has_equity, several = pl.col("is_equity"), (pl.col("others") >= _SEVERAL) | pl.col("is_one_of_many")
     closes_income = (
         pl.col("only_income") & has_equity & (pl.col("opposed") >= _MOST) & (several | pl.col("closes"))
     )
     # Without equity, one of the accounts is the clearing account that takes the balances.
     enough = pl.when(has_equity).then(_MOST).otherwise(_MOST * (1 - 1 / pl.col("others")))
-    is_formal = (has_equity & (several | pl.col("only_income") | pl.col("closes"))) | (pl.col("others") >= 8)
+    is_formal = (has_equity & (several | pl.col("only_income") | pl.col("closes"))) | (
+        pl.col("others") >= _MANY
+    )
     closes = closes_income | (is_formal & (pl.col("emptied") >= enough))
     is_carried = pl.col("opens") & (has_equity | several) & ~pl.col("income")
     restates = (pl.col("restated") >= enough) & (
-        pl.col("opens") | (several & has_equity) | (pl.col("others") >= 8)
+        pl.col("opens") | (several & has_equity) | (pl.col("others") >= _MANY)
     )
     reason = (
         pl.when(restates | (is_carried & (pl.col("new") < _MOST)))

@@ -21,9 +21,10 @@ class Census:
     def __init__(self, books: Sequence[Book], engagement: Engagement) -> None:
         self.books = books
         self.files: dict[str, set[str]] = defaultdict(set)
-        self.lines, self.in_ledger = Counter[str](), Counter[str]()
-        self.codes: dict[str, Counter[tuple[object, str]]] = defaultdict(Counter)
-        self.accounts: set[str] = set()
+        self.lines = Counter[str]()
+        self.in_ledger = Counter[str]()  # those of the lines that are a party's, in any book but a statement
+        self.codes: dict[str, Counter[tuple[object, str]]] = defaultdict(Counter)  # lines by list and code
+        self.accounts: set[str] = set()  # the names of the statements' own accounts
         self.labels: set[str] = set()  # names of series, entities and accounts, which nobody cuts short
         for book in books:
             for column in {"party", "payer"}.intersection(book.records.columns):
@@ -63,7 +64,7 @@ class Census:
 
     def items(self, spellings: Iterable[str]) -> tuple[Counter[object], Counter[object]]:
         """Count the bills and the payments under some spellings, by each amount and invoice number."""
-        lines, places = self._accounts
+        lines, places = self._account_lines
         bills, payments = Counter[object](), Counter[object]()
         for name in spellings:
             if name in places:
@@ -85,7 +86,7 @@ class Census:
         return found
 
     @cached_property
-    def _accounts(self) -> tuple[pl.DataFrame, dict[str, tuple[int, int]]]:
+    def _account_lines(self) -> tuple[pl.DataFrame, dict[str, tuple[int, int]]]:
         """The lines of the customers' and suppliers' accounts by spelling, and where each one's lie."""
         parts = [pl.DataFrame(schema={"party": NAME, "amount": pl.Int64, "number": pl.String})]
         for book in self.books:

@@ -1,15 +1,17 @@
 """Which company each record belongs to: as a column says, or else as the files' contents show."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 from pathlib import PurePath
+from typing import NamedTuple
 
 import polars as pl
 
 from ledgertrace.books.book import Book, Kind, distinct
 from ledgertrace.flows.parties import Parties
+from ledgertrace.flows.parts import Part, books_of
 from ledgertrace.flows.spelling import parse
 
 # The first of these that was supplied says what companies there are. Other books are placed among them.
@@ -18,59 +20,70 @@ _HALF = 0.5
 _A_MONTH = 31  # days
 
 
-@dataclass(frozen=True)
-class _CompanyRecords:
-    """The records of one book that must belong together: one company's, or one file's, or one account's."""
+@dataclass(eq=False)
+class _CompanyPart(Part):
+    """The records of one file, or of one bank account in it, that state one company or none."""
 
-    book: Book
     company: str | None
     file: str
-    records: pl.DataFrame
+
+
+class _Marks(NamedTuple):
+    """What a company is known by."""
+
+    amounts: pl.Series  # of its records, and of its accounts' balances
+    parties: set[str]
 
 
 def by_company(books: Sequence[Book], parties: Parties) -> dict[str | None, list[Book]]:
     """Sort the books' records into companies. A client with one company has the one key None."""
     kind = next((kind for kind in _DECIDING if any(book.kind is kind for book in books)), None)
-    deciding = [book for book in books if book.kind is kind]
-    stated = {name for book in deciding for name in distinct(book.records["company"])}
-    files = {name for book in deciding for name in book.records["file"].unique()}
-    is_unstated = any(book.records["company"].has_nulls() for book in deciding)
-    if len(stated) < 2 and (kind is not Kind.JOURNAL or len(files) < 2 or not is_unstated):
+    if not _may_hold_several([book for book in books if book.kind is kind]):
         return {None: list(books)}
     parts = [part for book in books if "company" in book.records.columns for part in _parts(book)]
-    own = [part for part in parts if part.book.kind is kind]
-    spelled = {parse(name)[1:3]: name for name in sorted(stated)}
-    companies: dict[str, list[_CompanyRecords]] = defaultdict(list)
-    for part in own:
-        if part.company:
-            companies[spelled[parse(part.company)[1:3]]].append(part)
-    rest = [part for part in own if not part.company]
+    deciding = [part for part in parts if part.book.kind is kind]
+    companies = _stated_companies(deciding)
+    unplaced = [part for part in deciding if not part.company]
     if kind is Kind.JOURNAL:
         _join_renamed(companies, parties)
-        rest = _add_journals(companies, rest, parties)
+        unplaced = _add_journals(companies, unplaced, parties)
     if len(companies) < 2:
         return {None: list(books)}
-    placed = {name: list(found) for name, found in sorted(companies.items())}
-    marks = {name: _marks(found, parties) for name, found in placed.items()}
-    for part in (*rest, *(part for part in parts if part.book.kind is not kind)):
-        placed[_best_fit(part, marks, parties)].append(part)
-    result: dict[str | None, list[Book]] = {name: _books(found) for name, found in placed.items()}
+    marks = {name: _marks(companies[name], parties) for name in sorted(companies)}
+    for part in (*unplaced, *(part for part in parts if part.book.kind is not kind)):
+        companies[_best_fit(part, marks, parties)].append(part)
+    result: dict[str | None, list[Book]] = {name: books_of(companies[name]) for name in marks}
     if others := [book for book in books if "company" not in book.records.columns]:
         result[None] = others
     return result
 
 
-def _parts(book: Book) -> list[_CompanyRecords]:
+def _may_hold_several(books: list[Book]) -> bool:
+    """Tell whether some books state several companies, or are several journal files that do not all say."""
+    stated = {name for book in books for name in distinct(book.records["company"])}
+    files = {name for book in books if book.kind is Kind.JOURNAL for name in book.records["file"].unique()}
+    return len(stated) > 1 or (len(files) > 1 and any(book.records["company"].has_nulls() for book in books))
+
+
+def _parts(book: Book) -> list[_CompanyPart]:
     by = ["company", "file", *(["account"] if book.kind is Kind.BANK else [])]
     found = book.records.partition_by(by, as_dict=True)
-    return [_CompanyRecords(book, key[0], key[1] or "", found[key]) for key in sorted(found, key=str)]
+    return [
+        _CompanyPart(book, found[key], book.currency, company=key[0], file=key[1] or "")
+        for key in sorted(found, key=str)
+    ]
 
 
-def _books(parts: list[_CompanyRecords]) -> list[Book]:
-    by_book: dict[tuple[Kind, str | None], list[_CompanyRecords]] = defaultdict(list)
+def _stated_companies(parts: list[_CompanyPart]) -> dict[str, list[_CompanyPart]]:
+    """Gather the parts that state a company. Spellings with the same words and legal form are one."""
+    spellings = {part.company: parse(part.company) for part in parts if part.company}
+    names = {(spelling.key, spelling.form): name for name, spelling in sorted(spellings.items())}
+    companies = defaultdict(list)
     for part in parts:
-        by_book[part.book.kind, part.book.currency].append(part)
-    return [replace(own[0].book, records=pl.concat(p.records for p in own)) for own in by_book.values()]
+        if part.company:
+            spelling = spellings[part.company]
+            companies[names[spelling.key, spelling.form]].append(part)
+    return companies
 
 
 @dataclass(frozen=True)
@@ -79,30 +92,30 @@ class _Journal:
 
     first: date
     last: date
-    is_whole: bool
+    is_whole: bool  # it has cash, revenue and costs, as a single daybook has not
     parties: frozenset[str]
     banks: frozenset[str]
     main_bank: str | None
-    numbers: pl.Series
+    entry_numbers: pl.Series
 
     @classmethod
-    def of(cls, records: pl.DataFrame, parties: Parties) -> "_Journal":
+    def of(cls, parts: list[_CompanyPart], parties: Parties) -> "_Journal":
+        records = pl.concat(part.records for part in parts)
         classes = set(records["account_class"].unique())
-        banks = (
-            records.select("account", "account_class").filter(account_class="cash")["account"].drop_nulls()
-        )
+        banks = records["account"].filter(records["account_class"] == "cash").drop_nulls()
         first, last = records.select(first=pl.min("date"), last=pl.max("date")).row(0)
         return cls(
             first or date.min,
             last or date.min,
             {"cash", "revenue"} <= classes and bool({"expense", "payroll", "inventory"} & classes),
-            frozenset(parties.names.get(name, name) for name in distinct(records["party"])),
+            frozenset(_parties_in(records, parties)),
             frozenset(banks.unique()),
             min(banks.mode(), default=None),
             records["entry"].unique().drop_nulls(),
         )
 
     def likeness(self, other: "_Journal") -> float:
+        """Give the share of the shorter list of parties that is also in the longer."""
         return len(self.parties & other.parties) / max(min(len(self.parties), len(other.parties)), 1)
 
     def is_continued_by(self, other: "_Journal") -> bool:
@@ -118,23 +131,21 @@ class _Journal:
         shorter = min((one.last - one.first).days for one in (self, other))
         if shared <= _HALF * shorter or not (self.is_whole and other.is_whole):
             return False
-        fewer = min(len(self.numbers), len(other.numbers))
-        collide = self.numbers.is_in(other.numbers.implode()).sum() > _HALF * fewer
+        fewer = min(len(self.entry_numbers), len(other.entry_numbers))
+        numbers_collide = self.entry_numbers.is_in(other.entry_numbers.implode()).sum() > _HALF * fewer
         if self.main_bank != other.main_bank and (
             self.main_bank in other.banks or other.main_bank in self.banks
         ):
-            return collide and self.likeness(other) < _HALF
-        return collide or (bool(self.parties and other.parties) and self.likeness(other) < _HALF)
+            return numbers_collide and self.likeness(other) < _HALF
+        return numbers_collide or (bool(self.parties and other.parties) and self.likeness(other) < _HALF)
 
 
-def _join_renamed(companies: dict[str, list[_CompanyRecords]], parties: Parties) -> None:
+def _join_renamed(companies: dict[str, list[_CompanyPart]], parties: Parties) -> None:
     """Put a company under its later name, where one file takes up its banks and parties as another ends."""
     files = {name: {part.file for part in own} for name, own in companies.items()}
     if len({file for own in files.values() for file in own}) < 2:
         return
-    journals = {
-        name: _Journal.of(pl.concat(part.records for part in own), parties) for name, own in companies.items()
-    }
+    journals = {name: _Journal.of(own, parties) for name, own in companies.items()}
     for name, journal in sorted(journals.items(), key=lambda pair: (pair[1].last, pair[0])):
         heirs = [
             heir
@@ -149,18 +160,14 @@ def _join_renamed(companies: dict[str, list[_CompanyRecords]], parties: Parties)
 
 
 def _add_journals(
-    companies: dict[str, list[_CompanyRecords]], parts: list[_CompanyRecords], parties: Parties
-) -> list[_CompanyRecords]:
+    companies: dict[str, list[_CompanyPart]], parts: list[_CompanyPart], parties: Parties
+) -> list[_CompanyPart]:
     """Put each journal file with the company that it continues, or make it one. Give back partial ones."""
-    files: dict[str, list[_CompanyRecords]] = defaultdict(list)
+    files: dict[str, list[_CompanyPart]] = defaultdict(list)
     for part in parts:
         files[part.file].append(part)
-
-    def described(own: Iterable[_CompanyRecords]) -> _Journal:
-        return _Journal.of(pl.concat(part.records for part in own), parties)
-
-    known = {name: [described(own)] for name, own in companies.items()} if files else {}
-    journals = {file: described(own) for file, own in files.items()}
+    known = {name: [_Journal.of(own, parties)] for name, own in companies.items()} if files else {}
+    journals = {file: _Journal.of(own, parties) for file, own in files.items()}
     partial = []
     for file, journal in sorted(journals.items(), key=lambda pair: (pair[1].first, pair[0])):
         if not journal.is_whole:
@@ -178,24 +185,27 @@ def _stem(file: str) -> str:
     return PurePath(file).with_suffix("").as_posix() if file else "journal"
 
 
-def _marks(parts: list[_CompanyRecords], parties: Parties) -> tuple[pl.Series, set[str]]:
-    """Give the amounts, the account balances among them, and the parties by which a company is known."""
+def _parties_in(records: pl.DataFrame, parties: Parties) -> set[str]:
+    return {parties.names.get(name, name) for name in distinct(records["party"])}
+
+
+def _marks(parts: list[_CompanyPart], parties: Parties) -> _Marks:
     amounts, names = [], set[str]()
     for part in parts:
         records = part.records
-        names.update(parties.names.get(name, name) for name in distinct(records["party"]))
+        names |= _parties_in(records, parties)
         amounts.append(records["amount"].abs().unique())
         if part.book.kind is Kind.JOURNAL:
             amounts.append(records.group_by("account").agg(pl.sum("amount").abs())["amount"])
-    return pl.concat(amounts).unique(), names
+    return _Marks(pl.concat(amounts).unique(), names)
 
 
-def _best_fit(part: _CompanyRecords, marks: dict[str, tuple[pl.Series, set[str]]], parties: Parties) -> str:
+def _best_fit(part: _CompanyPart, marks: dict[str, _Marks], parties: Parties) -> str:
+    """Give the company that a part names, or else the one that shares most of its amounts and parties."""
     if part.company and (same := [name for name in marks if parse(name).key == parse(part.company).key]):
         return part.company if part.company in same else same[0]
     amounts = part.records["amount"].abs().unique()
-    spelled = distinct(part.records["party"]) if "party" in part.records.columns else ()
-    names = {parties.names.get(name, name) for name in spelled}
+    names = _parties_in(part.records, parties) if "party" in part.records.columns else set()
 
     def fit(company: str) -> float:
         their_amounts, their_names = marks[company]

@@ -1,29 +1,27 @@
 """The currency of records that state none. Most ledgers state none, and most bank files state theirs."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import polars as pl
 
 from ledgertrace.books.book import Book, Kind, distinct
+from ledgertrace.flows.parts import Part, books_of
 from ledgertrace.matching.matcher import count
 
 # A statement in another currency shares only the odd round sum with the journal. One in the same currency
 # shares most of its lines, or still many if the journal sums up its takings.
-_LEAST_TIED, _FEW = 0.15, 3
+_LEAST_SHARE_TIED, _FEWEST_TIED = 0.15, 3
 _POSTING_LAG = (-10, 10)  # days
 
 
 @dataclass(eq=False)
-class _CurrencyRecords:
+class _CurrencyPart(Part):
     """The records of a book that have one currency: a bank account's, or a file's."""
 
-    book: Book
-    records: pl.DataFrame
-    currency: str | None
-    is_open: bool  # its currency is not stated, or only by a mark such as $
+    is_open: bool  # its currency is still to be settled: it states none, or only a mark such as $
     is_alone: bool  # its file holds no other currency, from which it would have to be kept apart
 
     @cached_property
@@ -47,23 +45,25 @@ def with_currencies(books: Sequence[Book]) -> list[Book]:
         return list(books)
     parts = _parts([book for book in books if "currency" in book.records.columns])
     kept_in = Kind.JOURNAL if any(book.kind is Kind.JOURNAL for book in books) else Kind.RECEIVABLES
-    ledgers, statements = (
-        [part for part in parts if part.book.kind is kind] for kind in (kept_in, Kind.BANK)
-    )
+    ledgers = [part for part in parts if part.book.kind is kept_in]
+    statements = [part for part in parts if part.book.kind is Kind.BANK]
     stated = {part.currency for part in parts if not part.is_open}
     _place_ledgers(ledgers, statements, stated)
-    for part in (part for part in parts if part.is_open and part.book.kind is not kept_in):
-        if ledgers and part.is_alone:
+    for part in parts:
+        if not part.is_open or not part.is_alone or part.book.kind is kept_in:
+            continue
+        if ledgers:
             part.currency = _ledger_of(part, ledgers)
-        elif len(stated) == 1 and part.is_alone:
+        elif len(stated) == 1:
             (part.currency,) = stated
     others = [book for book in books if "currency" not in book.records.columns]
-    return sorted((*_books(parts), *others), key=lambda book: list(Kind).index(book.kind))
+    return sorted((*books_of(parts), *others), key=lambda book: list(Kind).index(book.kind))
 
 
-def _parts(books: Sequence[Book]) -> list[_CurrencyRecords]:
+def _parts(books: Sequence[Book]) -> list[_CurrencyPart]:
+    """Cut each book into its files or bank accounts, unless it states one currency code throughout."""
     parts = []
-    in_files = Counter((book.kind, file) for book in books for file in distinct(book.records["file"]))
+    currencies_in = Counter((book.kind, file) for book in books for file in distinct(book.records["file"]))
     for book in books:
         by = "account" if book.kind is Kind.BANK else "file"
         is_code = len(book.currency or "") == len("USD") and (book.currency or "").isalpha()
@@ -73,14 +73,14 @@ def _parts(books: Sequence[Book]) -> list[_CurrencyRecords]:
             filled = records["currency"].count()
             # A ledger may name a currency only on its foreign lines.
             is_stated = is_stated_for_all or (filled > 0 if by == "account" else 2 * filled > len(records))
-            is_alone = all(in_files[book.kind, file] == 1 for file in distinct(records["file"]))
+            is_alone = all(currencies_in[book.kind, file] == 1 for file in distinct(records["file"]))
             currency = book.currency if filled or is_stated_for_all else None
-            parts.append(_CurrencyRecords(book, records, currency, not (is_code and is_stated), is_alone))
+            parts.append(_CurrencyPart(book, records, currency, not (is_code and is_stated), is_alone))
     return parts
 
 
 def _place_ledgers(
-    ledgers: list[_CurrencyRecords], statements: list[_CurrencyRecords], stated: set[str | None]
+    ledgers: list[_CurrencyPart], statements: list[_CurrencyPart], stated: set[str | None]
 ) -> None:
     """Give each ledger the currency of the statements that it agrees with, or else of the other ledgers."""
     unplaced = []
@@ -100,7 +100,7 @@ def _place_ledgers(
             (ledger.currency,) = stated
 
 
-def _is_foreign_to(ledger: _CurrencyRecords, statements: list[_CurrencyRecords]) -> bool:
+def _is_foreign_to(ledger: _CurrencyPart, statements: list[_CurrencyPart]) -> bool:
     """Tell whether the statements that state a currency, and that the ledger lacks, are in a foreign one."""
     if any(_lines_tied(part, ledger) for part in statements if part.is_open):
         return True
@@ -109,10 +109,12 @@ def _is_foreign_to(ledger: _CurrencyRecords, statements: list[_CurrencyRecords])
     return is_journal and any(_in_period(part, ledger).height for part in statements if not part.is_open)
 
 
-def _ledger_of(part: _CurrencyRecords, ledgers: list[_CurrencyRecords]) -> str | None:
+def _ledger_of(part: _CurrencyPart, ledgers: list[_CurrencyPart]) -> str | None:
     """Give the currency of the ledger that holds most of a part's amounts."""
+    if len({ledger.currency for ledger in ledgers}) == 1:
+        return ledgers[0].currency
     shared = Counter[str | None]()
-    for ledger in ledgers if len({ledger.currency for ledger in ledgers}) > 1 else ():
+    for ledger in ledgers:
         if part.book.kind is Kind.BANK:
             shared[ledger.currency] += _lines_tied(part, ledger)
             continue
@@ -123,7 +125,7 @@ def _ledger_of(part: _CurrencyRecords, ledgers: list[_CurrencyRecords]) -> str |
     return _commonest(shared) if shared.total() else _main_currency(ledgers)
 
 
-def _main_currency(parts: Iterable[_CurrencyRecords]) -> str | None:
+def _main_currency(parts: Iterable[_CurrencyPart]) -> str | None:
     lines = Counter[str | None]()
     for part in parts:
         lines[part.currency] += len(part.records)
@@ -134,30 +136,17 @@ def _commonest(counts: Counter[str | None]) -> str | None:
     return max(counts, key=lambda currency: (counts[currency], currency or ""))
 
 
-def _in_period(statement: _CurrencyRecords, ledger: _CurrencyRecords) -> pl.DataFrame:
+def _in_period(statement: _CurrencyPart, ledger: _CurrencyPart) -> pl.DataFrame:
     days = ledger.cash["date"]
     if days.is_empty():
         return statement.cash.clear()
     return statement.cash.filter(pl.col("date").is_between(days.min(), days.max()))
 
 
-def _lines_tied(statement: _CurrencyRecords, ledger: _CurrencyRecords) -> int:
+def _lines_tied(statement: _CurrencyPart, ledger: _CurrencyPart) -> int:
     """Count the statement's lines that the ledger's cash also shows, or give 0 if chance explains them."""
     lines = _in_period(statement, ledger)
     tied = int((count(lines, ledger.cash, days=_POSTING_LAG) > 0).sum()) if lines.height else 0
-    return tied if tied >= max(_LEAST_TIED * len(lines), min(_FEW, len(statement.records))) else 0
-
-
-def _books(parts: list[_CurrencyRecords]) -> list[Book]:
-    by_book: dict[tuple[Kind, str | None], list[_CurrencyRecords]] = defaultdict(list)
-    for part in parts:
-        by_book[part.book.kind, part.currency].append(part)
-    books = []
-    for (_, currency), own in by_book.items():
-        first = own[0].book
-        is_whole = all(p.book is first for p in own) and sum(len(p.records) for p in own) == len(
-            first.records
-        )
-        records = first.records if is_whole else pl.concat(part.records for part in own)
-        books.append(replace(first, records=records, currency=currency))
-    return books
+    return (
+        tied if tied >= max(_LEAST_SHARE_TIED * len(lines), min(_FEWEST_TIED, len(statement.records))) else 0
+    )

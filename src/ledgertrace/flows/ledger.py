@@ -35,7 +35,7 @@ class Ledger:
     # The records that cancel out: group, reason, file, sheet, line, date, account, party and amount.
     cancelled: pl.DataFrame = field(default_factory=pl.DataFrame, repr=False)
     aliases: frozenset[str] = frozenset()  # this company, as its sisters' books name it
-    _group: list["Ledger"] = field(default_factory=list, repr=False)
+    _group: list["Ledger"] = field(default_factory=list, repr=False)  # all the client's ledgers
     # A changed copy of a ledger starts without the original's views.
     _views: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
     _locks: dict[object, Any] = field(default_factory=lambda: defaultdict(RLock), init=False, repr=False)
@@ -122,6 +122,7 @@ class Ledger:
 
     @cached_property
     def _first_ids(self) -> dict[Kind, int]:
+        """The first id in each book that holds no movements. Those ids follow the movements'."""
         firsts, taken = {}, len(self.movements)
         for kind in Kind:
             if kind in self.books and kind not in MONEY_BOOKS:

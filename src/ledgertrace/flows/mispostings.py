@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import polars as pl
 
-from ledgertrace.flows.movements import Postings
+from ledgertrace.flows.movements import SET_ASIDE, Postings
 from ledgertrace.matching.matcher import match, unmatched
 
 MISPOSTED = "credited to the wrong customer, and corrected"
@@ -15,12 +15,12 @@ _LONGEST = 92  # days; a customer who is chased for a bill that it paid says so 
 def mispostings(postings: Postings, related: Collection[str]) -> tuple[pl.DataFrame, Postings]:
     """Cancel the wrong credit against its correction, and make the right credit part of the receipt.
 
-    The result lists the cancelled lines as `reversals` does, and gives the postings as they should have been.
+    The result lists the lines to `SET_ASIDE`, and gives the postings as they should have been.
     """
     lines, amount = postings.lines, pl.col("amount")
     is_customer = (pl.col("account_class") == "receivable") & (pl.col("book") == "journal")
     moved = lines.filter(is_customer, amount > 0, contra_class="receivable")
-    nothing = pl.DataFrame(schema={"source": pl.UInt32, "group": pl.UInt32, "reason": pl.String})
+    nothing = pl.DataFrame(schema=SET_ASIDE)
     if moved.is_empty():
         return nothing, postings
     corrections = _corrections(postings, moved["entry"], related)
@@ -31,9 +31,8 @@ def mispostings(postings: Postings, related: Collection[str]) -> tuple[pl.DataFr
     billed = theirs.filter(amount > 0, pl.col("contra_class") != "receivable")
     found = []
     # A receipt for one of the customer's own bills was its own, unless the cheque number says otherwise.
-    is_foreign = ~pl.struct("party", "amount").is_in(
-        billed.select(pl.struct("party", "amount")).to_series().implode()
-    )
+    item = pl.struct("party", "amount")
+    is_foreign = ~item.is_in(billed.select(item).to_series().implode())
     for fits, on in ((pl.lit(True), ["cheque"]), (pl.col("reference").is_null() | is_foreign, [])):
         offered = receipts.filter(fits)
         pairs = match(corrections, offered, days=(-_LONGEST, 0), on=["party", *on])
@@ -47,20 +46,20 @@ def mispostings(postings: Postings, related: Collection[str]) -> tuple[pl.DataFr
         found.append(corrections[pairs["left"]].hstack(wrong))
         corrections = unmatched(corrections, pairs["left"])
         receipts = receipts.filter(~pl.col("source").is_in(wrong["wrong"].implode()))
-    done = pl.concat(found)
-    if done.is_empty():
+    mistakes = pl.concat(found)
+    if mistakes.is_empty():
         return nothing, postings
     cancelled = pl.concat(
-        done.select(source=side, group="entry", reason=pl.lit(MISPOSTED)) for side in ("source", "wrong")
+        mistakes.select(source=side, group="entry", reason=pl.lit(MISPOSTED)) for side in ("source", "wrong")
     )
-    return cancelled, Postings(_corrected(lines, done), postings.details)
+    return cancelled, Postings(_corrected(lines, mistakes), postings.details)
 
 
 def _corrections(postings: Postings, entries: pl.Series, related: Collection[str]) -> pl.DataFrame:
     """Find the entries that take one credit from one customer and give it to one other, with no cash."""
     lines = postings.described(postings.lines.filter(pl.col("entry").is_in(entries.implode())), "cheque")
-    is_kept = pl.col("account_class") == "receivable"
-    taken, given = is_kept & (pl.col("amount") > 0), is_kept & (pl.col("amount") < 0)
+    is_customer = pl.col("account_class") == "receivable"
+    taken, given = is_customer & (pl.col("amount") > 0), is_customer & (pl.col("amount") < 0)
     facts = lines.group_by("entry", maintain_order=True).agg(
         pl.col("source", "date", "party", "amount").filter(taken).first(),
         cheque=pl.col("cheque").first(ignore_nulls=True),
@@ -74,10 +73,11 @@ def _corrections(postings: Postings, entries: pl.Series, related: Collection[str
     )
 
 
-def _corrected(lines: pl.DataFrame, done: pl.DataFrame) -> pl.DataFrame:
-    is_touched = pl.col("entry").is_in(pl.concat([done["entry"], done["receipt"]]).implode())
+def _corrected(lines: pl.DataFrame, mistakes: pl.DataFrame) -> pl.DataFrame:
+    """Move each correction into its receipt's entry and date, and put the right name on the cash."""
+    is_touched = pl.col("entry").is_in(pl.concat([mistakes["entry"], mistakes["receipt"]]).implode())
     touched = lines.with_row_index().filter(is_touched)
-    moved = touched.join(done.select("entry", "receipt", "received", "other", "other_class"), "entry")
+    moved = touched.join(mistakes.select("entry", "receipt", "received", "other", "other_class"), "entry")
     is_credit = pl.col("account_class") == "receivable"
     moved = moved.with_columns(
         entry="receipt",
@@ -87,7 +87,7 @@ def _corrected(lines: pl.DataFrame, done: pl.DataFrame) -> pl.DataFrame:
     )
     # The receipt's cash line bore the wrong name too.
     renamed = touched.join(
-        done.select("party", "amount", "right", entry="receipt"), ["entry", "party", "amount"]
+        mistakes.select("party", "amount", "right", entry="receipt"), ["entry", "party", "amount"]
     )
     renamed = renamed.with_columns(party="right")
     changed = (

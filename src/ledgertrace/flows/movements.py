@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ledgertrace.books.book import ACCOUNT_CLASS, NAME, SCHEMAS, AccountClass, Book, Kind
-from ledgertrace.flows.codes import as_enums, name_hashes
+from ledgertrace.flows.codes import as_enums, day_numbers, name_hashes
 from ledgertrace.flows.other_side import with_other_side
 from ledgertrace.flows.parties import Parties
 from ledgertrace.matching.matcher import sort_order
@@ -28,14 +28,18 @@ _DETAILS = {
     "balance": pl.Int64(),
 }
 
-# A subledger is one account of the general ledger, and its `type` column gives the other side.
+# A subledger is one account of the general ledger: its name, its class, the class on the other side of
+# anything but a payment, and the sign of an invoice.
 _SUBLEDGERS = {
     "receivables": ("Receivables", AccountClass.RECEIVABLE, AccountClass.REVENUE, 1),
     "payables": ("Payables", AccountClass.PAYABLE, AccountClass.EXPENSE, -1),
 }
 MONEY_BOOKS = ("journal", "bank", *_SUBLEDGERS)
 
-_ODD = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it spreads a number over all 64 bits
+# What each sifting of the postings gives: the lines to set aside, where those of one `group` cancel out.
+SET_ASIDE = {"source": pl.UInt32, "group": pl.UInt32, "reason": pl.String}
+
+_SCRAMBLER = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it spreads a number over all 64 bits
 
 
 @dataclass(frozen=True)
@@ -62,17 +66,11 @@ def postings_of(books: Mapping[Kind, Book], parties: Parties) -> Postings:
         parts.append(_lines(book, parties, entries))
         entries = parts[-1].select(pl.max("entry").fill_null(entries)).item() + 1
     stacked = pl.concat(parts, rechunk=False)
-    details = stacked.select(name for name in _DETAILS if stacked[name].count())
     lines = stacked.drop(*_DETAILS).with_row_index("source")
     is_movement = (lines["date"].is_not_null() & (lines["amount"] != 0)).fill_null(False)
-    lines = named(lines if is_movement.all() else lines.filter(is_movement))
-    text = details.select(name for name in ("reference", "cheque", "memo") if name in details.columns)
-    wording = (
-        text.hash_rows().gather(lines["source"])
-        if text.width
-        else pl.zeros(len(lines), pl.UInt64, eager=True)
-    )
-    lines = with_other_side(_in_order(lines, wording.to_numpy())).with_columns(opening=False)
+    lines = with_name_enums(lines if is_movement.all() else lines.filter(is_movement))
+    wording = _wording_hashes(stacked, lines["source"])
+    lines = with_other_side(_in_order(lines, wording)).with_columns(opening=False)
     return Postings(lines, stacked.select(*_DETAILS))
 
 
@@ -115,7 +113,7 @@ def movements_of(postings: Postings) -> pl.DataFrame:
     )
 
 
-def named(lines: pl.DataFrame) -> pl.DataFrame:
+def with_name_enums(lines: pl.DataFrame) -> pl.DataFrame:
     """Make enums of just the names and accounts that some lines use."""
     accounts = [name for name in ("account", "contra_account") if name in lines.columns]
     return lines.with_columns(*as_enums(lines["party"], lines["payer"]), *as_enums(*lines.select(accounts)))
@@ -123,11 +121,12 @@ def named(lines: pl.DataFrame) -> pl.DataFrame:
 
 def posting_hashes(lines: pl.DataFrame) -> NDArray[np.uint64]:
     """Give each line an odd number that stands for its account and party."""
-    mixed = (name_hashes(lines["party"]) * _ODD) ^ name_hashes(lines["account"])
+    mixed = (name_hashes(lines["party"]) * _SCRAMBLER) ^ name_hashes(lines["account"])
     return np.asarray((mixed ^ (mixed >> np.uint64(29))) | np.uint64(1))
 
 
 def _lines(book: Book, parties: Parties, first_entry: int) -> pl.DataFrame:
+    """Give a book's records the columns that all books of money share, with its names merged."""
     records = book.records.with_row_index("row")
     records = records.with_columns(parties.of(records, c) for c in ("party", "payer") if c in records.columns)
     if book.kind in _SUBLEDGERS:
@@ -167,35 +166,51 @@ def _lines(book: Book, parties: Parties, first_entry: int) -> pl.DataFrame:
     )
 
 
+def _wording_hashes(records: pl.DataFrame, sources: pl.Series) -> NDArray[np.uint64]:
+    text = records.select(name for name in ("reference", "cheque", "memo") if records[name].count())
+    return text.hash_rows().gather(sources).to_numpy() if text.width else np.zeros(len(sources), np.uint64)
+
+
 def _in_order(lines: pl.DataFrame, wording: NDArray[np.uint64]) -> pl.DataFrame:
-    """Sort entries by date and then by a hash of their content, since a day's rows have no order.
+    """Sort and number the entries by date, book and a hash of their content, as a day's rows have no order.
 
     Wording only breaks ties, so that rewording a memo moves next to nothing.
     """
     if lines.is_empty():
         return lines
-    entries, days = lines["entry"].to_numpy(), lines["date"].to_physical().to_numpy()
-    figures = (posting_hashes(lines) ^ lines["amount"].to_numpy().view(np.uint64)) * _ODD
+    figures = (posting_hashes(lines) ^ lines["amount"].to_numpy().view(np.uint64)) * _SCRAMBLER
     figures ^= figures >> np.uint64(32)
-    figures *= _ODD
+    figures *= _SCRAMBLER
+    entries = lines["entry"].to_numpy()
     if entries.max() >= len(entries):  # these are a few of a book's entries
         entries = (lines["entry"].rank("dense") - 1).to_numpy()
-    count = int(entries.max()) + 1
-    place = (days - days.min()).astype(np.int32) << 4 | lines["book"].to_physical().to_numpy()
-    places = np.full(count, place.max() + 1, place.dtype)
-    np.minimum.at(places, entries, place)
-    del place
-    contents = []
-    for marks in (figures, (wording ^ figures) * _ODD):
-        sums = np.zeros(count, np.uint64)
-        np.add.at(sums, entries, marks)
-        contents.append(_top_bits(sums, 19))
-    within = _top_bits(figures, 16) << 15 | _top_bits(wording, 15)
-    del figures, marks
-    ranks = np.empty(count, np.uint32)
-    ranks[sort_order(places, *contents)] = np.arange(count, dtype=np.uint32)
+    by_date = _first_day_and_book(lines, entries)
+    by_figures = _entry_hashes(entries, figures)
+    worded = (wording ^ figures) * _SCRAMBLER
+    by_wording = _entry_hashes(entries, worded)
+    within_entry = _top_bits(figures, 16) << 15 | _top_bits(wording, 15)
+    del figures, worded
+    ranks = np.empty(len(by_date), np.uint32)
+    ranks[sort_order(by_date, by_figures, by_wording)] = np.arange(len(ranks), dtype=np.uint32)
     entries = ranks[entries]
-    return lines.with_columns(entry=entries)[sort_order(entries.view(np.int32), within).astype(np.uint32)]
+    order = sort_order(entries.view(np.int32), within_entry).astype(np.uint32)
+    return lines.with_columns(entry=entries)[order]
+
+
+def _first_day_and_book(lines: pl.DataFrame, entries: NDArray[np.uint32]) -> NDArray[np.int32]:
+    """Give each entry one number that sorts by its first date, and then by its kind of book."""
+    days = day_numbers(lines["date"])
+    of_lines = (days - days.min()) << 4 | lines["book"].to_physical().to_numpy()
+    of_entries = np.full(int(entries.max()) + 1, of_lines.max() + 1, of_lines.dtype)
+    np.minimum.at(of_entries, entries, of_lines)
+    return of_entries
+
+
+def _entry_hashes(entries: NDArray[np.uint32], line_hashes: NDArray[np.uint64]) -> NDArray[np.int32]:
+    """Add up the hashes of each entry's lines. A short key sorts sooner, and only one day's can collide."""
+    sums = np.zeros(int(entries.max()) + 1, np.uint64)
+    np.add.at(sums, entries, line_hashes)
+    return _top_bits(sums, 19)
 
 
 def _top_bits(hashes: NDArray[np.uint64], bits: int) -> NDArray[np.int32]:

@@ -42,7 +42,11 @@ def _fill(
     others: NDArray[np.int32],
     own_largest: NDArray[np.int32],
 ) -> None:
-    """`own_largest` holds each party's largest credit and debit. One before `start` is an earlier entry's."""
+    """Fill in `parties`, and put the position of each line's other side in `others`.
+
+    `own_largest` holds the position of each party's largest credit and debit. One before `start` is an
+    earlier entry's.
+    """
     start = 0
     while start < len(entries):
         end, debit, credit, sole, is_mixed = start, _NONE, _NONE, _NONE, False

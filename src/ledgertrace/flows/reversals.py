@@ -7,10 +7,10 @@ bounce, or a sale and its reversal after the reporting date. Those are events, a
 import numpy as np
 import polars as pl
 
-from ledgertrace.flows.movements import Postings, posting_hashes
+from ledgertrace.flows.movements import SET_ASIDE, Postings, posting_hashes
 from ledgertrace.flows.statements import place_statements
 from ledgertrace.matching.matcher import count, match, unmatched
-from ledgertrace.models.arrays import Ints, run_starts
+from ledgertrace.models.arrays import Ints, ranges, runs
 
 VOIDED = "voided or reversed"
 REPOSTED = "reversed and posted again"
@@ -18,6 +18,7 @@ REPOSTED = "reversed and posted again"
 _LONGEST = 186  # days; a cheque is stale after six months
 _AT_THE_BANK = (-5, 30)  # days from a cash entry to its line on the statement
 _SAME_WEEK = (-7, 7)
+_SAME_DAY = pl.col("date") == pl.col("date_later")
 
 _MISTAKE = r"(?i)\bvoid|cancel|error|erreur|duplicate|wrong|mispost|storn|annul|anul"
 _REVERSAL = r"(?i)revers|correct|extourn|contre-?pass|korrekt"
@@ -25,10 +26,10 @@ BOUNCE = r"(?i)\bnsf\b|\breturn|bounce|dishono|insufficient|unpaid|charge ?back|
 
 
 def reversals(postings: Postings, year_end_month: int) -> pl.DataFrame:
-    """List the lines that cancel out, by their `source`, each with its `group` and the `reason`."""
+    """List the lines that cancel out, and so are to be `SET_ASIDE`."""
     entries = _entries(postings.lines)
-    whole = entries.filter(pl.col("signature") == 0, pl.col("lines") > 2)
-    cancelled = [_self_cancelling(postings, whole)] if whole.height else []
+    net_nil = entries.filter(pl.col("signature") == 0, pl.col("lines") > 2)
+    cancelled = [_self_cancelling(postings, net_nil)] if net_nil.height else []
     signature = pl.col("signature")
     # Few signatures recur in either sign, and sorting finds those sooner than a table of them all.
     sizes = np.sort(entries["signature"].abs().to_numpy())
@@ -42,12 +43,12 @@ def reversals(postings: Postings, year_end_month: int) -> pl.DataFrame:
     schema = {"reason": pl.String, "group": pl.UInt32, "entry": pl.UInt32}
     found = pl.concat([pl.DataFrame(schema=schema), *cancelled])
     lines = _lines_of(postings.lines, found.join(entries, "entry"))
-    return lines.join(found, "entry").select("source", "group", "reason")
+    return lines.join(found, "entry").select(*SET_ASIDE)
 
 
 def _entries(lines: pl.DataFrame) -> pl.DataFrame:
     """Give each entry a signature, linear in its amounts, so that its mirror image has the negative."""
-    starts = run_starts(lines["entry"].to_numpy())
+    starts, lengths = runs(lines["entry"].to_numpy())
     amounts = lines["amount"].to_numpy()
     # A subledger's line has no partner, so its other side is part of what it is.
     is_sole = (lines["book"] != "journal").to_numpy()
@@ -57,7 +58,7 @@ def _entries(lines: pl.DataFrame) -> pl.DataFrame:
         lines.select("entry", "book", "date", "opening")[starts]
         .with_columns(
             start=starts,
-            lines=np.diff(starts, append=len(lines)),
+            lines=lengths,
             signature=np.add.reduceat(marks, starts).view(np.int64),
             amount=np.maximum.reduceat(np.abs(amounts), starts),
         )
@@ -66,9 +67,7 @@ def _entries(lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def _lines_of(lines: pl.DataFrame, entries: pl.DataFrame) -> pl.DataFrame:
-    starts, lengths = entries["start"].to_numpy(), entries["lines"].to_numpy()
-    firsts = np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
-    return lines[pl.Series(firsts + np.arange(lengths.sum()))]
+    return lines[pl.Series(ranges(entries["start"].to_numpy(), entries["lines"].to_numpy()))]
 
 
 def _self_cancelling(postings: Postings, entries: pl.DataFrame) -> pl.DataFrame:
@@ -108,8 +107,8 @@ def _pairs(entries: pl.DataFrame) -> pl.DataFrame:
     """Pair entries with their mirror images, in one row: the earlier, and the one marked `_later`."""
     entries = entries.with_columns(
         mirror=pl.col("signature").abs().cast(pl.UInt64).rank("dense"),
-        says=pl.col("mistake") | pl.col("reversal"),
-        alike=pl.len().over(pl.col("signature").abs()),
+        admits=pl.col("mistake") | pl.col("reversal"),  # its words say that it undoes another
+        alike=pl.len().over(pl.col("signature").abs()),  # the entries that are this one or its mirror image
     )
     left, right = entries.filter(pl.col("signature") > 0), entries.filter(pl.col("signature") < 0)
     firsts, seconds = [], []
@@ -129,7 +128,7 @@ def _pairs(entries: pl.DataFrame) -> pl.DataFrame:
         seconds.append(right[found["right"]])
         left, right = unmatched(left, found["left"]), unmatched(right, found["right"])
     first, second = pl.concat(firsts), pl.concat(seconds)
-    in_order = (first["date"] < second["date"]) | ((first["date"] == second["date"]) & second["says"])
+    in_order = (first["date"] < second["date"]) | ((first["date"] == second["date"]) & second["admits"])
     earlier = pl.concat([first.filter(in_order), second.filter(~in_order)])
     later = pl.concat([second.filter(in_order), first.filter(~in_order)])
     return earlier.hstack(later.rename(lambda name: f"{name}_later"))
@@ -138,12 +137,13 @@ def _pairs(entries: pl.DataFrame) -> pl.DataFrame:
 def _judged(
     pairs: pl.DataFrame, postings: Postings, entries: pl.DataFrame, year_end_month: int
 ) -> pl.DataFrame:
-    """Keep the pairs that cancel."""
+    """Keep the pairs that cancel: those that were undone in time, and whose cash, if any, never moved."""
 
     def either(fact: str) -> pl.Expr:
         return pl.col(fact) | pl.col(f"{fact}_later")
 
     def crosses(months: int) -> pl.Expr:
+        """Tell whether a fiscal period of so many months ends between the two entries."""
         dates = pl.col("date"), pl.col("date_later")
         first, last = ((d.dt.year() * 12 + d.dt.month() - year_end_month - 1) // months for d in dates)
         return first != last
@@ -152,25 +152,21 @@ def _judged(
     pairs = pairs.with_columns(
         reposted=_is_reposted(pairs, postings, entries), **_at_the_bank(pairs, postings)
     )
-    same_day, reposted, has_cash = (
-        pl.col("date") == pl.col("date_later"),
-        pl.col("reposted"),
-        pl.col("cash").is_not_null(),
-    )
+    reposted, has_cash = pl.col("reposted"), pl.col("cash").is_not_null()
     same_cheque = (pl.col("cheque") == pl.col("cheque_later")).fill_null(False)
-    own_cheque = same_cheque & ((pl.col("cash") < 0) | same_day)
+    own_cheque = same_cheque & ((pl.col("cash") < 0) | _SAME_DAY)
     # With no statement to go by, money that came back is told from a slip by its timing, number or words.
     # Equal transfers also cross in a kite. A slip is entered, reversed, entered again and seen no more.
-    is_slip = (
-        same_day & (pl.col("alike") == 3) & pl.all_horizontal(pl.col("cheque", "cheque_later").is_null())
-    )
-    is_slip = pl.when("transfer").then(is_slip).otherwise(same_day | reposted)
-    never_moved = pl.col("says_later") | own_cheque | is_slip
+    no_cheque = pl.col("cheque").is_null() & pl.col("cheque_later").is_null()
+    is_transfer_slip = _SAME_DAY & (pl.col("alike") == 3) & no_cheque
+    is_slip = pl.when("transfer").then(is_transfer_slip).otherwise(_SAME_DAY | reposted)
+    never_moved = pl.col("admits_later") | own_cheque | is_slip
     never_moved = (never_moved | pl.col("absent")) & ~pl.col("returned")
     is_mistake = pl.col("mistake_later")
+    # The further a reversal reaches past a reporting date, the more it takes to show that nothing happened.
     in_time = (
         ~crosses(1)
-        | (~crosses(3) & (is_mistake | reposted | (has_cash & pl.col("says_later"))))
+        | (~crosses(3) & (is_mistake | reposted | (has_cash & pl.col("admits_later"))))
         | (has_cash & (reposted | (is_mistake & (pl.col("cash") < 0))))
     )
     return pairs.filter(in_time, ~has_cash | never_moved).with_columns(
@@ -180,7 +176,7 @@ def _judged(
 
 def _is_reposted(pairs: pl.DataFrame, postings: Postings, entries: pl.DataFrame) -> pl.Series:
     """Tell whether the sum was entered afresh on the day of its reversal, with the same cash, if any."""
-    wanted = pairs.select("entry", "cash", "party", "cheque", "says_later", "amount", date="date_later")
+    wanted = pairs.select("entry", "cash", "party", "cheque", "admits_later", "amount", date="date_later")
     fresh = entries.filter(pl.col("amount").is_in(wanted["amount"].implode()))
     fresh = fresh.with_columns(uses=pl.len().over("amount")).join(wanted, ["date", "amount"], "semi")
     fresh = fresh.filter(~pl.col("entry").is_in(pl.concat([pairs["entry"], pairs["entry_later"]]).implode()))
@@ -194,7 +190,7 @@ def _is_reposted(pairs: pl.DataFrame, postings: Postings, entries: pl.DataFrame)
 
     # On a price list some other customer pays the same sum that day, so there it takes more to tell.
     is_rare = found(fresh.filter(pl.col("uses") <= 3))
-    return is_rare | found(fresh, "party") | found(fresh, "cheque") | (found(fresh) & wanted["says_later"])
+    return is_rare | found(fresh, "party") | found(fresh, "cheque") | (found(fresh) & wanted["admits_later"])
 
 
 def _at_the_bank(pairs: pl.DataFrame, postings: Postings) -> dict[str, pl.Series]:
@@ -204,16 +200,49 @@ def _at_the_bank(pairs: pl.DataFrame, postings: Postings) -> dict[str, pl.Series
         return dict.fromkeys(("returned", "absent"), pl.repeat(False, len(pairs), eager=True))
     cash = lines[["book", "entry", "date", "amount", "account", "account_class"]].filter(account_class="cash")
     accounts = place_statements(cash, {}, ())
-    on_statement, stated = pl.col("book") == "bank", list(accounts.values())
-    periods = cash.filter(on_statement).group_by("account").agg(first=pl.min("date"), last=pl.max("date"))
-    periods = periods.group_by(pl.col("account").replace(accounts)).agg(pl.min("first"), pl.max("last"))
+    legs = _with_sightings(_legs(paying, cash, accounts), cash, accounts)
 
-    # A pair has a leg for each cash line of its first entry. A subledger does not say on which account.
-    own_lines = cash[["entry", "account", "amount"]].filter(pl.col("entry").is_in(paying["entry"].implode()))
-    legs = paying[["pair", "entry", "date", "date_later", "cash", "transfer"]].join(
-        own_lines, "entry", "left"
+    made_shown, undone_shown = pl.col("made_at_bank") > 0, pl.col("undone_at_bank") > 0
+    # The bank's line may be that of another entry for the same sum, such as the loan that funded a purchase.
+    undone_shown &= ~(_SAME_DAY & (pl.col("undone_in_ledger") > pl.col("undone_at_bank")))
+    # A receipt may be hidden in a deposit, but a payment shows by itself.
+    is_receipt = (pl.col("cash") > 0) & ~_SAME_DAY & ~pl.col("transfer")
+    shows_nothing = ~undone_shown & ~is_receipt & ~(made_shown & (pl.col("cash") < 0))
+    is_unseen = pl.when("transfer").then("is_surplus").otherwise(shows_nothing)
+    is_covered = (pl.col("date") >= pl.col("first")) & (pl.col("date_later") <= pl.col("last"))
+    verdicts = (
+        legs.with_columns(
+            returned=undone_shown & (made_shown | is_receipt),
+            absent=(is_covered & is_unseen).fill_null(False),
+        )
+        .filter(pl.col("has_statement") | ~pl.col("has_statement").any().over("pair"))
+        .group_by("pair")
+        .agg(pl.all("returned", "absent"))
+        .with_columns(returned=pl.col("returned") & ~pl.col("absent"))
     )
-    legs = legs.with_columns(cash=pl.coalesce("amount", "cash")).join(periods, "account", "left")
+    return {
+        fact: pl.repeat(False, len(pairs), eager=True).scatter(verdicts["pair"], verdicts[fact])
+        for fact in ("returned", "absent")
+    }
+
+
+def _legs(pairs: pl.DataFrame, cash: pl.DataFrame, accounts: dict[str, str]) -> pl.DataFrame:
+    """Give a row for each cash line of a pair's first entry, with its statements' `first` and `last` dates.
+
+    `accounts` has the ledger account of each statement. A subledger's leg has no account.
+    """
+    periods = cash.filter(book="bank").group_by("account").agg(first=pl.min("date"), last=pl.max("date"))
+    periods = periods.group_by(pl.col("account").replace(accounts)).agg(pl.min("first"), pl.max("last"))
+    own = cash[["entry", "account", "amount"]].filter(pl.col("entry").is_in(pairs["entry"].implode()))
+    legs = pairs[["pair", "entry", "date", "date_later", "cash", "transfer"]].join(own, "entry", "left")
+    has_statement = pl.col("account").is_in(list(accounts.values())).fill_null(False)
+    legs = legs.with_columns(cash=pl.coalesce("amount", "cash"), has_statement=has_statement)
+    return legs.join(periods, "account", "left")
+
+
+def _with_sightings(legs: pl.DataFrame, cash: pl.DataFrame, accounts: dict[str, str]) -> pl.DataFrame:
+    """Count the lines at the bank and in the ledger that could be each leg, as it was made and undone."""
+    on_statement = pl.col("book") == "bank"
     cash = cash.filter(pl.col("amount").abs().is_in(legs["cash"].abs().implode())).with_columns(
         pl.col("amount").abs(),
         inward=pl.col("amount") > 0,
@@ -226,46 +255,17 @@ def _at_the_bank(pairs: pl.DataFrame, postings: Postings) -> dict[str, pl.Series
         legs.select("account", date=date, amount=pl.col("cash").abs(), inward=pl.col("cash") * sign > 0)
         for date, sign in (("date", 1), ("date_later", -1))
     )
-    is_stated = legs["account"].is_in(stated).fill_null(False).to_numpy()
     # Money that is booked elsewhere, as in undeposited funds, may have reached any of the statements.
-    could_be_anywhere = ~is_stated & ~legs["transfer"].to_numpy()
+    could_be_anywhere = (~legs["has_statement"] & ~legs["transfer"]).to_numpy()
 
-    def found(items: pl.DataFrame, among: pl.DataFrame) -> Ints:
+    def sightings(items: pl.DataFrame, among: pl.DataFrame) -> Ints:
         here, anywhere = (count(items, among, days=_AT_THE_BANK, on=on) for on in (own, ["inward"]))
         return np.where(could_be_anywhere, anywhere, here)
 
-    first, second = pl.col("first_shown") > 0, pl.col("second_shown") > 0
-    legs = legs.with_columns(
-        first_shown=found(made, bank),
-        second_shown=found(undone, bank),
-        second_booked=found(undone, booked),
-        is_stated=is_stated,
-        # The ledger has each direction once more than the bank has.
-        is_surplus=np.all(
-            [count(each, surplus, days=_SAME_WEEK, on=own) > 0 for each in (made, undone)], axis=0
-        ),
+    made_extra, undone_extra = (count(each, surplus, days=_SAME_WEEK, on=own) > 0 for each in (made, undone))
+    return legs.with_columns(
+        made_at_bank=sightings(made, bank),
+        undone_at_bank=sightings(undone, bank),
+        undone_in_ledger=sightings(undone, booked),
+        is_surplus=made_extra & undone_extra,  # the ledger has each direction once more than the bank has
     )
-    # The bank's line may be that of another entry for the same sum, such as the loan that funded a purchase.
-    same_day = pl.col("date") == pl.col("date_later")
-    second &= ~(same_day & (pl.col("second_booked") > pl.col("second_shown")))
-    # A receipt may be hidden in a deposit, but a payment shows by itself.
-    is_receipt = (pl.col("cash") > 0) & ~same_day & ~pl.col("transfer")
-    is_unseen = (
-        pl.when("transfer")
-        .then("is_surplus")
-        .otherwise(~second & ~is_receipt & ~(first & (pl.col("cash") < 0)))
-    )
-    is_covered = (pl.col("date") >= pl.col("first")) & (pl.col("date_later") <= pl.col("last"))
-    verdicts = (
-        legs.with_columns(
-            returned=second & (first | is_receipt), absent=(is_covered & is_unseen).fill_null(False)
-        )
-        .filter(pl.col("is_stated") | ~pl.col("is_stated").any().over("pair"))
-        .group_by("pair")
-        .agg(pl.all("returned", "absent"))
-        .with_columns(returned=pl.col("returned") & ~pl.col("absent"))
-    )
-    return {
-        fact: pl.repeat(False, len(pairs), eager=True).scatter(verdicts["pair"], verdicts[fact])
-        for fact in ("returned", "absent")
-    }

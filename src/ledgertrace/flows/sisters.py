@@ -22,7 +22,7 @@ def aliases(company: Ledger, group: Sequence[Ledger]) -> frozenset[str]:
         if other.company != company.company and other.movements.height:
             for name in enum_names(other.movements["party"]):
                 spelling = parse(name)
-                if (spelling.key == own.key and "" in (own.form, spelling.form)) or spelling[1:3] == own[1:3]:
+                if spelling.key == own.key and (not own.form or spelling.form in ("", own.form)):
                     found.add(name)
             if other.currency == company.currency:
                 found.update(_mirrored(_cash(other), _cash(company)))
@@ -37,6 +37,7 @@ def _cash(ledger: Ledger) -> pl.DataFrame:
 
 
 def _mirrored(theirs: pl.DataFrame, ours: pl.DataFrame) -> list[str]:
+    """List the parties in their cash whose payments mostly show in ours, going the other way."""
     theirs, ours = theirs.drop_nulls("party"), ours.with_columns(~pl.col("inward"))
     pairs = match(theirs, ours, days=_DAYS, on=["inward"])
     seen = theirs[pairs["left"]].with_columns(named=ours["party"].gather(pairs["right"]).cast(pl.String))

@@ -22,44 +22,31 @@ def place_statements(
     """
     lines = lines[["book", "date", "amount", "account", "account_class"]]
     bank = lines.filter(book="bank")
-    journal = lines.filter(pl.col("account_class").is_in(_COULD_BE_A_BANK), book="journal").drop_nulls(
-        "account"
-    )
+    could_be_a_bank = pl.col("account_class").is_in(_COULD_BE_A_BANK) & pl.col("account").is_not_null()
+    journal = lines.filter(could_be_a_bank, book="journal")
     cash = journal.filter(account_class="cash")["account"].unique().to_list()
     is_only = len(cash) == bank["account"].n_unique() == 1
     found, scores = dict(chosen), _agreement(bank, journal).rows()
     # An account is given a second statement only when the statement has no account of its own to go to.
-    for is_shared in (False, True):
+    for may_share in (False, True):
         for statement, account, share in scores:
-            least = _ENOUGH if account in cash and not is_shared else 2 * _ENOUGH
-            is_free = statement not in found and (is_shared or account not in found.values())
-            if is_free and (
-                share >= least or (statement, account) in namesakes or (is_only and account in cash)
-            ):
+            if statement in found or (account in found.values() and not may_share):
+                continue
+            least = _ENOUGH if account in cash and not may_share else 2 * _ENOUGH
+            if share >= least or (statement, account) in namesakes or (is_only and account in cash):
                 found[statement] = account
     return dict(sorted(namesakes, reverse=True)) | found
 
 
 def _agreement(bank: pl.DataFrame, journal: pl.DataFrame) -> pl.DataFrame:
     """Give the share of each statement that each account holds, singly or in days' totals. Best first."""
-
-    def items(lines: pl.DataFrame) -> pl.DataFrame:
-        single = lines.select(
-            "account", "date", "amount", inward=pl.col("amount") > 0, lines=pl.lit(1, pl.UInt32)
-        )
-        days = single.group_by("account", "date", "inward", maintain_order=True).agg(
-            pl.sum("amount", "lines")
-        )
-        both = pl.concat([single, days.filter(pl.col("lines") > 1)], how="diagonal")
-        return both.with_columns(pl.col("amount").abs())
-
     if journal.is_empty():
         return pl.DataFrame()
     first, last = journal.select(first=pl.min("date"), last=pl.max("date")).row(0)
     bank = bank.filter(pl.col("date").is_between(first, last))
-    days = pl.col("date").to_physical() % (pl.len() // _SAMPLE + 1) == 0
-    bank = bank.filter((days | (pl.col("date") == pl.min("date"))).over("account"))
-    left, right = items(bank), items(journal)
+    is_sampled = pl.col("date").to_physical() % (pl.len() // _SAMPLE + 1) == 0
+    bank = bank.filter((is_sampled | (pl.col("date") == pl.min("date"))).over("account"))
+    left, right = _lines_and_totals(bank), _lines_and_totals(journal)
     right = right.filter(pl.col("amount").is_in(left["amount"].implode()))
     pairs = candidates(left, right, days=_DAYS, on=["inward"], nearest=6)
     hits = left.select("date", "inward", "lines", statement="account")[pairs["left"]].with_columns(
@@ -84,3 +71,13 @@ def _agreement(bank: pl.DataFrame, journal: pl.DataFrame) -> pl.DataFrame:
         .sort(-pl.col("share").round(1), ~pl.col("is_cash"), "surplus", "lag", "statement", "account")
         .select("statement", "account", "share")
     )
+
+
+def _lines_and_totals(lines: pl.DataFrame) -> pl.DataFrame:
+    """Give as items each line, and each account's daily totals in and out, with their number of `lines`."""
+    single = lines.select(
+        "account", "date", "amount", inward=pl.col("amount") > 0, lines=pl.lit(1, pl.UInt32)
+    )
+    days = single.group_by("account", "date", "inward", maintain_order=True).agg(pl.sum("amount", "lines"))
+    both = pl.concat([single, days.filter(pl.col("lines") > 1)], how="diagonal")
+    return both.with_columns(pl.col("amount").abs())

@@ -14,7 +14,7 @@ from ledgertrace.flows.companies import by_company
 from ledgertrace.flows.currencies import with_currencies
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.flows.mispostings import mispostings
-from ledgertrace.flows.movements import Postings, movements_of, named, postings_of
+from ledgertrace.flows.movements import Postings, movements_of, postings_of, with_name_enums
 from ledgertrace.flows.parties import merge_parties
 from ledgertrace.flows.reversals import reversals
 from ledgertrace.flows.sisters import aliases
@@ -42,7 +42,7 @@ def unify(books: Sequence[Book], engagement: Engagement) -> list[Ledger]:
         for currency in sorted({book.currency for book in kept}, key=lambda name: name or ""):
             blank = Ledger({}, pl.DataFrame(), engagement, currency, company, related, own_accounts, parties)
             ledgers.append(with_books(blank, [book for book in kept if book.currency == currency]))
-    return _grouped(ledgers) if any(ledger.company for ledger in ledgers) else ledgers
+    return _with_sisters(ledgers) if any(ledger.company for ledger in ledgers) else ledgers
 
 
 def with_books(ledger: Ledger, books: Sequence[Book]) -> Ledger:
@@ -57,7 +57,7 @@ def with_books(ledger: Ledger, books: Sequence[Book]) -> Ledger:
     return replace(ledger, books=own, movements=movements, cancelled=cancelled, _group=[])
 
 
-def _grouped(ledgers: list[Ledger]) -> list[Ledger]:
+def _with_sisters(ledgers: list[Ledger]) -> list[Ledger]:
     """Give each company its sisters, and count their names among its related parties."""
     known_as: dict[str | None, frozenset[str]] = defaultdict(frozenset)
     for ledger in ledgers:
@@ -71,14 +71,11 @@ def _grouped(ledgers: list[Ledger]) -> list[Ledger]:
 
 def cancelled_records(ledgers: Sequence[Ledger]) -> pl.DataFrame:
     """Stack the ledgers' cancelled records, each with its `company` and `currency`."""
-    parts = [(None, None, pl.DataFrame(schema=CANCELLED))]
-    return pl.concat(
-        part.with_columns(company=pl.lit(company, pl.String), currency=pl.lit(currency, pl.String))
-        for company, currency, part in (
-            *parts,
-            *((one.company, one.currency, one.cancelled) for one in ledgers),
-        )
-    )
+    parts = [pl.DataFrame(schema={**CANCELLED, "company": pl.String(), "currency": pl.String()})]
+    for ledger in ledgers:
+        company, currency = pl.lit(ledger.company, pl.String), pl.lit(ledger.currency, pl.String)
+        parts.append(ledger.cancelled.with_columns(company=company, currency=currency))
+    return pl.concat(parts)
 
 
 def _sifted(
@@ -90,13 +87,13 @@ def _sifted(
     def without(postings: Postings, found: pl.DataFrame) -> Postings:
         if found.is_empty():
             return postings
-        is_gone = _among(postings, found["source"])
+        is_gone = _is_among(postings, found["source"])
         gone.append(postings.lines.filter(is_gone).select("source", "book", "row").join(found, "source"))
         return replace(postings, lines=postings.lines.filter(~is_gone))
 
     if postings.lines.height:
         carried, openings = balance_entries(postings)
-        postings = replace(postings, lines=postings.lines.with_columns(opening=_among(postings, openings)))
+        postings = replace(postings, lines=postings.lines.with_columns(opening=_is_among(postings, openings)))
         postings = without(postings, carried)
     if postings.lines.height:
         postings = without(postings, reversals(postings, year_end_month))
@@ -104,19 +101,21 @@ def _sifted(
         postings = without(postings, wrong)
     if not gone:
         return postings, pl.DataFrame(schema=CANCELLED)
-    return replace(postings, lines=named(postings.lines)), _listed(pl.concat(gone), books)
+    return replace(postings, lines=with_name_enums(postings.lines)), _listed(pl.concat(gone), books)
 
 
-def _among(postings: Postings, sources: pl.Series) -> pl.Series:
+def _is_among(postings: Postings, sources: pl.Series) -> pl.Series:
     marks = np.zeros(len(postings.details), np.bool_)
     marks[sources.to_numpy()] = True
     return pl.Series(marks[postings.lines["source"].to_numpy()])
 
 
 def _listed(gone: pl.DataFrame, books: Mapping[Kind, Book]) -> pl.DataFrame:
+    """Give the records behind the lines that were set aside, with the columns `CANCELLED`."""
     gone = gone.with_columns(pl.col("group").rank("dense"))
     parts = [pl.DataFrame(schema=CANCELLED)]
     for (kind,), part in gone.partition_by("book", as_dict=True).items():
         records = books[Kind(kind)].records[part["row"]].hstack(part.select("group", "reason"))
-        parts.append(records.select(pl.col(n).cast(t) for n, t in CANCELLED.items() if n in records.columns))
+        held = {name: dtype for name, dtype in CANCELLED.items() if name in records.columns}
+        parts.append(records.select(pl.col(name).cast(dtype) for name, dtype in held.items()))
     return pl.concat(parts, how="diagonal").sort("group", "date", "file", "sheet", "line")
