@@ -14,7 +14,6 @@ from ledgertrace.matching.matcher import (
     match,
     match_sums,
     sort_order,
-    totals,
 )
 
 SEEDS = range(12)
@@ -96,16 +95,6 @@ def test_a_sum_is_found_wherever_a_few_pieces_make_it(seed):
     once = match_sums(wholes, pieces, days=(-4, 3))
     assert once.height
     assert once["right"].is_unique().all()
-
-
-def test_totals_pair_many_with_many():
-    def book(amounts):
-        days = pl.Series([0] * len(amounts)).cast(pl.Date)
-        return pl.DataFrame({"date": days, "amount": amounts}).with_row_index("id")
-
-    left, right = totals(book([30, 70]), "date"), totals(book([10, 40, 50]), "date")
-    assert match(left, right, days=(0, 0)).height == 1
-    assert right["ids"].to_list() == [[0, 1, 2]]
 
 
 @pytest.mark.parametrize("largest", [3, 10**6, 2**61])

@@ -12,7 +12,7 @@ from ledgertrace.matching.lines import Lines, Posting
 from ledgertrace.matching.matcher import match, sort_order
 from ledgertrace.matching.reconciliation.ties import links
 from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, filled
-from ledgertrace.models.arrays import Ints, run_starts
+from ledgertrace.models.arrays import Ints, runs
 
 _TAKINGS = ("receivable", "revenue")
 
@@ -33,16 +33,14 @@ def banked_receipts(ledger: Ledger) -> pl.DataFrame:
     parts = [lines[*columns, *shown][np.flatnonzero(is_receipt & is_cleared)].rename(shown)]
 
     if Kind.BANK in ledger.books:
-        listed = (
-            links(ledger).filter(account="Receivables").select(*shown, id="ids").explode("id").rename(shown)
-        )
+        listed = links(ledger).filter(account="Receivables").select(*shown, id="ids")
+        listed = listed.explode("id").rename(shown)
         credits = ledger.movements.select(columns)[listed["id"]]
         parts.append(credits.with_columns(-pl.col("amount"), *listed.drop("id")))
 
     is_banking = in_journal & posted.are(Posting(contras=["cash"], sign=-1))
-    receipt, banking = _out_of_tills(
-        lines, np.flatnonzero(is_receipt & ~is_cleared), np.flatnonzero(is_banking)
-    )
+    waiting = np.flatnonzero(is_receipt & ~is_cleared)
+    receipt, banking = _out_of_tills(lines, waiting, np.flatnonzero(is_banking))
     if len(receipt):
         deposits = lines["date", "id"][banking].select(banked="date", deposit_ids=pl.concat_list("id"))
         parts.append(lines[columns][receipt].hstack(deposits))
@@ -58,16 +56,12 @@ def _out_of_tills(lines: pl.DataFrame, waiting: Ints, bankings: Ints) -> tuple[I
     banked_by = np.full(len(lines), NONE)
     for by_day in (True, False) if len(waiting) else ():
         takings = rows(items, waiting)
-        starts = (
-            run_starts(np.array([takings["account"], takings["date"]])) if by_day else np.arange(len(waiting))
-        )
+        starts, lengths = runs(np.array([takings["account"], takings["date"]]) if by_day else waiting)
         sums = rows(takings, starts) | {"amount": np.add.reduceat(takings["amount"], starts)}
         pairs = match(sums, rows(items, bankings), days=(0, COLLECTION_DAYS), on=["account"])
         found = np.full(len(starts), NONE)
         found[pairs["left"].to_numpy()] = bankings[pairs["right"].to_numpy()]
-        banked_by[waiting] = np.repeat(found, np.diff(starts, append=len(waiting)))
-        waiting, bankings = (
-            waiting[banked_by[waiting] == NONE],
-            np.delete(bankings, pairs["right"].to_numpy()),
-        )
+        banked_by[waiting] = np.repeat(found, lengths)
+        waiting = waiting[banked_by[waiting] == NONE]
+        bankings = np.delete(bankings, pairs["right"].to_numpy())
     return np.flatnonzero(banked_by != NONE), banked_by[banked_by != NONE]

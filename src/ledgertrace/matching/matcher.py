@@ -1,6 +1,6 @@
 """The matcher: pairs items by amount, date, name and reference.
 
-An item is a row of any frame with a `date` and a positive `amount`: one movement, or a group from `totals`.
+An item is a row of any frame with a `date` and a positive `amount`: one movement, or the total of several.
 Results give items by their positions in the two frames. Ties go to the earlier position, so sort the
 frames by content, as the movements are. Integer arrays, by column name, can stand in for a frame.
 """
@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ledgertrace.flows.codes import integers
 from ledgertrace.matching import kernels
-from ledgertrace.models.arrays import Ints, compact
+from ledgertrace.models.arrays import Ints, Mask, compact
 
 Items = pl.DataFrame | Mapping[str, NDArray[Any]]
 Days = tuple[int, int]
@@ -32,15 +32,6 @@ ANY_DAY: Days = (-100_000, 100_000)
 _LARGEST_CODE = 2**31 - 1  # so that two codes can share an integer
 _FEW = 256  # items, among which a short cut costs more than it saves
 _NO_PAIRS = pl.DataFrame(schema={"left": pl.UInt32, "right": pl.UInt32, "lag": pl.Int64, "ratio": pl.Float64})
-
-
-def totals(movements: pl.DataFrame, *by: str | pl.Expr) -> pl.DataFrame:
-    """Add up groups of movements into items, each with its `ids` and its first `date`.
-
-    Matching totals with totals pairs many movements with many.
-    """
-    dated = () if any(isinstance(key, str) and key == "date" for key in by) else (pl.min("date"),)
-    return movements.group_by(*by, maintain_order=True).agg(*dated, pl.sum("amount"), ids="id")
 
 
 def candidates(
@@ -122,10 +113,10 @@ def match(left: Items, right: Items, *, days: Days, on: Sequence[str] = ()) -> p
     index = _Index(left, right, on, EXACT)
     if not len(index.order):
         return _NO_PAIRS.clone()
-    days_left, days_right, size = index.days, index.right[2], len(index.days)
+    days_left, (_, _, days_right, _), size = index.days, index.right, len(index.days)
     first = max(days[0], int(days_right.min() - days_left.max()))
     lags = np.arange(first, min(days[1], int(days_right.max() - days_left.min())) + 1)
-    lags = lags[np.argsort(2 * np.abs(lags) - (lags > 0))]
+    lags = lags[np.argsort(2 * np.abs(lags) - (lags > 0))]  # 0, 1, -1, 2, -2 and so on
     found = np.full(size, -1, np.int64)
     work = (*np.empty((3, size), np.int64), np.zeros(len(days_right) + 1, np.int64), np.array(days, np.int64))
     kernels.equal_pairs(index.left[:3], index.right[:3], lags, work, found)
@@ -190,7 +181,11 @@ def unmatched(items: pl.DataFrame, positions: ArrayLike | pl.Series) -> pl.DataF
 
 
 class _Index:
-    """The right items sorted by key, cell of amount and day, so that a left item's are a few short runs."""
+    """The right items sorted by key, cell of amount and day, so that a left item's are a few short runs.
+
+    A cell is one amount where amounts must be equal, and otherwise a band as wide as the `ratio`. `left` and
+    `right` are as the kernels take them, and `order` has the position of each right item in its frame.
+    """
 
     def __init__(
         self, left: Items, right: Items, on: Sequence[str], ratio: Ratio, *, by_amount: bool = True
@@ -202,11 +197,8 @@ class _Index:
         self.days, self._amounts = column(left, "date"), column(left, "amount")
         low, high = band(self._amounts, ratio)
         wanted = _wanted(keys, right_keys)
-        right_keys, amounts, days = (
-            right_keys[wanted],
-            column(right, "amount")[wanted],
-            column(right, "date")[wanted],
-        )
+        right_keys = right_keys[wanted]
+        amounts, days = column(right, "amount")[wanted], column(right, "date")[wanted]
 
         def cell(values: Ints) -> Ints:
             if not by_amount:
@@ -323,24 +315,25 @@ def shared_keys(left: Items, right: Items, on: Sequence[str]) -> tuple[Ints, Int
     for name in on:
         codes, blank = _codes(left[name], right[name])
         keys = compact(keys * (int(codes.max(initial=0)) + 1) + codes, _LARGEST_CODE)
-        blanks += blank
-    for blank_items in blanks:
-        keys[:cut][blank_items[:cut]], keys[cut:][blank_items[cut:]] = -1, -2
+        if blank is not None:
+            blanks.append(blank)
+    for blank in blanks:
+        keys[:cut][blank[:cut]], keys[cut:][blank[cut:]] = -1, -2
     return keys[:cut], keys[cut:]
 
 
-def _codes(left: pl.Series | Ints, right: pl.Series | Ints) -> tuple[Ints, list[NDArray[np.bool_]]]:
+def _codes(left: pl.Series | Ints, right: pl.Series | Ints) -> tuple[Ints, Mask | None]:
     """Number the values of two columns from 0, and mark the nulls if there are any."""
     if isinstance(left, np.ndarray) or isinstance(right, np.ndarray):
-        values, blank = np.concatenate([left, right], dtype=np.int64), []
+        values, blank = np.concatenate([left, right], dtype=np.int64), None
     else:
         # An enum is slow to tell its type, and its codes are not.
         both = pl.concat([left, right]).to_physical()
-        blank = [both.is_null().to_numpy()] if both.null_count() else []
+        blank = both.is_null().to_numpy() if both.null_count() else None
         if both.dtype == pl.String:
             # Ranking text is slow, and most of it repeats.
             both = both.cast(pl.Enum(both.unique().drop_nulls())).to_physical()
         elif not (both.dtype.is_integer() or both.dtype == pl.Boolean) or both.dtype == pl.UInt64:
             both = both.rank("dense")
-        values = integers(both.cast(pl.Int64).fill_null(0) if blank else both)
+        values = integers(both if blank is None else both.cast(pl.Int64).fill_null(0))
     return compact(values - values.min(initial=0), _LARGEST_CODE), blank

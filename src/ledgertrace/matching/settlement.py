@@ -12,15 +12,14 @@ from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.groups import rows
 from ledgertrace.matching.lines import Lines, Posting, lines_of
 from ledgertrace.matching.matcher import match, match_sums, sort_order, unmatched
-from ledgertrace.models.arrays import Ints, Mask, run_starts
+from ledgertrace.models.arrays import Ints, Mask, runs
 
 # Trade debts are collected or chased within this many days.
 COLLECTION_DAYS = 180
 # A bounced cheque or a misposting is put right within this many days.
 _CORRECTION_DAYS = 60
-_KINDS = pl.Series(
-    "kind", ["payment", "write-off", "transfer"], pl.Enum(["payment", "write-off", "transfer"])
-)
+_KINDS = ["payment", "write-off", "transfer"]
+_PAYMENT, _WRITE_OFF, _TRANSFER = range(len(_KINDS))
 # The position or the day of something that is not there.
 NONE = -(2**30)
 
@@ -59,8 +58,9 @@ def settlement(ledger: Ledger) -> Settlement:
     banked[debits_of(ledger, "cash", columns=("entry",))["entry"].to_numpy()] = True
     is_money = banked[lines["entry"].to_numpy()] | posted.are(Posting(contras=["cash"]))
     is_sale = posted.are(Posting(contras=[*INCOME_CLASSES, "tax"]))
-    kind = np.where(is_money, 0, np.where(is_sale | posted.are(Posting(contras=["accrual"])), 1, 2))
-    lines = lines.with_columns(_KINDS.gather(kind), amount=np.abs(signed))
+    is_write_off = is_sale | posted.are(Posting(contras=["accrual"]))
+    kind = np.select([is_money, is_write_off], [_PAYMENT, _WRITE_OFF], _TRANSFER)
+    lines = lines.with_columns(pl.Series("kind", _KINDS, pl.Enum(_KINDS)).gather(kind), amount=np.abs(signed))
 
     stands = ~_taken_back(lines, (signed > 0) & ~is_sale, (signed < 0) & is_money)
     is_debit, is_credit = stands & (signed > 0), stands & (signed < 0)
@@ -97,14 +97,11 @@ def _customer_lines(ledger: Ledger) -> tuple[pl.DataFrame, list[str]]:
     names, customer = enum_names(lines["party"]).to_list(), filled(lines["party"])
     if (is_nameless := customer == NONE).any():
         account = filled(lines["account"])
-        if journal := ledger.books.get(Kind.JOURNAL):
+        if Kind.JOURNAL in ledger.books:
             # A line takes the name of its entry, but on a customer's own account that is another's name.
-            row = ledger.movements["row"].gather(lines["id"]).clip(0, len(journal.records) - 1)
-            was_blank = (
-                journal.records["party"].gather(row).is_null() & (lines["book"] == "journal")
-            ).to_numpy()
             place = np.maximum(account + 1, 0)
-            is_nameless |= was_blank & (2 * np.bincount(place, is_nameless) > np.bincount(place))[place]
+            is_mostly_nameless = 2 * np.bincount(place, is_nameless) > np.bincount(place)
+            is_nameless |= is_mostly_nameless[place] & _is_blank_in_the_journal(ledger, lines)
         accounts = enum_names(lines["account"])
         titles = pl.Series([ledger.account_names.get(each, each) for each in accounts], dtype=pl.String)
         customer = np.where(is_nameless, account + len(names), customer)
@@ -112,6 +109,13 @@ def _customer_lines(ledger: Ledger) -> tuple[pl.DataFrame, list[str]]:
         lines = lines.with_columns(lines["party"].scatter(np.flatnonzero(is_nameless), None))
     lines = lines.hstack([pl.Series("customer", customer.astype(np.uint32))])
     return unmatched(lines, np.flatnonzero(customer < 0)), names
+
+
+def _is_blank_in_the_journal(ledger: Ledger, lines: pl.DataFrame) -> Mask:
+    """Mark the journal's lines whose own record names no party."""
+    parties = ledger.books[Kind.JOURNAL].records["party"]
+    row = ledger.movements["row"].gather(lines["id"]).clip(0, len(parties) - 1)
+    return (parties.gather(row).is_null() & (lines["book"] == "journal")).to_numpy()
 
 
 def _taken_back(lines: pl.DataFrame, is_reversal: Mask, is_payment: Mask) -> Mask:
@@ -155,20 +159,24 @@ def _invoices(lines: pl.DataFrame, is_debit: Mask) -> tuple[pl.DataFrame, Ints]:
     np.minimum.at(first, document[debits], debits)
     np.add.at(amount, document[debits], lines["amount"].to_numpy()[debits])
 
-    heads = debits[first[document[debits]] == debits]
-    days = (customer << 32) + integers(lines["date"])
-    heads = heads[sort_order(customer[heads], integers(lines["date"])[heads])]
-    # Invoices of one day go in the order of their numbers.
-    is_tied = np.diff(days[heads], prepend=-1, append=-1) == 0
-    tied = np.flatnonzero(is_tied[1:] | is_tied[:-1])
-    ranks = lines["reference"].gather(heads[tied]).rank("dense").fill_null(0).to_numpy()
-    heads[tied] = heads[tied][np.lexsort((ranks, days[heads[tied]]))]
-
+    heads = _in_order_of_issue(lines, customer, debits[first[document[debits]] == debits])
     position = np.full(len(documents), NONE)
     position[document[heads]] = np.arange(len(heads))
     invoices = lines["customer", "reference", "date", "id", "matching"][heads].with_row_index("invoice")
     cited = np.where(has_number, position[document], NONE)
     return invoices.hstack([pl.Series("amount", amount[document[heads]])]), cited
+
+
+def _in_order_of_issue(lines: pl.DataFrame, customer: Ints, heads: Ints) -> Ints:
+    """Sort the invoices' first lines by customer and date, and those of one day by their numbers."""
+    days = integers(lines["date"])
+    heads = heads[sort_order(customer[heads], days[heads])]
+    customer_day = (customer[heads] << 32) + days[heads]
+    is_as_before = np.diff(customer_day, prepend=-1, append=-1) == 0
+    tied = np.flatnonzero(is_as_before[1:] | is_as_before[:-1])
+    ranks = lines["reference"].gather(heads[tied]).rank("dense").fill_null(0).to_numpy()
+    heads[tied] = heads[tied][np.lexsort((ranks, customer_day[tied]))]
+    return heads
 
 
 def _by_number(invoices: pl.DataFrame, credits: pl.DataFrame, cited: Ints) -> pl.DataFrame:
@@ -191,16 +199,22 @@ def _by_number(invoices: pl.DataFrame, credits: pl.DataFrame, cited: Ints) -> pl
     if 2 * (cited != NONE).sum() < numbered.sum():
         own_number = pl.when(pl.Series(cited == NONE)).then("reference")
         credits = credits.with_columns(cheque=pl.coalesce("cheque", own_number))
-    # Credits of one day have no order, so the largest is taken as the first.
-    parts = np.flatnonzero(cited != NONE)
-    left = np.full(len(credits), NONE)
-    left[parts] = billed[cited[parts]] - amount[parts]
-    is_whole = left == 0
-    parts = parts[np.bincount(cited[parts])[cited[parts]] > 1]
-    parts = parts[sort_order(cited[parts], integers(credits["date"])[parts], -amount[parts])]
-    earlier, starts = np.cumsum(amount[parts]) - amount[parts], run_starts(cited[parts])
-    left[parts] -= earlier - np.repeat(earlier[starts], np.diff(starts, append=len(parts)))
+    left, is_whole = _left_open(credits, cited, billed)
     return credits.hstack(pl.DataFrame({"invoice": cited, "open": left, "whole": is_whole}))
+
+
+def _left_open(credits: pl.DataFrame, cited: Ints, billed: Ints) -> tuple[Ints, Mask]:
+    """Give what stays open on each credit's invoice after it, and whether it equals the whole invoice."""
+    amount, applied = credits["amount"].to_numpy(), np.flatnonzero(cited != NONE)
+    left = np.full(len(credits), NONE)
+    left[applied] = billed[cited[applied]] - amount[applied]
+    is_whole = left == 0
+    parts = applied[np.bincount(cited[applied])[cited[applied]] > 1]
+    # Credits of one day have no order, so the largest is taken as the first.
+    parts = parts[sort_order(cited[parts], integers(credits["date"])[parts], -amount[parts])]
+    paid_before, (starts, lengths) = np.cumsum(amount[parts]) - amount[parts], runs(cited[parts])
+    left[parts] -= paid_before - np.repeat(paid_before[starts], lengths)
+    return left, is_whole
 
 
 def _sole_invoice(invoices: pl.DataFrame, credits: pl.DataFrame, wanted: Mask, *on: str) -> tuple[Ints, Ints]:
@@ -231,7 +245,7 @@ def _by_amount(invoices: pl.DataFrame, credits: pl.DataFrame) -> tuple[pl.DataFr
         found = pair(rows(paid, loose), rows(billed, free), days=(-COLLECTION_DAYS, 0), on=["customer"])
         credit, equal = loose[found["left"].to_numpy()], free[found["right"].to_numpy()]
         invoice[credit], left[credit], is_whole[credit] = len(invoices), 0, True
-        np.minimum.at(invoice, credit, equal)
+        np.minimum.at(invoice, credit, equal)  # a credit that pays several points to the oldest
         settled[equal], is_free[equal] = day[credit], False
     return invoices.hstack([_nullable(settled, pl.Date).alias("settled")]), credits.with_columns(
         invoice=_nullable(invoice, pl.UInt32),

@@ -30,12 +30,13 @@ _CLEARING_CLASSES = ["cash", "other-asset", "other-liability", "unknown"]
 _HOLDING = re.compile(r"(?i)undeposited|transit|clearing|to be deposited|virements? internes?|kruisposten")
 # Sums are sought among each day's largest items in the busiest accounts, which bounds the work.
 _LARGEST_A_DAY, _BUSIEST = 5, 12
-_FEWEST_FOR_A_NAME = 3
-_LIKE_SIZE = (0.5, 2.0)
-_STEPS = [CENT * 10**power for power in range(8)]
-_BENEFIT = 0.1  # of a pair, granted to every route, so that a lone transfer of an odd amount stands
+_FEWEST_FOR_A_NAME = 3  # paired lines, before a name is taken for the firm's own
+_LIKE_SIZE = (0.5, 2.0)  # the ratio of two amounts
+_ROUND_UNITS = [CENT * 10**power for power in range(8)]
+_PRIOR_PAIRS = 0.1  # credited to every route, so that a lone transfer of an odd amount stands
 
 _LEG = ["id", "entry", "date", "amount", "account", "party", "contra_account", "contra_class"]
+_APART = pl.col("account") != pl.col("account_out")
 PAIR = {"paid": pl.UInt32, "received": pl.UInt32}
 
 
@@ -49,9 +50,9 @@ def bank_lines(ledger: Ledger) -> pl.DataFrame:
     is_own = pl.col("contra_account").is_in(lines["account"].unique().drop_nulls().implode())
     contra = pl.when(is_own).then(pl.lit("cash", ACCOUNT_CLASS)).otherwise("contra_class")
     holding = _holding_accounts(ledger)
-    return (lines.filter(~pl.col("account").is_in(holding)) if holding else lines).with_columns(
-        contra_class=contra
-    )
+    if holding:
+        lines = lines.filter(~pl.col("account").is_in(holding))
+    return lines.with_columns(contra_class=contra)
 
 
 @view
@@ -69,9 +70,8 @@ def transfers(ledger: Ledger) -> pl.DataFrame:
     Lines that the journal books as trade are never taken for transfers here.
     """
     lines, contra = bank_lines(ledger)[_LEG], pl.col("contra_class")
-    booked = _in_one_entry(
-        lines.filter(pl.col("entry").is_in(pl.col("entry").filter(contra == "cash").implode()))
-    )
+    between_banks = pl.col("entry").filter(contra == "cash").implode()
+    booked = _in_one_entry(lines.filter(pl.col("entry").is_in(between_banks)))
     loose = without(lines.filter(contra.is_null() | contra.is_in(_CLEARING_CLASSES)), booked)
     paired = pair_legs(ledger, loose)
     found = pl.concat([booked, paired, _through_holding(ledger, without(loose, paired))])
@@ -135,17 +135,11 @@ def _equal_legs(deposits: pl.DataFrame, withdrawals: pl.DataFrame) -> pl.DataFra
         {name: enum_codes(legs[name])[at] for name in ("account", "names", "contra_account")}
         for legs, at in ((deposits, left), (withdrawals, right))
     )
-    named = [into["names"] == out["account"], out["names"] == into["account"]]
-    sure = (
-        named[0]
-        | named[1]
-        | ((into["contra_account"] == out["contra_account"]) & (out["contra_account"] >= 0))
-    )
-    fits = (
-        (into["account"] != out["account"])
-        & (named[0] | (into["names"] < 0))
-        & (named[1] | (out["names"] < 0))
-    )
+    names_source, names_target = into["names"] == out["account"], out["names"] == into["account"]
+    same_clearing = (into["contra_account"] == out["contra_account"]) & (out["contra_account"] >= 0)
+    sure = names_source | names_target | same_clearing
+    names_no_other = (names_source | (into["names"] < 0)) & (names_target | (out["names"] < 0))
+    fits = (into["account"] != out["account"]) & names_no_other
     for legs, at in ((deposits, left), (withdrawals, right)):
         if (fits & ~sure).any():
             fits &= sure | _is_no_trader(enum_codes(legs["party"]), at[fits])[at]
@@ -183,9 +177,8 @@ def _in_one_entry(lines: pl.DataFrame) -> pl.DataFrame:
     if lines.is_empty():
         return pl.DataFrame(schema=PAIR)
     deposits, withdrawals = _sides(lines)
-    apart = pl.col("account") != pl.col("account_out")
     equal = _beside(deposits, withdrawals, candidates(deposits, withdrawals, days=_DAYS, on=["entry"]))
-    found = _ids(assign(equal.filter(apart)))
+    found = _ids(assign(equal.filter(_APART)))
     deposits, withdrawals = without(deposits, found), without(withdrawals, found)
     if deposits.is_empty() or withdrawals.is_empty():
         return found
@@ -196,7 +189,7 @@ def _in_one_entry(lines: pl.DataFrame) -> pl.DataFrame:
     shares = deposits.join(top_out, on="entry", suffix="_out")
     is_cheque = (pl.col("amount") > pl.col("amount_out")) & (pl.col("contra_class_out") == "cash")
     is_share = (pl.col("amount") < pl.col("amount_out")) & (pl.col("contra_class") == "cash")
-    return pl.concat([found, _ids(cheques.filter(apart, is_cheque)), _ids(shares.filter(apart, is_share))])
+    return pl.concat([found, _ids(cheques.filter(_APART, is_cheque)), _ids(shares.filter(_APART, is_share))])
 
 
 def _through_holding(ledger: Ledger, lines: pl.DataFrame) -> pl.DataFrame:
@@ -208,8 +201,8 @@ def _through_holding(ledger: Ledger, lines: pl.DataFrame) -> pl.DataFrame:
         return pl.DataFrame(schema=PAIR)
     pairs = candidates(withdrawals, deposits, days=(0, 5), ratio=(1.0, 1e4), on=["contra_account"])
     pairs = _beside(deposits, withdrawals, pairs.rename({"left": "right", "right": "left"}))
-    pairs = pairs.filter(pl.col("account") != pl.col("account_out")).sort("lag", "ratio", "left")
-    return _ids(pairs.unique("right"))
+    pairs = pairs.filter(_APART).sort("lag", "ratio", "left")
+    return _ids(pairs.unique("right", keep="first"))
 
 
 def _within_deposits(ledger: Ledger, lines: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
@@ -222,18 +215,12 @@ def _within_deposits(ledger: Ledger, lines: pl.DataFrame, found: pl.DataFrame) -
         pl.col("account").is_in(withdrawals["contra_account"].unique().implode()), pl.col("amount") < 0
     )
     credits = cleared.select("entry", part=-pl.col("amount"), contra_account="account")
-    deposits = (
-        lines.drop("contra_account").join(credits, on="entry").filter(pl.col("amount") > pl.col("part"))
+    deposits = lines.drop("contra_account").join(credits, on="entry")
+    parts = (
+        deposits.filter(pl.col("amount") > pl.col("part")).with_columns(amount="part").sort("id", "amount")
     )
-    parts = deposits.with_columns(amount="part").sort("id", "amount")
     pairs = _beside(parts, withdrawals, candidates(parts, withdrawals, days=_DAYS, on=["contra_account"]))
-    return _ids(
-        assign(
-            pairs.filter(pl.col("account") != pl.col("account_out")).sort(
-                pl.col("lag").abs(), "left", "right"
-            )
-        )
-    )
+    return _ids(assign(pairs.filter(_APART).sort(pl.col("lag").abs(), "left", "right")))
 
 
 def _naming_accounts(ledger: Ledger, lines: pl.DataFrame) -> pl.DataFrame:
@@ -295,7 +282,7 @@ def _beyond_chance(
     [in_all] = count_amounts(pairs, deposits, [_LIKE_SIZE], on=["account"])
     routes = np.unique(shared_keys(pairs, pairs, route)[0], return_inverse=True)[1]
     real = (on_route - 1) * (1 - np.bincount(routes, chance) / np.bincount(routes))[routes]
-    return _ids(pairs.filter(pairs["sure"] | pl.Series(chance <= (real + _BENEFIT) / in_all)))
+    return _ids(pairs.filter(pairs["sure"] | pl.Series(chance <= (real + _PRIOR_PAIRS) / in_all)))
 
 
 def _chance(ledger: Ledger, pairs: pl.DataFrame, withdrawals: pl.DataFrame) -> Floats:
@@ -307,7 +294,7 @@ def _chance(ledger: Ledger, pairs: pl.DataFrame, withdrawals: pl.DataFrame) -> F
     among = {"amount": drawn, "account": column(withdrawals, "account")}
     same, near = count_amounts(wanted, among, [EXACT, _LIKE_SIZE], on=["account"])
     # An amount that recurs may match by chance. So may any, among those of its size that are as round.
-    steps = np.max([np.where(amounts % step == 0, step, CENT) for step in _STEPS], axis=0)
+    steps = np.max([np.where(amounts % step == 0, step, CENT) for step in _ROUND_UNITS], axis=0)
     as_round = np.ones(len(pairs))
     for step in np.unique(steps[steps > CENT]):
         as_round[steps == step] = np.mean(drawn % step == 0)

@@ -68,7 +68,7 @@ def _through_an_account(receipts: pl.DataFrame, bankings: pl.DataFrame) -> pl.Da
     return parts.with_columns(id="banking", receipts=pl.concat_list("id")).select(_PARTS)
 
 
-def split(book: pl.DataFrame, parts: pl.DataFrame, bank: pl.DataFrame) -> pl.DataFrame:
+def split_bankings(book: pl.DataFrame, parts: pl.DataFrame, bank: pl.DataFrame) -> pl.DataFrame:
     """Put its parts in the place of each banking, unless it has several and the bank shows their sum."""
     bankings = book.filter(pl.col("id").is_in(parts["id"].implode()))
     if bankings.is_empty():

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.matching.matcher import Ratio, assign, candidates, match_sums
-from ledgertrace.matching.reconciliation.pool import Pool, paired, summed
+from ledgertrace.matching.reconciliation.pool import Pool, summed, with_items
 
 NET = "net of a fee"
 
@@ -25,7 +25,7 @@ def tie_net_of_fees(pool: Pool) -> bool:
     # A single transfer that arrives short, or leaves with its charge, is known by its name.
     book, bank = pool.book.drop_nulls("party"), pool.bank.drop_nulls("party")
     if book.height and bank.height:
-        pairs = paired(
+        pairs = with_items(
             book, bank, candidates(book, bank, days=_DAYS, ratio=(0.95, 1.05), on=["inward", "party"])
         )
         pairs = pairs.filter(pl.col("signed_right") < pl.col("signed"))
@@ -59,10 +59,10 @@ def _at_a_steady_rate(pool: Pool, by: tuple[str, ...]) -> bool:
     first = int(counts.argmax())
     rate = float(np.median(shares[first : first + counts[first]]))
     band = (rate - _BAND, min(rate + _BAND, 1.0))
-    pairs = paired(gross, net, pairs.filter(pl.col("ratio").is_between(*band)))
+    pairs = with_items(gross, net, pairs.filter(pl.col("ratio").is_between(*band)))
     pool.tie(assign(pairs.sort((pl.col("ratio") - rate).abs(), "lag", "left", "right")), NET)
     gross, net = sides()  # a weekend's takings are paid out together
     spread = max(3 * float(np.median(np.abs(pairs["ratio"].to_numpy() - rate))), 1e-4)
     ratio = (1 / min(rate + spread, 1.0), 1 / (rate - spread))
-    pool.tie(paired(net, gross, match_sums(net, gross, days=(-_DAYS[1], 0), ratio=ratio, most=0)), NET)
+    pool.tie(with_items(net, gross, match_sums(net, gross, days=(-_DAYS[1], 0), ratio=ratio, most=0)), NET)
     return True

@@ -7,7 +7,7 @@ from ledgertrace.books.money import CENT
 from ledgertrace.flows.reversals import BOUNCE
 from ledgertrace.matching.matcher import ANY_AMOUNT, Days, assign, candidates, match_sums, sort_order
 from ledgertrace.matching.reconciliation.fees import tie_net_of_fees
-from ledgertrace.matching.reconciliation.pool import Pool, last_number, paired, summed
+from ledgertrace.matching.reconciliation.pool import Pool, last_number, summed, with_items
 from ledgertrace.models.arrays import Ints
 
 BY_CHEQUE, BY_NAME, BY_DATE = "cheque number", "name and amount", "amount and date"
@@ -49,22 +49,23 @@ def tie(book: pl.DataFrame, bank: pl.DataFrame) -> pl.DataFrame:
 
 
 def _by_cheque(pool: Pool) -> None:
-    before = [side.drop_nulls("cheque")["inward"] for side in (pool.book, pool.bank)]
+    """Tie by cheque number, which a bank may give only at the end of its description."""
     if not pool.book["cheque"].count():
         return
-    first, printed = len(pool.book), pool.bank.select(last_number("memo")).to_series()
+    booked, shown = (side.drop_nulls("cheque")["inward"] for side in (pool.book, pool.bank))
+    first_id, in_memo = len(pool.book), pool.bank.select(last_number("memo")).to_series()
     # Customers' cheque numbers collide, so the name goes first.
     for days, on in ((_LATE, ("cheque", "party")), (NEAR, ("cheque",)), (_STALE, ("cheque",))):
         if pool.book["cheque"].count():
-            bank = pool.bank.with_columns(pl.col("cheque").fill_null(printed.gather(pool.bank["id"] - first)))
-            pairs = pool.equal(pool.book, bank, days, *on)
+            numbers = pl.col("cheque").fill_null(in_memo.gather(pool.bank["id"] - first_id))
+            pairs = pool.equal(pool.book, pool.bank.with_columns(numbers), days, *on)
             if pairs.height:
                 pool.tie(pairs.filter(~pl.col("inward") | (pl.col("lag") <= _LATE[1])), BY_CHEQUE)
     # Where few numbers agree, the two sides number different things, and a difference then means nothing.
     for inward in (True, False):
-        had = [int((side == inward).sum()) for side in before]
-        tied = had[1] - pool.bank.filter(inward=inward)["cheque"].count()
-        if 2 * tied < min(had):
+        in_ledger, at_bank = (int((side == inward).sum()) for side in (booked, shown))
+        tied = at_bank - pool.bank.filter(inward=inward)["cheque"].count()
+        if 2 * tied < min(in_ledger, at_bank):
             pool.bank = pool.bank.with_columns(cheque=pl.when(pl.col("inward") != inward).then("cheque"))
 
 
@@ -135,7 +136,7 @@ def _set_aside_short_days(pool: Pool, days: pl.DataFrame, pairs: pl.DataFrame) -
     is_short = np.r_[True, is_banked[:-1]] & np.r_[is_banked[1:], True]
     around = pl.Series(is_prompt, dtype=pl.Float64).rolling_mean(_NEIGHBOURS, min_samples=1, center=True)
     is_short &= around.to_numpy() >= 1 / 2
-    pool.set_aside(paired(days, deposits, larger.filter(is_short[larger["left"]])))
+    pool.set_aside(with_items(days, deposits, larger.filter(is_short[larger["left"]])))
 
 
 def _on_the_usual_day(pool: Pool) -> None:
@@ -154,12 +155,11 @@ def _late(pool: Pool) -> None:
     if pool.is_spent:
         return
     # An amount that is on neither side twice needs nothing else, and forgives a slip in a cheque's number.
-    once = pool.lines.select(
-        (pl.len().over("amount") == 2) & (pl.col("amount") % (100 * CENT) != 0)
-    ).to_series()
+    is_rare = (pl.len().over("amount") == 2) & (pl.col("amount") % (100 * CENT) != 0)
+    once = pool.lines.select(is_rare).to_series()
     book = pool.book.with_columns(once=once.gather(pool.book["id"]))
     pairs = candidates(pool.expected(book), pool.bank, days=_STALE, on=["inward"])
-    pairs = paired(book, pool.bank, pairs).with_columns(once=book["once"].gather(pairs["left"]))
+    pairs = with_items(book, pool.bank, pairs).with_columns(once=book["once"].gather(pairs["left"]))
     fits = (pl.col("lag") <= _LATE[1]) & _agree("cheque") & _agree("party")
     pool.tie(assign(pairs.filter(fits | pl.col("once")).sort(pl.col("lag").abs(), "left", "right")), BY_DATE)
 
@@ -216,19 +216,21 @@ def _months(pool: Pool) -> None:
 
 def _sums(pool: Pool) -> None:
     """Tie a line with several days' totals on the other side, or with a few of its lines."""
-    for by_day in (True, False):
-        for whole_at_bank in (True, False):
-            wholes, pieces = (pool.bank, pool.book) if whole_at_bank else (pool.book, pool.bank)
-            if wholes.is_empty() or len(pieces) < 2:
-                continue
-            if by_day:
-                pieces = summed(pieces, "date", "inward", least=1)
-            days = (-14, 2) if whole_at_bank else (-35, 7) if by_day else (-7, 7)
-            pairs = match_sums(wholes, pieces, days=days, on=["inward"], most=3 if by_day else 6)
-            pairs = paired(wholes, pieces, pairs)
-            # Among enough sums one will fit by chance, and the sooner the smaller the amount.
-            is_sure = pl.col("tried") <= (pl.col("signed").abs() / (20 * CENT)).clip(lower_bound=50)
-            pool.tie(pairs.filter(is_sure), BATCH)
+    for by_day, whole_at_bank, days in (
+        (True, True, (-14, 2)),
+        (True, False, (-35, 7)),
+        (False, True, (-14, 2)),
+        (False, False, (-7, 7)),
+    ):
+        wholes, pieces = (pool.bank, pool.book) if whole_at_bank else (pool.book, pool.bank)
+        if wholes.is_empty() or len(pieces) < 2:
+            continue
+        if by_day:
+            pieces = summed(pieces, "date", "inward", least=1)
+        pairs = match_sums(wholes, pieces, days=days, on=["inward"], most=3 if by_day else 6)
+        # Among enough sums one will fit by chance, and the sooner the smaller the amount.
+        is_sure = pl.col("tried") <= (pl.col("signed").abs() / (20 * CENT)).clip(lower_bound=50)
+        pool.tie(with_items(wholes, pieces, pairs).filter(is_sure), BATCH)
 
 
 def _net_of_fees(pool: Pool) -> None:
@@ -243,6 +245,6 @@ def _bounced(pool: Pool) -> None:
     is_returned = pl.col("memo").str.contains(BOUNCE).fill_null(False)
     if len(pool.bank) > 1 and (returned := pool.bank.filter(is_returned)).height:
         others = pool.bank.filter(~is_returned).with_columns(~pl.col("inward"))
-        pairs = paired(returned, others, candidates(returned, others, days=(-14, 45), on=["inward"]))
+        pairs = with_items(returned, others, candidates(returned, others, days=(-14, 45), on=["inward"]))
         nearest = pairs.filter(_agree("party")).sort(pl.col("lag").abs(), -pl.col("lag"), "left", "right")
         pool.tie(assign(nearest), BOUNCED)

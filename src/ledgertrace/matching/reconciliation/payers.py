@@ -34,8 +34,10 @@ def payers(ledger: Ledger) -> pl.DataFrame:
     credits = lines.filter(pl.col("amount") < 0, account_class="receivable").drop_nulls("party")
     through = named.filter(pl.col("amount") > 0)
     # An entry may have a cash line for each of several cheques. Each then goes with the credits in its name.
-    is_sole = lines.filter(pl.col("amount") > 0, account_class="cash")["entry"].value_counts().filter(count=1)
-    by_entry = through.join(is_sole, "entry", "semi").select("entry", "bank_id", "payer")
+    one_cheque = (
+        lines.filter(pl.col("amount") > 0, account_class="cash")["entry"].value_counts().filter(count=1)
+    )
+    by_entry = through.join(one_cheque, "entry", "semi").select("entry", "bank_id", "payer")
     by_name = through.unique(["entry", "party"], keep="none").select("entry", "party", "bank_id", "payer")
     ways = (
         credits.join(named.select("id", "bank_id", "payer"), "id"),

@@ -18,7 +18,11 @@ class Pool:
 
     Each has a positive `amount`, its direction in `inward`, and the two together in `signed`. `id` is a
     position in `lines`, where `movement` is the id in the ledger. A line with a `part` is one receipt of a
-    banking, whose id it shares with the others.
+    banking, whose id it shares with the others. `printed` is the name on a line, and at the bank `party`
+    keeps it only if the ledger has it too.
+
+    `links` has each line's link, `ways` what each link was tied by, and `usual_lag` the days that the bank
+    takes over receipts (True) and payments (False).
     """
 
     def __init__(self, book: pl.DataFrame, bank: pl.DataFrame) -> None:
@@ -59,14 +63,13 @@ class Pool:
         if book.is_empty() or bank.is_empty():
             return pl.DataFrame()
         # Most passes find no amount on both sides, which is much quicker to see than to match.
-        if len(book) + len(bank) < _FEW and set(book["signed"].to_list()).isdisjoint(
-            bank["signed"].to_list()
-        ):
+        is_small = len(book) + len(bank) < _FEW
+        if is_small and set(book["signed"].to_list()).isdisjoint(bank["signed"].to_list()):
             return pl.DataFrame()
-        return paired(book, bank, match(self.expected(book), bank, days=days, on=["inward", *on]))
+        return with_items(book, bank, match(self.expected(book), bank, days=days, on=["inward", *on]))
 
     def tie(self, pairs: pl.DataFrame, way: str) -> None:
-        """Record the pairs of `paired`. Those with the same `left` make one link."""
+        """Record the pairs of `with_items`. Those with the same `left` make one link."""
         if pairs.is_empty():
             return
         lefts = pairs["left"].to_numpy()
@@ -131,7 +134,7 @@ def last_number(column: str) -> pl.Expr:
     return pl.col(column).str.extract(r"([0-9]{1,15})[^0-9]*$").cast(pl.Int64)
 
 
-def paired(left: pl.DataFrame, right: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+def with_items(left: pl.DataFrame, right: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     """Put the matcher's pairs beside their items. The second item's columns end in `_right`."""
     wanted = ("id", "date", "signed", "inward", "party", "cheque")
     for items, side, suffix in ((left, "left", ""), (right, "right", "_right")):

@@ -110,19 +110,17 @@ def _trial_balance(ledger: Ledger, journal: pl.DataFrame) -> pl.DataFrame | None
     records = ledger.books[Kind.TRIAL_BALANCE].records.with_columns(
         pl.col("account", "account_name").cast(pl.String)
     )
-    pairs = journal.select("account", "account_name").unique().drop_nulls("account").sort(pl.all()).rows()
+    pairs = _codes_and_names(journal)
     codes = {parse(text).key: code for code, name in pairs for text in (name, f"{code} {name}") if name}
     codes |= {parse(code).key: code for code, _ in pairs}
     found = {
         code: codes.get(parse(code).key) or codes.get(parse(name or code).key, code)
-        for code, name in records.select("account", "account_name").drop_nulls("account").unique().rows()
+        for code, name in _codes_and_names(records)
     }
     records = records.with_columns(pl.col("account").replace(found))
     first = journal["date"].min()
-    is_earlier = (pl.col("date") <= first).fill_null(False) & (pl.col("date") < pl.max("date")).fill_null(
-        False
-    )
-    earlier = records.filter(is_earlier).filter(pl.col("date") == pl.max("date"))
+    earlier = records.filter(pl.col("date") <= first, pl.col("date") < pl.max("date"))
+    earlier = earlier.filter(pl.col("date") == pl.max("date"))
     last = records.filter(pl.col("date").eq_missing(pl.max("date")))
     if (last["date"] < first).all() and last["date"].count():  # it opens the period, and nothing closes it
         return None
@@ -134,7 +132,9 @@ def _trial_balance(ledger: Ledger, journal: pl.DataFrame) -> pl.DataFrame | None
             ]
         )
         .group_by("account")
-        .agg(
-            pl.max("date", "account_name", "account_class"), pl.sum("trial_balance"), pl.col("opening").sum()
-        )
+        .agg(pl.max("date", "account_name", "account_class"), pl.sum("trial_balance", "opening"))
     )
+
+
+def _codes_and_names(records: pl.DataFrame) -> list[tuple[str, str | None]]:
+    return records.select("account", "account_name").unique().drop_nulls("account").sort(pl.all()).rows()

@@ -12,7 +12,7 @@ from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.matcher import sort_order
 from ledgertrace.matching.reconciliation.accounts import statement_accounts
-from ledgertrace.matching.reconciliation.bankings import parts_of_bankings, pool_lines, split
+from ledgertrace.matching.reconciliation.bankings import parts_of_bankings, pool_lines, split_bankings
 from ledgertrace.matching.reconciliation.passes import tie
 
 
@@ -45,6 +45,7 @@ def tied_accounts(ledger: Ledger) -> list[TiedAccount]:
     reconciled = list(accounts.values())
     kept = pool_lines(ledger, ledger.movements.filter(pl.col("account").is_in(reconciled), book="journal"))
     parts = parts_of_bankings(ledger, kept, reconciled)
+    # The statements of one account are tied together, and one that has no account stands alone.
     groups: dict[tuple[str | None, str], list[str]] = {}
     for statement in bank["account"].unique().sort():
         groups.setdefault((accounts.get(statement), accounts.get(statement, statement)), []).append(statement)
@@ -52,7 +53,8 @@ def tied_accounts(ledger: Ledger) -> list[TiedAccount]:
     for (account, _), statements in groups.items():
         book = kept.filter(account=account) if account else kept.clear()
         shown = bank.filter(pl.col("account").is_in(statements))
-        found.append(TiedAccount(account, tuple(statements), tie(split(book, parts, shown), shown), parts))
+        lines = tie(split_bankings(book, parts, shown), shown)
+        found.append(TiedAccount(account, tuple(statements), lines, parts))
     return found
 
 
@@ -106,19 +108,22 @@ def receipt_links(ledger: Ledger) -> pl.DataFrame:
     The columns are those of `links`, where the same statement lines are tied to the bankings. `ids` are the
     receipts in a clearing account, such as undeposited funds, or the credits of an entry that banks a batch.
     """
-    found = [_no_links(ledger)]
-    for tied in tied_accounts(ledger):
-        if tied.parts.height:
-            book, parts = tied.lines.filter(~pl.col("at_bank")), tied.parts.drop("party", "cheque")
-            pieces = book.drop("amount").join(parts.drop("id"), "part")
-            wholes = book.filter(pl.col("part").is_null()).drop("amount").join(parts.drop("part"), "id")
-            receipts = pl.concat([pieces, wholes]).with_columns(id=pl.col("receipts").list.first())
-            rest = receipts.with_columns(id=pl.col("receipts").list.slice(1), amount=pl.lit(0, pl.Int64))
-            lines = pl.concat([receipts, rest.explode("id")]).drop_nulls("id").sort("id")
-            found.append(
-                _grouped(pl.concat([lines, tied.lines.filter("at_bank")], how="diagonal"), tied.account)
-            )
-    return pl.concat(found)
+    parts = [
+        _grouped(_as_receipts(tied), tied.account) for tied in tied_accounts(ledger) if tied.parts.height
+    ]
+    return pl.concat([_no_links(ledger), *parts])
+
+
+def _as_receipts(tied: TiedAccount) -> pl.DataFrame:
+    """Give an account's tied lines, with the receipts in the place of the ledger's bankings."""
+    book, parts = tied.lines.filter(~pl.col("at_bank")).drop("amount"), tied.parts.drop("party", "cheque")
+    tied_apart = book.join(parts.drop("id"), "part")
+    tied_whole = book.filter(pl.col("part").is_null()).join(parts.drop("part"), "id")
+    # Of the receipts that record one part, the first carries its amount.
+    firsts = pl.concat([tied_apart, tied_whole]).with_columns(id=pl.col("receipts").list.first())
+    rest = firsts.with_columns(id=pl.col("receipts").list.slice(1), amount=pl.lit(0, pl.Int64))
+    receipts = pl.concat([firsts, rest.explode("id")]).drop_nulls("id").sort("id")
+    return pl.concat([receipts, tied.lines.filter("at_bank")], how="diagonal")
 
 
 def _no_links(ledger: Ledger) -> pl.DataFrame:
