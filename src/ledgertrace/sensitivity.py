@@ -26,6 +26,7 @@ from ledgertrace.simulate.slicing import slice_of
 _MOST_ROWS = 25_000
 # A form is planted in the first of these that can hold it, as a test also prefers the fuller record.
 _HOSTS = (Kind.RECEIVABLES, Kind.JOURNAL, Kind.BANK, Kind.SERIES, Kind.EVENTS)
+_RECONCILED = (Kind.RECEIVABLES, Kind.JOURNAL)  # what is planted in these also shows on their statements
 _SCHEMES = {scheme.name: scheme for scheme in SCHEMES}
 
 
@@ -41,6 +42,10 @@ class _Trial:
     @property
     def ladder(self) -> Ladder:
         return PLANTERS[self.scheme].ladders[self.form]
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.scheme, self.form
 
     @property
     def is_open(self) -> bool:
@@ -73,7 +78,7 @@ class _Copy(NamedTuple):
     """The trials that share one copy of a study's book."""
 
     study: _Study
-    number: int
+    number: int  # which sets its seed
     trials: list[_Trial]
 
 
@@ -84,20 +89,19 @@ def measure_sensitivity(ledgers: Sequence[Ledger], scan: Examination) -> list[Se
     by_size = sorted(ledgers, key=lambda ledger: (-len(ledger.movements), ledger.label))
     reports: dict[tuple[str, str], Sensitivity] = {}
     for ledger, kind in ((ledger, kind) for ledger in by_size for kind in _HOSTS if kind in ledger.books):
-        if own := [each for each in trials if each.fits(kind) and (each.scheme, each.form) not in reports]:
+        if own := [each for each in trials if each.fits(kind) and each.key not in reports]:
             study = _study_of(ledger, kind, scan)
-            for trial in _climb(study, own):
-                reports[trial.scheme, trial.form] = _report(trial, study, study.sample.label)
+            for trial in _climb_ladders(study, own):
+                reports[trial.key] = _report(trial, study, study.sample.label)
     return [
-        reports.get((trial.scheme, trial.form)) or _report(_without_a_book(trial), None, by_size[0].label)
-        for trial in trials
+        reports.get(trial.key) or _report(_without_a_book(trial), None, by_size[0].label) for trial in trials
     ]
 
 
 def _study_of(ledger: Ledger, kind: Kind, scan: Examination) -> _Study:
     sample = slice_of(ledger.books[kind], _MOST_ROWS)
     share = len(sample.records) / max(len(ledger.books[kind].records), 1)
-    tied = tied_accounts(ledger) if share == 1 and kind in _HOSTS[:2] else []
+    tied = tied_accounts(ledger) if share == 1 and kind in _RECONCILED else []
     accounts = {each.account: each.statements[0] for each in tied if each.account}
     named: dict[str, set[str]] = {scheme: set() for scheme in _SCHEMES}
     for finding in scan.findings:
@@ -115,16 +119,16 @@ def _study_of(ledger: Ledger, kind: Kind, scan: Examination) -> _Study:
 
 def _without_a_book(trial: _Trial) -> _Trial:
     """Tell a form that this business has no place for from one whose records were not supplied."""
-    if not any(map(trial.fits, _HOSTS[:3])):
+    if not any(map(trial.fits, (*_RECONCILED, Kind.BANK))):
         return replace(trial, obstacle=NoPlaceToHideError("it reports no series of returns or balances"))
     if trial.scheme == GENERAL_SCREEN:
         return replace(trial, obstacle=NoPlaceToHideError("it is a pattern in another kind of book"))
     return trial
 
 
-def _climb(study: _Study, trials: list[_Trial]) -> list[_Trial]:
+def _climb_ladders(study: _Study, trials: list[_Trial]) -> list[_Trial]:
     """Plant the short size of every form, and then the long size of those that were missed."""
-    latest, copies_made = {(trial.scheme, trial.form): trial for trial in trials}, 0
+    latest, copies_made = {trial.key: trial for trial in trials}, 0
     while waiting := [trial for trial in latest.values() if trial.is_open]:
         # Different schemes share a copy, and so do forms that keep out of each other's way.
         sharing, placed = defaultdict[int, list[_Trial]](list), Counter[str]()
@@ -133,11 +137,11 @@ def _climb(study: _Study, trials: list[_Trial]) -> list[_Trial]:
             placed[trial.scheme] += 1
         copies = [_Copy(study, copies_made + number, own) for number, own in sharing.items()]
         copies_made += len(copies)
-        latest |= {(trial.scheme, trial.form): trial for done in share_out(_try, copies) for trial in done}
+        latest |= {trial.key: trial for done in share_out(_plant_and_search, copies) for trial in done}
     return list(latest.values())
 
 
-def _try(copy: _Copy) -> list[_Trial]:
+def _plant_and_search(copy: _Copy) -> list[_Trial]:
     """Plant the next size of some forms in one copy, and search it."""
     study, engagement = copy.study, copy.study.ledger.engagement
     closing_month = int(engagement.fiscal_year_end[:2]) if engagement.fiscal_year_end else None
@@ -161,15 +165,19 @@ def _try(copy: _Copy) -> list[_Trial]:
         return done + [replace(trial, obstacle=obstacle) for trial in planted]
     for scheme in dict.fromkeys(trial.scheme for trial in planted):
         own = [trial for trial in planted if trial.scheme == scheme]
-        try:
-            leads = _SCHEMES[scheme].search(ledger, [trial.form for trial in own]).leads
-        except CannotTestError:
-            leads = []
-        leads = [lead for lead in leads if lead.p_value <= study.threshold]
+        leads = _leads(ledger, scheme, [trial.form for trial in own], study.threshold)
         for trial in own:
             is_found = _is_found(planted[trial], leads, ledger, study.named[scheme])
             done.append(replace(trial, outcomes=(*trial.outcomes, (planted[trial], is_found))))
     return done
+
+
+def _leads(ledger: Ledger, scheme: str, forms: list[str], threshold: float) -> list[Lead]:
+    """Search for some forms of a scheme, and keep the leads that would be primary findings."""
+    try:
+        return [lead for lead in _SCHEMES[scheme].search(ledger, forms).leads if lead.p_value <= threshold]
+    except CannotTestError:
+        return []
 
 
 def _is_found(planted: Planted, leads: list[Lead], ledger: Ledger, known: set[str]) -> bool:
@@ -180,10 +188,8 @@ def _is_found(planted: Planted, leads: list[Lead], ledger: Ledger, known: set[st
         if parties.isdisjoint(lead.parties):
             continue
         cited = (row for step in lead.schedule for row in (*step.rows, *step.support))
-        if (
-            not parties.intersection(lead.parties) <= known
-            or (ledger.rows(cited)["file"] == PLANTED_FILE).any()
-        ):
+        names_a_new_party = not parties.intersection(lead.parties) <= known
+        if names_a_new_party or (ledger.rows(cited)["file"] == PLANTED_FILE).any():
             named.update(lead.parties)
     return bool(named) and 2 * len(parties & named) >= len(parties)
 

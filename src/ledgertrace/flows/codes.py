@@ -5,7 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ledgertrace.books.book import distinct
 
@@ -36,9 +36,9 @@ def day_numbers(column: pl.Series) -> NDArray[np.int32]:
     return column.cast(pl.Int32).to_numpy()
 
 
-def month_numbers(days: NDArray[np.signedinteger[Any]]) -> NDArray[np.int64]:
+def month_numbers(days: ArrayLike) -> NDArray[np.int64]:
     """Give the months of some day numbers, counted from January 1970."""
-    return days.astype("M8[D]").astype("M8[M]").astype(np.int64)
+    return np.asarray(days).astype("M8[D]").astype("M8[M]").astype(np.int64)
 
 
 def to_date(day: int | np.integer[Any]) -> date:

@@ -16,7 +16,7 @@ from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.models.arrays import Floats, Ints
 
 # Returns are typically smaller than these, as fractions and as percentages written without a sign.
-_LARGEST_FRACTION, _LARGEST_PERCENTAGE = 0.15, 15
+LARGEST_FRACTION, LARGEST_PERCENTAGE = 0.15, 15
 # A price stays near where it was. Returns this persistent that never lose are cash-like anyway.
 _PRICE_PERSISTENCE = 0.85
 
@@ -50,8 +50,8 @@ class SeriesTable:
         """The figures as fractions where a series holds returns. Balances, prices and earnings are NaN."""
         typical = quantiles(np.abs(self.values), 0.5)
         is_price = ~(self.values <= 0).any(axis=1) & (persistence(self.values) >= _PRICE_PERSISTENCE)
-        in_percent = (typical <= _LARGEST_PERCENTAGE) & ~is_price
-        scale = np.select([typical <= _LARGEST_FRACTION, in_percent], [1.0, 0.01], np.nan)
+        in_percent = (typical <= LARGEST_PERCENTAGE) & ~is_price
+        scale = np.select([typical <= LARGEST_FRACTION, in_percent], [1.0, 0.01], np.nan)
         # A balance that is mostly nil has a small median too, but no return is this large.
         scale[(typical == 0) & (np.abs(self.values) > 100).any(axis=1)] = np.nan
         return np.asarray(self.values * scale[:, None])

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ledgertrace.models.arrays import Ints
+from ledgertrace.flows.codes import month_numbers
+from ledgertrace.models.arrays import Floats, Ints
 
 
 def workday(days: ArrayLike, ahead: ArrayLike = 0) -> Ints:
@@ -14,14 +15,14 @@ def workday(days: ArrayLike, ahead: ArrayLike = 0) -> Ints:
     return np.busday_offset(dates, np.asarray(ahead), roll="forward").astype(np.int64)
 
 
-def month_of(days: ArrayLike) -> Ints:
-    """Count months from January 1970."""
-    return np.asarray(days).astype(np.int64).astype("M8[D]").astype("M8[M]").astype(np.int64)
-
-
 def month_start(months: ArrayLike) -> Ints:
     """Give the first day of each month."""
     return np.asarray(months).astype("M8[M]").astype("M8[D]").astype(np.int64)
+
+
+def period_totals(ends: Ints, days: Ints, amounts: Floats) -> Floats:
+    """Add up some amounts by the period that their days fall in. Those after the last end are left out."""
+    return np.bincount(np.searchsorted(ends, days), amounts, len(ends) + 1)[: len(ends)].astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -46,14 +47,14 @@ class Span:
     @property
     def month_ends(self) -> Ints:
         """The last day of every month that ends in the span."""
-        return month_start(np.arange(*month_of([self.first, self.last + 1])) + 1) - 1
+        return month_start(np.arange(*month_numbers([self.first, self.last + 1])) + 1) - 1
 
     @property
     def quarter_ends(self) -> Ints:
         """The last day of every fiscal quarter that ends in the span."""
         ends = self.month_ends
-        return np.compress((month_of(ends) + 1 - self.closing_month) % 3 == 0, ends)
+        return np.compress((month_numbers(ends) + 1 - self.closing_month) % 3 == 0, ends)
 
     def monthly(self, day_of_month: int) -> Ints:
         """The first working day from a given day of each month."""
-        return workday(month_start(month_of(self.month_ends)) + day_of_month - 1)
+        return workday(month_start(month_numbers(self.month_ends)) + day_of_month - 1)

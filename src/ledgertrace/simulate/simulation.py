@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -40,9 +41,9 @@ _UNFIT = {
     },
 }
 _DIVISION_LINES = 1_000_000  # a larger journal is made in divisions of about this size, to bound memory
-_MOST_CUSTOMERS = 40_000
+_FEWEST_CUSTOMERS, _MOST_CUSTOMERS = 12, 40_000
 _MOST_SERIES = 2_000
-# Only a journal is made in divisions, so only a journal may be larger than this.
+# A journal is made in divisions, and so may have a hundred times as many lines.
 _LIMITS = {"seed": (0, 2**63), "lines": (1, 10**7), "months": (3, 600), "repeats": (2, 1000)}
 
 
@@ -106,28 +107,14 @@ def simulate(
     """
     schemes = [schemes] if isinstance(schemes, str) else list(schemes)
     _check_arguments(kind, layout, seed=seed, lines=lines, months=months, repeats=repeats)
-    kind, rng = Kind(kind), np.random.default_rng([seed, 3])
-    names = [scheme.partition(":")[0] for scheme in schemes]
-    layouts = layouts_for(kind, [*names, *schemes])
-    # All four are drawn even where an argument is given, so that giving one does not change the others.
-    layout_draw, size_draw, months_draw, lines_per_customer = (
-        rng.random(),
-        rng.uniform(-1, 1),
-        rng.random(),
-        rng.uniform(50, 130),
-    )
-    layout = layout or layouts[int(layout_draw * len(layouts))]
-    lengths = (48, 60, 96, 144) if kind is Kind.SERIES or "smoothing" in names else (12, 12, 12, 15, 18, 24)
-    months = months or lengths[int(months_draw * len(lengths))]
-    lines = lines or round({Kind.SERIES: 9 * months, Kind.BANK: 6_000}.get(kind, 13_000) * 1.8**size_draw)
-
+    kind = Kind(kind)
+    drawn = _draw_shape(kind, schemes, seed, months)
+    layout, months, lines = layout or drawn.layout, drawn.months, lines or drawn.lines
     divisions = math.ceil(lines / _DIVISION_LINES) if kind is Kind.JOURNAL else 1
     division_lines = lines // divisions
-    customers = max(
-        min(round(lines / lines_per_customer * (3 if kind is Kind.BANK else 1)), _MOST_CUSTOMERS)
-        // divisions,
-        12,
-    )
+    in_all = min(round(lines / drawn.lines_per_customer * (3 if kind is Kind.BANK else 1)), _MOST_CUSTOMERS)
+    customers = max(in_all // divisions, _FEWEST_CUSTOMERS)
+
     firm = Firm(kind, seed, months)
     honest = number_rows(_honest_records(firm, layout, division_lines, customers), kind, layout)
     named = layout.startswith("named")
@@ -146,6 +133,26 @@ def simulate(
             yield part
 
     return Simulation(kind, layout, truth, firm.fiscal_year_end, Style.draw(seed), parts)
+
+
+class _Shape(NamedTuple):
+    layout: str
+    months: int
+    lines: int
+    lines_per_customer: float
+
+
+def _draw_shape(kind: Kind, schemes: Sequence[str], seed: int, months: int | None) -> _Shape:
+    """Make every draw even where an argument is given, so that giving one does not change the others."""
+    rng, names = np.random.default_rng([seed, 3]), [scheme.partition(":")[0] for scheme in schemes]
+    layouts = layouts_for(kind, [*names, *schemes])
+    lengths = (48, 60, 96, 144) if kind is Kind.SERIES or "smoothing" in names else (12, 12, 12, 15, 18, 24)
+    layout = layouts[int(rng.random() * len(layouts))]
+    size = 1.8 ** rng.uniform(-1, 1)
+    length = lengths[int(rng.random() * len(lengths))]
+    months = months or length
+    usual_lines = {Kind.SERIES: 9 * months, Kind.BANK: 6_000}.get(kind, 13_000)
+    return _Shape(layout, months, round(usual_lines * size), rng.uniform(50, 130))
 
 
 def layouts_for(kind: Kind, schemes: Sequence[str]) -> tuple[str, ...]:

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from ledgertrace.books.book import Book, Kind
 from ledgertrace.books.money import CENT
 from ledgertrace.flows.codes import name_codes
+from ledgertrace.models.arrays import Ints, Mask
 
 _LARGEST_PARTY = 0.25  # of the slice; a party with more rows is thinned out like rows that name nobody
 _SCRAMBLER = 1_000_003  # a prime, so that round amounts do not all fall in the same part
@@ -24,35 +24,33 @@ def slice_of(book: Book, rows: int) -> Book:
     if parts <= 1:
         return book
     party, _ = name_codes(records["party"])
-    sizes = np.bincount(party + 1)
-    is_whole = sizes <= rows * _LARGEST_PARTY
-    is_whole[0] = False
-    whole = is_whole[party + 1]
-    chosen = whole & (party % parts == 0)
+    is_modest = np.bincount(party + 1) <= rows * _LARGEST_PARTY
+    is_modest[0] = False  # the rows that name nobody
+    by_party = is_modest[party + 1]  # these rows are kept or dropped along with their party
+    chosen = by_party & (party % parts == 0)
     if book.kind in (Kind.SERIES, Kind.EVENTS):
         kept = records.filter(chosen) if chosen.any() else _first_steps(records, rows)
     elif book.kind is Kind.JOURNAL:
-        kept = records.filter(_whole_entries(records, chosen, whole, parts, rows))
+        kept = records.filter(_whole_entries(records, chosen, by_party, parts, rows))
     else:
-        kept = records.filter(chosen | (~whole & _by_amount(_sizes(records), parts)))
+        kept = records.filter(chosen | (~by_party & _by_amount(_sizes(records), parts)))
     return Book(book.kind, kept, book.currency)
 
 
-def _sizes(records: pl.DataFrame) -> NDArray[np.int64]:
+def _sizes(records: pl.DataFrame) -> Ints:
     return records["amount"].fill_null(0).abs().to_numpy()
 
 
-def _by_amount(amounts: NDArray[np.int64], parts: int) -> NDArray[np.bool_]:
+def _by_amount(amounts: Ints, parts: int) -> Mask:
     return np.asarray(amounts // CENT % _SCRAMBLER * 7919 % _SCRAMBLER % parts == 0)
 
 
-def _whole_entries(
-    records: pl.DataFrame, chosen: NDArray[np.bool_], whole: NDArray[np.bool_], parts: int, rows: int
-) -> NDArray[np.bool_]:
+def _whole_entries(records: pl.DataFrame, chosen: Mask, by_party: Mask, parts: int, rows: int) -> Mask:
+    """Mark the lines of the entries that hold a chosen line. An entry with no party goes by its amount."""
     entry = records["entry_id"].to_numpy()
     lines = np.bincount(entry)
     is_named, is_kept = np.zeros((2, len(lines)), dtype=np.bool_)
-    is_named[entry[whole]] = True
+    is_named[entry[by_party]] = True
     is_kept[entry[chosen]] = True
     nameless = ~is_named[entry]
     largest = np.zeros(len(lines), dtype=np.int64)

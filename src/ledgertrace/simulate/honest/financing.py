@@ -1,8 +1,6 @@
 """Honest ways to raise, hold and pass on money, which look like a kite or like a cash advance."""
 
-import numpy as np
-
-from ledgertrace.simulate.days import workday
+from ledgertrace.simulate.days import period_totals, workday
 from ledgertrace.simulate.honest.firm import Firm
 
 
@@ -32,10 +30,7 @@ def _tax_set_aside(firm: Firm, turnover: float) -> None:
     days = firm.span.workdays[2::5]
     saved = firm.sums(turnover * 0.01, len(days), 0.2)
     book.post(days, savings, bank, saved, "Transfer", via="transfer")
-    owed, due = (
-        np.bincount(np.searchsorted(ends, days), saved, len(ends) + 1)[: len(ends)],
-        workday(ends + 20),
-    )
+    owed, due = period_totals(ends, days, saved), workday(ends + 20)
     book.post(due, bank, savings, owed, "Transfer", via="transfer")
     book.post(due, firm["tax"], bank, owed, "Payment", "Tax Office")
 

@@ -26,6 +26,7 @@ class Firm:
     def __init__(self, kind: Kind, seed: int, months: int) -> None:
         self.rng = rng = np.random.default_rng([seed, 0])
         self.kind, self.seed = kind, seed
+        # The books open between 2016 and 2024, most often in January. Months count from January 1970.
         opening = 12 * int(rng.integers(46, 55)) + int(rng.choice([0, 0, 0, 1, 3, 6, 8, 9]))
         first, after = month_start([opening, opening + months])
         self.span = Span(int(first), int(after) - 1, closing_month=opening % 12 or 12)
@@ -74,9 +75,9 @@ class Firm:
         """Decide whether this firm has some habit."""
         return bool(self.rng.random() < probability)
 
-    def sums(self, prices: float, count: int = 1, spread: float = 0.5) -> Floats:
-        """Draw amounts of about so many middling invoices."""
-        return np.round(self.price * prices * self.rng.lognormal(0, spread, count), 2)
+    def sums(self, invoices: float, count: int = 1, spread: float = 0.5) -> Floats:
+        """Draw `count` amounts, each of about `invoices` middling invoices."""
+        return np.round(self.price * invoices * self.rng.lognormal(0, spread, count), 2)
 
     def trading_days(self, count: int) -> Ints:
         """Draw working days from the warm-up onward, with a trend and a season."""

@@ -5,7 +5,7 @@ import polars as pl
 
 from ledgertrace.books.money import UNIT
 from ledgertrace.models.arrays import Floats, Ints
-from ledgertrace.simulate.days import workday
+from ledgertrace.simulate.days import period_totals, workday
 from ledgertrace.simulate.honest.firm import Firm, next_run, numbered
 
 _TWO_WAY_SHARE = 0.08  # of suppliers, who are customers too
@@ -52,8 +52,7 @@ def buy(firm: Firm, bills: int, suppliers: int, sales: pl.DataFrame) -> None:
 def _rebate(firm: Firm, supplier: str, account: str, days: Ints, amounts: Floats) -> None:
     """Receive a share of each quarter's purchases back."""
     ends = firm.span.quarter_ends
-    bought = np.bincount(np.searchsorted(ends, days), amounts, len(ends) + 1)[: len(ends)]
-    rebate = bought * firm.rng.uniform(0.01, 0.05)
+    rebate = period_totals(ends, days, amounts) * firm.rng.uniform(0.01, 0.05)
     firm.daybook.post(workday(ends + 20), firm.operating[0], account, rebate, "Rebate", supplier)
 
 

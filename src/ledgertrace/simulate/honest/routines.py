@@ -4,7 +4,7 @@ import numpy as np
 
 from ledgertrace.books.book import Kind
 from ledgertrace.books.money import UNIT
-from ledgertrace.simulate.days import workday
+from ledgertrace.simulate.days import period_totals, workday
 from ledgertrace.simulate.honest.firm import Firm
 
 
@@ -42,22 +42,19 @@ def _payroll(firm: Firm, turnover: float) -> None:
     """Fund the payroll account just before each pay day."""
     span, book = firm.span, firm.daybook
     days = span.workdays[int(firm.rng.integers(3, 10)) :: 10] if firm.chance(0.6) else span.monthly(25)
-    wages = firm.sums(turnover * 0.2 * span.length / 30 / max(len(days), 1)) * firm.rng.normal(
-        1, 0.02, len(days)
-    )
+    usual = firm.sums(turnover * 0.2 * span.length / 30 / max(len(days), 1))
+    wages = usual * firm.rng.normal(1, 0.02, len(days))
     funded = workday(days, -firm.rng.integers(3))
     book.post(funded, firm["payroll"], firm.operating[0], wages, "Transfer", via="transfer")
-    book.post(
-        days, firm["wages"], firm["payroll"], wages, "Payroll", firm.name() if firm.chance(0.5) else None
-    )
+    bureau = firm.name() if firm.chance(0.5) else None
+    book.post(days, firm["wages"], firm["payroll"], wages, "Payroll", bureau)
 
 
 def _standing_payments(firm: Firm, turnover: float) -> None:
     """Pay rent, leases and sales tax."""
     span, book, bank = firm.span, firm.daybook, firm.operating[0]
-    book.post(
-        span.monthly(1), firm["rent"], bank, firm.sums(turnover * 0.03).round(-1), "Direct debit", firm.name()
-    )
+    rent = firm.sums(turnover * 0.03).round(-1)
+    book.post(span.monthly(1), firm["rent"], bank, rent, "Direct debit", firm.name())
     for _ in range(firm.rng.integers(1, 4)):
         weekly = firm.chance(0.4)
         days = (
@@ -116,19 +113,12 @@ def _credit_line(firm: Firm, turnover: float) -> None:
     book, lender, bank, rng = firm.daybook, firm.name(), firm.operating[0], firm.rng
     ends = firm.span.quarter_ends if firm.chance(0.6) else firm.span.quarter_ends[3::4]
     starts = np.concatenate([[firm.span.first], ends + 1])
-    draws = np.sort(
-        workday(
-            np.concatenate(
-                [starts + rng.integers(2, 12, len(starts)), starts + rng.integers(15, 60, len(starts))]
-            )
-        )
-    )
+    early, late = (starts + rng.integers(*wait, len(starts)) for wait in ((2, 12), (15, 60)))
+    draws = np.sort(workday(np.concatenate([early, late])))
     drawn = firm.sums(turnover * 0.15, len(draws)).round(-2)
     book.post(draws, bank, firm["line"], drawn, "Wire", lender, via="wire")
-    owed = np.bincount(np.searchsorted(ends, draws), drawn, len(ends) + 1)[: len(ends)]
-    book.post(
-        workday(ends, -rng.integers(1, 6, len(ends))), firm["line"], bank, owed, "Wire", lender, via="wire"
-    )
+    repaid = workday(ends, -rng.integers(1, 6, len(ends)))
+    book.post(repaid, firm["line"], bank, period_totals(ends, draws, drawn), "Wire", lender, via="wire")
 
 
 def _recharges(firm: Firm, turnover: float) -> None:
@@ -153,12 +143,8 @@ def _loan_to_affiliate(firm: Firm, turnover: float) -> None:
 
 def _closing_entries(firm: Firm, turnover: float) -> None:
     """Raise accruals that reverse or are paid, and spread prepayments and depreciation."""
-    book, bank, months, quarters = (
-        firm.daybook,
-        firm.operating[0],
-        firm.span.month_ends,
-        firm.span.quarter_ends,
-    )
+    book, bank = firm.daybook, firm.operating[0]
+    months, quarters = firm.span.month_ends, firm.span.quarter_ends
     for debit, credit, ends in (
         (firm["utilities"], firm["accrued"], months),
         (firm["earned"], firm["yield"], quarters),

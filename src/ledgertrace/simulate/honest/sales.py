@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.money import UNIT
+from ledgertrace.flows.codes import month_numbers
 from ledgertrace.models.arrays import Ints
 from ledgertrace.simulate.daybook import to_units
-from ledgertrace.simulate.days import month_of, month_start, workday
+from ledgertrace.simulate.days import month_start, workday
 from ledgertrace.simulate.honest.firm import WARM_UP_DAYS, Firm, next_run, numbered
 
 
@@ -102,7 +103,7 @@ def _invoices(firm: Firm, people: pl.DataFrame, count: int) -> pl.DataFrame:
     step = 10 ** np.floor(np.log10(firm.price)) / 4
     amount = np.where(listed, np.ceil(amount / step) * step, amount)
 
-    months = np.arange(*month_of([firm.span.first - WARM_UP_DAYS, firm.span.last + 1]))
+    months = np.arange(*month_numbers([firm.span.first - WARM_UP_DAYS, firm.span.last + 1]))
     subscriber = np.repeat(np.flatnonzero(subscribes), len(months))
     renewal = workday(np.resize(month_start(months), len(subscriber)) + subscriber % 2 * 14)
     plan = firm.sums(0.5, 3).round()[subscriber % 3]

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.books.book import Kind, conform
+from ledgertrace.flows.codes import month_numbers
 from ledgertrace.models.arrays import Floats
-from ledgertrace.simulate.days import month_of
 from ledgertrace.simulate.honest.firm import Firm
 
 
@@ -63,7 +63,7 @@ def _earnings(firm: Firm, periods: int, columns: int) -> Floats:
 def _balances(firm: Firm, periods: int, columns: int) -> Floats:
     """Balances that wander, with a credit line that is cleaned down once a year and a quarterly biller."""
     rng = firm.rng
-    month = month_of(firm.span.month_ends) + 1 - firm.span.closing_month
+    month = month_numbers(firm.span.month_ends) + 1 - firm.span.closing_month
     balances = []
     for position, level in zip(rng.permutation(columns), firm.sums(100, columns), strict=True):
         balance = level * np.exp(rng.uniform(0.08, 0.3) * _autocorrelated(rng.normal(size=periods), 0.85))

@@ -40,10 +40,7 @@ def plant_cash_advance(host: Host, variant: str, repeats: int | None, scale: flo
         sender = host.accomplice(AccountClass.RECEIVABLE, known=0.3) if variant == "affiliate" else funder
         face = _round(host.usual_amount * debits * step * host.boldness(scale, 0.1, 0.35) + 2 * owed)
         ahead = workdays[start + advance * stagger :]
-        due = ahead[rng.integers(1, 6) :: step]
-        # A holiday moves the rest of the debits along.
-        spare = min(len(due) - debits, int(debits * rng.choice([0, 0.03, 0.06])))
-        paid = np.sort(rng.choice(due[: debits + spare], debits, replace=False))
+        paid = _debit_days(host, ahead, step, debits)
         lump, debit = round(face - owed, 2), face * rng.uniform(*_FACTORS) / debits
         if variant == "renewed" and not advance:
             # The renewal pays off what is left, and only the rest of it reaches the bank.
@@ -57,7 +54,15 @@ def plant_cash_advance(host: Host, variant: str, repeats: int | None, scale: flo
     return planted("cash-advance", variant, parties, len(dates) - advances, total, dates)
 
 
+def _debit_days(host: Host, workdays: Ints, step: int, count: int) -> Ints:
+    """Take a debit on every `step`th working day, from a few days in. A holiday moves the rest along."""
+    due = workdays[host.rng.integers(1, 6) :: step]
+    holidays = min(len(due) - count, int(count * host.rng.choice([0, 0.03, 0.06])))
+    return np.sort(host.rng.choice(due[: count + holidays], count, replace=False))
+
+
 def _round(amount: float) -> float:
+    """Round to three significant figures."""
     return float(np.round(amount, 2 - int(np.log10(amount))))
 
 

@@ -5,11 +5,12 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
+from ledgertrace.flows.codes import integers
+from ledgertrace.flows.series import LARGEST_PERCENTAGE
 from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.simulate.plants.host import CannotPlantError, Host
 
 _FEWEST_PERIODS = 6
-LARGEST_RETURN = 15  # even in percent, a series that is mostly larger than this holds money
 
 
 def free_columns(
@@ -20,7 +21,7 @@ def free_columns(
     `holding` narrows them to returns, to money, or to balances, which are money that is never negative.
     """
     value = pl.col("value").sort()
-    is_money = value.abs().median() > LARGEST_RETURN
+    is_money = value.abs().median() > LARGEST_PERCENTAGE
     fits = {
         "balances": is_money & (value.min() >= 0),
         "returns": ~is_money,
@@ -59,7 +60,7 @@ def _positions(host: Host, name: str) -> pl.Series:
 def read_column(host: Host, name: str) -> tuple[Ints, Floats]:
     """Give the days and values of one series, in order of time."""
     rows = host.records[_positions(host, name)]
-    return rows["date"].to_physical().to_numpy().astype(np.int64), rows["value"].to_numpy().copy()
+    return integers(rows["date"]), rows["value"].to_numpy().copy()
 
 
 def write_column(host: Host, name: str, values: Floats) -> None:

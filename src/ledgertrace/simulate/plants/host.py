@@ -13,11 +13,11 @@ import polars as pl
 from ledgertrace.books.book import AccountClass, Book, Kind, conform, distinct
 from ledgertrace.books.money import UNIT, to_decimal
 from ledgertrace.flows.calendar import without_strays
-from ledgertrace.flows.codes import day_numbers, to_date
+from ledgertrace.flows.codes import day_numbers, month_numbers, to_date
 from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.simulate.charts import ChartAccount, chart
 from ledgertrace.simulate.daybook import Daybook, to_units
-from ledgertrace.simulate.days import Span, month_of, workday
+from ledgertrace.simulate.days import Span, workday
 from ledgertrace.simulate.names import NAMES, PAIRS, company_names
 
 PLANTED_FILE = "(planted)"
@@ -116,6 +116,7 @@ class Host:
         return [self.book(), self._finished(lines, Kind.BANK)]
 
     def _finished(self, records: pl.DataFrame, kind: Kind) -> Book:
+        """Give the new records their file and lines, and carry them into a statement's running balances."""
         is_new = pl.col("file").is_null()
         if kind is Kind.BANK and records["balance"].count():
             added = pl.col("amount").filter(is_new).sum().over("account", "date")
@@ -198,7 +199,9 @@ class Host:
         account = spare = self._spare[role]
         if role == "transit" and self.accounts.get(spare.code) == spare:
             return spare
-        taken = {word for other in (*self.accounts.values(), *self._opened) for word in other[:2]}
+        taken = {
+            word for other in (*self.accounts.values(), *self._opened) for word in (other.code, other.name)
+        }
         number = 1
         while account.code in taken or account.name in taken:
             number += 1
@@ -279,4 +282,4 @@ def _span_of(book: Book, closing_month: int | None) -> Span:
     first, last = without_strays(days) if len(days) else (0, 0)
     if last - first < _FEWEST_DAYS:
         raise CannotPlantError("the book covers less than four weeks")
-    return Span(first, last, closing_month or int(month_of(first)) % 12 or 12)
+    return Span(first, last, closing_month or int(month_numbers(first)) % 12 or 12)

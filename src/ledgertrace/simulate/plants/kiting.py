@@ -124,6 +124,7 @@ def _hop(
     amounts: Floats,
     outsider: str | None,
 ) -> None:
+    """Post all the cheques that go from one account of the ring to the next."""
     rng, book = host.rng, host.daybook
     via: Channel = "ach" if variant in ("ach", "affiliate", "card") else "cheque"
     if not {source, target} <= set(host.banks):
@@ -133,9 +134,8 @@ def _hop(
         )
     elif variant == "odd-cheques":
         transit = host.open_account("transit").code
-        shares = rng.uniform(0.5, 1.5, (4, len(days))) * (
-            np.arange(4)[:, None] < rng.integers(2, 5, len(days))
-        )
+        shares = rng.uniform(0.5, 1.5, (4, len(days)))
+        shares *= np.arange(4)[:, None] < rng.integers(2, 5, len(days))  # two to four cheques in a deposit
         cheques = np.round(amounts * shares / shares.sum(0), 2)
         book.post(days, target, transit, cheques.sum(0), "Deposit", via=via)
         book.post(np.tile(clears, 4), transit, source, cheques.ravel(), "Transfer", via=via)

@@ -8,7 +8,7 @@ import polars as pl
 
 from ledgertrace.books.book import AccountClass, Kind, conform
 from ledgertrace.books.money import CENT, UNIT
-from ledgertrace.flows.codes import integers
+from ledgertrace.flows.codes import day_numbers, integers
 from ledgertrace.matching.groups import group_numbers, group_sums
 from ledgertrace.models.arrays import Ints
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, NoPlaceToHideError, Planted, planted
@@ -56,10 +56,13 @@ def plant_lapping(host: Host, variant: str, repeats: int | None, scale: float | 
     thefts = _thefts(host, chain, scale, is_listing)
     if variant == "equal-bills":
         thefts = [sum(receipt.amounts) * (at == 0) for at, receipt in enumerate(chain)]
+    closings = _closings(chain, variant)
+    for at in closings:
+        thefts[at] = min(thefts[0], sum(chain[at].amounts))
     victims = {receipt.customer for receipt in chain}
     host.involved.update(victims)
     days = np.array([receipt.day for receipt in chain])
-    pieces = _misapply(chain, thefts, is_listing, _closings(chain, thefts, variant))
+    pieces = _misapply(chain, thefts, is_listing, closings)
     _rewrite(host, [row for receipt in chain for row in receipt.rows], pieces, variant)
     return planted("lapping", variant, victims, len(chain) - 1, sum(thefts) / UNIT, days)
 
@@ -74,13 +77,10 @@ def _equal_bills(payments: pl.DataFrame) -> pl.DataFrame:
     return regular.filter(amount=shared.sort("customer", "amount")["amount"][-1])
 
 
-def _closings(chain: list[_Receipt], thefts: list[int], variant: str) -> set[int]:
+def _closings(chain: list[_Receipt], variant: str) -> set[int]:
     """Choose the receipts before which the holes are closed. The clerk then starts again with a new theft."""
     steps = {"write-off": _TURNS_EACH + 1, "pause": len(chain) // 2 + 1}
-    closings = set(range(steps[variant], len(chain), steps[variant])) if variant in steps else set[int]()
-    for at in closings:
-        thefts[at] = min(thefts[0], sum(chain[at].amounts))
-    return closings
+    return set(range(steps[variant], len(chain), steps[variant])) if variant in steps else set()
 
 
 def _is_listing(host: Host) -> bool:
@@ -113,8 +113,8 @@ def _payments(host: Host) -> pl.DataFrame:
     return rows.filter(alone, ~pl.col("customer").is_in(sorted(host.involved)))
 
 
-def _chain(host: Host, payments: pl.DataFrame, covers: int, *, in_turn: bool, whole: bool) -> list[_Receipt]:
-    """Choose the victims, and the receipts of theirs that the clerk diverts, up to the end of the book."""
+def _victims(host: Host, payments: pl.DataFrame, covers: int, in_turn: bool) -> list[str]:
+    """Choose a few of the customers who pay most often."""
     rng = host.rng
     counts = payments.group_by("customer").agg(days=pl.col("date").n_unique())
     regulars = counts.filter(pl.col("days") >= _FEWEST_TURNS).sort("days", "customer", descending=True)
@@ -122,7 +122,12 @@ def _chain(host: Host, payments: pl.DataFrame, covers: int, *, in_turn: bool, wh
     pool = regulars["customer"].head(min(max(len(regulars) // 4, wanted), wanted * (2 if in_turn else 4)))
     if len(pool) < 2:
         raise CannotPlantError("fewer than two customers pay regularly")
-    victims = pool.gather(rng.choice(len(pool), min(wanted, len(pool)), replace=False)).to_list()
+    return pool.gather(rng.choice(len(pool), min(wanted, len(pool)), replace=False)).to_list()
+
+
+def _chain(host: Host, payments: pl.DataFrame, covers: int, *, in_turn: bool, whole: bool) -> list[_Receipt]:
+    """Choose the receipts that the clerk diverts, up to the end of the book."""
+    rng, victims = host.rng, _victims(host, payments, covers, in_turn)
     receipts = (
         payments.filter(pl.col("customer").is_in(victims))
         .sort("date", "customer", "amount", "reference")
@@ -192,13 +197,12 @@ def _rewrite(host: Host, touched: list[int], pieces: Ints, variant: str) -> None
     """Replace the honest applications. Each piece keeps its invoice, and takes the date of the money used."""
     records, is_journal = host.records, host.kind is Kind.JOURNAL
     meant, used, amounts, closes = pieces.T
-    of_receipt = ("date", "entry", "entry_id", "cheque") if is_journal else ("date", "receipt", "payer")
+    marks = ("cheque",) if is_journal else ("receipt", "payer")
+    of_receipt = ("date", *marks, *(("entry", "entry_id") if is_journal else ()))
     rows = records[meant].with_columns(*records[used].select(of_receipt), amount=-amounts)
     # Cash has no number and no payer's name, and a batch records none.
     is_unmarked = pl.Series(closes > 0) | (variant in ("small-cash", "batched"))
-    rows = rows.with_columns(
-        pl.when(~is_unmarked).then(name).alias(name) for name in of_receipt[-1 if is_journal else 1 :]
-    )
+    rows = rows.with_columns(pl.when(~is_unmarked).then(name).alias(name) for name in marks)
     if not _is_listing(host):
         rows = rows.with_columns(file=None, sheet=None, line=None)
     clerks = records[touched]["user"].drop_nulls().cast(pl.String).sort()
@@ -219,7 +223,7 @@ def _written_off(host: Host, rows: pl.DataFrame, closes: pl.Series) -> pl.DataFr
     if host.kind is Kind.RECEIVABLES:
         return rows.with_columns(type=pl.when(closes).then(pl.lit("credit")).otherwise("type"))
     notes = rows.filter(closes).cast({pl.Categorical: pl.String})
-    days, amounts = notes["date"].to_physical().to_numpy(), -notes["amount"].to_numpy() / UNIT
+    days, amounts = day_numbers(notes["date"]), -notes["amount"].to_numpy() / UNIT
     host.daybook.post(
         days,
         host.usual("returns"),

@@ -5,6 +5,7 @@ import polars as pl
 
 from ledgertrace.books.book import Kind
 from ledgertrace.books.money import UNIT
+from ledgertrace.flows.codes import day_numbers
 from ledgertrace.models.arrays import Ints
 from ledgertrace.simulate.days import workday
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, Planted, planted
@@ -17,7 +18,7 @@ def hold_deposits(host: Host, payments: pl.DataFrame, weeks: int | None) -> Plan
     lines, weeks, start = _last_weeks(host, weeks)
     is_held = (pl.col("amount") > 0) & (pl.col("date").to_physical() >= start)
     held = lines.filter(is_held).drop_nulls("date")
-    days = _delayed(host, held["date"].to_physical().to_numpy(), start)
+    days = _delayed(host, day_numbers(held["date"]), start)
     moved = held.with_columns(date=pl.Series(days, dtype=pl.Int32).cast(pl.Date)).filter(
         days <= host.span.last
     )
@@ -39,7 +40,7 @@ def post_late(host: Host, payments: pl.DataFrame, weeks: int | None) -> Planted:
     if chosen.is_empty():
         raise CannotPlantError("no receipt is posted by itself")
     chosen = chosen.unique(key, keep="first", maintain_order=True)
-    days = _delayed(host, chosen["date"].to_physical().to_numpy(), start)
+    days = _delayed(host, day_numbers(chosen["date"]), start)
     later = pl.col(key).replace_strict(chosen[key], days.astype(np.int32), default=None).cast(pl.Date)
     records = host.records.with_row_index("row").with_columns(later=later)
     kept = records.filter(pl.col("later").to_physical().fill_null(0) <= host.span.last)

@@ -42,9 +42,8 @@ def _helpers(host: Host, dates: int) -> int:
 
 def _around(host: Host, ends: Ints) -> tuple[Ints, Ints]:
     """Draw a working day shortly before each date, and one shortly after."""
-    return workday(ends + 1, -host.rng.integers(1, 6, len(ends))), workday(
-        ends + 1, host.rng.integers(1, 6, len(ends))
-    )
+    before = workday(ends + 1, -host.rng.integers(1, 6, len(ends)))
+    return before, workday(ends + 1, host.rng.integers(1, 6, len(ends)))
 
 
 def _rotate(host: Host, ends: Ints, size: float) -> Planted:
@@ -173,6 +172,7 @@ def _raid(host: Host, ends: Ints, scale: float | None) -> Planted:
 
 
 def _closing_figures(days: Ints, ends: Ints) -> Ints:
+    """Give the positions of a series' last figures up to each reporting date."""
     at = np.unique(np.searchsorted(days, ends, side="right") - 1)
     return at[at >= 0]
 

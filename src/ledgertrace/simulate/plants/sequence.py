@@ -1,5 +1,7 @@
 """Repetition that no named scheme describes."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -169,21 +171,14 @@ def _copy_values(host: Host, repeats: int | None) -> Planted:
 def _cycle_entities(host: Host, variant: str, repeats: int | None) -> Planted:
     """Overwrite a stretch of some entities' events with a cycle, followed not quite faithfully."""
     rng = host.rng
+    # A group's size is its number of members.
     members, repeats = (repeats or _GROUP, None) if variant == "group" else (0, repeats)
     states = host.records["state"].drop_nulls().unique().cast(pl.String).sort()
     if len(states) < _FEWEST_STATES:
         raise CannotPlantError("the events have fewer than three states")
     cycle = rng.permutation(len(states))[: rng.integers(_FEWEST_STATES, min(len(states), 5) + 1)]
     rows = host.records.with_row_index("row").with_columns(pl.col("party", "state").cast(pl.String))
-    lengths = rows.group_by("party").len().filter(pl.col("len") >= (repeats or 10) * len(cycle))
-    free = sorted(set(lengths["party"]) - host.involved, key=str) or (
-        [] if repeats else [rows["party"].max()]
-    )
-    if not free:
-        raise CannotPlantError("no sequence is long enough")
-    count = 1 if repeats else int(np.clip(len(free) * rng.uniform(0.02, 0.06), 1, 30))
-    count = min(members, len(free)) or count
-    names = [free[index] for index in rng.choice(len(free), count, replace=False)]
+    names = _entities(host, rows, len(cycle), members, repeats)
     column, slips, laps = rows["state"].clone(), rng.choice([0, 0.04, 0.08]), []
     for name in names:
         own = rows.filter(pl.col("party").eq_missing(name)).sort("step", "date", "state")["row"]
@@ -195,14 +190,20 @@ def _cycle_entities(host: Host, variant: str, repeats: int | None) -> Planted:
         laps.append(steps // len(cycle))
     host.records = conform(host.records.with_columns(column), Kind.EVENTS)
     host.involved.update(names)
-    return planted(
-        "sequence",
-        variant,
-        filter(None, names),
-        count if members else min(laps),
-        None,
-        np.array([], dtype=np.int64),
-    )
+    size = len(names) if members else min(laps)
+    return planted("sequence", variant, filter(None, names), size, None, np.array([], np.int64))
+
+
+def _entities(host: Host, rows: pl.DataFrame, cycle: int, members: int, laps: int | None) -> list[Any]:
+    """Choose entities with room for some laps: a group's `members`, or one for set `laps`, or else a few."""
+    long_enough = rows.group_by("party").len().filter(pl.col("len") >= (laps or 10) * cycle)
+    free = sorted(set(long_enough["party"]) - host.involved, key=str)
+    if not free and laps:
+        raise CannotPlantError("no sequence is long enough")
+    free = free or [rows["party"].max()]
+    count = 1 if laps else int(np.clip(len(free) * host.rng.uniform(0.02, 0.06), 1, 30))
+    count = min(members, len(free)) or count
+    return [free[index] for index in host.rng.choice(len(free), count, replace=False)]
 
 
 PLANTER = Planter(

@@ -5,15 +5,17 @@ import polars as pl
 
 from ledgertrace.books.book import INCOME_CLASSES, AccountClass, Kind
 from ledgertrace.books.money import UNIT
+from ledgertrace.flows.codes import day_numbers
+from ledgertrace.flows.series import LARGEST_FRACTION, LARGEST_PERCENTAGE
 from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.schemes.smoothing.names import is_table_of_results, measures
-from ledgertrace.simulate.plants.columns import LARGEST_RETURN, free_columns, read_column, write_column
+from ledgertrace.simulate.days import period_totals
+from ledgertrace.simulate.plants.columns import free_columns, read_column, write_column
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, NoPlaceToHideError, Planted, planted
 from ledgertrace.simulate.plants.planter import Ladder, Planter
 
 _FEWEST_MONTHS = 12
-_PROFIT = "(profit)"
-_LARGEST_FRACTION = 0.15
+_PROFIT = "(profit)"  # among `Host.involved` once a scheme has set the profit
 
 
 def plant_smoothing(host: Host, variant: str, repeats: int | None, scale: float | None) -> Planted:
@@ -28,8 +30,8 @@ def plant_smoothing(host: Host, variant: str, repeats: int | None, scale: float 
     stretch = slice(-min(repeats or len(days), len(days)), None)
     typical = np.median(np.abs(values))
     # Returns may be written in percent with no sign.
-    unit = 100 if typical > _LARGEST_FRACTION else 1
-    if typical > LARGEST_RETURN:
+    unit = 100 if typical > LARGEST_FRACTION else 1
+    if typical > LARGEST_PERCENTAGE:
         values[stretch] = _steady_growth(host, values[stretch], scale)
     elif variant == "invented":
         values[stretch] = unit * _invented_returns(host, len(days[stretch]), scale)
@@ -98,8 +100,7 @@ def profit_of(host: Host, ends: Ints) -> Floats:
     if lines.is_empty():
         raise CannotPlantError("the journal shows no revenue or costs")
     daily = lines.group_by("date").agg(pl.col("amount").sum()).sort("date")
-    period = np.searchsorted(ends, daily["date"].to_physical().to_numpy())
-    return -np.bincount(period, daily["amount"].to_numpy() / UNIT, len(ends) + 1)[: len(ends)].astype(float)
+    return -period_totals(ends, day_numbers(daily["date"]), daily["amount"].to_numpy() / UNIT)
 
 
 def _smooth_journal(host: Host, repeats: int | None, scale: float | None) -> Planted:
