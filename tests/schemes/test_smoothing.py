@@ -179,21 +179,27 @@ def test_the_madoff_feeder_is_flagged_and_honest_indices_are_not(shared):
 
 
 def marked_to_market(returns, income="Unrealised gains"):
-    """Give the findings on a fund that takes in as much again in the middle of its first year."""
+    """A fund that takes in as much again in the middle of its first year."""
     entries, held = [(FIRST, None, "Investments", "Capital", 1e6)], 1e6
     for end, share in zip(MONTHS, returns, strict=True):
         if end == MONTHS[6]:
             entries, held = [*entries, (on(end, -9), None, "Investments", "Bank", 1e6)], held + 1e6
         entries.append((end, None, "Investments", income, round(held * share, 2)))
         held += entries[-1][-1]
-    return [found for found in examined(journal(entries)).findings if found.scheme == SCHEME.name]
+    return journal(entries)
 
 
 def test_a_funds_journal_is_tested_on_its_returns():
     rng = np.random.default_rng(0)
     steady = rng.normal(0.011, 0.002, len(MONTHS))
-    (finding,) = marked_to_market(steady)
+    (finding,) = examined(marked_to_market(steady)).findings
     assert (finding.tier, finding.form, finding.parties) == ("primary", "few-losses", ("Unrealised gains",))
     assert [step.details["Return"] for step in finding.schedule] == pytest.approx(steady, abs=1e-6)
-    assert marked_to_market(rng.normal(0.011, 0.03, len(MONTHS))) == []
-    assert marked_to_market(steady, "Interest") == []
+    assert examined(marked_to_market(rng.normal(0.011, 0.03, len(MONTHS)))).findings == []
+    assert SCHEME.name not in [f.scheme for f in examined(marked_to_market(steady, "Interest")).findings]
+
+
+def test_honest_gains_at_each_month_end_are_no_unsettled_accruals():
+    assert (
+        examined(marked_to_market(np.random.default_rng(0).normal(0.004, 0.002, len(MONTHS)))).findings == []
+    )

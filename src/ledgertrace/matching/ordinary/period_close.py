@@ -7,6 +7,7 @@ from ledgertrace.books.book import INCOME_CLASSES
 from ledgertrace.flows.codes import day_numbers, month_numbers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.groups import group_numbers, sums_by
+from ledgertrace.matching.investments import investments
 from ledgertrace.matching.lines import Lines, Posting, all_but, journal_lines
 from ledgertrace.matching.matcher import column, count, match
 from ledgertrace.matching.ordinary.claim import Claim
@@ -14,7 +15,8 @@ from ledgertrace.models.arrays import Ints, Mask
 
 REVERSING, VALUATION = "Reversing accruals", "Depreciation and allowances"
 INTEREST, RETAINAGE = "Interest accrued on loans", "Progress bills and retainage"
-NAMES = frozenset({REVERSING, VALUATION, INTEREST, RETAINAGE})
+MARKED = "Investments marked to market"
+NAMES = frozenset({REVERSING, VALUATION, INTEREST, RETAINAGE, MARKED})
 
 # A month's last or first working day lies within this many days of its edge.
 _EDGE_DAYS = 4
@@ -40,8 +42,19 @@ def claims(ledger: Ledger) -> list[Claim]:
         (VALUATION, "They write down assets, so no cash is due.", _valuation(closing, is_activity)),
         (INTEREST, "Each is a small, level share of a loan in the books.", _interest(closing)),
         (RETAINAGE, "Each holds back a small share of that day's bill.", _retainage(ledger, is_activity)),
+        (MARKED, "They restate investments at their price, so no cash is due.", _marked(closing)),
     )
     return [Claim(name, reason, pl.Series(ids, dtype=pl.UInt32)) for name, reason, ids in found]
+
+
+def _marked(closing: Lines) -> Ints:
+    """A gain on investments is taken at each close and stays until they are sold, unlike an accrual."""
+    found = investments(closing.ledger)
+    if found is None:
+        return closing.ids[:0]
+    marks = found.valuations
+    held = found.holdings[np.isin(found.holdings.entry, marks.entry)]
+    return np.intersect1d(closing.ids, np.append(marks.ids, held.ids))
 
 
 def _month_edges(days: Ints) -> tuple[Mask, Mask]:
