@@ -140,7 +140,8 @@ def test_terms_that_a_whole_trade_shares_single_out_nobody():
 
 
 @pytest.mark.parametrize("withheld", [0, 25])
-def test_a_difference_from_the_bank_is_listed_only_if_it_drifts(withheld):
+@pytest.mark.parametrize("months_missing", [(), (2, 3)])
+def test_a_difference_from_the_bank_is_listed_only_if_it_drifts(withheld, months_missing):
     cash = sorted(entry for entry in HONEST if "Bank" in entry[2:4])
     missing = [entry for entry in cash if entry[2] == "Bank"][::12][:withheld]
     banked = [entry for entry in cash if entry not in missing]
@@ -151,11 +152,14 @@ def test_a_difference_from_the_bank_is_listed_only_if_it_drifts(withheld):
             "Amount": [entry[4] if entry[2] == "Bank" else -entry[4] for entry in banked],
         }
     ).with_columns(Balance=pl.col("Amount").cum_sum().round(2))
+    is_first_year = pl.col("Date").dt.year() == cash[0][0].year
+    statement = statement.filter(~(is_first_year & pl.col("Date").dt.month().is_in(months_missing)))
     table = frame(HONEST)
     focus = focus_list(lt.read(table, statement, engagement=settings(table)).ledgers)
     drifts = [item for item in focus if "drifted up against the bank's" in item.reason]
     assert [item.subject for item in drifts] == ["Bank"] * bool(withheld)
-    assert all({entry[0] for entry in missing[1:-5]} <= set(item.rows["date"]) for item in drifts)
+    cited = {entry[0] for entry in missing[1:-5] if not months_missing or entry[0].month > months_missing[-1]}
+    assert all(cited <= set(item.rows["date"]) for item in drifts)
 
 
 def test_a_series_with_a_steady_spell_is_listed_with_its_dates():

@@ -13,6 +13,7 @@ from ledgertrace.evidence.focus.steps import Steps
 from ledgertrace.evidence.significance import SMALLEST_P
 from ledgertrace.evidence.timing import balance_drift
 from ledgertrace.flows.codes import day_numbers, to_date
+from ledgertrace.matching.reconciliation.missing_months import MissingMonths, missing_months
 from ledgertrace.matching.reconciliation.ties import tied_accounts
 from ledgertrace.wording import counted, long_date
 
@@ -26,7 +27,20 @@ def drifting(steps: Steps) -> Iterator[Signal]:
     """Test the daily difference between each account and its statements."""
     for tied in tied_accounts(steps.ledger):
         if tied.account and not tied.is_partial and (at := steps.names.index_of(tied.account)) is not None:
-            yield from _drifting(at, tied.lines.filter(~pl.col("opening"), ~pl.col("is_fee")))
+            lines = tied.lines.filter(~pl.col("opening"), ~pl.col("is_fee"))
+            yield from _drifting(at, _longest_covered(lines, missing_months(steps.ledger, tied)))
+
+
+def _longest_covered(lines: pl.DataFrame, missing: list[MissingMonths]) -> pl.DataFrame:
+    """Keep the stretch with most statement lines, since a missing statement would look like a drift."""
+    if not missing:
+        return lines
+    day = pl.col("date")
+    covered = lines.filter(~day.is_between(first, last) for first, last, _ in missing)
+    stretches = covered.with_columns(stretch=pl.sum_horizontal(day > months.last for months in missing))
+    return max(
+        stretches.partition_by("stretch"), key=lambda part: (part["at_bank"].sum(), part["stretch"][0])
+    )
 
 
 def _drifting(account: int, lines: pl.DataFrame) -> Iterator[Signal]:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import polars as pl
 
 from ledgertrace.books.completeness.bank_balances import balance_before
+from ledgertrace.flows.ledger import Ledger
+from ledgertrace.matching.reconciliation.ties import TiedAccount
 
 # With no balances to go by, fewer ledger lines than this may be errors in a quiet month.
 LEAST_LINES = 5
@@ -20,14 +22,27 @@ class MissingMonths(NamedTuple):
     change: int | None
 
 
-def missing_months(statement: pl.DataFrame, untied: pl.Series) -> list[MissingMonths]:
+def statement_lines(ledger: Ledger, tied: TiedAccount) -> pl.DataFrame:
+    """Give an account's statement lines with their balances."""
+    ids = tied.lines["id"].filter(tied.lines["at_bank"] & ~tied.lines["is_fee"])
+    lines = ledger.movements["row", "account", "date", "amount", "balance"][ids]
+    # The deposits alone do not explain the balances.
+    return lines.with_columns(balance=pl.lit(None, pl.Int64)) if tied.is_partial else lines
+
+
+def missing_months(ledger: Ledger, tied: TiedAccount) -> list[MissingMonths]:
     """Tell the months that have no statement from those in which nothing moved.
 
-    `untied` holds the dates of the ledger's lines that were not tied. The balances decide. Where there are
-    none, or the account is swept to nothing, a month is missing if the ledger was busy in it.
+    The balances decide. Where there are none, or the account is swept to nothing, a month is missing if the
+    ledger has several lines in it that were not tied.
     """
     month = pl.col("date").dt.year() * 12 + pl.col("date").dt.month()
-    statement = statement.sort("date", maintain_order=True)
+    lines = tied.lines
+    days = lines["date"].filter(lines["at_bank"]).unique().sort().to_frame()
+    if not days.select((month.diff() > 1).any()).item():
+        return []
+    untied = lines["date"].filter(lines["link"].is_null() & ~lines["at_bank"] & ~lines["opening"])
+    statement = statement_lines(ledger, tied).sort("date", maintain_order=True)
     stretches = statement.with_columns(stretch=(month.diff().fill_null(0) > 1).cum_sum()).partition_by(
         "stretch"
     )

@@ -9,7 +9,11 @@ import polars as pl
 from ledgertrace.books.book import Kind
 from ledgertrace.books.money import to_decimal
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.reconciliation.missing_months import missing_months, opening_balance
+from ledgertrace.matching.reconciliation.missing_months import (
+    missing_months,
+    opening_balance,
+    statement_lines,
+)
 from ledgertrace.matching.reconciliation.open_items import covered, lags, open_items
 from ledgertrace.matching.reconciliation.payers import payers
 from ledgertrace.matching.reconciliation.proof import proof_of_cash
@@ -83,11 +87,7 @@ def _reconciliation(ledger: Ledger, tied: TiedAccount) -> Reconciliation:
     period = max(booked[0], shown[0]), min(booked[1], shown[1])
     if period[0] > period[1]:  # the statement is of another time, and none of it can be tied
         period = shown
-    statement = ledger.movements.select("row", "account", "date", "amount", "balance")[shown_lines["id"]]
-    if tied.is_partial:  # the deposits alone do not explain the balances
-        statement = statement.with_columns(balance=pl.lit(None, pl.Int64))
-    untied = lines["date"].filter(lines["link"].is_null() & ~lines["at_bank"] & ~lines["opening"])
-    missing = missing_months(statement, untied)
+    statement, missing = statement_lines(ledger, tied), missing_months(ledger, tied)
     opening = opening_balance(statement.filter(pl.col("date") < missing[0].first) if missing else statement)
     items = open_items(lines, period, booked, shown, missing)
     files = ledger.books[Kind.BANK].records["file"].gather(statement["row"]).unique().drop_nulls().sort()
