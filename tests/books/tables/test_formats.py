@@ -242,3 +242,22 @@ def test_datev_personal_accounts_are_classed_beside_any_chart(tmp_path):
     assert {account: classes[account] for account in expected} == expected
     customer = population.books[0].records.filter(account="10003")
     assert set(customer.select("party", "party_code").rows()) == {("Firma 10003", "10003")}
+
+
+@pytest.mark.parametrize(("writer", "header"), [(acdoca, "RBUKRS"), (acdoca, "BELNR"), (sage, "TRAN_NUMBER")])
+def test_a_vendors_table_is_known_without_one_of_its_keys(tmp_path, writer, header):
+    lines = books.journal()
+    rows = list(csv.reader(writer(lines).splitlines(), delimiter=";" if writer is acdoca else ","))
+    at = rows[0].index(header)
+    reading = read(tmp_path, [row[:at] + row[at + 1 :] for row in rows])
+    assert reading.source.format == WRITERS[writer][0]
+    assert_same(reading, lines, "account", "party")
+    assert_same_entries(reading, lines)
+
+
+def test_sap_lines_without_document_numbers_cannot_take_headers(tmp_path):
+    sources = sap_files(tmp_path, books.journal())
+    path = sources[0][0]
+    path.write_text(path.read_text().replace("BELNR", "XREF1"))
+    with pytest.raises(InputError, match="BELNR"):
+        read_tables(sources)

@@ -31,7 +31,8 @@ _TYPES_WITHOUT_PARTY = ["BP", "BR", "CP", "CR", "VP", "VR", "JD", "JC"]
 
 def recognise(table: Table) -> Plan | None:
     """Know the table by its field names."""
-    if not table.has("TRAN_NUMBER", "NOMINAL_CODE"):
+    is_unnumbered = {"NOMINAL_CODE", "ACCOUNT_REF", "TYPE"} <= table.columns.keys()
+    if not is_unnumbered and not table.has("TRAN_NUMBER", "NOMINAL_CODE"):
         return None
     return Plan(Layout("Sage 50", JOURNAL, map_columns(table, JOURNAL, _COLUMNS)), arrange=_arrange)
 

@@ -52,16 +52,15 @@ _WITHOUT_DECIMALS = "^(JPY|KRW|VND|CLP|ISK|PYG|UGX|XAF|XOF|XPF)$"
 
 
 def recognise(table: Table) -> Plan | None:
-    """Know each table by its fields."""
-    if not table.has("BELNR") or not table.find("BUKRS", "RBUKRS"):
-        return None
-    if table.find("DMBTR", "HSL"):
+    """Know each table by its fields. An extract of one company may leave out its code."""
+    is_keyed = table.has("BELNR") and table.find("BUKRS", "RBUKRS", "GJAHR")
+    if table.find("DMBTR", "HSL") and (is_keyed or table.find("HKONT", "RACCT")):
         columns = map_columns(table, JOURNAL, _KEYS | _HEADER | _LINE, guess=False)
         if "HSL" in columns["amount"].upper():  # already signed
             columns.pop("side", None)
         name = _UNIVERSAL if table.has("RACCT") else _LINES
         return Plan(Layout(name, JOURNAL, columns), arrange=_arrange_lines, is_complete=True)
-    if table.has("BUDAT"):
+    if is_keyed and table.has("BUDAT"):
         columns = map_columns(table, JOURNAL, _KEYS | _HEADER | {"memo": "BKTXT"}, guess=False)
         return Plan(
             Layout(_HEADERS, JOURNAL, columns), arrange=_check_headers, holds_records=False, is_complete=True
@@ -76,6 +75,11 @@ def _key(roles: list[str]) -> pl.Expr:
 
 
 def _shared_keys(parts: Sequence[Rows]) -> list[str]:
+    for rows in parts:
+        if not rows.has("entry"):
+            raise rows.error(
+                "these SAP lines cannot be joined to their headers", "Export the field BELNR too."
+            )
     return [role for role in _KEYS if all(rows.has(role) for rows in parts)]
 
 
@@ -88,9 +92,9 @@ def _arrange_lines(rows: Rows, others: Sequence[Rows]) -> Rows:
             "these are SAP document lines (BSEG), which have no dates",
             "Give the header file (BKPF) in the same scan.",
         )
-    rows = _in_whole_units(_leave_out_unposted(rows)).with_columns(
-        entry=pl.col("entry").str.strip_suffix(".0")
-    )
+    rows = _in_whole_units(_leave_out_unposted(rows))
+    if rows.has("entry"):
+        rows = rows.with_columns(entry=pl.col("entry").str.strip_suffix(".0"))
     rows = _number_parties(rows)
     if rows.has("ledger") and LEADING_LEDGER in rows.values("ledger"):
         rows = rows.leaving_out(
