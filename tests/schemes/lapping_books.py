@@ -205,13 +205,13 @@ def rents(rows, rng):
         _pay(rows, party, day + 15, 95_075 - part, reference)
 
 
-def arrears(rows, rng):
+def arrears(rows, rng, held=1_495):
     """A few customers often hold back the same odd sum, on any day, and pay it some days later."""
     for _ in range(rng.choice([30, 80, 200])):
         party, day, cents = f"Twin {rng.integers(6)}", START + rng.integers(365), int(rng.lognormal(12, 0.6))
-        reference = _bill(rows, party, day, cents)
-        _pay(rows, party, day + 30, cents - 1_495, reference)
-        _pay(rows, party, day + 30 + rng.integers(3, 20), 1_495, reference)
+        reference = _bill(rows, party, day, cents + held)
+        _pay(rows, party, day + 30, cents, reference)
+        _pay(rows, party, day + 30 + rng.integers(3, 20), held, reference)
 
 
 def split_billing(rows, rng):

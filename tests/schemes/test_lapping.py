@@ -10,8 +10,9 @@ from ledgertrace.books.money import CENT
 from ledgertrace.flows.unify import unify
 from ledgertrace.matching.settlement import settlement
 from ledgertrace.schemes.lapping import SCHEME, splits
-from ledgertrace.schemes.lapping.groups import groups_of
+from ledgertrace.schemes.lapping.credit_sets import credit_sets
 from ledgertrace.schemes.lapping.payments import payments_of
+from ledgertrace.schemes.lapping.priors import ring_prior
 from ledgertrace.schemes.scheme import CannotTestError
 from ledgertrace.simulate import simulate
 from tests.schemes.lapping_books import (
@@ -97,6 +98,25 @@ def test_innocent_twins_give_no_finding(honest, twin, without):
     assert named(ledger(rows, without=without)) == []
 
 
+@pytest.mark.parametrize("without", [(), BARE])
+def test_a_large_odd_sum_that_is_paid_late_on_any_day_is_a_habit(honest, without):
+    rows = list(honest)
+    arrears(rows, np.random.default_rng(1), held=64_937)
+    assert named(ledger(rows, without=without)) == []
+
+
+def test_a_few_covers_of_one_odd_sum_between_two_customers_are_found():
+    rows = trade(seed=3, customers=4, invoices=60)
+    rows, victims, _ = Clerk(["Customer 000", "Customer 001"], days=(100, 250)).lap(rows)
+    assert named(ledger(rows, without=("receipt",))) == sorted(victims)
+
+
+def test_the_priors_of_all_rings_add_up_to_no_more_than_one():
+    appeal = np.random.default_rng(0).dirichlet(np.ones(8))
+    rings = [list(ring) for size in range(2, 9) for ring in combinations(range(8), size)]
+    assert 0.4 < sum(np.exp(ring_prior(appeal[ring])) for ring in rings) <= 1
+
+
 def test_a_round_sum_that_passes_among_three_is_found_in_a_crowd(monkeypatch):
     monkeypatch.setattr(splits, "_MANY_INVOICES", 0)
     rows = trade(seed=2, customers=30, invoices=900)
@@ -147,7 +167,7 @@ def test_every_set_of_a_quiet_days_credits_is_listed_with_its_sum():
     rows = [row(START, "payment", f"C{at % 3}", cents, None) for at, cents in enumerate(amounts)]
     [books] = unify([ledger(rows)], Engagement())
     paid = payments_of(books, settlement(books))
-    groups = groups_of(paid, paid.is_customer, 100)
+    groups = credit_sets(paid, paid.is_customer, 100)
     every = {CENT * sum(some) for size in range(1, 6) for some in combinations(amounts, size)}
     assert set(groups.amount) == every
     group, piece = groups.members(np.arange(len(groups.amount)))

@@ -67,17 +67,7 @@ class Debts:
         short = np.flatnonzero(customers[paid.customer] & (paid.open > 0))
         invoice = paid.invoice[short]
         tables.append(bills(invoice, paid.open[short], paid.day[short], self.closed[invoice], 1))
-        # A credit that fits no invoice shows that its sum was owed until then.
-        loose = np.flatnonzero(customers[paid.customer] & (paid.invoice == NONE) & in_full)
-        shown = rows(
-            {"invoice": paid.invoice, "customer": paid.customer, "amount": paid.amount, "until": paid.day},
-            loose,
-        )
-        shown |= {
-            "date": shown["until"] - PRIORS.days_to_cover,
-            "weight": np.full(len(loose), PRIORS.weight_of_whole),
-        }
-        return stacked(*tables, shown)
+        return stacked(*tables)
 
     def _runs(self, first: Ints, in_full: bool) -> list[tuple[Ints, Ints, Ints, Ints]]:
         """Extend invoices to runs that were open together: which of them start one, its sum and its days."""
@@ -91,10 +81,10 @@ class Debts:
             runs.append((kept[fits], (amount + self.amount[last])[fits], self.day[last[fits]], until[fits]))
         return runs
 
-    def lacking(self, customers: Mask, *, in_full: bool) -> Columns:
-        """List what each short payment of some customers, the `trial`, may lack. Its `prior`s add up to 1."""
+    def lacking(self) -> Columns:
+        """List what each short payment , the `trial`, may lack. Its `prior`s add up to 1."""
         paid = self.paid
-        short = np.flatnonzero(paid.short & customers[paid.customer])
+        short = np.flatnonzero(paid.short)
         named, loose = short[paid.invoice[short] != NONE], short[paid.invoice[short] == NONE]
         invoice, rest = paid.invoice[named], paid.open[named]
         ways: list[Way] = [(named, invoice, rest, 1.0)]
@@ -102,11 +92,6 @@ class Debts:
             (named, invoice, self.instalment[invoice] + cents - paid.amount[named], 1.0)
             for cents in (0, CENT)
         ]
-        # The receipt may have been meant for the next invoices too.
-        for length, (kept, amount, day, until) in enumerate(self._runs(invoice, in_full)[1:], 1):
-            is_open = (day <= paid.day[named[kept]]) & (paid.day[named[kept]] <= until)
-            lacks = (amount - self.amount[invoice[kept]] + rest[kept]) * is_open
-            ways.append((named[kept], invoice[kept], lacks, PRIORS.weight_of_another**length))
         ways += self._of_later_credits(loose)
 
         trial, invoice, amount = (np.concatenate([way[column] for way in ways]) for column in range(3))
@@ -130,11 +115,6 @@ class Debts:
         amount *= paid.day[loose[later]] - paid.day[trial] <= COLLECTION_DAYS
         so_far = np.r_[0, np.cumsum(paid.amount[loose])]
         between = so_far[starts[then]] - so_far[starts[now + 1]]
-        day_total = so_far[starts[then] + sizes[then]] - so_far[starts[then]]
-        is_soon = (turn <= PRIORS.pay_days_to_cover) & (amount > 0)
-        sums = (
-            amount,
-            (between + amount) * is_soon * (turn > 1),
-            (between + day_total) * is_soon * (later == starts[then] + 1),
-        )
+        is_soon = (turn > 1) & (turn <= PRIORS.pay_days_to_cover) & (amount > 0)
+        sums = amount, (between + amount) * is_soon
         return [(trial, paid.invoice[trial], each, 1 / turn) for each in sums]

@@ -8,8 +8,10 @@ import numpy as np
 from rapidfuzz.distance import OSA
 
 from ledgertrace.flows.spelling import parse
-from ledgertrace.models.arrays import Floats, Ints, Mask
-from ledgertrace.schemes.lapping.payments import Payments
+from ledgertrace.matching.matcher import count
+from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE
+from ledgertrace.models.arrays import Floats, Ints, Mask, look_up
+from ledgertrace.schemes.lapping.payments import WHOLE, Payments
 
 # What shows whose money it was.
 AMOUNTS, PAYER, CHEQUE, RECEIPT = range(4)
@@ -28,7 +30,6 @@ class Links:
     held: Ints  # where the payer got part of its money, the sum that it lacks; otherwise 0
     odds: Floats  # the likelihood ratio against an honest posting
     rivals: Floats  # the other customers' invoices or credits that the odds allow for
-    prior: Floats  # the odds if the amounts were bound to match, as they are where the sum is a habit
     sizes: Ints  # how many of `pieces` are each link's
     pieces: Ints  # the credits to other customers, link after link
 
@@ -81,3 +82,70 @@ def _alike(one: str, other: str) -> bool:
     )
     is_near = is_shortened or (len(first.key) > _SHORT_NAME and OSA.distance(first.key, second.key) <= 1)
     return is_near and re.findall(r"\d+", first.key) == re.findall(r"\d+", second.key)
+
+
+class LinkGraph:
+    """Links with their ends, which are the payer and the customers credited, each once."""
+
+    def __init__(self, links: Links, paid: Payments) -> None:
+        self.links, self.paid, self.passes_on = links, paid, _passing_on(links, paid)
+        ends = np.r_[
+            links.link_of * paid.size + paid.customer[links.pieces],
+            np.arange(len(links)) * paid.size + links.payer,
+        ]
+        self.link_of, self.end = np.divmod(np.unique(ends), paid.size)
+
+    def times_named(self, chosen: Mask) -> Floats:
+        """Count the chosen links that each customer is an end of."""
+        return np.bincount(self.end, chosen[self.link_of], self.paid.size).astype(np.float64)
+
+    def strangers(self, victims: Mask) -> Floats:
+        """Count each link's ends that are not victims."""
+        return np.bincount(self.link_of, ~victims[self.end], len(self.links)).astype(np.float64)
+
+    def odds_among(self, victims: Mask) -> Floats:
+        """Give the links' odds if both ends must be victims, and so were picked from fewer rivals."""
+        theirs, links = victims[self.paid.customer], self.links
+        share = max(theirs.mean(), (theirs & self.paid.short).sum() / max(self.paid.short.sum(), 1))
+        return odds_among(links.odds, links.rivals, share)
+
+    def one_story_each(self, offered: Mask, odds: Floats, first: Mask) -> Mask:
+        """Keep the best links that share no payment, taking those marked `first` before the rest."""
+        links, kept, used = self.links, np.zeros(len(offered), dtype=np.bool_), set[int]()
+        order = np.flatnonzero(offered)[np.lexsort((-odds[offered], ~first[offered]))]
+        stops = np.cumsum(links.sizes)[order]
+        for link, trial, start, stop in np.c_[
+            order, links.trial[order], stops - links.sizes[order], stops
+        ].tolist():
+            if used.isdisjoint(payments := [trial, *links.pieces[start:stop].tolist()]):
+                used.update(payments)
+                kept[link] = True
+        return kept
+
+    def among(self, victims: Mask) -> Mask:
+        """Choose the links that are likely, given who the victims are."""
+        odds = self.odds_among(victims)
+        return self.one_story_each((self.strangers(victims) == 0) & (odds > 1), odds, self.passes_on)
+
+    def counted_once(self, offered: Mask) -> Mask:
+        """Choose some links as evidence. Amounts that add up may show at two trials, of which one is kept."""
+        links, by_amount = self.links, self.links.basis == AMOUNTS
+        best = self.one_story_each(offered & by_amount, links.odds, self.passes_on)
+        return np.asarray(offered & (~by_amount | np.isin(links.trial, links.trial[best])))
+
+
+def _passing_on(links: Links, paid: Payments) -> Mask:
+    """Mark the links that make good an earlier one, or that a later one makes good.
+
+    A cover goes to the invoice left short, where payments name theirs. Otherwise it is a later
+    part-payment of the payer's if that got some of its money, and any of its later credits if not.
+    """
+    is_named = look_up(paid.invoices_paid, links.invoice)[1]
+    piece, owner = links.pieces, 3 * paid.customer[links.pieces]
+    hole = np.where(is_named, 3 * links.invoice, 3 * links.payer + np.where(links.held > 0, 1, 2))
+    fills = np.r_[3 * paid.invoice[piece], np.where(paid.manner[piece] == WHOLE, NONE, owner + 1), owner + 2]
+    # The matcher pairs equal amounts, so the holes' numbers stand in for them.
+    holes = {"amount": hole + 1, "date": paid.day[links.trial]}
+    covers = {"amount": fills + 1, "date": np.tile(paid.day[piece], 3)}
+    is_cover = count(covers, holes, days=(-COLLECTION_DAYS, -1)).reshape(3, -1).sum(axis=0) > 0
+    return links.with_any(is_cover) | (count(holes, covers, days=(1, COLLECTION_DAYS)) > 0)

@@ -13,7 +13,7 @@ from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.groups import first_rows, group_numbers
 from ledgertrace.matching.reconciliation.payers import payers
 from ledgertrace.matching.settlement import NONE, Settlement, debits_of, filled
-from ledgertrace.models.arrays import Ints, Mask
+from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.lapping.priors import PRIORS
 
 # A payment settles invoices whole, is an equal instalment, closes an invoice, opens one, or does neither.
@@ -50,7 +50,34 @@ class Payments:
     @cached_property
     def is_customer(self) -> Mask:
         """Which numbers belong to someone who has payments."""
-        return np.bincount(self.customer, minlength=self.size) > 0
+        return self.marked(self.customer)
+
+    @cached_property
+    def regular(self) -> Mask:
+        """Which payments are whole, or instalments of an invoice that is never paid short."""
+        is_troubled = np.isin(self.invoice, self.invoice[self.short])
+        return np.asarray((self.manner == WHOLE) | ((self.manner == INSTALMENT) & ~is_troubled))
+
+    @cached_property
+    def largest_fee(self) -> float:
+        """The sum below which a deduction may be a fee that many customers share."""
+        return PRIORS.largest_fee * float(np.median(self.amount))
+
+    @cached_property
+    def short_count(self) -> Ints:
+        """How many short payments each customer has."""
+        return np.bincount(self.customer[self.short], minlength=self.size)
+
+    @cached_property
+    def appeal(self) -> Floats:
+        """Each customer's chance of being a given victim. Victims pay often, and are often left short."""
+        days = np.bincount(self.pay_days >> 32, minlength=self.size) ** PRIORS.appeal_of_frequency
+        short = self.short_count + self.is_customer
+        return np.asarray((days / days.sum() + short / short.sum()) / 2)
+
+    def marked(self, customers: Ints) -> Mask:
+        """Turn customers' numbers into a mask."""
+        return np.bincount(customers, minlength=self.size) > 0
 
     @cached_property
     def invoices_paid(self) -> Ints:

@@ -1,6 +1,11 @@
 """What lapping is expected to look like. Each value is a judgement about the trade, and has its reason."""
 
+import math
 from dataclasses import dataclass
+
+import numpy as np
+
+from ledgertrace.models.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ class LappingPriors:
     share_out_of_turn: float = 0.2
     # A sum that is held back this many times may be a habit.
     fewest_repeats: int = 4
+    # An odd sum may be a habit if it is credited this many times on days when nobody else lacks it.
+    fewest_strays: int = 3
     # A payer's name shows a cover this many times as often as a number or an amount does, where both could.
     weight_of_name: float = 9.0
     # A fee is less than this share of the usual payment. Customers may share a fee or a round sum as a habit.
@@ -73,3 +80,13 @@ class LappingPriors:
 
 
 PRIORS = LappingPriors()
+SURE = math.log(PRIORS.odds_to_name)
+
+
+def ring_prior(appeal: Floats) -> float:
+    """Give the log prior of a ring, from each member's chance of being a given victim.
+
+    A ring has k victims with the chance 1 / (k * (k - 1)), and they could have been drawn in any order.
+    """
+    size = len(appeal)
+    return math.lgamma(size + 1) + math.fsum(np.log(appeal)) - math.log(size * max(size - 1, 1))

@@ -1,142 +1,143 @@
-"""The search for rings: from a chain, or from the whole book, to its victims and the evidence against it."""
+"""The search for rings: from a seed, or from the whole book, to the victims and the evidence."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.matching.settlement import Settlement
-from ledgertrace.models.arrays import Mask
-from ledgertrace.schemes.lapping.chains import Chain, find_chains, recurring_pairs
-from ledgertrace.schemes.lapping.links import AMOUNTS, NO_LINKS, Links, between_strangers, joined
+from ledgertrace.models.arrays import Floats, Mask
+from ledgertrace.schemes.lapping.links import AMOUNTS, LinkGraph, Links, between_strangers, joined
 from ledgertrace.schemes.lapping.payments import Payments
-from ledgertrace.schemes.lapping.priors import PRIORS
+from ledgertrace.schemes.lapping.priors import PRIORS, SURE
+from ledgertrace.schemes.lapping.seeds import seeds
 from ledgertrace.schemes.lapping.splits import Splits
-from ledgertrace.schemes.lapping.victims import SURE, Candidates, grow, named_links
-from ledgertrace.schemes.lapping.weighing import at_usual_rates, chain_terms, habit_terms, total, weigh
+from ledgertrace.schemes.lapping.victims import grow, named_links
+from ledgertrace.schemes.lapping.weighing import total, weigh
 
 # A ring is searched closely at most so many times as it grows, or until under this share of it changes.
-_SEARCHES, _STEADY = 4, 0.1
-# So many chains are followed up although chance could explain them.
-_WEAK_SEEDS = 2
-# A customer is a near miss if its log odds are within this of even.
-_NEAR = 5.0
-# A link at lower odds is not worth following.
-_HOPELESS = 0.1
+_SEARCHES, _STEADY = 5, 0.1
+# Seeds are tried until this many have come to nothing.
+_FAILURES = 3
+# So many near misses are given a try in a ring whose log odds are above this.
+_NEAR_MISSES, _PROMISING = 2, -10.0
 
 
 @dataclass(frozen=True)
-class LappingRing:
-    """The links of one scheme, each payment in one at most, and the evidence for it."""
+class Ring:
+    """A close search among some customers: its links, their evidence, and who seems to be a victim."""
 
-    links: Links
-    terms: tuple[Term, ...]
-    victims: Mask
+    searched: Mask
+    graph: LinkGraph
+    terms: list[Term]
+    belonging: Floats  # each customer's log odds of being a victim
+
+    @property
+    def weight(self) -> float:
+        """The log odds of the ring."""
+        return total(self.terms)
+
+    @property
+    def victims(self) -> Mask:
+        """The customers who are more likely victims than not."""
+        return self.belonging > 0
+
+    def links(self) -> Links:
+        """Give the links among the sure victims or, if those are too few, among all who were searched."""
+        chosen = named_links(self.graph, self.belonging > SURE)
+        is_enough = chosen.sum() >= PRIORS.fewest_links
+        return self.graph.links.where(chosen if is_enough else self.graph.among(self.searched))
+
+    def has_settled(self, before: Mask) -> bool:
+        """Tell whether the victims are much the same as before."""
+        return bool((self.victims != before).sum() < _STEADY * before.sum())
 
 
-def find_rings(accounts: Settlement, paid: Payments, identities: Links) -> list[LappingRing]:
-    """Grow a ring from each chain, and each pair of customers, that stands out from chance.
+def find_rings(accounts: Settlement, paid: Payments, identities: Links) -> list[tuple[Links, list[Term]]]:
+    """Give the links and the evidence of each ring.
 
-    A scheme that touches most credits has no few victims. It starts from all the links that pass on.
+    A ring is grown from each seed. But a scheme that touches many customers is weighed on the whole book.
     """
     splits = Splits(accounts, paid)
-    links = splits.in_the_book()
-    pairs = recurring_pairs(links, paid)
-    book = Candidates(joined(links.where(links.odds > _HOPELESS), identities), paid)
-    if not book.passes_on.any() and not pairs:
-        return []
-    usual = at_usual_rates(book.links, splits)
-    chains = find_chains(usual, book.successions)
-    strong = [chain for chain in chains if chain.weight > math.log(len(paid.day))]
-    # Failing those, a chain of a few links is worth a closer search too.
-    long = [chain for chain in chains if len(chain.payers) >= PRIORS.fewest_links and chain.weight > SURE]
-    chains = strong or long[:_WEAK_SEEDS] or [chain for chain in chains[:1] if chain.weight > SURE]
-    is_likely = _counted_once(book, book.passes_on & (book.links.odds > 1))
-    likely = usual.where(is_likely)
-    everyone = weigh(likely.where(between_strangers(likely, paid)), paid, paid.is_customer)
+    search = splits.in_the_book()
+    book = LinkGraph(joined(search.links, identities), paid)
+    is_likely = book.counted_once(book.passes_on & (book.links.odds > 1))
+    likely, times = book.links.where(is_likely), book.times_named(is_likely)
+    everyone, _ = weigh(likely.where(between_strangers(likely, paid)), paid, paid.is_customer, search)
 
-    is_wide = (
-        total(everyone) > SURE
-        and len({each for chain in chains for each in chain.payers}) > PRIORS.most_victims
+    is_wide = total(everyone) > SURE and (times > 1).sum() > max(
+        PRIORS.most_victims, paid.is_customer.sum() / 10
     )
-    rings = [] if is_wide else _narrow_rings(splits, book, chains, pairs)
-    if total(everyone) > max([SURE, *(total(ring.terms) for ring in rings)]):
-        terms = max(everyone, chain_terms(chains, len(paid.day)), key=total)
+    rings = [] if is_wide else _narrow_rings(splits, book)
+    if total(everyone) > max(SURE, sum(max(ring.weight, 0) for ring in rings)):
         # Honest slips would vouch for each other, so the ring starts from the customers most often linked.
-        times = book.times_named(is_likely)
-        rings = [_ring(splits, book, times >= min(PRIORS.fewest_repeats, np.median(times[times > 0])), terms)]
-    return [ring for ring in rings if len(ring.links) >= PRIORS.fewest_links]
+        seed = times >= min(PRIORS.fewest_repeats, np.median(times[times > 0]))
+        rings = [_wide_ring(splits, book, seed | (grow(book, seed) > 0), everyone)]
+    allowance = search_term(2, "ways to weigh the covers: among a few customers, or in the whole book")
+    found = [(ring.links(), [*ring.terms, allowance]) for ring in rings]
+    return [(links, terms) for links, terms in found if len(links) >= PRIORS.fewest_links]
 
 
-def _narrow_rings(
-    splits: Splits, book: Candidates, chains: list[Chain], pairs: list[list[int]]
-) -> list[LappingRing]:
-    """Grow rings from one seed after another. A customer whom a likely ring has taken is in no later one."""
-    rings: list[LappingRing] = []
-    taken = np.zeros(book.paid.size, np.bool_)
-    # Where most covers leave no link, no chain forms, but the links that do show keep naming a few customers.
-    often_named = np.flatnonzero(book.times_named(book.links.odds > 1) >= PRIORS.fewest_links).tolist()
-    last_resort = [often_named] if 2 <= len(often_named) <= PRIORS.most_victims else []
-    for customers in [chain.payers for chain in chains] + pairs + last_resort:
-        if taken[customers].any() or any(ring.victims[customers].all() for ring in rings):
+def _wide_ring(splits: Splits, book: LinkGraph, victims: Mask, evidence: list[Term]) -> Ring:
+    """Find the victims of a scheme that the whole book's `evidence` has shown."""
+    for _ in range(_SEARCHES):
+        ring = _examine(splits, book, victims)
+        if ring.has_settled(victims) or ring.victims.sum() < 2:
+            break
+        victims = ring.victims
+    return replace(ring, terms=max(evidence, ring.terms, key=total))
+
+
+def _narrow_rings(splits: Splits, book: LinkGraph) -> list[Ring]:
+    """Grow rings from one seed after another. A customer whom a likely ring has taken is in no other."""
+    rings: list[Ring] = []
+    taken, failures = np.zeros(book.paid.size, np.bool_), 0
+    for seed in seeds(book):
+        if (taken & seed).any() or any(ring.victims[seed].all() for ring in rings):
             continue
-        theirs = [chain for chain in chains if not set(chain.payers).isdisjoint(customers)]
-        seed = np.bincount(customers, minlength=len(taken)) > 0
-        ring = _ring(splits, book, seed, chain_terms(theirs, len(book.paid.day)) if theirs else [])
+        ring = _grown(splits, book, seed)
         if not (ring.victims & taken).any():
             rings.append(ring)
-            taken |= ring.victims & (total(ring.terms) > SURE)
-    # Leads that share a customer are merged, so an unlikely ring must not add its names to a likely one.
-    return [ring for ring in rings if total(ring.terms) > SURE or not (ring.victims & taken).any()]
-
-
-def _ring(splits: Splits, whole_book: Candidates, seed: Mask, terms: list[Term]) -> LappingRing:
-    """Search closely among a ring's customers, and again if that changes who they are.
-
-    `terms` are the evidence so far, if any. They are kept unless the ring's own are stronger.
-    """
-    victims = tried = seed | (grow(whole_book, seed) > 0)
-    for _ in range(_SEARCHES):
-        book, found = _examine(splits, whole_book, victims)
-        terms = max(terms or found, found, key=total)
-        if total(terms) < 0 and total(found) < -math.log(len(splits.paid.day)):
-            return LappingRing(NO_LINKS, (), np.zeros_like(seed))
-        belonging = grow(book, victims)
-        wanted = belonging > 0
-        # A victim whose covers come in many pieces shows only from within, so a near miss is given a try.
-        nearest = int(np.where(tried | wanted, -np.inf, belonging).argmax())
-        wanted[nearest] |= (
-            belonging[nearest] > -_NEAR and not tried[nearest] and wanted.sum() < PRIORS.most_victims
-        )
-        if (wanted != victims).sum() < _STEADY * victims.sum() or wanted.sum() < 2:
+            taken |= ring.victims & (ring.weight > SURE)
+        if (failures := failures + (ring.weight <= SURE)) == _FAILURES:
             break
-        victims, tried = wanted, tried | wanted
-    chosen = named_links(book, belonging > SURE)
-    chosen = chosen if chosen.sum() >= PRIORS.fewest_links else book.among(victims)
-    return LappingRing(
-        book.links.where(chosen), (*terms, search_term(3, "ways to weigh the covers")), belonging > 0
-    )
+    # Leads that share a customer are merged, so an unlikely ring must not add its names to a likely one.
+    return [ring for ring in rings if ring.weight > SURE or not (ring.victims & taken).any()]
 
 
-def _examine(splits: Splits, known: Candidates, ring: Mask) -> tuple[Candidates, list[Term]]:
-    """Give the links within a ring or with one end outside it, and the evidence of those within."""
-    paid, close = splits.paid, splits.into(ring)
-    # The close search replaces the links by amount that credit only the ring.
-    stands = known.links.with_any(~ring[paid.customer[known.links.pieces]]) | (known.links.basis != AMOUNTS)
-    stands &= known.strangers(ring) <= 1
-    links = joined(close.links.where(close.links.odds > _HOPELESS), known.links.where(stands))
-    book = Candidates(links := links.where(between_strangers(links, paid)), paid)
+def _grown(splits: Splits, book: LinkGraph, victims: Mask) -> Ring:
+    """Search again whenever customers join or leave, and keep the search with the most evidence."""
+    ring = best = _examine(splits, book, victims)
+    for _ in range(_SEARCHES - 1):
+        is_settled = ring.has_settled(victims)
+        if ring.victims.sum() < 2 or (best.weight < _PROMISING and (is_settled or ring is not best)):
+            break
+        victims = ring.victims
+        ring = _examine(splits, book, victims | _near_misses(ring) if is_settled else victims)
+        best = max(best, ring, key=lambda each: each.weight)
+        if is_settled and ring.has_settled(victims):
+            break
+    return best
 
-    # A parent who pays for others is never covered in turn.
-    is_covered = np.bincount(paid.customer[links.where(book.among(ring)).pieces], minlength=paid.size) > 0
-    own = links.where(_counted_once(book, (book.strangers(ring) == 0) & is_covered[links.payer]))
-    terms = weigh(own, paid, ring)
-    return book, terms + habit_terms(own, splits, ring, close, total(terms))
+
+def _near_misses(ring: Ring) -> Mask:
+    """Mark the likeliest outsiders. A victim whose covers come in many pieces shows only from within."""
+    paid, linked = ring.graph.paid, np.flatnonzero(np.isfinite(ring.belonging) & ~ring.victims)
+    promise = ring.belonging[linked] + np.log(paid.appeal[linked])
+    return paid.marked(linked[np.argsort(-promise, kind="stable")[:_NEAR_MISSES]])
 
 
-def _counted_once(book: Candidates, offered: Mask) -> Mask:
-    """Choose some links as evidence. Amounts that add up may show at two trials, of which one is kept."""
-    links = book.links
-    best = book.one_story_each(offered & (links.basis == AMOUNTS), links.odds, book.passes_on)
-    return np.asarray(offered & ((links.basis != AMOUNTS) | np.isin(links.trial, links.trial[best])))
+def _examine(splits: Splits, book: LinkGraph, customers: Mask) -> Ring:
+    """Search closely among some customers, keeping the book's links that have one end outside them."""
+    paid, search = splits.paid, splits.into(customers)
+    # The close search replaces the links by amount that credit only these customers.
+    stands = book.links.with_any(~customers[paid.customer[book.links.pieces]]) | (book.links.basis != AMOUNTS)
+    links = joined(search.links, book.links.where(stands & (book.strangers(customers) <= 1)))
+    graph = LinkGraph(links.where(between_strangers(links, paid)), paid)
+    own = graph.links.where(graph.counted_once(graph.strangers(customers) == 0))
+    terms, habits = weigh(own, paid, customers, search)
+    if len(habits):
+        graph = LinkGraph(
+            graph.links.where(~np.isin(graph.links.held, habits) | (graph.links.basis != AMOUNTS)), paid
+        )
+    return Ring(customers, graph, terms, grow(graph, customers))

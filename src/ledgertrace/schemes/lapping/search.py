@@ -5,13 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from ledgertrace.evidence.terms import Term
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.deposits import banked_receipts
 from ledgertrace.matching.settlement import Settlement, settlement
+from ledgertrace.schemes.lapping.links import Links
 from ledgertrace.schemes.lapping.listing import dated_receipts, queued_invoices
 from ledgertrace.schemes.lapping.payers import payer_links
 from ledgertrace.schemes.lapping.payments import WHOLE, Payments, payments_of
-from ledgertrace.schemes.lapping.rings import LappingRing, find_rings
+from ledgertrace.schemes.lapping.rings import find_rings
 from ledgertrace.schemes.lapping.schedule import trace
 from ledgertrace.schemes.scheme import CannotTestError, Cleared, Lead
 from ledgertrace.wording import counted
@@ -58,7 +60,9 @@ def search_rings(records: tuple[Settlement, Payments]) -> Iterator[Lead | Cleare
     identities, paid_for = payer_links(accounts, paid)
     yield from (Cleared(accounts.names[customer], _INSTALMENTS) for customer in in_parts)
     yield from (Cleared(accounts.names[customer], _PAID_FOR) for customer in paid_for)
-    yield from (_traced(ring, accounts, paid) for ring in find_rings(accounts, paid, identities))
+    yield from (
+        _traced(links, terms, accounts, paid) for links, terms in find_rings(accounts, paid, identities)
+    )
 
 
 def search_backlog(records: tuple[Settlement, pl.DataFrame]) -> list[Lead]:
@@ -66,8 +70,8 @@ def search_backlog(records: tuple[Settlement, pl.DataFrame]) -> list[Lead]:
     return queued_invoices(*records)
 
 
-def _traced(ring: LappingRing, accounts: Settlement, paid: Payments) -> Lead:
-    schedule = trace(ring.links, paid, accounts)
+def _traced(links: Links, terms: list[Term], accounts: Settlement, paid: Payments) -> Lead:
+    schedule = trace(links, paid, accounts)
     parties = {name for step in schedule for name in (step.source, step.target) if name}
-    form = "whole-cheques" if (paid.manner[ring.links.pieces] == WHOLE).mean() > 0.5 else "split-cheques"
-    return Lead(form, tuple(sorted(parties)), schedule, ring.terms)
+    form = "whole-cheques" if (paid.manner[links.pieces] == WHOLE).mean() > 0.5 else "split-cheques"
+    return Lead(form, tuple(sorted(parties)), schedule, tuple(terms))

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ledgertrace.books.money import CENT, UNIT
+from ledgertrace.books.money import CENT
 from ledgertrace.evidence.nulls import amount_chance
 from ledgertrace.flows.codes import integers
 from ledgertrace.matching.groups import Columns, first_rows, group_numbers, rows, stacked, sums_by
 from ledgertrace.matching.matcher import Days, candidates, count, sort_order
 from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement
-from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts
+from ledgertrace.models.arrays import Floats, Ints, Mask
+from ledgertrace.schemes.lapping.credit_sets import CreditSets, credit_sets
 from ledgertrace.schemes.lapping.debts import Debts
-from ledgertrace.schemes.lapping.groups import CreditSets, groups_of
 from ledgertrace.schemes.lapping.links import AMOUNTS, Links, joined
 from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.lapping.priors import PRIORS
@@ -31,11 +31,15 @@ _SUBSETS, _RING_SUBSETS = 30, 250
 _MANY_SUMS = 200_000
 
 
-class CloseSearch(NamedTuple):
-    """The links that credit a ring, the ring's sets of credits, and what its short payments lack."""
+# A link at lower odds is not worth following.
+_HOPELESS = 0.1
+
+
+class SplitSearch(NamedTuple):
+    """The links that credit some customers, their sets of credits, and what their short payments lack."""
 
     links: Links
-    groups: CreditSets
+    sets: CreditSets
     lacking: Columns
 
 
@@ -46,88 +50,84 @@ class Splits:
         self.paid, self.debts = paid, Debts(accounts, paid)
         self.in_full = len(accounts.invoices) <= _MANY_INVOICES
         self.owed = self.debts.owed(paid.is_customer, in_full=self.in_full)
-        self.lacking = self.debts.lacking(paid.is_customer, in_full=self.in_full)
-        self.short = np.flatnonzero(paid.short)
-        # What a payment that fits no invoice may be is the sum that an earlier one held back.
-        self.held = np.where(paid.invoice == NONE, paid.amount, paid.open)[self.short]
-        self._largest_fee = PRIORS.largest_fee * np.median(paid.amount)
-        self._chances = _trial_chances(paid, self.short)
+        self.lacking = self.debts.lacking()
+        short = np.flatnonzero(paid.short)
+        self._chances = _trial_chances(paid, short)
         parts = self.debts.instalment[self.debts.instalment > 0]
         self._prices = np.sort(np.r_[self.debts.amount, parts, parts + CENT, 2 * parts, 2 * parts + CENT])
-        self._held_by_each = {"amount": distinct_keys(np.array([paid.customer[self.short], self.held]))[1]}
+        # What a payment that fits no invoice may be is the sum that an earlier one held back.
+        held = np.where(paid.invoice == NONE, paid.amount, paid.open)[short]
+        self._held_by_each = {"amount": held[first_rows(group_numbers(paid.customer[short], held))]}
 
-    def habit(self, customer: Ints, held: Ints) -> Ints:
-        """Number the habits of holding back a sum. Customers may share one only if it is round, or a fee."""
-        is_shared = (held % (5 * UNIT) == 0) | (held < self._largest_fee)
-        return np.asarray(held * self.paid.size + np.where(is_shared, 0, customer))
-
-    def in_the_book(self) -> Links:
+    def in_the_book(self) -> SplitSearch:
         """Find the links among all customers."""
         everyone = self.paid.is_customer
-        return self._links(groups_of(self.paid, everyone, _SUBSETS), everyone, self.owed, self.lacking)
+        sets = credit_sets(self.paid, everyone, _SUBSETS)
+        return SplitSearch(self._links(sets, everyone, self.owed, self.lacking), sets, self.lacking)
 
-    def into(self, ring: Mask) -> CloseSearch:
+    def into(self, ring: Mask) -> SplitSearch:
         """Find the links that credit a ring's customers, at their odds if the payer is in the ring too."""
         paid, owed, lacking = self.paid, self.owed, self.lacking
         if not self.in_full:
             owed = stacked(rows(owed, ~ring[owed["customer"]]), self.debts.owed(ring, in_full=True))
-            others = rows(lacking, ~ring[paid.customer[lacking["trial"]]])
-            lacking = stacked(others, self.debts.lacking(ring, in_full=True))
-        groups = groups_of(paid, ring, _RING_SUBSETS)
-        links = self._links(groups, ring, owed, lacking)
+        sets = credit_sets(paid, ring, _RING_SUBSETS)
+        links = self._links(sets, ring, owed, lacking)
         own = rows(lacking, ring[paid.customer[lacking["trial"]]])
-        return CloseSearch(replace(links, rivals=np.ones(len(links))), groups, own)
+        return SplitSearch(replace(links, rivals=np.ones(len(links))), sets, own)
 
-    def _links(self, groups: CreditSets, customers: Mask, owed: Columns, lacking: Columns) -> Links:
-        links = joined(self._own_shortfalls(groups, lacking), self._whole_receipts(groups, customers, owed))
-        prior = links.prior / 2  # for each of the two ways
+    def _links(self, sets: CreditSets, customers: Mask, owed: Columns, lacking: Columns) -> Links:
+        links = joined(self._own_shortfalls(sets, lacking), self._whole_receipts(sets, customers, owed))
         # One sum that a few customers hold back may be the shortfall itself, so each customer counts once.
         held = amount_chance(
             {"amount": np.maximum(links.held, 1)}, self._held_by_each, own=PRIORS.most_victims
         )
         # A price, or an instalment of one, is as common as the invoices make it.
         held = np.maximum(held, (occurrences(links.held, self._prices) - 1) / (len(self._prices) + 1))
-        return replace(
-            links, prior=prior, odds=prior / np.maximum(self._chances[links.trial], held * (links.held > 0))
-        )
+        odds = links.odds / 2 / np.maximum(self._chances[links.trial], held * (links.held > 0))
+        return replace(links, odds=odds).where(odds > _HOPELESS)
 
-    def _own_shortfalls(self, groups: CreditSets, lacking: Columns) -> Links:
+    def _own_shortfalls(self, sets: CreditSets, lacking: Columns) -> Links:
         """Find other customers' credits that make up what a short payment lacks."""
         paid = self.paid
-        lacks, group = _equal_sums(lacking, {"date": groups.day, "amount": groups.amount}, (0, 0))
+        lacks, matched = _equal_sums(lacking, {"date": sets.day, "amount": sets.amount}, (0, 0))
         found = rows(lacking, lacks)
         trial, first = found["trial"], paid.day[0]
-        link, piece = groups.members(group)
+        link, piece = sets.members(matched)
         # Partners who share a bill pay equal parts of it, and a payment cannot be its own cover.
         is_fair = np.bincount(link, paid.amount[piece] == paid.amount[trial[link]], len(trial)) == 0
-        rivals = np.bincount(groups.day - first, groups.weight)[found["date"] - first]
-        prior = found["prior"] * groups.weight[group] / rivals
+        rivals = np.bincount(sets.day - first, sets.weight)[found["date"] - first]
+        own = np.flatnonzero(sets.owner != NONE)
+        rivals -= np.bincount(
+            paid.pay_day[sets.pieces[sets.starts[own]]], sets.weight[own], len(paid.pay_days)
+        )[paid.pay_day[trial]]
+        rivals = np.maximum(rivals, sets.weight[matched])
+        prior = found["prior"] * sets.weight[matched] / rivals
         found |= {"payer": paid.customer[trial], "held": found["amount"], "prior": prior, "rivals": rivals}
         return self._to_others(found, link, piece, is_fair)
 
-    def _whole_receipts(self, groups: CreditSets, customers: Mask, owed: Columns) -> Links:
+    def _whole_receipts(self, sets: CreditSets, customers: Mask, owed: Columns) -> Links:
         """Find sets of credits, one of them short, that add up to what some customer owed."""
         paid = self.paid
         # A set is evidence once, so it belongs to the trial of its last short payment.
-        last_short = np.maximum.reduceat(
-            np.where(paid.short[groups.pieces], groups.pieces, -1), groups.starts
-        )
+        last_short = np.maximum.reduceat(np.where(paid.short[sets.pieces], sets.pieces, -1), sets.starts)
         tested = np.flatnonzero(last_short >= 0)
-        sums = {"date": groups.day[tested], "amount": groups.amount[tested]}
+        sums = {"date": sets.day[tested], "amount": sets.amount[tested]}
         at, meant = _equal_sums(sums, owed, (-COLLECTION_DAYS, 0))
-        group = tested[at]
-        is_open = groups.day[group] <= owed["until"][meant]
-        group, found = group[is_open], rows(owed, meant[is_open])
-        trial, day, payer = last_short[group], groups.day[group], found["customer"]
+        matched = tested[at]
+        is_open = sets.day[matched] <= owed["until"][meant]
+        matched, found = matched[is_open], rows(owed, meant[is_open])
+        trial, day, payer = last_short[matched], sets.day[matched], found["customer"]
 
-        link, piece = groups.members(group)
+        link, piece = sets.members(matched)
         # A sum that the short payer owed itself needs no other payer, and is `_own_shortfalls` to weigh.
-        has_own = np.bincount(link, paid.short[piece] & (paid.customer[piece] == payer[link]), len(group)) > 0
-        is_fair = ~np.isin(group, group[has_own & (found["invoice"] != NONE)]) & (day < found["until"])
+        has_own = (
+            np.bincount(link, paid.short[piece] & (paid.customer[piece] == payer[link]), len(matched)) > 0
+        )
+        is_fair = ~np.isin(matched, matched[has_own & (found["invoice"] != NONE)]) & (day < found["until"])
         theirs = rows(owed, customers[owed["customer"]])
         rivals = np.maximum(_open_on(day, theirs), found["weight"])
-        share = groups.weight[group] / np.bincount(last_short[tested], groups.weight[tested])[trial]
-        prior, held = share * found["weight"] / rivals, np.zeros(len(group), np.int64)
+        share = sets.weight[matched] / np.bincount(last_short[tested], sets.weight[tested])[trial]
+        prior, held = share * found["weight"] / rivals, np.zeros(len(matched), np.int64)
         found |= {"trial": trial, "payer": payer, "held": held, "prior": prior, "rivals": rivals}
         return self._to_others(found, link, piece, is_fair)
 
@@ -135,7 +135,7 @@ class Splits:
         """Make links of the matches that credit anyone but the payer."""
         is_cover = is_fair[link] & (self.paid.customer[piece] != found["payer"][link])
         sizes = np.bincount(link[is_cover], minlength=len(is_fair))
-        columns = {name: found[name] for name in ("trial", "payer", "invoice", "held", "rivals", "prior")}
+        columns = {name: found[name] for name in ("trial", "payer", "invoice", "held", "rivals")}
         links = Links(
             **columns,
             odds=found["prior"],
@@ -183,12 +183,6 @@ def _trial_chances(paid: Payments, short: Ints) -> Floats:
     )
     chances[parts] = np.maximum(chances[parts], chance(total, parts, remittances))
     return chances
-
-
-def distinct_keys(keys: Ints) -> Ints:
-    """Give the distinct columns of an array, in order."""
-    keys = keys[:, sort_order(*keys)]
-    return keys[:, run_starts(keys)]
 
 
 def occurrences(sums: Ints, ordered: Ints) -> Ints:

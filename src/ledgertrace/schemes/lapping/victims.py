@@ -1,4 +1,4 @@
-"""From chains to a ring: who else the shortfall passed through."""
+"""Who the victims are: each customer's odds, from its links to the others and its manner of paying."""
 
 import math
 
@@ -9,66 +9,18 @@ from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.evidence.spells import SHARES
 from ledgertrace.matching.groups import first_rows, group_numbers
 from ledgertrace.models.arrays import Floats, Ints, Mask
-from ledgertrace.schemes.lapping.chains import successions
-from ledgertrace.schemes.lapping.links import AMOUNTS, Links, odds_among
+from ledgertrace.schemes.lapping.links import AMOUNTS, LinkGraph
 from ledgertrace.schemes.lapping.payments import MANNERS, Payments
-from ledgertrace.schemes.lapping.priors import PRIORS
+from ledgertrace.schemes.lapping.priors import PRIORS, SURE
 
-SURE = math.log(PRIORS.odds_to_name)
 _ROUNDS = 8
 # A victim may be used at these parts of the rate of the others.
 _PARTS = np.array([0.01, 0.1, 1.0])
 
 
-class Candidates:
-    """Links with their ends, which are the payer and the customers credited, each once."""
-
-    def __init__(self, links: Links, paid: Payments) -> None:
-        self.links, self.paid, self.successions = links, paid, successions(links, paid)
-        follows = np.r_[self.successions.earlier, self.successions.later]
-        self.passes_on = np.bincount(follows, minlength=len(links)) > 0
-        ends = np.r_[
-            links.link_of * paid.size + paid.customer[links.pieces],
-            np.arange(len(links)) * paid.size + links.payer,
-        ]
-        self.link_of, self.end = np.divmod(np.unique(ends), paid.size)
-
-    def times_named(self, chosen: Mask) -> Floats:
-        """Count the chosen links that each customer is an end of."""
-        return np.bincount(self.end, chosen[self.link_of], self.paid.size).astype(np.float64)
-
-    def strangers(self, victims: Mask) -> Floats:
-        """Count each link's ends that are not victims."""
-        return np.bincount(self.link_of, ~victims[self.end], len(self.links)).astype(np.float64)
-
-    def odds_among(self, victims: Mask) -> Floats:
-        """Give the links' odds if both ends must be victims, and so were picked from fewer rivals."""
-        theirs, links = victims[self.paid.customer], self.links
-        share = max(theirs.mean(), (theirs & self.paid.short).sum() / max(self.paid.short.sum(), 1))
-        return odds_among(links.odds, links.rivals, share)
-
-    def one_story_each(self, offered: Mask, odds: Floats, first: Mask) -> Mask:
-        """Keep the best links that share no payment, taking those marked `first` before the rest."""
-        links, kept, used = self.links, np.zeros(len(offered), dtype=np.bool_), set[int]()
-        order = np.flatnonzero(offered)[np.lexsort((-odds[offered], ~first[offered]))]
-        stops = np.cumsum(links.sizes)[order]
-        for link, trial, start, stop in np.c_[
-            order, links.trial[order], stops - links.sizes[order], stops
-        ].tolist():
-            if used.isdisjoint(payments := [trial, *links.pieces[start:stop].tolist()]):
-                used.update(payments)
-                kept[link] = True
-        return kept
-
-    def among(self, victims: Mask) -> Mask:
-        """Choose the links that are likely, given who the victims are."""
-        odds = self.odds_among(victims)
-        return self.one_story_each((self.strangers(victims) == 0) & (odds > 1), odds, self.passes_on)
-
-
-def grow(book: Candidates, victims: Mask) -> Floats:
+def grow(book: LinkGraph, victims: Mask) -> Floats:
     """Let customers join and leave until the ring is steady, and give each one's log odds of being in it."""
-    belonging, most = np.full(len(victims), -np.inf), 3 * victims.sum() + PRIORS.most_victims
+    belonging, most = np.full(len(victims), -np.inf), 2 * victims.sum()
     for _ in range(_ROUNDS):
         if not (chosen := book.among(victims)).any():
             break
@@ -82,7 +34,7 @@ def grow(book: Candidates, victims: Mask) -> Floats:
     return belonging
 
 
-def named_links(book: Candidates, victims: Mask) -> Mask:
+def named_links(book: LinkGraph, victims: Mask) -> Mask:
     """Choose the links to report. A victim who is known mainly by its manner gets the best that is free."""
     chosen, odds = book.among(victims), book.odds_among(victims)
     lacking = victims & (book.times_named(chosen) == 0)
@@ -94,7 +46,7 @@ def named_links(book: Candidates, victims: Mask) -> Mask:
     return chosen
 
 
-def _belonging(book: Candidates, victims: Mask, chosen: Mask) -> Floats:
+def _belonging(book: LinkGraph, victims: Mask, chosen: Mask) -> Floats:
     """Give each customer's log odds of being a victim, if the others are as they stand."""
     paid, size = book.paid, int(victims.sum())
     days = paid.day[book.links.trial[chosen]]
@@ -113,7 +65,7 @@ def _belonging(book: Candidates, victims: Mask, chosen: Mask) -> Floats:
     return belonging
 
 
-def _by_links(book: Candidates, victims: Mask, chosen: Mask, running: Mask) -> tuple[Ints, Floats]:
+def _by_links(book: LinkGraph, victims: Mask, chosen: Mask, running: Mask) -> tuple[Ints, Floats]:
     """Give the customers who are linked to victims while the scheme ran, and the log odds that this lends."""
     links, paid = book.links, book.paid
     theirs, by_amount = running & victims[paid.customer], links.basis == AMOUNTS

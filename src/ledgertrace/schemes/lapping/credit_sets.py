@@ -10,7 +10,7 @@ import numpy as np
 from ledgertrace.matching.matcher import sort_order
 from ledgertrace.matching.settlement import NONE
 from ledgertrace.models.arrays import Floats, Ints, Mask, ranges, run_starts
-from ledgertrace.schemes.lapping.payments import WHOLE, Payments
+from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.lapping.priors import PRIORS
 
 # A set has at most this many credits.
@@ -24,6 +24,7 @@ class CreditSets:
     day: Ints
     amount: Ints
     weight: Floats  # how likely such a set is, against a single part-payment
+    owner: Ints  # the customer, or `NONE` if there are several
     starts: Ints
     sizes: Ints
     pieces: Ints
@@ -34,14 +35,14 @@ class CreditSets:
         return np.repeat(np.arange(len(chosen)), sizes), self.pieces[ranges(self.starts[chosen], sizes)]
 
 
-def groups_of(paid: Payments, customers: Mask, most: int) -> CreditSets:
+def credit_sets(paid: Payments, customers: Mask, most: int) -> CreditSets:
     """List the sets of some customers' credits, with up to `most` subsets from each day.
 
     Every credit stands alone, with the rest of its receipt, and with its customer's others of the day.
     Subsets are drawn from all the day's credits, or from its part-payments if that allows larger ones.
     """
     credits = np.flatnonzero(customers[paid.customer])
-    in_part, numbered = credits[paid.manner[credits] != WHOLE], credits[paid.receipt[credits] != NONE]
+    in_part, numbered = credits[~paid.regular[credits]], credits[paid.receipt[credits] != NONE]
     pieces, sizes, weights = [credits], [np.ones(len(credits), np.int64)], [_weights(paid, credits[:, None])]
     pools = (
         (credits, paid.pay_day, 0),
@@ -63,10 +64,12 @@ def groups_of(paid: Payments, customers: Mask, most: int) -> CreditSets:
                 weights.append(np.maximum(_weights(paid, sets), PRIORS.weight_of_another**2 * is_all))
     piece, size = np.concatenate(pieces), np.concatenate(sizes)
     start = np.cumsum(size) - size
+    lowest, highest = (each.reduceat(paid.customer[piece], start) for each in (np.minimum, np.maximum))
     return CreditSets(
         paid.day[piece[start]],
         np.add.reduceat(paid.amount[piece], start),
         np.concatenate(weights),
+        np.where(lowest == highest, lowest, NONE),
         start,
         size,
         piece,
@@ -74,7 +77,7 @@ def groups_of(paid: Payments, customers: Mask, most: int) -> CreditSets:
 
 
 def _weights(paid: Payments, sets: Ints) -> Floats:
-    whole = (paid.manner[sets] == WHOLE).sum(axis=1)
+    whole = paid.regular[sets].sum(axis=1)
     return np.asarray(PRIORS.weight_of_another ** (sets.shape[1] - 1) * PRIORS.weight_of_whole**whole)
 
 

@@ -1,0 +1,60 @@
+"""Where to look for a ring. Nothing here is evidence, so a rough score will do.
+
+Among thousands of receipts a day, each true link has poor odds, as so many others could have fitted. But a
+clerk comes back to the same few customers, and the shortfall stays the same sum until the next theft.
+"""
+
+from itertools import chain, zip_longest
+
+import numpy as np
+
+from ledgertrace.matching.groups import first_rows, group_numbers
+from ledgertrace.models.arrays import Floats, Ints, Mask
+from ledgertrace.schemes.lapping.links import LinkGraph, odds_among
+from ledgertrace.schemes.lapping.priors import PRIORS, SURE
+
+# So many of each kind of seed are offered.
+_BEST = 8
+
+
+def seeds(graph: LinkGraph) -> list[Mask]:
+    """Give small groups of customers that are worth a close search, the best of each kind first."""
+    # Where most covers leave no link, those that do show still keep naming a few customers.
+    often_named = graph.times_named(graph.links.odds > 1) >= PRIORS.fewest_links
+    groups = chain(*zip_longest(_sharing_a_sum(graph), _recurring_pairs(graph), [often_named]))
+    return [group for group in groups if group is not None and 2 <= group.sum() <= PRIORS.most_victims]
+
+
+def _sharing_a_sum(graph: LinkGraph) -> list[Mask]:
+    """Give the customers round whom one sum went: each is an end of two or more links that hold it back."""
+    links = graph.links
+    ends = np.flatnonzero(((links.held > 0) & (links.odds > 1))[graph.link_of])
+    link, customer = graph.link_of[ends], graph.end[ends]
+    once = first_rows(group_numbers(links.held[link], customer, graph.paid.amount[links.trial[link]]))
+    link, customer = link[once], customer[once]
+    holder = group_numbers(links.held[link], customer)
+    sums, again = group_numbers(links.held[link]), np.bincount(holder)[holder] > 1
+    holders = np.bincount(sums[first_rows(holder)], np.bincount(holder) > 1)
+    weights = np.bincount(sums, np.log(links.odds[link]) * again) / 2
+    weights *= (holders > 1) & (holders <= PRIORS.most_victims)
+    return [graph.paid.marked(customer[again & (sums == best)]) for best in _best(weights - SURE)]
+
+
+def _recurring_pairs(graph: LinkGraph) -> list[Mask]:
+    """Give the pairs of customers that are linked too often for chance."""
+    links, paid = graph.links, graph.paid
+    ends = np.sort([links.payer[links.link_of], paid.customer[links.pieces]], axis=0)
+    once = first_rows(group_numbers(*ends, paid.amount[links.trial[links.link_of]]))
+    link, ends = links.link_of[once], ends[:, once]
+    pair = group_numbers(*ends)
+    found = np.bincount(pair)[pair]
+    tested = np.maximum(paid.short_count[ends].sum(axis=0), found)
+    # Between two given customers, a link has few rivals.
+    odds = odds_among(links.odds[link], links.rivals[link], tested / max(paid.short.sum(), 1))
+    weights = np.bincount(pair, (np.log1p(odds * found / tested) - 1) * (found > 1))
+    pairs = ends[:, first_rows(pair)]
+    return [paid.marked(pairs[:, best]) for best in _best(weights + np.log(paid.appeal[pairs]).mean(axis=0))]
+
+
+def _best(weights: Floats) -> Ints:
+    return np.argsort(-weights, kind="stable")[: min(_BEST, (weights > 0).sum())]
