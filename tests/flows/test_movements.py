@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.simulate import simulate
-from tests.flows.made import entry, journal, ledger, lines
+from tests.flows.made import content, entry, journal, ledger, lines
 
 
 def test_the_table_is_the_same_in_any_order_and_numbering():
@@ -16,6 +16,11 @@ def test_the_table_is_the_same_in_any_order_and_numbering():
     assert first.drop("row").equals(second.drop("row"))
     assert first["date"].is_sorted()
     assert first["entry"].equals(first.select(pl.min("id").over("entry").alias("entry")).to_series())
+
+
+def test_the_lines_of_a_long_entry_take_the_same_order_however_they_are_listed():
+    batch = [line for amount in range(1, 501) for line in entry(9, "Bank", "Sales", amount)]
+    assert content(ledger(journal([batch])).movements) == content(ledger(journal([batch[::-1]])).movements)
 
 
 def test_a_lines_other_side_is_its_partys_own_or_else_the_largest():

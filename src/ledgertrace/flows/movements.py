@@ -188,7 +188,7 @@ def _in_order(lines: pl.DataFrame, wording: NDArray[np.uint64]) -> pl.DataFrame:
     by_figures = _entry_hashes(entries, figures)
     worded = (wording ^ figures) * _SCRAMBLER
     by_wording = _entry_hashes(entries, worded)
-    within_entry = _top_bits(figures, 16) << 15 | _top_bits(wording, 15)
+    within_entry = _top_bits(figures, 16) << 15 | _top_bits(worded, 15)
     del figures, worded
     ranks = np.empty(len(by_date), np.uint32)
     ranks[sort_order(by_date, by_figures, by_wording)] = np.arange(len(ranks), dtype=np.uint32)
