@@ -13,11 +13,15 @@ from ledgertrace.simulate import PLANTERS, simulate
 from ledgertrace.simulate.slicing import slice_of
 
 
-def measure(book, name=None, **settings):
-    schemes = [scheme for scheme in SCHEMES if name in (None, scheme.name)]
+def limits(book, schemes=SCHEMES, **settings):
     ledgers = unify([book], Engagement(**settings))
-    measured = sensitivity.measure_sensitivity(ledgers, examine(ledgers, schemes))
-    return {each.form: each for each in measured}
+    return sensitivity.measure_sensitivity(ledgers, examine(ledgers, schemes))
+
+
+def measure(book, name, **settings):
+    """One scheme's limits by form. Two schemes may have forms of one name."""
+    schemes = [scheme for scheme in SCHEMES if scheme.name == name]
+    return {each.form: each for each in limits(book, schemes, **settings)}
 
 
 @pytest.fixture(scope="module")
@@ -73,12 +77,9 @@ def test_a_slice_keeps_whole_entries_whatever_the_row_order(journal):
 def test_odd_books_give_no_comfort(kind):
     records = simulate(kind, seed=2, lines=400).book.records
     for odd in (records.head(1), records.with_columns(date=date(2024, 1, 2), step=1)):
-        assert not [
-            each for each in measure(Book(kind, conform(odd, kind))).values() if each.outcome == "found"
-        ]
-    assert all(
-        each.statement for each in measure(Book(kind, conform(records.sample(40, seed=0), kind))).values()
-    )
+        assert "found" not in {each.outcome for each in limits(Book(kind, conform(odd, kind)))}
+    scraps = Book(kind, conform(records.sample(40, seed=0), kind))
+    assert all(each.is_weak for each in limits(scraps) if each.outcome in ("missed", "cannot-show"))
 
 
 def test_a_test_that_found_its_plants_is_not_weak_in_a_book_with_no_money():
@@ -89,4 +90,4 @@ def test_a_test_that_found_its_plants_is_not_weak_in_a_book_with_no_money():
 
 def test_a_journal_of_a_few_days_gives_no_comfort(journal):
     days = journal.records.filter(pl.col("date") < pl.col("date").min() + pl.duration(days=25))
-    assert "found" not in {each.outcome for each in measure(Book(journal.kind, days)).values()}
+    assert "found" not in {each.outcome for each in limits(Book(journal.kind, days))}

@@ -14,6 +14,7 @@ from ledgertrace.flows.unify import unify
 from ledgertrace.schemes.cases import examine
 from ledgertrace.simulate import simulate
 
+SEED = 1
 BOOKS = {"journal": ("round-tripping", "cash-advance", "lapping"), "bank": ("kiting",)}
 HEADERS = {
     "journal": {
@@ -28,11 +29,11 @@ DATE, AMOUNT = pl.col("date"), pl.col("amount")
 
 
 @cache
-def clean(kind, seed):
+def clean(kind):
     size = (
         {"layout": "named", "lines": 1500, "months": 6} if kind == "bank" else {"lines": 4000, "months": 15}
     )
-    records = simulate(kind, BOOKS[kind], seed, **size).book.records
+    records = simulate(kind, BOOKS[kind], SEED, **size).book.records
     return records.with_columns(pl.col(pl.Categorical).cast(pl.String))
 
 
@@ -139,11 +140,10 @@ MESSES = [
 EXPECTED = {}
 
 
-@pytest.mark.parametrize("seed", [1])
 @pytest.mark.parametrize(("kind", "mess"), MESSES, ids=lambda value: getattr(value, "__name__", value))
-def test_mess_changes_no_finding(kind, mess, seed, tmp_path):
-    records = clean(kind, seed)
-    if (kind, seed) not in EXPECTED:
-        EXPECTED[kind, seed] = findings(kind, {"clean": records}, tmp_path)
-    assert {scheme for scheme, *_ in EXPECTED[kind, seed]} & set(BOOKS[kind])
-    assert findings(kind, mess(records, np.random.default_rng(seed)), tmp_path) == EXPECTED[kind, seed]
+def test_mess_changes_no_finding(kind, mess, tmp_path):
+    records = clean(kind)
+    if kind not in EXPECTED:
+        EXPECTED[kind] = findings(kind, {"clean": records}, tmp_path)
+    assert {scheme for scheme, *_ in EXPECTED[kind]} & set(BOOKS[kind])
+    assert findings(kind, mess(records, np.random.default_rng(SEED)), tmp_path) == EXPECTED[kind]

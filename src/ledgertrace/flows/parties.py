@@ -1,7 +1,7 @@
 """One name for each party, however the files spell it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -96,22 +96,30 @@ def _join_same_words(groups: Groups, names: variants.Names) -> None:
     by_key = defaultdict(list)
     for name, spelling in names.items():
         by_key[spelling.key].append(name)
-    for same_key in (found for found in by_key.values() if len(found) > 1):
-        forms = defaultdict(list)
-        for name in same_key:
-            forms[names[name].form].append(name)
-        for alike in forms.values():
-            for at, name in enumerate(alike):
-                any(groups.join(name, [other], SAME_WORDS) for other in alike[:at])
-        # Alder Inc and Alder LLC are two companies unless they share an account. A plain Alder may be either.
-        styled = [alike[0] for form, alike in forms.items() if form]
-        styled.sort(key=lambda name: (groups.is_booked(name), groups.size(name)))
-        for name in styled[:-1]:
-            only_at_bank = groups.is_booked(name) < groups.is_booked(styled[-1])
-            if only_at_bank or groups.shares_an_account(name, styled[-1]):
-                groups.join(name, styled[-1:], SAME_WORDS, unless_coded=True)
-        for name in forms.get("", ()):
-            groups.join(name, styled, SAME_WORDS)
+    for same_words in by_key.values():
+        if len(same_words) > 1:
+            _join_legal_forms(groups, {name: names[name].form for name in same_words})
+
+
+def _join_legal_forms(groups: Groups, forms: dict[str, str]) -> None:
+    """Join spellings that have the same words, given the legal form of each."""
+    by_form = defaultdict(list)
+    for name, form in forms.items():
+        by_form[form].append(name)
+    for alike in by_form.values():
+        for at, name in enumerate(alike):
+            for other in alike[:at]:
+                if groups.join(name, [other], SAME_WORDS):
+                    break
+    # Alder Inc and Alder LLC are two companies unless they share an account. A plain Alder may be either.
+    styled = [alike[0] for form, alike in by_form.items() if form]
+    styled.sort(key=lambda name: (groups.is_booked(name), groups.size(name)))
+    for name in styled[:-1]:
+        only_at_bank = groups.is_booked(name) < groups.is_booked(styled[-1])
+        if only_at_bank or groups.shares_an_account(name, styled[-1]):
+            groups.join(name, styled[-1:], SAME_WORDS, unless_coded=True)
+    for name in by_form[""]:
+        groups.join(name, styled, SAME_WORDS)
 
 
 def _join_variants(groups: Groups, names: variants.Names) -> None:
@@ -136,32 +144,45 @@ def _join_variants(groups: Groups, names: variants.Names) -> None:
         (variants.with_initials(names), "an initial for the first name"),
     ):
         for name, others in fits:
-            others = [other for other in others if len({"", names[name].form, names[other].form}) < 3]
-            likely = [o for o in others if (name in loose and o not in loose) or groups.is_slip(name, o)]
-            # Beside the name itself, a spelling may also be close to other slips for it.
-            largest = max(map(groups.size, likely), default=0)
-            if likely:
-                rivals = [
-                    o for o in others if RARE * groups.size(o) > largest or len(names[name].words[0]) == 1
-                ]
+            if rivals := _slipped_from(groups, names, loose, name, others):
                 groups.join(name, groups.likeliest(name, rivals), reason, unless_coded=True)
 
 
+def _slipped_from(
+    groups: Groups, names: variants.Names, loose: Container[str], name: str, near: list[str]
+) -> list[str]:
+    """Keep those of some near spellings that a name may stand for. Give none unless one is likely."""
+    form, has_initial = names[name].form, len(names[name].words[0]) == 1
+    near = [other for other in near if not form or names[other].form in ("", form)]
+    likely = [
+        other for other in near if (name in loose and other not in loose) or groups.is_slip(name, other)
+    ]
+    if not likely:
+        return []
+    # Beside the name itself, a spelling may also be close to other slips for it.
+    largest = max(map(groups.size, likely))
+    return [other for other in near if has_initial or RARE * groups.size(other) > largest]
+
+
+def _best_spelling(spellings: Iterable[str], census: Census) -> str:
+    """Prefer an own account's name, then the ledgers' commonest that is no code, then the fullest."""
+
+    def rank(name: str) -> tuple[object, ...]:
+        is_named = bool(census.in_ledger[name]) and not is_code(name)
+        usage = (name in census.accounts, is_named, census.in_ledger[name], census.lines[name])
+        return (*usage, not name.isupper(), len(name), name)
+
+    return max(spellings, key=rank)
+
+
 def _named(groups: Groups, census: Census) -> Parties:
-    def commonest(spellings: Iterable[str]) -> str:
-        def rank(name: str) -> tuple[object, ...]:
-            is_named = bool(census.in_ledger[name]) and not is_code(name)
-            usage = (name in census.accounts, is_named, census.in_ledger[name], census.lines[name])
-            return (*usage, not name.isupper(), len(name), name)
-
-        return max(spellings, key=rank)
-
+    """Name each group. One that has several codes in one list is namesakes, whom their codes tell apart."""
     names, by_code, merges = {}, dict[tuple[str, str], str](), []
     for root, members in groups.members.items():
         if len(members) == 1 and len(census.codes.get(root, ())) < 2:
             names[root] = root
             continue
-        name = commonest(members)
+        name = _best_spelling(members, census)
         names |= dict.fromkeys(members, name)
         lists = groups.codes(root).values() if census.codes and CHOSEN not in groups.reasons[root] else ()
         if rivals := {code for codes in lists if len(codes) > 1 for code in codes}:
