@@ -43,9 +43,8 @@ def missing_months(ledger: Ledger, tied: TiedAccount) -> list[MissingMonths]:
         return []
     untied = lines["date"].filter(lines["link"].is_null() & ~lines["at_bank"] & ~lines["opening"])
     statement = statement_lines(ledger, tied).sort("date", maintain_order=True)
-    stretches = statement.with_columns(stretch=(month.diff().fill_null(0) > 1).cum_sum()).partition_by(
-        "stretch"
-    )
+    follows_a_gap = month.diff().fill_null(0) > 1
+    stretches = statement.with_columns(stretch=follows_a_gap.cum_sum()).partition_by("stretch")
     found = []
     for before, after in pairwise(stretches):
         first = before["date"].tail(1).dt.month_end().dt.offset_by("1d").item()

@@ -10,8 +10,11 @@ from ledgertrace.matching.reconciliation.pool import last_number
 
 _IN_TRANSIT = 4  # days that a deposit or transfer may take over a long weekend
 _OUTSTANDING = 31  # days that a payee may hold a cheque before anyone would ask
-_STALE = 186
-_FIRST_CHEQUES = 50
+_STALE = 186  # days after which no bank would pay a cheque
+_FIRST_CHEQUES = 50  # from which the ledger's first cheque number is judged
+
+_IS_OWN_CHEQUE = pl.col("is_cheque") & ~pl.col("inward")
+_ALLOWED = pl.when(_IS_OWN_CHEQUE).then(_OUTSTANDING).otherwise(_IN_TRANSIT)
 
 
 def lags(lines: pl.DataFrame) -> pl.DataFrame:
@@ -45,45 +48,48 @@ def open_items(
     )
     free = free.with_columns(**kind).join(usual, ["at_bank", *kind], "left", maintain_order="left")
 
-    def since(day: date) -> pl.Expr:
-        return (pl.col("date") - day).dt.total_days()
-
-    own_cheque = pl.col("is_cheque") & ~pl.col("inward")
-    allowed = pl.when(own_cheque).then(_OUTSTANDING).otherwise(_IN_TRANSIT)
-    slowest, earliest = pl.col("slowest"), pl.col("earliest").fill_null(0)
-    # A cheque's number says whether it was written before the ledger starts.
-    number = last_number("cheque")
-    written = tied.filter("at_bank", "is_cheque", ~pl.col("inward")).head(10 * _FIRST_CHEQUES)
-    # The odd number is a returned cheque's, or from another chequebook.
-    early = written.select(number).to_series().drop_nulls().head(_FIRST_CHEQUES)
-    first = early.filter((early - early.median()).abs() <= 10 * _FIRST_CHEQUES).min() if len(early) else None
-    is_older = (number < pl.lit(first, pl.Int64)) & (since(booked[0]) < _STALE)
-    from_before = pl.coalesce(
-        pl.when(own_cheque).then(is_older),
-        since(booked[0]) < (slowest + _IN_TRANSIT * slowest.sign()).fill_null(allowed),
-    )
-    at_bank = pl.col("at_bank")
-    is_brought_in = pl.when(at_bank).then(from_before).otherwise(since(shown[0]) < -earliest)
+    at_bank, earliest = pl.col("at_bank"), pl.col("earliest").fill_null(0)
+    predates_ledger = _predates_the_ledger(booked[0], _first_cheque(tied))
+    is_brought_in = pl.when(at_bank).then(predates_ledger).otherwise(_since(shown[0]) < -earliest)
     # The first deposit may hold the first day's takings along with those from before the ledger starts.
-    is_first_deposit = (at_bank & is_brought_in & pl.col("inward")).any() & (since(booked[0]) < _IN_TRANSIT)
-    is_brought_in |= ~at_bank & pl.col("inward") & is_first_deposit
-    wait = pl.max_horizontal(slowest, allowed)
-    is_awaited = -since(shown[1]) < wait
+    has_older_deposit = (at_bank & is_brought_in & pl.col("inward")).any()
+    is_brought_in |= ~at_bank & pl.col("inward") & has_older_deposit & (_since(booked[0]) < _IN_TRANSIT)
+
+    # The bank may show an item from `lead` days before the ledger to `wait` days after it.
+    lead, wait = -earliest.clip(upper_bound=0), pl.max_horizontal("slowest", _ALLOWED)
+    is_carried_out = pl.when(at_bank).then(-_since(booked[1]) < lead).otherwise(-_since(shown[1]) < wait)
     missed_by = [
-        pl.when(
-            ~at_bank, -since(months.first) <= wait, since(months.last) <= -earliest.clip(upper_bound=0)
-        ).then(months.last)
+        pl.when(~at_bank, -_since(months.first) <= wait, _since(months.last) <= lead).then(months.last)
         for months in missing
     ]
-    is_carried_out = (
-        pl.when(at_bank).then(since(booked[1]) > earliest.clip(upper_bound=0)).otherwise(is_awaited)
-    )
     return free.with_columns(
-        age=-since(period[1]),
+        age=-_since(period[1]),
         missed_by=pl.coalesce(*missed_by, pl.lit(None, pl.Date)),
         timing=is_brought_in | is_carried_out,
         is_brought_in=is_brought_in & ~pl.col("is_fee"),
     )
+
+
+def _since(day: date) -> pl.Expr:
+    return (pl.col("date") - day).dt.total_days()
+
+
+def _predates_the_ledger(start: date, first_cheque: int | None) -> pl.Expr:
+    """Tell whether a bank line was booked before the ledger starts: by its cheque number, or else its lag."""
+    by_number = (last_number("cheque") < pl.lit(first_cheque, pl.Int64)) & (_since(start) < _STALE)
+    slowest = pl.col("slowest")
+    by_lag = _since(start) < (slowest + _IN_TRANSIT * slowest.sign()).fill_null(_ALLOWED)
+    return pl.coalesce(pl.when(_IS_OWN_CHEQUE).then(by_number), by_lag)
+
+
+def _first_cheque(tied: pl.DataFrame) -> int | None:
+    """Give the lowest number among the first cheques that both sides show."""
+    written = tied.filter("at_bank", _IS_OWN_CHEQUE).head(10 * _FIRST_CHEQUES)
+    numbers = written.select(last_number("cheque")).to_series().drop_nulls().head(_FIRST_CHEQUES)
+    if numbers.is_empty():
+        return None
+    # The odd number is a returned cheque's, or from another chequebook.
+    return min(numbers.filter((numbers - numbers.median()).abs() <= 10 * _FIRST_CHEQUES), default=None)
 
 
 def covered(dates: pl.Series) -> tuple[date, date]:

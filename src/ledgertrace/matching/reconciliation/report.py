@@ -92,7 +92,7 @@ def _reconciliation(ledger: Ledger, tied: TiedAccount) -> Reconciliation:
     items = open_items(lines, period, booked, shown, missing)
     files = ledger.books[Kind.BANK].records["file"].gather(statement["row"]).unique().drop_nulls().sort()
     is_tied = pl.col("link").is_not_null() | pl.col("opening")
-    direction = pl.when("inward").then(pl.lit("receipts")).otherwise(pl.lit("payments"))
+    ways = shown_lines["way"].drop_nulls().value_counts().sort(-pl.col("count").cast(int), "way")
     return Reconciliation(
         account=tied.account,
         account_name=ledger.account_names.get(tied.account) if tied.account else None,
@@ -107,19 +107,18 @@ def _reconciliation(ledger: Ledger, tied: TiedAccount) -> Reconciliation:
         outside=len(shown_lines.filter(~is_tied, ~pl.col("date").is_between(*period))),
         not_covered=[(first, last) for first, last, _ in missing if first <= period[1] and last >= period[0]],
         untested=items["missed_by"].count(),
-        ways=dict(
-            shown_lines["way"].drop_nulls().value_counts().sort(-pl.col("count").cast(int), "way").rows()
-        ),
+        ways=dict(ways.rows()),
         months=proof_of_cash(lines, items, period, opening, missing),
         unmatched=_unmatched(ledger, items.filter(pl.col("missed_by").is_null())),
-        lags=lags(lines)
-        .filter(~pl.col("at_bank"))
-        .group_by("inward", "days")
-        .len("count")
-        .select(direction.alias("direction"), "days", "count")
-        .sort("direction", "days"),
+        lags=_lag_counts(lines),
         payers=_payers(ledger, shown_lines["id"]),
     )
+
+
+def _lag_counts(lines: pl.DataFrame) -> pl.DataFrame:
+    direction = pl.when("inward").then(pl.lit("receipts")).otherwise(pl.lit("payments")).alias("direction")
+    counts = lags(lines).filter(~pl.col("at_bank")).group_by("inward", "days").len("count")
+    return counts.select(direction, "days", "count").sort("direction", "days")
 
 
 def _places(ledger: Ledger, ids: pl.Series) -> pl.DataFrame:
