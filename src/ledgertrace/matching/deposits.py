@@ -11,7 +11,7 @@ from ledgertrace.matching.groups import rows
 from ledgertrace.matching.lines import Lines, Posting
 from ledgertrace.matching.matcher import match, sort_order
 from ledgertrace.matching.reconciliation.ties import links
-from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, filled
+from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE
 from ledgertrace.models.arrays import Ints, runs
 
 _TAKINGS = ("receivable", "revenue")
@@ -49,7 +49,7 @@ def banked_receipts(ledger: Ledger) -> pl.DataFrame:
 
 def _out_of_tills(lines: pl.DataFrame, waiting: Ints, bankings: Ints) -> tuple[Ints, Ints]:
     """Pair the takings in a till or clearing account with their bankings: a day at a time, or one by one."""
-    items = {name: filled(lines[name]) for name in ("account", "date", "amount")}
+    items = {name: integers(lines[name], NONE) for name in ("account", "date", "amount")}
     items["amount"] = np.abs(items["amount"])
     waiting = waiting[np.isin(items["account"][waiting], items["account"][bankings])]
     waiting = waiting[sort_order(items["account"][waiting])]

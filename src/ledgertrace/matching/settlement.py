@@ -74,11 +74,6 @@ def debits_of(ledger: Ledger, *classes: str, columns: tuple[str, ...]) -> pl.Dat
     return ledger.movements[columns][lines_of(ledger, Posting(classes, sign=1)).ids]
 
 
-def filled(column: pl.Series) -> Ints:
-    """Give positions, codes or days as an array, with `NONE` for a null."""
-    return integers(column, NONE)
-
-
 def _nullable(values: Ints, dtype: type[pl.DataType]) -> pl.Series:
     return pl.Series(values).scatter(np.flatnonzero(values == NONE), None).cast(dtype)
 
@@ -94,9 +89,9 @@ def _customer_lines(ledger: Ledger) -> tuple[pl.DataFrame, list[str]]:
     if Kind.RECEIVABLES in ledger.books and Kind.JOURNAL in ledger.books:
         listed = lines.filter(book="receivables")["party"].drop_nulls().unique().implode()
         lines = lines.filter((pl.col("book") == "receivables") | ~pl.col("party").is_in(listed))
-    names, customer = enum_names(lines["party"]).to_list(), filled(lines["party"])
+    names, customer = enum_names(lines["party"]).to_list(), integers(lines["party"], NONE)
     if (is_nameless := customer == NONE).any():
-        account = filled(lines["account"])
+        account = integers(lines["account"], NONE)
         if Kind.JOURNAL in ledger.books:
             # A line takes the name of its entry, but on a customer's own account that is another's name.
             place = np.maximum(account + 1, 0)

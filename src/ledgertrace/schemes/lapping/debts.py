@@ -6,7 +6,7 @@ from ledgertrace.books.money import CENT
 from ledgertrace.flows.codes import integers
 from ledgertrace.matching.groups import Columns, rows, stacked
 from ledgertrace.matching.matcher import sort_order
-from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement, filled
+from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement
 from ledgertrace.models.arrays import Floats, Ints, Mask, ranges, run_starts
 from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.lapping.priors import PRIORS
@@ -26,7 +26,7 @@ class Debts:
         self.customer, self.day, self.amount = (
             integers(accounts.invoices[name]) for name in ("customer", "date", "amount")
         )
-        settled = filled(accounts.invoices["settled"])
+        settled = integers(accounts.invoices["settled"], NONE)
         self.broken = settled == NONE
         self.until = np.where(self.broken, self.day + COLLECTION_DAYS, settled)
         named = np.flatnonzero(paid.invoice != NONE)

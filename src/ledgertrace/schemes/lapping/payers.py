@@ -9,8 +9,9 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from ledgertrace.flows.codes import integers
 from ledgertrace.matching.matcher import SAME_AMOUNT, candidates, sort_order
-from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement, filled
+from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement
 from ledgertrace.models.arrays import Ints, Mask, look_up, run_starts
 from ledgertrace.schemes.lapping.links import CHEQUE, NO_LINKS, PAYER, RECEIPT, Links, joined
 from ledgertrace.schemes.lapping.payments import Payments, day_key
@@ -154,7 +155,8 @@ def _by_series(accounts: Settlement) -> Marks | None:
         .filter(pl.col("payer") != pl.col("customer"))
         .select("customer", "date", "number", "payer")
     )
-    payer = filled(credits.join(owners, on=credits.columns, how="left", maintain_order="left")["payer"])
+    owned = credits.join(owners, on=credits.columns, how="left", maintain_order="left")
+    payer = integers(owned["payer"], NONE)
     return credits["number"].is_not_null().to_numpy(), payer != NONE, payer
 
 

@@ -12,7 +12,7 @@ from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.groups import first_rows, group_numbers
 from ledgertrace.matching.reconciliation.payers import payers
-from ledgertrace.matching.settlement import NONE, Settlement, debits_of, filled
+from ledgertrace.matching.settlement import NONE, Settlement, debits_of
 from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.lapping.priors import PRIORS
 
@@ -119,7 +119,7 @@ def payments_of(ledger: Ledger, accounts: Settlement) -> Payments:
     )
     paid = accounts.credits[*columns, "whole"].filter(accounts.credits["kind"] == "payment")
     day, amount, entry = (integers(paid[name]) for name in ("date", "amount", "entry"))
-    invoice, left = filled(paid["invoice"]), filled(paid["open"])
+    invoice, left = integers(paid["invoice"], NONE), integers(paid["open"], NONE)
     is_named = invoice != NONE
     billed = np.append(accounts.invoices["amount"].to_numpy(), 0)[np.where(is_named, invoice, -1)]
     parts = np.rint(billed / amount).astype(np.int64)
@@ -131,7 +131,7 @@ def payments_of(ledger: Ledger, accounts: Settlement) -> Payments:
         ~is_named | (left + amount == billed),
     ]
 
-    cheque = filled(paid["cheque"].rank("dense") if paid["cheque"].count() else paid["cheque"])
+    cheque = integers(paid["cheque"].rank("dense") if paid["cheque"].count() else paid["cheque"], NONE)
     number = np.where((cheque == NONE) & (paid["book"] == "journal").to_numpy(), entry + len(day) + 1, cheque)
     receipt = group_numbers(day, number)
 
@@ -156,10 +156,12 @@ def _named_payers(ledger: Ledger, paid: pl.DataFrame, entry: Ints) -> tuple[Ints
     """Take a payer from its own column, or else the statement, or else the entry's one cash line."""
     banked = debits_of(ledger, "cash", columns=("entry", "party"))
     entries, by_entry = integers(banked["entry"]), np.full(len(ledger.movements), NONE, np.int32)
-    by_entry[entries] = np.where(np.bincount(entries)[entries] == 1, filled(banked["party"]), NONE)
+    by_entry[entries] = np.where(np.bincount(entries)[entries] == 1, integers(banked["party"], NONE), NONE)
     paid_by, bank_id = by_entry[entry].astype(np.int64), np.full(len(entry), NONE)
     if Kind.BANK in ledger.books:
         _, ours, theirs = np.intersect1d(paid["id"], payers(ledger)["id"], return_indices=True)
-        paid_by[ours], bank_id[ours] = (filled(payers(ledger)[name])[theirs] for name in ("payer", "bank_id"))
-    written = filled(paid["payer"])
+        paid_by[ours], bank_id[ours] = (
+            integers(payers(ledger)[name], NONE)[theirs] for name in ("payer", "bank_id")
+        )
+    written = integers(paid["payer"], NONE)
     return np.where(written == NONE, paid_by, written), bank_id

@@ -8,7 +8,7 @@ from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.groups import Columns, first_rows, group_numbers, group_sums, rows, stacked
 from ledgertrace.matching.lines import Lines, Posting
 from ledgertrace.matching.matcher import candidates, column, match_sums, sort_order
-from ledgertrace.matching.settlement import NONE, filled, settlement
+from ledgertrace.matching.settlement import NONE, settlement
 from ledgertrace.models.arrays import Ints
 from ledgertrace.schemes.open_lines import is_open_to_test
 from ledgertrace.schemes.period_end.priors import PRIORS
@@ -33,7 +33,7 @@ def sales_invoices(ledger: Ledger) -> Columns:
     sales = books.invoices[["invoice", "id", "customer", "date", "amount", "settled"]].filter(
         pl.Series(is_sale)
     )
-    table = {each.name: filled(each).astype(np.int32) for each in sales.drop("amount")}
+    table = {each.name: integers(each, NONE).astype(np.int32) for each in sales.drop("amount")}
     return table | {"amount": sales["amount"].to_numpy(), "party": lines.party[is_sale]}
 
 
@@ -43,7 +43,7 @@ def tied_credits(ledger: Ledger, kind: str) -> Columns:
     credits = books.credits[["id", "customer", "date", "amount", "invoice"]].filter(
         books.credits["kind"] == kind
     )
-    table = {each.name: filled(each) for each in credits}
+    table = {each.name: integers(each, NONE) for each in credits}
     sale_of = np.append(np.full(len(books.invoices), ELSEWHERE), UNTIED)
     sale_of[sales["invoice"]] = np.arange(len(sales["id"]))
     invoices = table.pop("invoice")
