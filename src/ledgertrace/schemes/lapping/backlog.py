@@ -31,7 +31,7 @@ def weigh_backlog(habits: PayingHabits, members: Ints, volume: Floats) -> Backlo
     """Follow the backlog of `members` through the days."""
     first = max(habits.day.min() - PRIORS.days_to_cover, 0)
     step, own = habits.day - first, np.isin(habits.member, members)
-    pace = own.sum() / (np.ptp(np.quantile(step[own], [0.05, 0.95])) + 1)
+    pace = PRIORS.receipts_a_settlement * own.sum() / (np.ptp(np.quantile(step[own], [0.05, 0.95])) + 1)
     cash = -np.expm1(-pace * volume[first : habits.day.max() + 1])
     idle, clearing = _transitions(float(cash.mean()), len(cash))
     moves = cash[:, None, None] * (clearing - idle)

@@ -22,7 +22,7 @@ _SHAPES = np.array(
     + [np.maximum(_TIME - start + 1, 0) for start in _TIME[3:-2]]
 )
 # Days to pay follow Student's t, since anyone is far out now and then.
-_FREEDOM = 5
+_FREEDOM = 8
 # The days by which an honest customer may have slowed, and the cycles in which it may run its payments.
 _LEVELS, _CYCLES = DELAYS[::4], (7, 14, 28)
 
@@ -95,20 +95,35 @@ def _wandering(seen: Floats, lengths: Ints, share: float) -> Floats:
     return log_mean(np.array(fits), axis=0)
 
 
-def paying_habits(receipts: pl.DataFrame, volume: Floats, customers: int) -> PayingHabits:
-    """Learn habits from the receipts that are not `inside` the span. `volume` says how busy each day was."""
-    member, day, late, time, inside = (
-        receipts[name].to_numpy() for name in ("member", "day", "late", "expected", "inside")
+def _without_drift(receipts: pl.DataFrame, suspects: Ints) -> Floats:
+    """Give each receipt's days beyond its customer's habit outside the span, which may be a steady drift.
+
+    The drift is fitted to the whole book, less the delay that the suspects share within the span.
+    """
+    late, time, outside = pl.col("late"), pl.col("expected"), ~pl.col("inside")
+    receipts = receipts.with_columns(late - late.filter(outside).mean().over("member"))
+    shared = late.filter(pl.col("member").is_in(suspects)).median().over("fortnight").fill_null(0).clip(0)
+    own = receipts.select("member", late - shared * pl.col("inside"), time)
+    member, noise, day = own.select(
+        "member", *(each - each.mean().over("member") for each in (late, time))
+    ).get_columns()
+    together, spread, scatter = (np.bincount(member, each) for each in (noise * day, day**2, noise**2 + 1))
+    slope = np.maximum(together, 0) / (spread + 1)
+    slope *= expit(
+        _log_factor(slope * together / scatter, np.bincount(member)) + np.log(PRIORS.share_slowing)
     )
+    elapsed = receipts.select(time - time.filter(outside).mean().over("member")).to_series()
+    return np.asarray(receipts["late"].to_numpy() - slope[member] * elapsed.to_numpy())
+
+
+def paying_habits(receipts: pl.DataFrame, suspects: Ints, volume: Floats, customers: int) -> PayingHabits:
+    """Learn habits from the receipts that are not `inside` the span. `volume` says how busy each day was."""
+    member, day, inside = (receipts[name].to_numpy() for name in ("member", "day", "inside"))
 
     def total(values: Floats) -> Floats:
         return np.asarray(np.bincount(member, values * ~inside)[member], np.float64)
 
-    size = total(np.ones(len(day)))
-    late, time = late - total(late) / size, time - total(time) / size
-    slope = np.maximum(total(late * time), 0) / (total(time**2) + 1)
-    drifts = _log_factor(slope * total(late * time) / total(late**2 + 1), size) + np.log(PRIORS.share_slowing)
-    late = late - expit(drifts) * slope * time
+    size, late = total(np.ones(len(day))), _without_drift(receipts, suspects)
     # A short history is filled out with the others' scatter, and dates are exact only to a day.
     scale = (total(np.abs(late)) + 2 * np.abs(late[~inside]).mean()) / (size + 1) + 0.5
 

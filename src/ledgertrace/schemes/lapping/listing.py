@@ -80,7 +80,7 @@ def queued_invoices(accounts: Settlement, receipts: pl.DataFrame) -> list[Lead]:
     volume = _volume(receipts, chosen[members])
     renumbered = pl.col("member").replace_strict(chosen, np.arange(len(chosen)))
     few = receipts.filter(pl.col("member").is_in(chosen)).with_columns(renumbered)
-    habits, prior = paying_habits(few, volume, len(counts)), prior[chosen]
+    habits, prior = paying_habits(few, members, volume, len(counts)), prior[chosen]
     apart = habits.apart()
     for _ in range(_ROUNDS):
         belonging = weigh_backlog(habits, members, volume).gains - apart + prior
@@ -96,7 +96,6 @@ def queued_invoices(accounts: Settlement, receipts: pl.DataFrame) -> list[Lead]:
             break
 
     witnesses = _paying_apart(few, members[np.argsort(-belonging[members], kind="stable")])
-    members = np.union1d(members, np.flatnonzero(belonging > _WORTH_ASKING))
     backlog = weigh_backlog(habits, witnesses, volume)
     theirs = np.isin(habits.member, members)
     is_queued = theirs & (backlog.ages > PRIORS.banking_days / 2)

@@ -70,7 +70,9 @@ class LappingPriors:
     # This share of the victims' receipts pays several invoices that leave the backlog on different days.
     share_in_pieces: float = 0.4
     # This share of them is posted honestly all the same.
-    share_left_alone: float = 0.05
+    share_left_alone: float = 0.02
+    # A lump joins a victim's receipts, so money came in this many times for each day on which it was settled.
+    receipts_a_settlement: float = 1.4
     # Catching up after a holiday takes fewer weeks than this.
     fewest_backlog_weeks: int = 3
     # About this share of honest customers gets slower in any year.
