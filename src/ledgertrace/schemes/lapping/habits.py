@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.models import regimes
-from ledgertrace.models.arrays import Floats, Ints
+from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.lapping.priors import PRIORS
 
 # A receipt may have been paid any of these numbers of days before it was settled.
@@ -95,25 +95,23 @@ def _wandering(seen: Floats, lengths: Ints, share: float) -> Floats:
     return log_mean(np.array(fits), axis=0)
 
 
-def _without_drift(receipts: pl.DataFrame, suspects: Ints) -> Floats:
-    """Give each receipt's days beyond its customer's habit outside the span, which may be a steady drift.
+def _beyond_habit(receipts: pl.DataFrame, suspects: Ints) -> Floats:
+    """Give each receipt's days beyond its customer's habit outside the span, which may be a steady drift."""
+    member, inside = receipts["member"].to_numpy(), receipts["inside"].to_numpy()
 
-    The drift is fitted to the whole book, less the delay that the suspects share within the span.
-    """
-    late, time, outside = pl.col("late"), pl.col("expected"), ~pl.col("inside")
-    receipts = receipts.with_columns(late - late.filter(outside).mean().over("member"))
-    shared = late.filter(pl.col("member").is_in(suspects)).median().over("fortnight").fill_null(0).clip(0)
-    own = receipts.select("member", late - shared * pl.col("inside"), time)
-    member, noise, day = own.select(
-        "member", *(each - each.mean().over("member") for each in (late, time))
-    ).get_columns()
-    together, spread, scatter = (np.bincount(member, each) for each in (noise * day, day**2, noise**2 + 1))
-    slope = np.maximum(together, 0) / (spread + 1)
-    slope *= expit(
-        _log_factor(slope * together / scatter, np.bincount(member)) + np.log(PRIORS.share_slowing)
-    )
-    elapsed = receipts.select(time - time.filter(outside).mean().over("member")).to_series()
-    return np.asarray(receipts["late"].to_numpy() - slope[member] * elapsed.to_numpy())
+    def centred(values: Floats, by: Mask) -> Floats:
+        return np.asarray(values - (np.bincount(member, values * by) / np.bincount(member, by))[member])
+
+    late, time = (centred(receipts[name].to_numpy(), ~inside) for name in ("late", "expected"))
+    # The drift is fitted to the whole book, less the delay that the suspects share within the span.
+    theirs = pl.col("late").filter(pl.col("member").is_in(suspects))
+    median = theirs.median().over("fortnight").fill_null(0).clip(0)
+    shared = receipts.with_columns(late=late).select(median).to_series().to_numpy()
+    own, day = (centred(each, np.ones_like(inside)) for each in (late - shared * inside, time))
+    rise = np.maximum(np.bincount(member, own * day), 0)
+    slope = rise / (np.bincount(member, day**2) + 1)
+    drifts = _log_factor(slope * rise / np.bincount(member, own**2 + 1), np.bincount(member) * 1.0)
+    return np.asarray(late - (slope * expit(drifts + np.log(PRIORS.share_slowing)))[member] * time)
 
 
 def paying_habits(receipts: pl.DataFrame, suspects: Ints, volume: Floats, customers: int) -> PayingHabits:
@@ -123,7 +121,7 @@ def paying_habits(receipts: pl.DataFrame, suspects: Ints, volume: Floats, custom
     def total(values: Floats) -> Floats:
         return np.asarray(np.bincount(member, values * ~inside)[member], np.float64)
 
-    size, late = total(np.ones(len(day))), _without_drift(receipts, suspects)
+    size, late = total(np.ones(len(day))), _beyond_habit(receipts, suspects)
     # A short history is filled out with the others' scatter, and dates are exact only to a day.
     scale = (total(np.abs(late)) + 2 * np.abs(late[~inside]).mean()) / (size + 1) + 0.5
 
