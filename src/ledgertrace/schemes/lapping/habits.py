@@ -51,7 +51,7 @@ def likeliest_span(receipts: pl.DataFrame, prior: Floats) -> tuple[float, pl.Ser
     return float(promise[best] - np.logaddexp(0, prior).sum()), inside, odds[:, best]
 
 
-def _log_factor(explained: Floats, sizes: Floats) -> Floats:
+def _log_factor(explained: Floats, sizes: Floats | Ints) -> Floats:
     """Give the log Bayes factor of a regressor that explains a share of the variance (Zellner's prior)."""
     shrink = 1 / (1 + sizes)
     factor: Floats = (np.log(shrink) - (sizes - 1) * np.log1p(-np.minimum(explained, 1) * (1 - shrink))) / 2
@@ -110,7 +110,7 @@ def _beyond_habit(receipts: pl.DataFrame, suspects: Ints) -> Floats:
     own, day = (centred(each, np.ones_like(inside)) for each in (late - shared * inside, time))
     rise = np.maximum(np.bincount(member, own * day), 0)
     slope = rise / (np.bincount(member, day**2) + 1)
-    drifts = _log_factor(slope * rise / np.bincount(member, own**2 + 1), np.bincount(member) * 1.0)
+    drifts = _log_factor(slope * rise / np.bincount(member, own**2 + 1), np.bincount(member))
     return np.asarray(late - (slope * expit(drifts + np.log(PRIORS.share_slowing)))[member] * time)
 
 
