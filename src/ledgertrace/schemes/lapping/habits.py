@@ -1,6 +1,7 @@
 """How long each customer takes to settle, and when some of them slowed down together."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -72,8 +73,9 @@ class PayingHabits:
     slowed: Floats  # for each of `_LEVELS`, the log likelihood if the customer now takes so much longer
     off_cycle: Floats  # each member's log likelihood if it is free to give up its payment runs
 
+    @cached_property
     def apart(self) -> Floats:
-        """Give each customer's log likelihood if it may slow down by itself."""
+        """Each customer's log likelihood if it may slow down by itself."""
         lengths = np.bincount(self.member, minlength=len(self.off_cycle))
         order = np.argsort(self.member, kind="stable")
         return self.off_cycle + _wandering(self.slowed[order], lengths, PRIORS.share_slowing)

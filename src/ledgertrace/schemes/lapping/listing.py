@@ -10,15 +10,13 @@ from ledgertrace.evidence.terms import Term
 from ledgertrace.matching.settlement import Settlement
 from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.schemes.lapping.backlog import weigh_backlog
-from ledgertrace.schemes.lapping.habits import likeliest_span, paying_habits
+from ledgertrace.schemes.lapping.habits import PayingHabits, likeliest_span, paying_habits
 from ledgertrace.schemes.lapping.priors import PRIORS
 from ledgertrace.schemes.schedule import Schedule, Step, in_date_order
 from ledgertrace.schemes.scheme import Lead
 
 # So many customers are examined, and join or leave the backlog for at most so many rounds.
 _CANDIDATES, _ROUNDS = 60, 6
-# Once a backlog is proved, a customer at these log odds is better asked than overlooked.
-_WORTH_ASKING = math.log(1 / 3)
 # A backlog is followed for at most this many days, which bounds the memory that it takes.
 _LONGEST_SPAN = 1100
 # A habit needs this many receipts, and a change in it as many again.
@@ -81,29 +79,19 @@ def queued_invoices(accounts: Settlement, receipts: pl.DataFrame) -> list[Lead]:
     renumbered = pl.col("member").replace_strict(chosen, np.arange(len(chosen)))
     few = receipts.filter(pl.col("member").is_in(chosen)).with_columns(renumbered)
     habits, prior = paying_habits(few, members, volume, len(counts)), prior[chosen]
-    apart = habits.apart()
-    for _ in range(_ROUNDS):
-        belonging = weigh_backlog(habits, members, volume).gains - apart + prior
-        # One stranger can make true members look bad, so only the worse half of the doubtful leave at a time.
-        doubtful = np.sort(belonging[members][belonging[members] <= 0])
-        stays = np.isin(np.arange(len(chosen)), members) & (
-            belonging > np.median(doubtful) if len(doubtful) else True
-        )
-        members, before = np.flatnonzero(stays | (belonging > 0)), members
-        if len(members) < PRIORS.fewest_victims:
-            return []
-        if np.array_equal(members, before):
-            break
+    members = _members(habits, members, volume, prior)
+    witnesses = _paying_apart(few, members)
+    if len(witnesses) < PRIORS.fewest_victims:
+        return []
 
-    witnesses = _paying_apart(few, members[np.argsort(-belonging[members], kind="stable")])
     backlog = weigh_backlog(habits, witnesses, volume)
     theirs = np.isin(habits.member, members)
     is_queued = theirs & (backlog.ages > PRIORS.banking_days / 2)
     days = habits.day[is_queued]
-    if len(witnesses) < PRIORS.fewest_victims or _is_catching_up(days, habits.day[theirs]):
+    if _is_catching_up(days, habits.day[theirs]):
         return []
     together, search = habits.together(witnesses), math.fsum(prior[witnesses]) + nobody
-    slowed = together - math.fsum(apart[witnesses])
+    slowed = together - math.fsum(habits.apart[witnesses])
     terms = (
         Term(
             name="Customers who slowed together",
@@ -131,6 +119,19 @@ def queued_invoices(accounts: Settlement, receipts: pl.DataFrame) -> list[Lead]:
     parties = tuple(sorted(accounts.names[customer] for customer in victims["customer"].unique()))
     schedule = _schedule(accounts, victims, victims.filter(pl.col("day").is_in(days))["date"])
     return [Lead("whole-invoices", parties, schedule, terms)] if schedule else []
+
+
+def _members(habits: PayingHabits, members: Ints, volume: Floats, prior: Floats) -> Ints:
+    """Let customers join and leave the backlog until it is steady. Give its members, the surest first."""
+    for _ in range(_ROUNDS):
+        belonging = weigh_backlog(habits, members, volume).gains - habits.apart + prior
+        # One stranger can make true members look bad, so only the worse half of the doubtful leave at a time.
+        doubtful = members[belonging[members] <= 0]
+        spared = doubtful[np.argsort(belonging[doubtful], kind="stable")][(len(doubtful) + 1) // 2 :]
+        members, before = np.union1d(np.flatnonzero(belonging > 0), spared), members
+        if len(members) < PRIORS.fewest_victims or np.array_equal(members, before):
+            break
+    return members[np.argsort(-belonging[members], kind="stable")]
 
 
 def _volume(receipts: pl.DataFrame, suspects: Ints) -> Floats:

@@ -30,9 +30,7 @@ def payer_links(accounts: Settlement, paid: Payments) -> tuple[Links, list[int]]
     is_foreign = (named != NONE) & (named != paid.customer)
     kinds = {PAYER: (np.ones(len(named), np.bool_), is_foreign, np.where(is_foreign, named, NONE))}
     kinds |= {CHEQUE: series} if (series := _by_series(accounts)) else {}
-    # A shared receipt adds nothing where each names its payer.
-    if (named == NONE).mean() > 1 - PRIORS.share_named or not is_foreign.any():
-        kinds[RECEIPT] = _by_receipt(paid, named)
+    kinds[RECEIPT] = _by_receipt(paid, named)
     found = {basis: _weigh(paid, marks, basis) for basis, marks in kinds.items() if (marks[2] != NONE).any()}
     # Kinds that could each show the same receipt share its prior, and a name is the best of them.
     shares = {basis: PRIORS.weight_of_name if basis == PAYER else 1 for basis in found}

@@ -59,9 +59,9 @@ class Payments:
         return np.asarray((self.manner == WHOLE) | ((self.manner == INSTALMENT) & ~is_troubled))
 
     @cached_property
-    def largest_fee(self) -> float:
-        """The sum below which a deduction may be a fee that many customers share."""
-        return PRIORS.largest_fee * float(np.median(self.amount))
+    def usual(self) -> float:
+        """The median payment."""
+        return float(np.median(self.amount))
 
     @cached_property
     def short_count(self) -> Ints:
@@ -72,7 +72,7 @@ class Payments:
     def appeal(self) -> Floats:
         """Each customer's chance of being a given victim. Victims pay often, and are often left short."""
         days = np.bincount(self.pay_days >> 32, minlength=self.size) ** PRIORS.appeal_of_frequency
-        short = self.short_count + self.is_customer
+        short = self.short_count + np.where(self.is_customer, 1, 1 / self.size)
         return np.asarray((days / days.sum() + short / short.sum()) / 2)
 
     def marked(self, customers: Ints) -> Mask:
@@ -104,33 +104,19 @@ def day_key(customer: Ints, day: Ints) -> Ints:
 
 def payments_of(ledger: Ledger, accounts: Settlement) -> Payments:
     """Read the payments off the settled accounts, with whatever the books say of who sent them."""
-    columns = (
-        "id",
-        "book",
-        "entry",
-        "date",
-        "customer",
-        "payer",
-        "cheque",
-        "amount",
-        "cash",
-        "invoice",
-        "open",
+    paid = accounts.credits.drop("reference", "matching", "user").filter(
+        accounts.credits["kind"] == "payment"
     )
-    paid = accounts.credits[*columns, "whole"].filter(accounts.credits["kind"] == "payment")
     day, amount, entry = (integers(paid[name]) for name in ("date", "amount", "entry"))
     invoice, left = integers(paid["invoice"], NONE), integers(paid["open"], NONE)
     is_named = invoice != NONE
     billed = np.append(accounts.invoices["amount"].to_numpy(), 0)[np.where(is_named, invoice, -1)]
     parts = np.rint(billed / amount).astype(np.int64)
     parts *= np.isin(parts, PRIORS.instalments) & (np.abs(amount * parts - billed) < parts * CENT)
-    cases = [
-        paid["whole"].to_numpy(),
-        parts > 0,
-        is_named & (left <= 0),
-        ~is_named | (left + amount == billed),
-    ]
+    is_closing, is_opening = is_named & (left <= 0), ~is_named | (left + amount == billed)
+    manner = np.select([paid["whole"].to_numpy(), parts > 0, is_closing, is_opening], MANNERS[:-1], FURTHER)
 
+    # A journal entry stands for a receipt that has no number, and is numbered past all the cheques.
     cheque = integers(paid["cheque"].rank("dense") if paid["cheque"].count() else paid["cheque"], NONE)
     number = np.where((cheque == NONE) & (paid["book"] == "journal").to_numpy(), entry + len(day) + 1, cheque)
     receipt = group_numbers(day, number)
@@ -143,7 +129,7 @@ def payments_of(ledger: Ledger, accounts: Settlement) -> Payments:
         amount=integers(paid["cash"]),
         invoice=invoice,
         open=left,
-        manner=np.select(cases, MANNERS[:-1], FURTHER),
+        manner=manner,
         parts=parts,
         receipt=np.where(number == NONE, NONE, first_rows(receipt)[receipt]),
         paid_by=paid_by,

@@ -10,16 +10,11 @@ from ledgertrace.models.arrays import Floats
 
 @dataclass(frozen=True)
 class LappingPriors:
-    """Most set the test's power. The last two describe honest customers."""
+    """Most set the test's power. Those about habits, fees and holidays describe honest books."""
 
-    # A clerk covers a hole before the customer is chased, so the next credit to it is usually a cover.
-    # The n-th one is the cover with this chance divided by n squared, which adds up to nearly 1.
-    next_is_cover: float = 0.6
     # Statements go out monthly, so a hole is covered within this many days if it can be.
     days_to_cover: int = 30
-    # One cheque pays up to this many invoices that are left wholly unposted.
-    invoices_a_receipt: int = 4
-    # Each further invoice that a cheque was meant for, or line that it is spread over, is this much rarer.
+    # Each further line that a cheque is spread over is this much rarer.
     weight_of_another: float = 1 / 3
     # A cover mostly ends within an invoice, so one that is paid at one go is this much less often involved.
     weight_of_whole: float = 1 / 3
@@ -34,18 +29,16 @@ class LappingPriors:
     # Unless it is robbed and covered by turns: this many times, and all but this share of them.
     fewest_turns: int = 3
     share_out_of_turn: float = 0.2
-    # A sum that is held back this many times may be a habit.
-    fewest_repeats: int = 4
-    # An odd sum may be a habit if it is credited this many times on days when nobody else lacks it.
-    fewest_strays: int = 3
+    # A scheme that touches many customers is traced from those whom this many links name.
+    often_named: int = 4
+    # A sum may be a habit once it is credited this many times. For an odd sum, covers do not count.
+    fewest_repeats: int = 3
     # A payer's name shows a cover this many times as often as a number or an amount does, where both could.
     weight_of_name: float = 9.0
     # A fee is less than this share of the usual payment. Customers may share a fee or a round sum as a habit.
     largest_fee: float = 0.1
     # So many short payments show a customer's own way of choosing amounts.
     fewest_for_habit: int = 15
-    # Payers count as named throughout where this share of payments names one.
-    share_named: float = 0.9
     # A customer is named at these odds. Any one link may be a slip, so it counts for no more than the second.
     odds_to_name: float = 9.0
     most_from_one: float = 1000.0

@@ -54,7 +54,7 @@ def _is_known(sums: Columns, paid: Payments, search: SplitSearch) -> Mask:
 
 def _is_custom(paid: Payments, sums: Ints) -> Mask:
     """Mark the sums that honest customers may all hold back: round ones, and fees."""
-    return np.asarray((sums % (5 * UNIT) == 0) | (sums < paid.largest_fee))
+    return np.asarray((sums % (5 * UNIT) == 0) | (sums < PRIORS.largest_fee * paid.usual))
 
 
 def _possible_habits(linked: Columns, paid: Payments, theirs: Ints) -> Ints:
@@ -64,7 +64,7 @@ def _possible_habits(linked: Columns, paid: Payments, theirs: Ints) -> Ints:
     days = _distinct(credits, linked["amount"], "date")
     covers = days["amount"][(count(days, linked, days=_SAME_DAY) > 0) & ~_is_custom(paid, days["amount"])]
     times -= np.bincount(np.searchsorted(sums, covers), minlength=len(sums))
-    return sums[times >= PRIORS.fewest_strays]
+    return sums[times >= PRIORS.fewest_repeats]
 
 
 def _distinct(table: Columns, sums: Ints, *columns: str) -> Columns:

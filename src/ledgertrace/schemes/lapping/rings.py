@@ -71,7 +71,7 @@ def find_rings(accounts: Settlement, paid: Payments, identities: Links) -> list[
     rings = [] if is_wide else _narrow_rings(splits, book)
     if total(everyone) > max(SURE, sum(max(ring.weight, 0) for ring in rings)):
         # Honest slips would vouch for each other, so the ring starts from the customers most often linked.
-        seed = times >= min(PRIORS.fewest_repeats, np.median(times[times > 0]))
+        seed = times >= min(PRIORS.often_named, np.median(times[times > 0]))
         rings = [_wide_ring(splits, book, seed | (grow(book, seed) > 0), everyone)]
     allowance = search_term(2, "ways to weigh the covers: among a few customers, or in the whole book")
     found = [(ring.links(), [*ring.terms, allowance]) for ring in rings]
@@ -134,7 +134,10 @@ def _examine(splits: Splits, book: LinkGraph, customers: Mask) -> Ring:
     stands = book.links.with_any(~customers[paid.customer[book.links.pieces]]) | (book.links.basis != AMOUNTS)
     links = joined(search.links, book.links.where(stands & (book.strangers(customers) <= 1)))
     graph = LinkGraph(links.where(between_strangers(links, paid)), paid)
-    own = graph.links.where(graph.counted_once(graph.strangers(customers) == 0))
+    # A customer whose money goes to its parent's account is never covered in turn.
+    is_covered = paid.marked(paid.customer[graph.links.where(graph.among(customers)).pieces])
+    is_own = (graph.strangers(customers) == 0) & is_covered[graph.links.payer]
+    own = graph.links.where(graph.counted_once(is_own))
     terms, habits = weigh(own, paid, customers, search)
     if len(habits):
         graph = LinkGraph(

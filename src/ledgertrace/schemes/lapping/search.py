@@ -5,16 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from ledgertrace.evidence.terms import Term
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.deposits import banked_receipts
 from ledgertrace.matching.settlement import Settlement, settlement
-from ledgertrace.schemes.lapping.links import Links
 from ledgertrace.schemes.lapping.listing import dated_receipts, queued_invoices
 from ledgertrace.schemes.lapping.payers import payer_links
 from ledgertrace.schemes.lapping.payments import WHOLE, Payments, payments_of
 from ledgertrace.schemes.lapping.rings import find_rings
-from ledgertrace.schemes.lapping.schedule import trace
+from ledgertrace.schemes.lapping.tracing import trace
 from ledgertrace.schemes.scheme import CannotTestError, Cleared, Lead
 from ledgertrace.wording import counted
 
@@ -36,10 +34,8 @@ def gather_whole_invoices(ledger: Ledger) -> tuple[tuple[Settlement, pl.DataFram
     accounts = settlement(ledger)
     if (dated := dated_receipts(accounts)) is None:
         raise CannotTestError("too few regular customers settle their invoices whole")
-    return (
-        accounts,
-        dated,
-    ), f"the paying habits of {counted(dated['member'].n_unique(), 'regular customer')}"
+    regulars = counted(dated["member"].n_unique(), "regular customer")
+    return (accounts, dated), f"the paying habits of {regulars}"
 
 
 def gather_banked(ledger: Ledger) -> tuple[pl.DataFrame, str]:
@@ -60,18 +56,13 @@ def search_rings(records: tuple[Settlement, Payments]) -> Iterator[Lead | Cleare
     identities, paid_for = payer_links(accounts, paid)
     yield from (Cleared(accounts.names[customer], _INSTALMENTS) for customer in in_parts)
     yield from (Cleared(accounts.names[customer], _PAID_FOR) for customer in paid_for)
-    yield from (
-        _traced(links, terms, accounts, paid) for links, terms in find_rings(accounts, paid, identities)
-    )
+    for links, terms in find_rings(accounts, paid, identities):
+        schedule = trace(links, paid, accounts)
+        parties = {name for step in schedule for name in (step.source, step.target) if name}
+        form = "whole-cheques" if (paid.manner[links.pieces] == WHOLE).mean() > 0.5 else "split-cheques"
+        yield Lead(form, tuple(sorted(parties)), schedule, tuple(terms))
 
 
 def search_backlog(records: tuple[Settlement, pl.DataFrame]) -> list[Lead]:
     """Look for customers whose whole invoices waited in one queue."""
     return queued_invoices(*records)
-
-
-def _traced(links: Links, terms: list[Term], accounts: Settlement, paid: Payments) -> Lead:
-    schedule = trace(links, paid, accounts)
-    parties = {name for step in schedule for name in (step.source, step.target) if name}
-    form = "whole-cheques" if (paid.manner[links.pieces] == WHOLE).mean() > 0.5 else "split-cheques"
-    return Lead(form, tuple(sorted(parties)), schedule, tuple(terms))

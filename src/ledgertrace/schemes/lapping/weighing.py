@@ -57,8 +57,8 @@ def weigh(links: Links, paid: Payments, ring: Mask, search: SplitSearch) -> tupl
         # Customers who are not waiting for a cover set the honest rate, so they are not tested.
         is_due = waiting(paid, links.payer[~by_amount], paid.day[links.trial[~by_amount]])
         terms.append(spell(_ANOTHERS, theirs[is_due[paid.pay_day[theirs]]], ~by_amount))
-    if (size := int(ring.sum())) < (customers := int(paid.is_customer.sum())):
-        detail = f"These {size:,} could have been any of the {customers:,} customers."
+    if len(theirs) < len(paid.day):
+        detail = f"These {ring.sum():,} could have been any of the {paid.is_customer.sum():,} customers."
         weight = ring_prior(paid.appeal[ring])
         terms.append(Term(name="Allowance for the search", kind="search", weight=weight, detail=detail))
     return [term for term in terms if term.weight], habits
