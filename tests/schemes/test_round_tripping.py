@@ -1,6 +1,6 @@
 from datetime import date, timedelta
 from decimal import Decimal
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 import pytest
@@ -9,10 +9,10 @@ from ledgertrace.books.book import Book, Kind
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.flows.unify import unify
 from ledgertrace.matching.ordinary import claims
-from ledgertrace.schemes.round_tripping import SCHEME, look_alikes, one_amount, partners
-from ledgertrace.schemes.round_tripping.behaviour import NameProfiles, Peers
+from ledgertrace.schemes.round_tripping import SCHEME, chains, look_alikes, one_amount, partners, shortlist
 from ledgertrace.schemes.round_tripping.legs import TripLegs
-from ledgertrace.schemes.round_tripping.streams import Streams
+from ledgertrace.schemes.round_tripping.names import Names
+from ledgertrace.schemes.round_tripping.streams import Streams, every_grouping
 from ledgertrace.simulate.plants import PLANTERS, Host, plant
 from tests.schemes.trip_books import (
     examined,
@@ -73,6 +73,23 @@ def test_follows_names_that_take_turns():
     ]
     (finding,) = examined(statement(trade() + deals)).findings
     assert (finding.form, set(finding.parties)) == ("intermediaries", {party for _, party, _ in deals})
+
+
+def test_a_chain_is_tested_as_one_where_no_pair_or_pool_of_its_names_stands_out():
+    deals = trips(count=20, cut=(0.01, 0.035), lag=(4, 10))
+    deals = [
+        (day, f"{party} {'AB'[n // (1 + (x > 0)) % 2]}", x / 2) for n, (day, party, x) in enumerate(deals)
+    ]
+    (finding,) = examined(statement(trade(lines=8000, names=1600) + deals)).findings
+    assert (finding.tier, set(finding.parties)) == ("primary", {party for _, party, _ in deals})
+    assert "behaviour" not in {term.kind for term in finding.evidence}
+
+
+def test_the_beliefs_in_all_sets_of_names_add_up_to_less_than_one():
+    names = Names(TripLegs(unify([statement(trade(names=12))], Engagement())[0]))
+    payees, _ = names.legs.sides(is_cash=True)
+    sets = [chosen for size in range(1, 7) for chosen in combinations(payees, size)]
+    assert 0.5 < sum(chains._belief_in(names, np.array(chosen)) for chosen in sets) < 1
 
 
 def test_the_schedule_gives_each_leg_with_its_bill_or_invoice():
@@ -265,14 +282,14 @@ def test_honest_books_give_a_lead_no_more_often_than_its_p_value_says():
 
 
 def test_a_relay_is_nominated_by_its_rises_and_falls_alone(monkeypatch):
-    monkeypatch.setattr(partners, "_LINKS_PER_SUM", 0)
-    monkeypatch.setattr(partners, "_LINKS_PER_BOOK", 0)
+    monkeypatch.setattr(shortlist, "_BUDGETS", ())
     deals = [(day, party, x / 4) for day, party, x in trips(count=20, cut=(0.2, 0.2))]
     assert named(examined(statement(trade(lines=8000, names=800) + deals))) == RELAY
 
 
 def test_a_relay_among_other_business_is_nominated_by_its_rarest_sums(monkeypatch):
-    monkeypatch.setattr(partners, "_LINKS_PER_BOOK", 0)
+    as_in_a_large_book = [(terms, per_sum, 0) for terms, per_sum, _ in shortlist._BUDGETS]
+    monkeypatch.setattr(shortlist, "_BUDGETS", as_in_a_large_book)
     deals = trips("Party 2", "Party 1", count=14, cut=(0.02, 0.022))
     assert named(examined(statement(trade(lines=8000, names=200) + deals))) == [
         ("primary", "Party 1", "Party 2")
@@ -294,15 +311,12 @@ def test_instalments_of_one_count_are_added_up_though_the_trips_run_together():
 
 def test_a_chain_of_links_has_the_odds_of_its_definition():
     deals = trips(count=6, cut=(0.01, 0.05))
-    legs = TripLegs(unify([statement(deals)], Engagement())[0])
-    names = (
-        NameProfiles(legs, legs.names_of_kind(True, is_out), np.empty(0, int)) for is_out in (True, False)
-    )
-    streams = Streams(legs, [Peers(*names)])
+    names = Names(TripLegs(unify([statement(deals)], Engagement())[0]))
+    streams = Streams(names, every_grouping(names))
     payee, payer = np.flatnonzero(streams.is_whole)
     (found,) = partners.PartnerSearch(streams).between(payee[None], payer[None], (0.9, 1), (0, 14))
 
-    lift = streams.span * np.sqrt(2 * np.pi) * np.log([x for _, _, x in deals[6:]]).std() / 6
+    lift = names.legs.span * np.sqrt(2 * np.pi) * np.log([x for _, _, x in deals[6:]]).std() / 6
     least, most, links = np.log(0.9) - 0.025, 0.025, []
     for paid, _, sent in deals[:6]:
         earlier = list(links)

@@ -18,8 +18,11 @@ from ledgertrace.schemes.round_tripping.legs import reverse
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.streams import Streams
 
-_TERMS = PRIORS.ratio, PRIORS.days
 _NEAREST = 32  # links for one sum to one stream, which bounds the work on a price list
+_ROUGH_WINDOWS = np.array([PRIORS.days, (-3, 21), (0, 9), (-9, 0), (14, 45)])
+_ROUGH_TOLERANCES = (3e-4, 0.002, 0.006, 0.016, 0.045)
+_ALWAYS, _ALWAYS_PER_STREAM = 8, 0.001  # pairs that are tested however weak they seem
+_DOUBT = 3  # by which a rough score may fall short, in log odds
 
 
 class PairLinks:
@@ -30,14 +33,14 @@ class PairLinks:
     """
 
     def __init__(self, streams: Streams, payee: Ints, payer: Ints) -> None:
-        self.payee, self.payer, self.span = payee, payer, streams.span
+        self.payee, self.payer, self.span = payee, payer, streams.names.legs.span
         forward = streams.size[payee] <= streams.size[payer]
         shorter, longer = np.where(forward, payee, payer), np.where(forward, payer, payee)
         self.trials = streams.size[shorter]
         trials, pairs = streams.positions(shorter), np.repeat(np.arange(len(payee)), self.trials)
         others = streams.positions(np.unique(longer))
         among, found = streams.items(others), []
-        for is_forward, (ratio, days) in ((True, _TERMS), (False, reverse(*_TERMS))):
+        for is_forward, (ratio, days) in ((True, PRIORS.any_terms), (False, reverse(*PRIORS.any_terms))):
             asked = np.flatnonzero(forward[pairs] == is_forward)
             items = streams.items(trials[asked]) | {"stream": longer[pairs[asked]]}
             links = candidates(items, among, days=days, ratio=ratio, on=["stream"], nearest=_NEAREST)
@@ -91,7 +94,25 @@ class Bands:
         )
 
 
-def best_bands(links: PairLinks, windows: Ints, tolerances: Sequence[float]) -> Bands:
+def fit_terms(streams: Streams, payee: Ints, payer: Ints) -> tuple[PairLinks, Bands, Ints, Floats]:
+    """Give the links of the pairs that show promise, with each pair's band, window, and belief in the two.
+
+    A rough band picks the window, and the window then picks the band.
+    """
+    rough = _best_bands(PairLinks(streams, payee, payer), _ROUGH_WINDOWS, _ROUGH_TOLERANCES)
+    promise = rough.score + streams.prior(payee, payer)
+    chosen = promise > -_DOUBT
+    chosen[np.argsort(-promise, kind="stable")[: _ALWAYS + int(_ALWAYS_PER_STREAM * len(streams.size))]] = (
+        True
+    )
+    links = PairLinks(streams, payee[chosen], payer[chosen])
+    rough = Bands(rough.score[chosen], rough.low[chosen], rough.tolerance[chosen])
+    windows, beliefs = _best_windows(links, rough)
+    bands = _best_bands(links, windows[None], PRIORS.tolerances)
+    return links, bands, windows, beliefs * PRIORS.band_belief(bands.low, bands.tolerance)
+
+
+def _best_bands(links: PairLinks, windows: Ints, tolerances: Sequence[float]) -> Bands:
     """Slide a band along each pair's links, for every tolerance and a few windows, and keep the best.
 
     `windows` holds first and last days, by window and then by pair, or by window alone.
@@ -118,7 +139,7 @@ def best_bands(links: PairLinks, windows: Ints, tolerances: Sequence[float]) -> 
     return best
 
 
-def best_windows(links: PairLinks, bands: Bands) -> tuple[Ints, Floats]:
+def _best_windows(links: PairLinks, bands: Bands) -> tuple[Ints, Floats]:
     """Give each pair's best window of days for the links in its band, and the belief in that window."""
     (windows, beliefs), pairs = PRIORS.windows, np.arange(len(links.payee))
     earliest, days = PRIORS.days[0], PRIORS.days[1] - PRIORS.days[0] + 1

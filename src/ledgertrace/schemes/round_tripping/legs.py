@@ -11,7 +11,7 @@ from ledgertrace.matching.cash import cash
 from ledgertrace.matching.lines import AllLines, Posting, all_but
 from ledgertrace.matching.matcher import Days, Ratio
 from ledgertrace.matching.ordinary import explained
-from ledgertrace.models.arrays import Ints, Mask, ranges, run_starts
+from ledgertrace.models.arrays import Ints, Mask, ranges, runs
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 
 # A trip's legs that went out, and those that came back, by their numbers.
@@ -42,7 +42,7 @@ def flat(trips: list[Trip]) -> tuple[Ints, Ints]:
     return outs, backs
 
 
-def codes_for(names: pl.Series, chosen: frozenset[str]) -> Ints:
+def _codes_for(names: pl.Series, chosen: frozenset[str]) -> Ints:
     """Give the codes of some parties."""
     return np.flatnonzero(names.is_in(sorted(chosen))) if chosen else np.empty(0, np.int64)
 
@@ -51,12 +51,15 @@ class TripLegs:
     """A ledger's legs: each party's lines in one entry, sorted by kind, party and date, and numbered.
 
     `is_cash` tells a payment or receipt from a purchase or sale, which is net of tax. `is_out` marks payments
-    and purchases. A party's legs of one kind are a `name`, whose legs are `size` from its `start`.
+    and purchases. A party's legs of one kind are a `name`, whose legs are `size` from its `start`. Trips are
+    sought on two `bases`, in cash and on paper: each is a value of `is_cash` that has payees and payers.
     """
 
     def __init__(self, ledger: Ledger) -> None:
-        self.lines, self.names = AllLines(ledger), enum_names(ledger.movements["party"])
-        packed = _packed_lines(ledger, self.lines, self.names)
+        self.ledger, self.lines = ledger, AllLines(ledger)
+        self.party_names = enum_names(ledger.movements["party"])
+        self.related = _codes_for(self.party_names, ledger.related)
+        packed = _packed_lines(ledger, self.lines, self.party_names)
         self._ids, packed = packed.astype(np.int32), packed >> 32
         is_new = np.ones(len(packed), np.bool_)
         entry = self.lines.entry[self._ids]
@@ -68,12 +71,12 @@ class TripLegs:
             self.amount, packed = np.add.reduceat(self.amount, opens), packed[opens]
         self.line = self._ids[opens]  # each leg's first
         self.day = self.lines.date[self.line]
-        self.start = run_starts(packed)
-        self.size = np.diff(self.start, append=len(packed))
+        self.start, self.size = runs(packed)
         self.name = np.repeat(np.arange(len(self.start), dtype=np.int32), self.size)
         self.party, kind = (packed & 2**29 - 1).astype(np.int32), (packed >> 29).astype(np.int8)
         self.is_cash, self.is_out = kind >> 1, kind & 1
         self._first_names = np.searchsorted(kind[self.start], np.arange(5)).tolist()
+        self.bases = [is_cash for is_cash in (True, False) if all(map(len, self.sides(is_cash)))]
         self.period = (int(self.day.min()), int(self.day.max())) if len(opens) else (0, 0)
         self.span = self.period[1] - self.period[0] + 1
 
@@ -88,6 +91,10 @@ class TripLegs:
     def lags(self, trips: list[Trip]) -> Ints:
         """Give the days from each trip's first leg out to its first leg back."""
         return np.array([self.day[back[0]] - self.day[out[0]] for out, back in trips])
+
+    def ends(self, trip: Trip) -> tuple[int, int]:
+        """Give the party that a trip went out to, and the one that it came back from."""
+        return self.party[trip[0][0]], self.party[trip[1][0]]
 
     def parties(self, trips: list[Trip]) -> Ints:
         """Give the parties to some trips."""
@@ -105,6 +112,10 @@ class TripLegs:
         """Give the names that have payments, receipts, purchases or sales."""
         kind = 2 * int(is_cash) + int(is_out)
         return np.arange(self._first_names[kind], self._first_names[kind + 1])
+
+    def sides(self, is_cash: int) -> tuple[Ints, Ints]:
+        """Give the payees and the payers of one basis."""
+        return self.names_of_kind(is_cash, is_out=True), self.names_of_kind(is_cash, is_out=False)
 
     def span_of(self, names: Ints) -> slice:
         """Give the legs of consecutive names."""
@@ -135,7 +146,7 @@ class TripLegs:
 def _packed_lines(ledger: Ledger, lines: AllLines, names: pl.Series) -> Ints:
     """Give the named lines that no routine explains, in order: each as its kind, party and id in 64 bits."""
     is_free, packed = ~explained(ledger), []
-    own_accounts = codes_for(names, ledger.own_accounts)
+    own_accounts = _codes_for(names, ledger.own_accounts)
     for is_cash, (ids, party, is_out) in enumerate([_documents(ledger, lines), _money(ledger, lines)]):
         kept = is_free[ids] & ~np.isin(party, own_accounts)
         packed.append((((2 * is_cash + is_out.astype(np.int64)) << 29 | party) << 32 | ids)[kept])

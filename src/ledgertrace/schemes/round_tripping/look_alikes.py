@@ -41,8 +41,8 @@ LINE_OF_BUSINESS = "Several suppliers' sums are passed on at a margin, which is 
 class LookAlikes:
     """Gives the honest reason for some trips, if they have one."""
 
-    def __init__(self, legs: TripLegs, paperwork: Paperwork, related: Ints) -> None:
-        self._legs, self._paperwork, self._related = legs, paperwork, related
+    def __init__(self, legs: TripLegs, paperwork: Paperwork) -> None:
+        self._legs, self._paperwork = legs, paperwork
 
     def reason(self, trips: list[Trip], *, whole: bool) -> str | None:
         """Judge some trips. Until they are `whole`, a name's other legs may yet prove to be trips."""
@@ -63,7 +63,7 @@ class LookAlikes:
             return DRAWN
         if _mostly(np.array([legs.party[out[0]] == legs.party[back[0]] for out, back in trips])):
             return self._same_name(trips, shares, lags, in_journal)
-        if np.median(shares) < 1 - PRIORS.pennies or np.isin(legs.party[outs], self._related).any():
+        if np.median(shares) < 1 - PRIORS.pennies or np.isin(legs.party[outs], legs.related).any():
             return None
         # From here on the firm lost nothing to the two names, so no outsider was paid for helping.
         at_cost = np.median(shares) <= 1 + PRIORS.pennies
@@ -71,7 +71,7 @@ class LookAlikes:
             return PASSED_ON
         if not at_cost and in_journal and self._is_cost_of_sales(bought):
             return TRADE
-        if not at_cost and _mostly(lags < 0) and not np.isin(legs.party[backs], self._related).any():
+        if not at_cost and _mostly(lags < 0) and not np.isin(legs.party[backs], legs.related).any():
             return SHARE_KEPT
         if at_cost and legs.is_cash[-1] and legs.never_in_cash(outs) and legs.never_in_cash(backs):
             return None
@@ -84,7 +84,7 @@ class LookAlikes:
     def earns_a_margin(self, trips: list[Trip]) -> bool:
         """Tell whether one outsider's sums were passed on to another for more."""
         payees, payers = (self._legs.party[side] for side in flat(trips))
-        outsiders = not np.isin(payees, [*payers, *self._related]).any()
+        outsiders = not np.isin(payees, [*payers, *self._legs.related]).any()
         return bool(outsiders and np.median(self._shares(trips)) > 1 + PRIORS.pennies)
 
     def _shares(self, trips: list[Trip]) -> Floats:

@@ -8,120 +8,106 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ledgertrace.evidence.nulls import amount_chance
 from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.evidence.terms import Term, search_term
-from ledgertrace.models.arrays import Floats, Ints, run_starts
-from ledgertrace.schemes.round_tripping.behaviour import NameProfiles, Peers
+from ledgertrace.matching.groups import group_medians
+from ledgertrace.matching.matcher import Days, assign, candidates, count_amounts, paired
+from ledgertrace.models.arrays import Floats, Ints, runs
 from ledgertrace.schemes.round_tripping.legs import Trip, TripLegs
+from ledgertrace.schemes.round_tripping.names import Names
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.weighing import Circuit
 
 _MOST_NAMES = 200  # on each side, by prominence
-_MOST_PEERS = 1000
 _MOST_PAIRS = 6
 _MOST_TRIALS = 40
 _ALIKE = "The payer's amount, number of sums and first date are set against how well other payers' fit."
 
 
-def circuits_of_one_amount(legs: TripLegs, peers: Peers, belief: float) -> Iterator[Circuit]:
+def circuits_of_one_amount(names: Names) -> Iterator[Circuit]:
     """Test the likeliest pairs of names that each deal in one amount, at uneven intervals."""
-    payees, payers = _uneven(legs, peers.payees), _uneven(legs, peers.payers)
-    if not payees or not payers:
-        return
-    fit, usual = _fits(legs, payees, payers, peers.payers)
-    # Where other payers of one amount fit too, as on a price list, a fit says the less.
-    odds = fit / (usual[:, None] + (fit.sum(1, keepdims=True) - fit) / len(payers) + 1e-300)
-    for pair in np.argsort(-odds, axis=None, kind="stable")[:_MOST_PAIRS].tolist():
-        if not odds.flat[pair]:
-            return
-        outs, backs = payees[pair // len(payers)], payers[pair % len(payers)]
-        weight, days = keeping_step(legs.day[outs], legs.day[backs][:_MOST_TRIALS])
-        trips, free = list[Trip](), iter(backs.tolist())
-        back = next(free, None)
-        for out in outs.tolist():
-            while back is not None and legs.day[back] < legs.day[out] + days[0]:
-                back = next(free, None)
-            if back is not None and legs.day[back] <= legs.day[out] + days[1]:
-                trips.append(((out,), (back,)))
-                back = next(free, None)
-        ratio = float(legs.amount[backs[0]] / legs.amount[outs[0]])
-        detail = (
-            f"One sum went out {len(outs):,} times at uneven intervals, and {ratio:.1%} of it came back "
-            f"{len(trips):,} times within {days[1] - days[0] + 1} days of the same delay. This is weighed "
-            "against every other order of the gaps between the receipts."
-        )
-        terms = (
-            Term(name="Returns that kept step", kind="linked-items", weight=weight, detail=detail),
-            Term(
+    legs = names.legs
+    for is_cash in legs.bases:
+        payees, payers = (_uneven(names, side) for side in legs.sides(is_cash))
+        if not payees or not payers:
+            continue
+        peers = legs.names_of_kind(is_cash, is_out=False)
+        peers = peers[legs.size[peers] >= PRIORS.fewest_equal_sums]
+        paid, paying = (np.array([own[0] for own in side]) for side in (payees, payers))
+        odds = _like_amounts(names, paid, paying, peers) * _like_spells(names, paid, paying, peers)
+        allowance = search_term(odds.size * len(legs.bases) / PRIORS.one_amount, "choices of names and form")
+        for pair in np.argsort(-odds, axis=None, kind="stable")[: min(np.count_nonzero(odds), _MOST_PAIRS)]:
+            alike = Term(
                 name="Like sums and spells", kind="behaviour", weight=np.log(odds.flat[pair]), detail=_ALIKE
-            ),
-            search_term(odds.size / belief, "choices of names and form"),
-        )
-        if len(trips) >= PRIORS.fewest_trips:
-            yield Circuit(
-                "whole", trips, (ratio * (1 - PRIORS.pennies), ratio * (1 + PRIORS.pennies)), days, terms
             )
+            circuit = _circuit(
+                legs, payees[pair // len(payers)], payers[pair % len(payers)], alike, allowance
+            )
+            if len(circuit.trips) >= PRIORS.fewest_trips:
+                yield circuit
 
 
-def _uneven(legs: TripLegs, names: NameProfiles) -> list[Ints]:
-    """Give the legs of each name that mostly deals in one amount, and keeps to no regular interval."""
-    span = legs.span_of(names.name)
-    amount = legs.amount[span]
-    repeats = np.flatnonzero(amount[1:] == amount[:-1]) + span.start
-    repeats = legs.name[repeats[legs.name[repeats] == legs.name[repeats + 1]]]
-    count = np.bincount(repeats - names.name[0], minlength=len(names.name))
-    steady = (names.size >= PRIORS.fewest_equal_sums) & (2 * count >= names.size)
-    own = legs.of_names(chosen := names.name[names.ranked[steady[names.ranked]][: 20 * _MOST_NAMES]])
-    if not len(own):
-        return []
-    own = own[legs.amount[own] == _middle(legs.amount[own], legs.size[chosen])]
-    starts = run_starts(legs.name[own])
-    size = np.diff(starts, append=len(own))
-    gaps = np.delete(np.diff(legs.day[own], prepend=0), starts)
-    usual = np.maximum(_middle(gaps, size - 1), 1)
-    slip = np.abs(gaps - np.rint(gaps / usual) * usual)  # some dates may be skipped
-    regular = np.bincount(np.repeat(np.arange(len(size)), size - 1), slip <= PRIORS.slip * usual, len(size))
-    uneven = (size >= PRIORS.fewest_equal_sums) & (regular < PRIORS.regular_gaps * (size - 1))
-    return [
-        own[start : start + length] for start, length in np.c_[starts, size][uneven][:_MOST_NAMES].tolist()
-    ]
-
-
-def _middle(values: Ints, lengths: Ints) -> Ints:
-    """Give each value the median of its run, or the higher of two."""
-    order = np.lexsort((values, np.repeat(np.arange(len(lengths)), lengths)))
-    return values[order[np.repeat(np.cumsum(lengths) - (lengths + 1) // 2, lengths)]]
-
-
-def _fits(
-    legs: TripLegs, payees: list[Ints], payers: list[Ints], peers: NameProfiles
-) -> tuple[Floats, Floats]:
-    """Score each pair by amounts, counts and first days, and give each payee's mean score among `peers`."""
-
-    def described(side: list[Ints]) -> Floats:
-        return np.array([(np.log(legs.amount[own[0]]), len(own), legs.day[own[0]]) for own in side]).T
-
-    def score(others: Floats) -> Floats:
-        share, more, lag = others[:, None, :] - described(payees)[:, :, None]
-        return np.asarray(
-            PRIORS.share_density(share) / (1 + np.abs(more)) ** 2 / (1 + np.abs(lag) / PRIORS.burst_gap) ** 2
-        )
-
-    busy = np.flatnonzero(peers.size >= PRIORS.fewest_equal_sums)
-    some = busy[:: len(busy) // _MOST_PEERS + 1]
-    book = np.array(
-        [
-            peers.total[some] - np.log(peers.size[some]),
-            peers.size[some],
-            legs.day[legs.start[peers.name[some]]],
-        ]
+def _circuit(legs: TripLegs, outs: Ints, backs: Ints, *terms: Term) -> Circuit:
+    weight, days = keeping_step(legs.day[outs], legs.day[backs][:_MOST_TRIALS])
+    share = float(legs.amount[backs[0]] / legs.amount[outs[0]])
+    ratio = share * (1 - PRIORS.pennies), share * (1 + PRIORS.pennies)
+    pairs = candidates(legs.items(outs), legs.items(backs), days=days, ratio=ratio)
+    linked = np.transpose(paired(assign(pairs.sort("left", "right")), outs, backs)).tolist()
+    trips: list[Trip] = [((out,), (back,)) for out, back in linked]
+    detail = (
+        f"One sum went out {len(outs):,} times at uneven intervals, and {share:.1%} of it came back "
+        f"{len(trips):,} times within {days[1] - days[0] + 1} days of the same delay. This is weighed "
+        "against every other order of the gaps between the receipts."
     )
-    fit = score(described(payers))
-    # A sample of the peers may lack the best, and nothing counts as rarer than one among them.
-    return fit, np.maximum(score(book).mean(1), fit.max(1) / len(busy))
+    in_step = Term(name="Returns that kept step", kind="linked-items", weight=weight, detail=detail)
+    return Circuit("whole", trips, ratio, (in_step, *terms))
 
 
-def keeping_step(paid: Ints, came: Ints) -> tuple[float, tuple[int, int]]:
+def _uneven(names: Names, side: Ints) -> list[Ints]:
+    """Give the legs of each name that mostly deals in one amount, and keeps to no regular interval."""
+    legs, span = names.legs, names.legs.span_of(side)
+    amount, name = legs.amount[span], legs.name[span]
+    repeated = name[1:][(amount[1:] == amount[:-1]) & (name[1:] == name[:-1])]
+    repeats = np.bincount(repeated - side[0], minlength=len(side))
+    steady = side[(names.size[side] >= PRIORS.fewest_equal_sums) & (2 * repeats >= names.size[side])]
+    if not len(own := legs.of_names(names.ranked(steady))):
+        return []
+    own = own[legs.amount[own] == group_medians(legs.name[own], legs.amount[own])[legs.name[own]]]
+    starts, size = runs(legs.name[own])
+    gaps, owner = (
+        np.delete(np.diff(legs.day[own], prepend=0), starts),
+        np.repeat(np.arange(len(size)), size - 1),
+    )
+    interval = np.maximum(group_medians(owner, gaps)[owner], 1)
+    slip = np.abs(gaps - np.rint(gaps / interval) * interval)  # some dates may be skipped
+    regular = np.bincount(owner, slip <= PRIORS.slip * interval, len(size))
+    uneven = (size >= PRIORS.fewest_equal_sums) & (regular < PRIORS.regular_gaps * (size - 1))
+    return [own[starts[at] : starts[at] + size[at]] for at in np.flatnonzero(uneven)[:_MOST_NAMES]]
+
+
+def _like_amounts(names: Names, paid: Ints, paying: Ints, peers: Ints) -> Floats:
+    """Give the odds, by payee and payer, that one's sum would be such a share of the other's."""
+    sent, came = names.legs.amount[paid], {"amount": names.legs.amount[paying]}
+    usual = {"amount": (names.total[peers] / names.size[peers]).astype(np.int64)}
+    chance = amount_chance(came, usual, tolerance=PRIORS.bunched)
+    # Where other payers of one amount have much the same, as on a price list, it says the less.
+    (alike,) = count_amounts(came, came, [(1 - PRIORS.bunched, 1 + PRIORS.bunched)])
+    density = np.maximum(chance, (alike - 1) / len(paying)) / (2 * PRIORS.bunched)
+    return np.asarray(PRIORS.share_density(np.log(came["amount"] / sent[:, None])) / density)
+
+
+def _like_spells(names: Names, paid: Ints, paying: Ints, peers: Ints) -> Floats:
+    """Score how nearly each payer has each payee's count and first day, over the mean of its `peers`."""
+    odds = []
+    for payee in names.legs.name[paid]:
+        more, later = names.size[peers] - names.size[payee], names.first[peers] - names.first[payee]
+        score = 1 / ((1 + np.abs(more)) * (1 + np.abs(later) / PRIORS.like_starts)) ** 2
+        odds.append(score[np.searchsorted(peers, names.legs.name[paying])] / score.mean())
+    return np.array(odds)
+
+
+def keeping_step(paid: Ints, came: Ints) -> tuple[float, Days]:
     """Give the log e-value that receipts follow payments after a steady delay, and the likeliest window.
 
     Each receipt answers the payment after the one that the last receipt answered. Its odds are how much

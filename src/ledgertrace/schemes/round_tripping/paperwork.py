@@ -9,22 +9,22 @@ from ledgertrace.flows.codes import integers
 from ledgertrace.matching.lines import Posting
 from ledgertrace.matching.matcher import match, match_sums
 from ledgertrace.models.arrays import Ints, look_up, tally
-from ledgertrace.schemes.round_tripping.legs import TripLegs
+from ledgertrace.schemes.round_tripping.legs import Trip, TripLegs
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 
 _CONTROL = Posting(["receivable", "payable", "cash", "debt", "loan-asset", "unknown"])
 
 
 class Paperwork:
-    """Ties purchases and sales to the cash that settled them, for some parties.
+    """Ties purchases and sales to the cash that settled them, for the parties to some trips.
 
     `ids` holds all of those parties' movements, in order of entry.
     """
 
-    def __init__(self, legs: TripLegs, parties: Ints) -> None:
+    def __init__(self, legs: TripLegs, trips: list[Trip]) -> None:
         self._legs, lines = legs, legs.lines
-        chosen = np.zeros(len(legs.names) + 1, np.bool_)
-        chosen[parties] = True
+        self._is_covered = chosen = np.zeros(len(legs.party_names) + 1, np.bool_)
+        chosen[legs.parties(trips)] = True
         ids = np.flatnonzero(chosen[lines.party] & lines.is_active)
         self.ids = ids[np.argsort(lines.entry[ids], kind="stable")]
         self._entries = lines.entry[self.ids]
@@ -32,10 +32,23 @@ class Paperwork:
         own = legs.of_names(np.flatnonzero(chosen[legs.party[legs.start]]))
         self._settle(own[legs.is_cash[own] == 0], own[legs.is_cash[own] == 1])
 
+    def covering(self, trips: list[Trip]) -> "Paperwork":
+        """Give the paperwork of some trips, which is this unless they have new parties."""
+        return self if self._is_covered[self._legs.parties(trips)].all() else Paperwork(self._legs, trips)
+
     def tied_to(self, legs: Iterable[int]) -> tuple[int, ...]:
         """Give the cash for some documents, or the documents for some cash. Empty unless all have one."""
         tied = [self._tied.get(leg, []) for leg in legs]
         return tuple(sorted({other for others in tied for other in others})) if all(tied) else ()
+
+    def with_tied(self, trips: list[Trip]) -> list[int]:
+        """Give the legs of some trips, with the cash or the documents that are tied to them."""
+        legs = [leg for out, back in trips for leg in (*out, *back)]
+        return sorted({each for leg in legs for each in (leg, *self.tied_to([leg]))})
+
+    def unpaid(self, trips: list[Trip]) -> list[tuple[int, ...]]:
+        """Give the purchases of those trips that no payment settled."""
+        return [out for out, _ in trips if not self._legs.is_cash[out[0]] and not self.tied_to(out)]
 
     def entry_of(self, line: int, party: int | None = None) -> Ints:
         """Give the lines that are held of one line's entry, or only one party's."""
@@ -48,7 +61,9 @@ class Paperwork:
         legs, lines = self._legs, self._legs.lines
 
         def key(ids: Ints, party: Ints, is_out: Ints) -> Ints:
-            return np.asarray((lines.entry[ids].astype(np.int64) * len(legs.names) + party) * 2 + is_out)
+            return np.asarray(
+                (lines.entry[ids].astype(np.int64) * len(legs.party_names) + party) * 2 + is_out
+            )
 
         ids = self.ids[lines.are(_CONTROL, at=self.ids)]
         if not len(ids):

@@ -15,10 +15,9 @@ from ledgertrace.schemes.round_tripping.streams import Streams
 
 _CELL = 0.025  # of log amount, by which the sums are indexed
 _LOOK_UP = 12  # finding a day in a cell costs as much as this many links
-# The links that may be tried: some for each sum, and more so that a small book is searched in full.
-_LINKS_PER_SUM, _LINKS_PER_BOOK = 90, 1_500_000
-_SMALL_SUMS = 4  # times the cost, below the median: tiny sums are as rare as huge ones, and matter less
-_ENOUGH_TRIALS = 10  # to nominate a partner; only a small book affords more
+_SMALL_SUMS = 4  # times the price, below the median: tiny sums are as rare as huge ones, and matter less
+_TRIALS = 6  # of a stream's sums, which are enough to nominate a partner
+_MORE_TRIALS = 10  # times the price, for any further ones
 _MOST_LINKS = 2**16  # for one stream
 _MOST_IN_A_CELL = 2**12
 _LOOK_BACK = 12  # a link is compared with this many of its partner's earlier ones
@@ -28,7 +27,7 @@ _TAKEN = 8  # of a stream's trials that a scheme is expected to take, or half if
 _SHARE_GAP, _DAY_GAP = 0.002, 3.0
 _GAP_DENSITY = 1 / (4 * math.log(PRIORS.tolerances[-1] / _SHARE_GAP) * math.log(30 / _DAY_GAP))
 
-Pairs = tuple[Ints, Ints, Floats]  # streams, their partners, and the log odds
+ScoredPairs = tuple[Ints, Ints, Floats]  # streams, their partners, and the log odds
 
 
 class AmountIndex:
@@ -50,58 +49,46 @@ class PartnerSearch:
         mean = np.add.reduceat(self.logs, streams.start, dtype=float) / streams.size
         square = np.add.reduceat(np.square(self.logs, dtype=float), streams.start) / streams.size
         spread = np.sqrt(2 * np.pi * np.maximum(square - mean**2, PRIORS.bunched**2))
-        self._sparsity = (streams.span * spread / streams.size).astype(np.float32)
+        self._sparsity = (streams.names.legs.span * spread / streams.size).astype(np.float32)
         self._links = np.empty((_MOST_LINKS, 2), np.int64), np.empty((_MOST_LINKS, 3))
-        self._equal_share = _LINKS_PER_BOOK / len(streams.size)
-        self._allowed = (
-            self._equal_share + _LINKS_PER_SUM * streams.size.mean() * (1 + streams.prominence) / 2
-        )
 
-    def among(
-        self, askers: Ints, others: AmountIndex, ratio: Ratio, days: Days, fewest: int, toll: int = 1
-    ) -> Pairs:
-        """Link the least common amounts of some streams to all of a side, as far as each can afford.
-
-        A stream is passed over unless it can afford the `fewest` trials, or all of its sums. Each link
-        costs `toll`, since those of a wide range have more to be compared with.
-        """
-        low, high, costs = self._costs(others, ratio, days, toll)
-        sums = self._affordable(askers, costs, fewest)
-        cell, opens = self._cells(sums), run_starts(stream := self.streams.stream[sums])
-        partner, odds = self._chains(
-            opens, (sums, low[cell], high[cell]), others.starts, others.sums, ratio, days
-        )
+    def among(self, askers: Ints, others: AmountIndex, ratio: Ratio, days: Days, budget: int) -> ScoredPairs:
+        """Link the least common amounts of some streams to all of a side, in about `budget` links."""
+        cells = np.arange(int(self.logs.max() / _CELL) + 1)
+        least, most = np.log(ratio) / _CELL + 0.5
+        # For a sum in each cell: the first cell to search, the one to stop at, and the cost in links.
+        low, high = np.clip([cells + math.floor(least), cells + math.ceil(most)], 0, len(others.starts) - 1)
+        window = min((days[1] - days[0] + 1) / self.streams.names.legs.span, 1)
+        costs = ((others.starts[high] - others.starts[low]) * window).astype(np.int64)
+        costs += _LOOK_UP * (high - low)
+        costs[: np.searchsorted(others.starts, others.starts[-1] / 2)] *= _SMALL_SUMS
+        sums = self._affordable(askers, costs, budget)
+        cell, stream = self._cells(sums), self.streams.stream[sums]
+        opens, trials = run_starts(stream), (sums, low[cell], high[cell])
+        partner, odds = self._chains(opens, trials, others.starts, others.sums, ratio, days)
         return np.repeat(stream[opens], _SLOTS), partner.ravel(), odds.ravel()
 
     def _cells(self, sums: Ints) -> Ints:
         return np.asarray(self.logs[sums] / _CELL, np.int32)
 
-    def _costs(self, others: AmountIndex, ratio: Ratio, days: Days, toll: int) -> tuple[Ints, Ints, Ints]:
-        """Give, for a sum in each cell, the first cell to search, the one to stop at, and the cost."""
-        cells, (least, most) = np.arange(int(self.logs.max() / _CELL) + 2), np.log(ratio) / _CELL + 0.5
-        low, high = np.clip([cells + math.floor(least), cells + math.ceil(most)], 0, len(others.starts) - 1)
-        links = (others.starts[high] - others.starts[low]) * min(
-            (days[1] - days[0] + 1) / self.streams.span, 1
-        )
-        costs = (toll * links).astype(np.int64) + _LOOK_UP * (high - low)
-        costs[: np.searchsorted(others.starts, others.starts[-1] / 2)] *= _SMALL_SUMS
-        return low, high, costs
+    def _affordable(self, askers: Ints, costs: Ints, budget: int) -> Ints:
+        """Spend a budget on the sums that cost least for their names' prominence.
 
-    def _affordable(self, askers: Ints, costs: Ints, fewest: int) -> Ints:
-        """Give the sums that each stream can afford to try, cheapest first."""
-        streams = self.streams
-        cost = costs[self._cells(sums := streams.positions(askers))]
-        cheap = np.flatnonzero(
-            cost < np.repeat(self._allowed[askers] / PRIORS.fewest_trips, streams.size[askers])
-        )
-        order = cheap[sort_order(stream := streams.stream[sums[cheap]], cost[cheap])]
-        sums, cost, opens = sums[order], cost[order], run_starts(stream)
-        opening, spent = np.repeat(opens, np.diff(opens, append=len(sums))), np.cumsum(cost)
-        spent -= (spent - cost)[opening]
-        is_needed = np.arange(len(sums)) - opening < _ENOUGH_TRIALS
-        fits = spent <= np.where(is_needed, self._allowed[stream], self._equal_share)
-        fits &= np.bincount(stream, fits)[stream] >= np.minimum(fewest, streams.size[stream])
-        return sums[fits]
+        A stream's few cheapest sums are bought together or not at all, since fewer would show nothing.
+        """
+        streams, size = self.streams, self.streams.size[askers]
+        sums, starts = streams.positions(askers), np.cumsum(size) - size
+        cost = costs[self._cells(sums)]
+        order = sort_order(streams.stream[sums], cost)
+        sums, cost = sums[order], cost[order]
+        spent = np.cumsum(cost)
+        spent -= np.repeat((spent - cost)[starts], size)  # by each stream, up to each of its sums
+        needed = np.repeat(starts + np.minimum(size, _TRIALS) - 1, size)
+        price = np.where(np.arange(len(sums)) <= needed, spent[needed], _MORE_TRIALS * spent)
+        price = price / np.repeat(streams.names.prominence[streams.name[askers]], size)
+        level = (8 * np.log2(price + 1)).astype(np.int64)  # counting by level spares a sort
+        is_bought = np.cumsum(np.bincount(level, cost)) <= budget
+        return np.compress(is_bought[level], sums)
 
     def between(self, askers: Ints, partners: Ints, ratio: Ratio, days: Days) -> Floats:
         """Give the log odds of some pairs, from all the sums of the first stream."""

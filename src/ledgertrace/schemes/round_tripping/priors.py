@@ -29,8 +29,7 @@ class Priors:
         *(2e-5, 3e-4, 0.001, 0.002, 0.0035, 0.006, 0.008),
         *(0.01, 0.013, 0.016, 0.02, 0.025, 0.032, 0.04, 0.06),
     )
-    steady: float = 0.025  # instalments that add up to one share stray no further
-    haggled: float = 0.04  # nor does a trip between names that do little else
+    haggled: float = 0.04  # a trip between names that do little else may stray so much further
 
     # The days from the money going out to its return, and the lengths of window that a scheme keeps to.
     # Wires take days; paperwork and chains take weeks, within the usual terms of credit.
@@ -53,18 +52,16 @@ class Priors:
     # A sum is broken into a few pieces, paid no more than a month apart.
     most_pieces: int = 5
     longest_gap: int = 35
-    burst_gap: int = 8  # pieces that follow within a week or so are likely to be one sum
-    like_bursts: float = 0.4  # of a payer's bursts that have one length, for it to be paying in instalments
 
     # Belief in each way of grouping the legs. A pool stands for names that take turns.
-    whole_sums: float = 0.5
-    instalments: float = 0.03
-    equal_counts: float = 0.08  # every sum comes back in the same number of instalments
-    bursts: float = 0.05
+    whole_sums: float = 0.45
+    instalments: float = 0.05
+    equal_counts: float = 0.1  # every sum comes back in the same number of instalments
     split_payments: float = 0.04
     one_amount: float = 0.12
-    pools: tuple[tuple[int, float], ...] = ((3, 0.05), (6, 0.05), (12, 0.04), (30, 0.04))
-    pooled_legs: int = 15  # names take turns so that each is seen seldom
+    chains: float = 0.08  # of names that are picked one by one
+    pools: tuple[tuple[int, float], ...] = ((3, 0.04), (6, 0.04), (12, 0.04), (30, 0.04))  # by prominence
+    seldom: int = 15  # names take turns so that none has more legs than this
 
     # Instalments are sought among this many of the names that stand out most, on each side.
     prominent_names: int = 16
@@ -74,6 +71,7 @@ class Priors:
     fewest_equal_sums: int = 6
     regular_gaps: float = 0.7
     slip: float = 0.1  # of the interval
+    like_starts: int = 8  # days between the first payment and the first receipt
     out_of_step: float = 0.05  # the odds of a return that misses its window, against one that keeps to it
 
     # A firm swaps with a few names. If more have a cost and a sale in one entry, that is how it posts.
@@ -86,6 +84,7 @@ class Priors:
     standing_days: int = 62  # a supplier that bills monthly appears within so many days of each end of a book
     least_sales: float = 0.25  # of what a name is charged, for it to be a customer
     settled_within: tuple[int, int] = (-45, 180)  # days from a document to its cash, which may be paid ahead
+    trading_pairs: int = 3  # that pass sums on at a margin, for that to be a line of business
 
     # A further name joins a finding if its links are this unlikely, after allowing for every name.
     new_name_chance: float = 0.05
@@ -94,6 +93,11 @@ class Priors:
     def ratio(self) -> tuple[float, float]:
         """The least and most that may come back, as a share of what went out."""
         return self.shares_returned[0], self.shares_returned[-1]
+
+    @property
+    def any_terms(self) -> tuple[Ratio, Days]:
+        """The whole range of shares and delays."""
+        return self.ratio, self.days
 
     @cached_property
     def windows(self) -> tuple[NDArray[np.int64], Floats]:

@@ -30,18 +30,16 @@ def in_cash(legs: TripLegs, paperwork: Paperwork, trip: Trip) -> Trip:
     return (out, back) if out and back and not legs.is_cash[trip[0][0]] else trip
 
 
-def schedule_of(ledger: Ledger, legs: TripLegs, paperwork: Paperwork, trips: list[Trip]) -> Schedule:
+def schedule_of(legs: TripLegs, paperwork: Paperwork, trips: list[Trip]) -> Schedule:
     """Write a step for each leg, with its bill or invoice. Trips are numbered by their first legs."""
     trips = sorted(trips, key=lambda trip: (legs.day[[*trip[0], *trip[1]]].min(), trip))
-    cited = sorted(
-        {each for out, back in trips for leg in (*out, *back) for each in (leg, *paperwork.tied_to([leg]))}
-    )
+    ledger, cited = legs.ledger, paperwork.with_tied(trips)
     rows = {leg: legs.rows(leg) for leg in cited}
     lines = {leg: paperwork.entry_of(rows[leg][0], legs.party[leg]).tolist() for leg in cited}
     references = ledger.movements["reference"]
     numbers = {leg: next(filter(None, (references[line] for line in lines[leg])), None) for leg in cited}
     at_bank = _at_bank(ledger, [row for each in rows.values() for row in each])
-    offsets, names = _offsets(legs, paperwork, trips), legs.names
+    offsets, names = _offsets(legs, paperwork, trips), legs.party_names
     steps = []
     for number, (out, back) in enumerate(trips, 1):
         for leg in (*out, *back):
@@ -84,7 +82,7 @@ def _at_bank(ledger: Ledger, ids: list[int]) -> dict[int, list[int]]:
 
 def _offsets(legs: TripLegs, paperwork: Paperwork, trips: list[Trip]) -> dict[tuple[int, ...], list[int]]:
     """Find, by a trip's purchases, the lines of the entry that set them off against its sales."""
-    unpaid = [out for out, _ in trips if not legs.is_cash[out[0]] and not paperwork.tied_to(out)]
+    unpaid = paperwork.unpaid(trips)
     if not unpaid:
         return {}
     lines, ids = legs.lines, paperwork.ids

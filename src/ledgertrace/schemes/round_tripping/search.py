@@ -2,137 +2,132 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.models.arrays import Ints
-from ledgertrace.schemes.round_tripping.behaviour import NameProfiles, Peers
-from ledgertrace.schemes.round_tripping.legs import Trip, TripLegs, codes_for, flat
+from ledgertrace.matching.groups import sums_by
+from ledgertrace.schemes.round_tripping.chains import chains_from
+from ledgertrace.schemes.round_tripping.legs import Trip, TripLegs, flat
 from ledgertrace.schemes.round_tripping.look_alikes import LINE_OF_BUSINESS, LookAlikes
+from ledgertrace.schemes.round_tripping.names import Names
 from ledgertrace.schemes.round_tripping.one_amount import circuits_of_one_amount
 from ledgertrace.schemes.round_tripping.paperwork import Paperwork
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.schedule import in_cash, schedule_of
-from ledgertrace.schemes.round_tripping.streams import Streams
-from ledgertrace.schemes.round_tripping.tracing import committed, complete
+from ledgertrace.schemes.round_tripping.shortlist import shortlist
+from ledgertrace.schemes.round_tripping.streams import Streams, every_grouping
+from ledgertrace.schemes.round_tripping.tracing import Tracer
 from ledgertrace.schemes.round_tripping.weighing import Circuit, weigh
-from ledgertrace.schemes.scheme import WORTH_A_LOOK, CannotTestError, Cleared, Lead
+from ledgertrace.schemes.scheme import NEAR_MISSES, WORTH_A_LOOK, CannotTestError, Cleared, Lead
 from ledgertrace.wording import counted
 
-_NEAR_MISSES = 5
 _FEW_TRIPS = 5
 _STRONG = -math.log(WORTH_A_LOOK)
 
 
-def gather_legs(ledger: Ledger) -> tuple[tuple[Ledger, TripLegs, list[Peers]], str]:
-    """Lay out what each name was paid and paid in, with its peers in cash and on paper."""
+def gather_legs(ledger: Ledger) -> tuple[Names, str]:
+    """Lay out what each name was paid and paid in, and set the names against their peers."""
     legs = TripLegs(ledger)
-    related = codes_for(legs.names, ledger.related)
-    sides = [[legs.names_of_kind(is_cash, is_out) for is_out in (True, False)] for is_cash in (True, False)]
-    bases = [
-        Peers(*(NameProfiles(legs, side, related) for side in both)) for both in sides if all(map(len, both))
-    ]
-    if not bases:
+    if not legs.bases:
         raise CannotTestError("it needs records that name both those who were paid and those who paid")
-    searched = " and ".join(
-        counted(int(np.count_nonzero(np.bincount(legs.party[legs.start[np.concatenate(side)]]))), noun)
-        for side, noun in zip(zip(*sides, strict=True), ("payee", "payer"), strict=True)
-    )
-    return (ledger, legs, bases), searched
+    names, is_out = Names(legs), legs.is_out[legs.start] == 1
+    payees, payers = (int(np.count_nonzero(np.bincount(names.party[side]))) for side in (is_out, ~is_out))
+    return names, f"{counted(payees, 'payee')} and {counted(payers, 'payer')}"
 
 
-def search_trips(records: tuple[Ledger, TripLegs, list[Peers]]) -> Iterator[Lead | Cleared]:
+def search_trips(names: Names) -> Iterator[Lead | Cleared]:
     """Look for money that went out and came back as revenue."""
-    ledger, legs, bases = records
-    names, related = legs.names, codes_for(legs.names, ledger.related)
-    weighed = weigh(Streams(legs, bases))
-    for peers in bases:
-        weighed += circuits_of_one_amount(legs, peers, PRIORS.one_amount / len(bases))
-    circuits = _worth_tracing(legs, weighed, ledger.engagement.alpha)
-    if not circuits:
+    legs = names.legs
+    clear = -2 * math.log(legs.ledger.engagement.alpha)  # significant even when the scan runs many tests
+    streams = Streams(names, every_grouping(names))
+    circuits = weigh(streams, *shortlist(streams))
+    circuits += chains_from(names, [circuit for circuit in circuits if circuit.weight < clear])
+    circuits += circuits_of_one_amount(names)
+    if not (circuits := _worth_tracing(legs, circuits, clear)):
         return
-    tested = legs.parties([trip for circuit in circuits for trip in circuit.trips])
-    paperwork = Paperwork(legs, tested)
-    found, cleared = _sort_out(legs, paperwork, circuits, related)
-    reported = legs.parties([trip for _, trips in found for trip in trips])
-    if not np.isin(reported, tested).all():
-        paperwork = Paperwork(legs, reported)
-    for circuit, traced in found:
-        trips = [in_cash(legs, paperwork, trip) for trip in traced]
-        parties = tuple(names[party] for party in legs.parties(trips).tolist())
-        schedule = schedule_of(ledger, legs, paperwork, trips)
-        yield Lead(_form(legs, paperwork, trips, related), parties, schedule, circuit.terms)
-    yield from (Cleared(names[party], reason) for party, reason in cleared.items())
+    paperwork = Paperwork(legs, [trip for circuit in circuits for trip in circuit.trips])
+    found, cleared = _sort_out(names, paperwork, circuits)
+    paperwork = paperwork.covering([trip for circuit in found for trip in circuit.trips])
+    for circuit in found:
+        trips = [in_cash(legs, paperwork, trip) for trip in circuit.trips]
+        parties = tuple(legs.party_names[party] for party in legs.parties(trips).tolist())
+        yield Lead(_form(legs, paperwork, trips), parties, schedule_of(legs, paperwork, trips), circuit.terms)
+    yield from (Cleared(legs.party_names[party], reason) for party, reason in cleared.items())
 
 
-def _worth_tracing(legs: TripLegs, circuits: list[Circuit], alpha: float) -> list[Circuit]:
-    """Put clear pairs of names first, so that a pool only reports what no pair does.
+def _worth_tracing(legs: TripLegs, circuits: list[Circuit], clear: float) -> list[Circuit]:
+    """Put `clear` pairs of names first, so that a pool only reports what no pair does.
 
     Of those, the one with most money goes first, since some of a sum's instalments may fit as well as all.
     """
-    circuits = sorted(circuits, key=lambda circuit: -circuit.weight)
+
+    def clear_money(circuit: Circuit) -> int:
+        is_clear = circuit.grouping != "pool" and circuit.weight >= clear
+        return int(legs.amount[flat(circuit.trips)[1]].sum()) if is_clear else 0
+
+    circuits = sorted(circuits, key=lambda circuit: (-clear_money(circuit), -circuit.weight))
     strong = [circuit for circuit in circuits if circuit.weight >= _STRONG]
-    clear = -2 * math.log(alpha)  # significant even when the scan runs many tests
-    strong.sort(
-        key=lambda c: 0 if c.grouping == "pool" or c.weight < clear else -legs.amount[flat(c.trips)[1]].sum()
-    )
     # A near miss has some evidence of its own, though less than the search costs.
-    near = [c for c in circuits if -clear < c.weight < _STRONG and c.grouping != "pool"]
-    return strong + near[:_NEAR_MISSES]
+    near = [each for each in circuits if -clear < each.weight < _STRONG and each.grouping != "pool"]
+    return strong + near[:NEAR_MISSES]
 
 
 def _sort_out(
-    legs: TripLegs, paperwork: Paperwork, circuits: list[Circuit], related: Ints
-) -> tuple[list[tuple[Circuit, list[Trip]]], dict[int, str]]:
+    names: Names, paperwork: Paperwork, circuits: list[Circuit]
+) -> tuple[list[Circuit], dict[int, str]]:
     """Give the circuits to report with all of their trips, and the reason for each cleared party."""
-    look_alikes = LookAlikes(legs, paperwork, related)
-    found, cleared = [], dict[int, str]()
-    taken, settled, margins = set[int](), set[tuple[int, int]](), list[list[Trip]]()
-    for circuit in circuits:
-        trips = [
-            (out, back)
-            for out, back in circuit.trips
-            if taken.isdisjoint((*out, *back)) and (legs.party[out[0]], legs.party[back[0]]) not in settled
-        ]
-        if circuit.grouping == "pool":
-            trips = committed(legs, trips)
-        if len(trips) < max(PRIORS.fewest_trips, len(circuit.trips) / 2):
+    legs, is_free = names.legs, np.ones(len(names.legs.day), np.bool_)
+    look_alikes, tracer = LookAlikes(legs, paperwork), Tracer(names, is_free)
+    found, with_margins, cleared = list[Circuit](), list[Circuit](), dict[int, str]()
+    settled: set[tuple[int, int]] = set()  # the payees and payers of earlier circuits
+    for tested in circuits:
+        trips = [trip for trip in tested.trips if is_free[[*trip[0], *trip[1]]].all()]
+        trips = [trip for trip in trips if legs.ends(trip) not in settled]
+        if tested.grouping == "pool":
+            trips = _committed(legs, trips)
+        if len(trips) < max(PRIORS.fewest_trips, len(tested.trips) / 2):
             continue
-        strong = circuit.weight >= _STRONG
-        reason = look_alikes.reason(trips, whole=not strong)
-        if strong and not reason:
-            trips = complete(legs, circuit, trips, taken)
-            reason = look_alikes.reason(trips, whole=True)
-        outs, backs = flat(trips)
-        taken.update(
-            each for leg in (*outs.tolist(), *backs.tolist()) for each in (leg, *paperwork.tied_to([leg]))
-        )
-        settled.update((legs.party[out[0]], legs.party[back[0]]) for out, back in trips)
-        if strong and look_alikes.earns_a_margin(trips):
-            margins.append(trips)
+        circuit, is_strong = replace(tested, trips=trips), tested.weight >= _STRONG
+        reason = look_alikes.reason(trips, whole=not is_strong)
+        if is_strong and not reason:
+            circuit = replace(circuit, trips=tracer.complete(circuit))
+            reason = look_alikes.reason(circuit.trips, whole=True)
+        is_free[paperwork.with_tied(circuit.trips)] = False
+        settled.update(map(legs.ends, circuit.trips))
+        if is_strong and look_alikes.earns_a_margin(circuit.trips):
+            with_margins.append(circuit)
         if not reason:
-            found.append((circuit, trips))
-        elif strong:
-            cleared |= dict.fromkeys(legs.parties(trips).tolist(), reason)
-    if len(margins) >= PRIORS.fewest_trips:
-        cleared = {
-            int(party): LINE_OF_BUSINESS for trips in margins for party in legs.parties(trips)
-        } | cleared
-        found = [(circuit, trips) for circuit, trips in found if trips not in margins]
-    return found, cleared
+            found.append(circuit)
+        elif is_strong:
+            cleared |= dict.fromkeys(legs.parties(circuit.trips).tolist(), reason)
+    if len(with_margins) < PRIORS.trading_pairs:
+        return found, cleared
+    traders = legs.parties([trip for circuit in with_margins for trip in circuit.trips]).tolist()
+    found = [circuit for circuit in found if circuit not in with_margins]
+    return found, dict.fromkeys(traders, LINE_OF_BUSINESS) | cleared
 
 
-def _form(legs: TripLegs, paperwork: Paperwork, trips: list[Trip], related: Ints) -> str:
+def _committed(legs: TripLegs, trips: list[Trip]) -> list[Trip]:
+    """Keep a pool's trips between names that take part again and again, or do little else."""
+    is_kept = np.ones(len(trips), np.bool_)
+    for side in flat(trips):
+        count = sums_by(np.ones(len(side), np.bool_), legs.name[side])
+        is_kept &= (count >= PRIORS.fewest_trips) | (2 * count >= legs.size[legs.name[side]])
+    return list(compress(trips, is_kept))
+
+
+def _form(legs: TripLegs, paperwork: Paperwork, trips: list[Trip]) -> str:
     """Name the form by the feature that says most about how the trips were hidden."""
     outs = flat(trips)[0]
     parties = legs.parties(trips)
-    unpaid = sum(not legs.is_cash[out[0]] and not paperwork.tied_to(out) for out, _ in trips)
     not_costs = legs.booked_as(outs, "loan-asset", "other-asset", "revenue").sum()
     features = {
-        "group": np.isin(parties, related).any(),
+        "group": np.isin(parties, legs.related).any(),
         "investment": 2 * not_costs > len(outs),
-        "swap": 2 * unpaid > len(trips) and legs.never_in_cash(outs),
+        "swap": 2 * len(paperwork.unpaid(trips)) > len(trips) and legs.never_in_cash(outs),
         "intermediaries": len(parties) > 2,
         "instalments": 2 * sum(len(out) + len(back) > 2 for out, back in trips) > len(trips),
         "fixed-amount": len(np.unique(legs.amount[outs])) == 1,

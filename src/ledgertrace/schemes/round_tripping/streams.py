@@ -1,89 +1,60 @@
 """Legs as streams of sums to compare: one name's whole sums, its instalments added up, or a pool of names."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ledgertrace.matching.matcher import candidates, paired
 from ledgertrace.models.arrays import Floats, Ints, ranges, run_starts
-from ledgertrace.schemes.round_tripping.behaviour import NameProfiles, Peers
 from ledgertrace.schemes.round_tripping.legs import TripLegs
+from ledgertrace.schemes.round_tripping.names import Names
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 
 Grouping = Literal["whole", "pieces", "pool"]
 
-POOL = -1  # the party of a stream that holds several names
-_MIRROR = 50  # the odds that two names earn by dealings alike in total and dates, roughly
 
+class Sums(NamedTuple):
+    """Legs of one kind, grouped in one way, which has a share of the search as its `belief`.
 
-@dataclass(frozen=True, eq=False)
-class Route:
-    """One way to compare what went out with what came in. `belief` is its share of the search."""
+    A sum is a run of `pieces` legs from its `first`, which dates it. A pool's sums make one stream, and
+    otherwise each name's do.
+    """
 
     grouping: Grouping
     belief: float
-    peers: Peers
-
-    def places(self, *, one_name: bool) -> float:
-        """Count the pairs searched, over the route's share. Half of that is for trips under one name."""
-        if self.grouping == "pool":
-            return 1 / self.belief
-        payees, payers = self.peers.payees, self.peers.payers
-        return (
-            2
-            * (len(self.peers.two_way[0]) if one_name else len(payees.name) * len(payers.name))
-            / self.belief
-        )
-
-
-class _RouteSums(NamedTuple):
-    """One side's sums on one route. A sum is a run of `pieces` legs from its `first`, which dates it."""
-
-    route: Route
-    is_out: bool
     first: Ints
     pieces: Ints | int = 1
 
 
 class Streams:
-    """The sums of every route, sorted by stream and date. The first `cut` streams went out.
+    """Sums sorted by stream and date. The streams that went out come first.
 
     `first`, `pieces`, `amount`, `day` and `stream` describe the sums, and the other arrays the streams.
     A stream of pieces is compared with the whole sums of the other side, and a pool with its like.
     """
 
-    def __init__(self, legs: TripLegs, bases: list[Peers]) -> None:
-        laid = [part for peers in bases for part in _parts(legs, peers, 1 / len(bases)) if len(part.first)]
-        self.routes, self.span = list(dict.fromkeys(part.route for part in laid)), legs.span
-        parts = sorted(laid, key=lambda part: not part.is_out)
-        self.first = np.concatenate([part.first for part in parts], dtype=np.int32)
-        self.pieces = np.concatenate([np.full(len(part.first), part.pieces, np.int8) for part in parts])
+    def __init__(self, names: Names, parts: Iterable[Sums]) -> None:
+        self.names, legs = names, names.legs
+        laid = [part for part in parts if len(part.first)]
+        laid.sort(key=lambda part: not legs.is_out[part.first[0]])
+        self.first = np.concatenate([part.first for part in laid], dtype=np.int32)
+        self.pieces = np.concatenate([np.full(len(part.first), part.pieces, np.int8) for part in laid])
         self.amount, self.day = legs.amount[self.first], legs.day[self.first]
         several = np.flatnonzero(self.pieces > 1)
         for piece in range(1, self.pieces.max()):
             several = several[self.pieces[several] > piece]
             self.amount[several] += legs.amount[self.first[several] + piece]
 
-        opens = [
-            run_starts(legs.name[part.first[:1] if part.route.grouping == "pool" else part.first])
-            for part in parts
-        ]
-        counts, offsets = [len(each) for each in opens], np.cumsum([0, *(len(part.first) for part in parts)])
-        self.start = np.concatenate(opens) + np.repeat(offsets[:-1], counts)
-        self.size = np.diff(self.start, append=len(self.first))
-        self.stream = np.repeat(np.arange(len(self.start), dtype=np.int32), self.size)
-        self.cut = sum(count for count, part in zip(counts, parts, strict=True) if part.is_out)
-        self.route = np.repeat([self.routes.index(part.route) for part in parts], counts)
-        grouping = np.array([route.grouping for route in self.routes])
-        self.is_whole, is_pool = (grouping == "whole")[self.route], (grouping == "pool")[self.route]
+        sizes = [_stream_sizes(legs, part) for part in laid]
+        self.size, counts = np.concatenate(sizes), list(map(len, sizes))
+        self.start = np.cumsum(self.size) - self.size
+        self.stream = np.repeat(np.arange(len(self.size), dtype=np.int32), self.size)
+        self.grouping = np.repeat([part.grouping for part in laid], counts)
+        self.belief = np.repeat([part.belief for part in laid], counts) / len(legs.bases)
+        self.is_whole, self.is_pool = self.grouping == "whole", self.grouping == "pool"
         leg = self.first[self.start]
-        self.is_cash, self.party = legs.is_cash[leg], np.where(is_pool, POOL, legs.party[leg])
-        prominence, outline = np.ones(len(legs.start)), np.zeros((3, len(legs.start)))
-        for names in (names for peers in bases for names in (peers.payees, peers.payers)):
-            prominence[names.name], outline[:, names.name] = names.prominence, names.outline
-        self.prominence: Floats = np.where(is_pool, 1, prominence[legs.name[leg]])
-        self._outline = outline[:, legs.name[leg]]
+        self.name, self.is_cash, self.is_out = legs.name[leg], legs.is_cash[leg], legs.is_out[leg] == 1
 
     def positions(self, streams: Ints) -> Ints:
         """Give all the sums of some streams, one stream after another."""
@@ -98,93 +69,83 @@ class Streams:
         runs = zip(self.first[sums].tolist(), self.pieces[sums].tolist(), strict=True)
         return [tuple(range(first, first + pieces)) for first, pieces in runs]
 
-    def neighbours(self, sums: Ints) -> Floats:
-        """Give the amounts before and after some sums, among their stream's of as many pieces, or NaN."""
-        among = self.positions(np.unique(self.stream[sums]))
-        kind = self.stream[among].astype(np.int64) << 8 | self.pieces[among]
-        order = np.argsort(kind, kind="stable")
-        place = np.argsort(order)[np.searchsorted(among, sums)] + 1
-        kinds, amounts = np.r_[-1, kind[order], -1], np.r_[0, self.amount[among[order]], 0]
-        beside = place + np.array([[-1], [1]])
-        return np.where(kinds[beside] == kinds[place], amounts[beside], np.nan)
-
-    def hope(self, payee: Ints, payer: Ints) -> Floats:
-        """Estimate what the names' behaviour and the allowance for the search add to some pairs' log odds."""
-        alike = np.exp(-np.abs(self._outline[:, payee] - self._outline[:, payer]).sum(0))
-        odds = self.prominence[payee] * self.prominence[payer] * (1 + _MIRROR * alike)
-        return np.asarray(np.log(odds / self.places(payee, payer)))
-
-    def route_of(self, payee: Ints, payer: Ints) -> Ints:
-        """Give the route of each pair of streams: that of the one which is not of whole sums, if either."""
-        return np.where(self.is_whole[payee], self.route[payer], self.route[payee])
+    def pools(self) -> tuple[Ints, Ints]:
+        """Give the pools that went out, and the pool that each is compared with."""
+        return np.flatnonzero(self.is_pool & self.is_out), np.flatnonzero(self.is_pool & ~self.is_out)
 
     def places(self, payee: Ints, payer: Ints) -> Floats:
-        """Count the pairs searched alongside each of some, over their route's share of the search."""
-        counts = np.array([[route.places(one_name=one) for one in (False, True)] for route in self.routes])
-        return np.asarray(counts[self.route_of(payee, payer), 1 * (self.party[payee] == self.party[payer])])
+        """Count the pairs searched alongside each of some, over their grouping's share of the search."""
+        pairs = self.names.pairs_searched(self.name[payee], self.name[payer])
+        belief = self.belief[np.where(self.is_whole[payee], payer, payee)]
+        return np.asarray(np.where(self.is_pool[payee], 1, pairs) / belief)
+
+    def prior(self, payee: Ints, payer: Ints) -> Floats:
+        """Estimate what the names' behaviour and the allowance for the search add to some pairs' log odds."""
+        odds = np.where(self.is_pool[payee], 1, self.names.rough_odds(self.name[payee], self.name[payer]))
+        return np.asarray(np.log(odds / self.places(payee, payer)))
 
 
-def _parts(legs: TripLegs, peers: Peers, share: float) -> Iterator[_RouteSums]:
-    payees, payers = peers.payees, peers.payers
-    whole = Route("whole", share * PRIORS.whole_sums, peers)
-    pools = {size: Route("pool", share * belief, peers) for size, belief in PRIORS.pools}
-    for is_out, names in ((True, payees), (False, payers)):
-        span = legs.span_of(names.name)
-        yield _RouteSums(whole, is_out, np.arange(span.start, span.stop, dtype=np.int32))
-        seldom = names.name[names.ranked[legs.size[names.name[names.ranked]] <= PRIORS.pooled_legs]]
-        for size, pool in pools.items():
-            pooled = legs.of_names(np.sort(seldom[:size]))
-            yield _RouteSums(pool, is_out, pooled[np.argsort(legs.day[pooled], kind="stable")])
-    top, (paid, paying) = PRIORS.prominent_names, peers.two_way
-    both = np.argsort(-payees.prominence[paid] * payers.prominence[paying], kind="stable")[: top // 2]
-    paid, paying = _likely(payees, payers, paid[both]), _likely(payers, payees, paying[both])
-    yield _RouteSums(Route("pieces", share * PRIORS.split_payments, peers), True, *_runs(legs, paid))
-    yield _RouteSums(Route("pieces", share * PRIORS.instalments, peers), False, *_runs(legs, paying))
-    first, pieces = _bursts(legs, payers.name, paying)
-    yield _RouteSums(Route("pieces", share * PRIORS.bursts, peers), False, first, pieces)
-    split = np.unique(legs.name[first])
-    for count in (counts := range(2, PRIORS.most_pieces + 1)):
-        sums = legs.size[split] // count
-        first = np.repeat(legs.start[split], sums) + count * ranges(np.zeros_like(sums), sums)
-        yield _RouteSums(
-            Route("pieces", share * PRIORS.equal_counts / len(counts), peers), False, first, count
-        )
+def _stream_sizes(legs: TripLegs, part: Sums) -> Ints:
+    starts = np.zeros(1, np.int64) if part.grouping == "pool" else run_starts(legs.name[part.first])
+    return np.diff(starts, append=len(part.first))
 
 
-def _likely(names: NameProfiles, others: NameProfiles, two_way: Ints) -> Ints:
-    """Pick the names whose legs may be pieces. Those are small, so a name may only stand out as a mirror."""
-    top = PRIORS.prominent_names
-    chosen = np.concatenate([names.ranked[:top], two_way, names.mirrors(others, top // 2)])
-    return np.unique(names.name[chosen])
+def every_grouping(names: Names) -> Iterator[Sums]:
+    """Lay out the legs whole, in pools of seldom-seen names, and as the instalments of a few names."""
+    legs = names.legs
+    for is_cash in legs.bases:
+        for side in legs.sides(is_cash):
+            yield Sums("whole", PRIORS.whole_sums, legs.of_names(side))
+        payees, payers = map(names.ranked, legs.sides(is_cash))
+        seldom = [side[names.size[side] <= PRIORS.seldom] for side in (payees, payers)]
+        for size, belief in PRIORS.pools if all(map(len, seldom)) else ():
+            yield from (pooled(legs, side[:size], belief) for side in seldom)
+
+        paid, paying = names.two_way[is_cash]
+        both = np.argsort(-names.prominence[paid] * names.prominence[paying], kind="stable")
+        paid = _in_pieces(names, payees, payers, paid[both])
+        paying = _in_pieces(names, payers, payees, paying[both])
+        yield Sums("pieces", PRIORS.split_payments, *_every_run(legs, paid))
+        yield Sums("pieces", PRIORS.instalments, *_every_run(legs, paying))
+        counts = range(2, PRIORS.most_pieces + 1)
+        for count in counts:
+            split = np.union1d(paying, _with_times_the_legs(names, payees, payers, count))
+            sums = legs.size[split] // count
+            first = np.repeat(legs.start[split], sums) + count * ranges(np.zeros_like(sums), sums)
+            yield Sums("pieces", PRIORS.equal_counts / len(counts), first, count)
 
 
-def _runs(legs: TripLegs, names: Ints) -> tuple[Ints, Ints]:
-    """List every run of a few consecutive legs of some names, by its first leg and its length."""
-    at = legs.of_names(names)
-    follows = np.append((np.diff(legs.name[at]) == 0) & (np.diff(legs.day[at]) <= PRIORS.longest_gap), False)
-    ends = np.flatnonzero(~follows)
-    room = np.minimum(
-        ends[np.searchsorted(ends, np.arange(len(at)))] - np.arange(len(at)) + 1, PRIORS.most_pieces
-    )
-    return np.repeat(at, room), ranges(np.ones_like(room), room)
+def pooled(legs: TripLegs, names: Ints, belief: float) -> Sums:
+    """Lay out the legs of several names as if they were one's."""
+    own = legs.of_names(np.sort(names))
+    return Sums("pool", belief, own[np.argsort(legs.day[own], kind="stable")])
 
 
-def _bursts(legs: TripLegs, names: Ints, likely: Ints) -> tuple[Ints, Ints]:
-    """Cut the legs of `likely` names at each pause, and those of any name that pays in like bursts.
+def _in_pieces(names: Names, side: Ints, others: Ints, two_way: Ints) -> Ints:
+    """Pick the names whose legs may be pieces, from three lists that have the most prominent first.
 
-    Bursts are fewer than runs, so a match of one counts for more.
+    Pieces are small, so a name may only stand out as the mirror of one on the other side.
     """
-    span = legs.span_of(names)
-    name = legs.name[span]
-    pause = (name[1:] != name[:-1]) | (np.diff(legs.day[span]) > PRIORS.burst_gap)
-    first = np.flatnonzero(np.append(True, pause))
-    pieces, name = np.diff(first, append=len(name)), name[first]
-    short = pieces <= 2 * PRIORS.most_pieces
-    lengths = np.bincount(name * np.int64(8) + np.minimum(pieces, 7), minlength=8 * name[-1] + 8).reshape(
-        -1, 8
+    few = PRIORS.prominent_names // 2
+    mirrors = [side[names.likeness(side, other).argmax()] for other in others[:few]]
+    return np.unique([*side[: PRIORS.prominent_names], *two_way[:few], *mirrors])
+
+
+def _with_times_the_legs(names: Names, payees: Ints, payers: Ints, count: int) -> Ints:
+    """Find the payers that paid in just what some payee was paid, in `count` times as many legs."""
+    payees = payees[names.size[payees] > PRIORS.fewest_trips]
+    paid, came = (
+        {"date": names.first[side], "amount": names.total[side], "legs": times * names.size[side]}
+        for side, times in ((payees, count), (payers, 1))
     )
-    alike = lengths[:, 2 : PRIORS.most_pieces + 1].max(1)
-    chosen = (alike > PRIORS.fewest_trips) & (alike >= PRIORS.like_bursts * lengths.sum(1))
-    chosen[likely] = True
-    kept = short & chosen[name]
-    return span.start + first[kept], pieces[kept]
+    ratio, days = PRIORS.core_terms
+    return paired(candidates(paid, came, days=days, ratio=ratio, on=["legs"]), payees, payers)[1]
+
+
+def _every_run(legs: TripLegs, names: Ints) -> tuple[Ints, Ints]:
+    """List every run of a few consecutive legs of some names, by its first leg and its length."""
+    own = legs.of_names(names)
+    follows = (np.diff(legs.name[own]) == 0) & (np.diff(legs.day[own]) <= PRIORS.longest_gap)
+    ends, places = np.flatnonzero(np.append(~follows, True)), np.arange(len(own))
+    longest = np.minimum(ends[np.searchsorted(ends, places)] - places + 1, PRIORS.most_pieces)
+    return np.repeat(own, longest), ranges(np.ones_like(longest), longest)

@@ -8,28 +8,22 @@ from scipy.special import gammainc
 from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.evidence.spells import find_spells
 from ledgertrace.evidence.terms import Term, search_term
-from ledgertrace.matching.matcher import Days, Items, Ratio
+from ledgertrace.matching.groups import group_numbers
+from ledgertrace.matching.matcher import Items, Ratio
 from ledgertrace.models.arrays import Floats, Ints
-from ledgertrace.schemes.round_tripping.fitting import Bands, PairLinks, best_bands, best_windows
+from ledgertrace.schemes.round_tripping.fitting import Bands, PairLinks, fit_terms
 from ledgertrace.schemes.round_tripping.legs import Trip
 from ledgertrace.schemes.round_tripping.priors import PRIORS
-from ledgertrace.schemes.round_tripping.shortlist import shortlist
-from ledgertrace.schemes.round_tripping.streams import POOL, Grouping, Route, Streams
-
-_ROUGH_WINDOWS = np.array([PRIORS.days, (-3, 21), (0, 9), (-9, 0), (14, 45)])
-_ROUGH_TOLERANCES = (3e-4, 0.002, 0.006, 0.016, 0.045)
-_ALWAYS = 8  # pairs that are tested however weak they seem
-_DOUBT = 3  # by which a rough score may fall short, in log odds
+from ledgertrace.schemes.round_tripping.streams import Grouping, Streams
 
 
 @dataclass(frozen=True)
 class Circuit:
-    """Trips that share their terms: the share returned is within `ratio`, and the delay within `days`."""
+    """Trips that share their terms: the share returned is within `ratio`."""
 
     grouping: Grouping
     trips: list[Trip]
     ratio: Ratio
-    days: Days
     terms: tuple[Term, ...]
 
     @property
@@ -38,18 +32,9 @@ class Circuit:
         return sum(term.weight for term in self.terms)
 
 
-def weigh(streams: Streams) -> list[Circuit]:
-    """Test the shortlisted pairs of streams."""
-    links = PairLinks(streams, *shortlist(streams))
-    rough = best_bands(links, _ROUGH_WINDOWS, _ROUGH_TOLERANCES)
-    hope = rough.score + streams.hope(links.payee, links.payer)
-    chosen = hope > -_DOUBT
-    chosen[np.argsort(-hope, kind="stable")[:_ALWAYS]] = True
-    links = PairLinks(streams, links.payee[chosen], links.payer[chosen])
-    windows, beliefs = best_windows(
-        links, Bands(rough.score[chosen], rough.low[chosen], rough.tolerance[chosen])
-    )
-    bands = best_bands(links, windows[None], PRIORS.tolerances)
+def weigh(streams: Streams, payee: Ints, payer: Ints) -> list[Circuit]:
+    """Test some pairs of streams."""
+    links, bands, windows, beliefs = fit_terms(streams, payee, payer)
     hits = _hits(streams, links, bands, windows)
     if not len(hits):
         return []
@@ -62,14 +47,11 @@ def weigh(streams: Streams) -> list[Circuit]:
     odds, starts = np.zeros(links.trials.sum()), np.cumsum(links.trials) - links.trials
     odds[starts[pair] + trial - streams.start[streams.stream[trial]]] = 1 / chance
     weights = find_spells(odds, links.trials).weights
-    places = (
-        streams.places(links.payee, links.payer) / beliefs / PRIORS.band_belief(bands.low, bands.tolerance)
-    )
-    routes = streams.route_of(links.payee, links.payer)
+    places = streams.places(links.payee, links.payer) / beliefs
     trips = list(zip(streams.legs(links.out[hits]), streams.legs(links.back[hits]), strict=True))
     circuits = []
     for at, first, count in zip(*np.unique(pair, return_index=True, return_counts=True), strict=True):
-        route, (early, late) = streams.routes[routes[at]], windows[at].tolist()
+        out, back, (early, late) = links.payee[at], links.payer[at], windows[at].tolist()
         low, high = np.exp(bands.low[at] + np.array([0, 2 * bands.tolerance[at]])).tolist()
         usual = np.exp(-np.log(chance[first : first + count]).mean())
         detail = (
@@ -79,12 +61,11 @@ def weigh(streams: Streams) -> list[Circuit]:
         )
         terms = (
             Term(name="Sums that came back", kind="linked-items", weight=weights[at], detail=detail),
-            *_behaviour(route, streams.party[links.payee[at]], streams.party[links.payer[at]]),
+            *(() if streams.is_pool[out] else streams.names.terms(streams.name[out], streams.name[back])),
             search_term(places[at], "choices of names, share returned and delay"),
         )
-        circuits.append(
-            Circuit(route.grouping, trips[first : first + count], (low, high), (early, late), terms)
-        )
+        grouping = streams.grouping[back if streams.is_whole[out] else out]
+        circuits.append(Circuit(grouping, trips[first : first + count], (low, high), terms))
     return circuits
 
 
@@ -127,7 +108,7 @@ def _trend(streams: Streams, found: Ints, pair: Ints, chance: Floats, tolerance:
 
     Where amounts follow a trend, the sums before and after give a sum, whatever went the other way.
     """
-    before, after = np.log(streams.neighbours(found) / streams.amount[found])
+    before, after = np.log(_neighbours(streams, found) / streams.amount[found])
     rate = np.zeros(pair.max() + 1)
     # A sum is like the one before or after, which counts each such gap twice, or it lies midway between them.
     for gaps in (np.array([before, after]), np.array([before + after]) / 2):
@@ -138,6 +119,17 @@ def _trend(streams: Streams, found: Ints, pair: Ints, chance: Floats, tolerance:
         is_trend = (fitted > 0) & (gammainc(fitted, expected) < PRIORS.trend_chance)  # Poisson's upper tail
         rate = np.maximum(rate, is_trend * fitted / np.maximum(tried, 1))
     return np.asarray(rate[pair])
+
+
+def _neighbours(streams: Streams, sums: Ints) -> Floats:
+    """Give the amounts before and after some sums, among their stream's of as many pieces, or NaN."""
+    among = streams.positions(np.unique(streams.stream[sums]))
+    kind = group_numbers(streams.stream[among], streams.pieces[among])
+    order = np.argsort(kind, kind="stable")
+    place = np.argsort(order)[np.searchsorted(among, sums)] + 1
+    kinds, amounts = np.r_[-1, kind[order], -1], np.r_[0, streams.amount[among[order]], 0]
+    beside = place + np.array([[-1], [1]])
+    return np.where(kinds[beside] == kinds[place], amounts[beside], np.nan)
 
 
 def _expected(streams: Streams, among: Items, trial: Ints, found: Ints, pair: Ints, windows: Ints) -> Floats:
@@ -153,21 +145,3 @@ def _expected(streams: Streams, among: Items, trial: Ints, found: Ints, pair: In
     first, size = streams.start[stream], streams.size[stream]
     active = streams.day[first + size - 1] - streams.day[first] + PRIORS.like_days
     return np.asarray(np.maximum(expected, size * np.minimum((lengths + 1) / active, 1)))
-
-
-def _behaviour(route: Route, payee: int, payer: int) -> tuple[Term, ...]:
-    if payee == POOL:
-        return ()
-    standing, mirror = route.peers.odds(payee, payer)
-    stands = (
-        f"These names stand out {'more' if standing > 1 else 'less'} than most, as large, new or related."
-    )
-    mirrors = (
-        "The two sides' dealings are alike in total, and start and stop together."
-        if mirror > 1
-        else "The two sides' dealings differ in total or in their dates, so one has other business."
-    )
-    return (
-        Term(name="Names that stand out", kind="behaviour", weight=np.log(standing), detail=stands),
-        Term(name="Little other business", kind="behaviour", weight=np.log(mirror), detail=mirrors),
-    )
