@@ -6,15 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from ledgertrace.matching.matcher import (
-    assign,
-    candidates,
-    count,
-    count_amounts,
-    match,
-    match_sums,
-    sort_order,
-)
+from ledgertrace.matching.matcher import assign, candidates, count, count_amounts, match, match_sums
 
 SEEDS = range(12)
 
@@ -95,13 +87,6 @@ def test_a_sum_is_found_wherever_a_few_pieces_make_it(seed):
     once = match_sums(wholes, pieces, days=(-4, 3))
     assert once.height
     assert once["right"].is_unique().all()
-
-
-@pytest.mark.parametrize("largest", [3, 10**6, 2**61])
-def test_sort_order_is_a_stable_sort_by_columns(largest):
-    rng = np.random.default_rng(0)
-    keys = [rng.choice(rng.integers(-largest, largest, 12), 500) for _ in range(3)]
-    assert sort_order(*keys).tolist() == np.lexsort(keys[::-1]).tolist()
 
 
 def test_a_price_list_with_far_more_pairs_than_items_loses_none():

@@ -10,8 +10,8 @@ from ledgertrace.encoding.flows import CREDITED, DEBITED, FLOWS, SIDES, touching
 from ledgertrace.encoding.transactions import transactions
 from ledgertrace.flows.codes import day_numbers, enum_codes, enum_names
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.matcher import sort_order
 from ledgertrace.models.arrays import Ints, Mask, look_up, runs
+from ledgertrace.models.groups import sort_order
 
 MOVES = ("the first", "higher than the last", "lower than the last", "the same as the last")
 FIRST, HIGHER, LOWER, SAME = range(len(MOVES))

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from ledgertrace.flows.codes import day_numbers
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.matcher import sort_order
 from ledgertrace.models import Sequences
 from ledgertrace.models.arrays import Ints, Mask, ranges, runs
+from ledgertrace.models.groups import sort_order
 
 OTHER = "(all other states)"
 

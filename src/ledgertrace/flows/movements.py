@@ -11,7 +11,7 @@ from ledgertrace.books.book import ACCOUNT_CLASS, NAME, SCHEMAS, AccountClass, B
 from ledgertrace.flows.codes import as_enums, day_numbers, name_hashes
 from ledgertrace.flows.other_side import with_other_side
 from ledgertrace.flows.parties import Parties
-from ledgertrace.matching.matcher import sort_order
+from ledgertrace.models.groups import first_rows, group_sums, sort_order
 
 BOOK = pl.Enum([kind.value for kind in Kind])
 
@@ -95,8 +95,7 @@ def movements_of(postings: Postings) -> pl.DataFrame:
     if not lines["date"].is_sorted():  # some entry has lines of several dates
         lines = lines.sort("date", maintain_order=True)
     entries = lines["entry"].to_numpy()
-    first_ids = np.full(int(entries.max(initial=0)) + 1, len(entries), np.uint32)
-    np.minimum.at(first_ids, entries, np.arange(len(entries), dtype=np.uint32))
+    first_ids = first_rows(entries, np.uint32)
     source = lines["source"]
     return (
         lines.with_row_index("id")
@@ -208,9 +207,7 @@ def _first_day_and_book(lines: pl.DataFrame, entries: NDArray[np.uint32]) -> NDA
 
 def _entry_hashes(entries: NDArray[np.uint32], line_hashes: NDArray[np.uint64]) -> NDArray[np.int32]:
     """Add up the hashes of each entry's lines. A short key sorts sooner, and only one day's can collide."""
-    sums = np.zeros(int(entries.max()) + 1, np.uint64)
-    np.add.at(sums, entries, line_hashes)
-    return _top_bits(sums, 19)
+    return _top_bits(group_sums(entries.view(np.int32), line_hashes.view(np.int64)).view(np.uint64), 19)
 
 
 def _top_bits(hashes: NDArray[np.uint64], bits: int) -> NDArray[np.int32]:

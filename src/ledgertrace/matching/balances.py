@@ -6,8 +6,8 @@ import polars as pl
 from ledgertrace.flows.codes import day_numbers, enum_codes
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.cash import cash
-from ledgertrace.matching.groups import first_rows, group_numbers, group_sums
 from ledgertrace.models.arrays import Ints, run_starts
+from ledgertrace.models.groups import first_rows, group_numbers, group_sums
 
 
 def balances(ledger: Ledger, accounts: list[str], days: Ints) -> Ints | None:

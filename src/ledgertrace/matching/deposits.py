@@ -7,12 +7,12 @@ from ledgertrace.books.book import Kind
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.cash import cash
-from ledgertrace.matching.groups import rows
 from ledgertrace.matching.lines import Lines, Posting
-from ledgertrace.matching.matcher import match, sort_order
+from ledgertrace.matching.matcher import match
 from ledgertrace.matching.reconciliation.ties import links
 from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE
 from ledgertrace.models.arrays import Ints, runs
+from ledgertrace.models.groups import rows, sort_order
 
 _TAKINGS = ("receivable", "revenue")
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from ledgertrace.books.book import ACCOUNT_CLASS
 from ledgertrace.flows.codes import day_numbers, enum_codes
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.groups import first_rows, group_numbers
 from ledgertrace.models.arrays import Ints, Mask
+from ledgertrace.models.groups import first_rows, group_numbers
 
 # The last stands for a line with no other side.
 CLASSES: list[str | None] = [*ACCOUNT_CLASS.categories.to_list(), None]

@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from ledgertrace.flows.codes import integers
 from ledgertrace.matching import kernels
 from ledgertrace.models.arrays import Ints, Mask, compact
+from ledgertrace.models.groups import sort_order
 
 Items = pl.DataFrame | Mapping[str, NDArray[Any]]
 Days = tuple[int, int]
@@ -230,45 +231,6 @@ class _Index:
                 pl.Series("ratio", amounts[found] / self._amounts[lefts]),
             ]
         )
-
-
-def sort_order(*keys: Ints) -> Ints:
-    """Give the order that sorts by some integer keys, the first foremost, and then by position.
-
-    Sorting plain integers is many times as fast as sorting by columns. So as many leading bits of the keys
-    as fit are packed above each position. Only the items that still tie are sorted by the other bits.
-
-    >>> sort_order(np.array([2, 1, 1]), np.array([0, 9, -9])).tolist()
-    [2, 1, 0]
-    """
-    size = len(keys[0])
-    if size < _FEW:
-        return np.lexsort(keys[::-1])
-    low = size.bit_length()
-    packed, free, unused = np.arange(size), 63 - low, list[Ints]()
-    part = np.empty(size, np.uint64)
-    for key in keys:
-        bits = (int(key.max()) - (least := int(key.min()))).bit_length()
-        if bits > free:
-            unused.append(key)
-        if step := min(bits, free):
-            free -= step
-            np.subtract(key, least, out=part.view(np.int64), dtype=np.int64)
-            part >>= bits - step
-            part <<= low + free
-            packed |= part.view(np.int64)
-    packed.sort()
-    order: Ints = np.bitwise_and(packed, 2**low - 1, out=part.view(np.int64))
-    if unused:
-        packed >>= low
-        follows = np.append(False, packed[1:] == packed[:-1])
-        tied = np.flatnonzero(follows | np.append(follows[1:], False))
-        items, ties = order[tied], np.cumsum(~follows[tied])
-        cut, *later = (key[items].astype(np.int64, copy=False) for key in unused)
-        # Within a tie the leading bits agree, so the distance from its least value is a shorter key.
-        cut -= np.minimum.reduceat(cut, np.flatnonzero(~follows[tied]))[ties - 1] if len(tied) else 0
-        order[tied] = items[sort_order(ties, cut, *later)]
-    return order
 
 
 def _listed(search: Callable[[int, Ints], tuple[int, int]], items: int, most_each: int) -> tuple[Ints, Ints]:

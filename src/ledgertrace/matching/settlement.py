@@ -9,10 +9,10 @@ from ledgertrace.books.book import INCOME_CLASSES, Kind
 from ledgertrace.books.money import CENT
 from ledgertrace.flows.codes import enum_names, integers
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.groups import rows
 from ledgertrace.matching.lines import Lines, Posting, lines_of
-from ledgertrace.matching.matcher import match, match_sums, sort_order, unmatched
+from ledgertrace.matching.matcher import match, match_sums, unmatched
 from ledgertrace.models.arrays import Ints, Mask, runs
+from ledgertrace.models.groups import rows, sort_order
 
 # Trade debts are collected or chased within this many days.
 COLLECTION_DAYS = 180

@@ -13,6 +13,7 @@ from ledgertrace.books.completeness.report import MAX_EXAMPLES, examples, flag
 from ledgertrace.books.completeness.running_balance import check_running_balance
 from ledgertrace.books.money import spell
 from ledgertrace.books.source import Check
+from ledgertrace.models.groups import first_rows, group_sums
 from ledgertrace.parallel import map_ahead
 
 # Numbers form a run if at least this share follow on from the one before. Others were never consecutive.
@@ -34,7 +35,8 @@ def check_records(kind: Kind, records: pl.DataFrame, particulars: pl.DataFrame |
     if particulars is not None and "fingerprint" in particulars.columns:
         records = records.with_columns(particulars["fingerprint"])
     if kind is Kind.JOURNAL:
-        first_lines = records.select("entry", "line")[_first_rows(records["entry_id"])]
+        firsts = first_rows(records["entry_id"].to_numpy(), np.uint32)
+        first_lines = records.select("entry", "line")[firsts[firsts < len(records)]]
         long_checks: list[Callable[[], list[Check]]] = [
             lambda: [_check_entries_balance(records, first_lines.height)],
             lambda: _check_numbering("entry", first_lines.rename({"entry": "number"})),
@@ -92,23 +94,9 @@ def _check_empty_months(records: pl.DataFrame) -> list[Check]:
     return [Check(name="Months without records", outcome="gap", detail=detail)] if named else []
 
 
-def _first_rows(entry_id: pl.Series) -> pl.Series:
-    entry = entry_id.to_numpy()
-    first = np.full(int(entry.max()) + 1, len(entry), dtype=np.uint32)
-    np.minimum.at(first, entry, np.arange(len(entry), dtype=np.uint32))
-    return pl.Series(first[first < len(entry)])
-
-
-def _sum_by_entry(records: pl.DataFrame, values: pl.Series) -> pl.Series:
-    entry, numbers = records["entry_id"].to_numpy(), values.to_numpy()
-    sums = np.zeros(int(entry.max()) + 1, dtype=numbers.dtype)
-    np.add.at(sums, entry, numbers)
-    return pl.Series(sums)
-
-
 def _check_entries_balance(records: pl.DataFrame, entries: int) -> Check:
     name = "Entries balance"
-    net = _sum_by_entry(records, records["amount"].fill_null(0))
+    net = pl.Series(group_sums(records["entry_id"].to_numpy(), records["amount"].fill_null(0).to_numpy()))
     if records["currency"].n_unique() > 1:
         suspect = pl.repeat(True, records.height, eager=True)  # two currencies may cancel by number alone
     else:
@@ -209,11 +197,12 @@ def _duplicate_rows(records: pl.DataFrame) -> Check:
 def _duplicate_entries(records: pl.DataFrame) -> Check:
     """Find entries posted twice under two numbers, and entries whose lines all appear twice under one."""
     content, entry = _content_hashes(records), records["entry_id"]
-    whole = _sum_by_entry(records, content.hash())
+    whole = pl.Series(group_sums(entry.to_numpy(), content.hash().to_numpy().view(np.int64)))
     used = (whole != 0).arg_true()
     posted_twice = used.filter(_is_repeated(whole.gather(used)))
-    single = ~_is_repeated(content ^ entry.hash())
-    listed_twice = ((_sum_by_entry(records, single.cast(pl.UInt32)) == 0) & (whole != 0)).arg_true()
+    has_single_line = np.zeros(len(whole), np.bool_)
+    has_single_line[entry.filter(~_is_repeated(content ^ entry.hash())).to_numpy()] = True
+    listed_twice = used.filter(~has_single_line[used.to_numpy()])
     entries = pl.concat([posted_twice, listed_twice]).unique()
     lines = records["line"].filter(entry.is_in(entries.implode()))
     return _duplicates_check(

@@ -12,9 +12,9 @@ from ledgertrace.evidence.focus.peers import among_peers, peer_weight, sums
 from ledgertrace.evidence.focus.signals import Reason, Signal, UnusualCount, score, strongest, unusual_cells
 from ledgertrace.evidence.focus.steps import Steps
 from ledgertrace.flows.codes import to_date
-from ledgertrace.matching.groups import first_rows, group_numbers
 from ledgertrace.models import MarkovChain, Sequences
 from ledgertrace.models.arrays import Floats, Ints, run_starts, tally
+from ledgertrace.models.groups import first_rows, group_numbers
 from ledgertrace.wording import counted, long_date
 
 # Parties differ in how their common transactions interleave, by their volume and terms alone. So only a step

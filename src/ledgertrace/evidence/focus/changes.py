@@ -11,9 +11,9 @@ from ledgertrace.evidence.focus.peers import sums
 from ledgertrace.evidence.focus.signals import Signal, percent, score, strongest
 from ledgertrace.evidence.focus.steps import Steps
 from ledgertrace.flows.codes import to_date
-from ledgertrace.matching.groups import first_rows, group_numbers
 from ledgertrace.models import Sequences
 from ledgertrace.models.arrays import Floats, Ints, Mask
+from ledgertrace.models.groups import first_rows, group_numbers
 from ledgertrace.wording import long_date
 
 # The screen takes about this many steps, and passes this many subjects to the search for changes.

@@ -16,8 +16,8 @@ from ledgertrace.evidence.focus.signals import Reason, strongest
 from ledgertrace.evidence.periods import periods
 from ledgertrace.flows.codes import day_numbers, enum_codes, enum_names, name_codes
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.groups import first_rows, group_numbers
 from ledgertrace.models.arrays import Floats, Ints, Mask
+from ledgertrace.models.groups import first_rows, group_numbers
 
 # The costlier searches take only this many subjects, by money. Those with less could hardly reach the list.
 LEADING = 2_000

@@ -21,11 +21,12 @@ from ledgertrace.evidence.focus.signals import (
 from ledgertrace.evidence.focus.steps import Steps
 from ledgertrace.evidence.periods import periods
 from ledgertrace.flows.codes import day_numbers, to_date
-from ledgertrace.matching.matcher import match, sort_order
+from ledgertrace.matching.matcher import match
 from ledgertrace.matching.ordinary import explained
 from ledgertrace.matching.settlement import COLLECTION_DAYS, settlement
 from ledgertrace.models import Sequences, WaitingTimes
 from ledgertrace.models.arrays import Floats, Ints, run_starts
+from ledgertrace.models.groups import sort_order
 from ledgertrace.wording import counted, long_date
 
 # This many paid items show a habit, and this many parties with one show what is usual.

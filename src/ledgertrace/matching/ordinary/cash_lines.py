@@ -6,9 +6,9 @@ import polars as pl
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.cash import cash
-from ledgertrace.matching.groups import sums_by
 from ledgertrace.matching.lines import entries_of
 from ledgertrace.models.arrays import look_up
+from ledgertrace.models.groups import sums_by
 
 # A longer entry is a batch, whose other lines may be other business.
 _LONGEST_ENTRY = 4

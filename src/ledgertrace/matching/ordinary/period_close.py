@@ -6,12 +6,12 @@ import polars as pl
 from ledgertrace.books.book import INCOME_CLASSES
 from ledgertrace.flows.codes import day_numbers, month_numbers
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.groups import group_numbers, sums_by
 from ledgertrace.matching.investments import investments
 from ledgertrace.matching.lines import Lines, Posting, all_but, journal_lines
 from ledgertrace.matching.matcher import column, count, match
 from ledgertrace.matching.ordinary.claim import Claim
 from ledgertrace.models.arrays import Ints, Mask
+from ledgertrace.models.groups import group_numbers, sums_by
 
 REVERSING, VALUATION = "Reversing accruals", "Depreciation and allowances"
 INTEREST, RETAINAGE = "Interest accrued on loans", "Progress bills and retainage"

@@ -6,12 +6,12 @@ import polars as pl
 from ledgertrace.flows.codes import day_numbers, enum_codes, enum_names, integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.balances import balances
-from ledgertrace.matching.groups import Columns, first_rows, group_numbers, group_sums, rows, stacked, sums_by
 from ledgertrace.matching.matcher import assign, candidates, column
 from ledgertrace.matching.ordinary.cash_lines import with_other_sides
 from ledgertrace.matching.ordinary.claim import Claim
 from ledgertrace.matching.transfers import bank_lines, transfers
 from ledgertrace.models.arrays import Ints, Mask
+from ledgertrace.models.groups import Columns, first_rows, group_numbers, group_sums, rows, stacked, sums_by
 
 # The other side of a cash line that may be a movement of funds, and is no sale or purchase.
 OUTSIDE_TRADE = ["cash", "debt", "loan-asset", "equity", "other-asset", "other-liability", "unknown"]

@@ -5,10 +5,11 @@ import polars as pl
 
 from ledgertrace.books.money import CENT
 from ledgertrace.flows.reversals import BOUNCE
-from ledgertrace.matching.matcher import ANY_AMOUNT, Days, assign, candidates, match_sums, sort_order
+from ledgertrace.matching.matcher import ANY_AMOUNT, Days, assign, candidates, match_sums
 from ledgertrace.matching.reconciliation.fees import tie_net_of_fees
 from ledgertrace.matching.reconciliation.pool import Pool, last_number, summed, with_items
 from ledgertrace.models.arrays import Ints
+from ledgertrace.models.groups import sort_order
 
 BY_CHEQUE, BY_NAME, BY_DATE = "cheque number", "name and amount", "amount and date"
 BATCH, MONTHLY, BOUNCED = "batch", "month's total", "bounced and presented again"

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.flows.codes import day_numbers
-from ledgertrace.matching.groups import group_sums
 from ledgertrace.matching.reconciliation.missing_months import MissingMonths
 from ledgertrace.models.arrays import Ints, Mask
+from ledgertrace.models.groups import group_sums
 
 
 def proof_of_cash(

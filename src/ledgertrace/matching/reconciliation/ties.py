@@ -10,10 +10,10 @@ from scipy.sparse.csgraph import connected_components
 from ledgertrace.books.book import Kind
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.matcher import sort_order
 from ledgertrace.matching.reconciliation.accounts import statement_accounts
 from ledgertrace.matching.reconciliation.bankings import parts_of_bankings, pool_lines, split_bankings
 from ledgertrace.matching.reconciliation.passes import tie
+from ledgertrace.models.groups import sort_order
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import numpy as np
 
 from ledgertrace.books.money import UNIT
 from ledgertrace.flows.codes import integers
-from ledgertrace.matching.groups import group_medians
 from ledgertrace.matching.lines import Posting
 from ledgertrace.matching.matcher import match
 from ledgertrace.models.arrays import Floats, Ints, Mask
+from ledgertrace.models.groups import group_medians
 from ledgertrace.schemes.cash_advance.dealings import Dealings
 from ledgertrace.schemes.cash_advance.priors import PRIORS
 from ledgertrace.schemes.cash_advance.streams import Stream

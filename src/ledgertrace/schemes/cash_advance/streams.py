@@ -10,8 +10,9 @@ from ledgertrace.books.money import UNIT
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import integers
 from ledgertrace.matching.lines import Posting
-from ledgertrace.matching.matcher import assign, candidates, paired, sort_order
+from ledgertrace.matching.matcher import assign, candidates, paired
 from ledgertrace.models.arrays import Ints, Mask, tally
+from ledgertrace.models.groups import sort_order
 from ledgertrace.schemes.cash_advance.dealings import Dealings
 from ledgertrace.schemes.cash_advance.priors import PRIORS
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.balances import balances, least_balances
-from ledgertrace.matching.groups import group_numbers, group_sums, sums_by
 from ledgertrace.matching.matcher import candidates, count
 from ledgertrace.matching.ordinary.treasury import HIGHEST_RATE
 from ledgertrace.models.arrays import Ints, Mask
+from ledgertrace.models.groups import group_numbers, group_sums, sums_by
 from ledgertrace.schemes.kiting.legs import OUTSIDE, UNSEEN, Legs
 from ledgertrace.schemes.kiting.priors import PRIORS
 

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ledgertrace.matching.groups import sums_by
 from ledgertrace.models.arrays import Ints, Mask
+from ledgertrace.models.groups import sums_by
 
 # How a leg was found: between two own accounts, to or from an outsider, or only from daily totals.
 TRACED, OUTSIDE, INFERRED = range(3)

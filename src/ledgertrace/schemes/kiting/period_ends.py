@@ -10,9 +10,9 @@ from ledgertrace.flows.calendar import Calendar, active_days, calendars
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.balances import balances
-from ledgertrace.matching.groups import rows
-from ledgertrace.matching.matcher import candidates, sort_order
+from ledgertrace.matching.matcher import candidates
 from ledgertrace.models.arrays import Ints, Mask
+from ledgertrace.models.groups import rows, sort_order
 from ledgertrace.schemes.kiting.legs import OUTSIDE, Legs
 from ledgertrace.schemes.kiting.priors import PRIORS
 from ledgertrace.schemes.kiting.rings import Hops, hops_of

@@ -12,9 +12,9 @@ from ledgertrace.evidence.coupling import WorkingDays, couple
 from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.evidence.spells import find_spells
-from ledgertrace.matching.groups import first_rows, group_numbers, group_sums, rows
 from ledgertrace.matching.matcher import Items, candidates, count, count_amounts
 from ledgertrace.models.arrays import Floats, Ints, Mask, ranges
+from ledgertrace.models.groups import first_rows, group_numbers, group_sums, rows
 from ledgertrace.schemes.kiting.legs import Legs
 from ledgertrace.schemes.kiting.priors import PRIORS
 

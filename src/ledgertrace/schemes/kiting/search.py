@@ -11,8 +11,8 @@ from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.balances import balances
-from ledgertrace.matching.groups import sums_by
 from ledgertrace.matching.transfers import bank_lines
+from ledgertrace.models.groups import sums_by
 from ledgertrace.schemes.kiting import funds
 from ledgertrace.schemes.kiting.legs import INFERRED, OUTSIDE, TRACED, UNSEEN, Legs
 from ledgertrace.schemes.kiting.rings import (

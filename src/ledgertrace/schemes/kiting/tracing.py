@@ -8,13 +8,12 @@ import polars as pl
 from ledgertrace.evidence.coupling import WorkingDays
 from ledgertrace.flows.codes import enum_codes, integers
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.groups import Columns, group_numbers, stacked, sums_by
-from ledgertrace.matching.matcher import sort_order
 from ledgertrace.matching.ordinary import explained
 from ledgertrace.matching.ordinary.borrowing import BORROWING
 from ledgertrace.matching.ordinary.treasury import OUTSIDE_TRADE
 from ledgertrace.matching.transfers import bank_lines, describe, pair_legs, transfers, without
 from ledgertrace.models.arrays import Ints, Mask
+from ledgertrace.models.groups import Columns, group_numbers, sort_order, stacked, sums_by
 from ledgertrace.schemes.kiting.inferred import Inference, infer_cheques
 from ledgertrace.schemes.kiting.legs import INFERRED, OUTSIDE, TRACED, UNSEEN, Legs
 from ledgertrace.schemes.kiting.priors import PRIORS

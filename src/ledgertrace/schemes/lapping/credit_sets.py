@@ -7,9 +7,9 @@ from math import comb
 
 import numpy as np
 
-from ledgertrace.matching.matcher import sort_order
 from ledgertrace.matching.settlement import NONE
 from ledgertrace.models.arrays import Floats, Ints, Mask, ranges, run_starts
+from ledgertrace.models.groups import sort_order
 from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.lapping.priors import PRIORS
 

@@ -6,10 +6,9 @@ import numpy as np
 
 from ledgertrace.books.money import CENT
 from ledgertrace.flows.codes import integers
-from ledgertrace.matching.groups import Columns, rows, stacked
-from ledgertrace.matching.matcher import sort_order
 from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement
 from ledgertrace.models.arrays import Floats, Ints, ranges, run_starts
+from ledgertrace.models.groups import Columns, rows, sort_order, stacked
 from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.lapping.priors import PRIORS
 

@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.flows.codes import integers
-from ledgertrace.matching.matcher import SAME_AMOUNT, candidates, sort_order
+from ledgertrace.matching.matcher import SAME_AMOUNT, candidates
 from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement
 from ledgertrace.models.arrays import Ints, Mask, look_up, run_starts
+from ledgertrace.models.groups import sort_order
 from ledgertrace.schemes.lapping.links import CHEQUE, NO_LINKS, PAYER, RECEIPT, Links, joined
 from ledgertrace.schemes.lapping.payments import Payments, day_key
 from ledgertrace.schemes.lapping.priors import PRIORS

@@ -10,10 +10,10 @@ from ledgertrace.books.book import Kind
 from ledgertrace.books.money import CENT
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.groups import first_rows, group_numbers
 from ledgertrace.matching.reconciliation.payers import payers
 from ledgertrace.matching.settlement import NONE, Settlement, debits_of
 from ledgertrace.models.arrays import Floats, Ints, Mask
+from ledgertrace.models.groups import first_rows, group_numbers
 from ledgertrace.schemes.lapping.priors import PRIORS
 
 # A payment settles invoices whole, is an equal instalment, closes an invoice, opens one, or does neither.

@@ -8,9 +8,9 @@ import numpy as np
 
 from ledgertrace.books.money import UNIT
 from ledgertrace.evidence.nulls import expected_nearby
-from ledgertrace.matching.groups import Columns, first_rows, group_numbers, rows
 from ledgertrace.matching.matcher import ANY_DAY, count
 from ledgertrace.models.arrays import Floats, Ints, Mask
+from ledgertrace.models.groups import Columns, first_rows, group_numbers, rows
 from ledgertrace.schemes.lapping.links import AMOUNTS, Links
 from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.lapping.priors import PRIORS

@@ -8,8 +8,8 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from ledgertrace.matching.groups import first_rows, group_numbers
 from ledgertrace.models.arrays import Floats, Ints, Mask
+from ledgertrace.models.groups import first_rows, group_numbers
 from ledgertrace.schemes.lapping.links import LinkGraph, odds_among
 from ledgertrace.schemes.lapping.priors import PRIORS, SURE
 

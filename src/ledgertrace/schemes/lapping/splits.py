@@ -11,10 +11,10 @@ import numpy as np
 
 from ledgertrace.evidence.nulls import amount_chance
 from ledgertrace.flows.codes import integers
-from ledgertrace.matching.groups import Columns, first_rows, group_numbers, rows, sums_by
-from ledgertrace.matching.matcher import Days, candidates, count, sort_order
+from ledgertrace.matching.matcher import Days, candidates, count
 from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement
 from ledgertrace.models.arrays import Floats, Ints, Mask
+from ledgertrace.models.groups import Columns, first_rows, group_numbers, rows, sort_order, sums_by
 from ledgertrace.schemes.lapping.credit_sets import CreditSets, credit_sets
 from ledgertrace.schemes.lapping.debts import debts_of
 from ledgertrace.schemes.lapping.links import AMOUNTS, Links, joined

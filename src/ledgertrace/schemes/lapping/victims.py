@@ -7,8 +7,8 @@ from scipy.special import gammaln
 
 from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.evidence.spells import SHARES
-from ledgertrace.matching.groups import first_rows, group_numbers
 from ledgertrace.models.arrays import Floats, Ints, Mask
+from ledgertrace.models.groups import first_rows, group_numbers
 from ledgertrace.schemes.lapping.links import AMOUNTS, LinkGraph
 from ledgertrace.schemes.lapping.payments import MANNERS, Payments
 from ledgertrace.schemes.lapping.priors import PRIORS, SURE

@@ -9,11 +9,11 @@ from ledgertrace.books.book import INCOME_CLASSES
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import enum_names, integers, month_numbers
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.groups import first_rows, group_numbers, group_sums
 from ledgertrace.matching.lines import Lines, Posting, all_but
 from ledgertrace.matching.ordinary import claims
 from ledgertrace.matching.ordinary.period_close import REVERSING
 from ledgertrace.models.arrays import Floats, Ints, Mask, compact, look_up
+from ledgertrace.models.groups import first_rows, group_numbers, group_sums
 from ledgertrace.schemes.open_lines import open_lines
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedule import Entries, balance_of, journal_lead

@@ -5,11 +5,19 @@ import polars as pl
 
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.groups import Columns, first_rows, group_numbers, group_sums, rows, stacked
 from ledgertrace.matching.lines import Lines, Posting
-from ledgertrace.matching.matcher import candidates, column, match_sums, sort_order
+from ledgertrace.matching.matcher import candidates, column, match_sums
 from ledgertrace.matching.settlement import NONE, settlement
 from ledgertrace.models.arrays import Ints
+from ledgertrace.models.groups import (
+    Columns,
+    first_rows,
+    group_numbers,
+    group_sums,
+    rows,
+    sort_order,
+    stacked,
+)
 from ledgertrace.schemes.open_lines import is_open_to_test
 from ledgertrace.schemes.period_end.priors import PRIORS
 

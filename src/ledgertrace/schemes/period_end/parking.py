@@ -5,10 +5,10 @@ import numpy as np
 from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.groups import Columns, first_rows, group_numbers, rows, stacked, sums_by
 from ledgertrace.matching.lines import Lines, Posting, journal_lines
-from ledgertrace.matching.matcher import assign, candidates, column, match_sums, paired, sort_order
+from ledgertrace.matching.matcher import assign, candidates, column, match_sums, paired
 from ledgertrace.models.arrays import Floats, Ints, Mask, ranges
+from ledgertrace.models.groups import Columns, first_rows, group_numbers, rows, sort_order, stacked, sums_by
 from ledgertrace.schemes.open_lines import open_lines
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedule import balance_of, journal_lead

@@ -5,11 +5,11 @@ import numpy as np
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.groups import Columns, group_medians, group_numbers, group_sums, rows
 from ledgertrace.matching.lines import Lines, Posting
 from ledgertrace.matching.matcher import candidates, column, count
 from ledgertrace.matching.settlement import NONE, settlement
 from ledgertrace.models.arrays import Floats, Ints, Mask, look_up
+from ledgertrace.models.groups import Columns, group_medians, group_numbers, group_sums, rows
 from ledgertrace.schemes.open_lines import open_lines
 from ledgertrace.schemes.period_end.invoices import credit_notes, sales_invoices, tied_credits
 from ledgertrace.schemes.period_end.priors import PRIORS

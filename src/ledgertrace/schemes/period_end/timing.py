@@ -14,8 +14,8 @@ from ledgertrace.evidence.pooling import log_mean, pool
 from ledgertrace.evidence.terms import EvidenceKind, Term, search_term
 from ledgertrace.flows.calendar import IDLE_DAYS, Calendar, active_days, calendars
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.groups import first_rows, group_numbers
 from ledgertrace.models.arrays import Floats, Ints, Mask
+from ledgertrace.models.groups import first_rows, group_numbers
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.wording import counted
 

@@ -9,10 +9,10 @@ import polars as pl
 
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.groups import Columns, rows, stacked
 from ledgertrace.matching.lines import Lines
-from ledgertrace.matching.matcher import Ratio, assign, candidates, column, count, sort_order
+from ledgertrace.matching.matcher import Ratio, assign, candidates, column, count
 from ledgertrace.models.arrays import Ints, Mask, ranges, run_starts
+from ledgertrace.models.groups import Columns, rows, sort_order, stacked
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedule import Entries
 

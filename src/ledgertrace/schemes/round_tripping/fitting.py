@@ -12,8 +12,9 @@ from scipy.special import gammaln
 
 from ledgertrace.evidence.nulls import NEIGHBOURHOOD
 from ledgertrace.flows.codes import integers
-from ledgertrace.matching.matcher import EXACT, candidates, count_amounts, sort_order
+from ledgertrace.matching.matcher import EXACT, candidates, count_amounts
 from ledgertrace.models.arrays import Floats, Ints, run_starts
+from ledgertrace.models.groups import sort_order
 from ledgertrace.schemes.round_tripping.legs import reverse
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.streams import Streams

@@ -11,9 +11,9 @@ import numpy as np
 from ledgertrace.evidence.nulls import amount_chance
 from ledgertrace.evidence.pooling import log_mean
 from ledgertrace.evidence.terms import Term, search_term
-from ledgertrace.matching.groups import group_medians
 from ledgertrace.matching.matcher import Days, assign, candidates, count_amounts, paired
 from ledgertrace.models.arrays import Floats, Ints, runs
+from ledgertrace.models.groups import group_medians
 from ledgertrace.schemes.round_tripping.legs import Trip, TripLegs
 from ledgertrace.schemes.round_tripping.names import Names
 from ledgertrace.schemes.round_tripping.priors import PRIORS

@@ -7,9 +7,10 @@ import math
 
 import numpy as np
 
-from ledgertrace.matching.matcher import Days, Ratio, sort_order
+from ledgertrace.matching.matcher import Days, Ratio
 from ledgertrace.models.arrays import Floats, Ints, run_starts
 from ledgertrace.models.compiled import kernel
+from ledgertrace.models.groups import sort_order
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.streams import Streams
 

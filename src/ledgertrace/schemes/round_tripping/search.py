@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.groups import sums_by
+from ledgertrace.models.groups import sums_by
 from ledgertrace.schemes.round_tripping.chains import chains_from
 from ledgertrace.schemes.round_tripping.legs import Trip, TripLegs, flat
 from ledgertrace.schemes.round_tripping.look_alikes import LINE_OF_BUSINESS, LookAlikes

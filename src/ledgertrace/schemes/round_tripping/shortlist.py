@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ledgertrace.matching.matcher import sort_order
 from ledgertrace.models.arrays import Floats, Ints, look_up
+from ledgertrace.models.groups import sort_order
 from ledgertrace.schemes.round_tripping.legs import reverse
 from ledgertrace.schemes.round_tripping.partners import AmountIndex, PartnerSearch, ScoredPairs
 from ledgertrace.schemes.round_tripping.priors import PRIORS

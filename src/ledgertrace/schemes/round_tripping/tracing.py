@@ -4,9 +4,9 @@ import numpy as np
 from scipy.special import gammaln
 
 from ledgertrace.evidence.nulls import amount_chance
-from ledgertrace.matching.groups import first_rows, group_numbers
 from ledgertrace.matching.matcher import Days, Ratio, assign, candidates, match_sums, paired
 from ledgertrace.models.arrays import Ints, Mask, runs, sum_runs
+from ledgertrace.models.groups import first_rows, group_numbers
 from ledgertrace.schemes.round_tripping.legs import Trip, flat, reverse
 from ledgertrace.schemes.round_tripping.names import Names
 from ledgertrace.schemes.round_tripping.priors import PRIORS

@@ -8,9 +8,9 @@ from scipy.special import gammainc
 from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.evidence.spells import find_spells
 from ledgertrace.evidence.terms import Term, search_term
-from ledgertrace.matching.groups import group_numbers
 from ledgertrace.matching.matcher import Items, Ratio
 from ledgertrace.models.arrays import Floats, Ints
+from ledgertrace.models.groups import group_numbers
 from ledgertrace.schemes.round_tripping.fitting import Bands, PairLinks, fit_terms
 from ledgertrace.schemes.round_tripping.legs import Trip
 from ledgertrace.schemes.round_tripping.priors import PRIORS

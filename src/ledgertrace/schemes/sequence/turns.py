@@ -15,8 +15,8 @@ from ledgertrace.evidence.episodes.rotation import Adherence, adherence, laps
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.codes import day_numbers, enum_codes
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.matcher import sort_order
 from ledgertrace.models.arrays import Floats, Ints, Mask, ranges, runs
+from ledgertrace.models.groups import sort_order
 from ledgertrace.schemes.scheme import Lead
 from ledgertrace.schemes.sequence.priors import PRIORS
 from ledgertrace.schemes.sequence.routine import accounted_for

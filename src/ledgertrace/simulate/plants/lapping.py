@@ -9,8 +9,8 @@ import polars as pl
 from ledgertrace.books.book import AccountClass, Kind, conform
 from ledgertrace.books.money import CENT, UNIT
 from ledgertrace.flows.codes import day_numbers, integers
-from ledgertrace.matching.groups import group_numbers, group_sums
 from ledgertrace.models.arrays import Ints
+from ledgertrace.models.groups import group_numbers, group_sums
 from ledgertrace.simulate.plants.host import CannotPlantError, Host, NoPlaceToHideError, Planted, planted
 from ledgertrace.simulate.plants.late_banking import hold_deposits, post_late
 from ledgertrace.simulate.plants.planter import Ladder, Planter

@@ -4,15 +4,54 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from ledgertrace.matching.matcher import sort_order
 from ledgertrace.models.arrays import SLOTS_PER_KEY, Floats, Ints, Mask
 
 # A table of arrays of one length, by name.
 Columns = dict[str, NDArray[Any]]
 
+_FEW_ROWS = 256  # which NumPy sorts by columns sooner than they are packed
 _SMALL_TABLE = 10_000  # slots, which are counted sooner than any keys are sorted
+
+
+def sort_order(*keys: Ints) -> Ints:
+    """Give the order that sorts by some integer keys, the first foremost, and then by position.
+
+    Sorting plain integers is many times as fast as sorting by columns. So as many leading bits of the keys
+    as fit are packed above each position. Only the items that still tie are sorted by the other bits.
+
+    >>> sort_order(np.array([2, 1, 1]), np.array([0, 9, -9])).tolist()
+    [2, 1, 0]
+    """
+    size = len(keys[0])
+    if size < _FEW_ROWS:
+        return np.lexsort(keys[::-1])
+    low = size.bit_length()
+    packed, free, unused = np.arange(size), 63 - low, list[Ints]()
+    part = np.empty(size, np.uint64)
+    for key in keys:
+        bits = (int(key.max()) - (least := int(key.min()))).bit_length()
+        if bits > free:
+            unused.append(key)
+        if step := min(bits, free):
+            free -= step
+            np.subtract(key, least, out=part.view(np.int64), dtype=np.int64)
+            part >>= bits - step
+            part <<= low + free
+            packed |= part.view(np.int64)
+    packed.sort()
+    order: Ints = np.bitwise_and(packed, 2**low - 1, out=part.view(np.int64))
+    if unused:
+        packed >>= low
+        follows = np.append(False, packed[1:] == packed[:-1])
+        tied = np.flatnonzero(follows | np.append(follows[1:], False))
+        items, ties = order[tied], np.cumsum(~follows[tied])
+        cut, *later = (key[items].astype(np.int64, copy=False) for key in unused)
+        # Within a tie the leading bits agree, so the distance from its least value is a shorter key.
+        cut -= np.minimum.reduceat(cut, np.flatnonzero(~follows[tied]))[ties - 1] if len(tied) else 0
+        order[tied] = items[sort_order(ties, cut, *later)]
+    return order
 
 
 def group_numbers(*keys: Ints | Mask) -> Ints:
@@ -43,7 +82,7 @@ def group_numbers(*keys: Ints | Mask) -> Ints:
 
 def group_sums(groups: Ints, values: Ints | Mask, size: int = 0) -> Ints:
     """Add up whole numbers exactly, by their `group_numbers`."""
-    sums = np.zeros(max(int(groups.max(initial=-1)) + 1, size), np.int64)
+    sums = np.zeros(max(_count(groups), size), np.int64)
     np.add.at(sums, groups, values.astype(np.int64, copy=False))
     return sums
 
@@ -71,10 +110,10 @@ def sums_by(values: Ints | Mask, *keys: Ints | Mask) -> Ints:
     return group_sums(groups, values)[groups]
 
 
-def first_rows(groups: Ints) -> Ints:
-    """Give the position of each group's first row."""
-    firsts = np.full(int(groups.max(initial=-1)) + 1, len(groups))
-    np.minimum.at(firsts, groups, np.arange(len(groups)))
+def first_rows(groups: Ints, dtype: DTypeLike = np.int64) -> Ints:
+    """Give the position of each group's first row, or the number of rows for a group that has none."""
+    firsts = np.full(_count(groups), len(groups), dtype)
+    np.minimum.at(firsts, groups, np.arange(len(groups), dtype=dtype))
     return firsts
 
 
@@ -86,3 +125,7 @@ def rows(table: Columns, chosen: Ints | Mask) -> Columns:
 def stacked(*tables: Columns) -> Columns:
     """Join tables end to end, with the columns of the first."""
     return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+
+
+def _count(groups: Ints) -> int:
+    return int(groups.max()) + 1 if len(groups) else 0

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ledgertrace.matching.groups import first_rows, group_numbers, sums_by
+from ledgertrace.models.groups import first_rows, group_numbers, sort_order, sums_by
 
 
 @pytest.mark.parametrize(
@@ -18,3 +18,10 @@ def test_groups_agree_with_a_dictionary(size, spread, columns):
         key: sum(v for v, row in zip(values.tolist(), rows, strict=True) if row == key) for key in distinct
     }
     assert sums_by(values, *keys).tolist() == [totals[row] for row in rows]
+
+
+@pytest.mark.parametrize("largest", [3, 10**6, 2**61])
+def test_sort_order_is_a_stable_sort_by_columns(largest):
+    rng = np.random.default_rng(0)
+    keys = [rng.choice(rng.integers(-largest, largest, 12), 500) for _ in range(3)]
+    assert sort_order(*keys).tolist() == np.lexsort(keys[::-1]).tolist()
