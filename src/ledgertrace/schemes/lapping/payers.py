@@ -59,7 +59,10 @@ def _weigh(paid: Payments, marks: Marks, basis: int) -> tuple[Links, list[int]]:
     early = np.bincount(customer[is_early], np.where(foreign[is_early], 1, -1), paid.size)
     is_habit = (early >= 0) & (np.bincount(customer, minlength=paid.size) > 0)
     is_habit &= ~_in_turn(pay_days[foreign], robbed[~look_up(pay_days[~foreign], robbed)[1]], paid.size)
-    is_calm = ~waiting(paid, payer[credits], paid.day[credits])[marked] & ~is_habit[customer]
+    # Once its money has gone elsewhere, a customer waits for a while, and at least until it is next credited.
+    waited = pay_days - np.r_[-(2**32), robbed][np.searchsorted(robbed, pay_days)]
+    since = np.diff(pay_days, prepend=-(2**32)).clip(PRIORS.days_to_cover, COLLECTION_DAYS)
+    is_calm = (waited > since) & ~is_habit[customer]
     # The rate is the book's or, if that is higher, the customer's own. Each counts one more than was seen.
     overall = (foreign[is_calm].sum() + 1) / (is_calm.sum() + 1)
     own = (np.bincount(customer, foreign & is_calm, paid.size) + overall) / (
@@ -84,17 +87,6 @@ def _weigh(paid: Payments, marks: Marks, basis: int) -> tuple[Links, list[int]]:
         pieces=credits,
     )
     return links, np.flatnonzero(is_habit).tolist()
-
-
-def waiting(paid: Payments, robbed: Ints, day: Ints) -> Mask:
-    """Mark the pay days on which a customer was waiting for a cover, given who was robbed on which days.
-
-    It waits for a while, and at least until it is next credited.
-    """
-    losses = np.r_[-(2**32), np.sort(day_key(robbed, day))]
-    waited = paid.pay_days - losses[np.searchsorted(losses, paid.pay_days) - 1]
-    since_last = np.diff(paid.pay_days, prepend=-(2**32))
-    return np.asarray(waited <= since_last.clip(PRIORS.days_to_cover, COLLECTION_DAYS))
 
 
 def _in_turn(covered: Ints, robbed: Ints, size: int) -> Mask:

@@ -13,7 +13,6 @@ from ledgertrace.evidence.spells import daily_spells
 from ledgertrace.evidence.terms import Term
 from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.lapping.links import AMOUNTS, Links
-from ledgertrace.schemes.lapping.payers import waiting
 from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.lapping.priors import ring_prior
 from ledgertrace.schemes.lapping.repeats import habitual, tests_by_date
@@ -54,9 +53,7 @@ def weigh(links: Links, paid: Payments, ring: Mask, search: SplitSearch) -> tupl
             terms.append(_spell(_COMES_BACK, *tests_by_date(links.where(may_be_habit), paid, search)))
             habits = links.held[may_be_habit & (terms[-1].weight < 0)]
     if not by_amount.all():
-        # Customers who are not waiting for a cover set the honest rate, so they are not tested.
-        is_due = waiting(paid, links.payer[~by_amount], paid.day[links.trial[~by_amount]])
-        terms.append(spell(_ANOTHERS, theirs[is_due[paid.pay_day[theirs]]], ~by_amount))
+        terms.append(spell(_ANOTHERS, theirs, ~by_amount))
     if len(theirs) < len(paid.day):
         detail = f"These {ring.sum():,} could have been any of the {paid.is_customer.sum():,} customers."
         weight = ring_prior(paid.appeal[ring])
