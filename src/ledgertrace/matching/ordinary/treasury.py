@@ -21,6 +21,7 @@ _LONGEST_TERM = 100  # days
 _NEARLY_ALL = 0.8
 _FEWEST = 3
 _UNEVEN = 0.05  # of a swept account's turnover, by which the sweeps may miss its net business
+_NO_HUB = -2  # the other account of a line that is no transfer
 _UNSEEN = -1  # the id of a leg at another party
 
 
@@ -38,7 +39,7 @@ def claims(ledger: Ledger) -> list[Claim]:
         (
             "Sweeps and zero-balance accounts",
             "The transfers only offset the account's own receipts and payments, and gain no float.",
-            _swept(prompt, outside, lines),
+            _swept(prompt, moved, outside),
         ),
         (
             "Overnight loans and deposits",
@@ -77,65 +78,73 @@ def _legs(moved: Columns) -> Ints:
     return np.asarray(ids[ids != _UNSEEN])
 
 
-def _swept(prompt: Columns, outside: Columns, lines: Columns) -> Ints:
+def _swept(prompt: Columns, moved: Columns, outside: Columns) -> Ints:
     """Find the transfers that offset an account's own business: day by day, or at least in total."""
     if len(prompt["paid"]) < _FEWEST:
         return prompt["paid"][:0]
-    # Each transfer is seen from both of its accounts. The other is the hub, and money in is positive.
-    sides = stacked(
-        prompt | {"account": prompt["target"], "hub": prompt["source"]},
-        prompt
-        | {
-            "account": prompt["source"],
-            "hub": prompt["target"],
-            "amount": -prompt["amount"],
-            "date": prompt["debited"],
-        },
-    )
-    amounts, routes = sides["amount"], group_numbers(sides["account"], sides["hub"])
-    days, size = group_numbers(routes, sides["date"]), len(outside["date"])
-    accounts, dates = (np.append(outside[name], sides[name]) for name in ("account", "date"))
-    cells = group_numbers(accounts, dates)
-    receipts, payments = (
-        group_sums(cells[:size], (way * outside["amount"]).clip(0), cells.max() + 1) for way in (1, -1)
-    )
-    came, went = receipts[cells[size:]], payments[cells[size:]]
-    is_exact = (amounts == went - came) | (
-        (sums_by(amounts, days) == went - came) & (amounts >= -came) & (amounts <= went)
-    )
-    # An account that is swept also sweeps what it pays to, or receives from, the client's other accounts.
-    is_exact = (is_exact | _leave_no_change(sides, lines)) & (sums_by(is_exact, routes) >= _FEWEST)
+    sides = _sides(prompt)
+    # An account's own business, as one hub sees it, includes its transfers with every other account.
+    trade = {name: outside[name] for name in ("account", "date", "amount")}
+    business = stacked(trade | {"hub": np.full(len(outside["id"]), _NO_HUB)}, _sides(moved))
+    return _legs(rows(sides, _offset_daily(sides, business) | _offset_in_total(sides, business)))
 
-    # A journal dates cheques when they are written, and a bank may sweep in round sums or a day late.
-    # Then the days do not agree, but the totals do, and money never goes both ways on one day.
-    # An entry and its reversal are no money at all.
-    alike = group_numbers(days, np.abs(amounts))
+
+def _sides(moved: Columns) -> Columns:
+    """See each transfer from both of its accounts. The other is the hub, and money in is positive."""
+    into = {"account": moved["target"], "hub": moved["source"]}
+    out = {"account": moved["source"], "hub": moved["target"], "amount": -moved["amount"]}
+    return stacked(moved | into, moved | out | {"date": moved["debited"]})
+
+
+def _own_business(sides: Columns, business: Columns, *by: str) -> tuple[Ints, Ints]:
+    """Give each side the receipts and payments that agree with it `by` some columns, but for its hub's."""
+    size = len(business["amount"])
+    cells = group_numbers(*(np.append(business[name], sides[name]) for name in by))
+    with_hub = group_numbers(cells, np.append(business["hub"], sides["hub"]))
+
+    def total(amounts: Ints, groups: Ints) -> Ints:
+        return group_sums(groups[:size], amounts, groups.max() + 1)[groups[size:]]
+
+    came, went = business["amount"].clip(0), (-business["amount"]).clip(0)
+    return total(came, cells) - total(came, with_hub), total(went, cells) - total(went, with_hub)
+
+
+def _offset_daily(sides: Columns, business: Columns) -> Mask:
+    """Mark the sides that, alone or with the day's others, leave the account as it began the day."""
+    amounts, routes = sides["amount"], group_numbers(sides["account"], sides["hub"])
+    came, went = _own_business(sides, business, "account", "date")
+    together = (
+        (sums_by(amounts, routes, sides["date"]) == went - came) & (amounts >= -came) & (amounts <= went)
+    )
+    is_exact = (amounts == went - came) | together
+    return np.asarray(is_exact & (sums_by(is_exact, routes) >= _FEWEST))
+
+
+def _offset_in_total(sides: Columns, business: Columns) -> Mask:
+    """Mark the sides of routes that offset the account's business over the whole period.
+
+    A journal dates cheques when they are written, and a bank may sweep in round sums or a day late. Then the
+    days do not agree, but the totals do, and money never goes both ways on one day.
+    """
+    amounts, routes = sides["amount"], group_numbers(sides["account"], sides["hub"])
+    days = group_numbers(routes, sides["date"])
+    alike = group_numbers(days, np.abs(amounts))  # an entry and its reversal are no money at all
     stands, day_of = group_sums(alike, amounts), days[first_rows(alike)]
     money_in, money_out = (group_sums(day_of, (way * stands).clip(0)) for way in (1, -1))
-    funded, drawn, swept_days, both = (
-        group_sums(routes[first_rows(days)], each)
+    funded, drawn, swept_days, both_ways = (
+        group_sums(routes[first_rows(days)], each)[routes]
         for each in (money_in, money_out, money_in + money_out > 0, np.minimum(money_in, money_out) > 0)
     )
-    owners, account = accounts[first_rows(cells)] + 1, sides["account"][first_rows(routes)] + 1
-    receipts, payments, active = (
-        group_sums(owners, each)[account] for each in (receipts, payments, receipts + payments > 0)
-    )
-    is_swept = (
-        (both == 0)
-        & (np.minimum(funded, drawn) > 0)
-        & (swept_days >= np.maximum(_NEARLY_ALL * active, _FEWEST))
-    )
+    receipts, payments = _own_business(sides, business, "account")
+    trade = rows(business, business["hub"] == _NO_HUB)
+    owners = trade["account"][first_rows(group_numbers(trade["account"], trade["date"]))]
+    trading_days = np.bincount(owners + 1, minlength=sides["account"].max() + 2)[sides["account"] + 1]
+    is_swept = (both_ways == 0) & (np.minimum(funded, drawn) > 0)
+    is_swept &= swept_days >= np.maximum(_NEARLY_ALL * trading_days, _FEWEST)
     is_swept &= (funded * _NEARLY_ALL <= payments) & (drawn * _NEARLY_ALL <= receipts)
     is_swept &= funded + drawn >= (1 - _NEARLY_ALL) * (receipts + payments)
     is_swept &= np.abs(funded - drawn - payments + receipts) <= _UNEVEN * (receipts + payments)
-    return _legs(rows(sides, is_exact | is_swept[routes]))
-
-
-def _leave_no_change(sides: Columns, lines: Columns) -> Mask:
-    """Mark the transfers of the days that end with their account as it began."""
-    size = len(lines["date"])
-    cells = group_numbers(*(np.append(lines[name], sides[name]) for name in ("account", "date")))
-    return np.asarray(group_sums(cells[:size], lines["amount"], cells.max() + 1)[cells[size:]] == 0)
+    return np.asarray(is_swept)
 
 
 def _returned(ledger: Ledger, prompt: Columns, outside: Columns) -> Ints:
