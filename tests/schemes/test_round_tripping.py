@@ -250,7 +250,10 @@ def test_a_cost_and_a_sale_in_one_entry_are_a_swap_unless_many_names_have_them(n
 
 
 MEMOS = [(day + timedelta(40), party, {"Creditors": -x, "Fees": x}) for day, party, x in COSTS]
+BILLED = on_credit(later(COSTS, 5, "Tenant"), credit="Fees", settled=False)
+ON_ACCOUNT = [(workday(250 + n), "Tenant", {"Bank": 9000, "Debtors": -9000}) for n in range(4)]
 CLAIMED = {
+    "Fees drawn from trust": (40, journal(TRUST)),
     "Refunds": (
         12,
         statement(trade() + later(RECEIPTS[:3], 5) + later([d for d in trade() if d[1] == "Party 2"][:3], 5)),
@@ -268,6 +271,12 @@ def test_the_catalogue_claims_what_the_booking_shows(name):
     (ledger,) = unify([book], Engagement())
     assert [len(claim.ids) for claim in claims(ledger) if claim.name == name] == [lines]
     assert examined(book).findings == []
+
+
+@pytest.mark.parametrize(("sales", "lines"), [([], [8]), (on_credit(later(COSTS, 9, "Tenant", 0.7)), [])])
+def test_receipts_on_account_settle_recharges_unless_the_name_is_a_customer(sales, lines):
+    (ledger,) = unify([journal(BILLED + ON_ACCOUNT + sales)], Engagement())
+    assert [len(claim.ids) for claim in claims(ledger) if claim.name == "Recharges"] == lines
 
 
 @pytest.mark.parametrize("deals", [[(day, None, x) for day, _, x in trade()], COSTS])

@@ -1,39 +1,70 @@
-"""Costs passed on to a customer without touching revenue, and loans that are made and repaid."""
+"""Receipts that are no new sale: recharged costs, loans that are repaid, and fees drawn from trust."""
 
 import numpy as np
 import polars as pl
 
 from ledgertrace.flows.ledger import Ledger
+from ledgertrace.matching.groups import sums_by
 from ledgertrace.matching.lines import Lines, Posting, journal_lines
 from ledgertrace.matching.matcher import match, paired
 from ledgertrace.matching.ordinary.claim import Claim
+from ledgertrace.models.arrays import Ints
 
 _SETTLED_WITHIN = (0, 366)  # days
 _OWED = ["receivable", "loan-asset"]
+_COSTS = ["expense", "payroll"]
+_MOSTLY = 0.75  # of what a name is charged
+# Where money held for a client may be classed.
+_HELD = ["other-liability", "accrual", "debt", "unknown"]
 
 
 def claims(ledger: Ledger) -> list[Claim]:
-    """Claim recharges and loans, each with the receipt that repaid it."""
+    """Claim recharges and loans with the receipts that repaid them, and both sides of a draw from trust."""
+    recharged = journal_lines(ledger, Posting(_OWED, _COSTS, 1)).named()
     return [
         Claim(
             "Recharges",
             "The charge was credited to the cost that it recovers, and not to revenue, and was then paid.",
-            _repaid(journal_lines(ledger, Posting(_OWED, ["expense", "payroll"], 1)).named()),
+            pl.Series(np.append(_repaid(recharged), _paid_by_non_customers(recharged))),
         ),
         Claim(
             "Loans made",
             "The money was booked as a loan, and the same borrower repaid it to the same account.",
-            _repaid(journal_lines(ledger, Posting(["loan-asset"], ["cash"], 1)).named()),
+            pl.Series(_repaid(journal_lines(ledger, Posting(["loan-asset"], ["cash"], 1)).named())),
+        ),
+        Claim(
+            "Fees drawn from trust",
+            "The sum left the client's balance in one bank account, and paid its bill in another that day.",
+            pl.Series(_drawn_from_trust(ledger)),
         ),
     ]
 
 
-def _repaid(charges: Lines) -> pl.Series:
+def _repaid(charges: Lines) -> Ints:
     if not len(charges):
-        return pl.Series(charges.ids)
+        return charges.ids
     receipts = journal_lines(charges.ledger, Posting(_OWED, ["cash"], -1)).of_parties(charges).named()
     left, right = (side.items() | {"account": side.account} for side in (charges, receipts))
     pairs = match(left, right, days=_SETTLED_WITHIN, on=["party", "account"])
-    return pl.Series(
-        Lines(charges.ledger, np.append(*paired(pairs, charges.ids, receipts.ids))).with_own_lines().ids
-    )
+    return Lines(charges.ledger, np.append(*paired(pairs, charges.ids, receipts.ids))).with_own_lines().ids
+
+
+def _paid_by_non_customers(recharged: Lines) -> Ints:
+    """Where a name is charged little but recharges, its receipts settle those, however they are batched."""
+    if not len(recharged):
+        return recharged.ids
+    lines = journal_lines(recharged.ledger, Posting(["receivable"])).of_parties(recharged).named()
+    is_recharge = lines.are(Posting(contras=_COSTS, sign=1))
+    charged = sums_by(lines.amount.clip(0), lines.party)
+    is_no_customer = sums_by(lines.amount * is_recharge, lines.party) > _MOSTLY * charged
+    return lines[is_no_customer & lines.are(Posting(contras=["cash"], sign=-1))].with_own_lines().ids
+
+
+def _drawn_from_trust(ledger: Ledger) -> Ints:
+    if not len(drawn := journal_lines(ledger, Posting(["cash"], _HELD, -1)).named()):
+        return drawn.ids
+    banked = journal_lines(ledger, Posting(["cash"], ["receivable", "revenue"], 1)).of_parties(drawn)
+    pairs = match(drawn.items(), banked.items(), days=(0, 0), on=["party"])
+    source, target = paired(pairs, drawn.account, banked.account)
+    ids = np.array(paired(pairs, drawn.ids, banked.ids))[:, source != target]
+    return Lines(ledger, ids.ravel()).with_own_lines().ids

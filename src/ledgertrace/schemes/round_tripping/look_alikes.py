@@ -6,19 +6,14 @@ the legs are linked.
 
 import numpy as np
 
-from ledgertrace.matching.lines import Posting
 from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.round_tripping.legs import Trip, TripLegs, flat
 from ledgertrace.schemes.round_tripping.paperwork import Paperwork
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 
 SAME_ACCOUNT = "The money went out and came back through one account, so revenue did not rise."
-NO_SALE = "The money that came back settled recharges or loans, and no sale."
 REFUND = "The money came in first and was refunded to the same name, for a minority of its business."
 REBATE = "The payments follow the sales and were taken off revenue, so revenue did not rise."
-DRAWN = (
-    "The sum left a balance and was banked whole that day, as when fees are drawn from money held in trust."
-)
 LOAN = (
     "The same name returned the sums whole or with interest, as with a loan or deposit. "
     "A statement does not show how they were booked, and the journal would."
@@ -54,26 +49,30 @@ class LookAlikes:
         booked_to = legs.account(sold)  # a line that only a statement shows has none
         if in_journal and _mostly(np.isin(booked_to, legs.account(bought)) & (booked_to >= 0)):
             return SAME_ACCOUNT
-        if _mostly(legs.booked_as(sold, "receivable") & ~self._are_customers(legs.party[sold])):
-            return NO_SALE
         if _mostly(lags <= 0) and _mostly(legs.booked_as(bought, "revenue", "receivable")):
             return REBATE
-        not_a_cost = legs.booked_as(bought, "unknown", "debt", "accrual")
-        if _mostly((lags == 0) & (np.abs(shares - 1) <= PRIORS.pennies)) and _mostly(not_a_cost):
-            return DRAWN
-        if _mostly(np.array([legs.party[out[0]] == legs.party[back[0]] for out, back in trips])):
+        if _mostly(np.array([payee == payer for payee, payer in map(legs.ends, trips)])):
             return self._same_name(trips, shares, lags, in_journal)
         if np.median(shares) < 1 - PRIORS.pennies or np.isin(legs.party[outs], legs.related).any():
             return None
-        # From here on the firm lost nothing to the two names, so no outsider was paid for helping.
+        return self._at_no_loss(trips, shares, in_journal, whole)
+
+    def _at_no_loss(self, trips: list[Trip], shares: Floats, in_journal: bool, whole: bool) -> str | None:
+        """Judge trips between two names to whom the firm lost nothing, so that neither was paid to help."""
+        legs, (outs, backs) = self._legs, flat(trips)
         at_cost = np.median(shares) <= 1 + PRIORS.pennies
         if at_cost and not in_journal:
             return PASSED_ON
-        if not at_cost and in_journal and self._is_cost_of_sales(bought):
+        if not at_cost and in_journal and self._is_cost_of_sales(self._booked(outs)):
             return TRADE
-        if not at_cost and _mostly(lags < 0) and not np.isin(legs.party[backs], legs.related).any():
+        if (
+            not at_cost
+            and _mostly(legs.lags(trips) < 0)
+            and not np.isin(legs.party[backs], legs.related).any()
+        ):
             return SHARE_KEPT
-        if at_cost and legs.is_cash[-1] and legs.never_in_cash(outs) and legs.never_in_cash(backs):
+        # Bills and invoices that cash never settled, in books that show cash, are a swap.
+        if at_cost and legs.is_cash.any() and legs.never_in_cash(outs) and legs.never_in_cash(backs):
             return None
         seen = legs.day[legs.of_same_names(outs)]
         established = max(seen.min() - legs.period[0], legs.period[1] - seen.max()) < PRIORS.standing_days
@@ -104,15 +103,6 @@ class LookAlikes:
         if not self._legs.is_cash[side[0]]:
             return side
         return np.array([(*self._paperwork.tied_to([leg]), leg)[0] for leg in side.tolist()])
-
-    def _are_customers(self, parties: Ints) -> Mask:
-        """Mark all the parties but those whose charges are mostly recharges or loans."""
-        lines, ids = self._legs.lines, self._paperwork.ids
-        ids = ids[lines.are(Posting(["receivable"], sign=1), at=ids)]
-        excess = lines.amount[ids] * (
-            lines.are(Posting(contras=["revenue", "unknown", "accrual"]), at=ids) - PRIORS.least_sales
-        )
-        return np.bincount(lines.party[ids], excess, parties.max() + 1)[parties] >= 0
 
     def _same_name(self, trips: list[Trip], shares: Floats, lags: Ints, in_journal: bool) -> str | None:
         legs = self._legs

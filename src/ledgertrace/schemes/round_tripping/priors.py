@@ -82,7 +82,6 @@ class Priors:
     highest_interest: float = 0.2  # a year
     loan_step: int = 100 * UNIT  # loans are made in round sums
     standing_days: int = 62  # a supplier that bills monthly appears within so many days of each end of a book
-    least_sales: float = 0.25  # of what a name is charged, for it to be a customer
     settled_within: tuple[int, int] = (-45, 180)  # days from a document to its cash, which may be paid ahead
     trading_pairs: int = 3  # that pass sums on at a margin, for that to be a line of business
 
