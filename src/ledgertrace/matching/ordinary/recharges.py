@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.matching.groups import sums_by
 from ledgertrace.matching.lines import Lines, Posting, journal_lines
 from ledgertrace.matching.matcher import match, paired
 from ledgertrace.matching.ordinary.claim import Claim
 from ledgertrace.models.arrays import Ints
+from ledgertrace.models.groups import sums_by
 
 _SETTLED_WITHIN = (0, 366)  # days
 _OWED = ["receivable", "loan-asset"]
