@@ -201,6 +201,12 @@ def test_whole_cheques_swapped_from_the_start_show_by_their_payers():
     assert named(rents(swaps=0, by_name=True)) == []
 
 
+def test_a_short_run_of_swapped_cheques_shows_as_one_chain():
+    [lead] = leads(rents(swaps=3, since=9, by_name=True))
+    assert lead.parties == ("Tenant 0", "Tenant 1", "Tenant 2")
+    assert lead.terms[0].name == "A shortfall that passes on"
+
+
 def statement(rows, delay):
     """Bank each payment by itself, some days after it was posted."""
     paid = [each for each in rows if each["type"] == "payment"]

@@ -12,6 +12,9 @@ from ledgertrace.models.arrays import Floats
 class LappingPriors:
     """Most set the test's power. Those about habits, fees and holidays describe honest books."""
 
+    # A clerk covers a hole before the customer is chased, so the next credit to it is usually a cover.
+    # The n-th one is the cover with this chance divided by n squared, which adds up to nearly 1.
+    next_is_cover: float = 0.6
     # Statements go out monthly, so a hole is covered within this many days if it can be.
     days_to_cover: int = 30
     # Each further line that a cheque is spread over is this much rarer.

@@ -7,6 +7,7 @@ import numpy as np
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.matching.settlement import Settlement
 from ledgertrace.models.arrays import Floats, Mask
+from ledgertrace.schemes.lapping.chains import chain_terms
 from ledgertrace.schemes.lapping.links import AMOUNTS, LinkGraph, Links, between_strangers, joined
 from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.lapping.priors import PRIORS, SURE
@@ -17,6 +18,8 @@ from ledgertrace.schemes.lapping.weighing import total, weigh
 
 # A ring is searched closely at most so many times as it grows, or until under this share of it changes.
 _SEARCHES, _STEADY = 5, 0.1
+# A scheme that touches this share of the customers has no few victims to seed from.
+_WIDE = 0.1
 # Seeds are tried until this many have come to nothing.
 _FAILURES = 3
 # So many near misses are given a try in a ring whose log odds are above this.
@@ -63,17 +66,17 @@ def find_rings(accounts: Settlement, paid: Payments, identities: Links) -> list[
     book = LinkGraph(joined(search.links, identities), paid)
     is_likely = book.counted_once(book.passes_on & (book.links.odds > 1))
     likely, times = book.links.where(is_likely), book.times_named(is_likely)
-    everyone, _ = weigh(likely.where(between_strangers(likely, paid)), paid, paid.is_customer, search)
+    likely = likely.where(between_strangers(likely, paid))
+    everyone, _ = weigh(likely, paid, paid.is_customer, search)
+    everyone = max(everyone, chain_terms(likely.where(likely.basis != AMOUNTS), paid) or everyone, key=total)
 
-    is_wide = total(everyone) > SURE and (times > 1).sum() > max(
-        PRIORS.most_victims, paid.is_customer.sum() / 10
-    )
-    rings = [] if is_wide else _narrow_rings(splits, book)
+    is_spread = (times > 1).sum() > max(PRIORS.most_victims, _WIDE * paid.is_customer.sum())
+    rings = [] if is_spread and total(everyone) > SURE else _narrow_rings(splits, book)
     if total(everyone) > max(SURE, sum(max(ring.weight, 0) for ring in rings)):
         # Honest slips would vouch for each other, so the ring starts from the customers most often linked.
         seed = times >= min(PRIORS.often_named, np.median(times[times > 0]))
         rings = [_wide_ring(splits, book, seed | (grow(book, seed) > 0), everyone)]
-    allowance = search_term(2, "ways to weigh the covers: among a few customers, or in the whole book")
+    allowance = search_term(3, "ways to weigh the covers: in a ring, in the whole book or as chains")
     found = [(ring.links(), [*ring.terms, allowance]) for ring in rings]
     return [(links, terms) for links, terms in found if len(links) >= PRIORS.fewest_links]
 
