@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from ledgertrace.models.arrays import Ints
-from ledgertrace.schemes.round_tripping.legs import flat
+from ledgertrace.schemes.round_tripping.legs import TripLegs, flat
 from ledgertrace.schemes.round_tripping.names import Names
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.streams import Streams, Sums, pooled
@@ -18,17 +18,14 @@ from ledgertrace.schemes.round_tripping.weighing import Circuit, weigh
 
 # The pairs that are traced: a few, and more in a book of many names, where chance gives more as good.
 _FEWEST_TRACED, _MOST_TRACED, _NAMES_FOR_EACH = 5, 12, 8000
-_HOPELESS = -20  # log odds
+_HOPELESS = -16  # log odds
 
 
 def chains_from(names: Names, circuits: list[Circuit]) -> list[Circuit]:
     """Test the chains that grow from the best of some circuits between seldom-seen names."""
     legs = names.legs
-    is_seldom = np.repeat(legs.size <= PRIORS.seldom, legs.size)
-    pairs = [circuit for circuit in circuits if circuit.grouping == "whole" and circuit.weight > _HOPELESS]
-    pairs = [pair for pair in pairs if is_seldom[np.concatenate(flat(pair.trips))].all()]
-    pairs.sort(key=lambda pair: -pair.weight)
-    tracer, parts = Tracer(names, is_seldom), list[Sums]()
+    pairs = sorted((each for each in circuits if _may_grow(legs, each)), key=lambda each: -each.weight)
+    tracer, parts = Tracer(names, np.repeat(legs.size <= PRIORS.seldom, legs.size)), list[Sums]()
     for pair in pairs[: min(_FEWEST_TRACED + len(names.size) // _NAMES_FOR_EACH, _MOST_TRACED)]:
         payees, payers = (np.unique(legs.name[side]) for side in flat(tracer.with_further_names(pair)))
         if len(payees) + len(payers) > 2:
@@ -38,6 +35,14 @@ def chains_from(names: Names, circuits: list[Circuit]) -> list[Circuit]:
         return []
     streams = Streams(names, parts)
     return weigh(streams, *streams.pools())
+
+
+def _may_grow(legs: TripLegs, circuit: Circuit) -> bool:
+    """Tell a promising circuit between two seldom-seen parties, of which one has legs left over."""
+    out, back = circuit.trips[0]
+    most = legs.size[legs.name[[out[0], back[0]]]].max()
+    is_pair = circuit.grouping == "whole" and legs.party[out[0]] != legs.party[back[0]]
+    return bool(is_pair and circuit.weight > _HOPELESS and len(circuit.trips) < most <= PRIORS.seldom)
 
 
 def _belief_in(names: Names, chosen: Ints) -> float:

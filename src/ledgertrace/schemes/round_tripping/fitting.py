@@ -7,13 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from ledgertrace.evidence.nulls import NEIGHBOURHOOD
 from ledgertrace.flows.codes import integers
 from ledgertrace.matching.matcher import EXACT, candidates, count_amounts
-from ledgertrace.models.arrays import Floats, Ints, run_starts
+from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts
 from ledgertrace.models.groups import sort_order
 from ledgertrace.schemes.round_tripping.legs import reverse
 from ledgertrace.schemes.round_tripping.priors import PRIORS
@@ -57,25 +56,19 @@ class PairLinks:
         # The found sum's stream has so many sums for each unit of log amount there, and so many equal ones.
         near, same = count_amounts(among, among, [(1 / NEIGHBOURHOOD, NEIGHBOURHOOD), EXACT], on=["stream"])
         self.density, self.equals = near[other] / (2 * np.log(NEIGHBOURHOOD)), same[other] - 1
-        self._factorial = gammaln(np.arange(self.trials.max(initial=0) + 1) + 1)
+        self._log_factorial = gammaln(np.arange(self.trials.max(initial=0) + 1) + 1)
 
     def gain(self, tolerance: float | Floats, length: Ints, at: Ints | slice = slice(None)) -> Floats:
         """Estimate how surprising links are, within a tolerance and a window of some length."""
-        expected = np.maximum(self.density[at] * 2 * tolerance, self.equals[at]) * np.minimum(
-            length / self.span, 1
-        )
-        return np.asarray(np.maximum(-np.log(expected), 0))
+        alike = np.maximum(self.density[at] * 2 * tolerance, self.equals[at])
+        return np.asarray(np.maximum(-np.log(alike * np.minimum(length / self.span, 1)), 0))
 
     def score(self, gain: Floats, count: Ints, pair: Ints) -> Floats:
         """Take from some links' gain the ways to choose so many of the trials."""
         trials = self.trials[pair]
-        hits, factorial = np.minimum(count, trials), self._factorial
-        score = (
-            gain * hits / np.maximum(count, 1)
-            - factorial[trials]
-            + factorial[hits]
-            + factorial[trials - hits]
-        )
+        hits, factorial = np.minimum(count, trials), self._log_factorial
+        log_ways = factorial[trials] - factorial[hits] - factorial[trials - hits]
+        score = gain * hits / np.maximum(count, 1) - log_ways
         return np.where(hits >= PRIORS.fewest_trips, score, -np.inf)
 
 
@@ -87,12 +80,11 @@ class Bands:
     low: Floats
     tolerance: Floats
 
-    def hold(self, links: PairLinks) -> NDArray[np.bool_]:
+    def hold(self, links: PairLinks) -> Mask:
         """Mark the links that are in their pair's band."""
         above = links.share - self.low[links.pair]
-        return np.asarray(
-            (above >= -1e-9) & (above <= 2 * self.tolerance[links.pair]) & np.isfinite(self.score[links.pair])
-        )
+        is_inside = (above >= -1e-9) & (above <= 2 * self.tolerance[links.pair])
+        return np.asarray(is_inside & np.isfinite(self.score[links.pair]))
 
 
 def fit_terms(streams: Streams, payee: Ints, payer: Ints) -> tuple[PairLinks, Bands, Ints, Floats]:
@@ -122,7 +114,8 @@ def _best_bands(links: PairLinks, windows: Ints, tolerances: Sequence[float]) ->
     best = Bands(np.full(pairs, -np.inf), np.zeros(pairs), np.ones(pairs))
     early, late = np.moveaxis(windows[:, links.pair] if windows.ndim == 3 else windows[:, None], -1, 0)
     inside = (links.lag >= early) & (links.lag <= late)
-    counts, key = _running(inside, np.int32), 2 * links.pair + links.share
+    counts = _running(inside, np.int32)
+    key = 2 * links.pair + links.share  # in order, since a log share is within 1 of zero
     for tolerance in tolerances if pairs else ():
         low = np.floor(links.share / (tolerance / 2)) * (tolerance / 2)
         edge = 2 * links.pair + low
@@ -163,6 +156,7 @@ def _best_windows(links: PairLinks, bands: Bands) -> tuple[Ints, Floats]:
 
 
 def _running(values: np.ndarray, counting: type = np.int64) -> np.ndarray:
+    """Give each row's running totals, from 0."""
     running = np.zeros((len(values), values.shape[1] + 1), np.promote_types(values.dtype, counting))
     np.cumsum(values, axis=1, out=running[:, 1:])
     return running

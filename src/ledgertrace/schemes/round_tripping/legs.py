@@ -17,6 +17,7 @@ from ledgertrace.schemes.round_tripping.priors import PRIORS
 # A trip's legs that went out, and those that came back, by their numbers.
 Trip = tuple[tuple[int, ...], tuple[int, ...]]
 
+_PARTY_BITS = 29  # a line's kind, party and id are sorted as one 64-bit number
 _RECEIPT = Posting(contras=["receivable", "revenue", "unknown", None], sign=1)
 # Paying out what was held for others is no cost of the firm's.
 _PAYMENT = Posting(contras=all_but("cash", "payroll", "tax", "other-liability"), sign=-1)
@@ -42,9 +43,8 @@ def flat(trips: list[Trip]) -> tuple[Ints, Ints]:
     return outs, backs
 
 
-def _codes_for(names: pl.Series, chosen: frozenset[str]) -> Ints:
-    """Give the codes of some parties."""
-    return np.flatnonzero(names.is_in(sorted(chosen))) if chosen else np.empty(0, np.int64)
+def _codes_for(parties: pl.Series, chosen: frozenset[str]) -> Ints:
+    return np.flatnonzero(parties.is_in(sorted(chosen))) if chosen else np.empty(0, np.int64)
 
 
 class TripLegs:
@@ -59,21 +59,22 @@ class TripLegs:
         self.ledger, self.lines = ledger, AllLines(ledger)
         self.party_names = enum_names(ledger.movements["party"])
         self.related = _codes_for(self.party_names, ledger.related)
-        packed = _packed_lines(ledger, self.lines, self.party_names)
-        self._ids, packed = packed.astype(np.int32), packed >> 32
-        is_new = np.ones(len(packed), np.bool_)
-        entry = self.lines.entry[self._ids]
-        is_new[1:] = (packed[1:] != packed[:-1]) | (entry[1:] != entry[:-1])
+        self._ids, owner = _sorted_lines(ledger, self.lines, self.party_names)
+        entry, is_new = self.lines.entry[self._ids], np.ones(len(owner), np.bool_)
+        is_new[1:] = (owner[1:] != owner[:-1]) | (entry[1:] != entry[:-1])
         opens = np.flatnonzero(is_new)
-        self._opens = np.append(opens, len(packed)).astype(np.int32)
+        self._opens = np.append(opens, len(owner)).astype(np.int32)
         self.amount = np.abs(self.lines.amount[self._ids])
-        if len(opens) < len(packed):
-            self.amount, packed = np.add.reduceat(self.amount, opens), packed[opens]
+        if len(opens) < len(owner):
+            self.amount, owner = np.add.reduceat(self.amount, opens), owner[opens]
         self.line = self._ids[opens]  # each leg's first
         self.day = self.lines.date[self.line]
-        self.start, self.size = runs(packed)
+        self.start, self.size = runs(owner)
         self.name = np.repeat(np.arange(len(self.start), dtype=np.int32), self.size)
-        self.party, kind = (packed & 2**29 - 1).astype(np.int32), (packed >> 29).astype(np.int8)
+        self.party, kind = (
+            (owner & 2**_PARTY_BITS - 1).astype(np.int32),
+            (owner >> _PARTY_BITS).astype(np.int8),
+        )
         self.is_cash, self.is_out = kind >> 1, kind & 1
         self._first_names = np.searchsorted(kind[self.start], np.arange(5)).tolist()
         self.bases = [is_cash for is_cash in (True, False) if all(map(len, self.sides(is_cash)))]
@@ -143,14 +144,15 @@ class TripLegs:
         return np.asarray((self.lines.amount[self.line[legs]] > 0) != self.is_out[legs])
 
 
-def _packed_lines(ledger: Ledger, lines: AllLines, names: pl.Series) -> Ints:
-    """Give the named lines that no routine explains, in order: each as its kind, party and id in 64 bits."""
+def _sorted_lines(ledger: Ledger, lines: AllLines, parties: pl.Series) -> tuple[Ints, Ints]:
+    """Sort the named lines that no routine explains. Give their ids, and each one's kind and party."""
     is_free, packed = ~explained(ledger), []
-    own_accounts = _codes_for(names, ledger.own_accounts)
+    own_accounts = _codes_for(parties, ledger.own_accounts)
     for is_cash, (ids, party, is_out) in enumerate([_documents(ledger, lines), _money(ledger, lines)]):
-        kept = is_free[ids] & ~np.isin(party, own_accounts)
-        packed.append((((2 * is_cash + is_out.astype(np.int64)) << 29 | party) << 32 | ids)[kept])
-    return np.sort(np.concatenate(packed))  # ids rise with the date, entry by entry
+        owner = (2 * is_cash + is_out.astype(np.int64)) << _PARTY_BITS | party
+        packed.append((owner << 32 | ids)[is_free[ids] & ~np.isin(party, own_accounts)])
+    ordered = np.sort(np.concatenate(packed))  # ids rise with the date, entry by entry
+    return ordered.astype(np.int32), ordered >> 32
 
 
 def _money(ledger: Ledger, lines: AllLines) -> tuple[Ints, Ints, Mask]:

@@ -1,4 +1,4 @@
-"""A quick search for each stream's likeliest partners: chains of links with nearly one share and delay.
+"""A quick search for each stream's likeliest partners: series of links with nearly one share and delay.
 
 The odds here only nominate pairs for the full test. They are no evidence.
 """
@@ -24,7 +24,7 @@ _MOST_IN_A_CELL = 2**12
 _LOOK_BACK = 12  # a link is compared with this many of its partner's earlier ones
 _SLOTS = 4  # partners kept for each stream
 _TAKEN = 8  # of a stream's trials that a scheme is expected to take, or half if that is fewer
-# Two trips differ in share and delay by any amount from these upward, each tenfold as likely as the last.
+# Two trips of one scheme differ in share and in delay by a gap that is log-uniform from these upward.
 _SHARE_GAP, _DAY_GAP = 0.002, 3.0
 _GAP_DENSITY = 1 / (4 * math.log(PRIORS.tolerances[-1] / _SHARE_GAP) * math.log(30 / _DAY_GAP))
 
@@ -43,7 +43,7 @@ class AmountIndex:
 
 
 class PartnerSearch:
-    """Holds each sum's log amount, and how thinly each stream's sums are spread over days and amounts."""
+    """Holds each sum's log amount, and each stream's sparsity: the days times log amounts for each sum."""
 
     def __init__(self, streams: Streams) -> None:
         self.streams, self.logs = streams, np.log(streams.amount, dtype=np.float32)
@@ -66,7 +66,7 @@ class PartnerSearch:
         sums = self._affordable(askers, costs, budget)
         cell, stream = self._cells(sums), self.streams.stream[sums]
         opens, trials = run_starts(stream), (sums, low[cell], high[cell])
-        partner, odds = self._chains(opens, trials, others.starts, others.sums, ratio, days)
+        partner, odds = self._best_partners(opens, trials, others.starts, others.sums, ratio, days)
         return np.repeat(stream[opens], _SLOTS), partner.ravel(), odds.ravel()
 
     def _cells(self, sums: Ints) -> Ints:
@@ -95,11 +95,13 @@ class PartnerSearch:
         """Give the log odds of some pairs, from all the sums of the first stream."""
         streams = self.streams
         size, starts = streams.size[askers], np.append(streams.start, len(streams.day))
-        cell = np.repeat(partners.astype(np.int64), size)
+        cell = np.repeat(partners.astype(np.int64), size)  # each partner's sums serve as one cell
         trials, sums = (streams.positions(askers), cell, cell + 1), (streams.day, self.logs, streams.stream)
-        return np.asarray(self._chains(np.cumsum(size) - size, trials, starts, sums, ratio, days)[1].max(1))
+        return np.asarray(
+            self._best_partners(np.cumsum(size) - size, trials, starts, sums, ratio, days)[1].max(1)
+        )
 
-    def _chains(
+    def _best_partners(
         self,
         opens: Ints,
         trials: tuple[Ints, Ints, Ints],
@@ -108,12 +110,16 @@ class PartnerSearch:
         ratio: Ratio,
         days: Days,
     ) -> tuple[Ints, Floats]:
-        """Give the best partners, and their log odds, for each group of trials from its place in `opens`."""
+        """Give the best partners, and their log odds, for each group of trials from its place in `opens`.
+
+        A trial is a sum, with the first cell to search and the one to stop at. Each cell `starts` somewhere
+        in `others`, which has the days, log amounts and streams of the sums that may be found.
+        """
         (sums, low, high), bounds = trials, np.append(opens, len(trials[0]))
         taken = np.minimum(_TAKEN / (count := np.diff(bounds)), 0.5)
         partner, odds = np.zeros((len(opens), _SLOTS), np.int64), np.zeros((len(opens), _SLOTS))
         work = np.full(len(self._sparsity), -1), *self._links
-        _best_chains(
+        _best_series(
             (bounds, taken / (1 - taken), self.streams.day[sums], self.logs[sums], low, high),
             (starts, *others, self._sparsity),
             (math.log(ratio[0]) - _CELL, math.log(ratio[1]) + _CELL, *days),
@@ -124,18 +130,19 @@ class PartnerSearch:
 
 
 @kernel
-def _best_chains(  # noqa: C901 - calls between kernels are slow to compile
+def _best_series(  # noqa: C901 - calls between kernels are slow to compile
     asked: tuple[Ints, Floats, Ints, Floats, Ints, Ints],
     others: tuple[Ints, Ints, Floats, Ints, Floats],
     terms: tuple[float, float, int, int],
     work: tuple[Ints, Ints, Floats],
     best: tuple[Ints, Floats],
 ) -> None:
-    """Link each group of trials to the sums in their cells, and keep the partners with the best chains.
+    """Link each group of trials to the sums in their cells, and keep the partners with the best series.
 
-    A link's odds are those of starting a chain, plus those of each earlier link to its partner times how
+    A link's odds are those of starting a series, plus those of each earlier link to its partner times how
     much better that link foretells it than chance does. Links are numbered through all the groups, and
-    `latest` has each partner's last one.
+    `latest` has each partner's last one. A link's `pointers` are the one before it and the sum that it found,
+    and its `values` are its share, lag and odds.
     """
     bounds, taken, trial_day, trial_log, first_cell, end_cell = asked
     starts, day, log, stream, sparsity = others
@@ -149,7 +156,7 @@ def _best_chains(  # noqa: C901 - calls between kernels are slow to compile
             mark, today, own = size, trial_day[trial], trial_log[trial]
             for cell in range(first_cell[trial], end_cell[trial]):
                 first, length = starts[cell], starts[cell + 1] - starts[cell]
-                while length > 1:
+                while length > 1:  # bisect for the first day of the window
                     half = length >> 1
                     first, length = first + half * (day[first + half - 1] < today + early), length - half
                 for at in range(

@@ -1,4 +1,10 @@
-"""The search: lay out the legs, weigh the pairs, set honest trade aside, and write up the rest."""
+"""The search for round trips, whose steps each have a module.
+
+`legs` lays out what each name was paid and paid in, and `names` ranks the names. `streams` groups the legs
+into sums, `shortlist` nominates pairs of streams, and `weighing` tests them. `chains` and `one_amount` add
+two forms that this cannot see. `look_alikes` then clears honest trade, and `tracing` and `schedule` write up
+the rest.
+"""
 
 import math
 from collections.abc import Iterator

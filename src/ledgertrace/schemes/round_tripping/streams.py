@@ -94,17 +94,14 @@ def every_grouping(names: Names) -> Iterator[Sums]:
     """Lay out the legs whole, in pools of seldom-seen names, and as the instalments of a few names."""
     legs = names.legs
     for is_cash in legs.bases:
-        for side in legs.sides(is_cash):
-            yield Sums("whole", PRIORS.whole_sums, legs.of_names(side))
+        for span in map(legs.span_of, legs.sides(is_cash)):
+            yield Sums("whole", PRIORS.whole_sums, np.arange(span.start, span.stop, dtype=np.int32))
         payees, payers = map(names.ranked, legs.sides(is_cash))
         seldom = [side[names.size[side] <= PRIORS.seldom] for side in (payees, payers)]
         for size, belief in PRIORS.pools if all(map(len, seldom)) else ():
             yield from (pooled(legs, side[:size], belief) for side in seldom)
 
-        paid, paying = names.two_way[is_cash]
-        both = np.argsort(-names.prominence[paid] * names.prominence[paying], kind="stable")
-        paid = _in_pieces(names, payees, payers, paid[both])
-        paying = _in_pieces(names, payers, payees, paying[both])
+        paid, paying = _in_pieces(names, payees, payers), _in_pieces(names, payers, payees)
         yield Sums("pieces", PRIORS.split_payments, *_every_run(legs, paid))
         yield Sums("pieces", PRIORS.instalments, *_every_run(legs, paying))
         counts = range(2, PRIORS.most_pieces + 1)
@@ -121,14 +118,13 @@ def pooled(legs: TripLegs, names: Ints, belief: float) -> Sums:
     return Sums("pool", belief, own[np.argsort(legs.day[own], kind="stable")])
 
 
-def _in_pieces(names: Names, side: Ints, others: Ints, two_way: Ints) -> Ints:
-    """Pick the names whose legs may be pieces, from three lists that have the most prominent first.
+def _in_pieces(names: Names, side: Ints, others: Ints) -> Ints:
+    """Pick the names of one side whose legs may be pieces. Both sides have the most prominent first.
 
     Pieces are small, so a name may only stand out as the mirror of one on the other side.
     """
-    few = PRIORS.prominent_names // 2
-    mirrors = [side[names.likeness(side, other).argmax()] for other in others[:few]]
-    return np.unique([*side[: PRIORS.prominent_names], *two_way[:few], *mirrors])
+    mirrors = [side[names.likeness(side, other).argmax()] for other in others[: PRIORS.prominent_names // 2]]
+    return np.unique([*side[: PRIORS.prominent_names], *mirrors])
 
 
 def _with_times_the_legs(names: Names, payees: Ints, payers: Ints, count: int) -> Ints:

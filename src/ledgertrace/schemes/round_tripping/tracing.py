@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from ledgertrace.evidence.nulls import amount_chance
-from ledgertrace.matching.matcher import Days, Ratio, assign, candidates, match_sums, paired
+from ledgertrace.matching.matcher import Days, Ratio, assign, band, candidates, match_sums, paired
 from ledgertrace.models.arrays import Ints, Mask, runs, sum_runs
 from ledgertrace.models.groups import first_rows, group_numbers
 from ledgertrace.schemes.round_tripping.legs import Trip, flat, reverse
@@ -110,12 +110,13 @@ class Tracer:
 
     def _fitting(self, left: Ints, known: Ints, ratio: Ratio, days: Days) -> Ints:
         """Give the legs that fit some `left` over, of the new names that have most such for their size."""
-        legs, amounts = self._legs, self._legs.amount[left]
+        legs = self._legs
         kind = legs.span_of(legs.names_of_kind(legs.is_cash[known[0]], legs.is_out[known[0]]))
-        least, most = int(amounts.min() * ratio[0]), int(amounts.max() * ratio[1]) + 1
-        is_like = self._is_free[kind] & (legs.amount[kind] >= least) & (legs.amount[kind] <= most)
+        lows, highs = band(np.sort(legs.amount[left]), ratio)
+        is_like = self._is_free[kind] & (legs.amount[kind] >= lows[0]) & (legs.amount[kind] <= highs[-1])
         is_like[legs.of_same_names(known) - kind.start] = False
         others = kind.start + np.flatnonzero(is_like)
+        others = others[legs.amount[others] >= lows[highs.searchsorted(legs.amount[others])]]
         pairs = candidates(legs.items(left), legs.items(others), days=days, ratio=ratio, nearest=_NEAREST)
         trial, found = paired(pairs, left, others)
         # A name counts once for each leg that it fits, and so does each of its own legs.

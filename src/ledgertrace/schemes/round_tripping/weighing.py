@@ -15,6 +15,7 @@ from ledgertrace.schemes.round_tripping.fitting import Bands, PairLinks, fit_ter
 from ledgertrace.schemes.round_tripping.legs import Trip
 from ledgertrace.schemes.round_tripping.priors import PRIORS
 from ledgertrace.schemes.round_tripping.streams import Grouping, Streams
+from ledgertrace.wording import counted
 
 
 @dataclass(frozen=True)
@@ -48,15 +49,15 @@ def weigh(streams: Streams, payee: Ints, payer: Ints) -> list[Circuit]:
     odds[starts[pair] + trial - streams.start[streams.stream[trial]]] = 1 / chance
     weights = find_spells(odds, links.trials).weights
     places = streams.places(links.payee, links.payer) / beliefs
-    trips = list(zip(streams.legs(links.out[hits]), streams.legs(links.back[hits]), strict=True))
     circuits = []
-    for at, first, count in zip(*np.unique(pair, return_index=True, return_counts=True), strict=True):
-        out, back, (early, late) = links.payee[at], links.payer[at], windows[at].tolist()
-        low, high = np.exp(bands.low[at] + np.array([0, 2 * bands.tolerance[at]])).tolist()
-        usual = np.exp(-np.log(chance[first : first + count]).mean())
+    for at in np.unique(pair).tolist():
+        own, out, back = hits[pair == at], links.payee[at], links.payer[at]
+        low, high = np.exp([bands.low[at], bands.low[at] + 2 * bands.tolerance[at]]).tolist()
+        early, late = map(_when, windows[at].tolist())
+        usual = np.exp(-np.log(chance[pair == at]).mean())
         detail = (
-            f"{count:,} of {links.trials[at]:,} sums were matched, with {low:.1%} to {high:.1%} coming back "
-            f"between {_when(early)} and {_when(late)} the money went out. Given the names' own amounts and "
+            f"{len(own):,} of {links.trials[at]:,} sums were matched, with {low:.1%} to {high:.1%} coming "
+            f"back between {early} and {late} the money went out. Given the names' own amounts and "
             f"calendars, the chance of each such match is about 1 in {usual:,.0f}."
         )
         terms = (
@@ -64,15 +65,14 @@ def weigh(streams: Streams, payee: Ints, payer: Ints) -> list[Circuit]:
             *(() if streams.is_pool[out] else streams.names.terms(streams.name[out], streams.name[back])),
             search_term(places[at], "choices of names, share returned and delay"),
         )
+        trips = list(zip(streams.legs(links.out[own]), streams.legs(links.back[own]), strict=True))
         grouping = streams.grouping[back if streams.is_whole[out] else out]
-        circuits.append(Circuit(grouping, trips[first : first + count], (low, high), terms))
+        circuits.append(Circuit(grouping, trips, (low, high), terms))
     return circuits
 
 
 def _when(lag: int) -> str:
-    return (
-        f"{abs(lag)} day{'s' * (abs(lag) != 1)} {'before' if lag < 0 else 'after'}" if lag else "the day that"
-    )
+    return f"{counted(abs(lag), 'day')} {'before' if lag < 0 else 'after'}" if lag else "the day that"
 
 
 def _hits(streams: Streams, links: PairLinks, bands: Bands, windows: Ints) -> Ints:
@@ -93,7 +93,10 @@ def _hits(streams: Streams, links: PairLinks, bands: Bands, windows: Ints) -> In
 
 
 def _chance_of_amount(streams: Streams, among: Items, found: Ints, pair: Ints, tolerance: Floats) -> Floats:
-    """Give the chance that another of a stream's sums would have fitted as well as each one that did."""
+    """Give the chance that another of a stream's sums would have fitted as well as each one that did.
+
+    Amounts may bunch without being equal, so a wider band also counts, in proportion to its width.
+    """
     wider, twice = np.maximum(tolerance, PRIORS.bunched), streams.items(np.r_[found, found])
     close, loose = np.split(amount_chance(twice, among, tolerance=np.r_[tolerance, wider], on=["stream"]), 2)
     trends = (
