@@ -20,6 +20,8 @@ from ledgertrace.schemes.lapping.weighing import total, weigh
 _SEARCHES, _STEADY = 5, 0.1
 # A scheme that touches this share of the customers has no few victims to seed from.
 _WIDE = 0.1
+# A ring of few victims stands at these log odds, though the whole book may say more.
+_PROVED = 20.0
 # Seeds are tried until this many have come to nothing.
 _FAILURES = 3
 # So many near misses are given a try in a ring whose log odds are above this.
@@ -72,9 +74,10 @@ def find_rings(accounts: Settlement, paid: Payments, identities: Links) -> list[
 
     is_spread = (times > 1).sum() > max(PRIORS.most_victims, _WIDE * paid.is_customer.sum())
     rings = [] if is_spread and total(everyone) > SURE else _narrow_rings(splits, book)
-    if total(everyone) > max(SURE, sum(max(ring.weight, 0) for ring in rings)):
+    is_narrow = any(ring.weight > _PROVED and ring.victims.sum() <= PRIORS.most_victims for ring in rings)
+    if not is_narrow and total(everyone) > max([SURE, *(ring.weight for ring in rings)]):
         # Honest slips would vouch for each other, so the ring starts from the customers most often linked.
-        seed = times >= min(PRIORS.often_named, np.median(times[times > 0]))
+        seed = times >= min(PRIORS.often_named, times.max() / 2)
         rings = [_wide_ring(splits, book, seed | (grow(book, seed) > 0), everyone)]
     allowance = search_term(3, "ways to weigh the covers: in a ring, in the whole book or as chains")
     found = [(ring.links(), [*ring.terms, allowance]) for ring in rings]
@@ -110,7 +113,7 @@ def _narrow_rings(splits: Splits, book: LinkGraph) -> list[Ring]:
 
 def _grown(splits: Splits, book: LinkGraph, victims: Mask) -> Ring:
     """Search again whenever customers join or leave, and keep the search with the most evidence."""
-    ring = best = _examine(splits, book, victims)
+    ring = best = latest = _examine(splits, book, victims)
     for _ in range(_SEARCHES - 1):
         is_settled = ring.has_settled(victims)
         if ring.victims.sum() < 2 or (best.weight < _PROMISING and (is_settled or ring is not best)):
@@ -118,9 +121,11 @@ def _grown(splits: Splits, book: LinkGraph, victims: Mask) -> Ring:
         victims = ring.victims
         ring = _examine(splits, book, victims | _near_misses(ring) if is_settled else victims)
         best = max(best, ring, key=lambda each: each.weight)
+        # A victim with few links may cost more evidence than it brings, and is still worth naming.
+        latest = ring if ring.weight > best.weight - 2 * SURE else latest
         if is_settled and ring.has_settled(victims):
             break
-    return best
+    return replace(latest, terms=best.terms)
 
 
 def _near_misses(ring: Ring) -> Mask:
