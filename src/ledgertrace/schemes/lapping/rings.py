@@ -20,7 +20,7 @@ from ledgertrace.schemes.lapping.weighing import total, weigh
 _SEARCHES, _STEADY = 5, 0.1
 # A scheme that touches this share of the customers has no few victims to seed from.
 _WIDE = 0.1
-# A ring of few victims stands at these log odds, though the whole book may say more.
+# A ring stands by itself at these log odds, though the whole book may say more.
 _PROVED = 20.0
 # Seeds are tried until this many have come to nothing.
 _FAILURES = 3
@@ -53,6 +53,10 @@ class Ring:
         is_enough = chosen.sum() >= PRIORS.fewest_links
         return self.graph.links.where(chosen if is_enough else self.graph.among(self.searched))
 
+    def or_by(self, evidence: list[Term]) -> "Ring":
+        """Take the whole book's evidence in place of the ring's own, if it is stronger."""
+        return replace(self, terms=max(evidence, self.terms, key=total))
+
     def has_settled(self, before: Mask) -> bool:
         """Tell whether the victims are much the same as before."""
         return bool((self.victims != before).sum() < _STEADY * before.sum())
@@ -73,25 +77,30 @@ def find_rings(accounts: Settlement, paid: Payments, identities: Links) -> list[
     everyone = max(everyone, chain_terms(likely.where(likely.basis != AMOUNTS), paid) or everyone, key=total)
 
     is_spread = (times > 1).sum() > max(PRIORS.most_victims, _WIDE * paid.is_customer.sum())
-    rings = [] if is_spread and total(everyone) > SURE else _narrow_rings(splits, book)
-    is_narrow = any(ring.weight > _PROVED and ring.victims.sum() <= PRIORS.most_victims for ring in rings)
-    if not is_narrow and total(everyone) > max([SURE, *(ring.weight for ring in rings)]):
+    if is_spread and total(everyone) > SURE:
         # Honest slips would vouch for each other, so the ring starts from the customers most often linked.
-        seed = times >= min(PRIORS.often_named, times.max() / 2)
-        rings = [_wide_ring(splits, book, seed | (grow(book, seed) > 0), everyone)]
+        seed = times >= min(PRIORS.often_named, np.median(times[times > 0]))
+        rings = [_wide_ring(splits, book, seed | (grow(book, seed) > 0)).or_by(everyone)]
+    else:
+        rings = _narrow_rings(splits, book)
+        strongest = max([SURE, *(ring.weight for ring in rings)])
+        if total(everyone) > strongest and strongest < _PROVED:
+            most_linked = np.argsort(-times, kind="stable")[: PRIORS.most_victims]
+            seed = paid.marked(most_linked) & (times >= times.max() / 3)
+            rings = [_grown(splits, book, seed).or_by(everyone)]
     allowance = search_term(3, "ways to weigh the covers: in a ring, in the whole book or as chains")
     found = [(ring.links(), [*ring.terms, allowance]) for ring in rings]
     return [(links, terms) for links, terms in found if len(links) >= PRIORS.fewest_links]
 
 
-def _wide_ring(splits: Splits, book: LinkGraph, victims: Mask, evidence: list[Term]) -> Ring:
-    """Find the victims of a scheme that the whole book's `evidence` has shown."""
+def _wide_ring(splits: Splits, book: LinkGraph, victims: Mask) -> Ring:
+    """Find the victims of a scheme that touches many customers."""
     for _ in range(_SEARCHES):
         ring = _examine(splits, book, victims)
         if ring.has_settled(victims) or ring.victims.sum() < 2:
             break
         victims = ring.victims
-    return replace(ring, terms=max(evidence, ring.terms, key=total))
+    return ring
 
 
 def _narrow_rings(splits: Splits, book: LinkGraph) -> list[Ring]:
