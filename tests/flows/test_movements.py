@@ -23,6 +23,16 @@ def test_the_lines_of_a_long_entry_take_the_same_order_however_they_are_listed()
     assert content(ledger(journal([batch])).movements) == content(ledger(journal([batch[::-1]])).movements)
 
 
+def test_entries_that_differ_only_in_their_user_take_the_same_order_however_they_are_listed():
+    book = journal([entry(9, "Bank", "Sales", 100)] * 6)
+
+    def users_when_listed(users):
+        records = book.records.with_columns(user=pl.Series(np.repeat(users, 2), dtype=pl.Categorical))
+        return ledger(replace(book, records=records)).movements["user"].to_list()
+
+    assert users_when_listed(list("uvwxyz")) == users_when_listed(list("zyxwvu"))
+
+
 def test_a_lines_other_side_is_its_partys_own_or_else_the_largest():
     batch = lines(9, {"Bank": 198}) + lines(9, {"Debtors": -100, "Fees": 2}, "Ash")
     batch += lines(9, {"Debtors": -100, "Sales": -30, "Creditors": 30}, "Elm")

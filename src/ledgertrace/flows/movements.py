@@ -166,7 +166,8 @@ def _lines(book: Book, parties: Parties, first_entry: int) -> pl.DataFrame:
 
 
 def _wording_hashes(records: pl.DataFrame, sources: pl.Series) -> NDArray[np.uint64]:
-    text = records.select(name for name in ("reference", "cheque", "memo") if records[name].count())
+    """Hash all that a record says beside its figures. Polars hashes a category by its text, not its code."""
+    text = records.select(name for name in (*_DETAILS, "payer") if records[name].count())
     return text.hash_rows().gather(sources).to_numpy() if text.width else np.zeros(len(sources), np.uint64)
 
 
