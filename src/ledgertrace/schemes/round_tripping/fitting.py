@@ -33,7 +33,7 @@ class PairLinks:
     """
 
     def __init__(self, streams: Streams, payee: Ints, payer: Ints) -> None:
-        self.payee, self.payer, self.span = payee, payer, streams.names.legs.span
+        self.payee, self.payer = payee, payer
         forward = streams.size[payee] <= streams.size[payer]
         shorter, longer = np.where(forward, payee, payer), np.where(forward, payer, payee)
         self.trials = streams.size[shorter]
@@ -56,12 +56,13 @@ class PairLinks:
         # The found sum's stream has so many sums for each unit of log amount there, and so many equal ones.
         near, same = count_amounts(among, among, [(1 / NEIGHBOURHOOD, NEIGHBOURHOOD), EXACT], on=["stream"])
         self.density, self.equals = near[other] / (2 * np.log(NEIGHBOURHOOD)), same[other] - 1
+        self.active = streams.active_days(streams.stream[self.found])
         self._log_factorial = gammaln(np.arange(self.trials.max(initial=0) + 1) + 1)
 
     def gain(self, tolerance: float | Floats, length: Ints, at: Ints | slice = slice(None)) -> Floats:
         """Estimate how surprising links are, within a tolerance and a window of some length."""
         alike = np.maximum(self.density[at] * 2 * tolerance, self.equals[at])
-        return np.asarray(np.maximum(-np.log(alike * np.minimum(length / self.span, 1)), 0))
+        return np.asarray(np.maximum(-np.log(alike * np.minimum(length / self.active[at], 1)), 0))
 
     def score(self, gain: Floats, count: Ints, pair: Ints) -> Floats:
         """Take from some links' gain the ways to choose so many of the trials."""

@@ -69,6 +69,11 @@ class Streams:
         runs = zip(self.first[sums].tolist(), self.pieces[sums].tolist(), strict=True)
         return [tuple(range(first, first + pieces)) for first, pieces in runs]
 
+    def active_days(self, streams: Ints) -> Ints:
+        """Give the days over which each of some streams ran, with a margin for a quiet start and end."""
+        first = self.start[streams]
+        return np.asarray(self.day[first + self.size[streams] - 1] - self.day[first] + PRIORS.like_days)
+
     def pools(self) -> tuple[Ints, Ints]:
         """Give the pools that went out, and the pool that each is compared with."""
         return np.flatnonzero(self.is_pool & self.is_out), np.flatnonzero(self.is_pool & ~self.is_out)

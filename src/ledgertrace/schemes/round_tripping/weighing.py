@@ -145,6 +145,5 @@ def _expected(streams: Streams, among: Items, trial: Ints, found: Ints, pair: In
         items = {"date": opens[at], "stream": stream[at]}
         expected[at] = expected_nearby(items, among, days=(0, length), on=["stream"], groups=pair[at])
     # That two names were active over the same months is for their behaviour to weigh, and not for the dates.
-    first, size = streams.start[stream], streams.size[stream]
-    active = streams.day[first + size - 1] - streams.day[first] + PRIORS.like_days
-    return np.asarray(np.maximum(expected, size * np.minimum((lengths + 1) / active, 1)))
+    while_active = streams.size[stream] * np.minimum((lengths + 1) / streams.active_days(stream), 1)
+    return np.asarray(np.maximum(expected, while_active))
