@@ -22,7 +22,7 @@ _SEARCHES, _STEADY = 5, 0.1
 _WIDE = 0.1
 # A ring stands by itself at these log odds, though the whole book may say more.
 _PROVED = 20.0
-# Seeds are tried until this many have come to nothing.
+# Seeds are tried until this many have come to nothing, or one has if a ring is already found.
 _FAILURES = 3
 # So many near misses are given a try in a ring whose log odds are above this.
 _NEAR_MISSES, _PROMISING = 2, -10.0
@@ -114,7 +114,8 @@ def _narrow_rings(splits: Splits, book: LinkGraph) -> list[Ring]:
         if not (ring.victims & taken).any():
             rings.append(ring)
             taken |= ring.victims & (ring.weight > SURE)
-        if (failures := failures + (ring.weight <= SURE)) == _FAILURES:
+        failures += ring.weight <= SURE
+        if failures >= (1 if taken.any() else _FAILURES):
             break
     # Leads that share a customer are merged, so an unlikely ring must not add its names to a likely one.
     return [ring for ring in rings if ring.weight > SURE or not (ring.victims & taken).any()]
@@ -128,7 +129,10 @@ def _grown(splits: Splits, book: LinkGraph, victims: Mask) -> Ring:
         if ring.victims.sum() < 2 or (best.weight < _PROMISING and (is_settled or ring is not best)):
             break
         victims = ring.victims
-        ring = _examine(splits, book, victims | _near_misses(ring) if is_settled else victims)
+        customers = victims | _near_misses(ring) if is_settled else victims
+        if np.array_equal(customers, ring.searched):
+            break
+        ring = _examine(splits, book, customers)
         best = max(best, ring, key=lambda each: each.weight)
         # A victim with few links may cost more evidence than it brings, and is still worth naming.
         latest = ring if ring.weight > best.weight - 2 * SURE else latest
