@@ -130,15 +130,21 @@ def _climb_ladders(study: _Study, trials: list[_Trial]) -> list[_Trial]:
     """Plant the short size of every form, and then the long size of those that were missed."""
     latest, copies_made = {trial.key: trial for trial in trials}, 0
     while waiting := [trial for trial in latest.values() if trial.is_open]:
-        # Different schemes share a copy, and so do forms that keep out of each other's way.
-        sharing, placed = defaultdict[int, list[_Trial]](list), Counter[str]()
-        for trial in waiting:
-            sharing[placed[trial.scheme] // PLANTERS[trial.scheme].together].append(trial)
-            placed[trial.scheme] += 1
-        copies = [_Copy(study, copies_made + number, own) for number, own in sharing.items()]
+        copies = [_Copy(study, copies_made + number, own) for number, own in enumerate(_sharing(waiting))]
         copies_made += len(copies)
         latest |= {trial.key: trial for done in share_out(_plant_and_search, copies) for trial in done}
     return list(latest.values())
+
+
+def _sharing(trials: list[_Trial]) -> list[list[_Trial]]:
+    """Part trials among copies. Different schemes share one, and so do forms that keep out of the way."""
+    copies, placed = defaultdict[int, list[_Trial]](list), Counter[str]()
+    for trial in trials:
+        copies[placed[trial.scheme] // PLANTERS[trial.scheme].together].append(trial)
+        placed[trial.scheme] += 1
+    if len(copies) == 1 and len(placed) > 1:  # two copies are searched at once
+        return [[trial for trial in trials if trial.scheme in list(placed)[half::2]] for half in (0, 1)]
+    return list(copies.values())
 
 
 def _plant_and_search(copy: _Copy) -> list[_Trial]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import cached_property
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,7 @@ import polars as pl
 from ledgertrace.books.book import AccountClass, Book, Kind, conform, distinct
 from ledgertrace.books.money import UNIT, to_decimal
 from ledgertrace.flows.calendar import without_strays
-from ledgertrace.flows.codes import day_numbers, month_numbers, to_date
+from ledgertrace.flows.codes import day_numbers, month_numbers, name_codes, to_date
 from ledgertrace.models.arrays import Floats, Ints
 from ledgertrace.simulate.charts import ChartAccount, chart
 from ledgertrace.simulate.daybook import Daybook, to_units
@@ -127,7 +127,7 @@ class Host:
         records = records.with_columns(
             file=pl.col("file").fill_null(PLANTED_FILE), line=pl.coalesce("line", is_new.cum_sum())
         )
-        if "company" in records.columns:
+        if self.company:
             records = records.with_columns(company=pl.lit(self.company, pl.String))
         return Book(kind, conform(records, kind), self._original.currency)
 
@@ -235,8 +235,9 @@ class Host:
             dealings = pl.col("account_class") == side.value
         else:
             dealings = (pl.col("amount") > 0) == (side is AccountClass.RECEIVABLE)
-        counts = self._original.records.filter(dealings).drop_nulls("party").group_by("party").len()
-        modest = counts.filter(pl.col("len") <= pl.col("len").median())["party"].to_list()
+        codes, names = name_codes(self._original.records.select(pl.col("party").filter(dealings)).to_series())
+        counts = np.bincount(codes[codes >= 0])
+        modest = compress(names, counts <= np.median(counts)) if names else ()
         free = sorted(set(modest) - self.involved - set(self.accounts if self.kind is Kind.BANK else ()))
         if not free:
             return self.strangers(1)[0]
