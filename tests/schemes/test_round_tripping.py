@@ -202,6 +202,7 @@ TRUST = [(day, "Party 1", {"Held": -x, "Trust": x}) for day, _, x in COSTS] + in
     later(COSTS, 0, "Party 1")
 )
 STANDING = [deal for deal in monthly("Utility", 18, -4000, 0.3) if deal[0].year == 2025]
+QUARTERLY = [(workday(52 + 62 * (n // 2) + n % 2), "Partner", -9137.43 * 1.3**n) for n in range(8)]
 HONEST = {
     "recharged": (look_alikes.RECHARGE, journal, on_credit(COSTS + later(COSTS, 5, "Party 1", 1.05))),
     "taxed on the bill alone": (
@@ -210,6 +211,11 @@ HONEST = {
         on_credit(COSTS + later(COSTS, 5, "Party 1", 1.05), input_tax=0.2),
     ),
     "a standing cost": (look_alikes.ESTABLISHED, journal, in_cash(STANDING + later(STANDING, 4, "Tenant"))),
+    "cost plus, by the quarter": (
+        look_alikes.ESTABLISHED,
+        statement,
+        trade() + QUARTERLY + later(QUARTERLY, 10, "Funder", 1.1),
+    ),
     "from stock": (look_alikes.TRADE, journal, on_credit(ORDERS[:20], "Stock")),
     "cost of sales": (look_alikes.TRADE, journal, on_credit(ORDERS[:20], "Purchases")),
     "one account": (look_alikes.SAME_ACCOUNT, journal, in_cash(SAME, "Unclassed", "Unclassed")),

@@ -178,6 +178,18 @@ def test_a_quarterly_rhythm_in_monthly_balances_is_no_cycle():
     assert screened(unify([book], lt.Engagement())).findings == []
 
 
+def test_daily_interest_that_triples_after_weekends_and_holidays_copies_nothing():
+    random, columns = np.random.default_rng(0), {}
+    days = np.busday_offset("2023-01-02", np.flatnonzero(random.random(560) > 0.03))
+    for fund in range(8):
+        rate = 0.03 + np.cumsum(random.choice([0, 0.0025, -0.0025], len(days), p=[0.985, 0.01, 0.005]))
+        waited = np.diff(days, prepend=days[0] - 1).astype(int)
+        columns[f"Fund {fund} return"] = rate / 365 * waited + random.normal(0, 2e-6, len(days))
+    done = lt.scan(pl.DataFrame({"date": days, **columns}), schemes=["sequence"], sensitivity=False)
+    assert done.findings == []
+    assert set(done.results.routines[0].parties) == set(columns)
+
+
 def test_series_that_repeat_and_series_that_are_seasonal():
     random, months = np.random.default_rng(2), 96
     columns = {name: random.normal(0.005, 0.03, months) for name in ("honest", "copied")}

@@ -74,8 +74,7 @@ class LookAlikes:
         # Bills and invoices that cash never settled, in books that show cash, are a swap.
         if at_cost and legs.is_cash.any() and legs.never_in_cash(outs) and legs.never_in_cash(backs):
             return None
-        seen = legs.day[legs.of_same_names(outs)]
-        established = max(seen.min() - legs.period[0], legs.period[1] - seen.max()) < PRIORS.standing_days
+        established = self._is_established(outs, at_its_own_pace=not at_cost)
         if (whole or established) and self._has_other_business(backs):
             return RECHARGE
         return ESTABLISHED if established or (whole and self._has_other_business(outs)) else None
@@ -124,6 +123,13 @@ class LookAlikes:
         return (
             LOAN if whole or not came_first or _mostly(legs.amount[first] % PRIORS.loan_step == 0) else None
         )
+
+    def _is_established(self, side: Ints, *, at_its_own_pace: bool) -> bool:
+        """Tell whether some names were there from one end of the book to the other."""
+        (first, last), seen = self._legs.period, np.sort(self._legs.day[self._legs.of_same_names(side)])
+        # One that is paid by the quarter may be absent for as long at either end.
+        longest_gap = min(np.diff(seen).max(initial=0), 2 * PRIORS.standing_days) if at_its_own_pace else 0
+        return bool(max(seen[0] - first, last - seen[-1]) < max(PRIORS.standing_days, longest_gap))
 
     def _has_other_business(self, side: Ints) -> bool:
         others = len(self._legs.of_same_names(side)) - len(side)

@@ -78,8 +78,9 @@ def _screen(ledger: Ledger) -> _Screen:
         if is_seasonal := _is_seasonal(moved, season) or _is_quarterly(moved, season):
             seasonal.append(name)
             lags, near_lags = off_season, lags[np.gcd(lags, season) == 1]
-        exact = _best_copy(values, 0.0, lags)
-        near = _best_copy(moved, _NEAR * spreads[row], near_lags)
+        usual_lags = [1, season] if is_seasonal else [1]
+        exact = _best_copy(values, 0.0, lags, usual_lags)
+        near = _best_copy(moved, _NEAR * spreads[row], near_lags, usual_lags)
         if max(exact, near).weight > math.log(2 * len(rows) / WORTH_A_LOOK):
             lost = len(values) - len(moved)
             copy = max(exact, near._replace(start=near.start + lost, stop=near.stop + lost))
@@ -122,18 +123,19 @@ def _is_quarterly(moves: Floats, season: int) -> bool:
     return season % 4 == 0 and _is_seasonal(moves, season // 4) and not _is_seasonal(moves, season // 4 - 1)
 
 
-def _best_copy(values: Floats, tolerance: float, lags: Ints) -> _CopiedRun:
+def _best_copy(values: Floats, tolerance: float, lags: Ints, usual_lags: list[int]) -> _CopiedRun:
     """Bet on each figure being within `tolerance` of the one some lag before, and find the best run."""
     if not len(lags := lags[: max(_MOST_COMPARISONS // len(values), _RECENT)]):
         return _NO_COPY
-    reach, kept, ordered = max(int(lags[-1]), _RECENT), PRIORS.copied_share, np.sort(values)
+    reach, kept, ordered = max(int(lags[-1]), _RECENT, *usual_lags), PRIORS.copied_share, np.sort(values)
     # Row k says whether each figure is like the one k periods earlier.
     earlier = sliding_window_view(np.append(np.full(reach, np.nan), values), len(values))[::-1]
     alike = np.abs(earlier - values) <= tolerance
     common = ordered.searchsorted(values + tolerance, "right") - ordered.searchsorted(values - tolerance)
     chance = np.maximum(common / len(values), alike[1 : _RECENT + 1].mean(axis=0))
-    # A figure that stays as it was, like a fixed rent, says nothing.
-    gains, search = np.log(kept / chance + 1 - kept) * ~alike[1], math.log(len(lags) * len(values))
+    # A figure that stays as it was, like a fixed rent or each Monday's three days of interest, says nothing.
+    gains = np.log(kept / chance + 1 - kept) * ~alike[usual_lags].any(axis=0)
+    search = math.log(len(lags) * len(values))
     # Most lags could not pay for the search even if nothing were lost on their misses.
     if not len(lags := lags[(alike @ gains)[lags] > search]):
         return _NO_COPY
