@@ -88,7 +88,11 @@ def find_rings(accounts: Settlement, paid: Payments, identities: Links) -> list[
             most_linked = np.argsort(-times, kind="stable")[: PRIORS.most_victims]
             seed = paid.marked(most_linked) & (times >= times.max() / 3)
             rings = [_grown(splits, book, seed).or_by(everyone)]
-    allowance = search_term(3, "ways to weigh the covers: in a ring, in the whole book or as chains")
+    allowance = search_term(
+        3,
+        "ways to weigh the covers: in a ring, in the whole book or as chains",
+        name="Allowance for the weighing",
+    )
     found = [(ring.links(), [*ring.terms, allowance]) for ring in rings]
     return [(links, terms) for links, terms in found if len(links) >= PRIORS.fewest_links]
 
