@@ -24,3 +24,9 @@ def browser():
         pytest.skip("no Chromium: put one on PATH, or name it in LEDGERTRACE_CHROMIUM")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture(autouse=True)
+def _no_second_process(monkeypatch):
+    """The tests fill every core already. A command that is run as a process of its own still starts one."""
+    monkeypatch.setattr("ledgertrace.cli.has_spare_core", lambda: False)
