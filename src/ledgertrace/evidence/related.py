@@ -67,15 +67,14 @@ def _schedule(ledger: Ledger, name: str) -> RelatedParty:
         closing_balance=balance.last(),
         peak_balance=balance.sort_by(balance.abs(), "id").last(),
     ).row(0, named=True)
-    places = ledger.rows(lines["id"].to_numpy()).select("id", "file", "sheet", "line")
-    lines = lines.with_columns(ledger.memos(lines["id"]))
+    places = ledger.rows(lines["id"].to_numpy()).select("id", "memo", "file", "sheet", "line")
     account = pl.col("account").cast(pl.String)
     schedule = lines.select(
         "id",
         "date",
         account,
         account.replace(ledger.account_names).alias("account_name"),
-        *("account_class", "amount", "balance", "reference", "memo"),
+        *("account_class", "amount", "balance", "reference"),
     ).join(places, on="id", maintain_order="left")
     totals = {heading: to_decimal(figure or 0) for heading, figure in figures.items()}
     return RelatedParty(name, **totals, schedule=schedule, ledger=ledger)

@@ -297,5 +297,5 @@ def _codes(left: pl.Series | Ints, right: pl.Series | Ints) -> tuple[Ints, Mask 
             both = both.cast(pl.Enum(both.unique().drop_nulls())).to_physical()
         elif not (both.dtype.is_integer() or both.dtype == pl.Boolean) or both.dtype == pl.UInt64:
             both = both.rank("dense")
-        values = integers(both if blank is None else both.cast(pl.Int64).fill_null(0))
+        values = integers(both, null=0)
     return compact(values - values.min(initial=0), _LARGEST_CODE), blank

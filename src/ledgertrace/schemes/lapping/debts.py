@@ -7,7 +7,7 @@ import numpy as np
 from ledgertrace.books.money import CENT
 from ledgertrace.flows.codes import integers
 from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement
-from ledgertrace.models.arrays import Floats, Ints, ranges, run_starts
+from ledgertrace.models.arrays import Floats, Ints, ranges, runs
 from ledgertrace.models.groups import Columns, rows, sort_order, stacked
 from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.lapping.priors import PRIORS
@@ -94,8 +94,7 @@ def _later_credits(paid: Payments, loose: Ints) -> tuple[Ints, Ints, list[Ints]]
     """
     loose = loose[sort_order(paid.pay_day[loose])]
     # The payments of one pay day leave one hole, so the first of them stands for it.
-    starts = run_starts(paid.pay_day[loose])
-    sizes = np.diff(starts, append=len(loose))
+    starts, sizes = runs(paid.pay_day[loose])
     stops = np.searchsorted(paid.customer[loose], paid.customer[loose[starts]], "right")
     most = np.clip(_LATER_CREDITS // max(len(starts), 1), _FEWEST_LATER, _MOST_LATER)
     ahead = np.minimum(stops - starts - sizes, most)
