@@ -48,6 +48,11 @@ class Payments:
         return self.manner >= OPENING
 
     @cached_property
+    def may_be_older(self) -> Mask:
+        """Which payments fit no invoice, and come so early that they may be for one from before the book."""
+        return np.asarray((self.invoice == NONE) & (self.day < self.day[0] + PRIORS.days_to_pay))
+
+    @cached_property
     def is_customer(self) -> Mask:
         """Which numbers belong to someone who has payments."""
         return self.marked(self.customer)

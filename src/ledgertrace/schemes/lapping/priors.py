@@ -25,6 +25,8 @@ class LappingPriors:
     pay_days_to_cover: int = 3
     # Honest customers who pay by instalments choose one of these numbers of them.
     instalments: tuple[int, ...] = (2, 3, 4, 6, 12)
+    # Nearly every invoice has had its last instalment after this many days.
+    days_to_pay: int = 120
     # One unchanging shortfall goes round this many customers at most. A sum that more hold back is a custom.
     most_victims: int = 12
     # So many of the days on which a customer was first credited show whether others pay for it.

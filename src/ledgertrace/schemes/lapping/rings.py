@@ -17,7 +17,7 @@ from ledgertrace.schemes.lapping.victims import grow, named_links
 from ledgertrace.schemes.lapping.weighing import total, weigh
 
 # A ring is searched closely at most so many times as it grows, or until under this share of it changes.
-_SEARCHES, _STEADY = 5, 0.1
+_SEARCHES, _STEADY = 8, 0.1
 # A scheme that touches this share of the customers has no few victims to seed from.
 _WIDE = 0.1
 # A ring stands by itself at these log odds, though the whole book may say more.
@@ -128,26 +128,30 @@ def _narrow_rings(splits: Splits, book: LinkGraph) -> list[Ring]:
 def _grown(splits: Splits, book: LinkGraph, victims: Mask) -> Ring:
     """Search again whenever customers join or leave, and keep the search with the most evidence."""
     ring = best = latest = _examine(splits, book, victims)
-    for _ in range(_SEARCHES - 1):
-        is_settled = ring.has_settled(victims)
-        if ring.victims.sum() < 2 or (best.weight < _PROMISING and (is_settled or ring is not best)):
+    tried = [victims]
+    while len(tried) < _SEARCHES:
+        is_promising = best.weight > _PROMISING
+        if not is_promising and (ring is not best or ring.has_settled(ring.searched)):
             break
-        victims = ring.victims
-        customers = victims | _near_misses(ring) if is_settled else victims
-        if np.array_equal(customers, ring.searched):
+        # Members with too few links to vouch for each other may only lack the victims between them.
+        members = ring.searched if ring.victims.sum() < 2 and ring is best and is_promising else ring.victims
+        choices = [members] * (not ring.has_settled(ring.searched)) + [members | _near_misses(ring, members)]
+        new = [each for each in choices if not any(np.array_equal(each, old) for old in tried)]
+        if members.sum() < 2 or not new:
             break
-        ring = _examine(splits, book, customers)
+        tried.append(new[0])
+        ring = _examine(splits, book, new[0])
         best = max(best, ring, key=lambda each: each.weight)
         # A victim with few links may cost more evidence than it brings, and is still worth naming.
         latest = ring if ring.weight > best.weight - 2 * SURE else latest
-        if is_settled and ring.has_settled(victims):
+        if new[0] is not members and ring.has_settled(members):
             break
     return replace(latest, terms=best.terms)
 
 
-def _near_misses(ring: Ring) -> Mask:
+def _near_misses(ring: Ring, members: Mask) -> Mask:
     """Mark the likeliest outsiders. A victim whose covers come in many pieces shows only from within."""
-    paid, linked = ring.graph.paid, np.flatnonzero(np.isfinite(ring.belonging) & ~ring.victims)
+    paid, linked = ring.graph.paid, np.flatnonzero(np.isfinite(ring.belonging) & ~members)
     promise = ring.belonging[linked] + np.log(paid.appeal[linked])
     return paid.marked(linked[np.argsort(-promise, kind="stable")[:_NEAR_MISSES]])
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ledgertrace.books.money import CENT
 from ledgertrace.evidence.nulls import amount_chance
 from ledgertrace.flows.codes import integers
 from ledgertrace.matching.matcher import Days, candidates, count
@@ -162,6 +163,12 @@ def _trial_chances(paid: Payments) -> Floats:
     parts = short[(total != paid.amount)[short]]
     remittances = short[first_rows(group_numbers(paid.pay_day[short]))]
     chances[parts] = np.maximum(chances[parts], chance(total, parts, remittances))
+    # No invoice shows that these are instalments, and one coincidence would come again with each of them.
+    older = np.flatnonzero(paid.may_be_older)
+    early = {"customer": paid.customer[older], "date": paid.day[older], "amount": paid.amount[older]}
+    for rounding in (-CENT, 0, CENT):
+        moved = early | {"amount": early["amount"] + rounding}
+        chances[older[count(moved, early, days=(-PRIORS.days_to_pay, -1), on=["customer"]) > 0]] = 1
     return chances
 
 
