@@ -11,8 +11,10 @@ from ledgertrace.flows.unify import unify
 from ledgertrace.matching.settlement import settlement
 from ledgertrace.schemes.lapping import SCHEME, splits
 from ledgertrace.schemes.lapping.credit_sets import credit_sets
+from ledgertrace.schemes.lapping.links import NO_LINKS, LinkGraph
 from ledgertrace.schemes.lapping.payments import payments_of
 from ledgertrace.schemes.lapping.priors import ring_prior
+from ledgertrace.schemes.lapping.seeds import seeds
 from ledgertrace.schemes.scheme import CannotTestError
 from ledgertrace.simulate import simulate
 from tests.schemes.lapping_books import (
@@ -103,6 +105,26 @@ def test_a_large_odd_sum_that_is_paid_late_on_any_day_is_a_habit(honest, without
     rows = list(honest)
     arrears(rows, np.random.default_rng(1), held=64_937)
     assert named(ledger(rows, without=without)) == []
+
+
+def test_instalments_of_invoices_from_before_the_book_repeat_no_coincidence(honest):
+    rows = [*honest, row(START + 1, "invoice", "Birch", 100_000, "new")]
+    rows.append(row(START + 150, "invoice", "Birch", 60_003, "later"))
+    for month, cents in enumerate([33_334, 33_333, 33_333]):
+        day = START + 30 * month + 26
+        rows.append(row(day, "payment", "Alder", 52_131 + (month > 0), "old"))
+        rows.append(row(day + 6, "payment", "Alder", cents, "older"))
+        rows.append(row(day, "payment", "Birch", cents, "new"))
+        rows.append(row(day + 150, "payment", "Birch", 20_001, "later"))
+    assert named(ledger(rows)) == []
+
+
+def test_customers_who_turn_short_together_are_a_seed_though_no_link_shows():
+    rows, victims, _ = Clerk(VICTIMS[:3], days=(200, 330)).lap(trade(seed=4, invoices=6000))
+    [only] = unify([ledger(rows, without=("receipt",))], Engagement())
+    paid = payments_of(only, settlement(only))
+    [seed] = seeds(LinkGraph(NO_LINKS, paid))
+    assert {paid.names[customer] for customer in np.flatnonzero(seed)} == victims
 
 
 def test_a_few_covers_of_one_odd_sum_between_two_customers_are_found():

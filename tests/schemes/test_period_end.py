@@ -207,6 +207,24 @@ def test_an_honest_close_is_cleared_and_listed():
     }
 
 
+def test_a_large_loan_does_not_pass_accrued_sales_off_as_interest():
+    found = examined(journal([(on(FIRST, 2), "Borrower", "Notes", "Bank", 3_000_000), *accrued()]))
+    assert [finding.parties for finding in found.findings] == [("Unbilled",)]
+    assert "Interest accrued on loans" not in {routine.name for routine in found.routines}
+
+
+def test_an_account_pays_no_more_for_the_search_as_unpaid_customers_multiply():
+    def p_value(customers):
+        unpaid = [
+            (on(FIRST, 9 + number % 50 + 200 * turn), f"Debtor {number}", "Debtors", "Sales", 90_000 + number)
+            for number in range(customers)
+            for turn in range(2)
+        ]
+        return examined(journal([*accrued(QUARTERS[4:]), *unpaid])).findings[0].p_value
+
+    assert p_value(150) < 2 * p_value(2)
+
+
 LOOK_ALIKES = {
     "a revolver drawn": over_the_date("Bank", "Revolver"),
     "a revolver cleaned down": over_the_date("Revolver", "Bank"),

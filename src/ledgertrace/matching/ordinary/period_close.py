@@ -142,9 +142,16 @@ def _valuation(closing: Lines, is_activity: Mask) -> Ints:
 def _interest(closing: Lines) -> Ints:
     """Find revenue that is accrued in level amounts, each a small share of the firm's loans."""
     largest_loan = np.cumsum(journal_lines(closing.ledger, Posting(["loan-asset"])).amount).max(initial=0)
-    earned = closing[closing.are(Posting(all_but("receivable"), ["revenue"], 1))]
+    earned = closing[closing.are(Posting(all_but("receivable", *INCOME_CLASSES), ["revenue"], 1))]
     if not len(earned) or not largest_loan:
         return earned.ids[:0]
+    # Interest is added to the loan, or has an account of its own. One that takes bills is for sales.
+    bills = np.bincount(
+        journal_lines(closing.ledger, _BILL).contra_account, minlength=earned.contra_account.max() + 1
+    )
+    is_for_sales = bills[earned.contra_account] > np.bincount(earned.contra_account)[earned.contra_account]
+    if not len(earned := earned[earned.are(Posting(["loan-asset"])) | ~is_for_sales]):
+        return earned.ids
     earned = earned[np.argsort(earned.balance, kind="stable")]
     own, steps = group_numbers(earned.balance), earned.amount[1:] / earned.amount[:-1]
     is_uneven = np.append(False, (np.diff(own) == 0) & ((steps < _ESTIMATE[0]) | (steps > _ESTIMATE[1])))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ledgertrace.books.book import INCOME_CLASSES
+from ledgertrace.evidence.terms import search_term
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import enum_names, integers, month_numbers
 from ledgertrace.flows.ledger import Ledger, view
@@ -142,10 +143,16 @@ def _rolled_forward(ledger: Ledger, *raised: Lines) -> Lines:
 
 
 def _test(role: str, raised: _Raised, written_back: Lines) -> list[Lead]:
+    """Test whole accounts apart from parties' balances, which in a large book are many times as many."""
+    kinds = [raised.by_party == kind for kind in np.unique(raised.by_party)]
+    allowance = search_term(max(len(kinds), 1), "kinds of balance", name="Allowance for the balances")
+    parts = (raised._replace(kept=raised.kept[own], by_party=raised.by_party[own]) for own in kinds)
+    return [lead.allowing(allowance) for part in parts for lead in _test_days(role, part, written_back)]
+
+
+def _test_days(role: str, raised: _Raised, written_back: Lines) -> list[Lead]:
     """Test the days on which unsettled balances grew, against those on which settled ones did."""
     lines, by_party = raised.kept, raised.by_party
-    if not len(lines):
-        return []
     settled = Lines(lines.ledger, raised.settled.ids)  # a copy, so that the view does not keep its columns
     ledger, keys = lines.ledger, group_numbers(lines.account, np.where(by_party, lines.party, -1))
     own_day = group_numbers(keys, lines.date)
