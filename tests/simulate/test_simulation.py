@@ -8,7 +8,9 @@ from ledgertrace.books.book import SCHEMAS, Kind
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.population import load
 from ledgertrace.errors import InputError
+from ledgertrace.pipeline import scan
 from ledgertrace.simulate import LAYOUTS, PLANTERS, demo_company, simulate, simulation
+from ledgertrace.simulate.demo import statements_of
 
 EVERY_LAYOUT = [(kind, layout) for kind, layouts in LAYOUTS.items() for layout in layouts]
 COMPARED = {
@@ -93,3 +95,11 @@ def test_the_demo_statements_agree_with_its_journal(tmp_path):
 def test_impossible_settings_are_refused(kind, settings, message):
     with pytest.raises(InputError, match=message):
         simulate(kind, **settings)
+
+
+def test_statements_show_the_float_of_a_kite_that_the_journal_books_in_one_entry(tmp_path):
+    journal = simulate("journal", ["kiting"], 1, lines=6000, months=12)
+    done = scan(
+        *journal.write_book(tmp_path), *statements_of(journal).write_book(tmp_path), sensitivity=False
+    )
+    assert [finding.parties for finding in done.findings] == [journal.truth[0].parties]
