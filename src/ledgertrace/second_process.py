@@ -71,6 +71,8 @@ def share_out(function: Callable[[Item], Result], items: Iterable[Item]) -> list
             return result
         return function(item)
 
+    if not _idle:  # two threads of one process would only wait for each other
+        return list(map(function, items))
     with ThreadPoolExecutor(2) as threads:
         return list(threads.map(run, items))
 

@@ -1,7 +1,7 @@
 """What would the scan have missed? Plant each form of each scheme in a copy of the books, and look."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -13,9 +13,9 @@ from ledgertrace.flows.ledger import Ledger
 from ledgertrace.flows.unify import with_books
 from ledgertrace.matching.reconciliation.ties import tied_accounts
 from ledgertrace.schemes.cases import Examination
-from ledgertrace.schemes.registry import SCHEMES
+from ledgertrace.schemes.registry import BY_NAME
 from ledgertrace.schemes.results import Sensitivity
-from ledgertrace.schemes.scheme import GENERAL_SCREEN, CannotTestError, Lead
+from ledgertrace.schemes.scheme import GENERAL_SCREEN, CannotTestError, Lead, Scheme
 from ledgertrace.second_process import share_out
 from ledgertrace.simulate.plants import PLANTERS, plant
 from ledgertrace.simulate.plants.host import PLANTED_FILE, CannotPlantError, Host, NoPlaceToHideError, Planted
@@ -24,10 +24,11 @@ from ledgertrace.simulate.slicing import slice_of
 
 # A book of this size is searched in a fraction of a second. A larger one is studied on a slice.
 _MOST_ROWS = 25_000
+# A slice of less than one part in so many keeps too little of a real scheme to be mistaken for a planted one.
+_THIN = 10
 # A form is planted in the first of these that can hold it, as a test also prefers the fuller record.
 _HOSTS = (Kind.RECEIVABLES, Kind.JOURNAL, Kind.BANK, Kind.SERIES, Kind.EVENTS)
 _RECONCILED = (Kind.RECEIVABLES, Kind.JOURNAL)  # what is planted in these also shows on their statements
-_SCHEMES = {scheme.name: scheme for scheme in SCHEMES}
 
 
 @dataclass(frozen=True)
@@ -84,35 +85,73 @@ class _Copy(NamedTuple):
 
 def measure_sensitivity(ledgers: Sequence[Ledger], scan: Examination) -> list[Sensitivity]:
     """Report on each form of each scheme that `scan` could test, in the largest ledger that can hold it."""
-    tested = [test.scheme for test in scan.tests if test.status == "run" and test.scheme in PLANTERS]
-    trials = [_Trial(scheme, form) for scheme in tested for form in PLANTERS[scheme].ladders]
-    by_size = sorted(ledgers, key=lambda ledger: (-len(ledger.movements), ledger.label))
-    reports: dict[tuple[str, str], Sensitivity] = {}
-    for ledger, kind in ((ledger, kind) for ledger in by_size for kind in _HOSTS if kind in ledger.books):
-        if own := [each for each in trials if each.fits(kind) and each.key not in reports]:
-            study = _study_of(ledger, kind, scan)
-            for trial in _climb_ladders(study, own):
-                reports[trial.key] = _report(trial, study, study.sample.label)
+    named = defaultdict[str, set[str]](set)
+    for finding in scan.findings:
+        named[finding.scheme].update(finding.parties if finding.tier == "primary" else ())
+    tested = [BY_NAME[test.scheme] for test in scan.tests if test.status == "run"]
+    return _measure(ledgers, tested, scan.searches, named)
+
+
+def is_apart(ledgers: Sequence[Ledger], schemes: Sequence[Scheme]) -> bool:
+    """Tell whether every book to plant in is so large that its slice is too thin to hold a real scheme."""
+    sizes = [len(ledger.books[kind].records) for ledger, kind, _ in _places(ledgers, _trials(schemes))]
+    return min(sizes, default=0) > _THIN * _MOST_ROWS
+
+
+def measure_apart(ledgers: Sequence[Ledger], schemes: Sequence[Scheme]) -> list[Sensitivity]:
+    """Do as `measure_sensitivity` for books that are `is_apart`, which need not wait for the scan.
+
+    Every scheme that has the books it needs is taken to run, so the caller drops those that did not.
+    """
+    runs = [scheme for ledger in ledgers for scheme in schemes if scheme.kinds.intersection(ledger.books)]
+    return _measure(ledgers, [scheme for scheme in schemes if scheme in runs], len(runs), defaultdict(set))
+
+
+def _measure(
+    ledgers: Sequence[Ledger], schemes: Sequence[Scheme], searches: int, named: Mapping[str, set[str]]
+) -> list[Sensitivity]:
+    trials, reports = _trials(schemes), dict[tuple[str, str], Sensitivity]()
+    for ledger, kind, own in _places(ledgers, trials):
+        study = _study_of(ledger, kind, searches, named)
+        for trial in _climb_ladders(study, own):
+            reports[trial.key] = _report(trial, study, study.sample.label)
     return [
-        reports.get(trial.key) or _report(_without_a_book(trial), None, by_size[0].label) for trial in trials
+        reports.get(trial.key)
+        or _report(_without_a_book(trial), None, min(ledgers, key=_largest_first).label)
+        for trial in trials
     ]
 
 
-def _study_of(ledger: Ledger, kind: Kind, scan: Examination) -> _Study:
+def _trials(schemes: Sequence[Scheme]) -> list[_Trial]:
+    names = (scheme.name for scheme in schemes if scheme.name in PLANTERS)
+    return [_Trial(name, form) for name in names for form in PLANTERS[name].ladders]
+
+
+def _largest_first(ledger: Ledger) -> tuple[int, str]:
+    return -len(ledger.movements), ledger.label
+
+
+def _places(ledgers: Sequence[Ledger], trials: list[_Trial]) -> Iterator[tuple[Ledger, Kind, list[_Trial]]]:
+    """Give each book that is the best place for some trials."""
+    for ledger in sorted(ledgers, key=_largest_first):
+        for kind in (kind for kind in _HOSTS if kind in ledger.books):
+            if own := [trial for trial in trials if trial.fits(kind)]:
+                yield ledger, kind, own
+                trials = [trial for trial in trials if trial not in own]
+
+
+def _study_of(ledger: Ledger, kind: Kind, searches: int, named: Mapping[str, set[str]]) -> _Study:
     sample = slice_of(ledger.books[kind], _MOST_ROWS)
     share = len(sample.records) / max(len(ledger.books[kind].records), 1)
     tied = tied_accounts(ledger) if share == 1 and kind in _RECONCILED else []
     accounts = {each.account: each.statements[0] for each in tied if each.account}
-    named: dict[str, set[str]] = {scheme: set() for scheme in _SCHEMES}
-    for finding in scan.findings:
-        named[finding.scheme].update(finding.parties if finding.tier == "primary" else ())
     return _Study(
         replace(ledger, books={}, movements=pl.DataFrame(), cancelled=pl.DataFrame(), _group=[]),
         sample,
         share,
         statements=(ledger.books[Kind.BANK], accounts) if accounts else None,
         # A slice has fewer chance matches to hide among, so its threshold is tightened in proportion.
-        threshold=ledger.engagement.alpha / scan.searches * share,
+        threshold=ledger.engagement.alpha / searches * share,
         named=named,
     )
 
@@ -181,7 +220,7 @@ def _plant_and_search(copy: _Copy) -> list[_Trial]:
 def _leads(ledger: Ledger, scheme: str, forms: list[str], threshold: float) -> list[Lead]:
     """Search for some forms of a scheme, and keep the leads that would be primary findings."""
     try:
-        return [lead for lead in _SCHEMES[scheme].search(ledger, forms).leads if lead.p_value <= threshold]
+        return [lead for lead in BY_NAME[scheme].search(ledger, forms).leads if lead.p_value <= threshold]
     except CannotTestError:
         return []
 
@@ -225,7 +264,7 @@ def _report(trial: _Trial, study: _Study | None, label: str) -> Sensitivity:
         outcome="cannot-show",
         is_weak=True,
         statement=f"These records cannot show this form{f': {trial.obstacle}' if trial.obstacle else ''}.",
-        request=_SCHEMES[trial.scheme].forms[trial.form].needs,
+        request=BY_NAME[trial.scheme].forms[trial.form].needs,
     )
 
 

@@ -1,6 +1,6 @@
 """The focus list: the parties of the findings, and then near misses among the subjects that stand out."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
 
@@ -10,10 +10,9 @@ from ledgertrace.books.money import to_decimal
 from ledgertrace.evidence.focus.items import Basis, FocusItem, SubjectKind
 from ledgertrace.evidence.focus.ranking import LISTED, unusual_subjects
 from ledgertrace.flows.ledger import Ledger
-from ledgertrace.schemes.registry import SCHEMES
+from ledgertrace.schemes.registry import BY_NAME
 from ledgertrace.schemes.results import Finding, NearMiss
 from ledgertrace.schemes.schedule import Schedule
-from ledgertrace.schemes.scheme import Scheme
 
 # A case may name dozens of victims. The list takes those with the most money, and the finding has the rest.
 _PARTIES_OF_A_FINDING, _PARTIES_OF_A_MISS = 3, 2
@@ -26,8 +25,7 @@ def focus_list(
     ledgers: Sequence[Ledger], findings: Sequence[Finding] = (), near_misses: Sequence[NearMiss] = ()
 ) -> list[FocusItem]:
     """Rank whom to look at first. Each subject is listed once, at its highest place."""
-    schemes = {scheme.name: scheme for scheme in SCHEMES}
-    found = [_of_finding(finding, schemes[finding.scheme]) for finding in findings]
+    found = [_of_finding(finding) for finding in findings]
     flagged = {(finding.ledger, party) for finding in findings for party in finding.parties}
     unusual = unusual_subjects(ledgers)
     ranked = [
@@ -35,9 +33,7 @@ def focus_list(
         for item in unusual
         if {(item.ledger, item.subject), (item.ledger, item.name)}.isdisjoint(flagged)
     ]
-    missed = [
-        item for item in _of_near_misses(near_misses, schemes) if (item.ledger, item.name) not in flagged
-    ]
+    missed = [item for item in _of_near_misses(near_misses) if (item.ledger, item.name) not in flagged]
     # The two have no common scale, so a near miss takes every third place.
     mixed = chain.from_iterable(zip_longest(ranked[::2], missed, ranked[1::2]))
     behaviour = {(item.ledger, item.kind, item.subject): item for item in unusual}
@@ -48,13 +44,13 @@ def focus_list(
     return list(listed.values())[: LISTED + sum(map(len, found))]
 
 
-def _of_finding(finding: Finding, scheme: Scheme) -> list[FocusItem]:
-    reason = f"It is named in a {finding.tier} finding: {scheme.title.lower()}."
+def _of_finding(finding: Finding) -> list[FocusItem]:
+    reason = f"It is named in a {finding.tier} finding: {BY_NAME[finding.scheme].title.lower()}."
     items = _of_parties(finding.ledger, finding.parties, finding.schedule, reason, "finding")
     return [replace(item, finding=finding.id) for item in items[:_PARTIES_OF_A_FINDING]]
 
 
-def _of_near_misses(misses: Sequence[NearMiss], schemes: Mapping[str, Scheme]) -> Iterator[FocusItem]:
+def _of_near_misses(misses: Sequence[NearMiss]) -> Iterator[FocusItem]:
     def evidence(miss: NearMiss) -> float:
         return sum(term.weight for term in miss.lead.terms)
 
@@ -62,7 +58,7 @@ def _of_near_misses(misses: Sequence[NearMiss], schemes: Mapping[str, Scheme]) -
     for miss in sorted(misses, key=lambda miss: (-round(evidence(miss), 6), miss.lead.parties)):
         if evidence(miss) >= _NEAR and taken.count(miss.scheme) < _MISSES_OF_A_TEST:
             taken.append(miss.scheme)
-            title, lead = schemes[miss.scheme].title.lower(), miss.lead
+            title, lead = BY_NAME[miss.scheme].title.lower(), miss.lead
             detail = max(lead.terms, key=lambda term: term.weight).detail.split(". ")[0].rstrip(".")
             reason = f"{detail}, which came near to a finding ({title}) but may be chance."
             items = _of_parties(miss.ledger, lead.parties, lead.schedule, reason, "near-miss")

@@ -20,7 +20,7 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from ledgertrace.schemes.registry import SCHEMES
+from ledgertrace.schemes.registry import BY_NAME
 from ledgertrace.schemes.results import Results
 from ledgertrace.schemes.scheme import Scheme
 
@@ -140,7 +140,7 @@ class _Reader:
             **_TEXTS,
             "dict": dict,
             "same": self._numbered.__getitem__,
-            "Scheme": {scheme.name: scheme for scheme in SCHEMES}.__getitem__,
+            "Scheme": BY_NAME.__getitem__,
             "DataFrame": lambda parts: frame(*parts),
             "Series": lambda name: table(name).to_series(),
             "ndarray": lambda name: table(name).to_series().to_numpy(),
