@@ -10,7 +10,7 @@ import polars as pl
 
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.frames import PandasFrame, as_input
-from ledgertrace.books.population import load
+from ledgertrace.books.population import loading
 from ledgertrace.evidence.baseline import baseline_changes
 from ledgertrace.evidence.focus.sample import FocusSample, SamplingMethod, draw_sample
 from ledgertrace.evidence.related import related_parties
@@ -83,11 +83,10 @@ def scan(
     refuse_outputs(sources)
     with ThreadPoolExecutor(1) as meanwhile:
         meanwhile.submit(start_compiler)
-        population = load(sources, requested.settings, strict=requested.is_whole)
+        with loading(sources, requested.settings, strict=requested.is_whole) as population:
+            progress("Tracing the money and modelling its sequences")
+            ledgers = unify(population.books, population.engagement)
 
-    progress("Tracing the money and modelling its sequences")
-    ledgers = unify(population.books, population.engagement)
-    with ThreadPoolExecutor(1) as meanwhile:
         can_start = sensitivity and is_apart(ledgers, chosen)
         missed = meanwhile.submit(measure_apart, ledgers, chosen) if can_start else None
         found = examine(ledgers, chosen)

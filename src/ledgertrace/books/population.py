@@ -1,6 +1,8 @@
 """From the files that an auditor names to the books that a scan tests."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -19,12 +21,12 @@ from ledgertrace.books.completeness.running_balance import check_across_files
 from ledgertrace.books.decisions import check_file_names, record_decisions
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.memo_parties import with_memo_parties
-from ledgertrace.books.read import name_inputs, read_inputs
+from ledgertrace.books.read import Input, name_inputs, read_inputs
 from ledgertrace.books.source import Check, Reading, Source
 from ledgertrace.books.totals import with_company, with_currency, with_totals
 from ledgertrace.errors import InputError
 
-__all__ = ["Account", "Population", "load"]
+__all__ = ["Account", "Population", "load", "loading"]
 
 
 @dataclass(frozen=True)
@@ -41,15 +43,36 @@ class Population:
     paths: dict[str, Path] = field(default_factory=dict)
 
 
-def load(inputs: Sequence[Path | pl.DataFrame], engagement: Engagement, *, strict: bool = True) -> Population:
+def load(inputs: Sequence[Input], engagement: Engagement, *, strict: bool = True) -> Population:
     """Read and check files or frames, and merge them into one book for each kind and currency.
 
     A setting that names a file or an account which these books lack is refused or, unless `strict`, dropped.
     """
+    with loading(inputs, engagement, strict=strict) as population:
+        return population
+
+
+@contextmanager
+def loading(inputs: Sequence[Input], engagement: Engagement, *, strict: bool) -> Iterator[Population]:
+    """Do as `load`, but check each file's records on another thread, until the end of the block."""
     named = name_inputs(inputs)
     if strict:
         check_file_names(engagement, named)
-    readings = [_total_and_check(reading, engagement) for reading in read_inputs(named, engagement)]
+    readings = [_totalled(reading, engagement) for reading in read_inputs(named, engagement)]
+    with ThreadPoolExecutor(1) as checker:
+        checking = [(len(each.source.checks), checker.submit(_checks, each)) for each in readings]
+        population = _population(
+            [replace(each, particulars=None) for each in readings], named, engagement, strict
+        )
+        del readings
+        yield population
+    for source, (place, checks) in zip(population.sources, checking, strict=True):
+        source.checks[place:place] = checks.result()
+
+
+def _population(
+    readings: list[Reading], named: dict[str, Input], engagement: Engagement, strict: bool
+) -> Population:
     if not any(reading.records.height for reading in readings):
         raise InputError(f"No record was found in {', '.join(named)}. Export a period that has some.")
     readings = [
@@ -82,8 +105,8 @@ def load(inputs: Sequence[Path | pl.DataFrame], engagement: Engagement, *, stric
     )
 
 
-def _total_and_check(reading: Reading, engagement: Engagement) -> Reading:
-    """Apply a file's settings, total it and check it."""
+def _totalled(reading: Reading, engagement: Engagement) -> Reading:
+    """Apply a file's settings, total it, and keep once what was pasted into it twice."""
     settings = engagement.settings(reading.source.file)
     reading = with_totals(with_company(with_currency(reading, settings.currency), settings.company))
     particulars, reading = reading.particulars, drop_pasted(reading)
@@ -92,11 +115,15 @@ def _total_and_check(reading: Reading, engagement: Engagement) -> Reading:
         particulars = particulars.join(
             reading.records, on=place, how="semi", nulls_equal=True, maintain_order="left"
         )
-    reading.source.checks.extend(check_records(reading.source.kind, reading.records, particulars))
+    return replace(reading, particulars=particulars)
+
+
+def _checks(reading: Reading) -> list[Check]:
+    checks = check_records(reading.source.kind, reading.records, reading.particulars)
     if not reading.source.is_tested:
         detail = f"This {reading.source.format} is read and totalled, but no test uses it."
-        reading.source.checks.append(Check(name="Not tested", outcome="note", detail=detail))
-    return replace(reading, particulars=None)
+        checks.append(Check(name="Not tested", outcome="note", detail=detail))
+    return checks
 
 
 def _listed_accounts(chart: pl.DataFrame | None, balances: pl.DataFrame | None) -> pl.DataFrame | None:

@@ -78,7 +78,9 @@ def _filled(column: pl.Series, dtype: type[pl.DataType], null: int) -> NDArray[A
         return np.full(len(column), null, np.int32 if dtype is pl.Int32 else np.int64)
     # Nothing can overflow here, and checking for it would take thirty times as long.
     numbers = column.to_physical().cast(dtype, wrap_numerical=True)
-    return (numbers.fill_null(null) if numbers.has_nulls() else numbers).to_numpy(writable=True)
+    if numbers.has_nulls():  # `fill_null` has three times the fixed cost
+        numbers = numbers.zip_with(numbers.is_not_null(), pl.Series([null], dtype=dtype))
+    return numbers.to_numpy(writable=True)
 
 
 def enum_names(column: pl.Series) -> pl.Series:

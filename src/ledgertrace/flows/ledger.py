@@ -70,7 +70,7 @@ class Ledger:
         """Each account as a reader knows it: by its name in the journal, where it has one."""
         names = {account: account for account in distinct(self.movements["account"])}
         if journal := self.books.get(Kind.JOURNAL):
-            pairs = journal.records["account", "account_name"].unique(maintain_order=True).drop_nulls()
+            pairs = journal.records.lazy().select("account", "account_name").unique().drop_nulls().collect()
             names |= dict(pairs.sort(pl.all()).iter_rows())
         return names
 

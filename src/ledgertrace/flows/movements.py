@@ -120,8 +120,12 @@ def with_name_enums(lines: pl.DataFrame) -> pl.DataFrame:
 
 def posting_hashes(lines: pl.DataFrame) -> NDArray[np.uint64]:
     """Give each line an odd number that stands for its account and party."""
-    mixed = (name_hashes(lines["party"]) * _SCRAMBLER) ^ name_hashes(lines["account"])
-    return np.asarray((mixed ^ (mixed >> np.uint64(29))) | np.uint64(1))
+    mixed = name_hashes(lines["party"])
+    mixed *= _SCRAMBLER
+    mixed ^= name_hashes(lines["account"])
+    mixed ^= mixed >> np.uint64(29)
+    mixed |= np.uint64(1)
+    return mixed
 
 
 def _lines(book: Book, parties: Parties, first_entry: int) -> pl.DataFrame:
@@ -182,8 +186,6 @@ def _in_order(lines: pl.DataFrame, wording: NDArray[np.uint64]) -> pl.DataFrame:
     figures ^= figures >> np.uint64(32)
     figures *= _SCRAMBLER
     entries = lines["entry"].to_numpy()
-    if entries.max() >= len(entries):  # these are a few of a book's entries
-        entries = (lines["entry"].rank("dense") - 1).to_numpy()
     by_date = _first_day_and_book(lines, entries)
     by_figures = _entry_hashes(entries, figures)
     worded = (wording ^ figures) * _SCRAMBLER

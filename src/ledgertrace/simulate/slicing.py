@@ -32,6 +32,7 @@ def slice_of(book: Book, rows: int) -> Book:
         kept = records.filter(chosen) if chosen.any() else _first_steps(records, rows)
     elif book.kind is Kind.JOURNAL:
         kept = records.filter(_whole_entries(records, chosen, by_party, parts, rows))
+        kept = kept.with_columns(pl.col("entry_id").rank("dense") - 1)
     else:
         kept = records.filter(chosen | (~by_party & _by_amount(_sizes(records), parts)))
     return Book(book.kind, kept, book.currency)

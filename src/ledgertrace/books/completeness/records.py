@@ -1,9 +1,5 @@
 """Checks on the records of one file. None of them depends on the order of its rows."""
 
-from collections.abc import Callable
-from itertools import chain
-from operator import call
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -14,7 +10,6 @@ from ledgertrace.books.completeness.running_balance import check_running_balance
 from ledgertrace.books.money import spell
 from ledgertrace.books.source import Check
 from ledgertrace.models.groups import first_rows, group_sums
-from ledgertrace.parallel import map_ahead
 
 # Numbers form a run if at least this share follow on from the one before. Others were never consecutive.
 LEAST_CONSECUTIVE = 0.7
@@ -37,13 +32,10 @@ def check_records(kind: Kind, records: pl.DataFrame, particulars: pl.DataFrame |
     if kind is Kind.JOURNAL:
         firsts = first_rows(records["entry_id"].to_numpy(), np.uint32)
         first_lines = records.select("entry", "line")[firsts[firsts < len(records)]]
-        long_checks: list[Callable[[], list[Check]]] = [
-            lambda: [_check_entries_balance(records, first_lines.height)],
-            lambda: _check_numbering("entry", first_lines.rename({"entry": "number"})),
-            lambda: [_duplicate_entries(records)],
-        ]
         return [
-            *chain.from_iterable(map_ahead(call, long_checks)),
+            _check_entries_balance(records, first_lines.height),
+            *_check_numbering("entry", first_lines.rename({"entry": "number"})),
+            _duplicate_entries(records),
             *_check_empty_months(records),
             *_check_blanks(records, "date", "account"),
         ]

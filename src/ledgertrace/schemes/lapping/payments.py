@@ -60,7 +60,7 @@ class Payments:
     @cached_property
     def regular(self) -> Mask:
         """Which payments are whole, or instalments of an invoice that is never paid short."""
-        is_troubled = np.isin(self.invoice, self.invoice[self.short])
+        is_troubled = np.isin(*(np.maximum(each, -1) for each in (self.invoice, self.invoice[self.short])))
         return np.asarray((self.manner == WHOLE) | ((self.manner == INSTALMENT) & ~is_troubled))
 
     @cached_property

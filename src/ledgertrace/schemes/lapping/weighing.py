@@ -47,7 +47,11 @@ def weigh(links: Links, paid: Payments, ring: Mask, search: SplitSearch) -> tupl
     if by_amount.any():
         may_be_habit = habitual(links, paid, theirs, search)
         terms.append(
-            spell(_ADDS_UP, np.setdiff1d(theirs[paid.short[theirs]], links.trial[may_be_habit]), by_amount)
+            spell(
+                _ADDS_UP,
+                np.setdiff1d(theirs[paid.short[theirs]], links.trial[may_be_habit], assume_unique=True),
+                by_amount,
+            )
         )
         if may_be_habit.any():
             terms.append(_spell(_COMES_BACK, *tests_by_date(links.where(may_be_habit), paid, search)))

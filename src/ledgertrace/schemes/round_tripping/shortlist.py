@@ -85,7 +85,7 @@ def _by_rare_amounts(streams: Streams, search: PartnerSearch) -> Iterator[Scored
                 seen = terms if others is back else reverse(*terms)
                 asker, partner, odds = search.among(askers, index, *seen, per_sum * sums + fixed)
                 if terms is PRIORS.usual_terms:  # the core lies within these
-                    askers = np.setdiff1d(askers, asker)
+                    askers = askers[~np.isin(askers, asker)]
                 # Chance gives one of the streams odds of about their number.
                 likely = odds > np.log(len(others) / 20)
                 asker, partner = asker[likely], partner[likely]

@@ -50,7 +50,13 @@ def _revenue_and_cost_signs(rows: Rows) -> tuple[int, int]:
     """Give the sign of the accounts named as revenue, and that of the costs, or 0 where it is mixed."""
     name = "account_name" if rows.has("account_name") else "account"
     signs = AMOUNT.sign()
-    accounts = rows.frame.group_by(name).agg(leaning=signs.sum(), lines=signs.abs().sum()).drop_nulls()
+    accounts = (
+        rows.frame.lazy()
+        .group_by(name)
+        .agg(leaning=signs.sum(), lines=signs.abs().sum())
+        .drop_nulls()
+        .collect()
+    )
     names = accounts[name].cast(pl.String)
     classes = []
     for text, rule in zip(names, match_names(names), strict=True):

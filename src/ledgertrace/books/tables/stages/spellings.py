@@ -31,14 +31,16 @@ def tidy_names(rows: Rows) -> Rows:
                 "two may have become one: {count}. Ask for the file as it was exported."
             )
             rows = rows.with_row_check(rows.matches(role, _ROUNDED_CODE), "Rounded numbers", "gap", detail)
-        if rows.frame is not frame or _has_twins(names):
-            rows = one_spelling(rows, role)
+        rows = one_spelling(rows, role, names if rows.frame is frame else None)
     return rows
 
 
-def one_spelling(rows: Rows, role: str) -> Rows:
-    """Give names that differ only by case, spacing or the kind of apostrophe their commonest spelling."""
-    if not _has_twins(distinct(rows.frame[role])):
+def one_spelling(rows: Rows, role: str, names: pl.Series | None = None) -> Rows:
+    """Give names that differ only by case, spacing or the kind of apostrophe their commonest spelling.
+
+    A caller that has the column's distinct `names` saves finding them again.
+    """
+    if not _has_twins(distinct(rows.frame[role]) if names is None else names):
         return rows
     name, counts = pl.col(role).cast(pl.String), rows.frame[role].drop_nulls().value_counts(name="count")
     spelled = counts.sort("count", name, descending=[True, False]).select(
