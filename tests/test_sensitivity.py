@@ -3,7 +3,7 @@ from datetime import date
 import polars as pl
 import pytest
 
-from ledgertrace import sensitivity
+from ledgertrace import pipeline, scan, sensitivity
 from ledgertrace.books.book import Book, Kind, conform
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.flows.unify import unify
@@ -63,6 +63,19 @@ def test_a_form_that_the_records_cannot_show_names_the_record_to_ask_for():
 def test_a_large_book_is_studied_on_a_slice_and_says_so(journal, monkeypatch):
     monkeypatch.setattr(sensitivity, "_MOST_ROWS", 2000)
     assert "an estimate from" in measure(journal, "cash-advance")["fixed"].statement
+
+
+def test_a_very_large_book_is_studied_beside_its_scan_for_the_schemes_that_ran(tmp_path, monkeypatch):
+    files = simulate("bank", seed=3, lines=14_000, months=12, layout="unnamed").write(tmp_path)
+    unnamed = pl.read_csv(files[0], infer_schema=False).drop(
+        scan(*files, schemes=[]).results.population.sources[0].columns["party"]
+    )
+    monkeypatch.setattr(sensitivity, "_MOST_ROWS", 1000)
+    monkeypatch.setattr(pipeline, "measure_sensitivity", None)
+    results = scan(unnamed, schemes=["cash-advance", "round-tripping"]).results
+    assert [test.scheme for test in results.tests if test.status == "run"] == ["cash-advance"]
+    assert {each.scheme for each in results.sensitivity} == {"cash-advance"}
+    assert any(each.outcome == "found" for each in results.sensitivity)
 
 
 def test_a_slice_keeps_whole_entries_whatever_the_row_order(journal):

@@ -89,6 +89,13 @@ def test_daily_spells_average_one_and_agree_with_spells_where_each_day_has_one_t
     assert total == pytest.approx(1)
 
 
+def test_daily_spells_see_a_scheme_that_takes_a_tiny_share_of_very_many_trials():
+    odds, days = np.zeros(200_000), np.arange(200_000) // 800
+    assert daily_spells(odds, days).weights[0] < 0
+    odds[::2_000] = 20_000
+    assert daily_spells(odds, days).weights[0] > 100
+
+
 def test_the_busiest_stretch_averages_at_most_one_over_all_orders():
     weights = [busiest_stretch(order)[0] for order in set(permutations([1, 1, 1, 0, 0, 0, 0, 0]))]
     assert 0.2 < np.exp(weights).mean() <= 1

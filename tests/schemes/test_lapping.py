@@ -218,6 +218,35 @@ def test_whole_cheques_swapped_among_equal_bills_show_by_their_numbers():
     assert leads(rents(swaps=0)) == []
 
 
+def estates(swaps):
+    """Forty estates, each with a clerk, of whom the first passes rents on. Cheque numbers overlap."""
+    rng, rows = np.random.default_rng(0), []
+    for estate, tenant in np.ndindex(40, 30):
+        numbers = rng.integers(1000, 2000) + np.cumsum(rng.integers(1, 4, 12))
+        for month in range(12):
+            day, owner, billed = START + 30 * month, tenant, month
+            rows.append(row(day, "invoice", f"Tenant {estate}/{tenant}", 90_000, f"{month}/{tenant}"))
+            if not estate and month >= 5 and tenant < swaps:
+                owner, billed = (tenant - 1) % swaps, month - (tenant == 0)
+            if estate or (owner, billed) != (swaps - 1, 4) or not swaps:
+                paid = (
+                    day + 1 + tenant % 20,
+                    "payment",
+                    f"Tenant {estate}/{owner}",
+                    90_000,
+                    f"{billed}/{owner}",
+                )
+                rows.append(row(*paid, str(numbers[month]), f"clerk {estate}"))
+    return ledger(rows)
+
+
+def test_one_clerks_scheme_among_many_divisions_is_traced_at_her_own_desk():
+    found, victims = set(named(estates(swaps=18))), {f"Tenant 0/{tenant}" for tenant in range(18)}
+    assert len(found & victims) >= 15
+    assert len(found - victims) <= 1
+    assert named(estates(swaps=0)) == []
+
+
 def test_whole_cheques_swapped_from_the_start_show_by_their_payers():
     assert named(rents(swaps=5, since=1, by_name=True)) == [f"Tenant {n}" for n in range(5)]
     assert named(rents(swaps=0, by_name=True)) == []

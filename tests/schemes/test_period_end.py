@@ -207,6 +207,23 @@ def test_an_honest_close_is_cleared_and_listed():
     }
 
 
+def test_a_trifling_balance_is_no_stand_in_though_it_fits_within_the_rounding():
+    entries = parked(stand_ins=())
+    for turn, end in enumerate(QUARTERS):
+        for name, lent, day in (
+            ("North", 250_000, -5),
+            ("Clerk", 90, -4),
+            ("South", 150_000 + 1_111 * turn, -3),
+        ):
+            entries += [
+                (on(end, day), name, "Notes", "Bank", lent),
+                (on(end, 5), name, "Bank", "Notes", lent),
+            ]
+    assert [finding.parties for finding in examined(journal(entries)).findings] == [
+        ("North", "Parent", "South")
+    ]
+
+
 def test_a_large_loan_does_not_pass_accrued_sales_off_as_interest():
     found = examined(journal([(on(FIRST, 2), "Borrower", "Notes", "Bank", 3_000_000), *accrued()]))
     assert [finding.parties for finding in found.findings] == [("Unbilled",)]

@@ -14,6 +14,8 @@ from ledgertrace.models.arrays import Floats, Ints, Mask, runs
 # The share of its chances that a running scheme takes. The evidence is averaged over these.
 SHARES = np.array([0.01, 0.03, 0.1, 0.3, 0.6, 0.9, 0.99])
 _TAKEN = np.r_[0.0, SHARES]
+# Among very many trials a scheme takes a smaller share, though no fewer than this many of them.
+_SMALL_SHARES, _FEWEST_TAKEN = 0.01 / 4.0 ** np.arange(1, 7), 20
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,10 @@ class Spells:
     def _model(self) -> tuple[Floats, Floats, Floats, Ints]:
         # Regime 0 is honest. A sequence is expected to switch about once.
         switch = 1 / (1 + self.lengths.sum() / max(np.count_nonzero(self.lengths), 1))
-        transitions = np.eye(len(_TAKEN)) * (1 - switch)
-        transitions[0, 1:], transitions[1:, 0] = switch / len(SHARES), switch
-        return self.seen, np.r_[0.5, np.full(len(SHARES), 0.5 / len(SHARES))], transitions, self.lengths
+        shares = self.seen.shape[1] - 1
+        transitions = np.eye(shares + 1) * (1 - switch)
+        transitions[0, 1:], transitions[1:, 0] = switch / shares, switch
+        return self.seen, np.r_[0.5, np.full(shares, 0.5 / shares)], transitions, self.lengths
 
 
 def find_spells(odds: ArrayLike, lengths: ArrayLike | None = None) -> Spells:
@@ -53,7 +56,9 @@ def find_spells(odds: ArrayLike, lengths: ArrayLike | None = None) -> Spells:
     (True, [True, True, True, True])
     """
     ratios = np.asarray(odds, dtype=np.float64)
-    return Spells(_seen(ratios), np.array([len(ratios)] if lengths is None else lengths, dtype=np.int64))
+    return Spells(
+        _seen(ratios, _TAKEN), np.array([len(ratios)] if lengths is None else lengths, dtype=np.int64)
+    )
 
 
 def daily_spells(odds: Floats, days: Ints) -> Spells:
@@ -62,13 +67,14 @@ def daily_spells(odds: Floats, days: Ints) -> Spells:
     `days` must not fall. The cost grows with the days and with the odds above zero, and not with the trials.
     """
     (starts, trials), found = runs(days), np.flatnonzero(odds)
-    seen = np.outer(trials, np.log1p(-_TAKEN))
-    np.add.at(seen, np.searchsorted(starts, found, "right") - 1, _seen(odds[found]) - np.log1p(-_TAKEN))
+    taken = np.r_[_TAKEN, _SMALL_SHARES[_SMALL_SHARES * len(odds) >= _FEWEST_TAKEN]]
+    seen = np.outer(trials, np.log1p(-taken))
+    np.add.at(seen, np.searchsorted(starts, found, "right") - 1, _seen(odds[found], taken) - np.log1p(-taken))
     return Spells(seen, np.array([len(starts)]))
 
 
-def _seen(odds: Floats) -> Floats:
-    return np.asarray(np.log1p(np.outer(np.minimum(odds, 1e300) - 1, _TAKEN)))
+def _seen(odds: Floats, taken: Floats) -> Floats:
+    return np.asarray(np.log1p(np.outer(np.minimum(odds, 1e300) - 1, taken)))
 
 
 def busiest_stretch(events: ArrayLike, shortest: int = 1) -> tuple[float, int, int]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from ledgertrace.flows.codes import integers
+from ledgertrace.flows.codes import day_numbers, integers
 from ledgertrace.matching.matcher import SAME_AMOUNT, candidates
 from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement
 from ledgertrace.models.arrays import Ints, Mask, look_up, run_starts
@@ -30,7 +30,7 @@ def payer_links(accounts: Settlement, paid: Payments) -> tuple[Links, list[int]]
     named = np.where(paid.is_customer[np.maximum(paid.paid_by, 0)], paid.paid_by, NONE)
     is_foreign = (named != NONE) & (named != paid.customer)
     kinds = {PAYER: (np.ones(len(named), np.bool_), is_foreign, np.where(is_foreign, named, NONE))}
-    kinds |= {CHEQUE: series} if (series := _by_series(accounts)) else {}
+    kinds |= {CHEQUE: series} if (series := _by_series(accounts, paid.desks)) else {}
     kinds[RECEIPT] = _by_receipt(paid, named)
     found = {basis: _weigh(paid, marks, basis) for basis, marks in kinds.items() if (marks[2] != NONE).any()}
     # Kinds that could each show the same receipt share its prior, and a name is the best of them.
@@ -117,7 +117,7 @@ def _by_receipt(paid: Payments, named: Ints) -> Marks:
     return is_marked, is_foreign, np.where(is_foreign, payer, NONE)
 
 
-def _by_series(accounts: Settlement) -> Marks | None:
+def _by_series(accounts: Settlement, desks: Ints) -> Marks | None:
     """Mark the cheques whose number is out of their own customer's series, and next in another's."""
     if not accounts.credits["cheque"].count():
         return None
@@ -130,18 +130,25 @@ def _by_series(accounts: Settlement) -> Marks | None:
         return None
 
     cheques = _with_series(cheques)
+    cheques = cheques.with_columns(desk=pl.Series(desks).replace(NONE, None).gather(cheques["customer"]))
     own, strays = cheques.filter("in_series"), cheques.filter(~pl.col("in_series"))
-    by_number = [frame.select(SAME_AMOUNT, date=pl.col("number").cast(pl.Date)) for frame in (strays, own)]
+    by_number = [
+        frame.select(SAME_AMOUNT, "desk", date=pl.col("number").cast(pl.Date)) for frame in (strays, own)
+    ]
     reach = int(own["reach"].to_numpy().max(initial=0))
-    near = candidates(*by_number, days=(-reach, reach), nearest=_NEAREST)
+    # In a large book many series pass through each number, and one of the same desk is the likeliest.
+    near = pl.concat(
+        candidates(*by_number, days=(-reach, reach), on=on, nearest=_NEAREST).with_columns(elsewhere=not on)
+        for on in (["desk"], [])
+    )
     other = own.select("reach", "pace", payer="customer", then="date")[near["right"]]
     apart = (pl.col("then") - pl.col("date")).dt.total_days()
     misfit = (pl.col("lag") - apart * pl.col("pace")).abs() / (apart.abs() * pl.col("pace") + 1).sqrt()
     owners = (
         strays.select("customer", "date", "number")[near["left"]]
-        .with_columns(*other, near["lag"])
+        .with_columns(*other, near["lag"], near["elsewhere"])
         .filter(pl.col("lag").abs() <= pl.col("reach"), pl.col("lag").sign() == apart.sign())
-        .sort(misfit, "payer")
+        .sort("elsewhere", misfit, "payer")
         .unique(["customer", "date", "number"], keep="first")
         .filter(pl.col("payer") != pl.col("customer"))
         .select("customer", "date", "number", "payer")
@@ -153,8 +160,13 @@ def _by_series(accounts: Settlement) -> Marks | None:
 
 def _runs_with_time(cheques: pl.DataFrame) -> bool:
     """Tell whether most numbers follow one that came in within a week, as a receipt book's do."""
-    gaps = cheques.unique("number", maintain_order=True).select(pl.col("date").diff().dt.total_days().abs())
-    return bool((gaps["date"] <= 7).sum() * 2 >= len(gaps))
+    days = day_numbers(cheques.unique("number", maintain_order=True)["date"])
+    # Among thousands of customers, every number has been somebody's cheque within the first weeks.
+    is_crowded = (
+        4 * len(days) < cheques.n_unique(["number", "date"])
+        and np.median(days) < days.min() + PRIORS.days_to_cover
+    )
+    return not is_crowded and bool((np.abs(np.diff(days)) <= 7).sum() * 2 >= len(days))
 
 
 def _with_series(cheques: pl.DataFrame) -> pl.DataFrame:

@@ -8,7 +8,7 @@ import polars as pl
 
 from ledgertrace.books.book import Kind
 from ledgertrace.books.money import CENT
-from ledgertrace.flows.codes import integers
+from ledgertrace.flows.codes import integers, name_codes
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.reconciliation.payers import payers
 from ledgertrace.matching.settlement import NONE, Settlement, debits_of
@@ -35,6 +35,7 @@ class Payments:
     receipt: Ints  # the position of the first payment of its cheque or journal entry
     paid_by: Ints  # the payer, where the ledger or the bank names one
     bank_id: Ints  # the statement's line that names the payer
+    user: Ints  # who posted it
     names: list[str]  # by number, of which some are not customers
 
     @property
@@ -60,7 +61,8 @@ class Payments:
     @cached_property
     def regular(self) -> Mask:
         """Which payments are whole, or instalments of an invoice that is never paid short."""
-        is_troubled = np.isin(*(np.maximum(each, -1) for each in (self.invoice, self.invoice[self.short])))
+        invoice = np.maximum(self.invoice, -1)  # close numbers are looked up in a table, and not sorted
+        is_troubled = np.isin(invoice, invoice[self.short])
         return np.asarray((self.manner == WHOLE) | ((self.manner == INSTALMENT) & ~is_troubled))
 
     @cached_property
@@ -79,6 +81,20 @@ class Payments:
         days = np.bincount(self.pay_days >> 32, minlength=self.size) ** PRIORS.appeal_of_frequency
         short = self.short_count + np.where(self.is_customer, 1, 1 / self.size)
         return np.asarray((days / days.sum() + short / short.sum()) / 2)
+
+    @cached_property
+    def desks(self) -> Ints:
+        """Each customer's desk: the user who posted most of its payments, numbered from 0.
+
+        It is `NONE` if the user is unknown, or has so many of the payments as to be much like the whole book.
+        """
+        users, pairs = np.full(self.size, -1), group_numbers(self.customer, self.user)
+        firsts = first_rows(pairs)[np.argsort(np.bincount(pairs), kind="stable")]
+        users[self.customer[firsts]] = self.user[firsts]  # the commonest is written last
+        is_small = np.bincount(users[self.customer] + 1) <= PRIORS.largest_desk * len(self.day)
+        desks, at = np.full(self.size, NONE), np.flatnonzero((users >= 0) & is_small[users + 1])
+        desks[at] = group_numbers(users[at])
+        return desks
 
     def marked(self, customers: Ints) -> Mask:
         """Turn customers' numbers into a mask."""
@@ -109,9 +125,7 @@ def day_key(customer: Ints, day: Ints) -> Ints:
 
 def payments_of(ledger: Ledger, accounts: Settlement) -> Payments:
     """Read the payments off the settled accounts, with whatever the books say of who sent them."""
-    paid = accounts.credits.drop("reference", "matching", "user").filter(
-        accounts.credits["kind"] == "payment"
-    )
+    paid = accounts.credits.drop("reference", "matching").filter(accounts.credits["kind"] == "payment")
     day, amount, entry = (integers(paid[name]) for name in ("date", "amount", "entry"))
     invoice, left = integers(paid["invoice"], NONE), integers(paid["open"], NONE)
     is_named = invoice != NONE
@@ -139,6 +153,7 @@ def payments_of(ledger: Ledger, accounts: Settlement) -> Payments:
         receipt=np.where(number == NONE, NONE, first_rows(receipt)[receipt]),
         paid_by=paid_by,
         bank_id=bank_id,
+        user=name_codes(paid["user"])[0],
         names=accounts.names,
     )
 

@@ -29,6 +29,8 @@ class LappingPriors:
     days_to_pay: int = 120
     # One unchanging shortfall goes round this many customers at most. A sum that more hold back is a custom.
     most_victims: int = 12
+    # A clerk's own accounts are searched apart, if they have no more than this share of the payments.
+    largest_desk: float = 0.2
     # So many of the days on which a customer was first credited show whether others pay for it.
     first_days: int = 4
     # Unless it is robbed and covered by turns: this many times, and all but this share of them.

@@ -33,7 +33,7 @@ def total(terms: Iterable[Term]) -> float:
 
 
 def weigh(links: Links, paid: Payments, ring: Mask, search: SplitSearch) -> tuple[list[Term], Ints]:
-    """Weigh each kind of link among some customers, less the price of having chosen those customers.
+    """Weigh each kind of link among some customers.
 
     The second result lists the sums that are held back out of habit, as far as their dates show.
     """
@@ -58,11 +58,22 @@ def weigh(links: Links, paid: Payments, ring: Mask, search: SplitSearch) -> tupl
             habits = links.held[may_be_habit & (terms[-1].weight < 0)]
     if not by_amount.all():
         terms.append(spell(_ANOTHERS, theirs, ~by_amount))
-    if len(theirs) < len(paid.day):
-        detail = f"These {ring.sum():,} could have been any of the {paid.is_customer.sum():,} customers."
-        weight = ring_prior(paid.appeal[ring])
-        terms.append(Term(name="Allowance for the search", kind="search", weight=weight, detail=detail))
     return [term for term in terms if term.weight], habits
+
+
+def price_of(ring: Mask, paid: Payments) -> list[Term]:
+    """Give the allowance for having chosen some of the customers. There is none for all of them."""
+    if ring[paid.is_customer].all():
+        return []
+    detail = f"These {ring.sum():,} could have been any of the {paid.is_customer.sum():,} customers."
+    return [
+        Term(
+            name="Allowance for the search",
+            kind="search",
+            weight=ring_prior(paid.appeal[ring]),
+            detail=detail,
+        )
+    ]
 
 
 def _spell(name: str, days: Ints, odds: Floats) -> Term:

@@ -151,6 +151,8 @@ def _taken_up(wanted: Columns, swells: Columns) -> tuple[Ints, Ints, Floats]:
     sums = match_sums(
         rows(wanted, wholes), rows(swells, pieces), days=_LEGS, ratio=PRIORS.shared_sum, on=["debit"]
     )
+    # A sum that is lost in the rounding fits any set, and stands in for nothing.
+    sums = sums.filter(sums["ratio"] > np.ptp(PRIORS.shared_sum))
     shared, sharing = paired(sums, wholes, pieces)
     return np.append(left, shared), np.append(right, sharing), np.append(np.ones(len(left)), sums["tried"])
 
