@@ -242,7 +242,22 @@ def test_an_account_pays_no_more_for_the_search_as_unpaid_customers_multiply():
     assert p_value(150) < 2 * p_value(2)
 
 
+def billed_monthly(amounts, paid):
+    """A customer who is billed at the last month ends, and has `paid` so many of those bills."""
+    bills = [
+        sale(end, "Owner", amount, 40) for end, amount in zip(MONTHS[-len(amounts) :], amounts, strict=True)
+    ]
+    return [leg for turn, legs in enumerate(bills) for leg in legs[: 3 if turn < paid else 2]]
+
+
 LOOK_ALIKES = {
+    "a job that grows": billed_monthly(
+        [9_100, 9_900, 7_300, 9_700, 8_400, 7_700, 150_000, 130_000, 90_000], 6
+    ),
+    "costs recharged and not yet due": [
+        *billed_monthly([7_000 + 911 * turn for turn in range(12)], 10),
+        (on(MONTHS[-1], -12), "Owner", "Debtors", "Creditors", 160_000),
+    ],
     "a revolver drawn": over_the_date("Bank", "Revolver"),
     "a revolver cleaned down": over_the_date("Revolver", "Bank"),
     "parking away from the dates": parked([on(end, -45) for end in QUARTERS]),

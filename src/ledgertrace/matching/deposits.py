@@ -12,9 +12,10 @@ from ledgertrace.matching.matcher import match
 from ledgertrace.matching.reconciliation.ties import links
 from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE
 from ledgertrace.models.arrays import Ints, runs
-from ledgertrace.models.groups import rows, sort_order
+from ledgertrace.models.groups import Columns, rows, sort_order
 
 _TAKINGS = ("receivable", "revenue")
+_PROMPT_DAYS = 7
 
 
 @view
@@ -59,9 +60,27 @@ def _out_of_tills(lines: pl.DataFrame, waiting: Ints, bankings: Ints) -> tuple[I
         starts, lengths = runs(np.array([takings["account"], takings["date"]]) if by_day else waiting)
         sums = rows(takings, starts) | {"amount": np.add.reduceat(takings["amount"], starts)}
         pairs = match(sums, rows(items, bankings), days=(0, COLLECTION_DAYS), on=["account"])
+        if not by_day:
+            pairs = _beyond_chance(pairs, sums, rows(items, bankings))
         found = np.full(len(starts), NONE)
         found[pairs["left"].to_numpy()] = bankings[pairs["right"].to_numpy()]
         banked_by[waiting] = np.repeat(found, lengths)
         waiting = waiting[banked_by[waiting] == NONE]
         bankings = np.delete(bankings, pairs["right"].to_numpy())
     return np.flatnonzero(banked_by != NONE), banked_by[banked_by != NONE]
+
+
+def _beyond_chance(pairs: pl.DataFrame, takings: Columns, bankings: Columns) -> pl.DataFrame:
+    """Drop the late pairs, unless they far outnumber those that would be banked before they were taken.
+
+    Among many thousands of sums some are equal by chance, and as often in one order as in the other.
+    """
+    prompt = pairs.filter(pairs["lag"] <= _PROMPT_DAYS)
+    if len(prompt) == len(pairs):
+        return pairs
+    others = (
+        {name: np.delete(values, integers(prompt[side])) for name, values in table.items()}
+        for side, table in (("left", takings), ("right", bankings))
+    )
+    early = match(*others, days=(-COLLECTION_DAYS, -_PROMPT_DAYS - 1), on=["account"])
+    return pairs if len(pairs) - len(prompt) > 2 * len(early) else prompt

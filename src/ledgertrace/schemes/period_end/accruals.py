@@ -13,8 +13,8 @@ from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.lines import Lines, Posting, all_but
 from ledgertrace.matching.ordinary import claims
 from ledgertrace.matching.ordinary.period_close import REVERSING
-from ledgertrace.models.arrays import Floats, Ints, Mask, compact, look_up
-from ledgertrace.models.groups import first_rows, group_numbers, group_sums
+from ledgertrace.models.arrays import Floats, Ints, Mask, compact, look_up, runs
+from ledgertrace.models.groups import first_rows, group_numbers, group_sums, sort_order, sums_by
 from ledgertrace.schemes.open_lines import open_lines
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedule import Entries, balance_of, journal_lead
@@ -71,14 +71,18 @@ def _raised(lines: Lines, sign: int, contras: list[str]) -> _Raised:
     ledger, accrued = lines.ledger, np.flatnonzero(lines.are(Posting(contras=contras)))
     is_split = _is_followed_by_party(lines, sign)
     keys = _balance_numbers(lines, is_split)
-    net, keys, money = sign * np.bincount(keys, lines.amount), keys[accrued], sign * lines.amount[accrued]
+    moved = sign * lines.amount
+    net, fed = np.bincount(keys, moved), np.bincount(keys, moved.clip(0) * is_split[lines.account])
+    keys, money = keys[accrued], moved[accrued]
     total, back = (np.bincount(keys, (way * money).clip(0), len(net)) for way in (1, -1))
-    is_kept = (back <= PRIORS.written_back * total) & (net >= PRIORS.unsettled * total)
+    # A party who pays its bills may still owe as much for something else, such as costs recharged.
+    is_kept = (back <= PRIORS.written_back * total) & (net >= PRIORS.unsettled * np.maximum(total, fed))
     raised, keys = Lines(ledger, lines.ids[accrued[money > 0]]), keys[money > 0]
     chosen = np.flatnonzero(is_kept[keys])
     if len(chosen):
         own, candidates = keys[chosen], raised[chosen]
-        chosen = chosen[_stays(candidates, own, net[own], total[own], is_split[candidates.account], sign)]
+        stays = _stays(candidates, own, net[own], total[own], is_split[candidates.account], sign)
+        chosen = chosen[stays & ~_is_paid_in_turn(candidates, own, (fed - net)[own])]
     kept = raised[chosen]
     return _Raised(kept, is_split[kept.account], Lines(ledger, np.delete(raised.ids, chosen)))
 
@@ -122,6 +126,16 @@ def _stays(
         revenue = -open_lines(ledger, Posting(["revenue"])).amount.sum(dtype=np.float64)
         stays &= ~is_estimate | (total > PRIORS.trivial * revenue)
     return np.asarray(stays)
+
+
+def _is_paid_in_turn(lines: Lines, keys: Ints, relief: Floats | Ints) -> Mask:
+    """Mark the balances whose `relief` has paid many of their oldest lines, however large the latest are."""
+    order = sort_order(keys)
+    (starts, lengths), sizes = runs(keys[order]), np.abs(lines.amount[order])
+    so_far = np.cumsum(sizes, dtype=np.float64)
+    is_paid = np.empty(len(keys), np.bool_)
+    is_paid[order] = so_far - np.repeat((so_far - sizes)[starts], lengths) <= relief[order]
+    return np.asarray(sums_by(is_paid, keys) > (1 - PRIORS.unsettled) * sums_by(np.ones_like(is_paid), keys))
 
 
 def _rolled_forward(ledger: Ledger, *raised: Lines) -> Lines:
