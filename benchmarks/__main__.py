@@ -6,6 +6,7 @@ from importlib import import_module
 PARTS = (
     "detection",
     "businesses.score",
+    "divisions",
     "calibration",
     "episodes",
     "honest",

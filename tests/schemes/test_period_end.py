@@ -251,6 +251,16 @@ def billed_monthly(amounts, paid):
 
 
 LOOK_ALIKES = {
+    "slips reversed within days, whenever they are made": [
+        (on(FIRST, 2 * turn + later), f"Buyer {turn}", *sides, 4_000 + 7 * turn, f"S{turn}")
+        for turn in range(350)
+        for later, sides in ((0, ("Debtors", "Sales")), (4, ("Sales", "Debtors")))
+    ],
+    "new jobs whose first bills are not yet due": [
+        (end, f"Owner {job}", "Debtors", "Sales", 40_000 + 1_300 * job + 9_000 * turn, f"J{job}/{turn}")
+        for job in range(6)
+        for turn, end in enumerate(MONTHS[-2:])
+    ],
     "a job that grows": billed_monthly(
         [9_100, 9_900, 7_300, 9_700, 8_400, 7_700, 150_000, 130_000, 90_000], 6
     ),

@@ -119,6 +119,10 @@ def _stays(
     opening = by_account[lines.account + 1]
     stays = net + np.where(by_party, 0, opening.clip(max=0)) >= PRIORS.unsettled * total
     stays &= months >= PRIORS.fewest_dates  # what was accrued once may not be due yet
+    first = lines.date[first_rows(keys)][keys]
+    stays &= ~by_party | (
+        first < active_days(ledger)[1] - PRIORS.longest_terms
+    )  # and nor may a party's bills
     # An estimate that is trued up in a few small entries flatters nothing.
     is_estimate = (np.bincount(keys, ~lines.are(Posting(["accrual"], all_but("revenue")))) == 0)[keys]
     is_estimate &= stays & (sign > 0) & (np.bincount(keys)[keys] < PRIORS.many_entries * months)

@@ -64,6 +64,8 @@ class PeriodEndPriors:
     # A false accrual stays: this much of it is still on the books, and at most this much was written back.
     unsettled: float = 0.75
     written_back: float = 0.1
+    # A bill falls due within this many days.
+    longest_terms: int = 75
     # An honest accrual keeps pace with sales. One that is rolled forward outgrows them this many times.
     outgrows: float = 3.0
     # It rises at this many closes running, as an honest estimate does in one book of 720.

@@ -1,7 +1,9 @@
 """Sales made just before a reporting date that later come back, or that are held and paid for late."""
 
 import numpy as np
+import polars as pl
 
+from ledgertrace.books.book import distinct
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
@@ -37,10 +39,24 @@ def find_reversed_sales(ledger: Ledger) -> list[Lead]:
     hits = every.holds(days) & (every.left(days) < last_note[is_back] - days)
     # A loose tie looks back one quarter, so it cannot tell a year end from any other quarter end.
     least = (every.widths[:, None] + 1) / PRIORS.longest_return * is_loose
-    if not (verdict := _weigh(ledger, marked, hits, least, [], "sales that were later credited")):
+    what = "sales that were later credited"
+    if not (verdict := _weigh(ledger, marked, hits, least, [], what, _with_cancelled_sales(ledger))):
         return []
     later = {"reversal": notes}
     return [_lead(ledger, "sales-reversed", verdict, "reversed sale", marked[verdict.taken], later)]
+
+
+def _with_cancelled_sales(ledger: Ledger) -> int:
+    """Count the customers of sales that were reversed on a later day, in time to be set aside as slips.
+
+    The slips that are left all cross a month end, and would look timed if these were forgotten.
+    """
+    if ledger.cancelled.is_empty():
+        return 0
+    accounts = Lines(ledger, sales_invoices(ledger)["id"]).column("account")
+    billed = ledger.cancelled.filter(pl.col("account").is_in(distinct(accounts).to_list()))
+    is_sale = (pl.col("amount") > 0) & (pl.col("date") < pl.max("date").over("group"))
+    return billed.filter(is_sale)["party"].n_unique()
 
 
 def find_held_sales(ledger: Ledger) -> list[Lead]:
@@ -156,7 +172,7 @@ def _sales_of_shipments(shipped: Lines, sales: Columns) -> Ints:
 
 
 def _weigh(
-    ledger: Ledger, marked: Ints, hits: Mask, least: Floats, factors: list[Factor], what: str
+    ledger: Ledger, marked: Ints, hits: Mask, least: Floats, factors: list[Factor], what: str, unseen: int = 0
 ) -> TimingVerdict | None:
     """Test marked sales against the same customers' other sales, and against the whole book's."""
     if not hits.any():
@@ -178,7 +194,7 @@ def _weigh(
     rates = (every.counts(days[theirs], whose, size) + usual) / (np.bincount(whose, minlength=size) + 1)
     chances = np.maximum(np.maximum(rates, usual)[:, own], least)
     larger = _larger_than_usual(ledger, customers, is_other)
-    return weigh(ledger, own, days[marked], hits, chances, [larger, *factors], what)
+    return weigh(ledger, own, days[marked], hits, chances, [larger, *factors], what, unseen)
 
 
 def _larger_than_usual(ledger: Ledger, customers: Ints, is_other: Mask) -> Factor:

@@ -139,11 +139,13 @@ def weigh(
     chances: Floats,
     factors: Sequence[Factor],
     what: str,
+    unseen: int = 0,
 ) -> TimingVerdict | None:
     """Find the calendar and the parties for which marked items keep to the dates most surprisingly.
 
     Each item has a subject and a day. `hits` and `chances` have a row for each row of `windows`, and say
     whether the item keeps to a date and how likely that is for an honest item. `what` names the items.
+    `unseen` counts further subjects, whose items all missed and are not given.
     """
     if not hits.any():
         return None
@@ -156,7 +158,7 @@ def weigh(
     # Each subject's evidence in each window, held to a multiple of what its timing alone gives.
     timed, in_all = (_by_subject(rows, subjects[items], odds, trials, len(hits)) for odds in stages[[0, -1]])
     ceilings = np.maximum(timed, PRIORS.most_strengthened * timed)
-    totals, beliefs = pool(np.minimum(in_all, ceilings))
+    totals, beliefs = pool(np.minimum(in_all, ceilings), len(trials) + unseen)
     weighted = totals + np.log([calendar.weight / len(PRIORS.windows) for calendar in every.calendars])
     if (total := float(np.logaddexp.reduce(weighted))) <= 0:
         return None
@@ -179,7 +181,7 @@ def weigh(
 
     # Many items at one date may share one honest cause, so no date may supply over half of the evidence.
     busiest = np.argmax(np.bincount(periods[items], np.log(stages[-1]).clip(0)))
-    without = pool(evidence(np.where(periods[items] == busiest, 1, stages[-1])))[0]
+    without = pool(evidence(np.where(periods[items] == busiest, 1, stages[-1])), len(trials) + unseen)[0]
     total -= max(float(totals[best] - 2 * max(float(without), 0)), 0)
     weights = np.diff([0, *(evidence(stage)[named].sum() for stage in stages)])
     chance = float(np.mean(1 / stages[0][taken[items]]))
