@@ -252,7 +252,7 @@ def billed_monthly(amounts, paid):
 
 LOOK_ALIKES = {
     "slips reversed within days, whenever they are made": [
-        (on(FIRST, 2 * turn + later), f"Buyer {turn}", *sides, 4_000 + 7 * turn, f"S{turn}")
+        (on(FIRST, 2 * turn + later), f"Buyer {turn}", *sides, 24_000 + 71 * turn, f"S{turn}")
         for turn in range(350)
         for later, sides in ((0, ("Debtors", "Sales")), (4, ("Sales", "Debtors")))
     ],
