@@ -7,7 +7,16 @@ from ledgertrace.books.money import UNIT
 from ledgertrace.matching.ordinary import claims
 from ledgertrace.schemes.cash_advance import SCHEME
 from ledgertrace.simulate import PLANTERS
-from tests.schemes.shop import DAYS, FIRST, Shop, assert_steps_tie_to_rows, findings, ledger_of, shuffled
+from tests.schemes.shop import (
+    DAYS,
+    FIRST,
+    SECOND,
+    Shop,
+    assert_steps_tie_to_rows,
+    findings,
+    ledger_of,
+    shuffled,
+)
 
 FUNDER, OTHER, SISTER = "Northgate Capital", "Brightwater Funding", "Alder Holdings"
 
@@ -49,6 +58,19 @@ def renewed(shop):
     shop.post(110, FIRST, "Sales", 59_750, FUNDER)
     for day in range(111, 211):
         shop.post(day, "Costs", FIRST, 1080, FUNDER)
+
+
+def test_a_lump_counts_for_more_if_it_reached_the_quiet_account_that_is_debited():
+    def p_value(paid_into):
+        shop = Shop()
+        shop.post(40, paid_into, "Sales", 50_000, SISTER)
+        for day in range(41, 141):
+            shop.post(day, "Costs", SECOND, 675, FUNDER)
+        for day in range(0, len(DAYS), 10):
+            shop.post(day, SECOND, "Sales", shop.sum(3000))
+        return min(lead.p_value for lead in SCHEME.search(ledger_of(shop.journal())).leads)
+
+    assert p_value(SECOND) < p_value(FIRST) / 20
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,8 @@ class Lump(NamedTuple):
 class _StreamArrays:
     """Some streams as arrays. `days` counts the working days that a stream's debits pay for."""
 
-    def __init__(self, streams: list[Stream]) -> None:
+    def __init__(self, dealings: Dealings, streams: list[Stream]) -> None:
+        self.account = dealings.account[[s.lines[0] for s in streams]]
         rows = [
             (s.party, s.first, s.last, s.amount, s.count, s.running, s.billed, s.kind == WITHHELD)
             for s in streams
@@ -70,7 +71,7 @@ def best_lumps(dealings: Dealings, streams: list[Stream], places: list[float]) -
     """Give the likeliest lump of each stream that has one with some evidence."""
     if not streams or not len(dealings.receipts):
         return []
-    receipts, table = Receipts(dealings, streams), _StreamArrays(streams)
+    receipts, table = Receipts(dealings, streams), _StreamArrays(dealings, streams)
     pairs = _pairs(table, receipts, *_candidates(table, receipts, np.array(places)))
     if not len(pairs.stream):
         return []
@@ -152,7 +153,9 @@ def _pairs(table: _StreamArrays, receipts: Receipts, stream: Ints, receipt: Ints
     density *= PRIORS.lag_density(table.first[stream] - receipts.day[receipt]) / (1 + (further[both] > 0))
     density *= np.where(table.billed[stream], PRIORS.billed, 1)
     pairs = _Pairings(stream, receipt, lent, lumps, density).at(density > 0)
-    return pairs._replace(density=pairs.density * _quoted(table, pairs))
+    return pairs._replace(
+        density=pairs.density * _quoted(table, pairs) * _same_account(table, receipts, pairs)
+    )
 
 
 def _quoted(table: _StreamArrays, pairs: _Pairings) -> Floats:
@@ -162,6 +165,30 @@ def _quoted(table: _StreamArrays, pairs: _Pairings) -> Floats:
     # Round debits and a round lump would often do so by chance.
     chance = np.minimum(np.maximum(2 * slack, np.gcd(table.amount, 10**4 * UNIT)[pairs.stream]) / step, 1)
     return np.asarray(1 - PRIORS.quoted_factor + PRIORS.quoted_factor * (off <= slack) / chance)
+
+
+def _same_account(table: _StreamArrays, receipts: Receipts, pairs: _Pairings) -> Floats:
+    """Give the odds from a lump's reaching the account that is debited, where the firm has many accounts.
+
+    The chance of that is the account's share of all receipts, of those of like size, or of those with the
+    same traits, whichever is most.
+    """
+    every, account = receipts.items(np.arange(len(receipts.line))), table.account[pairs.stream]
+    is_same = receipts.account[pairs.receipt] == account
+    overall = np.bincount(receipts.account + 1, minlength=account.max(initial=0) + 2)[account + 1] / len(
+        receipts.line
+    )
+    if not len(few := np.flatnonzero(overall < PRIORS.small_account)):
+        return np.ones(len(account))
+    asked, share = receipts.items(pairs.receipt[few]) | {"account": account[few]}, overall[few]
+    for band, on in ((_LIKE_SIZE, []), (ANY_AMOUNT, ["traits"])):
+        here, anywhere = (
+            count_amounts(asked, every, [band], on=[*on, *also])[0] for also in (["account"], [])
+        )
+        share = np.maximum(share, (here - is_same[few] + overall[few]) / anywhere)
+    odds, expected = np.ones(len(account)), np.maximum(share, PRIORS.same_account)
+    odds[few] = np.where(is_same[few], expected / share, (1 - expected) / (1 - share + 1e-9))
+    return odds
 
 
 def _best(

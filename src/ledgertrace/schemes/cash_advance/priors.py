@@ -49,6 +49,9 @@ class AdvancePriors:
     billed: float = 0.15
     # Most lumps come from the funder, and the rest through an affiliate or unnamed.
     from_funder: float = 0.6
+    # A funder mostly debits the account that it paid. That is a sign only where it has few of the receipts.
+    same_account: float = 0.7
+    small_account: float = 0.2
     # An affiliate passes the lump on for good, where a lender is paid back at least half of what it sent.
     affiliate_repaid: float = 0.1
     # A share of card payouts is as a rule kept for a funder, but some processors lend themselves.

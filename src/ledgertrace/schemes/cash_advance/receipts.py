@@ -35,6 +35,7 @@ class Receipts:
         self.chance_of_a_name = ((pays & is_paid).sum() + 1) / (pays.sum() + 2) / max(is_paid.sum(), 1)
         self.line = line = dealings.receipts[is_lump[dealings.receipts]]
         self.day, self.amount, self.party = dealings.date[line], dealings.amount[line], dealings.party[line]
+        self.account = dealings.account[line]
         self.is_claimed, self.sender = dealings.is_claimed[line], _senders(self.party, self.amount)
         self.is_repaid = np.append(2 * got >= sent, False)[self.party]
         invoice = dealings.are(Posting(contras=["receivable"]), at=line)
@@ -46,6 +47,7 @@ class Receipts:
             "date": self.day[at],
             "amount": self.amount[at],
             "party": self.party[at],
+            "account": self.account[at],
             "traits": self.traits[at],
         }
 
