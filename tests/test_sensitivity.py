@@ -82,7 +82,8 @@ def test_a_slice_keeps_whole_entries_whatever_the_row_order(journal):
     shuffled = Book(journal.kind, journal.records.sample(fraction=1, shuffle=True, seed=0))
     records = slice_of(journal, 1500).records
     assert 500 < len(records) < 3000
-    assert records.equals(journal.records.filter(pl.col("entry_id").is_in(records["entry_id"].implode())))
+    whole = journal.records.filter(pl.col("line").is_in(records["line"].implode()).any().over("entry_id"))
+    assert records.equals(whole.with_columns(pl.col("entry_id").rank("dense") - 1))
     assert records.equals(slice_of(shuffled, 1500).records.sort("line"))
 
 
