@@ -49,5 +49,5 @@ def test_what_a_start_up_script_prints_is_not_taken_for_an_answer(tmp_path, monk
 
 def test_the_command_starts_no_second_process_on_one_core(monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0}, raising=False)
-    with cli._help_with_limits([]):
+    with cli._with_second_process([]):
         assert share_out(call, [os.getpid]) == [os.getpid()]

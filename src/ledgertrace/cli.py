@@ -101,7 +101,7 @@ def scan(
         How to read dates such as 03/04/2026 in a file that does not show it.
     """
     paths = expand_wildcards(files)
-    with _help_with_limits(paths), progress_display() as stage:
+    with _with_second_process(paths), progress_display() as stage:
         from ledgertrace.pipeline import scan
         from ledgertrace.workpaper.folder.writing import check_folder
 
@@ -302,10 +302,10 @@ def main(arguments: list[str] | None = None) -> int:
         return _fail("Stopped. Earlier results are whole.", INTERRUPTED)
 
 
-def _help_with_limits(paths: list[Path]) -> AbstractContextManager[None]:
-    """Start a second process for the statement of limits, if a core and the memory can be spared."""
+def _with_second_process(paths: list[Path]) -> AbstractContextManager[None]:
+    """Start a second process for the limits and the workbook, if a core and the memory can be spared."""
     is_small = sum(path.stat().st_size for path in paths if path.is_file()) < _SMALL_BOOKS
-    return second_process("ledgertrace.sensitivity") if is_small and has_spare_core() else nullcontext()
+    return second_process("ledgertrace.pipeline") if is_small and has_spare_core() else nullcontext()
 
 
 def _usage_error(error: CycloptsError) -> str:

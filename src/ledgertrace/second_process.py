@@ -12,6 +12,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -51,30 +52,35 @@ def second_process(module: str) -> Iterator[None]:
             process.kill()
 
 
+def hand_over(function: Callable[..., Result], *arguments: object) -> Result:
+    """Call a function in the second process if that is free, or else in this one.
+
+    >>> hand_over(max, 3, 4)
+    4
+    """
+    with suppress(IndexError, OSError, EOFError, pickle.UnpicklingError):  # it is busy, or has ended
+        calls, answers = pipes = _idle.pop()
+        pickle.dump((function, arguments), calls)
+        calls.flush()
+        for line in answers:
+            if line.endswith(_ANSWER):
+                break
+        result: Result = pickle.load(answers)
+        _idle.append(pipes)
+        return result
+    return function(*arguments)
+
+
 def share_out(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Do as `map`, two items at a time, of which one is in the second process if that is running.
 
     >>> share_out(abs, [-3, 1, -2])
     [3, 1, 2]
     """
-
-    def run(item: Item) -> Result:
-        with suppress(IndexError, OSError, EOFError, pickle.UnpicklingError):  # it is busy, or has ended
-            calls, answers = pipes = _idle.pop()
-            pickle.dump((function, item), calls)
-            calls.flush()
-            for line in answers:
-                if line.endswith(_ANSWER):
-                    break
-            result: Result = pickle.load(answers)
-            _idle.append(pipes)
-            return result
-        return function(item)
-
     if not _idle:  # two threads of one process would only wait for each other
         return list(map(function, items))
     with ThreadPoolExecutor(2) as threads:
-        return list(threads.map(run, items))
+        return list(threads.map(partial(hand_over, function), items))
 
 
 def _serve(module: str) -> None:
@@ -83,8 +89,8 @@ def _serve(module: str) -> None:
     import_module(module)
     import_module("ledgertrace.models.compiled").start_compiler()
     while True:
-        function, item = pickle.load(sys.stdin.buffer)
-        sys.stdout.buffer.write(_ANSWER + pickle.dumps(function(item)))
+        function, arguments = pickle.load(sys.stdin.buffer)
+        sys.stdout.buffer.write(_ANSWER + pickle.dumps(function(*arguments)))
         sys.stdout.buffer.flush()
 
 

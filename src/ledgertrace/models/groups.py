@@ -119,7 +119,8 @@ def first_rows(groups: Ints, dtype: DTypeLike = np.int64) -> Ints:
 
 def rows(table: Columns, chosen: Ints | Mask) -> Columns:
     """Take some rows of a table."""
-    return {name: values[chosen] for name, values in table.items()}
+    at = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen  # a mask is slow to apply
+    return {name: values[at] for name, values in table.items()}
 
 
 def stacked(*tables: Columns) -> Columns:

@@ -20,7 +20,6 @@ BLANK_ROW, REPEATED_HEADER, RULER = "blank row", "repeated header", "row of dash
 # A heading or the name of a total is well within this length.
 LABEL_CHARACTERS = 200
 _DECOMPOSED = "[\u00a0\u0300-\u036f]"  # a no-break space, or an accent apart from its letter
-_UNTIDY = f"(?m)^ | $|^$|{_DECOMPOSED}"
 
 
 def load_rows(tables: Sequence[Table], layout: Layout) -> Rows:
@@ -103,8 +102,11 @@ def _date_texts(cells: pl.Series) -> pl.Series:
 
 
 def _is_untidy(cells: pl.Series) -> bool:
-    # One search through all the text takes half the time of a search in each cell.
-    return bool(cells.count() and cells.str.join("\n").str.contains(_UNTIDY).item())
+    """Tell whether any cell is empty, padded or decomposed. Only text beyond ASCII needs a slow search."""
+    text, sizes = cells.str, cells.str.len_bytes()
+    if sizes.min() == 0 or text.starts_with(" ").any() or text.ends_with(" ").any():
+        return True
+    return text.len_chars().sum() < sizes.sum() and text.contains(_DECOMPOSED).any()
 
 
 def _trimmed(cells: pl.Series) -> pl.Series:

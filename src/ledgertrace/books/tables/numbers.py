@@ -90,9 +90,10 @@ def _read_plain(cells: pl.Series, values: pl.Series, has_mark: pl.Series, mark: 
     )
     shapes = (has_mark.cast(pl.UInt8) * (sure - Shape.WHOLE) + int(Shape.WHOLE)).fill_null(int(Shape.BLANK))
     read = pl.DataFrame({"value": values, "shape": shapes}).with_columns(currency=pl.lit(None, pl.String))
-    is_unsure = cells.str.contains(r"^[+-]?[1-9]\d?\d?[.,]\d\d\d$")
-    if not is_unsure.any():
+    # One look at the place of a thousands mark spares most files the search.
+    if not cells.cast(pl.Binary).bin.get(-4, null_on_oob=True).is_between(ord(","), ord(".")).any():
         return read
+    is_unsure = cells.str.contains(r"^[+-]?[1-9]\d?\d?[.,]\d\d\d$")
     value, shape, has_comma = pl.col("value"), pl.col("shape"), pl.lit(cells.str.contains(",", literal=True))
     unsure = _first_of((has_comma, Shape.COMMA_OR_THOUSANDS), (~has_comma, Shape.POINT_OR_THOUSANDS))
     as_decimal = value // 1000 if values.dtype.is_integer() else value / 1000

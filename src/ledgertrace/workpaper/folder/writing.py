@@ -4,6 +4,7 @@ import logging
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from ledgertrace.review.spreadsheet import SavedWorkbook
 from ledgertrace.review.subjects import coverage, results_digest
 from ledgertrace.review.succession import put_under_review
 from ledgertrace.schemes.results import Results
+from ledgertrace.second_process import hand_over
 from ledgertrace.wording import listed
 from ledgertrace.workpaper.content import Content
 from ledgertrace.workpaper.excel.additions import Additions, find_additions
@@ -157,14 +159,11 @@ def _write_files(
     with written_ahead(folder / STORE, store, folder / WORKBOOK) if settings else nullcontext() as storing:
         sheets = build_sheets(content)
         additions = find_additions(workbook, layout, sheets) if workbook else Additions()
-        tables = overflow_files(sheets)
-        new = {
-            WORKBOOK: workbook_bytes(sheets, additions),
-            **tables,
-            **settings,
-            PAGE: page_text(content, sheets).encode(),
-            REPORT: content.report.text().encode(),
-        }
+        with ThreadPoolExecutor(1) as meanwhile:
+            made = meanwhile.submit(hand_over, workbook_bytes, sheets, additions)
+            tables = overflow_files(sheets)
+            texts = {PAGE: page_text(content, sheets).encode(), REPORT: content.report.text().encode()}
+        new = {WORKBOOK: made.result(), **tables, **settings, **texts}
         earlier_tables = (written.keys() | _overflow_files_named_in(workbook, folder)) - _MAIN_FILES
         _check_overflow_files(folder, tables.keys(), earlier_tables, content.results)
 
