@@ -131,6 +131,19 @@ def test_a_withheld_share_however_it_is_booked(through, kept_in, lump_to, sender
     assert finding.measures.figures["Factor"] == pytest.approx(1.35, abs=0.04)
 
 
+def test_renewals_may_run_on_for_longer_than_one_advance_could(monkeypatch):
+    monkeypatch.setattr(
+        "tests.schemes.shop.DAYS", np.busday_offset("2025-01-01", np.arange(640)).astype(date)
+    )
+    shop = Shop()
+    for start, cash in zip(range(40, 640, 150), (50_000, 44_310.25, 51_877.10, 60_402.80), strict=True):
+        shop.post(start, FIRST, "Sales", cash, FUNDER)
+        for day in range(start + 5, start + 151, 5):
+            shop.post(day, "Costs", FIRST, round(cash * 1.4 / 30, 2), FUNDER)
+    [finding] = findings(SCHEME, shop.journal())
+    assert (finding.form, finding.tier, float(finding.amount)) == ("renewed", "primary", 206_590.15)
+
+
 def test_stacked_funders_are_each_named_from_a_statement():
     shop = Shop()
     advance(shop)

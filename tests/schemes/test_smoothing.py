@@ -41,6 +41,13 @@ def test_the_invented_fund_is_flagged_however_it_is_written(written):
     assert primary(examined(series(columns))) == [("few-losses", "Feeder")]
 
 
+def test_a_fund_is_reported_once_where_its_price_stands_beside_its_returns():
+    other = invented()[::-1]
+    columns = {"Feeder": invented().round(4), "Feeder price": 100 * np.cumprod(1 + invented())}
+    found = primary(examined(series(columns | {"Other price": 100 * np.cumprod(1 + other)})))
+    assert sorted(name.split()[0] for _, name in found) == ["Feeder", "Other"]
+
+
 def test_honest_funds_are_cleared_each_for_its_reason():
     reasons = {name: each.reason for each in examined(series(funds())).routines for name in each.parties}
     assert "deposit" in reasons["Money"]

@@ -14,6 +14,7 @@ from ledgertrace.books.bank_accounts import with_one_name
 from ledgertrace.books.book import ACCOUNT_CLASS, NAME, SCHEMAS, AccountClass, Book, Kind, distinct
 from ledgertrace.books.classes import Account, classify
 from ledgertrace.books.completeness.continuity import check_continuity
+from ledgertrace.books.completeness.deposit_items import with_items
 from ledgertrace.books.completeness.overlap import drop_overlap
 from ledgertrace.books.completeness.pasted import drop_pasted
 from ledgertrace.books.completeness.records import check_records
@@ -83,6 +84,7 @@ def _population(
     readings, engagement = with_one_spelling(readings, engagement)
     readings = drop_overlap(readings)
     check_across_files(readings)
+    readings = with_items(readings)
     merged = {kind: records for kind in Kind if (records := _merge(readings, kind)) is not None}
 
     chosen = engagement.accounts | dict.fromkeys(engagement.own_accounts, AccountClass.CASH)

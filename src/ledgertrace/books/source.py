@@ -10,6 +10,8 @@ from pydantic import BaseModel
 
 from ledgertrace.books.book import Kind
 
+DEPOSIT_ITEMS = "deposit items"  # a format of the kind `bank`
+
 
 class Totals(BaseModel):
     """The records and money of one currency."""
@@ -62,6 +64,11 @@ class Source(BaseModel):
     left_out: list[LeftOut] = []
     checks: list[Check] = []
     is_tested: bool = True  # false for a report that is read and totalled, but joins no book
+
+    @property
+    def lists_deposit_items(self) -> bool:
+        """Whether this is a bank's list of the cheques and cash in each deposit, and no statement."""
+        return self.format == DEPOSIT_ITEMS
 
 
 @dataclass(frozen=True)

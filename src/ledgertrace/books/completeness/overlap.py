@@ -1,6 +1,7 @@
 """Movements that two files both hold, which are counted once."""
 
 from dataclasses import replace
+from itertools import product
 from pathlib import PurePath
 
 import polars as pl
@@ -38,8 +39,10 @@ def drop_overlap(readings: list[Reading]) -> list[Reading]:
     A file's nth repeat of a movement pairs with another file's nth, so true repeats survive.
     """
     result = list(readings)
-    for kind in _FIGURES:
-        places = [n for n, r in enumerate(readings) if r.source.kind is kind and r.records.height]
+    # A cheque in a deposit is not the transfer of the same amount that a statement shows beside it.
+    sorts = [(r.source.kind, r.source.lists_deposit_items) for r in readings]
+    for kind, are_items in product(_FIGURES, (False, True)):
+        places = [n for n, r in enumerate(readings) if sorts[n] == (kind, are_items) and r.records.height]
         if len(places) < 2:
             continue
         places.sort(

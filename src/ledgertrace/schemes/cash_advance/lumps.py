@@ -149,7 +149,8 @@ def _pairs(table: _StreamArrays, receipts: Receipts, stream: Ints, receipt: Ints
     lumps = 1 + np.append(np.zeros_like(further), further[renewed])
     stream, receipt = stream[both], receipt[both]
     factor = table.amount[stream] / lent
-    density = PRIORS.size_density(factor, table.days[stream] * PRIORS.factor / factor, table.running[stream])
+    term = table.days[stream] * PRIORS.factor / factor / lumps  # each renewal has a term of its own
+    density = PRIORS.size_density(factor, term, table.running[stream])
     density *= PRIORS.lag_density(table.first[stream] - receipts.day[receipt]) / (1 + (further[both] > 0))
     density *= np.where(table.billed[stream], PRIORS.billed, 1)
     pairs = _Pairings(stream, receipt, lent, lumps, density).at(density > 0)

@@ -19,7 +19,7 @@ FORMS = {
     "whole-cheques": Form(
         "Whole cheques swapped among equal bills",
         _COVERS,
-        "customers' cheque numbers, or statements that name each payer",
+        "customers' cheque numbers, or the bank's list of the items in each deposit",
     ),
     "small-cash": Form("Small cash receipts", _COVERS, "the numbered receipt books"),
     "batched": Form("Covers inside batched deposits", _COVERS, _DEPOSIT_SLIPS),

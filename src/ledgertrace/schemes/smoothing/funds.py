@@ -1,5 +1,6 @@
 """Search a table of returns, prices or earnings for records that are too good, and word the evidence."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from ledgertrace.flows.codes import to_date
 from ledgertrace.flows.series import SeriesTable
 from ledgertrace.models.arrays import Floats, Mask
 from ledgertrace.schemes.schedule import Curve, Figure, Share, Step, cents
-from ledgertrace.schemes.scheme import NEAR_MISSES, WORTH_A_LOOK, Lead
+from ledgertrace.schemes.scheme import NEAR_MISSES, WORTH_A_LOOK, Cleared, Lead
 from ledgertrace.schemes.smoothing.priors import PRIORS
 from ledgertrace.schemes.smoothing.returns import Records, ceiling, market_of
 from ledgertrace.schemes.smoothing.schedule import PROFIT, RETURN
@@ -21,6 +22,7 @@ FEWEST_PERIODS = 12
 # The whole record is tested, and its last half and quarter, since a false record cannot be given up once
 # begun. Each has this share of the error rate.
 _STRETCHES = {1: 0.8, 2: 0.1, 4: 0.1}
+_ROUNDING = 0.001  # of a return that is printed as a percentage with one decimal
 _NOT_TESTED = -1e3  # a weight that no other can make up for
 _CLEARED = (
     "It is steady, but earns what a deposit could, or follows a rate of interest.",
@@ -74,7 +76,7 @@ def _in_money(table: SeriesTable) -> Mask:
     return np.asarray(~table.holds_returns & (table.values <= 0).any(axis=1))
 
 
-def search_records(table: SeriesTable, returns: Floats) -> tuple[list[Lead], dict[str, str]]:
+def search_records(table: SeriesTable, returns: Floats) -> Iterator[Lead | Cleared]:
     """Give the leads and nearest misses among some returns, and the series that are cleared."""
     whole = Records(returns, table.periods_a_year)
     is_risky = (whole.periods > 0) & ~whole.is_cash_like
@@ -89,13 +91,24 @@ def search_records(table: SeriesTable, returns: Floats) -> tuple[list[Lead], dic
     # Each series has two tests: of its reward for risk, and of the kink that missing small losses leave.
     is_lead = strongest > np.log(2 * max(searched, 1) / WORTH_A_LOOK)
     ranked = np.argsort(-strongest, kind="stable")[: is_lead.sum() + NEAR_MISSES]
-    leads = []
+    reported = list[int]()
     for row in ranked[strongest[ranked] > 0].tolist():
-        at, is_kink = divmod(int(weights[:, row].argmax()), 2)
-        leads.append(_lead(table, row, stretches[at], bool(is_kink), searched, market[row]))
+        if not any(_are_one_fund(table, returns, row, other) for other in reported):
+            reported.append(row)
+            at, is_kink = divmod(int(weights[:, row].argmax()), 2)
+            yield _lead(table, row, stretches[at], bool(is_kink), searched, market[row])
     reasons = np.array([whole.is_cash_like, sells_options & ~whole.is_revalued, whole.is_appraised])
     cleared = np.flatnonzero(reasons.any(axis=0) & ~is_lead & table.holds_returns)
-    return leads, {table.names[row]: _CLEARED[reasons[:, row].argmax()] for row in cleared}
+    yield from (Cleared(table.names[row], _CLEARED[reasons[:, row].argmax()]) for row in cleared)
+
+
+def _are_one_fund(table: SeriesTable, returns: Floats, one: int, other: int) -> bool:
+    """Tell a fund's price from its returns, where a table gives both."""
+    if table.holds_returns[one] == table.holds_returns[other]:
+        return False
+    _, ours, theirs = np.intersect1d(table.days[one], table.days[other], return_indices=True)
+    gaps = np.abs(returns[one, ours] - returns[other, theirs])
+    return bool((gaps <= _ROUNDING).sum() >= max(np.isfinite(gaps).sum(), FEWEST_PERIODS - 1))
 
 
 def _recent_part(peers: _PeerGroup, part: int) -> _RecentPart:

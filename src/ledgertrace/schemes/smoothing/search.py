@@ -61,9 +61,7 @@ def gather_valuations(ledger: Ledger) -> tuple[SeriesTable, str]:
 
 def search_valuations(table: SeriesTable) -> Iterator[Lead | Cleared]:
     """Test a fund's own books as its published record would be."""
-    leads, cleared = search_records(table, table.values)
-    yield from leads
-    yield from (Cleared(name, reason) for name, reason in cleared.items())
+    return search_records(table, table.values)
 
 
 def search_profits(records: tuple[Ledger, _Results]) -> Iterator[Lead]:
@@ -77,9 +75,8 @@ def search_profits(records: tuple[Ledger, _Results]) -> Iterator[Lead]:
 def search_returns(records: tuple[Ledger, Floats]) -> Iterator[Lead | Cleared]:
     """Look for records that are too good."""
     ledger, returns = records
-    leads, cleared = search_records(series_table(ledger), returns)
-    yield from (_named(ledger, lead) for lead in leads)
-    yield from (Cleared(name, reason) for name, reason in cleared.items())
+    for found in search_records(series_table(ledger), returns):
+        yield _named(ledger, found) if isinstance(found, Lead) else found
 
 
 @view

@@ -7,8 +7,10 @@ import polars as pl
 
 from ledgertrace.books.book import NAME, Kind
 from ledgertrace.books.descriptions import cheque_number, counterparties
+from ledgertrace.books.source import DEPOSIT_ITEMS
 from ledgertrace.books.tables.columns.accounts import other_sides_account, transfer_accounts
 from ledgertrace.books.tables.columns.mapping import map_columns
+from ledgertrace.books.tables.columns.money import is_mostly_positive
 from ledgertrace.books.tables.kinds.kind import KindReader
 from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.rows import Rows
@@ -27,14 +29,17 @@ from ledgertrace.books.tables.specification import (
 from ledgertrace.books.tables.stages import dating, sifting
 from ledgertrace.books.tables.stages.balances import charge_fees, check_stated_balances, keep_stated_balances
 from ledgertrace.books.tables.stages.directions import sign_movements
-from ledgertrace.books.tables.stages.signs import AMOUNT
+from ledgertrace.books.tables.stages.signs import AMOUNT, reverse_signs_if
 from ledgertrace.books.tables.stages.unposted import NEVER_POSTED, NOT_YET_POSTED, leave_out_unposted
-from ledgertrace.books.tables.table import Table
+from ledgertrace.books.tables.table import LEAST_SHARE, Table
 
 _TITLE_ACCOUNT = re.compile(
     r"^(?:bank |credit )?(?:account|acct|card|iban|konto|kontonummer|compte|cuenta|conto|rekening)\b"
     r"(?: (?:number|name|no|nr|id|details for))?\W+((?=.*\d{3})\w.{0,40})$",
     re.IGNORECASE,
+)
+_OF_A_DEPOSIT = re.compile(
+    r"(?i)\b(dep(osit)?|lodge?ment|lockbox|paying.in)\W*(slip\W*)?(date|no|num|id|ref|#|slip)"
 )
 
 SPECIFICATION = Specification(
@@ -143,7 +148,23 @@ def _layout(table: Table) -> Layout:
             known |= {"amount": net, "fee": ""}
         elif "total" in columns.get("amount", "").lower():
             known |= {"fee": ""}
+    if _lists_deposit_items(table, columns):
+        slips = (name for name in table.columns if _OF_A_DEPOSIT.search(name) and name != columns["date"])
+        known |= {"reference": slip} if (slip := next(slips, None)) else {}
+        return Layout(DEPOSIT_ITEMS, SPECIFICATION, map_columns(table, SPECIFICATION, known))
     return Layout("bank table", SPECIFICATION, map_columns(table, SPECIFICATION, known))
+
+
+def _lists_deposit_items(table: Table, columns: dict[str, str]) -> bool:
+    """Tell a list in which every row has its deposit's date or number, and a place for its payer."""
+    of_deposits = (name for name in table.columns if _OF_A_DEPOSIT.search(name))
+    return (
+        columns.keys() >= {"date", "amount"}
+        and not columns.keys().isdisjoint({"payer", "party"})
+        and columns.keys().isdisjoint({"balance", "side", "payee"})
+        and any(table.cells(name).count() > LEAST_SHARE * table.sample.height for name in of_deposits)
+        and is_mostly_positive(table, columns["amount"])
+    )
 
 
 def _name_accounts(rows: Rows) -> Rows:
@@ -194,6 +215,8 @@ def _keep_banks_apart(rows: Rows) -> Rows:
 
 
 def _sign(rows: Rows) -> Rows:
+    if rows.layout.format == DEPOSIT_ITEMS:  # a type such as "Cheque" says how the money came in
+        return reverse_signs_if(rows, None)
     return rows if rows.has("from_account", "to_account") else sign_movements(rows)
 
 
