@@ -236,3 +236,18 @@ def test_an_expense_that_is_mostly_credited_stays_one_unless_it_is_recharged():
     entries += [(day, "2100", account, 70, None) for day in range(5) for account in ("6200", "6300")]
     found = classes(with_names(journal(entries), {"6200": "Warranty Expense", "6300": "Recharged Expenses"}))
     assert (found["6200"], found["6300"]) == ("expense", "revenue")
+
+
+def test_a_partys_own_account_is_known_by_its_postings_whatever_its_trade():
+    names = ["Bank", "Balaji Contractors", "Prime Cleaning", "Sales", "Purchases"]
+    found = classes(journal(trading(*names)))
+    assert [found[name] for name in names[1:3]] == ["receivable", "payable"]
+
+
+def test_a_customer_whose_receipts_come_only_in_batches():
+    entries = trading("Bank", "Debtors", "Creditors", "Sales", "Purchases")
+    bills = [(day, "Zeta", "Sales", 100 + day, None) for day in range(0, 200, 20)]
+    # Each receipt is a part-payment, in one entry with a larger one.
+    parts = journal([(day + 30, "Bank", "Zeta", 90 + day, None) for day in range(0, 200, 20)])
+    parts = parts.with_columns(pl.col("entry_id") * 4 + 1)
+    assert classes(pl.concat([journal(entries + bills), parts]))["Zeta"] == "receivable"

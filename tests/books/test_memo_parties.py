@@ -72,3 +72,21 @@ def test_descriptions_are_no_parties(tmp_path):
 def test_the_auditor_can_leave_the_lines_unnamed(tmp_path):
     entries = sales(FIRMS, "{name} - Invoice {n}", "{name} - Payment")
     assert not any(read(tmp_path, entries, columns={"party": ""})[1])
+
+
+def test_a_file_with_a_party_column_gives_the_firms_in_its_direct_bank_entries(tmp_path):
+    entries = [("Trade Debtors", "Sales", name, "Invoice") for name in FIRMS]
+    direct = {
+        ("Bank", "Consulting income", "Consulting Holt Holdings Ltd"): "Holt Holdings Ltd",
+        ("Rent", "Bank", "Direct debit Rapid Funding LLC"): "Rapid Funding LLC",
+        ("Rent", "Bank", "Cleaning"): None,
+        ("Rent", "Accruals", "Accrual - Elm Estates Ltd"): None,
+    }
+    entries += [(debit, credit, "", memo) for debit, credit, memo in direct]
+    rows = [["Entry No", "Date", "Account", "Name", "Memo", "Amount"]]
+    for n, (debit, credit, name, memo) in enumerate(entries):
+        rows += [
+            [n, "2025-01-31", account, name, memo, x] for account, x in ((debit, n + 1), (credit, -n - 1))
+        ]
+    records = load([save(tmp_path, rows)], Engagement()).books[0].records
+    assert records.sort("line")["party"].to_list()[::2] == [*FIRMS, *direct.values()]

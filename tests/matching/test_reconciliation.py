@@ -262,3 +262,15 @@ def test_the_balances_around_a_missing_month_prove_its_total():
 def test_entries_in_a_month_when_the_bank_stood_still_are_unmatched(amounts, has_balances):
     account = without_february(amounts, at_bank=[], has_balances=has_balances)
     assert (account.not_covered, account.unmatched.height) == ([], len(amounts) + 1)
+
+
+def test_a_receipt_that_is_posted_after_the_weekend_keeps_its_payer():
+    days = range(10, 80, 7)
+    entries = [entry(when + 3 * (when == 31), "Bank", "Debtors", 950, "Alder Foods") for when in days]
+    shown = [paid(when, 950, "Alder Foods") for when in days]
+    entries += [entry(31, "Bank", "Debtors", 950, "Birch")]
+    shown += [paid(31, 950, "Cedar Mills")]
+    found = framed(
+        [*entries, entry(34, "Bank", "Debtors", 950, "Dover")], [*shown, paid(34, 950, "Elder Farms")]
+    )
+    assert payers(found)["payer", "credited"].rows() == [("Cedar Mills", "Birch"), ("Elder Farms", "Dover")]

@@ -243,3 +243,17 @@ def test_a_tiny_book_is_quiet(days):
 
 def test_every_form_has_a_ladder():
     assert PLANTERS["cash-advance"].ladders.keys() == SCHEME.forms.keys()
+
+
+def test_a_renewal_counts_for_more_if_the_debit_changes_with_it():
+    def p_value(changes_on):
+        shop = Shop()
+        for day, lump in ((40, 50_000), (130, 44_310.25)):
+            shop.post(day, FIRST, "Sales", lump, SISTER)
+        for day in range(41, 231):
+            shop.post(day, "Costs", FIRST, 680 if day < changes_on else 690, FUNDER)
+        return min(
+            lead.p_value for lead in SCHEME.search(ledger_of(shop.journal())).leads if lead.form == "renewed"
+        )
+
+    assert p_value(131) < p_value(90) / 10

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
@@ -6,11 +7,13 @@ import pytest
 
 from ledgertrace.books.money import CENT
 from ledgertrace.evidence.coupling import WorkingDays
+from ledgertrace.evidence.terms import search_term
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.matching.ordinary import claims
 from ledgertrace.schemes.kiting import SCHEME
 from ledgertrace.schemes.kiting.funds import is_refinanced
 from ledgertrace.schemes.kiting.tracing import find_legs
+from ledgertrace.schemes.merging import merge_into_findings
 from ledgertrace.simulate import PLANTERS, simulate
 from tests.schemes.shop import (
     BANKS,
@@ -391,3 +394,37 @@ def test_cheques_met_by_new_ones_are_told_from_a_rolled_loan(is_repaid_whole):
     legs = find_legs(ledger := ledger_of(shop.journal()), WorkingDays(*active_days(ledger)))[0]
     assert len(legs) == 79 or is_repaid_whole
     assert (len(legs) > 0 and is_refinanced(legs)) != is_repaid_whole
+
+
+@pytest.mark.parametrize(
+    ("clears", "payee", "is_kite"), [(3, AFFILIATE, True), (0, AFFILIATE, False), (3, "Insurer", False)]
+)
+def test_money_that_goes_straight_back_is_a_kite_only_by_slow_cheques_to_its_sender(clears, payee, is_kite):
+    shop, day = Shop(opening=900_000), 30
+    while (day := day + shop.rng.integers(1, 4)) < 250:
+        shop.post(day, FIRST, "Affiliates", amount := round(shop.sum(20_000, 0.1)), AFFILIATE)
+        for part in (first := round(amount * shop.rng.uniform(0.3, 0.7), 2), amount - first):
+            shop.post(day + shop.rng.integers(2), "Affiliates", FIRST, part, payee, clears=clears)
+    found = findings(SCHEME, shop.journal(), shop.statements([FIRST]))
+    assert [finding.parties for finding in found] == [tuple(sorted((FIRST, AFFILIATE)))] * is_kite
+
+
+def test_a_kites_clearing_account_is_not_reported_again_as_a_period_end_scheme():
+    shop = Shop(opening=900_000)
+    for day in [at for at in range(len(DAYS) - 3) if DAYS[at].month != DAYS[at + 1].month]:
+        for target, source in ((SECOND, FIRST), (FIRST, SECOND)):
+            shop.post(day, target, "Suspense", amount := shop.sum(40_000, 0.2))
+            shop.post(day + 2, "Suspense", source, amount)
+    ledger = ledger_of(shop.journal(), shop.statements())
+    kite = min(SCHEME.search(ledger).leads, key=lambda lead: lead.p_value)
+
+    def schemes(account):
+        rows = ledger.movements.filter(account=account)["id"]
+        steps = tuple(replace(kite.schedule[0], rows=(row,), support=()) for row in rows)
+        other = replace(SCHEME, name="period-end"), replace(kite, parties=(account,), schedule=steps)
+        return [
+            each.scheme
+            for each in merge_into_findings([(SCHEME, kite), other], ledger, search_term(1, "tests"))
+        ]
+
+    assert (schemes("Suspense"), schemes("Sales")) == (["kiting"], ["kiting", "period-end"])

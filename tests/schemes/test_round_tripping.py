@@ -383,3 +383,17 @@ def test_finds_each_planted_form(form):
     host.company = "Client"  # or the planted rows would be another company's file, with nothing to hide among
     truth = plant(host, f"{SCHEME.name}:{ladder.variant}", repeats=ladder.repeats[1], scale=2)
     assert named(examined(host.book())) == [("primary", *truth.parties)]
+
+
+def test_cheques_that_bounce_and_are_paid_again_are_no_trips():
+    entries = []
+    for number, amount in enumerate((679.88, 1288.87, 911.16, 2450.31, 1733.02)):
+        day = 20 + 45 * number + number**2
+        entries.append((workday(day - 15), "Kestrel", {"Debtors": amount, "Sales": -amount}))
+        for lag, sign in ((0, 1), (3, -1), (8, 1)):
+            entries.append(
+                (workday(day + lag), "Kestrel", {"Bank": sign * amount, "Debtors": -sign * amount})
+            )
+    found = examined(journal(entries))
+    assert not found.findings
+    assert ("Bounced receipts", ["Kestrel"]) in [(each.name, each.parties) for each in found.routines]

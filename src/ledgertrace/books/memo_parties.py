@@ -1,4 +1,4 @@
-"""The parties of a journal that names them only in its memos, as in `Alder Ltd - Invoice 1042`."""
+"""The parties that a journal names only in its memos, as in `Alder Ltd - Invoice 1042`."""
 
 from collections.abc import Sequence
 
@@ -15,6 +15,7 @@ LEAST_NAMES = 5
 LEAST_HABIT = 0.8
 
 _IS_PERSONAL = pl.col("account_class").is_in(["receivable", "payable"])
+_TITLE = pl.coalesce("account_name", "account")
 _SEPARATOR = r"\s[-\u2013\u2014|/]\s|[:;]\s"
 _DOCUMENT = (
     r"(?i)^(?:(?:sales?|purchase|bill|order|credit note|credit memo|avoir|règlement)\s+(?:to\s+|from\s+)?)+"
@@ -36,18 +37,11 @@ def with_memo_parties(
         if source.kind is not Kind.JOURNAL or engagement.settings(source.file).columns.get("party") == "":
             continue
         is_own = pl.col("file") == source.file
-        if not journal["memo"].count() or not journal.select(_lacks_parties(is_own)).item():
+        if not journal["memo"].count():
             continue
-        is_unnamed = is_own & (pl.col("party").count().over("entry_id") == 0)
-        lines = journal.select(
-            pl.when(is_unnamed).then("memo").str.replace_all(_NUMBER, "${word}#000").alias("memo"),
-            *("amount", "account_class"),
-            title=pl.coalesce("account_name", "account"),
-        )
-        names = _names(lines.drop_nulls("memo"))
-        if names.is_empty():
+        read = _of_every_entry if journal.select(_lacks_parties(is_own)).item() else _of_direct_entries
+        if (found := read(journal, is_own)) is None:
             continue
-        found = lines.join(names, "memo", "left", maintain_order="left")["name"].cast(NAME)
         journal = journal.with_columns(party=pl.coalesce("party", found))
         source.party_count = len(distinct(journal["party"].filter(journal["file"] == source.file)))
         detail = (
@@ -56,6 +50,41 @@ def with_memo_parties(
         )
         source.checks.append(Check(name="Parties from memos", outcome="note", detail=detail))
     return journal
+
+
+def _of_every_entry(journal: pl.DataFrame, is_own: pl.Expr) -> pl.Series | None:
+    """Give each line's party, in a file that has them only in its memos."""
+    is_unnamed = is_own & (pl.col("party").count().over("entry_id") == 0)
+    lines = journal.select(
+        pl.when(is_unnamed).then("memo").str.replace_all(_NUMBER, "${word}#000").alias("memo"),
+        *("amount", "account_class"),
+        title=_TITLE,
+    )
+    names = _names(lines.drop_nulls("memo"))
+    return (
+        lines.join(names, "memo", "left", maintain_order="left")["name"].cast(NAME) if names.height else None
+    )
+
+
+def _of_direct_entries(journal: pl.DataFrame, is_own: pl.Expr) -> pl.Series | None:
+    """Give the firms in the memos of income and costs that went straight through the bank.
+
+    Many systems have a party's field only for lines of the sales and purchase ledgers.
+    """
+    is_trade = pl.col("account_class").is_in(["revenue", "expense"])
+    lines = journal.select("entry_id", "memo", "party", "account_class", title=_TITLE, is_own=is_own)
+    direct = lines.filter("is_own", is_trade, pl.col("party").is_null())
+    if (direct := direct.filter(pl.col("memo").str.contains(ENDS_IN_LEGAL_FORM))).is_empty():
+        return None
+    is_direct = (pl.col("account_class") == "cash").any() & (pl.col("party").count() == 0)
+    direct = lines.join(direct, "entry_id", "semi").filter(is_direct.over("entry_id"), is_trade)
+    # A memo often starts with what was bought or sold, as its account does.
+    last = pl.col("memo").str.replace_all(_SEPARATOR, "\n").str.extract(r"(.*)$").str.replace(_DOCUMENT, "")
+    heading = pl.col("title").cast(pl.String).str.extract(r"(\p{L}+ )").fill_null("")
+    names = counterparties(direct.select(last.str.strip_prefix(heading)).to_series(), [])
+    named = direct.select("entry_id", name=names).filter(names.str.contains(ENDS_IN_LEGAL_FORM))
+    named = named.unique().unique("entry_id", keep="none").cast({"name": NAME})
+    return lines.join(named, "entry_id", "left", maintain_order="left")["name"] if named.height else None
 
 
 def _lacks_parties(is_own: pl.Expr) -> pl.Expr:

@@ -43,6 +43,16 @@ class _RatedLead:
         entry = self.ledger.movements["entry"]
         return frozenset(entry.gather([row for row in self.cited_rows if row < len(entry)]))
 
+    @cached_property
+    def explained_rows(self) -> frozenset[int]:
+        """Its cited rows, and both lines of each entry that has just two. An entry has its first row's id."""
+        entry, firsts = self.ledger.movements["entry"].to_numpy(), np.fromiter(self.entries, np.int64)
+        second, third = (
+            (firsts + n < len(entry)) & (entry.take(firsts + n, mode="clip") == firsts) for n in (1, 2)
+        )
+        pairs = firsts[second & ~third]
+        return self.cited_rows.union(pairs.tolist(), (pairs + 1).tolist())
+
 
 _MergedLeads = list[_RatedLead]
 
@@ -83,7 +93,7 @@ def _already_reports(case: _MergedLeads, rated: _RatedLead) -> bool:
         return True
     if rated.scheme.name == GENERAL_SCREEN and _is_mostly_in(rated.parties, parties):
         return True
-    return _is_mostly_in(rated.rows, frozenset[int]().union(*(other.cited_rows for other in case)))
+    return _is_mostly_in(rated.rows, frozenset[int]().union(*(other.explained_rows for other in case)))
 
 
 def _group_by_party(leads: list[_RatedLead], related: frozenset[str]) -> list[_MergedLeads]:

@@ -261,3 +261,41 @@ def test_sap_lines_without_document_numbers_cannot_take_headers(tmp_path):
     path.write_text(path.read_text().replace("BELNR", "XREF1"))
     with pytest.raises(InputError, match="BELNR"):
         read_tables(sources)
+
+
+def test_the_name_beside_a_partys_code_is_found_under_any_header(tmp_path):
+    rows = [
+        [
+            "TRAN_NUMBER",
+            "TYPE",
+            "DATE",
+            "NOMINAL_CODE",
+            "NOMINAL_NAME",
+            "ACCOUNT_REF",
+            "ACCOUNT_NAME",
+            "AMOUNT",
+        ]
+    ]
+    for number, name in enumerate(books.NAMES):
+        party = f"K{number}", name
+        rows += [
+            [number, "SI", "31/01/2024", *line, *party, x]
+            for *line, x in ((1100, "Debtors", 5), (4000, "Sales", -5))
+        ]
+    assert read(tmp_path, rows).records.sort("line")["party"].to_list()[::2] == list(books.NAMES)
+
+
+def test_account_types_are_found_by_their_cells(tmp_path):
+    groups = {
+        "Zeta": "Sundry Debtors",
+        "Eta": "Sundry Debtors",
+        "Cables": "Sales Accounts",
+        "Main": "Bank Accounts",
+    }
+    rows = [["Date", "Vch No.", "Ledger Name", "Group", "Amount"]]
+    for number, sides in enumerate(3 * [("Zeta", "Cables"), ("Eta", "Cables"), ("Main", "Zeta")]):
+        rows += [
+            ["2024-01-31", number, name, groups[name], x] for name, x in zip(sides, (5, -5), strict=True)
+        ]
+    stated = dict(read(tmp_path, rows).records.select("account", "account_class").iter_rows())
+    assert stated == {"Zeta": "receivable", "Eta": "receivable", "Cables": "revenue", "Main": "cash"}

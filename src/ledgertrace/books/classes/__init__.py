@@ -20,6 +20,7 @@ _ASSETS = (Class.CASH, Class.RECEIVABLE, Class.INVENTORY, Class.LOAN_ASSET, Clas
 
 _FREELY_NUMBERED = (Class.RECEIVABLE, Class.INVENTORY, Class.OTHER_ASSET)
 _IN_US_CHART = "its number, in the common US chart"
+_BY_NAME = ("its name", "its name and postings")
 
 _Guess = tuple[Class, str]
 
@@ -62,12 +63,20 @@ def classify(
     }
     guesses |= _from_neighbours(accounts, guesses)
     # Firms order their current assets as they please, so there a number stands only if postings are silent.
-    loose = {
-        name for name, (kind, basis) in guesses.items() if kind in _FREELY_NUMBERED and basis == _IN_US_CHART
+    loose: dict[str, tuple[Class, ...]] = {
+        name: _ASSETS
+        for name, (kind, basis) in guesses.items()
+        if kind in _FREELY_NUMBERED and basis == _IN_US_CHART
+    }
+    # A topic such as "Contractors" may be part of a customer's or supplier's name.
+    loose |= {
+        account.account: (Class.RECEIVABLE, Class.PAYABLE)
+        for account, rule in zip(accounts, rules, strict=True)
+        if rule and not rule.is_decisive and not account.one_sided and guesses[account.account][1] in _BY_NAME
     }
     known = {name: kind for name, (kind, _) in guesses.items() if name not in loose}
     for name, kind in infer_classes(journal, accounts, known, flows).items():
-        if name not in loose or (kind in _ASSETS and kind is not guesses[name][0]):
+        if name not in loose or (kind in loose[name] and kind is not guesses[name][0]):
             guesses[name] = (kind, "its postings")
     guesses |= _correct_contradicted(accounts, rules, guesses, flows, chart)
 

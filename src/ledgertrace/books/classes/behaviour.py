@@ -63,7 +63,8 @@ def infer_classes(
         classes |= {name: kind for name, kind in found.items() if kind}
     for account in accounts:
         name = account.account
-        if name not in known and (kind := _loan(account, debited[name], credited[name], classes)):
+        sides = account, debited[name], credited[name], classes
+        if name not in known and (kind := _loan(*sides) or _customer_in_batches(*sides)):
             classes[name] = kind
     return {name: kind for name, kind in classes.items() if name not in known}
 
@@ -81,6 +82,15 @@ def _loan(
         return Class.DEBT
     is_advanced = raised_by in (Class.CASH, Class.EXPENSE) and account.net >= 0
     return Class.OTHER_ASSET if kind is None and is_advanced else None
+
+
+def _customer_in_batches(
+    account: Activity, debits: Counter[str], credits: Counter[str], classes: Mapping[str, Class]
+) -> Class | None:
+    """Find a customer whose receipts are posted with others', and so are seldom an entry's main credit."""
+    is_batched = account.credit_lines >= max(2 * credits.total(), LEAST_ENTRIES)
+    is_billed = account.account not in classes and _usual_contra_class(debits, classes) is Class.REVENUE
+    return Class.RECEIVABLE if is_batched and is_billed else None
 
 
 def _passes_money_on(debits: Counter[str], credits: Counter[str]) -> bool:

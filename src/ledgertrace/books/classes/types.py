@@ -33,19 +33,22 @@ def _only(account_class: Class) -> AccountSection:
 
 _TERM = "(other )?(non ?current |current |curr |long term |short term |term )?"
 _TYPES = {
-    r"bank( accounts?)?|(asset )?cash( (and|at) (bank|cash equivalents))?|bank and cash": _only(Class.CASH),
-    r"(asset |accounts? |trade )?receivables?( a r)?|acct ?rec|ar": _only(Class.RECEIVABLE),
-    r"(liability |accounts? |trade )?payables?( a p)?|acct ?pay|ap": _only(Class.PAYABLE),
-    r"(other |operating )?(incomes?|revenues?)|sales|turnover|ertrage|erlose|produits|ingresos":
+    r"bank( accounts?)?|(asset )?cash( (and|at) (bank|cash equivalents))?|bank and cash|cash in hand":
+        _only(Class.CASH),
+    r"(asset |accounts? |trade )?receivables?( a r)?|acct ?rec|ar|(sundry )?debtors": _only(Class.RECEIVABLE),
+    r"(liability |accounts? |trade )?payables?( a p)?|acct ?pay|ap|(sundry )?creditors": _only(Class.PAYABLE),
+    r"(other |operating |(in)?direct )?(incomes?|revenues?)|sales( accounts)?|turnover|"
+    r"ertrage|erlose|produits|ingresos":
         _only(Class.REVENUE),
-    r"inventory": _only(Class.INVENTORY),
-    r"credit cards?": _only(Class.DEBT),
-    r"equity|capital|eigenkapital": _only(Class.EQUITY),
+    r"inventory|stock in hand": _only(Class.INVENTORY),
+    r"credit cards?|(un)?secured loans|loans liability|bank (od|occ) a c": _only(Class.DEBT),
+    r"duties (and )?taxes": _only(Class.TAX),
+    r"equity|capital( account)?|eigenkapital": _only(Class.EQUITY),
     r"prepayments?": _only(Class.ACCRUAL),
     r"fixed assets?": _only(Class.OTHER_ASSET),
     rf"{_TERM}assets?|aktiva|actifs?|activos?": _ASSETS,
     rf"{_TERM}liabilit(y|ies)|termliab|currliab|verbindlichkeiten|pasivos?": _LIABILITIES,
-    r"(other |operating )?expenses?|expenditure|overheads?|direct costs?|cogs|"
+    r"(other |operating |(in)?direct )?expenses?|expenditure|overheads?|direct costs?|cogs|purchase accounts|"
     r"cost of (goods sold|sales|revenue)|aufwand|aufwendungen|charges|gastos": _COSTS,
 }  # fmt: skip
 

@@ -1,4 +1,4 @@
-"""Money and bills that are taken back: refunds, suppliers' credit memos and rebates."""
+"""Money and bills that are taken back: refunds, bounced receipts, suppliers' credit memos and rebates."""
 
 import numpy as np
 import polars as pl
@@ -11,19 +11,25 @@ from ledgertrace.matching.ordinary.claim import Claim
 from ledgertrace.models.arrays import Ints
 
 _REFUNDED_WITHIN = 90  # days
+_BOUNCED_WITHIN = 21
 _CANCELLED_WITHIN = 366
 _SELDOM = 0.25  # of a party's movements, at most, that run against its usual direction
 _COSTS = ["expense", "inventory"]
 
 
 def claims(ledger: Ledger) -> list[Claim]:
-    """Claim refunds, cancelled bills with their credit memos, and rebates."""
+    """Claim refunds, bounced receipts, cancelled bills with their credit memos, and rebates."""
     money = named_cash(ledger)
     return [
         Claim(
             "Refunds",
             "A few of a party's payments or receipts were returned to the cent, with no new bill or invoice.",
             pl.Series(_refunds(money)),
+        ),
+        Claim(
+            "Bounced receipts",
+            "A customer's payment was charged back to its account, to the cent, so the debt stood again.",
+            pl.Series(_bounced(money)),
         ),
         Claim(
             "Cancelled bills and credit memos",
@@ -52,6 +58,15 @@ def _refunds(money: Lines) -> Ints:
     originals = lines[~is_rare & np.isin(lines.party, refunds.party, kind="table")]
     pairs = match(refunds.items(), originals.items(), days=(-_REFUNDED_WITHIN, 0), on=["party"])
     return np.append(*paired(pairs, refunds.ids, originals.ids))
+
+
+def _bounced(money: Lines) -> Ints:
+    """The receipt is sought on the customer's account, since the bank line of a batch names nobody."""
+    if not len(unpaid := money[money.are(Posting(contras=["receivable"], sign=-1))]):
+        return unpaid.ids
+    credits = lines_of(money.ledger, Posting(["receivable"], ["cash"], -1)).of_parties(unpaid)
+    pairs = match(unpaid.items(), credits.items(), days=(-_BOUNCED_WITHIN, 0), on=["party"])
+    return paired(pairs, unpaid.ids, credits.ids)[0]
 
 
 def _credit_memos(ledger: Ledger) -> Ints:

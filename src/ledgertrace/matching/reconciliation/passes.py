@@ -98,7 +98,8 @@ def _by_name(pool: Pool) -> None:
     if pairs.height:
         lag = pl.col("lag")
         low, high = (lag.quantile(share).over("inward") for share in (0.35, 0.65))
-        is_usual = lag.is_between(low - 4 * (high - low) - 2, high + 4 * (high - low) + 4)
+        # What the bank had on a Friday may be posted on the Monday.
+        is_usual = lag.is_between(low - 4 * (high - low) - 3, high + 4 * (high - low) + 4)
         pool.tie(_without_conflict(pairs.filter(is_usual | ~pl.col("inward"))), BY_NAME)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ledgertrace.books.money import CENT, UNIT
 from ledgertrace.evidence.nulls import amount_chance, beyond_the_largest, expected_nearby
-from ledgertrace.matching.matcher import ANY_AMOUNT, candidates, count_amounts, paired
+from ledgertrace.matching.matcher import ANY_AMOUNT, candidates, count, count_amounts, paired
 from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts, tally
 from ledgertrace.schemes.cash_advance.dealings import Dealings
 from ledgertrace.schemes.cash_advance.priors import PRIORS
@@ -51,7 +51,16 @@ class _StreamArrays:
         self.party, self.first, self.last, self.amount, self.count, *marks = np.array(rows, np.int64).T
         self.running, self.billed, self.withheld = (mark.astype(np.bool_) for mark in marks)
         self.days = working_days(self.first, self.last) * self.count / np.maximum(self.count - 1, 1)
+        self._dealings, self._streams = dealings, streams
         self.least_lump = PRIORS.fewest_debits_in_a_lump * self.amount / self.count
+
+    def changes(self, numbers: Ints) -> dict[str, Ints]:
+        """Give the `stream` and `date` of each debit of some streams that differs from the last."""
+        own = [self._streams[number].lines for number in numbers]
+        lines, stream = np.concatenate(own), np.repeat(numbers, [len(each) for each in own])
+        is_new = (np.diff(self._dealings.amount[lines]) != 0) & (np.diff(stream) == 0)
+        days = self._dealings.date[lines[1:][is_new]]
+        return {"stream": stream[1:][is_new], "date": days, "amount": np.ones_like(days)}
 
 
 class _Pairings(NamedTuple):
@@ -147,16 +156,30 @@ def _pairs(table: _StreamArrays, receipts: Receipts, stream: Ints, receipt: Ints
     both = np.r_[: len(stream), renewed]
     lent = receipts.amount[receipt[both]] + np.append(np.zeros_like(extra), extra[renewed])
     lumps = 1 + np.append(np.zeros_like(further), further[renewed])
+    repriced = np.bincount(pair, _repriced(table, stream[pair], receipts.day[more]), len(stream))
+    repriced = np.exp(np.append(np.zeros(len(stream)), repriced[renewed]))
     stream, receipt = stream[both], receipt[both]
     factor = table.amount[stream] / lent
     term = table.days[stream] * PRIORS.factor / factor / lumps  # each renewal has a term of its own
     density = PRIORS.size_density(factor, term, table.running[stream])
     density *= PRIORS.lag_density(table.first[stream] - receipts.day[receipt]) / (1 + (further[both] > 0))
-    density *= np.where(table.billed[stream], PRIORS.billed, 1)
+    density *= np.where(table.billed[stream], PRIORS.billed, 1) * repriced
     pairs = _Pairings(stream, receipt, lent, lumps, density).at(density > 0)
     return pairs._replace(
         density=pairs.density * _quoted(table, pairs) * _same_account(table, receipts, pairs)
     )
+
+
+def _repriced(table: _StreamArrays, stream: Ints, days: Ints) -> Floats:
+    """Give the log odds from whether the debit changed after each renewal, given how often it changes."""
+    if not len(stream):
+        return np.zeros(0)
+    changes, within = table.changes(np.unique(stream)), PRIORS.days_to_reprice
+    renewals = {"stream": stream, "date": days, "amount": np.ones_like(days)}
+    is_followed = count(renewals, changes, days=(0, within), on=["stream"]) > 0
+    made = np.bincount(changes["stream"], minlength=len(table.first))[stream]
+    chance = np.minimum(np.maximum(made, 1) * (within + 1) / (table.last - table.first + 1)[stream], 1)
+    return np.asarray(np.log(1 - PRIORS.repriced + PRIORS.repriced * is_followed / chance))
 
 
 def _quoted(table: _StreamArrays, pairs: _Pairings) -> Floats:

@@ -43,6 +43,9 @@ class AdvancePriors:
     # A lump is worth several debits, and a renewal is from a tenth of the first lump to ten times it.
     fewest_debits_in_a_lump: int = 4
     renewal: tuple[float, float] = (0.1, 10.0)
+    # This share of renewals sets a new debit, which is first taken within two weeks.
+    repriced: float = 0.6
+    days_to_reprice: int = 14
     # A holdback of less than this is a change in the processor's fee.
     least_share: float = 0.03
     # A funder sends no bills, so its debits pass through payables only if bills are made up for them.

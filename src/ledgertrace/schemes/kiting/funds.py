@@ -1,7 +1,10 @@
 """The facts that set a kite apart from honest transfers: there is float, and the balance rests on it."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.balances import balances, least_balances
 from ledgertrace.matching.matcher import candidates, count
@@ -10,6 +13,8 @@ from ledgertrace.models.arrays import Ints, Mask
 from ledgertrace.models.groups import group_numbers, group_sums, sums_by
 from ledgertrace.schemes.kiting.legs import OUTSIDE, UNSEEN, Legs
 from ledgertrace.schemes.kiting.priors import PRIORS
+
+_OVER_A_WEEKEND = 3  # days, at most, to the next working day
 
 
 def mostly(legs: Legs, marks: Mask) -> bool:
@@ -36,6 +41,22 @@ def stays_outstanding(legs: Legs) -> bool:
     """
     paid = legs.to_outside
     return mostly(paid, _owed_outside(legs, paid.debited) > PRIORS.still_owed * paid.amount)
+
+
+def lends_only_float(ledger: Ledger, legs: Legs) -> bool:
+    """Tell whether one name's money is sent straight back, by cheques that clear after its next deposit.
+
+    The books then show no loan, and only the bank is lending. Money that is passed on goes to another name.
+    """
+    deposits, cheques = legs.from_outside, legs.to_outside
+    came, went = (ledger.movements["date", "party"][ids] for ids in (deposits.received, cheques.paid))
+    if not (len(deposits) and len(cheques)) or len({*came["party"], *went["party"]} - {None}) != 1:
+        return False
+    booked, written = integers(came["date"]), replace(cheques, debited=integers(went["date"]))
+    returned = written.debited_by(booked + _OVER_A_WEEKEND) - written.debited_by(booked - 1)
+    is_met = deposits.banked_by(cheques.debited) > deposits.banked_by(written.debited)
+    is_returned = returned >= deposits.amount * (1 - PRIORS.tolerances[0])
+    return mostly(deposits, is_returned) and mostly(cheques, is_met & (cheques.debited > written.debited + 1))
 
 
 def comes_back_whole(legs: Legs) -> bool:

@@ -43,7 +43,8 @@ class RingTest:
             return None
         has_float = self._floating_routes > 0 or not self._is_closed  # what an outsider is owed is float too
         rolls_over = has_float and funds.rolls_over(self.traced.ledger, kited)
-        is_owed = not self._may_be_a_loan or funds.stays_outstanding(kited)
+        is_no_loan = self._may_be_a_loan and funds.lends_only_float(self.traced.ledger, kited)
+        is_owed = not self._may_be_a_loan or is_no_loan or funds.stays_outstanding(kited)
         # Drawings that look like the ring's own payments hide what is owed. Then every turn must show.
         if not is_owed and (not rolls_over or funds.comes_back_whole(kited)):
             return None
@@ -51,7 +52,7 @@ class RingTest:
         # out, and an inferred route must stand by itself.
         weaker_turns = evidence.turns[: max(len(self.ring) - 1, 1)].sum()
         weight = min([weaker_turns, *(route.weight for route in self._inferred)])
-        if is_owed and self._every_turn_counts(evidence, kited, rolls_over):
+        if is_no_loan or (is_owed and self._every_turn_counts(evidence, kited, rolls_over)):
             weight = max(weight, evidence.turns.sum()) - math.log(2)
         return Kite(kited, self._term(evidence, weight), rolls_over)
 

@@ -19,6 +19,8 @@ _ROUNDS = 8
 _UNSEEN_COVERS = 5
 # A victim may be used at these parts of the rate of the others.
 _PARTS = np.array([0.01, 0.1, 1.0])
+# Chance draws in customers with under this share of the usual links, who must not vouch for each other.
+_SELDOM = 0.1
 
 
 def grow(book: LinkGraph, victims: Mask) -> Floats:
@@ -60,7 +62,8 @@ def _belonging(book: LinkGraph, victims: Mask, chosen: Mask) -> Floats:
 
     # A clerk who keeps to a few victims comes back to each, so one seen once is then seldom among them.
     seen = np.maximum(book.times_named(chosen), 1)
-    as_seldom = np.searchsorted(np.sort(seen[victims]), 2 * seen[linked], side="right") - victims[linked]
+    vouches = victims & (seen >= _SELDOM * np.median(seen[victims]))
+    as_seldom = np.searchsorted(np.sort(seen[vouches]), 2 * seen[linked], side="right") - vouches[linked]
     prior = (as_seldom + 1 / size) / (size + 1 / size) * size / max(paid.is_customer.sum() - size, size)
     belonging = np.full(paid.size, -np.inf)
     belonging[linked] = np.log(prior) + by_links + np.minimum(by_manner, math.log(PRIORS.most_from_one))

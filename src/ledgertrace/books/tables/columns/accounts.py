@@ -6,6 +6,7 @@ import polars as pl
 
 from ledgertrace.books.book import AccountClass
 from ledgertrace.books.classes.names import match_names
+from ledgertrace.books.classes.types import section_of
 from ledgertrace.books.tables.columns.money import amounts
 from ledgertrace.books.tables.table import LEAST_SHARE, Table
 from ledgertrace.books.tables.type_words import SIDES, meaning
@@ -78,6 +79,19 @@ def ledger_accounts(table: Table, journal: Roles) -> dict[str, str]:
     return found
 
 
+def account_types(table: Table, journal: Roles) -> dict[str, str]:
+    """Find the accounts' types by their cells, under a header such as `Group` or `Category`."""
+    account = journal.get("account") or journal.get("account_name")
+    if not account or "account_type" in journal:
+        return {}
+    for name in (name for name in table.texts if name not in journal.values()):
+        is_of_accounts = LEAST_VALUES <= table.variety(name) <= NEARLY_ALL * table.variety(account)
+        is_of_accounts &= NEARLY_ALL * table.variety(account, name) <= table.variety(account)
+        if is_of_accounts and table.columns[name].share(section_of) >= LEAST_SHARE:
+            return {"account_type": name}
+    return {}
+
+
 def _misleadingly_headed_party(table: Table, journal: Roles) -> str | None:
     """Find parties under `Account Name` or `Source Name`: there are many, and one account has several."""
     account = journal.get("account") or journal.get("account_name")
@@ -89,6 +103,13 @@ def _misleadingly_headed_party(table: Table, journal: Roles) -> str | None:
             if table.variety(name) >= LEAST_PARTIES and table.variety(account, name) > 2 * named:
                 return name
     return None
+
+
+def name_of_code(table: Table, columns: Roles) -> dict[str, str]:
+    """Find the column that spells out the parties' codes, under whatever kind of name it is headed."""
+    spare = (name for name in table.texts if name not in columns.values() and "name" in table.concepts(name))
+    fitting = (name for name in spare if _go_together(table, columns["party_code"], name, NEARLY_ALL))
+    return {"party": name} if (name := next(fitting, None)) else {}
 
 
 def other_sides_account(table: Table, bank: Roles) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from ledgertrace.books.tables.columns.accounts import name_of_code
 from ledgertrace.books.tables.columns.money import choose_money
 from ledgertrace.books.tables.columns.roles import assign_further_roles, assign_roles
 from ledgertrace.books.tables.layout import Layout
@@ -38,6 +39,8 @@ def map_columns(
         if found is not None and (not found or found not in chosen.values()):
             chosen.setdefault(role, found)
     chosen = (assign_roles if guess else assign_further_roles)(table, specification, chosen)
+    if chosen.get("party_code") and "party" not in chosen and "party" in specification.roles:
+        chosen |= name_of_code(table, chosen)
     order = list(table.columns)
     named = ((role, header) for role, header in chosen.items() if header)
     return dict(sorted(named, key=lambda item: order.index(item[1])))

@@ -3,7 +3,7 @@
 import polars as pl
 
 from ledgertrace.books.book import Kind
-from ledgertrace.books.tables.columns.accounts import ACCOUNTS, ledger_accounts
+from ledgertrace.books.tables.columns.accounts import ACCOUNTS, account_types, ledger_accounts
 from ledgertrace.books.tables.columns.mapping import map_columns
 from ledgertrace.books.tables.kinds.kind import KindReader
 from ledgertrace.books.tables.layout import Layout
@@ -97,7 +97,8 @@ SPECIFICATION = Specification(
 
 
 def _layout(table: Table) -> Layout:
-    found = ledger_accounts(table, map_columns(table, SPECIFICATION))
+    columns = map_columns(table, SPECIFICATION)
+    found = ledger_accounts(table, columns) | account_types(table, columns)
     return Layout("journal table", SPECIFICATION, map_columns(table, SPECIFICATION, found))
 
 
