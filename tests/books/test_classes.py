@@ -35,6 +35,7 @@ NAMES = {
     "inventory": "Inventory Asset; Stock; Finished Goods; Stocks de marchandises; Varelager",
     "loan-asset": "Due from Affiliate; Notes Receivable; Loans to Shareholders; Intercompany Receivable; "
     "Amounts owed by group undertakings; Employee Advances; Short-term loans made; Receivable from Parent; "
+    "Vordering op verbonden partijen; "
     "I/C Receivable; Group Receivables; Promissory Notes",
     "debt": "Line of Credit; Loans Payable; Bank Loan; Due to Affiliate; Mastercard; Bank Overdraft; "
     "Emprunts; Intercompany Payable; Long-Term Debt; Credit Card Payable; Loan - First National Bank; "
@@ -251,3 +252,26 @@ def test_a_customer_whose_receipts_come_only_in_batches():
     parts = journal([(day + 30, "Bank", "Zeta", 90 + day, None) for day in range(0, 200, 20)])
     parts = parts.with_columns(pl.col("entry_id") * 4 + 1)
     assert classes(pl.concat([journal(entries + bills), parts]))["Zeta"] == "receivable"
+
+
+@pytest.mark.parametrize(("source", "expected"), [("Debiteuren", "cash"), ("Spaarbank", "other-asset")])
+def test_money_in_transit_is_cash_if_it_is_the_customers(source, expected):
+    entries = trading("Bank", "Debiteuren", "Crediteuren", "Omzet", "Inkoopwaarde")
+    for day in range(20):
+        entries += [
+            (day, "Kruisposten", source, 100 + day, None),
+            (day + 1, "Bank", "Kruisposten", 100 + day, None),
+        ]
+    assert classes(journal(entries))["Kruisposten"] == expected
+
+
+def test_a_national_chart_is_not_imposed_where_the_debtors_stand_in_the_banks_place():
+    names = {
+        "1100": "Bank",
+        "1210": "Debiteuren",
+        "1610": "Crediteuren",
+        "8010": "Omzet",
+        "4010": "Inkoopwaarde",
+    }
+    entries = trading(*names) + [(day, "1280", "1100", 500, None) for day in range(2)]
+    assert classes(with_names(journal(entries), names))["1280"] != "cash"

@@ -257,3 +257,14 @@ def test_a_renewal_counts_for_more_if_the_debit_changes_with_it():
         )
 
     assert p_value(131) < p_value(90) / 10
+
+
+@pytest.mark.parametrize(("debit", "is_advance"), [(675, True), (480, False)])
+def test_a_lump_that_is_spent_with_another_name_and_not_exceeded_is_a_grant(debit, is_advance):
+    shop = Shop()
+    shop.post(40, FIRST, "Sales", 50_000, SISTER)
+    for day in range(41, 141):
+        shop.post(day, "Costs", FIRST, debit, FUNDER)
+    assert (
+        any(SISTER in lead.parties for lead in SCHEME.search(ledger_of(shop.journal())).leads) == is_advance
+    )

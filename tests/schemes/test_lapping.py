@@ -366,3 +366,16 @@ def test_a_customers_own_account_keeps_its_lines_in_an_entry_that_names_another(
     book = journal(Clerk(VICTIMS).lap(honest)[0])
     party = pl.when(pl.col("account") == VICTIMS[0]).then("account")
     assert named(Book(book.kind, book.records.with_columns(party=party))) == VICTIMS
+
+
+def test_every_customer_on_a_chain_is_named_among_thousands():
+    rows, names = [], [f"Tenant {n:04}" for n in range(2000)]
+    for month in range(8):
+        for at, name in enumerate(names):
+            day = START + 30 * month + at % 30
+            credited = names[(at - 1) % 30] if at < 30 and month in (3, 4) else name
+            rows += [
+                row(day - 5, "invoice", name, 9900, None),
+                row(day, "payment", credited, 9900, None) | {"payer": name},
+            ]
+    assert named(ledger(rows)) == names[:30]

@@ -401,3 +401,23 @@ def test_a_bonus_from_a_busy_supplier_is_not_bought_back_by_its_next_like_bill()
 
 def test_repos_stand_out_from_a_dealers_smaller_supplies():
     assert primary(examined(journal(supplies("Dealer", 9_000) + repos()))) == [("repo", "Dealer")]
+
+
+def test_an_agents_monthly_bills_park_no_debt():
+    entries = []
+    for end in MONTHS:
+        for party, billed, paid in (("Early", 4, -6), ("Late", -3, 5)):
+            entries += [
+                (on(end, billed), party, "Debtors", "Creditors", 2110.70),
+                (on(end, paid), party, "Bank", "Debtors", 2110.70),
+            ]
+    assert not examined(journal(entries)).findings
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_processors_monthly_fee_buys_back_none_of_its_payouts(seed):
+    rng = np.random.default_rng(seed)
+    sums = iter(rng.lognormal(8, 0.3, 800).round(2))
+    entries = [(on(MONTHS[0], day), "Processor", "Bank", "Sales", next(sums)) for day in range(-30, 700)]
+    entries += [(on(end, 2), "Processor", "Fees", "Bank", next(sums)) for end in MONTHS]
+    assert not examined(journal(entries)).findings

@@ -246,3 +246,19 @@ def test_a_sample_keeps_the_baseline_and_an_empty_one_is_explained(monkeypatch):
     assert (method.steps, method.baseline.startswith("1 January 2020 to")) == (100, True)
     (method,) = method_tables(dated(states, baseline={"start": "2001-01-01", "end": "2001-12-31"}))
     assert (method.baseline, "1 January 2001" in method.scope) == (None, True)
+
+
+def test_weekly_payments_that_begin_in_different_years_take_no_turns():
+    days = np.concatenate([np.arange(first, 900, 7) for first in (0, 281, 282)])
+    states = np.repeat(np.arange(3), [129, 89, 89])
+    order = np.argsort(days)
+    assert adherence(states[order], days[order], (0, 1, 2), seed=0).weight < 0
+
+
+@pytest.mark.parametrize("is_a_share", [True, False])
+def test_a_fee_on_jobs_that_overlap_is_one_piece_of_business(is_a_share):
+    steps = laps(own("Ash", [SALE, CREDIT_NOTE, RECEIPT]), 30)
+    # The credit belongs to this lap's sale, the last one's or the one before, by turns of five laps.
+    for lap in range(2, 30 * is_a_share):
+        steps[3 * lap + 1] = (*steps[3 * lap + 1][:-1], round(steps[3 * (lap - lap // 5 % 3)][-1] * 0.04, 2))
+    assert len(screened(books(HONEST + steps).ledgers).findings) == (not is_a_share)

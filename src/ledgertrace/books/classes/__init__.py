@@ -79,6 +79,14 @@ def classify(
         if name not in loose or (kind in loose[name] and kind is not guesses[name][0]):
             guesses[name] = (kind, "its postings")
     guesses |= _correct_contradicted(accounts, rules, guesses, flows, chart)
+    for account, rule in zip(accounts, rules, strict=True):
+        if (
+            rule
+            and rule.in_transit
+            and not account.stated
+            and _banks_receipts(account.account, guesses, flows)
+        ):
+            guesses[account.account] = (Class.CASH, "its name and postings")
 
     classed = []
     for account in accounts:
@@ -138,6 +146,15 @@ def _correct_contradicted(
             if is_spent and (is_purchases or (kind is Class.REVENUE and not rule.is_contra)):
                 found[name] = (Class.EXPENSE, "its postings")
     return found
+
+
+def _banks_receipts(name: str, guesses: Mapping[str, _Guess], flows: Flows) -> bool:
+    """Tell whether an account mostly takes what customers pay and passes it to a bank, as a till does."""
+    came, went = Counter[Class | None](), Counter[Class | None]()
+    for (debit, credit), entries in flows.items():
+        came[guesses.get(credit, (None,))[0]] += entries * (debit == name)
+        went[guesses.get(debit, (None,))[0]] += entries * (credit == name)
+    return 2 * came[Class.RECEIVABLE] > came.total() and 2 * went[Class.CASH] > went.total()
 
 
 def _number_wins(chart: Chart, numbered: Class, rule: Rule) -> bool:

@@ -167,6 +167,10 @@ def _fit(chart: Chart, accounts: list[Activity], known: Mapping[str, Class], flo
     ]
     if len(named) >= LEAST_NAMED and shares[0] < 0.5:  # names contradict it, however the entries fall
         return 0.0
+    # No firm that keeps to a national chart has its debtors in the place of the bank.
+    debtors = [a for a in accounts if known.get(a.account) is Class.RECEIVABLE and a.account not in apart]
+    if chart.standard and debtors and placed[max(debtors, key=lambda a: a.lines).account] is Class.CASH:
+        return 0.0
     return sum(shares) / len(shares) if shares else 0.0
 
 

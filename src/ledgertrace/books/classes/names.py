@@ -17,6 +17,7 @@ class Rule(NamedTuple):
     if_credit: Class | None = None
     is_decisive: bool = True  # a mere topic, such as "Rent" or "Vehicles", yields to the account's number
     is_contra: bool = False  # revenue that is debited, such as returns
+    in_transit: bool = False  # money on its way, which is cash if it is the customers' on its way to the bank
 
 
 def _any(words: str) -> str:
@@ -29,11 +30,11 @@ _RELATED = (
     "(affiliat*|intercompany|inter company|interco|intragroup|related (part*|compan*|entit*)|director*"
     "|shareholder*|stockholder*|officer*|subsidiar*|parent|holding*|group (compan*|undertaking*|entit*)"
     "|intra group|ic|i c|(sister|connected|associated) (co|compan*|part*)|associates|joint venture"
-    "|associes?|verbundene*|gesellschafter*|konsern*|koncern*|groepsmaatschap*|soci|socios)"
+    "|associes?|verbundene*|gesellschafter*|konsern*|koncern*|groepsmaatschap*|verbonden|soci|socios)"
 )
 _LOAN = "(loans?|notes?|advances?|borrowings?)"
 _TAX = (
-    "(tax|taxes|taxation|vat|gst|hst|pst|paye|tva|impots?|*steuer|*steuern|ust|mwst|btw|*belasting|iva"
+    "(tax|taxes|taxation|vat|gst|hst|pst|paye|tva|impots?|*steuer|*steuern|ust|mwst|btw|*belasting|loonheffing*|iva"
     "|impuestos?|hacienda|erario|imposte|impostos?|*moms|mva|merverdiavgift|*skatt|*skat|forskuddstrekk)"
 )
 _PAY = "(payroll|wages?|salar*|pensions?|superannuation|net pay|401k|benefits)"
@@ -50,7 +51,7 @@ RULES = [
          "(customer|client|tenant) (overpayments?|credit balances?|retainers?), refunds? (payable|due), "
          "(trust|escrow|iolta|client money|client funds) ~ (liabilit*|payables?|obligations?), "
          "(funds|deposits|money|monies) held, due to (clients?|customers?|tenants?|patients?), "
-         "(tenant|customer) security deposits?, security deposits? ~ (held|payable|liabilit*)",
+         "(tenant|customer) security deposits?, security deposits? ~ (held|payable|liabilit*), derdengelden",
          Class.OTHER_LIABILITY),
     Rule("(trust|escrow|iolta|client) (bank|checking|cash|money), "
          "(trust|escrow|iolta|client) (account|acct)$, "
@@ -72,10 +73,11 @@ RULES = [
     Rule("^retainage$, (retainage|retentions?) ~ (receivables?|debtors?|held by)", Class.RECEIVABLE),
     Rule("due from ~ (factor*|processors?|merchants?|insur*|vendors?|suppliers?), "
          "factor* (reserves?|holdbacks?), "
-         "(client|case) (costs?|expenses?|disbursements?) ~ (advanced|receivable), advanced client costs?, "
-         "(stripe|paypal|square|shopify|pos|processor|gateway) (clearing|receivables?), "
+         "(client|case) (costs?|expenses?|disbursements?) ~ (advanced|receivable), advanced client costs?",
+         Class.OTHER_ASSET),
+    Rule("(stripe|paypal|square|shopify|pos|processor|gateway) (clearing|receivables?), "
          "(card|visa|amex|merchant) (receivables?|clearing|settlements?), ^clearing( account)?$, "
-         "(transfers?|interbank) clearing", Class.OTHER_ASSET),
+         "(transfers?|interbank) clearing", Class.OTHER_ASSET, in_transit=True),
     Rule("(gjeld|gaeld|skuld*|schuld*|dettes?|deudas?|debiti|dividas?|debts?|liabilit*|verbindlichkeit*) ~ "
          f"({_RELATED}|group*|grupo|gruppo|controllant*)", Class.DEBT),
     Rule("prepaid ~ (sales|revenue)$, equity ~ income$, interest receivable and", Class.REVENUE),
@@ -97,14 +99,19 @@ RULES = [
     Rule("accumulated ~ (dep*|amort*), accum* dep*, acc dep*, original cost, at cost, "
          "wertberichtigung* ~ (*anlage*|maschinen|gebaude), "
          "^other (receivables?|debtors), ^(other|sundry) (current )?assets?$, leasehold improvements, "
-         "(transfers?|funds) in transit, virements? internes?, geldtransit, kruisposten, suspense, "
-         "compte d attente", Class.OTHER_ASSET),
+         "overige vorderingen, cumulatieve afschrijving*", Class.OTHER_ASSET),
+    Rule("(transfers?|funds) in transit, virements? internes?, geldtransit, kruisposten, suspense, "
+         "compte d attente", Class.OTHER_ASSET, in_transit=True),
+    Rule("^afschrijving*, inkoopwaarde, koersverschil*", Class.EXPENSE),
+    Rule("loans and advances, rekening courant (directie|groep*|aandeelhouder*)",
+         Class.LOAN_ASSET, Class.DEBT),
     Rule("(sales|revenue) ~ (returns?|discounts?|allowances?|refunds?|rebates?|credits?), "
          "discounts? (given|allowed), (rabais|remises) ~ accordes, returns ~ allowances, "
          "returns inwards?, credit (notes|memos)( issued)?$, customer (returns|refunds|credits), "
          "allowances given, ^returns( and)?( credits| refunds)?$, ^returned goods, "
-         "erlosschmalerung*, gewahrte skonti, contractual (adjustments?|discounts?), ^refunds?( given)?$, "
-         "(client|patient|tenant) refunds?$, ^chargebacks?$", Class.REVENUE, is_contra=True),
+         "retouren, erlosschmalerung*, gewahrte skonti, contractual (adjustments?|discounts?), "
+         "^refunds?( given)?$, (client|patient|tenant) refunds?$, ^chargebacks?$",
+         Class.REVENUE, is_contra=True),
     Rule("returns outwards?, purchases? ~ (returns?|discounts?|allowances?), discounts? (received|taken), "
          "erhaltene skonti, (car|travel|meal|mileage|phone) allowances?", Class.EXPENSE),
     Rule("accru*, prepa(id|y*), deferred, unearned, unbilled, allowances?, provisions?, doubtful, "
@@ -113,7 +120,7 @@ RULES = [
          "wertberichtigung*, constate* d avance, a etablir, non parvenues?, "
          "(charges?|primes|conges) a payer, a recevoir, overlopende, vooruit*, voorziening*, nog te, "
          "ratei, risconti, periodific*, acrescimos, diferimentos, upplupn*, forutbetal*, palopt*, palopn*, "
-         "forskuddsbetal*, avsetning*", Class.ACCRUAL),
+         "forskuddsbetal*, avsetning*, reservering*", Class.ACCRUAL),
     Rule("retained, equity, (funds|capital) introduced, profit (and )?loss (account|reserve), year earnings, "
          f"income summary, {_OWNER} (s )?dividends?$, "
          "(share|shareholders?|owners?|partners?|members?|paid in) (s )?"
@@ -155,7 +162,7 @@ RULES = [
     Rule("expenses? (payable|creditors), ^accounts payable ~ expenses?$, "
          "(due|owed|payables?) to (suppliers?|vendors?)", Class.PAYABLE),
     Rule(f"due from, owed by, {_LOAN} ~ (receivables?|to|made), (employee|staff) {_LOAN}, "
-         f"{_OWNER} ~ (receivables?|debtors?), (receivables?|forderungen) ~ {_RELATED}, "
+         f"{_OWNER} ~ (receivables?|debtors?), (receivables?|forderungen|vordering*) ~ {_RELATED}, "
          f"receivables? (from )?{_OWNER}$, bills receivable, notes rec, ^n r$, ausleihungen, prets, "
          "creances ~ (groupe|participations?)", Class.LOAN_ASSET),
     Rule(f"due to, owed to, {_LOAN} ~ (payables?|from|creditors?), {_RELATED} ~ (payables?|creditors?), "
@@ -167,7 +174,7 @@ RULES = [
          "hire purchase, lease (liabilit*|obligations?|payable), "
          "debentures?, bonds payable, merchant (cash )?advances?, master ?card, visa, amex, "
          "american express, emprunts?, verbindlichkeiten ~ kreditinstitut*, kassekredit*, checkkredit, "
-         "gjeld til kreditt*, mutui", Class.DEBT),
+         "gjeld til kreditt*, mutui, kredietfaciliteit*, banklening*", Class.DEBT),
     Rule("(reimburs*|recharg*|rebill*|billable|billed|recover*|client|customer) ~ expenses?",
          Class.EXPENSE, Class.REVENUE, is_decisive=False),
     Rule("expenses?$", Class.EXPENSE, is_decisive=False),
@@ -217,8 +224,8 @@ RULES = [
          "(usd|eur|gbp) account, current$", Class.CASH, is_decisive=False),
     Rule("depreciation, amorti*, abschreibung*", Class.EXPENSE, Class.OTHER_ASSET, is_decisive=False),
     Rule("equipment, machinery, furniture, fixtures, buildings?, land, vehicles?, trucks?, goodwill, "
-         "freehold, improvements, investments?, assets?, immobilis*, materiel, maschinen, inventar",
-         Class.OTHER_ASSET, is_decisive=False),
+         "freehold, improvements, investments?, assets?, immobilis*, materiel, maschinen, inventar, "
+         "inventaris, machines", Class.OTHER_ASSET, is_decisive=False),
     Rule("liabilit*", Class.OTHER_LIABILITY, is_decisive=False),
 ]  # fmt: skip
 

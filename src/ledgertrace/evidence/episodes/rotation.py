@@ -78,6 +78,7 @@ def adherence(states: Ints, days: Ints, cycle: Sequence[int], seed: int) -> Adhe
         trials = on_cycle(sequences[..., :-1], cycle, memory)
         return int(on_cycle(sequences, cycle, memory + 1).sum()), int(trials.sum())
 
+    states, days = _while_all_go_on(states, days, cycle)
     random, days = np.random.default_rng(seed), days - days[0]
     kinds, kind = np.unique(states, return_inverse=True)
     span = max(float(days[-1]), 1.0) * len(days) / max(len(days) - 1, 1)
@@ -90,3 +91,12 @@ def adherence(states: Ints, days: Ints, cycle: Sequence[int], seed: int) -> Adhe
             hits, trials = count(states[np.argsort(moved + random.random(moved.shape), axis=1)])
             chance = max(chance, (hits + 1) / (trials + 2))
     return Adherence(*count(states), chance or 0.99)
+
+
+def _while_all_go_on(states: Ints, days: Ints, cycle: Sequence[int]) -> tuple[Ints, Ints]:
+    """Drop what lies over a lap beyond any state's span, or moving dates would part states that overlap."""
+    spans = [np.flatnonzero(states == state) for state in set(cycle) if state in states]
+    start = max((span[0] + 1 - len(cycle) for span in spans), default=0)
+    stop = min((span[-1] + len(cycle) for span in spans), default=0)
+    kept = slice(max(start, 0), stop) if stop > max(start, 0) else slice(None)
+    return states[kept], days[kept]

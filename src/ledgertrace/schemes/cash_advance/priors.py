@@ -61,7 +61,8 @@ class AdvancePriors:
     from_processor: float = 0.25
     # The sender is a usual payer, one that never sends so much, or one that is hardly seen otherwise.
     sender: tuple[float, float, float] = (0.1, 0.15, 0.75)
-    seldom: int = 3  # receipts at most
+    seldom: int = 3  # receipts at most, or in long books one for each term of an advance
+    days_between_lumps: int = 150
     outsized: float = 4  # times the payer's middling receipt
     # A lump has an invoice only if one is made up for it.
     invoice: tuple[float, float] = (0.8, 0.2)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ledgertrace.books.money import UNIT
+from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import integers
 from ledgertrace.matching.lines import Posting
 from ledgertrace.matching.matcher import match
@@ -36,7 +37,9 @@ class Receipts:
         self.line = line = dealings.receipts[is_lump[dealings.receipts]]
         self.day, self.amount, self.party = dealings.date[line], dealings.amount[line], dealings.party[line]
         self.account = dealings.account[line]
-        self.is_claimed, self.sender = dealings.is_claimed[line], _senders(self.party, self.amount)
+        first, last = active_days(dealings.ledger)
+        few = max(PRIORS.seldom, (last - first) / PRIORS.days_between_lumps)
+        self.is_claimed, self.sender = dealings.is_claimed[line], _senders(self.party, self.amount, few)
         self.is_repaid = np.append(2 * got >= sent, False)[self.party]
         invoice = dealings.are(Posting(contras=["receivable"]), at=line)
         self.traits = (self.sender * GRADES[1] + invoice) * GRADES[2] + _rounding(self.amount)
@@ -59,9 +62,9 @@ def _paid_back(dealings: Dealings, is_two_way: Mask) -> Ints:
     return came[integers(pairs["left"])]
 
 
-def _senders(party: Ints, amount: Ints) -> Ints:
-    """Grade each receipt's sender: 2 if seldom seen, 1 if it seldom sends so much, and otherwise 0."""
-    is_seldom = (party >= 0) & (np.bincount(party + 1)[party + 1] <= PRIORS.seldom)
+def _senders(party: Ints, amount: Ints, few: float) -> Ints:
+    """Grade each receipt's sender: 2 if it sends `few`, 1 if it seldom sends so much, and otherwise 0."""
+    is_seldom = (party >= 0) & (np.bincount(party + 1)[party + 1] <= few)
     return np.where(is_seldom, 2, amount > PRIORS.outsized * group_medians(party + 1, amount)[party + 1])
 
 

@@ -10,6 +10,7 @@ from ledgertrace.books.money import spell
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger
+from ledgertrace.matching.lines import Posting
 from ledgertrace.schemes.cash_advance.dealings import Dealings
 from ledgertrace.schemes.cash_advance.lumps import Lump, best_lumps
 from ledgertrace.schemes.cash_advance.priors import PRIORS
@@ -98,6 +99,8 @@ def _lead(dealings: Dealings, takings: Takings, stream: Stream, lump: Lump, plac
     payee, payer = dealings.name(stream.party), dealings.name(dealings.party[lump.lines[0]])
     is_withheld = stream.kind == WITHHELD
     form = WITHHELD if is_withheld else "fixed" if stream.kind == "fixed daily" else "weekly"
+    if payer != payee and not is_withheld and _is_grant(dealings, stream, lump):
+        return None
     facts = []
     if stream.kind.startswith("varying"):
         if lump.weight > np.log(places) and takings.are_followed_by(stream.lines):
@@ -117,6 +120,12 @@ def _lead(dealings: Dealings, takings: Takings, stream: Stream, lump: Lump, plac
     names = sorted(filter(None, parties)) or [str(schedule[-1].details[BOOKED_TO] or "Unnamed debits")]
     terms = (*_terms(dealings, stream, lump), *facts, search_term(places, "streams of repayments"))
     return Lead(form, tuple(names), schedule, terms)
+
+
+def _is_grant(dealings: Dealings, stream: Stream, lump: Lump) -> bool:
+    """Tell money that is spent and not repaid: it is not exceeded, and is deferred or done with."""
+    is_deferred = dealings.are(Posting(contras=["accrual"]), at=np.array(lump.lines)).all()
+    return bool(stream.amount <= dealings.amount[lump.lines].sum() and (is_deferred or not stream.running))
 
 
 def _terms(dealings: Dealings, stream: Stream, lump: Lump) -> list[Term]:

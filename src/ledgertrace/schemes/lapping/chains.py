@@ -11,6 +11,7 @@ import numpy as np
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.matching.matcher import candidates
 from ledgertrace.matching.settlement import COLLECTION_DAYS
+from ledgertrace.models.arrays import Mask
 from ledgertrace.schemes.lapping.links import Links
 from ledgertrace.schemes.lapping.payments import Payments, day_key
 from ledgertrace.schemes.lapping.priors import PRIORS
@@ -20,8 +21,8 @@ from ledgertrace.wording import counted
 _LATEST = 6
 
 
-def chain_terms(links: Links, paid: Payments) -> list[Term]:
-    """Weigh the chains that are worth the price of their start, if there are any.
+def chain_terms(links: Links, paid: Payments) -> tuple[list[Term], Mask]:
+    """Weigh the chains that are worth the price of their start, if there are any, and mark their payers.
 
     Each is one path of a likelihood ratio, which Ville's inequality allows to stop on any day.
     """
@@ -40,7 +41,8 @@ def chain_terms(links: Links, paid: Payments) -> list[Term]:
         f"{counted(len(chains), 'unbroken chain')}: each left its payer short, and the next made that good."
     )
     found = Term(name="A shortfall that passes on", kind="linked-items", weight=sum(chains), detail=detail)
-    return [found, start.model_copy(update={"weight": start.weight * len(chains)})] if chains else []
+    terms = [found, start.model_copy(update={"weight": start.weight * len(chains)})] if chains else []
+    return terms, paid.marked(links.payer[np.isin(links.trial, list(used))])
 
 
 def _best_chains(links: Links, paid: Payments) -> tuple[list[float], dict[int, int]]:

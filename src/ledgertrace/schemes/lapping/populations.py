@@ -28,6 +28,7 @@ class Population(NamedTuple):
     graph: LinkGraph
     terms: list[Term]
     times: Floats
+    chained: Mask  # the customers whom an unbroken chain of covers passes through
 
     @property
     def is_lapped_widely(self) -> bool:
@@ -47,8 +48,9 @@ def as_a_whole(graph: LinkGraph, customers: Mask, search: SplitSearch) -> Popula
     likely = graph.links.where(is_likely)
     likely = likely.where(between_strangers(likely, paid))
     terms, _ = weigh(likely, paid, customers, search)
-    terms = max(terms, chain_terms(likely.where(likely.basis != AMOUNTS), paid) or terms, key=total)
-    return Population(customers, graph, terms, graph.times_named(is_likely))
+    of_chains, chained = chain_terms(likely.where(likely.basis != AMOUNTS), paid)
+    terms = max(terms, of_chains or terms, key=total)
+    return Population(customers, graph, terms, graph.times_named(is_likely), chained)
 
 
 def desk_by_desk(splits: Splits, book: LinkGraph, identities: Links) -> Iterator[Population]:

@@ -85,7 +85,7 @@ def find_rings(accounts: Settlement, paid: Payments, identities: Links) -> list[
         if total(whole.terms) > strongest and strongest < _PROVED:
             most_linked = np.argsort(-whole.times, kind="stable")[: PRIORS.most_victims]
             seed = paid.marked(most_linked) & (whole.times >= whole.times.max() / 3)
-            rings = [_grown(splits, book, seed).or_by(whole.terms)]
+            rings = [_grown(splits, book, whole.chained if whole.chained.any() else seed).or_by(whole.terms)]
     allowance = search_term(
         5 if (paid.desks != NONE).any() else 3,
         "ways to weigh the covers: in a ring, among all the customers of the book or of a user, or as chains",

@@ -18,6 +18,8 @@ from ledgertrace.schemes.scheme import Lead
 
 _LIABILITIES = ["debt", "payable", "other-liability"]
 _CLAIMS = ["loan-asset", "receivable", "other-asset", "unknown", *_LIABILITIES]
+# An agent's bill for premiums or rent, or a subscription's, is a new debt and restores no old one.
+_BILLED_FOR_OTHERS = Posting(["receivable"], ["payable", "other-liability", "accrual"], 1)
 _SOLD = ["revenue", "inventory", "other-asset"]
 _SALE = Posting(_SOLD, ["cash", "receivable"], -1)
 _PURCHASES = (
@@ -31,6 +33,7 @@ _LEGS = (-PRIORS.leg_days, PRIORS.leg_days)
 def find_parked_debts(ledger: Ledger) -> list[Lead]:
     """Find balances that fall just before reporting dates and return just after, and who stood in."""
     every = open_lines(ledger, Posting(_CLAIMS, [*_CLAIMS, "cash", "accrual"]))
+    every = every[~every.are(_BILLED_FOR_OTHERS)]
     if not (two_way := is_two_way(every.balance, every.amount)).any():
         return []
     # A stand-in that serves for the first time at the book's last date has not been repaid yet.
@@ -70,9 +73,10 @@ def find_repos(ledger: Ledger) -> list[Lead]:
     if not (two_way := is_two_way(holders, lines.amount)).any():
         return []
     lines, items = by_day(lines[two_way], holders[two_way])
-    purchases = rows(items, items["debit"])
-    repos = undone(ledger, rows(items, ~items["debit"]), purchases, PRIORS.repurchased)
-    repos = rows(repos, _matches_by_chance(ledger, repos, purchases) <= PRIORS.coincidence)
+    sales, purchases = rows(items, ~items["debit"]), rows(items, items["debit"])
+    repos = undone(ledger, sales, purchases, PRIORS.repurchased)
+    by_chance = np.maximum(*(_matches_by_chance(ledger, repos, side) for side in (sales, purchases)))
+    repos = rows(repos, by_chance <= PRIORS.coincidence)
     # With no dealer named and no interest paid, money that comes in and goes out again is no sale.
     has_dealer, pays_interest = (
         repos["key"] % 2 == 0,
@@ -99,13 +103,15 @@ def find_repos(ledger: Ledger) -> list[Lead]:
     return [journal_lead("repo", verdict, entries, journal_lines(ledger, Posting(["cash"])), "Cash")]
 
 
-def _matches_by_chance(ledger: Ledger, repos: Columns, purchases: Columns) -> Floats:
-    """Give how many of a party's ordinary purchases would follow each sale, and come as near to its price.
+def _matches_by_chance(ledger: Ledger, repos: Columns, deals: Columns) -> Floats:
+    """Give how many of a party's ordinary sales, or purchases, would come as near in time and price.
 
     Any sale to a busy supplier, such as a rebate that is billed each quarter, is followed by a like purchase.
+    And a card processor's monthly fee is always like one of its daily payouts.
     """
-    paired = ranges(repos["back_start"], repos["back_stop"] - repos["back_start"])
-    others = rows(purchases, np.isin(purchases["key"], repos["key"]) & ~np.isin(purchases["start"], paired))
+    starts, stops = (np.append(repos[end], repos[f"back_{end}"]) for end in ("start", "stop"))
+    is_ordinary = ~np.isin(deals["start"], ranges(starts, stops - starts))
+    others = rows(deals, np.isin(deals["key"], repos["key"]) & is_ordinary)
     if not len(others["key"]):
         return np.zeros(len(repos["key"]))
     first, last = active_days(ledger)

@@ -17,6 +17,7 @@ from ledgertrace.schemes.sequence.priors import PRIORS
 
 TRIED = 5  # this many of a cycle's parties are examined, to see whether it is routine
 _LAGS = 3  # a payment may settle the invoice of this lap, or of one of the two before
+_SAME_RATE = 1e-4  # two shares differ by no more than this, from rounding
 _BY_CHANCE = 0.02  # the share of unrelated amounts that may pass for related
 
 
@@ -47,13 +48,24 @@ def is_routine(data: Encoded, lap_steps: Sequence[Ints], *, alone: bool = False)
         order = np.argsort(states, axis=1, kind="stable")  # laps may begin anywhere on the cycle
         kinds, amounts = np.sort(states[0]), np.take_along_axis(data.amounts[steps], order, axis=1)
         if (np.diff(amounts, axis=0) == 0).mean(axis=0).max() < 0.5:
-            return _move_together(amounts.astype(np.float64), kinds)
+            return _keep_one_rate(amounts, kinds) or _move_together(amounts.astype(np.float64), kinds)
         flows = np.isin(FLOWS, [data.states[kind] for kind in kinds])
         sells, buys = touching("revenue"), touching("expense", "payable", "inventory")
         return alone or not (sells[flows].any() and buys[flows].any())
 
     longest = sorted(lap_steps, key=len, reverse=True)[:TRIED]
     return 2 * sum(map(judge, longest)) > len(longest)
+
+
+def _keep_one_rate(amounts: Ints, kinds: Ints) -> bool:
+    """Tell whether, in most laps, a step is a set share of another nearby, as a fee is when jobs overlap."""
+    logs, lags = np.log(amounts), range(1 - _LAGS, _LAGS)
+    for one, other in zip(*np.nonzero(kinds[:, None] < kinds), strict=True):
+        rates = np.array([logs[:, one] - np.roll(logs[:, other], lag) for lag in lags])
+        counts = np.unique(np.rint(rates / _SAME_RATE), return_counts=True)[1]
+        if counts.max() > max(len(logs) / 2, _LAGS):
+            return True
+    return False
 
 
 def _move_together(amounts: Floats, kinds: Ints) -> bool:
