@@ -59,10 +59,12 @@ def _weigh(paid: Payments, marks: Marks, basis: int) -> tuple[Links, list[int]]:
     early = np.bincount(customer[is_early], np.where(foreign[is_early], 1, -1), paid.size)
     is_habit = (early >= 0) & (np.bincount(customer, minlength=paid.size) > 0)
     is_habit &= ~_in_turn(pay_days[foreign], robbed[~look_up(pay_days[~foreign], robbed)[1]], paid.size)
-    # Once its money has gone elsewhere, a customer waits for a while, and at least until it is next credited.
-    waited = pay_days - np.r_[-(2**32), robbed][np.searchsorted(robbed, pay_days)]
-    since = np.diff(pay_days, prepend=-(2**32)).clip(PRIORS.days_to_cover, COLLECTION_DAYS)
-    is_calm = (waited > since) & ~is_habit[customer]
+    # Once its money has gone elsewhere, a customer waits for a while, and at least until it gets another's.
+    waited, since = (
+        pay_days - np.r_[-(2**32), earlier][np.searchsorted(earlier, pay_days)]
+        for earlier in (robbed, pay_days[foreign])
+    )
+    is_calm = (waited > since.clip(PRIORS.days_to_cover, COLLECTION_DAYS)) & ~is_habit[customer]
     # The rate is the book's or, if that is higher, the customer's own. Each counts one more than was seen.
     overall = (foreign[is_calm].sum() + 1) / (is_calm.sum() + 1)
     own = (np.bincount(customer, foreign & is_calm, paid.size) + overall) / (

@@ -19,7 +19,10 @@ from ledgertrace.schemes.scheme import Lead
 _LIABILITIES = ["debt", "payable", "other-liability"]
 _CLAIMS = ["loan-asset", "receivable", "other-asset", "unknown", *_LIABILITIES]
 # An agent's bill for premiums or rent, or a subscription's, is a new debt and restores no old one.
-_BILLED_FOR_OTHERS = Posting(["receivable"], ["payable", "other-liability", "accrual"], 1)
+_BILLED_FOR_OTHERS = (
+    Posting(["receivable"], ["payable", "other-liability", "accrual"], 1),
+    Posting(["payable", "other-liability"], ["receivable"], -1),
+)
 _SOLD = ["revenue", "inventory", "other-asset"]
 _SALE = Posting(_SOLD, ["cash", "receivable"], -1)
 _PURCHASES = (
@@ -33,7 +36,7 @@ _LEGS = (-PRIORS.leg_days, PRIORS.leg_days)
 def find_parked_debts(ledger: Ledger) -> list[Lead]:
     """Find balances that fall just before reporting dates and return just after, and who stood in."""
     every = open_lines(ledger, Posting(_CLAIMS, [*_CLAIMS, "cash", "accrual"]))
-    every = every[~every.are(_BILLED_FOR_OTHERS)]
+    every = every[~every.are(*_BILLED_FOR_OTHERS)]
     if not (two_way := is_two_way(every.balance, every.amount)).any():
         return []
     # A stand-in that serves for the first time at the book's last date has not been repaid yet.
@@ -191,7 +194,11 @@ def _chance_of_stand_in(sums: Columns, lines: Lines, tried: Floats, is_exact: Ma
     near = np.maximum(step * expected_nearby(sums, among, days=_LEGS, on=["debit"]), tried)
     tolerance = np.where(is_exact, 0, PRIORS.same_sum[1] - 1)
     # There were two chances of a match: to the cent, and within a fee.
-    return np.asarray(2 * near * amount_chance(sums, among, tolerance=tolerance, on=["debit"], own=0))
+    # A price list shows on whichever side has the receipts.
+    alike = np.maximum(
+        *(amount_chance(sums, among, tolerance=tolerance, on=on, own=0) for on in (["debit"], []))
+    )
+    return np.asarray(2 * near * alike)
 
 
 @view
