@@ -275,3 +275,8 @@ def test_a_national_chart_is_not_imposed_where_the_debtors_stand_in_the_banks_pl
     }
     entries = trading(*names) + [(day, "1280", "1100", 500, None) for day in range(2)]
     assert classes(with_names(journal(entries), names))["1280"] != "cash"
+
+
+def test_equipment_is_no_cash_though_it_is_numbered_among_the_banks():
+    entries = [*trading("1010", "1200", "2000", "4000", "5000"), (0, "1070", "1010", 900, None)]
+    assert classes(with_names(journal(entries), {"1070": "Property and Equipment"}))["1070"] == "other-asset"

@@ -139,7 +139,7 @@ def test_renewals_may_run_on_for_longer_than_one_advance_could(monkeypatch):
     for start, cash in zip(range(40, 640, 150), (50_000, 44_310.25, 51_877.10, 60_402.80), strict=True):
         shop.post(start, FIRST, "Sales", cash, FUNDER)
         for day in range(start + 5, start + 151, 5):
-            shop.post(day, "Costs", FIRST, round(cash * 1.4 / 30, 2), FUNDER)
+            shop.post(day, "Costs", FIRST, round(cash * 1.65 / 30, 2), FUNDER)
     [finding] = findings(SCHEME, shop.journal())
     assert (finding.form, finding.tier, float(finding.amount)) == ("renewed", "primary", 206_590.15)
 

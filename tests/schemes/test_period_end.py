@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
@@ -421,3 +422,15 @@ def test_a_processors_monthly_fee_buys_back_none_of_its_payouts(seed):
     entries = [(on(MONTHS[0], day), "Processor", "Bank", "Sales", next(sums)) for day in range(-30, 700)]
     entries += [(on(end, 2), "Processor", "Fees", "Bank", next(sums)) for end in MONTHS]
     assert not examined(journal(entries)).findings
+
+
+def test_a_loan_that_each_months_house_sale_pays_off_is_no_false_accrual():
+    entries = []
+    for month, end in enumerate(MONTHS):
+        entries.append((on(end, -20), "Lender", "Bank", "Term loan", loan := 100_000 + 37_919 * (month % 7)))
+        entries += [(end, "Title Co", "Term loan", "Sales", loan), (end, "Title Co", "Bank", "Sales", 90_000)]
+    apart = journal(entries)
+    is_closing = pl.col("party") == "Title Co"
+    together = pl.when(is_closing).then(pl.min("entry_id").over("date", "party")).otherwise("entry_id")
+    assert examined(apart).findings
+    assert not examined(replace(apart, records=apart.records.with_columns(entry_id=together))).findings

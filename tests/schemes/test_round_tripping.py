@@ -397,3 +397,25 @@ def test_cheques_that_bounce_and_are_paid_again_are_no_trips():
     found = examined(journal(entries))
     assert not found.findings
     assert ("Bounced receipts", ["Kestrel"]) in [(each.name, each.parties) for each in found.routines]
+
+
+def test_a_rent_does_not_come_back_as_one_of_a_busy_customers_monthly_fees():
+    rng = np.random.default_rng(0)
+    busy = [
+        (date(2023, 1, 1) + timedelta(day), "Lender", round(rng.lognormal(8, 1), 2))
+        for day in range(0, 1095, 4)
+    ]
+    deals = busy + monthly("Lender", 6, 4700, 0.01) + monthly("Landlord", 1, -5000)
+    found = examined(statement(trade() + deals))
+    assert (found.findings, [routine.reason for routine in found.routines]) == ([], [look_alikes.STANDING])
+
+
+def test_outlays_that_are_billed_on_and_paid_less_a_discount_are_no_trips():
+    entries = []
+    for day, party, x in COSTS:
+        entries.append((day, party, {"Shares": -x, "Bank": x}))
+        entries.append((day + timedelta(2), "Buyer", {"Debtors": -x, "Shares": x}))
+        entries.append(
+            (day + timedelta(9), "Buyer", {"Bank": round(-x * 0.98, 2), "Debtors": round(x * 0.98, 2)})
+        )
+    assert examined(journal(entries)).findings == []

@@ -299,3 +299,9 @@ def test_account_types_are_found_by_their_cells(tmp_path):
         ]
     stated = dict(read(tmp_path, rows).records.select("account", "account_class").iter_rows())
     assert stated == {"Zeta": "receivable", "Eta": "receivable", "Cables": "revenue", "Main": "cash"}
+
+
+def test_a_mexican_statement(tmp_path):
+    rows = [["Fecha", "Descripción", "Retiros", "Depósitos"], ["13/01/2025", "SPEI", "5.00", ""]]
+    records = read(tmp_path, [*rows, ["14/01/2025", "SPEI", "", "7.00"]]).records
+    assert records.sort("line")["amount"].sign().to_list() == [-1, 1]

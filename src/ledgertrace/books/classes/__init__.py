@@ -161,8 +161,12 @@ def _number_wins(chart: Chart, numbered: Class, rule: Rule) -> bool:
     """Names beat numbers, unless the name is only a topic or a standard chart rules it out."""
     in_income_statement = rule.account_class in _INCOME_STATEMENT
     if not rule.is_decisive:
-        # Firms order their assets freely, and nobody calls the trade debtors "Equipment".
-        if numbered is Class.RECEIVABLE and rule.account_class in _ASSETS and not chart.standard:
+        # Firms order their assets freely, and nobody calls the bank or the trade debtors "Equipment".
+        if (
+            numbered in (Class.CASH, Class.RECEIVABLE)
+            and rule.account_class in _ASSETS
+            and not chart.standard
+        ):
             return False
         return (
             not (in_income_statement and numbered in _INCOME_STATEMENT)

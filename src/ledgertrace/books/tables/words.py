@@ -51,10 +51,10 @@ _WORDS = {
     "credit": "credit cr credited haben haber avere kredit credito accrediti accredito gutschrift abono",
     "debit+credit": "dc drcr crdr sens",
     "in": "in deposit deposited inflow incoming lodgement eingang einnahmen einzahlung entree "
-    "entrate ingreso "
+    "entrate ingreso deposito versamenti "
     "entrada bij inn insattning addition increase recette",
     "out": "out withdrawal withdrawn outflow outgoing spent disbursement ausgang ausgaben auszahlung sortie "
-    "uscite salida saida af ut uttag subtraction decrease depense",
+    "uscite salida saida af ut uttag subtraction decrease depense retiro retrait egreso saque prelievi",
     "balance": "balance bal saldo solde kontostand running zustatek egyenleg",
     "open": "open outstanding remaining unpaid offen restant pendiente overdue",
     "currency": "currency ccy curr cur devise wahrung waehrung moneda divisa moeda munt waluta mena "

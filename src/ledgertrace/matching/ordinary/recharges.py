@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.lines import Lines, Posting, journal_lines
 from ledgertrace.matching.matcher import match, paired
@@ -11,6 +12,9 @@ from ledgertrace.models.arrays import Ints
 from ledgertrace.models.groups import sums_by
 
 _SETTLED_WITHIN = (0, 366)  # days
+_BILLED_WITHIN = (0, 62)
+# Where postage, duty and fares may wait until they are billed on.
+_PASSING = ["receivable", "other-asset", "other-liability", "unknown"]
 _OWED = ["receivable", "loan-asset"]
 _COSTS = ["expense", "payroll"]
 _MOSTLY = 0.75  # of what a name is charged
@@ -26,6 +30,11 @@ def claims(ledger: Ledger) -> list[Claim]:
             "Recharges",
             "The charge was credited to the cost that it recovers, and not to revenue, and was then paid.",
             pl.Series(np.append(_repaid(recharged), _paid_by_non_customers(recharged))),
+        ),
+        Claim(
+            "Outlays for customers",
+            "The payment was held in an account of its own and billed on from there, and not as revenue.",
+            pl.Series(_outlays(ledger)),
         ),
         Claim(
             "Loans made",
@@ -47,6 +56,16 @@ def _repaid(charges: Lines) -> Ints:
     left, right = (side.items() | {"account": side.account} for side in (charges, receipts))
     pairs = match(left, right, days=_SETTLED_WITHIN, on=["party", "account"])
     return Lines(charges.ledger, np.append(*paired(pairs, charges.ids, receipts.ids))).with_own_lines().ids
+
+
+def _outlays(ledger: Ledger) -> Ints:
+    billed = journal_lines(ledger, Posting(["receivable"], _PASSING, 1))
+    if not len(billed := billed[billed.account != billed.contra_account]):
+        return billed.ids
+    paid = journal_lines(ledger, Posting(["cash"], _PASSING, -1))
+    left, right = (side.items() | {"through": side.contra_account} for side in (paid, billed))
+    pairs = match(left, right, days=_BILLED_WITHIN, on=["through"])
+    return paid[integers(pairs["left"])].ids
 
 
 def _paid_by_non_customers(recharged: Lines) -> Ints:

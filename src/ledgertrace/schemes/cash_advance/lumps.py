@@ -161,7 +161,7 @@ def _pairs(table: _StreamArrays, receipts: Receipts, stream: Ints, receipt: Ints
     stream, receipt = stream[both], receipt[both]
     factor = table.amount[stream] / lent
     term = table.days[stream] * PRIORS.factor / factor / lumps  # each renewal has a term of its own
-    density = PRIORS.size_density(factor, term, table.running[stream])
+    density = PRIORS.size_density(factor, term, table.running[stream], lumps > 1)
     density *= PRIORS.lag_density(table.first[stream] - receipts.day[receipt]) / (1 + (further[both] > 0))
     density *= np.where(table.billed[stream], PRIORS.billed, 1) * repriced
     pairs = _Pairings(stream, receipt, lent, lumps, density).at(density > 0)

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ledgertrace.models.arrays import Floats
+from ledgertrace.models.arrays import Floats, Mask
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ class AdvancePriors:
             sum([((lag >= a) & (lag <= b)) * share / (b - a + 1) for a, b, share in self.first_debit])
         )
 
-    def size_density(self, factor: Floats, term: Floats, running: NDArray[np.bool_]) -> Floats:
+    def size_density(self, factor: Floats, term: Floats, running: Mask, renewed: Mask) -> Floats:
         """Give the density of a lump's logarithm, given the debits.
 
         `factor` is what was repaid over the lump, and `term` the working days in which the debits would
@@ -89,7 +88,8 @@ class AdvancePriors:
         usual = (
             np.exp(-(gap**2) / 2) / (self.factor_spread * np.sqrt(2 * np.pi)) * (factor >= self.factors[0])
         )
-        unpaid = even(term, self.terms) * (factor <= self.factor * (1 + 2 * self.factor_spread))
+        most = np.where(renewed, self.factors[1], self.factor * (1 + 2 * self.factor_spread))
+        unpaid = even(term, self.terms) * (factor <= most)
         ended = np.dot(self.endings, [usual, even(factor, self.factors), unpaid * (factor < 1)])
         return np.where(running, unpaid, ended * (term <= self.terms[1]))
 

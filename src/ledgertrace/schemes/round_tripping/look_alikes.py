@@ -30,7 +30,11 @@ SHARE_KEPT = (
     "The money came in first and only part of it was passed on, as with a grant or an agent's collections. "
     "The payer funded the payment, and was left out of pocket."
 )
+STANDING = "The sums keep one interval and any payment fits any receipt, as with two standing charges."
 LINE_OF_BUSINESS = "Several suppliers' sums are passed on at a margin, which is this firm's way of trading."
+
+_FEWEST_STANDING = 8  # trips, in which an interval can show
+_AS_WELL = 1.25  # times the scatter of the shares returned
 
 
 class LookAlikes:
@@ -49,6 +53,8 @@ class LookAlikes:
         booked_to = legs.account(sold)  # a line that only a statement shows has none
         if in_journal and _mostly(np.isin(booked_to, legs.account(bought)) & (booked_to >= 0)):
             return SAME_ACCOUNT
+        if self._are_standing_charges(trips):
+            return STANDING
         if _mostly(lags <= 0) and _mostly(legs.booked_as(bought, "revenue", "receivable")):
             return REBATE
         if _mostly(np.array([payee == payer for payee, payer in map(legs.ends, trips)])):
@@ -56,6 +62,24 @@ class LookAlikes:
         if np.median(shares) < 1 - PRIORS.pennies or np.isin(legs.party[outs], legs.related).any():
             return None
         return self._at_no_loss(trips, shares, in_journal, whole)
+
+    def _are_standing_charges(self, trips: list[Trip]) -> bool:
+        """Tell whether trips keep one interval, and each payment fits the next trip's return as well."""
+        legs = self._legs
+        days, paid, back = np.array(
+            sorted(
+                (legs.day[out[0]], *(legs.amount[list(side)].sum() for side in (out, back)))
+                for out, back in trips
+            )
+        ).T
+        gaps = np.diff(days)
+        if (
+            len(trips) < _FEWEST_STANDING
+            or (np.abs(gaps - np.median(gaps)) <= np.median(gaps) / 8).mean() < 3 / 4
+        ):
+            return False
+        own, swapped = (np.std(np.log(later / paid[:-1])) for later in (back[:-1], back[1:]))
+        return bool(swapped <= _AS_WELL * own)
 
     def _at_no_loss(self, trips: list[Trip], shares: Floats, in_journal: bool, whole: bool) -> str | None:
         """Judge trips between two names to whom the firm lost nothing, so that neither was paid to help."""
