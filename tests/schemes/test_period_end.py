@@ -434,3 +434,19 @@ def test_a_loan_that_each_months_house_sale_pays_off_is_no_false_accrual():
     together = pl.when(is_closing).then(pl.min("entry_id").over("date", "party")).otherwise("entry_id")
     assert examined(apart).findings
     assert not examined(replace(apart, records=apart.records.with_columns(entry_id=together))).findings
+
+
+def test_one_batch_that_bounces_over_a_year_end_is_no_scheme_though_its_payers_pay_before_the_next():
+    entries = []
+    for number in range(15):
+        patient, amount = f"Patient {number}", 1000 + 173.21 * number
+        entries += [(on(end, -4), patient, "Bank", "Debtors", amount) for end in MONTHS[11::12]]
+        entries.append((on(MONTHS[11], 3), patient, "Debtors", "Bank", amount))
+    assert not primary(examined(journal(entries)))
+
+
+def test_an_allowance_that_rises_and_then_falls_whatever_the_profit_is_an_estimate():
+    changes = 40_000 + (profit(QUARTERS) - profit(QUARTERS).mean()) * np.repeat([-0.3, 0.3], 4)
+    sides = 4 * [("Bad debts", "Allowance")] + 4 * [("Allowance", "Bad debts")]
+    entries = [(end, None, *side, round(x, 2)) for end, side, x in zip(QUARTERS, sides, changes, strict=True)]
+    assert not primary(examined(journal(entries)))

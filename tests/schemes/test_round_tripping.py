@@ -419,3 +419,11 @@ def test_outlays_that_are_billed_on_and_paid_less_a_discount_are_no_trips():
             (day + timedelta(9), "Buyer", {"Bank": round(-x * 0.98, 2), "Debtors": round(x * 0.98, 2)})
         )
     assert examined(journal(entries)).findings == []
+
+
+def test_one_suppliers_goods_that_several_customers_buy_at_a_margin_are_trade():
+    deals = trips(count=12, cut=(-0.11, -0.1))
+    deals[12:] = [(day, f"Buyer {n % 4}", x) for n, (day, _, x) in enumerate(deals[12:])]
+    found = examined(journal(on_credit(deals)))
+    assert found.findings == []
+    assert look_alikes.LINE_OF_BUSINESS in [routine.reason for routine in found.routines]

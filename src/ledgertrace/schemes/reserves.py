@@ -119,7 +119,7 @@ def _test(lines: Lines, income: Lines, others: list[Lines], *, is_idle: bool) ->
     is_large = is_idle and entries > PRIORS.material * underlying
     share = 1 if is_large and correlation > PRIORS.offsetting else PRIORS.steadied
     steadies = steadied < share * underlying
-    if not (steadies or (is_large and calendar.months > 1 and _is_hoarded(lines, gains[span]))):
+    if not (steadies or (is_large and calendar.months > 1 and _is_hoarded(lines, gains[span], correlation))):
         return None
     detail = (
         "It was filled when profit was high and released when it was low. Without it, the profit of "
@@ -142,12 +142,14 @@ def _by_period(calendar: Calendar, days: Ints, amounts: Ints) -> Floats:
     return np.array([part.sum(dtype=np.float64) for part in np.split(amounts, edges)[:-1]])
 
 
-def _is_hoarded(lines: Lines, gains: Floats) -> bool:
-    """Tell a hoard from an estimate, which is trued up back and forth against one account."""
+def _is_hoarded(lines: Lines, gains: Floats, correlation: float) -> bool:
+    """Tell a hoard from an estimate, which is trued up against one account whatever the result."""
     charged, credited = (set(lines.contra_account[side]) for side in (lines.amount < 0, lines.amount > 0))
     signs = np.sign(gains[gains != 0])
     in_runs = len(signs) >= PRIORS.fewest_for_trend and np.count_nonzero(np.diff(signs)) <= len(signs) / 4
-    return bool(signs[0] < 0 and (in_runs or charged.isdisjoint(credited)))
+    return bool(
+        signs[0] < 0 and ((in_runs and correlation > PRIORS.offsetting / 2) or charged.isdisjoint(credited))
+    )
 
 
 def _calendar(ledger: Ledger, lines: Lines) -> Calendar | None:

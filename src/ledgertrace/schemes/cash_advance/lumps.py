@@ -18,6 +18,7 @@ _LIKE_SIZE = (0.5, 2.0)
 _BAND = 0.1  # over which the density of amounts is measured
 _UNUSUAL = 300  # receipts with the rarest traits, which get a search of their own
 _NEAREST = 32
+_FIRST_OF_MANY = 0.08  # of all that is repaid, at the least, was the first lump of a much renewed advance
 _CROWD = 2000  # streams, among so many of which only a lump from the payee could stand out
 
 
@@ -107,8 +108,8 @@ def _candidates(table: _StreamArrays, receipts: Receipts, places: Floats) -> tup
     # Each has its receipts, the columns that must agree, the least ratio, and how many to keep.
     searches: tuple[tuple[Mask, list[str], float, int], ...] = (
         (np.isin(receipts.party, table.party[table.party >= 0], kind="table"), ["party"], 0.02, _NEAREST),
-        (is_unusual, [], 0.15, _UNUSUAL),
-        (~is_unusual & (receipts.sender > 0), [], 0.15, _NEAREST),
+        (is_unusual, [], _FIRST_OF_MANY, _UNUSUAL),
+        (~is_unusual & (receipts.sender > 0), [], _FIRST_OF_MANY, _NEAREST),
         (~is_unusual & (receipts.sender == 0), [], 1 / PRIORS.factors[1], _NEAREST),
     )
     # A larger lump than the longest term would repay is no advance.

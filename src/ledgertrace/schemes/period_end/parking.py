@@ -52,6 +52,9 @@ def find_parked_debts(ledger: Ledger) -> list[Lead]:
     # Without a stand-in, a liability that is paid and redrawn is a clean-down, and a monthly dip is a habit.
     ratios = np.where(dips["back"] > 0, dips["back"] / dips["amount"], 1)
     alone = _is_owed(lines[dips["start"]]) & (ratios >= PRIORS.same_sum[0]) & (ratios <= PRIORS.same_sum[1])
+    # Any customer may pay in the book's last days, and one bounced payment makes no habit.
+    is_habit = sums_by(dips["back"] > 0, dips["key"]) >= PRIORS.fewest_dates
+    alone &= (dips["back"] > 0) | is_habit | ~lines[dips["start"]].are(Posting(["receivable"]))
     hits = straddles & (is_covered | (alone & (windows(ledger).months > 1)))
 
     def covered(taken: Mask) -> str:

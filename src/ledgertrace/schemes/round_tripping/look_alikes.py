@@ -31,7 +31,7 @@ SHARE_KEPT = (
     "The payer funded the payment, and was left out of pocket."
 )
 STANDING = "The sums keep one interval and any payment fits any receipt, as with two standing charges."
-LINE_OF_BUSINESS = "Several suppliers' sums are passed on at a margin, which is this firm's way of trading."
+LINE_OF_BUSINESS = "Several names' sums are passed on at a margin, which is this firm's way of trading."
 
 _FEWEST_STANDING = 8  # trips, in which an interval can show
 _AS_WELL = 1.25  # times the scatter of the shares returned
@@ -89,6 +89,8 @@ class LookAlikes:
             return PASSED_ON
         if not at_cost and in_journal and self._is_cost_of_sales(self._booked(outs)):
             return TRADE
+        if self.earns_a_margin(trips) and len(np.unique(legs.party[backs])) >= PRIORS.trading_pairs:
+            return LINE_OF_BUSINESS
         if (
             not at_cost
             and _mostly(legs.lags(trips) < 0)
