@@ -212,7 +212,9 @@ def _same_account(table: _StreamArrays, receipts: Receipts, pairs: _Pairings) ->
         )
         share = np.maximum(share, (here - is_same[few] + overall[few]) / anywhere)
     odds, expected = np.ones(len(account)), np.maximum(share, PRIORS.same_account)
-    odds[few] = np.where(is_same[few], expected / share, (1 - expected) / (1 - share + 1e-9))
+    odds[few] = np.where(is_same[few], expected, 1 - expected) / np.where(
+        is_same[few], share, 1 - share + 1e-9
+    )
     return odds
 
 
