@@ -7,6 +7,7 @@ PARTS = (
     "detection",
     "businesses.score",
     "divisions",
+    "size",
     "calibration",
     "episodes",
     "honest",
