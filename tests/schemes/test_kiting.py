@@ -236,10 +236,17 @@ def overnight_elsewhere(shop):
         shop.post(day + 1, FIRST, "Suspense", amount)
 
 
-def payroll(shop):
+def payroll(shop, usual=9000):
     for day in range(3, 260, 10):
-        shop.post(day, SECOND, FIRST, wages := shop.sum(9000, 0.03))
+        shop.post(day, SECOND, FIRST, wages := shop.sum(usual, 0.03))
         shop.post(day + 1, "Costs", SECOND, wages, "Staff")
+
+
+def payroll_and_top_ups(shop):
+    """Small sums go both ways beside the funding, for unrelated reasons."""
+    payroll(shop, 400_000)
+    for day in shop.rng.integers(0, 260, 40):
+        shop.post(day, *shop.rng.permutation(PAIR), shop.sum(20_000))
 
 
 def set_aside(shop):
@@ -282,6 +289,7 @@ def passed_through(shop):
         (overnight, "Overnight"),
         (overnight_elsewhere, None),
         (payroll, "Payroll"),
+        (payroll_and_top_ups, "Payroll"),
         (set_aside, "Payroll"),
         (loans_by_cheque, None),
         (busy_cheques, None),
@@ -296,6 +304,14 @@ def test_a_twin_is_quiet(twin, routine):
     for book in (shop.journal(), shop.statements()):
         assert not findings(SCHEME, book)
         assert not routine or any(claim.name.startswith(routine) for claim in claims(ledger_of(book)))
+
+
+def test_heavy_funding_does_not_hide_a_kite_on_its_route():
+    shop = Shop(opening=12_000_000)
+    payroll(shop, 400_000)
+    cheques = steady_kite(shop)
+    [finding] = findings(SCHEME, shop.journal())
+    assert sorted(step.amount for step in finding.schedule) == sorted(cents * CENT for _, cents in cheques)
 
 
 @pytest.mark.parametrize(("apart", "is_kite"), [(8, True), (40, False)])

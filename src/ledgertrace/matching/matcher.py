@@ -25,6 +25,7 @@ Ratio = tuple[float, float]
 RatioOfEach = tuple[float | NDArray[np.float64], float | NDArray[np.float64]]
 
 EXACT: Ratio = (1.0, 1.0)
+LIKE_SIZE: Ratio = (0.5, 2.0)
 ANY_AMOUNT: Ratio = (0.0, 1e18)
 # Give items this amount to match them by date and key alone.
 SAME_AMOUNT = pl.lit(1, pl.Int64).alias("amount")

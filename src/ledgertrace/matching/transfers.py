@@ -13,6 +13,7 @@ from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.cash import cash
 from ledgertrace.matching.matcher import (
     EXACT,
+    LIKE_SIZE,
     assign,
     candidates,
     column,
@@ -31,7 +32,6 @@ _HOLDING = re.compile(r"(?i)undeposited|transit|clearing|to be deposited|viremen
 # Sums are sought among each day's largest items in the busiest accounts, which bounds the work.
 _LARGEST_A_DAY, _BUSIEST = 5, 12
 _FEWEST_FOR_A_NAME = 3  # paired lines, before a name is taken for the firm's own
-_LIKE_SIZE = (0.5, 2.0)  # the ratio of two amounts
 _ROUND_UNITS = [CENT * 10**power for power in range(8)]
 _PRIOR_PAIRS = 0.1  # credited to every route, so that a lone transfer of an odd amount stands
 
@@ -278,8 +278,8 @@ def _beyond_chance(
     chance = _chance(ledger, pairs, withdrawals)
     # The route's other pairs, less those that chance explains, give the share of like deposits that use it.
     route = ["account", "account_out"]
-    [on_route] = count_amounts(pairs, pairs.unique(["id", *route]), [_LIKE_SIZE], on=route)
-    [in_all] = count_amounts(pairs, deposits, [_LIKE_SIZE], on=["account"])
+    [on_route] = count_amounts(pairs, pairs.unique(["id", *route]), [LIKE_SIZE], on=route)
+    [in_all] = count_amounts(pairs, deposits, [LIKE_SIZE], on=["account"])
     routes = np.unique(shared_keys(pairs, pairs, route)[0], return_inverse=True)[1]
     real = (on_route - 1) * (1 - np.bincount(routes, chance) / np.bincount(routes))[routes]
     return _ids(pairs.filter(pairs["sure"] | pl.Series(chance <= (real + _PRIOR_PAIRS) / in_all)))
@@ -292,7 +292,7 @@ def _chance(ledger: Ledger, pairs: pl.DataFrame, withdrawals: pl.DataFrame) -> F
     amounts, tried, drawn = column(pairs, "amount"), pairs["tried"].to_numpy(), column(withdrawals, "amount")
     wanted = {"amount": amounts, "account": column(pairs, "account_out")}
     among = {"amount": drawn, "account": column(withdrawals, "account")}
-    same, near = count_amounts(wanted, among, [EXACT, _LIKE_SIZE], on=["account"])
+    same, near = count_amounts(wanted, among, [EXACT, LIKE_SIZE], on=["account"])
     # An amount that recurs may match by chance. So may any, among those of its size that are as round.
     steps = np.max([np.where(amounts % step == 0, step, CENT) for step in _ROUND_UNITS], axis=0)
     as_round = np.ones(len(pairs))

@@ -6,7 +6,7 @@ import polars as pl
 from ledgertrace.flows.codes import day_numbers, enum_codes, enum_names, integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.balances import balances
-from ledgertrace.matching.matcher import assign, candidates, column
+from ledgertrace.matching.matcher import LIKE_SIZE, assign, candidates, column, count_amounts
 from ledgertrace.matching.ordinary.cash_lines import with_other_sides
 from ledgertrace.matching.ordinary.claim import Claim
 from ledgertrace.matching.transfers import bank_lines, transfers
@@ -220,4 +220,17 @@ def _one_way(prompt: Columns, moved: Columns, outside: Columns) -> Ints:
     routes = group_numbers(prompt["source"], prompt["target"])
     passed_on = np.minimum(came[prompt["source"] + 1], went[prompt["target"] + 1])
     ends = passed_on < (1 - _NEARLY_ALL) * sums_by(prompt["amount"], routes)
-    return _legs(rows(prompt, ends & (np.bincount(routes)[routes] >= _FEWEST)))
+    is_funding = ends & (np.bincount(routes)[routes] >= _FEWEST)
+    return _legs(rows(prompt, is_funding & ~_may_come_round(prompt, moved)))
+
+
+def _may_come_round(prompt: Columns, moved: Columns) -> Mask:
+    """Mark transfers of a size that the target often sends on, and the source is often sent.
+
+    Heavy funding would otherwise hide a kite that shares its route. Dates play no part here, as the test of
+    a ring must find for itself whether one sum follows another.
+    """
+    turned = prompt | {"source": prompt["target"], "target": prompt["source"]}
+    [on_route] = count_amounts(prompt, prompt, [LIKE_SIZE], on=["source", "target"])
+    [sent_on], [sent_back] = (count_amounts(turned, moved, [LIKE_SIZE], on=[e]) for e in ("source", "target"))
+    return np.asarray(np.minimum(sent_on, sent_back) >= np.maximum((1 - _NEARLY_ALL) * on_route, _FEWEST))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ledgertrace.books.money import CENT, UNIT
 from ledgertrace.evidence.nulls import amount_chance, beyond_the_largest, expected_nearby
-from ledgertrace.matching.matcher import ANY_AMOUNT, candidates, count, count_amounts, paired
+from ledgertrace.matching.matcher import ANY_AMOUNT, LIKE_SIZE, candidates, count, count_amounts, paired
 from ledgertrace.models.arrays import Floats, Ints, Mask, run_starts, tally
 from ledgertrace.schemes.cash_advance.dealings import Dealings
 from ledgertrace.schemes.cash_advance.priors import PRIORS
@@ -14,7 +14,6 @@ from ledgertrace.schemes.cash_advance.receipts import GRADES, LUMP_TRAITS, Recei
 from ledgertrace.schemes.cash_advance.streams import WITHHELD, Stream, working_days
 
 _WINDOW = (-max(last for _, last, _ in PRIORS.first_debit), -min(first for first, _, _ in PRIORS.first_debit))
-_LIKE_SIZE = (0.5, 2.0)
 _BAND = 0.1  # over which the density of amounts is measured
 _UNUSUAL = 300  # receipts with the rarest traits, which get a search of their own
 _NEAREST = 32
@@ -206,7 +205,7 @@ def _same_account(table: _StreamArrays, receipts: Receipts, pairs: _Pairings) ->
     if not len(few := np.flatnonzero(overall < PRIORS.small_account)):
         return np.ones(len(account))
     asked, share = receipts.items(pairs.receipt[few]) | {"account": account[few]}, overall[few]
-    for band, on in ((_LIKE_SIZE, []), (ANY_AMOUNT, ["traits"])):
+    for band, on in ((LIKE_SIZE, []), (ANY_AMOUNT, ["traits"])):
         here, anywhere = (
             count_amounts(asked, every, [band], on=[*on, *also])[0] for also in (["account"], [])
         )
@@ -269,12 +268,12 @@ def _rarity(receipts: Receipts, asked: Ints, is_peer: Mask) -> tuple[Floats, Flo
         is_peer[asked].astype(np.int64),
     )
     rate = amount_chance(lumps, peers, tolerance=_BAND, own=itself) / (2 * _BAND)
-    near, own = (count_amounts(lumps, peers, [_LIKE_SIZE], on=on)[0] for on in ([], ["party"]))
+    near, own = (count_amounts(lumps, peers, [LIKE_SIZE], on=on)[0] for on in ([], ["party"]))
     # A lender that is repaid is no match for a sender that is not.
     is_repaid, kept = receipts.is_repaid[asked], receipts.items(np.flatnonzero(is_peer & ~receipts.is_repaid))
     alike, in_all = np.where(
         is_repaid,
-        *(count_amounts(lumps, among, [_LIKE_SIZE, ANY_AMOUNT], on=["traits"]) for among in (peers, kept)),
+        *(count_amounts(lumps, among, [LIKE_SIZE, ANY_AMOUNT], on=["traits"]) for among in (peers, kept)),
     )
     near, alike, others = near - itself, alike - itself, is_peer.sum() - itself + 1
     # Among receipts of its size, how many have its traits? Where there are few, the whole book stands in.
