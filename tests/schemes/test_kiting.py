@@ -314,6 +314,25 @@ def test_heavy_funding_does_not_hide_a_kite_on_its_route():
     assert sorted(step.amount for step in finding.schedule) == sorted(cents * CENT for _, cents in cheques)
 
 
+def test_a_kite_through_a_payroll_account_is_no_sweep():
+    shop = Shop(opening=900_000)
+    payroll(shop, 40_000)
+    for hop in range(28):
+        ring = (SECOND, THIRD) if hop % 2 else (THIRD, SECOND)
+        shop.post(40 + 3 * hop, *ring, shop.sum(20_000 * 1.04**hop, 0.02))
+    [finding] = findings(SCHEME, shop.journal())
+    assert (finding.parties, len(finding.schedule)) == ((SECOND, THIRD), 28)
+
+
+def test_large_wires_both_ways_do_not_clear_a_kite_on_their_routes():
+    shop = Shop(opening=9_000_000)
+    steady_kite(shop)
+    for at, day in enumerate(range(5, 260, 32)):
+        shop.post(day, BANKS[at % 2], BANKS[1 - at % 2], shop.sum(900_000))
+    [finding] = findings(SCHEME, shop.statements())
+    assert finding.parties == PAIR
+
+
 @pytest.mark.parametrize(("apart", "is_kite"), [(8, True), (40, False)])
 def test_laps_that_are_months_apart_are_no_kite(apart, is_kite):
     shop = Shop()

@@ -135,10 +135,13 @@ def _offset_in_total(sides: Columns, business: Columns) -> Mask:
         group_sums(routes[first_rows(days)], each)[routes]
         for each in (money_in, money_out, money_in + money_out > 0, np.minimum(money_in, money_out) > 0)
     )
-    receipts, payments = _own_business(sides, business, "account")
     trade = rows(business, business["hub"] == _NO_HUB)
     owners = trade["account"][first_rows(group_numbers(trade["account"], trade["date"]))]
-    trading_days = np.bincount(owners + 1, minlength=sides["account"].max() + 2)[sides["account"] + 1]
+    by_account = np.bincount(owners + 1, minlength=sides["account"].max() + 2)
+    trading_days = by_account[sides["account"] + 1]
+    # An account that gathers others' sweeps moves on most days. Any other must be swept of its own trade.
+    gathers = 2 * swept_days > by_account.max()
+    receipts, payments = np.where(gathers, *(_own_business(sides, of, "account") for of in (business, trade)))
     is_swept = (both_ways == 0) & (np.minimum(funded, drawn) > 0)
     is_swept &= swept_days >= np.maximum(_NEARLY_ALL * trading_days, _FEWEST)
     is_swept &= (funded * _NEARLY_ALL <= payments) & (drawn * _NEARLY_ALL <= receipts)

@@ -30,8 +30,13 @@ def floating_routes(legs: Legs) -> int:
 
 
 def lacks_float(legs: Legs) -> bool:
-    """Tell whether the dates show that a ring of own accounts gains no float."""
-    return bool(legs.is_dated.mean() > 1 / 2) and OUTSIDE not in legs.way and not floating_routes(legs)
+    """Tell whether the dates show that a ring of own accounts gains no float.
+
+    The legs are counted too, since a few large wires on the same routes can outweigh a whole kite.
+    """
+    if legs.is_dated.mean() <= 1 / 2 or OUTSIDE in legs.way:
+        return False
+    return not floating_routes(legs) and not floating_routes(replace(legs, amount=np.ones_like(legs.amount)))
 
 
 def stays_outstanding(legs: Legs) -> bool:
