@@ -8,7 +8,7 @@ from benchmarks.measure import markdown_table
 from benchmarks.scan import SCHEMES, USUAL_LINES
 from ledgertrace.simulate import simulate
 
-SEED, BOOKS = 14_001, 40
+SEED, BOOKS = 15_001, 40
 
 
 def score_size(lines: int, seeds: range) -> list[object]:

@@ -171,6 +171,13 @@ def test_a_ring_whose_visible_links_form_no_chain_is_found_from_the_customers_th
     assert named(made.book) == list(made.truth[0].parties)
 
 
+def test_a_ring_among_the_busiest_customers_is_found_though_no_pair_of_them_grows_into_it():
+    schemes = ["lapping", "kiting", "round-tripping", "cash-advance", "period-end"]
+    made = simulate("journal", schemes, 21076, lines=250_000, months=12)
+    [ring] = (each for each in made.truth if each.scheme == "lapping")
+    assert named(made.book) == list(ring.parties)
+
+
 def test_two_clerks_give_two_leads(honest):
     others = [f"Customer {number:03}" for number in (8, 19, 30, 41)]
     rows = Clerk(others, theft=41_877).lap(Clerk(VICTIMS).lap(honest)[0])[0]

@@ -21,7 +21,7 @@ _SEARCHES, _STEADY = 8, 0.1
 # A ring stands by itself at these log odds, though the whole book may say more.
 _PROVED = 20.0
 # Seeds are tried until this many have come to nothing, or one has if a ring is already found.
-_FAILURES = 3
+_FAILURES = 4
 # So many near misses are given a try in a ring whose log odds are above this.
 _NEAR_MISSES, _PROMISING = 2, -10.0
 # A ring is still growing if its victims, and the evidence of their links, rise by this factor.

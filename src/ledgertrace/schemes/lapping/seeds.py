@@ -12,7 +12,7 @@ from scipy.special import gammaln
 from ledgertrace.matching.settlement import NONE
 from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.models.groups import first_rows, group_numbers
-from ledgertrace.schemes.lapping.links import LinkGraph, odds_among
+from ledgertrace.schemes.lapping.links import AMOUNTS, LinkGraph, odds_among
 from ledgertrace.schemes.lapping.payments import Payments
 from ledgertrace.schemes.lapping.priors import PRIORS, SURE
 
@@ -21,18 +21,15 @@ _BEST = 8
 # The book's time is cut into so many slices, and a scheme may have run in any stretch of them.
 _SLICES = 24
 _STARTS, _STOPS = np.triu_indices(_SLICES + 1, 1)
-# So many of the customers with most appeal are watched for a change of manner.
-_WATCHED = 1_500
+# So many of the customers with most appeal are watched for a change of manner, and so many for their links.
+_WATCHED, _LIKELIEST = 1_500, 100
 _MOST_FROM_ONE = 4 * SURE
 
 
 def seeds(graph: LinkGraph) -> list[Mask]:
     """Give small groups of customers that are worth a close search, the best of each kind first."""
-    # Where most covers leave no link, those that do show still keep naming a few customers.
-    often_named = graph.times_named(graph.links.odds > 1) >= PRIORS.fewest_links
-    groups = chain(
-        *zip_longest(_sharing_a_sum(graph), _recurring_pairs(graph), _turned_short(graph.paid), [often_named])
-    )
+    kinds = _sharing_a_sum(graph), _recurring_pairs(graph), _turned_short(graph.paid), [_often_named(graph)]
+    groups = chain(*zip_longest(*kinds))
     return [group for group in groups if group is not None and 2 <= group.sum() <= PRIORS.most_victims]
 
 
@@ -75,8 +72,7 @@ def _turned_short(paid: Payments) -> list[Mask]:
     is_loose = paid.invoice == NONE
     # Where short payments name their invoices, one that names none is for an invoice from before the book.
     is_older = is_loose if 2 * (is_loose & ~paid.may_be_older).sum() < paid.short.sum() else paid.may_be_older
-    likeliest = np.argsort(-paid.appeal, kind="stable")[:_WATCHED]
-    at = np.flatnonzero(paid.marked(likeliest)[paid.customer] & ~is_older)
+    at = np.flatnonzero(paid.marked(_by_appeal(paid)[:_WATCHED])[paid.customer] & ~is_older)
     customers, customer = np.unique(paid.customer[at], return_inverse=True)
     if len(customers) < 2:
         return []
@@ -96,6 +92,20 @@ def _turned_short(paid: Payments) -> list[Mask]:
     # One customer's own change of habit must not choose the stretch.
     best = odds[np.logaddexp(0, np.minimum(odds, _MOST_FROM_ONE)).sum(axis=1).argmax()]
     return [paid.marked(customers[np.union1d(_best(best), _best(best + _MOST_FROM_ONE)[:2])])]
+
+
+def _often_named(graph: LinkGraph) -> Mask:
+    """Give the few whom links by amount keep naming, among the customers of most use to a clerk.
+
+    Most chance links have an end outside these, so a ring stands out though none of its pairs does.
+    """
+    likeliest = graph.paid.marked(_by_appeal(graph.paid)[:_LIKELIEST])
+    times = graph.times_named(graph.among(likeliest) & (graph.links.basis == AMOUNTS))
+    return graph.paid.marked(_best(times - 1))
+
+
+def _by_appeal(paid: Payments) -> Ints:
+    return np.argsort(-paid.appeal, kind="stable")
 
 
 def _best(weights: Floats) -> Ints:
