@@ -25,7 +25,7 @@ from ledgertrace.flows.unify import unify
 from ledgertrace.schemes.cases import examine
 from ledgertrace.schemes.results import Finding
 from ledgertrace.simulate import LAYOUTS, PLANTERS, CannotPlantError, Host, plant, simulate
-from ledgertrace.simulate.simulation import layouts_for
+from ledgertrace.simulate.simulation import Simulation, layouts_for
 
 REPORTING_SEED = 10_000
 BOOKS = 12
@@ -81,6 +81,10 @@ class Outcome:
         return sum(finding.tier == tier for finding in self.findings)
 
 
+def planted_in(simulation: Simulation) -> Labels:
+    return {(each.scheme, party) for each in simulation.truth for party in each.parties}
+
+
 def named_in(findings: Iterable[Finding]) -> Labels:
     return {(each.scheme, party) for each in findings if each.tier == "primary" for party in each.parties}
 
@@ -106,7 +110,7 @@ def scan_files(title: str, paths: Sequence[Path], planted: Labels) -> Outcome:
 
 def scan_simulated(kind: Kind, layout: str, schemes: list[str], seed: int) -> Outcome:
     simulation = simulate(kind, schemes, seed, layout=layout)
-    planted = {(each.scheme, party) for each in simulation.truth for party in each.parties}
+    planted = planted_in(simulation)
     about = "".join(f" {each.scheme}:{each.variant} x{each.repeats}" for each in simulation.truth)
     with tempfile.TemporaryDirectory() as folder:
         return scan_files(f"{kind} {layout} seed {seed}{about}", simulation.write(folder), planted)

@@ -14,6 +14,7 @@ from random import Random
 import polars as pl
 
 import ledgertrace
+from benchmarks.detection import Labels, named_in
 from benchmarks.holdout import BUSINESSES, FAMILIES
 from benchmarks.holdout.books import Books
 from benchmarks.measure import markdown_table
@@ -26,8 +27,6 @@ PERIOD = date(2022, 1, 1).toordinal(), date(2023, 12, 31).toordinal()
 WITH_A_JOURNAL = [
     name for name, (_, _, *sent) in BUSINESSES.items() if not {"statements", "operating"} & set(sent)
 ]
-
-Labels = set[tuple[str, str]]  # (scheme, party)
 
 
 def division(family: str, seed: int, number: int) -> tuple[pl.DataFrame, Labels]:
@@ -63,7 +62,7 @@ def scan(journal: pl.DataFrame, planted: Labels) -> tuple[Labels, Labels]:
     """Give the parties planted and those named. A planted scheme is run alone, and as strictly as ever."""
     (ledger,) = ledgertrace.read(journal).ledgers
     found = examine([ledger], choose({scheme for scheme, _ in planted} or None), searches=len(SCHEMES))
-    named = {(f.scheme, party) for f in found.findings if f.tier == "primary" for party in f.parties}
+    named = named_in(found.findings)
     return {(scheme, ledger.parties.names.get(party, party)) for scheme, party in planted}, named
 
 

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
+from benchmarks.detection import planted_in
 from benchmarks.measure import Measurement, markdown_table, measure_command
 from ledgertrace.simulate import simulate
 from ledgertrace.simulate.demo import statements_of
@@ -37,7 +38,7 @@ def measure_size(
         folder = Path(name)
         book = simulate("journal", SCHEMES, seed, lines=lines, months=12)
         paths = book.write(folder) + (statements_of(book).write_book(folder) if statements else [])
-        planted = {(scheme.scheme, party) for scheme in book.truth for party in scheme.parties}
+        planted = planted_in(book)
         del book
         ours = fastest([*LEDGERTRACE, "scan", *paths, "--out", folder / "out"], RUNS if compare else 1)
         report = json.loads((folder / "out" / "findings.json").read_text(encoding="utf-8"))

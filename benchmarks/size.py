@@ -4,6 +4,7 @@ import argparse
 import tempfile
 
 import ledgertrace
+from benchmarks.detection import Score, named_in, planted_in
 from benchmarks.measure import markdown_table
 from benchmarks.scan import SCHEMES, USUAL_LINES
 from ledgertrace.simulate import simulate
@@ -13,20 +14,17 @@ SEED, BOOKS = 15_001, 40
 
 def score_size(lines: int, seeds: range) -> list[object]:
     """Scan one journal for each seed, and total what its primary findings name."""
-    parties = found = wrong = 0
-    lost = []
+    score, lost = Score(), []
     for seed in seeds:
         book = simulate("journal", SCHEMES, seed, lines=lines, months=12)
         with tempfile.TemporaryDirectory() as folder:
             findings = ledgertrace.scan(*book.write(folder), sensitivity=False).findings
-        planted = {(scheme.scheme, party) for scheme in book.truth for party in scheme.parties}
-        named = {(f.scheme, party) for f in findings if f.tier == "primary" for party in f.parties}
-        parties += len(planted)
-        found += len(planted & named)
-        wrong += len(named - planted)
+        planted, named = planted_in(book), named_in(findings)
+        score.add(planted, named)
         seen = {scheme for scheme, _ in planted & named}
         lost += [f"`{scheme}` (seed {seed})" for scheme in SCHEMES if scheme not in seen]
-    return [f"{lines:,}", len(seeds), f"{found} of {parties}", wrong, ", ".join(lost) or "none"]
+    found, wrong = f"{score.found} of {score.planted}", score.named - score.found
+    return [f"{lines:,}", len(seeds), found, wrong, ", ".join(lost) or "none"]
 
 
 def run(quick: bool, seed: int = SEED, books: int = BOOKS) -> None:

@@ -137,10 +137,10 @@ def _offset_in_total(sides: Columns, business: Columns) -> Mask:
     )
     trade = rows(business, business["hub"] == _NO_HUB)
     owners = trade["account"][first_rows(group_numbers(trade["account"], trade["date"]))]
-    by_account = np.bincount(owners + 1, minlength=sides["account"].max() + 2)
-    trading_days = by_account[sides["account"] + 1]
+    days_traded = np.bincount(owners + 1, minlength=sides["account"].max() + 2)
+    trading_days = days_traded[sides["account"] + 1]
     # An account that gathers others' sweeps moves on most days. Any other must be swept of its own trade.
-    gathers = 2 * swept_days > by_account.max()
+    gathers = 2 * swept_days > days_traded.max()
     receipts, payments = np.where(gathers, *(_own_business(sides, of, "account") for of in (business, trade)))
     is_swept = (both_ways == 0) & (np.minimum(funded, drawn) > 0)
     is_swept &= swept_days >= np.maximum(_NEARLY_ALL * trading_days, _FEWEST)

@@ -72,7 +72,7 @@ def _turned_short(paid: Payments) -> list[Mask]:
     is_loose = paid.invoice == NONE
     # Where short payments name their invoices, one that names none is for an invoice from before the book.
     is_older = is_loose if 2 * (is_loose & ~paid.may_be_older).sum() < paid.short.sum() else paid.may_be_older
-    at = np.flatnonzero(paid.marked(_by_appeal(paid)[:_WATCHED])[paid.customer] & ~is_older)
+    at = np.flatnonzero(_most_appealing(paid, _WATCHED)[paid.customer] & ~is_older)
     customers, customer = np.unique(paid.customer[at], return_inverse=True)
     if len(customers) < 2:
         return []
@@ -99,13 +99,13 @@ def _often_named(graph: LinkGraph) -> Mask:
 
     Most chance links have an end outside these, so a ring stands out though none of its pairs does.
     """
-    likeliest = graph.paid.marked(_by_appeal(graph.paid)[:_LIKELIEST])
+    likeliest = _most_appealing(graph.paid, _LIKELIEST)
     times = graph.times_named(graph.among(likeliest) & (graph.links.basis == AMOUNTS))
     return graph.paid.marked(_best(times - 1))
 
 
-def _by_appeal(paid: Payments) -> Ints:
-    return np.argsort(-paid.appeal, kind="stable")
+def _most_appealing(paid: Payments, count: int) -> Mask:
+    return paid.marked(np.argsort(-paid.appeal, kind="stable")[:count])
 
 
 def _best(weights: Floats) -> Ints:
