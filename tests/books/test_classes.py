@@ -21,7 +21,8 @@ NAMES = {
     "payable": "Accounts Payable (A/P); Sundry Creditors; Purchase Ledger Control; Fournisseurs; "
     "Crediteuren; Verbindlichkeiten aus Lieferungen und Leistungen; Leverandørgjeld; Proveedores; "
     "Trade Payables; Suppliers; Vendors, Domestic; Bought Ledger",
-    "revenue": "Turnover; Sales; Interest Income; Sales Returns; Discounts given; Erlöse 19% USt; "
+    "revenue": "Turnover; Sales; Interest Income; Sales Returns; Discounts given; "
+    "Discounts and Allowances; Erlöse 19% USt; "
     "Omzet hoog; Ventes de marchandises; Intercompany Sales; Sales - Tax Exempt; Bank Interest Received; "
     "Cash Sales; Billable Expense Income; Sales - Hardware; Sales - Cash; Tax Preparation Income; "
     "Credit Card Sales; Returns Inwards; Goods Sold; Sales to Affiliates; Interest Income - Savings",

@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import date, timedelta
 
 import numpy as np
 
@@ -37,3 +37,19 @@ def test_each_receipt_is_followed_to_its_own_late_banking():
 def test_sums_that_are_equal_by_chance_are_no_late_bankings():
     days = days_to_bank(received(takings(8000, seed=0)) + banked(takings(8000, seed=1)))
     assert (days > 7).sum() <= 2
+
+
+def test_a_cheque_that_is_posted_weeks_after_its_banking_is_followed_by_its_number(tmp_path):
+    (tmp_path / "journal.csv").write_text(
+        "Entry,Date,Account,Name,Check No,Amount\n"
+        "1,2025-03-24,Bank,,,1500.00\n"
+        "1,2025-03-24,Accounts Receivable,Alder,4471,-900.00\n"
+        "1,2025-03-24,Accounts Receivable,Birch,2210,-600.00\n"
+    )
+    (tmp_path / "bank.csv").write_text(
+        "Date,Payee,Check No,Amount,Balance\n"
+        "2025-03-03,Alder,004471,900.00,900.00\n"
+        "2025-03-24,,,1500.00,2400.00\n"
+    )
+    [ledger] = lt.read(tmp_path / "journal.csv", tmp_path / "bank.csv").ledgers
+    assert banked_receipts(ledger).filter(party="Alder")["banked"].to_list() == [date(2025, 3, 3)]

@@ -268,3 +268,17 @@ def test_a_lump_that_is_spent_with_another_name_and_not_exceeded_is_a_grant(debi
     assert (
         any(SISTER in lead.parties for lead in SCHEME.search(ledger_of(shop.journal())).leads) == is_advance
     )
+
+
+def test_an_earlier_advance_from_the_same_funder_adds_to_the_evidence():
+    def weights(*lumps):
+        shop = Shop()
+        for day, lump in lumps:
+            advance(shop, day=day, lump=lump, debits=60)
+        leads = SCHEME.search(ledger_of(shop.journal())).leads
+        return [
+            term.weight for lead in leads for term in lead.terms if term.name.startswith("Another advance")
+        ]
+
+    assert weights((20, 30_000)) == []
+    assert min(weights((20, 30_000), (170, 44_000))) > 2

@@ -269,6 +269,16 @@ LOOK_ALIKES = {
         *billed_monthly([7_000 + 911 * turn for turn in range(12)], 10),
         (on(MONTHS[-1], -12), "Owner", "Debtors", "Creditors", 160_000),
     ],
+    "an agent's fees, taken from the rents that it holds for landlords": [
+        leg
+        for end in MONTHS
+        for n in range(8)
+        for leg in (
+            (on(end, -25), f"Tenant {n}", "Bank", "Deposits held", 20_000 + 900 * n + 310 * end.month),
+            (end, f"Landlord {n}", "Deposits held", "Sales", 1_000 + 45 * n + 1_500 * (end.month % 4)),
+            (on(end, 9), f"Landlord {n}", "Deposits held", "Bank", 16_000 + 800 * n),
+        )
+    ],
     "a revolver drawn": over_the_date("Bank", "Revolver"),
     "a revolver cleaned down": over_the_date("Revolver", "Bank"),
     "parking away from the dates": parked([on(end, -45) for end in QUARTERS]),
@@ -425,15 +435,16 @@ def test_a_processors_monthly_fee_buys_back_none_of_its_payouts(seed):
 
 
 def test_a_loan_that_each_months_house_sale_pays_off_is_no_false_accrual():
-    entries = []
+    entries = [
+        (on(FIRST, 9), "Lender", "Bank", "Term loan", 6_000_000),
+        (on(FIRST, 400), "Lender", "Term loan", "Bank", 6_000_000),
+    ]
     for month, end in enumerate(MONTHS):
         entries.append((on(end, -20), "Lender", "Bank", "Term loan", loan := 100_000 + 37_919 * (month % 7)))
         entries += [(end, "Title Co", "Term loan", "Sales", loan), (end, "Title Co", "Bank", "Sales", 90_000)]
     apart = journal(entries)
-    is_closing = pl.col("party") == "Title Co"
-    together = pl.when(is_closing).then(pl.min("entry_id").over("date", "party")).otherwise("entry_id")
     assert examined(apart).findings
-    assert not examined(replace(apart, records=apart.records.with_columns(entry_id=together))).findings
+    assert not examined(as_one_entry(apart, "Title Co")).findings
 
 
 def test_one_batch_that_bounces_over_a_year_end_is_no_scheme_though_its_payers_pay_before_the_next():
@@ -450,3 +461,27 @@ def test_an_allowance_that_rises_and_then_falls_whatever_the_profit_is_an_estima
     sides = 4 * [("Bad debts", "Allowance")] + 4 * [("Allowance", "Bad debts")]
     entries = [(end, None, *side, round(x, 2)) for end, side, x in zip(QUARTERS, sides, changes, strict=True)]
     assert not primary(examined(journal(entries)))
+
+
+def as_one_entry(book, party):
+    """Join a party's entries of each day."""
+    first = pl.min("entry_id").over("date", "party")
+    entry = pl.when(pl.col("party") == party).then(first).otherwise("entry_id")
+    return replace(book, records=book.records.with_columns(entry_id=entry))
+
+
+def test_a_repo_is_found_though_its_invoice_also_takes_the_goods_out_of_stock():
+    entries = repos(sold="Sales")
+    entries += [(day, name, "Purchases", "Stock", round(0.97 * x, 2)) for day, name, *_, x in entries[::2]]
+    [finding] = examined(as_one_entry(journal(entries), "Dealer")).findings
+    assert (finding.tier, finding.form, finding.amount) == ("primary", "repo", 102_000)
+
+
+def test_sales_that_are_paid_in_time_less_a_deduction_are_not_held():
+    entries = []
+    for end in QUARTERS[:-1]:
+        for n in range(11, 15):
+            day, amount = on(end, 10 - n), 40_000 + 613 * n + end.month
+            entries += sale(day, f"Customer {n}", amount, 30)[:2]
+            entries.append((on(day, 30), f"Customer {n}", "Bank", "Debtors", round(amount * 0.8, 2)))
+    assert not examined(journal(entries)).findings

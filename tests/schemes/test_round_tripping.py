@@ -427,3 +427,16 @@ def test_one_suppliers_goods_that_several_customers_buy_at_a_margin_are_trade():
     found = examined(journal(on_credit(deals)))
     assert found.findings == []
     assert look_alikes.LINE_OF_BUSINESS in [routine.reason for routine in found.routines]
+
+
+@pytest.mark.parametrize(("members", "is_custom"), [(1, False), (14, True)])
+def test_equal_sums_both_ways_are_a_custom_only_if_many_names_have_them(members, is_custom):
+    deals = [
+        deal
+        for n in range(members)
+        for deal in trips(f"Member {n}", f"Member {n}", 3 if n else 10, (0, 0), (0, 0), seed=n)
+    ]
+    others = [(day, f"Member {n % members}", x) for n, (day, _, x) in enumerate(trade(1, 60 * members))]
+    found = examined(journal(on_credit(deals, settled=False) + on_credit(others)))
+    assert (look_alikes.CUSTOM in [routine.reason for routine in found.routines]) == is_custom
+    assert named(found) == ([] if is_custom else [("primary", "Member 0")])

@@ -210,3 +210,26 @@ def test_honest_gains_at_each_month_end_are_no_unsettled_accruals():
     assert (
         examined(marked_to_market(np.random.default_rng(0).normal(0.004, 0.002, len(MONTHS)))).findings == []
     )
+
+
+def test_profit_levelled_through_unbilled_revenue_is_found():
+    rng = np.random.default_rng(0)
+    rents, fees = rng.normal(90_000, 25_000, (2, len(MONTHS))).round(2)
+    earned = profit(MONTHS) + rents - fees
+    plugs = (earned.mean() - earned + rng.normal(0, 2_000, len(MONTHS))).round(2)
+    entries = []
+    for end, rent, fee, plug in zip(MONTHS, rents, fees, plugs, strict=True):
+        entries += [(on(end, -9), None, "Bank", "Interest", rent), (on(end, -9), None, "Fees", "Bank", fee)]
+        entries.append((end, None, "Unbilled", "Sales", plug))
+    [finding] = examined(journal(entries)).findings
+    assert (finding.scheme, finding.tier, finding.parties) == ("smoothing", "primary", ("Unbilled",))
+
+
+def test_unbilled_revenue_that_evens_out_its_own_billing_is_honest():
+    entries = [(end, None, "Unbilled", "Sales", 200_000) for end in MONTHS]
+    for end in MONTHS[2::3]:
+        entries += [
+            (on(end, -9), "Client", "Bank", "Sales", 600_000),
+            (end, None, "Sales", "Unbilled", 600_000),
+        ]
+    assert not examined(journal(entries)).findings

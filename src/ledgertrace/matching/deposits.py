@@ -10,7 +10,7 @@ from ledgertrace.matching.cash import cash
 from ledgertrace.matching.lines import Lines, Posting
 from ledgertrace.matching.matcher import match
 from ledgertrace.matching.reconciliation.ties import links
-from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE
+from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, settlement
 from ledgertrace.models.arrays import Ints, runs
 from ledgertrace.models.groups import Columns, rows, sort_order
 
@@ -45,7 +45,31 @@ def banked_receipts(ledger: Ledger) -> pl.DataFrame:
     if len(receipt):
         deposits = lines["date", "id"][banking].select(banked="date", deposit_ids=pl.concat_list("id"))
         parts.append(lines[columns][receipt].hstack(deposits))
-    return parts[0] if len(parts) == 1 else pl.concat(parts).sort("id")
+    followed = parts[0] if len(parts) == 1 else pl.concat(parts).sort("id")
+    others = _by_cheque_number(ledger, followed) if Kind.BANK in ledger.books else followed.clear()
+    return pl.concat([followed, others]).sort("id") if len(others) else followed
+
+
+def _by_cheque_number(ledger: Ledger, followed: pl.DataFrame) -> pl.DataFrame:
+    """Follow customers' credits to the deposit items with their names and cheque numbers.
+
+    A batch agrees with its deposit in total even when it posts cheques that were banked weeks before. So the
+    items are given wherever they do not bear out what is `followed` already.
+    """
+    moved, number = ledger.movements, pl.col("cheque").str.strip_chars_start("0")
+    is_item = (moved["book"] == "bank") & moved["cheque"].is_not_null() & moved["party"].is_not_null()
+    items = moved["id", "date", "party", "cheque"].filter(is_item & (moved["amount"] > 0))
+    if items.is_empty():
+        return followed.clear()
+    items = items.select("party", number, banked="date", deposit="id")
+    credits = settlement(ledger).payments.select("id", "entry", "date", "party", number, amount="cash")
+    apart = (pl.col("banked") - pl.col("date")).dt.total_days().abs()
+    found = credits.join(items, ["party", "cheque"]).filter(apart <= COLLECTION_DAYS)
+    found = found.sort(apart, "deposit").unique("id", keep="first")
+    known = followed.select(entry=moved["entry"].gather(followed["id"]), date="banked")
+    agreed = found["id", "entry", "banked"].join(known, "entry").filter(apart <= _PROMPT_DAYS)
+    found = found.join(agreed, "id", "anti").with_columns(deposit_ids=pl.concat_list("deposit"))
+    return found[followed.columns].cast(followed.schema)
 
 
 def _out_of_tills(lines: pl.DataFrame, waiting: Ints, bankings: Ints) -> tuple[Ints, Ints]:

@@ -22,6 +22,10 @@ _KINDS = ["payment", "write-off", "transfer"]
 _PAYMENT, _WRITE_OFF, _TRANSFER = range(len(_KINDS))
 # The position or the day of something that is not there.
 NONE = -(2**30)
+# An odd number that spreads an account's code over a hash.
+_SPREAD = 0x4F1BBCDCBFA53E0B
+# So many of the credits' memos show whether a bookkeeper writes invoice numbers in them.
+_MEMOS_TRIED = 500
 
 
 @dataclass(frozen=True)
@@ -65,8 +69,9 @@ def settlement(ledger: Ledger) -> Settlement:
     stands = ~_taken_back(lines, (signed > 0) & ~is_sale, (signed < 0) & is_money)
     is_debit, is_credit = stands & (signed > 0), stands & (signed < 0)
     invoices, cited = _invoices(lines, is_debit)
-    credits = _by_number(invoices, _less_discounts(ledger, lines.filter(is_credit), banked), cited[is_credit])
-    return Settlement(names, *_by_amount(invoices.drop("matching"), credits))
+    credits = _less_discounts(ledger, lines.filter(is_credit), banked)
+    credits = _by_number(ledger, invoices, credits, cited[is_credit])
+    return Settlement(names, *_by_amount(invoices.drop("account", "matching"), credits))
 
 
 def debits_of(ledger: Ledger, *classes: str, columns: tuple[str, ...]) -> pl.DataFrame:
@@ -142,13 +147,17 @@ def _less_discounts(ledger: Ledger, credits: pl.DataFrame, banked: Mask) -> pl.D
 
 
 def _invoices(lines: pl.DataFrame, is_debit: Mask) -> tuple[pl.DataFrame, Ints]:
-    """Add up a customer's debits under each number, or in each entry. Say which invoice each line cites."""
+    """Add up a customer's debits under each number, or in each entry. Say which invoice each line cites.
+
+    A part that is put to another account, such as retainage, falls due apart, and is an invoice of its own.
+    """
     customer, has_number = integers(lines["customer"]), lines["reference"].is_not_null().to_numpy()
     # Hashes of 64 bits stand in for the numbers, as text is slow to group.
     number = np.where(
         has_number, lines["reference"].hash().to_numpy().view(np.int64), integers(lines["entry"])
     )
-    documents, document = np.unique(number + (customer << 32), return_inverse=True)
+    number += (customer << 32) + integers(lines["account"]) * _SPREAD
+    documents, document = np.unique(number, return_inverse=True)
     debits = np.flatnonzero(is_debit)
     first, amount = np.full(len(documents), len(lines)), np.zeros(len(documents), np.int64)
     np.minimum.at(first, document[debits], debits)
@@ -157,7 +166,8 @@ def _invoices(lines: pl.DataFrame, is_debit: Mask) -> tuple[pl.DataFrame, Ints]:
     heads = _in_order_of_issue(lines, customer, debits[first[document[debits]] == debits])
     position = np.full(len(documents), NONE)
     position[document[heads]] = np.arange(len(heads))
-    invoices = lines["customer", "reference", "date", "id", "matching"][heads].with_row_index("invoice")
+    invoices = lines["customer", "account", "reference", "date", "id", "matching"][heads]
+    invoices = invoices.with_row_index("invoice")
     cited = np.where(has_number, position[document], NONE)
     return invoices.hstack([pl.Series("amount", amount[document[heads]])]), cited
 
@@ -174,8 +184,8 @@ def _in_order_of_issue(lines: pl.DataFrame, customer: Ints, heads: Ints) -> Ints
     return heads
 
 
-def _by_number(invoices: pl.DataFrame, credits: pl.DataFrame, cited: Ints) -> pl.DataFrame:
-    """Follow invoice numbers, and matching codes that stand for a single invoice."""
+def _by_number(ledger: Ledger, invoices: pl.DataFrame, credits: pl.DataFrame, cited: Ints) -> pl.DataFrame:
+    """Follow invoice numbers, as references or in memos, and matching codes that stand for one invoice."""
     amount, billed = credits["amount"].to_numpy(), invoices["amount"].to_numpy()
     numbered = credits["reference"].is_not_null().to_numpy()
     # A credit that cites another name's invoice moves to that name, as a branch's or a misspelt one's does.
@@ -194,8 +204,34 @@ def _by_number(invoices: pl.DataFrame, credits: pl.DataFrame, cited: Ints) -> pl
     if 2 * (cited != NONE).sum() < numbered.sum():
         own_number = pl.when(pl.Series(cited == NONE)).then("reference")
         credits = credits.with_columns(cheque=pl.coalesce("cheque", own_number))
+    loose = np.flatnonzero(cited == NONE)
+    sample = loose[:: len(loose) // _MEMOS_TRIED + 1]
+    if len(sample) and len(_named_in_memos(ledger, invoices, credits, sample)[0]):
+        written, named = _named_in_memos(ledger, invoices, credits, loose)
+        cited[written] = named
     left, is_whole = _left_open(credits, cited, billed)
     return credits.hstack(pl.DataFrame({"invoice": cited, "open": left, "whole": is_whole}))
+
+
+def _named_in_memos(
+    ledger: Ledger, invoices: pl.DataFrame, credits: pl.DataFrame, at: Ints
+) -> tuple[Ints, Ints]:
+    """Pair some credits with the one earlier invoice of their customer that their memo names.
+
+    A credit that exceeds the invoice pays others too, and is left for its amount to place.
+    """
+    numbers = ledger.memos(credits["id"].gather(at)).str.extract_all(r"(\w+[-/])*\w*\d{3,}([-/]?\w)*")
+    asked = credits["customer", "account", "date", "amount"][at].with_columns(credit=at, reference=numbers)
+    asked = asked.filter(numbers.list.len() > 0).explode("reference")
+    if asked.is_empty():
+        return at[:0], at[:0]
+    found = invoices.join(asked, on=["customer", "account", "reference"], suffix="_paid")
+    found = found.unique(["credit", "invoice"]).filter(
+        pl.col("credit").is_unique(),
+        pl.col("date_paid") >= pl.col("date"),
+        pl.col("amount_paid") <= pl.col("amount"),
+    )
+    return integers(found["credit"]), integers(found["invoice"])
 
 
 def _left_open(credits: pl.DataFrame, cited: Ints, billed: Ints) -> tuple[Ints, Mask]:

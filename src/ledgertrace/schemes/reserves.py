@@ -37,6 +37,10 @@ class ReservePriors:
     fewest_for_trend: int = 6
     # A reserve that is worked for a reporting date swings almost only in the month that closes the period.
     in_closing_months: float = 0.95
+    # Unbilled or deferred revenue is a plug if profit keeps at most this share of the swings in its parts,
+    # and no more than this correlation with revenue, which a margin on the work would give it.
+    plugged: float = 1 / 3
+    follows_revenue: float = 0.5
 
 
 PRIORS = ReservePriors()
@@ -75,16 +79,21 @@ def find_reserves(ledger: Ledger) -> list[Reserve]:
     used = by_account(lines.are(Posting(contras=all_but(*INCOME_CLASSES, "equity", None), sign=1)))
     # Revenue that is deferred or accrued follows the work done, and rightly evens out the billing.
     is_deferral = by_account(against_sales & ~is_debit) > charged
-    accounts = np.flatnonzero((released > PRIORS.least_released * charged) & ~is_deferral)
+    accounts = np.flatnonzero(released > PRIORS.least_released * charged)
     if not len(accounts):
         return []
     income = journal_lines(ledger, Posting(INCOME_CLASSES, all_but("equity", None)))
     income = income[~income.column("opening").to_numpy()]
-    found, allowance = list[Reserve](), search_term(len(accounts), "reserves")
-    # Once one reserve has levelled the profit, any other entries would seem to. So the largest goes first.
-    for account in accounts[np.argsort(-released[accounts], kind="stable")]:
-        own = lines[against_income & (lines.account == account)]
-        is_idle = used[account] < released[account]
+
+    def entries(account: np.integer) -> Lines:
+        return lines[against_income & (lines.account == account)]
+
+    accounts = accounts[[not is_deferral[each] or _is_plug(entries(each), income) for each in accounts]]
+    found, allowance = list[Reserve](), search_term(max(len(accounts), 1), "reserves")
+    # Once one reserve has levelled the profit, any other entries would seem to. So a plug goes first, and
+    # then the largest.
+    for account in accounts[np.lexsort((-released[accounts], ~is_deferral[accounts]))]:
+        own, is_idle = entries(account), used[account] < released[account]
         if reserve := _test(own, income, [each.lines for each in found], is_idle=is_idle):
             found.append(replace(reserve, terms=(*reserve.terms, allowance)))
     return found
@@ -98,10 +107,7 @@ def _test(lines: Lines, income: Lines, others: list[Lines], *, is_idle: bool) ->
     gains = _by_period(calendar, lines.date, lines.amount)
     if np.count_nonzero(gains) < 2 or gains.max() <= 0:
         return None
-    # A first period that the books cover only in part has no profit to compare.
-    is_part = calendar.days[0] - active_days(ledger)[0] < 30 * calendar.months - 2 * IDLE_DAYS
-    worked = np.flatnonzero(gains)
-    span = slice(max(worked[0], int(is_part)), worked[-1] + 1)
+    span = _span(ledger, calendar, gains)
     if (periods := len(gains[span])) < PRIORS.fewest_periods:
         return None
     reported = -_by_period(calendar, income.date, income.amount)
@@ -134,6 +140,35 @@ def _test(lines: Lines, income: Lines, others: list[Lines], *, is_idle: bool) ->
     )
     allowance = search_term(1 / calendar.weight, "reporting calendars")
     return Reserve(lines, calendar, reported, gains, (offsetting, allowance))
+
+
+def _is_plug(lines: Lines, income: Lines) -> bool:
+    """Tell whether entries to revenue make up for other revenue and for costs, whatever the work done.
+
+    Revenue that follows the work evens out its own billing, or keeps step with its own costs. The swings in
+    the firm's other revenue still reach the profit.
+    """
+    if not (calendar := _calendar(lines.ledger, lines)):
+        return False
+    span = _span(lines.ledger, calendar, _by_period(calendar, lines.date, lines.amount))
+    is_own = np.isin(income.account, lines.contra_account, kind="table")
+    is_revenue = income.are(Posting(["revenue"]))
+    parts = (is_own, is_revenue & ~is_own, ~is_revenue & ~is_own)
+    by_part = np.array([_by_period(calendar, income.date, income.amount * part)[span] for part in parts]).T
+    if len(by_part) < 2 * PRIORS.fewest_for_trend:
+        return False
+    swings = detrended(by_part, 2)
+    profit, revenue = swings.sum(axis=1), swings[:, :2].sum(axis=1)
+    size = np.linalg.norm(profit)
+    is_level = size < PRIORS.plugged * np.linalg.norm(swings, axis=0).min()
+    return bool(is_level and profit @ revenue <= PRIORS.follows_revenue * size * np.linalg.norm(revenue))
+
+
+def _span(ledger: Ledger, calendar: Calendar, gains: Floats) -> slice:
+    """Give the periods in which a reserve was worked, less a first one that the books cover only in part."""
+    is_part = calendar.days[0] - active_days(ledger)[0] < 30 * calendar.months - 2 * IDLE_DAYS
+    worked = np.flatnonzero(gains)
+    return slice(max(worked[0], int(is_part)), worked[-1] + 1) if len(worked) else slice(0)
 
 
 def _by_period(calendar: Calendar, days: Ints, amounts: Ints) -> Floats:

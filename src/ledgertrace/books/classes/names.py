@@ -106,7 +106,7 @@ RULES = [
     Rule("loans and advances, rekening courant (directie|groep*|aandeelhouder*)",
          Class.LOAN_ASSET, Class.DEBT),
     Rule("(sales|revenue) ~ (returns?|discounts?|allowances?|refunds?|rebates?|credits?), "
-         "discounts? (given|allowed), (rabais|remises) ~ accordes, returns ~ allowances, "
+         "discounts? (given|allowed), (rabais|remises) ~ accordes, (returns|^discounts) ~ allowances, "
          "returns inwards?, credit (notes|memos)( issued)?$, customer (returns|refunds|credits), "
          "allowances given, ^returns( and)?( credits| refunds)?$, ^returned goods, "
          "retouren, erlosschmalerung*, gewahrte skonti, contractual (adjustments?|discounts?), "

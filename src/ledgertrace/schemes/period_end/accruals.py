@@ -69,9 +69,11 @@ def _assets(ledger: Ledger) -> _Raised:
 def _raised(lines: Lines, sign: int, contras: list[str]) -> _Raised:
     """Sort out the lines that raise a balance against some classes. `sign` is 1 for an asset's balance."""
     ledger, accrued = lines.ledger, np.flatnonzero(lines.are(Posting(contras=contras)))
-    is_split = _is_followed_by_party(lines, sign)
+    is_split, moved = _is_followed_by_party(lines, sign), sign * lines.amount
     keys = _balance_numbers(lines, is_split)
-    moved = sign * lines.amount
+    if (is_pooled := is_split & _is_relieved_by_others(lines.account, keys, moved)).any():
+        is_split &= ~is_pooled
+        keys = _balance_numbers(lines, is_split)
     net, fed = np.bincount(keys, moved), np.bincount(keys, moved.clip(0) * is_split[lines.account])
     keys, money = keys[accrued], moved[accrued]
     total, back = (np.bincount(keys, (way * money).clip(0), len(net)) for way in (1, -1))
@@ -113,6 +115,17 @@ def _is_followed_by_party(lines: Lines, sign: int) -> Mask:
     sums = np.abs(np.bincount(cells, lines.amount, 4 * (lines.account.max(initial=0) + 1))).reshape(-1, 4)
     unnamed_relief, relief, _, feed = sums.T
     return np.asarray((relief > PRIORS.mostly * (relief + unnamed_relief)) & (feed > relief / 2))
+
+
+def _is_relieved_by_others(accounts: Ints, keys: Ints, moved: Ints) -> Mask:
+    """Mark, by code, the accounts whose relief mostly names parties who never fed them.
+
+    An agent's account for its principals is like that: tenants fill it, and fees are charged to landlords.
+    """
+    fed, relief = (np.bincount(keys, (way * moved).clip(0)) for way in (1, -1))
+    account_of = np.zeros(len(fed), np.int64)
+    account_of[keys] = accounts
+    return np.asarray(np.bincount(account_of, np.where(fed > 0, -relief, relief)) > 0)
 
 
 def _stays(

@@ -5,7 +5,7 @@ import numpy as np
 from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.lines import Lines, Posting, journal_lines
+from ledgertrace.matching.lines import AllLines, Lines, Posting, journal_lines
 from ledgertrace.matching.matcher import assign, candidates, column, match_sums, paired
 from ledgertrace.models.arrays import Floats, Ints, Mask, ranges
 from ledgertrace.models.groups import Columns, first_rows, group_numbers, rows, sort_order, stacked, sums_by
@@ -73,7 +73,7 @@ def find_parked_debts(ledger: Ledger) -> list[Lead]:
 
 def find_repos(ledger: Ledger) -> list[Lead]:
     """Find sales that the seller buys back from the same party, at about the same price, after the date."""
-    lines = open_lines(ledger, _SALE, *_PURCHASES)
+    lines = _without_costs_of_sales(open_lines(ledger, _SALE, *_PURCHASES))
     # Whom a line deals with: its party, or else its account, whose number is odd.
     holders = np.where(lines.party >= 0, 2 * lines.party, 2 * lines.account + 1).astype(np.int64)
     if not (two_way := is_two_way(holders, lines.amount)).any():
@@ -107,6 +107,16 @@ def find_repos(ledger: Ledger) -> list[Lead]:
     if len(assets := sold[~sold.are(Posting(["revenue"]))]):
         return [journal_lead("repo", verdict, entries, balance_of(assets, whole=True), "Assets sold")]
     return [journal_lead("repo", verdict, entries, journal_lines(ledger, Posting(["cash"])), "Cash")]
+
+
+def _without_costs_of_sales(lines: Lines) -> Lines:
+    """Drop the goods that leave stock in an invoice's own entry, as its revenue already gives their price."""
+    left_stock = np.flatnonzero(lines.are(Posting(["inventory"], sign=-1)))
+    if not len(left_stock):
+        return lines
+    sold = lines.ids[lines.are(Posting(["revenue"], sign=-1))]
+    costs = AllLines(lines.ledger).sharing_entries(lines.ids[left_stock], sold)
+    return lines[~np.isin(lines.ids, costs, kind="table")]
 
 
 def _matches_by_chance(ledger: Ledger, repos: Columns, deals: Columns) -> Floats:

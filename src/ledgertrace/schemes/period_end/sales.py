@@ -9,11 +9,11 @@ from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.lines import Lines, Posting
 from ledgertrace.matching.matcher import candidates, column, count
-from ledgertrace.matching.settlement import NONE, settlement
+from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, settlement
 from ledgertrace.models.arrays import Floats, Ints, Mask, look_up
 from ledgertrace.models.groups import Columns, group_medians, group_numbers, group_sums, rows
 from ledgertrace.schemes.open_lines import open_lines
-from ledgertrace.schemes.period_end.invoices import credit_notes, sales_invoices, tied_credits
+from ledgertrace.schemes.period_end.invoices import UNTIED, credit_notes, sales_invoices, tied_credits
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedule import Entries, balance_of, journal_lead
 from ledgertrace.schemes.period_end.timing import Factor, TimingVerdict, outsize, weigh, windows
@@ -65,8 +65,8 @@ def find_held_sales(ledger: Ledger) -> list[Lead]:
     if not (is_named := sales["party"] >= 0).any():
         return []
     payments, costs, notes = tied_credits(ledger, "payment"), _costs(ledger, sales), credit_notes(ledger)
-    payments = rows(payments, payments["sale"] >= 0)
-    is_late = _is_late(ledger, sales, payments) & is_named
+    payments, loose = rows(payments, payments["sale"] >= 0), rows(payments, payments["sale"] == UNTIED)
+    is_late = _is_late(ledger, sales, payments, loose) & is_named
     costed = np.full(len(is_named), _NEVER)
     np.minimum.at(costed, costs["sale"], costs["date"])
     on_time = costed - sales["date"] <= PRIORS.cost_days
@@ -114,7 +114,7 @@ def _both_signs(ledger: Ledger, marked: Ints, is_late: Mask, is_costed: Mask) ->
     return [Factor("No cost of goods at the sale", "linked-items", 0.5 + 0.5 * has_both / chance, uncosted)]
 
 
-def _is_late(ledger: Ledger, sales: Columns, payments: Columns) -> Mask:
+def _is_late(ledger: Ledger, sales: Columns, payments: Columns, loose: Columns) -> Mask:
     """Mark the sales that were paid far later than the customer's habit, or are long overdue."""
     size, sale = len(sales["id"]), payments["sale"]
     paid = group_sums(sale, payments["amount"], size)
@@ -134,8 +134,13 @@ def _is_late(ledger: Ledger, sales: Columns, payments: Columns) -> Mask:
     habits = np.where(known >= PRIORS.fewest_for_habit, own_habits, np.median(waits[is_known]))
     # A sale with no payment tied to it is unpaid only if the customer's payments can mostly be tied.
     is_open = (paid == 0) & (known >= PRIORS.habit * np.bincount(customers))[customers]
-    limits = habits + np.maximum(habits * PRIORS.late_share, PRIORS.late_days)
-    return np.asarray((is_known | is_open) & (waits > limits[customers]))
+    limits = (habits + np.maximum(habits * PRIORS.late_share, PRIORS.late_days))[customers]
+    # Nor is it unpaid if a payment that fits no sale could be for it, less a deduction, and came in time.
+    unpaid = np.flatnonzero(is_open & ~is_known & (waits > limits))
+    pairs = candidates(rows(sales, unpaid), loose, days=(0, COLLECTION_DAYS), ratio=(0.5, 1), on=["customer"])
+    fitted = unpaid[column(pairs, "left")]
+    is_open[fitted[column(pairs, "lag") <= limits[fitted]]] = False
+    return np.asarray((is_known | is_open) & (waits > limits))
 
 
 def _costs(ledger: Ledger, sales: Columns) -> Columns:

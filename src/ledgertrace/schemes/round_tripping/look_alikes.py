@@ -6,6 +6,7 @@ the legs are linked.
 
 import numpy as np
 
+from ledgertrace.matching.matcher import count
 from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.schemes.round_tripping.legs import Trip, TripLegs, flat
 from ledgertrace.schemes.round_tripping.paperwork import Paperwork
@@ -32,6 +33,7 @@ SHARE_KEPT = (
 )
 STANDING = "The sums keep one interval and any payment fits any receipt, as with two standing charges."
 LINE_OF_BUSINESS = "Several names' sums are passed on at a margin, which is this firm's way of trading."
+CUSTOM = "Many unrelated names' charges are set against equal purchases, which is this firm's way of posting."
 
 _FEWEST_STANDING = 8  # trips, in which an interval can show
 _AS_WELL = 1.25  # times the scatter of the shares returned
@@ -139,7 +141,7 @@ class LookAlikes:
         if came_first and minority and legs.is_cash[outs[0]] and np.median(shares) >= 1 - PRIORS.pennies:
             return REFUND
         if in_journal:
-            return None
+            return CUSTOM if whole and minority and self._is_custom(outs, lags) else None
         interest = (1 / shares if came_first else shares) - 1
         if not _mostly(
             (interest >= -PRIORS.pennies) & (interest <= PRIORS.highest_interest * (np.abs(lags) + 1) / 365)
@@ -149,6 +151,19 @@ class LookAlikes:
         return (
             LOAN if whole or not came_first or _mostly(legs.amount[first] % PRIORS.loan_step == 0) else None
         )
+
+    def _is_custom(self, outs: Ints, lags: Ints) -> bool:
+        """Tell whether many other names have a sum that came back whole and as soon, on the same accounts."""
+        legs = self._legs
+        if np.isin(legs.party[outs], legs.related).any():
+            return False
+        paid, back = (legs.of_names(side) for side in legs.sides(bool(legs.is_cash[outs[0]])))
+        paid = paid[
+            np.isin(legs.account(paid), legs.account(outs)) & ~np.isin(legs.party[paid], legs.party[outs])
+        ]
+        theirs = (legs.items(side) | {"party": legs.party[side]} for side in (paid, back))
+        is_whole = count(*theirs, days=(int(lags.min()), int(lags.max())), on=["party"]) > 0
+        return len(np.unique(legs.party[paid[is_whole]])) >= PRIORS.customary_names
 
     def _is_established(self, side: Ints, *, at_its_own_pace: bool) -> bool:
         """Tell whether some names were there from one end of the book to the other."""

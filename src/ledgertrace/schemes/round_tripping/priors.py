@@ -84,6 +84,7 @@ class Priors:
     standing_days: int = 62  # a supplier that bills monthly appears within so many days of each end of a book
     settled_within: tuple[int, int] = (-45, 180)  # days from a document to its cash, which may be paid ahead
     trading_pairs: int = 3  # that pass sums on at a margin, for that to be a line of business
+    customary_names: int = 8  # with equal sums both ways, for that to be a custom: too many to be in a plot
 
     # A further name joins a finding if its links are this unlikely, after allowing for every name.
     new_name_chance: float = 0.05

@@ -1,0 +1,34 @@
+import ledgertrace as lt
+from ledgertrace.matching.settlement import settlement
+
+
+def settled(tmp_path, *lines):
+    path = tmp_path / "journal.csv"
+    path.write_text("\n".join(["Entry,Date,Account,Name,Reference,Memo,Amount", *lines]))
+    [ledger] = lt.read(path).ledgers
+    return settlement(ledger)
+
+
+def test_a_bill_is_paid_whole_though_its_retainage_stays_open(tmp_path):
+    found = settled(
+        tmp_path,
+        "1,2025-03-03,Accounts Receivable,Alder,1041,,9000.00",
+        "1,2025-03-03,Retainage Receivable,Alder,1041,,1000.00",
+        "1,2025-03-03,Sales,Alder,1041,,-10000.00",
+        "2,2025-04-01,Bank,Alder,1041,,9000.00",
+        "2,2025-04-01,Accounts Receivable,Alder,1041,,-9000.00",
+    )
+    assert found.payments["whole", "open"].rows() == [(True, 0)]
+
+
+def test_a_part_payment_goes_to_the_invoice_that_its_memo_names(tmp_path):
+    found = settled(
+        tmp_path,
+        "1,2025-03-03,Accounts Receivable,Alder,INV-1041,,900.00",
+        "1,2025-03-03,Sales,Alder,INV-1041,,-900.00",
+        "2,2025-03-10,Accounts Receivable,Alder,INV-1058,,700.00",
+        "2,2025-03-10,Sales,Alder,INV-1058,,-700.00",
+        "3,2025-04-01,Bank,Alder,,Payment for INV-1058,450.00",
+        "3,2025-04-01,Accounts Receivable,Alder,,Payment for INV-1058,-450.00",
+    )
+    assert found.invoices["reference"].gather(found.payments["invoice"]).to_list() == ["INV-1058"]
