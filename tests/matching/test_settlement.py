@@ -1,3 +1,5 @@
+import pytest
+
 import ledgertrace as lt
 from ledgertrace.matching.settlement import settlement
 
@@ -32,3 +34,19 @@ def test_a_part_payment_goes_to_the_invoice_that_its_memo_names(tmp_path):
         "3,2025-04-01,Accounts Receivable,Alder,,Payment for INV-1058,-450.00",
     )
     assert found.invoices["reference"].gather(found.payments["invoice"]).to_list() == ["INV-1058"]
+
+
+@pytest.mark.parametrize(
+    ("credited", "payments"), [("Deferred Revenue", 1), ("Owner Funds Payable", 1), ("Bank", 0)]
+)
+def test_the_next_equal_bill_takes_no_payment_back_but_a_bounce_does(tmp_path, credited, payments):
+    found = settled(
+        tmp_path,
+        "1,2025-03-01,Accounts Receivable,Alder,,,900.00",
+        "1,2025-03-01,Sales,Alder,,,-900.00",
+        "2,2025-03-20,Bank,Alder,,,900.00",
+        "2,2025-03-20,Accounts Receivable,Alder,,,-900.00",
+        "3,2025-04-01,Accounts Receivable,Alder,,,900.00",
+        f"3,2025-04-01,{credited},Alder,,,-900.00",
+    )
+    assert len(found.payments) == payments

@@ -18,6 +18,8 @@ from ledgertrace.models.groups import rows, sort_order
 COLLECTION_DAYS = 180
 # A bounced cheque or a misposting is put right within this many days.
 _CORRECTION_DAYS = 60
+# An agent credits its bills to its principal, and not to revenue.
+_BILLED_FOR_OTHERS = ["payable", "other-liability"]
 _KINDS = ["payment", "write-off", "transfer"]
 _PAYMENT, _WRITE_OFF, _TRANSFER = range(len(_KINDS))
 # The position or the day of something that is not there.
@@ -66,7 +68,8 @@ def settlement(ledger: Ledger) -> Settlement:
     kind = np.select([is_money, is_write_off], [_PAYMENT, _WRITE_OFF], _TRANSFER)
     lines = lines.with_columns(pl.Series("kind", _KINDS, pl.Enum(_KINDS)).gather(kind), amount=np.abs(signed))
 
-    stands = ~_taken_back(lines, (signed > 0) & ~is_sale, (signed < 0) & is_money)
+    is_bill = is_write_off | posted.are(Posting(contras=_BILLED_FOR_OTHERS))
+    stands = ~_taken_back(lines, (signed > 0) & ~is_bill, (signed < 0) & is_money)
     is_debit, is_credit = stands & (signed > 0), stands & (signed < 0)
     invoices, cited = _invoices(lines, is_debit)
     credits = _less_discounts(ledger, lines.filter(is_credit), banked)
@@ -119,7 +122,7 @@ def _is_blank_in_the_journal(ledger: Ledger, lines: pl.DataFrame) -> Mask:
 
 
 def _taken_back(lines: pl.DataFrame, is_reversal: Mask, is_payment: Mask) -> Mask:
-    """Mark the debits that are no sale and equal a recent payment, and the payments that they take back."""
+    """Mark the debits that are no bill and equal a recent payment, and the payments that they take back."""
     amount, gone = lines["amount"].to_numpy(), np.zeros(len(lines), np.bool_)
     reversals = np.flatnonzero(is_reversal)
     paid = np.flatnonzero(is_payment & np.isin(amount, amount[reversals]))

@@ -49,7 +49,7 @@ RULES = [
     Rule("(unapplied|unallocated|unidentified|unmatched) ~ "
          "(cash|payments?|receipts?|credits?|deposits?|funds), "
          "(customer|client|tenant) (overpayments?|credit balances?|retainers?), refunds? (payable|due), "
-         "(trust|escrow|iolta|client money|client funds) ~ (liabilit*|payables?|obligations?), "
+         "(trust|escrow|iolta|client money|(client|owner)s? (s )?funds) ~ (liabilit*|payables?|obligations?), "
          "(funds|deposits|money|monies) held, due to (clients?|customers?|tenants?|patients?), "
          "(tenant|customer) security deposits?, security deposits? ~ (held|payable|liabilit*), derdengelden",
          Class.OTHER_LIABILITY),
