@@ -14,7 +14,8 @@ NAMES = {
     "Bank:Savings; Business Bank Account; Cash in Bank - Payroll; Banque Populaire; Kasse; Bankinnskudd; "
     "Företagskonto; Bancos c/c; Wells Fargo Operating; Sweep Account; Cash - Tax Account; Sparkasse; "
     "HSBC Current A/c; Tax Savings Account; Checking - Holdings; Barclays; Cash Clearing; "
-    "Client Trust Account; Receipts Not Yet Banked; Danske Current 5215",
+    "Client Trust Account; Receipts Not Yet Banked; Danske Current 5215; "
+    "Security Deposit Bank Account; Bar Tills",
     "receivable": "Accounts Receivable (A/R); Trade Debtors; Debtors Control Account; "
     "Sales Ledger Control; Clients; Forderungen aus Lieferungen und Leistungen; Kundfordringar; "
     "Debiteuren; Crediti verso clienti; Customers; AccountsReceivable; Trade and other receivables",
@@ -22,7 +23,7 @@ NAMES = {
     "Crediteuren; Verbindlichkeiten aus Lieferungen und Leistungen; Leverandørgjeld; Proveedores; "
     "Trade Payables; Suppliers; Vendors, Domestic; Bought Ledger",
     "revenue": "Turnover; Sales; Interest Income; Sales Returns; Discounts given; "
-    "Discounts and Allowances; Erlöse 19% USt; "
+    "Discounts and Allowances; Overdraft Fee Income; Gain on Sale of Loans; Erlöse 19% USt; "
     "Omzet hoog; Ventes de marchandises; Intercompany Sales; Sales - Tax Exempt; Bank Interest Received; "
     "Cash Sales; Billable Expense Income; Sales - Hardware; Sales - Cash; Tax Preparation Income; "
     "Credit Card Sales; Returns Inwards; Goods Sold; Sales to Affiliates; Interest Income - Savings",
@@ -30,7 +31,8 @@ NAMES = {
     "Sales Commissions; Utilities:Gas and Electric; Taxes & Licenses; Wareneingang 19% Vorsteuer; "
     "Frais bancaires; Travel Allowance; Loan Interest Expense; Cash Over/Short; Income Tax Expense; "
     "Stock Purchases; Bank Service Charge; Mortgage Interest; Inventory Expense; Payroll Service Fees; "
-    "Bank Expenses; Interest payable and similar charges; Financing Costs; Doubtful Debts Expense",
+    "Bank Expenses; Interest payable and similar charges; Financing Costs; Doubtful Debts Expense; "
+    "Cash Rent; Real Estate Taxes; Interest on Notes Payable",
     "payroll": "Wages; Payroll Expenses; Payroll Taxes; Directors' Salaries; Löhne und Gehälter; "
     "Lønn til ansatt; Officer Compensation; Employers N.I.; Salaries Expense; Staff Costs",
     "inventory": "Inventory Asset; Stock; Finished Goods; Stocks de marchandises; Varelager",
@@ -41,17 +43,17 @@ NAMES = {
     "debt": "Line of Credit; Loans Payable; Bank Loan; Due to Affiliate; Mastercard; Bank Overdraft; "
     "Emprunts; Intercompany Payable; Long-Term Debt; Credit Card Payable; Loan - First National Bank; "
     "Equipment Financing; Bank Debt; Interest-bearing Borrowings; Gjeld til konsern; "
-    "Floor Plan Payable",
+    "Floor Plan Payable; Floor Plan - Ally; N/P - Service Loaners; Hospital Revenue Bonds",
     "accrual": "Accrued Revenue; Allowance for Bad Debts; Prepaid Insurance; Deferred Income; Accruals; "
     "Bad debt provision; Accrued Payroll; Rückstellungen; Charges constatées d'avance; Accrued Bank Fees; "
     "Provision for Sales Returns; Revenue Earned Not Billed",
     "tax": "Sales Tax; Sales Tax Payable; VAT Control; TVA collectée; Umsatzsteuer 19%; "
-    "Payroll Taxes Payable",
+    "Payroll Taxes Payable; PAYG Withholding Payable; Input CGST",
     "equity": "Retained Earnings; Common Stock; Owner's Draw; Opening Balance Equity; Share Capital",
     "other-asset": "Accumulated Depreciation; Truck:Original Cost; Office Equipment; Security Deposits; "
     "Other Debtors; Card Receivable; Due from Factor; Client Costs Advanced; Investment in Subsidiary",
     "other-liability": "Wages Payable; Payroll Liabilities; Customer Deposits; Interest Payable; "
-    "Unapplied Customer Payments; Client Trust Liability; Advances from Customers",
+    "Unapplied Customer Payments; Client Trust Liability; Advances from Customers; Owner Funds Payable",
 }
 
 
@@ -132,6 +134,23 @@ def test_names_beat_numbers_and_topics_follow_the_postings():
     names = {"1250": "Due from Affiliate", "7100": "Rent", "6100": "Rent", "1400": "Insurance"}
     found = classes(with_names(journal(entries), names))
     assert [found[number] for number in names] == ["loan-asset", "revenue", "expense", "other-asset"]
+
+
+def test_a_number_and_the_postings_together_outvote_a_word_in_a_name():
+    entries = trading("1010", "1200", "2000", "4000", "6100")
+    for day in range(0, 300, 20):
+        entries += [(day, "6200", "1010", 70, None), (day, "1010", "4100", 90, None)]
+        entries += [(day, "1400", "1010", 500, None)]
+    names = {"6200": "Loan Servicing Software", "4100": "Donated Stock", "1400": "Loan to Founder"}
+    found = classes(with_names(journal(entries), names))
+    assert [found[number] for number in names] == ["expense", "revenue", "loan-asset"]
+
+
+def test_an_overdraft_on_which_the_firm_does_its_banking_is_its_bank():
+    entries = trading("Bank Overdraft", "Debtors", "Creditors", "Sales", "Purchases")
+    entries += [(day, "Invoice Finance", "Debtors", 900, "C0") for day in range(0, 300, 5)]
+    found = classes(journal(entries))
+    assert (found["Bank Overdraft"], found["Invoice Finance"]) == ("cash", "debt")
 
 
 def test_other_assets_are_no_cash_though_numbered_beside_the_bank():

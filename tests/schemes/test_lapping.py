@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -223,6 +224,17 @@ def test_whole_cheques_swapped_among_equal_bills_show_by_their_numbers():
     [lead] = leads(rents(swaps=5))
     assert (lead.form, lead.parties) == ("whole-cheques", tuple(f"Tenant {n}" for n in range(5)))
     assert leads(rents(swaps=0)) == []
+
+
+def test_one_slip_in_a_payers_name_does_not_mute_the_cheque_numbers():
+    def weight(book):
+        [lead] = leads(book)
+        return sum(term.weight for term in lead.terms)
+
+    book = rents(swaps=5)
+    slip = pl.when(pl.col("party") == "Tenant 30", pl.col("reference") == "2/30").then(pl.lit("Tenant 31"))
+    slipped = replace(book, records=conform(book.records.with_columns(payer=slip), book.kind))
+    assert weight(slipped) > 0.5 * weight(book)
 
 
 def estates(swaps):

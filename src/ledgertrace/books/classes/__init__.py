@@ -21,6 +21,8 @@ _ASSETS = (Class.CASH, Class.RECEIVABLE, Class.INVENTORY, Class.LOAN_ASSET, Clas
 _FREELY_NUMBERED = (Class.RECEIVABLE, Class.INVENTORY, Class.OTHER_ASSET)
 _IN_US_CHART = "its number, in the common US chart"
 _BY_NAME = ("its name", "its name and postings")
+# It takes a year of monthly lines for postings to overrule a name.
+_MANY_LINES = 12
 
 _Guess = tuple[Class, str]
 
@@ -134,8 +136,13 @@ def _correct_contradicted(
         kind = None if account.stated or name not in guesses else guesses[name][0]
         # Instalments on a loan that was drawn before the period look like a cost.
         is_repaid = kind is Class.EXPENSE and guesses[name][1] == "its postings"
+        is_only_named = kind and guesses[name][1] in _BY_NAME and name not in used_up
         if (kind is Class.LOAN_ASSET or is_repaid) and (account.closing or 0) < 0:
             found[name] = (Class.DEBT, "its credit balance")
+        elif kind and is_only_named and (numbered := _as_numbered_and_posted(account, kind, chart)):
+            found[name] = (numbered, "its number and postings")
+        elif kind is Class.DEBT and account.lines > _MANY_LINES and _is_main_bank(name, guesses, flows):
+            found[name] = (Class.CASH, "its postings")
         elif rule and kind and guesses[name][1] == "its name":
             is_spent = account.one_sided and paid[name] >= max(LEAST_ENTRIES, account.lines / 2)
             # "Raw Materials" may be the stock, or what was bought.
@@ -148,12 +155,35 @@ def _correct_contradicted(
     return found
 
 
-def _banks_receipts(name: str, guesses: Mapping[str, _Guess], flows: Flows) -> bool:
-    """Tell whether an account mostly takes what customers pay and passes it to a bank, as a till does."""
+def _as_numbered_and_posted(account: Activity, named: Class, chart: Chart | None) -> Class | None:
+    """Give income or a cost its class, where its number and its one side outvote a word such as "Loan"."""
+    numbered = chart.classify(account.number) if chart else None
+    if numbered not in _INCOME_STATEMENT or named in _INCOME_STATEMENT or named is Class.EQUITY:
+        return None
+    is_posted_so = account.one_sided and account.leans_to_credit == (numbered is Class.REVENUE)
+    return numbered if is_posted_so and account.lines >= _MANY_LINES else None
+
+
+def _is_main_bank(name: str, guesses: Mapping[str, _Guess], flows: Flows) -> bool:
+    """Tell an overdraft on which the firm does its banking: customers pay into it, and it pays suppliers."""
+    came, went = _other_sides(name, guesses, flows)
+    return min(came[Class.RECEIVABLE], went[Class.PAYABLE]) >= max(_MANY_LINES, (came + went).total() / 10)
+
+
+def _other_sides(
+    name: str, guesses: Mapping[str, _Guess], flows: Flows
+) -> tuple[Counter[Class | None], Counter[Class | None]]:
+    """Count the entries that debit an account, and those that credit it, by the class of their other side."""
     came, went = Counter[Class | None](), Counter[Class | None]()
     for (debit, credit), entries in flows.items():
         came[guesses.get(credit, (None,))[0]] += entries * (debit == name)
         went[guesses.get(debit, (None,))[0]] += entries * (credit == name)
+    return came, went
+
+
+def _banks_receipts(name: str, guesses: Mapping[str, _Guess], flows: Flows) -> bool:
+    """Tell whether an account mostly takes what customers pay and passes it to a bank, as a till does."""
+    came, went = _other_sides(name, guesses, flows)
     return 2 * came[Class.RECEIVABLE] > came.total() and 2 * went[Class.CASH] > went.total()
 
 

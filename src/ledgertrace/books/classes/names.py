@@ -34,7 +34,8 @@ _RELATED = (
 )
 _LOAN = "(loans?|notes?|advances?|borrowings?)"
 _TAX = (
-    "(tax|taxes|taxation|vat|gst|hst|pst|paye|tva|impots?|*steuer|*steuern|ust|mwst|btw|*belasting|loonheffing*|iva"
+    "(tax|taxes|taxation|vat|[cis]?gst|hst|pst|paye|payg|fbt|tds|tcs|futa|suta|ifta"
+    "|tva|impots?|*steuer|*steuern|ust|mwst|btw|*belasting|loonheffing*|iva"
     "|impuestos?|hacienda|erario|imposte|impostos?|*moms|mva|merverdiavgift|*skatt|*skat|forskuddstrekk)"
 )
 _PAY = "(payroll|wages?|salar*|pensions?|superannuation|net pay|401k|benefits)"
@@ -49,10 +50,21 @@ RULES = [
     Rule("(unapplied|unallocated|unidentified|unmatched) ~ "
          "(cash|payments?|receipts?|credits?|deposits?|funds), "
          "(customer|client|tenant) (overpayments?|credit balances?|retainers?), refunds? (payable|due), "
-         "(trust|escrow|iolta|client money|(client|owner)s? (s )?funds) ~ (liabilit*|payables?|obligations?), "
+         "(trust|escrow|iolta|client money|(client|owner)s? (s )?funds) ~ "
+         "(liabilit*|payables?|obligations?), "
          "(funds|deposits|money|monies) held, due to (clients?|customers?|tenants?|patients?), "
          "(tenant|customer) security deposits?, security deposits? ~ (held|payable|liabilit*), derdengelden",
          Class.OTHER_LIABILITY),
+    Rule("^ato (integrated|client|clearing), receiver general, source deductions, ^bas (payable|clearing), "
+         "(duty|withholding) (payable|liabilit*)", Class.TAX),
+    Rule("^bank staff, (housing|rent|clergy) allowances?$, "
+         "(futa|suta|fica|cpp|ei|nic) (tax )?expenses?, ^employers? fica", Class.PAYROLL),
+    Rule("^accrued, ^(unearned|deferred|unavailable) (revenue|income|fee*|commission*), "
+         "^allowances? for contractual, (claims?|guarantee|liability|repurchase) reserves?$", Class.ACCRUAL),
+    Rule("(fees?|commissions?) (income|earned)$, ^gains? on (sale|disposal), released from restrict*, "
+         "breakage$, subsid(y|ies) received, ^forfeited", Class.REVENUE),
+    Rule("^(breeding|rolling|fhlb) stock$, ^capital work in pro*, ^(equity|debt) securities, "
+         "^capitali[sz]ed, ^cash (surrender|registers), ^revenue equipment", Class.OTHER_ASSET),
     Rule("(trust|escrow|iolta|client) (bank|checking|cash|money), "
          "(trust|escrow|iolta|client) (account|acct)$, "
          "^iolta, (cash|bank|deposits?|receipts?|undeposited) clearing, (cheques?|checks?) (on|in) hand, "
@@ -84,6 +96,8 @@ RULES = [
     Rule("(doubtful|provisions?|allowances?) ~ expenses?$, interest payable and", Class.EXPENSE),
     Rule("^interest (on|income|earned|received) ~ (checking|savings), "
          "(checking|savings|bank account) interest( income)?$", Class.EXPENSE, Class.REVENUE),
+    Rule("(deposits?|allowances?|gst|tax|vat) ~ bank (account|acct|a c)$, ^zba, pooled cash, "
+         "due from ~ banks$", Class.CASH),
     Rule("^accru*, ^prepaid, ^deferred, ^(allowance|provision|reserve)s? for ~ (returns?|sales), "
          "returns? (reserve|provision)s?, not (yet )?(billed|invoiced), uninvoiced, grni, "
          "(over|under) ?billings?, (bonus|rebate|returns?|obsolescence) reserves?$, "
@@ -134,7 +148,8 @@ RULES = [
          f"arbeidsgiveravgift$, {_PAY} ~ (expenses?|costs?), "
          "(staff|personnel|employee) (costs?|pay|compensation)$, personnel expenses?, "
          "(director|officer)s? (s )?(salar*|remuneration|compensation|fees)", Class.PAYROLL),
-    Rule("(property|road|vehicle|franchise) tax*( expenses?)?$, tax* ~ (expenses?|licen*|fees|preparation$)",
+    Rule("(property|real estate|road|vehicle|franchise) tax*( expenses?)?$, irrecoverable (vat|gst), "
+         "tax* ~ (expenses?|licen*|fees|software|preparation$)",
          Class.EXPENSE),
     Rule("erlose, *erlose, *ertrag, *ertrage, salgsinntekt*, ^ventes?, ^forsaljning, ^omzet, ^salg",
          Class.REVENUE),
@@ -157,20 +172,24 @@ RULES = [
     Rule("interest ~ (income|received|earned|revenue)", Class.REVENUE),
     Rule("interest, interets?, *zinsen, rente*, *ranta, intereses, interessi, juros",
          Class.EXPENSE, Class.REVENUE),
+    Rule("(revenue|obligation) bonds?, capital leases?, (hp|hire purchase) creditors?", Class.DEBT),
+    Rule("(loans?|mortgages?) (held for|receivables?$)", Class.LOAN_ASSET),
     Rule(f"(due|owed) (to|from) (from|to), {_RELATED} ~ current account", Class.LOAN_ASSET, Class.DEBT),
     Rule("(due|owed|receivables?) (from|by) (customers?|clients?|tenants?)", Class.RECEIVABLE),
     Rule("expenses? (payable|creditors), ^accounts payable ~ expenses?$, "
          "(due|owed|payables?) to (suppliers?|vendors?)", Class.PAYABLE),
     Rule(f"due from, owed by, {_LOAN} ~ (receivables?|to|made), (employee|staff) {_LOAN}, "
          f"{_OWNER} ~ (receivables?|debtors?), (receivables?|forderungen|vordering*) ~ {_RELATED}, "
-         f"receivables? (from )?{_OWNER}$, bills receivable, notes rec, ^n r$, ausleihungen, prets, "
+         f"receivables? (from )?{_OWNER}$, ^bills receivable, notes rec, ^n r$, ausleihungen, prets, "
          "creances ~ (groupe|participations?)", Class.LOAN_ASSET),
     Rule(f"due to, owed to, {_LOAN} ~ (payables?|from|creditors?), {_RELATED} ~ (payables?|creditors?), "
          f"(payables?|verbindlichkeiten) ~ {_RELATED}, (bank|term|sba|business|vehicle|equipment) loans?, "
          "lines? of credit, credit (line|facility|cards?), revolv*, overdraft, mortgages?, borrowings?, "
-         "(term|senior|subordinated|bank) debt, ^debts?( payable)?$, ^loc$, ^n p$, mca, financing, lenders?, "
+         "(term|senior|subordinated|bank) debt, ^debts?( payable)?$, loc$, ^n p, mca, financing, lenders?, "
          "(invoice|asset) finance, finance leases?, (capital|loan|bank|factoring) facilit*, "
          "floor ?plan( (payables?|notes?|line|liabilit*))?$, "
+         "heloc, (operating|warehouse) line, (seller|convertible|equipment) notes?, venture debt, "
+         "current (maturities|portion), (brex|ramp|corporate|company) cards?$, barclaycard, "
          "hire purchase, lease (liabilit*|obligations?|payable), "
          "debentures?, bonds payable, merchant (cash )?advances?, master ?card, visa, amex, "
          "american express, emprunts?, verbindlichkeiten ~ kreditinstitut*, kassekredit*, checkkredit, "
@@ -180,11 +199,12 @@ RULES = [
     Rule("expenses?$", Class.EXPENSE, is_decisive=False),
     Rule("expenses?, exp, costs?, *kosten, *kostnad*, *omkostning*, gastos?, costi, spese, custos?, frais, "
          "discounts?, (stock|inventory) purchases", Class.EXPENSE, Class.REVENUE, is_decisive=False),
-    Rule(f"rec(ei|ie)vables?, (accounts|accts?) rec, debtors?, a r, ar, sales ledger, "
+    Rule(f"rec(ei|ie)vables?, (accounts|accts?) rec, debtors?, a r, ar, (sales|guest|city) ledger, "
          f"^(trade )?(customer|client)s?{_CONTROL}$, *debitor*, debiteuren, forderung*, "
          "kundefordring*, kundfordr*, myyntisaamiset, ^clients? ~ (ventes?|divers|collectif), "
          "^clientes, ^clienti, crediti ~ clienti, cuentas (por|a) cobrar, creances", Class.RECEIVABLE),
-    Rule(f"payables?, (accounts|accts?) pay, creditors?, a p, ap, (purchases?|bought) ledger, unpaid bills, "
+    Rule(f"payables?, (accounts|accts?) pay, creditors?, a p, ap, (purchases?|bought) ledger, "
+         "unpaid (vendor )?bills, "
          f"^(trade )?(supplier|vendor)s?{_CONTROL}$, *kreditor*, crediteuren, verbindlichkeiten, "
          "leverandorgjeld, leverantorsskuld*, ostovelat, fournisseurs?, proveedores, acreedores, "
          "fornitori, fornecedores, cuentas (por|a) pagar", Class.PAYABLE),
@@ -200,20 +220,30 @@ RULES = [
          Class.EXPENSE, Class.REVENUE, is_decisive=False),
     Rule(f"{_RELATED}, loans?, cash advances?, promissory, term notes, ^advances$, *darlehen, *lening*, "
          "prestamos?, emprestimos?, finanziamenti, lan", Class.LOAN_ASSET, Class.DEBT),
+    Rule("^(cash|stock|food bank) (\\w+ )?(rent|sales|purchases|fees|commissions?|photo*|footage)",
+         Class.EXPENSE, Class.REVENUE, is_decisive=False),
     Rule("cash, bank, checking, chequing, cheque account, savings, "
          "(current|deposit|operating|sweep|business|main|concentration|disbursement|collections?|treasury"
          "|giro|merchant|society) (account|acct|a c), operating$, undeposited, money market, lockbox, "
-         "deposits in transit, imprest, ^tills?$, "
+         "deposits in transit, imprest, tills?$, floats?$, change funds?, mma, transaction account, "
          "payments to deposit, banques?, caisse, kasse, sparkasse, kassa, *bank, girokonto, "
          "bank(konto|innskudd|rekening|giro)*, plusgiro, foretagskonto, kontanter, kas, bancos?, caja, "
          "banca, banche, cassa, caixa, depositos a ordem", Class.CASH),
-    Rule(f"{_PAY}, bonus*, salaires?, overtime, remunerations?, *lohne, lohn, *gehalt*, lonn*, loner, lon, "
+    Rule(f"{_PAY}, bonus*, salaires?, overtime, stipends?, "
+         "(holiday|vacation|sick|maternity|call|hourly|shift) pay$, "
+         "remunerations?, *lohne, lohn, *gehalt*, lonn*, loner, lon, "
          "lonen, feriepenger, sueldos, stipendi, remuneracoes, charges sociales", Class.PAYROLL),
     Rule("inventory, inventories, stocks?, finished (goods|products), goods (for resale|on hand|in transit), "
          "work in pro*, wip, vorrate, *bestand, voorra*, "
          "*lager, varebeholdning, existencias, rimanenze, magazzino, inventarios", Class.INVENTORY),
-    Rule("raw materials?, merchandise, trading goods, resale", Class.INVENTORY, is_decisive=False),
-    Rule("capital, reserves?, dividends?", Class.EQUITY, is_decisive=False),
+    Rule("raw materials?, merchandise, trading goods, resale, on hand", Class.INVENTORY, is_decisive=False),
+    Rule("withheld, withholdings?, (held|collected) for, to be remitted, unclaimed",
+         Class.OTHER_LIABILITY, is_decisive=False),
+    Rule("compensation$", Class.PAYROLL, is_decisive=False),
+    Rule("deposits?$", Class.OTHER_ASSET, Class.OTHER_LIABILITY, is_decisive=False),
+    Rule("clearing( account)?$", Class.OTHER_ASSET, is_decisive=False, in_transit=True),
+    Rule("capital, reserves?, dividends?, surplus, deficit, distribution$, shares$, "
+         "(restricted|designated|accumulated) funds?", Class.EQUITY, is_decisive=False),
     Rule("sales, rent*, leas*, fees?, charges?, services?, commissions?, consult*, insurance, advertis*, "
          "marketing, utilit*, repairs?, maintenance, supplies, purchases?, materials?, travel*, meals, "
          "fuel, freight, shipping, postage, telephone, legal, subscriptions?, dues, rebates?, royalt*, "
@@ -231,9 +261,20 @@ RULES = [
 
 
 def match_names(names: pl.Series) -> list[Rule | None]:
-    """Find the first rule that each name meets, whatever its case, accents, digits and punctuation."""
-    found = _first_rules(frozenset(names))
-    return [found[name] for name in names]
+    """Find the first rule that each name meets, whatever its case, accents, digits and punctuation.
+
+    Where a whole name decides nothing, its part before a dash may, as in `Floor Plan - Ally`.
+    """
+    heads = names.str.split(" - ").list.first()
+    found = _first_rules(frozenset([*names, *heads]))
+    return [
+        found[head] if _decides(found[head]) and not _decides(found[name]) else found[name]
+        for name, head in zip(names, heads, strict=True)
+    ]
+
+
+def _decides(rule: Rule | None) -> bool:
+    return bool(rule and rule.is_decisive)
 
 
 # Compiling the rules takes longer than matching, and a scan asks about one chart often.

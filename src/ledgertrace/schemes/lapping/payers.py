@@ -4,6 +4,7 @@ Honest books have such credits too, from parents, insurers and slips. So one cou
 rarer it is among the credits of customers who were not waiting for a cover.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -33,13 +34,21 @@ def payer_links(accounts: Settlement, paid: Payments) -> tuple[Links, list[int]]
     kinds |= {CHEQUE: series} if (series := _by_series(accounts, paid.desks)) else {}
     kinds[RECEIPT] = _by_receipt(paid, named)
     found = {basis: _weigh(paid, marks, basis) for basis, marks in kinds.items() if (marks[2] != NONE).any()}
-    # Kinds that could each show the same receipt share its prior, and a name is the best of them.
-    shares = {basis: PRIORS.weight_of_name if basis == PAYER else 1 for basis in found}
-    parts = (
-        replace(links, odds=links.odds * shares[basis] / sum(shares.values()))
-        for basis, (links, _) in found.items()
-    )
+    parts = _sharing_the_prior({basis: links for basis, (links, _) in found.items()}, paid)
     return joined(NO_LINKS, *parts), found[PAYER][1] if PAYER in found else []
+
+
+def _sharing_the_prior(kinds: dict[int, Links], paid: Payments) -> Iterator[Links]:
+    """Share a receipt's prior among the kinds that could each show it, of which a name is the best.
+
+    Half goes by the links of earlier days, so that a few slips in names do not mute a clerk's cheque numbers.
+    """
+    beliefs = {basis: PRIORS.weight_of_name if basis == PAYER else 1.0 for basis in kinds}
+    days = {basis: np.sort(paid.day[links.trial]) for basis, links in kinds.items()}
+    for basis, links in kinds.items():
+        seen = {each: beliefs[each] + np.searchsorted(days[each], paid.day[links.trial]) for each in kinds}
+        share = sum(weights[basis] / sum(weights.values()) for weights in (beliefs, seen)) / 2
+        yield replace(links, odds=links.odds * share)
 
 
 def _weigh(paid: Payments, marks: Marks, basis: int) -> tuple[Links, list[int]]:
