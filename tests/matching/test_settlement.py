@@ -1,6 +1,7 @@
 import pytest
 
 import ledgertrace as lt
+from ledgertrace.books.money import UNIT
 from ledgertrace.matching.settlement import settlement
 
 
@@ -50,3 +51,21 @@ def test_the_next_equal_bill_takes_no_payment_back_but_a_bounce_does(tmp_path, c
         f"3,2025-04-01,{credited},Alder,,,-900.00",
     )
     assert len(found.payments) == payments
+
+
+@pytest.mark.parametrize(
+    ("credits", "left_open"),
+    [
+        ([("03-02", "Sales", 300), ("03-20", "Bank", 900)], [0]),
+        ([("03-20", "Bank", 400), ("04-20", "Bank", 400), ("05-20", "Bank", 400)], [800, 400, 0]),
+        ([("03-20", "Bank", 900), ("04-02", "Sales", 300)], [None]),
+        ([("03-20", "Bank", 700), ("04-20", "Bank", 500)], [None, None]),
+    ],
+    ids=["less a credit note", "equal instalments", "the rest written off", "unequal parts"],
+)
+def test_parts_that_name_no_invoice_settle_one_only_if_paid_as_agreed(tmp_path, credits, left_open):
+    lines = ["0,2025-03-01,Accounts Receivable,Alder,,,1200.00", "0,2025-03-01,Sales,Alder,,,-1200.00"]
+    for entry, (day, debited, amount) in enumerate(credits, 1):
+        for account, sign in ((debited, 1), ("Accounts Receivable", -1)):
+            lines.append(f"{entry},2025-{day},{account},Alder,,,{sign * amount}.00")
+    assert (settled(tmp_path, *lines).payments["open"] // UNIT).to_list() == left_open

@@ -204,10 +204,11 @@ def test_every_set_of_a_quiet_days_credits_is_listed_with_its_sum():
     assert np.bincount(group, paid.amount[piece]).tolist() == groups.amount.tolist()
 
 
-def rents(swaps, since=4, by_name=False):
+def rents(swaps, since=4, by_name=False, at_random=0):
     """Forty tenants pay one rent by numbered cheque. In time, some are credited with the next one's."""
     rng, rows = np.random.default_rng(0), []
     numbers = rng.choice(90, 40, replace=False) * 1000 + np.arange(12)[:, None] * 5 + 1000
+    numbers[:, 40 - at_random :] = rng.integers(numbers[0, 0], numbers[0, 0] + 150, (12, at_random))
     for month, tenant in np.ndindex(12, 40):
         day, name = START + 30 * month, f"Tenant {tenant}"
         rows.append(row(day, "invoice", name, 90_000, f"{month}/{tenant}"))
@@ -224,6 +225,11 @@ def test_whole_cheques_swapped_among_equal_bills_show_by_their_numbers():
     [lead] = leads(rents(swaps=5))
     assert (lead.form, lead.parties) == ("whole-cheques", tuple(f"Tenant {n}" for n in range(5)))
     assert leads(rents(swaps=0)) == []
+
+
+def test_payers_whose_numbers_keep_no_order_are_not_drawn_into_a_ring():
+    [lead] = leads(rents(swaps=5, at_random=4))
+    assert lead.parties == tuple(f"Tenant {n}" for n in range(5))
 
 
 def test_one_slip_in_a_payers_name_does_not_mute_the_cheque_numbers():

@@ -12,7 +12,7 @@ from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.lines import Lines, Posting, lines_of
 from ledgertrace.matching.matcher import match, match_sums, unmatched
 from ledgertrace.models.arrays import Ints, Mask, runs
-from ledgertrace.models.groups import rows, sort_order
+from ledgertrace.models.groups import Columns, rows, sort_order
 
 # Trade debts are collected or chased within this many days.
 COLLECTION_DAYS = 180
@@ -264,7 +264,7 @@ def _sole_invoice(invoices: pl.DataFrame, credits: pl.DataFrame, wanted: Mask, *
 
 
 def _by_amount(invoices: pl.DataFrame, credits: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Pair the credits that name no invoice with one untouched invoice, or with several."""
+    """Pair the credits that name no invoice with one untouched invoice, several, or a part of one."""
     invoice, left, day = (integers(credits[name]) for name in ("invoice", "open", "date"))
     is_whole, settled = credits["whole"].to_numpy().copy(), np.full(len(invoices), NONE)
     # Credits are in date order, and of two that paid an invoice the first is written last.
@@ -281,8 +281,29 @@ def _by_amount(invoices: pl.DataFrame, credits: pl.DataFrame) -> tuple[pl.DataFr
         invoice[credit], left[credit], is_whole[credit] = len(invoices), 0, True
         np.minimum.at(invoice, credit, equal)  # a credit that pays several points to the oldest
         settled[equal], is_free[equal] = day[credit], False
+    loose, free = np.flatnonzero(invoice == NONE), np.flatnonzero(is_free)
+    is_payment = (credits["kind"] == "payment").to_numpy()
+    credit, parted = _in_parts(rows(billed, free), rows(paid, loose), is_payment[loose])
+    if len(credit):
+        credit = loose[credit]
+        invoice[credit] = free[parted]
+        left[credit] = _left_open(credits[credit], invoice[credit], billed["amount"])[0]
     return invoices.hstack([_nullable(settled, pl.Date).alias("settled")]), credits.with_columns(
         invoice=_nullable(invoice, pl.UInt32),
         open=pl.Series(left).scatter(np.flatnonzero(invoice == NONE), None),
         whole=is_whole,
     )
+
+
+def _in_parts(invoices: Columns, credits: Columns, is_payment: Mask) -> tuple[Ints, Ints]:
+    """Pair credits with an invoice that they paid as agreed: less its credit notes, or by equal instalments.
+
+    Unequal parts, and a payment whose rest is written off later, are left loose. A cover looks like that.
+    """
+    found = match_sums(invoices, credits, days=(0, COLLECTION_DAYS), on=["customer"])
+    parts = found.hstack(pl.DataFrame(credits | {"paid": is_payment})[found["right"]])
+    paid, amount, day = pl.col("paid"), pl.col("amount"), pl.col("date")
+    are_equal = amount.filter(paid).max() - amount.filter(paid).min() <= pl.len() * CENT
+    are_agreed = (paid | (day <= day.filter(paid).min())).all()
+    parts = parts.filter((are_equal & are_agreed).over("left"))
+    return integers(parts["right"]), integers(parts["left"])

@@ -21,6 +21,7 @@ from ledgertrace.schemes.lapping.priors import PRIORS
 
 # A series of cheques has at least this many, and a number is compared with this many of the nearest.
 _FEWEST_CHEQUES, _NEAREST = 3, 8
+_MOSTLY = 2 / 3
 
 # The credits that bear a kind of identity, those of them that hold another's money, and whose it is if known.
 Marks = tuple[Mask, Mask, Ints]
@@ -164,6 +165,10 @@ def _by_series(accounts: Settlement, desks: Ints) -> Marks | None:
         .filter(pl.col("payer") != pl.col("customer"))
         .select("customer", "date", "number", "payer")
     )
+    # Random numbers, as a bank's bill payments have, seldom fall in others' series. A victim's mostly do.
+    tried = cheques.group_by("customer").agg(has_series=pl.any("in_series"), tried=pl.len())
+    is_telling = pl.col("has_series") | (pl.len().over("customer") >= _MOSTLY * pl.col("tried"))
+    owners = owners.join(tried, "customer").filter(is_telling)
     owned = credits.join(owners, on=credits.columns, how="left", maintain_order="left")
     payer = integers(owned["payer"], NONE)
     return credits["number"].is_not_null().to_numpy(), payer != NONE, payer
@@ -181,7 +186,7 @@ def _runs_with_time(cheques: pl.DataFrame) -> bool:
 
 
 def _with_series(cheques: pl.DataFrame) -> pl.DataFrame:
-    """Mark each customer's first run of close numbers as its own, with that run's `pace` a day."""
+    """Mark each customer's first run of close and rising numbers as its own, with its `pace` a day."""
     step = pl.col("number").diff().abs().over("customer", order_by=("date", "number"))
     cheques = cheques.with_columns(step=pl.when(step > 0).then(step))
     usual = pl.max_horizontal(
@@ -192,7 +197,8 @@ def _with_series(cheques: pl.DataFrame) -> pl.DataFrame:
     )
     starts = (pl.col("number").diff() > pl.col("reach")) | (pl.col("customer").diff() != 0)
     cheques = cheques.with_columns(run=starts.fill_null(True).cum_sum())
-    begun = pl.when(pl.len().over("run") >= _FEWEST_CHEQUES).then(pl.min("date").over("run"))
+    rises = (pl.col("date").diff().dt.total_days() >= 0).mean() >= _MOSTLY
+    begun = pl.when(((pl.len() >= _FEWEST_CHEQUES) & rises).over("run")).then(pl.min("date").over("run"))
     days = (pl.max("date") - pl.min("date")).dt.total_days().over("run")
     return cheques.with_columns(begun=begun).with_columns(
         in_series=(pl.col("begun") == pl.min("begun").over("customer")).fill_null(False),
