@@ -153,6 +153,13 @@ def test_an_overdraft_on_which_the_firm_does_its_banking_is_its_bank():
     assert (found["Bank Overdraft"], found["Invoice Finance"]) == ("cash", "debt")
 
 
+def test_charges_that_are_billed_to_customers_are_income_and_rebates_are_not():
+    entries = [(day, "Installments Due", "Finance Charges", 90, "A") for day in range(0, 300, 10)]
+    entries += [(day, "Creditors", "Purchase Discounts", 9, "B") for day in range(0, 300, 10)]
+    found = classes(journal(entries))
+    assert (found["Finance Charges"], found["Purchase Discounts"]) == ("revenue", "expense")
+
+
 def test_other_assets_are_no_cash_though_numbered_beside_the_bank():
     entries = [*trading("1010", "1200", "2000", "4000", "6100"), (5, "1090", "1200", 70, None)]
     assert classes(with_names(journal(entries), {"1090": "Other Current Assets"}))["1090"] == "other-asset"

@@ -69,3 +69,12 @@ def test_parts_that_name_no_invoice_settle_one_only_if_paid_as_agreed(tmp_path, 
         for account, sign in ((debited, 1), ("Accounts Receivable", -1)):
             lines.append(f"{entry},2025-{day},{account},Alder,,,{sign * amount}.00")
     assert (settled(tmp_path, *lines).payments["open"] // UNIT).to_list() == left_open
+
+
+def test_bills_under_one_contracts_number_are_invoices_apart(tmp_path):
+    lines = [
+        f"{month},2025-0{month}-01,{account},Alder,24929,,{amount}"
+        for month in (3, 4, 5)
+        for account, amount in (("Accounts Receivable", "900.00"), ("Sales", "-900.00"))
+    ]
+    assert (settled(tmp_path, *lines).invoices["amount"] // UNIT).to_list() == [900] * 3

@@ -279,6 +279,15 @@ LOOK_ALIKES = {
             (on(end, 9), f"Landlord {n}", "Deposits held", "Bank", 16_000 + 800 * n),
         )
     ],
+    "borrowers who pay each instalment just after it falls due": [
+        leg
+        for n in range(90)
+        for end in MONTHS
+        for leg in (
+            (on(end, -1 - n % 28), f"Borrower {n}", "Affiliates", "Notes", 900 + 7 * n),
+            (on(end, 2 - n % 28), f"Borrower {n}", "Bank", "Affiliates", 900 + 7 * n),
+        )
+    ],
     "a revolver drawn": over_the_date("Bank", "Revolver"),
     "a revolver cleaned down": over_the_date("Revolver", "Bank"),
     "parking away from the dates": parked([on(end, -45) for end in QUARTERS]),

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from ledgertrace.books.account_parties import with_account_parties
 from ledgertrace.books.account_spellings import with_one_spelling
 from ledgertrace.books.bank_accounts import with_one_name
 from ledgertrace.books.book import ACCOUNT_CLASS, NAME, SCHEMAS, AccountClass, Book, Kind, distinct
@@ -96,7 +97,8 @@ def _population(
 
     sources = [reading.source for reading in readings]
     if Kind.JOURNAL in merged:
-        merged[Kind.JOURNAL] = with_memo_parties(merged[Kind.JOURNAL], sources, engagement)
+        journal = with_memo_parties(merged[Kind.JOURNAL], sources, engagement)
+        merged[Kind.JOURNAL] = with_account_parties(journal, accounts, sources, engagement)
     books = [book for kind, records in merged.items() for book in _by_currency(kind, records)]
     return Population(
         sources=sources,

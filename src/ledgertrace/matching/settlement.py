@@ -18,6 +18,8 @@ from ledgertrace.models.groups import Columns, rows, sort_order
 COLLECTION_DAYS = 180
 # A bounced cheque or a misposting is put right within this many days.
 _CORRECTION_DAYS = 60
+# A debit so many days after an invoice is no line of it.
+_DAYS_BETWEEN_BILLS = 20
 # An agent credits its bills to its principal, and not to revenue.
 _BILLED_FOR_OTHERS = ["payable", "other-liability"]
 _KINDS = ["payment", "write-off", "transfer"]
@@ -165,6 +167,9 @@ def _invoices(lines: pl.DataFrame, is_debit: Mask) -> tuple[pl.DataFrame, Ints]:
     first, amount = np.full(len(documents), len(lines)), np.zeros(len(documents), np.int64)
     np.minimum.at(first, document[debits], debits)
     np.add.at(amount, document[debits], lines["amount"].to_numpy()[debits])
+    if (is_standing := _is_billed_again(lines, debits, first[document[debits]], document) & has_number).any():
+        unnumbered = lines["reference"].scatter(np.flatnonzero(is_standing), None)
+        return _invoices(lines.with_columns(unnumbered), is_debit)
 
     heads = _in_order_of_issue(lines, customer, debits[first[document[debits]] == debits])
     position = np.full(len(documents), NONE)
@@ -173,6 +178,15 @@ def _invoices(lines: pl.DataFrame, is_debit: Mask) -> tuple[pl.DataFrame, Ints]:
     invoices = invoices.with_row_index("invoice")
     cited = np.where(has_number, position[document], NONE)
     return invoices.hstack([pl.Series("amount", amount[document[heads]])]), cited
+
+
+def _is_billed_again(lines: pl.DataFrame, debits: Ints, firsts: Ints, document: Ints) -> Mask:
+    """Mark the lines whose number is a loan's, a lease's or a job's, as like sums are billed under it."""
+    days, amount = integers(lines["date"]), lines["amount"].to_numpy()
+    again = debits[
+        (days[debits] > days[firsts] + _DAYS_BETWEEN_BILLS) & (2 * amount[debits] > amount[firsts])
+    ]
+    return np.asarray((np.bincount(document[again], minlength=len(document)) >= 2)[document])
 
 
 def _in_order_of_issue(lines: pl.DataFrame, customer: Ints, heads: Ints) -> Ints:

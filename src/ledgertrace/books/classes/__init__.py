@@ -141,6 +141,8 @@ def _correct_contradicted(
             found[name] = (Class.DEBT, "its credit balance")
         elif kind and is_only_named and (numbered := _as_numbered_and_posted(account, kind, chart)):
             found[name] = (numbered, "its number and postings")
+        elif kind is Class.EXPENSE and is_only_named and _is_charged_to_customers(account, guesses, flows):
+            found[name] = (Class.REVENUE, "its postings")
         elif kind is Class.DEBT and account.lines > _MANY_LINES and _is_main_bank(name, guesses, flows):
             found[name] = (Class.CASH, "its postings")
         elif rule and kind and guesses[name][1] == "its name":
@@ -162,6 +164,15 @@ def _as_numbered_and_posted(account: Activity, named: Class, chart: Chart | None
         return None
     is_posted_so = account.one_sided and account.leans_to_credit == (numbered is Class.REVENUE)
     return numbered if is_posted_so and account.lines >= _MANY_LINES else None
+
+
+def _is_charged_to_customers(account: Activity, guesses: Mapping[str, _Guess], flows: Flows) -> bool:
+    """Tell income that is named like a cost, as a lender's Finance Charges are, from a supplier's rebates."""
+    if not (account.one_sided and account.leans_to_credit and account.lines >= _MANY_LINES):
+        return False
+    _, debited = _other_sides(account.account, guesses, flows)
+    charged = debited[Class.RECEIVABLE] + debited[Class.LOAN_ASSET]
+    return charged >= _MANY_LINES and 2 * charged > debited.total()
 
 
 def _is_main_bank(name: str, guesses: Mapping[str, _Guess], flows: Flows) -> bool:

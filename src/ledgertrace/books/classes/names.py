@@ -56,7 +56,7 @@ RULES = [
          "(tenant|customer) security deposits?, security deposits? ~ (held|payable|liabilit*), derdengelden",
          Class.OTHER_LIABILITY),
     Rule("^ato (integrated|client|clearing), receiver general, source deductions, ^bas (payable|clearing), "
-         "(duty|withholding) (payable|liabilit*)", Class.TAX),
+         "(duty|withholding|w h|cpp|qst) (payable|liabilit*)", Class.TAX),
     Rule("^bank staff, (housing|rent|clergy) allowances?$, "
          "(futa|suta|fica|cpp|ei|nic) (tax )?expenses?, ^employers? fica", Class.PAYROLL),
     Rule("^accrued, ^(unearned|deferred|unavailable) (revenue|income|fee*|commission*), "
@@ -82,6 +82,7 @@ RULES = [
     Rule("net assets ~ restrict*, restricted net assets, unrestricted net assets, fund balance",
          Class.EQUITY),
     Rule("(retainage|retentions?) ~ (payables?|creditors?)", Class.PAYABLE),
+    Rule("^(instal?lments?|rents?|fees|dues|assessments|levies) (due|in arrears)$", Class.RECEIVABLE),
     Rule("^retainage$, (retainage|retentions?) ~ (receivables?|debtors?|held by)", Class.RECEIVABLE),
     Rule("due from ~ (factor*|processors?|merchants?|insur*|vendors?|suppliers?), "
          "factor* (reserves?|holdbacks?), "
@@ -128,7 +129,7 @@ RULES = [
          Class.REVENUE, is_contra=True),
     Rule("returns outwards?, purchases? ~ (returns?|discounts?|allowances?), discounts? (received|taken), "
          "erhaltene skonti, (car|travel|meal|mileage|phone) allowances?", Class.EXPENSE),
-    Rule("accru*, prepa(id|y*), deferred, unearned, unbilled, allowances?, provisions?, doubtful, "
+    Rule("accru*, prepa(ids?|y*), deferred, unearned, unbilled, allowances?, provisions?, doubtful, "
          "(warranty|inventory|loss|debt|contractual|legal|restructuring) reserves?, reserves? for, "
          "in advance, contract (assets?|liabilit*), gr ir, *ruckstellung*, *abgrenzung*, "
          "wertberichtigung*, constate* d avance, a etablir, non parvenues?, "
@@ -149,7 +150,7 @@ RULES = [
          "(staff|personnel|employee) (costs?|pay|compensation)$, personnel expenses?, "
          "(director|officer)s? (s )?(salar*|remuneration|compensation|fees)", Class.PAYROLL),
     Rule("(property|real estate|road|vehicle|franchise) tax*( expenses?)?$, irrecoverable (vat|gst), "
-         "tax* ~ (expenses?|licen*|fees|software|preparation$)",
+         "tax* ~ (expenses?|licen*|fees|software|charge$|preparation$)",
          Class.EXPENSE),
     Rule("erlose, *erlose, *ertrag, *ertrage, salgsinntekt*, ^ventes?, ^forsaljning, ^omzet, ^salg",
          Class.REVENUE),
@@ -178,7 +179,7 @@ RULES = [
     Rule("(due|owed|receivables?) (from|by) (customers?|clients?|tenants?)", Class.RECEIVABLE),
     Rule("expenses? (payable|creditors), ^accounts payable ~ expenses?$, "
          "(due|owed|payables?) to (suppliers?|vendors?)", Class.PAYABLE),
-    Rule(f"due from, owed by, {_LOAN} ~ (receivables?|to|made), (employee|staff) {_LOAN}, "
+    Rule(f"due from, owed by, {_LOAN} ~ (receivables?|to|made), (employee|staff|salary) {_LOAN}, "
          f"{_OWNER} ~ (receivables?|debtors?), (receivables?|forderungen|vordering*) ~ {_RELATED}, "
          f"receivables? (from )?{_OWNER}$, ^bills receivable, notes rec, ^n r$, ausleihungen, prets, "
          "creances ~ (groupe|participations?)", Class.LOAN_ASSET),
@@ -188,7 +189,8 @@ RULES = [
          "(term|senior|subordinated|bank) debt, ^debts?( payable)?$, loc$, ^n p, mca, financing, lenders?, "
          "(invoice|asset) finance, finance leases?, (capital|loan|bank|factoring) facilit*, "
          "floor ?plan( (payables?|notes?|line|liabilit*))?$, "
-         "heloc, (operating|warehouse) line, (seller|convertible|equipment) notes?, venture debt, "
+         "heloc, (operating|warehouse|capital) line, "
+         "indebtedness, od (account|a c)$, (seller|convertible|equipment|subordinated) notes?, venture debt, "
          "current (maturities|portion), (brex|ramp|corporate|company) cards?$, barclaycard, "
          "hire purchase, lease (liabilit*|obligations?|payable), "
          "debentures?, bonds payable, merchant (cash )?advances?, master ?card, visa, amex, "

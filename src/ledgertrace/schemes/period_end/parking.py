@@ -55,7 +55,9 @@ def find_parked_debts(ledger: Ledger) -> list[Lead]:
     # Any customer may pay in the book's last days, and one bounced payment makes no habit.
     is_habit = sums_by(dips["back"] > 0, dips["key"]) >= PRIORS.fewest_dates
     alone &= (dips["back"] > 0) | is_habit | ~lines[dips["start"]].are(Posting(["receivable"]))
-    hits = straddles & (is_covered | (alone & (windows(ledger).months > 1)))
+    # A balance that is away for most of each period, as between a payment and the next bill, hides nothing.
+    is_brief = windows(ledger).spanning(dips["gap"]) <= PRIORS.most_of_a_period
+    hits = straddles & is_brief & (is_covered | (alone & (windows(ledger).months > 1)))
 
     def covered(taken: Mask) -> str:
         return f"In {(is_covered & taken).sum()} of them, other balances took up the same sum within a week."

@@ -24,6 +24,7 @@ class PeriodEndPriors:
     many_subjects: int = 200
     # Parking costs interest, so it is undone within weeks.
     longest_parking: int = 45
+    most_of_a_period: float = 0.6
     # The legs of one arrangement settle within a week of each other, and differ by no more than a fee.
     leg_days: int = 7
     same_sum: tuple[float, float] = (0.97, 1.03)
