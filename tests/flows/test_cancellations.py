@@ -102,6 +102,17 @@ def test_a_misposting_that_a_journal_corrects_becomes_the_right_customers_receip
     assert sorted(content(messy.movements), key=str) == sorted(content(clean.movements), key=str)
 
 
+def test_a_corrected_mispostings_discount_goes_to_the_right_customer_too():
+    def receipt(name):
+        return lines(60, {"Bank": 490, "Sales": 10, "Debtors": -500}, name)
+
+    correction = lines(70, {"Debtors": 500}, "Oak") + lines(70, {"Debtors": -500}, "Ash")
+    messy, clean = (
+        ledger(journal([*TRADE, *more])) for more in ([receipt("Oak"), correction], [receipt("Ash")])
+    )
+    assert sorted(content(messy.movements), key=str) == sorted(content(clean.movements), key=str)
+
+
 def test_a_customers_own_payment_moved_to_another_is_evidence():
     own = [
         entry(*args, 500, "Oak", reference="7")

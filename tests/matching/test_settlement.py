@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 
 import ledgertrace as lt
@@ -78,3 +80,30 @@ def test_bills_under_one_contracts_number_are_invoices_apart(tmp_path):
         for account, amount in (("Accounts Receivable", "900.00"), ("Sales", "-900.00"))
     ]
     assert (settled(tmp_path, *lines).invoices["amount"] // UNIT).to_list() == [900] * 3
+
+
+def test_a_receipt_that_waits_as_unapplied_cash_is_a_payment_when_it_is_applied(tmp_path):
+    found = settled(
+        tmp_path,
+        "1,2025-03-03,Accounts Receivable,Alder,1041,,900.00",
+        "1,2025-03-03,Sales,Alder,1041,,-900.00",
+        "2,2025-04-01,Bank,Alder,,,900.00",
+        "2,2025-04-01,Unapplied Cash,Alder,,,-900.00",
+        "3,2025-04-04,Unapplied Cash,Alder,,,900.00",
+        "3,2025-04-04,Accounts Receivable,Alder,1041,,-900.00",
+    )
+    assert found.payments["date", "whole"].rows() == [(date(2025, 4, 4), True)]
+
+
+def test_a_payment_that_two_adjustments_move_to_its_owner_is_taken_back(tmp_path):
+    (tmp_path / "ledger.csv").write_text(
+        "Date,Customer,Type,Invoice No,Debit,Credit\n"
+        "2025-01-08,Alder,Invoice,1041,1070.00,\n"
+        "2025-01-09,Birch,Invoice,1042,300.00,\n"
+        "2025-02-09,Birch,Payment,1042,,300.00\n"
+        "2025-03-16,Birch,Payment,,,1070.00\n"
+        "2025-04-07,Birch,Adjustment,,1070.00,\n"
+        "2025-04-07,Alder,Adjustment,1041,,1070.00\n"
+    )
+    [ledger] = lt.read(tmp_path / "ledger.csv").ledgers
+    assert (settlement(ledger).payments["amount"] // UNIT).to_list() == [300]

@@ -1,9 +1,13 @@
 from datetime import date
 
 import numpy as np
+import polars as pl
 import pytest
 
+from ledgertrace.books.book import Book, Kind, conform
+from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.money import UNIT
+from ledgertrace.flows.unify import unify
 from ledgertrace.matching.ordinary import claims
 from ledgertrace.schemes.cash_advance import SCHEME
 from ledgertrace.simulate import PLANTERS
@@ -282,3 +286,19 @@ def test_an_earlier_advance_from_the_same_funder_adds_to_the_evidence():
 
     assert weights((20, 30_000)) == []
     assert min(weights((20, 30_000), (170, 44_000))) > 2
+
+
+@pytest.mark.parametrize(("funded_by", "is_borne_out"), [(FUNDER, True), (OTHER, False)])
+def test_a_sisters_books_show_where_its_lump_came_from(funded_by, is_borne_out):
+    shop, sister = Shop(), Shop(seed=1)
+    advance(shop, sender=SISTER)
+    sister.post(38, FIRST, "Suspense", 50_000, funded_by)
+    sister.post(40, "Suspense", FIRST, 50_000, "Birch Trading")
+    books = [
+        each.journal().records.with_columns(company=pl.lit(name), entry_id=pl.col("entry_id") + first)
+        for each, name, first in ((shop, "Birch Trading", 0), (sister, SISTER, 10**5))
+    ]
+    ledgers = unify([Book(Kind.JOURNAL, conform(pl.concat(books), Kind.JOURNAL))], Engagement())
+    [lead] = SCHEME.search(next(each for each in ledgers if each.company != SISTER)).leads
+    [term] = [term for term in lead.terms if term.name == "Where the affiliate got it"]
+    assert term.weight > 3 if is_borne_out else term.weight < 0

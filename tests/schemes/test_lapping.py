@@ -404,3 +404,33 @@ def test_every_customer_on_a_chain_is_named_among_thousands():
                 row(day, "payment", credited, 9900, None) | {"payer": name},
             ]
     assert named(ledger(rows)) == names[:30]
+
+
+def test_a_shortfall_that_passes_through_many_one_off_payers_is_found():
+    rng, rows, hole, victims = np.random.default_rng(0), [], None, set()
+    for number, cents in enumerate(rng.integers(300_000, 900_000, 700).tolist()):
+        day, name = START + number, f"Family {number:03}"
+        rows.append(row(day, "invoice", name, cents, str(number)))
+        if 300 <= number < 500 and number % 4 == 0:
+            rows += [row(day + 20, "payment", hole[0], hole[1], hole[2])] if hole else []
+            owed = hole[1] if hole and number % 12 else 150_000 + 137 * number
+            rows.append(row(day + 20, "payment", name, cents - owed, str(number)))
+            hole = (name, owed, str(number))
+            victims.add(name)
+        else:
+            rows.append(row(day + 20, "payment", name, cents, str(number)))
+    assert len(victims.intersection(named(ledger(rows, without=("receipt",))))) > 40
+
+
+def test_swaps_are_found_though_many_of_the_diverted_cheques_cannot_be_traced():
+    rng, rows = np.random.default_rng(0), []
+    for month in range(40):
+        owners = np.r_[rng.permutation(15) if month >= 12 else np.arange(15), 15:60]
+        for tenant, owner in enumerate(owners.tolist()):
+            day, number = START + 30 * month, 1000 * (tenant + 1) + 5 * month
+            if owner != tenant and rng.random() < 0.7:
+                number = 500_000 + 4_000 * len(rows)  # from a cheque book that is seen nowhere else
+            rows.append(row(day, "invoice", f"Tenant {owner}", 90_000, f"{month}/{owner}"))
+            paid = ("payment", f"Tenant {owner}", 90_000, f"{month}/{owner}", str(number))
+            rows.append(row(day + 1 + tenant % 20, *paid))
+    assert named(ledger(rows)) == sorted(f"Tenant {n}" for n in range(15))

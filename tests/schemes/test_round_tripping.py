@@ -440,3 +440,21 @@ def test_equal_sums_both_ways_are_a_custom_only_if_many_names_have_them(members,
     found = examined(journal(on_credit(deals, settled=False) + on_credit(others)))
     assert (look_alikes.CUSTOM in [routine.reason for routine in found.routines]) == is_custom
     assert named(found) == ([] if is_custom else [("primary", "Member 0")])
+
+
+def test_premiums_that_a_broker_bills_and_passes_on_are_no_trips():
+    entries, deals = [], trips("Insurer", "Insured", lag=(-9, -4), cut=(0.03, 0.03))
+    for (paid, insurer, premium), (came, client, billed) in zip(deals[:10], deals[10:], strict=True):
+        entries.append((came - timedelta(20), client, {"Debtors": billed, "Premiums": -billed}))
+        entries.append((came, client, {"Bank": billed, "Debtors": -billed}))
+        entries.append((paid, insurer, {"Bank": premium, "Premiums": -premium}))
+    assert named(examined(journal(entries))) == []
+
+
+def test_cheques_that_bounce_after_waiting_to_be_applied_are_no_trips():
+    entries = []
+    for number, x in enumerate((679.88, 1288.87, 911.16, 2450.31, 1733.02)):
+        steps = [(-15, "Debtors", "Sales"), (0, "Bank", "Held"), (2, "Held", "Debtors")]
+        for lag, debit, credit in [*steps, (5, "Debtors", "Bank"), (11, "Bank", "Debtors")]:
+            entries.append((workday(20 + 45 * number + number**2 + lag), "Kestrel", {debit: x, credit: -x}))
+    assert "Bounced receipts" in [each.name for each in examined(journal(entries)).routines]

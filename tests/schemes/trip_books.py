@@ -18,6 +18,7 @@ CLASSES = {
     "Trust": "cash",
     "Debtors": "receivable",
     "Creditors": "payable",
+    "Premiums": "payable",
     "Sales": "revenue",
     "Rebates": "revenue",
     "Purchases": "expense",

@@ -44,7 +44,9 @@ _LEADING = (
 )
 _TRAILING = rf"(?i)(?:(?: (?:direct|faster|bill|online))? (?:{_MEANS}|{_LINKS}|no|nr|id|card|web))+$"
 _AFTER_LEGAL_FORM = r"(?i)^(.+ (?:llc|llp|ltd|limited|inc|corp|corporation|plc|gmbh|kg|sarl|pty)\b\.?) .*"
-ENDS_IN_LEGAL_FORM = r"(?i)\S (llc|llp|ltd|limited|inc|corp|co|plc|gmbh|ag|sarl|sas|s\.?a|b\.?v|srl|ab)\.?$"
+ENDS_IN_LEGAL_FORM = (
+    r"(?i)\S (llc|llp|ltd|limited|inc|corp|co|plc|gmbh|ag|kg|e\.k|sarl|sas|s\.?a|b\.?v|srl|ab)\.?$"
+)
 # Names that start with a word for how money moved. A hard space keeps them whole.
 _BANKS = r"(?i)\b(cr[eé]dit) (union|suisse|agricole|mutuel|lyonnais|one|karma)\b"
 

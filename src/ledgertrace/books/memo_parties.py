@@ -18,7 +18,9 @@ _IS_PERSONAL = pl.col("account_class").is_in(["receivable", "payable"])
 _TITLE = pl.coalesce("account_name", "account")
 _SEPARATOR = r"\s[-\u2013\u2014|/]\s|[:;]\s"
 _DOCUMENT = (
-    r"(?i)^(?:(?:sales?|purchase|bill|order|credit note|credit memo|avoir|règlement)\s+(?:to\s+|from\s+)?)+"
+    r"(?i)^(?:(?:sales?|purchase|bill|order|credit note|credit memo|(?:short.term )?loan|repayment|"
+    r"avoir|règlement|prêt|remboursement|(?:kurzfristiges )?darlehen|rückzahlung|tilgung|umbuchung)"
+    r"\s+(?:to\s+|from\s+)?)+"
 )
 _NOBODY = (
     r"(?i)\b(?:balances?|accruals?|reversal|void|write.?off|reclass\w*|journal|payroll|depreciation)\b|"
@@ -39,8 +41,8 @@ def with_memo_parties(
         is_own = pl.col("file") == source.file
         if not journal["memo"].count():
             continue
-        read = _of_every_entry if journal.select(_lacks_parties(is_own)).item() else _of_direct_entries
-        if (found := read(journal, is_own)) is None:
+        found = _of_every_entry(journal, is_own) if journal.select(_lacks_parties(is_own)).item() else None
+        if found is None and (found := _of_direct_entries(journal, is_own)) is None:
             continue
         journal = journal.with_columns(party=pl.coalesce("party", found))
         source.party_count = len(distinct(journal["party"].filter(journal["file"] == source.file)))
@@ -67,11 +69,11 @@ def _of_every_entry(journal: pl.DataFrame, is_own: pl.Expr) -> pl.Series | None:
 
 
 def _of_direct_entries(journal: pl.DataFrame, is_own: pl.Expr) -> pl.Series | None:
-    """Give the firms in the memos of income and costs that went straight through the bank.
+    """Give the firms in the memos of income, costs and loans that went straight through the bank.
 
     Many systems have a party's field only for lines of the sales and purchase ledgers.
     """
-    is_trade = pl.col("account_class").is_in(["revenue", "expense"])
+    is_trade = pl.col("account_class").is_in(["revenue", "expense", "loan-asset", "debt"])
     lines = journal.select("entry_id", "memo", "party", "account_class", title=_TITLE, is_own=is_own)
     direct = lines.filter("is_own", is_trade, pl.col("party").is_null())
     if (direct := direct.filter(pl.col("memo").str.contains(ENDS_IN_LEGAL_FORM))).is_empty():

@@ -97,8 +97,8 @@ def _population(
 
     sources = [reading.source for reading in readings]
     if Kind.JOURNAL in merged:
-        journal = with_memo_parties(merged[Kind.JOURNAL], sources, engagement)
-        merged[Kind.JOURNAL] = with_account_parties(journal, accounts, sources, engagement)
+        journal = with_account_parties(merged[Kind.JOURNAL], accounts, sources, engagement)
+        merged[Kind.JOURNAL] = with_memo_parties(journal, sources, engagement)
     books = [book for kind, records in merged.items() for book in _by_currency(kind, records)]
     return Population(
         sources=sources,

@@ -85,11 +85,13 @@ def _corrected(lines: pl.DataFrame, mistakes: pl.DataFrame) -> pl.DataFrame:
         contra_account=pl.when(is_credit).then("other").otherwise("contra_account"),
         contra_class=pl.when(is_credit).then("other_class").otherwise("contra_class"),
     )
-    # The receipt's cash line bore the wrong name too.
-    renamed = touched.join(
-        mistakes.select("party", "amount", "right", entry="receipt"), ["entry", "party", "amount"]
+    # The receipt's cash line bore the wrong name too, and so did any discount.
+    wrong = mistakes.select("party", "right", entry="receipt", misposted="amount")
+    renamed = touched.with_columns(credits=is_credit.sum().over("entry", "party")).join(
+        wrong, ["entry", "party"]
     )
-    renamed = renamed.with_columns(party="right")
+    is_its_own = (pl.col("amount") == pl.col("misposted")) | ((pl.col("credits") == 1) & ~is_credit)
+    renamed = renamed.filter(is_its_own).with_columns(party="right")
     changed = (
         pl.concat(part.select(touched.columns) for part in (moved, renamed))
         .unique("index", keep="first")

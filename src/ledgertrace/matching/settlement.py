@@ -9,10 +9,10 @@ from ledgertrace.books.book import INCOME_CLASSES, Kind
 from ledgertrace.books.money import CENT
 from ledgertrace.flows.codes import enum_names, integers
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.lines import Lines, Posting, lines_of
+from ledgertrace.matching.lines import Lines, Posting, journal_lines, lines_of
 from ledgertrace.matching.matcher import match, match_sums, unmatched
 from ledgertrace.models.arrays import Ints, Mask, runs
-from ledgertrace.models.groups import Columns, rows, sort_order
+from ledgertrace.models.groups import Columns, group_numbers, rows, sort_order, sums_by
 
 # Trade debts are collected or chased within this many days.
 COLLECTION_DAYS = 180
@@ -22,6 +22,8 @@ _CORRECTION_DAYS = 60
 _DAYS_BETWEEN_BILLS = 20
 # An agent credits its bills to its principal, and not to revenue.
 _BILLED_FOR_OTHERS = ["payable", "other-liability"]
+# Receipts may wait in such an account until they are applied. It then has this share of them on each side.
+_HOLDING, _HOLDS_RECEIPTS = ["other-liability", "other-asset", "unknown"], 0.75
 _KINDS = ["payment", "write-off", "transfer"]
 _PAYMENT, _WRITE_OFF, _TRANSFER = range(len(_KINDS))
 # The position or the day of something that is not there.
@@ -64,6 +66,7 @@ def settlement(ledger: Ledger) -> Settlement:
     signed, posted = lines["amount"].to_numpy(), Lines(ledger, integers(lines["id"]))
     banked = np.zeros(len(ledger.movements), np.bool_)
     banked[debits_of(ledger, "cash", columns=("entry",))["entry"].to_numpy()] = True
+    banked[applications(ledger).column("entry").to_numpy()] = True
     is_money = banked[lines["entry"].to_numpy()] | posted.are(Posting(contras=["cash"]))
     is_sale = posted.are(Posting(contras=[*INCOME_CLASSES, "tax"]))
     is_write_off = is_sale | posted.are(Posting(contras=["accrual"]))
@@ -71,12 +74,25 @@ def settlement(ledger: Ledger) -> Settlement:
     lines = lines.with_columns(pl.Series("kind", _KINDS, pl.Enum(_KINDS)).gather(kind), amount=np.abs(signed))
 
     is_bill = is_write_off | posted.are(Posting(contras=_BILLED_FOR_OTHERS))
+    is_bill &= ~_moved_to_another(lines, signed, is_money)
     stands = ~_taken_back(lines, (signed > 0) & ~is_bill, (signed < 0) & is_money)
     is_debit, is_credit = stands & (signed > 0), stands & (signed < 0)
     invoices, cited = _invoices(lines, is_debit)
     credits = _less_discounts(ledger, lines.filter(is_credit), banked)
     credits = _by_number(ledger, invoices, credits, cited[is_credit])
     return Settlement(names, *_by_amount(invoices.drop("account", "matching"), credits))
+
+
+@view
+def applications(ledger: Ledger) -> Lines:
+    """Give the debits that pass receipts on to the customers' accounts, from one such as Unapplied Cash."""
+    lines = journal_lines(ledger, Posting(_HOLDING))
+    sides = (Posting(contras=["cash"], sign=-1), Posting(contras=["receivable"], sign=1))
+    came, applied = (lines.are(side) for side in sides)
+    received, passed, turnover = (
+        np.bincount(lines.account, np.abs(lines.amount) * marks) for marks in (came, applied, True)
+    )
+    return lines[applied & (np.minimum(received, passed) > _HOLDS_RECEIPTS * turnover / 2)[lines.account]]
 
 
 def debits_of(ledger: Ledger, *classes: str, columns: tuple[str, ...]) -> pl.DataFrame:
@@ -121,6 +137,16 @@ def _is_blank_in_the_journal(ledger: Ledger, lines: pl.DataFrame) -> Mask:
     parties = ledger.books[Kind.JOURNAL].records["party"]
     row = ledger.movements["row"].gather(lines["id"]).clip(0, len(parties) - 1)
     return (parties.gather(row).is_null() & (lines["book"] == "journal")).to_numpy()
+
+
+def _moved_to_another(lines: pl.DataFrame, signed: Ints, is_money: Mask) -> Mask:
+    """Mark a receivables ledger's debits that move a payment: the day's one equal credit is another's."""
+    at = np.flatnonzero((lines["book"] == "receivables").to_numpy() & ~is_money)
+    sums = group_numbers(integers(lines["date"])[at], np.abs(signed[at]))
+    is_pair = (sums_by(np.ones(len(at), np.int64), sums) == 2) & (sums_by(signed[at], sums) == 0)
+    is_moved = np.zeros(len(lines), np.bool_)
+    is_moved[at] = is_pair & (sums_by(integers(lines["customer"])[at] * np.sign(signed[at]), sums) != 0)
+    return is_moved
 
 
 def _taken_back(lines: pl.DataFrame, is_reversal: Mask, is_payment: Mask) -> Mask:

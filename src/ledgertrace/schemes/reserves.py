@@ -90,9 +90,10 @@ def find_reserves(ledger: Ledger) -> list[Reserve]:
 
     accounts = accounts[[not is_deferral[each] or _is_plug(entries(each), income) for each in accounts]]
     found, allowance = list[Reserve](), search_term(max(len(accounts), 1), "reserves")
-    # Once one reserve has levelled the profit, any other entries would seem to. So a plug goes first, and
-    # then the largest.
-    for account in accounts[np.lexsort((-released[accounts], ~is_deferral[accounts]))]:
+    # Once one reserve has levelled the profit, any other entries would seem to. So a plug goes first, then
+    # the largest, and last what customers were billed ahead.
+    is_billed = by_account(lines.are(Posting(contras=["receivable", "cash"], sign=-1))) > charged
+    for account in accounts[np.lexsort((-released[accounts], is_billed[accounts], ~is_deferral[accounts]))]:
         own, is_idle = entries(account), used[account] < released[account]
         if reserve := _test(own, income, [each.lines for each in found], is_idle=is_idle):
             found.append(replace(reserve, terms=(*reserve.terms, allowance)))
@@ -150,7 +151,10 @@ def _is_plug(lines: Lines, income: Lines) -> bool:
     """
     if not (calendar := _calendar(lines.ledger, lines)):
         return False
-    span = _span(lines.ledger, calendar, _by_period(calendar, lines.date, lines.amount))
+    gains = _by_period(calendar, lines.date, lines.amount)
+    span = _span(lines.ledger, calendar, gains)
+    if 4 * np.count_nonzero(gains < 0) < np.count_nonzero(gains):  # a plug must lower revenue too
+        return False
     is_own = np.isin(income.account, lines.contra_account, kind="table")
     is_revenue = income.are(Posting(["revenue"]))
     parts = (is_own, is_revenue & ~is_own, ~is_revenue & ~is_own)

@@ -72,9 +72,10 @@ RULES = [
          "not (yet )?(banked|deposited), unbanked, "
          "reserve (bank|checking|savings), cash reserves?$", Class.CASH),
     Rule("advances? from (customers?|clients?|tenants?), "
-         "(tips|gratuities|commissions?|garnishments?) payable",
+         "(tips|gratuities|commissions?|garnishments?|items) payable",
          Class.OTHER_LIABILITY),
-    Rule("investments? in, construction in progress, certificates? of deposit, escrow deposits?, "
+    Rule("investments? in, investments ~ equit*, construction in progress, "
+         "certificates? of deposit, escrow deposits?, "
          "^(bank|internal|interbank|funds?) transfers?$, (rebates?|insurance|claims?) ~ recoverable, "
          "(vendor|supplier) ~ receivables?", Class.OTHER_ASSET),
     Rule("^amorti* of, reconciliation discrepanc*, ^(bad debts? )?write ?offs?$, bad debts? recover*, "

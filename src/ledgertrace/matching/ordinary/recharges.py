@@ -1,4 +1,4 @@
-"""Receipts that are no new sale: recharged costs, loans that are repaid, and fees drawn from trust."""
+"""Money that is no sale and no cost: recharges, loans, an agent's collections and fees drawn from trust."""
 
 import numpy as np
 import polars as pl
@@ -18,12 +18,13 @@ _PASSING = ["receivable", "other-asset", "other-liability", "unknown"]
 _OWED = ["receivable", "loan-asset"]
 _COSTS = ["expense", "payroll"]
 _MOSTLY = 0.75  # of what a name is charged
+_OWED_TO_PRINCIPALS = ["payable", "other-liability"]
 # Where money held for a client may be classed.
 _HELD = ["other-liability", "accrual", "debt", "unknown"]
 
 
 def claims(ledger: Ledger) -> list[Claim]:
-    """Claim recharges and loans with the receipts that repaid them, and both sides of a draw from trust."""
+    """Claim recharges and loans with the receipts that repaid them, remittances, and draws from trust."""
     recharged = journal_lines(ledger, Posting(_OWED, _COSTS, 1)).named()
     return [
         Claim(
@@ -40,6 +41,11 @@ def claims(ledger: Ledger) -> list[Claim]:
             "Loans made",
             "The money was booked as a loan, and the same borrower repaid it to the same account.",
             pl.Series(_repaid(journal_lines(ledger, Posting(["loan-asset"], ["cash"], 1)).named())),
+        ),
+        Claim(
+            "Collections passed on",
+            "The payment cleared a liability that customers are billed for, and was no cost of the firm's.",
+            pl.Series(_remitted(ledger)),
         ),
         Claim(
             "Fees drawn from trust",
@@ -77,6 +83,17 @@ def _paid_by_non_customers(recharged: Lines) -> Ints:
     charged = sums_by(lines.amount.clip(0), lines.party)
     is_no_customer = sums_by(lines.amount * is_recharge, lines.party) > _MOSTLY * charged
     return lines[is_no_customer & lines.are(Posting(contras=["cash"], sign=-1))].with_own_lines().ids
+
+
+def _remitted(ledger: Ledger) -> Ints:
+    """Find what an agent pays to its principals, as a broker pays premiums to insurers."""
+    owed = journal_lines(ledger, Posting(_OWED_TO_PRINCIPALS, sign=-1))
+    billed = np.bincount(owed.account, -owed.amount * owed.are(Posting(contras=["receivable"])))
+    accounts = np.flatnonzero(billed > _MOSTLY * np.bincount(owed.account, -owed.amount))
+    if not len(accounts):
+        return owed.ids[:0]
+    paid = journal_lines(ledger, Posting(["cash"], _OWED_TO_PRINCIPALS, -1))
+    return paid.ids[np.isin(paid.contra_account, accounts)]
 
 
 def _drawn_from_trust(ledger: Ledger) -> Ints:

@@ -11,7 +11,7 @@ from ledgertrace.matching.ordinary.claim import Claim
 from ledgertrace.models.arrays import Ints
 
 _REFUNDED_WITHIN = 90  # days
-_BOUNCED_WITHIN = 21
+_BOUNCED_WITHIN, _APPLIED_WITHIN = 21, 3
 _CANCELLED_WITHIN = 366
 _SELDOM = 0.25  # of a party's movements, at most, that run against its usual direction
 _COSTS = ["expense", "inventory"]
@@ -64,8 +64,9 @@ def _bounced(money: Lines) -> Ints:
     """The receipt is sought on the customer's account, since the bank line of a batch names nobody."""
     if not len(unpaid := money[money.are(Posting(contras=["receivable"], sign=-1))]):
         return unpaid.ids
-    credits = lines_of(money.ledger, Posting(["receivable"], ["cash"], -1)).of_parties(unpaid)
-    pairs = match(unpaid.items(), credits.items(), days=(-_BOUNCED_WITHIN, 0), on=["party"])
+    paid_from = ["cash", "other-liability", "other-asset", "unknown"]  # it may have waited to be applied
+    credits = lines_of(money.ledger, Posting(["receivable"], paid_from, -1)).of_parties(unpaid)
+    pairs = match(unpaid.items(), credits.items(), days=(-_BOUNCED_WITHIN, _APPLIED_WITHIN), on=["party"])
     return paired(pairs, unpaid.ids, credits.ids)[0]
 
 

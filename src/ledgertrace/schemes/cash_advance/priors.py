@@ -56,6 +56,9 @@ class AdvancePriors:
     small_account: float = 0.2
     # An affiliate passes the lump on for good, where a lender is paid back at least half of what it sent.
     affiliate_repaid: float = 0.1
+    # It does so within days of getting it, and keeps back no more than this share.
+    passed_on_within: tuple[int, int] = (-14, 0)
+    kept_by_affiliate: float = 0.1
     # A share of card payouts is as a rule kept for a funder, but some processors lend themselves.
     from_processor: float = 0.25
     # The sender is a usual payer, one that never sends so much, or one that is hardly seen otherwise.

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ledgertrace.books.money import spell
-from ledgertrace.evidence.pooling import hedged
 from ledgertrace.evidence.terms import Term, search_term
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.lines import Posting
+from ledgertrace.schemes.cash_advance.corroboration import funded_sister, lent_again
 from ledgertrace.schemes.cash_advance.dealings import Dealings
 from ledgertrace.schemes.cash_advance.lumps import Lump, best_lumps
 from ledgertrace.schemes.cash_advance.priors import PRIORS
@@ -67,7 +67,8 @@ def search_lumps(repayments: Repayments) -> Iterator[Lead | Cleared]:
             continue
         if not (lead := _lead(dealings, takings, stream, lump, places[lump.stream])):
             continue
-        lead = replace(lead, terms=(*lead.terms, *_lent_again(repayments, lumps, lump)))
+        further = (*lent_again(dealings, streams, lumps, lump), *funded_sister(dealings, stream, lump))
+        lead = replace(lead, terms=(*lead.terms, *further))
         if is_strong := lead.p_value <= WORTH_A_LOOK:
             used.update(own)
         if not dealings.is_claimed[lump.lines[0]]:
@@ -75,35 +76,6 @@ def search_lumps(repayments: Repayments) -> Iterator[Lead | Cleared]:
             misses += not is_strong
         elif is_strong and (payee := dealings.name(stream.party)):
             yield Cleared(payee, "The lump that these debits repay is booked as borrowing.")
-
-
-def _lent_again(repayments: Repayments, lumps: list[Lump], lump: Lump) -> list[Term]:
-    """Weigh the payee's streams at other times, if it sent the lump. A firm goes back to its funder."""
-    dealings, _, streams = repayments
-    own = streams[lump.stream]
-
-    def is_from_payee(each: Lump) -> bool:
-        return bool(own.party >= 0 and dealings.party[each.lines[0]] == own.party)
-
-    if not is_from_payee(lump):
-        return []
-    others = [
-        number
-        for number, other in enumerate(streams)
-        if other.party == own.party and (other.first > own.last or other.last < own.first)
-    ]
-    if not others:
-        return []
-    # The payee is now known to send such sums, so its name says no more than that of any one sender.
-    weights = [
-        each.timing + min(each.name, np.log(PRIORS.from_funder * (each.like_size + 1)))
-        for each in lumps
-        if each.stream in others and is_from_payee(each) and set(each.lines).isdisjoint(lump.lines)
-    ]
-    weight = float(hedged(np.logaddexp.reduce(weights) - np.log(len(others)), doubt=0.5))
-    spells = counted(len(others), "other spell")
-    detail = f"The payee had {spells} of debits, and sent a lump before {len(weights)} of them."
-    return [Term(name="Another advance from the payee", kind="linked-items", weight=weight, detail=detail)]
 
 
 def _places(streams: list[Stream], first_day: int) -> list[float]:
@@ -133,6 +105,8 @@ def _lead(dealings: Dealings, takings: Takings, stream: Stream, lump: Lump, plac
     form = WITHHELD if is_withheld else "fixed" if stream.kind == "fixed daily" else "weekly"
     if payer != payee and not is_withheld and _is_grant(dealings, stream, lump):
         return None
+    if stream.billed and dealings.are(Posting(contras=["payable"]), at=np.array(lump.lines)).all():
+        return None  # a supplier's refund, and then its bills
     facts = []
     if stream.kind.startswith("varying"):
         if lump.weight > np.log(places) and takings.are_followed_by(stream.lines):

@@ -67,7 +67,7 @@ def _weigh(paid: Payments, marks: Marks, basis: int) -> tuple[Links, list[int]]:
         < PRIORS.first_days
     )
     early = np.bincount(customer[is_early], np.where(foreign[is_early], 1, -1), paid.size)
-    is_habit = (early >= 0) & (np.bincount(customer, minlength=paid.size) > 0)
+    is_habit = (early >= 0) & (np.bincount(customer, minlength=paid.size) >= PRIORS.first_days)
     is_habit &= ~_in_turn(pay_days[foreign], robbed[~look_up(pay_days[~foreign], robbed)[1]], paid.size)
     # Once its money has gone elsewhere, a customer waits for a while, and at least until it gets another's.
     waited, since = (
@@ -75,6 +75,7 @@ def _weigh(paid: Payments, marks: Marks, basis: int) -> tuple[Links, list[int]]:
         for earlier in (robbed, pay_days[foreign])
     )
     is_calm = (waited > since.clip(PRIORS.days_to_cover, COLLECTION_DAYS)) & ~is_habit[customer]
+    is_calm &= ~_since_upset(pay_days, robbed, paid.customer[credits], payer[credits], paid.size)
     # The rate is the book's or, if that is higher, the customer's own. Each counts one more than was seen.
     overall = (foreign[is_calm].sum() + 1) / (is_calm.sum() + 1)
     own = (np.bincount(customer, foreign & is_calm, paid.size) + overall) / (
@@ -99,6 +100,18 @@ def _weigh(paid: Payments, marks: Marks, basis: int) -> tuple[Links, list[int]]:
         pieces=credits,
     )
     return links, np.flatnonzero(is_habit).tolist()
+
+
+def _since_upset(pay_days: Ints, robbed: Ints, credited: Ints, payers: Ints, size: int) -> Mask:
+    """Mark a customer's days after its money first went astray, if it had long been left alone until then.
+
+    Not every diverted receipt shows, so one whom several others then pay for is never surely at rest again.
+    """
+    customer = pay_days >> 32
+    is_after = np.searchsorted(robbed, pay_days) > np.searchsorted(robbed, customer << 32)
+    had_history = np.bincount(customer[~is_after], minlength=size) >= PRIORS.quiet_days
+    senders = np.bincount(np.unique(credited * size + payers) // size, minlength=size)
+    return np.asarray(is_after & (had_history & (senders >= PRIORS.fewest_victims))[customer])
 
 
 def _in_turn(covered: Ints, robbed: Ints, size: int) -> Mask:

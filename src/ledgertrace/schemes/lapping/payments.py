@@ -11,7 +11,7 @@ from ledgertrace.books.money import CENT
 from ledgertrace.flows.codes import integers, name_codes
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.matching.reconciliation.payers import payers
-from ledgertrace.matching.settlement import NONE, Settlement, debits_of
+from ledgertrace.matching.settlement import NONE, Settlement, applications, debits_of
 from ledgertrace.models.arrays import Floats, Ints, Mask
 from ledgertrace.models.groups import first_rows, group_numbers
 from ledgertrace.schemes.lapping.priors import PRIORS
@@ -159,8 +159,9 @@ def payments_of(ledger: Ledger, accounts: Settlement) -> Payments:
 
 
 def _named_payers(ledger: Ledger, paid: pl.DataFrame, entry: Ints) -> tuple[Ints, Ints]:
-    """Take a payer from its own column, or else the statement, or else the entry's one cash line."""
+    """Take a payer from its own column, or else the statement, or else the entry's one line of money."""
     banked = debits_of(ledger, "cash", columns=("entry", "party"))
+    banked = banked.vstack(ledger.movements[banked.columns][applications(ledger).ids])
     entries, by_entry = integers(banked["entry"]), np.full(len(ledger.movements), NONE, np.int32)
     by_entry[entries] = np.where(np.bincount(entries)[entries] == 1, integers(banked["party"], NONE), NONE)
     paid_by, bank_id = by_entry[entry].astype(np.int64), np.full(len(entry), NONE)

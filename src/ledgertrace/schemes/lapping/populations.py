@@ -31,9 +31,14 @@ class Population(NamedTuple):
     chained: Mask  # the customers whom an unbroken chain of covers passes through
 
     @property
+    def names_many(self) -> bool:
+        """Whether the links keep naming more customers than one ring would hold."""
+        return bool((self.times > 1).sum() > PRIORS.most_victims)
+
+    @property
     def is_lapped_widely(self) -> bool:
         """Whether there is evidence of a scheme, with too many victims to grow from a seed."""
-        is_spread = (self.times > 1).sum() > max(PRIORS.most_victims, _WIDE * self.customers.sum())
+        is_spread = self.names_many and (self.times > 1).sum() > _WIDE * self.customers.sum()
         return bool(is_spread and total(self.terms) > SURE)
 
     def often_linked(self) -> Mask:

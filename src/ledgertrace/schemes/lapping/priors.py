@@ -36,6 +36,8 @@ class LappingPriors:
     # Unless it is robbed and covered by turns: this many times, and all but this share of them.
     fewest_turns: int = 3
     share_out_of_turn: float = 0.2
+    # So many such days, before its money first goes elsewhere, show how often others pay for it at all.
+    quiet_days: int = 6
     # A scheme that touches many customers is traced from those whom this many links name.
     often_named: int = 4
     # A sum may be a habit once it is credited this many times. For an odd sum, covers do not count.

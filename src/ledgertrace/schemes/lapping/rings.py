@@ -82,7 +82,10 @@ def find_rings(accounts: Settlement, paid: Payments, identities: Links) -> list[
         desks = (desk for desk in desk_by_desk(splits, book, identities) if desk.is_lapped_widely)
         rings = _with_narrow_rings(splits, book, [_wide_ring(splits, book, desk) for desk in desks])
         strongest = max([SURE, *(ring.weight for ring in rings)])
-        if total(whole.terms) > strongest and strongest < _PROVED:
+        # Among one-off payers, a shortfall passes through many names that are still few of them all.
+        if whole.names_many and total(whole.terms) > _PROVED + sum(max(ring.weight, 0) for ring in rings):
+            rings = [_wide_ring(splits, book, whole)]
+        elif total(whole.terms) > strongest and strongest < _PROVED:
             most_linked = np.argsort(-whole.times, kind="stable")[: PRIORS.most_victims]
             seed = paid.marked(most_linked) & (whole.times >= whole.times.max() / 3)
             rings = [_grown(splits, book, whole.chained if whole.chained.any() else seed).or_by(whole.terms)]
