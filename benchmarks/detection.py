@@ -239,11 +239,12 @@ def real_journals(folder: Path) -> tuple[str, list[Outcome]]:
 
 
 def with_customers_named(book: Book) -> Book:
-    """Share out a collective account among made-up customers, keeping invoices with their payments.
+    """Share out the busiest customer account among made-up customers, keeping invoices with their payments.
 
     The amounts, dates and entries stay real. Only the names, which the export lacks, are supplied.
     """
-    nameless = pl.col("party").is_null() & (pl.col("account_class") == "receivable")
+    is_receivable = pl.col("account_class") == "receivable"
+    nameless = is_receivable & (pl.col("account") == pl.col("account").filter(is_receivable).mode().first())
     group = pl.concat_str("account", "matching").rank("dense") % NAMED_CUSTOMERS
     name = (
         pl.when(nameless).then("Customer " + group.cast(pl.String)).otherwise(pl.col("party").cast(pl.String))

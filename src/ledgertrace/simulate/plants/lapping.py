@@ -22,6 +22,7 @@ _LATE_BANKING = {"held": hold_deposits, "substituted": post_late}
 
 _FEWEST_TURNS = 3  # a customer who is touched less often is no victim of a long-running scheme
 _TURNS_EACH = 5  # the clerk keeps to few enough customers to come back to each about this often
+_DAYS_FOR_A_PAUSE = 90
 _LISTING_DELAY = (12, 30)  # days of the victims' receipts that are missing, where invoices settle only whole
 
 
@@ -39,6 +40,8 @@ def plant_lapping(host: Host, variant: str, repeats: int | None, scale: float | 
         if host.statements is None:
             raise CannotPlantError("no statement shows when the receipts reached the bank")
         return _LATE_BANKING[variant](host, _payments(host), repeats)
+    if variant == "pause" and host.span.last - host.span.first < _DAYS_FOR_A_PAUSE:
+        raise CannotPlantError("the book is too short to hold a pause for the audit")
     is_listing = _is_listing(host)
     # Whole invoices leave only dates to go by, so a scheme must run longer to be knowable.
     covers = repeats or int(host.rng.integers(25, 90)) * (2 if is_listing else 1)
