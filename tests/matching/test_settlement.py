@@ -107,3 +107,28 @@ def test_a_payment_that_two_adjustments_move_to_its_owner_is_taken_back(tmp_path
     )
     [ledger] = lt.read(tmp_path / "ledger.csv").ledgers
     assert (settlement(ledger).payments["amount"] // UNIT).to_list() == [300]
+
+
+def test_a_cheques_number_is_read_from_the_memo_unless_it_is_the_invoices(tmp_path):
+    found = settled(
+        tmp_path,
+        "1,2025-03-03,Accounts Receivable,Alder,1041,,900.00",
+        "1,2025-03-03,Sales,Alder,1041,,-900.00",
+        "2,2025-04-01,Bank,,B2133,Lockbox,900.00",
+        "2,2025-04-01,Accounts Receivable,Alder,B2133,Payment #57754,-400.00",
+        "2,2025-04-01,Accounts Receivable,Alder,B2133,Payment #1041,-500.00",
+    )
+    assert found.payments.sort("amount")["cheque"].to_list() == ["57754", None]
+
+
+def test_a_payment_does_not_move_to_an_invoice_that_was_issued_later(tmp_path):
+    lines = []
+    for n, (month, name, number) in enumerate([(1, "Alder", 11), (1, "Alder", 12), (9, "Birch", 70)]):
+        lines += [
+            f"{n},2025-0{month}-05,Debtors,{name},{number},,900",
+            f"{n},2025-0{month}-05,Sales,{name},,,-900",
+            f"{n + 3},2025-02-05,Bank,Alder,,,300",
+            f"{n + 3},2025-02-05,Debtors,Alder,{number},,-300",
+        ]
+    found = settled(tmp_path, *lines)
+    assert {found.names[customer] for customer in found.payments["customer"]} == {"Alder"}

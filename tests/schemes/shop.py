@@ -17,6 +17,8 @@ BANKS = ("First Bank", "Second Bank", "Third Bank")
 FIRST, SECOND, THIRD = BANKS
 CLASSES = dict.fromkeys(BANKS, "cash") | {
     "Card Clearing": "cash",
+    "Outstanding Receipts": "cash",
+    "Outstanding Payments": "cash",
     "Capital": "equity",
     "Sales": "revenue",
     "Costs": "expense",

@@ -463,3 +463,19 @@ def test_a_kites_clearing_account_is_not_reported_again_as_a_period_end_scheme()
         ]
 
     assert (schemes("Suspense"), schemes("Sales")) == (["kiting"], ["kiting", "period-end"])
+
+
+def test_a_kite_is_traced_through_accounts_for_outstanding_receipts_and_payments():
+    shop, direct = kited(PAIR), []
+    for entry in shop.entries:
+        if {name for name, _ in entry.lines} != set(PAIR):
+            direct.append(entry)
+            continue
+        (target, cents), (source, _) = entry.lines
+        steps = [(target, "Outstanding Receipts"), ("Outstanding Receipts", "Outstanding Payments")]
+        direct += [entry._replace(lines=[(to, cents), (by, -cents)], clears=0) for to, by in steps]
+        paid = [("Outstanding Payments", cents), (source, -cents)]
+        direct += [entry._replace(day=entry.day + 2, lines=paid, clears=0)] * (entry.day + 2 < len(DAYS))
+    shop.entries = direct
+    [finding] = findings(SCHEME, shop.journal(), shop.statements())
+    assert finding.parties == PAIR

@@ -7,7 +7,10 @@ import polars as pl
 import pytest
 
 from ledgertrace.books.book import Book, Kind, conform
+from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.money import UNIT
+from ledgertrace.flows.calendar import calendars
+from ledgertrace.flows.unify import unify
 from ledgertrace.schemes.period_end import SCHEME
 from ledgertrace.schemes.period_end.timing import size_factor
 from ledgertrace.simulate import PLANTERS, Host, plant
@@ -493,4 +496,28 @@ def test_sales_that_are_paid_in_time_less_a_deduction_are_not_held():
             day, amount = on(end, 10 - n), 40_000 + 613 * n + end.month
             entries += sale(day, f"Customer {n}", amount, 30)[:2]
             entries.append((on(day, 30), f"Customer {n}", "Bank", "Debtors", round(amount * 0.8, 2)))
+    assert not examined(journal(entries)).findings
+
+
+def test_a_calendar_of_whole_weeks_is_read_off_the_depreciation():
+    closes = [on(date(2023, 12, 30), days) for days in np.cumsum([28, 28, 35] * 8)]
+    quarters = [on(day, 7) for day in closes[2:-1:3]]
+    depreciation = [(on(day, 7), None, "Fees", "Depreciation", 900) for day in closes]
+    assert primary(examined(journal(stuffed(ends=quarters) + depreciation))) == [
+        ("sales-reversed", "Customer 11", "Customer 12")
+    ]
+    [ledger] = unify([journal(depreciation)], Engagement())
+    assert set(quarters) <= set(calendars(ledger)[0].dates)
+
+
+def test_bills_of_exchange_sent_in_for_collection_park_no_debt():
+    entries = [
+        leg
+        for end in QUARTERS
+        for leg in (
+            (on(end, -1), "Drawee", "Retainage", "Debtors", 90_000 + 1_111 * end.month),
+            (on(end, 5), "Drawee", "Bank", "Retainage", 90_000 + 1_111 * end.month),
+            (on(end, 6), "Drawee", "Debtors", "Retainage", 91_000 + 1_111 * end.month),
+        )
+    ]
     assert not examined(journal(entries)).findings

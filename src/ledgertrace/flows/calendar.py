@@ -24,6 +24,8 @@ _CALENDARS = {
     "half-year end": (6, 0.1),
     "year end": (12, 0.15),
 }
+# A calendar of weeks shows in so many closes. This share keep step, all within so many days of a month end.
+_FEWEST_CLOSES, _REGULAR, _MOST_DRIFT = 10, 0.9, 12
 # The weight kept for every other year end, where the engagement states none.
 _DOUBT = 0.2
 
@@ -97,6 +99,7 @@ def calendars(ledger: Ledger) -> list[Calendar]:
     months = np.arange(span[0], span[1] + 1)
     starts, next_starts = (edge.astype("M8[D]").astype(np.int64) for edge in (months, months + 1))
     ends = np.minimum(starts + day, next_starts) - 1
+    ends = _by_weeks(ledger, ends)
     inside = (ends >= first + (IDLE_DAYS if ledger.movements.height else 0)) & (ends <= last + IDLE_DAYS)
     since_year_end = months.astype(np.int64) + 1 - year_end
     doubt = 0.0 if ledger.engagement.fiscal_year_end else _DOUBT
@@ -107,6 +110,32 @@ def calendars(ledger: Ledger) -> list[Calendar]:
             if len(days := ends[inside & (since_year_end % length == shift)]):
                 found.append(Calendar(name, length, days, weight * share))
     return sorted(found, key=lambda calendar: -calendar.weight)
+
+
+def _by_weeks(ledger: Ledger, ends: Ints) -> Ints:
+    """Move some month ends to the client's own, if its periods are whole weeks, as in a 4-4-5 calendar.
+
+    Depreciation and prepayments show that: they are written off on one weekday, four or five weeks apart.
+    """
+    moved = ledger.movements
+    if not moved.height or len(ends) < _FEWEST_CLOSES:
+        return ends
+    is_written_off = moved["account_class"].is_in(["other-asset", "accrual"]) & (
+        moved["contra_class"] == "expense"
+    )
+    lines = moved["account", "date", "amount"].filter(is_written_off).filter(pl.col("amount") < 0)
+    closes = lines.group_by("account").agg(pl.col("date").unique().sort()).sort("account")["date"]
+    for dates in closes.filter(closes.list.len().is_between(_FEWEST_CLOSES, len(ends) + 1)):
+        days = day_numbers(dates).astype(np.int64)
+        nearest = np.abs(days[:, None] - ends).argmin(axis=1)
+        is_by_weeks = np.isin(np.diff(days), (28, 35, 42)).mean() > _REGULAR and (np.diff(nearest) > 0).all()
+        # A bookkeeper who posts on each month's last Friday is never late.
+        late = days - ends[nearest]
+        if is_by_weeks and (np.abs(late) <= _MOST_DRIFT).all() and (late > 0).any():
+            ends = ends.copy()
+            ends[nearest] = days
+            break
+    return ends
 
 
 def count_month_ends(ledger: Ledger) -> int:

@@ -28,7 +28,10 @@ _DAYS = (-4, 10)
 # The other side of a leg that is booked on its own, to wait for the other leg.
 _CLEARING_CLASSES = ["cash", "other-asset", "other-liability", "unknown"]
 # Ledger accounts that count as cash, but only hold it on its way to a bank.
-_HOLDING = re.compile(r"(?i)undeposited|transit|clearing|to be deposited|virements? internes?|kruisposten")
+_HOLDING = re.compile(
+    r"(?i)undeposited|transit|clearing|to (be )?deposit|outstanding|liquidity transfer|unbanked|"
+    r"not (yet )?(banked|deposited)|virements? internes?|kruisposten"
+)
 # Sums are sought among each day's largest items in the busiest accounts, which bounds the work.
 _LARGEST_A_DAY, _BUSIEST = 5, 12
 _FEWEST_FOR_A_NAME = 3  # paired lines, before a name is taken for the firm's own

@@ -64,7 +64,8 @@ def _bounced(money: Lines) -> Ints:
     """The receipt is sought on the customer's account, since the bank line of a batch names nobody."""
     if not len(unpaid := money[money.are(Posting(contras=["receivable"], sign=-1))]):
         return unpaid.ids
-    paid_from = ["cash", "other-liability", "other-asset", "unknown"]  # it may have waited to be applied
+    # It may have waited to be applied, or have been a bill that the bank discounted.
+    paid_from = ["cash", "other-liability", "other-asset", "unknown", "debt"]
     credits = lines_of(money.ledger, Posting(["receivable"], paid_from, -1)).of_parties(unpaid)
     pairs = match(unpaid.items(), credits.items(), days=(-_BOUNCED_WITHIN, _APPLIED_WITHIN), on=["party"])
     return paired(pairs, unpaid.ids, credits.ids)[0]

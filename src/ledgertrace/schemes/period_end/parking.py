@@ -4,6 +4,7 @@ import numpy as np
 
 from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.flows.calendar import active_days
+from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger, view
 from ledgertrace.matching.lines import AllLines, Lines, Posting, journal_lines
 from ledgertrace.matching.matcher import assign, candidates, column, match_sums, paired
@@ -36,7 +37,7 @@ _LEGS = (-PRIORS.leg_days, PRIORS.leg_days)
 def find_parked_debts(ledger: Ledger) -> list[Lead]:
     """Find balances that fall just before reporting dates and return just after, and who stood in."""
     every = open_lines(ledger, Posting(_CLAIMS, [*_CLAIMS, "cash", "accrual"]))
-    every = every[~every.are(*_BILLED_FOR_OTHERS)]
+    every = every[~every.are(*_BILLED_FOR_OTHERS) & ~_stays_with_its_customer(every)]
     if not (two_way := is_two_way(every.balance, every.amount)).any():
         return []
     # A stand-in that serves for the first time at the book's last date has not been repaid yet.
@@ -109,6 +110,15 @@ def find_repos(ledger: Ledger) -> list[Lead]:
     if len(assets := sold[~sold.are(Posting(["revenue"]))]):
         return [journal_lead("repo", verdict, entries, balance_of(assets, whole=True), "Assets sold")]
     return [journal_lead("repo", verdict, entries, journal_lines(ledger, Posting(["cash"])), "Cash")]
+
+
+def _stays_with_its_customer(lines: Lines) -> Mask:
+    """Mark a debt's moves between one customer's trade accounts, as when a bill of exchange is sent in."""
+    marks = lines.are(Posting(["receivable"], ["receivable"])) & (lines.party >= 0)
+    if marks.any():
+        moved = lines[marks]
+        marks[marks] = is_two_way(group_numbers(integers(moved.column("entry")), moved.party), moved.amount)
+    return np.asarray(marks)
 
 
 def _without_costs_of_sales(lines: Lines) -> Lines:
