@@ -15,7 +15,7 @@ NAMES = {
     "Företagskonto; Bancos c/c; Wells Fargo Operating; Sweep Account; Cash - Tax Account; Sparkasse; "
     "HSBC Current A/c; Tax Savings Account; Checking - Holdings; Barclays; Cash Clearing; "
     "Client Trust Account; Receipts Not Yet Banked; Danske Current 5215; "
-    "Security Deposit Bank Account; Bar Tills",
+    "Security Deposit Bank Account; Bar Tills; Outgoing Payments Clearing",
     "receivable": "Accounts Receivable (A/R); Trade Debtors; Debtors Control Account; "
     "Sales Ledger Control; Clients; Forderungen aus Lieferungen und Leistungen; Kundfordringar; "
     "Debiteuren; Crediti verso clienti; Customers; AccountsReceivable; Trade and other receivables",

@@ -521,3 +521,13 @@ def test_bills_of_exchange_sent_in_for_collection_park_no_debt():
         )
     ]
     assert not examined(journal(entries)).findings
+
+
+def test_an_instalment_that_falls_due_restores_no_parked_debt():
+    entries = []
+    for end in QUARTERS:
+        entries.append((on(end, -3), "Borrower", "Bank", "Debtors", 91_000 + end.month))
+        entries.append((on(end, 2), "Borrower", "Debtors", "Notes", 90_000 + end.month))
+        entries.append((on(end, 2), "Borrower", "Debtors", "Interest", 1_000))
+    assert examined(journal(entries)).findings
+    assert not examined(as_one_entry(journal(entries), "Borrower")).findings

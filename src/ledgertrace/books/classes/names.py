@@ -69,7 +69,7 @@ RULES = [
          "(trust|escrow|iolta|client) (account|acct)$, "
          "^iolta, (cash|bank|deposits?|receipts?|undeposited) clearing, (cheques?|checks?) (on|in) hand, "
          "(cash|receipts|payments) in transit, undeposited, outstanding (receipts|payments), "
-         "not (yet )?(banked|deposited), unbanked, "
+         "not (yet )?(banked|deposited), unbanked, (incoming|outgoing) (payments? )?clearing, "
          "reserve (bank|checking|savings), cash reserves?$", Class.CASH),
     Rule("advances? from (customers?|clients?|tenants?), "
          "(tips|gratuities|commissions?|garnishments?|items) payable",

@@ -37,7 +37,7 @@ _LEGS = (-PRIORS.leg_days, PRIORS.leg_days)
 def find_parked_debts(ledger: Ledger) -> list[Lead]:
     """Find balances that fall just before reporting dates and return just after, and who stood in."""
     every = open_lines(ledger, Posting(_CLAIMS, [*_CLAIMS, "cash", "accrual"]))
-    every = every[~every.are(*_BILLED_FOR_OTHERS) & ~_stays_with_its_customer(every)]
+    every = every[~(every.are(*_BILLED_FOR_OTHERS) | _is_instalment(every) | _stays_with_its_customer(every))]
     if not (two_way := is_two_way(every.balance, every.amount)).any():
         return []
     # A stand-in that serves for the first time at the book's last date has not been repaid yet.
@@ -110,6 +110,14 @@ def find_repos(ledger: Ledger) -> list[Lead]:
     if len(assets := sold[~sold.are(Posting(["revenue"]))]):
         return [journal_lead("repo", verdict, entries, balance_of(assets, whole=True), "Assets sold")]
     return [journal_lead("repo", verdict, entries, journal_lines(ledger, Posting(["cash"])), "Cash")]
+
+
+def _is_instalment(lines: Lines) -> Mask:
+    """Mark the parts of loans that fall due, which are billed in one entry with their interest."""
+    if (marks := lines.are(Posting(["receivable"], ["loan-asset"], 1))).any():
+        earned = journal_lines(lines.ledger, Posting(["revenue"], ["receivable"], -1))
+        marks &= np.isin(lines.ids, AllLines(lines.ledger).sharing_entries(lines.ids[marks], earned.ids))
+    return marks
 
 
 def _stays_with_its_customer(lines: Lines) -> Mask:
