@@ -160,6 +160,13 @@ def test_charges_that_are_billed_to_customers_are_income_and_rebates_are_not():
     assert (found["Finance Charges"], found["Purchase Discounts"]) == ("revenue", "expense")
 
 
+def test_postings_tell_a_towns_taxes_and_a_bank_that_is_named_for_revenue():
+    entries = trading("Cash - Revenue Distribution", "Debtors", "Creditors", "Sales", "Purchases")
+    assert classes(journal(entries))["Cash - Revenue Distribution"] == "cash"
+    entries = trading("Bank", "Property Taxes Receivable", "Creditors", "Sales", "Purchases")
+    assert classes(journal(entries))["Property Taxes Receivable"] == "receivable"
+
+
 def test_other_assets_are_no_cash_though_numbered_beside_the_bank():
     entries = [*trading("1010", "1200", "2000", "4000", "6100"), (5, "1090", "1200", 70, None)]
     assert classes(with_names(journal(entries), {"1090": "Other Current Assets"}))["1090"] == "other-asset"

@@ -10,6 +10,8 @@ PARTIES = {
     "ACH DEBIT Credit Suisse": "Credit Suisse",
     "ACH CREDIT Online Systems": "Online Systems",
     "WIRE CREDIT Interest Media": "Interest Media",
+    "WIRE IN ORIG: ALDER GROUP TRN 397609263": "ALDER GROUP",
+    "CHAPS ALDER ENTERPRISES F/824034251": "ALDER ENTERPRISES",
     "DEPOSIT Ana Diaz": "Ana Diaz",
     "CHECK 12 Card Factory": "Card Factory",
     "CHECK 4410 Birch, Cole & Co": "Birch, Cole & Co",

@@ -25,7 +25,9 @@ from tests.schemes.closing_books import (
     profit,
     sale,
     series,
+    trading,
 )
+from tests.schemes.trip_books import subledger
 
 
 def parked(ends=QUARTERS, stand_ins=("North", "South")):
@@ -531,3 +533,14 @@ def test_an_instalment_that_falls_due_restores_no_parked_debt():
         entries.append((on(end, 2), "Borrower", "Debtors", "Interest", 1_000))
     assert examined(journal(entries)).findings
     assert not examined(as_one_entry(journal(entries), "Borrower")).findings
+
+
+def test_a_sales_ledger_alone_shows_a_debt_moved_to_others_over_the_dates():
+    rows = [(day, party, x, "invoice") for day, party, debit, _, x, *_ in trading() if debit == "Debtors"]
+    for turn, end in enumerate(QUARTERS[:-1]):
+        for days, sign in ((-4, 1), (5, -1)):
+            for party, way in ((f"Customer {11 + turn % 2}", sign), ("Parent", -sign)):
+                kind = "invoice" if way > 0 else "credit"
+                rows.append((on(end, days), party, way * (90_000 + 700 * turn), kind))
+    found = primary(examined(subledger(Kind.RECEIVABLES, rows)))
+    assert found == [("parked-debt", "Customer 11", "Customer 12", "Parent")]

@@ -42,7 +42,9 @@ _LEADING = (
     rf"(?i)^[ {_BREAK}]*(?:(?:(?:{_QUALIFIERS}){_GAP})*(?:{_MEANS}){_GAP}(?:(?:{_COMPLEMENTS}){_GAP})*"
     rf"(?:(?:{_LINKS}){_GAP})?)*(?:(?:to|from|account|acct|fees?|sq|tst){_GAP}|paypal ?{_BREAK})?"
 )
-_TRAILING = rf"(?i)(?:(?: (?:direct|faster|bill|online))? (?:{_MEANS}|{_LINKS}|no|nr|id|card|web))+$"
+_TRAILING = (
+    rf"(?i)(?:(?: (?:direct|faster|bill|online))? (?:{_MEANS}|{_LINKS}|no|nr|id|card|web|trn|trace|conf))+$"
+)
 _AFTER_LEGAL_FORM = r"(?i)^(.+ (?:llc|llp|ltd|limited|inc|corp|corporation|plc|gmbh|kg|sarl|pty)\b\.?) .*"
 ENDS_IN_LEGAL_FORM = (
     r"(?i)\S (llc|llp|ltd|limited|inc|corp|co|plc|gmbh|ag|kg|e\.k|sarl|sas|s\.?a|b\.?v|srl|ab)\.?$"
@@ -65,7 +67,7 @@ _DATE = (
     r"\b\d\d? ?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?: ?\d{2,4})?\b"
 )
 # A name may hold a short number, as in "3M" or "Studio 54".
-_REFERENCE = r"[^\s/*]*\d{3}[^\s/*]*|#\s?\d+|\b(?:check|cheque|chq|chk|inv|invoice|ref) \d+\b"
+_REFERENCE = r"\b\p{L}/\d{5,}|[^\s/*]*\d{3}[^\s/*]*|#\s?\d+|\b(?:check|cheque|chq|chk|inv|invoice|ref) \d+\b"
 _PUNCTUATION = r"\s{3,}|[:;*|#]|\B-\B|\(\s*\)|//"
 # A party that is known by its number, as in "Tenant 1042".
 _NUMBERED = r"(?i)\b((?:customer|client|vendor|supplier|tenant|member|patient|unit) ?#?\d+)\b"

@@ -34,6 +34,7 @@ _SUBLEDGERS = {
     "receivables": ("Receivables", AccountClass.RECEIVABLE, AccountClass.REVENUE, 1),
     "payables": ("Payables", AccountClass.PAYABLE, AccountClass.EXPENSE, -1),
 }
+_SET_OFF = r"(?i)^(contra|set.?off|offset|netting|verrechnung)\b"
 MONEY_BOOKS = ("journal", "bank", *_SUBLEDGERS)
 
 # What each sifting of the postings gives: the lines to set aside, where those of one `group` cancel out.
@@ -134,13 +135,10 @@ def _lines(book: Book, parties: Parties, first_entry: int) -> pl.DataFrame:
     records = records.with_columns(parties.of(records, c) for c in ("party", "payer") if c in records.columns)
     if book.kind in _SUBLEDGERS:
         account, own, other, sign = _SUBLEDGERS[book.kind]
-        is_payment = pl.col("type") == "payment"
         records = records.with_columns(
             account=pl.lit(account, NAME),
             account_class=pl.lit(own.value, ACCOUNT_CLASS),
-            contra_class=pl.when(is_payment)
-            .then(pl.lit("cash", ACCOUNT_CLASS))
-            .otherwise(pl.lit(other.value, ACCOUNT_CLASS)),
+            contra_class=_other_side_of_item(own, other),
             amount=pl.col("amount") * sign,
             entry_type=pl.col("type").cast(pl.String),
         ).rename({"receipt": "cheque"}, strict=False)
@@ -166,6 +164,25 @@ def _lines(book: Book, parties: Parties, first_entry: int) -> pl.DataFrame:
             (pl.col(name) if name in records.columns else pl.lit(None)).cast(dtype).alias(name)
             for name, dtype in columns.items()
         ),
+    )
+
+
+def _other_side_of_item(own: AccountClass, billed: AccountClass) -> pl.Expr:
+    """Give the class that a journal would post against each record of a customers' or suppliers' ledger."""
+    is_payment, amount = pl.col("type") == "payment", pl.col("amount")
+    is_set_off = pl.any_horizontal(pl.col("memo", "reference").cast(pl.String).str.contains(_SET_OFF))
+    # A sum is moved between two parties by the day's only two records of that size, with no invoice.
+    is_pair = (pl.len() == 2) & (amount.sum() == 0) & (pl.col("party").n_unique() == 2)
+    is_moved = is_pair & ~(pl.col("reference").is_not_null() & (amount > 0)).any()
+    (opposite,) = {AccountClass.RECEIVABLE, AccountClass.PAYABLE} - {own}
+    return (
+        pl.when(is_set_off & (amount < 0))
+        .then(pl.lit(opposite.value, ACCOUNT_CLASS))
+        .when(is_payment)
+        .then(pl.lit("cash", ACCOUNT_CLASS))
+        .when(is_moved.over("date", amount.abs(), is_payment))
+        .then(pl.lit(own.value, ACCOUNT_CLASS))
+        .otherwise(pl.lit(billed.value, ACCOUNT_CLASS))
     )
 
 

@@ -14,7 +14,9 @@ _GAINS = re.compile(
     r"(?i)\bgains?\b|reali[sz]ed|fair value|revaluation|appreciation|mark.to.market|plus.values?|kursgewinn"
     r"|investment returns?|market value"
 )
-_HOLDINGS = re.compile(r"(?i)investment|securities|portfolio|equities|fair value|titres|wertpapier")
+_HOLDINGS = re.compile(
+    r"(?i)investment|securities|portfolio|equit(ies|y fund)|endowment|fair value|titres|wertpapier"
+)
 
 
 class Investments(NamedTuple):

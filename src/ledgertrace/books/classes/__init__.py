@@ -18,6 +18,7 @@ _INCOME_STATEMENT = (Class.REVENUE, Class.EXPENSE, Class.PAYROLL)
 _LIABILITIES = (Class.PAYABLE, Class.DEBT, Class.OTHER_LIABILITY, Class.EQUITY)
 _ASSETS = (Class.CASH, Class.RECEIVABLE, Class.INVENTORY, Class.LOAN_ASSET, Class.OTHER_ASSET)
 
+_MAY_BE_A_BANK = (Class.DEBT, Class.REVENUE)  # an overdraft, or one such as Cash - Revenue
 _FREELY_NUMBERED = (Class.RECEIVABLE, Class.INVENTORY, Class.OTHER_ASSET)
 _IN_US_CHART = "its number, in the common US chart"
 _BY_NAME = ("its name", "its name and postings")
@@ -143,8 +144,10 @@ def _correct_contradicted(
             found[name] = (numbered, "its number and postings")
         elif kind is Class.EXPENSE and is_only_named and _is_charged_to_customers(account, guesses, flows):
             found[name] = (Class.REVENUE, "its postings")
-        elif kind is Class.DEBT and account.lines > _MANY_LINES and _is_main_bank(name, guesses, flows):
+        elif kind in _MAY_BE_A_BANK and not account.one_sided and _is_main_bank(name, guesses, flows):
             found[name] = (Class.CASH, "its postings")
+        elif kind is Class.TAX and _is_billed_and_collected(name, guesses, flows):
+            found[name] = (Class.RECEIVABLE, "its postings")
         elif rule and kind and guesses[name][1] == "its name":
             is_spent = account.one_sided and paid[name] >= max(LEAST_ENTRIES, account.lines / 2)
             # "Raw Materials" may be the stock, or what was bought.
@@ -176,9 +179,16 @@ def _is_charged_to_customers(account: Activity, guesses: Mapping[str, _Guess], f
 
 
 def _is_main_bank(name: str, guesses: Mapping[str, _Guess], flows: Flows) -> bool:
-    """Tell an overdraft on which the firm does its banking: customers pay into it, and it pays suppliers."""
+    """Tell an account on which the firm does its banking: customers pay into it, and it pays suppliers."""
     came, went = _other_sides(name, guesses, flows)
     return min(came[Class.RECEIVABLE], went[Class.PAYABLE]) >= max(_MANY_LINES, (came + went).total() / 10)
+
+
+def _is_billed_and_collected(name: str, guesses: Mapping[str, _Guess], flows: Flows) -> bool:
+    """Tell the taxes that a town levies from those that a firm pays."""
+    came, went = _other_sides(name, guesses, flows)
+    billed, collected = came[Class.REVENUE] + came[Class.ACCRUAL], went[Class.CASH]
+    return 2 * billed > came.total() and 2 * collected > went.total() and collected >= _MANY_LINES
 
 
 def _other_sides(

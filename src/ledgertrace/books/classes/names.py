@@ -74,16 +74,18 @@ RULES = [
     Rule("advances? from (customers?|clients?|tenants?), "
          "(tips|gratuities|commissions?|garnishments?|items) payable",
          Class.OTHER_LIABILITY),
-    Rule("investments? in, investments ~ equit*, construction in progress, "
+    Rule("investments? in, investments ~ equit*, equity funds?$, construction in progress, "
          "certificates? of deposit, escrow deposits?, "
          "^(bank|internal|interbank|funds?) transfers?$, (rebates?|insurance|claims?) ~ recoverable, "
          "(vendor|supplier) ~ receivables?", Class.OTHER_ASSET),
     Rule("^amorti* of, reconciliation discrepanc*, ^(bad debts? )?write ?offs?$, bad debts? recover*, "
          "workers? (s )?comp*$, charitable", Class.EXPENSE),
-    Rule("net assets ~ restrict*, restricted net assets, unrestricted net assets, fund balance",
+    Rule("net assets ~ restrict*, restricted net assets, unrestricted net assets, ^net assets$, "
+         "fund balance",
          Class.EQUITY),
     Rule("(retainage|retentions?) ~ (payables?|creditors?)", Class.PAYABLE),
-    Rule("^(instal?lments?|rents?|fees|dues|assessments|levies) (due|in arrears)$", Class.RECEIVABLE),
+    Rule("^(instal?lments?|rents?|fees|dues|assessments|levies) (due|in arrears)$, "
+         "^(a r|accounts receivable) joint interest", Class.RECEIVABLE),
     Rule("^retainage$, (retainage|retentions?) ~ (receivables?|debtors?|held by)", Class.RECEIVABLE),
     Rule("due from ~ (factor*|processors?|merchants?|insur*|vendors?|suppliers?), "
          "factor* (reserves?|holdbacks?), "
@@ -212,7 +214,7 @@ RULES = [
          "leverandorgjeld, leverantorsskuld*, ostovelat, fournisseurs?, proveedores, acreedores, "
          "fornitori, fornecedores, cuentas (por|a) pagar", Class.PAYABLE),
     Rule(f"{_RELATED} ~ (sales|revenues?|income), income, revenues?, turnover, sales$, tuition, "
-         "(donations?|grants?|contributions?) received, "
+         "(donations?|grants?|contributions?) received, tithes, offerings, investment (returns?|earnings)$, "
          "(fees|services) (earned|billed|rendered), ^goods sold, ^billings, takings, gross receipts, "
          "^sales (of|to|type|north|south|east|west|domestic|export*|products?|services?|goods), "
          "chiffre d affaires, produits (financiers|divers|exceptionnels), prestations? de services?, "
@@ -250,7 +252,7 @@ RULES = [
     Rule("sales, rent*, leas*, fees?, charges?, services?, commissions?, consult*, insurance, advertis*, "
          "marketing, utilit*, repairs?, maintenance, supplies, purchases?, materials?, travel*, meals, "
          "fuel, freight, shipping, postage, telephone, legal, subscriptions?, dues, rebates?, royalt*, "
-         "labou?r, "
+         "labou?r, upkeep, gifts, "
          "*contractors?, electricity, entertain*, training, cleaning, gains?, loss*, hire, miscellaneous, "
          "loyers?, honoraires, *miete*, huur, leie, hyra", Class.EXPENSE, Class.REVENUE, is_decisive=False),
     Rule("barclays, hsbc, lloyds, natwest, santander, chase, wells fargo, citi, pnc, paypal, stripe, "

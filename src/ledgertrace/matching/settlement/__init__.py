@@ -13,8 +13,7 @@ from ledgertrace.matching.lines import Lines, Posting, journal_lines, lines_of
 from ledgertrace.matching.matcher import match, unmatched
 from ledgertrace.matching.settlement.applying import by_amount, by_number
 from ledgertrace.matching.settlement.invoices import COLLECTION_DAYS, NONE, invoices_of
-from ledgertrace.models.arrays import Ints, Mask
-from ledgertrace.models.groups import group_numbers, sums_by
+from ledgertrace.models.arrays import Mask
 
 __all__ = ["COLLECTION_DAYS", "NONE", "Settlement", "applications", "debits_of", "settlement"]
 
@@ -68,7 +67,6 @@ def settlement(ledger: Ledger) -> Settlement:
     lines = lines.with_columns(pl.Series("kind", _KINDS, pl.Enum(_KINDS)).gather(kind), amount=np.abs(signed))
 
     is_bill = is_write_off | posted.are(Posting(contras=_BILLED_FOR_OTHERS))
-    is_bill &= ~_moved_to_another(lines, signed, is_money)
     stands = ~_taken_back(lines, (signed > 0) & ~is_bill, (signed < 0) & is_money)
     is_debit, is_credit = stands & (signed > 0), stands & (signed < 0)
     invoices, cited = invoices_of(lines, is_debit)
@@ -127,16 +125,6 @@ def _is_blank_in_the_journal(ledger: Ledger, lines: pl.DataFrame) -> Mask:
     parties = ledger.books[Kind.JOURNAL].records["party"]
     row = ledger.movements["row"].gather(lines["id"]).clip(0, len(parties) - 1)
     return (parties.gather(row).is_null() & (lines["book"] == "journal")).to_numpy()
-
-
-def _moved_to_another(lines: pl.DataFrame, signed: Ints, is_money: Mask) -> Mask:
-    """Mark a receivables ledger's debits that move a payment: the day's one equal credit is another's."""
-    at = np.flatnonzero((lines["book"] == "receivables").to_numpy() & ~is_money)
-    sums = group_numbers(integers(lines["date"])[at], np.abs(signed[at]))
-    is_pair = (sums_by(np.ones(len(at), np.int64), sums) == 2) & (sums_by(signed[at], sums) == 0)
-    is_moved = np.zeros(len(lines), np.bool_)
-    is_moved[at] = is_pair & (sums_by(integers(lines["customer"])[at] * np.sign(signed[at]), sums) != 0)
-    return is_moved
 
 
 def _taken_back(lines: pl.DataFrame, is_reversal: Mask, is_payment: Mask) -> Mask:

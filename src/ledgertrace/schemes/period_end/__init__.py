@@ -20,7 +20,7 @@ SCHEME = Scheme(
     title="Books dressed for reporting dates",
     procedures=(
         Procedure(
-            _JOURNAL,
+            _SALES,
             find_parked_debts,
             forms=["parked-debt"],
             evidence=("behaviour", "linked-items"),

@@ -2,15 +2,16 @@
 
 import numpy as np
 
+from ledgertrace.books.book import Kind
 from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.lines import AllLines, Lines, Posting, journal_lines
+from ledgertrace.matching.lines import AllLines, Lines, Posting, journal_lines, lines_of
 from ledgertrace.matching.matcher import assign, candidates, column, match_sums, paired
 from ledgertrace.models.arrays import Floats, Ints, Mask, ranges
 from ledgertrace.models.groups import Columns, first_rows, group_numbers, rows, sort_order, stacked, sums_by
-from ledgertrace.schemes.open_lines import open_lines
+from ledgertrace.schemes.open_lines import is_open_to_test, open_lines
 from ledgertrace.schemes.period_end.priors import PRIORS
 from ledgertrace.schemes.period_end.schedule import balance_of, journal_lead
 from ledgertrace.schemes.period_end.timing import Factor, TimingVerdict, size_factor, weigh, windows
@@ -36,7 +37,8 @@ _LEGS = (-PRIORS.leg_days, PRIORS.leg_days)
 
 def find_parked_debts(ledger: Ledger) -> list[Lead]:
     """Find balances that fall just before reporting dates and return just after, and who stood in."""
-    every = open_lines(ledger, Posting(_CLAIMS, [*_CLAIMS, "cash", "accrual"]))
+    moves = Posting(_CLAIMS, [*_CLAIMS, "cash", "accrual"])
+    every = open_lines(ledger, moves) if Kind.JOURNAL in ledger.books else _in_the_sales_ledger(ledger, moves)
     every = every[~(every.are(*_BILLED_FOR_OTHERS) | _is_instalment(every) | _stays_with_its_customer(every))]
     if not (two_way := is_two_way(every.balance, every.amount)).any():
         return []
@@ -110,6 +112,11 @@ def find_repos(ledger: Ledger) -> list[Lead]:
     if len(assets := sold[~sold.are(Posting(["revenue"]))]):
         return [journal_lead("repo", verdict, entries, balance_of(assets, whole=True), "Assets sold")]
     return [journal_lead("repo", verdict, entries, journal_lines(ledger, Posting(["cash"])), "Cash")]
+
+
+def _in_the_sales_ledger(ledger: Ledger, posting: Posting) -> Lines:
+    lines = lines_of(ledger, posting)
+    return lines[lines.are(Posting(["receivable"])) & is_open_to_test(ledger)[lines.ids]]
 
 
 def _is_instalment(lines: Lines) -> Mask:
@@ -236,6 +243,8 @@ def _chance_of_stand_in(sums: Columns, lines: Lines, tried: Floats, is_exact: Ma
 
 @view
 def _cash_sizes(ledger: Ledger) -> Ints:
+    if Kind.JOURNAL not in ledger.books:
+        return np.sort(np.abs(_in_the_sales_ledger(ledger, Posting(contras=["cash"])).amount))
     return np.sort(np.abs(open_lines(ledger, Posting(["cash"])).amount))
 
 

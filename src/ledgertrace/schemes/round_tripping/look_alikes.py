@@ -140,7 +140,7 @@ class LookAlikes:
         whole = _mostly(np.abs(shares - 1) <= PRIORS.pennies)
         if came_first and minority and legs.is_cash[outs[0]] and np.median(shares) >= 1 - PRIORS.pennies:
             return REFUND
-        if in_journal:
+        if in_journal or not legs.is_cash[outs[0]]:
             return CUSTOM if whole and minority and self._is_custom(outs, lags) else None
         interest = (1 / shares if came_first else shares) - 1
         if not _mostly(

@@ -86,6 +86,9 @@ def _has_sides(table: Table, columns: dict[str, str], specification: Specificati
     if "amount" not in columns:
         return len(sides) == 2
     if len(sides) == 1:
+        # Rows that only allocate a receipt to its invoices move no money, if the amounts already show it.
+        if "applied" in table.concepts(columns[sides[0]]) and (amounts(table, columns["amount"]) < 0).any():
+            return False
         return are_alternately_filled(table, columns["amount"], columns[sides[0]])
     # A ledger of invoices with an amount may show beside it how much of each has been paid.
     prefers_amount = "amount" in table.settings.columns or (

@@ -33,7 +33,8 @@ LEAST_FILLED_SHARE = 0.25
 
 _LEDGER_ACCOUNT = re.compile(r"(?i)receivable|payable|revenue|\bsales\b|expense|debtors|creditors|inventory")
 _TRANSFER = re.compile(r"(?i)\btransfer")
-_BILL = re.compile(r"(?i)bill\b|vendor|supplier|purchase invoice|accpay")
+# Sage's codes for suppliers' documents begin with P, and SAP's with K.
+_BILL = re.compile(r"(?i)bill\b|vendor|supplier|purchase (invoice|payment|credit)|accpay|(p[ipcad]|k[rzg])$")
 _PAYABLES = re.compile(
     r"(?i)\b(accounts payable|(purchase|creditors?|vendor|supplier)s? (ledger|balance|activity))\b"
 )

@@ -1,6 +1,8 @@
 """Ageing reports: customers' balances by how long they are overdue, at one date or at many."""
 
 import re
+from collections.abc import Iterable
+from itertools import pairwise
 
 import polars as pl
 
@@ -28,6 +30,7 @@ from ledgertrace.books.tables.table import LEAST_SHARE, Table
 LEAST_BUCKETS = 3
 OF_PAYABLES = "ageing of payables"
 
+_RANGE = re.compile(r"(\d+)\s*-\s*(\d+)")
 _TITLE = re.compile(r"(?i)\bag(e?ing|ed)\b")
 _PAYABLES = re.compile(r"(?i)\b(a/?p|payables?|creditors?|vendors?|suppliers?)\b")
 _OF_AN_INVOICE = "due invoice transaction document posting payment issue changed"
@@ -87,9 +90,15 @@ def _bucket_cells(table: Table) -> str | None:
     for name, column in table.columns.items():
         if column.numbers < LEAST_SHARE and column.dates < LEAST_SHARE:
             found = bucket_days(set(column.sample))
-            if len(found) > 1 and column.share(found.__contains__) >= LEAST_SHARE:
+            # Job numbers such as 22-157 look like ranges too, but ranges of days do not overlap.
+            if len(found) > 1 and column.share(found.__contains__) >= LEAST_SHARE and not _overlap(found):
                 return name
     return None
+
+
+def _overlap(labels: Iterable[str]) -> bool:
+    ranges = sorted({(int(low), int(high)) for label in labels for low, high in _RANGE.findall(label)})
+    return any(low > high for low, high in ranges) or any(b[0] < a[1] for a, b in pairwise(ranges))
 
 
 def _has_bucket_headings(table: Table) -> bool:
