@@ -293,6 +293,11 @@ LOOK_ALIKES = {
             (on(end, 2 - n % 28), f"Borrower {n}", "Bank", "Affiliates", 900 + 7 * n),
         )
     ],
+    "late fees that are charged at month ends, and waived": [
+        (on(end, later), "Customer 11", *sides, 15 + end.month, f"FC{end}")
+        for end in MONTHS
+        for later, sides in ((0, ("Debtors", "Sales")), (20, ("Returns", "Debtors")))
+    ],
     "a revolver drawn": over_the_date("Bank", "Revolver"),
     "a revolver cleaned down": over_the_date("Revolver", "Bank"),
     "parking away from the dates": parked([on(end, -45) for end in QUARTERS]),

@@ -43,6 +43,8 @@ class PeriodEndPriors:
     # Unwanted goods go back within a quarter. A credit for less of the sale than this is a deduction.
     longest_return: int = 92
     least_returned: float = 0.3
+    # No sale is pushed that is under this share of the firm's usual one.
+    trifling_sale: float = 0.1
     # Credit notes this many days apart may be parts of one return.
     same_return: int = 21
     # A credit that could belong to so many sales says nothing of any.

@@ -34,6 +34,8 @@ def find_reversed_sales(ledger: Ledger) -> list[Lead]:
     last_note = np.full(len(credited), NONE)
     np.maximum.at(last_note, own, notes["date"])
     is_back = group_sums(own, notes["amount"]) >= PRIORS.least_returned * sales["amount"][credited]
+    if len(credited):  # a late fee that is charged each month end, and then waived, flatters nothing
+        is_back &= sales["amount"][credited] >= PRIORS.trifling_sale * np.median(sales["amount"])
     marked, is_loose = credited[is_back], np.bincount(own, notes["loose"])[is_back] > 0
     every, days = windows(ledger), sales["date"][marked]
     hits = every.holds(days) & (every.left(days) < last_note[is_back] - days)
