@@ -1,6 +1,7 @@
 """Ledgers of customers and suppliers, as accounting systems export them."""
 
 import polars as pl
+import pytest
 
 import ledgertrace as lt
 from ledgertrace.books.book import Kind
@@ -55,3 +56,23 @@ def test_job_numbers_in_a_journal_are_no_ageing_buckets(tmp_path):
         for account, amount in (("Film Expense", 90.5), ("Accounts Payable", -90.5))
     ]
     assert list(ledger_of(tmp_path, "Entry,Date,Account,Prod,Amount", *lines).books) == [Kind.JOURNAL]
+
+
+@pytest.mark.parametrize(
+    ("title", "kind"),
+    [("Customer Balance Detail", Kind.RECEIVABLES), ("Supplier Account Statements", Kind.PAYABLES)],
+)
+def test_a_heading_names_the_party_though_it_shows_an_opening_balance(tmp_path, title, kind):
+    ledger = ledger_of(
+        tmp_path,
+        title,
+        ",Type,Date,Num,Amount,Balance",
+        "Alder,,,,,140.00",
+        ",Payment,03/19/2024,77,-84.00,56.00",
+        ",Invoice,03/28/2024,1041,32.00,88.00",
+        "Total Alder,,,,-52.00,88.00",
+        "Birch,,,,,10.00",
+        ",Invoice,03/29/2024,1042,50.00,60.00",
+        "Total Birch,,,,50.00,60.00",
+    )
+    assert ledger.books[kind].records.sort("line")["party"].to_list() == ["Alder", "Alder", "Birch"]

@@ -14,7 +14,7 @@ from ledgertrace.books.tables.grids.grid import Grid, cell_names
 from ledgertrace.books.tables.header import best_header, column_names
 from ledgertrace.books.tables.numbers import MISSING, is_number
 from ledgertrace.books.tables.refusals import LayoutError, LayoutQuestionError, place, quote
-from ledgertrace.books.tables.words import TOTAL, concepts, squash
+from ledgertrace.books.tables.words import BALANCE, TOTAL, concepts, squash
 
 # A column is judged by this many of its filled cells.
 SAMPLE_CELLS = 120
@@ -24,6 +24,7 @@ LEAST_CENTS_SHARE = 0.2
 # Reading a date is slow, so a column with none among this many cells is taken to have none.
 GLANCE_CELLS = 20
 SHOWN_HEADERS = 20
+_BALANCE = re.compile(f"{BALANCE}|balance|saldo|solde|kontostand", re.IGNORECASE)
 _TOTAL = re.compile(TOTAL, re.IGNORECASE)
 # A lone ".0" is what a spreadsheet adds to a code.
 _CENTS = re.compile(r"\d[.,](?:\d\d|[1-9])\D*$")
@@ -126,11 +127,14 @@ class Table:
 
     @cached_property
     def has_headings(self) -> bool:
-        """Whether the rows stand under headings: the first that is filled has one cell, and no figure."""
+        """Whether the rows stand under headings: the first filled one has a name, and a balance at most."""
         rows = [
             [cell for cell in row.cells if cell.strip("-=_")] for row in self.grid.top[self._header + 1 :]
         ]
         first = next(filter(None, rows), [])
+        has_balance = "balance" in self.concepts(*self.columns) and len(first) == 2 and is_number(first[1])
+        if has_balance and not is_number(first[0]) and not _BALANCE.search(first[0]):
+            first = first[:1]
         is_dated = bool(first and possible_dates(first[0], True) and not first[0].isdecimal())
         return len(first) == 1 and len(self.columns) > 2 and not is_dated
 

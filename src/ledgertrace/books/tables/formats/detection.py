@@ -36,7 +36,8 @@ _TRANSFER = re.compile(r"(?i)\btransfer")
 # Sage's codes for suppliers' documents begin with P, and SAP's with K.
 _BILL = re.compile(r"(?i)bill\b|vendor|supplier|purchase (invoice|payment|credit)|accpay|(p[ipcad]|k[rzg])$")
 _PAYABLES = re.compile(
-    r"(?i)\b(accounts payable|(purchase|creditors?|vendor|supplier)s? (ledger|balance|activity))\b"
+    r"(?i)\b(accounts payable|(purchase|creditors?|vendor|supplier)s? "
+    r"(ledger|balance|activity|(account )?(statements?|transactions)))\b"
 )
 # These mean an invoice in a receivables ledger, but a bank uses them too.
 _ALSO_A_BANKS = re.compile(r"(?i)^d|charge|debit|bill\b|sale|^in$|^s(oll)?$")

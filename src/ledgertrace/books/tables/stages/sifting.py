@@ -9,6 +9,7 @@ from ledgertrace.books.tables.stages.totals import TOTAL_ROW, check_totals
 from ledgertrace.books.tables.words import BALANCE, TOTAL
 
 TEXT_ROW, BALANCE_ROW = "heading or remark", "opening or closing balance"
+_LAST_FIGURE = r" [-(]?\p{Sc}?(0|[\d,.]+[.,]\d\d?)[-)]?$"
 # A heading or footer has fewer filled cells than this.
 LEAST_RECORD_CELLS = 4
 # The roles in which a dated row may say that it is a total or a balance.
@@ -86,8 +87,11 @@ def _apply_headings(rows: Rows, role: str, is_text: pl.Expr) -> Rows:
         is_heading &= pl.col("memo").is_null()
     if role not in rows.layout.specification.needs:  # on a statement, "Pending" and "Posted" are not accounts
         is_heading &= rows.matches("label", r"\d{3}")
-    heading = pl.when(is_heading).then(pl.col("label")).forward_fill()
-    return rows.with_columns(**{role: heading.cast(pl.String).cast(NAME)})
+    # A second cell may be the opening balance.
+    text = pl.col("label").cast(pl.String)
+    label = pl.when(pl.col("filled") == 2).then(text.str.replace(_LAST_FIGURE, "")).otherwise(text)
+    heading = pl.when(is_heading).then(label).forward_fill()
+    return rows.with_columns(**{role: heading.cast(NAME)})
 
 
 def sift_dated_summaries(rows: Rows) -> Rows:
