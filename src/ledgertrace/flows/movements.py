@@ -171,16 +171,17 @@ def _other_side_of_item(own: AccountClass, billed: AccountClass) -> pl.Expr:
     """Give the class that a journal would post against each record of a customers' or suppliers' ledger."""
     is_payment, amount = pl.col("type") == "payment", pl.col("amount")
     is_set_off = pl.any_horizontal(pl.col("memo", "reference").cast(pl.String).str.contains(_SET_OFF))
-    # A sum is moved between two parties by the day's only two records of that size, with no invoice.
-    is_pair = (pl.len() == 2) & (amount.sum() == 0) & (pl.col("party").n_unique() == 2)
-    is_moved = is_pair & ~(pl.col("reference").is_not_null() & (amount > 0)).any()
+    # A sum is moved between two parties by the day's only two such records of that size.
+    may_move = ~is_payment & ((amount < 0) | pl.col("reference").is_null())
+    is_pair = (pl.len() == 2) & (amount.sum() == 0) & (pl.first("party") != pl.last("party"))
+    is_moved = may_move & is_pair.over("date", amount.abs() * may_move)
     (opposite,) = {AccountClass.RECEIVABLE, AccountClass.PAYABLE} - {own}
     return (
         pl.when(is_set_off & (amount < 0))
         .then(pl.lit(opposite.value, ACCOUNT_CLASS))
         .when(is_payment)
         .then(pl.lit("cash", ACCOUNT_CLASS))
-        .when(is_moved.over("date", amount.abs(), is_payment))
+        .when(is_moved)
         .then(pl.lit(own.value, ACCOUNT_CLASS))
         .otherwise(pl.lit(billed.value, ACCOUNT_CLASS))
     )
