@@ -133,7 +133,7 @@ class Table:
         ]
         first = next(filter(None, rows), [])
         has_balance = "balance" in self.concepts(*self.columns) and len(first) == 2 and is_number(first[1])
-        if has_balance and not is_number(first[0]) and not _BALANCE.search(first[0]):
+        if has_balance and not is_number(first[0]) and not _BALANCE.search(first[0].partition("(")[0]):
             first = first[:1]
         is_dated = bool(first and possible_dates(first[0], True) and not first[0].isdecimal())
         return len(first) == 1 and len(self.columns) > 2 and not is_dated

@@ -11,6 +11,8 @@ from ledgertrace.books.tables.refusals import quote, setting
 from ledgertrace.books.tables.specification import Specification
 from ledgertrace.books.tables.table import Table
 
+_MANY_COMPANIES, _LEAST_ROWS_EACH = 50, 10
+
 
 def map_columns(
     table: Table, specification: Specification, known: Mapping[str, str] | None = None, *, guess: bool = True
@@ -39,6 +41,11 @@ def map_columns(
         if found is not None and (not found or found not in chosen.values()):
             chosen.setdefault(role, found)
     chosen = (assign_roles if guess else assign_further_roles)(table, specification, chosen)
+    if chosen.get("company") and "company" not in (*known, *table.settings.columns):
+        # A column such as `entity_number` may number documents, which outnumber any group's companies.
+        rows = table.cells(chosen["company"]).count()
+        if table.variety(chosen["company"]) > max(_MANY_COMPANIES, rows / _LEAST_ROWS_EACH):
+            del chosen["company"]
     if chosen.get("party_code") and "party" not in chosen and "party" in specification.roles:
         chosen |= name_of_code(table, chosen)
     order = list(table.columns)

@@ -11,11 +11,13 @@ from ledgertrace.books.tables.formats import (
     fec,
     gnucash,
     netsuite,
+    odoo,
     plain_text,
     quickbooks,
     sage,
     sap,
     tally,
+    wave,
     xero,
 )
 from ledgertrace.books.tables.formats.detection import kind_of
@@ -37,6 +39,8 @@ FORMATS = (
     gnucash,
     plain_text,
     tally,
+    odoo,
+    wave,
 )
 
 

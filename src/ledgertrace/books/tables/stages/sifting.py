@@ -90,7 +90,7 @@ def _apply_headings(rows: Rows, role: str, is_text: pl.Expr) -> Rows:
     # A second cell may be the opening balance.
     text = pl.col("label").cast(pl.String)
     label = pl.when(pl.col("filled") == 2).then(text.str.replace(_LAST_FIGURE, "")).otherwise(text)
-    heading = pl.when(is_heading).then(label).forward_fill()
+    heading = pl.when(is_heading).then(label.str.replace(rf"(?i) \({BALANCE}.*", "")).forward_fill()
     return rows.with_columns(**{role: heading.cast(NAME)})
 
 
