@@ -31,7 +31,6 @@ Starting Balance,,,,,$0.00
     "a balance in each heading": """Date,Memo/Description,Txn No,Debit,Credit,Balance
 10010 - Bank (Balance forward As of 03/01/2025),,,,,100.00
 2025-03-14,Takings,7,90.00,,190.00
-Totals for 10010 - Bank,,,90.00,0.00,190.00
 40000 - Sales (Balance forward As of 03/01/2025),,,,,0.00
 2025-03-14,Takings,7,,90.00,-90.00""",
 }
