@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from ledgertrace.books.book import NAME, AccountClass, Kind, distinct
+from ledgertrace.books.book import NAME, AccountClass, Kind
 from ledgertrace.books.classes import Account
 from ledgertrace.books.classes.names import match_names
 from ledgertrace.books.engagement import Engagement
-from ledgertrace.books.memo_parties import LEAST_NAMES
-from ledgertrace.books.source import Check, Source
+from ledgertrace.books.memo_parties import LEAST_NAMES, with_found_parties
+from ledgertrace.books.source import Source
 
 _PERSONAL = (AccountClass.RECEIVABLE, AccountClass.PAYABLE)
 
@@ -31,13 +31,8 @@ def with_account_parties(
             continue
         names = {account: titles[account] for account in unnamed["account"]}
         name = pl.col("account").replace_strict(names, default=None, return_dtype=NAME)
-        journal = journal.with_columns(party=pl.coalesce("party", pl.when(is_own).then(name)))
-        source.party_count = len(distinct(journal["party"].filter(journal["file"] == source.file)))
-        detail = (
-            f"Accounts that were each taken for one customer or supplier: {len(names):,}. To leave their "
-            'lines unnamed, set columns.party = "" for this file.'
-        )
-        source.checks.append(Check(name="Parties from accounts", outcome="note", detail=detail))
+        found = journal.select(pl.when(is_own & is_blank).then(name)).to_series()
+        journal = with_found_parties(journal, source, found, "account")
     return journal
 
 

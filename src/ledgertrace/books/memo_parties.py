@@ -44,13 +44,19 @@ def with_memo_parties(
         found = _of_every_entry(journal, is_own) if journal.select(_lacks_parties(is_own)).item() else None
         if found is None and (found := _of_direct_entries(journal, is_own)) is None:
             continue
-        journal = journal.with_columns(party=pl.coalesce("party", found))
-        source.party_count = len(distinct(journal["party"].filter(journal["file"] == source.file)))
-        detail = (
-            f"Lines whose party was read from the memo: {found.count():,}. To leave them unnamed, set "
-            'columns.party = "" for this file.'
-        )
-        source.checks.append(Check(name="Parties from memos", outcome="note", detail=detail))
+        journal = with_found_parties(journal, source, found, "memo")
+    return journal
+
+
+def with_found_parties(journal: pl.DataFrame, source: Source, found: pl.Series, place: str) -> pl.DataFrame:
+    """Name the lines that have no party, and note on their source in what `place` the names were found."""
+    journal = journal.with_columns(party=pl.coalesce("party", found))
+    source.party_count = len(distinct(journal["party"].filter(journal["file"] == source.file)))
+    detail = (
+        f"Lines whose party was read from the {place}: {found.count():,}. To leave them unnamed, set "
+        'columns.party = "" for this file.'
+    )
+    source.checks.append(Check(name=f"Parties from {place}s", outcome="note", detail=detail))
     return journal
 
 
