@@ -55,6 +55,10 @@ class Lines:
         """Mark the lines of some sorts, among all or among those `at` some positions."""
         return _in_any_book(postings).take(_sorts(self.ledger)[self._ids_at(at)])
 
+    def share_an_entry_with(self, others: "Lines") -> Mask:
+        """Mark the lines that stand in one entry with any of some others."""
+        return np.isin(self.ids, AllLines(self.ledger).sharing_entries(self.ids, others.ids), kind="table")
+
     def _ids_at(self, at: Ints | slice) -> Ints | slice:
         return self.ids[at]
 

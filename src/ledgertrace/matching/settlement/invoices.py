@@ -33,11 +33,12 @@ def invoices_of(lines: pl.DataFrame, is_debit: Mask) -> tuple[pl.DataFrame, Ints
     first, amount = np.full(len(documents), len(lines)), np.zeros(len(documents), np.int64)
     np.minimum.at(first, document[debits], debits)
     np.add.at(amount, document[debits], lines["amount"].to_numpy()[debits])
-    if (is_standing := _is_billed_again(lines, debits, first[document[debits]], document) & has_number).any():
+    head = first[document[debits]]
+    if (is_standing := _is_billed_again(lines, debits, head, document) & has_number).any():
         unnumbered = lines["reference"].scatter(np.flatnonzero(is_standing), None)
         return invoices_of(lines.with_columns(unnumbered), is_debit)
 
-    heads = _in_order_of_issue(lines, customer, debits[first[document[debits]] == debits])
+    heads = _in_order_of_issue(lines, customer, debits[head == debits])
     position = np.full(len(documents), NONE)
     position[document[heads]] = np.arange(len(heads))
     invoices = lines["customer", "account", "reference", "date", "id", "matching"][heads]

@@ -10,7 +10,7 @@ from ledgertrace.evidence.terms import search_term
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import enum_names, integers, month_numbers
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.lines import AllLines, Lines, Posting, all_but
+from ledgertrace.matching.lines import Lines, Posting, all_but
 from ledgertrace.matching.ordinary import claims
 from ledgertrace.matching.ordinary.period_close import REVERSING
 from ledgertrace.models.arrays import Floats, Ints, Mask, compact, look_up, runs
@@ -94,7 +94,7 @@ def _is_settled_at_once(lines: Lines) -> Mask:
     """Mark the debts that a cash sale paid off in its own entry, such as a loan or deposit on a house."""
     if (is_debt := lines.are(Posting(["debt", "payable", "other-liability"], sign=1))).any():
         banked = open_lines(lines.ledger, Posting(["cash"], sign=1))
-        is_debt &= np.isin(lines.ids, AllLines(lines.ledger).sharing_entries(lines.ids, banked.ids))
+        is_debt &= lines.share_an_entry_with(banked)
     return is_debt
 
 

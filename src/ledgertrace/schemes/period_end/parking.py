@@ -7,7 +7,7 @@ from ledgertrace.evidence.nulls import amount_chance, expected_nearby
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.flows.codes import integers
 from ledgertrace.flows.ledger import Ledger, view
-from ledgertrace.matching.lines import AllLines, Lines, Posting, journal_lines, lines_of
+from ledgertrace.matching.lines import Lines, Posting, journal_lines, lines_of
 from ledgertrace.matching.matcher import assign, candidates, column, match_sums, paired
 from ledgertrace.models.arrays import Floats, Ints, Mask, ranges
 from ledgertrace.models.groups import Columns, first_rows, group_numbers, rows, sort_order, stacked, sums_by
@@ -123,7 +123,7 @@ def _is_instalment(lines: Lines) -> Mask:
     """Mark the parts of loans that fall due, which are billed in one entry with their interest."""
     if (marks := lines.are(Posting(["receivable"], ["loan-asset"], 1))).any():
         earned = journal_lines(lines.ledger, Posting(["revenue"], ["receivable"], -1))
-        marks &= np.isin(lines.ids, AllLines(lines.ledger).sharing_entries(lines.ids[marks], earned.ids))
+        marks &= lines.share_an_entry_with(earned)
     return marks
 
 
@@ -138,12 +138,11 @@ def _stays_with_its_customer(lines: Lines) -> Mask:
 
 def _without_costs_of_sales(lines: Lines) -> Lines:
     """Drop the goods that leave stock in an invoice's own entry, as its revenue already gives their price."""
-    left_stock = np.flatnonzero(lines.are(Posting(["inventory"], sign=-1)))
-    if not len(left_stock):
+    left_stock = lines.are(Posting(["inventory"], sign=-1))
+    if not left_stock.any():
         return lines
-    sold = lines.ids[lines.are(Posting(["revenue"], sign=-1))]
-    costs = AllLines(lines.ledger).sharing_entries(lines.ids[left_stock], sold)
-    return lines[~np.isin(lines.ids, costs, kind="table")]
+    sold = lines[lines.are(Posting(["revenue"], sign=-1))]
+    return lines[~(left_stock & lines.share_an_entry_with(sold))]
 
 
 def _matches_by_chance(ledger: Ledger, repos: Columns, deals: Columns) -> Floats:
