@@ -314,3 +314,35 @@ def test_a_national_chart_is_not_imposed_where_the_debtors_stand_in_the_banks_pl
 def test_equipment_is_no_cash_though_it_is_numbered_among_the_banks():
     entries = [*trading("1010", "1200", "2000", "4000", "5000"), (0, "1070", "1010", 900, None)]
     assert classes(with_names(journal(entries), {"1070": "Property and Equipment"}))["1070"] == "other-asset"
+
+
+def test_a_bank_account_that_is_called_payroll_is_cash():
+    entries = trading("1010", "1200", "2000", "4000", "6100")
+    for day in range(0, 280, 14):
+        entries += [(day, "1020", "1010", 900, None), *[(day + 1, "6000", "1020", 300, None)] * 3]
+    found = classes(with_names(journal(entries), {"1020": "Harbour Payroll", "6000": "Payroll"}))
+    assert (found["1020"], found["6000"]) == ("cash", "payroll")
+
+
+@pytest.mark.parametrize(("moved", "expected"), [(1, "expense"), (120, "inventory")])
+def test_purchases_that_are_called_stock_stay_a_cost_despite_a_reclassification(moved, expected):
+    entries = trading("1010", "1200", "2000", "4000", "5000")
+    entries += [(10, "5100", "5000", 2500 * moved, None)]
+    assert classes(with_names(journal(entries), {"5000": "Bar Stock"}))["5000"] == expected
+
+
+def test_a_statement_of_its_name_shows_a_bank_account_that_has_no_number():
+    entries = trading("Checking", "Trade Debtors", "Trade Creditors", "Sales", "Purchases")
+    for day in range(0, 280, 14):
+        entries += [(day, "Harbour Payroll", "Checking", 900, None)]
+        entries += [(day + 1, "Wages", "Harbour Payroll", 900, None)]
+    found = {
+        each.account: each for each in classify(journal(entries), {}, None, ["HARBOUR PAYROLL", "Wages"])
+    }
+    assert (found["Harbour Payroll"].account_class, found["Wages"].account_class) == ("cash", "payroll")
+
+
+def test_a_block_of_numbers_stands_in_for_a_known_chart():
+    entries = trading("310", "320", "110", "900", "710") + trading("310", "320", "110", "900", "720")
+    names = {"310": "Bank", "320": "Debtors", "110": "Creditors", "900": "Sales", "710": "Bar Stock"}
+    assert classes(with_names(journal(entries), names | {"720": "Freight"}))["710"] == "expense"

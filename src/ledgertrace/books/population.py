@@ -92,7 +92,8 @@ def _population(
     listed = _listed_accounts(merged.pop(Kind.CHART, None), merged.get(Kind.TRIAL_BALANCE))
     ledgers = merged.keys() & {Kind.JOURNAL, Kind.TRIAL_BALANCE}
     journal = merged.get(Kind.JOURNAL, pl.DataFrame(schema=SCHEMAS[Kind.JOURNAL]))
-    accounts = classify(journal, chosen, listed) if ledgers else []
+    statements = distinct(merged[Kind.BANK]["account"]) if Kind.BANK in merged else ()
+    accounts = classify(journal, chosen, listed, statements) if ledgers else []
     merged |= {kind: _with_classes(merged[kind], accounts, name_them=listed is not None) for kind in ledgers}
 
     sources = [reading.source for reading in readings]

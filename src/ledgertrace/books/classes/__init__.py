@@ -1,8 +1,8 @@
 """The class of each ledger account: from its file, its name, its number, its neighbours or its postings."""
 
 from bisect import bisect
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 
 import polars as pl
 from pydantic import BaseModel
@@ -24,6 +24,8 @@ _IN_US_CHART = "its number, in the common US chart"
 _BY_NAME = ("its name", "its name and postings")
 # It takes a year of monthly lines for postings to overrule a name.
 _MANY_LINES = 12
+# An account that keeps this share of its debits piles them up, as a cost does.
+_LITTLE_USED = 0.75
 
 _Guess = tuple[Class, str]
 
@@ -38,11 +40,15 @@ class Account(BaseModel):
 
 
 def classify(
-    journal: pl.DataFrame, chosen: Mapping[str, Class], listed: pl.DataFrame | None = None
+    journal: pl.DataFrame,
+    chosen: Mapping[str, Class],
+    listed: pl.DataFrame | None = None,
+    statements: Iterable[str] = (),
 ) -> list[Account]:
     """Class every account of a journal. The auditor's `chosen` classes replace guesses, and cause none.
 
     `listed` holds what charts and trial balances say of accounts, and adds those that have a balance.
+    `statements` names the accounts whose bank statements were supplied.
     """
     accounts = describe_accounts(journal)
     accounts = accounts if listed is None else with_listed(accounts, listed)
@@ -81,7 +87,9 @@ def classify(
     for name, kind in infer_classes(journal, accounts, known, flows).items():
         if name not in loose or (kind in loose[name] and kind is not guesses[name][0]):
             guesses[name] = (kind, "its postings")
-    guesses |= _correct_contradicted(accounts, rules, guesses, flows, chart)
+    guesses |= _correct_contradicted(
+        accounts, rules, guesses, flows, _placed(accounts, guesses, chart, statements)
+    )
     for account, rule in zip(accounts, rules, strict=True):
         if (
             rule
@@ -124,11 +132,13 @@ def _correct_contradicted(
     rules: list[Rule | None],
     guesses: Mapping[str, _Guess],
     flows: Flows,
-    chart: Chart | None,
+    placed: Mapping[str, _Guess],
 ) -> dict[str, _Guess]:
     """Correct the classes that a name or a number suggests and that the balance or the postings rule out."""
     paid: Counter[str] = Counter()
+    # A few reclassifications also move sums to a cost, but leave most of the account where it was.
     used_up = {credit for debit, credit in flows if guesses.get(debit, (None,))[0] is Class.EXPENSE}
+    used_up -= {account.account for account in accounts if account.net > _LITTLE_USED * account.debits}
     for (debit, credit), entries in flows.items():
         paid[debit] += entries * (guesses.get(credit, (None,))[0] in (Class.CASH, Class.PAYABLE))
     found = {}
@@ -140,8 +150,8 @@ def _correct_contradicted(
         is_only_named = kind and guesses[name][1] in _BY_NAME and name not in used_up
         if (kind is Class.LOAN_ASSET or is_repaid) and (account.closing or 0) < 0:
             found[name] = (Class.DEBT, "its credit balance")
-        elif kind and is_only_named and (numbered := _as_numbered_and_posted(account, kind, chart)):
-            found[name] = (numbered, "its number and postings")
+        elif kind and is_only_named and name in placed and _is_posted_as(account, placed[name][0], kind):
+            found[name] = placed[name]
         elif kind is Class.EXPENSE and is_only_named and _is_charged_to_customers(account, guesses, flows):
             found[name] = (Class.REVENUE, "its postings")
         elif kind in _MAY_BE_A_BANK and not account.one_sided and _is_main_bank(name, guesses, flows):
@@ -151,22 +161,50 @@ def _correct_contradicted(
         elif rule and kind and guesses[name][1] == "its name":
             is_spent = account.one_sided and paid[name] >= max(LEAST_ENTRIES, account.lines / 2)
             # "Raw Materials" may be the stock, or what was bought.
-            may_be_purchases = not rule.is_decisive or (
-                chart and chart.classify(account.number) is Class.EXPENSE
-            )
+            may_be_purchases = not rule.is_decisive or placed.get(name, (None,))[0] is Class.EXPENSE
             is_purchases = kind is Class.INVENTORY and may_be_purchases and name not in used_up
             if is_spent and (is_purchases or (kind is Class.REVENUE and not rule.is_contra)):
                 found[name] = (Class.EXPENSE, "its postings")
     return found
 
 
-def _as_numbered_and_posted(account: Activity, named: Class, chart: Chart | None) -> Class | None:
-    """Give income or a cost its class, where its number and its one side outvote a word such as "Loan"."""
-    numbered = chart.classify(account.number) if chart else None
-    if numbered not in _INCOME_STATEMENT or named in _INCOME_STATEMENT or named is Class.EQUITY:
-        return None
-    is_posted_so = account.one_sided and account.leans_to_credit == (numbered is Class.REVENUE)
-    return numbered if is_posted_so and account.lines >= _MANY_LINES else None
+def _placed(
+    accounts: list[Activity], guesses: Mapping[str, _Guess], chart: Chart | None, statements: Iterable[str]
+) -> dict[str, _Guess]:
+    """Give the class that each account would have by a statement of its name, or else by its number.
+
+    A chart of the firm's own still keeps a class together, in a block of numbers with one first digit.
+    """
+    banked = {name.casefold() for name in statements}
+    blocks = defaultdict[tuple[int, str], Counter[Class]](Counter)
+    for account in accounts:
+        if account.number and account.account in guesses:
+            blocks[len(account.number), account.number[0]][guesses[account.account][0]] += 1
+    placed: dict[str, _Guess] = {}
+    for account in accounts:
+        name, number = account.account, account.number
+        kind = chart.classify(number) if chart else None
+        if number and not chart and name in guesses:
+            others = blocks[len(number), number[0]] - Counter([guesses[name][0]])
+            kind = next(iter(others)) if len(others) == 1 else None
+        if not banked.isdisjoint([name.casefold(), (account.name or name).casefold()]):
+            placed[name] = (Class.CASH, "its statement and postings")
+        elif kind:
+            placed[name] = (kind, "its number and postings")
+    return placed
+
+
+def _is_posted_as(account: Activity, placed: Class, named: Class) -> bool:
+    """Tell whether an account's postings side with its place, against a word such as "Loan" in its name."""
+    if account.lines < _MANY_LINES or named is Class.EQUITY:
+        return False
+    if placed in _INCOME_STATEMENT:
+        is_posted_so = account.one_sided and account.leans_to_credit == (placed is Class.REVENUE)
+        return is_posted_so and named not in _INCOME_STATEMENT
+    # A bank account or a liability that is called "Payroll" is emptied again and again, and a cost is not.
+    is_emptied = abs(account.net) < (1 - _LITTLE_USED) * account.debits
+    is_emptied &= account.leans_to_credit or not account.one_sided
+    return is_emptied and named in (Class.EXPENSE, Class.PAYROLL)
 
 
 def _is_charged_to_customers(account: Activity, guesses: Mapping[str, _Guess], flows: Flows) -> bool:
@@ -197,8 +235,10 @@ def _other_sides(
     """Count the entries that debit an account, and those that credit it, by the class of their other side."""
     came, went = Counter[Class | None](), Counter[Class | None]()
     for (debit, credit), entries in flows.items():
-        came[guesses.get(credit, (None,))[0]] += entries * (debit == name)
-        went[guesses.get(debit, (None,))[0]] += entries * (credit == name)
+        if debit == name:
+            came[guesses.get(credit, (None,))[0]] += entries
+        elif credit == name:
+            went[guesses.get(debit, (None,))[0]] += entries
     return came, went
 
 
