@@ -458,3 +458,24 @@ def test_cheques_that_bounce_after_waiting_to_be_applied_are_no_trips():
         for lag, debit, credit in [*steps, (5, "Debtors", "Bank"), (11, "Bank", "Debtors")]:
             entries.append((workday(20 + 45 * number + number**2 + lag), "Kestrel", {debit: x, credit: -x}))
     assert "Bounced receipts" in [each.name for each in examined(journal(entries)).routines]
+
+
+@pytest.mark.parametrize(("cut", "other_business"), [(0.0273, 0), (0.03, 3)])
+def test_instalments_of_trips_that_overlap_are_added_up_to_the_cent(cut, other_business):
+    rng, deals = np.random.default_rng(3), []
+    for day, party, amount in trips(count=14, cut=(cut, cut)):
+        parts = (amount * rng.dirichlet([5] * rng.integers(2, 5))).round(2) if amount > 0 else [amount]
+        parts[-1] += round(amount - sum(parts), 2)
+        deals += [(day + timedelta(14 * n), party, part) for n, part in enumerate(parts)]
+    deals += [(workday(70 + 40 * n), "Shell", -4_321.09 * (n + 1)) for n in range(other_business)]
+    (finding,) = examined(statement(trade() + deals)).findings
+    assert (finding.tier, finding.form, finding.parties) == ("primary", "instalments", ("Outlet", "Shell"))
+    assert "to the cent" in finding.evidence[0].detail
+    assert finding.measures.figures["Trips"] >= 12
+
+
+def test_round_sums_that_add_up_by_chance_are_no_instalments():
+    rng = np.random.default_rng(0)
+    deals = [(workday(day), "Shell", -1000 * rng.integers(8, 20)) for day in rng.choice(200, 20) + 30]
+    deals += [(workday(day), "Outlet", 1000 * rng.integers(2, 8)) for day in rng.choice(200, 60) + 30]
+    assert not [each for each in examined(statement(trade() + deals)).findings if each.tier == "primary"]

@@ -139,7 +139,7 @@ def match_sums(
     pieces: Items,
     *,
     days: Days,
-    ratio: Ratio = EXACT,
+    ratio: RatioOfEach = EXACT,
     on: Sequence[str] = (),
     most: int = 4,
     pool: int = 16,
@@ -190,7 +190,7 @@ class _Index:
     """
 
     def __init__(
-        self, left: Items, right: Items, on: Sequence[str], ratio: Ratio, *, by_amount: bool = True
+        self, left: Items, right: Items, on: Sequence[str], ratio: RatioOfEach, *, by_amount: bool = True
     ) -> None:
         if not _length(left) or not _length(right):
             self.order, self.days = np.empty(0, np.int64), np.zeros(_length(left), np.int64)

@@ -55,7 +55,8 @@ class Priors:
 
     # Belief in each way of grouping the legs. A pool stands for names that take turns.
     whole_sums: float = 0.45
-    instalments: float = 0.05
+    instalments: float = 0.04
+    interleaved: float = 0.01  # instalments of several sums that overlap, at a share worked to the cent
     equal_counts: float = 0.1  # every sum comes back in the same number of instalments
     split_payments: float = 0.04
     one_amount: float = 0.12
@@ -65,6 +66,25 @@ class Priors:
 
     # Instalments are sought among this many of the names that stand out most, on each side.
     prominent_names: int = 16
+
+    # Overlapping instalments are sought for this many pairs of names. The share returned is that of their
+    # totals or, where either has other business, a round one.
+    interleaved_pairs: int = 12
+    instalment_days: Days = (-10, 45)
+    round_shares: tuple[float, ...] = (
+        1.0,
+        0.995,
+        0.99,
+        0.985,
+        0.98,
+        0.975,
+        0.97,
+        0.96,
+        0.95,
+        0.94,
+        0.92,
+        0.9,
+    )
 
     # Trips of one amount show only in their dates, so there must be several, and at uneven intervals. A
     # standing charge keeps most of its gaps to one interval, but for weekends and the lengths of months.

@@ -1,9 +1,9 @@
 """The search for round trips, whose steps each have a module.
 
 `legs` lays out what each name was paid and paid in, and `names` ranks the names. `streams` groups the legs
-into sums, `shortlist` nominates pairs of streams, and `weighing` tests them. `chains` and `one_amount` add
-two forms that this cannot see. `look_alikes` then clears honest trade, and `tracing` and `schedule` write up
-the rest.
+into sums, `shortlist` nominates pairs of streams, and `weighing` tests them. `chains`, `interleaved` and
+`one_amount` add forms that this cannot see. `look_alikes` then clears honest trade, and `tracing` and
+`schedule` write up the rest.
 """
 
 import math
@@ -16,6 +16,7 @@ import numpy as np
 from ledgertrace.flows.ledger import Ledger
 from ledgertrace.models.groups import sums_by
 from ledgertrace.schemes.round_tripping.chains import chains_from
+from ledgertrace.schemes.round_tripping.interleaved import interleaved_circuits
 from ledgertrace.schemes.round_tripping.legs import Trip, TripLegs, flat
 from ledgertrace.schemes.round_tripping.look_alikes import LINE_OF_BUSINESS, LookAlikes
 from ledgertrace.schemes.round_tripping.names import Names
@@ -52,6 +53,7 @@ def search_trips(names: Names) -> Iterator[Lead | Cleared]:
     circuits = weigh(streams, *shortlist(streams))
     circuits += chains_from(names, [circuit for circuit in circuits if circuit.weight < clear])
     circuits += circuits_of_one_amount(names)
+    circuits += interleaved_circuits(names)
     if not (circuits := _worth_tracing(legs, circuits, clear)):
         return
     paperwork = Paperwork(legs, [trip for circuit in circuits for trip in circuit.trips])
