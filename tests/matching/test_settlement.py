@@ -132,3 +132,14 @@ def test_a_payment_does_not_move_to_an_invoice_that_was_issued_later(tmp_path):
         ]
     found = settled(tmp_path, *lines)
     assert {found.names[customer] for customer in found.payments["customer"]} == {"Alder"}
+
+
+def test_memos_that_repeat_some_cheque_numbers_leave_the_column_whole(tmp_path):
+    path = tmp_path / "sales ledger.csv"
+    lines = ["Date,Customer,Type,Invoice No,Cheque No,Memo,Amount"]
+    for n, (cheque, memo) in enumerate([(7001, "Check 7001"), (5512, "Thank you"), ("", "Check 9140")]):
+        lines += [f"2025-03-0{n + 1},Alder,Invoice,10{n},,,90{n}"]
+        lines += [f"2025-04-0{n + 1},Alder,Payment,10{n},{cheque},{memo},-90{n}"]
+    path.write_text("\n".join(lines))
+    [ledger] = lt.read(path).ledgers
+    assert settlement(ledger).payments["cheque"].to_list() == ["7001", "5512", "9140"]

@@ -3,8 +3,10 @@ from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
+import polars as pl
 import pytest
 
+from ledgertrace.books.book import Book, Kind
 from ledgertrace.books.money import CENT
 from ledgertrace.evidence.coupling import WorkingDays
 from ledgertrace.evidence.terms import search_term
@@ -479,3 +481,21 @@ def test_a_kite_is_traced_through_accounts_for_outstanding_receipts_and_payments
     shop.entries = direct
     [finding] = findings(SCHEME, shop.journal(), shop.statements())
     assert finding.parties == PAIR
+
+
+def test_cheques_to_the_owner_are_no_drawings_though_wires_out_equal_all_that_came_in():
+    shop, level = Shop(), 30_000
+    for day in range(150, 250, 4):
+        shop.post(day, SECOND, "Loans", level, "Owner")
+        shop.post(day + 2, "Loans", FIRST, round(level * 1.004, 2), "Owner", clears=2)
+        level = round(level * 1.01, 2)
+    for way, total in (((FIRST, "Loans"), 500_000), (("Loans", FIRST), 1_350_000)):
+        for day, share in zip(shop.rng.choice(240, 30), shop.rng.dirichlet([3] * 30), strict=True):
+            shop.post(day, *way, round(total * share, 2), "Owner")
+    lines = shop.statements().records
+    is_cheque = (pl.col("party") == "Owner") & (pl.col("amount") < -25_000 * 100 * CENT)
+    ledger = ledger_of(Book(Kind.BANK, lines.with_columns(cheque=pl.when(is_cheque).then(pl.lit("101")))))
+    legs, _ = find_legs(ledger, WorkingDays(*active_days(ledger)))
+    cheques = ledger.movements.drop_nulls("cheque")["id"]
+    assert len(cheques) > 20
+    assert np.isin(cheques, legs.paid).all()

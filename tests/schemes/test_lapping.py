@@ -434,3 +434,15 @@ def test_swaps_are_found_though_many_of_the_diverted_cheques_cannot_be_traced():
             paid = ("payment", f"Tenant {owner}", 90_000, f"{month}/{owner}", str(number))
             rows.append(row(day + 1 + tenant % 20, *paid))
     assert named(ledger(rows)) == sorted(f"Tenant {n}" for n in range(15))
+
+
+def test_a_sum_that_a_price_list_has_given_once_is_likelier_than_a_free_one():
+    rng = np.random.default_rng(0)
+    items = rng.integers(1_000, 90_000, 25) * CENT
+    listed, later = (rng.choice(items, (2_000, 3)).sum(axis=1) for _ in range(2))
+    values, counts = np.unique(listed, return_counts=True)
+    rare = values[counts == 1]
+    seen = np.isin(later, rare).mean() / len(rare)
+    assert splits._as_billed(rare, np.sort(listed)) == pytest.approx(seen, rel=0.3)
+    free = np.sort(rng.integers(1_000, 9_000_000, 2_000)) * CENT
+    assert np.median(splits._as_billed(free, free)) < seen / 100

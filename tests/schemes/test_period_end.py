@@ -549,3 +549,13 @@ def test_a_sales_ledger_alone_shows_a_debt_moved_to_others_over_the_dates():
                 rows.append((on(end, days), party, way * (90_000 + 700 * turn), kind))
     found = primary(examined(subledger(Kind.RECEIVABLES, rows)))
     assert found == [("parked-debt", "Customer 11", "Customer 12", "Parent")]
+
+
+def test_the_last_pushed_sales_are_no_sign_of_an_honest_habit_before_they_can_be_returned():
+    entries = []
+    for end in QUARTERS[3:]:
+        for part in (1, 2, 3) if end == QUARTERS[-1] else (1, 2):
+            amount, number = 3_000 * part + end.month, f"{end}/{part}"
+            entries += [(on(end, -part), "Friend", "Debtors", "Sales", amount, number)]
+            entries += [(on(end, 6 * part), "Friend", "Returns", "Debtors", amount, number)]
+    assert primary(examined(journal(entries))) == [("sales-reversed", "Friend")]

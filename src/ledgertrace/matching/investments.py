@@ -12,7 +12,7 @@ from ledgertrace.matching.lines import Lines, Posting, journal_lines
 # Interest that accrues, or is added to a loan, is steady by contract. So the names must speak of prices.
 _GAINS = re.compile(
     r"(?i)\bgains?\b|reali[sz]ed|fair value|revaluation|appreciation|mark.to.market|plus.values?|kursgewinn"
-    r"|investment returns?|market value"
+    r"|investment returns?|returns? on (invest|the portfolio)|market value"
 )
 _HOLDINGS = re.compile(
     r"(?i)investment|securities|portfolio|equit(ies|y fund)|endowment|fair value|titres|wertpapier"

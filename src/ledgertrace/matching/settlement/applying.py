@@ -42,10 +42,7 @@ def by_number(ledger: Ledger, invoices: pl.DataFrame, credits: pl.DataFrame, cit
     if len(sample) and len(_named_in_memos(ledger, invoices, credits, sample)[0]):
         written, named = _named_in_memos(ledger, invoices, credits, loose)
         cited[written] = named
-    some = credits[:: len(credits) // _MEMOS_TRIED + 1]
-    if 4 * _cheques_in_memos(ledger, invoices, some).count() > len(some):
-        # The column then holds the number of a batch, or none.
-        credits = credits.with_columns(cheque=_cheques_in_memos(ledger, invoices, credits))
+    credits = _with_cheques_from_memos(ledger, invoices, credits)
     left, is_whole = _left_open(credits, cited, billed)
     return credits.hstack(pl.DataFrame({"invoice": cited, "open": left, "whole": is_whole}))
 
@@ -80,6 +77,20 @@ def by_amount(invoices: pl.DataFrame, credits: pl.DataFrame) -> tuple[pl.DataFra
         open=pl.Series(left).scatter(np.flatnonzero(invoice == NONE), None),
         whole=is_whole,
     )
+
+
+def _with_cheques_from_memos(ledger: Ledger, invoices: pl.DataFrame, credits: pl.DataFrame) -> pl.DataFrame:
+    """Take the cheque numbers from the memos, if many give one.
+
+    They fill the gaps in a column that agrees with them. Any other column numbers batches or receipts.
+    """
+    some = credits[:: len(credits) // _MEMOS_TRIED + 1]
+    if 4 * (written := _cheques_in_memos(ledger, invoices, some)).count() <= len(some):
+        return credits
+    agrees = (written == some["cheque"]).drop_nulls()
+    written = _cheques_in_memos(ledger, invoices, credits)
+    is_cheque_column = 2 * agrees.sum() > len(agrees)
+    return credits.with_columns(cheque=pl.coalesce("cheque", written) if is_cheque_column else written)
 
 
 def _cheques_in_memos(ledger: Ledger, invoices: pl.DataFrame, credits: pl.DataFrame) -> pl.Series:

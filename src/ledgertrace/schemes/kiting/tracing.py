@@ -95,7 +95,10 @@ def _outside(loose: pl.DataFrame) -> tuple[_NamedLegs, Mask]:
     amounts, days = integers(lines["amount"]), integers(lines["date"])
     parties, accounts = enum_codes(lines["party"]), enum_codes(lines["contra_account"])
     by_cheque = (accounts < 0) & lines["cheque"].is_not_null().to_numpy()
-    is_circling = ~_is_drawing(amounts, days, parties, group_numbers(parties, accounts, by_cheque))
+    # A kite is flown with cheques, so those are never the drawings, whatever a name's wires add up to.
+    is_circling = by_cheque | ~_is_drawing(
+        amounts, days, parties, group_numbers(parties, accounts, by_cheque)
+    )
     by_party = _is_two_way(amounts, np.where(is_circling, parties, -1))
     is_ledger_account = (
         is_circling & ~by_party & (lines["contra_class"] != "cash").fill_null(False).to_numpy()

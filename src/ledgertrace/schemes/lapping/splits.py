@@ -14,7 +14,7 @@ from ledgertrace.evidence.nulls import amount_chance
 from ledgertrace.flows.codes import integers
 from ledgertrace.matching.matcher import Days, candidates, count
 from ledgertrace.matching.settlement import COLLECTION_DAYS, NONE, Settlement
-from ledgertrace.models.arrays import Floats, Ints, Mask
+from ledgertrace.models.arrays import Floats, Ints, Mask, runs
 from ledgertrace.models.groups import Columns, first_rows, group_numbers, rows, sort_order, sums_by
 from ledgertrace.schemes.lapping.credit_sets import CreditSets, credit_sets
 from ledgertrace.schemes.lapping.debts import debts_of
@@ -47,7 +47,9 @@ class Splits:
     def __init__(self, accounts: Settlement, paid: Payments) -> None:
         self.paid, self.debts = paid, debts_of(accounts, paid)
         self._is_listed = ~self.debts.owed["is_whole"] | (len(accounts.invoices) <= _MANY_INVOICES)
-        self._chances = _trial_chances(paid)
+        self._chances = np.maximum(
+            _trial_chances(paid), _as_billed(paid.amount * paid.short, self.debts.prices)
+        )
         # A payment that fits no invoice may be the sum that an earlier one held back.
         held = np.where(paid.invoice == NONE, paid.amount, paid.open)[paid.short]
         self._held_by_each = {"amount": held[first_rows(group_numbers(paid.customer[paid.short], held))]}
@@ -74,8 +76,7 @@ class Splits:
         held = amount_chance(
             {"amount": np.maximum(links.held, 1)}, self._held_by_each, own=PRIORS.most_victims
         )
-        billed = np.searchsorted(prices, links.held, "right") - np.searchsorted(prices, links.held)
-        held = np.maximum(held, (billed - 1) / (len(prices) + 1)) * (links.held > 0)
+        held = np.maximum(held, _as_billed(links.held, prices)) * (links.held > 0)
         # The two kinds of match share each trial's prior.
         odds = links.odds / 2 / np.maximum(self._chances[links.trial], held)
         return SplitSearch(replace(links, odds=odds).where(odds > _HOPELESS), sets, lacking)
@@ -170,6 +171,19 @@ def _trial_chances(paid: Payments) -> Floats:
         moved = early | {"amount": early["amount"] + rounding}
         chances[older[count(moved, early, days=(-PRIORS.days_to_pay, -1), on=["customer"]) > 0]] = 1
     return chances
+
+
+def _as_billed(amounts: Ints, prices: Ints) -> Floats:
+    """Give the chance that some other bill would be for each amount, if one of the sorted `prices` is.
+
+    A price list also repeats the sums that it has given only once so far. Those that it has given twice show
+    how often (Good and Turing's estimate).
+    """
+    once, twice = np.bincount(runs(prices)[1], minlength=3)[1:3]
+    chances, at = np.zeros(len(amounts)), np.flatnonzero(amounts)
+    billed = np.searchsorted(prices, amounts[at], "right") - np.searchsorted(prices, amounts[at])
+    chances[at] = np.where(billed == 1, min(2 * twice / max(once, 1), 1), np.maximum(billed - 1, 0))
+    return chances / (len(prices) + 1)
 
 
 def _open_on(days: Ints, owed: Columns) -> Floats:

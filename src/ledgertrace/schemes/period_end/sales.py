@@ -191,7 +191,9 @@ def _weigh(
     subjects, own = np.unique(customers[marked], return_inverse=True)
     subject_of = np.full(customers.max() + 1, -1)
     subject_of[subjects] = np.arange(len(subjects))
-    theirs = np.flatnonzero(is_other & (subject_of >= 0)[customers])
+    # A recent sale that is still open may yet be marked, so it shows nothing of its customer's honest habit.
+    is_pending = (sales["settled"] == NONE) & (days > active_days(ledger)[1] - PRIORS.longest_return)
+    theirs = np.flatnonzero(is_other & ~is_pending & (subject_of >= 0)[customers])
     whose, size = subject_of[customers[theirs]], len(subjects)
     # A customer who buys heavily at the close will return, or be slow with, a few of those orders too.
     pushed = every.counts(days[marked], own, size, amounts[marked])
