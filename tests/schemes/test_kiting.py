@@ -12,9 +12,10 @@ from ledgertrace.evidence.coupling import WorkingDays
 from ledgertrace.evidence.terms import search_term
 from ledgertrace.flows.calendar import active_days
 from ledgertrace.matching.ordinary import claims
+from ledgertrace.matching.transfers import bank_lines
 from ledgertrace.schemes.kiting import SCHEME
 from ledgertrace.schemes.kiting.funds import is_refinanced
-from ledgertrace.schemes.kiting.tracing import find_legs
+from ledgertrace.schemes.kiting.tracing import _outside, find_legs
 from ledgertrace.schemes.merging import merge_into_findings
 from ledgertrace.simulate import PLANTERS, simulate
 from tests.schemes.shop import (
@@ -489,13 +490,12 @@ def test_cheques_to_the_owner_are_no_drawings_though_wires_out_equal_all_that_ca
         shop.post(day, SECOND, "Loans", level, "Owner")
         shop.post(day + 2, "Loans", FIRST, round(level * 1.004, 2), "Owner", clears=2)
         level = round(level * 1.01, 2)
-    for way, total in (((FIRST, "Loans"), 500_000), (("Loans", FIRST), 1_350_000)):
+    for way, total in (((SECOND, "Loans"), 500_000), (("Loans", SECOND), 1_350_000)):
         for day, share in zip(shop.rng.choice(240, 30), shop.rng.dirichlet([3] * 30), strict=True):
             shop.post(day, *way, round(total * share, 2), "Owner")
     lines = shop.statements().records
-    is_cheque = (pl.col("party") == "Owner") & (pl.col("amount") < -25_000 * 100 * CENT)
+    is_cheque = (pl.col("party") == "Owner") & (pl.col("amount") < 0) & (pl.col("account") == FIRST)
     ledger = ledger_of(Book(Kind.BANK, lines.with_columns(cheque=pl.when(is_cheque).then(pl.lit("101")))))
-    legs, _ = find_legs(ledger, WorkingDays(*active_days(ledger)))
-    cheques = ledger.movements.drop_nulls("cheque")["id"]
-    assert len(cheques) > 20
-    assert np.isin(cheques, legs.paid).all()
+    lines = bank_lines(ledger)
+    _, is_circling = _outside(lines)
+    assert lines.filter(is_circling)["cheque"].count() == lines["cheque"].count() > 20
