@@ -38,11 +38,13 @@ class RelatedParty:
 
 def related_parties(ledgers: Sequence[Ledger]) -> list[RelatedParty]:
     """Give a schedule for each related party in each ledger that names it, and one for any never named."""
-    of_money = [ledger for ledger in ledgers if ledger.movements.height]
-    made = [_schedule(ledger, name) for ledger in of_money for name in sorted(ledger.related)]
-    named = {party.name for party in made if party.schedule.height}
-    silent = {party.name: party for party in reversed(made) if party.name not in named}
-    return sorted([*(p for p in made if p.schedule.height), *silent.values()], key=lambda party: party.name)
+    of_money = [ledger for ledger in ledgers if ledger.movements.height and ledger.related]
+    named = [(ledger, name) for ledger in of_money for name in sorted(ledger.related & ledger.party_names)]
+    silent = {name: ledger for ledger in reversed(of_money) for name in ledger.related}
+    for _, name in named:
+        silent.pop(name, None)
+    made = [_schedule(ledger, name) for ledger, name in named]
+    return sorted(made + [_schedule(ledger, name) for name, ledger in silent.items()], key=lambda p: p.name)
 
 
 def _schedule(ledger: Ledger, name: str) -> RelatedParty:

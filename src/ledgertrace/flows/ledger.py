@@ -74,6 +74,11 @@ class Ledger:
             names |= dict(pairs.sort(pl.all()).iter_rows())
         return names
 
+    @cached_property
+    def party_names(self) -> frozenset[str]:
+        """The parties that some movement names."""
+        return frozenset(distinct(self.movements["party"]))
+
     def records(self, kind: Kind) -> pl.DataFrame:
         """Give a book that holds no movements, such as series or events, with an `id` to cite each row by."""
         records = self.books[kind].records.with_row_index("id", self._first_ids[kind])

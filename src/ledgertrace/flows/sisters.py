@@ -1,5 +1,6 @@
 """The names under which the client's companies appear in each other's books."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import polars as pl
@@ -14,19 +15,43 @@ _LEAST_AMOUNTS = 3
 _MOST = 0.6  # of a party's payments; the rest may be in transit, or outside the sister's dates
 
 
-def aliases(company: Ledger, group: Sequence[Ledger]) -> frozenset[str]:
-    """Give this company's names in the other ledgers: its own, and those whose payments it books."""
-    own = parse(company.company or "")
-    found = {company.company} if company.company else set()
+def aliases(group: Sequence[Ledger]) -> dict[str, set[str]]:
+    """Give each company's names in the other ledgers: its own, and those whose payments it books."""
+    found = {ledger.company: {ledger.company} for ledger in group if ledger.company}
+    by_key = defaultdict[str, list[str]](list)
+    for company in found:
+        by_key[parse(company).key].append(company)
     for other in group:
-        if other.company != company.company and other.movements.height:
-            for name in enum_names(other.movements["party"]):
-                spelling = parse(name)
-                if spelling.key == own.key and (not own.form or spelling.form in ("", own.form)):
-                    found.add(name)
-            if other.currency == company.currency:
-                found.update(_mirrored(_cash(other), _cash(company)))
-    return frozenset(found)
+        for name in enum_names(other.movements["party"]) if other.movements.height else ():
+            for company in by_key.get(parse(name).key, ()):
+                form = parse(company).form
+                if company != other.company and (not form or parse(name).form in ("", form)):
+                    found[company].add(name)
+    cash = [_cash(ledger) for ledger in group]
+    for theirs, ours in _may_mirror(cash):
+        other, own = group[theirs], group[ours]
+        if own.company and own.company != other.company and own.currency == other.currency:
+            found[own.company].update(_mirrored(cash[theirs], cash[ours]))
+    return found
+
+
+def _may_mirror(cash: Sequence[pl.DataFrame]) -> list[tuple[int, int]]:
+    """Pair ledgers by amounts alone, so that a large group need not be matched pair by pair."""
+    lines = pl.concat(
+        each.with_columns(pl.col("party").cast(pl.String), ledger=at) for at, each in enumerate(cash)
+    )
+    sums = lines.drop_nulls("party").group_by("ledger", "party", "amount", "inward").len()
+    sums = sums.with_columns(of_party=pl.sum("len").over("ledger", "party"))
+    opposite = lines.select("amount", ~pl.col("inward"), other="ledger").unique()
+    return (
+        sums.join(opposite, ["amount", "inward"])
+        .group_by("ledger", "party", "other")
+        .agg(pl.sum("len"), pl.first("of_party"), amounts=pl.len())
+        .filter(pl.col("amounts") >= _LEAST_AMOUNTS, pl.col("len") >= _MOST * pl.col("of_party"))
+        .select("ledger", "other")
+        .unique()
+        .rows()
+    )
 
 
 def _cash(ledger: Ledger) -> pl.DataFrame:

@@ -1,6 +1,5 @@
 """From the books that were read to the ledgers that are tested."""
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
@@ -59,13 +58,11 @@ def with_books(ledger: Ledger, books: Sequence[Book]) -> Ledger:
 
 def _with_sisters(ledgers: list[Ledger]) -> list[Ledger]:
     """Give each company its sisters, and count their names among its related parties."""
-    known_as: dict[str | None, frozenset[str]] = defaultdict(frozenset)
-    for ledger in ledgers:
-        known_as[ledger.company] |= aliases(ledger, ledgers) if ledger.company else frozenset()
-    group: list[Ledger] = []
+    known_as, group = aliases(ledgers), list[Ledger]()
     for ledger in ledgers:
         related = ledger.related.union(*(names for name, names in known_as.items() if name != ledger.company))
-        group.append(replace(ledger, related=related, aliases=known_as[ledger.company], _group=group))
+        own = frozenset(known_as[ledger.company] if ledger.company else ())
+        group.append(replace(ledger, related=related, aliases=own, _group=group))
     return list(group)
 
 

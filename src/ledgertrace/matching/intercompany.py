@@ -9,6 +9,7 @@ from ledgertrace.matching.cash import cash
 from ledgertrace.matching.matcher import match
 
 _DAYS = 45  # a bill or a cheque may wait for the other company's next month end
+_UNNAMED_DAYS = 5  # between two lines that only their amount ties
 
 _LINKS = {
     "id": pl.UInt32(),
@@ -32,7 +33,7 @@ def intercompany(ledger: Ledger) -> pl.DataFrame:
     dated `lag` days later. Both of those are null where the sister has no such record.
     """
     parts = [pl.DataFrame(schema=_LINKS)]
-    for sister in ledger.sisters:
+    for sister in (sister for sister in ledger.sisters if _may_deal(ledger, sister)):
         for is_cash in (True, False):
             ours, theirs = _dealings(ledger, sister, is_cash), _dealings(sister, ledger, is_cash)
             theirs = theirs.with_columns(~pl.col("inward"))
@@ -41,6 +42,23 @@ def intercompany(ledger: Ledger) -> pl.DataFrame:
             both = pl.concat([found, alone], how="diagonal")
             parts.append(both.with_columns(sister=pl.lit(sister.company), is_cash=is_cash).select(*_LINKS))
     return pl.concat(parts).sort("id", "sister")
+
+
+def _may_deal(ledger: Ledger, sister: Ledger) -> bool:
+    """Tell quickly whether two companies could have any pair. In a large group, most have none."""
+    if sister.aliases & ledger.party_names or ledger.aliases & sister.party_names:
+        return True
+    ours, theirs = _lone_sums(ledger), _lone_sums(sister)
+    return any(
+        abs(day - theirs[-amount]) <= _UNNAMED_DAYS for amount, day in ours.items() if -amount in theirs
+    )
+
+
+@view
+def _lone_sums(ledger: Ledger) -> dict[int, int]:
+    """Give the day of each sum that the cash in nobody's name has just once."""
+    lines = cash(ledger).filter(pl.col("party").is_null()).filter(pl.col("amount").abs().is_unique())
+    return dict(lines.select("amount", pl.col("date").to_physical()).iter_rows())
 
 
 def _dealings(ledger: Ledger, other: Ledger, is_cash: bool) -> pl.DataFrame:
@@ -63,7 +81,7 @@ def _paired(ours: pl.DataFrame, theirs: pl.DataFrame) -> pl.DataFrame:
         (pl.col("is_named"), pl.col("is_named"), _DAYS),
         (pl.col("is_named"), pl.lit(True), 7),
         (pl.lit(True), pl.col("is_named"), 7),
-        (pl.col("amount").is_unique(), pl.col("amount").is_unique(), 5),
+        (pl.col("amount").is_unique(), pl.col("amount").is_unique(), _UNNAMED_DAYS),
     ):
         first, second = ours.filter(left), theirs.filter(right)
         pairs = match(first, second, days=(-days, days), on=["inward"])
