@@ -29,7 +29,11 @@ def best_header(grid: Grid) -> int | None:
     if 0 in (lines := [row.line for row in grid.top]):
         return lines.index(0)
     scores = header_scores(grid.top)
-    return scores.index(max(scores)) if any(scores) else None
+    if not any(scores):
+        return None
+    # Of a header's repeats, a later one may score more for the row below it.
+    cells = [row.cells for row in grid.top]
+    return cells.index(cells[scores.index(max(scores))])
 
 
 def header_scores(top: list[Row]) -> list[float]:

@@ -11,6 +11,7 @@ from ledgertrace.books.date_orders import Dating, read_alike
 from ledgertrace.books.file_settings import FileSettings
 from ledgertrace.books.source import LeftOut, Reading, Source
 from ledgertrace.books.tables.cells import CellType, content_of
+from ledgertrace.books.tables.entry_headings import with_entry_headings_in_columns
 from ledgertrace.books.tables.formats import plan_for
 from ledgertrace.books.tables.formats.format import Plan
 from ledgertrace.books.tables.grids.grid import Grid, HeldGrid
@@ -62,7 +63,8 @@ def _load(source: Path | pl.DataFrame, name: str, settings: FileSettings) -> lis
         supply_header(next(grid for grid in grids if grid.top))
     for grid in grids:
         try:
-            table = Table(with_periods_in_rows(grid, settings.kind), name, settings)
+            flat = with_entry_headings_in_columns(with_periods_in_rows(grid, settings.kind), settings.kind)
+            table = Table(flat, name, settings)
             plan = plan_for(table)
         except LayoutError as error:
             skipped.append((grid, error))

@@ -9,9 +9,11 @@ from itertools import chain, islice
 import polars as pl
 
 from ledgertrace.books.file_settings import FileSettings
+from ledgertrace.books.tables.cells import CellType, content_of
 from ledgertrace.books.tables.dates import possible_dates
 from ledgertrace.books.tables.grids.grid import Grid, cell_names
 from ledgertrace.books.tables.header import best_header, column_names
+from ledgertrace.books.tables.headings import CODE, CODED, LABELLED, heading_name
 from ledgertrace.books.tables.numbers import MISSING, is_number
 from ledgertrace.books.tables.refusals import LayoutError, LayoutQuestionError, place, quote
 from ledgertrace.books.tables.words import BALANCE, TOTAL, concepts, squash
@@ -127,16 +129,53 @@ class Table:
 
     @cached_property
     def has_headings(self) -> bool:
-        """Whether the rows stand under headings: the first filled one has a name, and a balance at most."""
+        """Whether the rows stand under headings. One above the header is a title, unless others follow."""
+        return bool(self._heading_below or (self.heading_above and len(self.headings) > 1))
+
+    @cached_property
+    def heading_above(self) -> str | None:
+        """The last title, if it may be the first heading of a report that has a header under each."""
+        title = "" if self._heading_below else "".join(self.titles[-1:])
+        is_repeated = re.match(CODED, title) and any(self.cells(name).eq(name).any() for name in self.columns)
+        return title if is_repeated or re.match(LABELLED, title) else None
+
+    @property
+    def first_heading(self) -> str:
+        """The text that may head the first records."""
+        return self._heading_below or self.heading_above or ""
+
+    @cached_property
+    def headings(self) -> list[str]:
+        """What the sample's headings name, if they have a label or a code."""
+        cells, label = pl.exclude("line"), pl.col("label")
+        rows = self.sample.select(cells.str.strip_chars().replace("", None)).select(
+            label=pl.concat_str(cells, separator=" ", ignore_nulls=True),
+            filled=pl.sum_horizontal(cells.is_not_null()),
+        )
+        is_heading = label.str.contains(CODED) & (pl.col("filled") <= 2)
+        found = rows.filter(
+            label.str.contains(LABELLED) if re.match(LABELLED, self.first_heading) else is_heading
+        )
+        labels = pl.Series("label", [self.heading_above], pl.String).append(found["label"]).drop_nulls()
+        return labels.to_frame().select(heading_name(label).unique())["label"].to_list()
+
+    @cached_property
+    def _heading_below(self) -> str | None:
+        """The first filled row, if it has a label, or else a name with a code or a balance at most."""
         rows = [
             [cell for cell in row.cells if cell.strip("-=_")] for row in self.grid.top[self._header + 1 :]
         ]
         first = next(filter(None, rows), [])
+        if first and len(self.columns) > 3 and re.match(LABELLED, first[0]):
+            return " ".join(first)
         has_balance = "balance" in self.concepts(*self.columns) and len(first) == 2 and is_number(first[1])
         if has_balance and not is_number(first[0]) and not _BALANCE.search(first[0].partition("(")[0]):
             first = first[:1]
+        elif len(first) == 2 and re.fullmatch(CODE, first[0]) and not content_of(first[1]):
+            is_account = len(self.columns) > 3 and content_of(first[0]) is not CellType.DATE
+            return " ".join(first) if is_account else None
         is_dated = bool(first and possible_dates(first[0], True) and not first[0].isdecimal())
-        return len(first) == 1 and len(self.columns) > 2 and not is_dated
+        return first[0] if len(first) == 1 and len(self.columns) > 2 and not is_dated else None
 
     def find(self, *headers: str) -> str | None:
         """Give the first of some headers that the table has, in any case or punctuation."""

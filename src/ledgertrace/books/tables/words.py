@@ -24,7 +24,7 @@ _WORDS = {
     "boekstuk poliza tosite move",
     "journal": "journal jnl jrnl jrn diario dagboek giornale daybook",
     "document": "document doc beleg piece documento dokument dokumentu",
-    "source": "source origin quelle herkunft origen origine",
+    "source": "source src origin quelle herkunft origen origine",
     "batch": "batch lot stapel",
     "line": "line row item ligne zeile position pos linea riga regel split",
     "number": "no number num nbr nr id identifier code cd key numero nummer codigo codice kod kode n numer",
@@ -172,13 +172,14 @@ TRIAL_BALANCE = (
 
 _TOTAL = (
     "(?:sub|grand|page|report|running|sous|zwischen|gesamt|end)?[ -]?"
-    "(?:totals?|totaux|totale|totaal|summe|sum|suma|summa|gesamt|razem)"
+    "(?:totals?|totaux|totale|totaal|summe|sum|suma|summa|omslutning|gesamt|razem)"
 )
 # A label, in lower case, that marks a total or a balance and not a movement.
 TOTAL = rf"(?:(?:^|[\s*]){_TOTAL}\b|^\*+ )"  # SAP marks its totals with stars
 ONLY_TOTAL = rf"^\W*{_TOTAL}(?: (?:for|of|du|de) .*)?\W*$"
 BALANCE = (
-    r"\b(?:(?:opening|closing|beginning|ending|starting|previous|final|start|end) balance|balance "
+    r"\b(?:(?:opening|closing|beginning|ending|starting|previous|initial|final|start|end|history) balance|"
+    r"(?:in|ut)gående (?:saldo|balans)|balance "
     r"(?:[bc]/?[fd]|"
     r"forward|(?:brought|carried) (?:forward|down)|as (?:of|at))|"
     r"(?:brought|carried) forward|(?:net|period) (?:movement|change)|(?:anfangs|end|"

@@ -92,7 +92,9 @@ def _has_sides(table: Table, columns: dict[str, str], specification: Specificati
         return are_alternately_filled(table, columns["amount"], columns[sides[0]])
     # A ledger of invoices with an amount may show beside it how much of each has been paid.
     prefers_amount = "amount" in table.settings.columns or (
-        "invoice" in specification.roles and "type" in columns
+        "invoice" in specification.roles
+        and "type" in columns
+        and not table.concepts(*map(columns.get, sides)) >= {"debit", "credit"}
     )
     return (
         len(sides) == 2 and not prefers_amount and any(table.columns[columns[side]].sample for side in sides)

@@ -35,10 +35,10 @@ _LEDGER_ACCOUNT = re.compile(r"(?i)receivable|payable|revenue|\bsales\b|expense|
 _TRANSFER = re.compile(r"(?i)\btransfer")
 # Sage's codes for suppliers' documents begin with P, and SAP's with K.
 _BILL = re.compile(r"(?i)bill\b|vendor|supplier|purchase (invoice|payment|credit)|accpay|(p[ipcad]|k[rzg])$")
-_PAYABLES = re.compile(
-    r"(?i)\b(accounts payable|(purchase|creditors?|vendor|supplier)s? "
-    r"(ledger|balance|activity|(account )?(statements?|transactions)))\b"
-)
+_REPORT = "(ledger|balance|activity|register|(account )?(statements?|transactions))"
+_PAYABLES = re.compile(rf"(?i)\b(accounts payable|(purchase|creditor|vendor|supplier)s? {_REPORT})\b")
+_RECEIVABLES = re.compile(r"(?i)\b(sales|debtors?|customers?) (ledger|activity|register)\b")
+_GENERAL_LEDGER = re.compile(r"(?i)\b(general|nominal) ledger\b")
 # These mean an invoice in a receivables ledger, but a bank uses them too.
 _ALSO_A_BANKS = re.compile(r"(?i)^d|charge|debit|bill\b|sale|^in$|^s(oll)?$")
 
@@ -88,6 +88,8 @@ def _money_kind(table: Table, journal: Roles, receivables: Roles, bank: Roles) -
     words = table.concepts(*table.columns)
     has_accounts = bool(journal.keys() & ACCOUNTS) or table.has_headings
     has_bank_words = _has_bank_words(table, bank)
+    if not has_bank_words and (titled := _titled_ledger(table, journal)):
+        return titled
     if not has_bank_words and _is_spending(table, bank):
         return Kind.PAYABLES
     has_invoices = _has_invoices(table, receivables)
@@ -113,6 +115,21 @@ def _money_kind(table: Table, journal: Roles, receivables: Roles, bank: Roles) -
     if has_invoices and has_party:
         return Kind.BANK if has_bank_words and "customer" not in words else Kind.RECEIVABLES
     return Kind.RECEIVABLES if not has_bank_words and _has_customers(table, receivables, bank) else Kind.BANK
+
+
+def _titled_ledger(table: Table, journal: Roles) -> Kind | None:
+    """Tell a printed ledger by its title or its headings. Its first rows need not balance."""
+    if not table.has_headings:
+        return None
+    titles = " ".join(title for title in table.titles if title != table.heading_above)
+    for kind, title in ((Kind.RECEIVABLES, _RECEIVABLES), (Kind.PAYABLES, _PAYABLES)):
+        if table.heading_above and title.search(titles):
+            return kind
+    if not journal.keys() >= {"debit", "credit"} or len(table.headings) < 2:
+        return None
+    telling = sum(bool(_LEDGER_ACCOUNT.search(heading)) for heading in table.headings)
+    is_named = telling > max(1, LEAST_TELLING_SHARE * len(table.headings))
+    return Kind.JOURNAL if is_named or _GENERAL_LEDGER.search(titles) else None
 
 
 def _lists_transfers(table: Table, journal: Roles) -> bool:

@@ -1,4 +1,4 @@
-"""The audit tables of Sage 50, as its ODBC driver gives them."""
+"""Sage 50's Nominal Activity report, and its audit tables as the ODBC driver gives them."""
 
 from collections.abc import Sequence
 
@@ -8,8 +8,10 @@ from ledgertrace.books.tables.columns.mapping import map_columns
 from ledgertrace.books.tables.formats.format import Plan
 from ledgertrace.books.tables.kinds.journal import SPECIFICATION as JOURNAL
 from ledgertrace.books.tables.layout import Layout
+from ledgertrace.books.tables.refusals import place
 from ledgertrace.books.tables.rows import Rows
-from ledgertrace.books.tables.table import Table
+from ledgertrace.books.tables.table import LEAST_SHARE, Table
+from ledgertrace.errors import InputError
 
 _COLUMNS = {
     "entry": "TRAN_NUMBER",
@@ -25,20 +27,57 @@ _COLUMNS = {
     "type": "TYPE",
     "deleted": "DELETED_FLAG",
 }
+# The report's headings give the accounts, and "Account" is its ACCOUNT_REF.
+_REPORT_COLUMNS = {
+    "entry": "No",
+    "type": "Type",
+    "party_code": "Account",
+    "account": "",
+    "account_name": "",
+    "amount": "",
+}
 # In bank, cash, card and journal transactions, Sage puts a nominal code in ACCOUNT_REF.
 _TYPES_WITHOUT_PARTY = ["BP", "BR", "CP", "CR", "VP", "VR", "JD", "JC"]
 
 
 def recognise(table: Table) -> Plan | None:
-    """Know the table by its field names."""
+    """Know a table by its field names, and a report by its columns."""
+    if table.has("No", "Type", "Date", "Details", "T/C") and (plan := _report(table)):
+        return plan
     is_unnumbered = {"NOMINAL_CODE", "ACCOUNT_REF", "TYPE"} <= table.columns.keys()
     if not is_unnumbered and not table.has("TRAN_NUMBER", "NOMINAL_CODE"):
         return None
     return Plan(Layout("Sage 50", JOURNAL, map_columns(table, JOURNAL, _COLUMNS)), arrange=_arrange)
 
 
+def _report(table: Table) -> Plan | None:
+    if table.has("Debit", "Credit") and table.first_heading.startswith("N/C:"):
+        sides = {side: _figures_under(table, side) for side in ("debit", "credit")}
+        columns = map_columns(table, JOURNAL, _REPORT_COLUMNS | sides)
+        return Plan(Layout("Sage 50 Nominal Activity", JOURNAL, columns, "account"), finish=_blank_nominals)
+    if any("Audit Trail" in title for title in table.titles) and not table.has("Debit", "Credit"):
+        raise InputError(
+            f"{place(table.file, table.grid.sheet, table.header.line)}: this is Sage 50's Audit Trail, which "
+            "holds only one side of each entry. Export the Nominal Activity report for all accounts instead."
+        )
+    return None
+
+
+def _figures_under(table: Table, side: str) -> str:
+    """Find a side's column. In Excel, merged cells may put its figures beside its header."""
+    names = list(table.columns)
+    place = names.index(table.find(side) or side)
+    beside = (name for name in (f"column {place + 2}", f"column {place}") if name in names)
+    return next(
+        (name for name in (names[place], *beside) if table.columns[name].numbers >= LEAST_SHARE), side
+    )
+
+
 def _arrange(rows: Rows, _others: Sequence[Rows]) -> Rows:
-    rows = rows.leaving_out(rows.any_matches(["deleted"], "^(-?1|true)$"), "deleted in Sage")
+    return _blank_nominals(rows.leaving_out(rows.any_matches(["deleted"], "^(-?1|true)$"), "deleted in Sage"))
+
+
+def _blank_nominals(rows: Rows) -> Rows:
     roles = rows.present("party_code", "party")
     if not roles or not rows.has("type", "account"):
         return rows

@@ -31,6 +31,9 @@ def check_pages(rows: Rows) -> Rows:
     marks = [found for text in (*titles, *labels) if (found := _PAGE.search(text))]
     pages = {int(found[1]) for found in marks}
     last = max((int(found[2] or found[1]) for found in marks), default=0)
+    # A report that is saved as one long sheet keeps only its last page's footer.
+    if len(labels) == len(marks) == 1 and marks[0][1] == marks[0][2] and rows.frame.height > last:
+        return rows
     # Some reports do not number their first page.
     if missing := sorted(set(range(1 if any(found[2] for found in marks) else 2, last + 1)) - pages):
         return rows.with_file_check(

@@ -1,8 +1,12 @@
 """Tell dated records from the rows around them: headings, totals and balances."""
 
+import re
+
 import polars as pl
 
 from ledgertrace.books.book import NAME
+from ledgertrace.books.tables.headings import CODED, LABELLED, heading_name
+from ledgertrace.books.tables.loading import BLANK_ROW, REPEATED_HEADER
 from ledgertrace.books.tables.numbers import Shape
 from ledgertrace.books.tables.rows import IS_ODD, IS_RECORD, Rows
 from ledgertrace.books.tables.stages.totals import TOTAL_ROW, check_totals
@@ -61,7 +65,10 @@ def sift_undated_rows(rows: Rows) -> Rows:
     has_figure, is_posted = rows.any_filled(*figures(rows)), rows.first_filled("is posted").fill_null(False)
     numbers = pl.sum_horizontal(0, *(pl.col(role).is_not_null() for role in rows.roles("money", "number")))
     is_bare = IS_ODD & ~is_posted
-    rows = rows.leaving_out(is_bare & rows.matches("label", BALANCE) & (numbers > 0), BALANCE_ROW)
+    if _has_labelled_headings(rows):  # these may hold a balance, and many cells
+        rows = rows.leaving_out(rows.matches("label", LABELLED), TEXT_ROW)
+    is_balance = rows.matches("label", rf"{BALANCE}|^\W*(opening|closing)\W+\d")
+    rows = rows.leaving_out(is_bare & is_balance & (numbers > 0), BALANCE_ROW)
     is_total = rows.matches("label", TOTAL) | (pl.col("filled") == numbers)
     rows = rows.leaving_out(is_bare & has_figure & is_total, TOTAL_ROW)
     return sift_text_rows(rows, IS_ODD & ~has_figure & ~(is_posted & (pl.col("filled") > 1)))
@@ -78,20 +85,36 @@ def sift_text_rows(rows: Rows, is_text: pl.Expr) -> Rows:
     return rows.leaving_out(is_text, TEXT_ROW)
 
 
+def _has_labelled_headings(rows: Rows) -> bool:
+    return bool(rows.layout.heading and re.match(LABELLED, rows.tables[0].first_heading))
+
+
 def _apply_headings(rows: Rows, role: str, is_text: pl.Expr) -> Rows:
     """Give each row the last heading above it. The titles and numbers of pages are not headings."""
     titles = [title for table in rows.tables for title in table.titles]
     is_heading = is_text & (pl.col("filled") <= 2) & IS_RECORD
     is_heading &= ~pl.col("label").is_in(titles) & ~rows.matches("label", rf"^\W*(page|seite) \d|^{BALANCE}")
     if rows.has("memo"):  # a description that has wrapped to a line of its own
-        is_heading &= pl.col("memo").is_null()
+        is_header = pl.col("reason").eq_missing(REPEATED_HEADER)
+        is_over_header = (
+            pl.when(pl.col("reason").ne_missing(BLANK_ROW)).then(is_header).backward_fill().shift(-1)
+        )
+        is_heading &= pl.col("memo").is_null() | (rows.matches("label", CODED) & is_over_header)
     if role not in rows.layout.specification.needs:  # on a statement, "Pending" and "Posted" are not accounts
         is_heading &= rows.matches("label", r"\d{3}")
     # A second cell may be the opening balance.
     text = pl.col("label").cast(pl.String)
     label = pl.when(pl.col("filled") == 2).then(text.str.replace(_LAST_FIGURE, "")).otherwise(text)
-    heading = pl.when(is_heading).then(label.str.replace(rf"(?i) \({BALANCE}.*", "")).forward_fill()
-    return rows.with_columns(**{role: heading.cast(NAME)})
+    heading: pl.Expr = pl.when(is_heading).then(label.str.replace(rf"(?i) \({BALANCE}.*", ""))
+    if _has_labelled_headings(rows):
+        heading = pl.when(rows.matches("label", LABELLED)).then(text)
+    if above := {table.grid.sheet or "": table.heading_above for table in rows.tables if table.heading_above}:
+        sheet = pl.col("sheet").cast(pl.String).fill_null("")
+        heading = heading.fill_null(
+            pl.when(sheet.is_first_distinct()).then(sheet.replace_strict(above, default=None))
+        )
+    name = heading_name(heading, with_code=role != "party").cast(NAME)
+    return rows.with_columns(**{role: name.forward_fill()})
 
 
 def sift_dated_summaries(rows: Rows) -> Rows:
