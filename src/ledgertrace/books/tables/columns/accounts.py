@@ -26,7 +26,7 @@ LEAST_PARTIES = 20
 
 _SENDING, _RECEIVING = {"from", "source", "payer"}, {"to", "target", "payee"}
 # An IBAN, or a masked number.
-_BANK_NUMBER = r"^[A-Z]{2}\d\d ?[A-Z\d ]{10,}$|[xX*]{2}\d{4}$"
+BANK_NUMBER = r"^[A-Z]{2}\d\d ?[A-Z\d ]{10,}$|[xX*]{2}\d{4}$"
 
 Roles = Mapping[str, str]
 
@@ -169,6 +169,13 @@ def transfer_accounts(table: Table, bank: Roles) -> dict[str, str]:
     return ends | {"account": "", "counter_account": "", "type": ""}
 
 
+def has_bank_words(table: Table, bank: Roles) -> bool:
+    """Tell whether the headers are those that only a bank uses."""
+    money_in, money_out = (table.concepts(bank.get(role)) for role in ("credit", "debit"))
+    is_cash_flow = money_in & {"in", "receipt", "received"} and money_out & {"out", "payment"}
+    return table.concepts(bank.get("account")) & {"bank", "ledger"} == {"bank"} or bool(is_cash_flow)
+
+
 def are_bank_accounts(table: Table, journal: Roles) -> bool:
     """Tell whether every account of a would-be journal is at a bank."""
     return any(
@@ -181,7 +188,7 @@ def _holds_bank_accounts(table: Table, header: str) -> bool:
     if not 0 < len(names) <= MOST_BANK_ACCOUNTS or table.columns[header].numbers:
         return False
     is_cash = [bool(rule and rule.account_class is AccountClass.CASH) for rule in match_names(names)]
-    return bool((pl.Series(is_cash) | names.str.contains(_BANK_NUMBER)).all())
+    return bool((pl.Series(is_cash) | names.str.contains(BANK_NUMBER)).all())
 
 
 def listed_accounts(table: Table, columns: Roles) -> dict[str, str]:

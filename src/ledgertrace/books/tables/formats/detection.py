@@ -8,6 +8,7 @@ from ledgertrace.books.tables.columns.accounts import (
     Roles,
     amounts_cancel,
     are_bank_accounts,
+    has_bank_words,
     ledger_accounts,
     transfer_accounts,
 )
@@ -87,16 +88,16 @@ def _money_kind(table: Table, journal: Roles, receivables: Roles, bank: Roles) -
         return Kind.BANK
     words = table.concepts(*table.columns)
     has_accounts = bool(journal.keys() & ACCOUNTS) or table.has_headings
-    has_bank_words = _has_bank_words(table, bank)
-    if not has_bank_words and (titled := _titled_ledger(table, journal)):
+    is_banks = has_bank_words(table, bank)
+    if not is_banks and (titled := _titled_ledger(table, journal)):
         return titled
-    if not has_bank_words and _is_spending(table, bank):
+    if not is_banks and _is_spending(table, bank):
         return Kind.PAYABLES
     has_invoices = _has_invoices(table, receivables)
     is_subledger = (
         has_invoices and table.is_whole and "account" in journal and table.variety(journal["account"]) == 1
     )
-    is_ledger = has_accounts and not has_bank_words and not is_subledger
+    is_ledger = has_accounts and not is_banks and not is_subledger
     if is_ledger and (_has_ledger_words(table, journal) or _is_double_entry(table, journal)):
         return Kind.JOURNAL
     if (
@@ -108,13 +109,13 @@ def _money_kind(table: Table, journal: Roles, receivables: Roles, bank: Roles) -
     is_owed = any(map(_PAYABLES.search, table.titles))
     are_bills = "type" in receivables and table.columns[receivables["type"]].share(_BILL.match) > LEAST_SHARE
     is_owed |= are_bills and has_invoices and "customer" not in words
-    if not has_bank_words and (is_owed or (has_invoices and words & {"vendor", "customer"} == {"vendor"})):
+    if not is_banks and (is_owed or (has_invoices and words & {"vendor", "customer"} == {"vendor"})):
         return Kind.PAYABLES
     # Without a party there is no ledger of customers, unless its columns are those of invoices.
     has_party = receivables.keys() & {"party", "party_code", "payer", "invoice", "due"} or table.has_headings
     if has_invoices and has_party:
-        return Kind.BANK if has_bank_words and "customer" not in words else Kind.RECEIVABLES
-    return Kind.RECEIVABLES if not has_bank_words and _has_customers(table, receivables, bank) else Kind.BANK
+        return Kind.BANK if is_banks and "customer" not in words else Kind.RECEIVABLES
+    return Kind.RECEIVABLES if not is_banks and _has_customers(table, receivables, bank) else Kind.BANK
 
 
 def _titled_ledger(table: Table, journal: Roles) -> Kind | None:
@@ -216,12 +217,6 @@ def _is_named_money(bank: Roles) -> bool:
         words & {"amount", "debit", "credit", "in", "out"} and not unknown and "case" not in words
         for words, unknown in headers
     )
-
-
-def _has_bank_words(table: Table, bank: Roles) -> bool:
-    money_in, money_out = (table.concepts(bank.get(role)) for role in ("credit", "debit"))
-    is_cash_flow = money_in & {"in", "receipt", "received"} and money_out & {"out", "payment"}
-    return table.concepts(bank.get("account")) & {"bank", "ledger"} == {"bank"} or bool(is_cash_flow)
 
 
 def _has_ledger_words(table: Table, journal: Roles) -> bool:

@@ -30,6 +30,7 @@ from ledgertrace.books.tables.stages import dating, sifting
 from ledgertrace.books.tables.stages.balances import charge_fees, check_stated_balances, keep_stated_balances
 from ledgertrace.books.tables.stages.directions import sign_movements
 from ledgertrace.books.tables.stages.signs import AMOUNT, reverse_signs_if
+from ledgertrace.books.tables.stages.statement_doubts import question_statement
 from ledgertrace.books.tables.stages.unposted import NEVER_POSTED, NOT_YET_POSTED, leave_out_unposted
 from ledgertrace.books.tables.table import LEAST_SHARE, Table
 
@@ -257,5 +258,5 @@ READER = KindReader(
         sifting.settle_amounts,
         keep_stated_balances,
     ),
-    build=(_name_accounts, _sign, charge_fees, check_stated_balances, _name_parties),
+    build=(_name_accounts, question_statement, _sign, charge_fees, check_stated_balances, _name_parties),
 )

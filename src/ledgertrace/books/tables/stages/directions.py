@@ -68,7 +68,7 @@ def _proved_sign(ins: int, outs: int, least: int = LEAST_PROOFS) -> int:
     return 1 if ins > outs else -1
 
 
-def _sample_wording(rows: Rows) -> pl.DataFrame:
+def sample_wording(rows: Rows) -> pl.DataFrame:
     """Give some lines' `sign`, the sign that their words plainly mean (`said`), and their `text`."""
     texts = [pl.col(role).cast(pl.String) for role in rows.present("type", "memo", "party", "payee")]
     text = pl.col("text")
@@ -94,7 +94,7 @@ def _orient(rows: Rows) -> Rows:
 
 def _why_reversed(rows: Rows, by_balance: int) -> str | None:
     """Give the evidence that money in is negative or a debit. Ask if it may be, and nothing proves it."""
-    lines, titles = _sample_wording(rows), " ".join(rows.tables[0].titles)
+    lines, titles = sample_wording(rows), " ".join(rows.tables[0].titles)
     telling = lines.filter(pl.col("said") * pl.col("sign") != 0)
     against = telling.filter(pl.col("said") != pl.col("sign"))
     words_disagree = against.height > LEAST_AGREEMENT * telling.height
@@ -184,7 +184,7 @@ def _sign_without_words(rows: Rows) -> Rows:
         detail = "Lines whose direction the balances do not show, and which are read as money in: {count}."
         rows = rows.with_row_check((found == 0) & (AMOUNT != 0), "Signs", "gap", detail)
         return rows.with_columns(amount=pl.when(found < 0).then(-AMOUNT).otherwise(AMOUNT))
-    said = _sample_wording(rows)["said"]
+    said = sample_wording(rows)["said"]
     is_card = _CARD.search(" | ".join([*rows.tables[0].titles, *rows.tables[0].columns]))
     # A quiet month's one line has no other balance to be proved by. The next statement's balance checks it.
     is_alone = rows.has("balance") and len(rows.frame) == 1
