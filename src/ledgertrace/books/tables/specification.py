@@ -68,7 +68,7 @@ MONEY = {"amount", "debit", "credit"}
 
 NOT_MOVED = "balance open tax rate foreign number type side due status"
 MONEY_FREE = "amount value local currency iso transaction line entry posting total"
-NOT_NAMED = "type amount balance total currency status rate tax text state"
+NOT_NAMED = "place type amount balance total currency status rate tax text state"
 NOT_PARTY = f"{NOT_NAMED} invoice reference document receipt"
 NOT_ACCOUNT = "counter type amount balance currency status rate tax customer vendor party payee payer user"
 NOT_NUMBER = "type amount balance total currency status rate tax text user by name"
@@ -106,7 +106,7 @@ MOVEMENT_ROLES = {
     ),
     "status": HeaderRule(
         "name",
-        "status|state",
+        "=status|status|state",
         "changed matching settled party account customer vendor payee payer tax",
         "transaction entry journal document posting payment invoice",
     ),
@@ -125,5 +125,5 @@ ACCOUNT_ROLES = {
         NOT_ACCOUNT + " number debit credit line",
         "ledger",
     ),
-    "account_type": HeaderRule("name", "account type", "counter", "ledger"),
+    "account_type": HeaderRule("name", "account type", "counter balance", "ledger"),
 }

@@ -66,7 +66,7 @@ RECEIVABLE_TYPES = (
     ),
     (
         "credit",
-        r"\b(credit ?(note|memo)s?|(vendor|supplier|bill) credit|cr ?(note|memo)|cm|cn|crn|"
+        r"\b(credit ?(note|memo)s?|(vendor|supplier|bill) credit|cr ?(note|memo)|cm|cn|crn|rinv|rbill|"
         r"write ?offs?|written off|bad debts?|discount|"
         r"returns?|allowance|rebate|gutschrift|avoir|abono|nota (de|di) credito|kredit\w+|"
         r"creditnota)\b|^(dg|kg|sc|sd|pc|wo)$",

@@ -47,7 +47,8 @@ _WORDS = {
     "total": "total gross totale totaal brutto gesamt ttc",
     "total+original": "original ursprungs",
     "net": "net netto signed",
-    "debit": "debit dr debited soll debe dare debet debito addebiti addebito belastung cargo winien wn",
+    "debit": "debit dr debited soll debe dare debet debito addebiti addebito belastung "
+    "lastschrift cargo winien wn",
     "credit": "credit cr credited haben haber avere kredit credito accrediti accredito gutschrift abono",
     "debit+credit": "dc drcr crdr sens",
     "in": "in deposit deposited inflow incoming lodgement eingang einnahmen einzahlung entree "
@@ -62,7 +63,7 @@ _WORDS = {
     "local": "local base home functional lcy lc lcurr company haus",
     "foreign": "foreign fx fcy fc fremd orig",
     "company": "entity bukrs buchungskreis firm subsidiary organisation organization societe mandant",
-    "tax": "tax vat gst tva mwst ust iva btw steuer",
+    "tax": "tax untaxed vat gst tva mwst ust iva btw steuer",
     "rate": "rate kurs taux quantity qty price terms limit days age budget variance",
     "rate+percent": "percent pct",
     "rate+fee": "fee gebuhr gebuehr gebuhren frais comision poplatek",
@@ -72,12 +73,14 @@ _WORDS = {
     "expense": "expense expenditure spend",
     "card": "card karte carte tarjeta",
     "card+name": "cardholder cardmember",
+    "place": "city town country zip postcode address",
     "branch": "branch institution sortcode bsb",
     "void": "void voided deleted cancelled canceled",
     "target": "target destination",
     "side": "indicator ind flag sign side direction kennzeichen",
-    "text": "description desc descr memo narrative narration detail particulars text comment note remark "
-    "explanation purpose libelle lib beschreibung verwendungszweck concepto descripcion descrizione causale "
+    "text": "description descriptor desc descr memo narrative narration detail particulars text comment "
+    "note remark explanation purpose libelle lib beschreibung verwendungszweck concepto descripcion "
+    "descrizione causale "
     "omschrijving mededelingen descricao historico tekst beskrivning beskrivelse opis tytul message "
     "information info communication label",
     "reference": "reference ref referenz referencia riferimento referentie kenmerk",
@@ -126,7 +129,7 @@ _WORDS = {
     "case": "case subject unit session trace actor fund series portfolio strategy ticker fonds fondo manager",
     "return": "return ret performance rendement rendite rendimento rentabilidad earnings eps profit nav ror",
 }
-_FILLERS = re.compile("the|of|an?|and|or|for|on|at|de[rs]?|du|la|di|full|actual")
+_FILLERS = re.compile("the|of|an?|and|or|for|on|at|de[rs]?|du|la|di|full|actual|display")
 _CONCEPTS: dict[str, tuple[str, ...]] = {
     word: tuple(names.split("+")) for names, words in _WORDS.items() for word in words.split()
 }
@@ -152,6 +155,9 @@ _PHRASES = {
     r"\bas (of|at)\b": "date",
     r"\b(bill|sold) to\b": "customer",
     r"\b(other|counter) (party|side)\b": "counterparty",
+    r"\b(against|related|split) account\b": "counter account",
+    r"\baccount group\b": "account type",
+    r"\binvoice partner\b": "partner",
     r"\b(paid|pay) to\b": "payee",
     r"\b(paid by|received from)\b": "payer",
     r"\bcredit (note|memo)s?\b": "credit document",
@@ -175,7 +181,7 @@ _TOTAL = (
     "(?:totals?|totaux|totale|totaal|summe|sum|suma|summa|omslutning|gesamt|razem)"
 )
 # A label, in lower case, that marks a total or a balance and not a movement.
-TOTAL = rf"(?:(?:^|[\s*]){_TOTAL}\b|^\*+ )"  # SAP marks its totals with stars
+TOTAL = rf"(?:(?:^'?|[\s*]){_TOTAL}\b|^\*+ )"  # SAP marks its totals with stars
 ONLY_TOTAL = rf"^\W*{_TOTAL}(?: (?:for|of|du|de) .*)?\W*$"
 BALANCE = (
     r"\b(?:(?:opening|closing|beginning|ending|starting|previous|initial|final|start|end|history) balance|"

@@ -114,8 +114,14 @@ def name_of_code(table: Table, columns: Roles) -> dict[str, str]:
 
 def other_sides_account(table: Table, bank: Roles) -> dict[str, str]:
     """Find a statement's column for the other side's account: it is often blank, or follows the party."""
-    if "counter_account" in bank or "date" not in bank:
+    if "date" not in bank:
         return {}
+    if other := bank.get("counter_account"):
+        # An ordering party's account that never changes is the statement's own.
+        is_own = (
+            "payer" in table.concepts(other) and table.variety(other) == 1 and _is_filled(table, other, bank)
+        )
+        return {"account": other, "counter_account": ""} if is_own and "account" not in bank else {}
     party = next((bank[role] for role in ("party", "payee", "payer") if role in bank), None)
     headers = [
         name

@@ -20,6 +20,7 @@ _OPEN_ITEMS = (Kind.RECEIVABLES, Kind.PAYABLES)
 _DESCRIPTIVE = ("party", "vendor", "account_name", "memo", "reference", "cheque", "user")
 _GUID = re.compile(r"(?i)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}")
 _STATUS = re.compile(r"(?i)(umsatz )?(posted|booked|completed|pending|gebucht|vorgemerkt)")
+_CONTROL_ACCOUNT = re.compile(r"(?i)receivable|payable|debtors|creditors")
 _FIRM = re.compile(ENDS_IN_LEGAL_FORM)
 
 
@@ -74,7 +75,8 @@ def _concepts(column: Column, kind: Kind) -> frozenset[str]:
         if is_signed_amount:
             return concepts - {"debit", "credit"} | {"amount"}
         return concepts | {"side"} if {"debit", "credit"} <= concepts else concepts
-    sides = _meanings(column, SIDES + DIRECTIONS * (kind is Kind.BANK))
+    is_card_type = "card" in concepts and not concepts & {"debit", "credit", "side", "transaction"}
+    sides = set() if is_card_type else _meanings(column, SIDES + DIRECTIONS * (kind is Kind.BANK))
     is_one_mark = kind is Kind.BANK and sides and {cell.upper() for cell in column.sample} in ({"CR"}, {"DR"})
     if len(sides) == 2 or is_one_mark:
         return frozenset({"side", "debit", "credit"})
@@ -139,6 +141,8 @@ def _suits_label(column: Column, role: str, specification: Specification) -> boo
         return False
     if role in ("memo", "account_name", "currency", "type", "entry_type"):
         return column.numbers < LEAST_SHARE
+    if role == "party_code" and column.share(_CONTROL_ACCOUNT.search) >= LEAST_SHARE:
+        return False
     if role in ("entry", "invoice", "applied_to", "receipt"):
         return column.share(re.compile(r"\d").search) > 1 - LEAST_SHARE
     is_ours = "company" in column.concepts or column.concepts == {"local"}

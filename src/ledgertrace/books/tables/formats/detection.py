@@ -36,6 +36,7 @@ _LEDGER_ACCOUNT = re.compile(r"(?i)receivable|payable|revenue|\bsales\b|expense|
 _TRANSFER = re.compile(r"(?i)\btransfer")
 # Sage's codes for suppliers' documents begin with P, and SAP's with K.
 _BILL = re.compile(r"(?i)bill\b|vendor|supplier|purchase (invoice|payment|credit)|accpay|(p[ipcad]|k[rzg])$")
+_BILL_NUMBER = re.compile(r"R?BILL/\d{4}/")  # as Odoo numbers them
 _REPORT = "(ledger|balance|activity|register|(account )?(statements?|transactions))"
 _PAYABLES = re.compile(rf"(?i)\b(accounts payable|(purchase|creditor|vendor|supplier)s? {_REPORT})\b")
 _RECEIVABLES = re.compile(r"(?i)\b(sales|debtors?|customers?) (ledger|activity|register)\b")
@@ -91,6 +92,8 @@ def _money_kind(table: Table, journal: Roles, receivables: Roles, bank: Roles) -
     is_banks = has_bank_words(table, bank)
     if not is_banks and (titled := _titled_ledger(table, journal)):
         return titled
+    if "fee" in bank and "card" in words and not journal.keys() & {"debit", "credit"}:
+        return Kind.BANK  # a card processor's takings, which name customers and invoices
     if not is_banks and _is_spending(table, bank):
         return Kind.PAYABLES
     has_invoices = _has_invoices(table, receivables)
@@ -108,9 +111,14 @@ def _money_kind(table: Table, journal: Roles, receivables: Roles, bank: Roles) -
         return Kind.JOURNAL  # whose column of accounts must then be named
     is_owed = any(map(_PAYABLES.search, table.titles))
     are_bills = "type" in receivables and table.columns[receivables["type"]].share(_BILL.match) > LEAST_SHARE
+    are_bills |= any(
+        c.share(_BILL_NUMBER.match) > LEAST_SHARE for c in table.columns.values() if "number" in c.concepts
+    )
     is_owed |= are_bills and has_invoices and "customer" not in words
     if not is_banks and (is_owed or (has_invoices and words & {"vendor", "customer"} == {"vendor"})):
         return Kind.PAYABLES
+    if not is_banks and not has_accounts and any(map(_RECEIVABLES.search, table.titles)):
+        return Kind.RECEIVABLES
     # Without a party there is no ledger of customers, unless its columns are those of invoices.
     has_party = receivables.keys() & {"party", "party_code", "payer", "invoice", "due"} or table.has_headings
     if has_invoices and has_party:

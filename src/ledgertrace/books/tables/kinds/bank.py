@@ -39,6 +39,7 @@ _TITLE_ACCOUNT = re.compile(
     r"(?: (?:number|name|no|nr|id|details for))?\W+((?=.*\d{3})\w.{0,40})$",
     re.IGNORECASE,
 )
+_WORDS = re.compile(r"[^\W\d]{2} [^\W\d]{2}|^\D{3,}$")
 _OF_A_DEPOSIT = re.compile(
     r"(?i)\b(dep(osit)?|lodge?ment|lockbox|paying.in)\W*(slip\W*)?(date|no|num|id|ref|#|slip)"
 )
@@ -139,6 +140,10 @@ def _layout(table: Table) -> Layout:
     product = table.find("Product")  # a wallet's word for its current and savings accounts
     if product and "account" not in columns and "balance" in columns and table.variety(product) > 1:
         known |= {"account": product}
+    reference = columns.get("reference")
+    is_unnamed = columns.keys().isdisjoint({"memo", "party", "payee", "payer"})
+    if reference and is_unnamed and table.columns[reference].share(_WORDS.search) >= LEAST_SHARE:
+        known |= {"memo": reference}
     if "fee" in columns and "fee" not in table.settings.columns:
         # A net or a total amount has the fee in it.
         net = next(

@@ -52,6 +52,8 @@ def is_chart(table: Table) -> bool:
     others = [column for name, column in table.columns.items() if name not in columns.values()]
     if any(column.concepts & {"debit", "credit", "amount", "step"} and column.numbers for column in others):
         return False
+    if any("date" in c.concepts for c in others) and table.concepts(*table.columns) & {"entry", "invoice"}:
+        return False  # a register of documents, whose type may be "Sales"
     is_bare = not any(column.is_money or column.dates >= LEAST_SHARE for column in others)
     return has_types or (
         is_bare and len(columns) > 1 and bool(table.concepts(*columns.values()) & {"account"})

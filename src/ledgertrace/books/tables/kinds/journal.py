@@ -23,6 +23,7 @@ from ledgertrace.books.tables.specification import (
 from ledgertrace.books.tables.stages import dating, sifting
 from ledgertrace.books.tables.stages.entries import number_entries
 from ledgertrace.books.tables.stages.ledger_accounts import name_accounts, orient_ledger, state_classes
+from ledgertrace.books.tables.stages.party_names import name_by_code
 from ledgertrace.books.tables.stages.signs import (
     AMOUNT,
     join_sides,
@@ -191,6 +192,8 @@ def _sign_lines(rows: Rows) -> Rows:
 
 
 def _name_lines(rows: Rows) -> Rows:
+    if not rows.has("vendor", "party_code") or rows.has("vendor_code"):  # else a code may be in either list
+        rows = name_by_code(name_by_code(rows, "party", "party_code"), "vendor", "vendor_code")
     return rows.with_columns(
         party=rows.first_filled("party", "vendor", "employee", "party_code", "vendor_code"),
         party_code=rows.first_filled("party_code", "vendor_code"),

@@ -60,6 +60,13 @@ SPECIFICATION = replace(
 
 def _layout(table: Table) -> Layout:
     columns = map_columns(table, SPECIFICATION)
+    is_unheld = not columns.keys() & SPECIFICATION.holders and not table.has_headings
+    if (
+        is_unheld
+        and table.concepts(columns.get("account")) == {"account"}
+        and "account" not in table.settings.columns
+    ):
+        columns["party_code"] = columns.pop("account")  # as SAP heads a supplier's number
     if is_listing(table, columns, SPECIFICATION):
         return Layout("listing of bills", SPECIFICATION, columns)
     columns.pop("settled", None)

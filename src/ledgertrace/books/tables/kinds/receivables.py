@@ -86,7 +86,9 @@ SPECIFICATION = Specification(
             "number reference",
         ),
         "due": HeaderRule("date", "due", "", "date payment invoice net"),
-        "settled": HeaderRule("date", "settled|payment|receipt|received|applied", "due planned", "date"),
+        "settled": HeaderRule(
+            "date", "settled|payment|receipt|received|applied", "due planned number", "date"
+        ),
     },
     needs={"date": {"date"}, "amount": MONEY, "party": {"party", "party_code"}},
     holders=("party", "party_code"),

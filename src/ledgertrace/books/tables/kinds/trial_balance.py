@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from ledgertrace.books.book import Kind
+from ledgertrace.books.money import UNIT
 from ledgertrace.books.tables.columns.accounts import indent_columns, listed_accounts
 from ledgertrace.books.tables.columns.mapping import map_columns
 from ledgertrace.books.tables.columns.money import amounts
@@ -47,7 +48,7 @@ SPECIFICATION = Specification(
         **chart.SPECIFICATION.roles,
         "amount": HeaderRule(
             "money",
-            "closing balance|closing|balance|amount|net|total",
+            "closing balance|closing|balance|amount|net|total|year",
             f"{_NOT_CLOSING} debit credit transaction",
             _FREE,
         ),
@@ -102,8 +103,9 @@ def is_trial_balance(table: Table) -> bool:
 
 
 def _cancels(table: Table, header: str) -> bool:
+    """Tell whether a column's balances cancel, but for rounding."""
     figures = amounts(table, header)
-    return bool((figures < 0).any() and (figures.sum() == 0 or not table.is_whole))
+    return bool((figures < 0).any() and (abs(int(figures.sum())) < UNIT or not table.is_whole))
 
 
 def _periods(table: Table) -> dict[str, str]:

@@ -23,6 +23,7 @@ _CONTENT_KEYS = (
     ("journal", "date"),
     ("date",),
 )
+_WORDS = r"\p{Ll}{2}( |$)"
 
 
 def number_entries(lines: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
@@ -49,7 +50,9 @@ def number_entries(lines: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
         count += len(rows)
         # A number that only one line has may be the number of the line.
         is_alone = np.bincount(groups)[groups] == 1
-        rest = rest.filter(~is_numbered | (is_alone & ~is_balanced))
+        # And one in words may be a label, which an entry's lines need not share.
+        is_label = rest[name].cast(pl.String).str.contains(_WORDS).fill_null(False).to_numpy()
+        rest = rest.filter(~is_numbered | ((is_alone | is_label) & ~is_balanced))
     ids[rest["row"].to_numpy()] = count + np.arange(rest.height)
     count += rest.height
     for key in _CONTENT_KEYS:

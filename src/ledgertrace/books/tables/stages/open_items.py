@@ -5,8 +5,10 @@ import re
 import polars as pl
 
 from ledgertrace.books.book import NAME, RECEIVABLE_TYPE
+from ledgertrace.books.tables.columns.money import LEAST_POSITIVE_SHARE
 from ledgertrace.books.tables.rows import Rows
 from ledgertrace.books.tables.stages import dating, sifting, signs
+from ledgertrace.books.tables.stages.party_names import name_by_code
 from ledgertrace.books.tables.stages.signs import AMOUNT, Meanings, side_amount
 from ledgertrace.books.tables.stages.unposted import leave_out_unposted
 from ledgertrace.books.tables.type_words import RECEIVABLE_TYPES, SIDES, meaning
@@ -33,6 +35,7 @@ SIFT = (
 
 def read_items(rows: Rows) -> Rows:
     """Set each row's type, sign, party, invoice and receipt. Invoices are positive."""
+    rows = name_by_code(rows, "party", "party_code")
     rows = rows.with_columns(party=rows.first_filled("party", "party_code"))
     if rows.has("settled"):
         return _read_listing(rows)
@@ -96,6 +99,9 @@ def _read_types(rows: Rows) -> Rows:
     if not is_signed and role is not None:
         rows = _sign_by_type(rows, role, meanings)
     else:
+        if not is_signed and not rows.settings.signs and _are_negative_bills(rows, meanings):
+            cause = "nearly every amount is negative, though each has a due date as an invoice does"
+            raise signs.sign_question(rows, cause, "they are payments or credit notes")
         is_reversed = not is_signed and _pays_before_billing(rows)
         rows = signs.reverse_signs_if(
             rows, "the first amount of most invoices is negative" if is_reversed else None
@@ -128,6 +134,14 @@ def _sign_by_type(rows: Rows, role: str, meanings: Meanings) -> Rows:
         rows = rows.with_row_check(_TYPE.is_in(adjustments), "Signs", "gap", detail)
         amounts = pl.when(_TYPE.is_in(adjustments)).then(-AMOUNT).otherwise(amounts)
     return signs.with_signed_amounts(rows, amounts, role, ("invoice", "payment", "credit", "refund"))
+
+
+def _are_negative_bills(rows: Rows, meanings: Meanings) -> bool:
+    if not rows.has("due"):
+        return False
+    credits = [word for word, name in meanings.items() if name in ("credit", "payment")]
+    is_bill = (AMOUNT < 0) & pl.col("due").is_not_null() & ~_TYPE.is_in(credits).fill_null(False)
+    return rows.count(is_bill) > LEAST_POSITIVE_SHARE * rows.frame.height
 
 
 def _pays_before_billing(rows: Rows) -> bool:

@@ -14,6 +14,8 @@ from ledgertrace.books.tables.words import BALANCE, TOTAL
 
 TEXT_ROW, BALANCE_ROW = "heading or remark", "opening or closing balance"
 _LAST_FIGURE = r" [-(]?\p{Sc}?(0|[\d,.]+[.,]\d\d?)[-)]?$"
+# A grouped list opens each group with its name, its count and its sums.
+_GROUP = r"^[^()]+ \(\d+\)( -?[\d.]+)+$"
 # A heading or footer has fewer filled cells than this.
 LEAST_RECORD_CELLS = 4
 # The roles in which a dated row may say that it is a total or a balance.
@@ -67,8 +69,11 @@ def sift_undated_rows(rows: Rows) -> Rows:
     is_bare = IS_ODD & ~is_posted
     if _has_labelled_headings(rows):  # these may hold a balance, and many cells
         rows = rows.leaving_out(rows.matches("label", LABELLED), TEXT_ROW)
-    is_balance = rows.matches("label", rf"{BALANCE}|^\W*(opening|closing)\W+\d")
-    rows = rows.leaving_out(is_bare & is_balance & (numbers > 0), BALANCE_ROW)
+    is_full = pl.col("filled") >= LEAST_RECORD_CELLS
+    is_balance = rows.matches("label", rf"{BALANCE}|^\W*(opening|closing)\W+(\d|opening)")
+    rows = rows.leaving_out(is_bare & is_balance & ((numbers > 0) | is_full), BALANCE_ROW)
+    if "entry" not in rows.layout.specification.roles:
+        rows = rows.leaving_out(is_bare & rows.matches("label", _GROUP), TEXT_ROW)
     is_total = rows.matches("label", TOTAL) | (pl.col("filled") == numbers)
     rows = rows.leaving_out(is_bare & has_figure & is_total, TOTAL_ROW)
     return sift_text_rows(rows, IS_ODD & ~has_figure & ~(is_posted & (pl.col("filled") > 1)))
