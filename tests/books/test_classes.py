@@ -15,10 +15,11 @@ NAMES = {
     "Företagskonto; Bancos c/c; Wells Fargo Operating; Sweep Account; Cash - Tax Account; Sparkasse; "
     "HSBC Current A/c; Tax Savings Account; Checking - Holdings; Barclays; Cash Clearing; "
     "Client Trust Account; Receipts Not Yet Banked; Danske Current 5215; "
-    "Security Deposit Bank Account; Bar Tills; Outgoing Payments Clearing",
+    "Security Deposit Bank Account; Bar Tills; Outgoing Payments Clearing; Cash at Bank (Rent)",
     "receivable": "Accounts Receivable (A/R); Trade Debtors; Debtors Control Account; "
     "Sales Ledger Control; Clients; Forderungen aus Lieferungen und Leistungen; Kundfordringar; "
-    "Debiteuren; Crediti verso clienti; Customers; AccountsReceivable; Trade and other receivables",
+    "Debiteuren; Crediti verso clienti; Customers; AccountsReceivable; Trade and other receivables; "
+    "A/R Joint Interest Billings; Accounts Receivable - Interest; Fees for Clients Receivable",
     "payable": "Accounts Payable (A/P); Sundry Creditors; Purchase Ledger Control; Fournisseurs; "
     "Crediteuren; Verbindlichkeiten aus Lieferungen und Leistungen; Leverandørgjeld; Proveedores; "
     "Trade Payables; Suppliers; Vendors, Domestic; Bought Ledger",
@@ -26,13 +27,16 @@ NAMES = {
     "Discounts and Allowances; Overdraft Fee Income; Gain on Sale of Loans; Erlöse 19% USt; "
     "Omzet hoog; Ventes de marchandises; Intercompany Sales; Sales - Tax Exempt; Bank Interest Received; "
     "Cash Sales; Billable Expense Income; Sales - Hardware; Sales - Cash; Tax Preparation Income; "
-    "Credit Card Sales; Returns Inwards; Goods Sold; Sales to Affiliates; Interest Income - Savings",
+    "Credit Card Sales; Returns Inwards; Goods Sold; Sales to Affiliates; Interest Income - Savings; "
+    "Income from Other Receivables; Dividends from Subsidiaries; Capital Gains",
     "expense": "Bank Charges; Cost of Sales; Bad Debt Expense; Credit Card Fees; Loan Interest; "
     "Sales Commissions; Utilities:Gas and Electric; Taxes & Licenses; Wareneingang 19% Vorsteuer; "
     "Frais bancaires; Travel Allowance; Loan Interest Expense; Cash Over/Short; Income Tax Expense; "
     "Stock Purchases; Bank Service Charge; Mortgage Interest; Inventory Expense; Payroll Service Fees; "
     "Bank Expenses; Interest payable and similar charges; Financing Costs; Doubtful Debts Expense; "
-    "Cash Rent; Real Estate Taxes; Interest on Notes Payable",
+    "Cash Rent; Real Estate Taxes; Interest on Notes Payable; Food Bank Purchases; Blood Bank Supplies; "
+    "Losses on Trade Receivables; Write-down of Inventories; Visa Expenses; Non-deductible VAT; "
+    "Cash Differences; Purchases of Raw Materials",
     "payroll": "Wages; Payroll Expenses; Payroll Taxes; Directors' Salaries; Löhne und Gehälter; "
     "Lønn til ansatt; Officer Compensation; Employers N.I.; Salaries Expense; Staff Costs",
     "inventory": "Inventory Asset; Stock; Finished Goods; Stocks de marchandises; Varelager",
@@ -43,17 +47,20 @@ NAMES = {
     "debt": "Line of Credit; Loans Payable; Bank Loan; Due to Affiliate; Mastercard; Bank Overdraft; "
     "Emprunts; Intercompany Payable; Long-Term Debt; Credit Card Payable; Loan - First National Bank; "
     "Equipment Financing; Bank Debt; Interest-bearing Borrowings; Gjeld til konsern; "
-    "Floor Plan Payable; Floor Plan - Ally; N/P - Service Loaners; Hospital Revenue Bonds",
+    "Floor Plan Payable; Floor Plan - Ally; N/P - Service Loaners; Hospital Revenue Bonds; "
+    "Bank Overdrafts",
     "accrual": "Accrued Revenue; Allowance for Bad Debts; Prepaid Insurance; Deferred Income; Accruals; "
     "Bad debt provision; Accrued Payroll; Rückstellungen; Charges constatées d'avance; Accrued Bank Fees; "
-    "Provision for Sales Returns; Revenue Earned Not Billed",
+    "Provision for Sales Returns; Revenue Earned Not Billed; Accr. Benefits",
     "tax": "Sales Tax; Sales Tax Payable; VAT Control; TVA collectée; Umsatzsteuer 19%; "
     "Payroll Taxes Payable; PAYG Withholding Payable; Input CGST",
     "equity": "Retained Earnings; Common Stock; Owner's Draw; Opening Balance Equity; Share Capital",
     "other-asset": "Accumulated Depreciation; Truck:Original Cost; Office Equipment; Security Deposits; "
-    "Other Debtors; Card Receivable; Due from Factor; Client Costs Advanced; Investment in Subsidiary",
+    "Other Debtors; Card Receivable; Due from Factor; Client Costs Advanced; Investment in Subsidiary; "
+    "Motor Vehicles - Cost; Land Held for Sale",
     "other-liability": "Wages Payable; Payroll Liabilities; Customer Deposits; Interest Payable; "
-    "Unapplied Customer Payments; Client Trust Liability; Advances from Customers; Owner Funds Payable",
+    "Unapplied Customer Payments; Client Trust Liability; Advances from Customers; Owner Funds Payable; "
+    "Withholdings from Salary; Other Liabilities - Current",
 }
 
 

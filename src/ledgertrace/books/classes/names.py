@@ -41,6 +41,7 @@ _TAX = (
 _PAY = "(payroll|wages?|salar*|pensions?|superannuation|net pay|401k|benefits)"
 _OWNER = f"({_RELATED}|group|owners?|partners?|employees?|staff)"
 _CONTROL = "(( (accounts?|balances|control|ledger|domestic|foreign|trade))+)?"
+_FIXED_ASSET = "equipment|machinery|furniture|fixture|fitting|building|vehicle|land|propert|improvement"
 _OWED = "(payables?|liabilit*|owed|owing|due|withh*|control|clearing|creditors?)"
 
 # The first rule that matches decides, so phrases come before the words that they contain.
@@ -59,12 +60,15 @@ RULES = [
          "(duty|withholding|w h|cpp|qst) (payable|liabilit*)", Class.TAX),
     Rule("^bank staff, (housing|rent|clergy) allowances?$, "
          "(futa|suta|fica|cpp|ei|nic) (tax )?expenses?, ^employers? fica", Class.PAYROLL),
-    Rule("^accrued, ^(unearned|deferred|unavailable) (revenue|income|fee*|commission*), "
+    Rule("^accrued, ^accr, interets courus, "
+         "^(unearned|deferred|unavailable) (revenue|income|fee*|commission*), "
          "^allowances? for contractual, (claims?|guarantee|liability|repurchase) reserves?$", Class.ACCRUAL),
     Rule("(fees?|commissions?) (income|earned)$, ^gains? on (sale|disposal), released from restrict*, "
-         "breakage$, subsid(y|ies) received, ^forfeited", Class.REVENUE),
+         "breakage$, subsid(y|ies) received, ^forfeited, ^dividends? from, capital gains?$, ^reprises? sur, "
+         "^revenus? des?", Class.REVENUE),
     Rule("^(breeding|rolling|fhlb) stock$, ^capital work in pro*, ^(equity|debt) securities, "
-         "^capitali[sz]ed, ^cash (surrender|registers), ^revenue equipment", Class.OTHER_ASSET),
+         "^capitali[sz]ed, ^cash (surrender|registers), ^revenue equipment, ^accumulated (dep|amort)*",
+         Class.OTHER_ASSET),
     Rule("(trust|escrow|iolta|client) (bank|checking|cash|money), "
          "(trust|escrow|iolta|client) (account|acct)$, "
          "^iolta, (cash|bank|deposits?|receipts?|undeposited) clearing, (cheques?|checks?) (on|in) hand, "
@@ -84,8 +88,7 @@ RULES = [
          "fund balance",
          Class.EQUITY),
     Rule("(retainage|retentions?) ~ (payables?|creditors?)", Class.PAYABLE),
-    Rule("^(instal?lments?|rents?|fees|dues|assessments|levies) (due|in arrears)$, "
-         "^(a r|accounts receivable) joint interest", Class.RECEIVABLE),
+    Rule("^(instal?lments?|rents?|fees|dues|assessments|levies) (due|in arrears)$", Class.RECEIVABLE),
     Rule("^retainage$, (retainage|retentions?) ~ (receivables?|debtors?|held by)", Class.RECEIVABLE),
     Rule("due from ~ (factor*|processors?|merchants?|insur*|vendors?|suppliers?), "
          "factor* (reserves?|holdbacks?), "
@@ -108,12 +111,13 @@ RULES = [
          "in excess of (billings|costs?), recoverable on contracts, outstanding expenses", Class.ACCRUAL),
     Rule("cost of ~ (sales?|goods|revenues?|services?), cogs, cos, ^bad debts?( expenses?| writ* offs?)?$, "
          "pertes? sur, (payroll|cash advance|checking) ~ (fees?|charges?), "
-         "(bank|card|merchant|loan|financ*|overdraft|factoring) ~ "
+         "(loans?|mortgages?|visa|cards?|overdraft|financing|borrowing) expenses?$, "
+         "(bank|cards?|merchant|loan|financ*|overdraft|factoring) ~ "
          "(charges?|fees?|costs?|commissions?|processing), "
          "cash (over|short)*, (inventory|stock) (shrink*|write*|adjust*|variances?|loss*), "
          "(opening|closing) stock, provision for income tax*, *gebuhr*, *gebyr*, bankkost*, geldverkehr, "
          "(frais|services) bancaires?, (spese|gastos|comisiones|despesas) bancari*, variations? ~ stocks?, "
-         "dotations?", Class.EXPENSE),
+         "dotat*", Class.EXPENSE),
     Rule("accumulated ~ (dep*|amort*), accum* dep*, acc dep*, original cost, at cost, "
          "wertberichtigung* ~ (*anlage*|maschinen|gebaude), "
          "^other (receivables?|debtors), ^(other|sundry) (current )?assets?$, leasehold improvements, "
@@ -147,12 +151,13 @@ RULES = [
          "distributions, dividends (paid|declared), *kapital, gewinnvortrag, privat(entnahme|einlage)*, "
          "capital social*, capitale, report a nouveau, eigen vermogen, aandelenkapitaal", Class.EQUITY),
     Rule(f"{_PAY} (bank|checking|chequing|account|acct)$, bank ~ payroll, (checking|savings)( account)?$, "
-         "^checking, ^bank account, ^cash ~ (payroll|tax|account)", Class.CASH),
+         "^checking, ^bank account, ^cash (in|at) bank, ^cash ~ (payroll|tax|account)", Class.CASH),
     Rule("payroll tax*( expenses?)?$, employers? ~ (n ?i|nics?|tax*|contrib*|national insurance), "
          f"arbeidsgiveravgift$, {_PAY} ~ (expenses?|costs?), "
          "(staff|personnel|employee) (costs?|pay|compensation)$, personnel expenses?, "
          "(director|officer)s? (s )?(salar*|remuneration|compensation|fees)", Class.PAYROLL),
-    Rule("(property|real estate|road|vehicle|franchise) tax*( expenses?)?$, irrecoverable (vat|gst), "
+    Rule("(property|real estate|road|vehicle|franchise) tax*( expenses?)?$, "
+         "(irrecoverable|non deductible) (vat|gst), "
          "tax* ~ (expenses?|licen*|fees|software|charge$|preparation$)",
          Class.EXPENSE),
     Rule("erlose, *erlose, *ertrag, *ertrage, salgsinntekt*, ^ventes?, ^forsaljning, ^omzet, ^salg",
@@ -165,6 +170,7 @@ RULES = [
          Class.REVENUE),
     Rule(f"{_TAX}, (dept|department) of revenue, board of equalization, hmrc, irs, p a y e, fica", Class.TAX),
     Rule(f"{_PAY} ~ {_OWED}, (interest|dividends?) payable, customer (deposits?|advances?), gift cards?, "
+         f"(liabilit*|obligations?|withholdings?) ~ {_PAY}, "
          "deposits? (from|received|held), remunerations? dues?, skyldig*, other (current )?liabilit*, "
          "^other (payables?|creditors), net wages$, unpaid expense claims, "
          "associes ~ dividendes, dividendes a payer",
@@ -188,7 +194,7 @@ RULES = [
          "creances ~ (groupe|participations?)", Class.LOAN_ASSET),
     Rule(f"due to, owed to, {_LOAN} ~ (payables?|from|creditors?), {_RELATED} ~ (payables?|creditors?), "
          f"(payables?|verbindlichkeiten) ~ {_RELATED}, (bank|term|sba|business|vehicle|equipment) loans?, "
-         "lines? of credit, credit (line|facility|cards?), revolv*, overdraft, mortgages?, borrowings?, "
+         "lines? of credit, credit (line|facility|cards?), revolv*, overdrafts?, mortgages?, borrowings?, "
          "(term|senior|subordinated|bank) debt, ^debts?( payable)?$, loc$, ^n p, mca, financing, lenders?, "
          "(invoice|asset) finance, finance leases?, (capital|loan|bank|factoring) facilit*, "
          "floor ?plan( (payables?|notes?|line|liabilit*))?$, "
@@ -225,7 +231,9 @@ RULES = [
          Class.EXPENSE, Class.REVENUE, is_decisive=False),
     Rule(f"{_RELATED}, loans?, cash advances?, promissory, term notes, ^advances$, *darlehen, *lening*, "
          "prestamos?, emprestimos?, finanziamenti, lan", Class.LOAN_ASSET, Class.DEBT),
-    Rule("^(cash|stock|food bank) (\\w+ )?(rent|sales|purchases|fees|commissions?|photo*|footage)",
+    Rule("^(cash|stock) (\\w+ )?(rent|sales|purchases|fees|commissions?|photo*|footage), "
+         "cash ~ (differences?|rounding|gains?|loss*), non cash, "
+         "(cash|bank) (rent|sales|purchases|supplies|donations|grants|services)$",
          Class.EXPENSE, Class.REVENUE, is_decisive=False),
     Rule("cash, bank, checking, chequing, cheque account, savings, "
          "(current|deposit|operating|sweep|business|main|concentration|disbursement|collections?|treasury"
@@ -241,7 +249,9 @@ RULES = [
     Rule("inventory, inventories, stocks?, finished (goods|products), goods (for resale|on hand|in transit), "
          "work in pro*, wip, vorrate, *bestand, voorra*, "
          "*lager, varebeholdning, existencias, rimanenze, magazzino, inventarios", Class.INVENTORY),
-    Rule("raw materials?, merchandise, trading goods, resale, on hand", Class.INVENTORY, is_decisive=False),
+    Rule("raw materials?, merchandise, trading goods, resale, on hand, materials in transit",
+         Class.INVENTORY, is_decisive=False),
+    Rule("held for (sale|investment|trading)", Class.OTHER_ASSET, is_decisive=False),
     Rule("withheld, withholdings?, (held|collected) for, to be remitted, unclaimed",
          Class.OTHER_LIABILITY, is_decisive=False),
     Rule("compensation$", Class.PAYROLL, is_decisive=False),
@@ -256,7 +266,8 @@ RULES = [
          "*contractors?, electricity, entertain*, training, cleaning, gains?, loss*, hire, miscellaneous, "
          "loyers?, honoraires, *miete*, huur, leie, hyra", Class.EXPENSE, Class.REVENUE, is_decisive=False),
     Rule("barclays, hsbc, lloyds, natwest, santander, chase, wells fargo, citi, pnc, paypal, stripe, "
-         "(usd|eur|gbp) account, current$", Class.CASH, is_decisive=False),
+         "(usd|eur|gbp) account, ^\\w+ (business )?current$", Class.CASH, is_decisive=False),
+    Rule("impairments?$, write (offs?|downs?)$", Class.EXPENSE, is_decisive=False),
     Rule("depreciation, amorti*, abschreibung*", Class.EXPENSE, Class.OTHER_ASSET, is_decisive=False),
     Rule("equipment, machinery, furniture, fixtures, buildings?, land, vehicles?, trucks?, goodwill, "
          "freehold, improvements, investments?, assets?, immobilis*, materiel, maschinen, inventar, "
@@ -264,22 +275,41 @@ RULES = [
     Rule("liabilit*", Class.OTHER_LIABILITY, is_decisive=False),
 ]  # fmt: skip
 
+_FLOWS = (Class.REVENUE, Class.EXPENSE, Class.PAYROLL)
+# A name's words up to a noun of income or cost, where a preposition follows it. Short words before
+# the noun may be prepositions themselves, and "to be" makes a balance of it.
+_FLOW_HEAD = (
+    r"(?i)^((?:(?:[a-z]{5,}|bank|card|cash|loan|net)[ -]){0,2}"
+    r"(?:income|revenues?|sales?|purchases?|expenses?|fees|commissions?|charges|gains?|"
+    r"loss(?:es)?|impairment|write.(?:off|down)s?)) (?:on|from|of|for|with|to) (?:[^b]|b[^e]|be[a-z])"
+)
+_CONTROL_HEAD = r"(?i)^(a/?[rp]|accounts (?:receivable|payable)|trade (?:debtors|creditors))(?-u:\b)"
+
 
 def match_names(names: pl.Series) -> list[Rule | None]:
     """Find the first rule that each name meets, whatever its case, accents, digits and punctuation.
 
-    Where a whole name decides nothing, its part before a dash may, as in `Floor Plan - Ally`.
+    Where a whole name decides nothing, its part before a dash may, as in `Floor Plan - Ally`. A head noun
+    outranks the words after it, as in `Income from Receivables` and `A/R Joint Interest`.
     """
-    heads = names.str.split(" - ").list.first()
-    found = _first_rules(frozenset([*names, *heads]))
+    starts = names.str.split(" - ").list.first()
+    flows = names.str.replace(r"(?i).* (payable|receivable)$", "").str.extract(_FLOW_HEAD)
+    heads = flows.fill_null(names.str.extract(_CONTROL_HEAD)).fill_null(names)
+    found = _first_rules(frozenset([*names, *starts, *heads]))
     return [
-        found[head] if _decides(found[head]) and not _decides(found[name]) else found[name]
-        for name, head in zip(names, heads, strict=True)
+        _best_rule(found[name], found[start], found[head])
+        for name, start, head in zip(names, starts, heads, strict=True)
     ]
 
 
-def _decides(rule: Rule | None) -> bool:
-    return bool(rule and rule.is_decisive)
+def _best_rule(whole: Rule | None, start: Rule | None, head: Rule | None) -> Rule | None:
+    if whole and head and whole.account_class is not Class.ACCRUAL:
+        is_flow, is_of_flow = head.account_class in _FLOWS, whole.account_class in _FLOWS
+        is_control = head.account_class in (Class.RECEIVABLE, Class.PAYABLE)
+        is_interest = is_of_flow and whole.is_decisive and whole.if_credit
+        if (is_flow and not is_of_flow) or (is_control and is_interest):
+            return head
+    return start if start and start.is_decisive and not (whole and whole.is_decisive) else whole
 
 
 # Compiling the rules takes longer than matching, and a scan asks about one chart often.
@@ -290,6 +320,7 @@ def _first_rules(distinct: frozenset[str]) -> dict[str, Rule | None]:
         pl.col("name")
         .str.replace_all("([a-z]{4})([A-Z])", "$1 $2")
         .str.to_lowercase()
+        .str.replace(rf"({_FIXED_ASSET})[a-z]* ?[-,:] ?cost$", "$1 at cost")
         .str.normalize("NFKD")
         .str.replace_all(r"\p{M}", "")
         .str.replace_many({"ø": "o", "æ": "ae", "ß": "ss", "loehne": "lohne", "erloese": "erlose"})
