@@ -69,6 +69,11 @@ def test_sage_audit_trail_is_refused_with_what_to_export(tmp_path):
         read(tmp_path, text)
 
 
+def test_nominal_activity_without_its_headings_is_no_ledger_of_customers(tmp_path):
+    with pytest.raises(InputError, match='first "N/C:" heading'):
+        read(tmp_path, [row for row in nominal_activity(LINES) if row[0] != "N/C:"])
+
+
 def test_a_customers_heading_names_the_party(tmp_path):
     items, rows = books.receivables(), [["Customer Activity (Detailed)"]]
     types = {"invoice": "SI", "payment": "SR", "credit": "SC"}
@@ -130,6 +135,12 @@ def test_an_entrys_heading_gives_its_lines_their_date_and_memo(tmp_path, indent)
     assert_same(reading, LINES, "account", "account_name", "memo")
     assert_same_entries(reading, LINES)
     assert [(check.name, check.outcome) for check in reading.source.checks] == [("Total rows", "agrees")]
+
+
+def test_a_total_with_a_remark_is_no_line_of_the_last_entry(tmp_path):
+    rows = all_journals(1)
+    rows[-1][-1] = "checked"
+    assert_same(read(tmp_path, rows), LINES, "account")
 
 
 def test_an_entrys_heading_may_have_its_number(tmp_path):

@@ -199,3 +199,17 @@ def test_a_card_processors_takings_are_no_invoices_and_a_cards_funding_is_no_sid
 def test_a_statements_party_and_amount(tmp_path, headers, row):
     reading = read(tmp_path, f"Date,{headers}\n2025-03-14,{row}\n")
     assert cells(reading, "party", "amount") == [("ALDER FOODS", -9)]
+
+
+def test_a_lithuanian_statements_balances_are_no_movements(tmp_path):
+    text = """Data,Gavėjas,Paaiškinimai,Suma,D/K
+2025-03-01,,Likutis pradžiai,100.00,K
+2025-03-14,Alder,Pirkinys,9.00,D
+2025-03-31,,Likutis pabaigai,91.00,K
+"""
+    assert cells(read(tmp_path, text), "party", "amount") == [("Alder", -9)]
+
+
+def test_of_two_columns_of_types_a_chart_takes_the_one_that_names_classes(tmp_path):
+    text = "Code,Account Name,Type,Account Type\n6000,Office,Expenses,main\n6010,Paper,Expenses,sub\n"
+    assert read(tmp_path, text).source.columns["account_type"] == "Type"

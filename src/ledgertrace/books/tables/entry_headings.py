@@ -7,16 +7,14 @@ import polars as pl
 from ledgertrace.books.book import Kind
 from ledgertrace.books.tables.cells import CellType, content_of
 from ledgertrace.books.tables.grids.grid import Grid, HeldGrid, Row, cell_names, to_frame
-from ledgertrace.books.tables.header import best_header
 from ledgertrace.books.tables.words import ONLY_TOTAL, TRIAL_BALANCE, concepts
 
 _PAGE = r"(?i)\bpage:? \d"
 
 
-def with_entry_headings_in_columns(grid: Grid, kind: Kind | None) -> Grid:
-    """Give such a sheet with further columns, on its own lines. Any other sheet is given back."""
-    index = best_header(grid)
-    if index is None or kind not in (None, Kind.JOURNAL):
+def with_entry_headings_in_columns(grid: Grid, index: int, kind: Kind | None) -> Grid:
+    """Give such a sheet with further columns, under the header at `index`. Any other is given back."""
+    if kind not in (None, Kind.JOURNAL):
         return grid
     header = grid.top[index].cells
     sides = [place for place, name in enumerate(header) if concepts(name) & {"debit", "credit"}]
@@ -38,10 +36,10 @@ def with_entry_headings_in_columns(grid: Grid, kind: Kind | None) -> Grid:
 
 
 def _name_fields(headings: list[list[str]], date: int, width: int) -> dict[str, list[int]]:
-    """Give the places of the headings' fields: perhaps a source, a date, perhaps a number, and text."""
+    """Give the places of the headings' fields: perhaps a type, a date, perhaps a number, and text."""
     places = [place for place in range(width) if any(cells[place] for cells in headings)]
     before, after = [place for place in places if place < date], [place for place in places if place > date]
-    fields = {"Date": [date], "Source": before, "Entry No": [], "Description": after[-1:]}
+    fields = {"Date": [date], "Entry Type": before, "Entry No": [], "Description": after[-1:]}
     if len(after) > 1 and all(re.fullmatch(r"\S*\d", cells[after[0]]) for cells in headings):
         fields["Entry No"] = [after.pop(0)]
     return {name: found for name, found in (fields | {"Reference": after[:-1]}).items() if found}
@@ -63,7 +61,8 @@ def _carry_down(rows: pl.DataFrame, fields: dict[str, list[int]], sides: list[in
     is_alike = pl.sum_horizontal(own) == pl.sum_horizontal(cell.is_not_null() for cell in cells).clip(2)
     is_heading = (day.is_in(days) | is_alike) & joined(sides).is_null() & ~text.str.contains(_PAGE)
     is_heading = is_heading.fill_null(False)
-    is_line = ~joined(sides).str.contains(r"^[\p{L} ]+$") & ~text.str.to_lowercase().str.contains(ONLY_TOTAL)
+    is_total = pl.any_horizontal(cell.str.contains(f"(?i){ONLY_TOTAL}") for cell in cells).fill_null(False)
+    is_line = ~joined(sides).str.contains(r"^[\p{L} ]+$") & text.is_not_null() & ~is_total
     heading = pl.when(is_heading).then(pl.int_range(pl.len())).forward_fill()
     return rows.select(
         "line",

@@ -11,7 +11,6 @@ from ledgertrace.books.date_orders import Dating, read_alike
 from ledgertrace.books.file_settings import FileSettings
 from ledgertrace.books.source import LeftOut, Reading, Source
 from ledgertrace.books.tables.cells import CellType, content_of
-from ledgertrace.books.tables.entry_headings import with_entry_headings_in_columns
 from ledgertrace.books.tables.formats import plan_for
 from ledgertrace.books.tables.formats.format import Plan
 from ledgertrace.books.tables.grids.grid import Grid, HeldGrid
@@ -21,7 +20,7 @@ from ledgertrace.books.tables.kinds import READERS
 from ledgertrace.books.tables.kinds.ageing import OF_PAYABLES
 from ledgertrace.books.tables.loading import load_rows
 from ledgertrace.books.tables.refusals import LayoutError, place
-from ledgertrace.books.tables.reshaping import with_periods_in_rows
+from ledgertrace.books.tables.reshaping import reshaped
 from ledgertrace.books.tables.rows import IS_RECORD, Rows, Stage
 from ledgertrace.books.tables.stages.currency import read_currency
 from ledgertrace.books.tables.stages.pages import check_pages
@@ -63,8 +62,7 @@ def _load(source: Path | pl.DataFrame, name: str, settings: FileSettings) -> lis
         supply_header(next(grid for grid in grids if grid.top))
     for grid in grids:
         try:
-            flat = with_entry_headings_in_columns(with_periods_in_rows(grid, settings.kind), settings.kind)
-            table = Table(flat, name, settings)
+            table = Table(reshaped(grid, settings.kind), name, settings)
             plan = plan_for(table)
         except LayoutError as error:
             skipped.append((grid, error))

@@ -1,4 +1,4 @@
-"""Series whose periods run across the page or take two columns, rewritten with each period in one cell."""
+"""Sheets whose dates are in no one column: they run across the page, take two columns, or head entries."""
 
 import re
 
@@ -6,6 +6,7 @@ import polars as pl
 
 from ledgertrace.books.book import Kind
 from ledgertrace.books.tables.dates import month_number, possible_dates
+from ledgertrace.books.tables.entry_headings import with_entry_headings_in_columns
 from ledgertrace.books.tables.grids.grid import Grid, HeldGrid, cell_names
 from ledgertrace.books.tables.header import LEAST_PERIODS, best_header, has_periods_across, repeats_sides
 from ledgertrace.books.tables.words import TRIAL_BALANCE, concepts, parse
@@ -15,11 +16,16 @@ _MONTH_NUMBERS = [str(month) for month in range(1, 13)]
 _LONG = ["series", "period", "value"]
 
 
-def with_periods_in_rows(grid: Grid, kind: Kind | None) -> Grid:
+def reshaped(grid: Grid, kind: Kind | None) -> Grid:
     """Give such a sheet in the usual form, on its own lines. Any other sheet is given back."""
     index = best_header(grid)
     if index is None or index + 1 == len(grid.top):
         return grid
+    flat = with_entry_headings_in_columns(grid, index, kind)
+    return _with_periods_in_rows(grid, index, kind) if flat is grid else flat
+
+
+def _with_periods_in_rows(grid: Grid, index: int, kind: Kind | None) -> Grid:
     header = grid.top[index].cells
     is_titled = any(re.search(TRIAL_BALANCE, " ".join(row.cells)) for row in grid.top[:index])
     is_trial_balance = kind is Kind.TRIAL_BALANCE or (kind is None and is_titled)

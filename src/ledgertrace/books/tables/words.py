@@ -80,9 +80,8 @@ _WORDS = {
     "side": "indicator ind flag sign side direction kennzeichen",
     "text": "description descriptor desc descr memo narrative narration detail particulars text comment "
     "note remark explanation purpose libelle lib beschreibung verwendungszweck concepto descripcion "
-    "descrizione causale "
-    "omschrijving mededelingen descricao historico tekst beskrivning beskrivelse opis tytul message "
-    "information info communication label",
+    "descrizione causale omschrijving mededelingen descricao historico tekst beskrivning beskrivelse opis "
+    "tytul message information info communication label paaiskinimai",
     "reference": "reference ref referenz referencia riferimento referentie kenmerk",
     "cheque": "check cheque chq chk scheck slip",
     "party": "party counterparty partner contact tiers tercero relatie controparte contraparte kontrahent "
@@ -93,7 +92,7 @@ _WORDS = {
     "fornecedor leverancier crediteur leverantor",
     "employee": "employee staff",
     "payee": "payee beneficiary recipient empfanger empfaenger begunstigter beguenstigter "
-    "beneficiaire beneficiario begunstigde mottagare",
+    "beneficiaire beneficiario begunstigde mottagare gavejas",
     "payee+merchant": "merchant retailer handelaar handler commercant",
     "payer": "payer payor remitter sender originator depositor auftraggeber zahler zahlungspflichtiger "
     "zahlungspflichtige payeur ordenante ordinante",
@@ -185,7 +184,7 @@ TOTAL = rf"(?:(?:^'?|[\s*]){_TOTAL}\b|^\*+ )"  # SAP marks its totals with stars
 ONLY_TOTAL = rf"^\W*{_TOTAL}(?: (?:for|of|du|de) .*)?\W*$"
 BALANCE = (
     r"\b(?:(?:opening|closing|beginning|ending|starting|previous|initial|final|start|end|history) balance|"
-    r"(?:in|ut)gående (?:saldo|balans)|balance "
+    r"likutis (?:pradžiai|pabaigai)|(?:in|ut)gående (?:saldo|balans)|balance "
     r"(?:[bc]/?[fd]|"
     r"forward|(?:brought|carried) (?:forward|down)|as (?:of|at))|"
     r"(?:brought|carried) forward|(?:net|period) (?:movement|change)|(?:anfangs|end|"

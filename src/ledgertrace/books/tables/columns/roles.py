@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from ledgertrace.books.book import Kind
+from ledgertrace.books.classes.types import section_of
 from ledgertrace.books.descriptions import ENDS_IN_LEGAL_FORM
 from ledgertrace.books.tables.specification import OTHER_CONCEPT_COST, HeaderRule, Specification
 from ledgertrace.books.tables.table import LEAST_SHARE, SAMPLE_CELLS, Column, Table
@@ -118,6 +119,7 @@ def _content_cost(column: Column, role: str, rule: HeaderRule, specification: Sp
         return EMPTY_COST
     if rule.holds in ("name", "text"):
         is_internal = role == "account" and column.share(_GUID.fullmatch) >= LEAST_SHARE
+        is_internal |= role == "account_type" and not any(map(section_of, set(column.sample)))
         return EMPTY_COST * is_internal if _suits_label(column, role, specification) else None
     kind = specification.kind
     has_periods = specification.has_periods and (kind is not Kind.EVENTS or column.numbers < LEAST_SHARE)

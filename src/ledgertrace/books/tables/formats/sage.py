@@ -55,12 +55,17 @@ def _report(table: Table) -> Plan | None:
         sides = {side: _figures_under(table, side) for side in ("debit", "credit")}
         columns = map_columns(table, JOURNAL, _REPORT_COLUMNS | sides)
         return Plan(Layout("Sage 50 Nominal Activity", JOURNAL, columns, "account"), finish=_blank_nominals)
+    is_activity = any("Nominal Activity" in title for title in table.titles)
     if any("Audit Trail" in title for title in table.titles) and not table.has("Debit", "Credit"):
-        raise InputError(
-            f"{place(table.file, table.grid.sheet, table.header.line)}: this is Sage 50's Audit Trail, which "
-            "holds only one side of each entry. Export the Nominal Activity report for all accounts instead."
-        )
-    return None
+        cause = "this is Sage 50's Audit Trail, which holds only one side of each entry"
+    elif is_activity and table.has("Account") and not table.has("N/C") and not table.settings.columns:
+        cause = 'this Nominal Activity report lacks its debits and credits, or its first "N/C:" heading'
+    else:
+        return None
+    raise InputError(
+        f"{place(table.file, table.grid.sheet, table.header.line)}: {cause}. Export the Nominal Activity "
+        "report for all accounts, and leave it as Sage saves it."
+    )
 
 
 def _figures_under(table: Table, side: str) -> str:
