@@ -26,7 +26,7 @@ LEAST_PARTIES = 20
 
 _SENDING, _RECEIVING = {"from", "source", "payer"}, {"to", "target", "payee"}
 # An IBAN, or a masked number.
-_BANK_NUMBER = r"^[A-Z]{2}\d\d ?[A-Z\d ]{10,}$|[xX*]{2}\d{4}$"
+BANK_NUMBER = r"^[A-Z]{2}\d\d ?[A-Z\d ]{10,}$|[xX*]{2}\d{4}$"
 
 Roles = Mapping[str, str]
 
@@ -114,8 +114,14 @@ def name_of_code(table: Table, columns: Roles) -> dict[str, str]:
 
 def other_sides_account(table: Table, bank: Roles) -> dict[str, str]:
     """Find a statement's column for the other side's account: it is often blank, or follows the party."""
-    if "counter_account" in bank or "date" not in bank:
+    if "date" not in bank:
         return {}
+    if other := bank.get("counter_account"):
+        # An ordering party's account that never changes is the statement's own.
+        is_own = (
+            "payer" in table.concepts(other) and table.variety(other) == 1 and _is_filled(table, other, bank)
+        )
+        return {"account": other, "counter_account": ""} if is_own and "account" not in bank else {}
     party = next((bank[role] for role in ("party", "payee", "payer") if role in bank), None)
     headers = [
         name
@@ -169,6 +175,13 @@ def transfer_accounts(table: Table, bank: Roles) -> dict[str, str]:
     return ends | {"account": "", "counter_account": "", "type": ""}
 
 
+def has_bank_words(table: Table, bank: Roles) -> bool:
+    """Tell whether the headers are those that only a bank uses."""
+    money_in, money_out = (table.concepts(bank.get(role)) for role in ("credit", "debit"))
+    is_cash_flow = money_in & {"in", "receipt", "received"} and money_out & {"out", "payment"}
+    return table.concepts(bank.get("account")) & {"bank", "ledger"} == {"bank"} or bool(is_cash_flow)
+
+
 def are_bank_accounts(table: Table, journal: Roles) -> bool:
     """Tell whether every account of a would-be journal is at a bank."""
     return any(
@@ -181,7 +194,7 @@ def _holds_bank_accounts(table: Table, header: str) -> bool:
     if not 0 < len(names) <= MOST_BANK_ACCOUNTS or table.columns[header].numbers:
         return False
     is_cash = [bool(rule and rule.account_class is AccountClass.CASH) for rule in match_names(names)]
-    return bool((pl.Series(is_cash) | names.str.contains(_BANK_NUMBER)).all())
+    return bool((pl.Series(is_cash) | names.str.contains(BANK_NUMBER)).all())
 
 
 def listed_accounts(table: Table, columns: Roles) -> dict[str, str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from ledgertrace.books.book import Kind
+from ledgertrace.books.classes.types import section_of
 from ledgertrace.books.descriptions import ENDS_IN_LEGAL_FORM
 from ledgertrace.books.tables.specification import OTHER_CONCEPT_COST, HeaderRule, Specification
 from ledgertrace.books.tables.table import LEAST_SHARE, SAMPLE_CELLS, Column, Table
@@ -20,6 +21,7 @@ _OPEN_ITEMS = (Kind.RECEIVABLES, Kind.PAYABLES)
 _DESCRIPTIVE = ("party", "vendor", "account_name", "memo", "reference", "cheque", "user")
 _GUID = re.compile(r"(?i)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}")
 _STATUS = re.compile(r"(?i)(umsatz )?(posted|booked|completed|pending|gebucht|vorgemerkt)")
+_CONTROL_ACCOUNT = re.compile(r"(?i)receivable|payable|debtors|creditors")
 _FIRM = re.compile(ENDS_IN_LEGAL_FORM)
 
 
@@ -74,7 +76,8 @@ def _concepts(column: Column, kind: Kind) -> frozenset[str]:
         if is_signed_amount:
             return concepts - {"debit", "credit"} | {"amount"}
         return concepts | {"side"} if {"debit", "credit"} <= concepts else concepts
-    sides = _meanings(column, SIDES + DIRECTIONS * (kind is Kind.BANK))
+    is_card_type = "card" in concepts and not concepts & {"debit", "credit", "side", "transaction"}
+    sides = set() if is_card_type else _meanings(column, SIDES + DIRECTIONS * (kind is Kind.BANK))
     is_one_mark = kind is Kind.BANK and sides and {cell.upper() for cell in column.sample} in ({"CR"}, {"DR"})
     if len(sides) == 2 or is_one_mark:
         return frozenset({"side", "debit", "credit"})
@@ -116,6 +119,7 @@ def _content_cost(column: Column, role: str, rule: HeaderRule, specification: Sp
         return EMPTY_COST
     if rule.holds in ("name", "text"):
         is_internal = role == "account" and column.share(_GUID.fullmatch) >= LEAST_SHARE
+        is_internal |= role == "account_type" and not any(map(section_of, set(column.sample)))
         return EMPTY_COST * is_internal if _suits_label(column, role, specification) else None
     kind = specification.kind
     has_periods = specification.has_periods and (kind is not Kind.EVENTS or column.numbers < LEAST_SHARE)
@@ -139,6 +143,8 @@ def _suits_label(column: Column, role: str, specification: Specification) -> boo
         return False
     if role in ("memo", "account_name", "currency", "type", "entry_type"):
         return column.numbers < LEAST_SHARE
+    if role == "party_code" and column.share(_CONTROL_ACCOUNT.search) >= LEAST_SHARE:
+        return False
     if role in ("entry", "invoice", "applied_to", "receipt"):
         return column.share(re.compile(r"\d").search) > 1 - LEAST_SHARE
     is_ours = "company" in column.concepts or column.concepts == {"local"}

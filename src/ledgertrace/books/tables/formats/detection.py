@@ -8,6 +8,7 @@ from ledgertrace.books.tables.columns.accounts import (
     Roles,
     amounts_cancel,
     are_bank_accounts,
+    has_bank_words,
     ledger_accounts,
     transfer_accounts,
 )
@@ -35,10 +36,11 @@ _LEDGER_ACCOUNT = re.compile(r"(?i)receivable|payable|revenue|\bsales\b|expense|
 _TRANSFER = re.compile(r"(?i)\btransfer")
 # Sage's codes for suppliers' documents begin with P, and SAP's with K.
 _BILL = re.compile(r"(?i)bill\b|vendor|supplier|purchase (invoice|payment|credit)|accpay|(p[ipcad]|k[rzg])$")
-_PAYABLES = re.compile(
-    r"(?i)\b(accounts payable|(purchase|creditors?|vendor|supplier)s? "
-    r"(ledger|balance|activity|(account )?(statements?|transactions)))\b"
-)
+_BILL_NUMBER = re.compile(r"R?BILL/\d{4}/")  # as Odoo numbers them
+_REPORT = "(ledger|balance|activity|register|(account )?(statements?|transactions))"
+_PAYABLES = re.compile(rf"(?i)\b(accounts payable|(purchase|creditor|vendor|supplier)s? {_REPORT})\b")
+_RECEIVABLES = re.compile(r"(?i)\b(sales|debtors?|customers?) (ledger|activity|register)\b")
+_GENERAL_LEDGER = re.compile(r"(?i)\b(general|nominal) ledger\b")
 # These mean an invoice in a receivables ledger, but a bank uses them too.
 _ALSO_A_BANKS = re.compile(r"(?i)^d|charge|debit|bill\b|sale|^in$|^s(oll)?$")
 
@@ -87,14 +89,18 @@ def _money_kind(table: Table, journal: Roles, receivables: Roles, bank: Roles) -
         return Kind.BANK
     words = table.concepts(*table.columns)
     has_accounts = bool(journal.keys() & ACCOUNTS) or table.has_headings
-    has_bank_words = _has_bank_words(table, bank)
-    if not has_bank_words and _is_spending(table, bank):
+    is_banks = has_bank_words(table, bank)
+    if not is_banks and (titled := _titled_ledger(table, journal)):
+        return titled
+    if "fee" in bank and "card" in words and not journal.keys() & {"debit", "credit"}:
+        return Kind.BANK  # a card processor's takings, which name customers and invoices
+    if not is_banks and _is_spending(table, bank):
         return Kind.PAYABLES
     has_invoices = _has_invoices(table, receivables)
     is_subledger = (
         has_invoices and table.is_whole and "account" in journal and table.variety(journal["account"]) == 1
     )
-    is_ledger = has_accounts and not has_bank_words and not is_subledger
+    is_ledger = has_accounts and not is_banks and not is_subledger
     if is_ledger and (_has_ledger_words(table, journal) or _is_double_entry(table, journal)):
         return Kind.JOURNAL
     if (
@@ -105,14 +111,34 @@ def _money_kind(table: Table, journal: Roles, receivables: Roles, bank: Roles) -
         return Kind.JOURNAL  # whose column of accounts must then be named
     is_owed = any(map(_PAYABLES.search, table.titles))
     are_bills = "type" in receivables and table.columns[receivables["type"]].share(_BILL.match) > LEAST_SHARE
+    are_bills |= any(
+        c.share(_BILL_NUMBER.match) > LEAST_SHARE for c in table.columns.values() if "number" in c.concepts
+    )
     is_owed |= are_bills and has_invoices and "customer" not in words
-    if not has_bank_words and (is_owed or (has_invoices and words & {"vendor", "customer"} == {"vendor"})):
+    if not is_banks and (is_owed or (has_invoices and words & {"vendor", "customer"} == {"vendor"})):
         return Kind.PAYABLES
+    if not is_banks and not has_accounts and any(map(_RECEIVABLES.search, table.titles)):
+        return Kind.RECEIVABLES
     # Without a party there is no ledger of customers, unless its columns are those of invoices.
     has_party = receivables.keys() & {"party", "party_code", "payer", "invoice", "due"} or table.has_headings
     if has_invoices and has_party:
-        return Kind.BANK if has_bank_words and "customer" not in words else Kind.RECEIVABLES
-    return Kind.RECEIVABLES if not has_bank_words and _has_customers(table, receivables, bank) else Kind.BANK
+        return Kind.BANK if is_banks and "customer" not in words else Kind.RECEIVABLES
+    return Kind.RECEIVABLES if not is_banks and _has_customers(table, receivables, bank) else Kind.BANK
+
+
+def _titled_ledger(table: Table, journal: Roles) -> Kind | None:
+    """Tell a printed ledger by its title or its headings. Its first rows need not balance."""
+    if not table.has_headings:
+        return None
+    titles = " ".join(title for title in table.titles if title != table.heading_above)
+    for kind, title in ((Kind.RECEIVABLES, _RECEIVABLES), (Kind.PAYABLES, _PAYABLES)):
+        if table.heading_above and title.search(titles):
+            return kind
+    if not journal.keys() >= {"debit", "credit"} or len(table.headings) < 2:
+        return None
+    telling = sum(bool(_LEDGER_ACCOUNT.search(heading)) for heading in table.headings)
+    is_named = telling > max(1, LEAST_TELLING_SHARE * len(table.headings))
+    return Kind.JOURNAL if is_named or _GENERAL_LEDGER.search(titles) else None
 
 
 def _lists_transfers(table: Table, journal: Roles) -> bool:
@@ -199,12 +225,6 @@ def _is_named_money(bank: Roles) -> bool:
         words & {"amount", "debit", "credit", "in", "out"} and not unknown and "case" not in words
         for words, unknown in headers
     )
-
-
-def _has_bank_words(table: Table, bank: Roles) -> bool:
-    money_in, money_out = (table.concepts(bank.get(role)) for role in ("credit", "debit"))
-    is_cash_flow = money_in & {"in", "receipt", "received"} and money_out & {"out", "payment"}
-    return table.concepts(bank.get("account")) & {"bank", "ledger"} == {"bank"} or bool(is_cash_flow)
 
 
 def _has_ledger_words(table: Table, journal: Roles) -> bool:
