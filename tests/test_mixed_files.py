@@ -136,3 +136,28 @@ def test_statements_that_run_on_after_the_journal_ends_hide_nothing(tmp_path, li
         (number, number[4:]) for number, _ in banked(later)
     }
     assert all(one.unmatched["timing"].all() for one in results.reconciliations)
+
+
+@pytest.mark.parametrize("header", ["Company", "Entity", "Subsidiary Name"])
+def test_a_group_of_many_companies_stays_apart(tmp_path, header):
+    lines = [f"Entry,Date,{header},Account,Name,Amount"]
+    for n in range(120):
+        start = f"{n},2025-03-{n % 28 + 1:02},{'ABCDEFGH'[n % 8] * 3} Holdings Ltd"
+        lines += [f"{start},Bank,Customer {n},{n + 1}.50", f"{start},Sales,,-{n + 1}.50"]
+    (path := tmp_path / "journal.csv").write_text("\n".join(lines))
+    ledgers = lt.read(path).ledgers
+    assert len(ledgers) == 8
+    assert all(name.startswith("Customer") for ledger in ledgers for name in ledger.party_names)
+
+
+def test_a_busy_bank_account_called_payroll_raises_no_doubt_of_the_signs(tmp_path):
+    entries = [("Staff Costs", "Harbour Payroll", 5)] + [("Net Wages Due", "Harbour Payroll", 1)] * 60
+    entries += [(cost, "Checking", 2) for cost in ("Bank Charges", "Bad Debts", "Travel Expenses")]
+    lines = ["Entry,Date,Account,Amount"]
+    for n, (debit, credit, amount) in enumerate(entries):
+        lines += [
+            f"{n},2025-03-{n % 28 + 1:02},{debit},{amount + n}",
+            f"{n},2025-03-{n % 28 + 1:02},{credit},-{amount + n}",
+        ]
+    (path := tmp_path / "journal.csv").write_text("\n".join(lines))
+    assert lt.read(path).movements.filter(account="Bad Debts")["amount"].item() > 0

@@ -54,8 +54,10 @@ NAMES = {
     "Provision for Sales Returns; Revenue Earned Not Billed; Accr. Benefits",
     "tax": "Sales Tax; Sales Tax Payable; VAT Control; TVA collectée; Umsatzsteuer 19%; "
     "Payroll Taxes Payable; PAYG Withholding Payable; Input CGST",
-    "equity": "Retained Earnings; Common Stock; Owner's Draw; Opening Balance Equity; Share Capital",
-    "other-asset": "Accumulated Depreciation; Truck:Original Cost; Office Equipment; Security Deposits; "
+    "equity": "Profit and Loss Reserve; "
+    "Retained Earnings; Common Stock; Owner's Draw; Opening Balance Equity; Share Capital",
+    "other-asset": "Quoted Share Portfolio; "
+    "Accumulated Depreciation; Truck:Original Cost; Office Equipment; Security Deposits; "
     "Other Debtors; Card Receivable; Due from Factor; Client Costs Advanced; Investment in Subsidiary; "
     "Motor Vehicles - Cost; Land Held for Sale",
     "other-liability": "Wages Payable; Payroll Liabilities; Customer Deposits; Interest Payable; "

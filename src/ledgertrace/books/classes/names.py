@@ -66,7 +66,9 @@ RULES = [
     Rule("(fees?|commissions?) (income|earned)$, ^gains? on (sale|disposal), released from restrict*, "
          "breakage$, subsid(y|ies) received, ^forfeited, ^dividends? from, capital gains?$, ^reprises? sur, "
          "^revenus? des?", Class.REVENUE),
-    Rule("^(breeding|rolling|fhlb) stock$, ^capital work in pro*, ^(equity|debt) securities, "
+    Rule("^(p ?l|profit (and )?loss) reserves?$", Class.EQUITY),
+    Rule("(share|stock|investment|bond|equity) portfolio$, ^(quoted|listed) (shares|investments)$, "
+         "^(breeding|rolling|fhlb) stock$, ^capital work in pro*, ^(equity|debt) securities, "
          "^capitali[sz]ed, ^cash (surrender|registers), ^revenue equipment, ^accumulated (dep|amort)*",
          Class.OTHER_ASSET),
     Rule("(trust|escrow|iolta|client) (bank|checking|cash|money), "

@@ -1,11 +1,13 @@
 """Map roles to headers, and see that a layout has what its kind needs."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
+from ledgertrace.books.book import Kind
 from ledgertrace.books.tables.columns.accounts import name_of_code
 from ledgertrace.books.tables.columns.money import choose_money
-from ledgertrace.books.tables.columns.roles import assign_further_roles, assign_roles
+from ledgertrace.books.tables.columns.roles import MOST_OWN_ENTITIES, assign_further_roles, assign_roles
 from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.refusals import quote, setting
 from ledgertrace.books.tables.specification import Specification
@@ -40,7 +42,10 @@ def map_columns(
         found = table.find(*names.split("|")) if names else ""
         if found is not None and (not found or found not in chosen.values()):
             chosen.setdefault(role, found)
-    chosen = (assign_roles if guess else assign_further_roles)(table, specification, chosen)
+    assign = partial(assign_roles if guess else assign_further_roles, table, specification)
+    given, chosen = chosen, assign(chosen)
+    if specification.kind is Kind.JOURNAL and "company" not in chosen:
+        chosen = _as_a_large_group(table, given, assign) or chosen
     if chosen.get("company") and "company" not in (*known, *table.settings.columns):
         # A column such as `entity_number` may number documents, which outnumber any group's companies.
         rows = table.cells(chosen["company"]).count()
@@ -51,6 +56,21 @@ def map_columns(
     order = list(table.columns)
     named = ((role, header) for role, header in chosen.items() if header)
     return dict(sorted(named, key=lambda item: order.index(item[1])))
+
+
+def _as_a_large_group(
+    table: Table, given: dict[str, str], assign: Callable[[dict[str, str]], dict[str, str]]
+) -> dict[str, str] | None:
+    """Find companies so many that they pass for the other side, where another column has more parties."""
+    for name, column in table.columns.items():
+        is_named_so = column.concepts - {"name"} in ({"company"}, {"local"})
+        if is_named_so and name not in given.values() and not column.is_money:
+            chosen = assign(given | {"company": name})
+            party, account = chosen.get("party"), chosen.get("account") or name
+            is_on_every_line = table.cells(name).count() >= table.cells(account).count()
+            if party and is_on_every_line and table.variety(party) > table.variety(name) > MOST_OWN_ENTITIES:
+                return chosen
+    return None
 
 
 def complete_layout(table: Table, layout: Layout) -> Layout:

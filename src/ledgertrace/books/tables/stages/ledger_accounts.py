@@ -77,7 +77,8 @@ def _revenue_and_cost_signs(rows: Rows) -> tuple[int, int]:
     sides = []
     for wanted in ({AccountClass.REVENUE}, {AccountClass.EXPENSE, AccountClass.PAYROLL}):
         named = accounts.filter(pl.Series([found in wanted for found in classes], dtype=pl.Boolean))
-        leaning, least = int(named["leaning"].sum()), LEAST_LEANING * int(named["lines"].sum())
+        # Each account has one vote, so that a busy bank account called Payroll cannot outvote the costs.
+        leaning, least = (named["leaning"] / named["lines"].clip(1)).sum(), LEAST_LEANING * named.height
         sides.append((leaning > least) - (leaning < -least))
     return sides[0], sides[1]
 
