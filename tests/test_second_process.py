@@ -9,7 +9,6 @@ from ledgertrace import cli
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.flows.unify import unify
 from ledgertrace.schemes.cases import examine
-from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.second_process import second_process, share_out
 from ledgertrace.sensitivity import measure_sensitivity
 from ledgertrace.simulate import simulate
@@ -19,13 +18,13 @@ def test_the_limits_are_the_same_with_a_second_process_which_then_ends():
     ledgers = unify([simulate("journal", ["kiting"], seed=3, lines=1500).book], Engagement())
     found = examine(ledgers)
     with second_process("ledgertrace.sensitivity"):
-        shared = measure_sensitivity(ledgers, SCHEMES, lambda: found)
+        shared = measure_sensitivity(ledgers, found)
         [other] = share_out(call, [os.getpid])  # so no trial has made it fail
     assert other != os.getpid()
     if os.name == "posix":  # on Windows, signal 0 is Ctrl-C
         with pytest.raises(ProcessLookupError):
             os.kill(other, 0)
-    assert shared == measure_sensitivity(ledgers, SCHEMES, lambda: found)
+    assert shared == measure_sensitivity(ledgers, found)
 
 
 def test_work_is_done_here_if_the_process_fails_or_cannot_start(monkeypatch):

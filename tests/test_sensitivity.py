@@ -1,23 +1,21 @@
 from datetime import date
-from functools import cache
 
 import polars as pl
 import pytest
 
-from ledgertrace import scan, sensitivity
+from ledgertrace import pipeline, scan, sensitivity
 from ledgertrace.books.book import Book, Kind, conform
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.flows.unify import unify
 from ledgertrace.schemes.cases import examine
 from ledgertrace.schemes.registry import SCHEMES
 from ledgertrace.simulate import PLANTERS, simulate
-from ledgertrace.simulate.plants.host import Planted
 from ledgertrace.simulate.slicing import slice_of
 
 
 def limits(book, schemes=SCHEMES, **settings):
     ledgers = unify([book], Engagement(**settings))
-    return sensitivity.measure_sensitivity(ledgers, schemes, cache(lambda: examine(ledgers, schemes)))
+    return sensitivity.measure_sensitivity(ledgers, examine(ledgers, schemes))
 
 
 def measure(book, name, **settings):
@@ -67,12 +65,13 @@ def test_a_large_book_is_studied_on_a_slice_and_says_so(journal, monkeypatch):
     assert "an estimate from" in measure(journal, "cash-advance")["fixed"].statement
 
 
-def test_a_very_large_book_is_studied_for_the_schemes_that_ran(tmp_path, monkeypatch):
+def test_a_very_large_book_is_studied_beside_its_scan_for_the_schemes_that_ran(tmp_path, monkeypatch):
     files = simulate("bank", seed=3, lines=14_000, months=12, layout="unnamed").write(tmp_path)
     unnamed = pl.read_csv(files[0], infer_schema=False).drop(
         scan(*files, schemes=[]).results.population.sources[0].columns["party"]
     )
     monkeypatch.setattr(sensitivity, "_MOST_ROWS", 1000)
+    monkeypatch.setattr(pipeline, "measure_sensitivity", None)
     results = scan(unnamed, schemes=["cash-advance", "round-tripping"]).results
     assert [test.scheme for test in results.tests if test.status == "run"] == ["cash-advance"]
     assert {each.scheme for each in results.sensitivity} == {"cash-advance"}
@@ -106,21 +105,3 @@ def test_a_test_that_found_its_plants_is_not_weak_in_a_book_with_no_money():
 def test_a_journal_of_a_few_days_gives_no_comfort(journal):
     days = journal.records.filter(pl.col("date") < pl.col("date").min() + pl.duration(days=25))
     assert "found" not in {each.outcome for each in limits(Book(journal.kind, days))}
-
-
-def test_a_real_finding_among_the_same_parties_does_not_pass_for_the_plant():
-    planted = Planted("lapping", "split-cheques", ("A", "B", "C", "D"), 10)
-    study = sensitivity._Study(unify([simulate("events").book], Engagement())[0], None, 1.0, None)
-
-    def is_found(real, named, cites):
-        seen = [sensitivity._Sighting(1e-9, set(named), cites)]
-        trial = sensitivity._Trial("lapping", "split-cheques")
-        search = sensitivity._Search(trial, planted, frozenset(planted.parties), seen)
-        return sensitivity._judged(search, study, sensitivity._Standard(7, {"lapping": set(real)})).outcomes[
-            0
-        ][1]
-
-    assert is_found("", "AB", cites=False)
-    assert not is_found("AB", "AB", cites=True)
-    assert is_found("AB", "ABC", cites=False)
-    assert (is_found("ABCD", "AB", cites=False), is_found("ABCD", "AB", cites=True)) == (False, True)

@@ -24,7 +24,7 @@ from ledgertrace.schemes.focus import focus_list
 from ledgertrace.schemes.registry import SCHEMES, choose
 from ledgertrace.schemes.results import Finding, Results
 from ledgertrace.schemes.sequence.tables import method_tables
-from ledgertrace.sensitivity import measure_sensitivity
+from ledgertrace.sensitivity import is_apart, measure_apart, measure_sensitivity
 from ledgertrace.workpaper.folder.ownership import PAGE, refuse_outputs
 from ledgertrace.workpaper.folder.settings import Instructions, instructions
 from ledgertrace.workpaper.folder.writing import write_workpaper
@@ -81,23 +81,24 @@ def scan(
     progress("Reading the files")
     sources = [as_input(source) for source in inputs]
     refuse_outputs(sources)
-    with ThreadPoolExecutor(2) as meanwhile:
+    with ThreadPoolExecutor(1) as meanwhile:
         meanwhile.submit(start_compiler)
         with loading(sources, requested.settings, strict=requested.is_whole) as population:
             progress("Tracing the money and modelling its sequences")
             ledgers = unify(population.books, population.engagement)
 
-        examining = meanwhile.submit(examine, ledgers, chosen)
-        missed = meanwhile.submit(
-            measure_sensitivity, ledgers, chosen if sensitivity else (), examining.result
-        )
-        found = examining.result()
+        can_start = sensitivity and is_apart(ledgers, chosen)
+        missed = meanwhile.submit(measure_apart, ledgers, chosen) if can_start else None
+        found = examine(ledgers, chosen)
 
         progress("Measuring what would have been missed")
         with side_by_side(ledgers) as threads:
+            if sensitivity and not missed:
+                missed = threads.submit(measure_sensitivity, ledgers, found)
             focus = threads.submit(focus_list, ledgers, found.findings, found.near_misses)
             methods = threads.submit(method_tables, ledgers, found.findings)
             reconciled = threads.map(reconciliations, ledgers)
+    tested = {test.scheme for test in found.tests if test.status == "run"}
 
     return Scan(
         Results(
@@ -109,7 +110,7 @@ def scan(
             tests=with_left_out(found.tests),
             routines=found.routines,
             methods=methods.result(),
-            sensitivity=missed.result(),
+            sensitivity=[each for each in missed.result() if each.scheme in tested] if missed else [],
             focus=focus.result(),
             related=related_parties(ledgers),
             baselines=baseline_changes(ledgers),

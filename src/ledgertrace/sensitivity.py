@@ -1,10 +1,9 @@
 """What would the scan have missed? Plant each form of each scheme in a copy of the books, and look."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 from typing import NamedTuple
 
 import polars as pl
@@ -66,12 +65,14 @@ class _Trial:
 
 @dataclass(frozen=True)
 class _Study:
-    """One book to plant in, or the slice that stands for it."""
+    """One book to plant in, or the slice that stands for it, and the real scan that trials must match."""
 
     ledger: Ledger  # its names and settings, without its records
     sample: Book
     share: float  # of the book
     statements: tuple[Book, Mapping[str, str]] | None  # as `Host` takes them
+    threshold: float  # the p-value of a primary finding
+    named: Mapping[str, set[str]]  # the parties of each scheme's real findings
 
 
 class _Copy(NamedTuple):
@@ -82,60 +83,43 @@ class _Copy(NamedTuple):
     trials: list[_Trial]
 
 
-class _Sighting(NamedTuple):
-    """A lead that names some planted `parties`."""
-
-    p_value: float
-    parties: set[str]
-    cites_the_plant: bool
-
-
-class _Search(NamedTuple):
-    """What the search for one trial gave, which only the real scan can judge."""
-
-    trial: _Trial
-    planted: Planted | None = None
-    parties: frozenset[str] = frozenset()
-    sightings: Sequence[_Sighting] = ()
+def measure_sensitivity(ledgers: Sequence[Ledger], scan: Examination) -> list[Sensitivity]:
+    """Report on each form of each scheme that `scan` could test, in the largest ledger that can hold it."""
+    named = defaultdict[str, set[str]](set)
+    for finding in scan.findings:
+        named[finding.scheme].update(finding.parties if finding.tier == "primary" else ())
+    tested = [BY_NAME[test.scheme] for test in scan.tests if test.status == "run"]
+    return _measure(ledgers, tested, scan.searches, named)
 
 
-class _Standard(NamedTuple):
-    """The real scan that trials must match: how many tests share alpha, and whom each scheme has named."""
+def is_apart(ledgers: Sequence[Ledger], schemes: Sequence[Scheme]) -> bool:
+    """Tell whether every book to plant in is so large that its slice is too thin to hold a real scheme."""
+    sizes = [len(ledger.books[kind].records) for ledger, kind, _ in _places(ledgers, _trials(schemes))]
+    return min(sizes, default=0) > _THIN * _MOST_ROWS
 
-    searches: int
-    named: Mapping[str, set[str]]
 
+def measure_apart(ledgers: Sequence[Ledger], schemes: Sequence[Scheme]) -> list[Sensitivity]:
+    """Do as `measure_sensitivity` for books that are `is_apart`, which need not wait for the scan.
 
-def measure_sensitivity(
-    ledgers: Sequence[Ledger], schemes: Sequence[Scheme], examined: Callable[[], Examination]
-) -> list[Sensitivity]:
-    """Report on each form of each scheme that was tested, in the largest ledger that can hold it.
-
-    `examined` waits for the real scan. It is called as late as it can be, so that the two run side by side.
+    Every scheme that has the books it needs is taken to run, so the caller drops those that did not.
     """
     runs = [scheme for ledger in ledgers for scheme in schemes if scheme.kinds.intersection(ledger.books)]
-    trials = _trials([scheme for scheme in schemes if scheme in runs])
-    reports = dict[tuple[str, str], Sensitivity]()
+    return _measure(ledgers, [scheme for scheme in schemes if scheme in runs], len(runs), defaultdict(set))
+
+
+def _measure(
+    ledgers: Sequence[Ledger], schemes: Sequence[Scheme], searches: int, named: Mapping[str, set[str]]
+) -> list[Sensitivity]:
+    trials, reports = _trials(schemes), dict[tuple[str, str], Sensitivity]()
     for ledger, kind, own in _places(ledgers, trials):
-        study = _study_of(ledger, kind)
-        is_thin = study.share * _THIN < 1
-        standard = (lambda: _Standard(len(runs), {})) if is_thin else (lambda: _standard_of(examined()))
-        for trial in _climb_ladders(study, own, standard):
+        study = _study_of(ledger, kind, searches, named)
+        for trial in _climb_ladders(study, own):
             reports[trial.key] = _report(trial, study, study.sample.label)
-    tested = {test.scheme for test in examined().tests if test.status == "run"}
     return [
         reports.get(trial.key)
         or _report(_without_a_book(trial), None, min(ledgers, key=_largest_first).label)
         for trial in trials
-        if trial.scheme in tested
     ]
-
-
-def _standard_of(scan: Examination) -> _Standard:
-    named = defaultdict[str, set[str]](set)
-    for finding in scan.findings:
-        named[finding.scheme].update(finding.parties if finding.tier == "primary" else ())
-    return _Standard(max(scan.searches, 1), named)
 
 
 def _trials(schemes: Sequence[Scheme]) -> list[_Trial]:
@@ -156,7 +140,7 @@ def _places(ledgers: Sequence[Ledger], trials: list[_Trial]) -> Iterator[tuple[L
                 trials = [trial for trial in trials if trial not in own]
 
 
-def _study_of(ledger: Ledger, kind: Kind) -> _Study:
+def _study_of(ledger: Ledger, kind: Kind, searches: int, named: Mapping[str, set[str]]) -> _Study:
     sample = slice_of(ledger.books[kind], _MOST_ROWS)
     share = len(sample.records) / max(len(ledger.books[kind].records), 1)
     tied = tied_accounts(ledger) if share == 1 and kind in _RECONCILED else []
@@ -166,6 +150,9 @@ def _study_of(ledger: Ledger, kind: Kind) -> _Study:
         sample,
         share,
         statements=(ledger.books[Kind.BANK], accounts) if accounts else None,
+        # A slice has fewer chance matches to hide among, so its threshold is tightened in proportion.
+        threshold=ledger.engagement.alpha / searches * share,
+        named=named,
     )
 
 
@@ -178,14 +165,13 @@ def _without_a_book(trial: _Trial) -> _Trial:
     return trial
 
 
-def _climb_ladders(study: _Study, trials: list[_Trial], standard: Callable[[], _Standard]) -> list[_Trial]:
+def _climb_ladders(study: _Study, trials: list[_Trial]) -> list[_Trial]:
     """Plant the short size of every form, and then the long size of those that were missed."""
     latest, copies_made = {trial.key: trial for trial in trials}, 0
     while waiting := [trial for trial in latest.values() if trial.is_open]:
         copies = [_Copy(study, copies_made + number, own) for number, own in enumerate(_sharing(waiting))]
         copies_made += len(copies)
-        searches, real = chain(*share_out(_plant_and_search, copies)), standard()
-        latest |= {search.trial.key: _judged(search, study, real) for search in searches}
+        latest |= {trial.key: trial for done in share_out(_plant_and_search, copies) for trial in done}
     return list(latest.values())
 
 
@@ -200,13 +186,14 @@ def _sharing(trials: list[_Trial]) -> list[list[_Trial]]:
     return list(copies.values())
 
 
-def _plant_and_search(copy: _Copy) -> list[_Search]:
+def _plant_and_search(copy: _Copy) -> list[_Trial]:
     """Plant the next size of some forms in one copy, and search it."""
     study, engagement = copy.study, copy.study.ledger.engagement
     closing_month = int(engagement.fiscal_year_end[:2]) if engagement.fiscal_year_end else None
     host = Host(
         study.sample, engagement.seed + copy.number, closing_month=closing_month, statements=study.statements
     )
+    host.involved.update(*study.named.values())
     planted, done = dict[_Trial, Planted](), []
     # Smoothing goes last, as it must allow for what the others do to profit.
     for trial in sorted(copy.trials, key=lambda trial: trial.scheme == "smoothing"):
@@ -214,52 +201,42 @@ def _plant_and_search(copy: _Copy) -> list[_Search]:
         try:
             planted[trial] = plant(host, f"{trial.scheme}:{trial.ladder.variant}", repeats=repeats, scale=1)
         except CannotPlantError as obstacle:
-            done.append(_Search(replace(trial, obstacle=obstacle)))
+            done.append(replace(trial, obstacle=obstacle))
     if not planted:
         return done
     try:
         ledger = with_books(study.ledger, host.books())
     except CannotPlantError as obstacle:
-        return done + [_Search(replace(trial, obstacle=obstacle)) for trial in planted]
+        return done + [replace(trial, obstacle=obstacle) for trial in planted]
     for scheme in dict.fromkeys(trial.scheme for trial in planted):
         own = [trial for trial in planted if trial.scheme == scheme]
-        leads = _leads(ledger, scheme, [trial.form for trial in own])
+        leads = _leads(ledger, scheme, [trial.form for trial in own], study.threshold)
         for trial in own:
-            parties = ledger.parties.resolve(planted[trial].parties)
-            seen = [_sighting(lead, parties, ledger) for lead in leads if parties.intersection(lead.parties)]
-            done.append(_Search(trial, planted[trial], parties, seen))
+            is_found = _is_found(planted[trial], leads, ledger, study.named[scheme])
+            done.append(replace(trial, outcomes=(*trial.outcomes, (planted[trial], is_found))))
     return done
 
 
-def _leads(ledger: Ledger, scheme: str, forms: list[str]) -> list[Lead]:
-    """Search for some forms of a scheme, and keep the leads that could be primary findings."""
+def _leads(ledger: Ledger, scheme: str, forms: list[str], threshold: float) -> list[Lead]:
+    """Search for some forms of a scheme, and keep the leads that would be primary findings."""
     try:
-        leads = BY_NAME[scheme].search(ledger, forms).leads
+        return [lead for lead in BY_NAME[scheme].search(ledger, forms).leads if lead.p_value <= threshold]
     except CannotTestError:
         return []
-    return [lead for lead in leads if lead.p_value <= ledger.engagement.alpha]
 
 
-def _sighting(lead: Lead, parties: frozenset[str], ledger: Ledger) -> _Sighting:
-    cited = ledger.rows(row for step in lead.schedule for row in (*step.rows, *step.support))
-    return _Sighting(lead.p_value, set(lead.parties) & parties, (cited["file"] == PLANTED_FILE).any())
-
-
-def _judged(search: _Search, study: _Study, real: _Standard) -> _Trial:
-    """A scheme is found if primary leads name half of its parties, and are not those of one already there."""
-    trial, planted, parties, sightings = search
-    if not planted:
-        return trial
-    # A slice has fewer chance matches to hide among, so its threshold is tightened in proportion.
-    threshold = study.ledger.engagement.alpha / real.searches * study.share
-    # Only the new parties count. Where a real scheme has all of them, the lead must cite the planted rows.
-    new = parties - real.named.get(trial.scheme, set())
-    primary = (each for each in sightings if each.p_value <= threshold and (new or each.cites_the_plant))
-    wanted = new or parties
-    named = wanted & set().union(*(each.parties for each in primary))
-    return replace(
-        trial, outcomes=(*trial.outcomes, (planted, bool(named) and 2 * len(named) >= len(wanted)))
-    )
+def _is_found(planted: Planted, leads: list[Lead], ledger: Ledger, known: set[str]) -> bool:
+    """A scheme is found if leads name half of its parties, and are not those of a scheme already there."""
+    parties = ledger.parties.resolve(planted.parties)
+    named = set[str]()
+    for lead in leads:
+        if parties.isdisjoint(lead.parties):
+            continue
+        cited = (row for step in lead.schedule for row in (*step.rows, *step.support))
+        names_a_new_party = not parties.intersection(lead.parties) <= known
+        if names_a_new_party or (ledger.rows(cited)["file"] == PLANTED_FILE).any():
+            named.update(lead.parties)
+    return bool(named) and 2 * len(parties & named) >= len(parties)
 
 
 def _report(trial: _Trial, study: _Study | None, label: str) -> Sensitivity:
