@@ -138,7 +138,7 @@ def test_statements_that_run_on_after_the_journal_ends_hide_nothing(tmp_path, li
     assert all(one.unmatched["timing"].all() for one in results.reconciliations)
 
 
-@pytest.mark.parametrize("header", ["Company", "Entity", "Subsidiary Name"])
+@pytest.mark.parametrize("header", ["Company", "Co", "Entity", "Subsidiary Name"])
 def test_a_group_of_many_companies_stays_apart(tmp_path, header):
     lines = [f"Entry,Date,{header},Account,Name,Amount"]
     for n in range(120):
@@ -161,3 +161,13 @@ def test_a_busy_bank_account_called_payroll_raises_no_doubt_of_the_signs(tmp_pat
         ]
     (path := tmp_path / "journal.csv").write_text("\n".join(lines))
     assert lt.read(path).movements.filter(account="Bad Debts")["amount"].item() > 0
+
+
+@pytest.mark.parametrize("header", ["Counterparty", "Description"])
+def test_one_statement_file_of_two_companies_keeps_their_like_named_accounts_apart(tmp_path, header):
+    lines = [f"Company,Account,Date,{header},Amount"]
+    for n in range(40):
+        company = ("Alder Ltd", "Birch Ltd")[n % 2]
+        lines += [f"{company},Main,2025-03-{n % 28 + 1:02},Customer {n},{n + 1}.50"]
+    (path := tmp_path / "bank.csv").write_text("\n".join(lines))
+    assert [ledger.company for ledger in lt.read(path).ledgers] == ["Alder Ltd", "Birch Ltd"]

@@ -38,3 +38,14 @@ def test_control_accounts_name_nobody(tmp_path):
 
 def test_the_auditor_can_leave_the_lines_unnamed(tmp_path):
     assert day_book(tmp_path, CUSTOMERS, columns={"party": ""})["party"].to_list() == [None] * 18
+
+
+def test_an_account_whose_other_lines_have_one_name_is_that_partys(tmp_path):
+    rows = ["Entry,Date,Account,Account Type,Name,Amount"]
+    for n, title in enumerate([*CUSTOMERS, "Card Takings"] * 3):
+        name = "Swift Payments" if title == "Card Takings" and n > 14 else ""
+        rows += [f"{n},2025-04-{n + 1:02},{title},Accounts Receivable,{name},{n + 9}"]
+        rows += [f"{n},2025-04-{n + 1:02},Sales,Income,,-{n + 9}"]
+    (tmp_path / "book.csv").write_text("\n".join(rows))
+    records = load([tmp_path / "book.csv"], Engagement()).books[0].records
+    assert records.filter(account="Card Takings")["party"].to_list() == ["Swift Payments"] * 3

@@ -355,3 +355,46 @@ def test_a_block_of_numbers_stands_in_for_a_known_chart():
     entries = trading("310", "320", "110", "900", "710") + trading("310", "320", "110", "900", "720")
     names = {"310": "Bank", "320": "Debtors", "110": "Creditors", "900": "Sales", "710": "Bar Stock"}
     assert classes(with_names(journal(entries), names | {"720": "Freight"}))["710"] == "expense"
+
+
+def test_short_forms_are_spelled_out():
+    expected = {"Bank Chgs": "expense", "Trade Crs": "payable", "Ppd Ins": "accrual", "Chattel Mtge": "debt"}
+    expected |= {"Due fr S/H": "loan-asset", "Depn Prov": "other-asset", "Ret Earn": "equity"}
+    found = classes(journal([(0, name, "?", 1, None) for name in expected]))
+    assert {name: found[name] for name in expected} == expected
+
+
+def test_a_section_before_a_dash_is_part_of_the_number_but_a_department_is_not():
+    sections = classes(
+        journal(
+            [*trading("1-1000", "1-1200", "2-0000", "4-0000", "5-0000"), (1, "6-2000", "1-1000", 5, None)]
+        )
+    )
+    assert sections["6-2000"] == "expense"
+    entries = [
+        each for n in "1234" for each in trading(*(f"{n}-{code}" for code in (1010, 1200, 2000, 4000, 6100)))
+    ]
+    assert {account.basis for account in classify(journal(entries), {})} == {
+        "its number, in the common US chart"
+    }
+
+
+def test_accounts_whose_names_say_nothing_are_told_by_their_balances():
+    entries = trading("Checking", "Trade Debtors", "Trade Creditors", "Sales", "Purchases")
+    entries += [(0, "Common Stock", "Lombard", 9_000, None)]
+    for day in range(10, 290, 10):
+        entries += [(day, "Lombard", "Checking", 200, None), (day, "Wear", "Wear to Date", 50, None)]
+        entries += [(day, "Merchant & Bank", "Checking", 15, None), (day, "Savings", "Checking", 3_000, None)]
+    found = classes(journal(entries))
+    names = ("Lombard", "Wear to Date", "Merchant & Bank", "Savings")
+    assert [found[name] for name in names] == ["debt", "other-asset", "expense", "cash"]
+
+
+def test_a_till_that_takes_the_lesser_part_of_each_days_sales_is_cash():
+    rows = []
+    for day in range(200):
+        rows += [(day, day, name, x) for name, x in (("Card Clearing", 900), ("Safe", 100), ("Sales", -1000))]
+        if day % 10 == 9:
+            rows += [(1000 + day, day, "Checking", 1000), (1000 + day, day, "Safe", -1000)]
+    frame = pl.DataFrame(rows, ["entry_id", "date", "account", "amount"], orient="row")
+    assert classes(conform(frame, Kind.JOURNAL))["Safe"] == "cash"

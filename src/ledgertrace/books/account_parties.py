@@ -26,10 +26,18 @@ def with_account_parties(
             continue
         is_own, is_blank = pl.col("file") == source.file, pl.col("party").is_null()
         lines = journal.select("file", "account", "party").filter(is_own, pl.col("account").is_in(titles))
-        unnamed = lines.group_by("account").agg(share=is_blank.mean()).filter(pl.col("share") > 0.5)
+        named = pl.col("party").drop_nulls().cast(pl.String)
+        unnamed = lines.group_by("account").agg(
+            share=is_blank.mean(), sole=named.min(), many=named.n_unique() > 1
+        )
+        unnamed = unnamed.filter(pl.col("share") > 0.5)
         if unnamed.height < LEAST_NAMES:
             continue
-        names = {account: titles[account] for account in unnamed["account"]}
+        # An account whose other lines have one name is that party's, whatever its title.
+        names = {
+            account: titles[account] if many or not sole else sole
+            for account, _, sole, many in unnamed.rows()
+        }
         name = pl.col("account").replace_strict(names, default=None, return_dtype=NAME)
         found = journal.select(pl.when(is_own & is_blank).then(name)).to_series()
         journal = with_found_parties(journal, source, found, "account")

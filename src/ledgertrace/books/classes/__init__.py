@@ -24,8 +24,8 @@ _IN_US_CHART = "its number, in the common US chart"
 _BY_NAME = ("its name", "its name and postings")
 # It takes a year of monthly lines for postings to overrule a name.
 _MANY_LINES = 12
-# An account that keeps this share of its debits piles them up, as a cost does.
-_LITTLE_USED = 0.75
+# A bank's charges are under this share of the usual receipt, and sums that are put by are not.
+_SMALL_CHARGE = 0.1
 
 _Guess = tuple[Class, str]
 
@@ -83,12 +83,16 @@ def classify(
         for account, rule in zip(accounts, rules, strict=True)
         if rule and not rule.is_decisive and not account.one_sided and guesses[account.account][1] in _BY_NAME
     }
-    known = {name: kind for name, (kind, _) in guesses.items() if name not in loose}
+    banked = _with_statements(accounts, statements)
+    guesses |= {
+        name: (Class.CASH, "its statement") for name in banked if name in loose or name not in guesses
+    }
+    known = {name: kind for name, (kind, _) in guesses.items() if name not in loose or name in banked}
     for name, kind in infer_classes(journal, accounts, known, flows).items():
         if name not in loose or (kind in loose[name] and kind is not guesses[name][0]):
             guesses[name] = (kind, "its postings")
     guesses |= _correct_contradicted(
-        accounts, rules, guesses, flows, _placed(accounts, guesses, chart, statements)
+        accounts, rules, guesses, flows, _placed(accounts, guesses, chart, banked)
     )
     for account, rule in zip(accounts, rules, strict=True):
         if (
@@ -138,7 +142,7 @@ def _correct_contradicted(
     paid: Counter[str] = Counter()
     # A few reclassifications also move sums to a cost, but leave most of the account where it was.
     used_up = {credit for debit, credit in flows if guesses.get(debit, (None,))[0] is Class.EXPENSE}
-    used_up -= {account.account for account in accounts if account.net > _LITTLE_USED * account.debits}
+    used_up -= {account.account for account in accounts if account.piles_up}
     for (debit, credit), entries in flows.items():
         paid[debit] += entries * (guesses.get(credit, (None,))[0] in (Class.CASH, Class.PAYABLE))
     found = {}
@@ -150,6 +154,8 @@ def _correct_contradicted(
         is_only_named = kind and guesses[name][1] in _BY_NAME and name not in used_up
         if (kind is Class.LOAN_ASSET or is_repaid) and (account.closing or 0) < 0:
             found[name] = (Class.DEBT, "its credit balance")
+        elif kind is Class.CASH and is_only_named and _is_charged_little(account, accounts, guesses):
+            found[name] = (Class.EXPENSE, "its postings")
         elif kind and is_only_named and name in placed and _is_posted_as(account, placed[name][0], kind):
             found[name] = placed[name]
         elif kind is Class.EXPENSE and is_only_named and _is_charged_to_customers(account, guesses, flows):
@@ -168,14 +174,23 @@ def _correct_contradicted(
     return found
 
 
+def _with_statements(accounts: list[Activity], statements: Iterable[str]) -> set[str]:
+    """Give the accounts that have the code or the name of some statement's account."""
+    names = {name.casefold() for name in statements}
+    return {
+        each.account
+        for each in accounts
+        if each.account.casefold() in names or (each.name or each.account).casefold() in names
+    }
+
+
 def _placed(
-    accounts: list[Activity], guesses: Mapping[str, _Guess], chart: Chart | None, statements: Iterable[str]
+    accounts: list[Activity], guesses: Mapping[str, _Guess], chart: Chart | None, banked: set[str]
 ) -> dict[str, _Guess]:
     """Give the class that each account would have by a statement of its name, or else by its number.
 
     A chart of the firm's own still keeps a class together, in a block of numbers with one first digit.
     """
-    banked = {name.casefold() for name in statements}
     blocks = defaultdict[tuple[int, str], Counter[Class]](Counter)
     for account in accounts:
         if account.number and account.account in guesses:
@@ -187,7 +202,7 @@ def _placed(
         if number and not chart and name in guesses:
             others = blocks[len(number), number[0]] - Counter([guesses[name][0]])
             kind = next(iter(others)) if len(others) == 1 else None
-        if not banked.isdisjoint([name.casefold(), (account.name or name).casefold()]):
+        if name in banked:
             placed[name] = (Class.CASH, "its statement and postings")
         elif kind:
             placed[name] = (kind, "its number and postings")
@@ -202,9 +217,17 @@ def _is_posted_as(account: Activity, placed: Class, named: Class) -> bool:
         is_posted_so = account.one_sided and account.leans_to_credit == (placed is Class.REVENUE)
         return is_posted_so and named not in _INCOME_STATEMENT
     # A bank account or a liability that is called "Payroll" is emptied again and again, and a cost is not.
-    is_emptied = abs(account.net) < (1 - _LITTLE_USED) * account.debits
-    is_emptied &= account.leans_to_credit or not account.one_sided
+    is_emptied = account.is_emptied and (account.leans_to_credit or not account.one_sided)
     return is_emptied and named in (Class.EXPENSE, Class.PAYROLL)
+
+
+def _is_charged_little(account: Activity, accounts: list[Activity], guesses: Mapping[str, _Guess]) -> bool:
+    """Tell a cost that is named after the bank from money that is put by there."""
+    if account.debit_lines < _MANY_LINES or account.leans_to_credit or not account.one_sided:
+        return False
+    banks = (each for each in accounts if guesses.get(each.account, (None,))[0] is Class.CASH)
+    main = max(banks, key=lambda each: each.debits)
+    return account.debits / account.debit_lines < _SMALL_CHARGE * main.debits / main.debit_lines
 
 
 def _is_charged_to_customers(account: Activity, guesses: Mapping[str, _Guess], flows: Flows) -> bool:

@@ -10,9 +10,13 @@ from ledgertrace.books.book import AccountClass
 
 # Reversals and the closing entry put up to a sixth of an income or cost account's lines on its other side.
 ONE_SIDED = 0.83
+# Reclassifications and refunds leave a cost with at least this share of its debits.
+_LITTLE_USED = 0.75
 
 # "1010", "1010 Checking", "411DUPONT", "GL-1010", "01-1010-000" or "Sales (200)".
 _NUMBER = re.compile(r"^(?:[A-Za-z]{1,3}[-_ ]?|\d{1,3}[-.](?=\d{4}))?(\d[\d.]*)|\((\d+)\)$")
+_SECTION_AND_NUMBER = re.compile(r"^(\d)-(\d{4})\b")
+_LEAST_SECTIONS = 4  # assets, liabilities, income and costs
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,16 @@ class Activity:
         return (self.credit_lines, 0) > (self.debit_lines, self.net)
 
     @property
+    def piles_up(self) -> bool:
+        """Whether it keeps most of its debits, as a cost does until the year is closed."""
+        return self.net > _LITTLE_USED * self.debits
+
+    @property
+    def is_emptied(self) -> bool:
+        """Whether its credits all but equal its debits."""
+        return abs(self.net) < (1 - _LITTLE_USED) * self.debits
+
+    @property
     def one_sided(self) -> bool:
         """Whether it behaves like income or a cost, which pile up on one side."""
         return max(self.debit_lines, self.credit_lines) >= ONE_SIDED * self.lines
@@ -90,8 +104,9 @@ def describe_accounts(journal: pl.DataFrame) -> list[Activity]:
         )
         .collect(engine="streaming")
     )
+    numbers = _numbers(labelled["account"].to_list())
     return [
-        Activity(account, name, AccountClass(stated) if stated else None, _number(account), *figures)
+        Activity(account, name, AccountClass(stated) if stated else None, numbers[account], *figures)
         for account, name, stated, *figures in labelled.iter_rows()
     ]
 
@@ -113,6 +128,16 @@ def with_listed(accounts: list[Activity], listed: pl.DataFrame) -> list[Activity
                 closing=closing,
             )
     return [found[key] for key in sorted(found)]
+
+
+def _numbers(accounts: list[str]) -> dict[str, str | None]:
+    """Give each account's number. In `6-2000`, as MYOB writes it, the first digit is no department."""
+    parted = [found for account in accounts if (found := _SECTION_AND_NUMBER.match(account))]
+    sections, rests = ({found[part] for found in parted} for part in (1, 2))
+    # Departments would each repeat much of one chart.
+    if len(sections) >= _LEAST_SECTIONS and 2 * len(rests) > len(parted):
+        return {account: _number(_SECTION_AND_NUMBER.sub(r"\1\2", account)) for account in accounts}
+    return {account: _number(account) for account in accounts}
 
 
 def _number(account: str) -> str | None:

@@ -16,6 +16,8 @@ LEAST_SHARE = 0.05
 LEAST_CLEARED = 0.5
 # A loan is at least this many of its instalments, whereas a refund is about the size of one payment.
 LEAST_INSTALMENTS = 5
+# More lines than any number of years' closing entries.
+OFTEN = 12
 
 _COSTS = (Class.EXPENSE, Class.PAYROLL, Class.INVENTORY)
 _BOUGHT = (*_COSTS, Class.UNKNOWN)
@@ -30,17 +32,14 @@ def infer_classes(
     for (debit, credit), entries in flows.items():
         debited[debit][credit] = credited[credit][debit] = entries
 
-    classes, two_sided = dict(known), []
-    for account in accounts:
-        if (name := account.account) in known or not account.debit_lines + account.credit_lines:
-            continue
-        if not account.one_sided or _passes_money_on(debited[name], credited[name]):
-            two_sided.append(name)
-        elif not account.leans_to_credit:
-            classes[name] = Class.EXPENSE
-        # Tax on sales is credited as often as the sales are, but is never the entry's main credit.
-        elif 4 * credited[name].total() >= account.credit_lines:
-            classes[name] = Class.REVENUE
+    posted = [each for each in accounts if each.account not in known and each.debit_lines + each.credit_lines]
+    two_sided, one_sided = list[str](), list[Activity]()
+    for account in posted:
+        if _is_two_sided(account, debited[account.account], credited[account.account]):
+            two_sided.append(account.account)
+        else:
+            one_sided.append(account)
+    classes = {**known, **_by_side(one_sided, credited, known)}
 
     cleared = _open_items(journal, two_sided)
     classes |= {
@@ -67,6 +66,32 @@ def infer_classes(
         if name not in known and (kind := _loan(*sides) or _customer_in_batches(*sides)):
             classes[name] = kind
     return {name: kind for name, kind in classes.items() if name not in known}
+
+
+def _is_two_sided(account: Activity, debits: Counter[str], credits: Counter[str]) -> bool:
+    # A till is emptied often, and a cost only when a year is closed.
+    is_till = not account.leans_to_credit and account.is_emptied and _onward(credits, debits) >= OFTEN
+    return is_till or not account.one_sided or _passes_money_on(debits, credits)
+
+
+def _by_side(
+    accounts: list[Activity], credited: Mapping[str, Counter[str]], known: Mapping[str, Class]
+) -> dict[str, Class]:
+    """Class the accounts whose lines pile up on one side."""
+    # Instalments pay down a balance that was owed.
+    found = {
+        account.account: Class.DEBT if account.average_balance < 0 else Class.EXPENSE
+        for account in accounts
+        if not account.leans_to_credit
+    }
+    classes = {**known, **found}
+    for account in accounts:
+        credits = credited[account.account]
+        # Tax on sales is credited as often as the sales are, but is never the entry's main credit.
+        if account.leans_to_credit and 4 * credits.total() >= account.credit_lines:
+            is_depreciation = _usual_contra_class(credits, classes) is Class.EXPENSE
+            found[account.account] = Class.OTHER_ASSET if is_depreciation else Class.REVENUE
+    return found
 
 
 def _loan(
@@ -96,8 +121,12 @@ def _customer_in_batches(
 def _passes_money_on(debits: Counter[str], credits: Counter[str]) -> bool:
     """Whether an account's rarer side leads to other accounts, and is no mere reversal of its usual side."""
     rarer, usual = sorted((debits, credits), key=Counter.total)
-    onward = sum(entries for name, entries in rarer.items() if usual[name] < entries / 2)
-    return onward >= max(LEAST_ENTRIES, LEAST_SHARE * usual.total())
+    return _onward(rarer, usual) >= max(LEAST_ENTRIES, LEAST_SHARE * usual.total())
+
+
+def _onward(side: Counter[str], other: Counter[str]) -> int:
+    """Count the entries on one side that are with accounts which the other side seldom has."""
+    return sum(entries for name, entries in side.items() if other[name] < entries / 2)
 
 
 def _open_items(journal: pl.DataFrame, accounts: list[str]) -> list[str]:
@@ -168,4 +197,7 @@ def _class_from_contras(
         return Class.INVENTORY
     if debited_against is Class.CASH and credited_against is Class.PAYROLL:
         return Class.CASH
+    # A till takes the lesser part of each day's sales, or customers' payments, and is often banked.
+    if debited_against in (None, Class.RECEIVABLE) and credited_against is Class.CASH:
+        return Class.CASH if credits.total() >= OFTEN else None
     return None

@@ -29,7 +29,7 @@ def _any(words: str) -> str:
 _RELATED = (
     "(affiliat*|intercompany|inter company|interco|intragroup|related (part*|compan*|entit*)|director*"
     "|shareholder*|stockholder*|officer*|subsidiar*|parent|holding*|group (compan*|undertaking*|entit*)"
-    "|intra group|ic|i c|(sister|connected|associated) (co|compan*|part*)|associates|joint venture"
+    "|intra group|ic|i c|s h|(sister|conn*|assoc*) (co|compan*|concern|part*)|associates|joint venture"
     "|associes?|verbundene*|gesellschafter*|konsern*|koncern*|groepsmaatschap*|verbonden|soci|socios)"
 )
 _LOAN = "(loans?|notes?|advances?|borrowings?)"
@@ -44,6 +44,33 @@ _CONTROL = "(( (accounts?|balances|control|ledger|domestic|foreign|trade))+)?"
 _FIXED_ASSET = "equipment|machinery|furniture|fixture|fitting|building|vehicle|land|propert|improvement"
 _OWED = "(payables?|liabilit*|owed|owing|due|withh*|control|clearing|creditors?)"
 
+# Bookkeepers' short forms, which are spelled out before any rule is tried.
+_SHORT_FORMS = {
+    "accrued": "accd accrd accrls",
+    "affiliate": "affil",
+    "charges": "chg chgs chrgs",
+    "clearing": "clrg clring",
+    "commission": "comm comms",
+    "control": "ctrl cntrl",
+    "creditors": "crs credrs",
+    "debtors": "drs",
+    "depreciation": "depn depr",
+    "expenses": "exps",
+    "from": "fr",
+    "liabilities": "liab liabs",
+    "mortgage": "mtg mtge",
+    "other": "oth",
+    "prepaid": "ppd prepmts prepayts",
+    "provision": "prov provn",
+    "stock": "stk",
+    "suspense": "susp",
+    "undeposited": "undep",
+    "unallocated": "unalloc",
+}
+_SPELLED_OUT = {
+    f"<{short}>": f"<{word}>" for word, shorts in _SHORT_FORMS.items() for short in shorts.split()
+}
+
 # The first rule that matches decides, so phrases come before the words that they contain.
 RULES = [
     Rule("unapplied cash payment income", Class.REVENUE),
@@ -57,23 +84,28 @@ RULES = [
          "(tenant|customer) security deposits?, security deposits? ~ (held|payable|liabilit*), derdengelden",
          Class.OTHER_LIABILITY),
     Rule("^ato (integrated|client|clearing), receiver general, source deductions, ^bas (payable|clearing), "
-         "(duty|withholding|w h|cpp|qst) (payable|liabilit*)", Class.TAX),
+         "(duty|withholding|w h|cpp|qst|paygw) (payable|liabilit*)", Class.TAX),
     Rule("^bank staff, (housing|rent|clergy) allowances?$, "
          "(futa|suta|fica|cpp|ei|nic) (tax )?expenses?, ^employers? fica", Class.PAYROLL),
-    Rule("^accrued, ^accr, interets courus, "
+    Rule("^accrued, ^accr, interets courus, ^provisions? for expenses$, "
          "^(unearned|deferred|unavailable) (revenue|income|fee*|commission*), "
          "^allowances? for contractual, (claims?|guarantee|liability|repurchase) reserves?$", Class.ACCRUAL),
     Rule("(fees?|commissions?) (income|earned)$, ^gains? on (sale|disposal), released from restrict*, "
          "breakage$, subsid(y|ies) received, ^forfeited, ^dividends? from, capital gains?$, ^reprises? sur, "
          "^revenus? des?", Class.REVENUE),
-    Rule("^(p ?l|profit (and )?loss) reserves?$", Class.EQUITY),
+    Rule("^(p ?l|profit (and )?loss) (reserves?|a c|b f)$, ^revenue reserves?$, ret* earn*, r e$, "
+         "(accum*|undist*|undrawn) (profits?|earn*), share cap, ^cap stock", Class.EQUITY),
+    Rule("depreciation (reserve|provision|to date), ^(res|reserve|provision|agg*)( for)? depreciation, "
+         "^(unidentified|unallocated|uncategori[sz]ed|mispostings|to be coded|ask (my )?accountant)$",
+         Class.OTHER_ASSET),
     Rule("(share|stock|investment|bond|equity) portfolio$, ^(quoted|listed) (shares|investments)$, "
          "^(breeding|rolling|fhlb) stock$, ^capital work in pro*, ^(equity|debt) securities, "
          "^capitali[sz]ed, ^cash (surrender|registers), ^revenue equipment, ^accumulated (dep|amort)*",
          Class.OTHER_ASSET),
     Rule("(trust|escrow|iolta|client) (bank|checking|cash|money), "
          "(trust|escrow|iolta|client) (account|acct)$, "
-         "^iolta, (cash|bank|deposits?|receipts?|undeposited) clearing, (cheques?|checks?) (on|in) hand, "
+         "^iolta, (cash|bank|deposits?|receipts?|undeposited) (sales )?clearing, "
+         "(cheques?|checks?) (on|in) hand, "
          "(cash|receipts|payments) in transit, undeposited, outstanding (receipts|payments), "
          "not (yet )?(banked|deposited), unbanked, (incoming|outgoing) (payments? )?clearing, "
          "reserve (bank|checking|savings), cash reserves?$", Class.CASH),
@@ -188,7 +220,7 @@ RULES = [
     Rule("(loans?|mortgages?) (held for|receivables?$)", Class.LOAN_ASSET),
     Rule(f"(due|owed) (to|from) (from|to), {_RELATED} ~ current account", Class.LOAN_ASSET, Class.DEBT),
     Rule("(due|owed|receivables?) (from|by) (customers?|clients?|tenants?)", Class.RECEIVABLE),
-    Rule("expenses? (payable|creditors), ^accounts payable ~ expenses?$, "
+    Rule("expenses? (payable|creditors), ^creditors for, ^accounts payable ~ expenses?$, "
          "(due|owed|payables?) to (suppliers?|vendors?)", Class.PAYABLE),
     Rule(f"due from, owed by, {_LOAN} ~ (receivables?|to|made), (employee|staff|salary) {_LOAN}, "
          f"{_OWNER} ~ (receivables?|debtors?), (receivables?|forderungen|vordering*) ~ {_RELATED}, "
@@ -327,7 +359,9 @@ def _first_rules(distinct: frozenset[str]) -> dict[str, Rule | None]:
         .str.replace_all(r"\p{M}", "")
         .str.replace_many({"ø": "o", "æ": "ae", "ß": "ss", "loehne": "lohne", "erloese": "erlose"})
         .str.replace_all(r"\bincl\w*\W+(vat|gst|tax)|\b\d+\b|[\W_]", " ")
-        .str.replace_all(" +", " ")
+        .str.replace_all(r"[^ ]+", "<$0>")
+        .str.replace_many(_SPELLED_OUT)
+        .str.replace_all("[<> ]+", " ")
         .str.strip_chars()
     )
     # Rules are written for ASCII words; Unicode classes would take a hundred times as long to compile.

@@ -62,7 +62,8 @@ _WORDS = {
     "devizanem",
     "local": "local base home functional lcy lc lcurr company haus",
     "foreign": "foreign fx fcy fc fremd orig",
-    "company": "entity bukrs buchungskreis firm subsidiary organisation organization societe mandant",
+    "company": "co coy cocd entity bukrs buchungskreis firm subsidiary organisation organization societe "
+    "mandant",
     "tax": "tax untaxed vat gst tva mwst ust iva btw steuer",
     "rate": "rate kurs taux quantity qty price terms limit days age budget variance",
     "rate+percent": "percent pct",

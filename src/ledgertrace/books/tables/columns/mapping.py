@@ -7,13 +7,14 @@ from functools import partial
 from ledgertrace.books.book import Kind
 from ledgertrace.books.tables.columns.accounts import name_of_code
 from ledgertrace.books.tables.columns.money import choose_money
-from ledgertrace.books.tables.columns.roles import MOST_OWN_ENTITIES, assign_further_roles, assign_roles
+from ledgertrace.books.tables.columns.roles import assign_further_roles, assign_roles
 from ledgertrace.books.tables.layout import Layout
 from ledgertrace.books.tables.refusals import quote, setting
 from ledgertrace.books.tables.specification import Specification
 from ledgertrace.books.tables.table import Table
+from ledgertrace.books.tables.words import squash
 
-_MANY_COMPANIES, _LEAST_ROWS_EACH = 50, 10
+_FEW_COMPANIES, _MANY_COMPANIES, _LEAST_ROWS_EACH = 12, 50, 10
 
 
 def map_columns(
@@ -44,8 +45,8 @@ def map_columns(
             chosen.setdefault(role, found)
     assign = partial(assign_roles if guess else assign_further_roles, table, specification)
     given, chosen = chosen, assign(chosen)
-    if specification.kind is Kind.JOURNAL and "company" not in chosen:
-        chosen = _as_a_large_group(table, given, assign) or chosen
+    if specification.kind in (Kind.JOURNAL, Kind.BANK) and "company" not in chosen:
+        chosen = _with_own_companies(table, given, assign) or chosen
     if chosen.get("company") and "company" not in (*known, *table.settings.columns):
         # A column such as `entity_number` may number documents, which outnumber any group's companies.
         rows = table.cells(chosen["company"]).count()
@@ -58,17 +59,21 @@ def map_columns(
     return dict(sorted(named, key=lambda item: order.index(item[1])))
 
 
-def _as_a_large_group(
+def _with_own_companies(
     table: Table, given: dict[str, str], assign: Callable[[dict[str, str]], dict[str, str]]
 ) -> dict[str, str] | None:
-    """Find companies so many that they pass for the other side, where another column has more parties."""
+    """Take a column such as `Company` for the client's own, where another column has more parties."""
     for name, column in table.columns.items():
-        is_named_so = column.concepts - {"name"} in ({"company"}, {"local"})
-        if is_named_so and name not in given.values() and not column.is_money:
+        is_named_so = column.concepts - {"name"} == {"company"} or squash(name) in ("company", "companyname")
+        if is_named_so and name not in given.values():
             chosen = assign(given | {"company": name})
-            party, account = chosen.get("party"), chosen.get("account") or name
-            is_on_every_line = table.cells(name).count() >= table.cells(account).count()
-            if party and is_on_every_line and table.variety(party) > table.variety(name) > MOST_OWN_ENTITIES:
+            is_on_every_line = table.cells(name).count() >= table.cells(chosen.get("account") or name).count()
+            others = table.variety(chosen["party"]) if chosen.get("party") else 0
+            if (
+                not others and chosen.get("memo") and chosen.get("account")
+            ):  # the descriptions name the parties
+                others = min(table.variety(chosen["memo"]) // _LEAST_ROWS_EACH, _FEW_COMPANIES)
+            if is_on_every_line and others > table.variety(name) > 1:
                 return chosen
     return None
 
