@@ -168,6 +168,6 @@ def test_one_statement_file_of_two_companies_keeps_their_like_named_accounts_apa
     lines = [f"Company,Account,Date,{header},Amount"]
     for n in range(40):
         company = ("Alder Ltd", "Birch Ltd")[n % 2]
-        lines += [f"{company},Main,2025-03-{n % 28 + 1:02},Customer {n},{n + 1}.50"]
+        lines += [f"{company},Main,2025-03-{n % 28 + 1:02},Customer {n},{n - 15}.50"]
     (path := tmp_path / "bank.csv").write_text("\n".join(lines))
     assert [ledger.company for ledger in lt.read(path).ledgers] == ["Alder Ltd", "Birch Ltd"]
