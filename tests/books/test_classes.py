@@ -398,3 +398,18 @@ def test_a_till_that_takes_the_lesser_part_of_each_days_sales_is_cash():
             rows += [(1000 + day, day, "Checking", 1000), (1000 + day, day, "Safe", -1000)]
     frame = pl.DataFrame(rows, ["entry_id", "date", "account", "amount"], orient="row")
     assert classes(conform(frame, Kind.JOURNAL))["Safe"] == "cash"
+
+
+def test_one_suppliers_ledger_write_offs_and_a_reclassified_cost_are_told_by_their_postings():
+    entries = trading("Checking", "Trade Debtors", "Trade Creditors", "Sales", "Purchases")
+    for day in range(0, 240, 12):
+        entries += [
+            (day, "Linen", "Pool", 70 + day, "Mill"),
+            (day + 30, "Pool", "Checking", 70 + day, "Mill"),
+        ]
+    entries += [(day, "Odd", "Linen", 9, None) for day in (50, 90, 130)]
+    entries += [(day, "Comps", "Trade Debtors", 5, "C0") for day in (20, 40, 60)]
+    entries += [(299, "Retained Earnings", "Comps", 15, None)]
+    found = classes(journal(entries))
+    assert (found["Pool"], found["Linen"]) == ("payable", "expense")
+    assert found["Comps"] != "cash"

@@ -3,9 +3,10 @@ from decimal import Decimal
 from itertools import combinations, permutations
 
 import numpy as np
+import polars as pl
 import pytest
 
-from ledgertrace.books.book import Book, Kind
+from ledgertrace.books.book import ACCOUNT_CLASS, Book, Kind
 from ledgertrace.books.engagement import Engagement
 from ledgertrace.flows.unify import unify
 from ledgertrace.matching.ordinary import claims
@@ -479,3 +480,10 @@ def test_round_sums_that_add_up_by_chance_are_no_instalments():
     deals = [(workday(day), "Shell", -1000 * rng.integers(8, 20)) for day in rng.choice(200, 20) + 30]
     deals += [(workday(day), "Outlet", 1000 * rng.integers(2, 8)) for day in rng.choice(200, 60) + 30]
     assert not [each for each in examined(statement(trade() + deals)).findings if each.tier == "primary"]
+
+
+def test_a_bill_between_two_accounts_of_unknown_class_is_no_round_trip():
+    bills = [(day, party, {"Fees": -x, "Creditors": x}) for day, party, x in trips() if x < 0]
+    records = journal(bills).records
+    unknown = pl.when(party="Shell").then(pl.lit("unknown", ACCOUNT_CLASS)).otherwise("account_class")
+    assert not examined(Book(Kind.JOURNAL, records.with_columns(account_class=unknown))).findings

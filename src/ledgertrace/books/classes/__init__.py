@@ -154,7 +154,7 @@ def _correct_contradicted(
         is_only_named = kind and guesses[name][1] in _BY_NAME and name not in used_up
         if (kind is Class.LOAN_ASSET or is_repaid) and (account.closing or 0) < 0:
             found[name] = (Class.DEBT, "its credit balance")
-        elif kind is Class.CASH and is_only_named and _is_charged_little(account, accounts, guesses):
+        elif kind is Class.CASH and is_only_named and _is_bank_charge(account, accounts, guesses, flows):
             found[name] = (Class.EXPENSE, "its postings")
         elif kind and is_only_named and name in placed and _is_posted_as(account, placed[name][0], kind):
             found[name] = placed[name]
@@ -221,10 +221,15 @@ def _is_posted_as(account: Activity, placed: Class, named: Class) -> bool:
     return is_emptied and named in (Class.EXPENSE, Class.PAYROLL)
 
 
-def _is_charged_little(account: Activity, accounts: list[Activity], guesses: Mapping[str, _Guess]) -> bool:
+def _is_bank_charge(
+    account: Activity, accounts: list[Activity], guesses: Mapping[str, _Guess], flows: Flows
+) -> bool:
     """Tell a cost that is named after the bank from money that is put by there."""
     if account.debit_lines < _MANY_LINES or account.leans_to_credit or not account.one_sided:
         return False
+    came, went = _other_sides(account.account, guesses, flows)
+    if 2 * came.total() < account.debit_lines and not went[Class.CASH]:
+        return True  # it is the lesser part of each payout, and is never banked
     banks = (each for each in accounts if guesses.get(each.account, (None,))[0] is Class.CASH)
     main = max(banks, key=lambda each: each.debits)
     return account.debits / account.debit_lines < _SMALL_CHARGE * main.debits / main.debit_lines

@@ -65,6 +65,9 @@ def infer_classes(
         sides = account, debited[name], credited[name], classes
         if name not in known and (kind := _loan(*sides) or _customer_in_batches(*sides)):
             classes[name] = kind
+    classes |= {
+        each.account: Class.EXPENSE for each in posted if _is_spent(each, debited[each.account], classes)
+    }
     return {name: kind for name, kind in classes.items() if name not in known}
 
 
@@ -109,6 +112,13 @@ def _loan(
     return Class.OTHER_ASSET if kind is None and is_advanced else None
 
 
+def _is_spent(account: Activity, debits: Counter[str], classes: Mapping[str, Class]) -> bool:
+    """Find a cost that a few reclassifications made look like stock, or like no role at all."""
+    kind, is_billed = classes.get(account.account), _usual_contra_class(debits, classes) is Class.PAYABLE
+    is_free = kind is None or (kind is Class.INVENTORY and account.piles_up)
+    return is_free and is_billed and account.debit_lines > 2 * account.credit_lines
+
+
 def _customer_in_batches(
     account: Activity, debits: Counter[str], credits: Counter[str], classes: Mapping[str, Class]
 ) -> Class | None:
@@ -143,12 +153,13 @@ def _open_items(journal: pl.DataFrame, accounts: list[str]) -> list[str]:
         .agg(
             debits=amount.clip(lower_bound=0).sum(),
             credits=-amount.clip(upper_bound=0).sum(),
+            items=pl.min_horizontal((amount > 0).sum(), (amount < 0).sum()),
             wait=pl.when(amount < 0).then(date).min() - pl.when(amount > 0).then(date).min(),
         )
         .group_by("account")
         .agg(
             wait.abs().median(),
-            items=wait.count(),
+            items=pl.when(pl.col("party").is_null()).then(wait.is_not_null()).otherwise("items").sum(),
             share=pl.min_horizontal(debits, credits).sum() / pl.max_horizontal(debits, credits).sum(),
         )
         # Money that returns overnight is a sweep or a transfer.
@@ -177,6 +188,8 @@ def _cash_if_it_settles(
     # Credit notes are posted against the same accounts, but so are the invoices that they reverse.
     raised = _by_class(credits, classes)[Class.RECEIVABLE] + _by_class(debits, classes)[Class.PAYABLE]
     settles = settled > 2 * raised and settled >= max(LEAST_ENTRIES, (debits + credits).total() / 4)
+    # Write-offs settle debts too, but nothing is paid out of them.
+    settles &= credits.total() > _by_class(credits, classes)[Class.EQUITY]
     trades = _usual_contra_class(debits, classes) is Class.REVENUE and _usual_contra_class(
         credits, classes
     ) in (*_COSTS, Class.PAYABLE)

@@ -28,7 +28,8 @@ _PURCHASE = Posting(
 )
 _SALES = (
     Posting(["revenue"], all_but("revenue", None), -1),
-    Posting(["unknown"], ["receivable", "cash", "unknown"], -1),
+    # Between two unknown accounts, one entry would be both a purchase and its own return.
+    Posting(["unknown"], ["receivable", "cash"], -1),
 )
 
 
