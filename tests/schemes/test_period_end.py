@@ -11,7 +11,7 @@ from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.money import UNIT
 from ledgertrace.flows.calendar import calendars
 from ledgertrace.flows.unify import unify
-from ledgertrace.schemes.period_end import SCHEME
+from ledgertrace.schemes.period_end import SCHEME, parking
 from ledgertrace.schemes.period_end.timing import size_factor
 from ledgertrace.simulate import PLANTERS, Host, plant
 from tests.schemes.closing_books import (
@@ -559,3 +559,14 @@ def test_the_last_pushed_sales_are_no_sign_of_an_honest_habit_before_they_can_be
             entries += [(on(end, -part), "Friend", "Debtors", "Sales", amount, number)]
             entries += [(on(end, 6 * part), "Friend", "Returns", "Debtors", amount, number)]
     assert primary(examined(journal(entries))) == [("sales-reversed", "Friend")]
+
+
+def test_a_large_books_sample_does_not_make_the_parked_sum_look_common(monkeypatch):
+    def weight():
+        entries = [(*entry[:4], 400_123.45) for entry in parked(stand_ins=("North",))]
+        [finding] = examined(journal(entries)).findings
+        return next(term.weight for term in finding.evidence if term.name == "The same sums moved to others")
+
+    whole = weight()
+    monkeypatch.setattr(parking, "_SAMPLE", 20)
+    assert weight() > 0.9 * whole

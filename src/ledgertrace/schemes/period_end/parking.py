@@ -31,7 +31,7 @@ _PURCHASES = (
     Posting(["inventory", "other-asset", "expense", "unknown"], ["cash", "payable"], 1),
     Posting(["revenue"], ["cash"], 1),
 )
-_SAMPLE = 50_000  # lines that give the rates of chance matches
+_SAMPLE = 50_000  # lines that show how busy each week is
 _LEGS = (-PRIORS.leg_days, PRIORS.leg_days)
 
 
@@ -226,11 +226,12 @@ def _stand_ins(dips: Columns, swells: Columns, lines: Lines, every: Lines) -> tu
 
 
 def _chance_of_stand_in(sums: Columns, lines: Lines, tried: Floats, is_exact: Mask) -> Floats:
-    """Give how often the book's other lines would match each sum so well. An even sample gives the rates."""
-    step = len(lines) // _SAMPLE + 1
-    lines = lines[np.arange(0, len(lines), step)]
+    """Give how often the book's other lines would match each sum so well."""
     among = {"date": lines.date, "amount": np.abs(lines.amount), "debit": lines.amount > 0}
-    near = np.maximum(step * expected_nearby(sums, among, days=_LEGS, on=["debit"]), tried)
+    # A sample will do for the dates, but one equal amount in it would stand for many.
+    step = len(lines) // _SAMPLE + 1
+    sample = rows(among, np.arange(0, len(lines), step))
+    near = np.maximum(step * expected_nearby(sums, sample, days=_LEGS, on=["debit"]), tried)
     tolerance = np.where(is_exact, 0, PRIORS.same_sum[1] - 1)
     # There were two chances of a match: to the cent, and within a fee.
     # A price list shows on whichever side has the receipts.
