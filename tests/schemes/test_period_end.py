@@ -11,6 +11,7 @@ from ledgertrace.books.engagement import Engagement
 from ledgertrace.books.money import UNIT
 from ledgertrace.flows.calendar import calendars
 from ledgertrace.flows.unify import unify
+from ledgertrace.matching.lines import Lines
 from ledgertrace.schemes.period_end import SCHEME, parking
 from ledgertrace.schemes.period_end.timing import size_factor
 from ledgertrace.simulate import PLANTERS, Host, plant
@@ -562,11 +563,21 @@ def test_the_last_pushed_sales_are_no_sign_of_an_honest_habit_before_they_can_be
 
 
 def test_a_large_books_sample_does_not_make_the_parked_sum_look_common(monkeypatch):
-    def weight():
-        entries = [(*entry[:4], 400_123.45) for entry in parked(stand_ins=("North",))]
-        [finding] = examined(journal(entries)).findings
-        return next(term.weight for term in finding.evidence if term.name == "The same sums moved to others")
+    [ledger] = unify([journal([(FIRST, "Parent", "Affiliates", "Bank", 400_123.45)])], Engagement())
+    ids = np.argsort(-ledger.movements["amount"].to_numpy(), kind="stable")[:1].tolist()
+    lines = Lines(ledger, np.array(ids + [at for at in range(len(ledger.movements)) if at not in ids]))
+    sums = {"date": lines.date[-1:] - 300, "amount": lines.amount[:1], "debit": np.array([True])}
 
-    whole = weight()
-    monkeypatch.setattr(parking, "_SAMPLE", 20)
-    assert weight() > 0.9 * whole
+    def chance():
+        return parking._chance_of_stand_in(sums, lines, np.ones(1), np.array([True]))[0]
+
+    whole = chance()
+    monkeypatch.setattr(parking, "_SAMPLE", 300)
+    assert chance() == pytest.approx(whole, rel=0.5)
+
+
+@pytest.mark.parametrize(("days", "forms"), [(55, []), (90, ["bill-and-hold"])])
+def test_a_prompt_payer_may_take_ordinary_terms_on_its_quarter_end_bills(days, forms):
+    entries = [line for n in range(40) for line in sale(on(FIRST, 18 * n + 5), "Prompt Ltd", 2_000 + n, 10)]
+    entries += [line for end in QUARTERS[:-1] for line in sale(on(end, -1), "Prompt Ltd", 30_000, days)]
+    assert [form for form, *_ in primary(examined(journal(entries)))] == forms

@@ -487,3 +487,17 @@ def test_a_bill_between_two_accounts_of_unknown_class_is_no_round_trip():
     records = journal(bills).records
     unknown = pl.when(party="Shell").then(pl.lit("unknown", ACCOUNT_CLASS)).otherwise("account_class")
     assert not examined(Book(Kind.JOURNAL, records.with_columns(account_class=unknown))).findings
+
+
+def test_credits_of_interest_do_not_turn_a_revolvers_draws_into_instalments():
+    rng, deals = np.random.default_rng(2), []
+    for day in range(20, 230, 9):
+        drawn = 1000 * int(rng.integers(20, 90))
+        deals += [
+            (workday(day), "Lender", drawn),
+            (workday(day + int(rng.integers(8, 20))), "Lender", -drawn),
+        ]
+        deals += [
+            (workday(day + n), "Lender", round(rng.uniform(2, 9), 2)) for n in (1, 3, 5)[: rng.integers(1, 4)]
+        ]
+    assert not examined(statement(trade() + deals)).findings

@@ -233,3 +233,9 @@ def test_unbilled_revenue_that_evens_out_its_own_billing_is_honest():
             (end, None, "Sales", "Unbilled", 600_000),
         ]
     assert not examined(journal(entries)).findings
+
+
+def test_a_record_that_turned_false_long_ago_is_not_taken_for_an_option_sellers():
+    rng = np.random.default_rng(1)
+    turned = np.r_[rng.normal(0.007, 0.035, 30), np.abs(rng.normal(0.009, 0.004, 100))]
+    assert primary(examined(series({"Fund": turned}))) == [("few-losses", "Fund")]

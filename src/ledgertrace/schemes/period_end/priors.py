@@ -54,6 +54,8 @@ class PeriodEndPriors:
     # A customer pays for held goods once they ship: over a month late, and well past its own terms.
     late_days: int = 35
     late_share: float = 0.75
+    # Even a prompt payer may take the longest ordinary terms on a large bill.
+    ordinary_terms: int = 60
     # It takes this many paid sales to know how long a customer usually waits.
     fewest_for_habit: int = 3
     # What holds for this share of a firm's sales, or of a series' dips, is its habit.

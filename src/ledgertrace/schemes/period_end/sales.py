@@ -136,7 +136,8 @@ def _is_late(ledger: Ledger, sales: Columns, payments: Columns, loose: Columns) 
     habits = np.where(known >= PRIORS.fewest_for_habit, own_habits, np.median(waits[is_known]))
     # A sale with no payment tied to it is unpaid only if the customer's payments can mostly be tied.
     is_open = (paid == 0) & (known >= PRIORS.habit * np.bincount(customers))[customers]
-    limits = (habits + np.maximum(habits * PRIORS.late_share, PRIORS.late_days))[customers]
+    limits = habits + np.maximum(habits * PRIORS.late_share, PRIORS.late_days)
+    limits = np.maximum(limits, PRIORS.ordinary_terms)[customers]
     # Nor is it unpaid if a payment that fits no sale could be for it, less a deduction, and came in time.
     unpaid = np.flatnonzero(is_open & ~is_known & (waits > limits))
     pairs = candidates(rows(sales, unpaid), loose, days=(0, COLLECTION_DAYS), ratio=(0.5, 1), on=["customer"])

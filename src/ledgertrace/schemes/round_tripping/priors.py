@@ -51,6 +51,7 @@ class Priors:
 
     # A sum is broken into a few pieces, paid no more than a month apart.
     most_pieces: int = 5
+    least_piece: float = 0.005  # of the largest
     longest_gap: int = 35
 
     # Belief in each way of grouping the legs. A pool stands for names that take turns.

@@ -93,7 +93,7 @@ def _sort_out(
     settled: set[tuple[int, int]] = set()  # the payees and payers of earlier circuits
     for tested in circuits:
         trips = [trip for trip in tested.trips if is_free[[*trip[0], *trip[1]]].all()]
-        trips = [trip for trip in trips if legs.ends(trip) not in settled]
+        trips = [_without_trifles(legs, trip) for trip in trips if legs.ends(trip) not in settled]
         if tested.grouping == "pool":
             trips = _committed(legs, trips)
         if len(trips) < max(PRIORS.fewest_trips, len(tested.trips) / 2):
@@ -116,6 +116,13 @@ def _sort_out(
     traders = legs.parties([trip for circuit in with_margins for trip in circuit.trips]).tolist()
     found = [circuit for circuit in found if circuit not in with_margins]
     return found, dict.fromkeys(traders, LINE_OF_BUSINESS) | cleared
+
+
+def _without_trifles(legs: TripLegs, trip: Trip) -> Trip:
+    """Drop pieces such as a credit of interest, which only disguise a whole sum as instalments."""
+    least = PRIORS.least_piece * legs.amount[[*trip[0], *trip[1]]].max()
+    out, back = (tuple(leg for leg in side if legs.amount[leg] >= least) for side in trip)
+    return out, back
 
 
 def _committed(legs: TripLegs, trips: list[Trip]) -> list[Trip]:

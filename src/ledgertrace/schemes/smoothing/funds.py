@@ -115,15 +115,23 @@ def _recent_part(peers: _PeerGroup, part: int) -> _RecentPart:
     """Test the last 1 / `part` of each record."""
     whole, lengths = peers.whole, peers.table.lengths
     if part == 1:
-        records, best = whole, peers.best_sharpe
+        records, best = whole, np.full(len(lengths), peers.best_sharpe)
         is_steady = ~whole.has_large_losses(peers.market)
     else:
-        is_early = np.arange(whole.returns.shape[1]) < (lengths - lengths // part)[:, None]
-        records = Records(np.where(is_early, np.nan, whole.returns), whole.per_year)
-        earlier = Records(np.where(is_early, whole.returns, np.nan), whole.per_year)
-        best = max(peers.best_sharpe, PRIORS.best_sharpe_of_a_spell)
-        # An option seller was always this calm between crashes. A record that turned false was not.
-        is_steady = (earlier.swing > PRIORS.calmed * records.swing) & ~records.has_large_losses(peers.market)
+        place, start = np.arange(whole.returns.shape[1]), (lengths - lengths // part)[:, None]
+        records = Records(np.where(place < start, np.nan, whole.returns), whole.per_year)
+        # Luck evens out with the root of the time.
+        spells = np.maximum(records.periods / whole.per_year / PRIORS.calm_years, 1)
+        best = np.maximum(peers.best_sharpe, PRIORS.best_sharpe_of_a_spell / np.sqrt(spells))
+        # An option seller was always this calm between crashes. A record that turned false was not, though
+        # it may have turned well before this part begins.
+        earlier = np.maximum(
+            *(
+                Records(np.where(place < stop, whole.returns, np.nan), whole.per_year).swing
+                for stop in (start, np.maximum(start // 2, np.minimum(start, FEWEST_PERIODS)))
+            )
+        )
+        is_steady = (earlier > PRIORS.calmed * records.swing) & ~records.has_large_losses(peers.market)
     shortness = np.maximum(PRIORS.cycle * whole.per_year / np.maximum(records.periods, 1), 1)
     ceilings = np.maximum(PRIORS.best_sharpe * shortness, best)
     is_open = peers.is_risky & ~records.is_cash_like & (records.periods >= FEWEST_PERIODS - 1)

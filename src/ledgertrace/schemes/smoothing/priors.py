@@ -13,7 +13,8 @@ class SmoothingPriors:
     best_sharpe: float = 1.0
     # A record shorter than a business cycle of this many years may miss its bad times, and so do better.
     cycle: float = 6.0
-    # Over a few calm years, honest market-neutral funds have done this well.
+    # Over so many calm years, honest market-neutral funds have done this well.
+    calm_years: float = 3.0
     best_sharpe_of_a_spell: float = 3.5
     # A money-market fund earns no more than this a year, and varies no more than this.
     cash_return: float = 0.07
