@@ -490,8 +490,8 @@ def test_a_bill_between_two_accounts_of_unknown_class_is_no_round_trip():
 
 
 def test_credits_of_interest_do_not_turn_a_revolvers_draws_into_instalments():
-    rng, deals = np.random.default_rng(2), []
-    for day in range(20, 230, 9):
+    rng, deals = np.random.default_rng(5), []
+    for day in range(20, 230, 5):
         drawn = 1000 * int(rng.integers(20, 90))
         deals += [
             (workday(day), "Lender", drawn),
