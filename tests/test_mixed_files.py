@@ -171,3 +171,12 @@ def test_one_statement_file_of_two_companies_keeps_their_like_named_accounts_apa
         lines += [f"{company},Main,2025-03-{n % 28 + 1:02},Customer {n},{n - 15}.50"]
     (path := tmp_path / "bank.csv").write_text("\n".join(lines))
     assert [ledger.company for ledger in lt.read(path).ledgers] == ["Alder Ltd", "Birch Ltd"]
+
+
+def test_the_balances_of_several_companies_accounts_of_one_name_raise_no_doubt(tmp_path):
+    lines = ["Company,Account,Date,Counterparty,Amount,Balance"]
+    for company in ("Alder Ltd", "Birch Ltd", "Cedar Ltd", "Dale Ltd"):
+        for n in range(1, 29):
+            lines += [f"{company},Main,2025-03-{n:02},Payer {n},{n - 5}.00,{900 + n * (n - 9) // 2}.00"]
+    (path := tmp_path / "export.csv").write_text("\n".join(lines))
+    assert len(lt.read(path).ledgers) == 4

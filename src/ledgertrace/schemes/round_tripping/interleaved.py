@@ -65,6 +65,7 @@ def _likeliest_pairs(names: Names) -> tuple[Ints, Ints]:
     pairs = [np.zeros((2, 0), np.int64)]
     for is_cash in names.legs.bases:
         payees, payers = names.legs.sides(is_cash)
+        payers = payers[names.size[payers] > 2 * PRIORS.fewest_trips]
         prominent = names.ranked(payees)[: PRIORS.prominent_names]
         pairs += [np.reshape(np.meshgrid(prominent, payers), (2, -1)), np.array(names.two_way[is_cash])]
     payee, payer = np.concatenate(pairs, axis=1)
@@ -72,7 +73,8 @@ def _likeliest_pairs(names: Names) -> tuple[Ints, Ints]:
     fits &= names.size[payer] > 2 * PRIORS.fewest_trips
     payee, payer = payee[fits], payer[fits]
     odds = names.rough_odds(payee, payer) / names.pairs_searched(payee, payer)
-    best = np.argsort(-odds, kind="stable")[: PRIORS.interleaved_pairs]
+    best = np.flatnonzero(odds >= np.sort(odds)[-PRIORS.interleaved_pairs :].min(initial=np.inf))
+    best = best[: 2 * PRIORS.interleaved_pairs]  # if many tie
     payee, payer = np.unique([payee[best], payer[best]], axis=1)
     return payee, payer
 

@@ -65,7 +65,7 @@ def _doubt_of_balances(rows: Rows) -> str | None:
     """Doubt a balance that runs for something else. One that merely fails may have been filtered."""
     if not rows.has("balance"):
         return None
-    header, keys = quote(rows.layout.columns["balance"]), rows.present("account", "currency")
+    header, keys = quote(rows.layout.columns["balance"]), rows.present("company", "account", "currency")
     lines = rows.frame.select("date", "amount", "balance", *keys, *rows.present("party"))
     if (at_once := _balances_at_once(lines, keys)) is not None:
         return f"{header} starts again for one account after another" if at_once > MOST_BALANCES else None
