@@ -413,3 +413,10 @@ def test_one_suppliers_ledger_write_offs_and_a_reclassified_cost_are_told_by_the
     found = classes(journal(entries))
     assert (found["Pool"], found["Linen"]) == ("payable", "expense")
     assert found["Comps"] != "cash"
+
+
+def test_small_savings_stay_cash_if_they_have_a_statement():
+    entries = trading("Checking", "Trade Debtors", "Trade Creditors", "Sales", "Purchases")
+    entries += [(day, "Savings", "Checking", 20, None) for day in range(0, 280, 14)]
+    found = {each.account: each for each in classify(journal(entries), {}, None, ["Savings"])}
+    assert found["Savings"].account_class == "cash"
