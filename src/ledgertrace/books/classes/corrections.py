@@ -29,10 +29,8 @@ def corrected(
     banked: set[str],
 ) -> dict[str, Guess]:
     """Give the guesses with their corrections. `banked` holds the accounts that have a statement."""
-    found = {
-        **guesses,
-        **_correct_contradicted(accounts, rules, guesses, flows, _placed(accounts, guesses, chart, banked)),
-    }
+    placed = _placed(accounts, guesses, chart, banked)
+    found = {**guesses, **_correct_contradicted(accounts, rules, guesses, flows, placed)}
     for account, rule in zip(accounts, rules, strict=True):
         name = account.account
         is_in_transit = rule and rule.in_transit and not account.stated
