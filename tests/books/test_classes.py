@@ -415,8 +415,16 @@ def test_one_suppliers_ledger_write_offs_and_a_reclassified_cost_are_told_by_the
     assert found["Comps"] != "cash"
 
 
-def test_small_savings_stay_cash_if_they_have_a_statement():
+@pytest.mark.parametrize(
+    ("name", "credited", "statements"),
+    [
+        ("Savings", "Checking", []),
+        ("Land Bank", "Trade Debtors", []),
+        ("Land Bank", "Checking", ["Land Bank"]),
+    ],
+)
+def test_a_bank_account_that_only_takes_small_sums_stays_cash(name, credited, statements):
     entries = trading("Checking", "Trade Debtors", "Trade Creditors", "Sales", "Purchases")
-    entries += [(day, "Savings", "Checking", 20, None) for day in range(0, 280, 14)]
-    found = {each.account: each for each in classify(journal(entries), {}, None, ["Savings"])}
-    assert found["Savings"].account_class == "cash"
+    entries += [(day, name, credited, 20, None) for day in range(0, 280, 14)]
+    found = {each.account: each for each in classify(journal(entries), {}, None, statements)}
+    assert found[name].account_class == "cash"

@@ -1,5 +1,6 @@
 """Classes that a name or a number suggests, and that the balance or the postings rule out."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
@@ -16,6 +17,7 @@ _MAY_BE_A_BANK = (Class.DEBT, Class.REVENUE)  # an overdraft, or one such as Cas
 _MANY_LINES = 12
 # A bank's charges are under this share of the usual receipt, and sums that are put by are not.
 _SMALL_CHARGE = 0.1
+_PLAINLY_CASH = re.compile(r"(?i)\b(checking|chequing|savings|current|account|acct|a/c|cash)\b")
 
 Guess = tuple[Class, str]  # a class, and what it rests on
 
@@ -127,8 +129,11 @@ def _is_bank_charge(
     if account.debit_lines < _MANY_LINES or account.leans_to_credit or not account.one_sided:
         return False
     came, went = _other_sides(account.account, guesses, flows)
-    if 2 * came.total() < account.debit_lines and not went[Class.CASH]:
-        return True  # it is the lesser part of each payout, and is never banked
+    takes_receipts = came[Class.RECEIVABLE] + came[Class.REVENUE] >= account.debit_lines / 4
+    if takes_receipts or went[Class.CASH] or _PLAINLY_CASH.search(account.name or account.account):
+        return False
+    if 2 * came.total() < account.debit_lines:
+        return True  # it is the lesser part of each payout
     banks = (each for each in accounts if guesses.get(each.account, (None,))[0] is Class.CASH)
     main = max(banks, key=lambda each: each.debits)
     return account.debits / account.debit_lines < _SMALL_CHARGE * main.debits / main.debit_lines
