@@ -68,14 +68,18 @@ def _with_own_companies(
         if is_named_so and name not in given.values():
             chosen = assign(given | {"company": name})
             is_on_every_line = table.cells(name).count() >= table.cells(chosen.get("account") or name).count()
-            others = table.variety(chosen["party"]) if chosen.get("party") else 0
-            if (
-                not others and chosen.get("memo") and chosen.get("account")
-            ):  # the descriptions name the parties
-                others = min(table.variety(chosen["memo"]) // _LEAST_ROWS_EACH, _FEW_COMPANIES)
-            if is_on_every_line and others > table.variety(name) > 1:
+            if is_on_every_line and _party_count(table, chosen) > table.variety(name) > 1:
                 return chosen
     return None
+
+
+def _party_count(table: Table, chosen: dict[str, str]) -> int:
+    """Count the parties in their column or, in a journal without one, estimate them from the descriptions."""
+    if chosen.get("party") and (named := table.variety(chosen["party"])):
+        return named
+    if chosen.get("memo") and chosen.get("account"):
+        return min(table.variety(chosen["memo"]) // _LEAST_ROWS_EACH, _FEW_COMPANIES)
+    return 0
 
 
 def complete_layout(table: Table, layout: Layout) -> Layout:
